@@ -1,0 +1,47 @@
+export type ToolStatus = "completed" | "failed";
+
+export type TurnItem =
+  | { kind: "message"; text: string }
+  | { kind: "reasoning"; text: string }
+  | { kind: "error"; text: string }
+  | {
+      kind: "tool";
+      /** Codex's own call id, or null where the host made one up. */
+      callId: string | null;
+      tool: "execute" | "edit" | "fetch" | "other";
+      title: string;
+      status: ToolStatus;
+      output: string;
+    };
+
+/** One user message and what followed it, as the host stored them. */
+export type HostTurn = {
+  text: string;
+  /** Unix milliseconds. */
+  time: number | null;
+  /** The host recorded a new runtime just before this turn. False proves nothing. */
+  startsRuntime: boolean;
+  items: TurnItem[];
+};
+
+/** A legacy conversation as every source yields it. A copy is stored as JSON, so fields are only ever added. */
+export type HostConversation = {
+  conversationId: string;
+  source: "aionui" | "import";
+  sourceId: string;
+  /** Within one origin, a `sourceId` is unique. */
+  origin: string;
+  /** The host's title, or "" if it has none. */
+  title: string;
+  /** As the host spelled it, on whichever platform. */
+  cwd: string;
+  model: string | null;
+  createdAt: number | null;
+  updatedAt: number | null;
+  /** What the assistant said before the first user message. */
+  opening: TurnItem[];
+  turns: HostTurn[];
+};
+
+/** Something that could not be read, while the rest still works. */
+export type Problem = { path: string; message: string };

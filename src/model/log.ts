@@ -1,0 +1,5 @@
+export const LOG_LEVELS = ["error", "warn", "info", "debug"] as const;
+export type LogLevel = (typeof LOG_LEVELS)[number];
+
+/** Messages name files, ids and causes. They never hold prompts, replies or keys. */
+export type Log = Record<LogLevel, (message: string) => void>;

@@ -1,0 +1,22 @@
+/** One user turn of a native session, reduced to what matching needs. Texts are sketches: see `text-sketch.ts`. */
+export type NativeTurn = {
+  /** Each way to read the prompt, likeliest first: without the host's wrapper, then as it was sent. */
+  prompts: string[];
+  /** Unix milliseconds. Null in bare-header files. */
+  time: number | null;
+  /** The assistant's messages, in order. Of a long turn, the first few and the last. */
+  replies: string[];
+  callIds: string[];
+  /** The turn was interrupted, or lines of it are unreadable, so a missing reply proves nothing. */
+  isCutShort: boolean;
+};
+
+/** A native session as the resolver sees it: one per thread id, whatever files hold it. */
+export type NativeSession = {
+  id: string;
+  cwd: string | null;
+  /** The header's `source`. Null in versions that wrote none, whichever program ran them. */
+  source: string | null;
+  model: string | null;
+  turns: NativeTurn[];
+};

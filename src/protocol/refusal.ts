@@ -1,0 +1,16 @@
+import { RpcError } from "../rpc/errors.ts";
+import { REFUSAL_CODE } from "./constants.ts";
+import type { RefusalData } from "./schemas.ts";
+
+/** Avoid "not found" and "unknown session" in the message: clients answer those by silently starting a blank session. */
+export function refusal(
+  reason: RefusalData["reason"],
+  message: string,
+  details: Omit<RefusalData, "reason"> = {},
+): RpcError {
+  return new RpcError(REFUSAL_CODE, message, { reason, ...details });
+}
+
+export function unknownConversation(id: string): RpcError {
+  return refusal("unknown_conversation", `No legacy conversation has the id "${id}".`);
+}

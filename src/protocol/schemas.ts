@@ -1,0 +1,137 @@
+import * as z from "zod";
+
+const id = z.string().min(1);
+const turnCounts = z.object({ total: z.number().int(), inContext: z.number().int() });
+
+/** The strict shape. The bridge also takes ordinary variations of it, such as `"User"` or other date spellings. */
+export const importedSchema = z.object({
+  id,
+  cwd: z.string().min(1),
+  title: z.string().optional(),
+  model: z.string().optional(),
+  messages: z.array(
+    z.object({
+      role: z.enum(["user", "assistant"]),
+      text: z.string(),
+      time: z.union([z.string(), z.number()]).optional(),
+    }),
+  ),
+});
+
+export const blockerSchema = z.enum([
+  "damaged",
+  "archived",
+  "in_use",
+  "provider_not_configured",
+  "unloadable_format",
+  "workspace_missing",
+  "too_large",
+]);
+export const fidelitySchema = z.enum(["lossless", "stitched", "partial"]);
+export const strategySchema = z.enum(["auto", "takeover", "stitch"]);
+export const statusSchema = z.enum(["missing", "ambiguous", "resolved", "ready_for_migration", "migrated"]);
+const blockersSchema = z.array(z.object({ reason: blockerSchema, message: z.string() }));
+
+export const migrationSchema = z.object({
+  conversationId: id,
+  sessionId: id,
+  legacySessionId: id,
+  fidelity: fidelitySchema,
+  turns: turnCounts,
+  conversation: z.object({
+    type: z.literal("acp"),
+    extra: z.object({ backend: z.literal("codex"), acpSessionId: id }),
+  }),
+  /** Set when nothing was changed. The `sessionId` of a stitch is then only an example. */
+  dryRun: z.literal(true).optional(),
+});
+
+export const conversationSchema = z.object({
+  conversationId: id,
+  source: z.string(),
+  sourceId: z.string(),
+  title: z.string(),
+  cwd: z.string(),
+  updatedAt: z.string(),
+  status: statusSchema,
+  nativeSessionId: id.nullable(),
+  sessions: z.array(z.object({ id, turns: z.number().int() })),
+  turns: turnCounts,
+  confidence: z.number().min(0).max(1),
+  candidates: z.array(
+    z.object({
+      id,
+      confidence: z.number().min(0).max(1),
+      evidence: z.array(z.string()),
+      startedAt: z.string().nullable(),
+      firstWords: z.string(),
+      /** The turns of the conversation that it holds, counted from 1. */
+      holdsTurns: z.array(z.number().int()),
+    }),
+  ),
+  blockers: blockersSchema,
+  expectedFidelity: fidelitySchema.nullable(),
+  migration: migrationSchema.nullable(),
+  extra: z.object({
+    legacyCodexRuntimeSessionId: id.nullable(),
+    legacyCodexSessionResolveStatus: z.string(),
+    legacyCodexSessionResolvedAt: z.number().nullable(),
+    legacyCodexSessionMatchMeta: z.record(z.string(), z.unknown()),
+    legacyCodexMigrationReady: z.boolean(),
+  }),
+});
+
+export const statusParamsSchema = z.object({ conversationId: id.nullish() });
+export const importParamsSchema = z.object({ conversations: z.array(importedSchema), origin: id.nullish() });
+export const confirmParamsSchema = z.object({ conversationId: id, nativeSessionId: id });
+export const undoParamsSchema = z.object({ conversationId: id });
+export const migrateParamsSchema = z.object({
+  conversationId: id,
+  strategy: strategySchema.nullish(),
+  cwd: z.string().min(1).nullish(),
+  acceptLoss: z.boolean().nullish(),
+  unarchive: z.boolean().nullish(),
+  /** Stitch a copy without the encrypted reasoning, which only the account that made it can use. */
+  dropReasoning: z.boolean().nullish(),
+  dryRun: z.boolean().nullish(),
+});
+
+export const statusResultSchema = z.object({
+  rev: z.number().int(),
+  conversations: z.array(conversationSchema),
+  /** Files that could not be read, or not whole. */
+  problems: z.array(z.object({ path: z.string(), message: z.string() })),
+});
+export const statusUpdateSchema = z.object({ rev: z.number().int(), conversation: conversationSchema });
+
+export const refusalDataSchema = z.object({
+  reason: z.enum([
+    "unknown_conversation",
+    "missing",
+    "ambiguous",
+    "busy",
+    "blocked",
+    "load_failed",
+    "unsupported",
+    "unavailable",
+    "turn_failed",
+  ]),
+  blockers: blockersSchema.optional(),
+  cause: z.string().optional(),
+});
+
+export type Imported = z.infer<typeof importedSchema>;
+export type Blocker = z.infer<typeof blockerSchema>;
+export type Fidelity = z.infer<typeof fidelitySchema>;
+export type Strategy = z.infer<typeof strategySchema>;
+export type Status = z.infer<typeof statusSchema>;
+export type Migration = z.infer<typeof migrationSchema>;
+export type Conversation = z.infer<typeof conversationSchema>;
+export type StatusParams = z.infer<typeof statusParamsSchema>;
+export type ImportParams = z.infer<typeof importParamsSchema>;
+export type ConfirmParams = z.infer<typeof confirmParamsSchema>;
+export type UndoParams = z.infer<typeof undoParamsSchema>;
+export type MigrateParams = z.infer<typeof migrateParamsSchema>;
+export type StatusResult = z.infer<typeof statusResultSchema>;
+export type StatusUpdate = z.infer<typeof statusUpdateSchema>;
+export type RefusalData = z.infer<typeof refusalDataSchema>;

@@ -1,0 +1,88 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import type { Readable, Writable } from "node:stream";
+import { type Guard, guardChild } from "./guard.ts";
+import { endFamily, STOP_GRACE_MS } from "./process-tree.ts";
+
+const STDERR_TAIL_CHARS = 2000;
+const STDERR_SETTLE_MS = 200;
+
+export type Command = { file: string; args: string[] };
+
+export type ChildOptions = {
+  env: NodeJS.ProcessEnv;
+  cwd?: string;
+  /** For a child whose start-up must run to its end: a line that it answers only once it has started. */
+  startupProbe?: string;
+  /** How long the child may take to exit by itself once its input is closed. */
+  graceMs?: number;
+  onStderr?: (text: string) => void;
+};
+
+/**
+ * A long-lived child in its own process group, which never outlives the bridge.
+ * Spawned without execa, whose import would delay the start of codex-acp.
+ */
+export class Child {
+  readonly stdin: Writable;
+  readonly stdout: Readable;
+  /** Settles once the child and all it started are gone, with words for the cause, such as "exited with code 1: …". */
+  readonly ended: Promise<string>;
+  readonly #process: ChildProcessWithoutNullStreams;
+  readonly #guard: Guard | undefined;
+  readonly #graceMs: number;
+  #stderrTail = "";
+  #ending: Promise<void> | undefined;
+
+  constructor({ file, args }: Command, { env, cwd, startupProbe, graceMs = STOP_GRACE_MS, onStderr }: ChildOptions) {
+    const child = spawn(file, args, { env, cwd, detached: process.platform !== "win32", windowsHide: true });
+    this.#process = child;
+    this.stdin = child.stdin.on("error", () => {});
+    this.stdout = child.stdout;
+    this.#guard = guardChild(child, graceMs, startupProbe);
+    this.#graceMs = graceMs;
+    // Node discards unread output when a child exits, unless something is listening for it.
+    child.stdout.on("readable", () => {});
+    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      this.#stderrTail = (this.#stderrTail + text).slice(-STDERR_TAIL_CHARS);
+      onStderr?.(text);
+    });
+    this.ended = new Promise<string>((resolve) => {
+      child.once("error", (error) => resolve(`could not be started (${error.message})`));
+      child.once("exit", (code, signal) => resolve(signal ? `was ended by ${signal}` : `exited with code ${code}`));
+    }).then((cause) => this.#finish(cause));
+  }
+
+  get pid(): number | undefined {
+    return this.#process.pid;
+  }
+
+  markStarted(): void {
+    this.#guard?.started();
+  }
+
+  /** Closes stdin, then TERM, then KILL, and waits until the whole family has exited. */
+  async stop(): Promise<void> {
+    await this.#endFamily();
+    await this.ended;
+  }
+
+  #endFamily(): Promise<void> {
+    this.#ending ??=
+      this.pid === undefined ? Promise.resolve() : endFamily(this.pid, () => this.stdin.end(), this.#graceMs);
+    return this.#ending;
+  }
+
+  async #finish(cause: string): Promise<string> {
+    await this.#endFamily();
+    this.#guard?.release();
+    const { stderr } = this.#process;
+    if (!stderr.closed) {
+      await new Promise((resolve) => {
+        stderr.once("close", resolve);
+        setTimeout(resolve, STDERR_SETTLE_MS).unref();
+      });
+    }
+    const lastWords = this.#stderrTail.trim();
+    return lastWords ? `${cause}: ${lastWords}` : cause;
+  }
+}

@@ -1,0 +1,49 @@
+import { ErrorCode, type ErrorObject, RpcError } from "./errors.ts";
+import type { OversizedLine } from "./line-splitter.ts";
+
+export type RequestId = string | number | null;
+export type Request = { id: RequestId; method: string; params?: unknown };
+export type Notification = { id?: undefined; method: string; params?: unknown };
+export type Response = { id: RequestId; method?: undefined; result?: unknown; error?: ErrorObject };
+export type Message = Request | Notification | Response;
+
+export type Fields = Record<string, unknown>;
+
+/** Reads into a message that is only being routed, where a schema would cost time and drop unknown fields. */
+export function fieldsOf(value: unknown): Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Fields) : {};
+}
+
+/** A line that cannot be used, with the id to answer if it had one. */
+export type Rejected = { error: RpcError; id: RequestId; isResponse: boolean };
+
+function isId(value: unknown): value is RequestId {
+  return value === null || typeof value === "string" || typeof value === "number";
+}
+
+export function parseMessage(text: string): { message: Message } | Rejected {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    return { error: new RpcError(ErrorCode.parse, "Parse error: the line is not JSON."), id: null, isResponse: false };
+  }
+  const fields = fieldsOf(value);
+  const isCall = typeof fields.method === "string" && (fields.id === undefined || isId(fields.id));
+  const isResponse = fields.method === undefined && isId(fields.id) && ("result" in fields || "error" in fields);
+  if (isCall || isResponse) return { message: fields as Message };
+  const error = new RpcError(ErrorCode.invalidRequest, "Invalid request: expected one JSON-RPC 2.0 object per line.");
+  return { error, id: isId(fields.id) ? fields.id : null, isResponse: false };
+}
+
+export function rejectOversized({ head, length }: OversizedLine, limit: number): Rejected {
+  // Only the members before the payload are searched, so an "id" inside it is never taken for the message's.
+  const [, envelope = "", payloadKey] = /^(.*?)"(params|result|error)"\s*:/s.exec(head.toString()) ?? [];
+  const id = /"id"\s*:\s*(-?(?:0|[1-9]\d*)|"[ !#-[\]-~]*")/.exec(envelope)?.[1];
+  const text = `A message of ${length} bytes is past the limit of ${limit / 2 ** 20} MiB for one line.`;
+  return {
+    error: new RpcError(ErrorCode.invalidRequest, text),
+    id: id === undefined ? null : (JSON.parse(id) as RequestId),
+    isResponse: payloadKey === "result" || payloadKey === "error",
+  };
+}

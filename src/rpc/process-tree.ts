@@ -1,0 +1,90 @@
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { setTimeout as delay } from "node:timers/promises";
+
+export type ProcessEntry = { pid: number; parent: number; group: number };
+
+export const STOP_GRACE_MS = 1000;
+const POLL_MS = 5;
+
+function readProcEntry(pid: number): ProcessEntry | undefined {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
+    const [state, parent, group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    return state === "Z" ? undefined : { pid, parent: Number(parent), group: Number(group) };
+  } catch {
+    return undefined;
+  }
+}
+
+/** Reads lines of three numbers: process, parent and group. */
+export function parseProcessTable(table: string): ProcessEntry[] {
+  return [...table.matchAll(/^\s*(\d+)\s+(\d+)\s+(\d+)\s*$/gm)].map(([, pid, parent, group]) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    group: Number(group),
+  }));
+}
+
+/** The program that prints `parseProcessTable`'s input where there is no /proc. */
+export function processTableCommand(platform: NodeJS.Platform): [string, string[]] {
+  const windows = 'Get-CimInstance Win32_Process | ForEach-Object { "$($_.ProcessId) $($_.ParentProcessId) 0" }';
+  return platform === "win32"
+    ? ["powershell.exe", ["-NoProfile", "-NonInteractive", "-Command", windows]]
+    : ["/bin/ps", ["-A", "-o", "pid=,ppid=,pgid="]];
+}
+
+export function listProcesses(): ProcessEntry[] {
+  if (process.platform === "linux") {
+    return readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) && readProcEntry(Number(name))) || []);
+  }
+  const [file, args] = processTableCommand(process.platform);
+  return parseProcessTable(execFileSync(file, args, { encoding: "utf8", windowsHide: true }));
+}
+
+/** The roots, their process groups and all that descends from either. Codex gives each command a group of its own. */
+export function familyOf(
+  roots: number[],
+  processes: ProcessEntry[],
+  by: "descent" | "descent or group" = "descent or group",
+): number[] {
+  const family = new Set(roots);
+  for (let size = 0; size !== family.size; ) {
+    size = family.size;
+    for (const { pid, parent, group } of processes)
+      if (family.has(parent) || (by !== "descent" && family.has(group))) family.add(pid);
+  }
+  return [...family];
+}
+
+function signal(pid: number, name: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, name);
+  } catch {
+    return false;
+  }
+}
+
+function isRunning(pid: number): boolean {
+  return process.platform === "linux" ? readProcEntry(pid) !== undefined : signal(pid, 0);
+}
+
+async function waitForExit(pids: number[], limitMs: number): Promise<void> {
+  const deadline = Date.now() + limitMs;
+  while (pids.some(isRunning) && Date.now() < deadline) await delay(POLL_MS);
+}
+
+/** Ends a process and all it started: closes its input, then TERM, then KILL. */
+export async function endFamily(root: number, closeInput: () => void, graceMs: number): Promise<void> {
+  // Taken first, because a descendant cannot be traced once its parent has exited.
+  let family = familyOf([root], listProcesses());
+  closeInput();
+  await waitForExit([root], graceMs);
+  for (const name of ["SIGTERM", "SIGKILL"] as const) {
+    family = family.filter(isRunning);
+    if (family.length === 0) return;
+    family = familyOf(family, listProcesses());
+    for (const pid of family) signal(pid, name);
+    await waitForExit(family, STOP_GRACE_MS);
+  }
+}

@@ -1,0 +1,18 @@
+// Run by a guard after the bridge has died, with the child's input on descriptor 3 and its output on 4.
+import { Socket } from "node:net";
+import { endFamily } from "./process-tree.ts";
+import { STARTUP_WAIT_MS } from "./startup-wait.ts";
+
+const [pid, graceMs, startupProbe, state] = process.argv.slice(2);
+const input = new Socket({ fd: 3, readable: false, writable: true }).on("error", () => {});
+const output = new Socket({ fd: 4, readable: true, writable: false }).on("error", () => {}).resume();
+
+if (startupProbe && state !== "started") {
+  input.write(`\n${startupProbe}\n`);
+  await new Promise((resolve) => {
+    output.once("data", resolve).once("close", resolve);
+    setTimeout(resolve, STARTUP_WAIT_MS);
+  });
+}
+await endFamily(Number(pid), () => input.end(), Number(graceMs));
+process.exit(0);

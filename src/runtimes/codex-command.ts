@@ -1,0 +1,31 @@
+import { commandFor, type Launch } from "./locate.ts";
+
+const VERSION_WAIT_MS = 20_000;
+
+export type Version = [major: number, minor: number, patch: number];
+
+/** Runs a short command, and returns what it printed. */
+export async function runProgram({ command, env }: Launch, timeout?: number): Promise<string> {
+  const { execa } = await import("execa");
+  const result = await execa(command.file, command.args, {
+    env,
+    extendEnv: false,
+    stdin: "ignore",
+    reject: false,
+    timeout,
+  });
+  if (result.failed) throw new Error(result.stderr || result.stdout || result.originalMessage || result.shortMessage);
+  return result.stdout;
+}
+
+/** No time limit by default: the command may be the one that runs Codex's first-start backfill. */
+export function runCodex(path: string, args: string[], env: NodeJS.ProcessEnv, timeout?: number): Promise<string> {
+  return runProgram({ command: commandFor(path, args), env }, timeout);
+}
+
+export async function codexVersion(path: string, env: NodeJS.ProcessEnv): Promise<Version> {
+  const [, major, minor, patch] =
+    /(\d+)\.(\d+)\.(\d+)/.exec(await runCodex(path, ["--version"], env, VERSION_WAIT_MS)) ?? [];
+  if (major === undefined) throw new Error("it does not print a version");
+  return [Number(major), Number(minor), Number(patch)];
+}
