@@ -1,0 +1,71 @@
+import * as z from "zod";
+import type { HostConversation, HostTurn } from "../../model/conversation.ts";
+import { conversationIdOf } from "../../model/ids.ts";
+import type { TurnBuilder } from "./messages.ts";
+
+export const AIONUI = "aionui";
+const LATEST_TIME_MS = 8e15;
+
+export const storedTime = z.number().positive().max(LATEST_TIME_MS).nullable().catch(null);
+const extra = z
+  .object({
+    workspace: z.string().catch(""),
+    codexModel: z.string().nullable().catch(null),
+    isHealthCheck: z.unknown().optional(),
+    is_health_check: z.unknown().optional(),
+  })
+  .catch({ workspace: "", codexModel: null });
+
+export type AionUiRow = { id: string; name: unknown; extra: unknown; createdAt: unknown; updatedAt: unknown };
+
+/** Undefined for the probes that AionUi ran to see whether Codex works. */
+export function toConversation(row: AionUiRow, { opening, turns }: TurnBuilder): HostConversation | undefined {
+  const { workspace, codexModel, isHealthCheck, is_health_check } = extra.parse(row.extra);
+  if (isHealthCheck || is_health_check) return undefined;
+  return {
+    conversationId: conversationIdOf(AIONUI, AIONUI, row.id),
+    source: AIONUI,
+    sourceId: row.id,
+    origin: AIONUI,
+    title: typeof row.name === "string" ? row.name : "",
+    cwd: workspace,
+    model: codexModel,
+    createdAt: storedTime.parse(row.createdAt),
+    // AionUi bumps its own column on any change, even on moving the conversation to a newer store.
+    updatedAt: turns.findLast((turn) => turn.time !== null)?.time ?? storedTime.parse(row.updatedAt),
+    opening,
+    turns,
+  };
+}
+
+function mergeTurns(older: HostTurn[], newer: HostTurn[]): HostTurn[] {
+  const merged: HostTurn[] = [];
+  let next = 0;
+  for (const turn of older) {
+    const isSame = (other: HostTurn): boolean =>
+      other.text === turn.text && (turn.time === null || other.time === turn.time);
+    let at = next;
+    while (at < newer.length && !isSame(newer[at] as HostTurn)) at++;
+    const twin = newer[at];
+    if (!twin) {
+      while ((newer[next]?.time ?? Number.POSITIVE_INFINITY) < (turn.time ?? 0)) merged.push(newer[next++] as HostTurn);
+      merged.push(turn);
+      continue;
+    }
+    merged.push(...newer.slice(next, at), twin.items.length >= turn.items.length ? { ...twin, time: turn.time } : turn);
+    next = at + 1;
+  }
+  return [...merged, ...newer.slice(next)];
+}
+
+/** One conversation from two of AionUi's stores. Either can hold messages that the other lacks. */
+export function mergeCopies(older: HostConversation, newer: HostConversation): HostConversation {
+  const turns = mergeTurns(older.turns, newer.turns);
+  return {
+    ...newer,
+    cwd: newer.cwd || older.cwd,
+    updatedAt: turns.findLast((turn) => turn.time !== null)?.time ?? newer.updatedAt,
+    opening: newer.opening.length > 0 ? newer.opening : older.opening,
+    turns,
+  };
+}

@@ -1,0 +1,100 @@
+import * as z from "zod";
+import type { HostTurn, TurnItem } from "../../model/conversation.ts";
+import { clipOutput, commandLine } from "../../model/wording.ts";
+
+/** A message as both the database and the file store hold it, with `content` parsed. */
+export type AionUiMessage = { type: unknown; position: unknown; content: unknown; time: number | null };
+
+const text = z.object({ content: z.string() });
+const tip = z.object({ content: z.string(), type: z.string().optional() });
+const status = z.object({ sessionId: z.string() });
+const optionalText = z.string().optional().catch(undefined);
+const toolCall = z.object({
+  toolCallId: optionalText,
+  subtype: z.string().default(""),
+  status: optionalText,
+  description: optionalText,
+  content: z.array(z.object({ output: optionalText })).catch([]),
+  data: z
+    .object({ call_id: optionalText, query: optionalText, command: z.array(z.string()).optional().catch(undefined) })
+    .catch({}),
+});
+
+/** AionUi wrote these itself when a patch was approved. Codex never said them. */
+const SYNTHETIC_REPLY = /^(📝|📖|🗑️?|🔧) \*\*File (written|read|deleted|operation):\*\*/u;
+const TOOL_KINDS = { exec: "execute", patch: "edit", web: "fetch" } as const;
+
+type ToolItem = Extract<TurnItem, { kind: "tool" }>;
+
+/** Folds one conversation's rows, in the order they were written, into turns. */
+export class TurnBuilder {
+  readonly opening: TurnItem[] = [];
+  readonly turns: HostTurn[] = [];
+  readonly #tools = new Map<string, ToolItem>();
+  readonly #runtimes = new Set<string>();
+  #isRuntimeNew = false;
+
+  add({ type, position, content, time }: AionUiMessage): void {
+    switch (type) {
+      case "text":
+        this.#addText(text.safeParse(content).data?.content, position === "right", time);
+        break;
+      case "tips": {
+        const { data } = tip.safeParse(content);
+        if (data?.type === "error") this.#items.push({ kind: "error", text: data.content });
+        break;
+      }
+      case "agent_status":
+      case "codex_status":
+        this.#noteRuntime(status.safeParse(content).data?.sessionId);
+        break;
+      case "codex_tool_call":
+        this.#addToolEvent(toolCall.safeParse(content).data);
+        break;
+      default:
+        // Approval prompts among them: the user's answer was never stored, and the tool's own row tells the outcome.
+        break;
+    }
+  }
+
+  get #items(): TurnItem[] {
+    return this.turns.at(-1)?.items ?? this.opening;
+  }
+
+  #addText(body: string | undefined, isFromUser: boolean, time: number | null): void {
+    if (body === undefined) return;
+    if (isFromUser) {
+      this.turns.push({ text: body, time, startsRuntime: this.#isRuntimeNew, items: [] });
+      this.#isRuntimeNew = false;
+      this.#tools.clear();
+    } else if (!SYNTHETIC_REPLY.test(body)) {
+      this.#items.push({ kind: "message", text: body });
+    }
+  }
+
+  #noteRuntime(runtimeId: string | undefined): void {
+    if (!runtimeId || this.#runtimes.has(runtimeId)) return;
+    this.#runtimes.add(runtimeId);
+    this.#isRuntimeNew = true;
+  }
+
+  /** Before 1.8.4 every event of a call has a row of its own. */
+  #addToolEvent(event: z.infer<typeof toolCall> | undefined): void {
+    if (!event || event.subtype === "turn_diff") return;
+    const family = event.subtype.split("_")[0] ?? "";
+    // AionUi invents the id of an MCP call's end.
+    const callId = event.data.call_id ?? (family === "mcp" ? null : (event.toolCallId ?? null));
+    const key = callId ?? event.toolCallId ?? "";
+    let item = this.#tools.get(key);
+    if (!item) {
+      const tool = TOOL_KINDS[family as keyof typeof TOOL_KINDS] ?? "other";
+      const title = event.data.command ? commandLine(event.data.command) : (event.description ?? event.subtype);
+      item = { kind: "tool", callId, tool, title, status: "failed", output: "" };
+      this.#tools.set(key, item);
+      this.#items.push(item);
+    }
+    item.title = event.data.query ?? item.title;
+    item.status = event.status === "success" ? "completed" : "failed";
+    item.output = clipOutput(event.content.map(({ output }) => output ?? "").join("")) || item.output;
+  }
+}

@@ -1,0 +1,53 @@
+import { setTimeout as delay } from "node:timers/promises";
+import Database from "better-sqlite3";
+
+export type Sqlite = Database.Database;
+
+export function sqliteCode(error: unknown): string {
+  return error instanceof Database.SqliteError ? error.code : "";
+}
+
+/** Waits for another process's lock without blocking the thread, which also forwards every session's messages. */
+export async function whenUnlocked<Result>(limitMs: number, work: () => Result): Promise<Result> {
+  const deadline = Date.now() + limitMs;
+  for (;;) {
+    try {
+      return work();
+    } catch (error) {
+      if (!sqliteCode(error).startsWith("SQLITE_BUSY") || Date.now() > deadline) throw error;
+      await delay(2 + Math.random() * 20);
+    }
+  }
+}
+
+/** Prepares each statement once. */
+export class Statements {
+  readonly #database: Sqlite;
+  readonly #prepared = new Map<string, Database.Statement>();
+
+  constructor(database: Sqlite) {
+    this.#database = database;
+  }
+
+  run(sql: string, ...values: unknown[]): number {
+    return Number(this.#prepare(sql).run(...values).lastInsertRowid);
+  }
+
+  get<Row>(sql: string, ...values: unknown[]): Row | undefined {
+    return this.#prepare(sql).get(...values) as Row | undefined;
+  }
+
+  all<Row>(sql: string, ...values: unknown[]): Row[] {
+    return this.#prepare(sql).all(...values) as Row[];
+  }
+
+  each<Row>(sql: string, ...values: unknown[]): IterableIterator<Row> {
+    return this.#prepare(sql).iterate(...values) as IterableIterator<Row>;
+  }
+
+  #prepare(sql: string): Database.Statement {
+    const statement = this.#prepared.get(sql) ?? this.#database.prepare(sql);
+    this.#prepared.set(sql, statement);
+    return statement;
+  }
+}

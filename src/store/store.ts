@@ -1,0 +1,116 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import Database from "better-sqlite3";
+import { refusal } from "../protocol/refusal.ts";
+import { messageOf, RpcError } from "../rpc/errors.ts";
+import { SCHEMA_STEPS } from "./schema.ts";
+import { type Sqlite, Statements, sqliteCode, whenUnlocked } from "./sqlite.ts";
+import { changeSignalPath, ensurePrivateFile } from "./state-folder.ts";
+
+const FILE_NAME = "bridge.db";
+const READ_WAIT_MS = 1000;
+const WRITE_WAIT_MS = 10_000;
+
+function versionOf(database: Sqlite): number {
+  return database.pragma("user_version", { simple: true }) as number;
+}
+
+function upgrade(database: Sqlite): void {
+  const version = versionOf(database);
+  if (version > SCHEMA_STEPS.length) {
+    throw new Error(
+      `a newer codex-bridge wrote it (format ${version}, this one reads ${SCHEMA_STEPS.length}). Upgrade codex-bridge.`,
+    );
+  }
+  database.pragma("journal_mode = WAL");
+  database.pragma("synchronous = NORMAL");
+  if (version === SCHEMA_STEPS.length) return;
+  const applySteps = (): void => {
+    for (const step of SCHEMA_STEPS.slice(versionOf(database))) database.exec(step);
+    database.pragma(`user_version = ${SCHEMA_STEPS.length}`);
+  };
+  database.transaction(applySteps).immediate();
+}
+
+function causeOf(error: unknown): string {
+  const code = sqliteCode(error);
+  if (code.startsWith("SQLITE_BUSY")) return "another program keeps it locked. Close that program and try again.";
+  if (/FULL|IOERR/.test(code))
+    return `it cannot be written (${messageOf(error)}). Free some space if the disk is full.`;
+  if (/CORRUPT|NOTADB/.test(code)) return "it is corrupt. Restore it from a backup, or move it aside to start afresh.";
+  return messageOf(error);
+}
+
+/** The user's own data: decisions, imports and legacy turns. Several processes share it, and it is never replaced. */
+export class Store {
+  readonly path: string;
+  readonly #folder: string;
+  #open: { database: Sqlite; statements: Statements } | undefined;
+
+  constructor(stateFolder: string) {
+    this.#folder = stateFolder;
+    this.path = join(stateFolder, FILE_NAME);
+  }
+
+  /** Runs queries on one snapshot. */
+  read<Result>(queries: (sql: Statements) => Result): Promise<Result> {
+    return this.#transact("deferred", READ_WAIT_MS, queries);
+  }
+
+  write<Result>(changes: (sql: Statements) => Result): Promise<Result> {
+    return this.#transact("immediate", WRITE_WAIT_MS, changes);
+  }
+
+  /** A write that can be done without. Gives undefined if it cannot be made soon. */
+  tryWrite<Result>(changes: (sql: Statements) => Result): Promise<Result | undefined> {
+    return this.#transact("immediate", READ_WAIT_MS, changes).catch(() => undefined);
+  }
+
+  /** A write that changes what `status` reports, so every running bridge is told. */
+  async decide<Result>(changes: (sql: Statements) => Result): Promise<Result> {
+    const result = await this.write(changes);
+    try {
+      writeFileSync(changeSignalPath(this.#folder), String(Date.now()), { mode: 0o600 });
+    } catch {
+      // The decision is stored. The other bridges see it at their next request.
+    }
+    return result;
+  }
+
+  close(): void {
+    this.#open?.database.close();
+    this.#open = undefined;
+  }
+
+  #connect(): { database: Sqlite; statements: Statements } {
+    if (this.#open) return this.#open;
+    const database = new Database(ensurePrivateFile(this.#folder, FILE_NAME), { timeout: 0 });
+    try {
+      upgrade(database);
+    } catch (error) {
+      database.close();
+      throw error;
+    }
+    this.#open = { database, statements: new Statements(database) };
+    return this.#open;
+  }
+
+  async #transact<Result>(
+    kind: "deferred" | "immediate",
+    waitMs: number,
+    work: (sql: Statements) => Result,
+  ): Promise<Result> {
+    try {
+      return await whenUnlocked(waitMs, () => {
+        const { database, statements } = this.#connect();
+        return database.transaction(work)[kind](statements);
+      });
+    } catch (error) {
+      if (error instanceof RpcError) throw error;
+      const cause = causeOf(error);
+      throw refusal("unavailable", `The bridge's store ${this.path} is kept as it is, but cannot be used: ${cause}`, {
+        cause,
+      });
+    }
+  }
+}
