@@ -1,0 +1,30 @@
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const KEPT_BYTES = 64;
+
+function closingQuote(line: Buffer, opening: number): number {
+  for (let at = line.indexOf(QUOTE, opening + 1); at !== -1; at = line.indexOf(QUOTE, at + 1)) {
+    let slashes = 0;
+    while (line[at - 1 - slashes] === BACKSLASH) slashes++;
+    if (slashes % 2 === 0) return at;
+  }
+  return -1;
+}
+
+/** A JSON line as text, with each string past `limit` cut to its start. Instructions and images are most of a rollout. */
+export function abridge(line: Buffer, limit: number): string {
+  let text = "";
+  let copied = 0;
+  let opening = line.indexOf(QUOTE);
+  while (opening !== -1 && line.length - opening > limit) {
+    const closing = closingQuote(line, opening);
+    if (closing === -1) return `${text}"`;
+    if (closing - opening > limit) {
+      const start = line.toString("utf8", opening + 1, opening + 1 + KEPT_BYTES).split("\\")[0];
+      text += line.toString("utf8", copied, opening + 1) + start;
+      copied = closing;
+    }
+    opening = line.indexOf(QUOTE, closing + 1);
+  }
+  return text + line.toString("utf8", copied);
+}

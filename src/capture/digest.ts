@@ -1,0 +1,69 @@
+import type { RunPolicy } from "../model/modes.ts";
+import type { NativeTurn } from "../model/native-session.ts";
+import type { Header } from "./header.ts";
+
+export type DigestTurn = NativeTurn & {
+  /** The offset of the turn's first line. */
+  start: number;
+  /** The offset of the rollback that removed the turn. */
+  rolledBackAt: number | null;
+  /** Which channels hold the prompt, and how many replies each holds. */
+  isInModel: boolean;
+  isDisplayed: boolean;
+  modelReplies: number;
+  displayReplies: number;
+  wasCompleted: boolean;
+  model: string | null;
+  policy: RunPolicy | null;
+};
+
+/** A run of lines that stays in the model's context, or leaves it, as one. */
+export type Span = {
+  start: number;
+  /** The turn whose rollback removes the span, or -1 before the first turn. */
+  turn: number;
+  /** The span opens with a compaction, which replaces all before it. */
+  isCompaction: boolean;
+  tokens: number;
+  /** Unreadable records that the model would have seen. */
+  lost: number;
+  /** Unreadable lines of unknown type. */
+  unexplained: number;
+};
+
+/** What the bridge knows of a rollout. It is plain data that the index keeps, and reading goes on from `offset`. */
+export type Digest = {
+  header: Header;
+  offset: number;
+  turns: DigestTurn[];
+  spans: Span[];
+  contextWindow: number | null;
+  damagedLines: number;
+  /** A user-role message whose meaning depends on the lines that follow. */
+  pending: { prompts: string[]; time: number | null; start: number; isInjected: boolean; isSuspect: boolean } | null;
+  settings: { model: string | null; policy: RunPolicy } | null;
+  /** The last unreadable line, in case the next one is Codex's retry of it. */
+  fragment: { text: string; cost: "lost" | "unexplained" } | null;
+  openCalls: string[];
+  isMidTurn: boolean;
+};
+
+export function spanAt(start: number, turn: number, isCompaction = false): Span {
+  return { start, turn, isCompaction, tokens: 0, lost: 0, unexplained: 0 };
+}
+
+export function emptyDigest(header: Header, offset: number): Digest {
+  return {
+    header,
+    offset,
+    turns: [],
+    spans: [spanAt(0, -1)],
+    contextWindow: null,
+    damagedLines: 0,
+    pending: null,
+    settings: null,
+    fragment: null,
+    openCalls: [],
+    isMidTurn: false,
+  };
+}

@@ -1,0 +1,163 @@
+import { sketch } from "../model/text-sketch.ts";
+import type { Line } from "../rpc/line-splitter.ts";
+import { type Digest, type Span, spanAt } from "./digest.ts";
+import { workspaceIn } from "./injected-text.ts";
+import { readRecord } from "./read-record.ts";
+import type { Channel, RolloutRecord } from "./record.ts";
+import { settlePending, takeDisplayedPrompt, takeUserItem } from "./turn-boundaries.ts";
+
+const MAX_REPLIES = 6;
+const MAX_CALL_IDS = 32;
+const BYTES_PER_TOKEN = 4;
+/** Codex cuts a tool's output to about this before the model sees it. */
+const MAX_OUTPUT_TOKENS = 12_000;
+const FRAGMENT_BYTES = 400;
+
+function currentSpan(digest: Digest): Span {
+  return digest.spans.at(-1) as Span;
+}
+
+function lastLiveTurn(digest: Digest): number {
+  return digest.turns.findLastIndex((turn) => turn.rolledBackAt === null);
+}
+
+/** The start of a line without its time, which a retried write renews. */
+function fragmentOf(line: Line): string {
+  const bytes = Buffer.isBuffer(line) ? line : line.head;
+  const text = bytes.toString("latin1", 0, FRAGMENT_BYTES).trimEnd();
+  return text.replace(/^\{"timestamp":"[^"]*/, '{"timestamp":"');
+}
+
+function takeDamage(digest: Digest, line: Line, cost: "none" | "context" | "unknown"): void {
+  digest.damagedLines++;
+  if (digest.pending) digest.pending.isSuspect = true;
+  const turn = digest.turns.at(-1);
+  if (turn) turn.isCutShort = true;
+  if (cost === "none") return;
+  const counter = cost === "context" ? "lost" : "unexplained";
+  currentSpan(digest)[counter]++;
+  digest.fragment = { text: fragmentOf(line), cost: counter };
+}
+
+function takeReply(digest: Digest, channel: Channel, text: string): void {
+  const turn = digest.turns.at(-1);
+  if (channel === "model") digest.isMidTurn = false;
+  const reply = sketch(text);
+  if (!turn || reply === "") return;
+  turn[channel === "model" ? "modelReplies" : "displayReplies"]++;
+  if (!turn.replies.includes(reply)) turn.replies[Math.min(turn.replies.length, MAX_REPLIES - 1)] = reply;
+}
+
+function takeCall(digest: Digest, callId: string | null): void {
+  digest.isMidTurn = true;
+  if (callId === null) return;
+  digest.openCalls.push(callId);
+  const turn = digest.turns.at(-1);
+  if (turn && turn.callIds.length < MAX_CALL_IDS) turn.callIds.push(callId);
+}
+
+function takeOutput(digest: Digest, callId: string): void {
+  const at = digest.openCalls.lastIndexOf(callId);
+  const span = currentSpan(digest);
+  if (at !== -1) digest.openCalls.splice(at, 1);
+  // Its call is gone, and no unreadable line has been counted for that.
+  else if (span.lost === 0) span.lost++;
+}
+
+function takeRollback(digest: Digest, turns: number, offset: number): void {
+  const live = digest.turns.filter((turn) => turn.rolledBackAt === null);
+  for (const turn of live.slice(Math.max(0, live.length - turns))) turn.rolledBackAt = offset;
+  digest.spans.push(spanAt(offset, lastLiveTurn(digest)));
+}
+
+function takeCompaction(digest: Digest, offset: number): void {
+  digest.pending = null;
+  digest.spans.push(spanAt(offset, lastLiveTurn(digest), true));
+}
+
+function contextTokens(record: RolloutRecord, line: Line): number {
+  if ("channel" in record && record.channel === "display") return 0;
+  switch (record.kind) {
+    case "prompt":
+    case "injected":
+    case "reply":
+      return Buffer.byteLength(record.text) / BYTES_PER_TOKEN;
+    case "output":
+      return Math.min(MAX_OUTPUT_TOKENS, Buffer.byteLength(record.text) / BYTES_PER_TOKEN);
+    case "reasoning":
+    case "call":
+    case "other-context":
+      return line.length / BYTES_PER_TOKEN;
+    case "compaction":
+      return record.keptBytes / BYTES_PER_TOKEN;
+    default:
+      return 0;
+  }
+}
+
+const SHOWS_AN_ANSWER = new Set(["reply", "reasoning", "call", "turn-end", "rollback"]);
+
+function apply(digest: Digest, record: RolloutRecord, line: Line, isThorough: boolean): void {
+  const { offset } = digest;
+  if (SHOWS_AN_ANSWER.has(record.kind)) settlePending(digest);
+  const turn = digest.turns.at(-1);
+  switch (record.kind) {
+    case "prompt":
+      if (record.channel === "display") takeDisplayedPrompt(digest, record.text, record.time, offset);
+      else takeUserItem(digest, record.text, record.time, offset, false);
+      break;
+    case "injected":
+      digest.header.cwd ??= workspaceIn(record.text) ?? null;
+      takeUserItem(digest, record.text, null, offset, true);
+      break;
+    case "reply":
+      takeReply(digest, record.channel, record.text);
+      break;
+    case "call":
+      takeCall(digest, record.callId);
+      break;
+    case "output":
+      if (isThorough) takeOutput(digest, record.callId);
+      break;
+    case "settings":
+      // Older versions write the settings after the prompt, newer ones before it.
+      digest.settings = { model: record.model, policy: record.policy };
+      if (turn && !turn.wasCompleted && turn.replies.length === 0) Object.assign(turn, digest.settings);
+      break;
+    case "window":
+      digest.contextWindow = record.tokens;
+      break;
+    case "compaction":
+      takeCompaction(digest, offset);
+      break;
+    case "rollback":
+      takeRollback(digest, record.turns, offset);
+      break;
+    case "turn-end":
+      digest.isMidTurn = false;
+      if (turn && record.outcome === "completed") turn.wasCompleted = true;
+      if (turn && record.outcome === "aborted" && !turn.wasCompleted) turn.isCutShort = true;
+      break;
+    case "damaged":
+      takeDamage(digest, line, record.cost);
+      break;
+    case "reasoning":
+    case "other-context":
+    case "ignored":
+      break;
+  }
+}
+
+/** Adds the line at `digest.offset` to the digest. Damage and token counts are whole only if `isThorough`. */
+export function foldLine(digest: Digest, line: Line, isThorough: boolean): RolloutRecord {
+  const record = readRecord(line, digest.header.format === "bare", isThorough);
+  const { fragment } = digest;
+  digest.fragment = null;
+  if (fragment && record.kind !== "damaged" && fragmentOf(line).startsWith(fragment.text)) {
+    currentSpan(digest)[fragment.cost]--;
+  }
+  apply(digest, record, line, isThorough);
+  if (isThorough) currentSpan(digest).tokens += Math.ceil(contextTokens(record, line));
+  digest.offset += line.length;
+  return record;
+}

@@ -1,0 +1,37 @@
+const INJECTED_TAGS = [
+  "environment_context",
+  "user_instructions",
+  "skill",
+  "user_shell_command",
+  "turn_aborted",
+  "subagent_notification",
+  "recommended_plugins",
+  "goal_context",
+  "codex_internal_context",
+  "hook_prompt",
+  "external_\\w+",
+];
+const OPENING_TAG = new RegExp(`^<(${INJECTED_TAGS.join("|")})[\\s>]`);
+const IMAGE_WRAPPER = /^<\/?image\b[^>]*>$/;
+const FIXED_WARNING =
+  /^Warning: (The maximum number of unified exec processes|apply_patch was requested via|Your account was flagged)/;
+const IDE_REQUEST_MARKER = "## My request for Codex:";
+
+/** Codex puts text of its own into user-role messages. Both markers are needed: a user may well start with `<`. */
+export function isInjected(part: string): boolean {
+  const text = part.trim();
+  const tag = OPENING_TAG.exec(text)?.[1];
+  if (tag) return text.endsWith(`</${tag}>`);
+  if (text.startsWith("# AGENTS.md instructions")) return text.endsWith("</INSTRUCTIONS>");
+  return IMAGE_WRAPPER.test(text) || FIXED_WARNING.test(text);
+}
+
+/** The request that follows an editor's context, if the prompt has that form. */
+export function ideRequestIn(prompt: string): string | undefined {
+  const at = prompt.indexOf(IDE_REQUEST_MARKER);
+  return at === -1 ? undefined : prompt.slice(at + IDE_REQUEST_MARKER.length);
+}
+
+export function workspaceIn(injected: string): string | undefined {
+  return /<cwd>(.*?)<\/cwd>|Current working directory: (.*)/.exec(injected)?.slice(1).find(Boolean);
+}

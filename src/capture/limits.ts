@@ -1,0 +1,11 @@
+const MIB = 2 ** 20;
+
+/** A longer line is skipped and counted as damage. */
+export const MAX_ROLLOUT_LINE_BYTES = 128 * MIB;
+/** A larger rollout is reported, and cannot be migrated: codex-acp needs about three times its size in memory. */
+export const MAX_ROLLOUT_BYTES = 4096 * MIB;
+/** How much of a rollout past that limit is read, so that it can still be matched. */
+export const OVERSIZED_HEAD_BYTES = 64 * MIB;
+/** In a line past this size, strings past `HUGE_STRING_BYTES` are checked but never decoded. */
+export const HUGE_LINE_BYTES = 8 * MIB;
+export const HUGE_STRING_BYTES = MIB;

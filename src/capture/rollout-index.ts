@@ -1,0 +1,166 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { setImmediate as nextTask } from "node:timers/promises";
+import { crc32 } from "node:zlib";
+import type { Problem } from "../model/conversation.ts";
+import { messageOf } from "../rpc/errors.ts";
+import type { IndexCache, RolloutRow, RolloutStampRow } from "../store/index-cache.ts";
+import { MAX_ROLLOUT_BYTES } from "./limits.ts";
+import { digestOf, type Reading, readRollout } from "./read-rollout.ts";
+import { type Opening, openingOf, type Relevance } from "./relevance.ts";
+import {
+  currentFiles,
+  type FileStamp,
+  isCompressed,
+  listRolloutFiles,
+  type RolloutFile,
+  stampOf,
+} from "./rollout-files.ts";
+
+const BATCH_FILES = 500;
+const CHECKED_BYTES = 512;
+
+export type IndexedRollout = { file: RolloutFile; stamp: FileStamp; reading: Reading };
+export type Progress = (done: number, total: number) => void;
+
+/** Tells a file that grew from one that was rewritten in place. */
+function checksumBefore(path: string, end: number): number {
+  const bytes = Buffer.allocUnsafe(Math.min(CHECKED_BYTES, end));
+  const file = openSync(path, "r");
+  try {
+    return crc32(bytes.subarray(0, readSync(file, bytes, 0, bytes.length, end - bytes.length)));
+  } finally {
+    closeSync(file);
+  }
+}
+
+function isSame(row: RolloutStampRow, path: string, stamp: FileStamp): boolean {
+  return (
+    row.path === path && row.size === stamp.size && row.modifiedAt === stamp.modifiedAt && row.inode === stamp.inode
+  );
+}
+
+function problemIn({ isTooLarge, resumable }: Reading, size: number): string | null {
+  if (isTooLarge) return `It is past the limit of ${MAX_ROLLOUT_BYTES / 2 ** 30} GiB, so only its start was read.`;
+  const isReadable = resumable.header.format !== "unreadable" || size === 0;
+  return isReadable ? null : "Its first line is not a session header, so Codex cannot load it.";
+}
+
+/** The digests of a Codex home's rollouts, kept in step with the disk by reading only what changed. */
+export class RolloutIndex {
+  readonly #codexHome: string;
+  readonly #cache: IndexCache;
+  #files: RolloutFile[] = [];
+  #current = new Map<string, RolloutFile>();
+  #problems: Problem[] = [];
+
+  constructor(codexHome: string, cache: IndexCache) {
+    this.#codexHome = codexHome;
+    this.#cache = cache;
+  }
+
+  get problems(): Problem[] {
+    return [...this.#problems, ...this.#cache.rolloutProblems()];
+  }
+
+  async refresh(relevance: Relevance, onProgress?: Progress): Promise<void> {
+    this.#problems = [];
+    this.#files = listRolloutFiles(this.#codexHome, this.#problems);
+    this.#current = currentFiles(this.#files);
+    const known = this.#cache.rolloutStamps();
+    this.#cache.removeRollouts([...known.keys()].filter((threadId) => !this.#current.has(threadId)));
+    const couldMatter = (opening: string): boolean => relevance.couldMatter(JSON.parse(opening) as Opening);
+    let batch: RolloutRow[] = [];
+    let done = 0;
+    for (const file of this.#current.values()) {
+      done++;
+      try {
+        const stamp = stampOf(file.path);
+        const row = known.get(file.threadId);
+        const isUnchanged = row && isSame(row, file.path, stamp);
+        if (isUnchanged && (row.pausedAt === null || !couldMatter(row.pausedAt))) continue;
+        batch.push(await this.#update(file, stamp, row && this.#cache.rollout(file.threadId), relevance));
+      } catch (error) {
+        this.#report(file, error);
+      }
+      if (batch.length < BATCH_FILES) continue;
+      this.#cache.putRollouts(batch);
+      batch = [];
+      onProgress?.(done, this.#current.size);
+      await nextTask();
+    }
+    this.#cache.putRollouts(batch);
+  }
+
+  /** The rollouts that were read to their end. */
+  *complete(): Generator<{ threadId: string; reading: Reading }> {
+    for (const { threadId, reading } of this.#cache.completeRollouts()) {
+      yield { threadId, reading: JSON.parse(reading) as Reading };
+    }
+  }
+
+  fileOf(threadId: string): RolloutFile | undefined {
+    return this.#current.get(threadId);
+  }
+
+  /** A thread with every line checked, which only the links of a chain need. `isFresh` distrusts the cache. */
+  async thorough(threadId: string, isFresh = false): Promise<IndexedRollout | undefined> {
+    const file = this.#current.get(threadId);
+    if (!file) return undefined;
+    try {
+      const row = isFresh ? undefined : this.#cache.rollout(threadId);
+      const cached = row && (JSON.parse(row.reading) as Reading);
+      if (row && cached?.isThorough) return { file, stamp: row, reading: cached };
+      const stamp = stampOf(file.path);
+      const reading = await readRollout(file.path, this.#files, { isThorough: true });
+      this.#cache.deepenRollout(this.#rowOf(file, stamp, reading));
+      return { file, stamp, reading };
+    } catch (error) {
+      this.#report(file, error);
+      return undefined;
+    }
+  }
+
+  #report(file: RolloutFile, error: unknown): void {
+    this.#cache.removeRollouts([file.threadId]);
+    const isGone = (error as NodeJS.ErrnoException).code === "ENOENT";
+    if (!isGone) this.#problems.push({ path: file.path, message: messageOf(error) });
+  }
+
+  async #update(
+    file: RolloutFile,
+    stamp: FileStamp,
+    row: RolloutRow | undefined,
+    relevance: Relevance,
+  ): Promise<RolloutRow> {
+    const cached = row && (JSON.parse(row.reading) as Reading);
+    const hasOnlyGrown =
+      row?.path === file.path &&
+      row.inode === stamp.inode &&
+      (stamp.size > row.size || isSame(row, file.path, stamp)) &&
+      row.checksum === checksumBefore(file.path, row.size);
+    const canGoOn =
+      hasOnlyGrown && !isCompressed(file.path) && cached?.resumable.offset && !cached.resumable.header.base;
+    if (canGoOn && !cached.isComplete && !relevance.couldMatter(openingOf(cached.resumable))) {
+      return this.#rowOf(file, stamp, cached);
+    }
+    const isThorough = cached?.isThorough ?? false;
+    const reading = await readRollout(file.path, this.#files, {
+      isThorough,
+      earlier: canGoOn ? cached : undefined,
+      couldMatter: (digest) => isThorough || relevance.couldMatter(openingOf(digest)),
+    });
+    return this.#rowOf(file, stamp, reading);
+  }
+
+  #rowOf({ threadId, path }: RolloutFile, stamp: FileStamp, reading: Reading): RolloutRow {
+    return {
+      threadId,
+      path,
+      ...stamp,
+      checksum: checksumBefore(path, stamp.size),
+      pausedAt: reading.isComplete ? null : JSON.stringify(openingOf(digestOf(reading))),
+      problem: problemIn(reading, stamp.size),
+      reading: JSON.stringify(reading),
+    };
+  }
+}

@@ -1,0 +1,88 @@
+import { closeSync, createReadStream, fstatSync, openSync, readSync } from "node:fs";
+import { pipeline } from "node:stream";
+import { setImmediate as nextTask } from "node:timers/promises";
+import { createZstdDecompress } from "node:zlib";
+import { type Line, LineSplitter } from "../rpc/line-splitter.ts";
+import { MAX_ROLLOUT_LINE_BYTES } from "./limits.ts";
+import { isCompressed } from "./rollout-files.ts";
+
+const FIRST_CHUNK_BYTES = 64 * 1024;
+const CHUNK_BYTES = 1024 * 1024;
+
+/** A thread's history is one file or, after a revert, the start of earlier files and then its own. */
+export type RolloutPart = { path: string; bytes?: number };
+
+export type LineScan = {
+  /** Offsets count the uncompressed bytes of all parts, one after the other. */
+  from?: number;
+  until?: number;
+  /** Returns false to stop after this line. */
+  visit: (line: Line, offset: number) => boolean;
+  /** Awaited between chunks, for a consumer that writes what it reads. */
+  flush?: () => Promise<void> | undefined;
+};
+
+/** Returns false once it has had enough. */
+type ChunkConsumer = (chunk: Buffer) => boolean | Promise<boolean>;
+
+async function readPlain(path: string, from: number, until: number, consume: ChunkConsumer): Promise<void> {
+  // Synchronous reads: with thousands of small files, a trip through the thread pool costs more than the read.
+  const file = openSync(path, "r");
+  try {
+    const end = Math.min(until, fstatSync(file).size);
+    for (let position = from; position < end; ) {
+      if (position > from) await nextTask();
+      const chunk = Buffer.allocUnsafe(Math.min(position === from ? FIRST_CHUNK_BYTES : CHUNK_BYTES, end - position));
+      const length = readSync(file, chunk, 0, chunk.length, position);
+      position += length;
+      if (length === 0 || !(await consume(chunk.subarray(0, length)))) return;
+    }
+  } finally {
+    closeSync(file);
+  }
+}
+
+async function readCompressed(path: string, from: number, until: number, consume: ChunkConsumer): Promise<void> {
+  let position = 0;
+  // The callback is idle: an error also ends the loop below.
+  for await (const data of pipeline(createReadStream(path), createZstdDecompress(), () => {})) {
+    const chunk = (data as Buffer).subarray(Math.max(0, from - position), Math.max(0, until - position));
+    position += (data as Buffer).length;
+    if ((chunk.length > 0 && !(await consume(chunk))) || position >= until) return;
+  }
+}
+
+/** Streams a thread's lines. Returns the last one apart if no newline ends it: Codex may still be writing it. */
+export async function scanLines(parts: RolloutPart[], scan: LineScan): Promise<Line | undefined> {
+  const { from = 0, until = Number.POSITIVE_INFINITY, visit, flush } = scan;
+  const splitter = new LineSplitter(MAX_ROLLOUT_LINE_BYTES);
+  let offset = from;
+  let isWanted = true;
+  const consume = async (chunk: Buffer): Promise<boolean> => {
+    for (const line of splitter.push(chunk)) {
+      isWanted = visit(line, offset);
+      offset += line.length;
+      if (!isWanted) break;
+    }
+    await flush?.();
+    return isWanted;
+  };
+  let partStart = 0;
+  for (const { path, bytes = Number.POSITIVE_INFINITY } of parts) {
+    const read = isCompressed(path) ? readCompressed : readPlain;
+    await read(path, Math.max(0, from - partStart), Math.min(bytes, until - partStart), consume);
+    if (!isWanted) return undefined;
+    partStart += bytes;
+  }
+  return splitter.end();
+}
+
+export async function firstLine(path: string): Promise<Buffer> {
+  let first: Line | undefined;
+  const visit = (line: Line): boolean => {
+    first = line;
+    return false;
+  };
+  const line = (await scanLines([{ path }], { visit })) ?? first;
+  return Buffer.isBuffer(line) ? line : Buffer.alloc(0);
+}
