@@ -1,0 +1,28 @@
+import { existsSync, rmSync } from "node:fs";
+import { digestOf, readRollout } from "../capture/read-rollout.ts";
+import { type Attempt, endAttempt, openAttempts } from "../store/migrations.ts";
+import { setHidden } from "../store/routes.ts";
+import type { Store } from "../store/store.ts";
+import { draftPathOf } from "./stitch.ts";
+
+async function hasGainedTurns(path: string, turns: number): Promise<boolean> {
+  return existsSync(path) && digestOf(await readRollout(path, [], { isThorough: false })).turns.length > turns;
+}
+
+/** Removes the stitched rollout of a migration that was never recorded, unless someone has since used it. */
+export async function discardAttempt(store: Store, { sessionId, path, turns }: Attempt): Promise<void> {
+  const isStray = path !== null && !(await hasGainedTurns(path, turns));
+  if (isStray) for (const file of [draftPathOf(path), path]) rmSync(file, { force: true });
+  await store.write((sql) => {
+    // Codex's own database may still list it.
+    if (isStray) setHidden(sql, sessionId, true);
+    endAttempt(sql, sessionId);
+  });
+}
+
+/** Cleans up after migrations that were killed, and says whether there were any. Needs the migration lock. */
+export async function discardKilledAttempts(store: Store): Promise<boolean> {
+  const attempts = await store.read(openAttempts);
+  for (const attempt of attempts) await discardAttempt(store, attempt);
+  return attempts.length > 0;
+}

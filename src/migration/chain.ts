@@ -1,0 +1,117 @@
+import type { Context } from "../capture/context.ts";
+import { contextOf } from "../capture/context.ts";
+import type { Digest, DigestTurn } from "../capture/digest.ts";
+import type { Header } from "../capture/header.ts";
+import { digestOf } from "../capture/read-rollout.ts";
+import type { RolloutFile } from "../capture/rollout-files.ts";
+import type { IndexedRollout } from "../capture/rollout-index.ts";
+import type { RolloutPart } from "../capture/rollout-lines.ts";
+import type { RunPolicy } from "../model/modes.ts";
+import type { Link } from "../model/resolution.ts";
+import type { LinkEnd } from "../store/migrations.ts";
+
+/** Where one of the conversation's turns lies in a link. */
+export type HeldTurn = { turn: number; from: number; until: number };
+
+/** All that planning, stitching and replaying need to know of one link. Plain data: it crosses a process boundary. */
+export type ChainLink = {
+  id: string;
+  file: RolloutFile;
+  parts: RolloutPart[];
+  header: Header;
+  isTooLarge: boolean;
+  startedAt: number | null;
+  end: LinkEnd;
+  /** The file goes on past `end` with turns that are not this conversation's, so only a copy can be migrated. */
+  isCut: boolean;
+  /** Another conversation has taken this session over. */
+  isTaken: boolean;
+  held: HeldTurn[];
+  /** How many of the conversation's turns the model would have. */
+  turns: number;
+  /** How many turns it has that were not rolled back, whoever made them. */
+  liveTurns: number;
+  /** The prompts that a load must replay, each with its readings. `isOwn` ones are the conversation's. */
+  displayed: { prompts: string[]; isOwn: boolean }[];
+  spans: { start: number; end: number }[];
+  compactedAt: number;
+  tokens: number;
+  contextWindow: number | null;
+  lostRecords: number;
+  /** The conversation shows an answer that the rollout ends without. */
+  lacksAnswer: boolean;
+  model: string | null;
+  policy: RunPolicy | null;
+  /** Other programs that may still write to it. */
+  holders: number[];
+};
+
+export type LinkSituation = {
+  frozenEnd: LinkEnd | undefined;
+  /** The first native turn that is another conversation's, if a copy of this one went on in the same session. */
+  foreignFrom: number | undefined;
+  isTaken: boolean;
+  holders: number[];
+  wasAnswered: (turn: number) => boolean;
+};
+
+/** The offset at which a frozen link ended. */
+function frozenOffset(digest: Digest, end: LinkEnd): number {
+  const nextTurn = digest.turns[end.turns]?.start ?? digest.offset;
+  const lastTurn = digest.turns[end.turns - 1]?.start ?? 0;
+  const isSameFile = end.format === digest.header.format && end.bytes > lastTurn;
+  return isSameFile ? Math.min(end.bytes, nextTurn) : nextTurn;
+}
+
+function hasChangedSince(digest: Digest, context: Context): boolean {
+  return digest.spans.some((span) => span.start >= context.until);
+}
+
+export function chainLinkOf(link: Link, { file, reading }: IndexedRollout, situation: LinkSituation): ChainLink {
+  const digest = digestOf(reading);
+  const { frozenEnd, foreignFrom, wasAnswered, ...holding } = situation;
+  const ownEnd = foreignFrom === undefined ? digest.offset : (digest.turns[foreignFrom]?.start ?? digest.offset);
+  const context = contextOf(digest, Math.min(ownEnd, frozenEnd ? frozenOffset(digest, frozenEnd) : digest.offset));
+  const { until } = context;
+  const pairs = link.pairs.filter(([, native]) => (digest.turns[native]?.start ?? until) < until);
+  const own = new Set(pairs.map(([, native]) => native));
+  const turnAt = (native: number): DigestTurn => digest.turns[native] as DigestTurn;
+  const turnsBeforeEnd = digest.turns.filter((turn) => turn.start < until);
+  const last = turnsBeforeEnd.at(-1);
+  const isUnanswered = ([turn, native]: [number, number]): boolean =>
+    wasAnswered(turn) &&
+    context.turns.has(native) &&
+    turnAt(native).modelReplies === 0 &&
+    !turnAt(native).isCutShort &&
+    turnAt(native).start >= context.compactedAt;
+  return {
+    id: link.id,
+    file,
+    parts: reading.parts,
+    header: digest.header,
+    isTooLarge: reading.isTooLarge,
+    startedAt: digest.turns[0]?.time ?? null,
+    end: { id: link.id, bytes: until, turns: turnsBeforeEnd.length, format: digest.header.format },
+    isCut: hasChangedSince(digest, context),
+    held: pairs.map(([turn, native]) => ({
+      turn,
+      from: turnAt(native).start,
+      until: Math.min(until, digest.turns[native + 1]?.start ?? until),
+    })),
+    turns: pairs.filter(([, native]) => context.turnsInModel.has(native)).length,
+    liveTurns: context.turns.size,
+    displayed: [...context.turns]
+      .filter((native) => turnAt(native).isDisplayed)
+      .map((native) => ({ prompts: turnAt(native).prompts, isOwn: own.has(native) })),
+    spans: context.spans.map(({ start, end }) => ({ start, end })),
+    compactedAt: context.compactedAt,
+    tokens: context.tokens,
+    contextWindow: digest.contextWindow,
+    lostRecords: context.lostRecords,
+    lacksAnswer: pairs.some(isUnanswered),
+    model: last?.model ?? null,
+    // Turns made elsewhere since then do not widen what the conversation itself was allowed.
+    policy: digest.turns[pairs.at(-1)?.[1] ?? -1]?.policy ?? null,
+    ...holding,
+  };
+}

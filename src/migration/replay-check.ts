@@ -1,0 +1,45 @@
+import { promptSketches } from "../capture/turn-boundaries.ts";
+import { count } from "../model/wording.ts";
+import { type Fields, fieldsOf } from "../rpc/message.ts";
+import type { Plan } from "./plan.ts";
+
+/** Collects the prompts that codex-acp replays during a load. */
+export class ReplayedPrompts {
+  readonly #prompts: string[][] = [];
+  #current: { messageId: unknown; text: string } | undefined;
+
+  add(update: Fields): void {
+    const isPrompt = update.sessionUpdate === "user_message_chunk";
+    if (!isPrompt || update.messageId !== this.#current?.messageId) this.#finishPrompt();
+    if (!isPrompt) return;
+    const { text } = fieldsOf(update.content);
+    this.#current ??= { messageId: update.messageId, text: "" };
+    if (typeof text === "string") this.#current.text += text;
+  }
+
+  /** Throws unless the replay held the plan's turns, in order, and no others. */
+  check({ links }: Plan): void {
+    this.#finishPrompt();
+    // codex-acp has nothing to show for an empty prompt, and rewrites those that other clients sent with attachments.
+    const displayed = links.flatMap((link) => link.displayed);
+    const own = displayed.filter(({ isOwn, prompts }) => isOwn && prompts.at(-1) !== "");
+    let matched = 0;
+    for (const readings of this.#prompts)
+      if (own[matched]?.prompts.some((prompt) => readings.includes(prompt))) matched++;
+    if (matched < own.length) {
+      throw new Error(
+        `codex-acp replayed only the first ${matched} of the ${count(own.length, "turn")} that were expected.`,
+      );
+    }
+    if (this.#prompts.length > displayed.length) {
+      throw new Error(
+        `codex-acp replayed ${count(this.#prompts.length, "turn")}, but ${displayed.length} were expected.`,
+      );
+    }
+  }
+
+  #finishPrompt(): void {
+    if (this.#current) this.#prompts.push(promptSketches(this.#current.text));
+    this.#current = undefined;
+  }
+}
