@@ -1,0 +1,74 @@
+import type { ToolCall, ToolCallContent } from "@agentclientprotocol/sdk";
+import * as z from "zod";
+import { fieldsOf } from "../../rpc/message.ts";
+import type { Translator } from "./translator.ts";
+
+/** Older versions nest the change under its kind, as in `{add: {content}}`. */
+function flattened(change: unknown): unknown {
+  if (typeof change === "string") return { type: change };
+  const [[type, details] = []] = Object.entries(fieldsOf(change));
+  return "type" in fieldsOf(change) ? change : { type, ...fieldsOf(details) };
+}
+
+const change = z.preprocess(
+  flattened,
+  z.object({
+    type: z.string(),
+    content: z.string().default(""),
+    unified_diff: z.string().default(""),
+    move_path: z.string().nullish(),
+  }),
+);
+export const changesSchema = z.record(z.string(), change);
+const patchBegin = z.object({ call_id: z.string(), changes: changesSchema });
+const patchEnd = z.object({
+  call_id: z.string(),
+  success: z.boolean(),
+  stdout: z.string().default(""),
+  stderr: z.string().default(""),
+});
+
+function diffsOf(path: string, { type, content, unified_diff, move_path }: z.infer<typeof change>): ToolCallContent[] {
+  if (type === "add") return [{ type: "diff", path, oldText: null, newText: content }];
+  if (type === "delete") return [{ type: "diff", path, oldText: content, newText: "" }];
+  const hunks = unified_diff.split(/^@@.*\n/m).slice(1);
+  const side = (hunk: string, sign: string): string =>
+    hunk
+      .split("\n")
+      .flatMap((line) => (line.startsWith(sign) || line.startsWith(" ") ? `${line.slice(1)}\n` : []))
+      .join("");
+  return hunks.map((hunk) => ({
+    type: "diff",
+    path: move_path ?? path,
+    oldText: side(hunk, "-"),
+    newText: side(hunk, "+"),
+  }));
+}
+
+export function patchCall(toolCallId: string, changes: z.infer<typeof changesSchema>): ToolCall {
+  const paths = Object.keys(changes);
+  const content = Object.entries(changes).flatMap(([path, each]) => diffsOf(path, each));
+  return {
+    toolCallId,
+    kind: "edit",
+    title: `Edit ${paths.join(", ")}`,
+    locations: paths.map((path) => ({ path })),
+    content,
+  };
+}
+
+export const translatePatch: Translator = (event) => {
+  const begin = event.type === "patch_apply_begin" && patchBegin.safeParse(event).data;
+  if (begin) return [{ sessionUpdate: "tool_call", ...patchCall(begin.call_id, begin.changes), status: "in_progress" }];
+  const end = event.type === "patch_apply_end" && patchEnd.safeParse(event).data;
+  if (!end) return [];
+  const status = end.success ? "completed" : "failed";
+  return [
+    {
+      sessionUpdate: "tool_call_update",
+      toolCallId: end.call_id,
+      status,
+      rawOutput: { stdout: end.stdout, stderr: end.stderr },
+    },
+  ];
+};

@@ -1,0 +1,13 @@
+import type { SessionUpdate, ToolCallContent } from "@agentclientprotocol/sdk";
+import { clipOutput } from "../../model/wording.ts";
+import type { Fields } from "../../rpc/message.ts";
+
+/** Turns one family of Codex's events into updates, and gives nothing for any other. It may remember earlier ones. */
+export type Translator = (event: Fields) => SessionUpdate[];
+
+/** Output in a code fence that nothing in it can close. */
+export function outputContent(output: string): ToolCallContent[] {
+  const text = clipOutput(output).replace(/\n$/, "");
+  const fence = "`".repeat((text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), 3));
+  return text === "" ? [] : [{ type: "content", content: { type: "text", text: `${fence}\n${text}\n${fence}` } }];
+}

@@ -1,0 +1,34 @@
+import { refusal } from "../protocol/refusal.ts";
+import { messageOf } from "../rpc/errors.ts";
+import { codexVersion, type Version } from "../runtimes/codex-command.ts";
+import { commandFor, type Launch, legacyCodexPath, type Programs } from "../runtimes/locate.ts";
+
+const OLDEST_MINOR = 36;
+const NEWEST_MINOR = 153;
+const FIRST_MINOR_WITH_MCP_SERVER = 40;
+const FIX = "Set CODEX_BRIDGE_LEGACY_CODEX to a Codex from 0.36 to 0.153, or unset it to use the bundled one.";
+
+export type LegacyLaunch = Launch & { version: Version };
+
+/** Asks for the version first: a newer Codex takes `mcp-server` for a prompt and starts its terminal interface. */
+export async function findLegacyRuntime(programs: Programs): Promise<LegacyLaunch> {
+  let path = programs.legacyCodexPath ?? "the bundled Codex";
+  let version: Version;
+  try {
+    path = legacyCodexPath(programs);
+    version = await codexVersion(path, programs.env);
+  } catch (error) {
+    throw refusal("unavailable", `The legacy runtime, ${path}, cannot be run: ${messageOf(error)}. ${FIX}`);
+  }
+  const [major, minor] = version;
+  const isTooNew = major > 0 || minor > NEWEST_MINOR;
+  if (isTooNew || minor < OLDEST_MINOR) {
+    const flaw = isTooNew ? "has no mcp-server (0.154 removed it)" : "is too old";
+    throw refusal("unavailable", `The legacy runtime, ${path}, is Codex ${version.join(".")}, which ${flaw}. ${FIX}`);
+  }
+  return {
+    command: commandFor(path, [minor < FIRST_MINOR_WITH_MCP_SERVER ? "mcp" : "mcp-server"]),
+    env: programs.env,
+    version,
+  };
+}

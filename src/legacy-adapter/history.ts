@@ -1,0 +1,86 @@
+import type { SessionUpdate } from "@agentclientprotocol/sdk";
+import { readTurnItems } from "../capture/transcript.ts";
+import type { ChainLink } from "../migration/chain.ts";
+import type { Inspection } from "../migration/migrate.ts";
+import type { HostTurn, TurnItem } from "../model/conversation.ts";
+import type { Store } from "../store/store.ts";
+import { promptsOf, updatesOf } from "../store/turns.ts";
+import { outputContent } from "./events/translator.ts";
+
+type Chunk = "user_message_chunk" | "agent_message_chunk" | "agent_thought_chunk";
+
+function chunk(sessionUpdate: Chunk, text: string, messageId: string): SessionUpdate {
+  return { sessionUpdate, messageId, content: { type: "text", text } };
+}
+
+function* updatesFor(items: TurnItem[], turnName: string): Generator<SessionUpdate> {
+  for (const [index, item] of items.entries()) {
+    const id = `${turnName}-${index}`;
+    if (item.kind === "tool") {
+      const { callId, tool: kind, title, status, output } = item;
+      yield {
+        sessionUpdate: "tool_call",
+        toolCallId: callId ?? id,
+        kind,
+        title,
+        status,
+        content: outputContent(output),
+      };
+      continue;
+    }
+    // Many clients join chunks that follow each other, whatever their ids.
+    const gap = items[index - 1]?.kind === item.kind || item.kind === "error" || items[index - 1]?.kind === "error";
+    const text = `${gap ? "\n\n" : ""}${item.kind === "error" ? "Error: " : ""}${item.text}`;
+    yield chunk(item.kind === "reasoning" ? "agent_thought_chunk" : "agent_message_chunk", text, id);
+  }
+}
+
+/** The rollout's account of a turn is the fuller one. What only the host has is added to it. */
+function combine(stored: TurnItem[], native: TurnItem[]): TurnItem[] {
+  if (!native.some((item) => item.kind === "message")) {
+    return [
+      ...native.filter((item) => item.kind === "reasoning"),
+      ...(stored.length > 0 ? stored : native.filter((item) => item.kind === "tool")),
+    ];
+  }
+  const squeezed = (text: string): string => text.replace(/\s+/g, "");
+  const said = squeezed(native.map((item) => (item.kind === "message" ? item.text : "")).join(""));
+  const storedCalls = new Map(
+    stored.flatMap((item) => (item.kind === "tool" && item.callId ? [[item.callId, item] as const] : [])),
+  );
+  const nativeCalls = new Set(native.map((item) => item.kind === "tool" && (item.callId ?? item.tool)));
+  const isOnlyStored = (item: TurnItem): boolean =>
+    item.kind === "tool"
+      ? !nativeCalls.has(item.callId ?? "") && !nativeCalls.has(item.tool)
+      : !said.includes(squeezed(item.text));
+  const named = native.map((item) => {
+    const twin = item.kind === "tool" && item.callId ? storedCalls.get(item.callId) : undefined;
+    return twin && item.kind === "tool" ? { ...twin, output: twin.output || item.output } : item;
+  });
+  return [...stored.filter(isOnlyStored), ...named];
+}
+
+async function itemsOf(
+  turn: HostTurn,
+  place: { link: ChainLink; from: number; until: number } | undefined,
+): Promise<TurnItem[]> {
+  if (!place) return turn.items;
+  const { link, from, until } = place;
+  // The host's text alone is still the history if the rollout has just gone.
+  const native = await readTurnItems(link.parts, link.header.format === "bare", from, until).catch(() => []);
+  return combine(turn.items, native);
+}
+
+/** The legacy conversation as a client is shown it: the host's turns, and then those made through the bridge. */
+export async function* legacyHistory({ host, chain }: Inspection, store: Store): AsyncGenerator<SessionUpdate> {
+  const places = new Map(chain.flatMap((link) => link.held.map((held) => [held.turn, { link, ...held }] as const)));
+  yield* updatesFor(host.opening, "opening");
+  for (const [index, turn] of host.turns.entries()) {
+    yield chunk("user_message_chunk", turn.text, `turn-${index}`);
+    yield* updatesFor(await itemsOf(turn, places.get(index)), `turn-${index}`);
+  }
+  for (const { id, prompt } of await store.read((sql) => promptsOf(sql, host.conversationId))) {
+    yield chunk("user_message_chunk", prompt, `bridge-turn-${id}`);
+    yield* await store.read((sql) => updatesOf(sql, id));
+  }
+}

@@ -1,0 +1,37 @@
+import * as z from "zod";
+import { refusal } from "../protocol/refusal.ts";
+
+const promptBlocksSchema = z.array(
+  z.discriminatedUnion("type", [
+    z.object({ type: z.literal("text"), text: z.string() }),
+    z.object({ type: z.literal("resource_link"), uri: z.string(), name: z.string() }),
+    z.object({ type: z.literal("resource"), resource: z.object({ uri: z.string(), text: z.string().optional() }) }),
+    z.object({ type: z.literal(["image", "audio"]) }),
+  ]),
+);
+
+export const promptParamsSchema = z.object({ prompt: promptBlocksSchema.min(1) });
+
+function refuse(what: string): never {
+  throw refusal(
+    "unsupported",
+    `The legacy runtime takes only text, so ${what} cannot be sent. Remove it, or /migrate this conversation first.`,
+  );
+}
+
+/** The legacy runtime's prompt is one string. */
+export function promptText(blocks: z.infer<typeof promptBlocksSchema>): string {
+  const texts = blocks.map((block) => {
+    switch (block.type) {
+      case "text":
+        return block.text;
+      case "resource_link":
+        return `[@${block.name}](${block.uri})`;
+      case "resource":
+        return `<context ref=${JSON.stringify(block.resource.uri)}>\n${block.resource.text ?? refuse("a binary file or image")}\n</context>`;
+      default:
+        return refuse(block.type === "image" ? "an image" : "audio");
+    }
+  });
+  return texts.join("\n");
+}

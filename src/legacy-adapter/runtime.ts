@@ -1,0 +1,96 @@
+import * as z from "zod";
+import { refusal } from "../protocol/refusal.ts";
+import { Child } from "../rpc/child.ts";
+import { ErrorCode } from "../rpc/errors.ts";
+import { type Fields, fieldsOf, type Message } from "../rpc/message.ts";
+import { Peer, type Tap } from "../rpc/peer.ts";
+import type { Launch } from "../runtimes/locate.ts";
+
+const HANDSHAKE = {
+  protocolVersion: "2025-03-26",
+  capabilities: { elicitation: {} },
+  clientInfo: { name: "codex-bridge", version: "0" },
+};
+const sessionConfigured = z.object({ type: z.literal("session_configured"), session_id: z.string() });
+
+export type RuntimeListener = {
+  /** No further message is read until this has settled. */
+  event: (event: Fields) => Promise<void>;
+  /** Resolves to true only for an explicit allow. */
+  approve: (request: Fields) => Promise<boolean>;
+  ended: (error: Error) => void;
+};
+
+/** One `codex mcp-server` process, which holds one native session for as long as it lives. */
+export class LegacyRuntime {
+  sessionId: string | undefined;
+  listener: RuntimeListener | undefined;
+  isAlive = true;
+  readonly #child: Child;
+  readonly #peer: Peer;
+
+  constructor({ command, env }: Launch, cwd: string, tap?: Tap) {
+    this.#child = new Child(command, { env, cwd });
+    this.#peer = new Peer(this.#child.stdout, this.#child.stdin, tap);
+    const reading = this.#peer.listen({ message: (message) => this.#receive(message), rejected: () => {} });
+    reading.catch(() => this.#child.stop());
+    void this.#child.ended.then((cause) => {
+      const error = refusal("unavailable", `The legacy runtime ${cause}`, { cause });
+      this.isAlive = false;
+      this.#peer.fail(error);
+      this.listener?.ended(error);
+    });
+  }
+
+  async handshake(): Promise<void> {
+    await this.#peer.request("initialize", HANDSHAKE);
+    this.#peer.notify("notifications/initialized");
+  }
+
+  /** Begins a turn. `opening` are the session's settings, which only its first turn can give. */
+  call(prompt: string, opening: Fields): { id: string; answer: Promise<unknown> } {
+    const id = this.sessionId;
+    // Versions differ in the name of the id, and each ignores the other.
+    const call = id
+      ? { name: "codex-reply", arguments: { prompt, conversationId: id, threadId: id } }
+      : { name: "codex", arguments: { prompt, ...opening } };
+    return this.#peer.start("tools/call", call);
+  }
+
+  cancel(callId: string): void {
+    this.#peer.notify("notifications/cancelled", { requestId: callId });
+  }
+
+  /** Codex may never answer a call whose turn is over. */
+  forget(callId: string): void {
+    this.#peer.abandon(callId);
+  }
+
+  /** Resolves once the messages that Codex has queued so far are delivered. */
+  async drain(): Promise<void> {
+    await this.#peer.request("ping", {}).catch(() => {});
+  }
+
+  stop(): Promise<void> {
+    this.isAlive = false;
+    return this.#child.stop();
+  }
+
+  #receive(message: Message): void | Promise<void> {
+    if (message.method === undefined) return;
+    const params = fieldsOf(message.params);
+    if (message.id === undefined) {
+      if (message.method !== "codex/event") return;
+      this.sessionId ??= sessionConfigured.safeParse(params.msg).data?.session_id;
+      return this.listener?.event(fieldsOf(params.msg));
+    }
+    if (message.method !== "elicitation/create") {
+      return this.#peer.send({ id: message.id, error: { code: ErrorCode.methodNotFound, message: "Not offered." } });
+    }
+    // Codex wants its own `decision`. It takes MCP's standard answer for a denial.
+    void this.#peer.answer(message.id, async () => {
+      const isAllowed = await this.listener?.approve(params).catch(() => false);
+      return { decision: isAllowed ? "approved" : "denied" };
+    });
+  }
+}
