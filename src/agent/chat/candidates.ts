@@ -1,0 +1,45 @@
+import * as z from "zod";
+import { localTime } from "../../model/wording.ts";
+import type { Conversation } from "../../protocol/schemas.ts";
+import type { Client } from "../client.ts";
+import { code, plain } from "./markdown.ts";
+
+type Candidate = Conversation["candidates"][number];
+
+const formAnswer = z.object({ action: z.literal("accept"), content: z.object({ session: z.string() }) });
+
+function began({ startedAt }: Candidate): string {
+  return startedAt ? localTime(startedAt) : "time unknown";
+}
+
+/** `command` is what to type before a candidate's id. */
+export function describeCandidates({ title, candidates }: Conversation, command: string): string {
+  const rows = candidates.map(
+    (candidate) =>
+      `- ${code(candidate.id)} · ${began(candidate)} · ${Math.round(candidate.confidence * 100)}% · “${plain(candidate.firstWords)}”\n` +
+      `  ${plain(candidate.evidence.join(". "), 2000)}.`,
+  );
+  const advice = `Send ${code(`${command} NATIVE_ID`)} with the right one. A wrong choice gives the model another conversation's context.`;
+  return [`It is ambiguous which native session belongs to “${plain(title)}”:`, rows.join("\n"), advice].join("\n\n");
+}
+
+/** Never a permission request: clients answer those with the first or the last option, unseen. */
+export async function chooseInForm(
+  client: Client,
+  sessionId: string,
+  { candidates }: Conversation,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  if (!client.offersForms) return undefined;
+  const oneOf = candidates.map((candidate) => ({
+    const: candidate.id,
+    title: `${began(candidate)} · …${candidate.id.slice(-6)} · ${candidate.firstWords}`,
+  }));
+  const requestedSchema = {
+    type: "object",
+    properties: { session: { type: "string", title: "Native session", oneOf } },
+    required: ["session"],
+  };
+  const form = { sessionId, mode: "form", message: "Which native session is this conversation's?", requestedSchema };
+  return formAnswer.safeParse(await client.ask("elicitation/create", form, signal)).data?.content.session;
+}

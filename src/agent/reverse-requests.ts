@@ -1,0 +1,37 @@
+import type { Request, RequestId } from "../rpc/message.ts";
+import type { Peer } from "../rpc/peer.ts";
+
+/**
+ * codex-acp's requests to the client. A restarted codex-acp counts from 0 again, and a late "allow" for the dead one's
+ * question must never answer the new one's.
+ */
+export class ReverseRequests {
+  readonly #client: Peer;
+  readonly #open = new Set<RequestId>();
+  readonly #orphaned = new Set<RequestId>();
+
+  constructor(client: Peer) {
+    this.#client = client;
+  }
+
+  /** True if the request can go out under its own id. Otherwise it is asked under one of the bridge's. */
+  admit({ id, method, params }: Request, asker: Peer): boolean {
+    if (this.#orphaned.has(id)) void asker.answer(id, () => this.#client.request(method, params));
+    else this.#open.add(id);
+    return !this.#orphaned.has(id);
+  }
+
+  /** False for an answer whose asker has died. */
+  takeAnswer(id: RequestId): boolean {
+    this.#open.delete(id);
+    return !this.#orphaned.delete(id);
+  }
+
+  withdrawAll(): void {
+    for (const requestId of this.#open) {
+      this.#orphaned.add(requestId);
+      this.#client.notify("$/cancel_request", { requestId });
+    }
+    this.#open.clear();
+  }
+}

@@ -1,0 +1,77 @@
+import type { Readable, Writable } from "node:stream";
+import { setTimeout as delay } from "node:timers/promises";
+import { RemoteCatalog } from "../catalog/remote-catalog.ts";
+import type { Log } from "../model/log.ts";
+import type { Places } from "../model/places.ts";
+import { toErrorObject } from "../rpc/errors.ts";
+import { Peer, type Tap } from "../rpc/peer.ts";
+import type { AcpProcess } from "../runtimes/acp-process.ts";
+import type { Programs } from "../runtimes/locate.ts";
+import { Store } from "../store/store.ts";
+import type { Bridge } from "./bridge.ts";
+import { Client } from "./client.ts";
+import { LiveIndex } from "./live-index.ts";
+import { routeFromClient } from "./router.ts";
+import { Conversations } from "./sessions/conversations.ts";
+import { SessionTable } from "./sessions/session-table.ts";
+import { upstreamListener } from "./translate.ts";
+import { Upstream } from "./upstream.ts";
+
+/** How long requests that were sent before the input closed may still take. */
+const LAST_ANSWERS_MS = 2000;
+
+export type ServeOptions = {
+  input: Readable;
+  output: Writable;
+  /** Settles when the bridge is told to stop. */
+  stopped: Promise<unknown>;
+  /** Already started, so that its start-up runs beside the bridge's. */
+  acp: AcpProcess;
+  spawnAcp: () => AcpProcess;
+  places: Places;
+  programs: Programs;
+  version: string;
+  log: Log;
+  tapFor: (peer: string) => Tap | undefined;
+};
+
+/** Serves one ACP connection, and resolves when it is over and every child has exited. */
+export async function serve({
+  input,
+  output,
+  stopped,
+  acp,
+  spawnAcp,
+  places,
+  programs,
+  version,
+  log,
+  tapFor,
+}: ServeOptions): Promise<void> {
+  const client = new Client(new Peer(input, output, tapFor("client")));
+  const catalog = new RemoteCatalog(places, programs.env);
+  const services = { places, programs, catalog, store: new Store(places.stateFolder) };
+  const sessions = new SessionTable();
+  const upstream = new Upstream(acp, spawnAcp, client.peer, log);
+  upstream.listener = upstreamListener(sessions);
+  const conversations = new Conversations(programs, tapFor("legacy"));
+  const index = new LiveIndex(
+    services,
+    client,
+    log,
+    (threadId) => sessions.native(threadId)?.openIn === upstream.generation,
+  );
+  const bridge: Bridge = { ...services, version, log, client, upstream, sessions, conversations, index };
+
+  const listening = client.peer.listen({
+    message: (message, line) => routeFromClient(bridge, message, line),
+    rejected: ({ id, error }) => client.peer.send({ id, error: toErrorObject(error) }),
+    backPressure: () => upstream.drained(),
+  });
+  const finished = listening
+    .catch((error: Error) => log.error(`The client's connection failed: ${error.message}`))
+    .then(() => Promise.race([client.finish(), delay(LAST_ANSWERS_MS)]));
+  await Promise.race([finished, stopped]);
+  await Promise.all([index.stop(), catalog.close(), conversations.stopAll(), upstream.stop()]);
+  services.store.close();
+}

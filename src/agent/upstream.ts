@@ -1,0 +1,173 @@
+import type { SetupRequest } from "../migration/trial-load.ts";
+import type { Log } from "../model/log.ts";
+import { RpcError, toErrorObject } from "../rpc/errors.ts";
+import type { Message, Notification, Request, RequestId, Response } from "../rpc/message.ts";
+import type { Peer } from "../rpc/peer.ts";
+import type { AcpProcess } from "../runtimes/acp-process.ts";
+import type { Call } from "./call.ts";
+import { ReverseRequests } from "./reverse-requests.ts";
+
+const MAX_CRASHES = 5;
+const CRASH_WINDOW_MS = 5 * 60_000;
+
+/** Sees the answer to a forwarded request. Returns what the client gets instead, or nothing to pass it on as it is. */
+export type OnResponse = (response: Response) => Response | undefined;
+
+export type UpstreamListener = {
+  /** True for a line that can go to the client unread. */
+  isOfNoInterest: (line: Buffer) => boolean;
+  /** Returns the message itself to pass its bytes on, another to send instead, or nothing to drop it. */
+  translate: (message: Request | Notification) => Request | Notification | undefined;
+};
+
+/** codex-acp, through its crashes and restarts. */
+export class Upstream {
+  /** Rises when codex-acp dies. A session that was opened under an earlier value has to be opened again. */
+  generation = 0;
+  /** What a new process has to be told before anything else. */
+  handshake: unknown;
+  setup: SetupRequest[] = [];
+  listener: UpstreamListener = { isOfNoInterest: () => false, translate: (message) => message };
+  readonly #client: Peer;
+  readonly #spawn: () => AcpProcess;
+  readonly #log: Log;
+  readonly #reverse: ReverseRequests;
+  readonly #forwarded = new Map<RequestId, OnResponse | undefined>();
+  #process: AcpProcess | undefined;
+  #restarting: Promise<Peer> | undefined;
+  #crashes: { at: number; error: RpcError }[] = [];
+  #isStopping = false;
+
+  constructor(first: AcpProcess, spawn: () => AcpProcess, client: Peer, log: Log) {
+    this.#client = client;
+    this.#spawn = spawn;
+    this.#log = log;
+    this.#reverse = new ReverseRequests(client);
+    this.#adopt(first);
+  }
+
+  /** Why codex-acp is not being started again for now, if that is so. */
+  get givenUp(): RpcError | undefined {
+    this.#crashes = this.#crashes.filter(({ at }) => Date.now() - at < CRASH_WINDOW_MS);
+    const last = this.#crashes.at(-1)?.error;
+    if (!last || this.#process || this.#crashes.length < MAX_CRASHES) return undefined;
+    const advice = `It has died ${MAX_CRASHES} times in five minutes, so it is not restarted for now. Run: codex-bridge doctor`;
+    return new RpcError(last.code, `${last.message}\n${advice}`, last.data);
+  }
+
+  /** Sends a client's call on, in order and under the client's own id. */
+  forward({ id, method, line }: Call, onResponse?: OnResponse): void {
+    if (id === undefined && !this.#process) return;
+    if (id !== undefined) this.#forwarded.set(id, onResponse);
+    if (method === "initialize") this.#process?.expectAnswer();
+    if (this.#process && !this.#restarting) {
+      this.#process.peer.forward(line);
+      return;
+    }
+    const fail = (error: unknown): void => {
+      if (id !== undefined && this.#forwarded.has(id)) this.#respond({ id, error: toErrorObject(error) });
+    };
+    this.#ready().then((peer) => peer.forward(line), fail);
+  }
+
+  isForwarded(id: RequestId): boolean {
+    return this.#forwarded.has(id);
+  }
+
+  /** Passes on the client's answer to one of codex-acp's requests. */
+  answer(response: Response, line: Buffer): void {
+    if (this.#reverse.takeAnswer(response.id)) this.#process?.peer.forward(line);
+  }
+
+  request(method: string, params: unknown): Promise<unknown> {
+    return this.#ready().then((peer) => peer.request(method, params));
+  }
+
+  drained(): Promise<void> | undefined {
+    return this.#process?.peer.drained();
+  }
+
+  async stop(): Promise<void> {
+    this.#isStopping = true;
+    await this.#process?.stop();
+  }
+
+  #ready(): Promise<Peer> {
+    if (this.#restarting) return this.#restarting;
+    if (this.#process) return Promise.resolve(this.#process.peer);
+    const refusal = this.#isStopping ? new Error("The bridge is shutting down.") : this.givenUp;
+    if (refusal) return Promise.reject(refusal);
+    const restarting = this.#restart();
+    const clear = (): void => {
+      this.#restarting = undefined;
+    };
+    // Registered first, so the calls that waited are sent in the same task, before any later one.
+    restarting.then(clear, clear);
+    this.#restarting = restarting;
+    return restarting;
+  }
+
+  async #restart(): Promise<Peer> {
+    this.#log.info("Starting codex-acp again.");
+    const process = this.#spawn();
+    this.#adopt(process);
+    if (this.handshake === undefined) return process.peer;
+    process.expectAnswer();
+    try {
+      await process.peer.request("initialize", this.handshake);
+      for (const { method, params } of this.setup) await process.peer.request(method, params);
+    } catch (error) {
+      await process.stop();
+      throw error;
+    }
+    return process.peer;
+  }
+
+  #adopt(process: AcpProcess): void {
+    this.#process = process;
+    const shortcut = (line: Buffer): boolean => {
+      const isPlain = this.listener.isOfNoInterest(line);
+      if (isPlain) this.#client.forward(line);
+      return isPlain;
+    };
+    const running = process.run({
+      shortcut,
+      message: (message, line) => this.#receive(message, line, process.peer),
+      rejected: ({ id, error }) => {
+        this.#log.warn(`A line from codex-acp was dropped. ${error.message}`);
+        if (id !== null) process.peer.send({ id, error: toErrorObject(error) });
+      },
+      backPressure: () => this.#client.drained(),
+    });
+    void running.then((error) => this.#mourn(error));
+  }
+
+  #receive(message: Message, line: Buffer, from: Peer): void {
+    if (message.method === undefined) {
+      this.#respond(message, line);
+      return;
+    }
+    const translated = this.listener.translate(message);
+    if (!translated || (translated.id !== undefined && !this.#reverse.admit(translated, from))) return;
+    if (translated === message) this.#client.forward(line);
+    else this.#client.send(translated);
+  }
+
+  #respond(response: Response, line?: Buffer): void {
+    const onResponse = this.#forwarded.get(response.id);
+    this.#forwarded.delete(response.id);
+    const replacement = onResponse?.(response);
+    if (line && !replacement) this.#client.forward(line);
+    else this.#client.send(replacement ?? response);
+  }
+
+  #mourn(error: RpcError): void {
+    this.#process = undefined;
+    this.generation++;
+    this.#crashes.push({ at: Date.now(), error });
+    // Only how it ended: the rest is its stderr, which has already been passed on.
+    if (!this.#isStopping) this.#log.error(error.message.split(":")[0] ?? "");
+    this.#reverse.withdrawAll();
+    for (const id of [...this.#forwarded.keys()]) this.#respond({ id, error: toErrorObject(error) });
+  }
+}
