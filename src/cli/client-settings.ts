@@ -1,0 +1,102 @@
+/** How a client should start the bridge. */
+export type Invocation = {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  home: string;
+  platform: NodeJS.Platform;
+};
+
+export type ClientSettings = { where: string; settings: (invocation: Invocation) => string };
+
+const NAME = "codex-bridge";
+
+function json(value: unknown): string {
+  return JSON.stringify(value, null, 2);
+}
+
+/** A double-quoted string, as both Lua and Emacs Lisp read it. */
+function quoted(text: string): string {
+  return `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+}
+
+function luaTable(entries: string[]): string {
+  return entries.length === 0 ? "{}" : `{ ${entries.join(", ")} }`;
+}
+
+function luaEnv(env: Record<string, string>): string {
+  return luaTable(Object.entries(env).map(([name, value]) => `${name} = ${quoted(value)}`));
+}
+
+function assignments(env: Record<string, string>): string[] {
+  return Object.entries(env).map(([name, value]) => `${name}=${value}`);
+}
+
+function shellWords(words: string[], platform: NodeJS.Platform): string {
+  const quote = (word: string): string => (platform === "win32" ? `"${word}"` : `'${word.replaceAll("'", "'\\''")}'`);
+  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : quote(word))).join(" ");
+}
+
+export const CLIENTS: Record<string, ClientSettings> = {
+  zed: {
+    where: "Add this to Zed's settings.json. Old conversations are under Import Threads.",
+    settings: ({ command, args, env }) => json({ agent_servers: { [NAME]: { type: "custom", command, args, env } } }),
+  },
+  jetbrains: {
+    where: "Add this to ~/.jetbrains/acp.json.",
+    settings: ({ command, args, env }) => json({ agent_servers: { [NAME]: { command, args, env } } }),
+  },
+  aionui: {
+    where: "Add a custom agent in AionUi's settings with these fields. Then send /legacy in a new conversation.",
+    settings: ({ command, args, env }) => json({ name: NAME, command, args, env }),
+  },
+  codecompanion: {
+    where: "Add this to your Neovim configuration. Agent commands are typed \\legacy and \\migrate there.",
+    settings: ({ command, args, env }) => `require("codecompanion").setup({
+  adapters = {
+    acp = {
+      codex = function()
+        return require("codecompanion.adapters").extend("codex", {
+          commands = { default = ${luaTable([command, ...args].map(quoted))} },
+          env = ${luaEnv(env)},
+          handlers = { auth = function() return true end },
+        })
+      end,
+    },
+  },
+})`,
+  },
+  avante: {
+    where: "Add this to your Neovim configuration. Then send /legacy in a new chat.",
+    settings: ({ command, args, env, home }) => `require("avante").setup({
+  provider = ${quoted(NAME)},
+  acp_providers = {
+    [${quoted(NAME)}] = {
+      command = ${quoted(command)},
+      args = ${luaTable(args.map(quoted))},
+      env = ${luaEnv({ HOME: home, ...env })},
+    },
+  },
+})`,
+  },
+  "agent-shell": {
+    where: "Add this to your Emacs init file.",
+    settings: ({ command, args, env }) =>
+      `(setq agent-shell-openai-codex-acp-command '(${[command, ...args].map(quoted).join(" ")}))\n` +
+      `(setq agent-shell-openai-codex-environment '(${assignments(env).map(quoted).join(" ")}))`,
+  },
+  acpx: {
+    where: `Add this to ~/.acpx/config.json. Then run: acpx ${NAME} sessions list`,
+    settings: ({ command, args }) => json({ agents: { [NAME]: { argv: [command, ...args] } } }),
+  },
+  toad: {
+    where: "Run this in your project. Then send /legacy.",
+    settings: ({ command, args, platform }) =>
+      shellWords(["toad", "acp", shellWords([command, ...args], platform)], platform),
+  },
+  martty: {
+    where: "Run this in your project. Then send /resume, or /legacy.",
+    settings: ({ command, args, platform }) =>
+      shellWords(["martty", "--agent", command, ...args.flatMap((arg) => ["--agent-arg", arg])], platform),
+  },
+};

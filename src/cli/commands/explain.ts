@@ -1,0 +1,28 @@
+import { localTime } from "../../model/wording.ts";
+import { type Context, conversationNamed, Exit, type ExitCode } from "../context.ts";
+import { percent, printDetails, printNextStep } from "../conversation-details.ts";
+
+export async function explain(context: Context, id: string): Promise<ExitCode> {
+  const { terminal } = context;
+  const conversation = await conversationNamed(context, id);
+  if (context.json) {
+    terminal.json(conversation);
+    return Exit.done;
+  }
+  printDetails(terminal, conversation);
+  for (const { id: nativeId, confidence, startedAt, firstWords, evidence } of conversation.candidates) {
+    const isLink = conversation.sessions.some((session) => session.id === nativeId);
+    terminal.line();
+    terminal.line(
+      { text: nativeId, tone: "bold" },
+      percent(confidence),
+      isLink ? { text: "link", tone: "green" } : { text: "candidate", tone: "yellow" },
+    );
+    terminal.indented(1, startedAt ? localTime(startedAt) : "Time unknown", `"${firstWords}"`);
+    for (const sentence of evidence) terminal.indented(1, "-", sentence);
+  }
+  if (conversation.candidates.length === 0)
+    terminal.line(`No rollout in ${context.places.codexHome} holds this conversation's prompts and answers.`);
+  printNextStep(terminal, conversation);
+  return Exit.done;
+}

@@ -1,0 +1,30 @@
+import { BRIDGE_EXECUTABLE } from "../../rpc/entry-points.ts";
+import { CLIENTS, type ClientSettings } from "../client-settings.ts";
+import { type Context, Exit, type ExitCode } from "../context.ts";
+
+/** An editor started from a desktop has neither the shell's PATH nor its variables. Keys are never printed. */
+function variablesToCarry({ programs, places }: Context): Record<string, string> {
+  const values = {
+    CODEX_HOME: places.codexHome,
+    CODEX_BRIDGE_HOME: places.stateFolder,
+    CODEX_BRIDGE_ACP: programs.acpPath,
+    CODEX_BRIDGE_LEGACY_CODEX: programs.legacyCodexPath,
+    CODEX_PATH: programs.env.CODEX_PATH,
+  };
+  return Object.fromEntries(
+    Object.entries(values).flatMap(([name, value]) => (programs.env[name] && value ? [[name, value]] : [])),
+  );
+}
+
+export function setup(context: Context, client: string): ExitCode {
+  const { terminal, json, home } = context;
+  const { where, settings } = CLIENTS[client] as ClientSettings;
+  const launch = { command: process.execPath, args: [BRIDGE_EXECUTABLE], env: variablesToCarry(context) };
+  const text = settings({ ...launch, home, platform: process.platform });
+  if (json) terminal.json({ client, ...launch, where, settings: text });
+  else {
+    terminal.note(where);
+    terminal.raw(text);
+  }
+  return Exit.done;
+}

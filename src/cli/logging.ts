@@ -1,0 +1,44 @@
+import { appendFileSync } from "node:fs";
+import { parseJson } from "../model/json.ts";
+import { LOG_LEVELS, type Log, type LogLevel } from "../model/log.ts";
+import { oneLine } from "../model/wording.ts";
+import type { Tap } from "../rpc/peer.ts";
+
+const LONGEST_TRACED_BYTES = 2 ** 20;
+const REDACTED = "[redacted]";
+/** Members that hold a credential, or may: a server's variables, headers and arguments are the user's to fill. */
+const SECRET_NAME = /key$|token$|secret|password|credential|authorization|cookie|^(env|args|gateway)$|headers$/i;
+const SECRET_TEXT = /\b(?:sk-|eyJ|Bearer )[\w.~+/=-]{8,}|(?<=:\/\/)[^/\s@]+(?=@)|(?<=[?&][\w-]+=)[^&\s"]+/g;
+
+/** Failing to log is never a reason to fail a session. */
+function append(file: string, text: string): void {
+  try {
+    appendFileSync(file, text, { mode: 0o600 });
+  } catch {
+    process.stderr.write(`codex-bridge: ${oneLine(file)} cannot be written.\n`);
+  }
+}
+
+export function createLog(threshold: LogLevel, file: string | undefined): Log {
+  const writerFor = (level: LogLevel) => (message: string) => {
+    if (LOG_LEVELS.indexOf(level) > LOG_LEVELS.indexOf(threshold)) return;
+    if (file) append(file, `${new Date().toISOString()} ${process.pid} ${level}: ${oneLine(message)}\n`);
+    else process.stderr.write(`codex-bridge ${level}: ${oneLine(message)}\n`);
+  };
+  return { error: writerFor("error"), warn: writerFor("warn"), info: writerFor("info"), debug: writerFor("debug") };
+}
+
+function withoutSecrets(name: string, value: unknown): unknown {
+  if (SECRET_NAME.test(name) && typeof value !== "number" && typeof value !== "boolean") return REDACTED;
+  return typeof value === "string" ? value.replace(SECRET_TEXT, REDACTED) : value;
+}
+
+/** Writes every message to and from one peer, without credentials. A line that is not JSON leaves only its length. */
+export function createTap(file: string | undefined, peer: string): Tap | undefined {
+  if (!file) return undefined;
+  return (direction, line) => {
+    const message = line.length > LONGEST_TRACED_BYTES ? undefined : parseJson(line.toString());
+    const entry = { time: new Date().toISOString(), peer, direction, bytes: line.length, message };
+    append(file, `${JSON.stringify(entry, withoutSecrets)}\n`);
+  };
+}

@@ -1,0 +1,62 @@
+import { describeFidelity } from "../../migration/describe.ts";
+import { count, localTime, oneLine } from "../../model/wording.ts";
+import type { Conversation, StatusResult } from "../../protocol/schemas.ts";
+import { nextCommand, STATUSES, totalsOf } from "../advice.ts";
+import { type Html, html } from "./html.ts";
+import { STYLE } from "./style.ts";
+import { timeline } from "./timeline.ts";
+
+export const PAGE_START = '<!doctype html>\n<html lang="en" data-generator="codex-bridge">';
+
+function evidence({ candidates }: Conversation): Html | false {
+  const entries = candidates.map(
+    ({
+      id,
+      startedAt,
+      firstWords,
+      evidence,
+    }) => html`<p><code>${id}</code> ${startedAt && localTime(startedAt)} “${oneLine(firstWords)}”</p>
+<ul>${evidence.map((sentence) => html`<li>${oneLine(sentence)}</li>`)}</ul>`,
+  );
+  return entries.length > 0 && html`<details><summary>Evidence</summary>${entries}</details>`;
+}
+
+function card(conversation: Conversation): Html {
+  const { title, status, conversationId, cwd, updatedAt, blockers, migration, expectedFidelity } = conversation;
+  const fidelity = migration ? describeFidelity(migration) : expectedFidelity;
+  const command = nextCommand(conversation);
+  return html`<article class="${status}">
+<header><h2>${oneLine(title)}</h2><span class="status">${STATUSES[status].label}${fidelity && ` · ${fidelity}`}</span></header>
+<div class="faint"><code>${conversationId}</code> · ${localTime(updatedAt)} · <bdi>${oneLine(cwd)}</bdi></div>
+${timeline(conversation)}
+${blockers.map(({ message }) => html`<p class="blocker">${oneLine(message)}</p>`)}
+<p>${command ? html`Next: <code class="command">${command}</code>` : `${STATUSES[status].meaning}.`}</p>
+${evidence(conversation)}
+</article>`;
+}
+
+export function reportPage({ conversations, problems }: StatusResult, now: Date): string {
+  const totals = totalsOf(conversations).map(
+    ([status, total]) => html`<label class="${status}" title="${STATUSES[status].meaning}">
+<input type="radio" name="show" id="show-${status}"><b>${total}</b>${STATUSES[status].label}</label>`,
+  );
+  const page = html`
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Legacy Codex conversations</title>
+<style>${STYLE}</style>
+</head>
+<body>
+<h1>Legacy Codex conversations</h1>
+<p class="faint">${count(conversations.length, "conversation")} as of ${localTime(now.toISOString())}. Choose a total to see only those.</p>
+<nav><label><input type="radio" name="show" checked><b>${conversations.length}</b>all</label>${totals}</nav>
+<p class="faint">Key:<i class="key held"></i>turn that was found<i class="key gap"></i>turn in no certain session<i class="key link"></i>native session<i class="key candidate"></i>candidate</p>
+${problems.map(({ path, message }) => html`<p class="blocker">${oneLine(`${path}: ${message}`)}</p>`)}
+<main>${conversations.map(card)}</main>
+</body>
+</html>
+`;
+  return PAGE_START + page.markup;
+}

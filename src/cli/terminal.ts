@@ -1,0 +1,108 @@
+import colours from "picocolors";
+import stringWidth from "string-width";
+import type { Problem } from "../model/conversation.ts";
+import { oneLine } from "../model/wording.ts";
+
+const UNLIMITED_WIDTH = 160;
+const GAP = "  ";
+
+export type Tone = "green" | "yellow" | "red" | "cyan" | "dim" | "bold";
+/** Text and its colour. All text goes through `oneLine`, so stored text can never move the cursor or set a colour. */
+export type Cell = string | { text: string; tone: Tone };
+
+function textOf(cell: Cell): string {
+  return oneLine(typeof cell === "string" ? cell : cell.text);
+}
+
+function cutToWidth(text: string, width: number): string {
+  if (stringWidth(text) <= width) return text;
+  let kept = "";
+  for (const { segment } of new Intl.Segmenter().segment(text)) {
+    if (stringWidth(kept + segment) >= width) break;
+    kept += segment;
+  }
+  return `${kept}…`;
+}
+
+/** Results go to stdout. Progress, warnings and errors go to stderr. */
+export class Terminal {
+  readonly #colours: ReturnType<typeof colours.createColors>;
+  #isShowingProgress = false;
+
+  constructor(allowsColour: boolean) {
+    this.#colours = colours.createColors(allowsColour && process.stdout.isTTY === true);
+  }
+
+  line(...cells: Cell[]): void {
+    this.indented(0, ...cells);
+  }
+
+  indented(depth: number, ...cells: Cell[]): void {
+    this.raw(GAP.repeat(depth) + cells.map((cell) => this.#paint(cell, textOf(cell))).join(" "));
+  }
+
+  /** For the bridge's own text, of any number of lines. */
+  raw(text: string): void {
+    this.#endProgress();
+    process.stdout.write(`${text}\n`);
+  }
+
+  json(value: unknown): void {
+    const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+    this.raw(
+      JSON.stringify(value, null, process.stdout.isTTY ? 2 : 0).replace(
+        /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g,
+        escaped,
+      ),
+    );
+  }
+
+  /** Columns line up by their width on screen. The last is cut to fit the terminal. */
+  table(rows: Cell[][]): void {
+    const texts = rows.map((row) => row.map(textOf));
+    const widths = (texts[0] ?? [])
+      .slice(0, -1)
+      .map((_, column) => texts.reduce((widest, row) => Math.max(widest, stringWidth(row[column] ?? "")), 0));
+    const room = Math.max(
+      20,
+      (process.stdout.columns || UNLIMITED_WIDTH) - widths.reduce((sum, width) => sum + width + GAP.length, 0),
+    );
+    for (const row of rows) {
+      const cells = row.map((cell, column) => {
+        const [text, width] = [textOf(cell), widths[column]];
+        return width === undefined
+          ? this.#paint(cell, cutToWidth(text, room))
+          : this.#paint(cell, text) + " ".repeat(width - stringWidth(text));
+      });
+      this.raw(cells.join(GAP).trimEnd());
+    }
+  }
+
+  note(message: string): void {
+    this.#endProgress();
+    process.stderr.write(`${oneLine(message)}\n`);
+  }
+
+  problems(problems: Problem[]): void {
+    for (const { path, message } of problems) this.note(`Warning: ${path}: ${message}`);
+  }
+
+  /** One line that is redrawn on a terminal, and a line each time elsewhere. */
+  progress(message: string): void {
+    if (!process.stderr.isTTY) {
+      this.note(message);
+      return;
+    }
+    process.stderr.write(`\r${cutToWidth(oneLine(message), (process.stderr.columns || UNLIMITED_WIDTH) - 1)}\x1b[K`);
+    this.#isShowingProgress = true;
+  }
+
+  #endProgress(): void {
+    if (this.#isShowingProgress) process.stderr.write("\r\x1b[K");
+    this.#isShowingProgress = false;
+  }
+
+  #paint(cell: Cell, text: string): string {
+    return typeof cell === "string" ? text : this.#colours[cell.tone](text);
+  }
+}

@@ -1,0 +1,86 @@
+import { describeFidelity } from "../migration/describe.ts";
+import { count } from "../model/wording.ts";
+import { type Migration, migrationSchema, statusResultSchema } from "../protocol/schemas.ts";
+import { BARE_HANDSHAKE } from "../runtimes/acp-process.ts";
+import type { Programs } from "../runtimes/locate.ts";
+import { AcpClient } from "./acp-client.ts";
+import { LegacyHost } from "./legacy-host.ts";
+import { OfflineHome } from "./offline-home.ts";
+import { lastPromptOf, type ModelRequest } from "./scripted-model.ts";
+
+const EARLIER_TURNS = ["Our next release is called Blue Heron.", "It ships on the ninth of March."];
+const QUESTION_BEFORE = "What is our next release called?";
+const QUESTION_AFTER = "Once more: what is our next release called?";
+
+export type Narrator = { step: (text: string) => void; detail: (text: string) => void };
+export type DemoResult = { turnsSeenAfterRestart: number; turnsSeenAfterMigration: number; migration: Migration };
+
+/** The scripted model knows only what its request holds, as a real one does. */
+function answer(request: ModelRequest): string[] {
+  if (!lastPromptOf(request).endsWith("?")) return ["Noted."];
+  const name = /release is called ([\w ]+)\./.exec(JSON.stringify(request.input))?.[1];
+  return [name ? `It is called ${name}.` : "I don't know. You haven't told me."];
+}
+
+async function tell(
+  home: OfflineHome,
+  host: LegacyHost,
+  client: AcpClient,
+  { step, detail }: Narrator,
+): Promise<DemoResult> {
+  const exchange = async (text: string, say: (text: string) => Promise<string>): Promise<void> => {
+    detail(`You: ${text}`);
+    detail(`Codex: ${await say(text)}`);
+  };
+  const requireTurnsSeen = (question: string, expected: number): number => {
+    const seen = EARLIER_TURNS.filter((turn) => home.model.contextOf(question).includes(turn)).length;
+    detail(`The model's request held ${seen} of the ${EARLIER_TURNS.length} earlier turns.`);
+    if (seen !== expected)
+      throw new Error(`The demo failed: the model should have been sent ${expected} of the earlier turns.`);
+    return seen;
+  };
+
+  step("1. An app holds a conversation over `codex mcp-server`, and keeps only its text.");
+  await host.start();
+  for (const turn of EARLIER_TURNS) await exchange(turn, (text) => host.say(text));
+
+  step("2. The app restarts. The history still shows, but the model has lost it.");
+  await host.start();
+  await exchange(QUESTION_BEFORE, (text) => host.say(text));
+  const turnsSeenAfterRestart = requireTurnsSeen(QUESTION_BEFORE, 0);
+  await host.stop();
+
+  step("3. The bridge finds the conversation's native sessions, and migrates it.");
+  await client.request("initialize", BARE_HANDSHAKE);
+  const [found] = statusResultSchema.parse(
+    await client.request("_bridge/import", { conversations: [host.chat] }),
+  ).conversations;
+  if (!found) throw new Error("The demo failed: the conversation was not imported.");
+  const { conversationId } = found;
+  detail(`Status: ${found.status}, ${count(found.sessions.length, "native session")}, confidence ${found.confidence}`);
+  const migration = migrationSchema.parse(await client.request("_bridge/migrate", { conversationId }));
+  detail(`Migrated: ${describeFidelity(migration)}`);
+
+  step("4. An ACP client opens the same conversation, now through codex-acp.");
+  await client.request("session/load", { sessionId: conversationId, cwd: home.workspace, mcpServers: [] });
+  await exchange(QUESTION_AFTER, (text) => client.say(conversationId, text));
+  return {
+    turnsSeenAfterRestart,
+    turnsSeenAfterMigration: requireTurnsSeen(QUESTION_AFTER, EARLIER_TURNS.length),
+    migration,
+  };
+}
+
+/** Runs the real programs in a temporary home. It throws unless the model's requests show the loss and the recovery. */
+export async function runDemo({ env, acpPath, legacyCodexPath }: Programs, narrator: Narrator): Promise<DemoResult> {
+  const home = await OfflineHome.create(env);
+  home.model.script = answer;
+  const host = new LegacyHost({ acpPath, legacyCodexPath, env: home.env }, home.workspace);
+  const client = new AcpClient({ ...home.env, CODEX_BRIDGE_ACP: acpPath });
+  try {
+    return await tell(home, host, client, narrator);
+  } finally {
+    await Promise.all([host.stop(), client.stop()]);
+    await home.remove();
+  }
+}

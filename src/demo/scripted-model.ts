@@ -1,0 +1,86 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
+
+type InputItem = { type?: string; role?: string; content?: { text?: string }[]; [field: string]: unknown };
+
+/** A request as Codex sent it. Its `input` is the model's whole context. */
+export type ModelRequest = { model: string; input: InputItem[]; tools?: { name?: string; type: string }[] };
+
+/** Text, whole or as deltas; or any other output item, such as a `function_call`, with the events that precede it. */
+export type ModelOutput = string | { deltas: string[] } | { item: object; events?: object[] };
+export type ModelReply = ModelOutput[] | { status: number; error: object };
+export type Script = (request: ModelRequest) => ModelReply | Promise<ModelReply>;
+
+export function lastPromptOf(request: ModelRequest): string {
+  const message = request.input.findLast((item) => item.role === "user");
+  return message?.content?.map((part) => part.text ?? "").join("") ?? "";
+}
+
+function* eventsOf(output: ModelOutput): Generator<object> {
+  if (typeof output !== "string" && "item" in output) {
+    yield { type: "response.output_item.added", item: output.item };
+    yield* output.events ?? [];
+    yield { type: "response.output_item.done", item: output.item };
+    return;
+  }
+  const deltas = typeof output === "string" ? [output] : output.deltas;
+  const message = { type: "message", role: "assistant", id: `msg_${randomUUID()}` };
+  yield { type: "response.output_item.added", item: { ...message, content: [] } };
+  for (const delta of deltas) yield { type: "response.output_text.delta", item_id: message.id, delta };
+  const content = [{ type: "output_text", text: deltas.join("") }];
+  yield { type: "response.output_item.done", item: { ...message, content } };
+}
+
+/** A Responses API on loopback that answers from a script and keeps every request. */
+export class ScriptedModel {
+  readonly requests: ModelRequest[] = [];
+  script: Script = () => ["Noted."];
+  readonly #server = createServer((request, response) => {
+    this.#serve(request, response).catch(() => response.destroy());
+  });
+
+  static async start(): Promise<ScriptedModel> {
+    const model = new ScriptedModel();
+    await once(model.#server.listen(0, "127.0.0.1"), "listening");
+    return model;
+  }
+
+  get url(): string {
+    return `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}/v1`;
+  }
+
+  /** The context of the newest turn that asked `prompt`, as JSON. codex-acp's title requests only quote a prompt. */
+  contextOf(prompt: string): string {
+    const request = this.requests.findLast((candidate) => lastPromptOf(candidate) === prompt);
+    if (!request) throw new Error(`The model never received the prompt "${prompt}".`);
+    return JSON.stringify(request.input);
+  }
+
+  async close(): Promise<void> {
+    this.#server.close().closeAllConnections();
+    await once(this.#server, "close");
+  }
+
+  async #serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (incoming.method !== "POST" || incoming.url !== "/v1/responses") return void response.writeHead(404).end();
+    const request = (await json(incoming)) as ModelRequest;
+    this.requests.push(request);
+    const reply = await this.script(request);
+    if (!Array.isArray(reply)) {
+      response.writeHead(reply.status, { "content-type": "application/json" });
+      return void response.end(JSON.stringify({ error: reply.error }));
+    }
+    const id = `resp_${randomUUID()}`;
+    const usage = { input_tokens: 100, output_tokens: 10, total_tokens: 110 };
+    const events = [
+      { type: "response.created", response: { id } },
+      ...reply.flatMap((output) => [...eventsOf(output)]),
+      { type: "response.completed", response: { id, usage } },
+    ] as { type: string }[];
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    response.end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(""));
+  }
+}
