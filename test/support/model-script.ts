@@ -1,0 +1,68 @@
+import { randomUUID } from "node:crypto";
+import { lastPromptOf } from "../../src/demo/scripted-model.ts";
+import { typedText } from "../../src/model/text-sketch.ts";
+
+export function answerTo(prompt) {
+  return `Answering ${[...prompt.slice(0, 60)].reverse().join("")}`;
+}
+
+export function functionCall(name, args, extra = {}) {
+  return {
+    item: { type: "function_call", call_id: `call_${randomUUID()}`, name, arguments: JSON.stringify(args), ...extra },
+  };
+}
+
+function shellCall(request, command, extra = {}) {
+  const name = request.tools.map((tool) => tool.name).find((each) => /^(shell|shell_command|exec_command)$/.test(each));
+  const args =
+    name === "shell" ? { command: ["bash", "-c", command] } : name === "exec_command" ? { cmd: command } : { command };
+  return functionCall(name, { ...args, ...extra });
+}
+
+function patchCall(request, file) {
+  const patch = `*** Begin Patch\n*** Add File: ${file}\n+patched\n*** End Patch`;
+  const hasPlainShell = request.tools.some((tool) => tool.name === "shell");
+  return hasPlainShell
+    ? functionCall("shell", { command: ["apply_patch", patch] })
+    : shellCall(request, `apply_patch <<'EOF'\n${patch}\nEOF`);
+}
+
+const ESCALATED = { sandbox_permissions: "require_escalated", with_escalated_permissions: true, justification: "test" };
+
+/** A model that a test steers by its prompts, such as "run: ls". `onHang` is told when a "hang:" request has arrived. */
+export function steerableScript(onHang = () => {}) {
+  return (request) => {
+    if (request.input.at(-1).type?.endsWith("_output")) return ["The tool has run."];
+    const prompt = typedText(lastPromptOf(request));
+    const [, verb, argument] = /^(\w+): (.*)$/s.exec(prompt) ?? [];
+    switch (verb) {
+      case "run":
+        return ["Let me run it.", shellCall(request, argument)];
+      case "escalate":
+        return [shellCall(request, argument, ESCALATED)];
+      case "patch":
+        return [patchCall(request, argument)];
+      case "fail":
+        return { status: Number(argument.slice(0, 3)), error: { message: argument.slice(4) } };
+      case "deltas":
+        return [{ deltas: Array.from({ length: Number(argument) }, (_, index) => `${index} `) }];
+      case "think": {
+        const item = {
+          type: "reasoning",
+          id: `rs_${randomUUID()}`,
+          summary: [{ type: "summary_text", text: argument }],
+          encrypted_content: "sealed",
+        };
+        return [
+          { item, events: [{ type: "response.reasoning_summary_text.delta", delta: argument, summary_index: 0 }] },
+          answerTo(prompt),
+        ];
+      }
+      case "hang":
+        onHang();
+        return new Promise(() => {});
+      default:
+        return [{ deltas: answerTo(prompt).split(/(?<= )/) }];
+    }
+  };
+}

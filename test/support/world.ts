@@ -1,0 +1,157 @@
+import { createHash } from "node:crypto";
+import { EventEmitter, once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { listRolloutFiles } from "../../src/capture/rollout-files.ts";
+import { OfflineHome } from "../../src/demo/offline-home.ts";
+import { AgentProcess, BRIDGE } from "./agent-process.ts";
+import { AionUiDatabase, PREAMBLE, row, standardDatabasePath } from "./aionui-store.ts";
+import { HostRuntime } from "./codex-versions.ts";
+import { answerTo, steerableScript } from "./model-script.ts";
+import { RolloutBuilder } from "./rollout-builder.ts";
+
+export function checksumOf(path) {
+  return createHash("sha256").update(readFileSync(path)).digest("hex");
+}
+
+export function recordsOf(path) {
+  return readFileSync(path, "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+}
+
+export function editLines(path, edit) {
+  writeFileSync(path, `${edit(readFileSync(path, "utf8").trimEnd().split("\n")).join("\n")}\n`);
+}
+
+/** A throwaway home with a scripted model, and every program that a test starts in it. */
+export class World {
+  agents = [];
+  #runtimes = [];
+  #hangs = new EventEmitter();
+  #count = 0;
+
+  constructor(offline) {
+    Object.assign(this, offline, { offline, databasePath: standardDatabasePath(offline.home) });
+    this.model.script = steerableScript(() => this.#hangs.emit("hang"));
+  }
+
+  static async create() {
+    return new World(await OfflineHome.create(process.env));
+  }
+
+  /** Resolves when the model next receives a "hang:" prompt. */
+  nextHang() {
+    return once(this.#hangs, "hang");
+  }
+
+  spawn({ env = {}, ...options } = {}) {
+    const agent = new AgentProcess({ env: { ...this.env, ...env }, cwd: this.workspace, ...options });
+    this.agents.push(agent);
+    return agent;
+  }
+
+  async start({ capabilities, ...options } = {}) {
+    const agent = this.spawn(options);
+    await agent.initialize(capabilities);
+    return agent;
+  }
+
+  cli(args, { env = {}, ...options } = {}) {
+    return execa(process.execPath, [BRIDGE, ...args], {
+      env: { ...this.env, ...env },
+      extendEnv: false,
+      cwd: this.workspace,
+      stdin: "ignore",
+      reject: false,
+      ...options,
+    });
+  }
+
+  async json(...args) {
+    return JSON.parse((await this.cli([...args, "--json"])).stdout);
+  }
+
+  runtime(version, settings = {}) {
+    const runtime = new HostRuntime(version, this.env, { cwd: this.workspace, ...settings });
+    this.#runtimes.push(runtime);
+    return runtime;
+  }
+
+  /** Stores rows as AionUi did, and returns the conversation's id in the bridge. */
+  store(rows, { id = `c0ffee${String(++this.#count).padStart(2, "0")}`, ...conversation } = {}) {
+    new AionUiDatabase(this.databasePath).add({ id, cwd: this.workspace, rows, ...conversation }).close();
+    return `${id}-aionui`;
+  }
+
+  /** Holds one runtime's turns with a real Codex. The first prompt goes out wrapped, as AionUi sent it. */
+  async hold(version, prompts, { keepAlive = false, ...settings } = {}) {
+    const runtime = this.runtime(version, settings);
+    for (const [index, prompt] of prompts.entries())
+      await runtime.say(prompt, index === 0 ? PREAMBLE + prompt : prompt);
+    if (!keepAlive) await runtime.stop();
+    return { runtime, rows: runtime.rows, nativeId: runtime.sessionId, path: this.rolloutOf(runtime.sessionId) };
+  }
+
+  /** A conversation of one native session, recorded with a real Codex. */
+  async record(version, prompts, settings) {
+    const held = await this.hold(version, prompts, settings);
+    return { ...held, id: this.store(held.rows) };
+  }
+
+  /** A native session written by hand, with the host's rows for it. Each one is an hour later than the last. */
+  fabricate(prompts, { time = Date.UTC(2026, 0, 15, ++this.#count, 0, 0, 123), ...options } = {}) {
+    const builder = new RolloutBuilder({ cwd: this.workspace, time, header: { model_provider: "scripted" } });
+    const rows = prompts.flatMap((prompt, index) => {
+      const at = time + index * 60_000;
+      builder.turn(prompt, answerTo(prompt), { time: at, ...options });
+      return [row.user(prompt, at), row.assistant(answerTo(prompt), at + 900)];
+    });
+    return { builder, rows, time, nativeId: builder.id, path: builder.write(this.codexHome) };
+  }
+
+  /** A conversation of one hand-written native session, where the version of Codex does not matter. */
+  seed(prompts, options) {
+    const made = this.fabricate(prompts, options);
+    return { ...made, id: this.store(made.rows) };
+  }
+
+  /** A conversation with two native sessions that nothing tells apart. */
+  seedAmbiguous(prompts) {
+    const first = this.seed(prompts);
+    return { id: first.id, nativeIds: [first.nativeId, this.fabricate(prompts, { time: first.time + 100 }).nativeId] };
+  }
+
+  seedMissing(prompt = "Where is the invoice template kept?") {
+    return this.store([
+      row.user(prompt, Date.UTC(2025, 10, 1)),
+      row.assistant("In the billing folder.", Date.UTC(2025, 10, 1, 0, 1)),
+    ]);
+  }
+
+  rollouts() {
+    return listRolloutFiles(this.codexHome);
+  }
+
+  rolloutOf(nativeId) {
+    return this.rollouts().find((file) => file.threadId === nativeId)?.path;
+  }
+
+  /** How the newest turn of a native session really ran. */
+  lastTurnContext(nativeId) {
+    return recordsOf(this.rolloutOf(nativeId)).findLast((record) => record.type === "turn_context").payload;
+  }
+
+  file(name, content) {
+    const path = join(this.root, name);
+    writeFileSync(path, content, { mode: 0o755 });
+    return path;
+  }
+
+  async dispose() {
+    await Promise.all([...this.agents, ...this.#runtimes].map((program) => program.stop()));
+    await this.offline.remove();
+  }
+}
