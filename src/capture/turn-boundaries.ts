@@ -1,4 +1,4 @@
-import { readingsOf, sketch } from "../model/text-sketch.ts";
+import { readingsOf, sentPart, sketch } from "../model/text-sketch.ts";
 import { type Digest, type DigestTurn, spanAt } from "./digest.ts";
 import { ideRequestIn } from "./injected-text.ts";
 
@@ -7,7 +7,8 @@ const MAX_READINGS = 8;
 export function promptSketches(text: string): string[] {
   const request = ideRequestIn(text);
   const readings = readingsOf(text).slice(0, MAX_READINGS);
-  return (request === undefined ? readings : [...readings, request]).map(sketch);
+  // Stored text is compared as far as the attachment marker, which AionUi before 1.7.1 sent like any other text.
+  return [...new Set([...readings, ...readings.map(sentPart), request ?? text])].map(sketch);
 }
 
 type Opening = Pick<DigestTurn, "prompts" | "time" | "start" | "isInModel" | "isDisplayed">;

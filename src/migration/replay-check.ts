@@ -22,7 +22,7 @@ export class ReplayedPrompts {
     this.#finishPrompt();
     // codex-acp has nothing to show for an empty prompt, and rewrites those that other clients sent with attachments.
     const displayed = links.flatMap((link) => link.displayed);
-    const own = displayed.filter(({ isOwn, prompts }) => isOwn && prompts.at(-1) !== "");
+    const own = displayed.filter(({ isOwn, prompts }) => isOwn && prompts.some((prompt) => prompt !== ""));
     let matched = 0;
     for (const readings of this.#prompts)
       if (own[matched]?.prompts.some((prompt) => readings.includes(prompt))) matched++;

@@ -40,7 +40,7 @@ export function readingsOf(sent: string): string[] {
 
 /** The likeliest reading of a prompt or stored message, for display. */
 export function typedText(text: string): string {
-  return sentPart(readingsOf(text)[0] ?? text);
+  return (readingsOf(text)[0] ?? text).split(`\n\n${FILES_MARKER}\n`)[0] ?? "";
 }
 
 /** The part of a sketch that is text, without the digest of a long one. */

@@ -72,9 +72,10 @@ function doubtAbout(subject: Prepared, session: NativeSession, pairs: Pair[]): D
   return isTelling ? undefined : "commonplace";
 }
 
-/** AionUi sent a slow first turn again, up to twice, and carried on with the last attempt only. */
-function isAbandonedAttempt({ subject, session, first }: Claim, others: Claim[]): boolean {
+/** AionUi sent a slow or failed first turn again, up to twice, and carried on with the last attempt only. */
+function isAbandonedAttempt({ subject, session, first, doubt }: Claim, others: Claim[]): boolean {
   if (subject.source !== "aionui" || session.turns.length > 1 || first.offset === null) return false;
+  if (doubt === "unanswered") return true;
   const lastAttempt = TIME.retries[Math.min(first.host.timeouts, TIME.retries.length) - 1];
   if (lastAttempt !== undefined && first.offset < lastAttempt - TIME.retrySlack) return true;
   return others.some(
