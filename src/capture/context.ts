@@ -1,4 +1,4 @@
-import type { Digest, DigestTurn, Span } from "./digest.ts";
+import type { Digest, Span } from "./digest.ts";
 
 /** What the model would be given if a rollout, cut at `until`, were resumed. */
 export type Context = {
@@ -15,11 +15,15 @@ export type Context = {
   lostRecords: number;
 };
 
-function lostIn(span: Span, turn: DigestTurn | undefined, isLastTurn: boolean): number {
+function lostIn(digest: Digest, span: Span): number {
+  const turn = digest.turns[span.turn];
+  const isLastTurn = span.turn === digest.turns.length - 1;
   if (!turn) return span.lost + span.unexplained;
   // An unreadable line is harmless if it can only be the displayed twin of something that the model still has.
   const missingEvents = Number(!turn.isDisplayed) + Math.max(0, turn.modelReplies - turn.displayReplies);
-  const damage = span.lost + Math.max(0, span.unexplained - missingEvents);
+  const isExplained =
+    !digest.hasCutEvent && turn.modelReplies >= turn.displayReplies && span.unexplained <= missingEvents;
+  const damage = span.lost + (isExplained ? 0 : span.unexplained);
   const wasAnswered = turn.displayReplies > 0 && (turn.wasCompleted || !(isLastTurn || turn.isCutShort));
   const isOnlyDisplayed = span.start === turn.start && (!turn.isInModel || (wasAnswered && turn.modelReplies === 0));
   return Math.max(damage, Number(isOnlyDisplayed));
@@ -40,7 +44,7 @@ export function contextOf(digest: Digest, until: number = digest.offset): Contex
   for (const span of spans.filter(({ start }) => start >= compactedAt)) {
     const turn = digest.turns[span.turn];
     tokens += span.tokens;
-    lostRecords += lostIn(span, turn, span.turn === digest.turns.length - 1);
+    lostRecords += lostIn(digest, span);
     if (turn && !turn.isInModel && turn.start >= compactedAt) turnsInModel.delete(span.turn);
   }
   return { until, turns, turnsInModel, spans, compactedAt, tokens, lostRecords };

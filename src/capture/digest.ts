@@ -38,7 +38,8 @@ export type Digest = {
   turns: DigestTurn[];
   spans: Span[];
   contextWindow: number | null;
-  damagedLines: number;
+  /** Some unreadable line is known, by its start, to be a display event. */
+  hasCutEvent: boolean;
   /** A user-role message whose meaning depends on the lines that follow. */
   pending: { prompts: string[]; time: number | null; start: number; isInjected: boolean; isSuspect: boolean } | null;
   settings: { model: string | null; policy: RunPolicy } | null;
@@ -59,7 +60,7 @@ export function emptyDigest(header: Header, offset: number): Digest {
     turns: [],
     spans: [spanAt(0, -1)],
     contextWindow: null,
-    damagedLines: 0,
+    hasCutEvent: false,
     pending: null,
     settings: null,
     fragment: null,

@@ -29,7 +29,7 @@ function fragmentOf(line: Line): string {
 }
 
 function takeDamage(digest: Digest, line: Line, cost: "none" | "context" | "unknown"): void {
-  digest.damagedLines++;
+  digest.hasCutEvent ||= cost === "none";
   if (digest.pending) digest.pending.isSuspect = true;
   const turn = digest.turns.at(-1);
   if (turn) turn.isCutShort = true;

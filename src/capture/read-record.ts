@@ -12,8 +12,13 @@ import { IGNORED, LOST_CONTEXT, type RolloutRecord } from "./record.ts";
 const SNIFFED_BYTES = 240;
 const SETTINGS_STRING_BYTES = 512;
 const LINE_TYPE = /^\{[^{]*?"type":\s*"(\w+)"/;
-const OF_NO_USE_FOR_MATCHING =
-  /^\{[^{]*"type":"(?:world_state|token_usage_record|compacted|\w+","payload":\{"type":"(?:token_count|reasoning|agent_reasoning|\w+_output|message",(?:"id":"[\w-]*",)?"role":"developer))"/;
+const OF_NO_USE_FOR_MATCHING = new RegExp(
+  [
+    '^\\{[^{]*"type":"(?:world_state|token_usage_record|compacted)"',
+    '^\\{[^{]*\\{"type":"(?:token_count|task_started|reasoning|agent_reasoning|\\w+_output)"',
+    '^\\{[^{]*\\{"type":"message",[^{]*(?:"role":"developer"|\\{"type":"input_text","text":"# AGENTS.md instructions)',
+  ].join("|"),
+);
 const DISPLAY_ONLY_TYPES = new Set(["event_msg", "turn_context", "world_state", "token_usage_record"]);
 const CONTEXT_TYPES = new Set(["response_item", "compacted"]);
 

@@ -3,7 +3,14 @@ import { workspaceKey } from "../model/workspace-path.ts";
 import type { Digest } from "./digest.ts";
 
 /** The little that decides whether a rollout is worth reading on. */
-export type Opening = { isDerived: boolean; source: string | null; cwd: string | null; prompts: string[] | null };
+export type Opening = {
+  isDerived: boolean;
+  source: string | null;
+  cwd: string | null;
+  /** The first prompt's readings, or every prompt's if `isWhole`. Null before the first prompt. */
+  prompts: string[] | null;
+  isWhole?: true;
+};
 
 export function openingOf({ header, turns }: Digest): Opening {
   return { isDerived: header.isDerived, source: header.source, cwd: header.cwd, prompts: turns[0]?.prompts ?? null };
@@ -26,12 +33,12 @@ export class Relevance {
     return prompts.some((prompt) => this.#prompts.has(prompt));
   }
 
-  couldMatter({ isDerived, source, cwd, prompts }: Opening): boolean {
+  couldMatter({ isDerived, source, cwd, prompts, isWhole }: Opening): boolean {
     if (isDerived) return false;
     const opensAsKnown = prompts === null || this.hasAny(prompts);
     // The legacy runtime's rollouts get the benefit of one doubt: a moved workspace, or first turns that the host lost.
     return source === null || source === "mcp"
-      ? opensAsKnown || this.#isInKnownWorkspace(cwd)
+      ? opensAsKnown || (!isWhole && this.#isInKnownWorkspace(cwd))
       : opensAsKnown && this.#isInKnownWorkspace(cwd);
   }
 

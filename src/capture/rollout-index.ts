@@ -15,11 +15,13 @@ import {
   type RolloutFile,
   stampOf,
 } from "./rollout-files.ts";
+import { SKIMMED_BYTES, skim } from "./skim.ts";
 
-const BATCH_FILES = 500;
+const BATCH_FILES = 1000;
 const CHECKED_BYTES = 512;
 
-export type IndexedRollout = { file: RolloutFile; stamp: FileStamp; reading: Reading };
+export type IndexedRollout = { file: RolloutFile; reading: Reading };
+type CachedReading = Reading & { checksum: number };
 export type Progress = (done: number, total: number) => void;
 
 /** Tells a file that grew from one that was rewritten in place. */
@@ -78,7 +80,7 @@ export class RolloutIndex {
         const row = known.get(file.threadId);
         const isUnchanged = row && isSame(row, file.path, stamp);
         if (isUnchanged && (row.pausedAt === null || !couldMatter(row.pausedAt))) continue;
-        batch.push(await this.#update(file, stamp, row && this.#cache.rollout(file.threadId), relevance));
+        batch.push(await this.#update(file, stamp, row, relevance));
       } catch (error) {
         this.#report(file, error);
       }
@@ -107,13 +109,12 @@ export class RolloutIndex {
     const file = this.#current.get(threadId);
     if (!file) return undefined;
     try {
-      const row = isFresh ? undefined : this.#cache.rollout(threadId);
-      const cached = row && (JSON.parse(row.reading) as Reading);
-      if (row && cached?.isThorough) return { file, stamp: row, reading: cached };
+      const cached = isFresh ? undefined : this.#cachedReading(threadId);
+      if (cached?.isThorough) return { file, reading: cached };
       const stamp = stampOf(file.path);
       const reading = await readRollout(file.path, this.#files, { isThorough: true });
       this.#cache.deepenRollout(this.#rowOf(file, stamp, reading));
-      return { file, stamp, reading };
+      return { file, reading };
     } catch (error) {
       this.#report(file, error);
       return undefined;
@@ -129,38 +130,48 @@ export class RolloutIndex {
   async #update(
     file: RolloutFile,
     stamp: FileStamp,
-    row: RolloutRow | undefined,
+    row: RolloutStampRow | undefined,
     relevance: Relevance,
   ): Promise<RolloutRow> {
-    const cached = row && (JSON.parse(row.reading) as Reading);
+    const { threadId, path } = file;
+    const cached = row && this.#cachedReading(threadId);
+    const skimmed = !cached && stamp.size <= SKIMMED_BYTES && !isCompressed(path) ? skim(path) : undefined;
+    if (skimmed && !relevance.couldMatter(skimmed)) {
+      return { threadId, path, ...stamp, pausedAt: JSON.stringify(skimmed), problem: null, reading: null };
+    }
     const hasOnlyGrown =
-      row?.path === file.path &&
+      row?.path === path &&
       row.inode === stamp.inode &&
-      (stamp.size > row.size || isSame(row, file.path, stamp)) &&
-      row.checksum === checksumBefore(file.path, row.size);
-    const canGoOn =
-      hasOnlyGrown && !isCompressed(file.path) && cached?.resumable.offset && !cached.resumable.header.base;
+      (stamp.size > row.size || isSame(row, path, stamp)) &&
+      cached?.checksum === checksumBefore(path, row.size);
+    const canGoOn = hasOnlyGrown && !isCompressed(path) && cached.resumable.offset > 0 && !cached.resumable.header.base;
     if (canGoOn && !cached.isComplete && !relevance.couldMatter(openingOf(cached.resumable))) {
       return this.#rowOf(file, stamp, cached);
     }
     const isThorough = cached?.isThorough ?? false;
-    const reading = await readRollout(file.path, this.#files, {
+    const reading = await readRollout(path, this.#files, {
       isThorough,
       earlier: canGoOn ? cached : undefined,
-      couldMatter: (digest) => isThorough || relevance.couldMatter(openingOf(digest)),
+      couldMatter: (digest) => isThorough || skimmed !== undefined || relevance.couldMatter(openingOf(digest)),
     });
     return this.#rowOf(file, stamp, reading);
   }
 
+  #cachedReading(threadId: string): CachedReading | undefined {
+    const json = this.#cache.reading(threadId);
+    return json === undefined ? undefined : (JSON.parse(json) as CachedReading);
+  }
+
   #rowOf({ threadId, path }: RolloutFile, stamp: FileStamp, reading: Reading): RolloutRow {
+    const cached: CachedReading = { ...reading, checksum: checksumBefore(path, stamp.size) };
+    const pausedAt = reading.isComplete ? null : JSON.stringify(openingOf(digestOf(reading)));
     return {
       threadId,
       path,
       ...stamp,
-      checksum: checksumBefore(path, stamp.size),
-      pausedAt: reading.isComplete ? null : JSON.stringify(openingOf(digestOf(reading))),
+      pausedAt,
       problem: problemIn(reading, stamp.size),
-      reading: JSON.stringify(reading),
+      reading: JSON.stringify(cached),
     };
   }
 }

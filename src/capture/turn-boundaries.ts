@@ -1,4 +1,4 @@
-import { readingsOf, sentPart, sketch } from "../model/text-sketch.ts";
+import { promptSketch, readingsOf } from "../model/text-sketch.ts";
 import { type Digest, type DigestTurn, spanAt } from "./digest.ts";
 import { ideRequestIn } from "./injected-text.ts";
 
@@ -7,8 +7,7 @@ const MAX_READINGS = 8;
 export function promptSketches(text: string): string[] {
   const request = ideRequestIn(text);
   const readings = readingsOf(text).slice(0, MAX_READINGS);
-  // Stored text is compared as far as the attachment marker, which AionUi before 1.7.1 sent like any other text.
-  return [...new Set([...readings, ...readings.map(sentPart), request ?? text])].map(sketch);
+  return (request === undefined ? readings : [...readings, request]).map(promptSketch);
 }
 
 type Opening = Pick<DigestTurn, "prompts" | "time" | "start" | "isInModel" | "isDisplayed">;
@@ -69,5 +68,11 @@ export function settlePending(digest: Digest): void {
   if (!pending || pending.isInjected) return;
   if (digest.isMidTurn && !pending.isSuspect && digest.header.format !== "bare") return;
   const { prompts, time, start } = pending;
+  const before = digest.spans.at(-1);
   beginTurn(digest, { prompts, time, start, isInModel: true, isDisplayed: false });
+  const span = digest.spans.at(-1);
+  // The unreadable line came after the prompt, so it lies in the new turn.
+  if (pending.isSuspect && before?.unexplained && span)
+    [before.unexplained, span.unexplained] = [before.unexplained - 1, 1];
+  digest.fragment = null;
 }

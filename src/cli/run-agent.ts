@@ -1,4 +1,5 @@
 import { flushCompileCache } from "node:module";
+import { messageOf } from "../rpc/errors.ts";
 import { AcpProcess } from "../runtimes/acp-process.ts";
 import type { Environment } from "./environment.ts";
 import { createLog, createTap } from "./logging.ts";
@@ -19,6 +20,9 @@ export async function runAgent(environment: Environment): Promise<never> {
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, resolve);
   });
   process.stderr.on("error", () => {});
+  const log = createLog(environment.logLevel, environment.logFile);
+  // A fault in one request must not end every session of the client.
+  process.on("unhandledRejection", (error) => log.error(`Unexpected failure: ${messageOf(error)}`));
   const { serve } = await import("../agent/serve.ts");
   // Clients often kill their agent, and the cache is otherwise written only at exit.
   setTimeout(flushCompileCache, FLUSH_WAIT_MS).unref();
@@ -29,7 +33,7 @@ export async function runAgent(environment: Environment): Promise<never> {
     stopped,
     acp,
     spawnAcp,
-    log: createLog(environment.logLevel, environment.logFile),
+    log,
     tapFor: (peer) => createTap(traceFile, peer),
   });
   await new Promise((resolve) => {

@@ -31,13 +31,15 @@ export class LegacySession {
   }
 
   /** Starts a runtime with no context, and returns the names of the MCP servers that it cannot use. */
-  async start(settings: LegacySettings, cwd: string, mcpServers: unknown[]): Promise<string[]> {
+  async start(settings: LegacySettings, cwd: string, mcpServers: unknown[], signal?: AbortSignal): Promise<string[]> {
     const launch = await findLegacyRuntime(this.#programs);
     await this.stop();
     const { config, unusable } = mcpServerConfig(mcpServers, launch.version);
     const runtime = new LegacyRuntime(launch, cwd, this.#tap);
     this.#running = { runtime, settings, opening: openingArguments(settings, cwd, config), wasCancelled: false };
-    await runtime.handshake();
+    const giveUp = (): Promise<void> => runtime.stop();
+    signal?.addEventListener("abort", giveUp);
+    await runtime.handshake().finally(() => signal?.removeEventListener("abort", giveUp));
     return unusable;
   }
 

@@ -39,9 +39,12 @@ function linuxWriters(pathOf: (threadId: string) => string | undefined): Hold[] 
 
 /** A lock file outlives its holder, so only the kernel's table says whether it is held. */
 function linuxLocks(codexHome: string): Hold[] {
+  const files = lockFiles(codexHome);
+  // Reading the table takes the kernel some 20 ms.
+  if (files.length === 0) return [];
   const table = orNothing(() => [...readFileSync("/proc/locks", "latin1").matchAll(/ WRITE +(-?\d+) \w+:\w+:(\d+) /g)]);
   const owners = new Map(table.map(([, pid, inode]) => [inode, Math.max(0, Number(pid))]));
-  return lockFiles(codexHome).flatMap(({ threadId, path }) =>
+  return files.flatMap(({ threadId, path }) =>
     orNothing(() => {
       const pid = owners.get(String(statSync(path, { bigint: true }).ino));
       return pid === undefined ? [] : [{ threadId, pid }];

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { HostConversation } from "./conversation.ts";
 
 const PRESERVED_SUFFIX = "-legacy";
@@ -6,7 +6,7 @@ const BRIDGE_ID = /^([0-9a-z]+-(?:aionui|import))(-legacy)?$/;
 const NATIVE_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
 export function digest(text: string, length: number): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, length);
+  return hash("sha256", text).slice(0, length);
 }
 
 /** The distinctive part comes first, because clients show only the start of an id. */

@@ -1,6 +1,6 @@
 /** One user turn of a native session, reduced to what matching needs. Texts are sketches: see `text-sketch.ts`. */
 export type NativeTurn = {
-  /** Each way to read the prompt, likeliest first: without the host's wrapper, then as it was sent. */
+  /** Each way to read the prompt once the host's wrapper is gone, likeliest first. Nearly always one. */
   prompts: string[];
   /** Unix milliseconds. Null in bare-header files. */
   time: number | null;

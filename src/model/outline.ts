@@ -1,5 +1,5 @@
 import type { HostConversation, HostTurn } from "./conversation.ts";
-import { sentPart, sketch, typedText } from "./text-sketch.ts";
+import { promptSketch, sketch, typedText } from "./text-sketch.ts";
 import { clip, oneLine } from "./wording.ts";
 
 const MAX_REPLIES = 4;
@@ -26,7 +26,7 @@ function outlineTurn({ text, time, startsRuntime, items }: HostTurn): OutlineTur
   const callIds = items.flatMap((item) => (item.kind === "tool" && item.tool !== "fetch" && item.callId) || []);
   const timeouts = items.filter((item) => item.kind === "error" && item.text.includes("Request timed out: tools/call"));
   return {
-    prompt: sketch(sentPart(text)),
+    prompt: promptSketch(text),
     time,
     startsRuntime,
     replies: replies.slice(0, MAX_REPLIES),

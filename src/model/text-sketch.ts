@@ -9,14 +9,16 @@ const FILES_MARKER = "[[AION_FILES]]";
 
 /** Short, comparable text: equal sketches mean equal texts, but for white space and the `@` that AionUi drops. */
 export function sketch(text: string): string {
-  const plain = text.replaceAll("@", "").replace(/\s+/g, " ").trim();
+  const plain = text
+    .replaceAll("@", "")
+    .replace(/\s{2,}|[^\S ]/g, " ")
+    .trim();
   return plain.length <= SKETCH_CHARS ? plain : `${plain.slice(0, SKETCH_CHARS).toWellFormed()}…${digest(plain, 12)}`;
 }
 
-/** The part of a stored user message that was sent: AionUi kept attachment paths to itself. */
-export function sentPart(stored: string): string {
-  const marker = stored.indexOf(FILES_MARKER);
-  return marker === -1 ? stored : stored.slice(0, marker).trimEnd();
+/** A prompt as it is compared: without a host's wrapper, and only as far as the attachment paths that AionUi never sent. */
+export function promptSketch(text: string): string {
+  return sketch(readingsOf(text)[0]?.split(FILES_MARKER, 1)[0] ?? "");
 }
 
 function positionsOf(marker: string, text: string): number[] {
@@ -35,7 +37,7 @@ export function readingsOf(sent: string): string[] {
   } else if (sent.trimEnd().endsWith("</system_instruction>")) {
     readings = positionsOf(INSTRUCTION_MARKER, sent).map((at) => sent.slice(0, at));
   }
-  return [...readings, sent];
+  return readings.length > 0 ? readings : [sent];
 }
 
 /** The likeliest reading of a prompt or stored message, for display. */

@@ -55,18 +55,13 @@ function isCorroborated(pairs: Pair[]): boolean {
 
 function doubtAbout(subject: Prepared, session: NativeSession, pairs: Pair[]): Doubt | undefined {
   if (pairs.some((pair) => pair.calls === "shared")) return undefined;
-  const punctual = pairs.filter((pair) => pair.time === "exact");
   const agreeing = pairs.filter((pair) => pair.reply === "equal" || pair.reply === "similar");
   const isContradicted = pairs.some((pair) => pair.reply === "differs" || pair.calls === "differ");
-  if (
-    isContradicted &&
-    !agreeing.some((pair) => pair.replyPoints > WEIGHT.replyEqual) &&
-    distinctivePrompts(punctual) < 2
-  ) {
+  if (isContradicted && !agreeing.some((pair) => pair.replyPoints > WEIGHT.replyEqual)) {
     return "contradicted";
   }
   if (session.turns.length === 1 && pairs[0]?.reply === "missing") return "unanswered";
-  if (punctual.length > 0) return undefined;
+  if (pairs.some((pair) => pair.time === "exact")) return undefined;
   const tellingReplies = agreeing.filter((pair) => pair.replyPoints >= WEIGHT.mostForSimilarReply).length;
   const isTelling = distinctivePrompts(pairs) > 0 || tellingReplies >= (subject.hasDistinctivePrompt ? 1 : 2);
   return isTelling ? undefined : "commonplace";

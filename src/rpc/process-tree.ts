@@ -65,7 +65,7 @@ function signal(pid: number, name: NodeJS.Signals | 0): boolean {
   }
 }
 
-function isRunning(pid: number): boolean {
+export function isRunning(pid: number): boolean {
   return process.platform === "linux" ? readProcEntry(pid) !== undefined : signal(pid, 0);
 }
 

@@ -14,9 +14,9 @@ const DEEPENED_BATCH = 500;
 const SCHEMA = `
   CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
   CREATE TABLE IF NOT EXISTS rollouts (
-    threadId TEXT PRIMARY KEY, path TEXT NOT NULL, size INTEGER, modifiedAt REAL, inode REAL, checksum INTEGER,
+    threadId TEXT PRIMARY KEY, path TEXT NOT NULL, size INTEGER, modifiedAt REAL, inode REAL,
     pausedAt TEXT, problem TEXT
-  ) WITHOUT ROWID;
+  );
   CREATE TABLE IF NOT EXISTS readings (threadId TEXT PRIMARY KEY, reading TEXT NOT NULL);
   CREATE TABLE IF NOT EXISTS conversations (
     origin TEXT, id TEXT, path TEXT, digest TEXT, outline TEXT, json TEXT, PRIMARY KEY (origin, id)
@@ -31,7 +31,7 @@ export type RolloutStampRow = {
   /** How the rollout opens, if reading stopped there. */
   pausedAt: string | null;
 };
-export type RolloutRow = RolloutStampRow & { checksum: number; problem: string | null; reading: string };
+export type RolloutRow = RolloutStampRow & { problem: string | null; reading: string | null };
 export type ConversationRow = {
   origin: string;
   id: string;
@@ -107,8 +107,8 @@ export class IndexCache {
     return new Map(rows.map((row) => [row.threadId, row]));
   }
 
-  rollout(threadId: string): RolloutRow | undefined {
-    return this.#sql.get("SELECT * FROM rollouts JOIN readings USING (threadId) WHERE threadId = ?", threadId);
+  reading(threadId: string): string | undefined {
+    return this.#sql.get<{ reading: string }>("SELECT reading FROM readings WHERE threadId = ?", threadId)?.reading;
   }
 
   completeRollouts(): IterableIterator<{ threadId: string; reading: string }> {
@@ -134,8 +134,8 @@ export class IndexCache {
     const rows = this.#deepened.splice(0);
     if (rows.length === 0) return;
     // Only over the same state of the file: a newer one must go through `putRollouts`, which the resolver notices.
-    const update = `UPDATE readings SET reading = @reading WHERE threadId = @threadId AND EXISTS (SELECT 1 FROM rollouts
-      WHERE threadId = @threadId AND path = @path AND size = @size AND modifiedAt = @modifiedAt)`;
+    const update = `INSERT OR REPLACE INTO readings SELECT threadId, @reading FROM rollouts
+      WHERE threadId = @threadId AND path = @path AND size = @size AND modifiedAt = @modifiedAt`;
     this.#database
       .transaction(() => {
         for (const row of rows) this.#sql.run(update, row);
@@ -183,9 +183,13 @@ export class IndexCache {
   }
 
   #putRollout(row: RolloutRow): void {
-    const values = "@threadId, @path, @size, @modifiedAt, @inode, @checksum, @pausedAt, @problem";
+    const values = "@threadId, @path, @size, @modifiedAt, @inode, @pausedAt, @problem";
     this.#sql.run(`INSERT OR REPLACE INTO rollouts VALUES (${values})`, row);
-    this.#sql.run("INSERT OR REPLACE INTO readings VALUES (@threadId, @reading)", row);
+    const reading =
+      row.reading === null
+        ? "DELETE FROM readings WHERE threadId = @threadId"
+        : "INSERT OR REPLACE INTO readings VALUES (@threadId, @reading)";
+    this.#sql.run(reading, row);
   }
 
   #change<Item>(items: Item[], apply: (item: Item) => void): void {

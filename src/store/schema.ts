@@ -8,8 +8,7 @@ export const SCHEMA_STEPS: readonly string[] = [
     id INTEGER PRIMARY KEY, conversation_id TEXT NOT NULL, native_id TEXT NOT NULL
   ) STRICT;
   CREATE TABLE turns (
-    id INTEGER PRIMARY KEY, conversation_id TEXT NOT NULL, prompt TEXT NOT NULL, sketch TEXT NOT NULL,
-    time INTEGER NOT NULL, native_id TEXT
+    id INTEGER PRIMARY KEY, conversation_id TEXT NOT NULL, prompt TEXT NOT NULL, time INTEGER NOT NULL, native_id TEXT
   ) STRICT;
   CREATE INDEX turns_by_conversation ON turns (conversation_id);
   CREATE TABLE turn_updates (

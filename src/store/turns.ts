@@ -1,15 +1,13 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
-import { sketch } from "../model/text-sketch.ts";
+import { promptSketch } from "../model/text-sketch.ts";
 import type { Statements } from "./sqlite.ts";
 
 /** A turn made on the legacy runtime through the bridge. `nativeId` is the id captured from that runtime. */
-export type BridgeTurn = { id: number; conversationId: string; sketch: string; time: number; nativeId: string | null };
-
-const COLUMNS = "id, conversation_id AS conversationId, sketch, time, native_id AS nativeId";
+export type BridgeTurn = { conversationId: string; sketch: string; time: number; nativeId: string | null };
 
 export function addTurn(sql: Statements, conversationId: string, prompt: string, nativeId: string | null): number {
-  const insert = "INSERT INTO turns (conversation_id, prompt, sketch, time, native_id) VALUES (?, ?, ?, ?, ?)";
-  return sql.run(insert, conversationId, prompt, sketch(prompt), Date.now(), nativeId);
+  const insert = "INSERT INTO turns (conversation_id, prompt, time, native_id) VALUES (?, ?, ?, ?)";
+  return sql.run(insert, conversationId, prompt, Date.now(), nativeId);
 }
 
 export function captureNativeId(sql: Statements, turnId: number, nativeId: string): void {
@@ -22,7 +20,9 @@ export function putUpdate(sql: Statements, turnId: number, update: SessionUpdate
 }
 
 export function allTurns(sql: Statements): BridgeTurn[] {
-  return sql.all(`SELECT ${COLUMNS} FROM turns ORDER BY id`);
+  const query = "SELECT conversation_id AS conversationId, prompt, time, native_id AS nativeId FROM turns ORDER BY id";
+  const rows = sql.each<Omit<BridgeTurn, "sketch"> & { prompt: string }>(query);
+  return Array.from(rows, ({ prompt, ...turn }) => ({ ...turn, sketch: promptSketch(prompt) }));
 }
 
 export function promptsOf(sql: Statements, conversationId: string): { id: number; prompt: string }[] {

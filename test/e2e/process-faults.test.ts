@@ -2,11 +2,12 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { expect } from "vitest";
+import { isRunning } from "../../src/rpc/process-tree.ts";
 import { choose } from "../support/agent-process.ts";
 import { inProject } from "../support/codex-versions.ts";
 import { test } from "../support/fixture.ts";
 import { answerTo } from "../support/model-script.ts";
-import { childrenLike, descendantsOf, isRunning, memoryMib, until } from "../support/processes.ts";
+import { childrenLike, descendantsOf, memoryMib, until } from "../support/processes.ts";
 
 const ENDINGS = [
   ["closed stdin", (bridge) => bridge.stop()],

@@ -30,10 +30,6 @@ export function processesOfHome(home) {
     .filter((pid) => procFile(pid, "environ").split("\0").includes(`HOME=${home}`));
 }
 
-export function isRunning(pid) {
-  return commandOf(pid) !== "";
-}
-
 export function memoryMib(pid, field = "VmRSS") {
   return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(procFile(pid, "status"))?.[1]) / 1024;
 }

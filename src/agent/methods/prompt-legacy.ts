@@ -78,7 +78,7 @@ async function startRuntime(turn: Turn, inspection: Inspection, settings: Legacy
   const cwd = await workspaceFor(turn, inspection);
   const unusable = await conversations
     .get(route.conversationId)
-    .session.start(settings, cwd, Array.isArray(mcpServers) ? mcpServers : []);
+    .session.start(settings, cwd, Array.isArray(mcpServers) ? mcpServers : [], turn.signal);
   if (unusable.length > 0)
     client.notice(thread.id, `The legacy runtime cannot use these MCP servers: ${unusable.map(code).join(", ")}.`);
 }
@@ -99,7 +99,6 @@ async function converse(turn: Turn, text: string): Promise<unknown> {
   };
   const outcome = await session.prompt(text, sink, signal);
   if (outcome.end !== "error") return { stopReason: outcome.end };
-  if (signal.aborted) return CANCELLED;
   throw refusal("turn_failed", `The turn failed: ${outcome.message}`, { cause: outcome.message });
 }
 
@@ -131,6 +130,9 @@ export async function promptLegacy(
       await startRuntime(turn, inspection, settings);
     }
     return signal.aborted ? CANCELLED : await converse(turn, text);
+  } catch (error) {
+    if (signal.aborted) return CANCELLED;
+    throw error;
   } finally {
     open.isMidTurn = false;
   }

@@ -22,7 +22,11 @@ const toolCall = z.object({
 
 /** AionUi wrote these itself when a patch was approved. Codex never said them. */
 const SYNTHETIC_REPLY = /^(📝|📖|🗑️?|🔧) \*\*File (written|read|deleted|operation):\*\*/u;
-const TOOL_KINDS = { exec: "execute", patch: "edit", web: "fetch" } as const;
+const TOOL_KINDS = new Map<string, ToolItem["tool"]>([
+  ["exec", "execute"],
+  ["patch", "edit"],
+  ["web", "fetch"],
+]);
 
 type ToolItem = Extract<TurnItem, { kind: "tool" }>;
 
@@ -87,7 +91,7 @@ export class TurnBuilder {
     const key = callId ?? event.toolCallId ?? "";
     let item = this.#tools.get(key);
     if (!item) {
-      const tool = TOOL_KINDS[family as keyof typeof TOOL_KINDS] ?? "other";
+      const tool = TOOL_KINDS.get(family) ?? "other";
       const title = event.data.command ? commandLine(event.data.command) : (event.description ?? event.subtype);
       item = { kind: "tool", callId, tool, title, status: "failed", output: "" };
       this.#tools.set(key, item);

@@ -1,6 +1,7 @@
-import { constants, copyFileSync, existsSync, mkdtempSync, rmSync } from "node:fs";
+import { constants, copyFileSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
+import { isRunning } from "../../rpc/process-tree.ts";
 import type { Sqlite } from "../../store/sqlite.ts";
 
 const LOCK_WAIT_MS = 2000;
@@ -11,6 +12,14 @@ function readFrom<Result>(path: string, read: (database: Sqlite) => Result): Res
     return database.transaction(read)(database);
   } finally {
     database.close();
+  }
+}
+
+/** A reader that was killed leaves its copy behind. */
+function removeAbandonedCopies(scratchFolder: string): void {
+  for (const name of readdirSync(scratchFolder)) {
+    const pid = /^snapshot-(\d+)-\w{6}$/.exec(name)?.[1];
+    if (pid && !isRunning(Number(pid))) rmSync(join(scratchFolder, name), { recursive: true, force: true });
   }
 }
 
@@ -25,7 +34,8 @@ export function readHostDatabase<Result>(
 ): Result {
   const isOpenElsewhere = (existsSync(`${path}-shm`) && existsSync(`${path}-wal`)) || existsSync(`${path}-journal`);
   if (isOpenElsewhere) return readFrom(path, read);
-  const folder = mkdtempSync(join(scratchFolder, "snapshot-"));
+  removeAbandonedCopies(scratchFolder);
+  const folder = mkdtempSync(join(scratchFolder, `snapshot-${process.pid}-`));
   try {
     const copy = join(folder, "host.db");
     for (const suffix of ["", "-wal"].filter((ending) => ending === "" || existsSync(path + ending))) {

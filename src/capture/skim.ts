@@ -1,0 +1,43 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { parseHeader } from "./header.ts";
+import { readRecord } from "./read-record.ts";
+import type { Opening } from "./relevance.ts";
+import { promptSketches } from "./turn-boundaries.ts";
+
+const NEWLINE = 0x0a;
+const PROMPT_EVENT = Buffer.from('user_message"');
+
+/** Most rollouts are this small, and belong to no conversation. */
+export const SKIMMED_BYTES = 128 * 1024;
+
+let shared: Buffer | undefined;
+
+/** Into one buffer for all files: faulting in fresh memory costs more than the read. */
+function readSmallFile(path: string): Buffer {
+  shared ??= Buffer.allocUnsafe(SKIMMED_BYTES);
+  const file = openSync(path, "r");
+  try {
+    return shared.subarray(0, readSync(file, shared));
+  } finally {
+    closeSync(file);
+  }
+}
+
+/**
+ * All the prompts of a small rollout, found without parsing any other line. Undefined if the file is not the plain
+ * case, and has to be read properly.
+ */
+export function skim(path: string): Opening | undefined {
+  const bytes = readSmallFile(path);
+  const headerEnd = bytes.indexOf(NEWLINE) + 1;
+  const { format, isDerived, source, cwd, base } = parseHeader(bytes.subarray(0, headerEnd));
+  if (format !== "envelope" || base) return undefined;
+  const prompts: string[] = [];
+  for (let at = bytes.indexOf(PROMPT_EVENT, headerEnd); at !== -1; at = bytes.indexOf(PROMPT_EVENT, at + 1)) {
+    const line = bytes.subarray(bytes.lastIndexOf(NEWLINE, at) + 1, bytes.indexOf(NEWLINE, at) + 1 || undefined);
+    const record = readRecord(line, false, false);
+    if (record.kind !== "prompt") return undefined;
+    prompts.push(...promptSketches(record.text));
+  }
+  return prompts.length > 0 ? { isDerived, source, cwd, prompts, isWhole: true } : undefined;
+}

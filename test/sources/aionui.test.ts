@@ -1,0 +1,86 @@
+import { copyFileSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { outlineOf } from "../../src/model/outline.ts";
+import { toConversation } from "../../src/sources/aionui/conversation.ts";
+import { TurnBuilder } from "../../src/sources/aionui/messages.ts";
+import { aionUiOrigin, placesInFolder } from "../../src/sources/aionui/stores.ts";
+import { AionUiDatabase, row, writeFileStore } from "../support/aionui-store.ts";
+import { FUZZ } from "../support/fuzzing.ts";
+import { scratchFolder } from "../support/scratch.ts";
+
+const chat = (...texts) => ({
+  id: "abcd1234",
+  cwd: "/shop",
+  rows: texts.map((text) => row.user(text, 1000 * text.charCodeAt(0))),
+});
+
+function read(folder) {
+  const { found, problems } = aionUiOrigin([placesInFolder(folder)], [], scratchFolder()).read();
+  return { texts: found.map(({ conversation }) => conversation.turns.map((turn) => turn.text)), problems };
+}
+
+test("rows that are only in the log are read, while AionUi writes and after it has crashed", () => {
+  const [live, crashed] = [scratchFolder(), scratchFolder()];
+  const database = new AionUiDatabase(join(live, "aionui.db")).add(chat("a"));
+  database.sqlite.exec("BEGIN IMMEDIATE; DELETE FROM messages");
+  expect(read(live).texts).toEqual([["a"]]);
+  for (const name of ["aionui.db", "aionui.db-wal"]) copyFileSync(join(live, name), join(crashed, name));
+  database.close();
+  const before = statSync(crashed).mtimeMs;
+  expect(read(crashed).texts).toEqual([["a"]]);
+  // Nothing was created there even for a moment, so a read-only folder works too.
+  expect([statSync(crashed).mtimeMs, readdirSync(crashed).length]).toEqual([before, 2]);
+});
+
+test("one conversation is joined from stores that each hold a part", () => {
+  const folder = scratchFolder();
+  writeFileStore(join(folder, "config"), [chat("a", "b")]);
+  new AionUiDatabase(join(folder, "aionui", "aionui.db.backup.5")).add(chat("b", "c")).close();
+  new AionUiDatabase(join(folder, "aionui", "aionui-backend.db"))
+    .add(chat("d"))
+    .add({ ...chat("x"), id: "acp1", type: "acp" })
+    .close();
+  expect(read(folder)).toEqual({ texts: [["a", "b", "c", "d"]], problems: [] });
+});
+
+test("a tool subtype named like a member of Object is just another tool", () => {
+  const builder = new TurnBuilder();
+  builder.add({ type: "codex_tool_call", position: "left", content: { subtype: "constructor_x" }, time: null });
+  expect(builder.opening).toMatchObject([{ tool: "other" }]);
+});
+
+test("a broken file of the file store is named", () => {
+  const folder = scratchFolder();
+  mkdirSync(join(folder, "config"));
+  writeFileSync(join(folder, "config", "aionui-chat.txt"), "JTdCJTIy");
+  expect(read(folder).problems).toMatchObject([{ path: join(folder, "config", "aionui-chat.txt") }]);
+});
+
+test("fuzzing: rows of any shape give a conversation with one turn for each user text", async () => {
+  const field = fc.oneof(
+    fc.string(),
+    fc.jsonValue({ maxDepth: 2 }),
+    fc.constantFrom("error", "constructor_x", "mcp_tool_call_end"),
+  );
+  const content = fc.oneof(
+    fc.jsonValue({ maxDepth: 1 }),
+    fc.record({ content: field, subtype: field, data: field, sessionId: field, type: field }, { requiredKeys: [] }),
+  );
+  const type = fc.constantFrom("text", "tips", "agent_status", "codex_tool_call", null);
+  const rows = fc.array(
+    fc.record({ type, position: fc.constantFrom("left", "right"), content, time: fc.constant(null) }),
+  );
+  const property = fc.property(rows, field, (messages, odd) => {
+    const builder = new TurnBuilder();
+    for (const message of messages) builder.add(message);
+    const conversation = toConversation({ id: "1", name: odd, extra: odd, createdAt: odd, updatedAt: odd }, builder);
+    const typed = messages.filter(
+      (each) => each.type === "text" && each.position === "right" && typeof each.content?.content === "string",
+    );
+    expect(outlineOf(conversation).turns).toHaveLength(typed.length);
+    expect(JSON.parse(JSON.stringify(conversation))).toEqual(conversation);
+  });
+  await fc.assert(property, FUZZ);
+});
