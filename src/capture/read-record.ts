@@ -20,6 +20,7 @@ const OF_NO_USE_FOR_MATCHING = new RegExp(
   ].join("|"),
 );
 const DISPLAY_ONLY_TYPES = new Set(["event_msg", "turn_context", "world_state", "token_usage_record"]);
+const CONTEXT_MARKS = ['"response_item"', '"compacted"', "thread_rolled_b", '"role":', 'put_text"', '"function_call'];
 const CONTEXT_TYPES = new Set(["response_item", "compacted"]);
 
 const policyName = z.union([z.string(), z.object({ type: z.string() }), z.object({ mode: z.string() })]);
@@ -56,8 +57,7 @@ function readDamage(bytes: Buffer): RolloutRecord {
   const head = bytes.toString("latin1", 0, SNIFFED_BYTES);
   const type = LINE_TYPE.exec(head)?.[1] ?? "";
   // A failed write can leave a fragment on the line of the next record, and then Codex loses both.
-  const swallowedContext = ['"response_item"', '"compacted"', "thread_rolled_b"].some((mark) => bytes.includes(mark));
-  if (swallowedContext) return LOST_CONTEXT;
+  if (CONTEXT_MARKS.some((mark) => bytes.includes(mark))) return LOST_CONTEXT;
   return { kind: "damaged", cost: DISPLAY_ONLY_TYPES.has(type) && !bytes.includes(0) ? "none" : "unknown" };
 }
 

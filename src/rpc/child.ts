@@ -1,5 +1,5 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import type { Readable, Writable } from "node:stream";
+import { getDefaultHighWaterMark, type Readable, setDefaultHighWaterMark, type Writable } from "node:stream";
 import { type Guard, guardChild } from "./guard.ts";
 import { endFamily, STOP_GRACE_MS } from "./process-tree.ts";
 
@@ -18,6 +18,17 @@ export type ChildOptions = {
   onStderr?: (text: string) => void;
 };
 
+/** While its reader pauses, a child's output should gather in the kernel, not be fetched write by write. */
+function withoutReadAhead<Result>(createPipes: () => Result): Result {
+  const usual = getDefaultHighWaterMark(false);
+  setDefaultHighWaterMark(false, 1);
+  try {
+    return createPipes();
+  } finally {
+    setDefaultHighWaterMark(false, usual);
+  }
+}
+
 /**
  * A long-lived child in its own process group, which never outlives the bridge.
  * Spawned without execa, whose import would delay the start of codex-acp.
@@ -34,7 +45,9 @@ export class Child {
   #ending: Promise<void> | undefined;
 
   constructor({ file, args }: Command, { env, cwd, startupProbe, graceMs = STOP_GRACE_MS, onStderr }: ChildOptions) {
-    const child = spawn(file, args, { env, cwd, detached: process.platform !== "win32", windowsHide: true });
+    const child = withoutReadAhead(() =>
+      spawn(file, args, { env, cwd, detached: process.platform !== "win32", windowsHide: true }),
+    );
     this.#process = child;
     this.stdin = child.stdin.on("error", () => {});
     this.stdout = child.stdout;

@@ -40,6 +40,12 @@ test.for([
   ["a call that is gone", /"function_call"/, () => [], 1],
   ["a fragment glued to the record after it", /response_item.*two/, (line) => line.slice(0, 70) + line, 1],
   [
+    "an event that has swallowed the rest of a model record",
+    /response_item.*two/,
+    (line) => line.replace("response_item", 'event_msg",{'),
+    1,
+  ],
+  [
     "a record of an unknown type",
     /agent_message.*two/,
     (line) => [line, '{"timestamp":"t","type":"future","payload":1}'],
@@ -80,6 +86,7 @@ test("injected text is not a turn, but a prompt that looks like it is", async ()
 
 test("fuzzing: a model record that no longer parses is always counted as lost", async () => {
   const { text, lines } = sample();
+  // A garbled type name still parses, and cannot be told from a type that a later Codex adds.
   const modelRecords = (all) =>
     all
       .map(parseJson)

@@ -1,0 +1,72 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
+import { BRIDGE } from "../test/support/agent-process.ts";
+import { World } from "../test/support/world.ts";
+
+const REPORT_PEAK = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
+
+export function percentile(values, share) {
+  return values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))];
+}
+
+export function median(values) {
+  return percentile(values, 0.5);
+}
+
+export async function timed(work) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+/** Runs the contenders in turn, round after round, so that noise hits all alike. The first round only warms up. */
+export async function sideBySide(rounds, contenders) {
+  const samples = contenders.map(() => []);
+  for (let round = 0; round <= rounds; round++) {
+    for (const [index, measure] of contenders.entries()) samples[index].push(await measure());
+  }
+  return samples.map((each) => median(each.slice(1)));
+}
+
+export async function inWorld(work) {
+  const world = await World.create();
+  try {
+    return await work(world);
+  } finally {
+    await world.dispose();
+  }
+}
+
+/** Runs a subcommand, and returns its time, peak memory and output. */
+export async function runCommand(world, args) {
+  const start = performance.now();
+  const child = spawn(process.execPath, ["--import", REPORT_PEAK, BRIDGE, ...args], {
+    env: world.env,
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "exit")]);
+  const ms = performance.now() - start;
+  if (code !== 0) throw new Error(`codex-bridge ${args.join(" ")} failed: ${stderr}`);
+  return { ms, peakMib: Number(/peak (\d+)/.exec(stderr)[1]) / 1024, result: JSON.parse(stdout) };
+}
+
+function milliseconds(value) {
+  return `${value.toFixed(value < 20 ? 2 : 0)} ms`;
+}
+
+export function limitRow(work, value, limit, unit, baseline = "") {
+  const figure = `${Number(value.toFixed(value < 20 ? 2 : 0))}${unit}`;
+  return { work, baseline, bridge: "", figure, target: `${limit}${unit}`, isMet: value <= limit };
+}
+
+export function ratioRow(work, bridge, baseline, limit) {
+  return { ...limitRow(work, bridge / baseline, limit, "x", milliseconds(baseline)), bridge: milliseconds(bridge) };
+}
+
+export function extraRow(work, bridge, baseline, limit) {
+  return {
+    ...limitRow(work, bridge - baseline, limit, " ms more", milliseconds(baseline)),
+    bridge: milliseconds(bridge),
+  };
+}
