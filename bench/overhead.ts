@@ -8,20 +8,23 @@ import { extraRow, inWorld, limitRow, median, percentile, ratioRow, sideBySide, 
 
 const BOTH = [BRIDGE, STOCK_ACP];
 const IDLE_MS = 10_000;
+/** V8 collects garbage a few more times after a process has gone quiet. */
+const SETTLE_MS = 40_000;
 
 function start(world, script) {
   return world.start({ script, isChecked: false });
 }
 
 async function startUp(world, work) {
+  let starts = 0;
   const measure = (script) => async () => {
     const ms = await timed(() => start(world, script));
     // Long enough for Node to write its compile cache, as any real session is.
-    await delay(1200);
+    if (++starts <= 2) await delay(1200);
     await world.agents.pop().stop();
     return ms;
   };
-  return ratioRow(work, ...(await sideBySide(11, BOTH.map(measure))), 1);
+  return ratioRow(work, ...(await sideBySide(21, BOTH.map(measure))), 1);
 }
 
 async function withSession(world, script) {
@@ -75,7 +78,7 @@ async function idle(world) {
   const { pid } = bridge.agent.child;
   await bridge.agent.request("session/list", {});
   await until(() => !isIndexing(bridge));
-  await delay(IDLE_MS);
+  await delay(SETTLE_MS);
   const ticks = cpuTicks(pid);
   await delay(IDLE_MS);
   return [

@@ -98,7 +98,8 @@ export class Survey {
   async conversations(): Promise<Conversation[]> {
     const conversations: Conversation[] = [];
     for (const { outline } of this.#inputs.shelved) conversations.push((await this.assess(outline)).conversation);
-    return conversations.sort((a, b) => Number(a.updatedAt < b.updatedAt) - Number(a.updatedAt > b.updatedAt));
+    const compare = (a: string, b: string): number => Number(a > b) - Number(a < b);
+    return conversations.sort((a, b) => compare(b.updatedAt, a.updatedAt) || compare(a.sourceId, b.sourceId));
   }
 
   async listing(conversations: Conversation[]): Promise<Listing> {

@@ -33,6 +33,7 @@ test.for([
   ["an indented array", JSON.stringify(RECORDS, null, 2)],
   ["indented records", RECORDS.map((record) => JSON.stringify(record, null, 2)).join("\n")],
   ["a byte-order mark, CRLF and blank lines", `\ufeff\r\n${LINES.replaceAll("\n", "\r\n\r\n")}\r\n`],
+  ["carriage returns alone", LINES.replaceAll("\n", "\r")],
   ["other letter case", LINES.replaceAll('"user"', '" USER"').replaceAll('"messages"', '"Messages"')],
   ["numeric ids and nulls", LINES.replace('"id":"1"', '"id":1,"title":null')],
   ["a repeated record", `${LINES}\n${LINES}`],
@@ -75,6 +76,7 @@ test("a bad record is named by line and field, and the others are read", () => {
   expect(readFile(`${LINES}\n${JSON.stringify({ ...RECORDS[0], cwd: "/other" })}`).problems).toEqual([
     expect.stringMatching(/^line 3: field id.*line 1/),
   ]);
+  expect([readFile("").problems, readFile("[]").problems]).toEqual([["It is empty."], []]);
   expect(readFile(Buffer.from(`\ufeff${LINES}`, "utf16le")).problems).toEqual([expect.stringContaining("UTF-8")]);
 });
 

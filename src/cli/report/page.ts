@@ -35,6 +35,14 @@ ${evidence(conversation)}
 </article>`;
 }
 
+function unreadable(problems: StatusResult["problems"]): Html | false {
+  const items = problems.map(({ path, message }) => html`<li>${oneLine(`${path}: ${message}`)}</li>`);
+  return (
+    items.length > 0 &&
+    html`<details class="blocker"><summary>${count(items.length, "problem")} in reading files</summary><ul>${items}</ul></details>`
+  );
+}
+
 export function reportPage({ conversations, problems }: StatusResult, now: Date): string {
   const totals = totalsOf(conversations).map(
     ([status, total]) => html`<label class="${status}" title="${STATUSES[status].meaning}">
@@ -53,7 +61,7 @@ export function reportPage({ conversations, problems }: StatusResult, now: Date)
 <p class="faint">${count(conversations.length, "conversation")} as of ${localTime(now.toISOString())}. Choose a total to see only those.</p>
 <nav><label><input type="radio" name="show" checked><b>${conversations.length}</b>all</label>${totals}</nav>
 <p class="faint">Key:<i class="key held"></i>turn that was found<i class="key gap"></i>turn in no certain session<i class="key link"></i>native session<i class="key candidate"></i>candidate</p>
-${problems.map(({ path, message }) => html`<p class="blocker">${oneLine(`${path}: ${message}`)}</p>`)}
+${unreadable(problems)}
 <main>${conversations.map(card)}</main>
 </body>
 </html>

@@ -45,7 +45,7 @@ article header { display: flex; justify-content: space-between; align-items: bas
 .held { --fill: var(--faint); } .link { --fill: var(--good); }
 .gap { --fill: repeating-linear-gradient(135deg, var(--gap) 0 3px, transparent 3px 6px); }
 .candidate { --fill: repeating-linear-gradient(90deg, var(--ask) 0 5px, transparent 5px 7px); }
-.blocker { color: var(--wait); }
+.blocker, .blocker summary { color: var(--wait); }
 .command { padding: .15rem .4rem; border-radius: .25rem; background: var(--page); user-select: all; }
 details { margin-top: .4rem; } summary { cursor: pointer; } ul { margin: .2rem 0; }
 ${FILTERS}

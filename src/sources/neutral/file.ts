@@ -21,8 +21,9 @@ function readText(path: string): string {
 
 export function parseNeutral(text: string, path: string, savedAt: number): OriginContents {
   const found = new Map<string, OriginContents["found"][number] & { line: number }>();
-  const complaints: string[] = [];
-  for (const { line, text: json } of splitValues(text)) {
+  // As a failed export leaves it. An export of nothing is `[]`.
+  const complaints = text.trim() === "" ? ["It is empty."] : [];
+  for (const { line, text: json } of splitValues(text.replace(/\r\n?/g, "\n"))) {
     const value = parseJson(json);
     const { data, error } = lenientImportedSchema.safeParse(value);
     if (!data) {
