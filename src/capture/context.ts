@@ -24,7 +24,7 @@ function lostIn(digest: Digest, span: Span): number {
   const isExplained =
     !digest.hasCutEvent && turn.modelReplies >= turn.displayReplies && span.unexplained <= missingEvents;
   const damage = span.lost + (isExplained ? 0 : span.unexplained);
-  const wasAnswered = turn.displayReplies > 0 && (turn.wasCompleted || !(isLastTurn || turn.isCutShort));
+  const wasAnswered = turn.displayReplies > 0 && (turn.wasCompleted || !(isLastTurn || turn.wasAborted));
   const isOnlyDisplayed = span.start === turn.start && (!turn.isInModel || (wasAnswered && turn.modelReplies === 0));
   return Math.max(damage, Number(isOnlyDisplayed));
 }
@@ -47,5 +47,6 @@ export function contextOf(digest: Digest, until: number = digest.offset): Contex
     lostRecords += lostIn(digest, span);
     if (turn && !turn.isInModel && turn.start >= compactedAt) turnsInModel.delete(span.turn);
   }
+  if (digest.isTorn && until >= digest.offset) lostRecords ||= 1;
   return { until, turns, turnsInModel, spans, compactedAt, tokens, lostRecords };
 }

@@ -13,6 +13,7 @@ export type DigestTurn = NativeTurn & {
   modelReplies: number;
   displayReplies: number;
   wasCompleted: boolean;
+  wasAborted: boolean;
   model: string | null;
   policy: RunPolicy | null;
 };
@@ -40,6 +41,8 @@ export type Digest = {
   contextWindow: number | null;
   /** Some unreadable line is known, by its start, to be a display event. */
   hasCutEvent: boolean;
+  /** The file ends in a cut line in the middle of a turn, so whatever followed that line is gone. */
+  isTorn: boolean;
   /** A user-role message whose meaning depends on the lines that follow. */
   pending: { prompts: string[]; time: number | null; start: number; isInjected: boolean; isSuspect: boolean } | null;
   settings: { model: string | null; policy: RunPolicy } | null;
@@ -61,6 +64,7 @@ export function emptyDigest(header: Header, offset: number): Digest {
     spans: [spanAt(0, -1)],
     contextWindow: null,
     hasCutEvent: false,
+    isTorn: false,
     pending: null,
     settings: null,
     fragment: null,

@@ -12,6 +12,8 @@ const BYTES_PER_TOKEN = 4;
 /** Codex cuts a tool's output to about this before the model sees it. */
 const MAX_OUTPUT_TOKENS = 12_000;
 const FRAGMENT_BYTES = 400;
+const BLANK_LINE_BYTES = 2;
+const OPENS_MORE = /"type":\s*"(task_started|turn_context|world_state|user_message|agent_reasoning|item_completed)"/;
 
 function currentSpan(digest: Digest): Span {
   return digest.spans.at(-1) as Span;
@@ -26,6 +28,15 @@ function fragmentOf(line: Line): string {
   const bytes = Buffer.isBuffer(line) ? line : line.head;
   const text = bytes.toString("latin1", 0, FRAGMENT_BYTES).trimEnd();
   return text.replace(/^\{"timestamp":"[^"]*/, '{"timestamp":"');
+}
+
+/** Whether a turn would have gone on after this line. */
+function leavesTurnOpen(digest: Digest, line: Line): boolean {
+  const turn = digest.turns.at(-1);
+  const start = fragmentOf(line);
+  if (digest.pending?.isInjected === false || digest.isMidTurn || OPENS_MORE.test(start)) return true;
+  const displayed = (turn?.displayReplies ?? 0) + Number(start.includes('"agent_message"'));
+  return turn !== undefined && !turn.wasAborted && turn.modelReplies < Math.max(1, displayed);
 }
 
 function takeDamage(digest: Digest, line: Line, cost: "none" | "context" | "unknown"): void {
@@ -136,7 +147,7 @@ function apply(digest: Digest, record: RolloutRecord, line: Line, isThorough: bo
     case "turn-end":
       digest.isMidTurn = false;
       if (turn && record.outcome === "completed") turn.wasCompleted = true;
-      if (turn && record.outcome === "aborted" && !turn.wasCompleted) turn.isCutShort = true;
+      if (turn && record.outcome === "aborted" && !turn.wasCompleted) turn.isCutShort = turn.wasAborted = true;
       break;
     case "damaged":
       takeDamage(digest, line, record.cost);
@@ -156,6 +167,8 @@ export function foldLine(digest: Digest, line: Line, isThorough: boolean): Rollo
   if (fragment && record.kind !== "damaged" && fragmentOf(line).startsWith(fragment.text)) {
     currentSpan(digest)[fragment.cost]--;
   }
+  if (record.kind === "damaged") digest.isTorn = leavesTurnOpen(digest, line);
+  else if (line.length > BLANK_LINE_BYTES) digest.isTorn = false;
   apply(digest, record, line, isThorough);
   if (isThorough) currentSpan(digest).tokens += Math.ceil(contextTokens(record, line));
   digest.offset += line.length;

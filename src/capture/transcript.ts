@@ -8,6 +8,8 @@ import type { Channel, RolloutRecord } from "./record.ts";
 import { type RolloutPart, scanLines } from "./rollout-lines.ts";
 
 const TITLE_CHARS = 400;
+/** One turn can have gigabytes of tool output. Past this much, its calls are shown without theirs. */
+const OUTPUT_CHARS_PER_TURN = 4_000_000;
 
 const command = z.union([z.string(), z.array(z.string())]).optional();
 const callInput = z.object({ command, cmd: command, query: z.string().optional() }).catch({});
@@ -42,6 +44,7 @@ export async function readTurnItems(
   const items: TurnItem[] = [];
   const calls = new Map<string | null, ToolItem>();
   const texts: Record<Channel, TurnItem[]> = { model: [], display: [] };
+  let outputChars = 0;
   const visit = (line: Line): boolean => {
     const record = readRecord(line, isBare, true);
     if (record.kind === "call") {
@@ -51,6 +54,8 @@ export async function readTurnItems(
     } else if (record.kind === "output") {
       const item = calls.get(record.callId);
       if (item) withOutput(item, record.text);
+      outputChars += item?.output.length ?? 0;
+      if (item && outputChars > OUTPUT_CHARS_PER_TURN) item.output = "";
     } else if ((record.kind === "reply" || record.kind === "reasoning") && record.text !== "") {
       const item: TurnItem = { kind: record.kind === "reply" ? "message" : "reasoning", text: record.text };
       texts[record.channel].push(item);

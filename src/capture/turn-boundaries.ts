@@ -23,6 +23,7 @@ function beginTurn(digest: Digest, opening: Opening): void {
     modelReplies: 0,
     displayReplies: 0,
     wasCompleted: false,
+    wasAborted: false,
     model: digest.settings?.model ?? null,
     policy: digest.settings?.policy ?? null,
   });

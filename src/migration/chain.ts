@@ -82,7 +82,7 @@ export function chainLinkOf(link: Link, { file, reading }: IndexedRollout, situa
     wasAnswered(turn) &&
     context.turns.has(native) &&
     turnAt(native).modelReplies === 0 &&
-    !turnAt(native).isCutShort &&
+    !turnAt(native).wasAborted &&
     turnAt(native).start >= context.compactedAt;
   return {
     id: link.id,

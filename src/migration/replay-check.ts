@@ -31,10 +31,9 @@ export class ReplayedPrompts {
         `codex-acp replayed only the first ${matched} of the ${count(own.length, "turn")} that were expected.`,
       );
     }
-    if (this.#prompts.length > displayed.length) {
-      throw new Error(
-        `codex-acp replayed ${count(this.#prompts.length, "turn")}, but ${displayed.length} were expected.`,
-      );
+    const most = links.reduce((sum, link) => sum + link.liveTurns, 0);
+    if (this.#prompts.length > most) {
+      throw new Error(`codex-acp replayed ${count(this.#prompts.length, "turn")}, but ${most} were expected.`);
     }
   }
 

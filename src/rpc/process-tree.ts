@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 
@@ -74,8 +74,19 @@ async function waitForExit(pids: number[], limitMs: number): Promise<void> {
   while (pids.some(isRunning) && Date.now() < deadline) await delay(POLL_MS);
 }
 
+/** Windows has no TERM, and reuses the parent ids in its table, so the tree is left to the system's own tool. */
+async function endWindowsTree(root: number, closeInput: () => void, graceMs: number): Promise<void> {
+  closeInput();
+  await waitForExit([root], Math.max(graceMs, STOP_GRACE_MS));
+  if (!isRunning(root)) return;
+  await new Promise((done) =>
+    execFile("taskkill.exe", ["/pid", String(root), "/T", "/F"], { windowsHide: true }, done),
+  );
+}
+
 /** Ends a process and all it started: closes its input, then TERM, then KILL. */
 export async function endFamily(root: number, closeInput: () => void, graceMs: number): Promise<void> {
+  if (process.platform === "win32") return endWindowsTree(root, closeInput, graceMs);
   // Taken first, because a descendant cannot be traced once its parent has exited.
   let family = familyOf([root], listProcesses());
   closeInput();

@@ -1,5 +1,6 @@
 import { commandFor, type Launch } from "./locate.ts";
 
+const STARTUP_WARNING = /^WARNING: .*\n/gm;
 const VERSION_WAIT_MS = 20_000;
 
 export type Version = [major: number, minor: number, patch: number];
@@ -14,7 +15,10 @@ export async function runProgram({ command, env }: Launch, timeout?: number): Pr
     reject: false,
     timeout,
   });
-  if (result.failed) throw new Error(result.stderr || result.stdout || result.originalMessage || result.shortMessage);
+  if (result.failed)
+    throw new Error(
+      result.stderr?.replace(STARTUP_WARNING, "") || result.stdout || result.originalMessage || result.shortMessage,
+    );
   return result.stdout;
 }
 

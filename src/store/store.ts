@@ -8,7 +8,7 @@ import { type Sqlite, Statements, sqliteCode, whenUnlocked } from "./sqlite.ts";
 import { changeSignalPath, ensurePrivateFile } from "./state-folder.ts";
 
 const FILE_NAME = "bridge.db";
-const READ_WAIT_MS = 1000;
+const READ_WAIT_MS = 2000;
 const WRITE_WAIT_MS = 10_000;
 
 function versionOf(database: Sqlite): number {

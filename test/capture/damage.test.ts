@@ -58,6 +58,19 @@ test.for([
   });
 });
 
+test("a file that breaks off anywhere before its last answer is whole has lost context", async () => {
+  const builder = sample();
+  const answered = builder.text.length;
+  const { text } = builder.event({ type: "token_count", info: null });
+  const folder = scratchFolder();
+  for (let end = text.indexOf("second"); end < text.length; end += 7) {
+    const isMidLine = text[end] !== "\n" && text[end - 1] !== "\n";
+    const { lost } = await read(text.slice(0, end), folder);
+    if (isMidLine && end < answered) expect(lost, text.slice(end - 90, end)).toBeGreaterThan(0);
+    if (end > answered + 70) expect(lost).toBe(0);
+  }
+});
+
 test("junk is not excused by a missing event that another line already explains", async () => {
   const builder = changed(sample(), /user_message.*second/, (line) => line.slice(0, 80));
   expect((await read(changed(builder, /response_item.*two/, () => "####").text)).lost).toBe(1);
