@@ -4,7 +4,7 @@ import type { Fields } from "../rpc/message.ts";
 import { commandCall } from "./events/commands.ts";
 import { changesSchema, patchCall } from "./events/patches.ts";
 
-export const ALLOW = "allow";
+const ALLOW = "allow";
 
 const approval = z.union([
   z.object({ codex_call_id: z.string(), codex_command: z.array(z.string()) }),

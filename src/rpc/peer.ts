@@ -5,7 +5,7 @@ import { type Line, LineSplitter } from "./line-splitter.ts";
 import { fieldsOf, type Message, parseMessage, type Rejected, type RequestId, rejectOversized } from "./message.ts";
 import { Outlet } from "./outlet.ts";
 
-export const MAX_LINE_BYTES = 128 * 2 ** 20;
+const MAX_LINE_BYTES = 128 * 2 ** 20;
 
 export type PeerHandlers = {
   /** Sees each line before it is parsed, and returns true if it has dealt with it. */

@@ -6,7 +6,7 @@ import { STARTUP_WAIT_MS } from "../rpc/startup-wait.ts";
 import { acpLaunch, type Programs } from "./locate.ts";
 
 /** codex-acp's own code for "the Codex process exited". Clients take -32603 as a reason to start a blank session. */
-export const PROCESS_EXITED_CODE = 1001;
+const PROCESS_EXITED_CODE = 1001;
 const LAST_OUTPUT_MS = 100;
 
 export const BARE_HANDSHAKE = { protocolVersion: 1, clientCapabilities: {} };
