@@ -30,8 +30,9 @@ export async function fillHistory(world, rollouts) {
     const [id, prompts] = [randomUUID(), promptsOf(index)];
     let text = template.replaceAll(nativeId, id).replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, new Date(time).toISOString());
     const replies = prompts.map((_, turn) => `Finished step ${turn} of the warehouse job numbered ${index}.`);
-    for (const [turn, name] of PLACEHOLDERS.entries())
+    for (const [turn, name] of PLACEHOLDERS.entries()) {
       text = text.replaceAll(name, prompts[turn]).replaceAll(answerTo(name), replies[turn]);
+    }
     const target = new RolloutBuilder({ id, time }).pathIn(world.codexHome);
     mkdirSync(dirname(target), { recursive: true });
     writeFileSync(target, text);

@@ -56,16 +56,18 @@ export function hugeRollout() {
     };
     for (let call = 0; statSync(path).size < 2e9; call++) {
       append(() => builder.call(`call_${call}`, "cat build.log", "a line of the log\n".repeat(5000)));
-      if (call === 10_000)
+      if (call === 10_000) {
         append(() =>
           builder.add("compacted", { message: "", replacement_history: [image, message("user", "Summary")] }),
         );
+      }
     }
     append(() => builder.turn("Now cache the totals", "The totals are cached now.", { time: time + 60_000 }));
     world.store([row.user("Now cache the totals", time + 60_000)], { id: id.slice(0, 8) });
     const { peakMib, result } = await runCommand(world, ["status", "--json"]);
-    if (result.conversations[0].expectedFidelity !== "lossless")
+    if (result.conversations[0].expectedFidelity !== "lossless") {
       throw new Error("The rollout was not read to its end.");
+    }
     return [limitRow("A 2 GB rollout with a 54 MB line", peakMib, 300, " MiB")];
   });
 }

@@ -56,8 +56,9 @@ async function roundTrips(world) {
   const bridge = await withSession(world, BRIDGE);
   const sample = async (isOver) => {
     const samples = [[], []];
-    while (!isOver(samples[0].length))
+    while (!isOver(samples[0].length)) {
       for (const [index, each] of [bridge, stock].entries()) samples[index].push(await roundTrip(each));
+    }
     return samples;
   };
   let isIndexed = false;

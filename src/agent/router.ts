@@ -37,8 +37,9 @@ export function routeFromClient(bridge: Bridge, message: Message, line: Buffer):
   if (message.method === undefined) return bridge.upstream.answer(message, line);
   const call = toCall(message, line);
   if (call.method.startsWith("_bridge/")) {
-    if (call.id !== undefined)
+    if (call.id !== undefined) {
       void bridge.client.handle(call, () => callExtension(bridge, call.method, message.params));
+    }
     return;
   }
   const route = ROUTES.get(call.method);

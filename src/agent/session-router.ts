@@ -56,35 +56,53 @@ async function callUnopened(bridge: Bridge, call: Call, id: string): Promise<unk
   return FORWARDED;
 }
 
-/** Routes a call that names a session. An open, ordinary session's goes straight through. */
-export function routeSessionCall(bridge: Bridge, original: Call, id: string): void | Promise<void> {
-  const { client, sessions, upstream } = bridge;
-  const { method } = original;
-  if (original.id === undefined) return notify(bridge, original, id);
-  if (method === "session/load" || method === "session/resume")
-    return openSession(bridge, withAbsoluteCwd(original), id);
-  if (HIDING.test(method)) return void client.handle(original, () => hideOrForward(bridge, original, id));
+/** An id that was never opened here is codex-acp's to refuse, unless it is a conversation's. */
+function threadFor({ sessions }: Bridge, id: string): Thread | undefined {
+  if (parseBridgeId(id) && !sessions.threads.has(id)) sessions.threads.set(id, Thread.withTurns(id, {}, false));
+  return sessions.threads.get(id);
+}
 
-  const call = method === "session/fork" ? withAbsoluteCwd(original) : original;
-  // A conversation can be used without being opened first.
-  if (parseBridgeId(id) && !sessions.threads.has(id))
-    sessions.threads.set(id, Object.assign(new Thread(id, {}, false), { hasTurns: true }));
-  const thread = sessions.threads.get(id);
-  const command = method === "session/prompt" ? commandIn(call.params) : undefined;
+/** The session of an open, ordinary thread with nothing queued, whose calls go straight through. */
+function directSession(bridge: Bridge, thread: Thread): NativeSession | undefined {
+  return thread.isPlain && thread.isIdle ? openNative(bridge, thread) : undefined;
+}
+
+function routePrompt(bridge: Bridge, call: Call, id: string): void {
+  const thread = threadFor(bridge, id);
+  const command = commandIn(call.params);
+  const native = thread && directSession(bridge, thread);
   if (command) {
-    const speaker = thread ?? Object.assign(new Thread(id, {}, true), { hasTurns: true });
-    return asTurn(bridge, speaker, call, (signal) => runCommand(bridge, speaker, command, signal));
-  }
-  if (!thread) {
-    if (WITHOUT_OPENING.has(method) && isNativeId(id))
-      return void client.handle(call, () => callUnopened(bridge, call, id));
-    return upstream.forward(call);
-  }
-  const native = thread.isPlain && thread.isIdle ? openNative(bridge, thread) : undefined;
-  if (method !== "session/prompt")
-    return void (native
-      ? plainCall(bridge, thread, native, call)
-      : client.handle(call, () => callInOrder(bridge, thread, call)));
-  if (native) promptPlain(bridge, thread, native, call);
+    const speaker = thread ?? Thread.withTurns(id, {}, true);
+    asTurn(bridge, speaker, call, (signal) => runCommand(bridge, speaker, command, signal));
+  } else if (!thread) bridge.upstream.forward(call);
+  else if (native) promptPlain(bridge, thread, native, call);
   else asTurn(bridge, thread, call, (signal) => prompt(bridge, thread, call, signal));
+}
+
+function routeOther(bridge: Bridge, call: Call, id: string): void {
+  const { client, upstream } = bridge;
+  const thread = threadFor(bridge, id);
+  const native = thread && directSession(bridge, thread);
+  if (thread && native) plainCall(bridge, thread, native, call);
+  else if (thread) void client.handle(call, () => callInOrder(bridge, thread, call));
+  else if (WITHOUT_OPENING.has(call.method) && isNativeId(id))
+    void client.handle(call, () => callUnopened(bridge, call, id));
+  else upstream.forward(call);
+}
+
+/** Routes a call that names a session. */
+export function routeSessionCall(bridge: Bridge, call: Call, id: string): void | Promise<void> {
+  if (call.id === undefined) return notify(bridge, call, id);
+  if (HIDING.test(call.method)) return void bridge.client.handle(call, () => hideOrForward(bridge, call, id));
+  switch (call.method) {
+    case "session/load":
+    case "session/resume":
+      return openSession(bridge, withAbsoluteCwd(call), id);
+    case "session/prompt":
+      return routePrompt(bridge, call, id);
+    case "session/fork":
+      return routeOther(bridge, withAbsoluteCwd(call), id);
+    default:
+      return routeOther(bridge, call, id);
+  }
 }

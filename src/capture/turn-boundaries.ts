@@ -73,7 +73,8 @@ export function settlePending(digest: Digest): void {
   beginTurn(digest, { prompts, time, start, isInModel: true, isDisplayed: false });
   const span = digest.spans.at(-1);
   // The unreadable line came after the prompt, so it lies in the new turn.
-  if (pending.isSuspect && before?.unexplained && span)
+  if (pending.isSuspect && before?.unexplained && span) {
     [before.unexplained, span.unexplained] = [before.unexplained - 1, 1];
+  }
   digest.fragment = null;
 }

@@ -30,8 +30,9 @@ export async function importConversations({ store, catalog }: Services, params: 
   const hosts = conversations.map((record) => toConversation(record, origin ?? DEFAULT_ORIGIN, Date.now()));
   const ids = new Set<string>();
   for (const { conversationId, sourceId } of hosts) {
-    if (ids.has(conversationId))
+    if (ids.has(conversationId)) {
       throw new RpcError(ErrorCode.invalidParams, `Invalid params: the id "${sourceId}" is given twice.`);
+    }
     ids.add(conversationId);
   }
   await store.decide((sql) => {

@@ -58,8 +58,9 @@ export class Shelf {
     for (const { conversation, path } of contents.found) {
       const [id, json] = [conversation.conversationId, JSON.stringify(conversation)];
       const row = { origin: name, id, path, json, digest: digest(json, 16) };
-      if (before.get(id)?.digest !== row.digest)
+      if (before.get(id)?.digest !== row.digest) {
         changed.push({ ...row, outline: JSON.stringify(outlineOf(conversation)) });
+      }
       before.delete(id);
     }
     const unread = new Set(contents.problems.filter((problem) => problem.isUnread).map((problem) => problem.path));

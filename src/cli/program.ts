@@ -29,12 +29,13 @@ function parseStatuses(typed: string): Status[] {
     .split(",")
     .map((name) => {
       const found = Object.entries(STATUSES).find(([status, { label }]) => [status, label].includes(name.trim()));
-      if (!found)
+      if (!found) {
         throw new InvalidArgumentError(
           `Choose from ${Object.values(STATUSES)
             .map(({ label }) => label)
             .join(", ")}.`,
         );
+      }
       return found[0] as Status;
     });
 }
@@ -114,13 +115,15 @@ function defineCommands(program: Command, run: Run): void {
   define("demo", "Show the whole job offline, with the real programs, in a temporary home", "demo").action(
     (_, command) => run(command, async (context) => (await import("./commands/demo.ts")).demo(context)),
   );
-  for (const [name, description] of Object.entries(FORWARDED))
+  for (const [name, description] of Object.entries(FORWARDED)) {
     define(name, description, name === "cli" ? "cli --version" : name);
+  }
 }
 
 export async function runProgram(environment: Environment, args: string[]): Promise<number> {
-  if (Object.hasOwn(FORWARDED, args[0] ?? ""))
+  if (Object.hasOwn(FORWARDED, args[0] ?? "")) {
     return (await import("./commands/forward.ts")).forwardToAcp(environment.programs, args);
+  }
   // A reader such as `head` may leave early.
   process.stdout.on("error", () => {});
   let exitCode: ExitCode = Exit.done;

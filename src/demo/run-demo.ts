@@ -35,8 +35,9 @@ async function tell(
   const requireTurnsSeen = (question: string, expected: number): number => {
     const seen = EARLIER_TURNS.filter((turn) => home.model.contextOf(question).includes(turn)).length;
     detail(`The model's request held ${seen} of the ${EARLIER_TURNS.length} earlier turns.`);
-    if (seen !== expected)
+    if (seen !== expected) {
       throw new Error(`The demo failed: the model should have been sent ${expected} of the earlier turns.`);
+    }
     return seen;
   };
 

@@ -55,10 +55,11 @@ export async function runTurn(runtime: LegacyRuntime, request: TurnRequest, sink
     if (!toolCall || signal.aborted) return false;
     await sink.update(translator.track({ sessionUpdate: "tool_call", ...toolCall, status: "pending" }));
     const isAllowed = (await Promise.race([sink.approve(toolCall), cancelled])) && !signal.aborted;
-    if (!isAllowed)
+    if (!isAllowed) {
       await sink.update(
         translator.track({ sessionUpdate: "tool_call_update", toolCallId: toolCall.toolCallId, status: "failed" }),
       );
+    }
     return isAllowed;
   };
   const cancel = (): void => {

@@ -150,8 +150,9 @@ async function migrateAlone(context: MigrationContext, options: MigrationOptions
 
 /** Checks, loads, verifies and only then records. A failure or a kill at any step leaves the conversation legacy. */
 export async function migrate(context: MigrationContext, options: MigrationOptions): Promise<Migration> {
-  if (options.cwd && !isAbsolute(options.cwd))
+  if (options.cwd && !isAbsolute(options.cwd)) {
     throw new RpcError(ErrorCode.invalidParams, "cwd must be an absolute path.");
+  }
   if (!options.dryRun) return withMigrationLock(context.places.stateFolder, () => migrateAlone(context, options));
   const inspection = await context.inspect();
   const { conversationId, migration } = inspection.conversation;

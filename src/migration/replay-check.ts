@@ -24,8 +24,9 @@ export class ReplayedPrompts {
     const displayed = links.flatMap((link) => link.displayed);
     const own = displayed.filter(({ isOwn, prompts }) => isOwn && prompts.some((prompt) => prompt !== ""));
     let matched = 0;
-    for (const readings of this.#prompts)
+    for (const readings of this.#prompts) {
       if (own[matched]?.prompts.some((prompt) => readings.includes(prompt))) matched++;
+    }
     if (matched < own.length) {
       throw new Error(
         `codex-acp replayed only the first ${matched} of the ${count(own.length, "turn")} that were expected.`,

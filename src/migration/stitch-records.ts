@@ -51,8 +51,9 @@ export class LinkCopier {
     const isCompacted = offset < this.#link.compactedAt;
     switch (line.type) {
       case "response_item":
-        if (isCompacted && record.kind === "prompt")
+        if (isCompacted && record.kind === "prompt") {
           this.#compactedPrompts.push({ payload, length: record.text.length });
+        }
         return isCompacted ? [] : lines("response_item", [this.#modelItem(payload)]);
       case "compacted":
         return isCompacted
@@ -88,8 +89,9 @@ export class LinkCopier {
   }
 
   #modelItem(item: Fields): Fields | undefined {
-    if (this.#dropReasoning && (item.type === "reasoning" || typeof item.encrypted_content === "string"))
+    if (this.#dropReasoning && (item.type === "reasoning" || typeof item.encrypted_content === "string")) {
       return undefined;
+    }
     const { call_id: callId } = item;
     if (typeof callId !== "string") return item;
     if (String(item.type).endsWith("_output")) {

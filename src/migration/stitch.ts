@@ -78,8 +78,9 @@ export async function stitch(plan: Plan, target: StitchTarget, options: StitchOp
   try {
     await draft.appendFile(await headerLine(plan, target, options));
     const usedCallIds = new Set<string>();
-    for (const link of plan.links)
+    for (const link of plan.links) {
       await copyLink(link, new LinkCopier(link, usedCallIds, options.dropReasoning), draft);
+    }
     await draft.sync();
   } finally {
     await draft.close();

@@ -16,8 +16,9 @@ export function trialLoader(programs: Programs, setup: SetupRequest[] = []): Loa
     const agent = new AcpProcess(programs, { graceMs: 0 });
     const message = ({ id, method, params }: Message & { params?: unknown }): void => {
       if (method === "session/update") onUpdate(fieldsOf(fieldsOf(params).update));
-      else if (method && id !== undefined)
+      else if (method && id !== undefined) {
         agent.peer.send({ id, error: { code: ErrorCode.methodNotFound, message: "Not offered." } });
+      }
     };
     void agent.run({ message, rejected: () => {} });
     try {

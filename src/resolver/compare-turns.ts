@@ -40,13 +40,15 @@ function sharedText(host: string, native: string): string | undefined {
 
 function compareReplies(host: WeighedTurn, native: NativeTurn): [ReplyVerdict, number] {
   if (host.replies.length === 0) return ["unknown", 0];
-  if (native.replies.length === 0)
+  if (native.replies.length === 0) {
     return native.isCutShort ? ["unknown", WEIGHT.replyCutShort] : ["missing", WEIGHT.replyMissing];
+  }
   const equal = host.replies.filter((reply) => native.replies.includes(reply));
   if (equal.length > 0) return ["equal", WEIGHT.replyEqual + Math.max(...equal.map(distinctiveness))];
   const shared = host.replies.flatMap((reply) => native.replies.flatMap((other) => sharedText(reply, other) ?? []));
-  if (shared.length > 0)
+  if (shared.length > 0) {
     return ["similar", Math.min(WEIGHT.mostForSimilarReply, Math.max(...shared.map(distinctiveness)))];
+  }
   return ["differs", WEIGHT.replyDiffers];
 }
 

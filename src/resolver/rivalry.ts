@@ -5,8 +5,9 @@ import { THRESHOLD, TIME, WEIGHT } from "./weights.ts";
 function isSameMessage(a: Pair, b: Pair, isSameOrigin: boolean): boolean {
   const [timeA, timeB] = [a.host.time, b.host.time];
   const [replyA, replyB] = [a.reply === "equal" || a.reply === "similar", b.reply === "equal" || b.reply === "similar"];
-  if (a.host.prompt !== b.host.prompt || (a.reply === "differs" && replyB) || (b.reply === "differs" && replyA))
+  if (a.host.prompt !== b.host.prompt || (a.reply === "differs" && replyB) || (b.reply === "differs" && replyA)) {
     return false;
+  }
   if (a.calls === "shared" && b.calls === "shared") return true;
   if (timeA !== null && timeA === timeB && timeA % 1000 !== 0) return true;
   // Rounded times can be equal by chance, so the answer must be one that does not come twice.

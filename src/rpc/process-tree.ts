@@ -51,8 +51,9 @@ export function familyOf(
   const family = new Set(roots);
   for (let size = 0; size !== family.size; ) {
     size = family.size;
-    for (const { pid, parent, group } of processes)
+    for (const { pid, parent, group } of processes) {
       if (family.has(parent) || (by !== "descent" && family.has(group))) family.add(pid);
+    }
   }
   return [...family];
 }

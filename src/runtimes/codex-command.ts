@@ -15,10 +15,11 @@ export async function runProgram({ command, env }: Launch, timeout?: number): Pr
     reject: false,
     timeout,
   });
-  if (result.failed)
+  if (result.failed) {
     throw new Error(
       result.stderr?.replace(STARTUP_WARNING, "") || result.stdout || result.originalMessage || result.shortMessage,
     );
+  }
   return result.stdout;
 }
 

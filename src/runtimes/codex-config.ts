@@ -32,8 +32,9 @@ export function readCodexConfig({ codexHome, codexConfigJson }: Places): CodexCo
     file = settings.parse(parse(new TextDecoder().decode(readFileSync(path))));
   } catch (error) {
     // Only the first line: the rest quotes the file, which can hold keys.
-    if ((error as NodeJS.ErrnoException).code !== "ENOENT")
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT") {
       problem = { path, message: messageOf(error).split("\n")[0] ?? "" };
+    }
   }
   const overrides = settings.safeParse(parseJson(codexConfigJson ?? "")).data;
   return {

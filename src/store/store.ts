@@ -35,8 +35,9 @@ function upgrade(database: Sqlite): void {
 function causeOf(error: unknown): string {
   const code = sqliteCode(error);
   if (code.startsWith("SQLITE_BUSY")) return "another program keeps it locked. Close that program and try again.";
-  if (/FULL|IOERR/.test(code))
+  if (/FULL|IOERR/.test(code)) {
     return `it cannot be written (${messageOf(error)}). Free some space if the disk is full.`;
+  }
   if (/CORRUPT|NOTADB/.test(code)) return "it is corrupt. Restore it from a backup, or move it aside to start afresh.";
   return messageOf(error);
 }

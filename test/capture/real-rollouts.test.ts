@@ -12,8 +12,9 @@ async function holdOnCurrent(world) {
   const agent = await world.start({ script: STOCK_ACP });
   const nativeId = await agent.newSession();
   const rows = [];
-  for (const prompt of PROMPTS)
+  for (const prompt of PROMPTS) {
     rows.push(row.user(prompt, Date.now()), row.assistant((await agent.prompt(nativeId, prompt)).text, Date.now()));
+  }
   await agent.stop();
   return { id: world.store(rows), nativeId, path: world.rolloutOf(nativeId) };
 }

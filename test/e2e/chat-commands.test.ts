@@ -87,8 +87,9 @@ test("an ambiguous conversation is settled by command, or by a form where one is
   const plain = await world.start();
   const shown = await plain.prompt(byCommand.id, "/migrate");
   expect(shown.during.filter((message) => message.id !== undefined)).toEqual([]);
-  for (const expected of [...byCommand.nativeIds, "2026-01-15", FIRST, "The workspace is the same"])
+  for (const expected of [...byCommand.nativeIds, "2026-01-15", FIRST, "The workspace is the same"]) {
     expect(shown.notices).toContain(expected);
+  }
   await plain.prompt(byCommand.id, `/migrate ${byCommand.nativeIds[1].slice(0, 13)}`);
   expect((await plain.conversation(byCommand.id)).migration.sessionId).toBe(byCommand.nativeIds[1]);
 

@@ -110,8 +110,9 @@ test("bad input gets the right error, and the connection lives on", async ({ wor
 test("an unreadable database or rollout is named, and the rest still works", async ({ world }) => {
   const { id, path } = world.seed(["Rename the billing module"]);
   const broken = [`${world.databasePath}.backup.1`, path.replace(/-\w{12}\.jsonl/, "-000000000000.jsonl.zst")];
-  for (const each of broken)
+  for (const each of broken) {
     writeFileSync(each, "This is neither SQLite nor zstd, and long enough to be taken for either.".repeat(9));
+  }
   const { conversations, problems } = await world.json("status");
   expect(conversations).toMatchObject([{ conversationId: id, status: "ready_for_migration" }]);
   expect(problems.map((problem) => problem.path)).toEqual(broken);

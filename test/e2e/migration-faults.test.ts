@@ -52,8 +52,9 @@ test("a takeover killed while codex-acp holds the session can be tried again at 
 
 test("a stitch killed while it writes leaves no draft after the next attempt", async ({ world }) => {
   const { id, links } = seedChain(world);
-  for (let count = 0; count < 2000; count++)
+  for (let count = 0; count < 2000; count++) {
     links[0].builder.event({ type: "agent_reasoning", text: "x".repeat(10_000) });
+  }
   links[0].builder.write(world.codexHome);
   const today = join(world.codexHome, "sessions", ...dayFolderOf(new Date()));
   mkdirSync(today, { recursive: true });

@@ -99,18 +99,20 @@ test("when codex-acp dies, pending requests learn why, and every session carries
     expect((await bridge.prompt(id, `Back in ${id}?`)).text).toBe(answerTo(`Back in ${id}?`));
     expect(world.model.contextOf(`Back in ${id}?`)).toContain(memory);
   }
-  for (const nativeId of [used, migrated.nativeId])
+  for (const nativeId of [used, migrated.nativeId]) {
     expect(world.lastTurnContext(nativeId).sandbox_policy.type).toBe("read-only");
+  }
 });
 
 test("restarts have a limit, past which legacy conversations are still listed", async ({ world }) => {
   const id = world.seedMissing();
   const { options, logged } = puppet(world);
   const bridge = await world.start(options);
-  for (let crash = 0; crash < 5; crash++)
+  for (let crash = 0; crash < 5; crash++) {
     expect((await bridge.exchange("_puppet/crash", {})).error.message).toBe(
       "codex-acp exited with code 7: out of memory",
     );
+  }
   expect((await bridge.exchange("session/new", {})).error.message).toContain("not restarted");
   expect(logged().match(/^started/gm)).toHaveLength(5);
   expect(await bridge.listedIds()).toEqual([id]);

@@ -45,8 +45,9 @@ test.for([
   const { error } = await bridge.exchange("_bridge/status", {});
   expect(error.message).toContain(path);
   expect(error.message).toMatch(reason);
-  for (const method of ["session/load", "session/delete"])
+  for (const method of ["session/load", "session/delete"]) {
     expect((await bridge.open(nativeId, { method })).error.data.reason).toBe("unavailable");
+  }
   expect(await world.cli(["status"])).toMatchObject({ exitCode: 1, stderr: expect.stringMatching(reason) });
   expect(state()).toBe(before);
   holder?.close();
@@ -89,8 +90,9 @@ test("eight bridges and the command line lose no write, in a folder only its own
   const env = { CODEX_BRIDGE_ACP: inProject("test/support/programs/puppet-agent.js") };
   const writeFive = async (_, index) => {
     const bridge = await world.start({ env });
-    for (let count = 0; count < 5; count++)
+    for (let count = 0; count < 5; count++) {
       await bridge.request("_bridge/import", { conversations: [imported(`${index}-${count}`)] });
+    }
   };
   const fromFile = (name) => world.cli(["import", world.file(`${name}.json`, JSON.stringify([imported(name)]))]);
   await Promise.all([...Array.from({ length: 8 }, writeFive), fromFile("a"), fromFile("b")]);

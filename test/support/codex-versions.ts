@@ -60,8 +60,9 @@ export class HostRuntime {
     const event = params?.msg;
     if (event?.type === "session_configured") this.sessionId = event.session_id;
     if (event?.type === "task_complete") this.#endTurn();
-    if (event?.type === "exec_command_end")
+    if (event?.type === "exec_command_end") {
       this.rows.push(row.command(event.call_id, "command", event.stdout, Date.now()));
+    }
     // AionUi kept only the first message of a turn.
     if (event?.type === "agent_message" && !this.#hasReplied) this.rows.push(row.assistant(event.message, Date.now()));
     this.#hasReplied ||= event?.type === "agent_message";

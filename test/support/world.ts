@@ -89,8 +89,9 @@ export class World {
   /** Holds one runtime's turns with a real Codex. The first prompt goes out wrapped, as AionUi sent it. */
   async hold(version, prompts, { keepAlive = false, ...settings } = {}) {
     const runtime = this.runtime(version, settings);
-    for (const [index, prompt] of prompts.entries())
+    for (const [index, prompt] of prompts.entries()) {
       await runtime.say(prompt, index === 0 ? PREAMBLE + prompt : prompt);
+    }
     if (!keepAlive) await runtime.stop();
     return { runtime, rows: runtime.rows, nativeId: runtime.sessionId, path: this.rolloutOf(runtime.sessionId) };
   }

@@ -14,12 +14,14 @@ function row({ title, conversationId, status, turns, updatedAt }: Conversation):
 
 export async function legacyCommand({ catalog, index }: Bridge, thread: Thread, words: string[]): Promise<string> {
   const { conversations } = await index.status();
-  if (conversations.length === 0)
+  if (conversations.length === 0) {
     return "There are no legacy conversations. To add a host's, run `codex-bridge import PATH`.";
+  }
   const hits = words.length > 0 ? new Set(await catalog.search(words)) : undefined;
   const found = conversations.filter(({ conversationId }) => hits?.has(conversationId) ?? true);
-  if (found.length === 0)
+  if (found.length === 0) {
     return `No legacy conversation holds ${words.map(code).join(" and ")}. Send \`/legacy\` to list them all.`;
+  }
   const isHere = await workspaceTest(String(thread.params.cwd));
   const shown = found.toSorted((a, b) => Number(isHere(b.cwd)) - Number(isHere(a.cwd))).slice(0, SHOWN);
   const groups = Map.groupBy(shown, ({ cwd }) => (isHere(cwd) ? "In this workspace" : "In other workspaces"));

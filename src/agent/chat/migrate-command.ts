@@ -124,8 +124,9 @@ export async function migrateCommand(
         ? undoOwn(request, own)
         : migrateOwn(request, own, undefined);
   }
-  if (own?.candidates.some(({ id }) => id.startsWith(plainId(first))) && !second)
+  if (own?.candidates.some(({ id }) => id.startsWith(plainId(first))) && !second) {
     return migrateOwn(request, own, first);
+  }
   const named = findConversation(conversations, first);
   return named === own ? migrateOwn(request, own, second) : migrateAndBind(request, named, second);
 }

@@ -6,16 +6,16 @@ import { type Route, routeDespiteBrokenStore } from "../sessions/route.ts";
 
 /** The row of the list that stands for `id`, if a conversation owns it. */
 async function ownedRow({ index, sessions }: Bridge, id: string, route: Route): Promise<string | undefined> {
-  if (route.kind === "legacy")
+  if (route.kind === "legacy") {
     return route.isPreserved ? legacySessionIdOf(route.conversationId) : route.conversationId;
+  }
   if (route.kind === "guarded" && route.migration) return route.conversationId;
   if (!isNativeId(id) || sessions.threads.get(id)?.hasTurns === false) return undefined;
   // With no store to ask, the route has already shown from the rollout that the legacy runtime did not write it.
-  const listing = await index.refresh().then(
-    ({ listing }) => listing,
-    (error: unknown) => (route.kind === "plain" && route.isGuess ? undefined : Promise.reject(error)),
-  );
-  return listing?.released.includes(id) ? id : listing?.owners[id];
+  if (route.kind === "plain" && route.isGuess) return undefined;
+  const { released, owners } = (await index.refresh()).listing;
+  const nativeId = id.toLowerCase();
+  return released.includes(nativeId) ? nativeId : owners[nativeId];
 }
 
 /** Deleting or archiving what a conversation owns only hides it: codex-acp would remove the only copy. */

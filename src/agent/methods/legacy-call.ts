@@ -43,10 +43,12 @@ export async function legacyCall(bridge: Bridge, thread: Thread, route: LegacyRo
     const configOptions = await changeSettings(bridge, thread, route, changes);
     return method === "session/set_config_option" ? { configOptions } : {};
   }
-  if (isRename(method))
+  if (isRename(method)) {
     return bridge.store.decide((sql) => choose(sql, route.conversationId, parseParams(titleParams, params)));
-  if (method === "_session/read")
+  }
+  if (method === "_session/read") {
     return replayLegacy(bridge, thread.id, await bridge.catalog.inspect(route.conversationId, false));
+  }
   if (method !== "session/close") {
     throw refusal(
       "unsupported",

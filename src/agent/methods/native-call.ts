@@ -33,16 +33,16 @@ export function plainCall(bridge: Bridge, thread: Thread, native: NativeSession,
     if (error) return;
     Object.assign(native.choices, choicesIn(call));
     if (call.method === "session/close") sessions.remove(thread);
-    if (call.method === "session/fork")
+    if (call.method === "session/fork") {
       sessions.addPlain(String(fieldsOf(result).sessionId), call.params, upstream.generation);
+    }
   });
 }
 
 async function fork(bridge: Bridge, route: GuardedRoute, { params }: Call): Promise<unknown> {
   const { upstream, sessions, store } = bridge;
   const forked = await upstream.request("session/fork", { ...params, sessionId: route.nativeId, cwd: route.cwd });
-  const thread = new Thread(String(fieldsOf(forked).sessionId), params, false);
-  thread.hasTurns = true;
+  const thread = Thread.withTurns(String(fieldsOf(forked).sessionId), params, false);
   const native = sessions.attach(thread, thread.id);
   await store.write((sql) => {
     addFork(sql, thread.id, route);

@@ -25,22 +25,25 @@ async function openLegacy(bridge: Bridge, thread: Thread, route: LegacyRoute, re
   return settingsView(open.defaults, route.choices);
 }
 
+async function replayWithoutOpening(
+  { sessions, upstream }: Bridge,
+  thread: Thread,
+  route: GuardedRoute,
+): Promise<boolean> {
+  // While another thread is in a turn, the session's updates go there.
+  if (sessions.native(route.nativeId)?.facing !== thread.id) return false;
+  try {
+    await upstream.request("_session/read", { sessionId: route.nativeId, cwd: route.cwd });
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** Clients answer a failed load with a silent blank session, so it succeeds, and the prompt is what gets refused. */
 async function showUnopened(bridge: Bridge, thread: Thread, route: GuardedRoute, replays: boolean): Promise<Fields> {
   const inspection = await bridge.catalog.inspect(route.conversationId, false);
-  const isFacing = bridge.sessions.native(route.nativeId)?.facing === thread.id;
-  const read = (): Promise<unknown> =>
-    bridge.upstream.request("_session/read", { sessionId: route.nativeId, cwd: route.cwd });
-  if (
-    replays &&
-    !(
-      isFacing &&
-      (await read().then(
-        () => true,
-        () => false,
-      ))
-    )
-  )
+  if (replays && !(await replayWithoutOpening(bridge, thread, route)))
     await replayLegacy(bridge, thread.id, inspection);
   await announceCommands(bridge, thread.id);
   return settingsView(defaultsOf(inspection), { ...route.choices, mode: route.mode });
@@ -127,7 +130,7 @@ async function resumeInstead(bridge: Bridge, call: Call, sessionId: string): Pro
 
 export function newSession(bridge: Bridge, call: Call): void {
   const { resumeSessionId: id } = call.params;
-  if (typeof id === "string" && (isNativeId(id) || parseBridgeId(id)))
+  if (typeof id === "string" && (isNativeId(id) || parseBridgeId(id))) {
     void bridge.client.handle(call, () => resumeInstead(bridge, call, id));
-  else forwardAndTrack(bridge, call);
+  } else forwardAndTrack(bridge, call);
 }

@@ -56,8 +56,9 @@ async function workspaceFor({ bridge, thread }: Turn, { conversation }: Inspecti
   if (await findWorkspace(conversation.cwd)) return conversation.cwd;
   const cwd = String(thread.params.cwd);
   const message = `The workspace ${conversation.cwd} does not exist. Restore it, or open the conversation from a folder that does.`;
-  if (!(await findWorkspace(cwd)))
+  if (!(await findWorkspace(cwd))) {
     throw refusal("blocked", message, { blockers: [{ reason: "workspace_missing", message }] });
+  }
   bridge.client.notice(
     thread.id,
     `The workspace ${code(conversation.cwd)} does not exist, so Codex runs in ${code(cwd)}.`,
@@ -79,8 +80,9 @@ async function startRuntime(turn: Turn, inspection: Inspection, settings: Legacy
   const unusable = await conversations
     .get(route.conversationId)
     .session.start(settings, cwd, Array.isArray(mcpServers) ? mcpServers : [], turn.signal);
-  if (unusable.length > 0)
+  if (unusable.length > 0) {
     client.notice(thread.id, `The legacy runtime cannot use these MCP servers: ${unusable.map(code).join(", ")}.`);
+  }
 }
 
 async function converse(turn: Turn, text: string): Promise<unknown> {
@@ -113,8 +115,9 @@ export async function promptLegacy(
   const text = promptText(parseParams(promptParamsSchema, call.params).prompt);
   const turn: Turn = { bridge, thread, route, signal };
   const open = bridge.conversations.get(route.conversationId);
-  if (open.isMidTurn)
+  if (open.isMidTurn) {
     throw refusal("busy", "This conversation is in the middle of a turn. Let it finish, or cancel it.");
+  }
   open.isMidTurn = true;
   try {
     const settings = settingsOf(await legacyDefaults(bridge, route.conversationId), route.choices);

@@ -60,8 +60,9 @@ export async function migrateWithinTurn(
 export function migrateHere(bridge: Bridge, conversationId: string, options: MigrationOptions): Promise<Migration> {
   const { isMidTurn } = bridge.conversations.get(conversationId);
   return change(bridge, conversationId, async () => {
-    if (isMidTurn && !(await bridge.store.read((sql) => activeMigration(sql, conversationId))))
+    if (isMidTurn && !(await bridge.store.read((sql) => activeMigration(sql, conversationId)))) {
       throw busy(conversationId);
+    }
     return migrateWithinTurn(bridge, conversationId, options);
   });
 }

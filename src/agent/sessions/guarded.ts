@@ -61,8 +61,9 @@ export async function configure(
   Object.assign(native, { openIn: generation, choices: { mode: route.mode } });
 
   const [model, effort] = [offered(result.configOptions, "model"), offered(result.configOptions, "reasoning_effort")];
-  if (result.models && model && effort)
+  if (result.models && model && effort) {
     result.models = { ...fieldsOf(result.models), currentModelId: `${model.current}[${effort.current}]` };
+  }
   if (result.modes) result.modes = { ...fieldsOf(result.modes), currentModeId: route.mode };
   if (Array.isArray(result.configOptions)) {
     result.configOptions = result.configOptions
@@ -74,8 +75,9 @@ export async function configure(
 
 function claim(bridge: Bridge, thread: Thread, route: GuardedRoute): NativeSession {
   const native = bridge.sessions.ensureNative(route.nativeId);
-  if (native.prompts > 0 && native.facing !== thread.id)
+  if (native.prompts > 0 && native.facing !== thread.id) {
     throw refusal("busy", "This conversation is in the middle of a turn in another thread.");
+  }
   return bridge.sessions.attach(thread, route.nativeId);
 }
 
@@ -105,8 +107,9 @@ export async function readyGuarded(bridge: Bridge, thread: Thread, route: Guarde
     if (native.openIn !== upstream.generation) {
       const { configOptions } = await openGuarded(bridge, thread, route, "session/resume");
       await client.update(thread.id, { sessionUpdate: "current_mode_update", currentModeId: route.mode });
-      if (Array.isArray(configOptions))
+      if (Array.isArray(configOptions)) {
         await client.update(thread.id, { sessionUpdate: "config_option_update", configOptions });
+      }
     } else if (native.choices.mode !== route.mode) {
       await upstream.request("session/set_mode", { sessionId: native.id, modeId: route.mode });
       native.choices.mode = route.mode;

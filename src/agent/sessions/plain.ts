@@ -8,8 +8,9 @@ import type { NativeSession, Thread } from "./session-table.ts";
 /** The choice that a request makes, if it makes one. */
 export function choicesIn({ method, params }: Call): Choices | undefined {
   if (method === "session/set_mode") return { mode: String(params.modeId) };
-  if (method === "session/set_config_option")
+  if (method === "session/set_config_option") {
     return typeof params.value === "string" ? { [String(params.configId)]: params.value } : {};
+  }
   if (method !== "session/set_model") return undefined;
   const [, model, effort] = /^(.*?)(?:\[(.*)\])?$/.exec(String(params.modelId)) ?? [];
   return { model, ...(effort && { reasoning_effort: effort }) };
@@ -51,14 +52,16 @@ export async function openPlain(bridge: Bridge, thread: Thread, nativeId: string
 
 /** Opens a session again if codex-acp has been restarted since it was last used. */
 export async function readyPlain(bridge: Bridge, thread: Thread): Promise<NativeSession> {
-  if (thread.native?.openIn !== bridge.upstream.generation)
+  if (thread.native?.openIn !== bridge.upstream.generation) {
     await openPlain(bridge, thread, thread.native?.id ?? thread.id, "session/resume");
+  }
   return bridge.sessions.attach(thread, (thread.native as NativeSession).id);
 }
 
 /** From its first real prompt on, a thread is never bound to a conversation or replaced by a stand-in. */
 export function noteTurn({ store }: Bridge, thread: Thread): void {
-  if (thread.isRecorded && !thread.hasTurns)
+  if (thread.isRecorded && !thread.hasTurns) {
     void store.tryWrite((sql) => updateThread(sql, thread.id, { hasTurns: true }));
+  }
   thread.hasTurns = true;
 }

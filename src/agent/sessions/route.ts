@@ -51,16 +51,18 @@ function lookUp(sql: Statements, id: string): Route {
   const record = threadRecord(sql, id);
   if (record?.conversationId) return conversationRoute(sql, record.conversationId, false);
   const migration = latestMigrationTo(sql, id);
-  if (migration)
+  if (migration) {
     return migration.undoneAt === null
       ? conversationRoute(sql, migration.conversationId, false)
       : guarded(sql, id, migration);
+  }
   const fork = forkRecord(sql, id);
   return fork ? guarded(sql, id, { ...fork, sessionId: id, mode: "read-only" }) : { kind: "plain", record };
 }
 
+/** Codex reads its ids in either case, so capitals must not be a way round a route. */
 export function routeOf({ store }: Services, id: string): Promise<Route> {
-  return store.read((sql) => lookUp(sql, id));
+  return store.read((sql) => lookUp(sql, isNativeId(id) ? id.toLowerCase() : id));
 }
 
 /** A broken store must not stop an ordinary session, nor hand a legacy one wider permissions or let it be deleted. */

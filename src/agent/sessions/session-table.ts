@@ -42,6 +42,13 @@ export class Thread {
     this.isPlain = isPlain;
   }
 
+  /** A thread that can never be bound to a conversation. */
+  static withTurns(id: string, params: Fields, isPlain: boolean): Thread {
+    const thread = new Thread(id, params, isPlain);
+    thread.hasTurns = true;
+    return thread;
+  }
+
   get isIdle(): boolean {
     return this.#queued === 0;
   }

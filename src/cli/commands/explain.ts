@@ -21,8 +21,9 @@ export async function explain(context: Context, id: string): Promise<ExitCode> {
     terminal.indented(1, startedAt ? localTime(startedAt) : "Time unknown", `"${firstWords}"`);
     for (const sentence of evidence) terminal.indented(1, "-", sentence);
   }
-  if (conversation.candidates.length === 0)
+  if (conversation.candidates.length === 0) {
     terminal.line(`No rollout in ${context.places.codexHome} holds this conversation's prompts and answers.`);
+  }
   printNextStep(terminal, conversation);
   return Exit.done;
 }

@@ -34,8 +34,9 @@ function printSummary(terminal: Terminal, { migrated, refused, skipped, remainin
   );
   const done = `${migrated.length} ${dryRun ? "would be migrated" : "migrated"}${partial > 0 ? ` (${partial} partial)` : ""}`;
   terminal.line(`Summary: ${[done, `${refused.length} refused`, ...passedOver].join(", ")}.`);
-  if (remaining.length > 0)
+  if (remaining.length > 0) {
     terminal.line(`Interrupted with ${remaining.length} to go. Run the same command again to carry on.`);
+  }
 }
 
 /** The first interrupt lets the current migration end. A second one exits, which is as safe as any kill. */
@@ -88,10 +89,11 @@ export async function migrate(context: Context, ids: string[], typedOptions: Mig
     const migration = await migrateConversation(context, named[0].conversationId, options);
     if (json) terminal.json(migration);
     else printMigration(terminal, migration);
-    if (!json && !migration.dryRun)
+    if (!json && !migration.dryRun) {
       terminal.line(
         `Next: open it in your ACP client, or send "/migrate ${migration.conversationId}" in an empty thread`,
       );
+    }
     return Exit.done;
   }
   const isTarget = ({ status }: Conversation): boolean => status === "ready_for_migration" || status === "resolved";

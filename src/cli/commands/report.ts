@@ -14,8 +14,9 @@ export async function report(
 ): Promise<ExitCode> {
   // Not in the current folder by default: the page holds conversation text, and would end up in a commit.
   const path = output ? resolve(output) : join(places.stateFolder, "report.html");
-  if (existsSync(path) && !isReplaceable(path))
+  if (existsSync(path) && !isReplaceable(path)) {
     throw new Error(`${path} exists and is not a report. Choose another name.`);
+  }
   const status = await catalog.status();
   terminal.problems(status.problems);
   // Created anew, because writing over a file would keep its permissions.

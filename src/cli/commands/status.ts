@@ -77,9 +77,9 @@ export async function status(context: Context, id: string | undefined, filters: 
     terminal.line(
       "Next: codex-bridge import PATH, if a host keeps its data somewhere other than AionUi's standard places",
     );
-  } else if (conversations.length === 0)
+  } else if (conversations.length === 0) {
     terminal.line(`None of the ${count(result.conversations.length, "conversation")} fits the filters.`);
-  else {
+  } else {
     const heading = ["ID", "STATUS", "TURNS", "UPDATED", "TITLE"].map((text): Cell => ({ text, tone: "dim" }));
     terminal.table([heading, ...conversations.map(row)]);
     terminal.line();

@@ -43,7 +43,7 @@ export const translateMcpCall: Translator = (event) => {
 
 export const translateWebSearch: Translator = (event) => {
   const begin = event.type === "web_search_begin" && call.safeParse(event).data;
-  if (begin)
+  if (begin) {
     return [
       {
         sessionUpdate: "tool_call",
@@ -53,6 +53,7 @@ export const translateWebSearch: Translator = (event) => {
         status: "in_progress",
       },
     ];
+  }
   const end = event.type === "web_search_end" && searchEnd.safeParse(event).data;
   return end
     ? [

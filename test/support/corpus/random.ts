@@ -10,10 +10,11 @@ export class Random {
   }
 
   fraction() {
-    if (this.#pool.length === 0)
+    if (this.#pool.length === 0) {
       this.#pool = createHash("sha512")
         .update(`${this.seed}:${this.#draws++}`)
         .digest();
+    }
     const value = this.#pool.readUInt32BE() / 2 ** 32;
     this.#pool = this.#pool.subarray(4);
     return value;

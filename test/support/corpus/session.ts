@@ -48,8 +48,9 @@ export class Session extends RolloutBuilder {
 
   tool({ kind, callId, command, output }) {
     if (kind === "command") return this.call(callId, command, output);
-    if (kind === "search")
+    if (kind === "search") {
       return this.item({ type: "web_search_call", status: "completed", action: { type: "search" } });
+    }
     const [type, call] =
       kind === "patch"
         ? ["custom_tool_call", { name: "apply_patch", input: "*** Begin Patch\n*** End Patch" }]

@@ -50,8 +50,9 @@ export const imports = {
   "import-twins"(world) {
     const setting = world.setting({ version: "1.4.0" });
     const text = setting.voice.request();
-    for (let twin = 0; twin < 2; twin++)
+    for (let twin = 0; twin < 2; twin++) {
       imported(world, unreliable(world), setting).wait(0, MINUTE).work({ text }).talk();
+    }
   },
   "import-twins-by-model"(world) {
     const setting = world.setting({ version: "1.4.0" });
