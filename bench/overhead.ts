@@ -9,7 +9,7 @@ import { extraRow, inWorld, limitRow, median, percentile, ratioRow, sideBySide, 
 const BOTH = [BRIDGE, STOCK_ACP];
 const IDLE_MS = 10_000;
 /** V8 collects garbage a few more times after a process has gone quiet. */
-const SETTLE_MS = 40_000;
+const SETTLE_MS = 20_000;
 
 function start(world, script) {
   return world.start({ script, isChecked: false });

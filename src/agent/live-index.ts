@@ -135,13 +135,13 @@ export class LiveIndex {
   }
 
   async #watchPaths(hostPaths: string[]): Promise<void> {
-    // The date is part of the key, so that the watches on old days are dropped at the first look of a new one.
-    const key = JSON.stringify([hostPaths, new Date().toDateString()]);
+    const { watchForChanges, watchKeyOf } = await import("../capture/watcher.ts");
+    const { codexHome, stateFolder } = this.#services.places;
+    const targets = { codexHome, hostPaths: [changeSignalPath(stateFolder), ...hostPaths] };
+    const key = watchKeyOf(targets);
     if (this.#watch?.key === key) return;
-    const { watchForChanges } = await import("../capture/watcher.ts");
     await this.#watch?.close();
     if (this.#isStopped) return;
-    const { codexHome, stateFolder } = this.#services.places;
     const events: WatchEvents = {
       onReady: () => this.schedule(),
       onRollout: (threadId) => {
@@ -153,11 +153,6 @@ export class LiveIndex {
         this.#secondLook = setTimeout(() => this.schedule(), SECOND_LOOK_MS).unref();
       },
     };
-    const close = watchForChanges(
-      { codexHome, hostPaths: [changeSignalPath(stateFolder), ...hostPaths] },
-      events,
-      this.#log,
-    );
-    this.#watch = { key, close };
+    this.#watch = { key, close: watchForChanges(targets, events, this.#log) };
   }
 }

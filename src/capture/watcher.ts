@@ -1,3 +1,4 @@
+import { existsSync, watch as watchNames } from "node:fs";
 import { basename, dirname, relative, sep } from "node:path";
 import { type FSWatcher, watch } from "chokidar";
 import type { Log } from "../model/log.ts";
@@ -7,6 +8,7 @@ import { dayFolderOf, rolloutFolders, threadIdInName } from "./rollout-files.ts"
 const DAY_MS = 86_400_000;
 const WATCHED_DAYS = [-2, -1, 0, 1];
 const MAX_HOST_FOLDERS = 40;
+const OPTIONS = { ignoreInitial: true, atomic: false };
 
 export type WatchTargets = {
   codexHome: string;
@@ -27,40 +29,62 @@ function isRecentFolder(segments: string[]): boolean {
   );
 }
 
-/**
- * Watches the last few days of rollouts, the archive and the host stores: a fixed number of folders however long the
- * history is. A turn in an older rollout is noticed through the host's own write, or by the next status request.
- */
-export function watchForChanges(
-  { codexHome, hostPaths }: WatchTargets,
-  events: WatchEvents,
-  log: Log,
-): () => Promise<void> {
+function hostFolders({ hostPaths }: WatchTargets): string[] {
+  return [...new Set(hostPaths.map((path) => dirname(path)))].slice(0, MAX_HOST_FOLDERS);
+}
+
+/** For each folder to watch that does not exist, the first part of its path that is missing. */
+function missingFolders(targets: WatchTargets): string[] {
+  const firstMissing = (path: string): string =>
+    existsSync(dirname(path)) || dirname(path) === path ? path : firstMissing(dirname(path));
+  const folders = [...Object.values(rolloutFolders(targets.codexHome)), ...hostFolders(targets)];
+  return [...new Set(folders.filter((folder) => !existsSync(folder)).map(firstMissing))];
+}
+
+/** Changes when the watches have to be set up anew: on a new day, and when a folder has come or gone. */
+export function watchKeyOf(targets: WatchTargets): string {
+  return JSON.stringify([targets, missingFolders(targets), new Date().toDateString()]);
+}
+
+function watchRollouts(codexHome: string, events: WatchEvents): FSWatcher {
   const { active, archived } = rolloutFolders(codexHome);
-  const segmentsOf = (path: string): string[] => relative(active, path).split(sep).filter(Boolean);
-  const isOldFolder = (path: string): boolean => path.startsWith(active + sep) && !isRecentFolder(segmentsOf(path));
-  const rollouts = watch([active, archived], { ignoreInitial: true, atomic: false, depth: 3, ignored: isOldFolder });
-  rollouts.on("all", (event, path) => {
+  const isOldFolder = (path: string): boolean =>
+    path.startsWith(active + sep) && !isRecentFolder(relative(active, path).split(sep));
+  const folders = [active, archived].filter((folder) => existsSync(folder));
+  return watch(folders, { ...OPTIONS, depth: 3, ignored: isOldFolder }).on("all", (event, path) => {
     const threadId = threadIdInName(basename(path));
     if (threadId) events.onRollout(threadId);
     else if (event === "addDir" || event === "unlinkDir") events.onHostChange();
   });
+}
 
-  const folders = new Set([...new Set(hostPaths.map((path) => dirname(path)))].slice(0, MAX_HOST_FOLDERS));
-  const wanted = new Set(hostPaths);
-  const isUnrelated = (path: string): boolean =>
-    !folders.has(path) && !wanted.has(path) && !wanted.has(`${dirname(path)}${sep}*`);
-  const hosts = watch([...folders], { ignoreInitial: true, atomic: false, depth: 0, ignored: isUnrelated });
-  hosts.on("all", events.onHostChange);
+function watchHosts(targets: WatchTargets, events: WatchEvents): FSWatcher {
+  const folders = hostFolders(targets).filter((folder) => existsSync(folder));
+  const wanted = new Set([...folders, ...targets.hostPaths]);
+  const isUnrelated = (path: string): boolean => !wanted.has(path) && !wanted.has(`${dirname(path)}${sep}*`);
+  return watch(folders, { ...OPTIONS, depth: 0, ignored: isUnrelated }).on("all", events.onHostChange);
+}
 
-  const watchers: FSWatcher[] = [rollouts, hosts];
-  for (const watcher of watchers) {
-    watcher.on("error", (error) =>
-      log.warn(`Watching failed, so changes are seen on request only: ${messageOf(error)}`),
-    );
+/** Not chokidar's own wait, which lists the parent at each write in it, and Codex's home is written all the time. */
+function awaitFolder(path: string, events: WatchEvents, onError: (error: unknown) => void): { close: () => void }[] {
+  try {
+    const onEvent = (_: string, name: string | null): unknown => name === basename(path) && events.onHostChange();
+    return [watchNames(dirname(path), onEvent).on("error", onError)];
+  } catch (error) {
+    onError(error);
+    return [];
   }
-  void Promise.all(watchers.map((watcher) => new Promise<void>((ready) => watcher.once("ready", ready)))).then(
-    events.onReady,
-  );
-  return async () => void (await Promise.all(watchers.map((watcher) => watcher.close())));
+}
+
+/**
+ * Watches the last few days of rollouts, the archive and the host stores: a fixed number of folders however long the
+ * history is. A turn in an older rollout is noticed through the host's own write, or by the next status request.
+ */
+export function watchForChanges(targets: WatchTargets, events: WatchEvents, log: Log): () => Promise<void> {
+  const onError = (error: unknown): void =>
+    log.warn(`Watching failed, so some changes are seen on request only: ${messageOf(error)}`);
+  const waits = missingFolders(targets).flatMap((path) => awaitFolder(path, events, onError));
+  const watchers = [watchRollouts(targets.codexHome, events), watchHosts(targets, events)];
+  for (const watcher of watchers) watcher.on("error", onError).once("ready", events.onReady);
+  return async () => void (await Promise.all([...waits, ...watchers].map((watcher) => watcher.close())));
 }

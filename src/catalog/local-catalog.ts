@@ -7,6 +7,7 @@ import type { Places } from "../model/places.ts";
 import { unknownConversation } from "../protocol/refusal.ts";
 import type { StatusResult } from "../protocol/schemas.ts";
 import { messageOf } from "../rpc/errors.ts";
+import { keepHeapSmall } from "../rpc/heap.ts";
 import { newRevision, revisionOf } from "../store/conversations.ts";
 import { IndexCache } from "../store/index-cache.ts";
 import { sqliteCode } from "../store/sqlite.ts";
@@ -151,6 +152,7 @@ export class LocalCatalog implements Catalog {
 
   #inTurn<Result>(work: (ledger: Ledger, parts: Parts) => Result | Promise<Result>): Promise<Result> {
     const attempt = async (ledger: Ledger): Promise<Result> => {
+      if (!this.#parts) keepHeapSmall();
       this.#parts ??= this.#partsOver(await IndexCache.open(this.#options.places));
       await this.#parts.shelf.refresh(ledger);
       return work(ledger, this.#parts);

@@ -1,5 +1,5 @@
-import { flushCompileCache } from "node:module";
 import { messageOf } from "../rpc/errors.ts";
+import { keepHeapSmall } from "../rpc/heap.ts";
 import { AcpProcess } from "../runtimes/acp-process.ts";
 import type { Environment } from "./environment.ts";
 import { createLog, createTap } from "./logging.ts";
@@ -8,14 +8,6 @@ const STARTED_AFTER_MS = 1000;
 const FLUSH_WAIT_MS = 1000;
 /** codex-acp stops Codex at once when its input closes, and then idles for two seconds. */
 const ACP_GRACE_MS = 500;
-
-function settleForLongRun(): void {
-  // Clients often kill their agent, and the cache is otherwise written only at exit.
-  flushCompileCache();
-  // V8 doubles its young generation as a long session goes on, by tens of MiB that forwarding has no use for.
-  // Not sooner, because a changed flag makes V8 reject the compile cache.
-  process.getBuiltinModule("node:v8").setFlagsFromString("--semi-space-growth-factor=1");
-}
 
 export async function runAgent(environment: Environment): Promise<never> {
   const { programs, traceFile } = environment;
@@ -33,7 +25,7 @@ export async function runAgent(environment: Environment): Promise<never> {
   // A fault in one request must not end every session of the client.
   process.on("unhandledRejection", (error) => log.error(`Unexpected failure: ${messageOf(error)}`));
   const { serve } = await import("../agent/serve.ts");
-  setTimeout(settleForLongRun, STARTED_AFTER_MS).unref();
+  setTimeout(keepHeapSmall, STARTED_AFTER_MS).unref();
   await serve({
     ...environment,
     input: process.stdin,

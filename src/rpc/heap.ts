@@ -1,0 +1,12 @@
+import { flushCompileCache } from "node:module";
+
+/**
+ * Stops V8 from trading memory for speed. Left alone, it grows its young generation to 128 MiB in a large scan or a
+ * long session. Call it once the program is loaded: a changed flag makes V8 reject the compile cache.
+ */
+export function keepHeapSmall(): void {
+  flushCompileCache();
+  const { setFlagsFromString } = process.getBuiltinModule("node:v8");
+  setFlagsFromString("--semi-space-growth-factor=1");
+  setFlagsFromString("--heap-growing-percent=30");
+}
