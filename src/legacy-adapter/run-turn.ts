@@ -10,7 +10,8 @@ const CANCEL_WAIT_MS = 3000;
 
 export type TurnSink = {
   update: (update: SessionUpdate) => Promise<void>;
-  approve: (call: ToolCall) => Promise<boolean>;
+  /** Resolves to false at once when `signal` aborts. */
+  approve: (call: ToolCall, signal: AbortSignal) => Promise<boolean>;
   /** Nothing more of the turn is read until this has settled. */
   captured: (nativeId: string) => Promise<void>;
 };
@@ -36,7 +37,7 @@ export async function runTurn(runtime: LegacyRuntime, request: TurnRequest, sink
   // answered with the one before it.
   const fail = (message: string): void => end({ end: "error", message, isSpent: true });
   const failWith = (error: unknown): void => fail(messageOf(error));
-  const cancelled = new Promise<false>((resolve) => signal.addEventListener("abort", () => resolve(false)));
+  const over = new AbortController();
   let cancelTimer: NodeJS.Timeout | undefined;
 
   const event = async (fields: Fields): Promise<void> => {
@@ -54,7 +55,8 @@ export async function runTurn(runtime: LegacyRuntime, request: TurnRequest, sink
     const toolCall = callToApprove(fields);
     if (!toolCall || signal.aborted) return false;
     await sink.update(translator.track({ sessionUpdate: "tool_call", ...toolCall, status: "pending" }));
-    const isAllowed = (await Promise.race([sink.approve(toolCall), cancelled])) && !signal.aborted;
+    const isAllowed = await sink.approve(toolCall, AbortSignal.any([signal, over.signal]));
+    if (signal.aborted || over.signal.aborted) return false;
     if (!isAllowed) {
       await sink.update(
         translator.track({ sessionUpdate: "tool_call_update", toolCallId: toolCall.toolCallId, status: "failed" }),
@@ -81,6 +83,7 @@ export async function runTurn(runtime: LegacyRuntime, request: TurnRequest, sink
     if (!request.useDeltas && !result.isSpent) await runtime.drain();
     return result;
   } finally {
+    over.abort();
     clearTimeout(cancelTimer);
     signal.removeEventListener("abort", cancel);
     runtime.listener = undefined;

@@ -230,3 +230,23 @@ test("a conversation whose workspace is gone runs in the client's, and says so",
     notices: expect.stringContaining(`runs in \`${world.home}\``),
   });
 });
+
+test.for([
+  ["is cancelled", (bridge, sessionId) => bridge.send({ method: "session/cancel", params: { sessionId } })],
+  ["loses its runtime", (bridge) => process.kill(childrenLike(bridge.child.pid, /mcp-server/)[0], "SIGKILL")],
+])("a turn that %s withdraws its open approval, and a late allow runs nothing", async ([, interrupt], { world }) => {
+  const { id, bridge } = await openOn(world);
+  bridge.answers = {};
+  const turn = bridge.prompt(id, "escalate: touch late");
+  const question = await bridge.waitFor((message) => message.method === "session/request_permission");
+  interrupt(bridge, id);
+  const { during, updates } = await turn;
+  expect(during).toContainEqual(
+    expect.objectContaining({ method: "$/cancel_request", params: { requestId: question.id } }),
+  );
+  expect(toolCallIn(updates).status).toBe("failed");
+  bridge.send({ id: question.id, result: choose("allow_once")(question.params) });
+  bridge.answers["session/request_permission"] = choose("reject_once");
+  expect((await bridge.prompt(id, "Next")).text).toBe(answerTo("Next"));
+  expect(existsSync(join(world.workspace, "late"))).toBe(false);
+});

@@ -35,6 +35,7 @@ export class World {
 
   constructor(offline) {
     Object.assign(this, offline, { offline, databasePath: standardDatabasePath(offline.home) });
+    this.env.TZ = "UTC";
     this.model.script = steerableScript(() => this.#hangs.emit("hang"));
   }
 

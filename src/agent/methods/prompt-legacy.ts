@@ -97,7 +97,8 @@ async function converse(turn: Turn, text: string): Promise<unknown> {
       await recorder.record(update);
       await client.update(thread.id, update);
     },
-    approve: async (toolCall) => (await askPermission(turn, toolCall, "Allow", "Deny")) === "allowed",
+    approve: async (toolCall, signal) =>
+      (await askPermission({ ...turn, signal }, toolCall, "Allow", "Deny")) === "allowed",
   };
   const outcome = await session.prompt(text, sink, signal);
   if (outcome.end !== "error") return { stopReason: outcome.end };
