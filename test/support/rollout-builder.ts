@@ -6,7 +6,7 @@ export function message(role, text) {
   return { type: "message", role, content: [{ type: role === "assistant" ? "output_text" : "input_text", text }] };
 }
 
-/** Writes an envelope rollout by hand, for cases too many or too odd to record with a real Codex. */
+/** Builds an envelope rollout line by line, for cases too many or too odd to record with a real Codex. */
 export class RolloutBuilder {
   lines = [];
 

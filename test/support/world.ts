@@ -103,7 +103,7 @@ export class World {
     return { ...held, id: this.store(held.rows) };
   }
 
-  /** A native session written by hand, with the host's rows for it. Each one is an hour later than the last. */
+  /** A made-up native session, with the host's rows for it. Each one is an hour later than the last. */
   fabricate(prompts, { time = Date.UTC(2026, 0, 15, ++this.#count, 0, 0, 123), ...options } = {}) {
     const builder = new RolloutBuilder({ cwd: this.workspace, time, header: { model_provider: "scripted" } });
     const rows = prompts.flatMap((prompt, index) => {
@@ -114,7 +114,7 @@ export class World {
     return { builder, rows, time, nativeId: builder.id, path: builder.write(this.codexHome) };
   }
 
-  /** A conversation of one hand-written native session, where the version of Codex does not matter. */
+  /** A conversation of one made-up native session, where the version of Codex does not matter. */
   seed(prompts, options) {
     const made = this.fabricate(prompts, options);
     return { ...made, id: this.store(made.rows) };
