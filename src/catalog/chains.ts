@@ -65,7 +65,7 @@ export class Chains {
       foreignFrom: (this.#lastClaimedTurn.get(link.id) ?? 0) > lastOwn ? lastOwn + 1 : undefined,
       isTaken: (this.#ledger.ownerOf(link.id) ?? conversationId) !== conversationId,
       holders: this.#holders.get(link.id) ?? [],
-      wasAnswered: (turn) => (turns[turn]?.replies.length ?? 0) > 0,
+      answersOf: (turn) => turns[turn]?.replies ?? [],
     });
   }
 }

@@ -52,7 +52,8 @@ export type LinkSituation = {
   foreignFrom: number | undefined;
   isTaken: boolean;
   holders: number[];
-  wasAnswered: (turn: number) => boolean;
+  /** Sketches of the answers that the host shows for a turn. */
+  answersOf: (turn: number) => string[];
 };
 
 /** The offset at which a frozen link ended. */
@@ -67,9 +68,16 @@ function hasChangedSince(digest: Digest, context: Context): boolean {
   return digest.spans.some((span) => span.start >= context.until);
 }
 
+/** A file that was cut at the end of a line shows no damage. Only the host's answer tells that there was more. */
+function endsBefore(answer: string | undefined, turn: DigestTurn, digest: Digest): boolean {
+  if (answer === undefined || turn.wasAborted) return false;
+  const breaksOffInToolCall = digest.isMidTurn && turn === digest.turns.at(-1);
+  return turn.modelReplies === 0 || (breaksOffInToolCall && !turn.replies.includes(answer));
+}
+
 export function chainLinkOf(link: Link, { file, reading }: IndexedRollout, situation: LinkSituation): ChainLink {
   const digest = digestOf(reading);
-  const { frozenEnd, foreignFrom, wasAnswered, ...holding } = situation;
+  const { frozenEnd, foreignFrom, answersOf, ...holding } = situation;
   const ownEnd = foreignFrom === undefined ? digest.offset : (digest.turns[foreignFrom]?.start ?? digest.offset);
   const context = contextOf(digest, Math.min(ownEnd, frozenEnd ? frozenOffset(digest, frozenEnd) : digest.offset));
   const { until } = context;
@@ -79,11 +87,9 @@ export function chainLinkOf(link: Link, { file, reading }: IndexedRollout, situa
   const turnsBeforeEnd = digest.turns.filter((turn) => turn.start < until);
   const last = turnsBeforeEnd.at(-1);
   const isUnanswered = ([turn, native]: [number, number]): boolean =>
-    wasAnswered(turn) &&
     context.turns.has(native) &&
-    turnAt(native).modelReplies === 0 &&
-    !turnAt(native).wasAborted &&
-    turnAt(native).start >= context.compactedAt;
+    turnAt(native).start >= context.compactedAt &&
+    endsBefore(answersOf(turn).at(-1), turnAt(native), digest);
   return {
     id: link.id,
     file,

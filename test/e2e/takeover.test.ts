@@ -120,6 +120,18 @@ test.for([
   expect(world.model.contextOf("And now?")).toMatch(/^(?!.*HERON).*PELICAN/);
 });
 
+test("a rollout that ends cleanly, but before the answer that the host shows, is partial", async ({ world }) => {
+  const { id, builder } = world.seed(TURNS);
+  const fidelityOf = async (rollout) => {
+    rollout.write(world.codexHome);
+    return (await world.json("migrate", id, "--dry-run")).fidelity;
+  };
+  expect(await fidelityOf(builder)).toBe("lossless");
+  builder.lines.splice(-2);
+  expect(await fidelityOf(builder)).toBe("partial");
+  expect(await fidelityOf(builder.reply("Answering").call("call_1", "ls", "files"))).toBe("partial");
+});
+
 test("a read-only conversation still runs read-only after migration and a restart", async ({ world }) => {
   const { id, nativeId } = await world.record("0.114", TURNS, { sandbox: "read-only", "approval-policy": "untrusted" });
   await world.cli(["migrate", id]);
