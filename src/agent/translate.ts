@@ -1,4 +1,4 @@
-import { readingsOf } from "../model/text-sketch.ts";
+import { isPreamble, readingsOf } from "../model/text-sketch.ts";
 import { type Fields, fieldsOf, type Notification, type Request } from "../rpc/message.ts";
 import { withBridgeCommands } from "./chat/command-list.ts";
 import type { NativeSession, SessionTable } from "./sessions/session-table.ts";
@@ -14,7 +14,7 @@ function withoutPreamble(update: Fields): Fields {
     return { ...update, content: { ...content, text: readingsOf(content.text)[0] } };
   }
   if (update.sessionUpdate !== "session_info_update" || typeof update.title !== "string") return update;
-  return update.title.startsWith("[Assistant Rules") ? { ...update, title: undefined } : update;
+  return isPreamble(update.title) ? { ...update, title: undefined } : update;
 }
 
 function translateUpdate(update: Fields, native: NativeSession | undefined): Fields {

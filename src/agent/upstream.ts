@@ -1,4 +1,3 @@
-import { setTimeout as delay } from "node:timers/promises";
 import type { SetupRequest } from "../migration/trial-load.ts";
 import type { Log } from "../model/log.ts";
 import { RpcError, toErrorObject } from "../rpc/errors.ts";
@@ -7,13 +6,10 @@ import type { Peer } from "../rpc/peer.ts";
 import type { AcpProcess } from "../runtimes/acp-process.ts";
 import type { Call } from "./call.ts";
 import { ReverseRequests } from "./reverse-requests.ts";
+import { StreamPacer } from "./stream-pacer.ts";
 
 const MAX_CRASHES = 5;
 const CRASH_WINDOW_MS = 5 * 60_000;
-/** In a long run of updates, a short pause lets them gather, which spares the bridge and the client a wake-up each. */
-const STREAM_AFTER_LINES = 100;
-const GATHER_MS = 5;
-const GATHERED_BYTES = 32 * 1024;
 
 /** Sees the answer to a forwarded request. Returns what the client gets instead, or nothing to pass it on as it is. */
 export type OnResponse = (response: Response) => Response | undefined;
@@ -130,18 +126,11 @@ export class Upstream {
 
   #adopt(process: AcpProcess): void {
     this.#process = process;
-    let streak = 0;
-    let gathered = 0;
-    const gather = (): Promise<void> | undefined => {
-      const isTrickle = streak > STREAM_AFTER_LINES && gathered < GATHERED_BYTES;
-      gathered = 0;
-      return isTrickle ? delay(GATHER_MS) : undefined;
-    };
+    const pacer = new StreamPacer();
     const shortcut = (line: Buffer): boolean => {
       const isPlain = this.listener.isOfNoInterest(line);
       if (isPlain) this.#client.forward(line);
-      streak = isPlain ? streak + 1 : 0;
-      gathered += line.length;
+      pacer.note(line, isPlain);
       return isPlain;
     };
     const running = process.run({
@@ -151,7 +140,7 @@ export class Upstream {
         this.#log.warn(`A line from codex-acp was dropped. ${error.message}`);
         if (id !== null) process.peer.send({ id, error: toErrorObject(error) });
       },
-      backPressure: () => this.#client.drained() ?? gather(),
+      backPressure: () => this.#client.drained() ?? pacer.pause(),
     });
     void running.then((error) => this.#mourn(error));
   }

@@ -160,7 +160,7 @@ function apply(digest: Digest, record: RolloutRecord, line: Line, isThorough: bo
 }
 
 /** Adds the line at `digest.offset` to the digest. Damage and token counts are whole only if `isThorough`. */
-export function foldLine(digest: Digest, line: Line, isThorough: boolean): RolloutRecord {
+export function foldLine(digest: Digest, line: Line, isThorough: boolean): void {
   const record = readRecord(line, digest.header.format === "bare", isThorough);
   const { fragment } = digest;
   digest.fragment = null;
@@ -172,5 +172,4 @@ export function foldLine(digest: Digest, line: Line, isThorough: boolean): Rollo
   apply(digest, record, line, isThorough);
   if (isThorough) currentSpan(digest).tokens += Math.ceil(contextTokens(record, line));
   digest.offset += line.length;
-  return record;
 }

@@ -34,7 +34,6 @@ export type Header = {
   provider: string | null;
   /** A fork, a sub-agent or a stitched copy: it may repeat a conversation's text, but no host ran it. */
   isDerived: boolean;
-  isStitched: boolean;
   /** The earlier file whose start this one continues. `rolloutId` is null if the reference cannot be read. */
   base: { rolloutId: string | null; bytes: number } | null;
 };
@@ -47,7 +46,6 @@ const UNREADABLE: Header = {
   source: null,
   provider: null,
   isDerived: false,
-  isStitched: false,
   base: null,
 };
 
@@ -78,7 +76,6 @@ export function parseHeader(line: Line): Header {
     source,
     provider: payload.model_provider ?? null,
     isDerived: isStitched || isChild || Boolean(payload.forked_from_id),
-    isStitched,
     base: base ? { rolloutId: base.data?.thread_id ?? null, bytes: base.data?.end_byte_offset ?? 0 } : null,
   };
 }

@@ -1,3 +1,4 @@
+import { mayBeLegacySource } from "../model/native-session.ts";
 import type { Outline } from "../model/outline.ts";
 import { workspaceKey } from "../model/workspace-path.ts";
 import type { Digest } from "./digest.ts";
@@ -37,7 +38,7 @@ export class Relevance {
     if (isDerived) return false;
     const opensAsKnown = prompts === null || this.hasAny(prompts);
     // The legacy runtime's rollouts get the benefit of one doubt: a moved workspace, or first turns that the host lost.
-    return source === null || source === "mcp"
+    return mayBeLegacySource(source)
       ? opensAsKnown || (!isWhole && this.#isInKnownWorkspace(cwd))
       : opensAsKnown && this.#isInKnownWorkspace(cwd);
   }

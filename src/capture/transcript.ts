@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { TurnItem } from "../model/conversation.ts";
+import type { ToolItem, TurnItem } from "../model/conversation.ts";
 import { parseJson } from "../model/json.ts";
 import { clip, clipOutput, commandLine } from "../model/wording.ts";
 import type { Line } from "../rpc/line-splitter.ts";
@@ -14,8 +14,6 @@ const OUTPUT_CHARS_PER_TURN = 4_000_000;
 const command = z.union([z.string(), z.array(z.string())]).optional();
 const callInput = z.object({ command, cmd: command, query: z.string().optional() }).catch({});
 const commandResult = z.object({ output: z.string(), metadata: z.object({ exit_code: z.number() }) });
-
-type ToolItem = Extract<TurnItem, { kind: "tool" }>;
 
 function toolItem({ callId, name, input }: Extract<RolloutRecord, { kind: "call" }>): ToolItem {
   const { command, cmd, query } = callInput.parse(parseJson(input));

@@ -1,5 +1,5 @@
 import { toMigration } from "../migration/describe.ts";
-import { planMigration, type Situation } from "../migration/plan.ts";
+import { type Plan, planMigration, type Situation } from "../migration/plan.ts";
 import type { Outline } from "../model/outline.ts";
 import { sketchHead } from "../model/text-sketch.ts";
 import { clip } from "../model/wording.ts";
@@ -42,6 +42,11 @@ function candidatesOf(
   );
 }
 
+function legacyStatusOf(plan: Plan | undefined, isContested: boolean): Status {
+  if (!plan) return isContested ? "ambiguous" : "missing";
+  return plan.blockers.length > 0 ? "resolved" : "ready_for_migration";
+}
+
 /** The public snapshot of a conversation. */
 export function viewOf(outline: Outline, situation: Situation, ledger: Ledger, resolutions: Resolutions): Conversation {
   const { conversationId, source, sourceId } = outline;
@@ -51,14 +56,7 @@ export function viewOf(outline: Outline, situation: Situation, ledger: Ledger, r
   const record = ledger.activeMigrationOf(conversationId);
   const plan = record ? undefined : planMigration(situation);
   const last = chain.at(-1);
-  const unresolved: Status = found?.isContested ? "ambiguous" : "missing";
-  const status = record
-    ? "migrated"
-    : !plan
-      ? unresolved
-      : plan.blockers.length > 0
-        ? "resolved"
-        : "ready_for_migration";
+  const status = record ? "migrated" : legacyStatusOf(plan, found?.isContested ?? false);
   const isOnlyCaptured = chain.length > 0 && chain.every((link) => ledger.capturedIds.has(link.id));
   const confidence = isOnlyCaptured ? 1 : status === "missing" ? 0 : (found?.confidence ?? 0);
   const candidates = candidatesOf(found, situation, ledger, outline);

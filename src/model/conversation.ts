@@ -14,6 +14,8 @@ export type TurnItem =
       output: string;
     };
 
+export type ToolItem = Extract<TurnItem, { kind: "tool" }>;
+
 /** One user message and what followed it, as the host stored them. */
 export type HostTurn = {
   text: string;

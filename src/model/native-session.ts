@@ -20,3 +20,8 @@ export type NativeSession = {
   model: string | null;
   turns: NativeTurn[];
 };
+
+/** Whether `codex mcp-server` may have written a rollout with this source. */
+export function mayBeLegacySource(source: string | null): boolean {
+  return source === null || source === "mcp";
+}

@@ -1,5 +1,5 @@
 import type { HostConversation, HostTurn } from "./conversation.ts";
-import { promptSketch, sketch, typedText } from "./text-sketch.ts";
+import { isPreamble, promptSketch, sketch, typedText } from "./text-sketch.ts";
 import { clip, oneLine } from "./wording.ts";
 
 const MAX_REPLIES = 4;
@@ -36,9 +36,8 @@ function outlineTurn({ text, time, startsRuntime, items }: HostTurn): OutlineTur
 }
 
 function titleOf({ title, turns, sourceId }: HostConversation): string {
-  // A title cut out of the host's preamble says nothing about the conversation.
   const candidates = [title, ...turns.slice(0, 5).map((turn) => turn.text)].map((text) => oneLine(typedText(text)));
-  return clip(candidates.find((text) => text !== "" && !text.startsWith("[Assistant Rules")) ?? sourceId, TITLE_CHARS);
+  return clip(candidates.find((text) => text !== "" && !isPreamble(text)) ?? sourceId, TITLE_CHARS);
 }
 
 export function outlineOf(conversation: HostConversation): Outline {

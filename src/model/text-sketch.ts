@@ -49,3 +49,8 @@ export function typedText(text: string): string {
 export function sketchHead(sketched: string): string {
   return sketched.slice(0, SKETCH_CHARS);
 }
+
+/** A title that was cut out of the host's preamble, and so says nothing about its conversation. */
+export function isPreamble(title: string): boolean {
+  return title.startsWith("[Assistant Rules");
+}

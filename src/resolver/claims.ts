@@ -1,4 +1,4 @@
-import type { NativeSession } from "../model/native-session.ts";
+import { mayBeLegacySource, type NativeSession } from "../model/native-session.ts";
 import { temporaryWorkspaceName, workspaceKey } from "../model/workspace-path.ts";
 import { type Alignment, align } from "./align.ts";
 import { isRetryDelay, type Pair } from "./compare-turns.ts";
@@ -29,7 +29,7 @@ function compareWorkspaces({ workspaces }: Prepared, { cwd }: NativeSession): Cl
 }
 
 export function isForeign({ source }: NativeSession): boolean {
-  return source !== null && source !== "mcp";
+  return !mayBeLegacySource(source);
 }
 
 function headerPoints(subject: Prepared, session: NativeSession): number {

@@ -118,11 +118,8 @@ export async function migrateCommand(
   const own = conversations.find(({ conversationId }) => conversationId === ownId);
   if (extra.length > 0) return USAGE;
   if (first === undefined || plainId(first) === "undo") {
-    return !own
-      ? `This thread is not a legacy conversation. ${USAGE}`
-      : first
-        ? undoOwn(request, own)
-        : migrateOwn(request, own, undefined);
+    if (!own) return `This thread is not a legacy conversation. ${USAGE}`;
+    return first ? undoOwn(request, own) : migrateOwn(request, own, undefined);
   }
   if (own?.candidates.some(({ id }) => id.startsWith(plainId(first))) && !second) {
     return migrateOwn(request, own, first);

@@ -24,6 +24,7 @@ const SETTING_PARAMS: Record<string, z.ZodType> = {
 };
 
 async function changeSettings(bridge: Bridge, thread: Thread, route: LegacyRoute, changes: Choices): Promise<unknown> {
+  // Refuses an unknown conversation before anything is stored for it.
   await legacyDefaults(bridge, route.conversationId);
   await bridge.store.write((sql) => choose(sql, route.ownerId, changes));
   return (await announceSettings(bridge, thread.id, { ...route, choices: { ...route.choices, ...changes } }))

@@ -2,6 +2,7 @@ import { peekThread } from "../../capture/read-rollout.ts";
 import type { Services } from "../../catalog/operations.ts";
 import { isNativeId, legacySessionIdOf, parseBridgeId } from "../../model/ids.ts";
 import { isModeId, type ModeId } from "../../model/modes.ts";
+import { mayBeLegacySource } from "../../model/native-session.ts";
 import { activeMigration, latestMigrationTo, type MigrationRecord } from "../../store/migrations.ts";
 import { type Choices, choicesOf, forkRecord, type ThreadRecord, threadRecord } from "../../store/routes.ts";
 import type { Statements } from "../../store/sqlite.ts";
@@ -74,7 +75,7 @@ export async function routeDespiteBrokenStore(services: Services, id: string): P
     const header = isNativeId(id)
       ? (await peekThread(services.places.codexHome, id).catch(() => undefined))?.header
       : undefined;
-    if (header && (header.source === null || header.source === "mcp")) throw error;
+    if (header && mayBeLegacySource(header.source)) throw error;
     return { kind: "plain", record: undefined, isGuess: true };
   }
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { HostTurn, TurnItem } from "../../model/conversation.ts";
+import type { HostTurn, ToolItem, TurnItem } from "../../model/conversation.ts";
 import { clipOutput, commandLine } from "../../model/wording.ts";
 
 /** A message as both the database and the file store hold it, with `content` parsed. */
@@ -27,8 +27,6 @@ const TOOL_KINDS = new Map<string, ToolItem["tool"]>([
   ["patch", "edit"],
   ["web", "fetch"],
 ]);
-
-type ToolItem = Extract<TurnItem, { kind: "tool" }>;
 
 /** Folds one conversation's rows, in the order they were written, into turns. */
 export class TurnBuilder {
