@@ -16,6 +16,8 @@ export type DigestTurn = NativeTurn & {
   wasAborted: boolean;
   model: string | null;
   policy: RunPolicy | null;
+  /** Otherwise its model and policy are those of the turn before it. */
+  hasOwnSettings: boolean;
 };
 
 /** A run of lines that stays in the model's context, or leaves it, as one. */
@@ -46,6 +48,8 @@ export type Digest = {
   /** A user-role message whose meaning depends on the lines that follow. */
   pending: { prompts: string[]; time: number | null; start: number; isInjected: boolean; isSuspect: boolean } | null;
   settings: { model: string | null; policy: RunPolicy } | null;
+  /** They came before a prompt that has not been read yet. */
+  areSettingsForNextTurn: boolean;
   /** The last unreadable line, in case the next one is Codex's retry of it. */
   fragment: { text: string; cost: "lost" | "unexplained" } | null;
   openCalls: string[];
@@ -67,6 +71,7 @@ export function emptyDigest(header: Header, offset: number): Digest {
     isTorn: false,
     pending: null,
     settings: null,
+    areSettingsForNextTurn: false,
     fragment: null,
     openCalls: [],
     isMidTurn: false,

@@ -75,6 +75,15 @@ function takeOutput(digest: Digest, callId: string): void {
   else if (span.lost === 0) span.lost++;
 }
 
+/** Older versions write a turn's settings after its prompt, and again for each request. Newer ones write them before it. */
+function takeSettings(digest: Digest, settings: NonNullable<Digest["settings"]>): void {
+  const turn = digest.turns.at(-1);
+  const isForThisTurn = turn !== undefined && !turn.hasOwnSettings && !turn.wasCompleted && turn.replies.length === 0;
+  if (isForThisTurn) Object.assign(turn, settings, { hasOwnSettings: true });
+  digest.settings = settings;
+  digest.areSettingsForNextTurn = !isForThisTurn;
+}
+
 function takeRollback(digest: Digest, turns: number, offset: number): void {
   const live = digest.turns.filter((turn) => turn.rolledBackAt === null);
   for (const turn of live.slice(Math.max(0, live.length - turns))) turn.rolledBackAt = offset;
@@ -110,7 +119,10 @@ const SHOWS_AN_ANSWER = new Set(["reply", "reasoning", "call", "turn-end", "roll
 
 function apply(digest: Digest, record: RolloutRecord, line: Line, isThorough: boolean): void {
   const { offset } = digest;
-  if (SHOWS_AN_ANSWER.has(record.kind)) settlePending(digest);
+  if (SHOWS_AN_ANSWER.has(record.kind)) {
+    settlePending(digest);
+    digest.areSettingsForNextTurn = false;
+  }
   const turn = digest.turns.at(-1);
   switch (record.kind) {
     case "prompt":
@@ -131,9 +143,7 @@ function apply(digest: Digest, record: RolloutRecord, line: Line, isThorough: bo
       if (isThorough) takeOutput(digest, record.callId);
       break;
     case "settings":
-      // Older versions write the settings after the prompt, newer ones before it.
-      digest.settings = { model: record.model, policy: record.policy };
-      if (turn && !turn.wasCompleted && turn.replies.length === 0) Object.assign(turn, digest.settings);
+      takeSettings(digest, { model: record.model, policy: record.policy });
       break;
     case "window":
       digest.contextWindow = record.tokens;

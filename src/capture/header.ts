@@ -62,7 +62,7 @@ export function parseHeader(line: Line): Header {
   const payload = envelopeHeader.safeParse(value).data?.payload;
   if (!payload) {
     const id = bareHeader.safeParse(value).data?.id;
-    return id === undefined ? UNREADABLE : { ...UNREADABLE, id, format: "bare", hasByteOrderMark };
+    return id === undefined ? { ...UNREADABLE } : { ...UNREADABLE, id, format: "bare", hasByteOrderMark };
   }
   const source = sourceOf(payload);
   const isStitched = payload.originator === STITCH_ORIGINATOR;

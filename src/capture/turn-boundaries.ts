@@ -26,7 +26,9 @@ function beginTurn(digest: Digest, opening: Opening): void {
     wasAborted: false,
     model: digest.settings?.model ?? null,
     policy: digest.settings?.policy ?? null,
+    hasOwnSettings: digest.areSettingsForNextTurn,
   });
+  digest.areSettingsForNextTurn = false;
   digest.pending = null;
   digest.isMidTurn = false;
 }

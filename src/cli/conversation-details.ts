@@ -1,12 +1,8 @@
 import { describeFidelity } from "../migration/describe.ts";
-import { count, localTime } from "../model/wording.ts";
+import { count, localTime, percent } from "../model/wording.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { nextCommand, STATUSES } from "./advice.ts";
 import type { Cell, Terminal } from "./terminal.ts";
-
-export function percent(confidence: number): string {
-  return `${Math.floor(confidence * 100)}%`;
-}
 
 export function printDetails(terminal: Terminal, conversation: Conversation): void {
   const {

@@ -31,3 +31,8 @@ export function localTime(isoTime: string): string {
   const time = new Date(isoTime);
   return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
 }
+
+/** Rounded down, so that only what is certain shows as 100%. */
+export function percent(confidence: number): string {
+  return `${Math.floor(confidence * 100)}%`;
+}

@@ -124,3 +124,33 @@ test("fuzzing: an abridged line parses exactly when the whole one does, with its
   });
   await fc.assert(property, FUZZ);
 });
+
+test("the workspace read from one file without a header is not given to the next", async () => {
+  const headless = (cwd) => read(changed(new RolloutBuilder({ cwd }), /session_meta/, () => "####").text);
+  expect([(await headless("/shop")).digest.header.cwd, (await headless("/blog")).digest.header.cwd]).toEqual([
+    "/shop",
+    "/blog",
+  ]);
+});
+
+test("a turn that was killed unanswered keeps its own policy, whatever a later program ran with", async () => {
+  const builder = new RolloutBuilder();
+  // Newer versions write a turn's settings before its prompt.
+  for (const [text, type] of [
+    ["first", "read-only"],
+    ["second", "workspace-write"],
+  ]) {
+    builder
+      .add("turn_context", { sandbox_policy: { type } })
+      .item(message("user", text))
+      .event({ type: "user_message", message: text });
+  }
+  const older = new RolloutBuilder()
+    .prompt("first", { sandbox: "read-only" })
+    .prompt("second")
+    .reply("two")
+    .prompt("third", { sandbox: "read-only" });
+  const sandboxes = async ({ text }) => (await read(text)).digest.turns.map((turn) => turn.policy.sandbox);
+  expect(await sandboxes(builder)).toEqual(["read-only", "workspace-write"]);
+  expect(await sandboxes(older)).toEqual(["read-only", "workspace-write", "read-only"]);
+});

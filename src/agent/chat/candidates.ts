@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { localTime } from "../../model/wording.ts";
+import { localTime, percent } from "../../model/wording.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
 import type { Client } from "../client.ts";
 import { code, plain } from "./markdown.ts";
@@ -16,7 +16,7 @@ function began({ startedAt }: Candidate): string {
 export function describeCandidates({ title, candidates }: Conversation, command: string): string {
   const rows = candidates.map(
     (candidate) =>
-      `- ${code(candidate.id)} · ${began(candidate)} · ${Math.round(candidate.confidence * 100)}% · “${plain(candidate.firstWords)}”\n` +
+      `- ${code(candidate.id)} · ${began(candidate)} · ${percent(candidate.confidence)} · “${plain(candidate.firstWords)}”\n` +
       `  ${plain(candidate.evidence.join(". "), 2000)}.`,
   );
   const advice = `Send ${code(`${command} NATIVE_ID`)} with the right one. A wrong choice gives the model another conversation's context.`;

@@ -1,6 +1,6 @@
-import { localTime } from "../../model/wording.ts";
+import { localTime, percent } from "../../model/wording.ts";
 import { type Context, conversationNamed, Exit, type ExitCode } from "../context.ts";
-import { percent, printDetails, printNextStep } from "../conversation-details.ts";
+import { printDetails, printNextStep } from "../conversation-details.ts";
 
 export async function explain(context: Context, id: string): Promise<ExitCode> {
   const { terminal } = context;

@@ -1,6 +1,5 @@
-import { count } from "../../model/wording.ts";
+import { count, percent } from "../../model/wording.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
-import { percent } from "../conversation-details.ts";
 import { type Html, html } from "./html.ts";
 
 /** With more turns than this, neighbours are drawn as one bar. */
