@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { refusal } from "../protocol/refusal.ts";
 import { Child } from "../rpc/child.ts";
-import { ErrorCode } from "../rpc/errors.ts";
 import { type Fields, fieldsOf, type Message } from "../rpc/message.ts";
 import { Peer, type Tap } from "../rpc/peer.ts";
 import type { Launch } from "../runtimes/locate.ts";
@@ -84,9 +83,7 @@ export class LegacyRuntime {
       this.sessionId ??= sessionConfigured.safeParse(params.msg).data?.session_id;
       return this.listener?.event(fieldsOf(params.msg));
     }
-    if (message.method !== "elicitation/create") {
-      return this.#peer.send({ id: message.id, error: { code: ErrorCode.methodNotFound, message: "Not offered." } });
-    }
+    if (message.method !== "elicitation/create") return this.#peer.decline(message.id);
     // Codex wants its own `decision`. It takes MCP's standard answer for a denial.
     void this.#peer.answer(message.id, async () => {
       const isAllowed = await this.listener?.approve(params).catch(() => false);

@@ -1,4 +1,3 @@
-import { ErrorCode } from "../rpc/errors.ts";
 import { type Fields, fieldsOf, type Message } from "../rpc/message.ts";
 import { AcpProcess, BARE_HANDSHAKE } from "../runtimes/acp-process.ts";
 import type { Programs } from "../runtimes/locate.ts";
@@ -16,9 +15,7 @@ export function trialLoader(programs: Programs, setup: SetupRequest[] = []): Loa
     const agent = new AcpProcess(programs, { graceMs: 0 });
     const message = ({ id, method, params }: Message & { params?: unknown }): void => {
       if (method === "session/update") onUpdate(fieldsOf(fieldsOf(params).update));
-      else if (method && id !== undefined) {
-        agent.peer.send({ id, error: { code: ErrorCode.methodNotFound, message: "Not offered." } });
-      }
+      else if (method && id !== undefined) agent.peer.decline(id);
     };
     void agent.run({ message, rejected: () => {} });
     try {

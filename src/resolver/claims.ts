@@ -1,7 +1,7 @@
 import { mayBeLegacySource, type NativeSession } from "../model/native-session.ts";
 import { temporaryWorkspaceName, workspaceKey } from "../model/workspace-path.ts";
 import { type Alignment, align } from "./align.ts";
-import { isRetryDelay, type Pair } from "./compare-turns.ts";
+import { isRetryDelay, type Pair, repliesAgree } from "./compare-turns.ts";
 import type { Prepared } from "./subject.ts";
 import { THRESHOLD, TIME, WEIGHT } from "./weights.ts";
 
@@ -55,7 +55,7 @@ function isCorroborated(pairs: Pair[]): boolean {
 
 function doubtAbout(subject: Prepared, session: NativeSession, pairs: Pair[]): Doubt | undefined {
   if (pairs.some((pair) => pair.calls === "shared")) return undefined;
-  const agreeing = pairs.filter((pair) => pair.reply === "equal" || pair.reply === "similar");
+  const agreeing = pairs.filter(repliesAgree);
   const isContradicted = pairs.some((pair) => pair.reply === "differs" || pair.calls === "differ");
   if (isContradicted && !agreeing.some((pair) => pair.replyPoints > WEIGHT.replyEqual)) {
     return "contradicted";

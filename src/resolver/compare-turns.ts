@@ -58,6 +58,10 @@ function compareCalls(host: WeighedTurn, native: NativeTurn): Pair["calls"] {
   return ids.length > 0 && native.callIds.length > 0 ? "differ" : "unknown";
 }
 
+export function repliesAgree({ reply }: Pair): boolean {
+  return reply === "equal" || reply === "similar";
+}
+
 export function isCoarse(time: number): boolean {
   return time % TIME.close === 0;
 }

@@ -1,7 +1,7 @@
 import { count } from "../model/wording.ts";
 import { keepsRhythm } from "./align.ts";
 import { type Claim, type Doubt, isForeign } from "./claims.ts";
-import type { Pair } from "./compare-turns.ts";
+import { type Pair, repliesAgree } from "./compare-turns.ts";
 import type { Standing } from "./contest.ts";
 
 const DOUBTS: Record<Doubt, string> = {
@@ -65,7 +65,7 @@ export function evidenceFor(claim: Claim, standing: Standing, isOpen: (rival: Cl
   const sentences = [
     standing.isPinned && "You confirmed or migrated it",
     `It holds ${pairs.length} of the conversation's ${count(subject.turns.length, "prompt")} (${range})`,
-    tally((pair) => pair.reply === "equal" || pair.reply === "similar", "The assistant's text agrees"),
+    tally(repliesAgree, "The assistant's text agrees"),
     tally((pair) => pair.reply === "differs", "The assistant's text differs"),
     tally((pair) => pair.calls === "shared", "Tool call ids are the same"),
     tally((pair) => pair.calls === "differ", "Tool call ids differ"),

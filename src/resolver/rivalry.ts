@@ -1,10 +1,10 @@
 import type { Claim } from "./claims.ts";
-import { isCoarse, type Pair } from "./compare-turns.ts";
+import { isCoarse, type Pair, repliesAgree } from "./compare-turns.ts";
 import { THRESHOLD, TIME, WEIGHT } from "./weights.ts";
 
 function isSameMessage(a: Pair, b: Pair, isSameOrigin: boolean): boolean {
   const [timeA, timeB] = [a.host.time, b.host.time];
-  const [replyA, replyB] = [a.reply === "equal" || a.reply === "similar", b.reply === "equal" || b.reply === "similar"];
+  const [replyA, replyB] = [repliesAgree(a), repliesAgree(b)];
   if (a.host.prompt !== b.host.prompt || (a.reply === "differs" && replyB) || (b.reply === "differs" && replyA)) {
     return false;
   }

@@ -1,6 +1,6 @@
 import type { Readable, Writable } from "node:stream";
 import { setImmediate as nextTask } from "node:timers/promises";
-import { RpcError, toErrorObject } from "./errors.ts";
+import { ErrorCode, RpcError, toErrorObject } from "./errors.ts";
 import { type Line, LineSplitter } from "./line-splitter.ts";
 import { fieldsOf, type Message, parseMessage, type Rejected, type RequestId, rejectOversized } from "./message.ts";
 import { Outlet } from "./outlet.ts";
@@ -92,6 +92,11 @@ export class Peer {
     } catch (error) {
       this.send({ id, error: toErrorObject(error) });
     }
+  }
+
+  /** Answers a request for a method that this end does not have. */
+  decline(id: RequestId): void {
+    this.send({ id, error: { code: ErrorCode.methodNotFound, message: "Not offered." } });
   }
 
   drained(): Promise<void> | undefined {
