@@ -1,18 +1,26 @@
 import type { Services } from "../catalog/operations.ts";
 import type { Log } from "../model/log.ts";
+import type { Audience } from "./audience.ts";
 import type { Client } from "./client.ts";
+import type { Gateway } from "./gateway.ts";
+import type { NativeSessions } from "./lanes/native-session.ts";
+import type { ListSubscriptions } from "./list/subscriptions.ts";
 import type { LiveIndex } from "./live-index.ts";
-import type { Conversations } from "./sessions/conversations.ts";
-import type { SessionTable } from "./sessions/session-table.ts";
+import type { Conversations } from "./session/conversations.ts";
+import type { Threads } from "./session/threads.ts";
 import type { Upstream } from "./upstream.ts";
 
-/** The state of one ACP connection, which every handler is given. */
+/** The owners of one ACP connection's state, which every handler is given. */
 export type Bridge = Services & {
   version: string;
   log: Log;
   client: Client;
   upstream: Upstream;
-  sessions: SessionTable;
+  gateway: Gateway;
+  threads: Threads;
+  audience: Audience;
+  natives: NativeSessions;
   conversations: Conversations;
   index: LiveIndex;
+  subscriptions: ListSubscriptions;
 };

@@ -1,16 +1,27 @@
-import type { SessionUpdate } from "@agentclientprotocol/sdk";
+import * as z from "zod";
 import { META_KEY } from "../protocol/constants.ts";
-import { toErrorObject } from "../rpc/errors.ts";
-import { type Fields, fieldsOf, type RequestId } from "../rpc/message.ts";
+import { untilAborted } from "../rpc/abort.ts";
+import { ErrorCode, toErrorObject } from "../rpc/errors.ts";
+import { type Fields, fieldsOf, type Notification, type RequestId } from "../rpc/message.ts";
 import type { Peer } from "../rpc/peer.ts";
-import { type Call, FORWARDED } from "./call.ts";
+import { ANSWERED, type Call } from "./call.ts";
+import { airFieldsOf } from "./list/air.ts";
+import { notice, type Question, withdrawal } from "./messages.ts";
+
+const permissionAnswer = z.object({ outcome: z.object({ outcome: z.string(), optionId: z.string().optional() }) });
+const REQUEST_CANCELLED = { code: ErrorCode.cancelled, message: "Request cancelled" };
+
+/** `optionId` is undefined unless the user has selected one. */
+export type PermissionAnswer = { isCancelled: boolean; optionId: string | undefined };
+
+type Work = { id: RequestId | undefined; controller: AbortController; done: Promise<void> };
 
 /** The ACP client, as the bridge itself speaks to it. */
 export class Client {
   readonly peer: Peer;
   capabilities: Fields = {};
   /** The requests that the bridge is working on. */
-  readonly #working = new Map<RequestId | undefined, { controller: AbortController; done: Promise<void> }>();
+  readonly #working = new Set<Work>();
 
   constructor(peer: Peer) {
     this.peer = peer;
@@ -20,71 +31,72 @@ export class Client {
     return typeof fieldsOf(fieldsOf(this.capabilities._meta)[META_KEY]).protocol === "number";
   }
 
+  /** JetBrains Air, for which codex-acp keeps a richer list of sessions. */
+  get usesAirIndex(): boolean {
+    const { capabilities } = airFieldsOf(this.capabilities);
+    return Array.isArray(capabilities) && capabilities.includes("sessionIndex");
+  }
+
   get offersForms(): boolean {
     return Boolean(fieldsOf(this.capabilities.elicitation).form);
   }
 
-  /** Answers a call with what `work` returns or throws, unless `work` has forwarded it. */
-  handle({ id }: Call, work: (controller: AbortController) => unknown): Promise<void> {
+  /** Answers a call with what `work` returns or throws, unless codex-acp answers it. */
+  handle({ id }: Call, work: (controller: AbortController) => unknown): void {
     const controller = new AbortController();
     const answer = async (): Promise<void> => {
       try {
         const result = await work(controller);
-        if (id !== undefined && result !== FORWARDED) this.peer.send({ id, result: result ?? {} });
+        if (id !== undefined && result !== ANSWERED) this.peer.send({ id, result: result ?? {} });
       } catch (error) {
-        if (id !== undefined) this.peer.send({ id, error: toErrorObject(error) });
+        const wasCancelled = error === controller.signal.reason;
+        if (id !== undefined) this.peer.send({ id, error: wasCancelled ? REQUEST_CANCELLED : toErrorObject(error) });
       }
     };
-    const done = answer().finally(() => this.#working.delete(id));
-    this.#working.set(id, { controller, done });
-    return done;
+    const entry: Work = { id, controller, done: answer().finally(() => this.#working.delete(entry)) };
+    this.#working.add(entry);
   }
 
   /** Cancels a request that the bridge is working on, and says whether it was one. */
-  cancel(id: RequestId): boolean {
-    this.#working.get(id)?.controller.abort();
-    return this.#working.has(id);
+  cancel(id: unknown): boolean {
+    const entry = [...this.#working].find((each) => each.id === id);
+    entry?.controller.abort();
+    return entry !== undefined;
   }
 
-  /** Cancels every turn, and resolves once all the bridge's own work is answered. */
-  async finish(): Promise<void> {
-    const working = [...this.#working.values()];
-    for (const { controller } of working) controller.abort();
-    await Promise.all(working.map(({ done }) => done));
+  async allAnswered(): Promise<void> {
+    await Promise.all([...this.#working].map(({ done }) => done));
   }
 
-  /** Resolves when the client has room for more. */
-  async update(sessionId: string, update: SessionUpdate): Promise<void> {
-    this.peer.notify("session/update", { sessionId, update });
+  send(...messages: Notification[]): void {
+    for (const message of messages) this.peer.send(message);
+  }
+
+  /** For one of many. Resolves when the client has room for more. */
+  async stream(message: Notification): Promise<void> {
+    this.send(message);
     await this.peer.drained();
   }
 
-  /** The bridge's own words. They are never stored, and never sent to a model. */
   notice(sessionId: string, markdown: string): void {
-    const _meta = { [META_KEY]: { notice: true } };
-    const update: SessionUpdate = {
-      sessionUpdate: "agent_message_chunk",
-      content: { type: "text", text: `${markdown}\n\n` },
-      _meta,
-    };
-    this.peer.notify("session/update", { sessionId, update, _meta });
+    this.send(notice(sessionId, markdown));
   }
 
   /** Gives undefined if the client fails the request, or if `signal` withdraws it first. */
-  async ask(method: string, params: unknown, signal: AbortSignal): Promise<unknown> {
+  async ask({ method, params }: Question, signal: AbortSignal): Promise<unknown> {
     if (signal.aborted) return undefined;
     const { id, answer } = this.peer.start(method, params);
-    const withdrawn = Promise.withResolvers<undefined>();
-    const withdraw = (): void => {
-      this.peer.abandon(id);
-      this.peer.notify("$/cancel_request", { requestId: id });
-      withdrawn.resolve(undefined);
-    };
-    signal.addEventListener("abort", withdraw);
     try {
-      return await Promise.race([answer.catch(() => undefined), withdrawn.promise]);
-    } finally {
-      signal.removeEventListener("abort", withdraw);
+      return await untilAborted(answer, signal);
+    } catch {
+      this.peer.abandon(id);
+      if (signal.aborted) this.send(withdrawal(id));
+      return undefined;
     }
+  }
+
+  async askPermission(question: Question, signal: AbortSignal): Promise<PermissionAnswer> {
+    const { outcome, optionId } = permissionAnswer.safeParse(await this.ask(question, signal)).data?.outcome ?? {};
+    return { isCancelled: outcome === "cancelled", optionId: outcome === "selected" ? optionId : undefined };
   }
 }

@@ -1,3 +1,4 @@
+import { EventEmitter } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import type { WatchEvents } from "../capture/watcher.ts";
 import type { Overview } from "../catalog/catalog.ts";
@@ -5,12 +6,12 @@ import type { Listing } from "../catalog/listing.ts";
 import type { Services } from "../catalog/operations.ts";
 import { digest } from "../model/ids.ts";
 import type { Log } from "../model/log.ts";
-import { STATUS_UPDATE } from "../protocol/constants.ts";
-import type { StatusResult, StatusUpdate } from "../protocol/schemas.ts";
+import type { StatusResult } from "../protocol/schemas.ts";
 import { messageOf } from "../rpc/errors.ts";
 import { reserveRevisions } from "../store/conversations.ts";
 import { changeSignalPath } from "../store/state-folder.ts";
 import type { Client } from "./client.ts";
+import { statusUpdate } from "./messages.ts";
 
 const DEBOUNCE_MS = 10;
 /** SQLite writes its log before a commit can be read, and no file event follows the commit. */
@@ -24,7 +25,7 @@ const EARLY_LISTING_WAIT_MS = 300;
 type Snapshot = Overview & { status?: StatusResult };
 
 /** Keeps the catalog up to date while the agent runs, and tells an opted-in client what has changed. */
-export class LiveIndex {
+export class LiveIndex extends EventEmitter<{ listing: [] }> {
   readonly #services: Services;
   readonly #client: Client;
   readonly #log: Log;
@@ -41,10 +42,15 @@ export class LiveIndex {
   #isStopped = false;
 
   constructor(services: Services, client: Client, log: Log, isOwnSession: (threadId: string) => boolean) {
+    super();
     this.#services = services;
     this.#client = client;
     this.#log = log;
     this.#isOwnSession = isOwnSession;
+  }
+
+  get lastListing(): Listing | undefined {
+    return this.#listing;
   }
 
   /** Looks at everything again, starting after this call. Calls that wait together share one look. */
@@ -105,6 +111,7 @@ export class LiveIndex {
     this.#restUntil = took > SLOW_SCAN_MS && this.#listing ? Date.now() + took * REST_FACTOR : 0;
     this.#log.debug(`Indexed in ${took} ms: ${snapshot.listing.rows.length} rows.`);
     this.#listing = snapshot.listing;
+    this.emit("listing");
     this.#warnOnce(snapshot.problems.map(({ path, message }) => `${path}: ${message}`));
     await this.#watchPaths(snapshot.watchPaths);
     if (snapshot.status && this.#client.wantsStatusUpdates) await this.#announce(snapshot.status);
@@ -126,11 +133,7 @@ export class LiveIndex {
     status.rev = last;
     for (const [index, { conversation, state }] of changed.entries()) {
       this.#announced.set(conversation.conversationId, state);
-      this.#client.peer.notify(STATUS_UPDATE, {
-        rev: last - changed.length + index + 1,
-        conversation,
-      } satisfies StatusUpdate);
-      await this.#client.peer.drained();
+      await this.#client.stream(statusUpdate({ rev: last - changed.length + index + 1, conversation }));
     }
   }
 

@@ -1,5 +1,6 @@
 import type { Request, RequestId } from "../rpc/message.ts";
 import type { Peer } from "../rpc/peer.ts";
+import { withdrawal } from "./messages.ts";
 
 /**
  * codex-acp's requests to the client. A restarted codex-acp counts from 0 again, and a late "allow" for the dead one's
@@ -30,7 +31,7 @@ export class ReverseRequests {
   withdrawAll(): void {
     for (const requestId of this.#open) {
       this.#orphaned.add(requestId);
-      this.#client.notify("$/cancel_request", { requestId });
+      this.#client.send(withdrawal(requestId));
     }
     this.#open.clear();
   }

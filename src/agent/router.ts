@@ -1,49 +1,61 @@
-import { parseBridgeId } from "../model/ids.ts";
+import { AGENT_METHODS, PROTOCOL_METHODS } from "@agentclientprotocol/sdk/unstable";
+import { toErrorObject } from "../rpc/errors.ts";
 import type { Message, RequestId } from "../rpc/message.ts";
+import { EXTENSIONS } from "../runtimes/acp-methods.ts";
 import type { Bridge } from "./bridge.ts";
-import { type Call, toCall, withAbsoluteCwd, withParams } from "./call.ts";
+import { type Call, toCall, withAbsoluteCwd } from "./call.ts";
+import { getBatch } from "./list/batch-get.ts";
+import { listSessions } from "./list/list.ts";
 import { callExtension } from "./methods/extension.ts";
-import { initialize, rememberSetup } from "./methods/initialize.ts";
-import { listSessions } from "./methods/list.ts";
-import { newSession } from "./methods/open.ts";
-import { routeSessionCall } from "./session-router.ts";
+import { initialize } from "./methods/initialize.ts";
+import { dispatch, newSession } from "./session/dispatch.ts";
+
+type Handler = (bridge: Bridge, call: Call) => void;
 
 function cancelRequest({ client, upstream }: Bridge, call: Call): void {
   const requestId = call.params.requestId as RequestId;
   if (!client.cancel(requestId) || upstream.isForwarded(requestId)) upstream.forward(call);
 }
 
-function getBatch({ upstream }: Bridge, call: Call): void {
-  const { sessionIds } = call.params;
-  const isOwn = (id: unknown): boolean => parseBridgeId(String(id)) !== undefined;
-  const hasOwn = Array.isArray(sessionIds) && sessionIds.some(isOwn);
-  upstream.forward(hasOwn ? withParams(call, { sessionIds: sessionIds.filter((id) => !isOwn(id)) }) : call);
-}
+const changeProvider: Handler = ({ gateway }, call) => gateway.forward(call);
 
-const ROUTES = new Map<string, (bridge: Bridge, call: Call) => void>([
-  ["initialize", initialize],
-  ["authenticate", rememberSetup],
-  ["logout", rememberSetup],
-  ["providers/set", rememberSetup],
-  ["providers/disable", rememberSetup],
-  ["$/cancel_request", cancelRequest],
-  ["session/new", (bridge, call) => newSession(bridge, withAbsoluteCwd(call))],
-  ["session/list", (bridge, call) => bridge.client.handle(call, () => listSessions(bridge, withAbsoluteCwd(call)))],
-  ["_session/batch_get", getBatch],
+/** The methods that concern the whole connection, or several sessions. */
+export const CONNECTION_METHODS: ReadonlyMap<string, Handler> = new Map<string, Handler>([
+  [AGENT_METHODS.initialize, initialize],
+  [AGENT_METHODS.authenticate, changeProvider],
+  [AGENT_METHODS.providers_set, changeProvider],
+  [AGENT_METHODS.providers_disable, changeProvider],
+  [PROTOCOL_METHODS.cancel_request, cancelRequest],
+  [AGENT_METHODS.session_new, (bridge, call) => newSession(bridge, withAbsoluteCwd(call))],
+  [
+    AGENT_METHODS.session_list,
+    (bridge, call) => bridge.client.handle(call, () => listSessions(bridge, withAbsoluteCwd(call))),
+  ],
+  [EXTENSIONS.session_batch_get, (bridge, call) => bridge.client.handle(call, () => getBatch(bridge, call))],
+  [EXTENSIONS.list_subscribe, (bridge, call) => bridge.client.handle(call, () => bridge.subscriptions.subscribe(call))],
+  [EXTENSIONS.list_unsubscribe, (bridge, call) => bridge.subscriptions.unsubscribe(call)],
 ]);
 
+function route(bridge: Bridge, call: Call, rawParams: unknown): void {
+  const handler = CONNECTION_METHODS.get(call.method);
+  const { sessionId } = call.params;
+  if (handler) handler(bridge, call);
+  else if (call.method.startsWith("_bridge/")) {
+    if (call.id === undefined) return;
+    bridge.client.handle(call, ({ signal }) => callExtension({ bridge, signal }, call.method, rawParams));
+  } else if (typeof sessionId === "string") dispatch(bridge, withAbsoluteCwd(call), sessionId);
+  else bridge.upstream.forward(call);
+}
+
 /** Decides where each of the client's messages goes. Whatever the bridge does not own goes to codex-acp as it came. */
-export function routeFromClient(bridge: Bridge, message: Message, line: Buffer): void | Promise<void> {
-  if (message.method === undefined) return bridge.upstream.answer(message, line);
-  const call = toCall(message, line);
-  if (call.method.startsWith("_bridge/")) {
-    if (call.id !== undefined) {
-      void bridge.client.handle(call, () => callExtension(bridge, call.method, message.params));
-    }
+export function routeFromClient(bridge: Bridge, message: Message, line: Buffer): void {
+  if (message.method === undefined) {
+    bridge.upstream.answer(message, line);
     return;
   }
-  const route = ROUTES.get(call.method);
-  if (route) return void route(bridge, call);
-  const { sessionId } = call.params;
-  return typeof sessionId === "string" ? routeSessionCall(bridge, call, sessionId) : bridge.upstream.forward(call);
+  try {
+    route(bridge, toCall(message, line), message.params);
+  } catch (error) {
+    if (message.id !== undefined) bridge.client.peer.send({ id: message.id, error: toErrorObject(error) });
+  }
 }

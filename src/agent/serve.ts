@@ -8,13 +8,18 @@ import { Peer, type Tap } from "../rpc/peer.ts";
 import type { AcpProcess } from "../runtimes/acp-process.ts";
 import type { Programs } from "../runtimes/locate.ts";
 import { Store } from "../store/store.ts";
+import { Audience } from "./audience.ts";
 import type { Bridge } from "./bridge.ts";
 import { Client } from "./client.ts";
+import { upstreamListener } from "./from-upstream.ts";
+import { Gateway } from "./gateway.ts";
+import { NativeSessions } from "./lanes/native-session.ts";
+import { ListSubscriptions } from "./list/subscriptions.ts";
 import { LiveIndex } from "./live-index.ts";
 import { routeFromClient } from "./router.ts";
-import { Conversations } from "./sessions/conversations.ts";
-import { SessionTable } from "./sessions/session-table.ts";
-import { upstreamListener } from "./translate.ts";
+import { Conversations } from "./session/conversations.ts";
+import { cancelTurns } from "./session/dispatch.ts";
+import { Threads } from "./session/threads.ts";
 import { Upstream } from "./upstream.ts";
 
 /** How long requests that were sent before the input closed may still take. */
@@ -51,17 +56,18 @@ export async function serve({
   const client = new Client(new Peer(input, output, tapFor("client")));
   const catalog = new RemoteCatalog(places, programs.env);
   const services = { places, programs, catalog, store: new Store(places.stateFolder) };
-  const sessions = new SessionTable();
   const upstream = new Upstream(acp, spawnAcp, client.peer, log);
-  upstream.listener = upstreamListener(sessions);
+  const threads = new Threads();
+  const audience = new Audience();
+  const natives = new NativeSessions({ upstream, threads, audience });
   const conversations = new Conversations(programs, tapFor("legacy"));
-  const index = new LiveIndex(
-    services,
-    client,
-    log,
-    (threadId) => sessions.native(threadId)?.openIn === upstream.generation,
-  );
-  const bridge: Bridge = { ...services, version, log, client, upstream, sessions, conversations, index };
+  const isOwnSession = (threadId: string): boolean => natives.isOpen(threadId) || threads.find(threadId) !== undefined;
+  const index = new LiveIndex(services, client, log, isOwnSession);
+  const subscriptions = new ListSubscriptions({ client, upstream, index, threads });
+  const gateway = new Gateway(upstream, programs.env);
+  const sessions = { threads, audience, natives, conversations };
+  const bridge: Bridge = { ...services, ...sessions, version, log, client, upstream, gateway, index, subscriptions };
+  upstream.listener = upstreamListener(bridge);
 
   const listening = client.peer.listen({
     message: (message, line) => routeFromClient(bridge, message, line),
@@ -70,7 +76,10 @@ export async function serve({
   });
   const finished = listening
     .catch((error: Error) => log.error(`The client's connection failed: ${error.message}`))
-    .then(() => Promise.race([client.finish(), delay(LAST_ANSWERS_MS)]));
+    .then(() => {
+      for (const thread of threads.all) cancelTurns(bridge, thread);
+      return Promise.race([client.allAnswered(), delay(LAST_ANSWERS_MS)]);
+    });
   await Promise.race([finished, stopped]);
   await Promise.all([index.stop(), catalog.close(), conversations.stopAll(), upstream.stop()]);
   services.store.close();

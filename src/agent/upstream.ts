@@ -1,11 +1,22 @@
-import type { SetupRequest } from "../migration/trial-load.ts";
+import { AGENT_METHODS, type InitializeRequest } from "@agentclientprotocol/sdk/unstable";
 import type { Log } from "../model/log.ts";
 import { RpcError, toErrorObject } from "../rpc/errors.ts";
-import type { Message, Notification, Request, RequestId, Response } from "../rpc/message.ts";
+import {
+  type Fields,
+  fieldsOf,
+  type Message,
+  type Notification,
+  type Request,
+  type RequestId,
+  type Response,
+} from "../rpc/message.ts";
 import type { Peer } from "../rpc/peer.ts";
+import { type AcpRequester, requesterOn } from "../runtimes/acp-methods.ts";
 import type { AcpProcess } from "../runtimes/acp-process.ts";
-import type { Call } from "./call.ts";
+import type { GatewayRequest } from "../runtimes/provider.ts";
+import { ANSWERED, type Call, withParams } from "./call.ts";
 import { ReverseRequests } from "./reverse-requests.ts";
+import { errorUnder } from "./session-ids.ts";
 import { StreamPacer } from "./stream-pacer.ts";
 
 const MAX_CRASHES = 5;
@@ -26,8 +37,8 @@ export class Upstream {
   /** Rises when codex-acp dies. A session that was opened under an earlier value has to be opened again. */
   generation = 0;
   /** What a new process has to be told before anything else. */
-  handshake: unknown;
-  setup: SetupRequest[] = [];
+  handshake: InitializeRequest | undefined;
+  gateway: GatewayRequest | undefined;
   listener: UpstreamListener = { isOfNoInterest: () => false, translate: (message) => message };
   readonly #client: Peer;
   readonly #spawn: () => AcpProcess;
@@ -60,7 +71,7 @@ export class Upstream {
   forward({ id, method, line }: Call, onResponse?: OnResponse): void {
     if (id === undefined && !this.#process) return;
     if (id !== undefined) this.#forwarded.set(id, onResponse);
-    if (method === "initialize") this.#process?.expectAnswer();
+    if (method === AGENT_METHODS.initialize) this.#process?.expectAnswer();
     if (this.#process && !this.#restarting) {
       this.#process.peer.forward(line);
       return;
@@ -69,6 +80,18 @@ export class Upstream {
       if (id !== undefined && this.#forwarded.has(id)) this.#respond({ id, error: toErrorObject(error) });
     };
     this.#ready().then((peer) => peer.forward(line), fail);
+  }
+
+  /** Forwards a call to a session under its native id, and resolves once the client has the answer. */
+  relay(call: Call, nativeId: string, observe?: (response: Response) => void): Promise<typeof ANSWERED> {
+    const renamed = withParams(call, { sessionId: nativeId });
+    return new Promise((answered) => {
+      this.forward(renamed, (response) => {
+        observe?.(response);
+        answered(ANSWERED);
+        return errorUnder(call.params.sessionId, nativeId, response);
+      });
+    });
   }
 
   isForwarded(id: RequestId): boolean {
@@ -80,9 +103,12 @@ export class Upstream {
     if (this.#reverse.takeAnswer(response.id)) this.#process?.peer.forward(line);
   }
 
-  request(method: string, params: unknown): Promise<unknown> {
-    return this.#ready().then((peer) => peer.request(method, params));
+  /** A client's request, asked as the bridge's own so that the bridge can act on the answer before the client does. */
+  async requestFor({ method, params }: Pick<Call, "method" | "params">, changes: Fields): Promise<Fields> {
+    return fieldsOf(await (await this.#ready()).request(method, { ...params, ...changes }));
   }
+
+  readonly request: AcpRequester = async (method, params) => requesterOn(await this.#ready())(method, params);
 
   drained(): Promise<void> | undefined {
     return this.#process?.peer.drained();
@@ -115,8 +141,9 @@ export class Upstream {
     if (this.handshake === undefined) return process.peer;
     process.expectAnswer();
     try {
-      await process.peer.request("initialize", this.handshake);
-      for (const { method, params } of this.setup) await process.peer.request(method, params);
+      const request = requesterOn(process.peer);
+      await request(AGENT_METHODS.initialize, this.handshake);
+      if (this.gateway) await request(this.gateway.method, this.gateway.params);
     } catch (error) {
       await process.stop();
       throw error;

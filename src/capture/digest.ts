@@ -1,5 +1,5 @@
-import type { RunPolicy } from "../model/modes.ts";
 import type { NativeTurn } from "../model/native-session.ts";
+import type { Policy } from "../model/permissions/policy.ts";
 import type { Header } from "./header.ts";
 
 export type DigestTurn = NativeTurn & {
@@ -15,7 +15,7 @@ export type DigestTurn = NativeTurn & {
   wasCompleted: boolean;
   wasAborted: boolean;
   model: string | null;
-  policy: RunPolicy | null;
+  policy: Policy | null;
   /** Otherwise its model and policy are those of the turn before it. */
   hasOwnSettings: boolean;
 };
@@ -47,7 +47,7 @@ export type Digest = {
   isTorn: boolean;
   /** A user-role message whose meaning depends on the lines that follow. */
   pending: { prompts: string[]; time: number | null; start: number; isInjected: boolean; isSuspect: boolean } | null;
-  settings: { model: string | null; policy: RunPolicy } | null;
+  settings: { model: string | null; policy: Policy | null } | null;
   /** They came before a prompt that has not been read yet. */
   areSettingsForNextTurn: boolean;
   /** The last unreadable line, in case the next one is Codex's retry of it. */

@@ -34,6 +34,7 @@ export type Header = {
   provider: string | null;
   /** A fork, a sub-agent or a stitched copy: it may repeat a conversation's text, but no host ran it. */
   isDerived: boolean;
+  forkedFrom: string | null;
   /** The earlier file whose start this one continues. `rolloutId` is null if the reference cannot be read. */
   base: { rolloutId: string | null; bytes: number } | null;
 };
@@ -46,6 +47,7 @@ const UNREADABLE: Header = {
   source: null,
   provider: null,
   isDerived: false,
+  forkedFrom: null,
   base: null,
 };
 
@@ -76,6 +78,7 @@ export function parseHeader(line: Line): Header {
     source,
     provider: payload.model_provider ?? null,
     isDerived: isStitched || isChild || Boolean(payload.forked_from_id),
+    forkedFrom: typeof payload.forked_from_id === "string" ? payload.forked_from_id : null,
     base: base ? { rolloutId: base.data?.thread_id ?? null, bytes: base.data?.end_byte_offset ?? 0 } : null,
   };
 }

@@ -7,6 +7,7 @@ import { abridge } from "./abridge.ts";
 import { readDisplayEvent } from "./display-events.ts";
 import { HUGE_LINE_BYTES, HUGE_STRING_BYTES } from "./limits.ts";
 import { readModelItem } from "./model-items.ts";
+import { readPolicy } from "./read-policy.ts";
 import { IGNORED, LOST_CONTEXT, type RolloutRecord } from "./record.ts";
 
 const SNIFFED_BYTES = 240;
@@ -23,12 +24,7 @@ const DISPLAY_ONLY_TYPES = new Set(["event_msg", "turn_context", "world_state", 
 const CONTEXT_MARKS = ['"response_item"', '"compacted"', "thread_rolled_b", '"role":', 'put_text"', '"function_call'];
 const CONTEXT_TYPES = new Set(["response_item", "compacted"]);
 
-const policyName = z.union([z.string(), z.object({ type: z.string() }), z.object({ mode: z.string() })]);
-const turnContext = z.object({
-  model: z.string().nullish(),
-  approval_policy: z.string().nullish().catch(null),
-  sandbox_policy: policyName.nullish().catch(null),
-});
+const turnContext = z.object({ model: z.string() });
 const compaction = z.object({ message: z.string().default(""), replacement_history: z.array(z.unknown()).nullish() });
 
 /** An inline image costs the model about as much as a short text, whatever its size. */
@@ -37,9 +33,7 @@ function withoutImages(json: string): string {
 }
 
 function readSettings(payload: unknown): RolloutRecord {
-  const { model, approval_policy, sandbox_policy: policy } = turnContext.safeParse(payload).data ?? {};
-  const sandbox = !policy ? null : typeof policy === "string" ? policy : "type" in policy ? policy.type : policy.mode;
-  return { kind: "settings", model: model ?? null, policy: { sandbox, approval: approval_policy ?? null } };
+  return { kind: "settings", model: turnContext.safeParse(payload).data?.model ?? null, policy: readPolicy(payload) };
 }
 
 function readCompaction(payload: unknown): RolloutRecord {

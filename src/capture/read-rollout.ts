@@ -3,7 +3,14 @@ import { type Digest, emptyDigest } from "./digest.ts";
 import { foldLine } from "./fold-line.ts";
 import { type Header, parseHeader } from "./header.ts";
 import { MAX_ROLLOUT_BYTES, OVERSIZED_HEAD_BYTES } from "./limits.ts";
-import { currentFiles, listRolloutFiles, type RolloutFile, stampOf } from "./rollout-files.ts";
+import {
+  currentFiles,
+  findRolloutFile,
+  firstFileByDate,
+  listRolloutFiles,
+  type RolloutFile,
+  stampOf,
+} from "./rollout-files.ts";
 import { firstLine, type RolloutPart, scanLines } from "./rollout-lines.ts";
 import { settlePending } from "./turn-boundaries.ts";
 
@@ -86,10 +93,17 @@ export async function readRollout(path: string, files: RolloutFile[], options: R
   return { parts, resumable: digest, settled, isComplete, isThorough, isTooLarge };
 }
 
-/** The start of one thread, found without the index: its header, and its first turn if it has one. */
-export async function peekThread(codexHome: string, threadId: string): Promise<Digest | undefined> {
+/** One thread's header, found without the index, and mostly without listing Codex's home. */
+export async function peekHeader(codexHome: string, threadId: string): Promise<Header | undefined> {
+  const path = firstFileByDate(codexHome, threadId) ?? findRolloutFile(codexHome, threadId)?.path;
+  return path === undefined ? undefined : parseHeader(await firstLine(path));
+}
+
+/** Whether a thread has more than so many turns, found without the index. Undefined if it has no rollout. */
+export async function hasMoreTurns(codexHome: string, threadId: string, turns: number): Promise<boolean | undefined> {
   const files = listRolloutFiles(codexHome);
   const file = currentFiles(files).get(threadId);
-  const couldMatter = (digest: Digest): boolean => digest.turns.length === 0;
-  return file && digestOf(await readRollout(file.path, files, { isThorough: false, couldMatter }));
+  if (!file) return undefined;
+  const couldMatter = (digest: Digest): boolean => digest.turns.length <= turns;
+  return digestOf(await readRollout(file.path, files, { isThorough: false, couldMatter })).turns.length > turns;
 }

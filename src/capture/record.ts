@@ -1,4 +1,4 @@
-import type { RunPolicy } from "../model/modes.ts";
+import type { Policy } from "../model/permissions/policy.ts";
 
 /** A rollout has two channels: `response_item` lines, which the model sees, and events, which clients display. */
 export type Channel = "model" | "display";
@@ -12,7 +12,7 @@ export type RolloutRecord =
   | { kind: "call"; callId: string | null; name: string; input: string }
   | { kind: "output"; callId: string; text: string }
   | { kind: "other-context" }
-  | { kind: "settings"; model: string | null; policy: RunPolicy }
+  | { kind: "settings"; model: string | null; policy: Policy | null }
   | { kind: "window"; tokens: number }
   | { kind: "compaction"; keptBytes: number }
   | { kind: "rollback"; turns: number }

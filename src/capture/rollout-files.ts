@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, sep } from "node:path";
 import type { Problem } from "../model/conversation.ts";
 import { messageOf } from "../rpc/errors.ts";
@@ -75,4 +75,17 @@ export function currentFiles(files: RolloutFile[]): Map<string, RolloutFile> {
     if (!other || preference(file) > preference(other)) current.set(file.threadId, file);
   }
   return current;
+}
+
+export function findRolloutFile(codexHome: string, threadId: string): RolloutFile | undefined {
+  return currentFiles(listRolloutFiles(codexHome).filter((file) => file.threadId === threadId)).get(threadId);
+}
+
+/** The file that a thread began with, if it lies in the folder of the day that its UUIDv7 names. */
+export function firstFileByDate(codexHome: string, threadId: string): string | undefined {
+  const createdAt = new Date(Number.parseInt(threadId.replace("-", "").slice(0, 12), 16));
+  const folder = join(rolloutFolders(codexHome).active, ...dayFolderOf(createdAt));
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  const name = names.find((each) => threadIdInName(each) === threadId);
+  return name && join(folder, name);
 }

@@ -24,13 +24,17 @@ function matching<Item>(items: Item[], typed: string, idsOf: (item: Item) => str
   return tests.map((test) => items.filter((item) => idsOf(item).some(test))).find((found) => found.length > 0) ?? [];
 }
 
-/** By its own id, the host's id, or a prefix of either that only it has. */
-export function findConversation(conversations: Conversation[], typed: string): Conversation {
-  const found = matching(conversations, typed, (each) => [
+/** By their own id, the host's id, or a prefix of either. */
+export function conversationsMatching(conversations: Conversation[], typed: string): Conversation[] {
+  return matching(conversations, typed, (each) => [
     each.conversationId,
     each.sourceId,
     legacySessionIdOf(each.conversationId),
   ]);
+}
+
+export function findConversation(conversations: Conversation[], typed: string): Conversation {
+  const found = conversationsMatching(conversations, typed);
   if (found.length === 1 && found[0]) return found[0];
   const ids = found.slice(0, SHOWN_MATCHES).map((each) => each.conversationId);
   if (found.length === 0) throw unknownConversation(typed);

@@ -1,7 +1,7 @@
 import type { Source } from "../model/places.ts";
 import { confirmations, keptStamp, rememberedSources } from "../store/conversations.ts";
 import { allMigrations, type LinkEnd, type MigrationRecord, openAttempts } from "../store/migrations.ts";
-import { chosenTitles, hiddenIds } from "../store/routes.ts";
+import { chosenTitles, type Hiding, hiddenRows, threadsByStandIn } from "../store/routes.ts";
 import type { Statements } from "../store/sqlite.ts";
 import { allTurns, type BridgeTurn } from "../store/turns.ts";
 
@@ -10,7 +10,8 @@ export class Ledger {
   readonly sources: Source[];
   readonly keptStamp: string;
   readonly migrations: MigrationRecord[];
-  readonly hidden: Set<string>;
+  readonly hidden: Map<string, Hiding>;
+  readonly standIns: Record<string, string>;
   readonly titles: Map<string, string>;
   /** Stitched sessions that are not recorded yet, and may never be. */
   readonly drafts: string[];
@@ -27,7 +28,8 @@ export class Ledger {
     this.sources = rememberedSources(sql);
     this.keptStamp = keptStamp(sql);
     this.migrations = allMigrations(sql);
-    this.hidden = hiddenIds(sql);
+    this.hidden = hiddenRows(sql);
+    this.standIns = threadsByStandIn(sql);
     this.titles = chosenTitles(sql);
     this.drafts = openAttempts(sql).flatMap(({ path, sessionId }) => (path ? [sessionId] : []));
     this.capturedIds = new Set(turns.flatMap((turn) => turn.nativeId ?? []));

@@ -2,6 +2,7 @@ import { legacySessionIdOf } from "../model/ids.ts";
 import { oneLine } from "../model/wording.ts";
 import { META_KEY } from "../protocol/constants.ts";
 import type { Conversation } from "../protocol/schemas.ts";
+import type { Hiding } from "../store/routes.ts";
 
 /** The narrowest client known, Martty, shows this much of a title. */
 const VISIBLE_TITLE_CHARS = 29;
@@ -13,6 +14,7 @@ export type ListRow = {
   realCwd: string | undefined;
   title: string;
   updatedAt: string;
+  isArchived: boolean;
   _meta: Record<string, object>;
 };
 
@@ -25,6 +27,10 @@ export type Listing = {
   unlisted: string[];
   /** Owned sessions that are ordinary ones too, because they gained turns before an undo. */
   released: string[];
+  /** Sessions that may yet be confirmed as a conversation's. */
+  candidates: string[];
+  /** For each session that took the place of a client's thread, that thread's id. */
+  standIns: Record<string, string>;
 };
 
 export type Listed = Pick<Conversation, "conversationId" | "title" | "cwd" | "updatedAt" | "migration"> & {
@@ -44,14 +50,14 @@ function rowsOf({
   migration,
   activeAt = 0,
   realCwd,
-}: Listed): ListRow[] {
+}: Listed): Omit<ListRow, "isArchived">[] {
   const link = {
     conversationId,
     status,
     legacySessionId: migration?.legacySessionId ?? null,
     migratedSessionId: migration?.sessionId ?? null,
   };
-  const row = (sessionId: string, kind: string, time: string): ListRow => ({
+  const row = (sessionId: string, kind: string, time: string): Omit<ListRow, "isArchived"> => ({
     sessionId,
     cwd,
     realCwd,
@@ -74,8 +80,14 @@ function tellApart(rows: ListRow[]): void {
   }
 }
 
-export function listRows(conversations: Listed[], hidden: Set<string>): ListRow[] {
-  const rows = conversations.filter(({ conversationId }) => !hidden.has(conversationId)).flatMap(rowsOf);
+/** The preserved original is hidden with its conversation, unless it was hidden in a way of its own. */
+export function listRows(conversations: Listed[], hidden: Map<string, Hiding>): ListRow[] {
+  const rows = conversations.flatMap((conversation) =>
+    rowsOf(conversation).flatMap((row) => {
+      const hiding = hidden.get(row.sessionId) ?? hidden.get(conversation.conversationId);
+      return hiding === "deleted" ? [] : [{ ...row, isArchived: hiding === "archived" }];
+    }),
+  );
   tellApart(rows);
-  return rows.filter((row) => !hidden.has(row.sessionId));
+  return rows;
 }

@@ -77,8 +77,10 @@ export class LocalCatalog implements Catalog {
       rows: listRows(listed, ledger.hidden),
       hasConversations: listed.length > 0,
       owners: {},
-      unlisted: [...unlisted, ...ledger.hidden],
+      unlisted: [...unlisted, ...ledger.hidden.keys()],
       released: [],
+      candidates: [],
+      standIns: ledger.standIns,
     };
   }
 

@@ -1,7 +1,6 @@
 import * as z from "zod";
-import { type MigrationContext, migrate } from "../migration/migrate.ts";
+import { type LiveConnection, migrate } from "../migration/migrate.ts";
 import type { MigrationOptions } from "../migration/plan.ts";
-import { trialLoader } from "../migration/trial-load.ts";
 import { undo } from "../migration/undo.ts";
 import type { Places } from "../model/places.ts";
 import type { Conversation, Migration, StatusResult } from "../protocol/schemas.ts";
@@ -57,24 +56,21 @@ export async function confirmCandidate(
   return (await catalog.inspect(conversationId, false)).conversation;
 }
 
-/** `live` is for an agent, which has runtimes of its own to take into account. */
+/** `live` is for an agent, which has runtimes and a provider of its own to take into account. */
 export function migrateConversation(
   services: Services,
   conversationId: string,
   options: MigrationOptions,
-  live?: Pick<MigrationContext, "load" | "stopLegacyRuntime">,
+  live: LiveConnection = {},
 ): Promise<Migration> {
-  const alone = { load: trialLoader(services.programs), stopLegacyRuntime: async () => false };
-  return migrate(
-    { ...services, ...(live ?? alone), inspect: () => services.catalog.inspect(conversationId, true) },
-    options,
-  );
+  return migrate({ ...services, ...live, inspect: () => services.catalog.inspect(conversationId, true) }, options);
 }
 
 export async function undoMigration(
   { store, places, catalog }: Services,
   conversationId: string,
+  signal?: AbortSignal,
 ): Promise<Conversation> {
-  await undo(store, places.stateFolder, conversationId);
+  await undo(store, places.stateFolder, conversationId, signal);
   return (await catalog.inspect(conversationId, false)).conversation;
 }

@@ -2,9 +2,10 @@ import type { Inspection } from "../migration/migrate.ts";
 import type { Places } from "../model/places.ts";
 import { refusal } from "../protocol/refusal.ts";
 import type { StatusResult } from "../protocol/schemas.ts";
-import { Child } from "../rpc/child.ts";
+import type { Child } from "../rpc/child.ts";
 import { entryPoint } from "../rpc/entry-points.ts";
 import { Peer } from "../rpc/peer.ts";
+import { startChild } from "../rpc/start-child.ts";
 import { commandFor } from "../runtimes/locate.ts";
 import type { Catalog, Overview } from "./catalog.ts";
 import type { Listing } from "./listing.ts";
@@ -66,7 +67,7 @@ export class RemoteCatalog implements Catalog {
   }
 
   #start(): Indexer {
-    const child = new Child(commandFor(entryPoint("cached-start"), [entryPoint("indexer")]), {
+    const child = startChild(commandFor(entryPoint("cached-start"), [entryPoint("indexer")]), {
       env: this.#env,
       graceMs: EXIT_GRACE_MS,
     });

@@ -120,13 +120,19 @@ export class Survey {
       activeAt: this.#lastWrite(conversation),
       realCwd: this.#realPaths.get(conversation.cwd),
     }));
-    const unlisted = [...Object.keys(owners).filter((id) => !released.has(id)), ...ledger.drafts, ...ledger.hidden];
+    const unlisted = [
+      ...Object.keys(owners).filter((id) => !released.has(id)),
+      ...ledger.drafts,
+      ...ledger.hidden.keys(),
+    ];
     return {
       rows: listRows(listed, ledger.hidden),
       hasConversations: listed.length > 0,
       owners,
       unlisted,
       released: [...released],
+      standIns: ledger.standIns,
+      candidates: conversations.flatMap(({ candidates }) => candidates.map(({ id }) => id)),
     };
   }
 

@@ -38,7 +38,12 @@ export function createTap(file: string | undefined, peer: string): Tap | undefin
   if (!file) return undefined;
   return (direction, line) => {
     const message = line.length > LONGEST_TRACED_BYTES ? undefined : parseJson(line.toString());
-    const entry = { time: new Date().toISOString(), peer, direction, bytes: line.length, message };
-    append(file, `${JSON.stringify(entry, withoutSecrets)}\n`);
+    const entry = { time: new Date().toISOString(), peer, direction, bytes: line.length };
+    try {
+      append(file, `${JSON.stringify({ ...entry, message }, withoutSecrets)}\n`);
+    } catch {
+      // It is nested too deeply to be written, which must not end the connection.
+      append(file, `${JSON.stringify(entry)}\n`);
+    }
   };
 }

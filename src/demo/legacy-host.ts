@@ -1,8 +1,10 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import { LegacySession } from "../legacy-adapter/legacy-session.ts";
-import { DEFAULT_CHOICE } from "../legacy-adapter/settings.ts";
+import { READ_ONLY } from "../model/permissions/modes.ts";
 import type { Imported } from "../protocol/schemas.ts";
 import type { Programs } from "../runtimes/locate.ts";
+
+const NEVER_CANCELLED: AbortSignal = new AbortController().signal;
 
 export function replyText(update: SessionUpdate): string {
   return update.sessionUpdate === "agent_message_chunk" && update.content.type === "text" ? update.content.text : "";
@@ -19,7 +21,9 @@ export class LegacyHost {
   }
 
   async start(): Promise<void> {
-    await this.#session.start({ mode: "read-only", model: DEFAULT_CHOICE, effort: DEFAULT_CHOICE }, this.chat.cwd, []);
+    const permissions = { mode: READ_ONLY, asksEveryCommand: false, folders: { cwd: this.chat.cwd, additional: [] } };
+    const defaults = { model: undefined, effort: undefined, gateway: undefined };
+    await this.#session.start({ ...permissions, ...defaults }, [], NEVER_CANCELLED);
   }
 
   async say(text: string): Promise<string> {
@@ -30,8 +34,8 @@ export class LegacyHost {
     };
     const outcome = await this.#session.prompt(
       text,
-      { update, approve: async () => false, captured: async () => {} },
-      new AbortController().signal,
+      { update, approve: async () => undefined, captured: async () => {} },
+      NEVER_CANCELLED,
     );
     if (outcome.end === "error") throw new Error(outcome.message);
     this.chat.messages.push({ role: "assistant", text: reply, time: Date.now() });

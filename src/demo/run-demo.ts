@@ -1,3 +1,4 @@
+import { methods } from "@agentclientprotocol/sdk";
 import { describeFidelity } from "../migration/describe.ts";
 import { count } from "../model/wording.ts";
 import { type Migration, migrationSchema, statusResultSchema } from "../protocol/schemas.ts";
@@ -52,18 +53,22 @@ async function tell(
   await host.stop();
 
   step("3. The bridge finds the conversation's native sessions, and migrates it.");
-  await client.request("initialize", BARE_HANDSHAKE);
+  await client.agent.request(methods.agent.initialize, BARE_HANDSHAKE);
   const [found] = statusResultSchema.parse(
-    await client.request("_bridge/import", { conversations: [host.chat] }),
+    await client.agent.request("_bridge/import", { conversations: [host.chat] }),
   ).conversations;
   if (!found) throw new Error("The demo failed: the conversation was not imported.");
   const { conversationId } = found;
   detail(`Status: ${found.status}, ${count(found.sessions.length, "native session")}, confidence ${found.confidence}`);
-  const migration = migrationSchema.parse(await client.request("_bridge/migrate", { conversationId }));
+  const migration = migrationSchema.parse(await client.agent.request("_bridge/migrate", { conversationId }));
   detail(`Migrated: ${describeFidelity(migration)}`);
 
   step("4. An ACP client opens the same conversation, now through codex-acp.");
-  await client.request("session/load", { sessionId: conversationId, cwd: home.workspace, mcpServers: [] });
+  await client.agent.request(methods.agent.session.load, {
+    sessionId: conversationId,
+    cwd: home.workspace,
+    mcpServers: [],
+  });
   await exchange(QUESTION_AFTER, (text) => client.say(conversationId, text));
   return {
     turnsSeenAfterRestart,

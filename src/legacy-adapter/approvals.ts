@@ -1,28 +1,74 @@
 import type { PermissionOption, ToolCall } from "@agentclientprotocol/sdk";
 import * as z from "zod";
+import { commandLine, oneLine } from "../model/wording.ts";
 import type { Fields } from "../rpc/message.ts";
+import type { Version } from "../runtimes/codex-command.ts";
 import { commandCall } from "./events/commands.ts";
 import { changesSchema, patchCall } from "./events/patches.ts";
+import { has } from "./versions.ts";
 
-const ALLOW = "allow";
+/** Codex's answer to an approval. */
+export type Decision = string | Fields;
+export type ApprovalChoice = { option: PermissionOption; decision: Decision };
 
 const approval = z.union([
   z.object({ codex_call_id: z.string(), codex_command: z.array(z.string()) }),
   z.object({ codex_call_id: z.string(), codex_changes: changesSchema }),
 ]);
-const permissionAnswer = z.object({ outcome: z.object({ outcome: z.string(), optionId: z.string().optional() }) });
+const commandRule = z.object({
+  approved_execpolicy_amendment: z.object({ proposed_execpolicy_amendment: z.array(z.string()).min(1) }),
+});
+const hostRule = z.object({
+  network_policy_amendment: z.object({
+    network_policy_amendment: z.object({ host: z.string(), action: z.enum(["allow", "deny"]) }),
+  }),
+});
 
-export function permissionOptions(allow: string, reject: string): PermissionOption[] {
-  return [
-    { optionId: ALLOW, name: allow, kind: "allow_once" },
-    { optionId: "reject", name: reject, kind: "reject_once" },
-  ];
+/** For a patch, and for a command in the versions that list no decisions. */
+const USUAL_DECISIONS = ["approved", "approved_for_session"];
+
+function choice(optionId: string, kind: PermissionOption["kind"], name: string, decision: Decision): ApprovalChoice {
+  return { option: { optionId, kind, name }, decision };
 }
 
-/** Anything but an explicit allow is a refusal. */
-export function verdictOf(answer: unknown): "allowed" | "rejected" | "cancelled" {
-  const { outcome, optionId } = permissionAnswer.safeParse(answer).data?.outcome ?? {};
-  return outcome === "cancelled" ? "cancelled" : outcome === "selected" && optionId === ALLOW ? "allowed" : "rejected";
+/** The option ids are codex-acp's, which clients may have rules for. */
+function choiceFor(decision: unknown, { kind }: ToolCall): ApprovalChoice | undefined {
+  if (decision === "approved") return choice("allow_once", "allow_once", "Allow", decision);
+  if (decision === "approved_for_session") {
+    const subject = kind === "edit" ? "changes to these files" : "this command";
+    return choice("allow_for_session", "allow_always", `Allow ${subject} for this session`, decision);
+  }
+
+  const command = commandRule.safeParse(decision).data;
+  if (command) {
+    const start = oneLine(commandLine(command.approved_execpolicy_amendment.proposed_execpolicy_amendment));
+    return choice(
+      "accept_execpolicy_amendment",
+      "allow_always",
+      `Always allow commands that start with ${start}`,
+      command,
+    );
+  }
+
+  const network = hostRule.safeParse(decision).data;
+  if (!network) return undefined;
+  const { host, action } = network.network_policy_amendment.network_policy_amendment;
+  const optionKind = action === "allow" ? "allow_always" : "reject_always";
+  return choice(`apply_network_policy_amendment:${action}`, optionKind, `Always ${action} ${oneLine(host)}`, network);
+}
+
+export function denial(version: Version): Decision {
+  return has(version, "rejectionText") ? { denied: { rejection: "rejected by user" } } : "denied";
+}
+
+/** What the user can answer: the decisions that Codex has listed, and always both ways to refuse. */
+export function approvalChoices(call: ToolCall, available: unknown, version: Version): ApprovalChoice[] {
+  const decisions: unknown[] = Array.isArray(available) ? available : USUAL_DECISIONS;
+  return [
+    ...decisions.flatMap((decision) => choiceFor(decision, call) ?? []),
+    choice("decline", "reject_once", "Deny, and let Codex go on", denial(version)),
+    choice("cancel", "reject_once", "Deny, and stop the turn", "abort"),
+  ];
 }
 
 /** What Codex asks approval for, or undefined for a request that the user could not judge. */

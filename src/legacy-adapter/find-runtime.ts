@@ -2,10 +2,12 @@ import { refusal } from "../protocol/refusal.ts";
 import { messageOf } from "../rpc/errors.ts";
 import { codexVersion, type Version } from "../runtimes/codex-command.ts";
 import { commandFor, type Launch, legacyCodexPath, type Programs } from "../runtimes/locate.ts";
+import { has } from "./versions.ts";
 
 const OLDEST_MINOR = 36;
 const NEWEST_MINOR = 153;
-const FIRST_MINOR_WITH_MCP_SERVER = 40;
+/** Otherwise it replaces the skills that today's Codex keeps in its home with its own older set. */
+const NO_BUNDLED_SKILLS = "skills.bundled.enabled=false";
 const FIX = "Set CODEX_BRIDGE_LEGACY_CODEX to a Codex from 0.36 to 0.153, or unset it to use the bundled one.";
 
 export type LegacyLaunch = Launch & { version: Version };
@@ -27,7 +29,7 @@ export async function findLegacyRuntime(programs: Programs): Promise<LegacyLaunc
     throw refusal("unavailable", `The legacy runtime, ${path}, is Codex ${version.join(".")}, which ${flaw}. ${FIX}`);
   }
   return {
-    command: commandFor(path, [minor < FIRST_MINOR_WITH_MCP_SERVER ? "mcp" : "mcp-server"]),
+    command: commandFor(path, ["-c", NO_BUNDLED_SKILLS, has(version, "mcpServerCommand") ? "mcp-server" : "mcp"]),
     env: programs.env,
     version,
   };

@@ -1,13 +1,22 @@
 import { isDeepStrictEqual } from "node:util";
+import { untilAborted } from "../rpc/abort.ts";
 import type { Fields } from "../rpc/message.ts";
 import type { Tap } from "../rpc/peer.ts";
 import type { Programs } from "../runtimes/locate.ts";
-import { findLegacyRuntime } from "./find-runtime.ts";
+import { readSessionConfig } from "../runtimes/session-config.ts";
+import { findLegacyRuntime, type LegacyLaunch } from "./find-runtime.ts";
+import { mcpServerConfig } from "./mcp-servers.ts";
+import { type LegacySettings, openingArguments } from "./opening.ts";
 import { runTurn, type TurnOutcome, type TurnSink } from "./run-turn.ts";
 import { LegacyRuntime } from "./runtime.ts";
-import { type LegacySettings, mcpServerConfig, openingArguments } from "./settings.ts";
 
-type Running = { runtime: LegacyRuntime; settings: LegacySettings; opening: Fields; wasCancelled: boolean };
+type Running = {
+  runtime: LegacyRuntime;
+  settings: LegacySettings;
+  /** Undefined until the runtime is ready for its first turn. */
+  opening: Fields | undefined;
+  wasCancelled: boolean;
+};
 
 /** One conversation's legacy runtime, through its starts and ends. */
 export class LegacySession {
@@ -25,31 +34,38 @@ export class LegacySession {
     return this.#running?.runtime.sessionId;
   }
 
-  /** Whether a runtime lives that has these settings. Codex takes them once, at a session's start. */
+  /** Whether a runtime lives that has these settings. Any model and effort will do where none is asked for. */
   runsWith(settings: LegacySettings): boolean {
-    return this.#running?.runtime.isAlive === true && isDeepStrictEqual(this.#running.settings, settings);
+    const running = this.#running;
+    if (!running?.opening || !running.runtime.isAlive) return false;
+    const { model = running.settings.model, effort = running.settings.effort } = settings;
+    return isDeepStrictEqual(running.settings, { ...settings, model, effort });
   }
 
   /** Starts a runtime with no context, and returns the names of the MCP servers that it cannot use. */
-  async start(settings: LegacySettings, cwd: string, mcpServers: unknown[], signal?: AbortSignal): Promise<string[]> {
-    const launch = await findLegacyRuntime(this.#programs);
+  async start(settings: LegacySettings, mcpServers: unknown[], signal: AbortSignal): Promise<string[]> {
+    const launch = await untilAborted(findLegacyRuntime(this.#programs), signal);
     await this.stop();
-    const { config, unusable } = mcpServerConfig(mcpServers, launch.version);
-    const runtime = new LegacyRuntime(launch, cwd, this.#tap);
-    this.#running = { runtime, settings, opening: openingArguments(settings, cwd, config), wasCancelled: false };
-    const giveUp = (): Promise<void> => runtime.stop();
-    signal?.addEventListener("abort", giveUp);
-    await runtime.handshake().finally(() => signal?.removeEventListener("abort", giveUp));
+    const { config: servers, unusable } = mcpServerConfig(mcpServers, launch.version);
+    const runtime = new LegacyRuntime(launch, settings.folders.cwd, this.#tap);
+    const running: Running = { runtime, settings, opening: undefined, wasCancelled: false };
+    this.#running = running;
+    try {
+      running.opening = await untilAborted(this.#prepare(running, launch, servers), signal);
+    } catch (error) {
+      await this.stop();
+      throw error;
+    }
     return unusable;
   }
 
   async prompt(prompt: string, sink: TurnSink, signal: AbortSignal): Promise<TurnOutcome> {
     const running = this.#running;
-    if (!running) return { end: "error", message: "The legacy runtime was stopped.", isSpent: true };
+    if (!running?.opening) return { end: "error", message: "The legacy runtime was stopped.", isSpent: true };
     // A cancelled call leaves a second reader of events in Codex, and the two can swap deltas. Whole texts are safe.
     const request = { prompt, opening: running.opening, useDeltas: !running.wasCancelled, signal };
     const outcome = await runTurn(running.runtime, request, sink);
-    running.wasCancelled ||= signal.aborted;
+    running.wasCancelled ||= outcome.end === "cancelled";
     if (outcome.isSpent) await this.stop();
     return outcome;
   }
@@ -61,5 +77,12 @@ export class LegacySession {
     await runtime?.stop();
     if (this.#running?.runtime === runtime) this.#running = undefined;
     return wasAlive;
+  }
+
+  async #prepare({ runtime, settings }: Running, launch: LegacyLaunch, servers: Fields): Promise<Fields> {
+    await runtime.handshake();
+    // Only now: some versions remove the bundled skills from Codex's home as they start, and this puts them back.
+    const config = await readSessionConfig(this.#programs, settings.folders.cwd);
+    return openingArguments(settings, config, launch, servers);
   }
 }

@@ -1,7 +1,7 @@
-import type { SessionUpdate, ToolCall } from "@agentclientprotocol/sdk";
+import type { PermissionOption, SessionUpdate, ToolCall } from "@agentclientprotocol/sdk";
 import { messageOf } from "../rpc/errors.ts";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
-import { callToApprove } from "./approvals.ts";
+import { approvalChoices, callToApprove, type Decision } from "./approvals.ts";
 import { TurnTranslator } from "./events/turn-translator.ts";
 import type { LegacyRuntime } from "./runtime.ts";
 
@@ -10,8 +10,8 @@ const CANCEL_WAIT_MS = 3000;
 
 export type TurnSink = {
   update: (update: SessionUpdate) => Promise<void>;
-  /** Resolves to false at once when `signal` aborts. */
-  approve: (call: ToolCall, signal: AbortSignal) => Promise<boolean>;
+  /** The id of the option that the user chose. Gives undefined at once when `signal` aborts. */
+  approve: (call: ToolCall, options: PermissionOption[], signal: AbortSignal) => Promise<string | undefined>;
   /** Nothing more of the turn is read until this has settled. */
   captured: (nativeId: string) => Promise<void>;
 };
@@ -38,10 +38,13 @@ export async function runTurn(runtime: LegacyRuntime, request: TurnRequest, sink
   const fail = (message: string): void => end({ end: "error", message, isSpent: true });
   const failWith = (error: unknown): void => fail(messageOf(error));
   const over = new AbortController();
+  /** By call id. Codex lists them in an event, just before it asks. */
+  const availableDecisions = new Map<unknown, unknown>();
   let cancelTimer: NodeJS.Timeout | undefined;
 
   const event = async (fields: Fields): Promise<void> => {
     if (fields.type === "session_configured" && runtime.sessionId) await sink.captured(runtime.sessionId);
+    if (fields.type === "exec_approval_request") availableDecisions.set(fields.call_id, fields.available_decisions);
     for (const update of translator.translate(fields)) await sink.update(update);
     // A cancel that overtook the start of its turn was ignored.
     if (fields.type === "task_started" && signal.aborted) runtime.cancel(call.id);
@@ -51,25 +54,27 @@ export async function runTurn(runtime: LegacyRuntime, request: TurnRequest, sink
     if (fields.error) fail(String(fieldsOf(fields.error).message));
     else end({ end: signal.aborted ? "cancelled" : "end_turn" });
   };
-  const approve = async (fields: Fields): Promise<boolean> => {
+  const decide = async (fields: Fields): Promise<Decision | undefined> => {
     const toolCall = callToApprove(fields);
-    if (!toolCall || signal.aborted) return false;
+    if (!toolCall || signal.aborted) return undefined;
+    const { toolCallId } = toolCall;
+    const choices = approvalChoices(toolCall, availableDecisions.get(toolCallId), runtime.version);
     await sink.update(translator.track({ sessionUpdate: "tool_call", ...toolCall, status: "pending" }));
-    const isAllowed = await sink.approve(toolCall, AbortSignal.any([signal, over.signal]));
-    if (signal.aborted || over.signal.aborted) return false;
-    if (!isAllowed) {
-      await sink.update(
-        translator.track({ sessionUpdate: "tool_call_update", toolCallId: toolCall.toolCallId, status: "failed" }),
-      );
+    const options = choices.map(({ option }) => option);
+    const optionId = await sink.approve(toolCall, options, AbortSignal.any([signal, over.signal]));
+    if (signal.aborted || over.signal.aborted) return undefined;
+    const chosen = choices.find(({ option }) => option.optionId === optionId);
+    if (!chosen?.option.kind.startsWith("allow")) {
+      await sink.update(translator.track({ sessionUpdate: "tool_call_update", toolCallId, status: "failed" }));
     }
-    return isAllowed;
+    return chosen?.decision;
   };
   const cancel = (): void => {
     runtime.cancel(call.id);
     cancelTimer = setTimeout(() => end({ end: "cancelled", isSpent: true }), CANCEL_WAIT_MS);
   };
 
-  runtime.listener = { event: (fields) => event(fields).catch(failWith), approve, ended: failWith };
+  runtime.listener = { event: (fields) => event(fields).catch(failWith), decide, ended: failWith };
   const call = runtime.call(request.prompt, request.opening);
   const answered = (result: unknown): void => {
     const failure = failureIn(result);

@@ -1,9 +1,12 @@
 import * as z from "zod";
 import { refusal } from "../protocol/refusal.ts";
-import { Child } from "../rpc/child.ts";
+import type { Child } from "../rpc/child.ts";
 import { type Fields, fieldsOf, type Message } from "../rpc/message.ts";
 import { Peer, type Tap } from "../rpc/peer.ts";
-import type { Launch } from "../runtimes/locate.ts";
+import { startChild } from "../rpc/start-child.ts";
+import type { Version } from "../runtimes/codex-command.ts";
+import { type Decision, denial } from "./approvals.ts";
+import type { LegacyLaunch } from "./find-runtime.ts";
 
 const HANDSHAKE = {
   protocolVersion: "2025-03-26",
@@ -15,8 +18,8 @@ const sessionConfigured = z.object({ type: z.literal("session_configured"), sess
 export type RuntimeListener = {
   /** No further message is read until this has settled. */
   event: (event: Fields) => Promise<void>;
-  /** Resolves to true only for an explicit allow. */
-  approve: (request: Fields) => Promise<boolean>;
+  /** Anything but a decision is a denial. */
+  decide: (request: Fields) => Promise<Decision | undefined>;
   ended: (error: Error) => void;
 };
 
@@ -25,11 +28,13 @@ export class LegacyRuntime {
   sessionId: string | undefined;
   listener: RuntimeListener | undefined;
   isAlive = true;
+  readonly version: Version;
   readonly #child: Child;
   readonly #peer: Peer;
 
-  constructor({ command, env }: Launch, cwd: string, tap?: Tap) {
-    this.#child = new Child(command, { env, cwd });
+  constructor({ command, env, version }: LegacyLaunch, cwd: string, tap?: Tap) {
+    this.version = version;
+    this.#child = startChild(command, { env, cwd });
     this.#peer = new Peer(this.#child.stdout, this.#child.stdin, tap);
     const reading = this.#peer.listen({ message: (message) => this.#receive(message), rejected: () => {} });
     reading.catch(() => this.#child.stop());
@@ -86,8 +91,8 @@ export class LegacyRuntime {
     if (message.method !== "elicitation/create") return this.#peer.decline(message.id);
     // Codex wants its own `decision`. It takes MCP's standard answer for a denial.
     void this.#peer.answer(message.id, async () => {
-      const isAllowed = await this.listener?.approve(params).catch(() => false);
-      return { decision: isAllowed ? "approved" : "denied" };
+      const decision = await this.listener?.decide(params).catch(() => undefined);
+      return { decision: decision ?? denial(this.version) };
     });
   }
 }

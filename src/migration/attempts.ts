@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { digestOf, readRollout } from "../capture/read-rollout.ts";
 import { type Attempt, endAttempt, openAttempts } from "../store/migrations.ts";
-import { setHidden } from "../store/routes.ts";
+import { hide } from "../store/routes.ts";
 import type { Store } from "../store/store.ts";
 import { draftPathOf } from "./stitch.ts";
 
@@ -15,7 +15,7 @@ export async function discardAttempt(store: Store, { sessionId, path, turns }: A
   if (isStray) for (const file of [draftPathOf(path), path]) rmSync(file, { force: true });
   await store.write((sql) => {
     // Codex's own database may still list it.
-    if (isStray) setHidden(sql, sessionId, true);
+    if (isStray) hide(sql, sessionId, "deleted");
     endAttempt(sql, sessionId);
   });
 }

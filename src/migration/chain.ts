@@ -6,7 +6,7 @@ import { digestOf } from "../capture/read-rollout.ts";
 import type { RolloutFile } from "../capture/rollout-files.ts";
 import type { IndexedRollout } from "../capture/rollout-index.ts";
 import type { RolloutPart } from "../capture/rollout-lines.ts";
-import type { RunPolicy } from "../model/modes.ts";
+import type { Policy } from "../model/permissions/policy.ts";
 import type { Link } from "../model/resolution.ts";
 import type { LinkEnd } from "../store/migrations.ts";
 
@@ -41,7 +41,7 @@ export type ChainLink = {
   /** The conversation shows an answer that the rollout ends without. */
   lacksAnswer: boolean;
   model: string | null;
-  policy: RunPolicy | null;
+  policy: Policy | null;
   /** Other programs that may still write to it. */
   holders: number[];
 };

@@ -2,7 +2,7 @@ import { isAbsolute } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { HostConversation } from "../model/conversation.ts";
 import { legacySessionIdOf } from "../model/ids.ts";
-import { inheritedMode } from "../model/modes.ts";
+import type { Policy } from "../model/permissions/policy.ts";
 import type { Places } from "../model/places.ts";
 import { refusal } from "../protocol/refusal.ts";
 import type { Conversation, Migration } from "../protocol/schemas.ts";
@@ -10,17 +10,24 @@ import { ErrorCode, RpcError } from "../rpc/errors.ts";
 import { causeOf } from "../runtimes/acp-errors.ts";
 import { runCodex } from "../runtimes/codex-command.ts";
 import { currentCodexPath, type Programs } from "../runtimes/locate.ts";
+import type { GatewayRequest } from "../runtimes/provider.ts";
 import { keepConversation } from "../store/conversations.ts";
 import { withMigrationLock } from "../store/migration-lock.ts";
-import { beginAttempt, endAttempt, type MigrationFacts, recordMigration } from "../store/migrations.ts";
-import { choicesOf, choose, setHidden } from "../store/routes.ts";
+import {
+  beginAttempt,
+  endAttempt,
+  hasBeenMigrated,
+  type MigrationFacts,
+  recordMigration,
+} from "../store/migrations.ts";
+import { choicesOf, choose, unhide } from "../store/routes.ts";
+import type { Statements } from "../store/sqlite.ts";
 import type { Store } from "../store/store.ts";
 import { discardAttempt, discardKilledAttempts } from "./attempts.ts";
 import { toMigration } from "./describe.ts";
 import { type MigrationOptions, type Plan, planMigration, type Situation } from "./plan.ts";
-import { ReplayedPrompts } from "./replay-check.ts";
 import { newStitchTarget, stitch } from "./stitch.ts";
-import type { Loader } from "./trial-load.ts";
+import { verifySession } from "./verify.ts";
 import { findWorkspace } from "./workspace.ts";
 
 /** How long the codex-acp of a killed migration may take to be ended by its guard. */
@@ -30,18 +37,32 @@ const ORPHAN_POLL_MS = 100;
 /** One conversation, with everything that is known about it. */
 export type Inspection = Situation & { conversation: Conversation; host: HostConversation };
 
-export type MigrationContext = {
+/** What an agent adds to a migration that its client asked for. */
+export type LiveConnection = {
+  gateway?: GatewayRequest;
+  /** Stops this process's legacy runtime for the conversation, and says whether there was one. */
+  stopLegacyRuntime?: () => Promise<boolean>;
+  /** Gives the migration up, unless it has been recorded. */
+  signal?: AbortSignal;
+};
+
+export type MigrationContext = LiveConnection & {
   places: Places;
   programs: Programs;
   store: Store;
   /** Reads the conversation's rollouts again, whatever the index holds. */
   inspect: () => Promise<Inspection>;
-  load: Loader;
-  /** Stops this process's legacy runtime for the conversation, and says whether there was one. */
-  stopLegacyRuntime: () => Promise<boolean>;
 };
 
 type Checked = { inspection: Inspection; plan: Plan; cwd: string };
+
+/** How a conversation's last turn ran. Null if that turn's record is gone: an earlier one may have been allowed more. */
+export function lastPolicyOf({ chain, host }: Inspection): Policy | null {
+  const last = chain.at(-1);
+  const holdsLastTurn = last?.held.some(({ turn }) => turn >= host.turns.length - 1);
+  const canOnlyNarrow = last?.policy?.approval === "every-command";
+  return ((holdsLastTurn || canOnlyNarrow) && last?.policy) || null;
+}
 
 async function planFor(inspection: Inspection, options: MigrationOptions): Promise<Checked> {
   const { conversationId, status } = inspection.conversation;
@@ -66,31 +87,41 @@ function requireUnblocked(checked: Checked): Checked {
   return checked;
 }
 
-function factsOf({ inspection, plan, cwd }: Checked): MigrationFacts {
+function factsOf({ inspection, plan, cwd }: Checked, options: MigrationOptions): MigrationFacts {
   const { fidelity, turns, last, links } = plan;
   const nativeTurns =
     plan.method === "takeover" ? last.end.turns : links.reduce((sum, link) => sum + link.liveTurns, 0);
-  const mode = inheritedMode(last.policy ?? undefined);
   return {
     fidelity,
     turns,
     cwd,
-    mode,
+    lastRun: { policy: lastPolicyOf(inspection), isFolderNamed: Boolean(options.cwd) },
     model: last.model,
     nativeTurns,
     links: inspection.chain.map((link) => link.end),
   };
 }
 
-async function loadAndRecord(
+function record(sql: Statements, host: HostConversation, sessionId: string, facts: MigrationFacts): void {
+  const { conversationId } = host;
+  const preservedId = legacySessionIdOf(conversationId);
+  // From here on the original has choices of its own, which no later one for the migrated side may widen.
+  if (!hasBeenMigrated(sql, conversationId)) choose(sql, preservedId, choicesOf(sql, conversationId));
+  keepConversation(sql, host);
+  recordMigration(sql, conversationId, sessionId, facts);
+  for (const id of [conversationId, preservedId]) unhide(sql, id);
+  endAttempt(sql, sessionId);
+}
+
+async function verifyAndRecord(
   context: MigrationContext,
   checked: Checked,
   options: MigrationOptions,
 ): Promise<Migration> {
-  const { store, programs } = context;
+  const { store, programs, gateway, signal } = context;
   const { inspection, plan, cwd } = checked;
   const { conversationId } = inspection.host;
-  const facts = factsOf(checked);
+  const facts = factsOf(checked, options);
   const target = plan.method === "stitch" ? newStitchTarget(context.places.codexHome) : undefined;
   const sessionId = target?.sessionId ?? plan.last.id;
   const attempt = { sessionId, path: target?.path ?? null, turns: facts.nativeTurns };
@@ -101,17 +132,8 @@ async function loadAndRecord(
   try {
     if (target) await stitch(plan, target, { conversationId, cwd, dropReasoning: options.dropReasoning ?? false });
     else if (plan.last.file.isArchived) wasUnarchived = await codex("unarchive").then(() => true);
-    const replayed = new ReplayedPrompts();
-    await context.load(sessionId, cwd, (update) => replayed.add(update));
-    replayed.check(plan);
-    await store.decide((sql) => {
-      const preservedId = legacySessionIdOf(conversationId);
-      keepConversation(sql, inspection.host);
-      recordMigration(sql, conversationId, sessionId, facts);
-      choose(sql, preservedId, choicesOf(sql, conversationId));
-      for (const id of [conversationId, preservedId]) setHidden(sql, id, false);
-      endAttempt(sql, sessionId);
-    });
+    await verifySession(programs, gateway, sessionId, plan);
+    await store.decide((sql) => record(sql, inspection.host, sessionId, facts), signal);
   } catch (error) {
     if (wasUnarchived) await codex("archive").catch(() => {});
     await discardAttempt(store, attempt).catch(() => {});
@@ -131,10 +153,11 @@ async function migrateAlone(context: MigrationContext, options: MigrationOptions
     checked = await checkAgain();
   }
   requireUnblocked(checked);
-  const hasStopped = await context.stopLegacyRuntime();
+  context.signal?.throwIfAborted();
+  const hasStopped = await context.stopLegacyRuntime?.();
   try {
     // A runtime can write until it has exited.
-    return await loadAndRecord(context, hasStopped ? requireUnblocked(await checkAgain()) : checked, options);
+    return await verifyAndRecord(context, hasStopped ? requireUnblocked(await checkAgain()) : checked, options);
   } catch (error) {
     const cause = causeOf(error);
     const aftermath = hasStopped
@@ -148,12 +171,14 @@ async function migrateAlone(context: MigrationContext, options: MigrationOptions
   }
 }
 
-/** Checks, loads, verifies and only then records. A failure or a kill at any step leaves the conversation legacy. */
+/** Checks, verifies and only then records. A failure or a kill at any step leaves the conversation legacy. */
 export async function migrate(context: MigrationContext, options: MigrationOptions): Promise<Migration> {
   if (options.cwd && !isAbsolute(options.cwd)) {
     throw new RpcError(ErrorCode.invalidParams, "cwd must be an absolute path.");
   }
-  if (!options.dryRun) return withMigrationLock(context.places.stateFolder, () => migrateAlone(context, options));
+  if (!options.dryRun) {
+    return withMigrationLock(context.places.stateFolder, () => migrateAlone(context, options), context.signal);
+  }
   const inspection = await context.inspect();
   const { conversationId, migration } = inspection.conversation;
   if (migration) return migration;

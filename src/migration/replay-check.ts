@@ -3,7 +3,7 @@ import { count } from "../model/wording.ts";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
 import type { Plan } from "./plan.ts";
 
-/** Collects the prompts that codex-acp replays during a load. */
+/** Collects the prompts that codex-acp replays for a session. */
 export class ReplayedPrompts {
   readonly #prompts: string[][] = [];
   #current: { messageId: unknown; text: string } | undefined;

@@ -3,7 +3,7 @@ import type { HostConversation } from "./conversation.ts";
 
 const PRESERVED_SUFFIX = "-legacy";
 const BRIDGE_ID = /^([0-9a-z]+-(?:aionui|import))(-legacy)?$/;
-const NATIVE_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+const NATIVE_ID = /^(?:urn:uuid:|\{)?([0-9a-f]{8})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{12})\}?$/;
 
 export function digest(text: string, length: number): string {
   return hash("sha256", text).slice(0, length);
@@ -25,6 +25,7 @@ export function parseBridgeId(id: string): { conversationId: string; isPreserved
   return conversationId === undefined ? undefined : { conversationId, isPreserved: preserved !== undefined };
 }
 
-export function isNativeId(id: string): boolean {
-  return NATIVE_ID.test(id);
+/** The usual spelling of a native id. Codex also takes one in capitals, without hyphens, in braces or as a URN. */
+export function nativeIdIn(spelling: string): string | undefined {
+  return NATIVE_ID.exec(spelling.trim().toLowerCase())?.slice(1).join("-");
 }

@@ -115,6 +115,7 @@ export const refusalDataSchema = z.object({
     "unsupported",
     "unavailable",
     "turn_failed",
+    "mode_not_applied",
   ]),
   blockers: blockersSchema.optional(),
   cause: z.string().optional(),

@@ -1,5 +1,5 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { getDefaultHighWaterMark, type Readable, setDefaultHighWaterMark, type Writable } from "node:stream";
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import type { Readable, Writable } from "node:stream";
 import { type Guard, guardChild } from "./guard.ts";
 import { endFamily, STOP_GRACE_MS } from "./process-tree.ts";
 
@@ -9,8 +9,6 @@ const STDERR_SETTLE_MS = 200;
 export type Command = { file: string; args: string[] };
 
 export type ChildOptions = {
-  env: NodeJS.ProcessEnv;
-  cwd?: string;
   /** For a child whose start-up must run to its end: a line that it answers only once it has started. */
   startupProbe?: string;
   /** How long the child may take to exit by itself once its input is closed. */
@@ -18,21 +16,10 @@ export type ChildOptions = {
   onStderr?: (text: string) => void;
 };
 
-/** While its reader pauses, a child's output should gather in the kernel, not be fetched write by write. */
-function withoutReadAhead<Result>(createPipes: () => Result): Result {
-  const usual = getDefaultHighWaterMark(false);
-  setDefaultHighWaterMark(false, 1);
-  try {
-    return createPipes();
-  } finally {
-    setDefaultHighWaterMark(false, usual);
-  }
-}
+/** The options that a `Child`'s process has to be spawned with. */
+export const OWN_PROCESS_GROUP = { detached: process.platform !== "win32", windowsHide: true };
 
-/**
- * A long-lived child in its own process group, which never outlives the bridge.
- * Spawned without execa, whose import would delay the start of codex-acp.
- */
+/** A long-lived child in its own process group, which never outlives the bridge. */
 export class Child {
   readonly stdin: Writable;
   readonly stdout: Readable;
@@ -44,10 +31,10 @@ export class Child {
   #stderrTail = "";
   #ending: Promise<void> | undefined;
 
-  constructor({ file, args }: Command, { env, cwd, startupProbe, graceMs = STOP_GRACE_MS, onStderr }: ChildOptions) {
-    const child = withoutReadAhead(() =>
-      spawn(file, args, { env, cwd, detached: process.platform !== "win32", windowsHide: true }),
-    );
+  constructor(
+    child: ChildProcessWithoutNullStreams,
+    { startupProbe, graceMs = STOP_GRACE_MS, onStderr }: ChildOptions,
+  ) {
     this.#process = child;
     this.stdin = child.stdin.on("error", () => {});
     this.stdout = child.stdout;

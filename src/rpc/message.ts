@@ -14,6 +14,16 @@ export function fieldsOf(value: unknown): Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Fields) : {};
 }
 
+/** JSON.parse takes any depth, but JSON.stringify runs out of stack at a few thousand levels. */
+export function lineOf(value: unknown): string {
+  try {
+    return `${JSON.stringify(value)}\n`;
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    throw new RpcError(ErrorCode.invalidParams, "Invalid params: the message is nested too deeply to be passed on.");
+  }
+}
+
 /** A line that cannot be used, with the id to answer if it had one. */
 export type Rejected = { error: RpcError; id: RequestId; isResponse: boolean };
 

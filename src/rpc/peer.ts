@@ -2,7 +2,15 @@ import type { Readable, Writable } from "node:stream";
 import { setImmediate as nextTask } from "node:timers/promises";
 import { ErrorCode, RpcError, toErrorObject } from "./errors.ts";
 import { type Line, LineSplitter } from "./line-splitter.ts";
-import { fieldsOf, type Message, parseMessage, type Rejected, type RequestId, rejectOversized } from "./message.ts";
+import {
+  fieldsOf,
+  lineOf,
+  type Message,
+  parseMessage,
+  type Rejected,
+  type RequestId,
+  rejectOversized,
+} from "./message.ts";
 import { Outlet } from "./outlet.ts";
 
 const MAX_LINE_BYTES = 128 * 2 ** 20;
@@ -60,7 +68,7 @@ export class Peer {
   }
 
   send(message: Message): void {
-    this.forward(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
+    this.forward(lineOf({ jsonrpc: "2.0", ...message }));
   }
 
   notify(method: string, params?: unknown): void {
@@ -75,8 +83,10 @@ export class Peer {
   start(method: string, params?: unknown): { id: string; answer: Promise<unknown> } {
     const id = `${ID_PREFIX}${++requestCount}`;
     if (this.#failure) return { id, answer: Promise.reject(this.#failure) };
-    const answer = new Promise((resolve, reject) => this.#pending.set(id, { resolve, reject }));
-    this.send({ id, method, params });
+    const answer = new Promise((resolve, reject) => {
+      this.send({ id, method, params });
+      this.#pending.set(id, { resolve, reject });
+    });
     return { id, answer };
   }
 

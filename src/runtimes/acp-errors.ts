@@ -3,6 +3,7 @@ import { messageOf, RpcError } from "../rpc/errors.ts";
 import { fieldsOf } from "../rpc/message.ts";
 
 export const AUTH_REQUIRED_CODE = -32000;
+const NOT_FOUND_CODE = -32002;
 
 function dataOf(error: unknown): Record<string, unknown> {
   return fieldsOf(error instanceof RpcError ? error.data : undefined);
@@ -19,6 +20,10 @@ export function causeOf(error: unknown): string {
 
 export function isHeldElsewhere(error: unknown): boolean {
   return dataOf(error).reason === "thread_active_writer";
+}
+
+export function isNotOpen(error: unknown): boolean {
+  return error instanceof RpcError && error.code === NOT_FOUND_CODE;
 }
 
 export function hasNoRollout(error: unknown): boolean {

@@ -1,3 +1,4 @@
+import { execa } from "execa";
 import { commandFor, type Launch } from "./locate.ts";
 
 const STARTUP_WARNING = /^WARNING: .*\n/gm;
@@ -7,7 +8,6 @@ export type Version = [major: number, minor: number, patch: number];
 
 /** Runs a short command, and returns what it printed. */
 export async function runProgram({ command, env }: Launch, timeout?: number): Promise<string> {
-  const { execa } = await import("execa");
   const result = await execa(command.file, command.args, {
     env,
     extendEnv: false,

@@ -6,8 +6,9 @@ import type { Problem } from "../model/conversation.ts";
 import { parseJson } from "../model/json.ts";
 import type { Places } from "../model/places.ts";
 import { messageOf } from "../rpc/errors.ts";
+import { GATEWAY_PROVIDER } from "./provider.ts";
 
-const BUILT_IN_PROVIDERS = ["openai", "oss", "ollama", "lmstudio", "amazon-bedrock"];
+const BUILT_IN_PROVIDERS = ["openai", "oss", "ollama", "lmstudio", "amazon-bedrock", GATEWAY_PROVIDER];
 
 const settings = z.object({
   model: z.string().optional().catch(undefined),

@@ -7,7 +7,7 @@ import { type Sqlite, Statements, whenUnlocked } from "./sqlite.ts";
 import { ensurePrivateFile } from "./state-folder.ts";
 
 /** Raise this whenever the cached shapes, the reading of rollouts or the resolver's rules change. */
-const CACHE_VERSION = 2;
+const CACHE_VERSION = 3;
 const LOCK_WAIT_MS = 5000;
 const DEEPENED_BATCH = 500;
 

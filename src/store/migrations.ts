@@ -1,4 +1,4 @@
-import type { ModeId } from "../model/modes.ts";
+import type { Policy } from "../model/permissions/policy.ts";
 import type { Fidelity } from "../protocol/schemas.ts";
 import type { Statements } from "./sqlite.ts";
 
@@ -10,7 +10,8 @@ export type MigrationFacts = {
   fidelity: Fidelity;
   turns: { total: number; inContext: number };
   cwd: string;
-  mode: ModeId;
+  /** How the conversation last ran, and whether the user gave `cwd`. Format 1 recorded neither. */
+  lastRun?: { policy: Policy | null; isFolderNamed: boolean };
   model: string | null;
   /** How many user turns the migrated rollout had. */
   nativeTurns: number;
@@ -47,6 +48,16 @@ export function activeMigration(sql: Statements, conversationId: string): Migrat
 
 export function latestMigrationTo(sql: Statements, sessionId: string): MigrationRecord | undefined {
   return select(sql, "session_id = ?", sessionId).at(-1);
+}
+
+export function hasBeenMigrated(sql: Statements, conversationId: string): boolean {
+  return select(sql, "conversation_id = ?", conversationId).length > 0;
+}
+
+/** The migrations in force whose chain has this session as a link. */
+export function migrationsOver(sql: Statements, linkId: string): MigrationRecord[] {
+  const mentioning = select(sql, "undone_at IS NULL AND instr(json, ?) > 0", linkId);
+  return mentioning.filter(({ links }) => links.some((link) => link.id === linkId));
 }
 
 export function recordMigration(

@@ -1,3 +1,4 @@
+import type { Precedent } from "../model/permissions/turn-permissions.ts";
 import type { Statements } from "./sqlite.ts";
 
 /** A client's thread that is bound to a conversation, or that has run only chat commands. */
@@ -8,10 +9,25 @@ export type ThreadRecord = {
   hasTurns: boolean;
 };
 
-export type Fork = { conversationId: string; cwd: string };
+/** What a fork's permissions rest on: the same as its parent's did. */
+type Inheritance = Pick<Precedent, "lastPolicies"> & { standing: Precedent["workspace"]["standing"] };
 
-/** What the user chose: `mode`, `model`, `reasoning_effort` or `title`. */
-export type Choices = Partial<Record<string, string>>;
+export type Fork = Inheritance & { cwd: string };
+
+/** What the user chose for one conversation or session. */
+export type Choices = {
+  mode?: string;
+  /** The folder in which `mode` was chosen. */
+  mode_folder?: string;
+  /** The user has agreed that codex-acp does not ask before every command. */
+  consent?: "given";
+  model?: string;
+  reasoning_effort?: string;
+  title?: string;
+};
+
+/** How a row was taken off the session list. */
+export type Hiding = "deleted" | "archived";
 
 export function threadRecord(sql: Statements, threadId: string): ThreadRecord | undefined {
   const query =
@@ -26,12 +42,30 @@ export function updateThread(sql: Statements, threadId: string, changes: Partial
   sql.run("INSERT OR REPLACE INTO threads VALUES (?, ?, ?, ?)", ...values);
 }
 
-export function addFork(sql: Statements, sessionId: string, { conversationId, cwd }: Fork): void {
-  sql.run("INSERT OR REPLACE INTO forks VALUES (?, ?, ?)", sessionId, conversationId, cwd);
+/** Changes nothing for a thread that has no record. */
+export function markUsed(sql: Statements, threadId: string): void {
+  sql.run("UPDATE threads SET has_turns = 1 WHERE id = ?", threadId);
+}
+
+/** For each stand-in, the thread whose place it took. */
+export function threadsByStandIn(sql: Statements): Record<string, string> {
+  const query = "SELECT id, stand_in_id AS standInId FROM threads WHERE stand_in_id IS NOT NULL";
+  return Object.fromEntries(
+    sql.all<{ id: string; standInId: string }>(query).map(({ id, standInId }) => [standInId, id]),
+  );
+}
+
+export function addFork(sql: Statements, sessionId: string, parentId: string, { cwd, ...inheritance }: Fork): void {
+  sql.run("INSERT OR REPLACE INTO forks VALUES (?, ?, ?, ?)", sessionId, parentId, cwd, JSON.stringify(inheritance));
 }
 
 export function forkRecord(sql: Statements, sessionId: string): Fork | undefined {
-  return sql.get("SELECT conversation_id AS conversationId, cwd FROM forks WHERE session_id = ?", sessionId);
+  const query = "SELECT cwd, json FROM forks WHERE session_id = ?";
+  const row = sql.get<{ cwd: string; json: string | null }>(query, sessionId);
+  if (!row) return undefined;
+  // Format 1 kept no inheritance, and stored the fork's mode as a choice.
+  const inheritance: Inheritance = row.json ? JSON.parse(row.json) : { lastPolicies: [], standing: "own" };
+  return { ...inheritance, cwd: row.cwd };
 }
 
 export function choicesOf(sql: Statements, ownerId: string): Choices {
@@ -50,10 +84,15 @@ export function chosenTitles(sql: Statements): Map<string, string> {
   return new Map(rows.map(({ id, value }) => [id, value]));
 }
 
-export function setHidden(sql: Statements, id: string, isHidden: boolean): void {
-  sql.run(isHidden ? "INSERT OR IGNORE INTO hidden VALUES (?)" : "DELETE FROM hidden WHERE id = ?", id);
+export function hide(sql: Statements, id: string, hiding: Hiding): void {
+  sql.run("INSERT OR REPLACE INTO hidden VALUES (?, ?)", id, Number(hiding === "archived"));
 }
 
-export function hiddenIds(sql: Statements): Set<string> {
-  return new Set(sql.all<{ id: string }>("SELECT id FROM hidden").map(({ id }) => id));
+export function unhide(sql: Statements, id: string): void {
+  sql.run("DELETE FROM hidden WHERE id = ?", id);
+}
+
+export function hiddenRows(sql: Statements): Map<string, Hiding> {
+  const rows = sql.all<{ id: string; isArchived: number }>("SELECT id, is_archived AS isArchived FROM hidden");
+  return new Map(rows.map(({ id, isArchived }) => [id, isArchived ? "archived" : "deleted"]));
 }

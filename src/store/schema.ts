@@ -31,4 +31,10 @@ export const SCHEMA_STEPS: readonly string[] = [
   ) STRICT;
   CREATE TABLE hidden (id TEXT PRIMARY KEY) STRICT;
   `,
+  `
+  ALTER TABLE forks RENAME COLUMN conversation_id TO parent_id;
+  ALTER TABLE forks ADD COLUMN json TEXT;
+  ALTER TABLE hidden ADD COLUMN is_archived INTEGER NOT NULL DEFAULT 0;
+  DELETE FROM choices WHERE name IN ('model', 'reasoning_effort') AND value = 'default';
+  `,
 ];

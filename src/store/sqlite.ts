@@ -8,9 +8,10 @@ export function sqliteCode(error: unknown): string {
 }
 
 /** Waits for another process's lock without blocking the thread, which also forwards every session's messages. */
-export async function whenUnlocked<Result>(limitMs: number, work: () => Result): Promise<Result> {
+export async function whenUnlocked<Result>(limitMs: number, work: () => Result, signal?: AbortSignal): Promise<Result> {
   const deadline = Date.now() + limitMs;
   for (;;) {
+    signal?.throwIfAborted();
     try {
       return work();
     } catch (error) {

@@ -58,8 +58,9 @@ export class Store {
     return this.#transact("deferred", READ_WAIT_MS, queries);
   }
 
-  write<Result>(changes: (sql: Statements) => Result): Promise<Result> {
-    return this.#transact("immediate", WRITE_WAIT_MS, changes);
+  /** `signal` ends the wait for another program's lock, with nothing written. */
+  write<Result>(changes: (sql: Statements) => Result, signal?: AbortSignal): Promise<Result> {
+    return this.#transact("immediate", WRITE_WAIT_MS, changes, signal);
   }
 
   /** A write that can be done without. Gives undefined if it cannot be made soon. */
@@ -68,8 +69,8 @@ export class Store {
   }
 
   /** A write that changes what `status` reports, so every running bridge is told. */
-  async decide<Result>(changes: (sql: Statements) => Result): Promise<Result> {
-    const result = await this.write(changes);
+  async decide<Result>(changes: (sql: Statements) => Result, signal?: AbortSignal): Promise<Result> {
+    const result = await this.write(changes, signal);
     try {
       writeFileSync(changeSignalPath(this.#folder), String(Date.now()), { mode: 0o600 });
     } catch {
@@ -100,14 +101,16 @@ export class Store {
     kind: "deferred" | "immediate",
     waitMs: number,
     work: (sql: Statements) => Result,
+    signal?: AbortSignal,
   ): Promise<Result> {
+    const attempt = (): Result => {
+      const { database, statements } = this.#connect();
+      return database.transaction(work)[kind](statements);
+    };
     try {
-      return await whenUnlocked(waitMs, () => {
-        const { database, statements } = this.#connect();
-        return database.transaction(work)[kind](statements);
-      });
+      return await whenUnlocked(waitMs, attempt, signal);
     } catch (error) {
-      if (error instanceof RpcError) throw error;
+      if (error instanceof RpcError || signal?.aborted) throw error;
       const cause = causeOf(error);
       throw refusal("unavailable", `The bridge's store ${this.path} is kept as it is, but cannot be used: ${cause}`, {
         cause,

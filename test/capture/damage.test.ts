@@ -141,7 +141,7 @@ test("a turn that was killed unanswered keeps its own policy, whatever a later p
     ["second", "workspace-write"],
   ]) {
     builder
-      .add("turn_context", { sandbox_policy: { type } })
+      .add("turn_context", { approval_policy: "on-request", sandbox_policy: { type } })
       .item(message("user", text))
       .event({ type: "user_message", message: text });
   }
@@ -150,7 +150,7 @@ test("a turn that was killed unanswered keeps its own policy, whatever a later p
     .prompt("second")
     .reply("two")
     .prompt("third", { sandbox: "read-only" });
-  const sandboxes = async ({ text }) => (await read(text)).digest.turns.map((turn) => turn.policy.sandbox);
-  expect(await sandboxes(builder)).toEqual(["read-only", "workspace-write"]);
-  expect(await sandboxes(older)).toEqual(["read-only", "workspace-write", "read-only"]);
+  const couldWrite = async ({ text }) => (await read(text)).digest.turns.map((turn) => turn.policy.writable.length > 0);
+  expect(await couldWrite(builder)).toEqual([false, true]);
+  expect(await couldWrite(older)).toEqual([false, true, false]);
 });

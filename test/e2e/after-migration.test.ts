@@ -91,8 +91,8 @@ test("every way in gets the conversation's workspace and mode, under the id that
   }
 });
 
-test("the mode is the one the user last chose, and before that never wider than workspace-write", async ({ world }) => {
-  const { id, bridge, sessionId } = await migrated(world, { sandbox: "danger-full-access", approval: "never" });
+test("the mode is the one the user last chose, and before that the one it last ran in", async ({ world }) => {
+  const { id, bridge, sessionId } = await migrated(world);
   expect((await bridge.open(id)).result.modes.currentModeId).toBe("workspace-write");
   await bridge.request("session/set_mode", { sessionId: id, modeId: "agent-full-access" });
   await bridge.stop();

@@ -167,12 +167,12 @@ test("a conversation starts no wider than it last ran, and a chosen mode takes e
   const full = world.seed(["Upgrade the database driver"], { sandbox: "danger-full-access", approval: "never" });
   const bridge = await world.start();
   expect((await bridge.open(untrusted.id)).result.modes.currentModeId).toBe("read-only");
-  expect((await bridge.open(full.id)).result.modes.currentModeId).toBe("workspace-write");
+  expect((await bridge.open(full.id)).result.modes.currentModeId).toBe("agent-full-access");
   const sandboxOfNextTurn = async () => {
     await bridge.prompt(full.id, "Go on");
     return world.lastTurnContext((await bridge.conversation(full.id)).nativeSessionId).sandbox_policy.type;
   };
-  expect(await sandboxOfNextTurn()).toBe("workspace-write");
+  expect(await sandboxOfNextTurn()).toBe("danger-full-access");
   const { configOptions } = await bridge.request("session/set_config_option", {
     sessionId: full.id,
     configId: "mode",
@@ -189,13 +189,14 @@ test("no session method reaches codex-acp with a legacy id", async ({ world }) =
   const bridge = await world.start({
     env: { CODEX_BRIDGE_ACP: inProject("test/support/programs/puppet-agent.js"), PUPPET_LOG: log },
   });
-  for (const method of ["session/fork", "session/options", "_session/steering", "_session/rewind", "future/method"]) {
+  for (const method of ["session/fork", "_session/steering", "_session/rewind", "future/method"]) {
     expect((await bridge.exchange(method, { sessionId: id })).error).toMatchObject({
       code: -32010,
       data: { reason: "unsupported" },
     });
   }
   for (const method of [
+    "session/options",
     "session/resume",
     "session/set_title",
     "_session/read",

@@ -133,7 +133,7 @@ test("a rollout that ends cleanly, but before the answer that the host shows, is
 });
 
 test("a read-only conversation still runs read-only after migration and a restart", async ({ world }) => {
-  const { id, nativeId } = await world.record("0.114", TURNS, { sandbox: "read-only", "approval-policy": "untrusted" });
+  const { id, nativeId } = await world.record("0.114", TURNS, { sandbox: "read-only" });
   await world.cli(["migrate", id]);
   const bridge = await world.start({ env: { INITIAL_AGENT_MODE: "agent-full-access" } });
   const { modes, configOptions } = (await bridge.open(id)).result;

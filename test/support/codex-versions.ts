@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
-import { Child } from "../../src/rpc/child.ts";
 import { Peer } from "../../src/rpc/peer.ts";
+import { startChild } from "../../src/rpc/start-child.ts";
 import { row } from "./aionui-store.ts";
 
 export function inProject(path) {
@@ -23,7 +23,7 @@ export class HostRuntime {
   constructor(version, env, settings) {
     const subcommand = ["0.29", "0.36"].includes(version) ? "mcp" : "mcp-server";
     this.settings = { sandbox: "workspace-write", "approval-policy": "on-request", ...settings };
-    this.child = new Child(
+    this.child = startChild(
       { file: process.execPath, args: [codexPath(version), subcommand] },
       { env, cwd: settings.cwd },
     );

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { localTime, percent } from "../../model/wording.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
-import type { Client } from "../client.ts";
+import { type Arrival, whileAsking } from "../lanes/lane.ts";
+import { candidateForm } from "../messages.ts";
 import { code, plain } from "./markdown.ts";
 
 type Candidate = Conversation["candidates"][number];
@@ -23,23 +24,13 @@ export function describeCandidates({ title, candidates }: Conversation, command:
   return [`It is ambiguous which native session belongs to “${plain(title)}”:`, rows.join("\n"), advice].join("\n\n");
 }
 
-/** Never a permission request: clients answer those with the first or the last option, unseen. */
-export async function chooseInForm(
-  client: Client,
-  sessionId: string,
-  { candidates }: Conversation,
-  signal: AbortSignal,
-): Promise<string | undefined> {
-  if (!client.offersForms) return undefined;
-  const oneOf = candidates.map((candidate) => ({
+export async function chooseInForm(arrival: Arrival, { candidates }: Conversation): Promise<string | undefined> {
+  const { bridge, thread, signal } = arrival;
+  if (!bridge.client.offersForms) return undefined;
+  const choices = candidates.map((candidate) => ({
     const: candidate.id,
     title: `${began(candidate)} · …${candidate.id.slice(-6)} · ${candidate.firstWords}`,
   }));
-  const requestedSchema = {
-    type: "object",
-    properties: { session: { type: "string", title: "Native session", oneOf } },
-    required: ["session"],
-  };
-  const form = { sessionId, mode: "form", message: "Which native session is this conversation's?", requestedSchema };
-  return formAnswer.safeParse(await client.ask("elicitation/create", form, signal)).data?.content.session;
+  const answer = await whileAsking(arrival, () => bridge.client.ask(candidateForm(thread.id, choices), signal));
+  return formAnswer.safeParse(answer).data?.content.session;
 }

@@ -2,7 +2,7 @@ import { workspaceTest } from "../../migration/workspace.ts";
 import { count, localTime } from "../../model/wording.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
 import type { Bridge } from "../bridge.ts";
-import type { Thread } from "../sessions/session-table.ts";
+import type { Thread } from "../session/thread.ts";
 import { code, plain } from "./markdown.ts";
 
 const SHOWN = 25;
@@ -22,7 +22,7 @@ export async function legacyCommand({ catalog, index }: Bridge, thread: Thread, 
   if (found.length === 0) {
     return `No legacy conversation holds ${words.map(code).join(" and ")}. Send \`/legacy\` to list them all.`;
   }
-  const isHere = await workspaceTest(String(thread.params.cwd));
+  const isHere = await workspaceTest(String(thread.state.params.cwd));
   const shown = found.toSorted((a, b) => Number(isHere(b.cwd)) - Number(isHere(a.cwd))).slice(0, SHOWN);
   const groups = Map.groupBy(shown, ({ cwd }) => (isHere(cwd) ? "In this workspace" : "In other workspaces"));
   const sections = [...groups].map(([heading, rows]) => `**${heading}**\n\n${rows.map(row).join("\n")}`);

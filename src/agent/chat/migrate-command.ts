@@ -1,42 +1,43 @@
-import { peekThread } from "../../capture/read-rollout.ts";
-import { findCandidate, findConversation, plainId } from "../../catalog/find-by-id.ts";
+import { hasMoreTurns } from "../../capture/read-rollout.ts";
+import { conversationsMatching, findCandidate, findConversation, plainId } from "../../catalog/find-by-id.ts";
 import { confirmCandidate } from "../../catalog/operations.ts";
 import { describeFidelity } from "../../migration/describe.ts";
 import type { MigrationOptions } from "../../migration/plan.ts";
+import { parseBridgeId } from "../../model/ids.ts";
 import type { Conversation, Migration } from "../../protocol/schemas.ts";
-import { updateThread } from "../../store/routes.ts";
-import type { Bridge } from "../bridge.ts";
-import { currentRoute } from "../methods/prompt.ts";
-import { migrateHere, release, undoHere } from "../sessions/change-route.ts";
-import { readyGuarded } from "../sessions/guarded.ts";
-import { announceCommands, announceSettings } from "../sessions/legacy-view.ts";
-import type { Thread } from "../sessions/session-table.ts";
+import { untilAborted } from "../../rpc/abort.ts";
+import { threadRecord, updateThread } from "../../store/routes.ts";
+import type { Arrival, Visit } from "../lanes/lane.ts";
+import { laneOf } from "../lanes/lanes.ts";
+import { closeQuietly } from "../lanes/pass-through.ts";
+import { migrateHere, undoHere } from "../session/change-route.ts";
 import { chooseInForm, describeCandidates } from "./candidates.ts";
 import { code, plain } from "./markdown.ts";
-import { parseMigrate } from "./parse.ts";
+import { idsIn, optionsIn } from "./parse.ts";
 import { recap } from "./recap.ts";
 
 const USAGE = "Send `/migrate` in a legacy conversation, or `/migrate ID` in an empty thread. `/legacy` lists the ids.";
+/** Hexadecimal, with a digit in it: no word is spelt like that. */
+const ID_START = /^(?=.*\d)[0-9a-f]{6}[0-9a-z-]*$/;
 
-type Request = { bridge: Bridge; thread: Thread; options: MigrationOptions; signal: AbortSignal };
+/** `routed` looks up where the thread leads now. */
+export type CommandArrival = Arrival & { routed: () => Promise<Visit> };
+
+type Request = CommandArrival & { options: MigrationOptions };
 
 async function isEmpty({ bridge, thread }: Request): Promise<boolean> {
-  if (thread.hasTurns !== undefined) return !thread.hasTurns;
-  const digest = await peekThread(bridge.places.codexHome, thread.native?.id ?? thread.id);
-  return digest ? digest.turns.length === 0 : thread.isRecorded;
+  const { history } = thread.state;
+  const record = await bridge.store.read((sql) => threadRecord(sql, thread.storedId));
+  if (history === "used" || record?.hasTurns) return false;
+  if (history !== "unknown") return true;
+  const hasTurns = await hasMoreTurns(bridge.places.codexHome, record?.standInId ?? thread.storedId, 0);
+  return hasTurns === undefined ? record !== undefined : !hasTurns;
 }
 
 /** Shows the client the mode and options of wherever the thread leads now. */
-function showRoute({ bridge, thread }: Request): Promise<void> {
-  return thread.inOrder(async () => {
-    const route = await currentRoute(bridge, thread);
-    // If it cannot be opened now, the next prompt says why.
-    if (route.kind === "guarded") await readyGuarded(bridge, thread, route).catch(() => {});
-    if (route.kind !== "legacy") return;
-    thread.native = undefined;
-    await announceSettings(bridge, thread.id, route);
-    await announceCommands(bridge, thread.id);
-  });
+async function showRoute(request: Request): Promise<void> {
+  const visit = await request.routed();
+  await laneOf(visit.route).show(visit);
 }
 
 /** Gives text instead of a migration where there is nothing more to do. */
@@ -46,17 +47,17 @@ async function migrateChosen(
   typedNativeId: string | undefined,
   command: string,
 ): Promise<Migration | string> {
-  const { bridge, thread, options, signal } = request;
+  const { bridge, thread, options } = request;
   const { conversationId, status } = conversation;
   let nativeId = typedNativeId && findCandidate(conversation, typedNativeId);
   if (status === "ambiguous" && !nativeId) {
     bridge.client.notice(thread.id, describeCandidates(conversation, command));
-    nativeId = options.dryRun ? undefined : await chooseInForm(bridge.client, thread.id, conversation, signal);
+    nativeId = options.dryRun ? undefined : await chooseInForm(request, conversation);
     if (!nativeId) return "Nothing has changed.";
   }
   if (nativeId && options.dryRun) return `This would confirm ${code(nativeId)} and then migrate. Nothing has changed.`;
   if (nativeId) await confirmCandidate(bridge, conversationId, nativeId);
-  const migration = await migrateHere(bridge, conversationId, options);
+  const migration = await migrateHere(request, conversationId, options);
   return options.dryRun ? `Migrating would be ${describeFidelity(migration)}. Nothing has changed.` : migration;
 }
 
@@ -75,20 +76,15 @@ async function migrateAndBind(
   conversation: Conversation,
   nativeId: string | undefined,
 ): Promise<string> {
-  const { bridge, thread } = request;
+  const { bridge, thread, signal } = request;
   const { conversationId, title } = conversation;
   const refusal = `This thread already has turns, so it stays as it is. Open an empty thread and send ${code(`/migrate ${conversationId}`)} there.`;
   if (!(await isEmpty(request))) return refusal;
   const migration = await migrateChosen(request, conversation, nativeId, `/migrate ${conversationId}`);
   if (typeof migration === "string") return migration;
-  const isBound = await thread.inOrder(async () => {
-    if (thread.hasTurns) return false;
-    await bridge.store.write((sql) => updateThread(sql, thread.id, { conversationId }));
-    if (thread.isPlain) await release(bridge, thread.native);
-    Object.assign(thread, { isPlain: false, isRecorded: true, hasTurns: false, native: undefined });
-    return true;
-  });
-  if (!isBound) return refusal;
+  await bridge.store.write((sql) => updateThread(sql, thread.storedId, { conversationId }), signal);
+  await closeQuietly(bridge, thread);
+  thread.apply({ type: "takenOver" });
   await showRoute(request);
   const summary = await recap(await bridge.catalog.inspect(conversationId, false), bridge.store);
   return `This thread now continues “${plain(title)}”, migrated: ${describeFidelity(migration)}.\n\n${summary}`;
@@ -97,32 +93,33 @@ async function migrateAndBind(
 async function undoOwn(request: Request, { conversationId, migration }: Conversation): Promise<string> {
   if (!migration) return "This conversation is not migrated, so there is nothing to undo.";
   if (request.options.dryRun) return "This would undo the migration. Nothing has changed.";
-  await undoHere(request.bridge, conversationId);
+  await undoHere(request, conversationId);
   await showRoute(request);
   return `The migration is undone, and the conversation is back on the legacy runtime. Turns made since are kept in session ${code(migration.sessionId)}.`;
 }
 
-export async function migrateCommand(
-  bridge: Bridge,
-  thread: Thread,
-  words: string[],
-  signal: AbortSignal,
-): Promise<string> {
-  const { ids, options } = parseMigrate(words);
-  const [first, second, ...extra] = ids;
-  const request: Request = { bridge, thread, options, signal };
-  const route = await thread.inOrder(() => currentRoute(bridge, thread));
-  const { conversations } = await bridge.index.status();
-  const ownId =
-    route.kind === "legacy" || (route.kind === "guarded" && route.migration) ? route.conversationId : undefined;
+/** A mistyped id gets an answer that says so. A word is the start of a request to the model. */
+function isMeantAsId(conversations: Conversation[], typed: string): boolean {
+  const id = plainId(typed);
+  return ID_START.test(id) || parseBridgeId(id) !== undefined || conversationsMatching(conversations, typed).length > 0;
+}
+
+/** Gives undefined if the words turn out to be no command. */
+export async function migrateCommand(arrival: CommandArrival, words: string[]): Promise<string | undefined> {
+  const [first, second] = idsIn(words);
+  const { route } = await arrival.routed();
+  const { conversations } = await untilAborted(arrival.bridge.index.status(), arrival.signal);
+  const ownId = route.lane === "passThrough" ? undefined : route.conversationId;
   const own = conversations.find(({ conversationId }) => conversationId === ownId);
-  if (extra.length > 0) return USAGE;
-  if (first === undefined || plainId(first) === "undo") {
+  const isUndo = first !== undefined && plainId(first) === "undo";
+  const isOwnCandidate =
+    first !== undefined && !second && own?.candidates.some(({ id }) => id.startsWith(plainId(first)));
+  if (first !== undefined && !isUndo && !isOwnCandidate && !isMeantAsId(conversations, first)) return undefined;
+
+  const request: Request = { ...arrival, options: optionsIn(words) };
+  if (first === undefined || isUndo || isOwnCandidate) {
     if (!own) return `This thread is not a legacy conversation. ${USAGE}`;
-    return first ? undoOwn(request, own) : migrateOwn(request, own, undefined);
-  }
-  if (own?.candidates.some(({ id }) => id.startsWith(plainId(first))) && !second) {
-    return migrateOwn(request, own, first);
+    return isUndo ? undoOwn(request, own) : migrateOwn(request, own, first);
   }
   const named = findConversation(conversations, first);
   return named === own ? migrateOwn(request, own, second) : migrateAndBind(request, named, second);

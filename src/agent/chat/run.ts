@@ -1,26 +1,38 @@
+import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
+import { untilAborted } from "../../rpc/abort.ts";
 import { messageOf } from "../../rpc/errors.ts";
 import { updateThread } from "../../store/routes.ts";
-import type { Bridge } from "../bridge.ts";
-import type { Thread } from "../sessions/session-table.ts";
+import { END_TURN } from "../messages.ts";
 import { legacyCommand } from "./legacy-command.ts";
 import { plain } from "./markdown.ts";
-import { migrateCommand } from "./migrate-command.ts";
+import { type CommandArrival, migrateCommand } from "./migrate-command.ts";
 import type { ChatCommand } from "./parse.ts";
 
-/** Answers a chat command, refusals included, as a notice: some clients never show an error's text. */
-export async function runCommand(
-  bridge: Bridge,
-  thread: Thread,
-  { name, words }: ChatCommand,
-  signal: AbortSignal,
-): Promise<unknown> {
-  if (thread.hasTurns === false && !thread.isRecorded) {
-    // The client now has a reply to show and will reopen the thread, of which Codex has kept nothing.
-    thread.isRecorded = true;
-    await bridge.store.tryWrite((sql) => updateThread(sql, thread.id, {}));
+const LONGEST_REFUSAL_CHARS = 2000;
+
+/** A refusal is a reply too: some clients never show an error's text. */
+async function replyTo(arrival: CommandArrival, { name, words }: ChatCommand): Promise<string | undefined> {
+  const { bridge, thread, signal } = arrival;
+  try {
+    if (name === "migrate") return await migrateCommand(arrival, words);
+    return await untilAborted(legacyCommand(bridge, thread, words), signal);
+  } catch (error) {
+    signal.throwIfAborted();
+    return plain(messageOf(error), LONGEST_REFUSAL_CHARS);
   }
-  const work = name === "legacy" ? legacyCommand(bridge, thread, words) : migrateCommand(bridge, thread, words, signal);
-  bridge.client.notice(thread.id, await work.catch((error: unknown) => plain(messageOf(error), 2000)));
-  await bridge.index.publish();
-  return { stopReason: signal.aborted ? "cancelled" : "end_turn" };
+}
+
+/** Answers a chat command with a notice. Gives undefined if it is an ordinary prompt after all. */
+export async function runCommand(arrival: CommandArrival, command: ChatCommand): Promise<PromptResponse | undefined> {
+  const { bridge, thread, signal } = arrival;
+  const reply = await replyTo(arrival, command);
+  if (reply === undefined) return undefined;
+  if (thread.state.history === "empty") {
+    // The client now has a reply to show and will reopen the thread, of which Codex has kept nothing.
+    thread.apply({ type: "historyNoted", history: "commandsOnly" });
+    await bridge.store.tryWrite((sql) => updateThread(sql, thread.storedId, {}));
+  }
+  bridge.client.notice(thread.id, reply);
+  await untilAborted(bridge.index.publish(), signal);
+  return END_TURN;
 }

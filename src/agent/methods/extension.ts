@@ -8,34 +8,35 @@ import {
   undoParamsSchema,
 } from "../../protocol/schemas.ts";
 import { ErrorCode, RpcError } from "../../rpc/errors.ts";
-import type { Bridge } from "../bridge.ts";
-import { migrateHere, undoHere } from "../sessions/change-route.ts";
+import { type Asker, migrateHere, undoHere } from "../session/change-route.ts";
 
-const HANDLERS: Record<(typeof METHODS)[number], (bridge: Bridge, params: unknown) => Promise<unknown>> = {
-  "_bridge/status": async ({ index }, params) => {
+type Handler = (asker: Asker, params: unknown) => Promise<unknown>;
+
+const HANDLERS: Record<(typeof METHODS)[number], Handler> = {
+  "_bridge/status": async ({ bridge }, params) => {
     const { conversationId } = parseParams(statusParamsSchema, params);
-    const status = await index.status();
+    const status = await bridge.index.status();
     if (!conversationId) return status;
     const conversations = status.conversations.filter((conversation) => conversation.conversationId === conversationId);
     if (conversations.length === 0) throw unknownConversation(conversationId);
     return { ...status, conversations };
   },
-  "_bridge/import": importConversations,
-  "_bridge/confirm": (bridge, params) => {
+  "_bridge/import": ({ bridge }, params) => importConversations(bridge, params),
+  "_bridge/confirm": ({ bridge }, params) => {
     const { conversationId, nativeSessionId } = parseParams(confirmParamsSchema, params);
     return confirmCandidate(bridge, conversationId, nativeSessionId);
   },
-  "_bridge/migrate": (bridge, params) => {
+  "_bridge/migrate": (asker, params) => {
     const { conversationId, ...options } = parseParams(migrateParamsSchema, params);
-    return migrateHere(bridge, conversationId, options);
+    return migrateHere(asker, conversationId, options);
   },
-  "_bridge/undo": (bridge, params) => undoHere(bridge, parseParams(undoParamsSchema, params).conversationId),
+  "_bridge/undo": (asker, params) => undoHere(asker, parseParams(undoParamsSchema, params).conversationId),
 };
 
-export async function callExtension(bridge: Bridge, method: string, params: unknown): Promise<unknown> {
-  const handler = HANDLERS[method as keyof typeof HANDLERS] as (typeof HANDLERS)[keyof typeof HANDLERS] | undefined;
+export async function callExtension(asker: Asker, method: string, params: unknown): Promise<unknown> {
+  const handler = new Map(Object.entries(HANDLERS)).get(method);
   if (!handler) throw new RpcError(ErrorCode.methodNotFound, `Method not found: ${method}`, { method });
-  const result = await handler(bridge, params);
-  if (method !== "_bridge/status") await bridge.index.publish();
+  const result = await handler(asker, params);
+  if (method !== "_bridge/status") await asker.bridge.index.publish();
   return result;
 }

@@ -1,33 +1,52 @@
-import { isNativeId, legacySessionIdOf } from "../../model/ids.ts";
-import { setHidden } from "../../store/routes.ts";
-import type { Bridge } from "../bridge.ts";
-import { type Call, FORWARDED, withParams } from "../call.ts";
-import { type Route, routeDespiteBrokenStore } from "../sessions/route.ts";
+// Deleting or archiving what is, or may be, a conversation's only hides it: codex-acp would remove the only copy.
+import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
+import { hiddenRows, hide as hideRow, unhide as unhideRow } from "../../store/routes.ts";
+import type { Visit } from "../lanes/lane.ts";
+import { laneOf } from "../lanes/lanes.ts";
+import { nativeIdOf } from "../lanes/pass-through.ts";
+import { rowIdOf } from "../session/route.ts";
 
-/** The row of the list that stands for `id`, if a conversation owns it. */
-async function ownedRow({ index, sessions }: Bridge, id: string, route: Route): Promise<string | undefined> {
-  if (route.kind === "legacy") {
-    return route.isPreserved ? legacySessionIdOf(route.conversationId) : route.conversationId;
-  }
-  if (route.kind === "guarded" && route.migration) return route.conversationId;
-  if (!isNativeId(id) || sessions.threads.get(id)?.hasTurns === false) return undefined;
+/** The row of the list to hide in the session's place, if the session itself must be kept. */
+async function rowToHide({ bridge, thread, route }: Visit): Promise<string | undefined> {
+  const rowId = rowIdOf(route);
+  if (rowId) return rowId;
   // With no store to ask, the route has already shown from the rollout that the legacy runtime did not write it.
-  if (route.kind === "plain" && route.isGuess) return undefined;
-  const { released, owners } = (await index.refresh()).listing;
-  const nativeId = id.toLowerCase();
-  return released.includes(nativeId) ? nativeId : owners[nativeId];
+  const isSurelyOrdinary = thread.state.history === "empty" || (route.lane === "passThrough" && route.isGuess);
+  if (isSurelyOrdinary) return undefined;
+  const { released, owners, candidates } = (await bridge.index.refresh()).listing;
+  const id = thread.storedId;
+  if (released.includes(id)) return id;
+  return owners[id] ?? (candidates.includes(id) ? id : undefined);
 }
 
-/** Deleting or archiving what a conversation owns only hides it: codex-acp would remove the only copy. */
-export async function hideOrForward(bridge: Bridge, call: Call, id: string): Promise<unknown> {
-  const route = await routeDespiteBrokenStore(bridge, id);
-  const row = await ownedRow(bridge, id, route);
-  if (row) return bridge.store.decide((sql) => setHidden(sql, row, !call.method.endsWith("unarchive")));
-  const standInId = route.kind === "plain" ? route.record?.standInId : undefined;
-  bridge.upstream.forward(withParams(call, { sessionId: standInId ?? id }), ({ error }) => {
-    const thread = bridge.sessions.threads.get(id);
-    if (thread && !error && call.method === "session/delete") bridge.sessions.remove(thread);
-    return undefined;
-  });
-  return FORWARDED;
+function forward(visit: Visit, onSuccess?: () => void): Promise<unknown> {
+  const { bridge, thread, route, call } = visit;
+  const nativeId = route.lane === "passThrough" ? nativeIdOf(thread, route) : thread.storedId;
+  return bridge.upstream.relay(call, nativeId, ({ error }) => error ?? onSuccess?.());
+}
+
+export async function hide(visit: Visit): Promise<unknown> {
+  const { bridge, thread, route, call } = visit;
+  const rowId = await rowToHide(visit);
+  if (!rowId && route.lane === "passThrough") return forward(visit, () => thread.apply({ type: "closed" }));
+  const hiding = call.method === AGENT_METHODS.session_delete ? "deleted" : "archived";
+  if (rowId) await bridge.store.decide((sql) => hideRow(sql, rowId, hiding));
+  // codex-acp closes what it deletes, and clients count on that.
+  await laneOf(thread.state).close({ ...visit, call: { ...call, id: undefined } });
+  return rowId ? {} : forward(visit);
+}
+
+export async function unhide(visit: Visit): Promise<unknown> {
+  const rowId = await rowToHide(visit);
+  return rowId ? visit.bridge.store.decide((sql) => unhideRow(sql, rowId)) : forward(visit);
+}
+
+/** Opening a hidden session puts its row back. */
+export async function bringBack({ bridge: { store, index }, thread, route }: Visit): Promise<void> {
+  if (route.lane === "passThrough" && route.isGuess) return;
+  const conversationId = route.lane === "passThrough" ? undefined : route.conversationId;
+  const hidden = await store.read(hiddenRows);
+  const returning = [thread.storedId, conversationId ?? []].flat().filter((id) => hidden.has(id));
+  for (const id of returning) await store.tryWrite((sql) => unhideRow(sql, id));
+  if (returning.length > 0) index.schedule();
 }

@@ -1,13 +1,27 @@
+import type { ClientCapabilities, InitializeRequest } from "@agentclientprotocol/sdk/unstable";
 import { META_KEY, METHODS, PROTOCOL } from "../../protocol/constants.ts";
-import { fieldsOf } from "../../rpc/message.ts";
+import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import type { Bridge } from "../bridge.ts";
 import { type Call, withParams } from "../call.ts";
+
+/** What every v2 client can do without saying so. The rest is mapped as codex-acp maps it. */
+const IMPLIED_BY_VERSION_2: ClientCapabilities = { plan: {}, session: { compaction: {}, notices: {}, cursors: {} } };
+
+function capabilitiesInVersion1(capabilities: unknown): Fields {
+  const { elicitation, auth, _meta } = fieldsOf(capabilities);
+  const { terminal, _meta: authMeta } = fieldsOf(auth);
+  const authInVersion1 = auth ? { terminal: terminal ? true : undefined, _meta: authMeta } : undefined;
+  return { ...IMPLIED_BY_VERSION_2, elicitation, auth: authInVersion1, _meta };
+}
 
 /** codex-acp would accept v2, and then all that the bridge says itself would have to be v2 as well. */
 function asVersion1(call: Call): Call {
   const { protocolVersion, info, capabilities, clientInfo, clientCapabilities } = call.params;
   if (typeof protocolVersion !== "number" || protocolVersion <= 1) return call;
-  const renamed = { clientInfo: clientInfo ?? info, clientCapabilities: clientCapabilities ?? capabilities ?? {} };
+  const renamed = {
+    clientInfo: clientInfo ?? info,
+    clientCapabilities: clientCapabilities ?? capabilitiesInVersion1(capabilities),
+  };
   return withParams(call, { protocolVersion: 1, ...renamed, info: undefined, capabilities: undefined });
 }
 
@@ -15,7 +29,7 @@ export function initialize({ upstream, client, index, version }: Bridge, offer: 
   const call = asVersion1(offer);
   upstream.forward(call, (response) => {
     if (response.error) return undefined;
-    upstream.handshake = call.params;
+    upstream.handshake = call.params as InitializeRequest;
     const result = fieldsOf(response.result);
     const capabilities = fieldsOf(result.agentCapabilities);
     const _meta = { ...fieldsOf(capabilities._meta), [META_KEY]: { protocol: PROTOCOL, version, methods: METHODS } };
@@ -24,15 +38,4 @@ export function initialize({ upstream, client, index, version }: Bridge, offer: 
     return { ...response, result: { ...result, agentCapabilities: { ...capabilities, _meta } } };
   });
   client.capabilities = fieldsOf(call.params.clientCapabilities);
-}
-
-/** Notes the requests that a restarted codex-acp, or a trial one, has to be sent again. Logins are on disk. */
-export function rememberSetup({ upstream }: Bridge, call: Call): void {
-  const { method, params } = call;
-  upstream.forward(call, ({ error }) => {
-    if (error) return undefined;
-    if (method === "logout") upstream.setup = upstream.setup.filter((request) => request.method !== "authenticate");
-    else if (method !== "authenticate" || params.methodId === "gateway") upstream.setup.push({ method, params });
-    return undefined;
-  });
 }

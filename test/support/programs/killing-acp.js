@@ -12,7 +12,7 @@ real.on("exit", () => process.exit());
 process.on("SIGTERM", () => {});
 const requests = createInterface({ input: process.stdin });
 requests.on("line", (line) => {
-  if (line.includes('"session/load"')) reach("load");
+  if (line.includes('"_session/read"')) reach("load");
   real.stdin.write(`${line}\n`);
 });
 requests.on("close", () => {

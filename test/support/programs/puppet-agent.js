@@ -39,10 +39,10 @@ async function answer({ id, method, params }) {
     }
   }
   if (method === "_puppet/huge") return send({ id, result: { text: "x".repeat(params.bytes) } });
-  if (method === "session/load" && PUPPET === "forgetful") {
+  if (method === "_session/read" && PUPPET === "forgetful") {
     update(params.sessionId, "user_message_chunk", "another conversation");
   }
-  if (method === "session/load" && PUPPET === "broken") {
+  if (method === "_session/read" && PUPPET === "broken") {
     return send({ id, error: { code: -32603, message: "Internal error", data: { details: "disk on fire" } } });
   }
   return send({

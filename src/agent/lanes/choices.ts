@@ -1,0 +1,35 @@
+import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
+import { pick } from "es-toolkit";
+import { fieldsOf } from "../../rpc/message.ts";
+import { EXTENSIONS } from "../../runtimes/acp-methods.ts";
+import type { Choices } from "../../store/routes.ts";
+import type { Call } from "../call.ts";
+
+/** The options that the bridge stores, under codex-acp's ids. */
+export type StoredOptions = Pick<Choices, "mode" | "model" | "reasoning_effort">;
+
+function entriesIn({ method, params }: Call): [unknown, unknown][] {
+  if (method === AGENT_METHODS.session_set_mode) return [["mode", params.modeId]];
+  if (method === AGENT_METHODS.session_set_config_option) return [[params.configId, params.value]];
+  if (method === EXTENSIONS.session_set_model) {
+    const [, model, effort] =
+      /^([^[]+)(?:\[(.+)\])?$/.exec(typeof params.modelId === "string" ? params.modelId : "") ?? [];
+    return [
+      ["model", model],
+      ["reasoning_effort", effort],
+    ];
+  }
+  const initial = Array.isArray(params.configOptions) ? params.configOptions.map(fieldsOf) : [];
+  return initial.map(({ configId, value }) => [configId, value]);
+}
+
+/** By whichever route: a method of its own, a config option, or the options of a load, resume or fork. */
+export function optionsSetBy(call: Call): Record<string, string> {
+  return Object.fromEntries(
+    entriesIn(call).filter(([id, value]) => typeof id === "string" && typeof value === "string"),
+  );
+}
+
+export function requestedChoices(call: Call): StoredOptions {
+  return pick(optionsSetBy(call), ["mode", "model", "reasoning_effort"]);
+}

@@ -1,0 +1,137 @@
+// One prompt on the legacy lane: the offer to migrate, the runtime's start, and the turn itself.
+import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
+import { parseParams } from "../../catalog/operations.ts";
+import type { LegacySettings } from "../../legacy-adapter/opening.ts";
+import { promptParamsSchema, promptText } from "../../legacy-adapter/prompt-text.ts";
+import type { TurnSink } from "../../legacy-adapter/run-turn.ts";
+import { TurnRecorder } from "../../legacy-adapter/turn-recorder.ts";
+import { describeFidelity } from "../../migration/describe.ts";
+import type { Inspection } from "../../migration/migrate.ts";
+import { planMigration } from "../../migration/plan.ts";
+import type { Precedent } from "../../model/permissions/turn-permissions.ts";
+import { refusal } from "../../protocol/refusal.ts";
+import { untilAborted } from "../../rpc/abort.ts";
+import { gatewayDefinition } from "../../runtimes/provider.ts";
+import { keepConversation } from "../../store/conversations.ts";
+import { addTurn, captureNativeId } from "../../store/turns.ts";
+import { code } from "../chat/markdown.ts";
+import type { PermissionAnswer } from "../client.ts";
+import { CANCELLED, migrationOffer, permissionRequest, sessionUpdate, YES } from "../messages.ts";
+import { migrateHere } from "../session/change-route.ts";
+import type { LegacyRoute } from "../session/route.ts";
+import { askUser, markRunning, START_AGAIN, type Visit } from "./lane.ts";
+import { legacyPickers } from "./legacy-pickers.ts";
+import { amnesiaNotice, permissionNotices } from "./notices.ts";
+import { selectIn } from "./pickers.ts";
+import { legacyPrecedent } from "./precedent.ts";
+import { knownPrecedent, requireWorkspace, type Settings, type Settled, settle, tell } from "./settings.ts";
+
+type LegacyVisit = Visit<LegacyRoute>;
+
+export function inspect({ bridge, route, signal }: LegacyVisit): Promise<Inspection> {
+  return untilAborted(bridge.catalog.inspect(route.conversationId, false), signal);
+}
+
+export async function precedentNow(visit: LegacyVisit): Promise<Precedent> {
+  return knownPrecedent(visit) ?? legacyPrecedent(visit.bridge, await inspect(visit), visit.thread.state.params);
+}
+
+async function runtimeSettings({ bridge, signal }: LegacyVisit, settings: Settings): Promise<LegacySettings> {
+  const { mode, asksEveryCommand, choices, precedent } = settings;
+  const { cwd, additional } = precedent.workspace;
+  const gateway = await untilAborted(bridge.gateway.inForce(), signal);
+  return {
+    mode,
+    asksEveryCommand,
+    folders: { cwd, additional },
+    model: choices.model,
+    effort: choices.reasoning_effort,
+    gateway: gateway && gatewayDefinition(gateway),
+  };
+}
+
+async function offerMigration(visit: LegacyVisit, inspection: Inspection): Promise<PermissionAnswer | undefined> {
+  const plan = inspection.conversation.status === "ready_for_migration" && planMigration(inspection);
+  return plan ? askUser(visit, migrationOffer(visit.thread.id, describeFidelity(plan))) : undefined;
+}
+
+async function startRuntime(visit: LegacyVisit, inspection: Inspection, wasNews: boolean): Promise<void> {
+  const { bridge, thread, route, signal } = visit;
+  const { client, store, conversations } = bridge;
+  const { conversation, host } = inspection;
+  const { params } = thread.state;
+  // Decided only now, because the user may have changed the mode while the offer was open.
+  const settings = await settle(visit, await legacyPrecedent(bridge, inspection, params));
+  await requireWorkspace(settings);
+  const pickers = await untilAborted(legacyPickers(bridge, settings), signal);
+  const wanted = await runtimeSettings(visit, settings);
+  await store.write((sql) => keepConversation(sql, host), signal);
+
+  const model = wanted.model ?? selectIn(pickers, "model")?.currentValue;
+  const effort = wanted.effort ?? selectIn(pickers, "reasoning_effort")?.currentValue;
+  const servers = Array.isArray(params.mcpServers) ? params.mcpServers : [];
+  const unusable = await conversations
+    .sessionOf(route.conversationId)
+    .start({ ...wanted, model, effort }, servers, signal);
+
+  if (conversation.turns.total > 0) client.notice(thread.id, amnesiaNotice(conversation));
+  if (wasNews || settings.isNews) tell(visit, settings, pickers);
+  introduce(visit, settings);
+  if (unusable.length > 0) {
+    client.notice(thread.id, `The legacy runtime cannot use these MCP servers: ${unusable.map(code).join(", ")}.`);
+  }
+}
+
+function introduce({ bridge, thread }: LegacyVisit, settings: Settled): void {
+  if (thread.state.isIntroduced && !settings.isNews) return;
+  for (const text of permissionNotices(settings)) bridge.client.notice(thread.id, text);
+  thread.apply({ type: "introduced" });
+}
+
+async function converse(visit: LegacyVisit, text: string): Promise<PromptResponse> {
+  const { bridge, thread, route, signal, slot } = visit;
+  const { client, store } = bridge;
+  const session = bridge.conversations.sessionOf(route.conversationId);
+  signal.throwIfAborted();
+  const turnId = await store.decide(
+    (sql) => addTurn(sql, route.conversationId, text, session.nativeId ?? null),
+    signal,
+  );
+  const recorder = new TurnRecorder(store, turnId);
+  const sink: TurnSink = {
+    captured: (nativeId) => store.decide((sql) => captureNativeId(sql, turnId, nativeId)),
+    update: async (update) => {
+      await recorder.record(update);
+      await client.stream(sessionUpdate(thread.id, update));
+    },
+    approve: async (toolCall, options, withdrawn) =>
+      (await client.askPermission(permissionRequest(thread.id, toolCall, options), withdrawn)).optionId,
+  };
+  markRunning(bridge, thread);
+  slot.release();
+  const outcome = await session.prompt(text, sink, signal);
+  if (outcome.end !== "error") return { stopReason: outcome.end };
+  throw refusal("turn_failed", `The turn failed: ${outcome.message}`, { cause: outcome.message });
+}
+
+export async function prompt(visit: LegacyVisit): Promise<PromptResponse | typeof START_AGAIN> {
+  const { bridge, thread, route, call, signal } = visit;
+  const text = promptText(parseParams(promptParamsSchema, call.params).prompt);
+  const settings = await settle(visit, await precedentNow(visit));
+  if (bridge.conversations.sessionOf(route.conversationId).runsWith(await runtimeSettings(visit, settings))) {
+    if (settings.isNews) tell(visit, settings, await untilAborted(legacyPickers(bridge, settings), signal));
+    introduce(visit, settings);
+    return converse(visit, text);
+  }
+
+  const inspection = await inspect(visit);
+  const answer = await offerMigration(visit, inspection);
+  if (answer?.isCancelled) return CANCELLED;
+  if (answer?.optionId === YES) {
+    const migration = await migrateHere(visit, route.conversationId, {});
+    bridge.client.notice(thread.id, `Migrated: ${describeFidelity(migration)}.`);
+    return START_AGAIN;
+  }
+  await startRuntime(visit, inspection, settings.isNews);
+  return converse(visit, text);
+}

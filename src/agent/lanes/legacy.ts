@@ -1,0 +1,151 @@
+// Conversations that are not migrated, and the originals of those that are. Their turns run on the legacy runtime.
+import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
+import * as z from "zod";
+import { parseParams } from "../../catalog/operations.ts";
+import { legacyHistory } from "../../legacy-adapter/history.ts";
+import type { Inspection } from "../../migration/migrate.ts";
+import { refusal } from "../../protocol/refusal.ts";
+import { ErrorCode, RpcError } from "../../rpc/errors.ts";
+import { EXTENSIONS } from "../../runtimes/acp-methods.ts";
+import { type Choices, choose } from "../../store/routes.ts";
+import { commandList, sessionUpdate } from "../messages.ts";
+import type { LegacyRoute } from "../session/route.ts";
+import { requestedChoices } from "./choices.ts";
+import type { Arrival, Lane, Visit } from "./lane.ts";
+import { legacyPickers } from "./legacy-pickers.ts";
+import { inspect, precedentNow, prompt } from "./legacy-turn.ts";
+import { entriesOf, type Pickers, selectIn } from "./pickers.ts";
+import { legacyPrecedent } from "./precedent.ts";
+import {
+  checkOpenParams,
+  chooseMode,
+  noteOpened,
+  openingSettings,
+  type Settings,
+  settingsFrom,
+  settle,
+  storeChoices,
+  storedChoices,
+  tell,
+} from "./settings.ts";
+
+type LegacyVisit = Visit<LegacyRoute>;
+
+const titleParams = z.object({ title: z.string().trim().min(1) });
+
+export async function replayLegacy({ bridge, thread, signal }: Arrival, inspection: Inspection): Promise<void> {
+  for await (const update of legacyHistory(inspection, bridge.store)) {
+    signal.throwIfAborted();
+    await bridge.client.stream(sessionUpdate(thread.id, update));
+  }
+}
+
+async function open(visit: LegacyVisit): Promise<Pickers> {
+  const { bridge, thread, call } = visit;
+  checkOpenParams(call);
+  const inspection = await inspect(visit);
+  const settings = await openingSettings(visit, await legacyPrecedent(bridge, inspection, call.params));
+  const replay = call.method === AGENT_METHODS.session_load && replayLegacy(visit, inspection);
+  const [pickers] = await Promise.all([legacyPickers(bridge, settings), replay, bridge.natives.release(thread)]);
+  noteOpened(visit, settings);
+  bridge.client.send(commandList(thread.id));
+  return pickers;
+}
+
+async function showPickers(visit: LegacyVisit, settings: Settings): Promise<Pickers> {
+  return tell(visit, settings, await legacyPickers(visit.bridge, settings));
+}
+
+async function show(visit: LegacyVisit): Promise<void> {
+  await showPickers(visit, await settle(visit, await precedentNow(visit)));
+  visit.bridge.client.send(commandList(visit.thread.id));
+}
+
+function invalid(problem: string): RpcError {
+  return new RpcError(ErrorCode.invalidParams, `Invalid params: ${problem}`);
+}
+
+/** Any model is taken, because an older runtime may know ones that a new session does not. */
+async function chooseModel(visit: LegacyVisit, settings: Settings, wanted: Choices): Promise<void> {
+  const model = wanted.model ?? settings.choices.model;
+  if (model?.trim() === "") throw invalid("the model's name is empty.");
+  const efforts = selectIn(await legacyPickers(visit.bridge, { ...settings, choices: { model } }), "reasoning_effort");
+  const effort = wanted.reasoning_effort ?? settings.choices.reasoning_effort;
+  const isSupported = !efforts || effort === undefined || entriesOf(efforts).some(({ value }) => value === effort);
+  if (!isSupported && wanted.reasoning_effort !== undefined) {
+    throw invalid(`this model has no reasoning effort ${JSON.stringify(effort)}.`);
+  }
+  await storeChoices(visit, { model, reasoning_effort: isSupported ? effort : efforts.currentValue });
+}
+
+async function configure(visit: LegacyVisit): Promise<unknown> {
+  const { call } = visit;
+  const { mode, ...wanted } = requestedChoices(call);
+  if (mode === undefined && Object.keys(wanted).length === 0) {
+    throw invalid("the legacy runtime takes a mode, a model and a reasoning_effort, each as a string.");
+  }
+  const precedent = await precedentNow(visit);
+  if (mode !== undefined) await chooseMode(visit, mode, precedent);
+  else await chooseModel(visit, await settle(visit, precedent), wanted);
+  const { configOptions } = await showPickers(visit, await settle(visit, precedent));
+  return call.method === AGENT_METHODS.session_set_config_option ? { configOptions: configOptions ?? [] } : {};
+}
+
+function unsupported({ call }: LegacyVisit): Promise<never> {
+  const message = `${call.method} is not available on the legacy runtime. Send /migrate in this conversation first.`;
+  return Promise.reject(refusal("unsupported", message));
+}
+
+async function options(visit: LegacyVisit): Promise<Pickers> {
+  const { bridge, thread, call } = visit;
+  const precedent = await legacyPrecedent(bridge, await inspect(visit), call.params);
+  const settings = settingsFrom(precedent, await storedChoices(visit), thread.state.unsaved);
+  const { modes, configOptions } = await legacyPickers(bridge, settings);
+  return { modes, configOptions };
+}
+
+async function rename(visit: LegacyVisit): Promise<{ title: string }> {
+  const { bridge, route, call } = visit;
+  const { title } = parseParams(titleParams, call.params);
+  // Refuses an unknown conversation before anything is stored for it.
+  await inspect(visit);
+  await bridge.store.decide((sql) => choose(sql, route.conversationId, { title }));
+  return { title };
+}
+
+async function unopened(visit: LegacyVisit): Promise<unknown> {
+  switch (visit.call.method) {
+    case AGENT_METHODS.session_options:
+      return options(visit);
+    case AGENT_METHODS.session_set_title:
+    case EXTENSIONS.session_rename:
+      return rename(visit);
+    case EXTENSIONS.session_read:
+      return replayLegacy(visit, await inspect(visit));
+    default:
+      return unsupported(visit);
+  }
+}
+
+/** The runtime holds the only live context, so it stays while any other thread leads to it. */
+async function close({ bridge: { threads, conversations }, thread }: Arrival): Promise<void> {
+  const { state } = thread;
+  thread.apply({ type: "closed" });
+  const conversationId = "route" in state ? state.route.conversationId : undefined;
+  const isShared = threads.all.some(
+    ({ state: other }) => "route" in other && other.lane === "legacy" && other.route.conversationId === conversationId,
+  );
+  if (conversationId && !isShared) await conversations.sessionOf(conversationId).stop();
+}
+
+export const legacyLane: Lane<LegacyRoute> = {
+  open,
+  prompt,
+  steer: unsupported,
+  configure,
+  unopened,
+  show,
+  // A cancel reaches the runtime through its turn's signal, and it takes no other notification.
+  notify: () => {},
+  close,
+};

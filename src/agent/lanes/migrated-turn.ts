@@ -1,0 +1,171 @@
+// One turn on the migrated lane: decide its permissions, ready the session, tell the client, and send it.
+import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
+import { isNoWiderThan } from "../../model/permissions/modes.ts";
+import type { Precedent } from "../../model/permissions/turn-permissions.ts";
+import { REFUSAL_CODE } from "../../protocol/constants.ts";
+import { refusal } from "../../protocol/refusal.ts";
+import { untilAborted } from "../../rpc/abort.ts";
+import { RpcError } from "../../rpc/errors.ts";
+import type { Fields, Response } from "../../rpc/message.ts";
+import { AUTH_REQUIRED_CODE, causeOf, isHeldElsewhere, lateFailureIn } from "../../runtimes/acp-errors.ts";
+import { type MigrationRecord, markAnnounced } from "../../store/migrations.ts";
+import { CANCELLED, consentRequest, NOT_SENT, YES } from "../messages.ts";
+import { startsTurn, usesThreadPolicy } from "../session/call-kinds.ts";
+import type { MigratedRoute } from "../session/route.ts";
+import { askUser, markRunning, START_AGAIN, type Visit } from "./lane.ts";
+import type { Opening } from "./native-session.ts";
+import {
+  laterTurnsNotice,
+  NO_CONSENT,
+  partialNotice,
+  permissionNotices,
+  replacedModelNotice,
+  WAYS_OUT,
+} from "./notices.ts";
+import { selectIn } from "./pickers.ts";
+import { migratedPrecedent } from "./precedent.ts";
+import {
+  knownPrecedent,
+  requireWorkspace,
+  type Settings,
+  type Settled,
+  settle,
+  storeChoices,
+  tell,
+} from "./settings.ts";
+import { pauseWiderGoal, requireFittingPolicy } from "./thread-policy.ts";
+
+type MigratedVisit = Visit<MigratedRoute>;
+
+function migrationInForce({ origin }: MigratedRoute): MigrationRecord | undefined {
+  return origin.kind === "migration" && origin.record.undoneAt === null ? origin.record : undefined;
+}
+
+export function openingOf({ thread, route }: MigratedVisit, params: Fields, settings: Settings): Opening {
+  return { thread, params, settings, model: settings.choices.model ?? migrationInForce(route)?.model ?? undefined };
+}
+
+/** While the session is not open here, another program may be running turns in it. */
+export async function precedentNow(visit: MigratedVisit): Promise<Precedent> {
+  const { bridge, thread, route, signal } = visit;
+  const known = bridge.natives.get(route.nativeId).open?.thread === thread ? knownPrecedent(visit) : undefined;
+  return known ?? untilAborted(migratedPrecedent(bridge, route, thread.state.params), signal);
+}
+
+function refusalToOpen(error: unknown, route: MigratedRoute): unknown {
+  // Clients answer the second code by logging in.
+  if (error instanceof RpcError && [REFUSAL_CODE, AUTH_REQUIRED_CODE].includes(error.code)) return error;
+  if (isHeldElsewhere(error)) {
+    const message =
+      "Another program has this conversation open, and only one can write to it. Close it there, then send this again.";
+    return refusal("blocked", message, { blockers: [{ reason: "in_use", message }] });
+  }
+  const cause = causeOf(error);
+  const wayOut = migrationInForce(route) ? " Send /migrate undo to go back to the legacy conversation." : "";
+  return refusal("load_failed", `The migrated session cannot be opened: ${cause}${wayOut}`, { cause });
+}
+
+/** Leaves the session open in the settled mode, with the client told. There is never a blank session in its place. */
+export async function ready(visit: MigratedVisit, settings: Settled): Promise<void> {
+  const { bridge, thread, route, call, signal } = visit;
+  const native = bridge.natives.get(route.nativeId);
+  const opening = openingOf(visit, thread.state.params, settings);
+  const wasOpen = native.open !== undefined;
+  try {
+    await requireWorkspace(settings);
+    if (native.open?.mode !== settings.mode) await pauseWiderGoal(bridge, native.id, opening);
+    if (usesThreadPolicy(call)) await untilAborted(requireFittingPolicy(bridge, native, opening), signal);
+    const wasReopened = await untilAborted(native.ready(opening), signal);
+    if (native.open && (settings.isNews || wasReopened || !wasOpen)) tell(visit, settings, native.open.pickers);
+  } catch (error) {
+    signal.throwIfAborted();
+    throw refusalToOpen(error, route);
+  }
+}
+
+async function askConsent(visit: MigratedVisit): Promise<PromptResponse | typeof START_AGAIN> {
+  const { bridge, thread } = visit;
+  const { isCancelled, optionId } = await askUser(visit, consentRequest(thread.id));
+  if (isCancelled) return CANCELLED;
+  if (optionId !== YES) {
+    bridge.client.notice(thread.id, NO_CONSENT);
+    return NOT_SENT;
+  }
+  await storeChoices(visit, { consent: "given" });
+  return START_AGAIN;
+}
+
+async function laterTurnsNotices({ bridge: { catalog, store }, route, signal }: MigratedVisit): Promise<string[]> {
+  const migration = migrationInForce(route);
+  if (!migration) return [];
+  const total = await untilAborted(
+    catalog.countTurns(migration.conversationId).catch(() => 0),
+    signal,
+  );
+  if (total <= migration.announcedTurns) return [];
+  await store.tryWrite((sql) => markAnnounced(sql, migration.conversationId, total));
+  return [laterTurnsNotice(migration, total)];
+}
+
+function firstReplyNotices(visit: MigratedVisit, settings: Settled): string[] {
+  const { bridge, thread, route } = visit;
+  if (thread.state.isIntroduced) return settings.isNews ? permissionNotices(settings) : [];
+  const notices = permissionNotices(settings);
+  const migration = migrationInForce(route);
+  if (migration?.fidelity === "partial") notices.push(partialNotice(migration));
+  const wanted = openingOf(visit, {}, settings).model;
+  const current = selectIn(bridge.natives.get(route.nativeId).open?.pickers ?? {}, "model")?.currentValue;
+  if (wanted && current && wanted !== current) notices.push(replacedModelNotice(wanted, current));
+  return notices;
+}
+
+export async function prompt(visit: MigratedVisit): Promise<unknown> {
+  const { bridge, thread, route, call, slot } = visit;
+  const { client, upstream } = bridge;
+  const settings = await settle(visit, await precedentNow(visit));
+  if (settings.needsConsent) return askConsent(visit);
+  const laterTurns = await laterTurnsNotices(visit);
+  await ready(visit, settings);
+
+  // Nothing is awaited from here on, so nothing can come between the mode and the prompt.
+  for (const text of [...firstReplyNotices(visit, settings), ...laterTurns]) client.notice(thread.id, text);
+  thread.apply({ type: "introduced" });
+  const native = bridge.natives.get(route.nativeId);
+  const explainFailure = ({ error }: Response): void => {
+    const failure = lateFailureIn(error ? JSON.stringify(error) : native.lastReport);
+    if (failure) client.notice(thread.id, WAYS_OUT[failure]);
+  };
+  const answered = upstream.relay(call, native.id, explainFailure);
+  markRunning(bridge, thread);
+  native.expectTurn(slot.release);
+  return answered;
+}
+
+/** A running turn keeps the mode that it began with, so nothing more is given to one that is now too wide. */
+function joinTurn(visit: MigratedVisit, settings: Settled): Promise<unknown> {
+  const { bridge, route, call, slot } = visit;
+  const mode = bridge.natives.get(route.nativeId).open?.mode;
+  const canJoin = mode !== undefined && isNoWiderThan(mode, settings.mode) && !usesThreadPolicy(call);
+  if (startsTurn(call) && !canJoin) {
+    throw refusal("busy", "This cannot be added to the running turn. Let it finish, or cancel it, and try again.");
+  }
+  const answered = bridge.upstream.relay(call, route.nativeId);
+  slot.release();
+  return answered;
+}
+
+export async function steer(visit: MigratedVisit): Promise<unknown> {
+  const { bridge, thread, route, call } = visit;
+  const isJoining = thread.state.turn.phase === "running";
+  const settings = await settle(visit, await precedentNow(visit));
+  if (isJoining) return joinTurn(visit, settings);
+  if (settings.needsConsent && startsTurn(call)) {
+    if ((await askConsent(visit)) === START_AGAIN) return START_AGAIN;
+    throw refusal("mode_not_applied", NO_CONSENT);
+  }
+  await ready(visit, settings);
+  const answered = bridge.upstream.relay(call, route.nativeId);
+  if (startsTurn(call)) markRunning(bridge, thread);
+  bridge.natives.get(route.nativeId).expectTurn(visit.slot.release);
+  return answered;
+}

@@ -1,0 +1,219 @@
+// Sessions that the legacy runtime began and codex-acp continues: migrated conversations, their links and forks.
+import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
+import { untilAborted } from "../../rpc/abort.ts";
+import type { Fields } from "../../rpc/message.ts";
+import { causeOf } from "../../runtimes/acp-errors.ts";
+import { EXTENSIONS } from "../../runtimes/acp-methods.ts";
+import { addFork, choose } from "../../store/routes.ts";
+import type { Bridge } from "../bridge.ts";
+import { type Call, withParams } from "../call.ts";
+import { commandList } from "../messages.ts";
+import type { MigratedRoute } from "../session/route.ts";
+import type { Thread } from "../session/thread.ts";
+import { requestedChoices } from "./choices.ts";
+import type { Arrival, Lane, Visit } from "./lane.ts";
+import { replayLegacy } from "./legacy.ts";
+import { openingOf, precedentNow, prompt, ready, steer } from "./migrated-turn.ts";
+import { openParams, withoutPreamble } from "./native-session.ts";
+import { offeredPickers, type Pickers, withMode, withOffered, withValue } from "./pickers.ts";
+import { migratedPrecedent } from "./precedent.ts";
+import {
+  checkOpenParams,
+  chooseMode,
+  initialChoices,
+  noteOpened,
+  openingSettings,
+  type Settings,
+  settingsFrom,
+  settle,
+  storeChoices,
+  storedChoices,
+  tell,
+} from "./settings.ts";
+import { pauseWiderGoal } from "./thread-policy.ts";
+
+type MigratedVisit = Visit<MigratedRoute>;
+
+/** What a load would show, without one. */
+async function pickersUnopened(visit: MigratedVisit, settings: Settings): Promise<Pickers> {
+  const { bridge, route } = visit;
+  const open = bridge.natives.get(route.nativeId).open?.pickers;
+  const { modes, configOptions } = open ?? (await offeredPickers(bridge.upstream, settings.precedent.workspace));
+  const wanted = { model: openingOf(visit, {}, settings).model, reasoning_effort: settings.choices.reasoning_effort };
+  return withMode({ modes, configOptions: configOptions && withOffered(configOptions, wanted) }, settings.mode);
+}
+
+function whileReading<Result>({ bridge, thread, route }: MigratedVisit, read: () => Promise<Result>): Promise<Result> {
+  return bridge.audience.lend(route.nativeId, { clientId: thread.id, onUpdate: withoutPreamble }, read);
+}
+
+async function replayUnopened(visit: MigratedVisit): Promise<void> {
+  const { bridge, route } = visit;
+  try {
+    await whileReading(visit, () => bridge.upstream.request(EXTENSIONS.session_read, { sessionId: route.nativeId }));
+  } catch (error) {
+    bridge.log.warn(`Session ${route.nativeId} cannot be read: ${causeOf(error)}`);
+    if (route.conversationId) await replayLegacy(visit, await bridge.catalog.inspect(route.conversationId, false));
+  }
+}
+
+async function open(visit: MigratedVisit): Promise<unknown> {
+  const { bridge, thread, route, call } = visit;
+  checkOpenParams(call);
+  const settings = await openingSettings(visit, await migratedPrecedent(bridge, route, call.params));
+  const opening = openingOf(visit, call.params, settings);
+  await bridge.natives.release(thread, route.nativeId);
+  try {
+    await pauseWiderGoal(bridge, route.nativeId, opening);
+    const result = await bridge.natives.get(route.nativeId).load(call.method, opening);
+    noteOpened(visit, settings);
+    return withMode(result as Pickers, settings.mode);
+  } catch (error) {
+    if (route.origin.kind === "rollout") throw error;
+    bridge.log.warn(`Session ${route.nativeId} cannot be continued now: ${causeOf(error)}`);
+  }
+
+  // Clients answer a failed load with a silent blank session, so it succeeds, and the prompt is what gets refused.
+  if (call.method === AGENT_METHODS.session_load) await replayUnopened(visit);
+  const pickers = await pickersUnopened(visit, settings);
+  noteOpened(visit, settings);
+  bridge.client.send(commandList(thread.id));
+  return pickers;
+}
+
+async function show(visit: MigratedVisit): Promise<void> {
+  const settings = await settle(visit, await precedentNow(visit));
+  // If it cannot be opened now, the next prompt says why.
+  await ready(visit, { ...settings, isNews: true }).catch(async () =>
+    tell(visit, settings, await pickersUnopened(visit, settings)),
+  );
+}
+
+/** codex-acp is given the mode when a turn starts, so it can be chosen while the session cannot be opened. */
+async function setMode(visit: MigratedVisit, mode: string): Promise<unknown> {
+  const { bridge, thread, route, call } = visit;
+  const precedent = await precedentNow(visit);
+  await chooseMode(visit, mode, precedent);
+  const settings = await settle(visit, precedent);
+  const { configOptions } = tell(visit, settings, await pickersUnopened(visit, settings));
+  if (bridge.natives.isOpen(route.nativeId)) {
+    await pauseWiderGoal(bridge, route.nativeId, openingOf(visit, thread.state.params, settings));
+  }
+  return call.method === AGENT_METHODS.session_set_config_option ? { configOptions: configOptions ?? [] } : {};
+}
+
+async function configure(visit: MigratedVisit): Promise<unknown> {
+  const { bridge, thread, route, call, signal } = visit;
+  const { mode, ...wanted } = requestedChoices(call);
+  if (mode !== undefined) return setMode(visit, mode);
+  const settings = await settle(visit, await precedentNow(visit));
+  const native = bridge.natives.get(route.nativeId);
+  if (native.open?.thread !== thread) await ready(visit, settings);
+  const result = await untilAborted(bridge.upstream.requestFor(call, { sessionId: native.id }), signal);
+  if (Object.keys(wanted).length > 0) await storeChoices(visit, wanted);
+  const { configOptions } = result as Partial<Pickers>;
+  return configOptions
+    ? { ...result, configOptions: withValue(configOptions, "mode", thread.state.shown ?? settings.mode) }
+    : result;
+}
+
+/** The settings that a call which opens nothing sees. No thread changes. */
+async function settingsUnopened(visit: MigratedVisit, limit: string | undefined): Promise<Settings> {
+  const precedent = await migratedPrecedent(visit.bridge, visit.route, visit.call.params);
+  return settingsFrom(precedent, await storedChoices(visit), limit);
+}
+
+/** A fork starts with what its parent shows, unless its own params choose a mode. */
+async function forkSettings(visit: MigratedVisit): Promise<Settings> {
+  const { unsaved, shown } = visit.thread.state;
+  const { precedent, choices, mode } = await settingsUnopened(visit, unsaved ?? shown);
+  const { title: _, ...inherited } = choices;
+  const isChosen = choices.mode !== undefined || mode !== settingsFrom(precedent, choices, undefined).mode;
+  const kept = isChosen ? { mode, mode_folder: precedent.workspace.cwd } : {};
+  const model = openingOf(visit, {}, settingsFrom(precedent, choices, undefined)).model;
+  return settingsFrom(
+    precedent,
+    { ...inherited, ...kept, model, ...(await initialChoices(visit, precedent)) },
+    undefined,
+  );
+}
+
+async function fork(visit: MigratedVisit): Promise<Fields> {
+  const { bridge, route, call } = visit;
+  const { upstream, store, threads, natives } = bridge;
+  checkOpenParams(call);
+  const settings = await forkSettings(visit);
+  const opening = openingOf(visit, call.params, settings);
+  const result = await upstream.requestFor({ ...call, params: openParams(opening) }, { sessionId: route.nativeId });
+
+  const nativeId = String(result.sessionId);
+  const { precedent, choices, mode } = settings;
+  const { cwd, standing } = precedent.workspace;
+  const record = { cwd, standing, lastPolicies: precedent.lastPolicies };
+  try {
+    await store.write((sql) => {
+      addFork(sql, nativeId, route.nativeId, record);
+      choose(sql, nativeId, choices);
+    });
+  } catch (error) {
+    await upstream.request(AGENT_METHODS.session_close, { sessionId: nativeId }).catch(() => {});
+    throw error;
+  }
+
+  const thread = threads.get(nativeId);
+  const forkRoute = {
+    lane: "migrated",
+    nativeId,
+    ownerId: nativeId,
+    conversationId: undefined,
+    origin: { kind: "fork", record },
+  } as const;
+  // A cursor says where to fork, and means nothing to a later resume.
+  const params = { ...call.params, cursorId: undefined };
+  thread.apply({ type: "opened", params, route: forkRoute, precedent, mode });
+  natives.get(nativeId).adopt({ ...opening, thread }, result);
+  return withMode(result as Pickers, mode);
+}
+
+async function options(visit: MigratedVisit): Promise<Pickers> {
+  return pickersUnopened(visit, await settingsUnopened(visit, visit.thread.state.unsaved));
+}
+
+async function rename(visit: MigratedVisit): Promise<Fields> {
+  const { bridge, route, call } = visit;
+  const result = await bridge.upstream.requestFor(call, { sessionId: route.nativeId });
+  const title = String(result.title ?? call.params.title).trim();
+  if (route.origin.kind !== "rollout") await bridge.store.decide((sql) => choose(sql, route.ownerId, { title }));
+  return result;
+}
+
+function unopened(visit: MigratedVisit): Promise<unknown> {
+  const { bridge, route, call } = visit;
+  switch (call.method) {
+    case AGENT_METHODS.session_fork:
+      return fork(visit);
+    case AGENT_METHODS.session_options:
+      return options(visit);
+    case AGENT_METHODS.session_set_title:
+    case EXTENSIONS.session_rename:
+      return rename(visit);
+    case EXTENSIONS.session_read:
+      return whileReading(visit, () => bridge.upstream.relay(call, route.nativeId));
+    default:
+      return bridge.upstream.relay(call, route.nativeId);
+  }
+}
+
+/** Only from the thread that hears the session: another's cancel must not end its turn. */
+function notify({ natives, upstream }: Bridge, thread: Thread, call: Call): void {
+  const { state } = thread;
+  const native = "route" in state && state.route.lane === "migrated" ? natives.get(state.route.nativeId) : undefined;
+  if (native?.open?.thread === thread) upstream.forward(withParams(call, { sessionId: native.id }));
+}
+
+async function close({ bridge, thread }: Arrival): Promise<void> {
+  thread.apply({ type: "closed" });
+  await bridge.natives.release(thread);
+}
+
+export const migratedLane: Lane<MigratedRoute> = { open, prompt, steer, configure, unopened, show, notify, close };

@@ -1,0 +1,83 @@
+// What a thread's first reply tells its user, and what a failed turn does.
+import { describeFidelity } from "../../migration/describe.ts";
+import { legacySessionIdOf } from "../../model/ids.ts";
+import { EVERYWHERE, SLASH_TMP, TMPDIR } from "../../model/permissions/policy.ts";
+import type { Restriction } from "../../model/permissions/turn-permissions.ts";
+import { count } from "../../model/wording.ts";
+import type { Conversation } from "../../protocol/schemas.ts";
+import type { MigrationRecord } from "../../store/migrations.ts";
+import { code } from "../chat/markdown.ts";
+import { nextStep } from "../chat/next-step.ts";
+import type { Settings } from "./settings.ts";
+
+const PLACE_NAMES = new Map([
+  [EVERYWHERE, "outside the places that it names"],
+  [SLASH_TMP, "under `/tmp`"],
+  [TMPDIR, "in the temporary folder"],
+]);
+
+export const WAYS_OUT = {
+  "foreign-reasoning":
+    "This conversation's earlier reasoning was encrypted for another account or provider. Log in as before, or send `/migrate undo` and then `/migrate --drop-reasoning`, which keeps everything else and counts as partial.",
+  "retired-model":
+    "The model that this conversation runs on is not available to this account. Choose another in the model picker and send your message again. The context is kept.",
+};
+
+export const NO_CONSENT =
+  "Your message was not sent. Send it again and agree, or choose a mode. To go on being asked before every command, continue on the legacy runtime: send `/migrate undo`.";
+
+export const GOAL_PAUSED =
+  "This conversation's goal is paused, because it would have gone on with wider permissions than the mode. Send `/goal resume` to continue it.";
+
+function placeName(place: string): string {
+  return PLACE_NAMES.get(place) ?? `in ${code(place)}`;
+}
+
+function reasonFor(restriction: Restriction, cwd: string): string {
+  switch (restriction.kind) {
+    case "other-folder":
+      return `Codex runs in ${code(cwd)}, which is not the conversation's own folder`;
+    case "unknown-policy":
+      return "the permissions of its last turn are not on record";
+    case "write":
+      return `its last turn could not write ${placeName(restriction.place)}, and the next wider mode could`;
+    case "read":
+      return `its last turn could not read ${placeName(restriction.place)}, and Codex's configuration no longer denies that`;
+    case "network":
+      return "its last turn had no network access";
+    case "approval":
+      return "its last turn asked for more approvals than a wider mode would";
+  }
+}
+
+/** Why a thread has less than its user may expect, and where it runs if that is a surprise. */
+export function permissionNotices({ restriction, precedent: { workspace } }: Settings): string[] {
+  if (restriction) {
+    return [
+      `This conversation is read-only, because ${reasonFor(restriction, workspace.cwd)}. Choose another mode to allow more.`,
+    ];
+  }
+  return workspace.standing === "other"
+    ? [`Codex runs in ${code(workspace.cwd)}, which is not the conversation's own folder.`]
+    : [];
+}
+
+export function amnesiaNotice(conversation: Conversation): string {
+  const turns = count(conversation.turns.total, "turn");
+  return `The model does not have the earlier turns of this conversation (${turns}): the legacy runtime forgets them when it restarts. ${nextStep(conversation)}`;
+}
+
+export function partialNotice(migration: MigrationRecord): string {
+  return `The model does not have all of the earlier turns: this migration is ${describeFidelity(migration)}.`;
+}
+
+export function replacedModelNotice(wanted: string, current: string): string {
+  return `This conversation's model, ${code(wanted)}, is no longer offered. It continues with ${code(current)}.`;
+}
+
+export function laterTurnsNotice({ conversationId, turns }: MigrationRecord, total: number): string {
+  return (
+    `The legacy conversation has gained ${count(total - turns.total, "turn")} since it was migrated, which the model does not have here. ` +
+    `Open ${code(legacySessionIdOf(conversationId))} to read them, or send \`/migrate undo\` and \`/migrate\` to start again with them.`
+  );
+}

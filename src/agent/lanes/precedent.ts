@@ -1,0 +1,112 @@
+// Gathers what a conversation's permissions rest on: how it last ran, and where it runs now.
+import { isAbsolute } from "node:path";
+import * as z from "zod";
+import { readSessionSettings } from "../../capture/session-settings.ts";
+import { parseParams } from "../../catalog/operations.ts";
+import { type Inspection, lastPolicyOf } from "../../migration/migrate.ts";
+import { findWorkspace } from "../../migration/workspace.ts";
+import { isSamePlace, isUnsandboxed, movedTo, type Policy } from "../../model/permissions/policy.ts";
+import type { Precedent, Workspace } from "../../model/permissions/turn-permissions.ts";
+import { messageOf } from "../../rpc/errors.ts";
+import type { Fields } from "../../rpc/message.ts";
+import { deniedPlace, readSessionConfig } from "../../runtimes/session-config.ts";
+import type { Bridge } from "../bridge.ts";
+import type { MigratedRoute } from "../session/route.ts";
+
+/** A null policy is one that is not known. */
+type Past = Omit<Workspace, "additional"> & { policies: (Policy | null)[] };
+
+/** It rules out full access, and stands in for no real denial. */
+const UNKNOWN_DENIAL = ":unknown";
+
+const folder = z.string().refine(isAbsolute, "must be an absolute path");
+const folderParams = z.object({
+  cwd: z.string().optional(),
+  additionalDirectories: z.array(folder).nullish(),
+  _meta: z.object({ additionalRoots: z.array(folder).nullish() }).nullish(),
+});
+
+async function workspaceOf({ cwd, standing }: Past, params: Fields): Promise<Workspace> {
+  const given = parseParams(folderParams, params);
+  const additional = given.additionalDirectories ?? given._meta?.additionalRoots ?? [];
+  if (await findWorkspace(cwd)) return { cwd, standing, additional };
+  const isClientsUsable = given.cwd !== undefined && (await findWorkspace(given.cwd)) !== undefined;
+  return { cwd: isClientsUsable && given.cwd ? given.cwd : cwd, standing: "other", additional };
+}
+
+async function isSameFolder(one: string, other: string): Promise<boolean> {
+  if (isSamePlace(one, other)) return true;
+  const [first, second] = await Promise.all([findWorkspace(one), findWorkspace(other)]);
+  return first !== undefined && first === second;
+}
+
+/** Codex may have recorded the workspace with its links resolved, where the host did not. */
+async function respelled(policy: Policy, cwd: string): Promise<Policy> {
+  return policy.cwd !== null && (await isSameFolder(policy.cwd, cwd)) ? movedTo(policy, cwd) : policy;
+}
+
+/** Asking takes a process, and the answer only matters beside a policy with denials or without a sandbox. */
+async function configuredDenials({ programs, log }: Bridge, policies: Policy[], cwd: string): Promise<string[]> {
+  if (!policies.some((policy) => isUnsandboxed(policy) || policy.denied.length > 0)) return [];
+  try {
+    return (await readSessionConfig(programs, cwd)).denials.map((denial) => deniedPlace(denial, cwd));
+  } catch (error) {
+    log.warn(`Codex's denials are not known, so some are assumed. ${messageOf(error)}`);
+    return [UNKNOWN_DENIAL];
+  }
+}
+
+async function precedentFrom(bridge: Bridge, past: Past, params: Fields): Promise<Precedent> {
+  const workspace = await workspaceOf(past, params);
+  const known = past.policies.filter((policy) => policy !== null);
+  // Beside an unknown policy, another counts only if it can do nothing but narrow.
+  const counted = past.policies.includes(null) ? known.filter(({ approval }) => approval === "every-command") : known;
+  const lastPolicies = await Promise.all(counted.map((policy) => respelled(policy, workspace.cwd)));
+  return { lastPolicies, workspace, configuredDenials: await configuredDenials(bridge, lastPolicies, workspace.cwd) };
+}
+
+function legacyPast(inspection: Inspection): Past {
+  const { conversation, host } = inspection;
+  // Only a migration's `cwd` makes the two differ.
+  const standing = conversation.cwd === host.cwd ? "own" : "named";
+  return { cwd: conversation.cwd, standing, policies: [lastPolicyOf(inspection)] };
+}
+
+export function legacyPrecedent(bridge: Bridge, inspection: Inspection, params: Fields): Promise<Precedent> {
+  return precedentFrom(bridge, legacyPast(inspection), params);
+}
+
+/** A rollout that is opened as it is runs where the client says, as any session of codex-acp does. */
+async function rolloutPast(bridge: Bridge, route: MigratedRoute, own: Policy | null, params: Fields): Promise<Past> {
+  const cwd = typeof params.cwd === "string" ? params.cwd : (own?.cwd ?? "");
+  const isOwnFolder = !own?.cwd || (await isSameFolder(own.cwd, cwd));
+  const { conversationId } = route;
+  const policies = conversationId ? [lastPolicyOf(await bridge.catalog.inspect(conversationId, false))] : [];
+  return { cwd, standing: isOwnFolder ? "own" : "other", policies };
+}
+
+async function pastBeforeCodexAcp(
+  bridge: Bridge,
+  route: MigratedRoute,
+  own: Policy | null,
+  params: Fields,
+): Promise<Past> {
+  const { origin } = route;
+  if (origin.kind === "rollout") return rolloutPast(bridge, route, own, params);
+  if (origin.kind === "fork") {
+    const { cwd, standing, lastPolicies } = origin.record;
+    return { cwd, standing, policies: lastPolicies.length > 0 ? lastPolicies : [null] };
+  }
+  const { cwd, lastRun, conversationId } = origin.record;
+  if (lastRun) return { cwd, standing: lastRun.isFolderNamed ? "named" : "own", policies: [lastRun.policy] };
+  const inspection = await bridge.catalog.inspect(conversationId, false);
+  return { cwd, standing: cwd === inspection.host.cwd ? "own" : "named", policies: [lastPolicyOf(inspection)] };
+}
+
+/** Both ends count: another program may have run the session wider since, or its user narrower. */
+export async function migratedPrecedent(bridge: Bridge, route: MigratedRoute, params: Fields): Promise<Precedent> {
+  const { lastTurn } = await readSessionSettings(bridge.places.codexHome, route.nativeId);
+  const past = await pastBeforeCodexAcp(bridge, route, lastTurn ?? null, params);
+  const policies = lastTurn === undefined ? past.policies : [...past.policies, lastTurn];
+  return precedentFrom(bridge, { ...past, policies }, params);
+}

@@ -1,0 +1,150 @@
+// Decides a thread's settings, for the legacy and the migrated lane alike, and stores what the user chooses.
+import * as z from "zod";
+import { parseParams } from "../../catalog/operations.ts";
+import { findWorkspace } from "../../migration/workspace.ts";
+import { type Folders, isBuiltInMode } from "../../model/permissions/modes.ts";
+import { type Precedent, type TurnPermissions, turnPermissions } from "../../model/permissions/turn-permissions.ts";
+import { refusal } from "../../protocol/refusal.ts";
+import { ErrorCode, messageOf, RpcError } from "../../rpc/errors.ts";
+import { lineOf } from "../../rpc/message.ts";
+import { type Choices, choicesOf, choose } from "../../store/routes.ts";
+import type { Statements } from "../../store/sqlite.ts";
+import type { Call } from "../call.ts";
+import { pickerUpdates } from "../messages.ts";
+import { type GovernedRoute, targetOf } from "../session/route.ts";
+import { isAt } from "../session/state.ts";
+import { requestedChoices } from "./choices.ts";
+import type { Visit } from "./lane.ts";
+import { askPickers, type Pickers, withMode } from "./pickers.ts";
+
+type GovernedVisit = Visit<GovernedRoute>;
+
+export type Settings = TurnPermissions & { precedent: Precedent; choices: Choices };
+
+/** `isNews`: the client has to be told these before a turn runs with them. */
+export type Settled = Settings & { isNews: boolean };
+
+const openParams = z.object({
+  mcpServers: z.array(z.unknown()).nullish(),
+  configOptions: z
+    .array(z.object({ configId: z.string() }))
+    .refine(
+      (options) => new Set(options.map(({ configId }) => configId)).size === options.length,
+      "an option is given twice",
+    )
+    .nullish(),
+});
+
+export function settingsFrom(precedent: Precedent, choices: Choices, shown: string | undefined): Settings {
+  const choice = choices.mode === undefined ? undefined : { mode: choices.mode, folder: choices.mode_folder };
+  const permissions = turnPermissions(precedent, { choice, hasConsented: choices.consent === "given" }, shown);
+  return { ...permissions, precedent, choices };
+}
+
+export function storedChoices({ bridge, route }: GovernedVisit): Promise<Choices> {
+  return bridge.store.read((sql) => choicesOf(sql, route.ownerId));
+}
+
+export async function storeChoices({ bridge, route, signal }: GovernedVisit, choices: Choices): Promise<void> {
+  await bridge.store.write((sql) => choose(sql, route.ownerId, choices), signal);
+}
+
+async function isOffered({ bridge }: GovernedVisit, mode: string, folders: Folders): Promise<boolean> {
+  if (isBuiltInMode(mode)) return true;
+  const { modes } = await askPickers(bridge.upstream, folders);
+  return modes.availableModes.some(({ id }) => id === mode);
+}
+
+/** False if codex-acp offers no such mode. If it throws, the request stays unsaved and holds turns back. */
+async function storeMode(visit: GovernedVisit, mode: string, { workspace }: Precedent): Promise<boolean> {
+  if (!(await isOffered(visit, mode, workspace))) {
+    visit.thread.apply({ type: "requestRefused", mode });
+    return false;
+  }
+  await storeChoices(visit, { mode, mode_folder: workspace.cwd });
+  visit.thread.apply({ type: "modeChosen", mode });
+  return true;
+}
+
+export async function chooseMode(visit: GovernedVisit, mode: string, precedent: Precedent): Promise<void> {
+  if (await storeMode(visit, mode, precedent)) return;
+  throw new RpcError(ErrorCode.invalidParams, `Invalid params: no mode has the id ${JSON.stringify(mode)}.`);
+}
+
+/** They are kept and sent again, so what could not be is refused now. */
+export function checkOpenParams({ params }: Call): void {
+  parseParams(openParams, params);
+  lineOf(params);
+}
+
+/** The choices in the params of a load, resume or fork. As in codex-acp, a mode that is not offered is passed over. */
+export async function initialChoices(visit: GovernedVisit, { workspace }: Precedent): Promise<Choices> {
+  const { mode, ...others } = requestedChoices(visit.call);
+  // One that cannot be checked is kept: codex-acp refuses it at the turn if it does not exist.
+  const isUsable = mode !== undefined && (await isOffered(visit, mode, workspace).catch(() => true));
+  return isUsable ? { ...others, mode, mode_folder: workspace.cwd } : others;
+}
+
+/** What an open shows. It is a fresh start: only a mode that is still unsaved limits it. */
+export async function openingSettings(visit: GovernedVisit, precedent: Precedent): Promise<Settings> {
+  const { bridge, thread, route } = visit;
+  const initial = await initialChoices(visit, precedent);
+  const { mode } = initial;
+  if (mode) thread.apply({ type: "modeRequested", mode });
+  const store = (sql: Statements): true => {
+    choose(sql, route.ownerId, initial);
+    return true;
+  };
+  const isStored = Object.keys(initial).length > 0 && (await bridge.store.tryWrite(store));
+  if (mode && isStored) thread.apply({ type: "modeChosen", mode });
+  const choices = { ...(await storedChoices(visit)), ...initial };
+  return settingsFrom(precedent, choices, thread.state.unsaved);
+}
+
+export function noteOpened({ thread, route, call }: GovernedVisit, { precedent, mode }: Settings): void {
+  thread.apply({ type: "opened", params: call.params, route, precedent, mode });
+}
+
+/** What the thread's permissions rested on when it came to this route, if it is still there. */
+export function knownPrecedent({ thread: { state }, route }: GovernedVisit): Precedent | undefined {
+  return isAt(state, route) ? state.precedent : undefined;
+}
+
+async function storeUnsaved(visit: GovernedVisit, precedent: Precedent): Promise<boolean> {
+  const { unsaved } = visit.thread.state;
+  if (unsaved === undefined) return false;
+  try {
+    return await storeMode(visit, unsaved, precedent);
+  } catch (error) {
+    visit.signal.throwIfAborted();
+    const cause = messageOf(error);
+    throw refusal("mode_not_applied", `Nothing was sent, because the mode you chose cannot be kept. ${cause}`, {
+      cause,
+    });
+  }
+}
+
+/** Moves the thread to its route, and decides its settings as of now. */
+export async function settle(visit: GovernedVisit, precedent: Precedent): Promise<Settled> {
+  const { bridge, thread, route } = visit;
+  const hasMoved = !isAt(thread.state, route);
+  if (hasMoved) await bridge.natives.release(thread, targetOf(route));
+  thread.apply({ type: "entered", route, precedent });
+  const wasUnsaved = await storeUnsaved(visit, precedent);
+  const settings = settingsFrom(precedent, await storedChoices(visit), thread.state.shown);
+  return { ...settings, isNews: hasMoved || wasUnsaved || settings.mode !== thread.state.shown };
+}
+
+/** Sends the client its pickers, and gives them for an answer to repeat. */
+export function tell({ bridge, thread }: GovernedVisit, { mode }: Settings, offered: Pickers): Pickers {
+  const pickers = withMode(offered, mode);
+  thread.apply({ type: "modeShown", mode });
+  bridge.client.send(...pickerUpdates(thread.id, pickers));
+  return pickers;
+}
+
+export async function requireWorkspace({ precedent: { workspace } }: Settings): Promise<void> {
+  if (await findWorkspace(workspace.cwd)) return;
+  const message = `The workspace ${workspace.cwd} does not exist. Restore it, or open the conversation from a folder that does.`;
+  throw refusal("blocked", message, { blockers: [{ reason: "workspace_missing", message }] });
+}

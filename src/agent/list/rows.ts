@@ -1,0 +1,43 @@
+// The rows that a client sees, whether it lists them, asks for them by id or subscribes to them.
+import type { SessionInfo } from "@agentclientprotocol/sdk/unstable";
+import type { Listing, ListRow } from "../../catalog/listing.ts";
+import { type Fields, fieldsOf } from "../../rpc/message.ts";
+import type { Bridge } from "../bridge.ts";
+import { rowIdOf } from "../session/route.ts";
+import type { Threads } from "../session/threads.ts";
+import { airFieldsOf, withAirFields } from "./air.ts";
+
+/** Undefined for a row that no thread has open. */
+function activityOf(threads: Threads, rowId: string): "running" | "idle" | undefined {
+  const open = threads.all.filter(({ state }) => "route" in state && rowIdOf(state.route) === rowId);
+  if (open.length === 0) return undefined;
+  return open.some(({ state }) => state.turn.phase === "running") ? "running" : "idle";
+}
+
+export function sessionInfoOf({ client, threads }: Pick<Bridge, "client" | "threads">, row: ListRow): SessionInfo {
+  const { realCwd: _, isArchived: archived, ...info } = row;
+  if (!client.usesAirIndex) return info;
+  return withAirFields(info, { archived, lastPromptAt: row.updatedAt, state: activityOf(threads, row.sessionId) });
+}
+
+export function liesIn(isHere: (folder: string) => boolean, { cwd, realCwd = cwd }: ListRow): boolean {
+  return isHere(cwd) || isHere(realCwd);
+}
+
+function underClientIds(row: Fields, { owners, standIns, released }: Listing): Fields {
+  const threadId = standIns[String(row.sessionId)];
+  const renamed = threadId ? { ...row, sessionId: threadId } : row;
+  const parentId = String(airFieldsOf(row).forkedFrom);
+  const forkedFrom = standIns[parentId] ?? (released.includes(parentId) ? undefined : owners[parentId]);
+  return forkedFrom ? withAirFields(renamed, { forkedFrom }) : renamed;
+}
+
+/** codex-acp's rows, less those that a conversation's row stands for. Gives `rows` itself if nothing changes. */
+export function shownRows(rows: unknown[], listing: Listing | undefined): unknown[] {
+  if (!listing) return rows;
+  const unlisted = new Set<unknown>(listing.unlisted);
+  const shown = rows
+    .map((row) => underClientIds(fieldsOf(row), listing))
+    .filter(({ sessionId }) => !unlisted.has(sessionId));
+  return shown.length === rows.length && shown.every((row, index) => row === rows[index]) ? rows : shown;
+}

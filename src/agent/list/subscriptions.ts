@@ -1,0 +1,68 @@
+import type { SessionInfo } from "@agentclientprotocol/sdk/unstable";
+import { difference, isEqual, union } from "es-toolkit";
+import { workspaceTest } from "../../migration/workspace.ts";
+import { type Fields, fieldsOf } from "../../rpc/message.ts";
+import type { Bridge } from "../bridge.ts";
+import { ANSWERED, type Call } from "../call.ts";
+import { listChanges } from "../messages.ts";
+import { liesIn, sessionInfoOf, shownRows } from "./rows.ts";
+
+type Owners = Pick<Bridge, "client" | "upstream" | "index" | "threads">;
+
+/** `rows` and `unlisted` are as the client last heard them. */
+type Subscription = { isHere: (folder: string) => boolean; rows: Map<string, SessionInfo>; unlisted: string[] };
+
+/** The client's subscriptions to the list of sessions. codex-acp reports its own rows, and this the conversations'. */
+export class ListSubscriptions {
+  readonly #owners: Owners;
+  readonly #subscriptions = new Map<string, Subscription>();
+
+  constructor(owners: Owners) {
+    this.#owners = owners;
+    owners.index.on("listing", () => this.#report());
+    owners.threads.on("change", () => this.#report());
+  }
+
+  async subscribe(call: Call): Promise<typeof ANSWERED> {
+    const { index, upstream } = this.#owners;
+    const [isHere] = await Promise.all([workspaceTest(String(call.params.cwd)), index.listing(false)]);
+    upstream.forward(call, ({ result }) => {
+      const { subscriptionId } = fieldsOf(result);
+      if (typeof subscriptionId === "string") this.#subscriptions.set(subscriptionId, this.#current(isHere));
+      return undefined;
+    });
+    return ANSWERED;
+  }
+
+  unsubscribe(call: Call): void {
+    this.#subscriptions.delete(String(call.params.subscriptionId));
+    this.#owners.upstream.forward(call);
+  }
+
+  /** codex-acp's changes as the client is to hear them, or undefined if nothing is left of them. */
+  translate(changes: Fields): Fields | undefined {
+    const listing = this.#owners.index.lastListing;
+    if (!listing || !Array.isArray(changes.sessions)) return changes;
+    const sessions = shownRows(changes.sessions, listing);
+    const removed = Array.isArray(changes.removed) ? changes.removed.map((id) => listing.standIns[id] ?? id) : [];
+    return sessions.length + removed.length > 0 ? { ...changes, sessions, removed } : undefined;
+  }
+
+  #current(isHere: Subscription["isHere"]): Subscription {
+    const listing = this.#owners.index.lastListing;
+    const here = listing?.rows.filter((row) => liesIn(isHere, row)) ?? [];
+    const rows = new Map(here.map((row) => [row.sessionId, sessionInfoOf(this.#owners, row)]));
+    return { isHere, rows, unlisted: listing?.unlisted ?? [] };
+  }
+
+  #report(): void {
+    for (const [id, before] of this.#subscriptions) {
+      const now = this.#current(before.isHere);
+      const changed = [...now.rows.values()].filter((row) => !isEqual(row, before.rows.get(row.sessionId)));
+      const mayBeGone = union([...before.rows.keys()], difference(now.unlisted, before.unlisted));
+      const gone = mayBeGone.filter((rowId) => !now.rows.has(rowId));
+      this.#subscriptions.set(id, now);
+      if (changed.length + gone.length > 0) this.#owners.client.send(listChanges(id, changed, gone));
+    }
+  }
+}

@@ -1,0 +1,130 @@
+// Every ACP message that the bridge itself sends to the client is built here.
+import {
+  type AvailableCommand,
+  CLIENT_METHODS,
+  type CreateElicitationRequest,
+  type PermissionOption,
+  PROTOCOL_METHODS,
+  type PromptResponse,
+  type RequestPermissionRequest,
+  type SessionInfo,
+  type SessionNotification,
+  type SessionUpdate,
+  type ToolCall,
+} from "@agentclientprotocol/sdk/unstable";
+import { META_KEY, STATUS_UPDATE } from "../protocol/constants.ts";
+import type { StatusUpdate } from "../protocol/schemas.ts";
+import { fieldsOf, type Notification, type RequestId } from "../rpc/message.ts";
+import { EXTENSIONS } from "../runtimes/acp-methods.ts";
+import type { Pickers } from "./lanes/pickers.ts";
+
+/** A request that still lacks its id. */
+export type Question = { method: string; params: unknown };
+
+export const END_TURN: PromptResponse = { stopReason: "end_turn" };
+export const CANCELLED: PromptResponse = { stopReason: "cancelled" };
+/** ACP's word for a prompt that was not sent, and that the model will not see later either. */
+export const NOT_SENT: PromptResponse = { stopReason: "refusal" };
+
+/** The id of the option that says yes to one of the bridge's own questions. */
+export const YES = "allow";
+
+const COMMANDS: AvailableCommand[] = [
+  {
+    name: "legacy",
+    description: "List or search your legacy Codex conversations.",
+    input: { hint: "words to search for" },
+  },
+  {
+    name: "migrate",
+    description: "Give a legacy conversation its real context back, and continue it here.",
+    input: { hint: "conversation id, or undo" },
+  },
+];
+
+/** Each list replaces the one before it, so the bridge's commands go into every one. */
+export function withBridgeCommands<Command>(commands: Command[]): (Command | AvailableCommand)[] {
+  return [...commands.filter((command) => !COMMANDS.some(({ name }) => name === fieldsOf(command).name)), ...COMMANDS];
+}
+
+export function sessionUpdate(sessionId: string, update: SessionUpdate): Notification {
+  return { method: CLIENT_METHODS.session_update, params: { sessionId, update } satisfies SessionNotification };
+}
+
+/** The bridge's own words. They are never stored, and never sent to a model. */
+export function notice(sessionId: string, markdown: string): Notification {
+  const _meta = { [META_KEY]: { notice: true } };
+  const content = { type: "text", text: `${markdown}\n\n` } as const;
+  const params: SessionNotification = {
+    sessionId,
+    update: { sessionUpdate: "agent_message_chunk", content, _meta },
+    _meta,
+  };
+  return { method: CLIENT_METHODS.session_update, params };
+}
+
+export function commandList(sessionId: string): Notification {
+  return sessionUpdate(sessionId, { sessionUpdate: "available_commands_update", availableCommands: COMMANDS });
+}
+
+/** A client shows the mode from one of the two, so it gets both. */
+export function pickerUpdates(sessionId: string, { modes, configOptions }: Pickers): Notification[] {
+  const updates: SessionUpdate[] = [{ sessionUpdate: "current_mode_update", currentModeId: modes.currentModeId }];
+  if (configOptions) updates.push({ sessionUpdate: "config_option_update", configOptions });
+  return updates.map((update) => sessionUpdate(sessionId, update));
+}
+
+export function permissionRequest(sessionId: string, toolCall: ToolCall, options: PermissionOption[]): Question {
+  const params: RequestPermissionRequest = { sessionId, toolCall, options };
+  return { method: CLIENT_METHODS.session_request_permission, params };
+}
+
+/** All of the question is in the title, which is the one part that every client shows. */
+function yesOrNo(sessionId: string, topic: string, title: string, [yes, no]: [string, string]): Question {
+  const toolCall: ToolCall = { toolCallId: `${topic}-${Date.now()}`, title, kind: "other", status: "pending" };
+  return permissionRequest(sessionId, toolCall, [
+    { optionId: YES, name: yes, kind: "allow_once" },
+    { optionId: "reject", name: no, kind: "reject_once" },
+  ]);
+}
+
+export function migrationOffer(sessionId: string, fidelity: string): Question {
+  const title = `Migrate this conversation so that the model has its earlier turns? (${fidelity})`;
+  return yesOrNo(sessionId, "migrate", title, [
+    "Migrate, then answer with context",
+    "Stay on the legacy runtime, without context",
+  ]);
+}
+
+export function consentRequest(sessionId: string): Question {
+  const title =
+    "This conversation asked before every command, which today's Codex cannot do. Let commands that only read run unasked from now on?";
+  return yesOrNo(sessionId, "consent", title, ["Yes, and ask before any change", "No, do not send my message"]);
+}
+
+/** Never a permission request: clients answer those with the first or the last option, unseen. */
+export function candidateForm(sessionId: string, choices: { const: string; title: string }[]): Question {
+  const params: CreateElicitationRequest = {
+    sessionId,
+    mode: "form",
+    message: "Which native session is this conversation's?",
+    requestedSchema: {
+      type: "object",
+      properties: { session: { type: "string", title: "Native session", oneOf: choices } },
+      required: ["session"],
+    },
+  };
+  return { method: CLIENT_METHODS.elicitation_create, params };
+}
+
+export function withdrawal(requestId: RequestId): Notification {
+  return { method: PROTOCOL_METHODS.cancel_request, params: { requestId } };
+}
+
+export function statusUpdate(params: StatusUpdate): Notification {
+  return { method: STATUS_UPDATE, params };
+}
+
+export function listChanges(subscriptionId: string, sessions: SessionInfo[], removed: string[]): Notification {
+  return { method: EXTENSIONS.list_changes, params: { subscriptionId, sessions, removed } };
+}

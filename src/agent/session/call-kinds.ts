@@ -1,0 +1,69 @@
+import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
+import { type Fields, fieldsOf } from "../../rpc/message.ts";
+import { EXTENSIONS } from "../../runtimes/acp-methods.ts";
+import type { Call } from "../call.ts";
+
+/**
+ * `steer` needs the session open and its mode set, because it may start a turn. `unopened` works on the stored
+ * session, and so must not open it.
+ */
+export type CallKind = "open" | "prompt" | "steer" | "configure" | "unopened" | "cancel" | "close" | "hide" | "unhide";
+
+/** Every method that names one session. A test compares this with the SDK's schema and with codex-acp. */
+export const CALL_KINDS: ReadonlyMap<string, CallKind> = new Map<string, CallKind>([
+  [AGENT_METHODS.session_load, "open"],
+  [AGENT_METHODS.session_resume, "open"],
+  [AGENT_METHODS.session_prompt, "prompt"],
+  [AGENT_METHODS.session_cancel, "cancel"],
+  [AGENT_METHODS.session_close, "close"],
+  [AGENT_METHODS.session_set_mode, "configure"],
+  [AGENT_METHODS.session_set_config_option, "configure"],
+  [EXTENSIONS.session_set_model, "configure"],
+  [EXTENSIONS.session_steering, "steer"],
+  [EXTENSIONS.session_goal, "steer"],
+  [EXTENSIONS.session_goal_control, "steer"],
+  [EXTENSIONS.session_rewind, "steer"],
+  [EXTENSIONS.session_task_stop, "steer"],
+  [AGENT_METHODS.session_fork, "unopened"],
+  [AGENT_METHODS.session_options, "unopened"],
+  [AGENT_METHODS.session_status, "unopened"],
+  [AGENT_METHODS.session_set_title, "unopened"],
+  [EXTENSIONS.session_rename, "unopened"],
+  [EXTENSIONS.session_read, "unopened"],
+  [AGENT_METHODS.session_delete, "hide"],
+  [AGENT_METHODS.session_archive, "hide"],
+  [EXTENSIONS.session_archive, "hide"],
+  [AGENT_METHODS.session_unarchive, "unhide"],
+  [EXTENSIONS.session_unarchive, "unhide"],
+]);
+
+/** A method that the bridge does not know is treated as one that may start a turn. */
+export function kindOf(method: string): CallKind {
+  return CALL_KINDS.get(method) ?? "steer";
+}
+
+/** The command of codex-acp's that a prompt is, read as codex-acp reads it. */
+function codexCommandIn({ prompt }: Fields): { name: string; argument: string } | undefined {
+  const { text } = fieldsOf(Array.isArray(prompt) ? prompt[0] : undefined);
+  const start = typeof text === "string" ? /^\s*\/\s*(\S+)/.exec(text) : null;
+  if (!start?.[1]) return undefined;
+  return { name: start[1].toLowerCase(), argument: start.input.slice(start[0].length).trim().toLowerCase() };
+}
+
+/** A goal or a review brings no policy of its own, and runs with the one that Codex holds for the thread. */
+export function usesThreadPolicy({ method, params }: Call): boolean {
+  const stopsGoal = (action: unknown): boolean => action === "pause" || action === "clear";
+  if (method === EXTENSIONS.session_goal || method === EXTENSIONS.session_goal_control)
+    return !stopsGoal(params.action);
+  const command = codexCommandIn(params);
+  if (command?.name === "goal") return command.argument !== "" && !stopsGoal(command.argument);
+  return command !== undefined && /^review(-branch|-commit)?$/.test(command.name);
+}
+
+/** Whether a call may make the model work. Only those that are known not to are let off. */
+export function startsTurn(call: Call): boolean {
+  const { method } = call;
+  if (method === EXTENSIONS.session_goal || method === EXTENSIONS.session_goal_control) return usesThreadPolicy(call);
+  if (method === EXTENSIONS.session_rewind || method === EXTENSIONS.session_task_stop) return false;
+  return kindOf(method) === "prompt" || kindOf(method) === "steer";
+}

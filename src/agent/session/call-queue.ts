@@ -1,0 +1,83 @@
+/** A call's hold on its thread's queue. Later calls wait while it is held. */
+export type Slot = {
+  /** Lets later calls go ahead: the turn has reached its runtime, or waits for the user. */
+  release(): void;
+  /** Takes the queue back, after the calls that were sent meanwhile and before any later turn. */
+  retake(): Promise<void>;
+};
+
+type Entry = { needsIdleThread: boolean; start: () => void };
+
+/** Runs one thread's calls in the order in which they were sent. */
+export class CallQueue {
+  readonly #isThreadIdle: () => boolean;
+  readonly #waiting: Entry[] = [];
+  #isHeld = false;
+
+  constructor(isThreadIdle: () => boolean) {
+    this.#isThreadIdle = isThreadIdle;
+  }
+
+  get isEmpty(): boolean {
+    return !this.#isHeld && this.#waiting.length === 0;
+  }
+
+  /** Rejects at once if `signal` aborts while the call still waits. `needsIdleThread` also waits out a running turn. */
+  async run<Result>(
+    needsIdleThread: boolean,
+    signal: AbortSignal,
+    work: (slot: Slot) => Promise<Result>,
+  ): Promise<Result> {
+    await this.#take(needsIdleThread, this.#waiting.length, signal);
+    let holdsQueue = true;
+    const release = (): void => {
+      if (!holdsQueue) return;
+      holdsQueue = false;
+      this.#isHeld = false;
+      this.advanceSoon();
+    };
+    const retake = async (): Promise<void> => {
+      const nextTurn = this.#waiting.findIndex((entry) => entry.needsIdleThread);
+      await this.#take(false, nextTurn === -1 ? this.#waiting.length : nextTurn, signal);
+      holdsQueue = true;
+    };
+    try {
+      signal.throwIfAborted();
+      return await work({ release, retake });
+    } finally {
+      release();
+    }
+  }
+
+  /** In a task of its own, so that one call's answer is sent before anything of the next. */
+  advanceSoon(): void {
+    if (this.#waiting.length > 0) setImmediate(() => this.#advance());
+  }
+
+  #advance(): void {
+    const next = this.#waiting[0];
+    if (!next || this.#isHeld || (next.needsIdleThread && !this.#isThreadIdle())) return;
+    this.#waiting.shift();
+    this.#isHeld = true;
+    next.start();
+  }
+
+  #take(needsIdleThread: boolean, position: number, signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    const { promise, resolve, reject } = Promise.withResolvers<void>();
+    const leave = (): void => {
+      this.#waiting.splice(this.#waiting.indexOf(entry), 1);
+      reject(signal.reason);
+      this.advanceSoon();
+    };
+    const start = (): void => {
+      signal.removeEventListener("abort", leave);
+      resolve();
+    };
+    const entry: Entry = { needsIdleThread, start };
+    signal.addEventListener("abort", leave);
+    this.#waiting.splice(position, 0, entry);
+    this.#advance();
+    return promise;
+  }
+}

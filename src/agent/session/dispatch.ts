@@ -1,0 +1,161 @@
+// Takes a call that names a session through its thread's queue, to the lane that the thread's route leads to.
+import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
+import { nativeIdIn, parseBridgeId } from "../../model/ids.ts";
+import { refusal } from "../../protocol/refusal.ts";
+import { ErrorCode, RpcError } from "../../rpc/errors.ts";
+import { fieldsOf } from "../../rpc/message.ts";
+import { hasNoRollout } from "../../runtimes/acp-errors.ts";
+import type { Bridge } from "../bridge.ts";
+import { type Call, notificationOf, withParams } from "../call.ts";
+import { commandIn } from "../chat/parse.ts";
+import { runCommand } from "../chat/run.ts";
+import { requestedChoices } from "../lanes/choices.ts";
+import { type Arrival, START_AGAIN, type Visit } from "../lanes/lane.ts";
+import { laneOf } from "../lanes/lanes.ts";
+import { goesStraightThrough, sendStraight } from "../lanes/pass-through.ts";
+import { CANCELLED } from "../messages.ts";
+import { bringBack, hide, unhide } from "../methods/hide.ts";
+import { type CallKind, kindOf } from "./call-kinds.ts";
+import { findRoute } from "./find-route.ts";
+import { targetOf } from "./route.ts";
+import type { Thread } from "./thread.ts";
+
+/** These may concern a conversation even where the thread is open as an ordinary session. */
+const ALWAYS_LOOKED_UP: ReadonlySet<CallKind> = new Set(["open", "hide", "unhide"]);
+
+async function routed(arrival: Arrival): Promise<Visit> {
+  const { bridge, thread, call, signal } = arrival;
+  // An ordinary session that is open never depends on the store.
+  const isOrdinary = thread.state.lane === "passThrough" && !ALWAYS_LOOKED_UP.has(kindOf(call.method));
+  if (isOrdinary) return { ...arrival, route: { lane: "passThrough", record: undefined } };
+  return { ...arrival, route: await findRoute(bridge, thread, signal) };
+}
+
+async function startTurn(arrival: Arrival, action: "prompt" | "steer"): Promise<unknown> {
+  const { bridge, thread } = arrival;
+  for (;;) {
+    const visit = await routed(arrival);
+    if (visit.route.lane !== "passThrough") {
+      const target = targetOf(visit.route);
+      bridge.threads.requireFree(target, thread);
+      thread.apply({ type: "turnClaimed", target });
+    }
+    const result = await laneOf(visit.route)[action](visit);
+    if (result !== START_AGAIN) return result;
+  }
+}
+
+async function prompt(arrival: Arrival): Promise<unknown> {
+  const command = commandIn(arrival.call.params);
+  const answer = command && (await runCommand({ ...arrival, routed: () => routed(arrival) }, command));
+  return answer ?? startTurn(arrival, "prompt");
+}
+
+/** Joins the thread's running turn where that runs, or else starts one. */
+function steer(arrival: Arrival): Promise<unknown> {
+  const { thread } = arrival;
+  const { state } = thread;
+  if (state.turn.phase === "idle") return thread.inTurn(() => startTurn(arrival, "steer"));
+  if (state.turn.phase !== "running")
+    throw refusal("busy", "This thread waits for an answer. Give it, or cancel the turn.");
+  const route = "route" in state ? state.route : ({ lane: "passThrough", record: undefined } as const);
+  return laneOf(route).steer({ ...arrival, route });
+}
+
+/** The client may show a mode whatever the answer to its request is, so this comes before anything can fail. */
+function noteRequestedMode({ thread, call }: Arrival): void {
+  const { mode } = requestedChoices(call);
+  if (mode && thread.state.lane !== "passThrough") thread.apply({ type: "modeRequested", mode });
+}
+
+async function perform(arrival: Arrival, kind: CallKind): Promise<unknown> {
+  const { thread } = arrival;
+  if (kind === "prompt") return thread.inTurn(() => prompt(arrival));
+  if (kind === "steer") return steer(arrival);
+  if (kind === "close") return laneOf(thread.state).close(arrival);
+  if (kind === "cancel")
+    throw new RpcError(ErrorCode.methodNotFound, "session/cancel is a notification: send it without an id.");
+  if (kind === "configure") noteRequestedMode(arrival);
+
+  const visit = await routed(arrival);
+  if (kind === "hide") return hide(visit);
+  if (kind === "unhide") return unhide(visit);
+  if (kind === "open") await bringBack(visit);
+  return laneOf(visit.route)[kind](visit);
+}
+
+async function inOrder(bridge: Bridge, thread: Thread, call: Call, controller: AbortController): Promise<unknown> {
+  const { signal } = controller;
+  const kind = kindOf(call.method);
+  const endsSession = kind === "close" || kind === "hide";
+  if (endsSession) cancelTurns(bridge, thread);
+  const queued = (): Promise<unknown> =>
+    thread.queue.run(endsSession || kind === "prompt", signal, (slot) =>
+      perform({ bridge, thread, call, signal, slot }, kind),
+    );
+  try {
+    return await (kind === "prompt" || kind === "steer" ? thread.cancellable(controller, queued) : queued());
+  } catch (error) {
+    if (kind === "prompt" && signal.aborted) return CANCELLED;
+    throw error;
+  } finally {
+    bridge.threads.forgetIfSpent(thread);
+  }
+}
+
+/** Ends the turns that wait, and the one that runs. */
+export function cancelTurns(bridge: Bridge, thread: Thread): void {
+  thread.cancelTurns();
+  if (thread.state.turn.phase !== "running") return;
+  laneOf(thread.state).notify(bridge, thread, notificationOf(AGENT_METHODS.session_cancel, { sessionId: thread.id }));
+}
+
+/** Never queued, or a cancel would wait for what it is to end. */
+function notify(bridge: Bridge, thread: Thread | undefined, call: Call, id: string): void {
+  if (kindOf(call.method) === "cancel") thread?.cancelTurns();
+  if (thread) laneOf(thread.state).notify(bridge, thread, call);
+  else if (!parseBridgeId(id)) bridge.upstream.forward(call);
+}
+
+/** Any id that Codex takes may be a conversation's. */
+function mayBeOwned(id: string): boolean {
+  return nativeIdIn(id) !== undefined || parseBridgeId(id) !== undefined;
+}
+
+function needsBridge(bridge: Bridge, thread: Thread | undefined, call: Call, id: string): boolean {
+  const kind = kindOf(call.method);
+  if (kind === "prompt" && commandIn(call.params)) return true;
+  if (!thread) return mayBeOwned(id);
+  return !goesStraightThrough(bridge, thread) || (ALWAYS_LOOKED_UP.has(kind) && mayBeOwned(id));
+}
+
+export function dispatch(bridge: Bridge, call: Call, id: string): void {
+  const thread = bridge.threads.find(id);
+  if (call.id === undefined) notify(bridge, thread, call, id);
+  else if (!needsBridge(bridge, thread, call, id)) sendStraight(bridge, thread, call);
+  else bridge.client.handle(call, (controller) => inOrder(bridge, bridge.threads.get(id), call, controller));
+}
+
+/** AionUi up to 1.9.13 reopens a custom agent's session this way. codex-acp ignores the field and starts afresh. */
+async function resumeInstead(
+  bridge: Bridge,
+  call: Call,
+  sessionId: string,
+  controller: AbortController,
+): Promise<unknown> {
+  const params = { resumeSessionId: undefined, sessionId };
+  // With no id, its answer comes back here and does not go to the client.
+  const resume: Call = { ...withParams(call, params), id: undefined, method: AGENT_METHODS.session_resume };
+  try {
+    return { ...fieldsOf(await inOrder(bridge, bridge.threads.get(sessionId), resume, controller)), sessionId };
+  } catch (error) {
+    if (!hasNoRollout(error)) throw error;
+    return sendStraight(bridge, undefined, call);
+  }
+}
+
+export function newSession(bridge: Bridge, call: Call): void {
+  const { resumeSessionId: id } = call.params;
+  if (typeof id !== "string" || !mayBeOwned(id)) sendStraight(bridge, undefined, call);
+  else bridge.client.handle(call, (controller) => resumeInstead(bridge, call, id, controller));
+}

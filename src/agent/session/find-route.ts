@@ -1,0 +1,125 @@
+import { hasMoreTurns, peekHeader } from "../../capture/read-rollout.ts";
+import { legacySessionIdOf, nativeIdIn, parseBridgeId } from "../../model/ids.ts";
+import { mayBeLegacySource } from "../../model/native-session.ts";
+import { untilAborted } from "../../rpc/abort.ts";
+import {
+  activeMigration,
+  hasBeenMigrated,
+  latestMigrationTo,
+  type MigrationRecord,
+  migrationsOver,
+} from "../../store/migrations.ts";
+import { forkRecord, threadRecord } from "../../store/routes.ts";
+import type { Statements } from "../../store/sqlite.ts";
+import type { Bridge } from "../bridge.ts";
+import type { GovernedRoute, MigratedRoute, Route } from "./route.ts";
+import type { Thread } from "./thread.ts";
+
+const MAX_FORK_DEPTH = 100;
+
+function migrationRoute(record: MigrationRecord): MigratedRoute {
+  const { sessionId: nativeId } = record;
+  const conversationId = record.undoneAt === null ? record.conversationId : undefined;
+  const ownerId = conversationId ?? nativeId;
+  return { lane: "migrated", nativeId, ownerId, conversationId, origin: { kind: "migration", record } };
+}
+
+function conversationRoute(sql: Statements, conversationId: string, isPreserved: boolean): GovernedRoute {
+  if (isPreserved && hasBeenMigrated(sql, conversationId)) {
+    return { lane: "legacy", conversationId, ownerId: legacySessionIdOf(conversationId) };
+  }
+  const migration = activeMigration(sql, conversationId);
+  return migration ? migrationRoute(migration) : { lane: "legacy", conversationId, ownerId: conversationId };
+}
+
+/** As far as the store alone can tell. */
+export function storedRoute(sql: Statements, id: string): Route {
+  const own = parseBridgeId(id);
+  if (own) return conversationRoute(sql, own.conversationId, own.isPreserved);
+  const record = threadRecord(sql, id);
+  if (record?.conversationId) return conversationRoute(sql, record.conversationId, false);
+  const migration = latestMigrationTo(sql, id);
+  if (migration) return migrationRoute(migration);
+  const fork = forkRecord(sql, id);
+  if (!fork) return { lane: "passThrough", record };
+  return {
+    lane: "migrated",
+    nativeId: id,
+    ownerId: id,
+    conversationId: undefined,
+    origin: { kind: "fork", record: fork },
+  };
+}
+
+/** Whether the legacy runtime may have written a session, or the one that it was forked from. */
+async function hasLegacyOrigin(codexHome: string, nativeId: string, depth = 0): Promise<boolean> {
+  const header = await peekHeader(codexHome, nativeId).catch(() => undefined);
+  if (!header) return false;
+  if (mayBeLegacySource(header.source)) return true;
+  const parentId = nativeIdIn(header.forkedFrom ?? "");
+  return parentId !== undefined && depth < MAX_FORK_DEPTH && hasLegacyOrigin(codexHome, parentId, depth + 1);
+}
+
+/** A link leads to its migrated conversation, unless it is several conversations' or has since gone on by itself. */
+async function linkRoute(
+  { places }: Bridge,
+  linkId: string,
+  migrations: MigrationRecord[],
+  current: GovernedRoute | undefined,
+): Promise<Route | undefined> {
+  const [migration, ...others] = migrations;
+  const end = migration?.links.find((link) => link.id === linkId);
+  if (!migration || !end || others.length > 0) return undefined;
+  const isThereAlready = current?.lane === "migrated" && current.nativeId === migration.sessionId;
+  const hasGoneOn = !isThereAlready && (await hasMoreTurns(places.codexHome, linkId, end.turns));
+  return hasGoneOn ? undefined : migrationRoute(migration);
+}
+
+async function rolloutRoute({ places, index }: Bridge, nativeId: string): Promise<Route> {
+  if (!(await hasLegacyOrigin(places.codexHome, nativeId))) return { lane: "passThrough", record: undefined };
+  const conversationId = (await index.refresh()).listing.owners[nativeId];
+  return {
+    lane: "migrated",
+    nativeId,
+    ownerId: conversationId ?? nativeId,
+    conversationId,
+    origin: { kind: "rollout" },
+  };
+}
+
+async function nativeRoute(bridge: Bridge, nativeId: string, current: GovernedRoute | undefined): Promise<Route> {
+  const [stored, migrations] = await bridge.store.read(
+    (sql) => [storedRoute(sql, nativeId), migrationsOver(sql, nativeId)] as const,
+  );
+  if (stored.lane !== "passThrough" || stored.record) return stored;
+  const link = await linkRoute(bridge, nativeId, migrations, current);
+  if (link) return link;
+  const isKnownRollout = current?.lane === "migrated" && current.origin.kind === "rollout";
+  return isKnownRollout ? current : rolloutRoute(bridge, nativeId);
+}
+
+async function lookUp(bridge: Bridge, { id, state }: Thread): Promise<Route> {
+  if (parseBridgeId(id)) return bridge.store.read((sql) => storedRoute(sql, id));
+  const current = "route" in state ? state.route : undefined;
+  const nativeId = nativeIdIn(id);
+  try {
+    return await (nativeId ? nativeRoute(bridge, nativeId, current) : bridge.store.read((sql) => storedRoute(sql, id)));
+  } catch (error) {
+    // A broken store must not stop an ordinary session, nor hand a legacy one wider permissions or let it be deleted.
+    if (current || (nativeId && (await hasLegacyOrigin(bridge.places.codexHome, nativeId)))) throw error;
+    return { lane: "passThrough", record: undefined, isGuess: true };
+  }
+}
+
+/**
+ * Where a thread leads, once this connection's own changes to its conversation have ended. It is looked up for each
+ * call, because another process may have migrated the conversation or undone that.
+ */
+export async function findRoute(bridge: Bridge, thread: Thread, signal: AbortSignal): Promise<Route> {
+  for (;;) {
+    const route = await untilAborted(lookUp(bridge, thread), signal);
+    const changes = route.lane === "passThrough" ? [] : bridge.conversations.changesTo(route.conversationId);
+    if (changes.length === 0) return route;
+    await untilAborted(Promise.allSettled(changes), signal);
+  }
+}

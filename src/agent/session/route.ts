@@ -1,0 +1,45 @@
+import type { MigrationRecord } from "../../store/migrations.ts";
+import type { Fork, ThreadRecord } from "../../store/routes.ts";
+
+/** `ownerId` is the id under which the user's choices are stored. */
+export type LegacyRoute = { lane: "legacy"; conversationId: string; ownerId: string };
+
+export type MigratedRoute = {
+  lane: "migrated";
+  nativeId: string;
+  ownerId: string;
+  /** The conversation that it continues or is a link of. A fork, or a session left by an undo, has none. */
+  conversationId: string | undefined;
+  origin:
+    | { kind: "migration"; record: MigrationRecord }
+    | { kind: "fork"; record: Fork }
+    /** A rollout of the legacy runtime that is opened as it is. */
+    | { kind: "rollout" };
+};
+
+/** `isGuess`: the store could not be asked. */
+export type PassThroughRoute = { lane: "passThrough"; record: ThreadRecord | undefined; isGuess?: true };
+
+export type GovernedRoute = LegacyRoute | MigratedRoute;
+
+/** Where a client's session id leads. */
+export type Route = GovernedRoute | PassThroughRoute;
+
+/** What a turn holds for itself: a conversation has one legacy runtime, and a native session one turn at a time. */
+export function targetOf(route: GovernedRoute): string {
+  return route.lane === "legacy" ? route.conversationId : route.nativeId;
+}
+
+/** The row of the session list that stands for a route, if it is one of a conversation's. */
+export function rowIdOf(route: Route): string | undefined {
+  if (route.lane === "passThrough") return undefined;
+  return route.lane === "legacy" ? route.ownerId : route.conversationId;
+}
+
+function migratedAt(route: GovernedRoute): number | undefined {
+  return route.lane === "migrated" && route.origin.kind === "migration" ? route.origin.record.createdAt : undefined;
+}
+
+export function isSameRoute(one: GovernedRoute, other: GovernedRoute): boolean {
+  return targetOf(one) === targetOf(other) && one.ownerId === other.ownerId && migratedAt(one) === migratedAt(other);
+}

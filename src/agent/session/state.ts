@@ -1,0 +1,154 @@
+// All that is known of one of the client's sessions, and every way in which that can change.
+import { isNoWiderThan } from "../../model/permissions/modes.ts";
+import type { Precedent } from "../../model/permissions/turn-permissions.ts";
+import type { Fields } from "../../rpc/message.ts";
+import { type GovernedRoute, isSameRoute } from "./route.ts";
+
+/** `commandsOnly`: it has run only chat commands, so the store has a row for it and Codex has nothing. */
+export type History = "unknown" | "empty" | "commandsOnly" | "used";
+
+export type Turn =
+  | { phase: "idle" }
+  /** It holds the thread: it is finding its route, or it is a chat command. */
+  | { phase: "begun" }
+  /** It also holds `target`, a legacy conversation or a native session, against every other thread. */
+  | { phase: "claimed"; target: string }
+  /** A runtime has it. Only codex-acp's own sessions take several prompts at once. */
+  | { phase: "running"; target: string | undefined; prompts: number };
+
+/** The two lanes in which the bridge decides the permissions. */
+type Governed = { lane: GovernedRoute["lane"]; route: GovernedRoute; precedent: Precedent };
+
+type Place =
+  | { lane: "closed" }
+  /** The client has it open, but where it leads has to be looked up again. */
+  | { lane: "unrouted" }
+  /** `options` are set again if codex-acp has been restarted since `generation`. */
+  | { lane: "passThrough"; nativeId: string; generation: number; options: Record<string, string> }
+  | Governed;
+
+type Common = {
+  /** The params that it was opened with, such as its MCP servers. */
+  params: Fields;
+  history: History;
+  turn: Turn;
+  /** The mode that the client shows. No turn runs wider. */
+  shown: string | undefined;
+  /** A mode that the client may already show, but that is not stored yet. No turn runs until it is. */
+  unsaved: string | undefined;
+  /** A reply has said what the user has to know about where the thread leads, such as why it is read-only. */
+  isIntroduced: boolean;
+};
+
+export type ThreadState = Common & Place;
+type GovernedState = Common & Governed;
+
+export type ThreadEvent =
+  | { type: "opened"; params: Fields; route: GovernedRoute; precedent: Precedent; mode: string }
+  | { type: "passedThrough"; nativeId: string; generation: number; params?: Fields; history?: History }
+  | { type: "optionsSet"; options: Record<string, string> }
+  | { type: "takenOver" }
+  | { type: "entered"; route: GovernedRoute; precedent: Precedent }
+  | { type: "closed" }
+  | { type: "historyNoted"; history: History }
+  | { type: "modeRequested"; mode: string }
+  | { type: "requestRefused"; mode: string }
+  | { type: "modeChosen"; mode: string }
+  | { type: "modeShown"; mode: string }
+  | { type: "introduced" }
+  | { type: "turnBegan" }
+  | { type: "turnClaimed"; target: string }
+  | { type: "turnRan" }
+  | { type: "turnEnded" };
+
+const IDLE: Turn = { phase: "idle" };
+
+export const CLOSED: ThreadState = {
+  lane: "closed",
+  params: {},
+  history: "unknown",
+  turn: IDLE,
+  shown: undefined,
+  unsaved: undefined,
+  isIntroduced: false,
+};
+
+function at(place: Place, { params, history, turn, shown, unsaved, isIntroduced }: ThreadState): ThreadState {
+  return { ...place, params, history, turn, shown, unsaved, isIntroduced };
+}
+
+export function isAt(state: ThreadState, route: GovernedRoute): state is GovernedState {
+  return "route" in state && isSameRoute(state.route, route);
+}
+
+/** A request for a wider mode counts only once it is stored. Any other holds turns back from the moment it is made. */
+function unsavedAfter(mode: string, { shown, unsaved }: ThreadState): string | undefined {
+  if (unsaved !== undefined) return isNoWiderThan(mode, unsaved) ? mode : unsaved;
+  const isWidening = shown !== undefined && isNoWiderThan(shown, mode);
+  return isWidening ? undefined : mode;
+}
+
+function running({ lane, turn }: ThreadState): Turn | undefined {
+  if (turn.phase === "claimed") return { phase: "running", target: turn.target, prompts: 1 };
+  if (lane !== "passThrough") return undefined;
+  return { phase: "running", target: undefined, prompts: turn.phase === "running" ? turn.prompts + 1 : 1 };
+}
+
+function ended(turn: Turn): Turn | undefined {
+  if (turn.phase === "idle") return undefined;
+  return turn.phase === "running" && turn.prompts > 1 ? { ...turn, prompts: turn.prompts - 1 } : IDLE;
+}
+
+function withTurn(state: ThreadState, event: ThreadEvent, turn: Turn | undefined): ThreadState {
+  if (!turn) throw new Error(`${event.type} cannot follow a turn that is ${state.turn.phase}.`);
+  return { ...state, turn };
+}
+
+export function transition(state: ThreadState, event: ThreadEvent): ThreadState {
+  const { phase } = state.turn;
+  switch (event.type) {
+    case "opened": {
+      const { params, route, precedent, mode } = event;
+      return { ...at({ lane: route.lane, route, precedent }, state), params, shown: mode, isIntroduced: false };
+    }
+    case "passedThrough": {
+      const { nativeId, generation, params = state.params, history = state.history } = event;
+      const options = state.lane === "passThrough" ? state.options : {};
+      return { ...at({ lane: "passThrough", nativeId, generation, options }, state), params, history };
+    }
+    case "optionsSet":
+      if (state.lane !== "passThrough") return state;
+      return { ...state, options: { ...state.options, ...event.options }, shown: event.options.mode ?? state.shown };
+    case "takenOver":
+      return state.lane === "passThrough" ? at({ lane: "unrouted" }, state) : state;
+    case "entered": {
+      const { route, precedent } = event;
+      const isIntroduced = state.isIntroduced && isAt(state, route);
+      return { ...at({ lane: route.lane, route, precedent }, state), isIntroduced };
+    }
+    case "closed":
+      return { ...CLOSED, turn: state.turn };
+    case "historyNoted":
+      return { ...state, history: event.history };
+    case "modeRequested":
+      return { ...state, unsaved: unsavedAfter(event.mode, state) };
+    case "requestRefused":
+      return state.unsaved === event.mode ? { ...state, unsaved: undefined } : state;
+    case "modeChosen":
+      return { ...state, shown: event.mode, unsaved: undefined };
+    case "modeShown":
+      return { ...state, shown: event.mode };
+    case "introduced":
+      return { ...state, isIntroduced: true };
+    case "turnBegan":
+      return withTurn(state, event, phase === "idle" ? { phase: "begun" } : undefined);
+    case "turnClaimed": {
+      const isStarting = phase === "begun" || phase === "claimed";
+      return withTurn(state, event, isStarting ? { phase: "claimed", target: event.target } : undefined);
+    }
+    case "turnRan":
+      return { ...withTurn(state, event, running(state)), history: "used" };
+    case "turnEnded":
+      return withTurn(state, event, ended(state.turn));
+  }
+}

@@ -1,0 +1,32 @@
+import * as z from "zod";
+import type { Fields } from "../rpc/message.ts";
+import type { Version } from "../runtimes/codex-command.ts";
+import { has } from "./versions.ts";
+
+const pairs = z
+  .array(z.object({ name: z.string(), value: z.string() }))
+  .default([])
+  .transform((list) => Object.fromEntries(list.map(({ name, value }) => [name, value])));
+const stdioServer = z.object({
+  name: z.string(),
+  command: z.string(),
+  args: z.array(z.string()).default([]),
+  env: pairs,
+});
+const httpServer = z.object({ type: z.literal("http"), name: z.string(), url: z.string(), headers: pairs });
+
+/** The client's MCP servers as Codex's `mcp_servers`, and the names of those that this version cannot use. */
+export function mcpServerConfig(servers: unknown[], version: Version): { config: Fields; unusable: string[] } {
+  const config: Fields = {};
+  const unusable: string[] = [];
+  for (const server of servers) {
+    const stdio = stdioServer.safeParse(server).data;
+    const http = has(version, "httpMcp") ? httpServer.safeParse(server).data : undefined;
+    const name = z.object({ name: z.string() }).safeParse(server).data?.name ?? "unnamed";
+    const key = name.replace(/[^\w-]/g, "_");
+    if (stdio) config[key] = { command: stdio.command, args: stdio.args, env: stdio.env };
+    else if (http) config[key] = { url: http.url, http_headers: http.headers };
+    else unusable.push(name);
+  }
+  return { config, unusable };
+}

@@ -1,0 +1,67 @@
+import { isPlainObject, omit, toMerged } from "es-toolkit";
+import { refusal } from "../protocol/refusal.ts";
+import type { Fields } from "../rpc/message.ts";
+import { DEFAULT_PROVIDER, GATEWAY_PROVIDER } from "../runtimes/provider.ts";
+import type { SessionConfig } from "../runtimes/session-config.ts";
+import type { LegacyLaunch } from "./find-runtime.ts";
+import { permissionArguments, type SandboxRequest } from "./sandbox.ts";
+import { has } from "./versions.ts";
+
+/** What Codex takes only at a session's start. An undefined model or effort is Codex's default. */
+export type LegacySettings = SandboxRequest & {
+  model: string | undefined;
+  effort: string | undefined;
+  /** The client's gateway, as an entry of `model_providers`. */
+  gateway: Fields | undefined;
+};
+
+/** In `CODEX_CONFIG` these give way to the mode, as they do in codex-acp. */
+const DECIDED_BY_MODE = ["sandbox_mode", "sandbox_workspace_write", "approval_policy"];
+
+function providerSettings({ gateway }: LegacySettings, config: SessionConfig, { env, version }: LegacyLaunch): Fields {
+  if (gateway) return { model_provider: GATEWAY_PROVIDER, model_providers: { [GATEWAY_PROVIDER]: gateway } };
+  const { provider, overrides, files } = config;
+  const configuredUrl = overrides.openai_base_url || files.openai_base_url || "";
+  const wouldUseOtherUrl = !has(version, "configuredBaseUrl") && configuredUrl !== (env.OPENAI_BASE_URL ?? "");
+  if (provider === DEFAULT_PROVIDER && wouldUseOtherUrl) {
+    throw refusal(
+      "unavailable",
+      `The legacy runtime, Codex ${version.join(".")}, would send this prompt to another address than a new session does. Give OPENAI_BASE_URL and Codex's openai_base_url the same value, or unset CODEX_BRIDGE_LEGACY_CODEX.`,
+    );
+  }
+  return { model_provider: provider };
+}
+
+/** Older versions replace a table that is given whole, so each entry goes under a dotted key where it can. */
+function dotted(settings: Fields): Fields {
+  const pairs = Object.entries(settings).flatMap(([name, value]) => {
+    const canBeSplit = isPlainObject(value) && Object.keys(value).every((key) => !key.includes("."));
+    if (!canBeSplit) return [[name, value]];
+    return Object.entries(value).map(([key, entry]) => [`${name}.${key}`, entry]);
+  });
+  return Object.fromEntries(pairs);
+}
+
+/** The arguments of the `codex` tool. They travel over stdin, so no key ever shows in a process list. */
+export function openingArguments(
+  settings: LegacySettings,
+  config: SessionConfig,
+  launch: LegacyLaunch,
+  mcpServers: Fields,
+): Fields {
+  const { config: permissions, ...toolArguments } = permissionArguments(settings, config, launch.version);
+  const layers: Fields[] = [
+    { mcp_servers: mcpServers },
+    omit(config.overrides, DECIDED_BY_MODE),
+    providerSettings(settings, config, launch),
+    permissions,
+    // A session reads its settings anew, without those of the command line.
+    { skills: { bundled: { enabled: false } }, model_reasoning_effort: settings.effort },
+  ];
+  return {
+    ...toolArguments,
+    cwd: settings.folders.cwd,
+    model: settings.model,
+    config: dotted(layers.reduce((all, layer) => toMerged(all, layer))),
+  };
+}

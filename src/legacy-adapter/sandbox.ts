@@ -1,0 +1,95 @@
+// A mode, in the terms of the legacy runtime's `codex` tool.
+import { isAbsolute } from "node:path";
+import { toMerged } from "es-toolkit";
+import { type Folders, FULL_ACCESS, profileOf, READ_ONLY } from "../model/permissions/modes.ts";
+import type { TurnPermissions } from "../model/permissions/turn-permissions.ts";
+import { refusal } from "../protocol/refusal.ts";
+import type { Fields } from "../rpc/message.ts";
+import type { Version } from "../runtimes/codex-command.ts";
+import { deniedPlace, type SessionConfig } from "../runtimes/session-config.ts";
+import { has } from "./versions.ts";
+
+const OWN_PROFILE = "codex-bridge";
+const PATTERN = /[*?[]/;
+
+export type SandboxRequest = Pick<TurnPermissions, "mode" | "asksEveryCommand"> & { folders: Folders };
+
+/** Arguments of the tool. `config` is a tree of Codex's settings. */
+export type ToolArguments = { sandbox?: string; "approval-policy"?: string; config: Fields };
+
+function tooOldFor(what: string, version: Version): Error {
+  return refusal(
+    "mode_not_applied",
+    `The legacy runtime, Codex ${version.join(".")}, cannot apply ${what}. Unset CODEX_BRIDGE_LEGACY_CODEX to use the bundled one, or send /migrate.`,
+  );
+}
+
+function entries(places: string[], access: string): Fields {
+  return Object.fromEntries(places.map((place) => [place, access]));
+}
+
+function usingProfile(profile: Fields): ToolArguments {
+  // Any `sandbox` argument would take the place of the profile, and so drop its denials.
+  return { config: { default_permissions: OWN_PROFILE, permissions: { [OWN_PROFILE]: profile } } };
+}
+
+function extendedProfile({ mode, folders }: SandboxRequest, { denials }: SessionConfig): ToolArguments {
+  const base = profileOf(mode) ?? (mode === READ_ONLY ? ":read-only" : ":workspace");
+  const denied = denials
+    .map(({ place, inner }): Fields => ({ [place]: inner === undefined ? "deny" : { [inner]: "deny" } }))
+    .reduce((all, each) => toMerged(all, each), {});
+  const writable = entries(base === ":workspace" ? folders.additional : [], "write");
+  return usingProfile({ extends: base, filesystem: { ...writable, ...denied } });
+}
+
+function flatProfile({ mode, folders }: SandboxRequest, { denials }: SessionConfig, version: Version): ToolArguments {
+  const denied = denials.map((each) => deniedPlace(each, folders.cwd));
+  const areAllPaths = denied.every((place) => isAbsolute(place) && !PATTERN.test(place));
+  if (!has(version, "denials") || !areAllPaths) throw tooOldFor("the denials in Codex's configuration", version);
+  const temporary = process.platform === "win32" ? [":tmpdir"] : [":tmpdir", "/tmp"];
+  const writable = mode === READ_ONLY ? [] : [folders.cwd, ...folders.additional, ...temporary];
+  const filesystem = { ":root": "read", ...entries(writable, "write"), ...entries(denied, "none") };
+  // Its default sandbox on Linux enforces no denial.
+  return toMerged(usingProfile({ filesystem }), { config: { features: { use_linux_sandbox_bwrap: true } } });
+}
+
+function sandboxArguments(request: SandboxRequest, config: SessionConfig, version: Version): ToolArguments {
+  const { mode, folders } = request;
+  if (mode === FULL_ACCESS) return { sandbox: "danger-full-access", config: {} };
+
+  const isProfile = profileOf(mode) !== undefined;
+  if (isProfile || config.denials.length > 0) {
+    if (has(version, "extendedProfiles")) return extendedProfile(request, config);
+    if (isProfile) throw tooOldFor("a permission profile", version);
+    return flatProfile(request, config, version);
+  }
+
+  if (mode === READ_ONLY) return { sandbox: "read-only", config: {} };
+  // Codex's configuration may add folders and the network, which the mode does not have.
+  const limits = { writable_roots: folders.additional, network_access: false };
+  return { sandbox: "workspace-write", config: { sandbox_workspace_write: limits } };
+}
+
+function askingEveryCommand(cwd: string, { files }: SessionConfig, version: Version): ToolArguments {
+  if (!has(version, "implicitUntrusted")) return { "approval-policy": "untrusted", config: {} };
+  if (!files.approval_policy) return { config: { projects: { [cwd]: { trust_level: "untrusted" } } } };
+  throw refusal(
+    "mode_not_applied",
+    "This conversation asked before every command, and the legacy runtime cannot do that while Codex's config.toml sets approval_policy. Remove that setting, or choose a mode to go on without being asked each time.",
+  );
+}
+
+function approvalArguments(request: SandboxRequest, config: SessionConfig, version: Version): ToolArguments {
+  const { mode, asksEveryCommand, folders } = request;
+  if (asksEveryCommand) return askingEveryCommand(folders.cwd, config, version);
+  if (mode === FULL_ACCESS) return { "approval-policy": "never", config: {} };
+  // As in codex-acp, a profile goes with the configured policy.
+  const usesConfiguredPolicy = profileOf(mode) !== undefined && Boolean(config.files.approval_policy);
+  return usesConfiguredPolicy ? { config: {} } : { "approval-policy": "on-request", config: {} };
+}
+
+/** Refuses what this version cannot apply. Where codex-acp would ask a reviewer, the legacy runtime asks the user. */
+export function permissionArguments(request: SandboxRequest, config: SessionConfig, version: Version): ToolArguments {
+  const both = toMerged(sandboxArguments(request, config, version), approvalArguments(request, config, version));
+  return toMerged(both, { config: { approvals_reviewer: "user" } });
+}

@@ -1,0 +1,59 @@
+import { EVERYWHERE, excessOf, type Policy, SLASH_TMP, TMPDIR } from "./policy.ts";
+
+export const READ_ONLY = "read-only";
+export const WORKSPACE_WRITE = "workspace-write";
+export const AUTO_REVIEW = "agent";
+export const FULL_ACCESS = "agent-full-access";
+
+/** codex-acp's own modes, narrowest first. It offers one more for each permission profile in Codex's configuration. */
+export const BUILT_IN_MODES = [READ_ONLY, WORKSPACE_WRITE, AUTO_REVIEW, FULL_ACCESS] as const;
+export type BuiltInMode = (typeof BUILT_IN_MODES)[number];
+
+const PROFILE_PREFIX = "permission-profile:";
+
+/** The folder that a turn runs in, and the client's additional ones. */
+export type Folders = { cwd: string; additional: string[] };
+
+export function isBuiltInMode(mode: string): mode is BuiltInMode {
+  return BUILT_IN_MODES.some((each) => each === mode);
+}
+
+export function profileOf(mode: string): string | undefined {
+  return mode.startsWith(PROFILE_PREFIX) ? mode.slice(PROFILE_PREFIX.length) : undefined;
+}
+
+/** A profile can allow anything, so it is known only to lie between the narrowest mode and the widest. */
+export function isNoWiderThan(mode: string, limit: string): boolean {
+  if (mode === limit || mode === READ_ONLY || limit === FULL_ACCESS) return true;
+  return mode === WORKSPACE_WRITE && limit === AUTO_REVIEW;
+}
+
+/** What codex-acp has Codex apply in a mode. Codex adds the denials of its configuration to any sandbox. */
+export function policyOfMode(mode: BuiltInMode, { cwd, additional }: Folders, denied: string[]): Policy {
+  const readOnly: Policy = {
+    cwd,
+    approval: "user",
+    writable: [],
+    readOnly: [],
+    denied,
+    hasNetwork: false,
+    profile: null,
+  };
+  const writable = [cwd, ...additional, SLASH_TMP, TMPDIR];
+  switch (mode) {
+    case READ_ONLY:
+      return readOnly;
+    case WORKSPACE_WRITE:
+      return { ...readOnly, writable };
+    case AUTO_REVIEW:
+      return { ...readOnly, writable, approval: "reviewer" };
+    case FULL_ACCESS:
+      return { ...readOnly, writable: [EVERYWHERE], approval: "never", denied: [], hasNetwork: true };
+  }
+}
+
+/** Whether a policy that Codex has recorded allows no more than a mode does. */
+export function fitsMode(policy: Policy, mode: string, folders: Folders): boolean {
+  if (!isBuiltInMode(mode)) return policy.profile === profileOf(mode);
+  return excessOf(policy, policyOfMode(mode, folders, [])) === undefined;
+}

@@ -1,0 +1,81 @@
+import { workspaceKey } from "../workspace-path.ts";
+
+/** Writable places that are not one folder. */
+export const EVERYWHERE = ":root";
+export const SLASH_TMP = ":slash_tmp";
+export const TMPDIR = ":tmpdir";
+
+/** What a turn may do, in one shape for every version of Codex. Migrations store it, so fields are only ever added. */
+export type Policy = {
+  cwd: string | null;
+  /** Who is asked before an act outside the sandbox. `every-command` asks the user inside it too. */
+  approval: "every-command" | "user" | "reviewer" | "never";
+  writable: string[];
+  /** Places inside the writable ones that can only be read. */
+  readOnly: string[];
+  /** Paths and patterns that cannot be read. `EVERYWHERE` stands for all that the policy does not name. */
+  denied: string[];
+  hasNetwork: boolean;
+  /** The named permission profile that it came from. */
+  profile: string | null;
+};
+
+/** One thing that a policy allows and another does not. */
+export type Excess = { kind: "write" | "read"; place: string } | { kind: "network" | "approval" };
+
+export function isWithin(place: string, folder: string): boolean {
+  const [inner, outer] = [workspaceKey(place), workspaceKey(folder)];
+  return inner === outer || inner.startsWith(outer.endsWith("/") ? outer : `${outer}/`);
+}
+
+export function isSamePlace(one: string, other: string): boolean {
+  return workspaceKey(one) === workspaceKey(other);
+}
+
+export function isUnsandboxed({ writable }: Policy): boolean {
+  return writable.includes(EVERYWHERE);
+}
+
+function canWrite(policy: Policy, place: string): boolean {
+  const holdsPlace = (folder: string): boolean => isWithin(place, folder);
+  return (isUnsandboxed(policy) || policy.writable.some(holdsPlace)) && !policy.readOnly.some(holdsPlace);
+}
+
+function asksLess(wanted: Policy, allowed: Policy): boolean {
+  if (isUnsandboxed(allowed) && allowed.approval === "never") return false;
+  if (wanted.approval === "reviewer") return allowed.approval !== "reviewer";
+  // Inside a sandbox, never asking only means that nothing gets out of it.
+  return wanted.approval === "never" && isUnsandboxed(wanted);
+}
+
+/**
+ * The first thing that `wanted` allows and `allowed` does not. Asking before every command is left out: no mode can
+ * do that, so it takes the user's consent instead.
+ */
+export function excessOf(wanted: Policy, allowed: Policy): Excess | undefined {
+  const written =
+    wanted.writable.find((place) => !canWrite(allowed, place)) ??
+    allowed.readOnly.find((place) => canWrite(wanted, place));
+  if (written !== undefined) return { kind: "write", place: written };
+
+  const read = allowed.denied.find((place) => !wanted.denied.some((denied) => isWithin(place, denied)));
+  if (read !== undefined) return { kind: "read", place: read };
+
+  if (wanted.hasNetwork && !allowed.hasNetwork) return { kind: "network" };
+  return asksLess(wanted, allowed) ? { kind: "approval" } : undefined;
+}
+
+/** The same policy for a workspace that now lies at `cwd`. */
+export function movedTo(policy: Policy, cwd: string): Policy {
+  const from = policy.cwd;
+  if (from === null) return policy;
+  const move = (place: string): string =>
+    isWithin(place, from) ? cwd + workspaceKey(place).slice(workspaceKey(from).length) : place;
+  return {
+    ...policy,
+    cwd,
+    writable: policy.writable.map(move),
+    readOnly: policy.readOnly.map(move),
+    denied: policy.denied.map(move),
+  };
+}

@@ -1,0 +1,120 @@
+import {
+  AUTO_REVIEW,
+  type BuiltInMode,
+  type Folders,
+  FULL_ACCESS,
+  isNoWiderThan,
+  policyOfMode,
+  READ_ONLY,
+  WORKSPACE_WRITE,
+} from "./modes.ts";
+import { type Excess, excessOf, isSamePlace, movedTo, type Policy } from "./policy.ts";
+
+export type Workspace = Folders & {
+  /** `named`: not the conversation's own folder, but the user gave it. `other`: it only happens to run there. */
+  standing: "own" | "named" | "other";
+};
+
+/** What a conversation's permissions rest on, apart from the user's choices. */
+export type Precedent = {
+  /** How it last ran: before its migration, and since. Empty if that is not known. */
+  lastPolicies: Policy[];
+  workspace: Workspace;
+  /** What Codex's configuration denies today. */
+  configuredDenials: string[];
+};
+
+export type ModeChoice = {
+  mode: string;
+  /** Where the choice was made. Undefined means the conversation's own folder. */
+  folder: string | undefined;
+};
+
+export type UserDecisions = {
+  choice: ModeChoice | undefined;
+  /** The user has agreed that codex-acp does not ask before every command. */
+  hasConsented: boolean;
+};
+
+/** Why a conversation is read-only, although its user did not choose that and it may have had more. */
+export type Restriction = Excess | { kind: "other-folder" | "unknown-policy" };
+
+export type TurnPermissions = {
+  mode: string;
+  /** The legacy runtime is to ask before every command. */
+  asksEveryCommand: boolean;
+  /** codex-acp cannot do that, and the user has not yet agreed to go without. */
+  needsConsent: boolean;
+  restriction: Restriction | undefined;
+};
+
+type Grant = Pick<TurnPermissions, "mode" | "restriction">;
+
+function readOnlyBecause(restriction: Restriction | undefined): Grant {
+  return { mode: READ_ONLY, restriction };
+}
+
+function askedEveryCommand({ lastPolicies }: Precedent): boolean {
+  return lastPolicies.some(({ approval }) => approval === "every-command");
+}
+
+function excessOfMode(mode: BuiltInMode, precedent: Precedent): Excess | undefined {
+  const { lastPolicies, workspace, configuredDenials } = precedent;
+  const wanted = policyOfMode(mode, workspace, configuredDenials);
+  return lastPolicies
+    .map((policy) => (workspace.standing === "named" ? movedTo(policy, workspace.cwd) : policy))
+    .map((allowed) => excessOf(wanted, allowed))
+    .find((excess) => excess !== undefined);
+}
+
+function inherited(precedent: Precedent): Grant {
+  const { lastPolicies, workspace, configuredDenials } = precedent;
+  if (workspace.standing === "other") return readOnlyBecause({ kind: "other-folder" });
+  if (lastPolicies.length === 0) return readOnlyBecause({ kind: "unknown-policy" });
+
+  const wasReadOnly = lastPolicies.some(({ writable }) => writable.length === 0);
+  // Any wider mode would write unasked. What is left to say is a denial that no longer holds.
+  if (wasReadOnly || askedEveryCommand(precedent)) return readOnlyBecause(excessOfMode(READ_ONLY, precedent));
+
+  // Full access has no sandbox that could hold a denial.
+  const offered: BuiltInMode[] = configuredDenials.length > 0 ? [AUTO_REVIEW] : [FULL_ACCESS, AUTO_REVIEW];
+  const wider = offered.find((mode) => excessOfMode(mode, precedent) === undefined);
+  if (wider) return { mode: wider, restriction: undefined };
+
+  const excess = excessOfMode(WORKSPACE_WRITE, precedent);
+  return excess ? readOnlyBecause(excess) : { mode: WORKSPACE_WRITE, restriction: undefined };
+}
+
+function appliesIn({ cwd, standing }: Workspace, { folder }: ModeChoice): boolean {
+  if (standing === "named") return true;
+  return folder === undefined ? standing === "own" : isSamePlace(folder, cwd);
+}
+
+function limitedTo(limit: string | undefined, grant: Grant): Grant {
+  return limit === undefined || isNoWiderThan(grant.mode, limit) ? grant : { mode: limit, restriction: undefined };
+}
+
+function granted(precedent: Precedent, choice: ModeChoice | undefined): Grant {
+  if (choice && appliesIn(precedent.workspace, choice)) return { mode: choice.mode, restriction: undefined };
+  const grant = inherited(precedent);
+  // A choice that was made for another folder can still narrow.
+  const isNarrowed = choice !== undefined && grant.mode !== READ_ONLY && isNoWiderThan(choice.mode, grant.mode);
+  return isNarrowed ? { mode: choice.mode, restriction: undefined } : grant;
+}
+
+/**
+ * What a turn may do, on either runtime. `shown` is the mode that the thread's client shows, if it shows one: a wider
+ * choice in another window does not reach this thread.
+ */
+export function turnPermissions(
+  precedent: Precedent,
+  { choice, hasConsented }: UserDecisions,
+  shown: string | undefined,
+): TurnPermissions {
+  const asksEveryCommand = choice === undefined && askedEveryCommand(precedent);
+  return {
+    ...limitedTo(shown, granted(precedent, choice)),
+    asksEveryCommand,
+    needsConsent: asksEveryCommand && !hasConsented,
+  };
+}

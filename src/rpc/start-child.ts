@@ -1,0 +1,19 @@
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { execa } from "execa";
+import { Child, type ChildOptions, type Command, OWN_PROCESS_GROUP } from "./child.ts";
+
+type StartOptions = ChildOptions & { env: NodeJS.ProcessEnv; cwd?: string };
+
+/** Starts a long-lived child. Its streams and its end are `Child`'s business, so execa keeps out of both. */
+export function startChild({ file, args }: Command, { env, cwd, ...options }: StartOptions): Child {
+  const subprocess = execa(file, args, {
+    env,
+    extendEnv: false,
+    cwd,
+    buffer: false,
+    reject: false,
+    cleanup: false,
+    ...OWN_PROCESS_GROUP,
+  });
+  return new Child(subprocess as unknown as ChildProcessWithoutNullStreams, options);
+}
