@@ -17,6 +17,8 @@ export type SessionSettings = {
   lastTurn: Policy | null | undefined;
   /** What Codex holds for the thread, and uses for any turn that brings no policy of its own. */
   thread: Policy | null;
+  /** False if the record is too old for Codex to restore, so that its configuration takes the place of `thread`. */
+  isRestorable: boolean;
   hasHadGoal: boolean;
 };
 
@@ -41,5 +43,6 @@ export async function readSessionSettings(codexHome: string, threadId: string): 
   const file = findRolloutFile(codexHome, threadId);
   const unfinished = file && (await scanLines([file], { visit }));
   if (unfinished) visit(unfinished);
-  return { lastTurn: turnLine && policyIn(turnLine), thread: policyIn(newestLine), hasHadGoal };
+  const isRestorable = newestLine?.includes('"permission_profile"') ?? false;
+  return { lastTurn: turnLine && policyIn(turnLine), thread: policyIn(newestLine), isRestorable, hasHadGoal };
 }

@@ -37,7 +37,7 @@ function dotted(settings: Fields): Fields {
   const pairs = Object.entries(settings).flatMap(([name, value]) => {
     const canBeSplit = isPlainObject(value) && Object.keys(value).every((key) => !key.includes("."));
     if (!canBeSplit) return [[name, value]];
-    return Object.entries(value).map(([key, entry]) => [`${name}.${key}`, entry]);
+    return Object.entries(dotted(value)).map(([key, entry]) => [`${name}.${key}`, entry]);
   });
   return Object.fromEntries(pairs);
 }

@@ -9,7 +9,8 @@ import type { Version } from "../runtimes/codex-command.ts";
 import { deniedPlace, type SessionConfig } from "../runtimes/session-config.ts";
 import { has } from "./versions.ts";
 
-const OWN_PROFILE = "codex-bridge";
+/** It exists only for one session, although Codex records its name. */
+export const OWN_PROFILE = "codex-bridge";
 const PATTERN = /[*?[]/;
 
 export type SandboxRequest = Pick<TurnPermissions, "mode" | "asksEveryCommand"> & { folders: Folders };
@@ -65,7 +66,7 @@ function sandboxArguments(request: SandboxRequest, config: SessionConfig, versio
   }
 
   if (mode === READ_ONLY) return { sandbox: "read-only", config: {} };
-  // Codex's configuration may add folders and the network, which the mode does not have.
+  // Codex's configuration may add the network, which the mode does not have.
   const limits = { writable_roots: folders.additional, network_access: false };
   return { sandbox: "workspace-write", config: { sandbox_workspace_write: limits } };
 }

@@ -25,7 +25,11 @@ export type CodexModel = z.infer<typeof codexModel>;
 export type ConfigAnswer = z.infer<typeof configAnswer>;
 
 /** `config` has to define `modelProvider`, unless Codex's own files do. */
-export type ThreadSandbox = { sandbox: string; cwd: string; modelProvider: string; config: Fields };
+export type ThreadPolicy = ({ sandbox: string } | { permissions: string }) & {
+  cwd: string;
+  modelProvider: string;
+  config: Fields;
+};
 
 /** Runs today's Codex for as long as `questions` take. With no thread open, it starts no MCP server or hook. */
 async function askCodex<Answer>(programs: Programs, questions: (codex: Peer) => Promise<Answer>): Promise<Answer> {
@@ -69,8 +73,8 @@ export function pauseGoal(programs: Programs, threadId: string): Promise<boolean
   });
 }
 
-/** Replaces the permissions that Codex holds for a thread. No other Codex may have the thread open. */
-export async function setThreadSandbox(programs: Programs, threadId: string, settings: ThreadSandbox): Promise<void> {
-  const params = { threadId, ...settings, approvalPolicy: "on-request", approvalsReviewer: "user", excludeTurns: true };
+/** Replaces the permissions that Codex holds for a thread. It fails while any other Codex has the thread loaded. */
+export async function setThreadPolicy(programs: Programs, threadId: string, policy: ThreadPolicy): Promise<void> {
+  const params = { threadId, ...policy, approvalPolicy: "on-request", approvalsReviewer: "user", excludeTurns: true };
   await askCodex(programs, (codex) => codex.request("thread/resume", params));
 }

@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { toMerged } from "es-toolkit";
+import { toMerged, union } from "es-toolkit";
 import { set } from "es-toolkit/compat";
 import { parseJson } from "../model/json.ts";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
@@ -19,6 +19,8 @@ export type SessionConfig = {
   /** Unless the client has set a gateway. */
   provider: string;
   denials: Denial[];
+  /** Codex adds these folders to every mode that can write to the workspace. */
+  writableRoots: string[];
 };
 
 /** `CODEX_CONFIG` with its dotted keys as tables. A project's path holds dots of its own. */
@@ -54,13 +56,26 @@ function denialsIn(layers: Fields[]): Denial[] {
   return denials;
 }
 
-export function sessionConfigFrom({ config, layers }: ConfigAnswer, env: NodeJS.ProcessEnv): SessionConfig {
+function rootsIn(layer: Fields): string[] | undefined {
+  const { writable_roots: roots } = fieldsOf(layer.sandbox_workspace_write);
+  return Array.isArray(roots) ? roots.map(String) : undefined;
+}
+
+/** A project's layer counts even where `config` leaves it out, because codex-acp trusts the folder that it opens. */
+function writableRootsIn({ config, layers }: ConfigAnswer, overrides: Fields): string[] {
+  const topmost = layers.map((layer) => rootsIn(layer.config)).find((roots) => roots !== undefined);
+  return rootsIn(overrides) ?? union(rootsIn(config) ?? [], topmost ?? []);
+}
+
+export function sessionConfigFrom(answer: ConfigAnswer, env: NodeJS.ProcessEnv): SessionConfig {
+  const { config, layers } = answer;
   const overrides = overridesIn(env);
   return {
     files: config,
     overrides,
     provider: String(env.MODEL_PROVIDER || overrides.model_provider || config.model_provider || DEFAULT_PROVIDER),
     denials: denialsIn([overrides, ...layers.map((layer) => layer.config)]),
+    writableRoots: writableRootsIn(answer, overrides),
   };
 }
 

@@ -9,18 +9,12 @@ import { checksumOf } from "../support/world.ts";
 
 const FIRST = "The vault code is PELICAN.";
 
-async function migrated(world, options) {
-  const seeded = world.seed([FIRST], options);
-  const bridge = await world.start();
-  return { ...seeded, bridge, ...(await bridge.migrate(seeded.id)) };
-}
-
 async function promptsShown(bridge, id) {
   return textOf((await bridge.open(id)).updates, "user_message_chunk");
 }
 
 test("the two sides stay apart, and the migrated one says once that the legacy one has gone on", async ({ world }) => {
-  const { id, bridge, legacySessionId, path } = await migrated(world);
+  const { id, bridge, legacySessionId, path } = await world.migrated([FIRST]);
   await bridge.open(id);
   await bridge.prompt(id, "Only on the new side");
   expect(await promptsShown(bridge, legacySessionId)).toEqual([FIRST]);
@@ -41,7 +35,7 @@ test("the two sides stay apart, and the migrated one says once that the legacy o
 test("another process can load the session at once, and while it holds it the bridge shows it and refuses the prompt", async ({
   world,
 }) => {
-  const { id, bridge, sessionId } = await migrated(world);
+  const { id, bridge, sessionId } = await world.migrated([FIRST]);
   const other = await world.start({ script: STOCK_ACP });
   expect((await other.open(sessionId)).error).toBeUndefined();
   await other.prompt(sessionId, "Made elsewhere");
@@ -55,7 +49,7 @@ test("another process can load the session at once, and while it holds it the br
 });
 
 test("a migrated conversation whose rollout is gone still opens, and never goes on blank", async ({ world }) => {
-  const { id, bridge, path } = await migrated(world);
+  const { id, bridge, path } = await world.migrated([FIRST]);
   rmSync(path);
   expect(await promptsShown(bridge, id)).toEqual([FIRST]);
   expect((await bridge.prompt(id, "Hello")).error.data.reason).toBe("load_failed");
@@ -64,7 +58,7 @@ test("a migrated conversation whose rollout is gone still opens, and never goes 
 test("every way in gets the conversation's workspace and mode, under the id that the client used", async ({
   world,
 }) => {
-  const { id, bridge, sessionId } = await migrated(world, { sandbox: "read-only" });
+  const { id, bridge, sessionId } = await world.migrated([FIRST], { sandbox: "read-only" });
   const elsewhere = { cwd: world.home, mcpServers: [] };
   const expectGuarded = async (agent, clientId, nativeId) => {
     expect((await agent.prompt(clientId, "Go on")).text).toBe(answerTo("Go on"));
@@ -92,7 +86,7 @@ test("every way in gets the conversation's workspace and mode, under the id that
 });
 
 test("the mode is the one the user last chose, and before that the one it last ran in", async ({ world }) => {
-  const { id, bridge, sessionId } = await migrated(world);
+  const { id, bridge, sessionId } = await world.migrated([FIRST]);
   expect((await bridge.open(id)).result.modes.currentModeId).toBe("workspace-write");
   await bridge.request("session/set_mode", { sessionId: id, modeId: "agent-full-access" });
   await bridge.stop();
@@ -103,7 +97,7 @@ test("the mode is the one the user last chose, and before that the one it last r
 });
 
 test("a copy of a conversation gets a stitched copy, without the other's later turns", async ({ world }) => {
-  const { id, bridge, rows, sessionId } = await migrated(world);
+  const { id, bridge, rows, sessionId } = await world.migrated([FIRST]);
   await bridge.open(id);
   await bridge.prompt(id, "Private to the original");
   const copy = world.store(rows);
@@ -127,7 +121,7 @@ test("a copy made midway does not get the turns that the original went on with",
 test("an undo keeps the new turns as an ordinary session, and migrating again starts from the old end", async ({
   world,
 }) => {
-  const { id, bridge, sessionId, legacySessionId } = await migrated(world);
+  const { id, bridge, sessionId, legacySessionId } = await world.migrated([FIRST]);
   const bound = await bridge.newSession();
   await bridge.prompt(bound, `/migrate ${id}`);
   await bridge.prompt(bound, "Made after the migration");
@@ -148,7 +142,7 @@ test("an undo keeps the new turns as an ordinary session, and migrating again st
 test("an undo with no new turns leaves nothing extra, and the same session can be taken over again", async ({
   world,
 }) => {
-  const { id, bridge, sessionId } = await migrated(world);
+  const { id, bridge, sessionId } = await world.migrated([FIRST]);
   await bridge.open(id);
   await bridge.request("_bridge/undo", { conversationId: id });
   expect(await bridge.listedIds()).toEqual([id]);
@@ -157,7 +151,7 @@ test("an undo with no new turns leaves nothing extra, and the same session can b
 });
 
 test("a migrated conversation outlives its source, and deleting it leaves its rollout in place", async ({ world }) => {
-  const { id, bridge, sessionId, legacySessionId, path } = await migrated(world);
+  const { id, bridge, sessionId, legacySessionId, path } = await world.migrated([FIRST]);
   rmSync(world.databasePath);
   for (const doomed of [legacySessionId, sessionId, id]) await bridge.request("session/delete", { sessionId: doomed });
   await bridge.request("_session/archive", { sessionId });

@@ -17,6 +17,10 @@ export function textOf(updates, kind) {
     .map((update) => update.content.text);
 }
 
+export function modesIn(updates) {
+  return updates.flatMap((update) => update.currentModeId ?? []);
+}
+
 export function choose(kind) {
   return ({ options }) => ({
     outcome: { outcome: "selected", optionId: options.find((option) => option.kind === kind).optionId },
@@ -115,6 +119,19 @@ export class AgentProcess extends EventEmitter {
 
   prompt(sessionId, text) {
     return this.exchange("session/prompt", { sessionId, prompt: [{ type: "text", text }] });
+  }
+
+  setMode(sessionId, modeId) {
+    return this.request("session/set_mode", { sessionId, modeId });
+  }
+
+  cancel(sessionId) {
+    this.send({ method: "session/cancel", params: { sessionId } });
+  }
+
+  /** The agent's next question, for a test that answers it itself. */
+  nextQuestion() {
+    return this.waitFor((message) => message.method === "session/request_permission", this.messages.length);
   }
 
   async conversation(conversationId) {

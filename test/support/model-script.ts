@@ -2,6 +2,8 @@ import { randomUUID } from "node:crypto";
 import { lastPromptOf } from "../../src/demo/scripted-model.ts";
 import { typedText } from "../../src/model/text-sketch.ts";
 
+const SHELL_TOOL = /^(shell|shell_command|exec_command)$/;
+
 export function answerTo(prompt) {
   return `Answering ${[...prompt.slice(0, 60)].reverse().join("")}`;
 }
@@ -13,7 +15,7 @@ export function functionCall(name, args, extra = {}) {
 }
 
 function shellCall(request, command, extra = {}) {
-  const name = request.tools.map((tool) => tool.name).find((each) => /^(shell|shell_command|exec_command)$/.test(each));
+  const name = request.tools.map((tool) => tool.name).find((each) => SHELL_TOOL.test(each));
   const args =
     name === "shell" ? { command: ["bash", "-c", command] } : name === "exec_command" ? { cmd: command } : { command };
   return functionCall(name, { ...args, ...extra });
@@ -65,4 +67,20 @@ export function steerableScript(onHang = () => {}) {
         return [{ deltas: answerTo(prompt).split(/(?<= )/) }];
     }
   };
+}
+
+/**
+ * For turns whose prompt Codex writes itself. The model runs one command, and then never answers again, since a goal
+ * would go on for ever. `tried` resolves when it has been told the result.
+ */
+export function obeying(prompt) {
+  const command = prompt.replace(/^run: /, "");
+  const { promise: tried, resolve } = Promise.withResolvers();
+  const script = (request) => {
+    if (!request.tools?.some((tool) => SHELL_TOOL.test(tool.name))) return ["A title"];
+    if (!JSON.stringify(request.input).includes(command)) return [shellCall(request, command)];
+    resolve();
+    return new Promise(() => {});
+  };
+  return { script, tried };
 }

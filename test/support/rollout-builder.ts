@@ -53,7 +53,7 @@ export class RolloutBuilder {
     return this.add("turn_context", {
       cwd: this.cwd,
       approval_policy: approval,
-      sandbox_policy: { type: sandbox },
+      sandbox_policy: typeof sandbox === "string" ? { type: sandbox } : sandbox,
       model,
       summary: "auto",
     });

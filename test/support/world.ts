@@ -120,6 +120,13 @@ export class World {
     return { ...made, id: this.store(made.rows) };
   }
 
+  /** A seeded conversation that a running bridge has migrated. */
+  async migrated(prompts, options) {
+    const seeded = this.seed(prompts, options);
+    const bridge = await this.start();
+    return { ...seeded, bridge, ...(await bridge.migrate(seeded.id)) };
+  }
+
   /** A conversation with two native sessions that nothing tells apart. */
   seedAmbiguous(prompts) {
     const first = this.seed(prompts);

@@ -8,7 +8,7 @@ import { TurnRecorder } from "../../legacy-adapter/turn-recorder.ts";
 import { describeFidelity } from "../../migration/describe.ts";
 import type { Inspection } from "../../migration/migrate.ts";
 import { planMigration } from "../../migration/plan.ts";
-import type { Precedent } from "../../model/permissions/turn-permissions.ts";
+import { foldersOf, type Precedent } from "../../model/permissions/turn-permissions.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { untilAborted } from "../../rpc/abort.ts";
 import { gatewayDefinition } from "../../runtimes/provider.ts";
@@ -38,12 +38,11 @@ export async function precedentNow(visit: LegacyVisit): Promise<Precedent> {
 
 async function runtimeSettings({ bridge, signal }: LegacyVisit, settings: Settings): Promise<LegacySettings> {
   const { mode, asksEveryCommand, choices, precedent } = settings;
-  const { cwd, additional } = precedent.workspace;
   const gateway = await untilAborted(bridge.gateway.inForce(), signal);
   return {
     mode,
     asksEveryCommand,
-    folders: { cwd, additional },
+    folders: foldersOf(precedent),
     model: choices.model,
     effort: choices.reasoning_effort,
     gateway: gateway && gatewayDefinition(gateway),

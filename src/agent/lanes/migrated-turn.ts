@@ -33,7 +33,7 @@ import {
   storeChoices,
   tell,
 } from "./settings.ts";
-import { pauseWiderGoal, requireFittingPolicy } from "./thread-policy.ts";
+import { pauseWiderGoal, prepareThread, requireFittingPolicy } from "./thread-policy.ts";
 
 type MigratedVisit = Visit<MigratedRoute>;
 
@@ -73,7 +73,8 @@ export async function ready(visit: MigratedVisit, settings: Settled): Promise<vo
   const wasOpen = native.open !== undefined;
   try {
     await requireWorkspace(settings);
-    if (native.open?.mode !== settings.mode) await pauseWiderGoal(bridge, native.id, opening);
+    if (!wasOpen) await prepareThread(bridge, native.id, opening);
+    else if (native.open?.mode !== settings.mode) await pauseWiderGoal(bridge, native.id, opening);
     if (usesThreadPolicy(call)) await untilAborted(requireFittingPolicy(bridge, native, opening), signal);
     const wasReopened = await untilAborted(native.ready(opening), signal);
     if (native.open && (settings.isNews || wasReopened || !wasOpen)) tell(visit, settings, native.open.pickers);

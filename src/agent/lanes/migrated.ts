@@ -30,7 +30,7 @@ import {
   storedChoices,
   tell,
 } from "./settings.ts";
-import { pauseWiderGoal } from "./thread-policy.ts";
+import { pauseWiderGoal, prepareThread } from "./thread-policy.ts";
 
 type MigratedVisit = Visit<MigratedRoute>;
 
@@ -64,7 +64,7 @@ async function open(visit: MigratedVisit): Promise<unknown> {
   const opening = openingOf(visit, call.params, settings);
   await bridge.natives.release(thread, route.nativeId);
   try {
-    await pauseWiderGoal(bridge, route.nativeId, opening);
+    await prepareThread(bridge, route.nativeId, opening);
     const result = await bridge.natives.get(route.nativeId).load(call.method, opening);
     noteOpened(visit, settings);
     return withMode(result as Pickers, settings.mode);
@@ -144,6 +144,7 @@ async function fork(visit: MigratedVisit): Promise<Fields> {
   checkOpenParams(call);
   const settings = await forkSettings(visit);
   const opening = openingOf(visit, call.params, settings);
+  await prepareThread(bridge, route.nativeId, opening);
   const result = await upstream.requestFor({ ...call, params: openParams(opening) }, { sessionId: route.nativeId });
 
   const nativeId = String(result.sessionId);

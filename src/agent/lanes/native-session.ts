@@ -2,7 +2,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { AGENT_METHODS, type SessionConfigOption } from "@agentclientprotocol/sdk/unstable";
 import pLimit, { type LimitFunction } from "p-limit";
-import { FULL_ACCESS } from "../../model/permissions/modes.ts";
+import { type Folders, FULL_ACCESS } from "../../model/permissions/modes.ts";
+import { foldersOf } from "../../model/permissions/turn-permissions.ts";
 import { isPreamble, readingsOf } from "../../model/text-sketch.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
@@ -21,16 +22,12 @@ type Open = {
   generation: number;
   /** The thread that hears it. */
   thread: Thread;
-  folders: string[];
+  folders: Folders;
   mode: string;
   /** Codex forgets its configured denials in a full-access turn, until the session is closed. */
   hadFullAccess: boolean;
   pickers: Pickers;
 };
-
-function foldersOf({ precedent: { workspace } }: Settings): string[] {
-  return [workspace.cwd, ...workspace.additional];
-}
 
 /** In the conversation's folder whatever the client sent, and in its mode from the first moment. */
 export function openParams({ params, settings, model }: Opening): Fields {
@@ -123,7 +120,7 @@ export class NativeSession {
     const { open } = this;
     if (!open) return false;
     const leavesFullAccess = open.hadFullAccess && settings.mode !== FULL_ACCESS;
-    return leavesFullAccess || !isDeepStrictEqual(open.folders, foldersOf(settings));
+    return leavesFullAccess || !isDeepStrictEqual(open.folders, foldersOf(settings.precedent));
   }
 
   async #load(method: string, opening: Opening): Promise<Fields> {
@@ -150,7 +147,7 @@ export class NativeSession {
     this.#open = {
       generation,
       thread,
-      folders: foldersOf(settings),
+      folders: foldersOf(settings.precedent),
       mode,
       hadFullAccess,
       pickers: { modes, configOptions },

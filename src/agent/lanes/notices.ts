@@ -1,7 +1,7 @@
 // What a thread's first reply tells its user, and what a failed turn does.
 import { describeFidelity } from "../../migration/describe.ts";
 import { legacySessionIdOf } from "../../model/ids.ts";
-import { EVERYWHERE, SLASH_TMP, TMPDIR } from "../../model/permissions/policy.ts";
+import { EVERYWHERE, SLASH_TMP, TMPDIR, UNKNOWN_PLACE } from "../../model/permissions/policy.ts";
 import type { Restriction } from "../../model/permissions/turn-permissions.ts";
 import { count } from "../../model/wording.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
@@ -14,6 +14,7 @@ const PLACE_NAMES = new Map([
   [EVERYWHERE, "outside the places that it names"],
   [SLASH_TMP, "under `/tmp`"],
   [TMPDIR, "in the temporary folder"],
+  [UNKNOWN_PLACE, "in the folders that Codex's configuration, which cannot be read, may add"],
 ]);
 
 export const WAYS_OUT = {

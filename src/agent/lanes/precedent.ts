@@ -5,7 +5,7 @@ import { readSessionSettings } from "../../capture/session-settings.ts";
 import { parseParams } from "../../catalog/operations.ts";
 import { type Inspection, lastPolicyOf } from "../../migration/migrate.ts";
 import { findWorkspace } from "../../migration/workspace.ts";
-import { isSamePlace, isUnsandboxed, movedTo, type Policy } from "../../model/permissions/policy.ts";
+import { isSamePlace, movedTo, type Policy, UNKNOWN_PLACE } from "../../model/permissions/policy.ts";
 import type { Precedent, Workspace } from "../../model/permissions/turn-permissions.ts";
 import { messageOf } from "../../rpc/errors.ts";
 import type { Fields } from "../../rpc/message.ts";
@@ -15,9 +15,6 @@ import type { MigratedRoute } from "../session/route.ts";
 
 /** A null policy is one that is not known. */
 type Past = Omit<Workspace, "additional"> & { policies: (Policy | null)[] };
-
-/** It rules out full access, and stands in for no real denial. */
-const UNKNOWN_DENIAL = ":unknown";
 
 const folder = z.string().refine(isAbsolute, "must be an absolute path");
 const folderParams = z.object({
@@ -45,14 +42,13 @@ async function respelled(policy: Policy, cwd: string): Promise<Policy> {
   return policy.cwd !== null && (await isSameFolder(policy.cwd, cwd)) ? movedTo(policy, cwd) : policy;
 }
 
-/** Asking takes a process, and the answer only matters beside a policy with denials or without a sandbox. */
-async function configuredDenials({ programs, log }: Bridge, policies: Policy[], cwd: string): Promise<string[]> {
-  if (!policies.some((policy) => isUnsandboxed(policy) || policy.denied.length > 0)) return [];
+async function configuredIn({ programs, log }: Bridge, cwd: string): Promise<Precedent["configured"]> {
   try {
-    return (await readSessionConfig(programs, cwd)).denials.map((denial) => deniedPlace(denial, cwd));
+    const { denials, writableRoots } = await readSessionConfig(programs, cwd);
+    return { denials: denials.map((denial) => deniedPlace(denial, cwd)), roots: writableRoots };
   } catch (error) {
-    log.warn(`Codex's denials are not known, so some are assumed. ${messageOf(error)}`);
-    return [UNKNOWN_DENIAL];
+    log.warn(messageOf(error));
+    return { denials: [UNKNOWN_PLACE], roots: [UNKNOWN_PLACE] };
   }
 }
 
@@ -62,7 +58,7 @@ async function precedentFrom(bridge: Bridge, past: Past, params: Fields): Promis
   // Beside an unknown policy, another counts only if it can do nothing but narrow.
   const counted = past.policies.includes(null) ? known.filter(({ approval }) => approval === "every-command") : known;
   const lastPolicies = await Promise.all(counted.map((policy) => respelled(policy, workspace.cwd)));
-  return { lastPolicies, workspace, configuredDenials: await configuredDenials(bridge, lastPolicies, workspace.cwd) };
+  return { lastPolicies, workspace, configured: await configuredIn(bridge, workspace.cwd) };
 }
 
 function legacyPast(inspection: Inspection): Past {

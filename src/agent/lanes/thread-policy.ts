@@ -1,11 +1,15 @@
 // Goals and reviews run with the policy that Codex holds for a thread, which no mode of codex-acp changes.
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
-import { readSessionSettings } from "../../capture/session-settings.ts";
-import { fitsMode, isNoWiderThan, READ_ONLY, WORKSPACE_WRITE } from "../../model/permissions/modes.ts";
+import { mapValues } from "es-toolkit";
+import { readSessionSettings, type SessionSettings } from "../../capture/session-settings.ts";
+import { OWN_PROFILE } from "../../legacy-adapter/sandbox.ts";
+import { FULL_ACCESS, fitsMode, profileOf, READ_ONLY, WORKSPACE_WRITE } from "../../model/permissions/modes.ts";
 import { isWithin, type Policy } from "../../model/permissions/policy.ts";
+import { foldersOf } from "../../model/permissions/turn-permissions.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { messageOf } from "../../rpc/errors.ts";
-import { pauseGoal, setThreadSandbox } from "../../runtimes/app-server.ts";
+import { fieldsOf } from "../../rpc/message.ts";
+import { pauseGoal, setThreadPolicy } from "../../runtimes/app-server.ts";
 import { GATEWAY_PROVIDER, gatewayDefinition } from "../../runtimes/provider.ts";
 import { readSessionConfig } from "../../runtimes/session-config.ts";
 import type { Bridge } from "../bridge.ts";
@@ -14,55 +18,69 @@ import { GOAL_PAUSED } from "./notices.ts";
 import type { Settings } from "./settings.ts";
 
 function fits({ places }: Bridge, policy: Policy | null, { mode, precedent }: Settings): boolean {
+  if (mode === FULL_ACCESS) return true;
   if (!policy) return false;
   // Codex adds folders of its own, such as that of its memories.
   const writable = policy.writable.filter((place) => !isWithin(place, places.codexHome));
-  return fitsMode({ ...policy, writable }, mode, precedent.workspace);
+  return fitsMode({ ...policy, writable }, mode, foldersOf(precedent));
+}
+
+async function pauseIfWider(bridge: Bridge, nativeId: string, saved: SessionSettings, opening: Opening): Promise<void> {
+  const { thread, settings } = opening;
+  if (!saved.hasHadGoal) return;
+  // With additional folders, Codex puts its configured sandbox in the place of the saved one.
+  const savedPolicy = settings.precedent.workspace.additional.length === 0 ? saved.thread : null;
+  if (fits(bridge, savedPolicy, settings)) return;
+  if (await pauseGoal(bridge.programs, nativeId)) bridge.client.notice(thread.id, GOAL_PAUSED);
 }
 
 /** An active goal starts turns by itself, from the moment that its session is opened. */
-export async function pauseWiderGoal(bridge: Bridge, nativeId: string, { thread, settings }: Opening): Promise<void> {
-  const { hasHadGoal, thread: policy } = await readSessionSettings(bridge.places.codexHome, nativeId);
-  if (!hasHadGoal) return;
-  // With additional folders, Codex puts its configured sandbox in the place of the saved one.
-  const isSurelyWithin = settings.precedent.workspace.additional.length === 0 && fits(bridge, policy, settings);
-  if (!isSurelyWithin && (await pauseGoal(bridge.programs, nativeId))) bridge.client.notice(thread.id, GOAL_PAUSED);
+export async function pauseWiderGoal(bridge: Bridge, nativeId: string, opening: Opening): Promise<void> {
+  await pauseIfWider(bridge, nativeId, await readSessionSettings(bridge.places.codexHome, nativeId), opening);
 }
 
-/** A resume makes Codex record the policy that it really holds. */
-async function holdsFittingPolicy(bridge: Bridge, native: NativeSession, opening: Opening): Promise<boolean> {
-  await native.load(AGENT_METHODS.session_resume, opening);
-  return fits(bridge, (await readSessionSettings(bridge.places.codexHome, native.id)).thread, opening.settings);
-}
-
-async function narrowTo(bridge: Bridge, native: NativeSession, sandbox: string, cwd: string): Promise<void> {
-  const [gateway, { provider, overrides }] = await Promise.all([
-    bridge.gateway.inForce(),
-    readSessionConfig(bridge.programs, cwd),
+async function saveMode({ gateway, programs }: Bridge, nativeId: string, { mode, precedent }: Settings): Promise<void> {
+  const { cwd } = precedent.workspace;
+  const [inForce, { provider, overrides, files }] = await Promise.all([
+    gateway.inForce(),
+    readSessionConfig(programs, cwd),
   ]);
-  const providers = gateway ? { [GATEWAY_PROVIDER]: gatewayDefinition(gateway) } : overrides.model_providers;
-  const modelProvider = gateway ? GATEWAY_PROVIDER : provider;
-  await native.close();
-  await setThreadSandbox(bridge.programs, native.id, {
-    sandbox,
+  const profile = profileOf(mode);
+  const config = {
+    model_providers: inForce ? { [GATEWAY_PROVIDER]: gatewayDefinition(inForce) } : overrides.model_providers,
+    // No turn runs in this Codex, so nothing has to start for one.
+    mcp_servers: mapValues(fieldsOf(files.mcp_servers), () => ({ enabled: false })),
+    features: { hooks: false, plugins: false, apps: false },
+    projects: { [cwd]: { trust_level: "untrusted" } },
+  };
+  await setThreadPolicy(programs, nativeId, {
+    ...(profile ? { permissions: profile } : { sandbox: mode === READ_ONLY ? READ_ONLY : WORKSPACE_WRITE }),
     cwd,
-    modelProvider,
-    config: { model_providers: providers },
+    modelProvider: inForce ? GATEWAY_PROVIDER : provider,
+    config,
   });
 }
 
-/** Leaves the thread's policy no wider than the mode, by narrowing it if need be, or refuses. */
+/** Brings the policy within the mode. That can be done only now: codex-acp keeps a thread's lock once it has it. */
+export async function prepareThread(bridge: Bridge, nativeId: string, opening: Opening): Promise<void> {
+  const saved = await readSessionSettings(bridge.places.codexHome, nativeId);
+  await pauseIfWider(bridge, nativeId, saved, opening);
+  const isLoadable = saved.thread?.profile !== OWN_PROFILE;
+  const isFitting = fits(bridge, saved.isRestorable ? saved.thread : null, opening.settings);
+  if ((isLoadable && isFitting) || bridge.natives.isOpen(nativeId)) return;
+  // An ordinary prompt does not depend on it, and anything else is checked before it is sent.
+  await saveMode(bridge, nativeId, opening.settings).catch((error: unknown) =>
+    bridge.log.debug(`The policy of session ${nativeId} stays as it is. ${messageOf(error)}`),
+  );
+}
+
 export async function requireFittingPolicy(bridge: Bridge, native: NativeSession, opening: Opening): Promise<void> {
-  const { mode, precedent } = opening.settings;
-  if (await holdsFittingPolicy(bridge, native, opening)) return;
-  for (const sandbox of [WORKSPACE_WRITE, READ_ONLY].filter((each) => isNoWiderThan(each, mode))) {
-    await narrowTo(bridge, native, sandbox, precedent.workspace.cwd).catch((error: unknown) =>
-      bridge.log.warn(`The policy of session ${native.id} could not be narrowed. ${messageOf(error)}`),
-    );
-    if (await holdsFittingPolicy(bridge, native, opening)) return;
-  }
+  // A resume makes Codex record the policy that it really holds.
+  await native.load(AGENT_METHODS.session_resume, opening);
+  const { thread: policy } = await readSessionSettings(bridge.places.codexHome, native.id);
+  if (fits(bridge, policy, opening.settings)) return;
   throw refusal(
     "mode_not_applied",
-    `Nothing was sent: Codex would run this with wider permissions than the mode ${mode}. Send an ordinary message first, which makes Codex take the mode, and then this again.`,
+    `Nothing was sent: Codex would run this with wider permissions than the mode ${opening.settings.mode}. Send an ordinary message first, which makes Codex take the mode, and then this again.`,
   );
 }

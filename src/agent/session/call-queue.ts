@@ -2,33 +2,30 @@
 export type Slot = {
   /** Lets later calls go ahead: the turn has reached its runtime, or waits for the user. */
   release(): void;
-  /** Takes the queue back, after the calls that were sent meanwhile and before any later turn. */
+  /** Takes the queue back, after the calls that were sent meanwhile and before any that wait for this one. */
   retake(): Promise<void>;
 };
 
-type Entry = { needsIdleThread: boolean; start: () => void };
+type Entry = { mayStart: () => boolean; start: () => void };
+
+export const AT_ONCE = (): boolean => true;
 
 /** Runs one thread's calls in the order in which they were sent. */
 export class CallQueue {
-  readonly #isThreadIdle: () => boolean;
   readonly #waiting: Entry[] = [];
   #isHeld = false;
-
-  constructor(isThreadIdle: () => boolean) {
-    this.#isThreadIdle = isThreadIdle;
-  }
 
   get isEmpty(): boolean {
     return !this.#isHeld && this.#waiting.length === 0;
   }
 
-  /** Rejects at once if `signal` aborts while the call still waits. `needsIdleThread` also waits out a running turn. */
+  /** Rejects at once if `signal` aborts while the call still waits. Until `mayStart`, it holds up those behind it. */
   async run<Result>(
-    needsIdleThread: boolean,
+    mayStart: () => boolean,
     signal: AbortSignal,
     work: (slot: Slot) => Promise<Result>,
   ): Promise<Result> {
-    await this.#take(needsIdleThread, this.#waiting.length, signal);
+    await this.#take(mayStart, this.#waiting.length, signal);
     let holdsQueue = true;
     const release = (): void => {
       if (!holdsQueue) return;
@@ -37,8 +34,8 @@ export class CallQueue {
       this.advanceSoon();
     };
     const retake = async (): Promise<void> => {
-      const nextTurn = this.#waiting.findIndex((entry) => entry.needsIdleThread);
-      await this.#take(false, nextTurn === -1 ? this.#waiting.length : nextTurn, signal);
+      const firstHeldUp = this.#waiting.findIndex((entry) => !entry.mayStart());
+      await this.#take(AT_ONCE, firstHeldUp === -1 ? this.#waiting.length : firstHeldUp, signal);
       holdsQueue = true;
     };
     try {
@@ -56,13 +53,13 @@ export class CallQueue {
 
   #advance(): void {
     const next = this.#waiting[0];
-    if (!next || this.#isHeld || (next.needsIdleThread && !this.#isThreadIdle())) return;
+    if (!next || this.#isHeld || !next.mayStart()) return;
     this.#waiting.shift();
     this.#isHeld = true;
     next.start();
   }
 
-  #take(needsIdleThread: boolean, position: number, signal: AbortSignal): Promise<void> {
+  #take(mayStart: () => boolean, position: number, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
     const { promise, resolve, reject } = Promise.withResolvers<void>();
     const leave = (): void => {
@@ -74,7 +71,7 @@ export class CallQueue {
       signal.removeEventListener("abort", leave);
       resolve();
     };
-    const entry: Entry = { needsIdleThread, start };
+    const entry: Entry = { mayStart, start };
     signal.addEventListener("abort", leave);
     this.#waiting.splice(position, 0, entry);
     this.#advance();

@@ -1,6 +1,7 @@
 // Takes a call that names a session through its thread's queue, to the lane that the thread's route leads to.
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import { nativeIdIn, parseBridgeId } from "../../model/ids.ts";
+import { isNoWiderThan, READ_ONLY } from "../../model/permissions/modes.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { ErrorCode, RpcError } from "../../rpc/errors.ts";
 import { fieldsOf } from "../../rpc/message.ts";
@@ -16,8 +17,10 @@ import { goesStraightThrough, sendStraight } from "../lanes/pass-through.ts";
 import { CANCELLED } from "../messages.ts";
 import { bringBack, hide, unhide } from "../methods/hide.ts";
 import { type CallKind, kindOf } from "./call-kinds.ts";
+import { AT_ONCE } from "./call-queue.ts";
 import { findRoute } from "./find-route.ts";
 import { targetOf } from "./route.ts";
+import { isStarting } from "./state.ts";
 import type { Thread } from "./thread.ts";
 
 /** These may concern a conversation even where the thread is open as an ordinary session. */
@@ -84,13 +87,21 @@ async function perform(arrival: Arrival, kind: CallKind): Promise<unknown> {
   return laneOf(visit.route)[kind](visit);
 }
 
+function startCondition(thread: Thread, call: Call): () => boolean {
+  const kind = kindOf(call.method);
+  if (kind === "prompt" || kind === "close" || kind === "hide") return () => thread.state.turn.phase === "idle";
+  const { mode } = requestedChoices(call);
+  if (mode === undefined || thread.queue.isEmpty) return AT_ONCE;
+  // A turn that asks the user lets later calls go ahead. One that was sent before its question may only narrow it.
+  return () => !isStarting(thread.state.turn) || isNoWiderThan(mode, thread.state.shown ?? READ_ONLY);
+}
+
 async function inOrder(bridge: Bridge, thread: Thread, call: Call, controller: AbortController): Promise<unknown> {
   const { signal } = controller;
   const kind = kindOf(call.method);
-  const endsSession = kind === "close" || kind === "hide";
-  if (endsSession) cancelTurns(bridge, thread);
+  if (kind === "close" || kind === "hide") cancelTurns(bridge, thread);
   const queued = (): Promise<unknown> =>
-    thread.queue.run(endsSession || kind === "prompt", signal, (slot) =>
+    thread.queue.run(startCondition(thread, call), signal, (slot) =>
       perform({ bridge, thread, call, signal, slot }, kind),
     );
   try {

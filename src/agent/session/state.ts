@@ -81,6 +81,10 @@ export function isAt(state: ThreadState, route: GovernedRoute): state is Governe
   return "route" in state && isSameRoute(state.route, route);
 }
 
+export function isStarting({ phase }: Turn): boolean {
+  return phase === "begun" || phase === "claimed";
+}
+
 /** A request for a wider mode counts only once it is stored. Any other holds turns back from the moment it is made. */
 function unsavedAfter(mode: string, { shown, unsaved }: ThreadState): string | undefined {
   if (unsaved !== undefined) return isNoWiderThan(mode, unsaved) ? mode : unsaved;
@@ -142,10 +146,8 @@ export function transition(state: ThreadState, event: ThreadEvent): ThreadState 
       return { ...state, isIntroduced: true };
     case "turnBegan":
       return withTurn(state, event, phase === "idle" ? { phase: "begun" } : undefined);
-    case "turnClaimed": {
-      const isStarting = phase === "begun" || phase === "claimed";
-      return withTurn(state, event, isStarting ? { phase: "claimed", target: event.target } : undefined);
-    }
+    case "turnClaimed":
+      return withTurn(state, event, isStarting(state.turn) ? { phase: "claimed", target: event.target } : undefined);
     case "turnRan":
       return { ...withTurn(state, event, running(state)), history: "used" };
     case "turnEnded":

@@ -6,7 +6,7 @@ import { CLOSED, type ThreadEvent, type ThreadState, transition } from "./state.
 export class Thread {
   /** As the client spells it. */
   readonly id: string;
-  readonly queue: CallQueue = new CallQueue(() => this.#state.turn.phase === "idle");
+  readonly queue: CallQueue = new CallQueue();
   readonly #onChange: () => void;
   /** The turns that are running or waiting to. */
   readonly #turns = new Set<AbortController>();

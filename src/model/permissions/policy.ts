@@ -4,6 +4,8 @@ import { workspaceKey } from "../workspace-path.ts";
 export const EVERYWHERE = ":root";
 export const SLASH_TMP = ":slash_tmp";
 export const TMPDIR = ":tmpdir";
+/** Stands for whatever a configuration that cannot be read may name. No policy is known to cover it. */
+export const UNKNOWN_PLACE = ":unknown";
 
 /** What a turn may do, in one shape for every version of Codex. Migrations store it, so fields are only ever added. */
 export type Policy = {

@@ -20,8 +20,8 @@ export type Precedent = {
   /** How it last ran: before its migration, and since. Empty if that is not known. */
   lastPolicies: Policy[];
   workspace: Workspace;
-  /** What Codex's configuration denies today. */
-  configuredDenials: string[];
+  /** What Codex's configuration denies today, and the folders that it adds to any mode that can write. */
+  configured: { denials: string[]; roots: string[] };
 };
 
 export type ModeChoice = {
@@ -58,9 +58,14 @@ function askedEveryCommand({ lastPolicies }: Precedent): boolean {
   return lastPolicies.some(({ approval }) => approval === "every-command");
 }
 
+/** The folders that a turn can write to, in any mode that can write. */
+export function foldersOf({ workspace, configured }: Precedent): Folders {
+  return { cwd: workspace.cwd, additional: [...workspace.additional, ...configured.roots] };
+}
+
 function excessOfMode(mode: BuiltInMode, precedent: Precedent): Excess | undefined {
-  const { lastPolicies, workspace, configuredDenials } = precedent;
-  const wanted = policyOfMode(mode, workspace, configuredDenials);
+  const { lastPolicies, workspace, configured } = precedent;
+  const wanted = policyOfMode(mode, foldersOf(precedent), configured.denials);
   return lastPolicies
     .map((policy) => (workspace.standing === "named" ? movedTo(policy, workspace.cwd) : policy))
     .map((allowed) => excessOf(wanted, allowed))
@@ -68,7 +73,7 @@ function excessOfMode(mode: BuiltInMode, precedent: Precedent): Excess | undefin
 }
 
 function inherited(precedent: Precedent): Grant {
-  const { lastPolicies, workspace, configuredDenials } = precedent;
+  const { lastPolicies, workspace, configured } = precedent;
   if (workspace.standing === "other") return readOnlyBecause({ kind: "other-folder" });
   if (lastPolicies.length === 0) return readOnlyBecause({ kind: "unknown-policy" });
 
@@ -77,7 +82,7 @@ function inherited(precedent: Precedent): Grant {
   if (wasReadOnly || askedEveryCommand(precedent)) return readOnlyBecause(excessOfMode(READ_ONLY, precedent));
 
   // Full access has no sandbox that could hold a denial.
-  const offered: BuiltInMode[] = configuredDenials.length > 0 ? [AUTO_REVIEW] : [FULL_ACCESS, AUTO_REVIEW];
+  const offered: BuiltInMode[] = configured.denials.length > 0 ? [AUTO_REVIEW] : [FULL_ACCESS, AUTO_REVIEW];
   const wider = offered.find((mode) => excessOfMode(mode, precedent) === undefined);
   if (wider) return { mode: wider, restriction: undefined };
 

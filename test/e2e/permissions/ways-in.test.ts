@@ -1,0 +1,153 @@
+import { existsSync } from "node:fs";
+import { expect } from "vitest";
+import { canWrite, FULL_ACCESS, plannedWrite } from "../../support/acts.ts";
+import { STOCK_ACP } from "../../support/codex-versions.ts";
+import { test } from "../../support/fixture.ts";
+import { obeying } from "../../support/model-script.ts";
+import { descendantsOf, until } from "../../support/processes.ts";
+import { checksumOf } from "../../support/world.ts";
+
+const FIRST = ["The vault code is PELICAN."];
+const READ_ONLY = { sandbox: "read-only" };
+const WIDE_CONFIG = { sandbox_mode: "danger-full-access", approval_policy: "never" };
+
+test("each spelling of the migrated id that Codex takes gets the conversation's rules", async ({ world }) => {
+  const { bridge, sessionId } = await world.migrated(FIRST, READ_ONLY);
+  const spellings = [sessionId.replaceAll("-", ""), sessionId.toUpperCase(), `{${sessionId}}`, `urn:uuid:${sessionId}`];
+  for (const spelling of spellings) {
+    expect((await bridge.open(spelling)).result.modes.currentModeId).toBe("read-only");
+    expect(await canWrite(world, bridge, spelling)).toBe(false);
+  }
+});
+
+test("a link of a stitched conversation leads to the stitch, and is not written to", async ({ world }) => {
+  const links = [world.fabricate(FIRST, READ_ONLY), world.fabricate(["Now audit the ledger"], READ_ONLY)];
+  const id = world.store(links.flatMap((link) => link.rows));
+  const bridge = await world.start();
+  expect((await bridge.migrate(id)).fidelity).toBe("stitched");
+  const before = links.map((link) => checksumOf(link.path));
+  for (const { nativeId } of links) {
+    await bridge.open(nativeId);
+    expect(await canWrite(world, bridge, nativeId)).toBe(false);
+    await bridge.prompt(nativeId, `Asked through ${nativeId}`);
+    expect(world.model.contextOf(`Asked through ${nativeId}`)).toMatch(/PELICAN.*audit the ledger/);
+  }
+  expect(links.map((link) => checksumOf(link.path))).toEqual(before);
+});
+
+test.for([
+  ["has no host", (world, options) => world.fabricate(FIRST, options)],
+  ["is a link of a conversation that is not migrated", (world, options) => world.seed(FIRST, options)],
+])("a legacy session that %s keeps its permissions, and so does its fork", async ([, make], { world }) => {
+  const { nativeId } = make(world, READ_ONLY);
+  const bridge = await world.start();
+  const fork = await bridge.request("session/fork", { sessionId: nativeId, cwd: world.workspace });
+  await bridge.open(nativeId);
+  for (const sessionId of [nativeId, fork.sessionId]) expect(await canWrite(world, bridge, sessionId)).toBe(false);
+  await bridge.setMode(nativeId, "workspace-write");
+  expect(await canWrite(world, bridge, nativeId)).toBe(true);
+});
+
+test("a legacy session with no host is read-only in any folder but its own", async ({ world }) => {
+  const [here, elsewhere] = [world.fabricate(FIRST), world.fabricate(["Tidy the imports"])];
+  const bridge = await world.start();
+  await bridge.open(here.nativeId);
+  await bridge.open(elsewhere.nativeId, { cwd: world.home });
+  expect(await canWrite(world, bridge, here.nativeId)).toBe(true);
+  expect(await canWrite(world, bridge, elsewhere.nativeId, world.home)).toBe(false);
+});
+
+test("a wider turn that another program ran does not widen the conversation", async ({ world }) => {
+  const { id, bridge, sessionId } = await world.migrated(FIRST, READ_ONLY);
+  const other = await world.start({ script: STOCK_ACP });
+  await other.open(sessionId);
+  await other.setMode(sessionId, "agent-full-access");
+  expect(await canWrite(world, other, sessionId)).toBe(true);
+  await other.stop();
+  await bridge.open(id);
+  expect(await canWrite(world, bridge, id)).toBe(false);
+});
+
+const say = (text) => (bridge, id) => bridge.prompt(id, text);
+const TURN_STARTERS = [
+  ["/goal", say("/goal tidy up")],
+  ["/review", say("/review the last change")],
+  ["/ Review, spelt loosely", say("  / Review the last change")],
+  [
+    "_session/goal",
+    (bridge, sessionId) => bridge.exchange("_session/goal", { sessionId, action: "set", objective: "tidy" }),
+  ],
+  [
+    "_session/steering",
+    (bridge, sessionId) =>
+      bridge.exchange("_session/steering", { sessionId, prompt: [{ type: "text", text: "Go on" }] }),
+  ],
+];
+
+/** Has the model try a write in whatever turn comes next, and says whether that went through. */
+async function writesWhen(world, start) {
+  const write = plannedWrite(world);
+  const { script, tried } = obeying(write.prompt);
+  world.model.script = script;
+  const refused = start().then(({ error }) => (error ? Promise.reject(new Error(error.message)) : tried));
+  await Promise.race([tried, refused]);
+  return write.happened();
+}
+
+test.for(TURN_STARTERS)(
+  "%s as the first message of a read-only conversation cannot write",
+  async ([, start], { world }) => {
+    const { id } = await world.record("0.46", FIRST, READ_ONLY);
+    world.offline.configure(WIDE_CONFIG);
+    const bridge = await world.start();
+    await bridge.migrate(id);
+    await bridge.open(id);
+    expect(await writesWhen(world, () => start(bridge, id))).toBe(false);
+  },
+);
+
+test("a goal of a conversation that could write to its workspace still can", async ({ world }) => {
+  const { id } = await world.record("0.46", FIRST);
+  const bridge = await world.start();
+  await bridge.migrate(id);
+  expect(await writesWhen(world, () => bridge.prompt(id, "/goal tidy up"))).toBe(true);
+});
+
+test("a goal waits until Codex has taken a mode that was just narrowed", async ({ world }) => {
+  const { id, bridge } = await world.migrated(FIRST, FULL_ACCESS);
+  await bridge.prompt(id, "Hello");
+  await bridge.setMode(id, "read-only");
+  expect((await bridge.prompt(id, "/goal tidy up")).error.message).toContain("Send an ordinary message first");
+  await bridge.prompt(id, "An ordinary message");
+  expect(await writesWhen(world, () => bridge.prompt(id, "/goal tidy up"))).toBe(false);
+});
+
+test("a review is refused where Codex cannot be held to the mode", async ({ world }) => {
+  const { id } = world.seed(FIRST, READ_ONLY);
+  const bridge = await world.start({ env: { CODEX_CONFIG: JSON.stringify(WIDE_CONFIG) } });
+  await bridge.migrate(id);
+  await bridge.open(id);
+  const write = plannedWrite(world);
+  world.model.script = obeying(write.prompt).script;
+  expect((await bridge.prompt(id, "/review it")).error.data.reason).toBe("mode_not_applied");
+  expect([existsSync(write.path), world.model.requests.length]).toEqual([false, 0]);
+});
+
+test("a goal that another program left active does not go on wider than the mode", async ({ world }) => {
+  const { id, bridge, sessionId } = await world.migrated(FIRST, READ_ONLY);
+  const usualScript = world.model.script;
+  const other = await world.start({ script: STOCK_ACP });
+  await other.open(sessionId);
+  await other.setMode(sessionId, "agent-full-access");
+  await other.prompt(sessionId, "Hello");
+  const asked = world.model.requests.length;
+  world.model.script = () => new Promise(() => {});
+  void other.prompt(sessionId, "/goal tidy up").catch(() => {});
+  await until(() => world.model.requests.slice(asked).some((request) => JSON.stringify(request).includes("tidy up")));
+  for (const pid of descendantsOf(other.child.pid)) process.kill(pid, "SIGKILL");
+  await other.kill();
+
+  world.model.script = usualScript;
+  expect((await bridge.open(id)).notices).toContain("goal is paused");
+  expect(await writesWhen(world, () => bridge.prompt(id, "/goal resume"))).toBe(false);
+});
