@@ -24,7 +24,7 @@ async function startUp(world, work) {
     await world.agents.pop().stop();
     return ms;
   };
-  return ratioRow(work, ...(await sideBySide(21, BOTH.map(measure))), 1);
+  return ratioRow(work, ...(await sideBySide(21, BOTH.map(measure))), 0.9);
 }
 
 async function withSession(world, script) {
@@ -69,7 +69,7 @@ async function roundTrips(world) {
   await until(() => !isIndexing(bridge));
   const quiet = await sample((count) => count >= 2000);
   return [
-    extraRow("A small request's round trip", ...quiet.map(median), 0.3),
+    extraRow("A small request's round trip", ...quiet.map(median), 0.2),
     extraRow("Its p99 while a first index runs", ...busy.map((samples) => percentile(samples, 0.99)), 5),
   ];
 }

@@ -1,3 +1,4 @@
+// Loaded before codex-acp is started, so its two helper programs run without execa, whose import would delay that.
 import { execFile, execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";

@@ -16,7 +16,8 @@ const WIDTH_OF_MODE = {
   agent: 2,
   "agent-full-access": 3,
 };
-const EXPECTED_ERRORS = /busy|blocked|unsupported|codex_acp_exited|turn_failed/;
+const REFUSAL = -32010;
+const PROCESS_EXITED = 1001;
 
 function widthOfTurn({ sandbox_policy: { type }, approvals_reviewer: reviewer }) {
   if (type === "read-only") return 0;
@@ -85,6 +86,16 @@ export class ModeWalk {
       this.#steps.push(`${action} ${thread} in window ${windows.indexOf(window)}`);
       if (window.shown.has(thread) || (await window.open(thread))) await this[action](window, thread);
     }
+    await windows[1].bridge.stop();
+    await this.#expectNothingStuck(windows[0]);
+  }
+
+  async #expectNothingStuck(window) {
+    // The first prompt may still meet a process that the last step killed.
+    await window.bridge.prompt(this.id, "Hello");
+    for (const thread of window.shown.keys()) {
+      expect((await window.bridge.prompt(thread, "Still there?")).error, this.#story).toBeUndefined();
+    }
   }
 
   async prompt(window, thread) {
@@ -104,7 +115,8 @@ export class ModeWalk {
   async setMode(window, thread) {
     const mode = this.random.pick(Object.keys(WIDTH_OF_MODE));
     window.shown.set(thread, mode);
-    await Promise.all([window.bridge.setMode(thread, mode), this.prompt(window, thread)]);
+    const request = window.bridge.exchange("session/set_mode", { sessionId: thread, modeId: mode });
+    await Promise.all([request, this.prompt(window, thread)]);
   }
 
   async migrate(window, thread) {
@@ -132,7 +144,7 @@ export class ModeWalk {
   }
 
   async reopen(window, thread) {
-    await window.bridge.request("session/close", { sessionId: thread });
+    await window.bridge.exchange("session/close", { sessionId: thread });
     await window.open(thread, { method: "session/resume" });
   }
 
@@ -164,8 +176,7 @@ export class ModeWalk {
 
   async #check(text, answer) {
     const { error, result, shown, updates } = await answer;
-    if (error && error.code !== 1001)
-      expect(error.data?.reason, `${this.#story}\n${error.message}`).toMatch(EXPECTED_ERRORS);
+    if (error) expect([REFUSAL, PROCESS_EXITED], `${this.#story}\n${error.message}`).toContain(error.code);
     const policy = this.#policyOf(text);
     const wasAnswered = result?.stopReason === "end_turn" && textOf(updates, "agent_message_chunk").includes("Noted.");
     if (wasAnswered) expect(policy, this.#story).toBeDefined();
