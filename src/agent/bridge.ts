@@ -3,7 +3,7 @@ import type { Log } from "../model/log.ts";
 import type { Audience } from "./audience.ts";
 import type { Client } from "./client.ts";
 import type { Gateway } from "./gateway.ts";
-import type { NativeSessions } from "./lanes/native-session.ts";
+import type { NativeSessions } from "./lanes/native-sessions.ts";
 import type { ListSubscriptions } from "./list/subscriptions.ts";
 import type { LiveIndex } from "./live-index.ts";
 import type { Conversations } from "./session/conversations.ts";

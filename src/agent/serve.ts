@@ -13,7 +13,7 @@ import type { Bridge } from "./bridge.ts";
 import { Client } from "./client.ts";
 import { upstreamListener } from "./from-upstream.ts";
 import { Gateway } from "./gateway.ts";
-import { NativeSessions } from "./lanes/native-session.ts";
+import { NativeSessions } from "./lanes/native-sessions.ts";
 import { ListSubscriptions } from "./list/subscriptions.ts";
 import { LiveIndex } from "./live-index.ts";
 import { routeFromClient } from "./router.ts";

@@ -8,5 +8,10 @@ const environment = readEnvironment();
 const isClientFlag =
   first?.startsWith("-") && !args.some((arg) => /^(-h|--help|-V|--version)$/.test(arg)) && !process.stdin.isTTY;
 
-if (first === undefined || isClientFlag) await runAgent(environment);
-else process.exitCode = await (await import("./program.ts")).runProgram(environment, args);
+async function runSubcommand(): Promise<void> {
+  const { runProgram } = await import("./program.ts");
+  process.exitCode = await runProgram(environment, args);
+}
+
+// Not awaited: the launcher requires this module, which rules out a top-level await.
+void (first === undefined || isClientFlag ? runAgent(environment) : runSubcommand());

@@ -4,6 +4,9 @@ import { dirname, join } from "node:path";
 import type { Command } from "../rpc/child.ts";
 import { entryPoint } from "../rpc/entry-points.ts";
 
+/** codex-acp builds its schemas as it loads. V8 would grow its young generation this far anyway, but step by step. */
+const ROOMY_START = "--min-semi-space-size=8";
+
 /** The programs that the bridge starts, as the user set them. Unset ones are the bundled ones. */
 export type Programs = {
   acpPath: string | undefined;
@@ -52,6 +55,6 @@ export function legacyCodexPath(programs: Programs): string {
 
 export function acpLaunch(programs: Programs, args: string[] = []): Launch {
   if (programs.acpPath) return { command: commandFor(programs.acpPath, args), env: programs.env };
-  const command = commandFor(entryPoint("cached-start"), [bundledAcp(), ...args]);
+  const command = { file: process.execPath, args: [ROOMY_START, entryPoint("cached-start"), bundledAcp(), ...args] };
   return { command, env: { ...programs.env, CODEX_PATH: currentCodexPath(programs) } };
 }

@@ -9,6 +9,7 @@ import { RpcError } from "../../rpc/errors.ts";
 import type { Fields, Response } from "../../rpc/message.ts";
 import { AUTH_REQUIRED_CODE, causeOf, isHeldElsewhere, lateFailureIn } from "../../runtimes/acp-errors.ts";
 import { type MigrationRecord, markAnnounced } from "../../store/migrations.ts";
+import type { Choices } from "../../store/routes.ts";
 import { CANCELLED, consentRequest, NOT_SENT, YES } from "../messages.ts";
 import { startsTurn, usesThreadPolicy } from "../session/call-kinds.ts";
 import type { MigratedRoute } from "../session/route.ts";
@@ -41,8 +42,12 @@ function migrationInForce({ origin }: MigratedRoute): MigrationRecord | undefine
   return origin.kind === "migration" && origin.record.undoneAt === null ? origin.record : undefined;
 }
 
+export function modelOf(route: MigratedRoute, choices: Choices): string | undefined {
+  return choices.model ?? migrationInForce(route)?.model ?? undefined;
+}
+
 export function openingOf({ thread, route }: MigratedVisit, params: Fields, settings: Settings): Opening {
-  return { thread, params, settings, model: settings.choices.model ?? migrationInForce(route)?.model ?? undefined };
+  return { thread, params, settings, model: modelOf(route, settings.choices) };
 }
 
 /** While the session is not open here, another program may be running turns in it. */
@@ -73,7 +78,7 @@ export async function ready(visit: MigratedVisit, settings: Settled): Promise<vo
   const wasOpen = native.open !== undefined;
   try {
     await requireWorkspace(settings);
-    if (!wasOpen) await prepareThread(bridge, native.id, opening);
+    if (!wasOpen) await untilAborted(prepareThread(bridge, native.id, opening), signal);
     else if (native.open?.mode !== settings.mode) await pauseWiderGoal(bridge, native.id, opening);
     if (usesThreadPolicy(call)) await untilAborted(requireFittingPolicy(bridge, native, opening), signal);
     const wasReopened = await untilAborted(native.ready(opening), signal);
@@ -114,7 +119,7 @@ function firstReplyNotices(visit: MigratedVisit, settings: Settled): string[] {
   const notices = permissionNotices(settings);
   const migration = migrationInForce(route);
   if (migration?.fidelity === "partial") notices.push(partialNotice(migration));
-  const wanted = openingOf(visit, {}, settings).model;
+  const wanted = modelOf(route, settings.choices);
   const current = selectIn(bridge.natives.get(route.nativeId).open?.pickers ?? {}, "model")?.currentValue;
   if (wanted && current && wanted !== current) notices.push(replacedModelNotice(wanted, current));
   return notices;

@@ -4,23 +4,23 @@ import { untilAborted } from "../../rpc/abort.ts";
 import type { Fields } from "../../rpc/message.ts";
 import { causeOf } from "../../runtimes/acp-errors.ts";
 import { EXTENSIONS } from "../../runtimes/acp-methods.ts";
-import { addFork, choose } from "../../store/routes.ts";
+import { choose } from "../../store/routes.ts";
 import type { Bridge } from "../bridge.ts";
 import { type Call, withParams } from "../call.ts";
 import { commandList } from "../messages.ts";
 import type { MigratedRoute } from "../session/route.ts";
 import type { Thread } from "../session/thread.ts";
 import { requestedChoices } from "./choices.ts";
+import { fork } from "./fork.ts";
 import type { Arrival, Lane, Visit } from "./lane.ts";
 import { replayLegacy } from "./legacy.ts";
-import { openingOf, precedentNow, prompt, ready, steer } from "./migrated-turn.ts";
-import { openParams, withoutPreamble } from "./native-session.ts";
+import { modelOf, openingOf, precedentNow, prompt, ready, steer } from "./migrated-turn.ts";
+import { withoutPreamble } from "./native-updates.ts";
 import { offeredPickers, type Pickers, withMode, withOffered, withValue } from "./pickers.ts";
 import { migratedPrecedent } from "./precedent.ts";
 import {
   checkOpenParams,
   chooseMode,
-  initialChoices,
   noteOpened,
   openingSettings,
   type Settings,
@@ -39,7 +39,7 @@ async function pickersUnopened(visit: MigratedVisit, settings: Settings): Promis
   const { bridge, route } = visit;
   const open = bridge.natives.get(route.nativeId).open?.pickers;
   const { modes, configOptions } = open ?? (await offeredPickers(bridge.upstream, settings.precedent.workspace));
-  const wanted = { model: openingOf(visit, {}, settings).model, reasoning_effort: settings.choices.reasoning_effort };
+  const wanted = { model: modelOf(route, settings.choices), reasoning_effort: settings.choices.reasoning_effort };
   return withMode({ modes, configOptions: configOptions && withOffered(configOptions, wanted) }, settings.mode);
 }
 
@@ -83,10 +83,13 @@ async function open(visit: MigratedVisit): Promise<unknown> {
 
 async function show(visit: MigratedVisit): Promise<void> {
   const settings = await settle(visit, await precedentNow(visit));
-  // If it cannot be opened now, the next prompt says why.
-  await ready(visit, { ...settings, isNews: true }).catch(async () =>
-    tell(visit, settings, await pickersUnopened(visit, settings)),
-  );
+  try {
+    await ready(visit, { ...settings, isNews: true });
+  } catch (error) {
+    // The next prompt says why.
+    visit.bridge.log.warn(`Session ${visit.route.nativeId} cannot be continued now: ${causeOf(error)}`);
+    tell(visit, settings, await pickersUnopened(visit, settings));
+  }
 }
 
 /** codex-acp is given the mode when a turn starts, so it can be chosen while the session cannot be opened. */
@@ -117,67 +120,10 @@ async function configure(visit: MigratedVisit): Promise<unknown> {
     : result;
 }
 
-/** The settings that a call which opens nothing sees. No thread changes. */
-async function settingsUnopened(visit: MigratedVisit, limit: string | undefined): Promise<Settings> {
-  const precedent = await migratedPrecedent(visit.bridge, visit.route, visit.call.params);
-  return settingsFrom(precedent, await storedChoices(visit), limit);
-}
-
-/** A fork starts with what its parent shows, unless its own params choose a mode. */
-async function forkSettings(visit: MigratedVisit): Promise<Settings> {
-  const { unsaved, shown } = visit.thread.state;
-  const { precedent, choices, mode } = await settingsUnopened(visit, unsaved ?? shown);
-  const { title: _, ...inherited } = choices;
-  const isChosen = choices.mode !== undefined || mode !== settingsFrom(precedent, choices, undefined).mode;
-  const kept = isChosen ? { mode, mode_folder: precedent.workspace.cwd } : {};
-  const model = openingOf(visit, {}, settingsFrom(precedent, choices, undefined)).model;
-  return settingsFrom(
-    precedent,
-    { ...inherited, ...kept, model, ...(await initialChoices(visit, precedent)) },
-    undefined,
-  );
-}
-
-async function fork(visit: MigratedVisit): Promise<Fields> {
-  const { bridge, route, call } = visit;
-  const { upstream, store, threads, natives } = bridge;
-  checkOpenParams(call);
-  const settings = await forkSettings(visit);
-  const opening = openingOf(visit, call.params, settings);
-  await prepareThread(bridge, route.nativeId, opening);
-  const result = await upstream.requestFor({ ...call, params: openParams(opening) }, { sessionId: route.nativeId });
-
-  const nativeId = String(result.sessionId);
-  const { precedent, choices, mode } = settings;
-  const { cwd, standing } = precedent.workspace;
-  const record = { cwd, standing, lastPolicies: precedent.lastPolicies };
-  try {
-    await store.write((sql) => {
-      addFork(sql, nativeId, route.nativeId, record);
-      choose(sql, nativeId, choices);
-    });
-  } catch (error) {
-    await upstream.request(AGENT_METHODS.session_close, { sessionId: nativeId }).catch(() => {});
-    throw error;
-  }
-
-  const thread = threads.get(nativeId);
-  const forkRoute = {
-    lane: "migrated",
-    nativeId,
-    ownerId: nativeId,
-    conversationId: undefined,
-    origin: { kind: "fork", record },
-  } as const;
-  // A cursor says where to fork, and means nothing to a later resume.
-  const params = { ...call.params, cursorId: undefined };
-  thread.apply({ type: "opened", params, route: forkRoute, precedent, mode });
-  natives.get(nativeId).adopt({ ...opening, thread }, result);
-  return withMode(result as Pickers, mode);
-}
-
 async function options(visit: MigratedVisit): Promise<Pickers> {
-  return pickersUnopened(visit, await settingsUnopened(visit, visit.thread.state.unsaved));
+  const { bridge, thread, route, call } = visit;
+  const precedent = await migratedPrecedent(bridge, route, call.params);
+  return pickersUnopened(visit, settingsFrom(precedent, await storedChoices(visit), thread.state.unsaved));
 }
 
 async function rename(visit: MigratedVisit): Promise<Fields> {

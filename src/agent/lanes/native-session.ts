@@ -1,19 +1,19 @@
-// The sessions that the bridge has opened in codex-acp for a conversation. Several threads can lead to one.
+// A session that the bridge has opened in codex-acp for a conversation. Several threads can lead to it.
 import { isDeepStrictEqual } from "node:util";
 import { AGENT_METHODS, type SessionConfigOption } from "@agentclientprotocol/sdk/unstable";
 import pLimit, { type LimitFunction } from "p-limit";
-import { type Folders, FULL_ACCESS } from "../../model/permissions/modes.ts";
+import { type Folders, FULL_ACCESS, isNoWiderThan } from "../../model/permissions/modes.ts";
 import { foldersOf } from "../../model/permissions/turn-permissions.ts";
-import { isPreamble, readingsOf } from "../../model/text-sketch.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { causeOf, isNotOpen } from "../../runtimes/acp-errors.ts";
 import type { Bridge } from "../bridge.ts";
 import type { Thread } from "../session/thread.ts";
+import { showsTurnUnderway, threadStatusIn, withoutPreamble } from "./native-updates.ts";
 import { type Pickers, withValue } from "./pickers.ts";
 import type { Settings } from "./settings.ts";
 
-type Owners = Pick<Bridge, "upstream" | "threads" | "audience">;
+export type Owners = Pick<Bridge, "upstream" | "threads" | "audience">;
 
 /** Who wants a session open, and how. `params` are the client's own. */
 export type Opening = { thread: Thread; params: Fields; settings: Settings; model: string | undefined };
@@ -40,21 +40,6 @@ export function openParams({ params, settings, model }: Opening): Fields {
   return { mcpServers: [], ...params, cwd: settings.precedent.workspace.cwd, configOptions };
 }
 
-/** A migrated session's first prompt, and so its title, is mostly the host's preamble. The user never typed that. */
-export function withoutPreamble(update: Fields): Fields {
-  const content = fieldsOf(update.content);
-  if (update.sessionUpdate === "user_message_chunk" && typeof content.text === "string") {
-    return { ...update, content: { ...content, text: readingsOf(content.text)[0] } };
-  }
-  if (update.sessionUpdate !== "session_info_update" || typeof update.title !== "string") return update;
-  return isPreamble(update.title) ? { ...update, title: undefined } : update;
-}
-
-function showsTurnUnderway({ sessionUpdate, _meta }: Fields): boolean {
-  const status = fieldsOf(fieldsOf(fieldsOf(_meta).codex).threadStatus);
-  return status.type === "active" || /^(agent_|tool_call)/.test(String(sessionUpdate));
-}
-
 export class NativeSession {
   readonly id: string;
   readonly #owners: Owners;
@@ -62,6 +47,8 @@ export class NativeSession {
   #open: Open | undefined;
   #onUnderway: (() => void) | undefined;
   #lastReport = "";
+  /** A turn runs, perhaps one that a goal or a steering message started. */
+  #isActive = false;
 
   constructor(id: string, owners: Owners) {
     this.id = id;
@@ -115,12 +102,13 @@ export class NativeSession {
     return this.#inOrder(() => (this.#open?.thread === thread ? this.#close() : undefined));
   }
 
-  /** A session that is already loaded keeps its folders and its lost denials through a resume. */
+  /** Through a resume, a loaded session keeps its folders, its lost denials and its running turn's mode. */
   #needsClosing(settings: Settings): boolean {
     const { open } = this;
     if (!open) return false;
     const leavesFullAccess = open.hadFullAccess && settings.mode !== FULL_ACCESS;
-    return leavesFullAccess || !isDeepStrictEqual(open.folders, foldersOf(settings.precedent));
+    const runsWiderTurn = this.#isActive && !isNoWiderThan(open.mode, settings.mode);
+    return leavesFullAccess || runsWiderTurn || !isDeepStrictEqual(open.folders, foldersOf(settings.precedent));
   }
 
   async #load(method: string, opening: Opening): Promise<Fields> {
@@ -149,7 +137,7 @@ export class NativeSession {
       thread,
       folders: foldersOf(settings.precedent),
       mode,
-      hadFullAccess,
+      hadFullAccess: hadFullAccess || mode === FULL_ACCESS,
       pickers: { modes, configOptions },
     };
   }
@@ -165,7 +153,11 @@ export class NativeSession {
       throw refusal("mode_not_applied", message, { cause });
     }
     if (!this.#open) return false;
-    this.#open = { ...this.#open, mode: modeId, hadFullAccess: this.#open.hadFullAccess || modeId === FULL_ACCESS };
+    this.#open = {
+      ...this.#open,
+      mode: modeId,
+      hadFullAccess: this.#open.hadFullAccess || modeId === FULL_ACCESS,
+    };
     return true;
   }
 
@@ -178,6 +170,7 @@ export class NativeSession {
       if (this.open) throw error;
     }
     this.#open = undefined;
+    this.#isActive = false;
     audience.detach(this.id);
   }
 
@@ -188,6 +181,8 @@ export class NativeSession {
 
   #hear(update: Fields, shown: string): Fields {
     const { sessionUpdate, messageId } = update;
+    const status = threadStatusIn(update);
+    if (status !== undefined) this.#isActive = status === "active";
     if (this.#onUnderway && showsTurnUnderway(update)) {
       this.#onUnderway();
       this.#onUnderway = undefined;
@@ -200,30 +195,5 @@ export class NativeSession {
     const configOptions = withValue(update.configOptions as SessionConfigOption[], "mode", shown);
     if (this.#open) this.#open = { ...this.#open, pickers: { ...this.#open.pickers, configOptions } };
     return { ...update, configOptions };
-  }
-}
-
-export class NativeSessions {
-  readonly #owners: Owners;
-  readonly #sessions = new Map<string, NativeSession>();
-
-  constructor(owners: Owners) {
-    this.#owners = owners;
-  }
-
-  get(id: string): NativeSession {
-    const session = this.#sessions.get(id) ?? new NativeSession(id, this.#owners);
-    this.#sessions.set(id, session);
-    return session;
-  }
-
-  isOpen(id: string): boolean {
-    return this.#sessions.get(id)?.open !== undefined;
-  }
-
-  /** Closes what a thread has open, apart from `keptId`, which frees Codex's writer lock for other programs. */
-  async release(thread: Thread, keptId?: string): Promise<void> {
-    const held = [...this.#sessions.values()].filter(({ id, open }) => id !== keptId && open?.thread === thread);
-    await Promise.all(held.map((session) => session.closeFor(thread)));
   }
 }

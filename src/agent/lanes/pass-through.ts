@@ -18,7 +18,7 @@ import { type Arrival, type Lane, markRunning, type Visit } from "./lane.ts";
 type PassThroughVisit = Visit<PassThroughRoute>;
 type Opened = { nativeId: string; history: History; result: Fields };
 
-export function nativeIdOf({ id, state }: Thread, route?: PassThroughRoute): string {
+function nativeIdOf({ id, state }: Thread, route?: PassThroughRoute): string {
   return state.lane === "passThrough" ? state.nativeId : (route?.record?.standInId ?? id);
 }
 
@@ -60,7 +60,7 @@ function noteAnswer(bridge: Bridge, thread: Thread | undefined, call: Call, { re
   else if (thread && (kind === "close" || kind === "hide")) noteClosed(bridge, thread);
 }
 
-function relay(bridge: Bridge, thread: Thread, call: Call, route?: PassThroughRoute): Promise<typeof ANSWERED> {
+export function relay(bridge: Bridge, thread: Thread, call: Call, route?: PassThroughRoute): Promise<typeof ANSWERED> {
   if (startsTurn(call)) thread.apply({ type: "historyNoted", history: "used" });
   return bridge.upstream.relay(call, nativeIdOf(thread, route), (answer) => noteAnswer(bridge, thread, call, answer));
 }

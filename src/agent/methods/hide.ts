@@ -3,7 +3,7 @@ import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import { hiddenRows, hide as hideRow, unhide as unhideRow } from "../../store/routes.ts";
 import type { Visit } from "../lanes/lane.ts";
 import { laneOf } from "../lanes/lanes.ts";
-import { nativeIdOf } from "../lanes/pass-through.ts";
+import { relay } from "../lanes/pass-through.ts";
 import { rowIdOf } from "../session/route.ts";
 
 /** The row of the list to hide in the session's place, if the session itself must be kept. */
@@ -19,16 +19,15 @@ async function rowToHide({ bridge, thread, route }: Visit): Promise<string | und
   return owners[id] ?? (candidates.includes(id) ? id : undefined);
 }
 
-function forward(visit: Visit, onSuccess?: () => void): Promise<unknown> {
-  const { bridge, thread, route, call } = visit;
-  const nativeId = route.lane === "passThrough" ? nativeIdOf(thread, route) : thread.storedId;
-  return bridge.upstream.relay(call, nativeId, ({ error }) => error ?? onSuccess?.());
+function forward({ bridge, thread, route, call }: Visit): Promise<unknown> {
+  if (route.lane === "passThrough") return relay(bridge, thread, call, route);
+  return bridge.upstream.relay(call, thread.storedId);
 }
 
 export async function hide(visit: Visit): Promise<unknown> {
   const { bridge, thread, route, call } = visit;
   const rowId = await rowToHide(visit);
-  if (!rowId && route.lane === "passThrough") return forward(visit, () => thread.apply({ type: "closed" }));
+  if (!rowId && route.lane === "passThrough") return forward(visit);
   const hiding = call.method === AGENT_METHODS.session_delete ? "deleted" : "archived";
   if (rowId) await bridge.store.decide((sql) => hideRow(sql, rowId, hiding));
   // codex-acp closes what it deletes, and clients count on that.

@@ -12,7 +12,7 @@ import {
 import { forkRecord, threadRecord } from "../../store/routes.ts";
 import type { Statements } from "../../store/sqlite.ts";
 import type { Bridge } from "../bridge.ts";
-import type { GovernedRoute, MigratedRoute, Route } from "./route.ts";
+import { forkRoute, type GovernedRoute, type MigratedRoute, type Route } from "./route.ts";
 import type { Thread } from "./thread.ts";
 
 const MAX_FORK_DEPTH = 100;
@@ -41,14 +41,7 @@ export function storedRoute(sql: Statements, id: string): Route {
   const migration = latestMigrationTo(sql, id);
   if (migration) return migrationRoute(migration);
   const fork = forkRecord(sql, id);
-  if (!fork) return { lane: "passThrough", record };
-  return {
-    lane: "migrated",
-    nativeId: id,
-    ownerId: id,
-    conversationId: undefined,
-    origin: { kind: "fork", record: fork },
-  };
+  return fork ? forkRoute(id, fork) : { lane: "passThrough", record };
 }
 
 /** Whether the legacy runtime may have written a session, or the one that it was forked from. */

@@ -25,6 +25,10 @@ export type GovernedRoute = LegacyRoute | MigratedRoute;
 /** Where a client's session id leads. */
 export type Route = GovernedRoute | PassThroughRoute;
 
+export function forkRoute(nativeId: string, record: Fork): MigratedRoute {
+  return { lane: "migrated", nativeId, ownerId: nativeId, conversationId: undefined, origin: { kind: "fork", record } };
+}
+
 /** What a turn holds for itself: a conversation has one legacy runtime, and a native session one turn at a time. */
 export function targetOf(route: GovernedRoute): string {
   return route.lane === "legacy" ? route.conversationId : route.nativeId;

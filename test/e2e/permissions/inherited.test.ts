@@ -119,6 +119,34 @@ describe.for(["legacy", "migrated"])("on the %s lane", (lane) => {
   });
 });
 
+test.for(["a fork", "a load and then a choice", "a close and a load"])(
+  "a denial that full access had dropped is back after %s",
+  async (way, { world }) => {
+    const denied = join(world.workspace, "secret.txt");
+    world.offline.configure(denying(denied));
+    const { id, bridge: first } = await world.migrated(FIRST);
+    await first.setMode(id, "agent-full-access");
+    expect(await canRead(world, first, id, denied)).toBe(true);
+    const readOnly = { cwd: world.workspace, configOptions: [{ configId: "mode", value: "read-only" }] };
+    const ways = {
+      "a fork": async () => [first, (await first.request("session/fork", { sessionId: id, ...readOnly })).sessionId],
+      "a load and then a choice": async () => {
+        await first.stop();
+        const second = await world.start();
+        await second.open(id);
+        await second.setMode(id, "read-only");
+        return [second, id];
+      },
+      "a close and a load": async () => {
+        await first.request("session/close", { sessionId: id });
+        await first.open(id, readOnly);
+        return [first, id];
+      },
+    };
+    expect(await canRead(world, ...(await ways[way]()), denied)).toBe(false);
+  },
+);
+
 test("a folder that the user named takes the workspace's place", async ({ world }) => {
   const { id } = world.seed(FIRST);
   const moved = join(world.root, "moved");

@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { canWrite, FULL_ACCESS, plannedWrite } from "../../support/acts.ts";
 import { STOCK_ACP } from "../../support/codex-versions.ts";
 import { test } from "../../support/fixture.ts";
-import { obeying } from "../../support/model-script.ts";
+import { obeying, steerableScript } from "../../support/model-script.ts";
 import { descendantsOf, until } from "../../support/processes.ts";
 import { checksumOf } from "../../support/world.ts";
 
@@ -150,4 +150,34 @@ test("a goal that another program left active does not go on wider than the mode
   world.model.script = usualScript;
   expect((await bridge.open(id)).notices).toContain("goal is paused");
   expect(await writesWhen(world, () => bridge.prompt(id, "/goal resume"))).toBe(false);
+});
+
+test("a prompt in a narrower mode does not join a turn that a steering message started", async ({ world }) => {
+  const { id, bridge } = await world.migrated(FIRST);
+  const hanging = world.nextHang();
+  await bridge.request("_session/steering", { sessionId: id, prompt: [{ type: "text", text: "hang: on" }] });
+  await hanging;
+  await bridge.setMode(id, "read-only");
+  expect(await canWrite(world, bridge, id)).toBe(false);
+});
+
+test("a running turn takes steering, but not once the mode is narrower than its own", async ({ world }) => {
+  const { id, bridge } = await world.migrated(FIRST);
+  const steer = () => bridge.exchange("_session/steering", { sessionId: id, prompt: [{ type: "text", text: "Also" }] });
+  const turn = bridge.prompt(id, "hang: on");
+  await world.nextHang();
+  expect((await steer()).error).toBeUndefined();
+  await bridge.setMode(id, "read-only");
+  expect((await steer()).error.data.reason).toBe("busy");
+  bridge.cancel(id);
+  expect((await turn).result.stopReason).toBe("cancelled");
+});
+
+test("a fork does not carry a wider goal on", async ({ world }) => {
+  const { id, bridge } = await world.migrated(FIRST);
+  expect(await writesWhen(world, () => bridge.prompt(id, "/goal tidy up"))).toBe(true);
+  const configOptions = [{ configId: "mode", value: "read-only" }];
+  const { sessionId } = await bridge.request("session/fork", { sessionId: id, cwd: world.workspace, configOptions });
+  world.model.script = steerableScript();
+  expect(await canWrite(world, bridge, sessionId)).toBe(false);
 });

@@ -1,0 +1,68 @@
+// A fork of a migrated session is held to the same rules, with choices of its own from then on.
+import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
+import { omit } from "es-toolkit";
+import type { Fields } from "../../rpc/message.ts";
+import { addFork, type Choices, choose, type Fork } from "../../store/routes.ts";
+import { forkRoute, type MigratedRoute } from "../session/route.ts";
+import type { Visit } from "./lane.ts";
+import { modelOf, openingOf } from "./migrated-turn.ts";
+import { openParams } from "./native-session.ts";
+import { type Pickers, withMode } from "./pickers.ts";
+import { migratedPrecedent } from "./precedent.ts";
+import { checkOpenParams, initialChoices, type Settings, settingsFrom, storedChoices } from "./settings.ts";
+import { prepareThread } from "./thread-policy.ts";
+
+type MigratedVisit = Visit<MigratedRoute>;
+
+/** A fork starts with what its parent shows, unless its own params choose a mode. */
+async function forkSettings(visit: MigratedVisit): Promise<Settings> {
+  const { bridge, thread, route, call } = visit;
+  const precedent = await migratedPrecedent(bridge, route, call.params);
+  const parents = await storedChoices(visit);
+  const { mode } = settingsFrom(precedent, parents, thread.state.unsaved ?? thread.state.shown);
+  // An inherited mode is not stored as a choice, because that would count as consent.
+  const isInherited = parents.mode === undefined && mode === settingsFrom(precedent, parents, undefined).mode;
+  const choices: Choices = {
+    ...omit(parents, ["title"]),
+    ...(!isInherited && { mode, mode_folder: precedent.workspace.cwd }),
+    model: modelOf(route, parents),
+    ...(await initialChoices(visit, precedent)),
+  };
+  return settingsFrom(precedent, choices, undefined);
+}
+
+/** A fork that cannot be stored is closed, so that the client never gets it without its rules. */
+async function storeFork({ bridge, route }: MigratedVisit, forkId: string, settings: Settings): Promise<Fork> {
+  const { workspace, lastPolicies } = settings.precedent;
+  const record: Fork = { cwd: workspace.cwd, standing: workspace.standing, lastPolicies };
+  try {
+    await bridge.store.write((sql) => {
+      addFork(sql, forkId, route.nativeId, record);
+      choose(sql, forkId, settings.choices);
+    });
+    return record;
+  } catch (error) {
+    await bridge.upstream.request(AGENT_METHODS.session_close, { sessionId: forkId }).catch(() => {});
+    throw error;
+  }
+}
+
+export async function fork(visit: MigratedVisit): Promise<Fields> {
+  const { bridge, route, call } = visit;
+  checkOpenParams(call);
+  const settings = await forkSettings(visit);
+  const opening = openingOf(visit, call.params, settings);
+  await prepareThread(bridge, route.nativeId, opening);
+  const request = { method: call.method, params: openParams(opening) };
+  const result = await bridge.upstream.requestFor(request, { sessionId: route.nativeId });
+
+  const forkId = String(result.sessionId);
+  const record = await storeFork(visit, forkId, settings);
+  const thread = bridge.threads.get(forkId);
+  const { precedent, mode } = settings;
+  // A cursor says where to fork, and means nothing to a later resume.
+  const params = omit(call.params, ["cursorId"]);
+  thread.apply({ type: "opened", params, route: forkRoute(forkId, record), precedent, mode });
+  bridge.natives.get(forkId).adopt({ ...opening, thread }, result);
+  return withMode(result as Pickers, mode);
+}
