@@ -1,6 +1,10 @@
+// Built by itself as one small CommonJS file, so that codex-acp is started before any module loader has work to do.
+import { createRequire } from "node:module";
+import { entryPoint } from "../rpc/entry-points.ts";
+import { spawnAcp } from "../runtimes/spawn-acp.ts";
 import { readEnvironment } from "./environment.ts";
-import { runAgent } from "./run-agent.ts";
 
+const load = createRequire(import.meta.url);
 const args = process.argv.slice(2);
 const [first] = args;
 const environment = readEnvironment();
@@ -8,10 +12,13 @@ const environment = readEnvironment();
 const isClientFlag =
   first?.startsWith("-") && !args.some((arg) => /^(-h|--help|-V|--version)$/.test(arg)) && !process.stdin.isTTY;
 
-async function runSubcommand(): Promise<void> {
-  const { runProgram } = await import("./program.ts");
-  process.exitCode = await runProgram(environment, args);
+if (first === undefined || isClientFlag) {
+  const acp = spawnAcp(environment.programs);
+  const { runAgent }: typeof import("./run-agent.ts") = load(entryPoint("agent"));
+  void runAgent(environment, acp);
+} else {
+  const { runProgram }: typeof import("./program.ts") = load(entryPoint("program"));
+  void runProgram(environment, args).then((code) => {
+    process.exitCode = code;
+  });
 }
-
-// Not awaited: the launcher requires this module, which rules out a top-level await.
-void (first === undefined || isClientFlag ? runAgent(environment) : runSubcommand());

@@ -1,6 +1,8 @@
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { messageOf } from "../rpc/errors.ts";
 import { keepHeapSmall } from "../rpc/heap.ts";
 import { AcpProcess } from "../runtimes/acp-process.ts";
+import { spawnAcp } from "../runtimes/spawn-acp.ts";
 import type { Environment } from "./environment.ts";
 import { createLog, createTap } from "./logging.ts";
 
@@ -9,14 +11,14 @@ const FLUSH_WAIT_MS = 1000;
 /** codex-acp stops Codex at once when its input closes, and then idles for two seconds. */
 const ACP_GRACE_MS = 500;
 
-export async function runAgent(environment: Environment): Promise<never> {
+/** `first` is the codex-acp that the launcher has started. The rest of the bridge is loaded while that starts up. */
+export async function runAgent(environment: Environment, first: ChildProcessWithoutNullStreams): Promise<never> {
   const { programs, traceFile } = environment;
   // A client that never reads stderr must not make it pile up here.
   const onStderr = (text: string): unknown => process.stderr.writableNeedDrain || process.stderr.write(text);
-  const spawnAcp = (): AcpProcess =>
-    new AcpProcess(programs, { graceMs: ACP_GRACE_MS, onStderr, tap: createTap(traceFile, "codex-acp") });
-  // Before the rest of the bridge is even loaded, which then happens while codex-acp starts.
-  const acp = spawnAcp();
+  const adopt = (child: ChildProcessWithoutNullStreams): AcpProcess =>
+    new AcpProcess(child, { graceMs: ACP_GRACE_MS, onStderr, tap: createTap(traceFile, "codex-acp") });
+  const acp = adopt(first);
   const stopped = new Promise((resolve) => {
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, resolve);
   });
@@ -32,7 +34,7 @@ export async function runAgent(environment: Environment): Promise<never> {
     output: process.stdout,
     stopped,
     acp,
-    spawnAcp,
+    spawnAcp: () => adopt(spawnAcp(programs)),
     log,
     tapFor: (peer) => createTap(traceFile, peer),
   });

@@ -4,6 +4,7 @@ import { EXTENSIONS, requesterOn } from "../runtimes/acp-methods.ts";
 import { AcpProcess, BARE_HANDSHAKE } from "../runtimes/acp-process.ts";
 import type { Programs } from "../runtimes/locate.ts";
 import { type GatewayRequest, selectedProvider } from "../runtimes/provider.ts";
+import { spawnAcp } from "../runtimes/spawn-acp.ts";
 import type { Plan } from "./plan.ts";
 import { ReplayedPrompts } from "./replay-check.ts";
 
@@ -27,7 +28,7 @@ export async function verifySession(
   plan: Plan,
 ): Promise<void> {
   // codex-acp lingers for two seconds after its input closes, and has nothing left to write by then.
-  const agent = new AcpProcess(programs, { graceMs: 0 });
+  const agent = new AcpProcess(spawnAcp(programs), { graceMs: 0 });
   const request = requesterOn(agent.peer);
   const replayed = new ReplayedPrompts();
   const message = ({ id, method, params }: Message & { params?: unknown }): void => {

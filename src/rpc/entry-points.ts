@@ -7,7 +7,15 @@ function inPackage(path: string): string {
 
 export const BRIDGE_EXECUTABLE: string = inPackage("bin/codex-bridge");
 
-/** A program of this package that runs as a process of its own. */
-export function entryPoint(name: "reaper" | "indexer" | "cached-start"): string {
-  return inPackage(`dist/app/${name}.js`);
+const FILES = {
+  agent: "agent.js",
+  program: "program.js",
+  reaper: "reaper.js",
+  indexer: "indexer.js",
+  "cached-start": "cached-start.cjs",
+};
+
+/** A part of this package that is loaded by itself, or runs as a process of its own. */
+export function entryPoint(name: keyof typeof FILES): string {
+  return inPackage(`dist/app/${FILES[name]}`);
 }

@@ -1,11 +1,9 @@
-import { spawn } from "node:child_process";
-import { getDefaultHighWaterMark, setDefaultHighWaterMark } from "node:stream";
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { setTimeout as delay } from "node:timers/promises";
-import { Child, type ChildOptions, OWN_PROCESS_GROUP } from "../rpc/child.ts";
+import { Child, type ChildOptions } from "../rpc/child.ts";
 import { RpcError } from "../rpc/errors.ts";
 import { Peer, type PeerHandlers, type Tap } from "../rpc/peer.ts";
 import { STARTUP_WAIT_MS } from "../rpc/startup-wait.ts";
-import { acpLaunch, type Programs } from "./locate.ts";
 
 /** codex-acp's own code for "the Codex process exited". Clients take -32603 as a reason to start a blank session. */
 const PROCESS_EXITED_CODE = 1001;
@@ -21,17 +19,6 @@ const STARTUP_PROBE = JSON.stringify({
 
 export type AcpProcessOptions = Pick<ChildOptions, "graceMs" | "onStderr"> & { tap?: Tap };
 
-/** While its reader pauses, a child's output should gather in the kernel, not be fetched write by write. */
-function withoutReadAhead<Result>(createPipes: () => Result): Result {
-  const usual = getDefaultHighWaterMark(false);
-  setDefaultHighWaterMark(false, 1);
-  try {
-    return createPipes();
-  } finally {
-    setDefaultHighWaterMark(false, usual);
-  }
-}
-
 /** One run of codex-acp. */
 export class AcpProcess {
   readonly peer: Peer;
@@ -40,10 +27,7 @@ export class AcpProcess {
   #hasStarted = false;
   #wasAsked = false;
 
-  constructor(programs: Programs, { tap, ...options }: AcpProcessOptions = {}) {
-    const { command, env } = acpLaunch(programs);
-    // Not through execa, whose import would come before the start of codex-acp and so delay every client.
-    const process = withoutReadAhead(() => spawn(command.file, command.args, { env, ...OWN_PROCESS_GROUP }));
+  constructor(process: ChildProcessWithoutNullStreams, { tap, ...options }: AcpProcessOptions = {}) {
     this.#child = new Child(process, { startupProbe: STARTUP_PROBE, ...options });
     this.peer = new Peer(this.#child.stdout, this.#child.stdin, tap);
   }

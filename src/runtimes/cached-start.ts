@@ -9,4 +9,4 @@ enableCompileCache();
 process.argv.splice(1, 1);
 // The cache is otherwise written at exit, which a signal skips.
 setTimeout(flushCompileCache, FLUSH_AFTER_MS).unref();
-await import(pathToFileURL(process.argv[1] ?? "").href);
+void import(pathToFileURL(process.argv[1] ?? "").href);
