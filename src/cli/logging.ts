@@ -29,7 +29,9 @@ export function createLog(threshold: LogLevel, file: string | undefined): Log {
 }
 
 function withoutSecrets(name: string, value: unknown): unknown {
-  if (SECRET_NAME.test(name) && typeof value !== "number" && typeof value !== "boolean") return REDACTED;
+  // Codex's settings travel under dotted names, such as `mcp_servers.NAME.env.NAME`.
+  const isSecret = name.split(".").some((part) => SECRET_NAME.test(part));
+  if (isSecret && typeof value !== "number" && typeof value !== "boolean") return REDACTED;
   return typeof value === "string" ? value.replace(SECRET_TEXT, REDACTED) : value;
 }
 
