@@ -17,7 +17,7 @@ await build({
     agent: "src/cli/run-agent.ts",
     program: "src/cli/program.ts",
     indexer: "src/catalog/indexer-process.ts",
-    reaper: "src/rpc/reaper.ts",
+    reaper: "src/process/reaper.ts",
   },
   format: "esm",
   splitting: true,
@@ -28,7 +28,7 @@ await build({
 // These two run before codex-acp does, and CommonJS loads sooner.
 await build({
   ...SHARED,
-  entryPoints: { main: "src/cli/main.ts", "cached-start": "src/runtimes/cached-start.ts" },
+  entryPoints: { main: "src/cli/main.ts", "cached-start": "src/codex/cached-start.ts" },
   format: "cjs",
   outExtension: { ".js": ".cjs" },
   define: { "import.meta.url": "moduleUrl" },

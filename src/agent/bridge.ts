@@ -1,9 +1,9 @@
 import type { Services } from "../catalog/operations.ts";
-import type { Log } from "../model/log.ts";
+import type { Log } from "../shared/log.ts";
 import type { Audience } from "./audience.ts";
 import type { Client } from "./client.ts";
 import type { Gateway } from "./gateway.ts";
-import type { NativeSessions } from "./lanes/native-sessions.ts";
+import type { OpenSessions } from "./lanes/open-sessions.ts";
 import type { ListSubscriptions } from "./list/subscriptions.ts";
 import type { LiveIndex } from "./live-index.ts";
 import type { Conversations } from "./session/conversations.ts";
@@ -19,7 +19,7 @@ export type Bridge = Services & {
   gateway: Gateway;
   threads: Threads;
   audience: Audience;
-  natives: NativeSessions;
+  natives: OpenSessions;
   conversations: Conversations;
   index: LiveIndex;
   subscriptions: ListSubscriptions;

@@ -1,6 +1,6 @@
 import { CLIENT_METHODS } from "@agentclientprotocol/sdk/unstable";
+import { EXTENSIONS } from "../codex/acp-methods.ts";
 import { type Fields, fieldsOf, type Notification, type Request } from "../rpc/message.ts";
-import { EXTENSIONS } from "../runtimes/acp-methods.ts";
 import type { Bridge } from "./bridge.ts";
 import { withBridgeCommands } from "./messages.ts";
 import { withClientIds } from "./session-ids.ts";

@@ -1,16 +1,16 @@
 import { AGENT_METHODS, type AuthenticateRequest } from "@agentclientprotocol/sdk/unstable";
-import { parseJson } from "../model/json.ts";
-import { refusal } from "../protocol/refusal.ts";
-import { ErrorCode } from "../rpc/errors.ts";
-import { fieldsOf, type Response } from "../rpc/message.ts";
-import { EXTENSIONS } from "../runtimes/acp-methods.ts";
+import { EXTENSIONS } from "../codex/acp-methods.ts";
 import {
   DEFAULT_PROVIDER,
   GATEWAY_PROVIDER,
   type GatewayRequest,
   gatewayDefinition,
   selectedProvider,
-} from "../runtimes/provider.ts";
+} from "../codex/provider.ts";
+import { refusal } from "../protocol/refusal.ts";
+import { ErrorCode } from "../rpc/errors.ts";
+import { fieldsOf, type Response } from "../rpc/message.ts";
+import { parseJson } from "../shared/json.ts";
 import type { Call } from "./call.ts";
 import type { Upstream } from "./upstream.ts";
 

@@ -4,10 +4,10 @@ import type { WatchEvents } from "../capture/watcher.ts";
 import type { Overview } from "../catalog/catalog.ts";
 import type { Listing } from "../catalog/listing.ts";
 import type { Services } from "../catalog/operations.ts";
-import { digest } from "../model/ids.ts";
-import type { Log } from "../model/log.ts";
 import type { StatusResult } from "../protocol/schemas.ts";
 import { messageOf } from "../rpc/errors.ts";
+import { shortHash } from "../shared/ids.ts";
+import type { Log } from "../shared/log.ts";
 import { reserveRevisions } from "../store/conversations.ts";
 import { changeSignalPath } from "../store/state-folder.ts";
 import type { Client } from "./client.ts";
@@ -125,7 +125,7 @@ export class LiveIndex extends EventEmitter<{ listing: [] }> {
 
   async #announce(status: StatusResult): Promise<void> {
     const changed = status.conversations
-      .map((conversation) => ({ conversation, state: digest(JSON.stringify(conversation), 12) }))
+      .map((conversation) => ({ conversation, state: shortHash(JSON.stringify(conversation), 12) }))
       .filter(({ conversation, state }) => this.#announced.get(conversation.conversationId) !== state);
     const last =
       changed.length > 0 && (await this.#services.store.tryWrite((sql) => reserveRevisions(sql, changed.length)));

@@ -12,10 +12,10 @@ import {
   type SessionUpdate,
   type ToolCall,
 } from "@agentclientprotocol/sdk/unstable";
+import { EXTENSIONS } from "../codex/acp-methods.ts";
 import { META_KEY, STATUS_UPDATE } from "../protocol/constants.ts";
 import type { StatusUpdate } from "../protocol/schemas.ts";
 import { fieldsOf, type Notification, type RequestId } from "../rpc/message.ts";
-import { EXTENSIONS } from "../runtimes/acp-methods.ts";
 import type { Pickers } from "./lanes/pickers.ts";
 
 /** A request that still lacks its id. */

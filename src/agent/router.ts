@@ -1,7 +1,7 @@
 import { AGENT_METHODS, PROTOCOL_METHODS } from "@agentclientprotocol/sdk/unstable";
+import { EXTENSIONS } from "../codex/acp-methods.ts";
 import { toErrorObject } from "../rpc/errors.ts";
 import type { Message, RequestId } from "../rpc/message.ts";
-import { EXTENSIONS } from "../runtimes/acp-methods.ts";
 import type { Bridge } from "./bridge.ts";
 import { type Call, toCall, withAbsoluteCwd } from "./call.ts";
 import { getBatch } from "./list/batch-get.ts";

@@ -1,5 +1,7 @@
 import { AGENT_METHODS, type InitializeRequest } from "@agentclientprotocol/sdk/unstable";
-import type { Log } from "../model/log.ts";
+import { type AcpRequester, requesterOn } from "../codex/acp-methods.ts";
+import type { AcpProcess } from "../codex/acp-process.ts";
+import type { GatewayRequest } from "../codex/provider.ts";
 import { RpcError, toErrorObject } from "../rpc/errors.ts";
 import {
   type Fields,
@@ -11,9 +13,7 @@ import {
   type Response,
 } from "../rpc/message.ts";
 import type { Peer } from "../rpc/peer.ts";
-import { type AcpRequester, requesterOn } from "../runtimes/acp-methods.ts";
-import type { AcpProcess } from "../runtimes/acp-process.ts";
-import type { GatewayRequest } from "../runtimes/provider.ts";
+import type { Log } from "../shared/log.ts";
 import { ANSWERED, type Call, withParams } from "./call.ts";
 import { ReverseRequests } from "./reverse-requests.ts";
 import { errorUnder } from "./session-ids.ts";

@@ -1,9 +1,9 @@
 import { existsSync, watch as watchNames } from "node:fs";
 import { basename, dirname, relative, sep } from "node:path";
 import { type FSWatcher, watch } from "chokidar";
-import type { Log } from "../model/log.ts";
+import { dayFolderOf, rolloutFolders, threadIdInName } from "../rollouts/rollout-files.ts";
 import { messageOf } from "../rpc/errors.ts";
-import { dayFolderOf, rolloutFolders, threadIdInName } from "./rollout-files.ts";
+import type { Log } from "../shared/log.ts";
 
 const DAY_MS = 86_400_000;
 const WATCHED_DAYS = [-2, -1, 0, 1];

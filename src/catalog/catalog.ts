@@ -1,6 +1,6 @@
 import type { Inspection } from "../migration/migrate.ts";
-import type { Problem } from "../model/conversation.ts";
 import type { StatusResult } from "../protocol/schemas.ts";
+import type { Problem } from "../shared/conversation.ts";
 import type { Listing } from "./listing.ts";
 
 export type Overview = { listing: Listing; problems: Problem[]; watchPaths: string[] };

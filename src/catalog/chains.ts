@@ -1,16 +1,16 @@
-import { digestOf } from "../capture/read-rollout.ts";
-import type { IndexedRollout, RolloutIndex } from "../capture/rollout-index.ts";
 import { type ChainLink, chainLinkOf } from "../migration/chain.ts";
-import type { Holders } from "../migration/holders.ts";
-import type { Outline } from "../model/outline.ts";
-import type { Link } from "../model/resolution.ts";
+import type { Holders } from "../rollouts/holders.ts";
+import { summaryOf } from "../rollouts/read-rollout.ts";
+import type { IndexedRollout, RolloutIndex } from "../rollouts/rollout-index.ts";
+import type { Outline } from "../shared/outline.ts";
+import type { Link } from "../shared/resolution.ts";
 import type { BridgeTurn } from "../store/turns.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Resolutions } from "./resolutions.ts";
 
 /** Pairs the turns made through the bridge with those of the session whose id it captured. */
 function capturedPairs(turns: BridgeTurn[], firstIndex: number, rollout: IndexedRollout): Link["pairs"] {
-  const nativeTurns = digestOf(rollout.reading).turns;
+  const nativeTurns = summaryOf(rollout.reading).turns;
   const pairs: Link["pairs"] = [];
   let next = 0;
   for (const [index, turn] of turns.entries()) {

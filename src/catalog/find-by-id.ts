@@ -1,7 +1,7 @@
-import { legacySessionIdOf } from "../model/ids.ts";
 import { refusal, unknownConversation } from "../protocol/refusal.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { ErrorCode, RpcError } from "../rpc/errors.ts";
+import { legacySessionIdOf } from "../shared/ids.ts";
 
 const SHOWN_MATCHES = 5;
 

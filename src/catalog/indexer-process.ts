@@ -1,7 +1,7 @@
 // Serves the catalog to one agent over stdio, so that reading rollouts never holds up a session's messages.
 import { constants, setPriority } from "node:os";
-import type { Places } from "../model/places.ts";
 import { Peer } from "../rpc/peer.ts";
+import type { Places } from "../shared/places.ts";
 import { Store } from "../store/store.ts";
 import type { Catalog } from "./catalog.ts";
 import { LocalCatalog } from "./local-catalog.ts";

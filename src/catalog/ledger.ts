@@ -1,4 +1,4 @@
-import type { Source } from "../model/places.ts";
+import type { Source } from "../shared/places.ts";
 import { confirmations, keptStamp, rememberedSources } from "../store/conversations.ts";
 import { allMigrations, type LinkEnd, type MigrationRecord, openAttempts } from "../store/migrations.ts";
 import { chosenTitles, type Hiding, hiddenRows, threadsByStandIn } from "../store/routes.ts";

@@ -1,7 +1,7 @@
-import { legacySessionIdOf } from "../model/ids.ts";
-import { oneLine } from "../model/wording.ts";
 import { META_KEY } from "../protocol/constants.ts";
 import type { Conversation } from "../protocol/schemas.ts";
+import { legacySessionIdOf } from "../shared/ids.ts";
+import { oneLine } from "../shared/wording.ts";
 import type { Hiding } from "../store/routes.ts";
 
 /** The narrowest client known, Martty, shows this much of a title. */

@@ -1,13 +1,13 @@
-import { type Progress, RolloutIndex } from "../capture/rollout-index.ts";
 import { toMigration } from "../migration/describe.ts";
 import type { Inspection } from "../migration/migrate.ts";
-import type { HostConversation, Problem } from "../model/conversation.ts";
-import { digest } from "../model/ids.ts";
-import type { Places } from "../model/places.ts";
+import { keepHeapSmall } from "../process/heap.ts";
 import { unknownConversation } from "../protocol/refusal.ts";
 import type { StatusResult } from "../protocol/schemas.ts";
+import { type Progress, RolloutIndex } from "../rollouts/rollout-index.ts";
 import { messageOf } from "../rpc/errors.ts";
-import { keepHeapSmall } from "../rpc/heap.ts";
+import type { HostConversation, Problem } from "../shared/conversation.ts";
+import { shortHash } from "../shared/ids.ts";
+import type { Places } from "../shared/places.ts";
 import { newRevision, revisionOf } from "../store/conversations.ts";
 import { IndexCache } from "../store/index-cache.ts";
 import { sqliteCode } from "../store/sqlite.ts";
@@ -128,7 +128,7 @@ export class LocalCatalog implements Catalog {
   async #statusOf(survey: Survey, { shelf, index }: Parts): Promise<StatusResult> {
     const { store } = this.#options;
     const conversations = await survey.conversations();
-    const state = digest(JSON.stringify(conversations), 16);
+    const state = shortHash(JSON.stringify(conversations), 16);
     const known = await store.read((sql) => revisionOf(sql, state));
     // A store that can only be read still gives a status, under the revision that it has.
     const rev =

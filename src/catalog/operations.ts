@@ -1,12 +1,13 @@
 import * as z from "zod";
+import type { Programs } from "../codex/locate.ts";
 import { type LiveConnection, migrate } from "../migration/migrate.ts";
 import type { MigrationOptions } from "../migration/plan.ts";
 import { undo } from "../migration/undo.ts";
-import type { Places } from "../model/places.ts";
 import type { Conversation, Migration, StatusResult } from "../protocol/schemas.ts";
 import { ErrorCode, RpcError } from "../rpc/errors.ts";
-import type { Programs } from "../runtimes/locate.ts";
-import { describeIssues, lenientImportedSchema, toConversation } from "../sources/neutral/record.ts";
+import { parseParams } from "../rpc/params.ts";
+import type { Places } from "../shared/places.ts";
+import { lenientImportedSchema, toConversation } from "../sources/import/record.ts";
 import { addConfirmation, keepConversation } from "../store/conversations.ts";
 import type { Store } from "../store/store.ts";
 import type { Catalog } from "./catalog.ts";
@@ -17,12 +18,6 @@ const DEFAULT_ORIGIN = "acp";
 
 /** What the command line, the extension methods and the chat commands all work with. */
 export type Services = { places: Places; programs: Programs; store: Store; catalog: Catalog };
-
-export function parseParams<Params>(schema: z.ZodType<Params>, params: unknown): Params {
-  const result = schema.safeParse(params ?? {});
-  if (!result.success) throw new RpcError(ErrorCode.invalidParams, `Invalid params: ${describeIssues(result.error)}`);
-  return result.data;
-}
 
 export async function importConversations({ store, catalog }: Services, params: unknown): Promise<StatusResult> {
   const { conversations, origin } = parseParams(importParams, params);

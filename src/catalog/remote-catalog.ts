@@ -1,12 +1,12 @@
+import { commandFor } from "../codex/locate.ts";
 import type { Inspection } from "../migration/migrate.ts";
-import type { Places } from "../model/places.ts";
+import type { Child } from "../process/child.ts";
+import { entryPoint } from "../process/entry-points.ts";
+import { startChild } from "../process/start-child.ts";
 import { refusal } from "../protocol/refusal.ts";
 import type { StatusResult } from "../protocol/schemas.ts";
-import type { Child } from "../rpc/child.ts";
-import { entryPoint } from "../rpc/entry-points.ts";
 import { Peer } from "../rpc/peer.ts";
-import { startChild } from "../rpc/start-child.ts";
-import { commandFor } from "../runtimes/locate.ts";
+import type { Places } from "../shared/places.ts";
 import type { Catalog, Overview } from "./catalog.ts";
 import type { Listing } from "./listing.ts";
 

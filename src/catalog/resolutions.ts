@@ -1,11 +1,11 @@
-import { digestOf } from "../capture/read-rollout.ts";
-import type { Relevance } from "../capture/relevance.ts";
-import type { RolloutIndex } from "../capture/rollout-index.ts";
-import { digest } from "../model/ids.ts";
-import type { NativeSession } from "../model/native-session.ts";
-import type { Resolution } from "../model/resolution.ts";
 import { resolve } from "../resolver/resolve.ts";
 import type { Subject } from "../resolver/subject.ts";
+import { summaryOf } from "../rollouts/read-rollout.ts";
+import type { Relevance } from "../rollouts/relevance.ts";
+import type { RolloutIndex } from "../rollouts/rollout-index.ts";
+import { shortHash } from "../shared/ids.ts";
+import type { NativeSession } from "../shared/native-session.ts";
+import type { Resolution } from "../shared/resolution.ts";
 import type { IndexCache } from "../store/index-cache.ts";
 import type { Ledger } from "./ledger.ts";
 
@@ -17,7 +17,7 @@ type Inputs = { subjects: (Subject & { digest: string })[]; ledger: Ledger; inde
 function sessionsFor({ ledger, index, relevance }: Inputs): NativeSession[] {
   const sessions: NativeSession[] = [];
   for (const { threadId: id, reading } of index.complete()) {
-    const { header, turns: all } = digestOf(reading);
+    const { header, turns: all } = summaryOf(reading);
     if (header.isDerived || ledger.capturedIds.has(id) || !all.some((turn) => relevance.hasAny(turn.prompts))) continue;
     const turns = all
       .slice(0, ledger.takeoverEnds.get(id)?.turns)
@@ -31,7 +31,7 @@ function sessionsFor({ ledger, index, relevance }: Inputs): NativeSession[] {
 export function resolveWithCache(cache: IndexCache, inputs: Inputs): Resolutions {
   const { subjects, ledger } = inputs;
   const subjectStates = subjects.map(({ digest, workspaces, pinned }) => [digest, workspaces, pinned]);
-  const key = digest(
+  const key = shortHash(
     JSON.stringify([cache.generation, subjectStates, [...ledger.capturedIds], [...ledger.takeoverEnds]]),
     32,
   );

@@ -1,7 +1,7 @@
-import type { HostConversation, Problem } from "../model/conversation.ts";
-import { digest } from "../model/ids.ts";
-import { type Outline, outlineOf } from "../model/outline.ts";
-import type { Places } from "../model/places.ts";
+import type { HostConversation, Problem } from "../shared/conversation.ts";
+import { shortHash } from "../shared/ids.ts";
+import { type Outline, outlineOf } from "../shared/outline.ts";
+import type { Places } from "../shared/places.ts";
 import type { Origin } from "../sources/origin.ts";
 import { originsOf } from "../sources/origins.ts";
 import { keepConversation, keptConversations } from "../store/conversations.ts";
@@ -57,7 +57,7 @@ export class Shelf {
     const changed: ConversationRow[] = [];
     for (const { conversation, path } of contents.found) {
       const [id, json] = [conversation.conversationId, JSON.stringify(conversation)];
-      const row = { origin: name, id, path, json, digest: digest(json, 16) };
+      const row = { origin: name, id, path, json, digest: shortHash(json, 16) };
       if (before.get(id)?.digest !== row.digest) {
         changed.push({ ...row, outline: JSON.stringify(outlineOf(conversation)) });
       }

@@ -1,16 +1,16 @@
-import { digestOf } from "../capture/read-rollout.ts";
-import { Relevance } from "../capture/relevance.ts";
-import { stampOf } from "../capture/rollout-files.ts";
-import type { Progress, RolloutIndex } from "../capture/rollout-index.ts";
-import { findHolders, type Holders } from "../migration/holders.ts";
+import { type CodexConfig, readCodexConfig } from "../codex/codex-config.ts";
 import type { Situation } from "../migration/plan.ts";
-import { findWorkspace } from "../migration/workspace.ts";
-import type { Outline } from "../model/outline.ts";
-import type { Places } from "../model/places.ts";
-import { workspaceKey } from "../model/workspace-path.ts";
+import { familyOf, listProcesses } from "../process/process-tree.ts";
 import type { Conversation } from "../protocol/schemas.ts";
-import { familyOf, listProcesses } from "../rpc/process-tree.ts";
-import { type CodexConfig, readCodexConfig } from "../runtimes/codex-config.ts";
+import { findHolders, type Holders } from "../rollouts/holders.ts";
+import { summaryOf } from "../rollouts/read-rollout.ts";
+import { Relevance } from "../rollouts/relevance.ts";
+import { stampOf } from "../rollouts/rollout-files.ts";
+import type { Progress, RolloutIndex } from "../rollouts/rollout-index.ts";
+import { findWorkspace } from "../shared/find-workspace.ts";
+import type { Outline } from "../shared/outline.ts";
+import type { Places } from "../shared/places.ts";
+import { workspaceKey } from "../shared/workspace-path.ts";
 import type { IndexCache } from "../store/index-cache.ts";
 import { Chains } from "./chains.ts";
 import type { Ledger } from "./ledger.ts";
@@ -113,7 +113,7 @@ export class Survey {
     for (const { conversationId, sessionId, links, nativeTurns } of ledger.migrations) {
       for (const id of [sessionId, ...links.map((link) => link.id)]) owners[id] = ledger.ownerOf(id) ?? conversationId;
       const rollout = ledger.ownerOf(sessionId) ? undefined : await index.thorough(sessionId);
-      if (rollout && digestOf(rollout.reading).turns.length > nativeTurns) released.add(sessionId);
+      if (rollout && summaryOf(rollout.reading).turns.length > nativeTurns) released.add(sessionId);
     }
     const listed = conversations.map((conversation) => ({
       ...conversation,

@@ -1,9 +1,9 @@
 import { toMigration } from "../migration/describe.ts";
 import { type Plan, planMigration, type Situation } from "../migration/plan.ts";
-import type { Outline } from "../model/outline.ts";
-import { sketchHead } from "../model/text-sketch.ts";
-import { clip } from "../model/wording.ts";
 import type { Conversation, Status } from "../protocol/schemas.ts";
+import type { Outline } from "../shared/outline.ts";
+import { sketchHead } from "../shared/text-sketch.ts";
+import { clip } from "../shared/wording.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Resolutions } from "./resolutions.ts";
 

@@ -1,6 +1,6 @@
 import { describeFidelity } from "../migration/describe.ts";
-import { count, localTime, percent } from "../model/wording.ts";
 import type { Conversation } from "../protocol/schemas.ts";
+import { count, localTime, percent } from "../shared/wording.ts";
 import { nextCommand, STATUSES } from "./advice.ts";
 import type { Cell, Terminal } from "./terminal.ts";
 

@@ -2,9 +2,9 @@ import { homedir, userInfo } from "node:os";
 import { resolve } from "node:path";
 import envPaths from "env-paths";
 import manifest from "../../package.json" with { type: "json" };
-import { LOG_LEVELS, type LogLevel } from "../model/log.ts";
-import { aionUiPlaces, type Places } from "../model/places.ts";
-import type { Programs } from "../runtimes/locate.ts";
+import type { Programs } from "../codex/locate.ts";
+import { LOG_LEVELS, type LogLevel } from "../shared/log.ts";
+import { aionUiPlaces, type Places } from "../shared/places.ts";
 
 export type Environment = {
   version: string;

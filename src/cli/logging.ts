@@ -1,8 +1,8 @@
 import { appendFileSync } from "node:fs";
-import { parseJson } from "../model/json.ts";
-import { LOG_LEVELS, type Log, type LogLevel } from "../model/log.ts";
-import { oneLine } from "../model/wording.ts";
 import type { Tap } from "../rpc/peer.ts";
+import { parseJson } from "../shared/json.ts";
+import { LOG_LEVELS, type Log, type LogLevel } from "../shared/log.ts";
+import { oneLine } from "../shared/wording.ts";
 
 const LONGEST_TRACED_BYTES = 2 ** 20;
 const REDACTED = "[redacted]";

@@ -1,7 +1,7 @@
 // Built by itself as one small CommonJS file, so that codex-acp is started before any module loader has work to do.
 import { createRequire } from "node:module";
-import { entryPoint } from "../rpc/entry-points.ts";
-import { spawnAcp } from "../runtimes/spawn-acp.ts";
+import { spawnAcp } from "../codex/spawn-acp.ts";
+import { entryPoint } from "../process/entry-points.ts";
 import { readEnvironment } from "./environment.ts";
 
 const load = createRequire(import.meta.url);

@@ -1,8 +1,8 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { AcpProcess } from "../codex/acp-process.ts";
+import { spawnAcp } from "../codex/spawn-acp.ts";
+import { keepHeapSmall } from "../process/heap.ts";
 import { messageOf } from "../rpc/errors.ts";
-import { keepHeapSmall } from "../rpc/heap.ts";
-import { AcpProcess } from "../runtimes/acp-process.ts";
-import { spawnAcp } from "../runtimes/spawn-acp.ts";
 import type { Environment } from "./environment.ts";
 import { createLog, createTap } from "./logging.ts";
 

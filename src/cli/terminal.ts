@@ -1,7 +1,7 @@
 import colours from "picocolors";
 import stringWidth from "string-width";
-import type { Problem } from "../model/conversation.ts";
-import { oneLine } from "../model/wording.ts";
+import type { Problem } from "../shared/conversation.ts";
+import { oneLine } from "../shared/wording.ts";
 
 const UNLIMITED_WIDTH = 160;
 const GAP = "  ";

@@ -1,8 +1,8 @@
 import { Writable } from "node:stream";
 import { type ClientConnection, client, methods, ndJsonStream } from "@agentclientprotocol/sdk";
-import type { Child } from "../rpc/child.ts";
-import { BRIDGE_EXECUTABLE } from "../rpc/entry-points.ts";
-import { startChild } from "../rpc/start-child.ts";
+import type { Child } from "../process/child.ts";
+import { BRIDGE_EXECUTABLE } from "../process/entry-points.ts";
+import { startChild } from "../process/start-child.ts";
 import { replyText } from "./legacy-host.ts";
 
 const EXIT_GRACE_MS = 5000;

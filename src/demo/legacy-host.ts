@@ -1,8 +1,8 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
+import type { Programs } from "../codex/locate.ts";
 import { LegacySession } from "../legacy-adapter/legacy-session.ts";
-import { READ_ONLY } from "../model/permissions/modes.ts";
 import type { Imported } from "../protocol/schemas.ts";
-import type { Programs } from "../runtimes/locate.ts";
+import { READ_ONLY } from "../shared/permissions/modes.ts";
 
 const NEVER_CANCELLED: AbortSignal = new AbortController().signal;
 

@@ -1,9 +1,9 @@
 import { methods } from "@agentclientprotocol/sdk";
+import { BARE_HANDSHAKE } from "../codex/acp-process.ts";
+import type { Programs } from "../codex/locate.ts";
 import { describeFidelity } from "../migration/describe.ts";
-import { count } from "../model/wording.ts";
 import { type Migration, migrationSchema, statusResultSchema } from "../protocol/schemas.ts";
-import { BARE_HANDSHAKE } from "../runtimes/acp-process.ts";
-import type { Programs } from "../runtimes/locate.ts";
+import { count } from "../shared/wording.ts";
 import { AcpClient } from "./acp-client.ts";
 import { LegacyHost } from "./legacy-host.ts";
 import { OfflineHome } from "./offline-home.ts";

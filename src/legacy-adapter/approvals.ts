@@ -1,8 +1,8 @@
 import type { PermissionOption, ToolCall } from "@agentclientprotocol/sdk";
 import * as z from "zod";
-import { commandLine, oneLine } from "../model/wording.ts";
+import type { Version } from "../codex/codex-command.ts";
 import type { Fields } from "../rpc/message.ts";
-import type { Version } from "../runtimes/codex-command.ts";
+import { commandLine, oneLine } from "../shared/wording.ts";
 import { commandCall } from "./events/commands.ts";
 import { changesSchema, patchCall } from "./events/patches.ts";
 import { has } from "./versions.ts";

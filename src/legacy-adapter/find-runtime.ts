@@ -1,7 +1,7 @@
+import { codexVersion, type Version } from "../codex/codex-command.ts";
+import { commandFor, type Launch, legacyCodexPath, type Programs } from "../codex/locate.ts";
 import { refusal } from "../protocol/refusal.ts";
 import { messageOf } from "../rpc/errors.ts";
-import { codexVersion, type Version } from "../runtimes/codex-command.ts";
-import { commandFor, type Launch, legacyCodexPath, type Programs } from "../runtimes/locate.ts";
 import { has } from "./versions.ts";
 
 const OLDEST_MINOR = 36;

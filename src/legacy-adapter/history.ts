@@ -1,8 +1,8 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
-import { readTurnItems } from "../capture/transcript.ts";
 import type { ChainLink } from "../migration/chain.ts";
 import type { Inspection } from "../migration/migrate.ts";
-import type { HostTurn, TurnItem } from "../model/conversation.ts";
+import { readTurnItems } from "../rollouts/transcript.ts";
+import type { HostTurn, TurnItem } from "../shared/conversation.ts";
 import type { Store } from "../store/store.ts";
 import { promptsOf, updatesOf } from "../store/turns.ts";
 import { outputContent } from "./events/translator.ts";

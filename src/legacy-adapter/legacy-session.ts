@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Programs } from "../codex/locate.ts";
+import { readSessionConfig } from "../codex/session-config.ts";
 import { untilAborted } from "../rpc/abort.ts";
 import type { Fields } from "../rpc/message.ts";
 import type { Tap } from "../rpc/peer.ts";
-import type { Programs } from "../runtimes/locate.ts";
-import { readSessionConfig } from "../runtimes/session-config.ts";
 import { findLegacyRuntime, type LegacyLaunch } from "./find-runtime.ts";
 import { mcpServerConfig } from "./mcp-servers.ts";
 import { type LegacySettings, openingArguments } from "./opening.ts";

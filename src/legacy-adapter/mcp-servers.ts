@@ -1,6 +1,6 @@
 import * as z from "zod";
+import type { Version } from "../codex/codex-command.ts";
 import type { Fields } from "../rpc/message.ts";
-import type { Version } from "../runtimes/codex-command.ts";
 import { has } from "./versions.ts";
 
 const pairs = z

@@ -1,8 +1,8 @@
 import { isPlainObject, omit, toMerged } from "es-toolkit";
+import { DEFAULT_PROVIDER, GATEWAY_PROVIDER } from "../codex/provider.ts";
+import type { SessionConfig } from "../codex/session-config.ts";
 import { refusal } from "../protocol/refusal.ts";
 import type { Fields } from "../rpc/message.ts";
-import { DEFAULT_PROVIDER, GATEWAY_PROVIDER } from "../runtimes/provider.ts";
-import type { SessionConfig } from "../runtimes/session-config.ts";
 import type { LegacyLaunch } from "./find-runtime.ts";
 import { permissionArguments, type SandboxRequest } from "./sandbox.ts";
 import { has } from "./versions.ts";

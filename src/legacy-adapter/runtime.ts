@@ -1,10 +1,10 @@
 import * as z from "zod";
+import type { Version } from "../codex/codex-command.ts";
+import type { Child } from "../process/child.ts";
+import { startChild } from "../process/start-child.ts";
 import { refusal } from "../protocol/refusal.ts";
-import type { Child } from "../rpc/child.ts";
 import { type Fields, fieldsOf, type Message } from "../rpc/message.ts";
 import { Peer, type Tap } from "../rpc/peer.ts";
-import { startChild } from "../rpc/start-child.ts";
-import type { Version } from "../runtimes/codex-command.ts";
 import { type Decision, denial } from "./approvals.ts";
 import type { LegacyLaunch } from "./find-runtime.ts";
 

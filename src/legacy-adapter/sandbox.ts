@@ -1,12 +1,12 @@
 // A mode, in the terms of the legacy runtime's `codex` tool.
 import { isAbsolute } from "node:path";
 import { toMerged } from "es-toolkit";
-import { type Folders, FULL_ACCESS, profileOf, READ_ONLY } from "../model/permissions/modes.ts";
-import type { TurnPermissions } from "../model/permissions/turn-permissions.ts";
+import type { Version } from "../codex/codex-command.ts";
+import { deniedPlace, type SessionConfig } from "../codex/session-config.ts";
 import { refusal } from "../protocol/refusal.ts";
 import type { Fields } from "../rpc/message.ts";
-import type { Version } from "../runtimes/codex-command.ts";
-import { deniedPlace, type SessionConfig } from "../runtimes/session-config.ts";
+import { type Folders, FULL_ACCESS, profileOf, READ_ONLY } from "../shared/permissions/modes.ts";
+import type { TurnPermissions } from "../shared/permissions/turn-permissions.ts";
 import { has } from "./versions.ts";
 
 /** It exists only for one session, although Codex records its name. */

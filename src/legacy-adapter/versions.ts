@@ -1,4 +1,4 @@
-import type { Version } from "../runtimes/codex-command.ts";
+import type { Version } from "../codex/codex-command.ts";
 
 /** The minor version from which the legacy runtime is known to have each trait. */
 const SINCE = {

@@ -1,12 +1,12 @@
 import { existsSync, rmSync } from "node:fs";
-import { digestOf, readRollout } from "../capture/read-rollout.ts";
+import { readRollout, summaryOf } from "../rollouts/read-rollout.ts";
 import { type Attempt, endAttempt, openAttempts } from "../store/migrations.ts";
 import { hide } from "../store/routes.ts";
 import type { Store } from "../store/store.ts";
 import { draftPathOf } from "./stitch.ts";
 
 async function hasGainedTurns(path: string, turns: number): Promise<boolean> {
-  return existsSync(path) && digestOf(await readRollout(path, [], { isThorough: false })).turns.length > turns;
+  return existsSync(path) && summaryOf(await readRollout(path, [], { isThorough: false })).turns.length > turns;
 }
 
 /** Removes the stitched rollout of a migration that was never recorded, unless someone has since used it. */

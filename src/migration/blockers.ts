@@ -1,6 +1,6 @@
-import { MAX_ROLLOUT_BYTES } from "../capture/limits.ts";
-import { count } from "../model/wording.ts";
 import type { Blocker, Conversation } from "../protocol/schemas.ts";
+import { MAX_ROLLOUT_BYTES } from "../rollouts/limits.ts";
+import { count } from "../shared/wording.ts";
 import type { ChainLink } from "./chain.ts";
 import type { MigrationOptions, Plan, Situation } from "./plan.ts";
 

@@ -1,13 +1,13 @@
-import type { Context } from "../capture/context.ts";
-import { contextOf } from "../capture/context.ts";
-import type { Digest, DigestTurn } from "../capture/digest.ts";
-import type { Header } from "../capture/header.ts";
-import { digestOf } from "../capture/read-rollout.ts";
-import type { RolloutFile } from "../capture/rollout-files.ts";
-import type { IndexedRollout } from "../capture/rollout-index.ts";
-import type { RolloutPart } from "../capture/rollout-lines.ts";
-import type { Policy } from "../model/permissions/policy.ts";
-import type { Link } from "../model/resolution.ts";
+import type { Context } from "../rollouts/context.ts";
+import { contextOf } from "../rollouts/context.ts";
+import type { Header } from "../rollouts/header.ts";
+import { summaryOf } from "../rollouts/read-rollout.ts";
+import type { RolloutFile } from "../rollouts/rollout-files.ts";
+import type { IndexedRollout } from "../rollouts/rollout-index.ts";
+import type { RolloutPart } from "../rollouts/rollout-lines.ts";
+import type { RolloutSummary, SummaryTurn } from "../rollouts/summary.ts";
+import type { Policy } from "../shared/permissions/policy.ts";
+import type { Link } from "../shared/resolution.ts";
 import type { LinkEnd } from "../store/migrations.ts";
 
 /** Where one of the conversation's turns lies in a link. */
@@ -57,52 +57,52 @@ export type LinkSituation = {
 };
 
 /** The offset at which a frozen link ended. */
-function frozenOffset(digest: Digest, end: LinkEnd): number {
-  const nextTurn = digest.turns[end.turns]?.start ?? digest.offset;
-  const lastTurn = digest.turns[end.turns - 1]?.start ?? 0;
-  const isSameFile = end.format === digest.header.format && end.bytes > lastTurn;
+function frozenOffset(summary: RolloutSummary, end: LinkEnd): number {
+  const nextTurn = summary.turns[end.turns]?.start ?? summary.offset;
+  const lastTurn = summary.turns[end.turns - 1]?.start ?? 0;
+  const isSameFile = end.format === summary.header.format && end.bytes > lastTurn;
   return isSameFile ? Math.min(end.bytes, nextTurn) : nextTurn;
 }
 
-function hasChangedSince(digest: Digest, context: Context): boolean {
-  return digest.spans.some((span) => span.start >= context.until);
+function hasChangedSince(summary: RolloutSummary, context: Context): boolean {
+  return summary.spans.some((span) => span.start >= context.until);
 }
 
 /** A file that was cut at the end of a line shows no damage. Only the host's answer tells that there was more. */
-function endsBefore(answer: string | undefined, turn: DigestTurn, digest: Digest): boolean {
+function endsBefore(answer: string | undefined, turn: SummaryTurn, summary: RolloutSummary): boolean {
   if (answer === undefined || turn.wasAborted) return false;
-  const breaksOffInToolCall = digest.isMidTurn && turn === digest.turns.at(-1);
+  const breaksOffInToolCall = summary.isMidTurn && turn === summary.turns.at(-1);
   return turn.modelReplies === 0 || (breaksOffInToolCall && !turn.replies.includes(answer));
 }
 
 export function chainLinkOf(link: Link, { file, reading }: IndexedRollout, situation: LinkSituation): ChainLink {
-  const digest = digestOf(reading);
+  const summary = summaryOf(reading);
   const { frozenEnd, foreignFrom, answersOf, ...holding } = situation;
-  const ownEnd = foreignFrom === undefined ? digest.offset : (digest.turns[foreignFrom]?.start ?? digest.offset);
-  const context = contextOf(digest, Math.min(ownEnd, frozenEnd ? frozenOffset(digest, frozenEnd) : digest.offset));
+  const ownEnd = foreignFrom === undefined ? summary.offset : (summary.turns[foreignFrom]?.start ?? summary.offset);
+  const context = contextOf(summary, Math.min(ownEnd, frozenEnd ? frozenOffset(summary, frozenEnd) : summary.offset));
   const { until } = context;
-  const pairs = link.pairs.filter(([, native]) => (digest.turns[native]?.start ?? until) < until);
+  const pairs = link.pairs.filter(([, native]) => (summary.turns[native]?.start ?? until) < until);
   const own = new Set(pairs.map(([, native]) => native));
-  const turnAt = (native: number): DigestTurn => digest.turns[native] as DigestTurn;
-  const turnsBeforeEnd = digest.turns.filter((turn) => turn.start < until);
+  const turnAt = (native: number): SummaryTurn => summary.turns[native] as SummaryTurn;
+  const turnsBeforeEnd = summary.turns.filter((turn) => turn.start < until);
   const last = turnsBeforeEnd.at(-1);
   const isUnanswered = ([turn, native]: [number, number]): boolean =>
     context.turns.has(native) &&
     turnAt(native).start >= context.compactedAt &&
-    endsBefore(answersOf(turn).at(-1), turnAt(native), digest);
+    endsBefore(answersOf(turn).at(-1), turnAt(native), summary);
   return {
     id: link.id,
     file,
     parts: reading.parts,
-    header: digest.header,
+    header: summary.header,
     isTooLarge: reading.isTooLarge,
-    startedAt: digest.turns[0]?.time ?? null,
-    end: { id: link.id, bytes: until, turns: turnsBeforeEnd.length, format: digest.header.format },
-    isCut: hasChangedSince(digest, context),
+    startedAt: summary.turns[0]?.time ?? null,
+    end: { id: link.id, bytes: until, turns: turnsBeforeEnd.length, format: summary.header.format },
+    isCut: hasChangedSince(summary, context),
     held: pairs.map(([turn, native]) => ({
       turn,
       from: turnAt(native).start,
-      until: Math.min(until, digest.turns[native + 1]?.start ?? until),
+      until: Math.min(until, summary.turns[native + 1]?.start ?? until),
     })),
     turns: pairs.filter(([, native]) => context.turnsInModel.has(native)).length,
     liveTurns: context.turns.size,
@@ -112,12 +112,12 @@ export function chainLinkOf(link: Link, { file, reading }: IndexedRollout, situa
     spans: context.spans.map(({ start, end }) => ({ start, end })),
     compactedAt: context.compactedAt,
     tokens: context.tokens,
-    contextWindow: digest.contextWindow,
+    contextWindow: summary.contextWindow,
     lostRecords: context.lostRecords,
     lacksAnswer: pairs.some(isUnanswered),
     model: last?.model ?? null,
     // Turns made elsewhere since then do not widen what the conversation itself was allowed.
-    policy: digest.turns[pairs.at(-1)?.[1] ?? -1]?.policy ?? null,
+    policy: summary.turns[pairs.at(-1)?.[1] ?? -1]?.policy ?? null,
     ...holding,
   };
 }

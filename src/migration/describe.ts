@@ -1,6 +1,6 @@
-import { legacySessionIdOf } from "../model/ids.ts";
-import { count } from "../model/wording.ts";
 import type { Migration } from "../protocol/schemas.ts";
+import { legacySessionIdOf } from "../shared/ids.ts";
+import { count } from "../shared/wording.ts";
 
 type Essentials = Pick<Migration, "conversationId" | "sessionId" | "fidelity" | "turns">;
 

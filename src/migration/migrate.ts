@@ -1,16 +1,17 @@
 import { isAbsolute } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import type { HostConversation } from "../model/conversation.ts";
-import { legacySessionIdOf } from "../model/ids.ts";
-import type { Policy } from "../model/permissions/policy.ts";
-import type { Places } from "../model/places.ts";
+import { causeOf } from "../codex/acp-errors.ts";
+import { runCodex } from "../codex/codex-command.ts";
+import { currentCodexPath, type Programs } from "../codex/locate.ts";
+import type { GatewayRequest } from "../codex/provider.ts";
 import { refusal } from "../protocol/refusal.ts";
 import type { Conversation, Migration } from "../protocol/schemas.ts";
 import { ErrorCode, RpcError } from "../rpc/errors.ts";
-import { causeOf } from "../runtimes/acp-errors.ts";
-import { runCodex } from "../runtimes/codex-command.ts";
-import { currentCodexPath, type Programs } from "../runtimes/locate.ts";
-import type { GatewayRequest } from "../runtimes/provider.ts";
+import type { HostConversation } from "../shared/conversation.ts";
+import { findWorkspace } from "../shared/find-workspace.ts";
+import { legacySessionIdOf } from "../shared/ids.ts";
+import type { Policy } from "../shared/permissions/policy.ts";
+import type { Places } from "../shared/places.ts";
 import { keepConversation } from "../store/conversations.ts";
 import { withMigrationLock } from "../store/migration-lock.ts";
 import {
@@ -28,7 +29,6 @@ import { toMigration } from "./describe.ts";
 import { type MigrationOptions, type Plan, planMigration, type Situation } from "./plan.ts";
 import { newStitchTarget, stitch } from "./stitch.ts";
 import { verifySession } from "./verify.ts";
-import { findWorkspace } from "./workspace.ts";
 
 /** How long the codex-acp of a killed migration may take to be ended by its guard. */
 const ORPHAN_WAIT_MS = 5000;

@@ -1,5 +1,5 @@
+import type { CodexConfig } from "../codex/codex-config.ts";
 import type { Conversation, Fidelity, MigrateParams } from "../protocol/schemas.ts";
-import type { CodexConfig } from "../runtimes/codex-config.ts";
 import { blockersFor } from "./blockers.ts";
 import type { ChainLink } from "./chain.ts";
 

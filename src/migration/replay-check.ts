@@ -1,6 +1,6 @@
-import { promptSketches } from "../capture/turn-boundaries.ts";
-import { count } from "../model/wording.ts";
+import { promptSketches } from "../rollouts/turn-boundaries.ts";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
+import { count } from "../shared/wording.ts";
 import type { Plan } from "./plan.ts";
 
 /** Collects the prompts that codex-acp replays for a session. */

@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
-import { readParsedRecord } from "../capture/read-record.ts";
-import type { RolloutRecord } from "../capture/record.ts";
-import { parseJson } from "../model/json.ts";
+import { readParsedRecord } from "../rollouts/read-record.ts";
+import type { RolloutRecord } from "../rollouts/record.ts";
 import type { Line } from "../rpc/line-splitter.ts";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
+import { parseJson } from "../shared/json.ts";
 import type { ChainLink } from "./chain.ts";
 
 /** Events that draw a tool call. The rest are one runtime's bookkeeping, which would mislead in a new thread. */

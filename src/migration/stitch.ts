@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { type FileHandle, mkdir, open, rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { STITCH_ORIGINATOR } from "../capture/header.ts";
-import { dayFolderOf, rolloutFolders } from "../capture/rollout-files.ts";
-import { firstLine, scanLines } from "../capture/rollout-lines.ts";
-import { parseJson } from "../model/json.ts";
+import { STITCH_ORIGINATOR } from "../rollouts/header.ts";
+import { dayFolderOf, rolloutFolders } from "../rollouts/rollout-files.ts";
+import { firstLine, scanLines } from "../rollouts/rollout-lines.ts";
 import type { Line } from "../rpc/line-splitter.ts";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
+import { parseJson } from "../shared/json.ts";
 import type { ChainLink } from "./chain.ts";
 import type { Plan } from "./plan.ts";
 import { LinkCopier } from "./stitch-records.ts";

@@ -1,10 +1,10 @@
 import { AGENT_METHODS, CLIENT_METHODS } from "@agentclientprotocol/sdk/unstable";
+import { EXTENSIONS, requesterOn } from "../codex/acp-methods.ts";
+import { AcpProcess, BARE_HANDSHAKE } from "../codex/acp-process.ts";
+import type { Programs } from "../codex/locate.ts";
+import { type GatewayRequest, selectedProvider } from "../codex/provider.ts";
+import { spawnAcp } from "../codex/spawn-acp.ts";
 import { fieldsOf, type Message } from "../rpc/message.ts";
-import { EXTENSIONS, requesterOn } from "../runtimes/acp-methods.ts";
-import { AcpProcess, BARE_HANDSHAKE } from "../runtimes/acp-process.ts";
-import type { Programs } from "../runtimes/locate.ts";
-import { type GatewayRequest, selectedProvider } from "../runtimes/provider.ts";
-import { spawnAcp } from "../runtimes/spawn-acp.ts";
 import type { Plan } from "./plan.ts";
 import { ReplayedPrompts } from "./replay-check.ts";
 

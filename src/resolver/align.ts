@@ -1,4 +1,4 @@
-import type { NativeSession, NativeTurn } from "../model/native-session.ts";
+import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
 import { compareTurns, isCoarse, type Pair } from "./compare-turns.ts";
 import type { Prepared, WeighedTurn } from "./subject.ts";
 import { SEARCH, THRESHOLD, TIME, WEIGHT } from "./weights.ts";

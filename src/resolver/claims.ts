@@ -1,5 +1,5 @@
-import { mayBeLegacySource, type NativeSession } from "../model/native-session.ts";
-import { temporaryWorkspaceName, workspaceKey } from "../model/workspace-path.ts";
+import { mayBeLegacySource, type NativeSession } from "../shared/native-session.ts";
+import { temporaryWorkspaceName, workspaceKey } from "../shared/workspace-path.ts";
 import { type Alignment, align } from "./align.ts";
 import { isRetryDelay, type Pair, repliesAgree } from "./compare-turns.ts";
 import type { Prepared } from "./subject.ts";

@@ -1,5 +1,5 @@
-import type { NativeTurn } from "../model/native-session.ts";
-import { sketchHead } from "../model/text-sketch.ts";
+import type { NativeTurn } from "../shared/native-session.ts";
+import { sketchHead } from "../shared/text-sketch.ts";
 import { distinctiveness } from "./distinctiveness.ts";
 import { type Prepared, uniqueCallIds, type WeighedTurn } from "./subject.ts";
 import { TIME, WEIGHT } from "./weights.ts";

@@ -1,4 +1,4 @@
-import { sketchHead } from "../model/text-sketch.ts";
+import { sketchHead } from "../shared/text-sketch.ts";
 import { WEIGHT } from "./weights.ts";
 
 // Words that anyone says to a coding agent, or hears from one, in any conversation.

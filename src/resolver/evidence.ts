@@ -1,4 +1,4 @@
-import { count } from "../model/wording.ts";
+import { count } from "../shared/wording.ts";
 import { keepsRhythm } from "./align.ts";
 import { type Claim, type Doubt, isForeign } from "./claims.ts";
 import { type Pair, repliesAgree } from "./compare-turns.ts";

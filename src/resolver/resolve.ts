@@ -1,5 +1,5 @@
-import type { NativeSession } from "../model/native-session.ts";
-import type { Candidate, Link, Resolution } from "../model/resolution.ts";
+import type { NativeSession } from "../shared/native-session.ts";
+import type { Candidate, Link, Resolution } from "../shared/resolution.ts";
 import { type Claim, claimsOf } from "./claims.ts";
 import { Contest } from "./contest.ts";
 import { evidenceFor } from "./evidence.ts";

@@ -1,4 +1,4 @@
-import type { NativeSession } from "../model/native-session.ts";
+import type { NativeSession } from "../shared/native-session.ts";
 import { type Prepared, uniqueCallIds, type WeighedTurn } from "./subject.ts";
 import { SEARCH, THRESHOLD, TIME } from "./weights.ts";
 

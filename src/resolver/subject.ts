@@ -1,4 +1,4 @@
-import type { Outline, OutlineTurn } from "../model/outline.ts";
+import type { Outline, OutlineTurn } from "../shared/outline.ts";
 import { distinctiveness } from "./distinctiveness.ts";
 import { THRESHOLD } from "./weights.ts";
 

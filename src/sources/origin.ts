@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import type { HostConversation, Problem } from "../model/conversation.ts";
+import type { HostConversation, Problem } from "../shared/conversation.ts";
 
 /** A write in the same instant as the last one can leave a file's size and time as they were. */
 const SETTLED_AFTER_MS = 1000;

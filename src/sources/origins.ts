@@ -1,9 +1,9 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { basename } from "node:path";
-import type { AionUiPlaces, Source, SourceKind } from "../model/places.ts";
+import type { AionUiPlaces, Source, SourceKind } from "../shared/places.ts";
 import { CHAT_LIST } from "./aionui/file-store.ts";
 import { aionUiOrigin, placesInFolder } from "./aionui/stores.ts";
-import { neutralOrigin } from "./neutral/file.ts";
+import { neutralOrigin } from "./import/file.ts";
 import type { Origin } from "./origin.ts";
 
 const SQLITE_MAGIC = "SQLite format 3\0";

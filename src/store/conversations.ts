@@ -1,5 +1,5 @@
-import type { HostConversation } from "../model/conversation.ts";
-import type { Source } from "../model/places.ts";
+import type { HostConversation } from "../shared/conversation.ts";
+import type { Source } from "../shared/places.ts";
 import type { Statements } from "./sqlite.ts";
 
 function advance(sql: Statements, name: string, by: number, tag: string | null = null): number {

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import Database from "better-sqlite3";
-import type { Problem } from "../model/conversation.ts";
-import { digest } from "../model/ids.ts";
-import type { Places } from "../model/places.ts";
+import type { Problem } from "../shared/conversation.ts";
+import { shortHash } from "../shared/ids.ts";
+import type { Places } from "../shared/places.ts";
 import { type Sqlite, Statements, whenUnlocked } from "./sqlite.ts";
 import { ensurePrivateFile } from "./state-folder.ts";
 
@@ -43,7 +43,7 @@ export type ConversationRow = {
 
 function fileNameFor({ codexHome, aionui }: Places): string {
   // Bridges that share a store may look at different homes.
-  return `index-${CACHE_VERSION}-${digest(JSON.stringify([codexHome, aionui]), 8)}.db`;
+  return `index-${CACHE_VERSION}-${shortHash(JSON.stringify([codexHome, aionui]), 8)}.db`;
 }
 
 /** What has been read from rollouts and host stores. It can be deleted at any time, and is then built again. */

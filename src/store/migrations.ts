@@ -1,5 +1,5 @@
-import type { Policy } from "../model/permissions/policy.ts";
 import type { Fidelity } from "../protocol/schemas.ts";
+import type { Policy } from "../shared/permissions/policy.ts";
 import type { Statements } from "./sqlite.ts";
 
 /** Where a link ended. The turn count still holds after Codex has rewritten the file in another format. */

@@ -1,4 +1,4 @@
-import type { Precedent } from "../model/permissions/turn-permissions.ts";
+import type { Precedent } from "../shared/permissions/turn-permissions.ts";
 import type { Statements } from "./sqlite.ts";
 
 /** A client's thread that is bound to a conversation, or that has run only chat commands. */

@@ -1,5 +1,5 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
-import { promptSketch } from "../model/text-sketch.ts";
+import { promptSketch } from "../shared/text-sketch.ts";
 import type { Statements } from "./sqlite.ts";
 
 /** A turn made on the legacy runtime through the bridge. `nativeId` is the id captured from that runtime. */

@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { CONNECTION_METHODS } from "../../src/agent/router.ts";
 import { CALL_KINDS } from "../../src/agent/session/call-kinds.ts";
 import { errorUnder, withClientIds } from "../../src/agent/session-ids.ts";
-import { EXTENSIONS } from "../../src/runtimes/acp-methods.ts";
+import { EXTENSIONS } from "../../src/codex/acp-methods.ts";
 import { STOCK_ACP } from "../support/codex-versions.ts";
 
 const { $defs } = createRequire(import.meta.url)("@agentclientprotocol/sdk/schema/v1/schema.unstable.json");

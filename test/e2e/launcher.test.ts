@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { isRunning } from "../../src/rpc/process-tree.ts";
+import { isRunning } from "../../src/process/process-tree.ts";
 import { BRIDGE } from "../support/agent-process.ts";
 import { test } from "../support/fixture.ts";
 import { answerTo } from "../support/model-script.ts";

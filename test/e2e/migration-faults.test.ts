@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, watch } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { dayFolderOf } from "../../src/capture/rollout-files.ts";
+import { dayFolderOf } from "../../src/rollouts/rollout-files.ts";
 import { inProject, STOCK_ACP } from "../support/codex-versions.ts";
 import { test } from "../support/fixture.ts";
 

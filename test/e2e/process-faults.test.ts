@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { expect } from "vitest";
-import { isRunning } from "../../src/rpc/process-tree.ts";
+import { isRunning } from "../../src/process/process-tree.ts";
 import { choose } from "../support/agent-process.ts";
 import { inProject } from "../support/codex-versions.ts";
 import { test } from "../support/fixture.ts";

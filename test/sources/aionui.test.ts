@@ -2,7 +2,7 @@ import { copyFileSync, mkdirSync, readdirSync, statSync, writeFileSync } from "n
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { outlineOf } from "../../src/model/outline.ts";
+import { outlineOf } from "../../src/shared/outline.ts";
 import { toConversation } from "../../src/sources/aionui/conversation.ts";
 import { TurnBuilder } from "../../src/sources/aionui/messages.ts";
 import { aionUiOrigin, placesInFolder } from "../../src/sources/aionui/stores.ts";

@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
+import { startChild } from "../../src/process/start-child.ts";
 import { Peer } from "../../src/rpc/peer.ts";
-import { startChild } from "../../src/rpc/start-child.ts";
 import { row } from "./aionui-store.ts";
 
 export function inProject(path) {

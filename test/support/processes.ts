@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
-import { familyOf, listProcesses } from "../../src/rpc/process-tree.ts";
+import { familyOf, listProcesses } from "../../src/process/process-tree.ts";
 
 function procFile(pid, name) {
   try {

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { localTime, percent } from "../../model/wording.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
+import { localTime, percent } from "../../shared/wording.ts";
 import { type Arrival, whileAsking } from "../lanes/lane.ts";
 import { candidateForm } from "../messages.ts";
 import { code, plain } from "./markdown.ts";

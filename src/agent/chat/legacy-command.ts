@@ -1,6 +1,6 @@
-import { workspaceTest } from "../../migration/workspace.ts";
-import { count, localTime } from "../../model/wording.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
+import { workspaceTest } from "../../shared/find-workspace.ts";
+import { count, localTime } from "../../shared/wording.ts";
 import type { Bridge } from "../bridge.ts";
 import type { Thread } from "../session/thread.ts";
 import { code, plain } from "./markdown.ts";

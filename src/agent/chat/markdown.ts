@@ -1,4 +1,4 @@
-import { clip, oneLine } from "../../model/wording.ts";
+import { clip, oneLine } from "../../shared/wording.ts";
 
 /** Stored text on one line, with nothing in it that a client would draw as markup, a link or an image. */
 export function plain(text: string, length = 400): string {

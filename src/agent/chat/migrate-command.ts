@@ -1,11 +1,11 @@
-import { hasMoreTurns } from "../../capture/read-rollout.ts";
 import { conversationsMatching, findCandidate, findConversation, plainId } from "../../catalog/find-by-id.ts";
 import { confirmCandidate } from "../../catalog/operations.ts";
 import { describeFidelity } from "../../migration/describe.ts";
 import type { MigrationOptions } from "../../migration/plan.ts";
-import { parseBridgeId } from "../../model/ids.ts";
 import type { Conversation, Migration } from "../../protocol/schemas.ts";
+import { hasMoreTurns } from "../../rollouts/read-rollout.ts";
 import { untilAborted } from "../../rpc/abort.ts";
+import { parseBridgeId } from "../../shared/ids.ts";
 import { threadRecord, updateThread } from "../../store/routes.ts";
 import type { Arrival, Visit } from "../lanes/lane.ts";
 import { laneOf } from "../lanes/lanes.ts";

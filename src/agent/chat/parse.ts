@@ -1,10 +1,10 @@
 import { parseArgs } from "node:util";
 import { plainId } from "../../catalog/find-by-id.ts";
-import { parseParams } from "../../catalog/operations.ts";
 import type { MigrationOptions } from "../../migration/plan.ts";
-import { typedText } from "../../model/text-sketch.ts";
 import { migrateParamsSchema } from "../../protocol/schemas.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
+import { parseParams } from "../../rpc/params.ts";
+import { typedText } from "../../shared/text-sketch.ts";
 
 const COMMAND = /^\s*[/／](legacy|migrate)(?:\s+(.*))?$/is;
 /** A longer prompt is not searched for a command behind a host's preamble. */

@@ -1,7 +1,7 @@
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import { pick } from "es-toolkit";
+import { EXTENSIONS } from "../../codex/acp-methods.ts";
 import { fieldsOf } from "../../rpc/message.ts";
-import { EXTENSIONS } from "../../runtimes/acp-methods.ts";
 import type { Choices } from "../../store/routes.ts";
 import type { Call } from "../call.ts";
 

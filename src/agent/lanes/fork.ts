@@ -6,7 +6,7 @@ import { addFork, type Choices, choose, type Fork } from "../../store/routes.ts"
 import { forkRoute, type MigratedRoute } from "../session/route.ts";
 import type { Visit } from "./lane.ts";
 import { modelOf, openingOf } from "./migrated-turn.ts";
-import { openParams } from "./native-session.ts";
+import { openParams } from "./open-session.ts";
 import { type Pickers, withMode } from "./pickers.ts";
 import { migratedPrecedent } from "./precedent.ts";
 import { checkOpenParams, initialChoices, type Settings, settingsFrom, storedChoices } from "./settings.ts";

@@ -1,6 +1,6 @@
 // The pickers of a new session, cut down to what the legacy runtime can be given.
 import { capitalize } from "es-toolkit";
-import type { CodexModel } from "../../runtimes/app-server.ts";
+import type { CodexModel } from "../../codex/app-server.ts";
 import type { Choices } from "../../store/routes.ts";
 import type { Bridge } from "../bridge.ts";
 import { entriesOf, offeredPickers, type Pickers, type Select, selectIn, withMode } from "./pickers.ts";

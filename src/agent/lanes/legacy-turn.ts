@@ -1,6 +1,6 @@
 // One prompt on the legacy lane: the offer to migrate, the runtime's start, and the turn itself.
 import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
-import { parseParams } from "../../catalog/operations.ts";
+import { gatewayDefinition } from "../../codex/provider.ts";
 import type { LegacySettings } from "../../legacy-adapter/opening.ts";
 import { promptParamsSchema, promptText } from "../../legacy-adapter/prompt-text.ts";
 import type { TurnSink } from "../../legacy-adapter/run-turn.ts";
@@ -8,10 +8,10 @@ import { TurnRecorder } from "../../legacy-adapter/turn-recorder.ts";
 import { describeFidelity } from "../../migration/describe.ts";
 import type { Inspection } from "../../migration/migrate.ts";
 import { planMigration } from "../../migration/plan.ts";
-import { foldersOf, type Precedent } from "../../model/permissions/turn-permissions.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { untilAborted } from "../../rpc/abort.ts";
-import { gatewayDefinition } from "../../runtimes/provider.ts";
+import { parseParams } from "../../rpc/params.ts";
+import { foldersOf, type Precedent } from "../../shared/permissions/turn-permissions.ts";
 import { keepConversation } from "../../store/conversations.ts";
 import { addTurn, captureNativeId } from "../../store/turns.ts";
 import { code } from "../chat/markdown.ts";

@@ -1,12 +1,12 @@
 // Conversations that are not migrated, and the originals of those that are. Their turns run on the legacy runtime.
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
-import { parseParams } from "../../catalog/operations.ts";
+import { EXTENSIONS } from "../../codex/acp-methods.ts";
 import { legacyHistory } from "../../legacy-adapter/history.ts";
 import type { Inspection } from "../../migration/migrate.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { ErrorCode, RpcError } from "../../rpc/errors.ts";
-import { EXTENSIONS } from "../../runtimes/acp-methods.ts";
+import { parseParams } from "../../rpc/params.ts";
 import { type Choices, choose } from "../../store/routes.ts";
 import { commandList, sessionUpdate } from "../messages.ts";
 import type { LegacyRoute } from "../session/route.ts";

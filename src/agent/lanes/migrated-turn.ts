@@ -1,20 +1,19 @@
 // One turn on the migrated lane: decide its permissions, ready the session, tell the client, and send it.
 import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
-import { isNoWiderThan } from "../../model/permissions/modes.ts";
-import type { Precedent } from "../../model/permissions/turn-permissions.ts";
+import { AUTH_REQUIRED_CODE, causeOf, isHeldElsewhere, lateFailureIn } from "../../codex/acp-errors.ts";
 import { REFUSAL_CODE } from "../../protocol/constants.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { untilAborted } from "../../rpc/abort.ts";
 import { RpcError } from "../../rpc/errors.ts";
 import type { Fields, Response } from "../../rpc/message.ts";
-import { AUTH_REQUIRED_CODE, causeOf, isHeldElsewhere, lateFailureIn } from "../../runtimes/acp-errors.ts";
+import { isNoWiderThan } from "../../shared/permissions/modes.ts";
+import type { Precedent } from "../../shared/permissions/turn-permissions.ts";
 import { type MigrationRecord, markAnnounced } from "../../store/migrations.ts";
 import type { Choices } from "../../store/routes.ts";
 import { CANCELLED, consentRequest, NOT_SENT, YES } from "../messages.ts";
 import { startsTurn, usesThreadPolicy } from "../session/call-kinds.ts";
 import type { MigratedRoute } from "../session/route.ts";
 import { askUser, markRunning, START_AGAIN, type Visit } from "./lane.ts";
-import type { Opening } from "./native-session.ts";
 import {
   laterTurnsNotice,
   NO_CONSENT,
@@ -23,6 +22,7 @@ import {
   replacedModelNotice,
   WAYS_OUT,
 } from "./notices.ts";
+import type { Opening } from "./open-session.ts";
 import { selectIn } from "./pickers.ts";
 import { migratedPrecedent } from "./precedent.ts";
 import {

@@ -1,9 +1,9 @@
 // Sessions that the legacy runtime began and codex-acp continues: migrated conversations, their links and forks.
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
+import { causeOf } from "../../codex/acp-errors.ts";
+import { EXTENSIONS } from "../../codex/acp-methods.ts";
 import { untilAborted } from "../../rpc/abort.ts";
 import type { Fields } from "../../rpc/message.ts";
-import { causeOf } from "../../runtimes/acp-errors.ts";
-import { EXTENSIONS } from "../../runtimes/acp-methods.ts";
 import { choose } from "../../store/routes.ts";
 import type { Bridge } from "../bridge.ts";
 import { type Call, withParams } from "../call.ts";

@@ -1,10 +1,10 @@
 // What a thread's first reply tells its user, and what a failed turn does.
 import { describeFidelity } from "../../migration/describe.ts";
-import { legacySessionIdOf } from "../../model/ids.ts";
-import { EVERYWHERE, SLASH_TMP, TMPDIR, UNKNOWN_PLACE } from "../../model/permissions/policy.ts";
-import type { Restriction } from "../../model/permissions/turn-permissions.ts";
-import { count } from "../../model/wording.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
+import { legacySessionIdOf } from "../../shared/ids.ts";
+import { EVERYWHERE, SLASH_TMP, TMPDIR, UNKNOWN_PLACE } from "../../shared/permissions/policy.ts";
+import type { Restriction } from "../../shared/permissions/turn-permissions.ts";
+import { count } from "../../shared/wording.ts";
 import type { MigrationRecord } from "../../store/migrations.ts";
 import { code } from "../chat/markdown.ts";
 import { nextStep } from "../chat/next-step.ts";

@@ -1,10 +1,10 @@
 // Ordinary sessions. Their calls go to codex-acp as they came, and the bridge notes only what a restart would lose.
 import { AGENT_METHODS, type NewSessionRequest } from "@agentclientprotocol/sdk/unstable";
-import { parseBridgeId } from "../../model/ids.ts";
+import { hasNoRollout } from "../../codex/acp-errors.ts";
+import { EXTENSIONS } from "../../codex/acp-methods.ts";
 import { untilAborted } from "../../rpc/abort.ts";
 import { type Fields, fieldsOf, type Response } from "../../rpc/message.ts";
-import { hasNoRollout } from "../../runtimes/acp-errors.ts";
-import { EXTENSIONS } from "../../runtimes/acp-methods.ts";
+import { parseBridgeId } from "../../shared/ids.ts";
 import { updateThread } from "../../store/routes.ts";
 import type { Bridge } from "../bridge.ts";
 import { ANSWERED, type Call, withParams } from "../call.ts";

@@ -5,7 +5,7 @@ import {
   type SessionConfigSelectOption,
   type SessionModeState,
 } from "@agentclientprotocol/sdk/unstable";
-import { AUTO_REVIEW, type Folders, FULL_ACCESS, READ_ONLY, WORKSPACE_WRITE } from "../../model/permissions/modes.ts";
+import { AUTO_REVIEW, type Folders, FULL_ACCESS, READ_ONLY, WORKSPACE_WRITE } from "../../shared/permissions/modes.ts";
 import type { Upstream } from "../upstream.ts";
 
 /** `models` is the older form of the model picker, which some clients still read. */

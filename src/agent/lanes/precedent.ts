@@ -1,15 +1,15 @@
 // Gathers what a conversation's permissions rest on: how it last ran, and where it runs now.
 import { isAbsolute } from "node:path";
 import * as z from "zod";
-import { readSessionSettings } from "../../capture/session-settings.ts";
-import { parseParams } from "../../catalog/operations.ts";
+import { deniedPlace, readSessionConfig } from "../../codex/session-config.ts";
 import { type Inspection, lastPolicyOf } from "../../migration/migrate.ts";
-import { findWorkspace } from "../../migration/workspace.ts";
-import { isSamePlace, movedTo, type Policy, UNKNOWN_PLACE } from "../../model/permissions/policy.ts";
-import type { Precedent, Workspace } from "../../model/permissions/turn-permissions.ts";
+import { readSessionSettings } from "../../rollouts/session-settings.ts";
 import { messageOf } from "../../rpc/errors.ts";
 import type { Fields } from "../../rpc/message.ts";
-import { deniedPlace, readSessionConfig } from "../../runtimes/session-config.ts";
+import { parseParams } from "../../rpc/params.ts";
+import { findWorkspace } from "../../shared/find-workspace.ts";
+import { isSamePlace, movedTo, type Policy, UNKNOWN_PLACE } from "../../shared/permissions/policy.ts";
+import type { Precedent, Workspace } from "../../shared/permissions/turn-permissions.ts";
 import type { Bridge } from "../bridge.ts";
 import type { MigratedRoute } from "../session/route.ts";
 

@@ -1,12 +1,12 @@
 // Decides a thread's settings, for the legacy and the migrated lane alike, and stores what the user chooses.
 import * as z from "zod";
-import { parseParams } from "../../catalog/operations.ts";
-import { findWorkspace } from "../../migration/workspace.ts";
-import { type Folders, isBuiltInMode } from "../../model/permissions/modes.ts";
-import { type Precedent, type TurnPermissions, turnPermissions } from "../../model/permissions/turn-permissions.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { ErrorCode, messageOf, RpcError } from "../../rpc/errors.ts";
 import { lineOf } from "../../rpc/message.ts";
+import { parseParams } from "../../rpc/params.ts";
+import { findWorkspace } from "../../shared/find-workspace.ts";
+import { type Folders, isBuiltInMode } from "../../shared/permissions/modes.ts";
+import { type Precedent, type TurnPermissions, turnPermissions } from "../../shared/permissions/turn-permissions.ts";
 import { type Choices, choicesOf, choose } from "../../store/routes.ts";
 import type { Statements } from "../../store/sqlite.ts";
 import type { Call } from "../call.ts";

@@ -1,20 +1,20 @@
 // Goals and reviews run with the policy that Codex holds for a thread, which no mode of codex-acp changes.
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import { mapValues } from "es-toolkit";
-import { readSessionSettings, type SessionSettings } from "../../capture/session-settings.ts";
+import { pauseGoal, setThreadPolicy } from "../../codex/app-server.ts";
+import { GATEWAY_PROVIDER, gatewayDefinition } from "../../codex/provider.ts";
+import { readSessionConfig } from "../../codex/session-config.ts";
 import { OWN_PROFILE } from "../../legacy-adapter/sandbox.ts";
-import { FULL_ACCESS, fitsMode, profileOf, READ_ONLY, WORKSPACE_WRITE } from "../../model/permissions/modes.ts";
-import { isWithin, type Policy } from "../../model/permissions/policy.ts";
-import { foldersOf } from "../../model/permissions/turn-permissions.ts";
 import { refusal } from "../../protocol/refusal.ts";
+import { readSessionSettings, type SessionSettings } from "../../rollouts/session-settings.ts";
 import { messageOf } from "../../rpc/errors.ts";
 import { fieldsOf } from "../../rpc/message.ts";
-import { pauseGoal, setThreadPolicy } from "../../runtimes/app-server.ts";
-import { GATEWAY_PROVIDER, gatewayDefinition } from "../../runtimes/provider.ts";
-import { readSessionConfig } from "../../runtimes/session-config.ts";
+import { FULL_ACCESS, fitsMode, profileOf, READ_ONLY, WORKSPACE_WRITE } from "../../shared/permissions/modes.ts";
+import { isWithin, type Policy } from "../../shared/permissions/policy.ts";
+import { foldersOf } from "../../shared/permissions/turn-permissions.ts";
 import type { Bridge } from "../bridge.ts";
-import type { NativeSession, Opening } from "./native-session.ts";
 import { GOAL_PAUSED } from "./notices.ts";
+import type { Opening, OpenSession } from "./open-session.ts";
 import type { Settings } from "./settings.ts";
 
 function fits({ places }: Bridge, policy: Policy | null, { mode, precedent }: Settings): boolean {
@@ -74,7 +74,7 @@ export async function prepareThread(bridge: Bridge, nativeId: string, opening: O
   );
 }
 
-export async function requireFittingPolicy(bridge: Bridge, native: NativeSession, opening: Opening): Promise<void> {
+export async function requireFittingPolicy(bridge: Bridge, native: OpenSession, opening: Opening): Promise<void> {
   // A resume makes Codex record the policy that it really holds.
   await native.load(AGENT_METHODS.session_resume, opening);
   const { thread: policy } = await readSessionSettings(bridge.places.codexHome, native.id);

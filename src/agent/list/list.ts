@@ -1,6 +1,6 @@
 import type { Listing, ListRow } from "../../catalog/listing.ts";
-import { workspaceTest } from "../../migration/workspace.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
+import { workspaceTest } from "../../shared/find-workspace.ts";
 import type { Bridge } from "../bridge.ts";
 import { ANSWERED, type Call } from "../call.ts";
 import { airFieldsOf } from "./air.ts";

@@ -1,7 +1,7 @@
 import type { SessionInfo } from "@agentclientprotocol/sdk/unstable";
 import { difference, isEqual, union } from "es-toolkit";
-import { workspaceTest } from "../../migration/workspace.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
+import { workspaceTest } from "../../shared/find-workspace.ts";
 import type { Bridge } from "../bridge.ts";
 import { ANSWERED, type Call } from "../call.ts";
 import { listChanges } from "../messages.ts";

@@ -1,4 +1,4 @@
-import { confirmCandidate, importConversations, parseParams } from "../../catalog/operations.ts";
+import { confirmCandidate, importConversations } from "../../catalog/operations.ts";
 import type { METHODS } from "../../protocol/constants.ts";
 import { unknownConversation } from "../../protocol/refusal.ts";
 import {
@@ -8,6 +8,7 @@ import {
   undoParamsSchema,
 } from "../../protocol/schemas.ts";
 import { ErrorCode, RpcError } from "../../rpc/errors.ts";
+import { parseParams } from "../../rpc/params.ts";
 import { type Asker, migrateHere, undoHere } from "../session/change-route.ts";
 
 type Handler = (asker: Asker, params: unknown) => Promise<unknown>;

@@ -1,6 +1,6 @@
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
+import { EXTENSIONS } from "../../codex/acp-methods.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
-import { EXTENSIONS } from "../../runtimes/acp-methods.ts";
 import type { Call } from "../call.ts";
 
 /**

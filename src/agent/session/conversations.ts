@@ -1,7 +1,7 @@
+import { askModels, type CodexModel } from "../../codex/app-server.ts";
+import type { Programs } from "../../codex/locate.ts";
 import { LegacySession } from "../../legacy-adapter/legacy-session.ts";
 import type { Tap } from "../../rpc/peer.ts";
-import { askModels, type CodexModel } from "../../runtimes/app-server.ts";
-import type { Programs } from "../../runtimes/locate.ts";
 
 /** What this connection does with each legacy conversation, through whichever of its ids. */
 export class Conversations {

@@ -1,11 +1,11 @@
 // Takes a call that names a session through its thread's queue, to the lane that the thread's route leads to.
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
-import { nativeIdIn, parseBridgeId } from "../../model/ids.ts";
-import { isNoWiderThan, READ_ONLY } from "../../model/permissions/modes.ts";
+import { hasNoRollout } from "../../codex/acp-errors.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { ErrorCode, RpcError } from "../../rpc/errors.ts";
 import { fieldsOf } from "../../rpc/message.ts";
-import { hasNoRollout } from "../../runtimes/acp-errors.ts";
+import { nativeIdIn, parseBridgeId } from "../../shared/ids.ts";
+import { isNoWiderThan, READ_ONLY } from "../../shared/permissions/modes.ts";
 import type { Bridge } from "../bridge.ts";
 import { type Call, notificationOf, withParams } from "../call.ts";
 import { commandIn } from "../chat/parse.ts";

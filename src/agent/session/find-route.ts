@@ -1,7 +1,7 @@
-import { hasMoreTurns, peekHeader } from "../../capture/read-rollout.ts";
-import { legacySessionIdOf, nativeIdIn, parseBridgeId } from "../../model/ids.ts";
-import { mayBeLegacySource } from "../../model/native-session.ts";
+import { hasMoreTurns, peekHeader } from "../../rollouts/read-rollout.ts";
 import { untilAborted } from "../../rpc/abort.ts";
+import { legacySessionIdOf, nativeIdIn, parseBridgeId } from "../../shared/ids.ts";
+import { mayBeLegacySource } from "../../shared/native-session.ts";
 import {
   activeMigration,
   hasBeenMigrated,

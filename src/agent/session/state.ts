@@ -1,7 +1,8 @@
 // All that is known of one of the client's sessions, and every way in which that can change.
-import { isNoWiderThan } from "../../model/permissions/modes.ts";
-import type { Precedent } from "../../model/permissions/turn-permissions.ts";
+
 import type { Fields } from "../../rpc/message.ts";
+import { isNoWiderThan } from "../../shared/permissions/modes.ts";
+import type { Precedent } from "../../shared/permissions/turn-permissions.ts";
 import { type GovernedRoute, isSameRoute } from "./route.ts";
 
 /** `commandsOnly`: it has run only chat commands, so the store has a row for it and Codex has nothing. */

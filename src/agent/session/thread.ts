@@ -1,4 +1,4 @@
-import { nativeIdIn } from "../../model/ids.ts";
+import { nativeIdIn } from "../../shared/ids.ts";
 import { CallQueue } from "./call-queue.ts";
 import { CLOSED, type ThreadEvent, type ThreadState, transition } from "./state.ts";
 

@@ -1,12 +1,12 @@
 import { accessSync, constants, existsSync } from "node:fs";
-import { listRolloutFiles } from "../../capture/rollout-files.ts";
+import { codexVersion, runCodex, runProgram } from "../../codex/codex-command.ts";
+import { readCodexConfig } from "../../codex/codex-config.ts";
+import { acpLaunch, currentCodexPath } from "../../codex/locate.ts";
 import { findLegacyRuntime } from "../../legacy-adapter/find-runtime.ts";
-import type { Problem } from "../../model/conversation.ts";
-import { count } from "../../model/wording.ts";
+import { listRolloutFiles } from "../../rollouts/rollout-files.ts";
 import { messageOf } from "../../rpc/errors.ts";
-import { codexVersion, runCodex, runProgram } from "../../runtimes/codex-command.ts";
-import { readCodexConfig } from "../../runtimes/codex-config.ts";
-import { acpLaunch, currentCodexPath } from "../../runtimes/locate.ts";
+import type { Problem } from "../../shared/conversation.ts";
+import { count } from "../../shared/wording.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
 
 const ANSWER_WAIT_MS = 20_000;

@@ -1,4 +1,4 @@
-import { localTime, percent } from "../../model/wording.ts";
+import { localTime, percent } from "../../shared/wording.ts";
 import { type Context, conversationNamed, Exit, type ExitCode } from "../context.ts";
 import { printDetails, printNextStep } from "../conversation-details.ts";
 

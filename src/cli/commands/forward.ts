@@ -1,5 +1,5 @@
 import { execa } from "execa";
-import { acpLaunch, type Programs } from "../../runtimes/locate.ts";
+import { acpLaunch, type Programs } from "../../codex/locate.ts";
 import { Exit } from "../context.ts";
 
 /** codex-acp's own subcommands, with its arguments, streams and exit status. */

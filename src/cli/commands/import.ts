@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Problem } from "../../model/conversation.ts";
-import { count } from "../../model/wording.ts";
 import { messageOf } from "../../rpc/errors.ts";
+import type { Problem } from "../../shared/conversation.ts";
+import { count } from "../../shared/wording.ts";
 import { kindOfSource, originsOf } from "../../sources/origins.ts";
 import { forgetSource, rememberedSources, rememberSource } from "../../store/conversations.ts";
 import { ensureStateFolder } from "../../store/state-folder.ts";

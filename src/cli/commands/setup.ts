@@ -1,4 +1,4 @@
-import { BRIDGE_EXECUTABLE } from "../../rpc/entry-points.ts";
+import { BRIDGE_EXECUTABLE } from "../../process/entry-points.ts";
 import { CLIENTS, type ClientSettings } from "../client-settings.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
 

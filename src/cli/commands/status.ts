@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { findConversation } from "../../catalog/find-by-id.ts";
-import { workspaceTest } from "../../migration/workspace.ts";
-import { count, localTime } from "../../model/wording.ts";
 import type { Conversation, Status } from "../../protocol/schemas.ts";
+import { workspaceTest } from "../../shared/find-workspace.ts";
+import { count, localTime } from "../../shared/wording.ts";
 import { STATUSES, totalsOf } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
 import { printDetails, printNextStep } from "../conversation-details.ts";

@@ -1,6 +1,6 @@
 import { describeFidelity } from "../../migration/describe.ts";
-import { count, localTime, oneLine } from "../../model/wording.ts";
 import type { Conversation, StatusResult } from "../../protocol/schemas.ts";
+import { count, localTime, oneLine } from "../../shared/wording.ts";
 import { nextCommand, STATUSES, totalsOf } from "../advice.ts";
 import { type Html, html } from "./html.ts";
 import { STYLE } from "./style.ts";

@@ -1,5 +1,5 @@
-import { count, percent } from "../../model/wording.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
+import { count, percent } from "../../shared/wording.ts";
 import { type Html, html } from "./html.ts";
 
 /** With more turns than this, neighbours are drawn as one bar. */

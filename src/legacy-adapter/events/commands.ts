@@ -1,7 +1,7 @@
 import { StringDecoder } from "node:string_decoder";
 import type { SessionUpdate, ToolCall } from "@agentclientprotocol/sdk";
 import * as z from "zod";
-import { clipOutput, commandLine } from "../../model/wording.ts";
+import { clipOutput, commandLine } from "../../shared/wording.ts";
 import { outputContent, type Translator } from "./translator.ts";
 
 /** An update replaces a call's whole content, so live output is sent less often as it grows. */

@@ -1,6 +1,6 @@
 import type { SessionUpdate, ToolCallContent } from "@agentclientprotocol/sdk";
-import { clipOutput } from "../../model/wording.ts";
 import type { Fields } from "../../rpc/message.ts";
+import { clipOutput } from "../../shared/wording.ts";
 
 /** Turns one family of Codex's events into updates, and gives nothing for any other. It may remember earlier ones. */
 export type Translator = (event: Fields) => SessionUpdate[];

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { HostConversation, HostTurn } from "../../model/conversation.ts";
-import { conversationIdOf } from "../../model/ids.ts";
+import type { HostConversation, HostTurn } from "../../shared/conversation.ts";
+import { conversationIdOf } from "../../shared/ids.ts";
 import type { TurnBuilder } from "./messages.ts";
 
 export const AIONUI = "aionui";

@@ -1,6 +1,6 @@
-import { parseJson } from "../../model/json.ts";
-import { count } from "../../model/wording.ts";
 import type { Fields } from "../../rpc/message.ts";
+import { parseJson } from "../../shared/json.ts";
+import { count } from "../../shared/wording.ts";
 import type { Sqlite } from "../../store/sqlite.ts";
 import type { OriginContents } from "../origin.ts";
 import { storedTime, toConversation } from "./conversation.ts";

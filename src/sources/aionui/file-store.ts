@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod";
-import type { Problem } from "../../model/conversation.ts";
 import { fieldsOf } from "../../rpc/message.ts";
+import type { Problem } from "../../shared/conversation.ts";
 import type { OriginContents } from "../origin.ts";
 import { storedTime, toConversation } from "./conversation.ts";
 import { TurnBuilder } from "./messages.ts";

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { HostTurn, ToolItem, TurnItem } from "../../model/conversation.ts";
-import { clipOutput, commandLine } from "../../model/wording.ts";
+import type { HostTurn, ToolItem, TurnItem } from "../../shared/conversation.ts";
+import { clipOutput, commandLine } from "../../shared/wording.ts";
 
 /** A message as both the database and the file store hold it, with `content` parsed. */
 export type AionUiMessage = { type: unknown; position: unknown; content: unknown; time: number | null };

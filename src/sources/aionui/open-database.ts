@@ -1,7 +1,7 @@
 import { constants, copyFileSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
-import { isRunning } from "../../rpc/process-tree.ts";
+import { isRunning } from "../../process/process-tree.ts";
 import type { Sqlite } from "../../store/sqlite.ts";
 
 const LOCK_WAIT_MS = 2000;

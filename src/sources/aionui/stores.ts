@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { AionUiPlaces } from "../../model/places.ts";
 import { messageOf } from "../../rpc/errors.ts";
+import type { AionUiPlaces } from "../../shared/places.ts";
 import { type Origin, type OriginContents, stampOfFiles } from "../origin.ts";
 import { AIONUI, mergeCopies } from "./conversation.ts";
 import { readDatabase } from "./database.ts";

@@ -1,0 +1,199 @@
+// A session that the bridge has opened in codex-acp for a conversation. Several threads can lead to it.
+import { isDeepStrictEqual } from "node:util";
+import { AGENT_METHODS, type SessionConfigOption } from "@agentclientprotocol/sdk/unstable";
+import pLimit, { type LimitFunction } from "p-limit";
+import { causeOf, isNotOpen } from "../../codex/acp-errors.ts";
+import { refusal } from "../../protocol/refusal.ts";
+import { type Fields, fieldsOf } from "../../rpc/message.ts";
+import { type Folders, FULL_ACCESS, isNoWiderThan } from "../../shared/permissions/modes.ts";
+import { foldersOf } from "../../shared/permissions/turn-permissions.ts";
+import type { Bridge } from "../bridge.ts";
+import type { Thread } from "../session/thread.ts";
+import { showsTurnUnderway, threadStatusIn, withoutPreamble } from "./native-updates.ts";
+import { type Pickers, withValue } from "./pickers.ts";
+import type { Settings } from "./settings.ts";
+
+export type Owners = Pick<Bridge, "upstream" | "threads" | "audience">;
+
+/** Who wants a session open, and how. `params` are the client's own. */
+export type Opening = { thread: Thread; params: Fields; settings: Settings; model: string | undefined };
+
+type Open = {
+  generation: number;
+  /** The thread that hears it. */
+  thread: Thread;
+  folders: Folders;
+  mode: string;
+  /** Codex forgets its configured denials in a full-access turn, until the session is closed. */
+  hadFullAccess: boolean;
+  pickers: Pickers;
+};
+
+/** In the conversation's folder whatever the client sent, and in its mode from the first moment. */
+export function openParams({ params, settings, model }: Opening): Fields {
+  const own = { mode: settings.mode, model, reasoning_effort: settings.choices.reasoning_effort };
+  const given = Array.isArray(params.configOptions) ? params.configOptions : [];
+  const configOptions = [
+    ...Object.entries(own).flatMap(([configId, value]) => (value === undefined ? [] : [{ configId, value }])),
+    ...given.filter((option) => !Object.hasOwn(own, String(fieldsOf(option).configId))),
+  ];
+  return { mcpServers: [], ...params, cwd: settings.precedent.workspace.cwd, configOptions };
+}
+
+export class OpenSession {
+  readonly id: string;
+  readonly #owners: Owners;
+  readonly #inOrder: LimitFunction = pLimit(1);
+  #open: Open | undefined;
+  #onUnderway: (() => void) | undefined;
+  #lastReport = "";
+  /** A turn runs, perhaps one that a goal or a steering message started. */
+  #isActive = false;
+
+  constructor(id: string, owners: Owners) {
+    this.id = id;
+    this.#owners = owners;
+  }
+
+  /** Undefined unless the running codex-acp has it open. */
+  get open(): Readonly<Open> | undefined {
+    return this.#open?.generation === this.#owners.upstream.generation ? this.#open : undefined;
+  }
+
+  /** codex-acp reports a failed turn as text that belongs to no message, and then ends it as a success. */
+  get lastReport(): string {
+    return this.#lastReport;
+  }
+
+  /** `onUnderway` is called once Codex has begun the turn, and so has taken its settings. */
+  expectTurn(onUnderway: () => void): void {
+    this.#lastReport = "";
+    this.#onUnderway = onUnderway;
+  }
+
+  /** Gives codex-acp's answer to the load or resume. */
+  load(method: string, opening: Opening): Promise<Fields> {
+    return this.#inOrder(() => this.#load(method, opening));
+  }
+
+  /** For a fork, which codex-acp has already opened. */
+  adopt(opening: Opening, result: Fields): void {
+    this.#listen(opening);
+    this.#noteOpen(opening, result, this.#owners.upstream.generation, false);
+  }
+
+  /** Leaves the session open for this thread and in its mode, or throws. Says whether it had to be opened. */
+  ready(opening: Opening): Promise<boolean> {
+    return this.#inOrder(async () => {
+      const isUsable = this.open?.thread === opening.thread && !this.#needsClosing(opening.settings);
+      if (isUsable && (await this.#setMode(opening.settings.mode))) return false;
+      await this.#load(AGENT_METHODS.session_resume, opening);
+      if (await this.#setMode(opening.settings.mode)) return true;
+      throw new Error("codex-acp closed the session as soon as it was opened.");
+    });
+  }
+
+  close(): Promise<void> {
+    return this.#inOrder(() => this.#close());
+  }
+
+  /** Another thread may have taken it over by the time its turn comes. */
+  closeFor(thread: Thread): Promise<void> {
+    return this.#inOrder(() => (this.#open?.thread === thread ? this.#close() : undefined));
+  }
+
+  /** Through a resume, a loaded session keeps its folders, its lost denials and its running turn's mode. */
+  #needsClosing(settings: Settings): boolean {
+    const { open } = this;
+    if (!open) return false;
+    const leavesFullAccess = open.hadFullAccess && settings.mode !== FULL_ACCESS;
+    const runsWiderTurn = this.#isActive && !isNoWiderThan(open.mode, settings.mode);
+    return leavesFullAccess || runsWiderTurn || !isDeepStrictEqual(open.folders, foldersOf(settings.precedent));
+  }
+
+  async #load(method: string, opening: Opening): Promise<Fields> {
+    const { upstream, threads, audience } = this.#owners;
+    threads.requireFree(this.id, opening.thread);
+    if (this.#needsClosing(opening.settings)) await this.#close();
+    const before = this.open;
+    const listener = audience.listenerOf(this.id);
+    this.#listen(opening);
+    try {
+      const result = await upstream.requestFor({ method, params: openParams(opening) }, { sessionId: this.id });
+      this.#noteOpen(opening, result, upstream.generation, before?.hadFullAccess ?? false);
+      return result;
+    } catch (error) {
+      if (before && listener) audience.attach(this.id, listener);
+      else audience.detach(this.id);
+      throw error;
+    }
+  }
+
+  #noteOpen({ thread, settings }: Opening, result: Fields, generation: number, hadFullAccess: boolean): void {
+    const { modes, configOptions } = result as Pickers;
+    const { mode } = settings;
+    this.#open = {
+      generation,
+      thread,
+      folders: foldersOf(settings.precedent),
+      mode,
+      hadFullAccess: hadFullAccess || mode === FULL_ACCESS,
+      pickers: { modes, configOptions },
+    };
+  }
+
+  /** False if codex-acp no longer has the session. */
+  async #setMode(modeId: string): Promise<boolean> {
+    try {
+      await this.#owners.upstream.request(AGENT_METHODS.session_set_mode, { sessionId: this.id, modeId });
+    } catch (error) {
+      if (isNotOpen(error)) return false;
+      const cause = causeOf(error);
+      const message = `Nothing was sent, because codex-acp cannot apply the mode ${modeId}: ${cause}. Choose another mode.`;
+      throw refusal("mode_not_applied", message, { cause });
+    }
+    if (!this.#open) return false;
+    this.#open = {
+      ...this.#open,
+      mode: modeId,
+      hadFullAccess: this.#open.hadFullAccess || modeId === FULL_ACCESS,
+    };
+    return true;
+  }
+
+  async #close(): Promise<void> {
+    const { upstream, audience } = this.#owners;
+    try {
+      if (this.open) await upstream.request(AGENT_METHODS.session_close, { sessionId: this.id });
+    } catch (error) {
+      // A codex-acp that has died has closed it too.
+      if (this.open) throw error;
+    }
+    this.#open = undefined;
+    this.#isActive = false;
+    audience.detach(this.id);
+  }
+
+  #listen({ thread, settings }: Opening): void {
+    const onUpdate = (update: Fields): Fields => this.#hear(update, thread.state.shown ?? settings.mode);
+    this.#owners.audience.attach(this.id, { clientId: thread.id, onUpdate });
+  }
+
+  #hear(update: Fields, shown: string): Fields {
+    const { sessionUpdate, messageId } = update;
+    const status = threadStatusIn(update);
+    if (status !== undefined) this.#isActive = status === "active";
+    if (this.#onUnderway && showsTurnUnderway(update)) {
+      this.#onUnderway();
+      this.#onUnderway = undefined;
+    }
+    if (sessionUpdate === "agent_message_chunk" && !messageId) this.#lastReport = String(fieldsOf(update.content).text);
+    if (sessionUpdate === "current_mode_update") return { ...update, currentModeId: shown };
+    if (sessionUpdate !== "config_option_update" || !Array.isArray(update.configOptions))
+      return withoutPreamble(update);
+    // codex-acp is given a chosen mode only when a turn starts, so its own picker can be behind.
+    const configOptions = withValue(update.configOptions as SessionConfigOption[], "mode", shown);
+    if (this.#open) this.#open = { ...this.#open, pickers: { ...this.#open.pickers, configOptions } };
+    return { ...update, configOptions };
+  }
+}

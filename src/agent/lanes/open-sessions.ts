@@ -1,0 +1,28 @@
+import type { Thread } from "../session/thread.ts";
+import { OpenSession, type Owners } from "./open-session.ts";
+
+/** One `OpenSession` for each id, however many threads lead to it. */
+export class OpenSessions {
+  readonly #owners: Owners;
+  readonly #sessions = new Map<string, OpenSession>();
+
+  constructor(owners: Owners) {
+    this.#owners = owners;
+  }
+
+  get(id: string): OpenSession {
+    const session = this.#sessions.get(id) ?? new OpenSession(id, this.#owners);
+    this.#sessions.set(id, session);
+    return session;
+  }
+
+  isOpen(id: string): boolean {
+    return this.#sessions.get(id)?.open !== undefined;
+  }
+
+  /** Closes what a thread has open, apart from `keptId`, so that Codex can unload it. */
+  async release(thread: Thread, keptId?: string): Promise<void> {
+    const held = [...this.#sessions.values()].filter(({ id, open }) => id !== keptId && open?.thread === thread);
+    await Promise.all(held.map((session) => session.closeFor(thread)));
+  }
+}

@@ -1,0 +1,80 @@
+// Questions that only Codex can answer, and that codex-acp does not pass on.
+import * as z from "zod";
+import { startChild } from "../process/start-child.ts";
+import { refusal } from "../protocol/refusal.ts";
+import { messageOf } from "../rpc/errors.ts";
+import { type Fields, lineOf } from "../rpc/message.ts";
+import { Peer } from "../rpc/peer.ts";
+import { commandFor, currentCodexPath, type Programs } from "./locate.ts";
+
+const HANDSHAKE = { clientInfo: { name: "codex-bridge", version: "0" }, capabilities: { experimentalApi: true } };
+const STARTUP_PROBE = lineOf({ id: "bridge-exit", method: "initialize", params: HANDSHAKE }).trim();
+
+const table = z.record(z.string(), z.unknown());
+const configAnswer = z.object({ config: table, layers: z.array(z.object({ config: table })) });
+const goalAnswer = z.object({ goal: z.object({ status: z.string() }).nullish() });
+const codexModel = z.object({
+  id: z.string(),
+  defaultReasoningEffort: z.string(),
+  supportedReasoningEfforts: z.array(z.object({ reasoningEffort: z.string(), description: z.string() })),
+});
+
+export type CodexModel = z.infer<typeof codexModel>;
+
+/** `layers` are the files that `config` was merged from, and a project's own even while it is not trusted. */
+export type ConfigAnswer = z.infer<typeof configAnswer>;
+
+/** `config` has to define `modelProvider`, unless Codex's own files do. */
+export type ThreadPolicy = ({ sandbox: string } | { permissions: string }) & {
+  cwd: string;
+  modelProvider: string;
+  config: Fields;
+};
+
+/** Runs today's Codex for as long as `questions` take. With no thread open, it starts no MCP server or hook. */
+async function askCodex<Answer>(programs: Programs, questions: (codex: Peer) => Promise<Answer>): Promise<Answer> {
+  const command = commandFor(currentCodexPath(programs), ["app-server"]);
+  const child = startChild(command, { env: programs.env, startupProbe: STARTUP_PROBE });
+  const codex = new Peer(child.stdout, child.stdin);
+  codex.listen({ message: () => {}, rejected: () => {} }).catch(() => child.stop());
+  void child.ended.then((cause) => codex.fail(new Error(`Codex ${cause}`)));
+  try {
+    await codex.request("initialize", HANDSHAKE);
+    child.markStarted();
+    return await questions(codex);
+  } finally {
+    await child.stop();
+  }
+}
+
+export async function askConfig(programs: Programs, cwd: string): Promise<ConfigAnswer> {
+  try {
+    return configAnswer.parse(
+      await askCodex(programs, (codex) => codex.request("config/read", { cwd, includeLayers: true })),
+    );
+  } catch (error) {
+    const cause = messageOf(error);
+    throw refusal("unavailable", `Codex's configuration cannot be read: ${cause}`, { cause });
+  }
+}
+
+export async function askModels(programs: Programs): Promise<CodexModel[]> {
+  const answer = await askCodex(programs, (codex) => codex.request("model/list", {}));
+  return z.object({ data: z.array(codexModel) }).parse(answer).data;
+}
+
+/** Pauses a thread's goal, whether or not any Codex has the thread open, and says whether one was active. */
+export function pauseGoal(programs: Programs, threadId: string): Promise<boolean> {
+  return askCodex(programs, async (codex) => {
+    const { goal } = goalAnswer.parse(await codex.request("thread/goal/get", { threadId }));
+    if (goal?.status !== "active") return false;
+    await codex.request("thread/goal/set", { threadId, status: "paused" });
+    return true;
+  });
+}
+
+/** Replaces the permissions that Codex holds for a thread. It fails while any other Codex has the thread loaded. */
+export async function setThreadPolicy(programs: Programs, threadId: string, policy: ThreadPolicy): Promise<void> {
+  const params = { threadId, ...policy, approvalPolicy: "on-request", approvalsReviewer: "user", excludeTurns: true };
+  await askCodex(programs, (codex) => codex.request("thread/resume", params));
+}

@@ -1,0 +1,60 @@
+import { existsSync, readdirSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import type { Command } from "../process/child.ts";
+import { entryPoint } from "../process/entry-points.ts";
+
+/** codex-acp builds its schemas as it loads. V8 would grow its young generation this far anyway, but step by step. */
+const ROOMY_START = "--min-semi-space-size=8";
+
+/** The programs that the bridge starts, as the user set them. Unset ones are the bundled ones. */
+export type Programs = {
+  acpPath: string | undefined;
+  legacyCodexPath: string | undefined;
+  env: NodeJS.ProcessEnv;
+};
+
+export type Launch = { command: Command; env: NodeJS.ProcessEnv };
+
+/** A script runs under the bridge's own Node: the one on PATH may be too old, or absent. */
+export function commandFor(path: string, args: string[], platform: NodeJS.Platform = process.platform): Command {
+  if (/\.[cm]?js$/.test(path)) return { file: process.execPath, args: [path, ...args] };
+  const isBatchFile = platform === "win32" && /\.(cmd|bat)$/i.test(path);
+  return isBatchFile ? { file: "cmd.exe", args: ["/d", "/c", path, ...args] } : { file: path, args };
+}
+
+/** The native binary behind an `@openai/codex` package, which starts sooner than its Node wrapper. */
+function codexIn(packageName: string, resolveFrom: string): string {
+  const manifest = createRequire(resolveFrom).resolve(`${packageName}/package.json`);
+  try {
+    const platformPackage = `@openai/codex-${process.platform}-${process.arch}/package.json`;
+    const vendor = join(dirname(createRequire(manifest).resolve(platformPackage)), "vendor");
+    const name = process.platform === "win32" ? "codex.exe" : "codex";
+    const binary = readdirSync(vendor)
+      .map((target) => join(vendor, target, "bin", name))
+      .find((path) => existsSync(path));
+    if (binary) return binary;
+  } catch {
+    // The wrapper explains a missing platform package better than we could.
+  }
+  return join(dirname(manifest), "bin", "codex.js");
+}
+
+function bundledAcp(): string {
+  return createRequire(import.meta.url).resolve("@agentclientprotocol/codex-acp/dist/index.js");
+}
+
+/** The Codex that codex-acp runs. */
+export function currentCodexPath({ env }: Programs): string {
+  return env.CODEX_PATH || codexIn("@openai/codex", bundledAcp());
+}
+
+export function legacyCodexPath(programs: Programs): string {
+  return programs.legacyCodexPath ?? codexIn("codex-legacy", import.meta.url);
+}
+
+export function acpLaunch(programs: Programs, args: string[] = []): Launch {
+  if (programs.acpPath) return { command: commandFor(programs.acpPath, args), env: programs.env };
+  const command = { file: process.execPath, args: [ROOMY_START, entryPoint("cached-start"), bundledAcp(), ...args] };
+  return { command, env: { ...programs.env, CODEX_PATH: currentCodexPath(programs) } };
+}

@@ -1,0 +1,84 @@
+import * as z from "zod";
+import type { Line } from "../rpc/line-splitter.ts";
+import { parseJson } from "../shared/json.ts";
+import { abridge } from "./abridge.ts";
+
+export const STITCH_ORIGINATOR = "codex-bridge";
+const LONGEST_FIELD_BYTES = 4096;
+const BYTE_ORDER_MARK = Buffer.from("\ufeff");
+
+const envelopeHeader = z.object({
+  type: z.literal("session_meta"),
+  payload: z.object({
+    id: z.string(),
+    cwd: z.string().nullish(),
+    originator: z.string().nullish(),
+    cli_version: z.string().nullish(),
+    source: z.unknown().optional(),
+    model_provider: z.string().nullish(),
+    forked_from_id: z.unknown().optional(),
+    parent_thread_id: z.unknown().optional(),
+    history_mode: z.string().nullish(),
+    history_base: z.unknown().optional(),
+  }),
+});
+const bareHeader = z.object({ id: z.string(), timestamp: z.string(), type: z.undefined().optional() });
+const historyBase = z.object({ thread_id: z.string(), end_byte_offset: z.number() });
+
+export type Header = {
+  id: string | null;
+  format: "bare" | "envelope" | "paginated" | "unreadable";
+  hasByteOrderMark: boolean;
+  cwd: string | null;
+  source: string | null;
+  provider: string | null;
+  /** A fork, a sub-agent or a stitched copy: it may repeat a conversation's text, but no host ran it. */
+  isDerived: boolean;
+  forkedFrom: string | null;
+  /** The earlier file whose start this one continues. `rolloutId` is null if the reference cannot be read. */
+  base: { rolloutId: string | null; bytes: number } | null;
+};
+
+const UNREADABLE: Header = {
+  id: null,
+  format: "unreadable",
+  hasByteOrderMark: false,
+  cwd: null,
+  source: null,
+  provider: null,
+  isDerived: false,
+  forkedFrom: null,
+  base: null,
+};
+
+function sourceOf({ source, cli_version }: z.infer<typeof envelopeHeader>["payload"]): string | null {
+  if (source === undefined || source === null) return null;
+  // Codex reads an absent source as "vscode", and writes that when it rewrites a file from before the field.
+  if (source === "vscode" && /^0\.([1-3]\d|4[0-4])\./.test(cli_version ?? "")) return null;
+  return typeof source === "string" ? source : (Object.keys(source)[0] ?? "unknown");
+}
+
+export function parseHeader(line: Line): Header {
+  const value = Buffer.isBuffer(line) ? parseJson(abridge(line, LONGEST_FIELD_BYTES).trim()) : undefined;
+  const hasByteOrderMark = Buffer.isBuffer(line) && line.subarray(0, 3).equals(BYTE_ORDER_MARK);
+  const payload = envelopeHeader.safeParse(value).data?.payload;
+  if (!payload) {
+    const id = bareHeader.safeParse(value).data?.id;
+    return id === undefined ? { ...UNREADABLE } : { ...UNREADABLE, id, format: "bare", hasByteOrderMark };
+  }
+  const source = sourceOf(payload);
+  const isStitched = payload.originator === STITCH_ORIGINATOR;
+  const isChild = source === "subagent" || source === "internal" || Boolean(payload.parent_thread_id);
+  const base = payload.history_base ? historyBase.safeParse(payload.history_base) : undefined;
+  return {
+    id: payload.id,
+    format: payload.history_mode === "paginated" ? "paginated" : "envelope",
+    hasByteOrderMark,
+    cwd: payload.cwd ?? null,
+    source,
+    provider: payload.model_provider ?? null,
+    isDerived: isStitched || isChild || Boolean(payload.forked_from_id),
+    forkedFrom: typeof payload.forked_from_id === "string" ? payload.forked_from_id : null,
+    base: base ? { rolloutId: base.data?.thread_id ?? null, bytes: base.data?.end_byte_offset ?? 0 } : null,
+  };
+}

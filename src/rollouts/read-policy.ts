@@ -1,0 +1,116 @@
+import * as z from "zod";
+import { EVERYWHERE, isWithin, type Policy, SLASH_TMP, TMPDIR } from "../shared/permissions/policy.ts";
+
+/** Codex keeps these folders read-only inside any writable one, whatever the mode. */
+const ALWAYS_PROTECTED = /[/\\]\.(git|agents|codex|aws)$/;
+
+const sandboxFields = z.object({
+  // Codex 0.46 and earlier call it `mode`.
+  type: z.string().optional(),
+  mode: z.string().optional(),
+  writable_roots: z.array(z.string()).default([]),
+  network_access: z.union([z.boolean(), z.string()]).default(false),
+  exclude_slash_tmp: z.boolean().default(false),
+  exclude_tmpdir_env_var: z.boolean().default(false),
+  access: z.object({ type: z.string() }).optional(),
+  read_only_access: z.object({ type: z.string() }).optional(),
+});
+const sandboxPolicy = z.preprocess((value) => (typeof value === "string" ? { type: value } : value), sandboxFields);
+
+const entry = z.object({
+  access: z.string(),
+  path: z.object({
+    path: z.string().optional(),
+    pattern: z.string().optional(),
+    value: z.object({ kind: z.string(), subpath: z.string().nullish() }).optional(),
+  }),
+});
+const fileSystem = z.object({ entries: z.array(entry).optional() });
+
+const settings = z.object({
+  cwd: z.string().nullish(),
+  approval_policy: z.union([z.string(), z.object({ granular: z.unknown() })]).nullish(),
+  approvals_reviewer: z.string().nullish(),
+  sandbox_policy: sandboxPolicy.nullish(),
+  permission_profile: z
+    .object({ type: z.string().optional(), file_system: fileSystem.nullish(), network: z.unknown().optional() })
+    .nullish(),
+  file_system_sandbox_policy: fileSystem.nullish(),
+  active_permission_profile: z.object({ id: z.string() }).nullish(),
+});
+
+type Settings = z.infer<typeof settings>;
+type Entry = z.infer<typeof entry>;
+type Access = Pick<Policy, "writable" | "readOnly" | "denied" | "hasNetwork">;
+
+const NO_ACCESS: Access = { writable: [], readOnly: [], denied: [], hasNetwork: false };
+
+function approvalOf({ approval_policy: policy, approvals_reviewer: reviewer }: Settings): Policy["approval"] | null {
+  if (policy === "untrusted") return "every-command";
+  if (policy === "never") return "never";
+  const asksOnRequest = policy === "on-request" || policy === "on-failure" || (policy && typeof policy === "object");
+  if (!asksOnRequest) return null;
+  return reviewer && reviewer !== "user" ? "reviewer" : "user";
+}
+
+function accessInSandbox(sandbox: z.infer<typeof sandboxFields>, cwd: string | null): Access {
+  const hasNetwork = sandbox.network_access === true || sandbox.network_access === "enabled";
+  const readsOnlySome = (sandbox.access ?? sandbox.read_only_access)?.type === "restricted";
+  const readOnlyAccess = { ...NO_ACCESS, hasNetwork, denied: readsOnlySome ? [EVERYWHERE] : [] };
+  switch (sandbox.type ?? sandbox.mode) {
+    case "danger-full-access":
+      return { ...NO_ACCESS, writable: [EVERYWHERE], hasNetwork: true };
+    // The limits of a sandbox outside Codex are not recorded. It is taken to have allowed the workspace.
+    case "external-sandbox":
+    case "workspace-write": {
+      const writable = [cwd ?? [], sandbox.writable_roots].flat();
+      if (!sandbox.exclude_slash_tmp || sandbox.writable_roots.includes("/tmp")) writable.push(SLASH_TMP);
+      if (!sandbox.exclude_tmpdir_env_var) writable.push(TMPDIR);
+      return { ...readOnlyAccess, writable };
+    }
+    default:
+      return readOnlyAccess;
+  }
+}
+
+function placeOf({ path: { path, pattern, value } }: Entry, cwd: string | null): string {
+  if (!value) return path ?? pattern ?? "";
+  const isInWorkspace = /^(project_roots|workspace_roots|current_working_directory)$/.test(value.kind);
+  if (!isInWorkspace || cwd === null) return `:${value.kind}`;
+  return value.subpath ? `${cwd}/${value.subpath}` : cwd;
+}
+
+function accessInEntries(entries: Entry[], cwd: string | null, hasNetwork: boolean): Access {
+  const placesWith = (...kinds: string[]): string[] => [
+    ...new Set(entries.filter(({ access }) => kinds.includes(access)).map((each) => placeOf(each, cwd))),
+  ];
+  const writable = placesWith("write");
+  const isInsideWritable = (place: string): boolean =>
+    place !== EVERYWHERE && writable.some((folder) => folder === EVERYWHERE || isWithin(place, folder));
+  const readOnly = placesWith("read").filter((place) => isInsideWritable(place) && !ALWAYS_PROTECTED.test(place));
+  const readsEverywhere = placesWith("read", "write").includes(EVERYWHERE);
+  const denied = [...placesWith("deny", "none"), ...(readsEverywhere ? [] : [EVERYWHERE])];
+  return { writable, readOnly, denied, hasNetwork };
+}
+
+function accessOf(recorded: Settings, cwd: string | null): Access | undefined {
+  const { sandbox_policy: sandbox, permission_profile: profile } = recorded;
+  const summary = sandbox ? accessInSandbox(sandbox, cwd) : undefined;
+  const hasNetwork = summary?.hasNetwork ?? profile?.network === "enabled";
+  // Only the entries hold denials and read-only parts. The sandbox policy beside them is a summary.
+  const entries = (profile?.file_system ?? recorded.file_system_sandbox_policy)?.entries;
+  if (entries?.length) return accessInEntries(entries, cwd, hasNetwork);
+  if (summary || !profile) return summary;
+  return { ...NO_ACCESS, writable: [EVERYWHERE], hasNetwork: hasNetwork || profile.type === "disabled" };
+}
+
+/** The policy in a `turn_context`, or in a thread's settings. Null if it cannot be read. */
+export function readPolicy(payload: unknown): Policy | null {
+  const recorded = settings.safeParse(payload).data;
+  if (!recorded) return null;
+  const cwd = recorded.cwd ?? null;
+  const approval = approvalOf(recorded);
+  const access = accessOf(recorded, cwd);
+  if (!approval || !access) return null;
+  return { cwd, approval, ...access, profile: recorded.active_permission_profile?.id ?? null };
+}

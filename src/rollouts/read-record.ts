@@ -1,0 +1,89 @@
+import { isUtf8 } from "node:buffer";
+import * as z from "zod";
+import type { Line } from "../rpc/line-splitter.ts";
+import { type Fields, fieldsOf } from "../rpc/message.ts";
+import { parseJson } from "../shared/json.ts";
+import { abridge } from "./abridge.ts";
+import { readDisplayEvent } from "./display-events.ts";
+import { HUGE_LINE_BYTES, HUGE_STRING_BYTES } from "./limits.ts";
+import { readModelItem } from "./model-items.ts";
+import { readPolicy } from "./read-policy.ts";
+import { IGNORED, LOST_CONTEXT, type RolloutRecord } from "./record.ts";
+
+const SNIFFED_BYTES = 240;
+const SETTINGS_STRING_BYTES = 512;
+const LINE_TYPE = /^\{[^{]*?"type":\s*"(\w+)"/;
+const OF_NO_USE_FOR_MATCHING = new RegExp(
+  [
+    '^\\{[^{]*"type":"(?:world_state|token_usage_record|compacted)"',
+    '^\\{[^{]*\\{"type":"(?:token_count|task_started|reasoning|agent_reasoning|\\w+_output)"',
+    '^\\{[^{]*\\{"type":"message",[^{]*(?:"role":"developer"|\\{"type":"input_text","text":"# AGENTS.md instructions)',
+  ].join("|"),
+);
+const DISPLAY_ONLY_TYPES = new Set(["event_msg", "turn_context", "world_state", "token_usage_record"]);
+const CONTEXT_MARKS = ['"response_item"', '"compacted"', "thread_rolled_b", '"role":', 'put_text"', '"function_call'];
+const CONTEXT_TYPES = new Set(["response_item", "compacted"]);
+
+const turnContext = z.object({ model: z.string() });
+const compaction = z.object({ message: z.string().default(""), replacement_history: z.array(z.unknown()).nullish() });
+
+/** An inline image costs the model about as much as a short text, whatever its size. */
+function withoutImages(json: string): string {
+  return json.replace(/"data:image\/[^"]*"/g, '""');
+}
+
+function readSettings(payload: unknown): RolloutRecord {
+  return { kind: "settings", model: turnContext.safeParse(payload).data?.model ?? null, policy: readPolicy(payload) };
+}
+
+function readCompaction(payload: unknown): RolloutRecord {
+  const { data } = compaction.safeParse(payload);
+  if (!data || data.replacement_history?.some((item) => readModelItem(item, null).kind === "damaged")) {
+    return LOST_CONTEXT;
+  }
+  return {
+    kind: "compaction",
+    keptBytes: withoutImages(JSON.stringify(data.replacement_history ?? data.message)).length,
+  };
+}
+
+function readDamage(bytes: Buffer): RolloutRecord {
+  const head = bytes.toString("latin1", 0, SNIFFED_BYTES);
+  const type = LINE_TYPE.exec(head)?.[1] ?? "";
+  // A failed write can leave a fragment on the line of the next record, and then Codex loses both.
+  if (CONTEXT_MARKS.some((mark) => bytes.includes(mark))) return LOST_CONTEXT;
+  return { kind: "damaged", cost: DISPLAY_ONLY_TYPES.has(type) && !bytes.includes(0) ? "none" : "unknown" };
+}
+
+export function readParsedRecord(line: Fields, isBare: boolean): RolloutRecord {
+  if (isBare) return typeof line.type === "string" ? readModelItem(line, null) : IGNORED;
+  if (typeof line.type !== "string") return { kind: "damaged", cost: "unknown" };
+  if (CONTEXT_TYPES.has(line.type) && typeof line.timestamp !== "string") return LOST_CONTEXT;
+  const time = Date.parse(String(line.timestamp)) || null;
+  switch (line.type) {
+    case "response_item":
+      return readModelItem(line.payload, time);
+    case "event_msg":
+      return readDisplayEvent(line.payload, time);
+    case "turn_context":
+      return readSettings(line.payload);
+    case "compacted":
+      return readCompaction(line.payload);
+    default:
+      return IGNORED;
+  }
+}
+
+/** Reads a line after the header. Unless `isThorough`, lines that cannot help matching are passed over unparsed. */
+export function readRecord(line: Line, isBare: boolean, isThorough: boolean): RolloutRecord {
+  if (!Buffer.isBuffer(line)) return readDamage(line.head);
+  const head = line.toString("latin1", 0, SNIFFED_BYTES);
+  if (!isThorough && OF_NO_USE_FOR_MATCHING.test(head)) return IGNORED;
+  if (line.length <= SNIFFED_BYTES && head.trim() === "") return IGNORED;
+  const isHuge = line.length > HUGE_LINE_BYTES;
+  if (!isUtf8(line) || (isHuge && line.includes(0))) return readDamage(line);
+  const isSettings = LINE_TYPE.exec(head)?.[1] === "turn_context";
+  const longestString = isSettings ? SETTINGS_STRING_BYTES : isHuge ? HUGE_STRING_BYTES : undefined;
+  const value = parseJson(longestString ? abridge(line, longestString) : line.toString());
+  return value === undefined ? readDamage(line) : readParsedRecord(fieldsOf(value), isBare);
+}

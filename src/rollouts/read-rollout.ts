@@ -1,0 +1,113 @@
+import type { Line } from "../rpc/line-splitter.ts";
+import { foldLine } from "./fold-line.ts";
+import { type Header, parseHeader } from "./header.ts";
+import { MAX_ROLLOUT_BYTES, OVERSIZED_HEAD_BYTES } from "./limits.ts";
+import {
+  currentFiles,
+  findRolloutFile,
+  firstFileByDate,
+  listRolloutFiles,
+  type RolloutFile,
+  stampOf,
+} from "./rollout-files.ts";
+import { firstLine, type RolloutPart, scanLines } from "./rollout-lines.ts";
+import { emptySummary, type RolloutSummary } from "./summary.ts";
+import { settlePending } from "./turn-boundaries.ts";
+
+const MAX_REVERTS = 1000;
+
+export type Reading = {
+  parts: RolloutPart[];
+  /** Up to the last whole line, where a later read goes on. */
+  resumable: RolloutSummary;
+  /** With the unfinished end of the file too, where that makes a difference. */
+  settled?: RolloutSummary;
+  /** False if reading stopped because the rollout could not matter. */
+  isComplete: boolean;
+  isThorough: boolean;
+  isTooLarge: boolean;
+};
+
+export type ReadOptions = {
+  isThorough: boolean;
+  /** Asked after the header and after the first prompt. */
+  couldMatter?: (summary: RolloutSummary) => boolean;
+  earlier?: Reading;
+};
+
+export function summaryOf(reading: Reading): RolloutSummary {
+  return reading.settled ?? reading.resumable;
+}
+
+/** The earlier files that a reverted thread continues, or undefined if one of them is gone. */
+async function baseParts(header: Header, files: RolloutFile[], depth = 0): Promise<RolloutPart[] | undefined> {
+  if (!header.base) return [];
+  const { rolloutId, bytes } = header.base;
+  const path = files.find((file) => file.rolloutId === rolloutId)?.path;
+  const earlier =
+    path && depth < MAX_REVERTS && (await baseParts(parseHeader(await firstLine(path)), files, depth + 1));
+  return earlier ? [...earlier, { path, bytes }] : undefined;
+}
+
+function settle(
+  resumable: RolloutSummary,
+  unfinished: Line | undefined,
+  isThorough: boolean,
+): RolloutSummary | undefined {
+  if (!unfinished && !resumable.pending?.isSuspect) return undefined;
+  const summary = structuredClone(resumable);
+  if (unfinished) foldLine(summary, unfinished, isThorough);
+  if (summary.pending?.isSuspect) settlePending(summary);
+  return summary;
+}
+
+/** Streams a thread's file into a summary. `files` are all rollout files, among which a revert's base is sought. */
+export async function readRollout(path: string, files: RolloutFile[], options: ReadOptions): Promise<Reading> {
+  const { isThorough, earlier, couldMatter = () => true } = options;
+  const size = stampOf(path).size;
+  const until = size > MAX_ROLLOUT_BYTES ? OVERSIZED_HEAD_BYTES : MAX_ROLLOUT_BYTES + 1;
+  let parts = earlier?.parts ?? [{ path }];
+  let summary = earlier?.resumable;
+  let isComplete = true;
+  const visit = (line: Line): boolean => {
+    if (!summary) {
+      summary = emptySummary(parseHeader(line), line.length);
+      isComplete = couldMatter(summary);
+      return isComplete && !summary.header.base;
+    }
+    const hadTurns = summary.turns.length > 0;
+    foldLine(summary, line, isThorough);
+    if (!hadTurns && summary.turns.length > 0) isComplete = couldMatter(summary);
+    return isComplete;
+  };
+  let unfinished = await scanLines(parts, { from: summary?.offset, until, visit });
+  if (!summary) {
+    const resumable = emptySummary(parseHeader(unfinished ?? Buffer.alloc(0)), 0);
+    return { parts, resumable, isComplete, isThorough, isTooLarge: size > MAX_ROLLOUT_BYTES };
+  }
+  if (summary.header.base && !earlier && isComplete) {
+    const bases = await baseParts(summary.header, files);
+    parts = [...(bases ?? []), { path }];
+    summary = emptySummary(summary.header, 0);
+    if (!bases && summary.spans[0]) summary.spans[0].lost++;
+    unfinished = await scanLines(parts, { until, visit });
+  }
+  const isTooLarge = Math.max(size, summary.offset + (unfinished?.length ?? 0)) > MAX_ROLLOUT_BYTES;
+  const settled = isTooLarge ? undefined : settle(summary, unfinished, isThorough);
+  return { parts, resumable: summary, settled, isComplete, isThorough, isTooLarge };
+}
+
+/** One thread's header, found without the index, and mostly without listing Codex's home. */
+export async function peekHeader(codexHome: string, threadId: string): Promise<Header | undefined> {
+  const path = firstFileByDate(codexHome, threadId) ?? findRolloutFile(codexHome, threadId)?.path;
+  return path === undefined ? undefined : parseHeader(await firstLine(path));
+}
+
+/** Whether a thread has more than so many turns, found without the index. Undefined if it has no rollout. */
+export async function hasMoreTurns(codexHome: string, threadId: string, turns: number): Promise<boolean | undefined> {
+  const files = listRolloutFiles(codexHome);
+  const file = currentFiles(files).get(threadId);
+  if (!file) return undefined;
+  const couldMatter = (summary: RolloutSummary): boolean => summary.turns.length <= turns;
+  return summaryOf(await readRollout(file.path, files, { isThorough: false, couldMatter })).turns.length > turns;
+}

@@ -1,0 +1,91 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { join, sep } from "node:path";
+import { messageOf } from "../rpc/errors.ts";
+import type { Problem } from "../shared/conversation.ts";
+
+const UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
+const ROLLOUT_NAME = new RegExp(`^rollout-.*?(${UUID})(?:_(${UUID}))?\\.jsonl(?:\\.zst)?$`);
+const MAX_DEPTH = 4;
+
+export type RolloutFile = {
+  path: string;
+  threadId: string;
+  /** Differs from the thread's id in the file that a revert began. */
+  rolloutId: string;
+  isArchived: boolean;
+};
+
+export type FileStamp = { size: number; modifiedAt: number; inode: number };
+
+export function rolloutFolders(codexHome: string): { active: string; archived: string } {
+  return { active: join(codexHome, "sessions"), archived: join(codexHome, "archived_sessions") };
+}
+
+/** Codex names its folders by local date. */
+export function dayFolderOf(date: Date): string[] {
+  return [date.getFullYear(), date.getMonth() + 1, date.getDate()].map((part) => String(part).padStart(2, "0"));
+}
+
+export function threadIdInName(name: string): string | undefined {
+  return ROLLOUT_NAME.exec(name)?.[1];
+}
+
+export function isCompressed(path: string): boolean {
+  return path.endsWith(".zst");
+}
+
+export function stampOf(path: string): FileStamp {
+  const { size, mtimeMs, ino } = statSync(path);
+  return { size, modifiedAt: mtimeMs, inode: ino };
+}
+
+/** Every rollout file under a Codex home, by name alone. */
+export function listRolloutFiles(codexHome: string, problems: Problem[] = []): RolloutFile[] {
+  const files: RolloutFile[] = [];
+  const visit = (folder: string, isArchived: boolean, depth: number): void => {
+    try {
+      for (const entry of readdirSync(folder, { withFileTypes: true })) {
+        const path = folder + sep + entry.name;
+        const [, threadId, rolloutId] = ROLLOUT_NAME.exec(entry.name) ?? [];
+        if (threadId) files.push({ path, threadId, rolloutId: rolloutId ?? threadId, isArchived });
+        else if (!entry.isFile() && depth < MAX_DEPTH) visit(path, isArchived, depth + 1);
+      }
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      if (code !== "ENOENT" && code !== "ENOTDIR") problems.push({ path: folder, message: messageOf(error) });
+    }
+  };
+  const { active, archived } = rolloutFolders(codexHome);
+  visit(active, false, 0);
+  visit(archived, true, 0);
+  return files;
+}
+
+function preference(file: RolloutFile): string {
+  // Rollout ids are UUIDv7, so the newest revert sorts last. Codex prefers a plain file to a compressed one.
+  const revert = file.rolloutId === file.threadId ? "" : file.rolloutId;
+  return `${revert} ${Number(!file.isArchived)}${Number(!isCompressed(file.path))} ${file.path}`;
+}
+
+/** The one file that Codex would resume, for each thread. */
+export function currentFiles(files: RolloutFile[]): Map<string, RolloutFile> {
+  const current = new Map<string, RolloutFile>();
+  for (const file of files) {
+    const other = current.get(file.threadId);
+    if (!other || preference(file) > preference(other)) current.set(file.threadId, file);
+  }
+  return current;
+}
+
+export function findRolloutFile(codexHome: string, threadId: string): RolloutFile | undefined {
+  return currentFiles(listRolloutFiles(codexHome).filter((file) => file.threadId === threadId)).get(threadId);
+}
+
+/** The file that a thread began with, if it lies in the folder of the day that its UUIDv7 names. */
+export function firstFileByDate(codexHome: string, threadId: string): string | undefined {
+  const createdAt = new Date(Number.parseInt(threadId.replace("-", "").slice(0, 12), 16));
+  const folder = join(rolloutFolders(codexHome).active, ...dayFolderOf(createdAt));
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  const name = names.find((each) => threadIdInName(each) === threadId);
+  return name && join(folder, name);
+}

@@ -1,0 +1,48 @@
+import type { Line } from "../rpc/line-splitter.ts";
+import { fieldsOf } from "../rpc/message.ts";
+import { parseJson } from "../shared/json.ts";
+import type { Policy } from "../shared/permissions/policy.ts";
+import { readPolicy } from "./read-policy.ts";
+import { findRolloutFile } from "./rollout-files.ts";
+import { scanLines } from "./rollout-lines.ts";
+
+const SNIFFED_BYTES = 240;
+const TURN_SETTINGS = /"type":\s*"turn_context"/;
+const THREAD_SETTINGS = /"type":\s*"thread_settings_applied"/;
+const GOAL = /"type":\s*"thread_goal_updated"|"name":\s*"create_goal"/;
+
+/** What Codex last recorded of a session's permissions. Null stands for a record that cannot be read. */
+export type SessionSettings = {
+  /** Undefined if no turn has recorded its policy. */
+  lastTurn: Policy | null | undefined;
+  /** What Codex holds for the thread, and uses for any turn that brings no policy of its own. */
+  thread: Policy | null;
+  /** False if the record is too old for Codex to restore, so that its configuration takes the place of `thread`. */
+  isRestorable: boolean;
+  hasHadGoal: boolean;
+};
+
+function policyIn(line: Buffer | undefined): Policy | null {
+  const payload = fieldsOf(fieldsOf(parseJson(line?.toString() ?? "")).payload);
+  return readPolicy(payload.thread_settings ?? payload);
+}
+
+/** Parses two lines, however long the rollout is. A session that has no rollout has no settings. */
+export async function readSessionSettings(codexHome: string, threadId: string): Promise<SessionSettings> {
+  let turnLine: Buffer | undefined;
+  let newestLine: Buffer | undefined;
+  let hasHadGoal = false;
+  const visit = (line: Line): boolean => {
+    if (!Buffer.isBuffer(line)) return true;
+    const head = line.toString("latin1", 0, SNIFFED_BYTES);
+    if (TURN_SETTINGS.test(head)) turnLine = line;
+    if (turnLine === line || THREAD_SETTINGS.test(head)) newestLine = line;
+    hasHadGoal ||= GOAL.test(head);
+    return true;
+  };
+  const file = findRolloutFile(codexHome, threadId);
+  const unfinished = file && (await scanLines([file], { visit }));
+  if (unfinished) visit(unfinished);
+  const isRestorable = newestLine?.includes('"permission_profile"') ?? false;
+  return { lastTurn: turnLine && policyIn(turnLine), thread: policyIn(newestLine), isRestorable, hasHadGoal };
+}

@@ -1,0 +1,19 @@
+import { execFileSync } from "node:child_process";
+import { expect, test } from "vitest";
+import { familyOf, parseProcessTable, processTableCommand } from "../../src/process/process-tree.ts";
+
+test("a family holds descendants in other groups, and orphans in its own", () => {
+  const table = parseProcessTable("  10 1 10\n  11 10 10\n  12 11 12\n  13 1 12\n  20 1 20\n");
+  expect(familyOf([10], table)).toEqual([10, 11, 12, 13]);
+  expect(familyOf([10], table, "descent")).toEqual([10, 11, 12]);
+});
+
+test("the ps command for macOS prints what the parser reads", () => {
+  const table = parseProcessTable(execFileSync(...processTableCommand("darwin"), { encoding: "utf8" }));
+  expect(table).toContainEqual(expect.objectContaining({ pid: process.pid, parent: process.ppid }));
+});
+
+test("a Windows table has CRLF and no groups", () => {
+  expect(processTableCommand("win32")[0]).toBe("powershell.exe");
+  expect(familyOf([40], parseProcessTable("4 0 0\r\n40 4 0\r\n44 40 0\r\n"))).toEqual([40, 44]);
+});
