@@ -5,6 +5,8 @@ const SHARED = {
   outdir: "dist/app",
   bundle: true,
   minify: true,
+  // The `main` of jsonc-parser finds its own files in a way that cannot be bundled.
+  mainFields: ["module", "main"],
   platform: "node",
   target: "node22.15",
   logLevel: "warning",
@@ -16,7 +18,7 @@ await build({
   entryPoints: {
     agent: "src/cli/run-agent.ts",
     program: "src/cli/program.ts",
-    indexer: "src/catalog/indexer-process.ts",
+    indexer: "src/operations/indexer-process.ts",
     reaper: "src/process/reaper.ts",
   },
   format: "esm",

@@ -1,4 +1,4 @@
-import type { Services } from "../catalog/operations.ts";
+import type { Services } from "../operations/services.ts";
 import type { Log } from "../shared/log.ts";
 import type { Audience } from "./audience.ts";
 import type { Client } from "./client.ts";

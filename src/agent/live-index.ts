@@ -1,92 +1,74 @@
 import { EventEmitter } from "node:events";
-import { setTimeout as delay } from "node:timers/promises";
+import pLimit, { type LimitFunction } from "p-limit";
 import type { WatchEvents } from "../capture/watcher.ts";
-import type { Overview } from "../catalog/catalog.ts";
-import type { Listing } from "../catalog/listing.ts";
-import type { Services } from "../catalog/operations.ts";
+import type { Services } from "../operations/services.ts";
 import type { StatusResult } from "../protocol/schemas.ts";
 import { messageOf } from "../rpc/errors.ts";
-import { shortHash } from "../shared/ids.ts";
 import type { Log } from "../shared/log.ts";
-import { reserveRevisions } from "../store/conversations.ts";
 import { changeSignalPath } from "../store/state-folder.ts";
 import type { Client } from "./client.ts";
-import { statusUpdate } from "./messages.ts";
+import { StatusUpdates } from "./status-updates.ts";
 
 const DEBOUNCE_MS = 10;
 /** SQLite writes its log before a commit can be read, and no file event follows the commit. */
 const SECOND_LOOK_MS = 400;
-/** After a slow scan the watcher rests, so that a busy Codex elsewhere cannot keep a core occupied. */
-const SLOW_SCAN_MS = 400;
-const REST_FACTOR = 3;
-const FULL_LISTING_WAIT_MS = 1600;
-const EARLY_LISTING_WAIT_MS = 300;
+const SCAN_AFTER_MS = 1000;
 
-type Snapshot = Overview & { status?: StatusResult };
-
-/** Keeps the catalog up to date while the agent runs, and tells an opted-in client what has changed. */
-export class LiveIndex extends EventEmitter<{ listing: [] }> {
+/** Keeps the index up to date while the agent runs. It emits `updated` after each update. */
+export class LiveIndex extends EventEmitter<{ updated: [] }> {
+  /** Rises whenever a host or a decision may have changed a conversation. */
+  generation = 0;
   readonly #services: Services;
-  readonly #client: Client;
   readonly #log: Log;
   readonly #isOwnSession: (threadId: string) => boolean;
-  readonly #announced = new Map<string, string>();
+  readonly #statusUpdates: StatusUpdates;
+  readonly #inTurn: LimitFunction = pLimit(1);
+  /** The folder of each rollout that has been written to since the last update. */
+  readonly #written = new Map<string, string>();
+  readonly #unrelated = new Set<string>();
   #reported = new Set<string>();
-  #listing: Listing | undefined;
-  #queue: Promise<unknown> = Promise.resolve();
-  #waiting: Promise<Snapshot> | undefined;
+  #startedAt: number | undefined;
+  #waiting: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
   #secondLook: NodeJS.Timeout | undefined;
-  #restUntil = 0;
   #watch: { key: string; close: () => Promise<void> } | undefined;
+  #hasConversations = false;
   #isStopped = false;
 
   constructor(services: Services, client: Client, log: Log, isOwnSession: (threadId: string) => boolean) {
     super();
     this.#services = services;
-    this.#client = client;
     this.#log = log;
     this.#isOwnSession = isOwnSession;
+    this.#statusUpdates = new StatusUpdates(services, client);
   }
 
-  get lastListing(): Listing | undefined {
-    return this.#listing;
-  }
-
-  /** Looks at everything again, starting after this call. Calls that wait together share one look. */
-  refresh(): Promise<Snapshot> {
-    this.#waiting ??= this.#enqueue(() => {
-      this.#waiting = undefined;
-      return this.#look(this.#client.wantsStatusUpdates);
-    });
-    return this.#waiting;
+  /** Whether an update has been running for longer than one that follows a change would. */
+  get isScanning(): boolean {
+    return this.#startedAt !== undefined && Date.now() - this.#startedAt > SCAN_AFTER_MS;
   }
 
   async status(): Promise<StatusResult> {
-    return (await this.#enqueue(() => this.#look(true))).status as StatusResult;
+    // So that the watcher is set up, and the client has heard of all that the answer holds.
+    await this.#update();
+    const status = await this.#services.catalog.status();
+    this.emit("updated");
+    return { ...status, rev: (await this.#statusUpdates.announce(status.conversations)) ?? status.rev };
   }
 
   /** After a decision: an opted-in client hears of it before the answer to its request. */
   async publish(): Promise<void> {
-    if (this.#client.wantsStatusUpdates) await this.refresh().catch(() => {});
-  }
-
-  /** The best that can be had in about two seconds. A later page goes by what the first one saw. */
-  async listing(isLaterPage: boolean): Promise<Listing | undefined> {
-    if (isLaterPage && this.#listing) return this.#listing;
-    const within = <Value>(limitMs: number, work: Promise<Value>): Promise<Value | undefined> =>
-      Promise.race([work.catch(() => undefined), delay(limitMs, undefined, { ref: false })]);
-    await within(FULL_LISTING_WAIT_MS, this.refresh());
-    return this.#listing ?? within(EARLY_LISTING_WAIT_MS, this.#services.catalog.earlyListing());
+    if (this.#statusUpdates.areWanted) await this.#update().catch(() => {});
   }
 
   schedule(): void {
     if (this.#isStopped) return;
-    const look = (): void => {
+    this.#timer ??= setTimeout(() => {
       this.#timer = undefined;
-      this.refresh().catch(() => {});
-    };
-    this.#timer ??= setTimeout(look, Math.max(DEBOUNCE_MS, this.#restUntil - Date.now()));
+      this.#update().catch((error: unknown) =>
+        this.#warnOnce([`Legacy conversations are unavailable. ${messageOf(error)}`]),
+      );
+    }, DEBOUNCE_MS);
   }
 
   async stop(): Promise<void> {
@@ -95,27 +77,35 @@ export class LiveIndex extends EventEmitter<{ listing: [] }> {
     await this.#watch?.close();
   }
 
-  #enqueue(work: () => Promise<Snapshot>): Promise<Snapshot> {
-    const result = this.#queue.then(work);
-    this.#queue = result.then(
-      () => {},
-      (error: unknown) => this.#warnOnce([`Legacy conversations are unavailable. ${messageOf(error)}`]),
-    );
-    return result;
+  /** It starts after this call. Calls that wait together share one. */
+  #update(): Promise<void> {
+    this.#waiting ??= this.#inTurn(() => {
+      this.#waiting = undefined;
+      this.#startedAt = Date.now();
+      return this.#follow().finally(() => {
+        this.#startedAt = undefined;
+      });
+    });
+    return this.#waiting;
   }
 
-  async #look(withStatus: boolean): Promise<Snapshot> {
+  async #follow(): Promise<void> {
+    const { catalog, store } = this.#services;
     const startedAt = Date.now();
-    const snapshot = await this.#services.catalog.overview(withStatus);
-    const took = Date.now() - startedAt;
-    this.#restUntil = took > SLOW_SCAN_MS && this.#listing ? Date.now() + took * REST_FACTOR : 0;
-    this.#log.debug(`Indexed in ${took} ms: ${snapshot.listing.rows.length} rows.`);
-    this.#listing = snapshot.listing;
-    this.emit("listing");
-    this.#warnOnce(snapshot.problems.map(({ path, message }) => `${path}: ${message}`));
-    await this.#watchPaths(snapshot.watchPaths);
-    if (snapshot.status && this.#client.wantsStatusUpdates) await this.#announce(snapshot.status);
-    return snapshot;
+    const [threadIds, folders] = [[...this.#written.keys()], [...new Set(this.#written.values())]];
+    const { generation } = this;
+    this.#written.clear();
+    // The agent's own connection is what notices a store that is deleted under it.
+    await store.read(() => {});
+    // Until there is a watcher, anything may have changed.
+    const followed = await catalog.follow({ isThorough: !this.#watch, folders }, threadIds);
+    this.#log.debug(`Indexed in ${Date.now() - startedAt} ms.`);
+    this.#hasConversations = followed.hasConversations;
+    if (generation === this.generation) for (const threadId of followed.unrelated) this.#unrelated.add(threadId);
+    this.#warnOnce(followed.problems.map(({ path, message }) => `${path}: ${message}`));
+    this.emit("updated");
+    await this.#statusUpdates.announceChanges();
+    await this.#watchPaths(followed.watchPaths);
   }
 
   #warnOnce(warnings: string[]): void {
@@ -123,18 +113,18 @@ export class LiveIndex extends EventEmitter<{ listing: [] }> {
     this.#reported = new Set(warnings);
   }
 
-  async #announce(status: StatusResult): Promise<void> {
-    const changed = status.conversations
-      .map((conversation) => ({ conversation, state: shortHash(JSON.stringify(conversation), 12) }))
-      .filter(({ conversation, state }) => this.#announced.get(conversation.conversationId) !== state);
-    const last =
-      changed.length > 0 && (await this.#services.store.tryWrite((sql) => reserveRevisions(sql, changed.length)));
-    if (!last) return;
-    status.rev = last;
-    for (const [index, { conversation, state }] of changed.entries()) {
-      this.#announced.set(conversation.conversationId, state);
-      await this.#client.stream(statusUpdate({ rev: last - changed.length + index + 1, conversation }));
-    }
+  #noteRollout(threadId: string, folder: string): void {
+    if (!this.#hasConversations || this.#unrelated.has(threadId) || this.#isOwnSession(threadId)) return;
+    this.#written.set(threadId, folder);
+    this.schedule();
+  }
+
+  #noteHostChange(): void {
+    this.generation++;
+    this.#unrelated.clear();
+    this.schedule();
+    clearTimeout(this.#secondLook);
+    this.#secondLook = setTimeout(() => this.schedule(), SECOND_LOOK_MS).unref();
   }
 
   async #watchPaths(hostPaths: string[]): Promise<void> {
@@ -146,15 +136,12 @@ export class LiveIndex extends EventEmitter<{ listing: [] }> {
     await this.#watch?.close();
     if (this.#isStopped) return;
     const events: WatchEvents = {
-      onReady: () => this.schedule(),
-      onRollout: (threadId) => {
-        if (this.#listing?.hasConversations && !this.#isOwnSession(threadId)) this.schedule();
-      },
-      onHostChange: () => {
+      onReady: () => {
+        this.generation++;
         this.schedule();
-        clearTimeout(this.#secondLook);
-        this.#secondLook = setTimeout(() => this.schedule(), SECOND_LOOK_MS).unref();
       },
+      onRollout: (threadId, folder) => this.#noteRollout(threadId, folder),
+      onHostChange: () => this.#noteHostChange(),
     };
     this.#watch = { key, close: watchForChanges(targets, events, this.#log) };
   }

@@ -1,8 +1,8 @@
 import type { Readable, Writable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
-import { RemoteCatalog } from "../catalog/remote-catalog.ts";
 import type { AcpProcess } from "../codex/acp-process.ts";
 import type { Programs } from "../codex/locate.ts";
+import { RemoteCatalog } from "../operations/remote-catalog.ts";
 import { toErrorObject } from "../rpc/errors.ts";
 import { Peer, type Tap } from "../rpc/peer.ts";
 import type { Log } from "../shared/log.ts";
@@ -54,8 +54,8 @@ export async function serve({
   tapFor,
 }: ServeOptions): Promise<void> {
   const client = new Client(new Peer(input, output, tapFor("client")));
-  const catalog = new RemoteCatalog(places, programs.env);
-  const services = { places, programs, catalog, store: new Store(places.stateFolder) };
+  const indexer = new RemoteCatalog(places, programs.env);
+  const services = { places, programs, catalog: indexer.catalog, store: new Store(places.stateFolder) };
   const upstream = new Upstream(acp, spawnAcp, client.peer, log);
   const threads = new Threads();
   const audience = new Audience();
@@ -63,7 +63,7 @@ export async function serve({
   const conversations = new Conversations(programs, tapFor("legacy"));
   const isOwnSession = (threadId: string): boolean => natives.isOpen(threadId) || threads.find(threadId) !== undefined;
   const index = new LiveIndex(services, client, log, isOwnSession);
-  const subscriptions = new ListSubscriptions({ client, upstream, index, threads });
+  const subscriptions = new ListSubscriptions({ ...services, client, upstream, index, threads });
   const gateway = new Gateway(upstream, programs.env);
   const sessions = { threads, audience, natives, conversations };
   const bridge: Bridge = { ...services, ...sessions, version, log, client, upstream, gateway, index, subscriptions };
@@ -81,6 +81,6 @@ export async function serve({
       return Promise.race([client.allAnswered(), delay(LAST_ANSWERS_MS)]);
     });
   await Promise.race([finished, stopped]);
-  await Promise.all([index.stop(), catalog.close(), conversations.stopAll(), upstream.stop()]);
+  await Promise.all([index.stop(), indexer.close(), conversations.stopAll(), upstream.stop()]);
   services.store.close();
 }

@@ -23,7 +23,9 @@ const MAX_CRASHES = 5;
 const CRASH_WINDOW_MS = 5 * 60_000;
 
 /** Sees the answer to a forwarded request. Returns what the client gets instead, or nothing to pass it on as it is. */
-export type OnResponse = (response: Response) => Response | undefined;
+export type OnResponse = (response: Response) => Response | typeof WITHHELD | undefined;
+
+const WITHHELD = Symbol("withheld");
 
 export type UpstreamListener = {
   /** True for a line that can go to the client unread. */
@@ -90,6 +92,17 @@ export class Upstream {
         observe?.(response);
         answered(ANSWERED);
         return errorUnder(call.params.sessionId, nativeId, response);
+      });
+    });
+  }
+
+  /** As `relay`, but the answer comes back here, for a caller that has more to say before the client gets it. */
+  intercept(call: Call, nativeId: string): Promise<Response> {
+    const renamed = withParams(call, { sessionId: nativeId });
+    return new Promise((answered) => {
+      this.forward(renamed, (response) => {
+        answered(errorUnder(call.params.sessionId, nativeId, response) ?? response);
+        return WITHHELD;
       });
     });
   }
@@ -187,6 +200,7 @@ export class Upstream {
     const onResponse = this.#forwarded.get(response.id);
     this.#forwarded.delete(response.id);
     const replacement = onResponse?.(response);
+    if (replacement === WITHHELD) return;
     if (line && !replacement) this.#client.forward(line);
     else this.#client.send(replacement ?? response);
   }

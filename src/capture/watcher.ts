@@ -1,12 +1,10 @@
 import { existsSync, watch as watchNames } from "node:fs";
-import { basename, dirname, relative, sep } from "node:path";
+import { basename, dirname, sep } from "node:path";
 import { type FSWatcher, watch } from "chokidar";
-import { dayFolderOf, rolloutFolders, threadIdInName } from "../rollouts/rollout-files.ts";
+import { recentDayFolders, rolloutFolders, threadIdInName } from "../rollouts/rollout-files.ts";
 import { messageOf } from "../rpc/errors.ts";
 import type { Log } from "../shared/log.ts";
 
-const DAY_MS = 86_400_000;
-const WATCHED_DAYS = [-2, -1, 0, 1];
 const MAX_HOST_FOLDERS = 40;
 const OPTIONS = { ignoreInitial: true, atomic: false };
 
@@ -17,17 +15,11 @@ export type WatchTargets = {
 };
 
 export type WatchEvents = {
-  onRollout: (threadId: string) => void;
+  onRollout: (threadId: string, folder: string) => void;
   onHostChange: () => void;
   /** Whatever changed while the watches were being set up has had no event. */
   onReady: () => void;
 };
-
-function isRecentFolder(segments: string[]): boolean {
-  return WATCHED_DAYS.some((days) =>
-    dayFolderOf(new Date(Date.now() + days * DAY_MS)).every((part, depth) => (segments[depth] ?? part) === part),
-  );
-}
 
 function hostFolders({ hostPaths }: WatchTargets): string[] {
   return [...new Set(hostPaths.map((path) => dirname(path)))].slice(0, MAX_HOST_FOLDERS);
@@ -48,12 +40,13 @@ export function watchKeyOf(targets: WatchTargets): string {
 
 function watchRollouts(codexHome: string, events: WatchEvents): FSWatcher {
   const { active, archived } = rolloutFolders(codexHome);
+  const isInside = (inner: string, outer: string): boolean => (inner + sep).startsWith(outer + sep);
   const isOldFolder = (path: string): boolean =>
-    path.startsWith(active + sep) && !isRecentFolder(relative(active, path).split(sep));
+    isInside(path, active) && !recentDayFolders(codexHome).some((day) => isInside(day, path) || isInside(path, day));
   const folders = [active, archived].filter((folder) => existsSync(folder));
   return watch(folders, { ...OPTIONS, depth: 3, ignored: isOldFolder }).on("all", (event, path) => {
     const threadId = threadIdInName(basename(path));
-    if (threadId) events.onRollout(threadId);
+    if (threadId) events.onRollout(threadId, dirname(path));
     else if (event === "addDir" || event === "unlinkDir") events.onHostChange();
   });
 }

@@ -1,6 +1,6 @@
-import { findConversation } from "../catalog/find-by-id.ts";
-import { LocalCatalog } from "../catalog/local-catalog.ts";
-import type { Services } from "../catalog/operations.ts";
+import { findConversation } from "../conversations/find-by-id.ts";
+import { LocalCatalog } from "../operations/local-catalog.ts";
+import type { Services } from "../operations/services.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { Store } from "../store/store.ts";
 import type { Environment } from "./environment.ts";
@@ -14,7 +14,7 @@ export type ExitCode = (typeof Exit)[keyof typeof Exit];
 /** What a subcommand works with. Nothing is opened or started until it is used. */
 export type Context = Environment & Services & { terminal: Terminal; json: boolean };
 
-export function createContext(environment: Environment, json: boolean): Context & { close: () => void } {
+export function createContext(environment: Environment, json: boolean): Context & { close: () => Promise<void> } {
   const terminal = new Terminal(environment.allowsColour);
   const store = new Store(environment.places.stateFolder);
   let shownAt = Date.now();
@@ -24,8 +24,8 @@ export function createContext(environment: Environment, json: boolean): Context 
     terminal.progress(`Reading rollouts: ${done} of ${total}`);
   };
   const catalog = new LocalCatalog({ places: environment.places, store, bridgePid: process.pid, onProgress });
-  const close = (): void => {
-    catalog.close();
+  const close = async (): Promise<void> => {
+    await catalog.close();
     store.close();
   };
   return { ...environment, terminal, json, store, catalog, close };

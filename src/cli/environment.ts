@@ -4,7 +4,7 @@ import envPaths from "env-paths";
 import manifest from "../../package.json" with { type: "json" };
 import type { Programs } from "../codex/locate.ts";
 import { LOG_LEVELS, type LogLevel } from "../shared/log.ts";
-import { aionUiPlaces, type Places } from "../shared/places.ts";
+import type { Places } from "../shared/places.ts";
 
 export type Environment = {
   version: string;
@@ -35,7 +35,7 @@ export function readEnvironment(): Environment {
     places: {
       codexHome: codexHome ?? resolve(home, ".codex"),
       stateFolder: pathIn("CODEX_BRIDGE_HOME") ?? resolve(home, envPaths("codex-bridge", { suffix: "" }).data),
-      aionui: aionUiPlaces(process.platform, home, env),
+      machine: { platform: process.platform, home, env: { ...env } },
       codexConfigJson: env.CODEX_CONFIG ?? null,
     },
     programs: {

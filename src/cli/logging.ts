@@ -9,6 +9,8 @@ const REDACTED = "[redacted]";
 /** Members that hold a credential, or may: a server's variables, headers and arguments are the user's to fill. */
 const SECRET_NAME = /key$|token$|secret|password|credential|authorization|cookie|^(env|args|gateway)$|headers$/i;
 const SECRET_TEXT = /\b(?:sk-|eyJ|Bearer )[\w.~+/=-]{8,}|(?<=:\/\/)[^/\s@]+(?=@)|(?<=[?&][\w-]+=)[^&\s"]+/g;
+/** Hosted MCP servers and gateways carry their keys in the path, which also turns up in Codex's errors. */
+const URL_PATH = /(\b(?:http|ws)s?:\/\/[^/\s"]+)\/[^\s"]+/gi;
 
 /** Failing to log is never a reason to fail a session. */
 function append(file: string, text: string): void {
@@ -32,7 +34,8 @@ function withoutSecrets(name: string, value: unknown): unknown {
   // Codex's settings travel under dotted names, such as `mcp_servers.NAME.env.NAME`.
   const isSecret = name.split(".").some((part) => SECRET_NAME.test(part));
   if (isSecret && typeof value !== "number" && typeof value !== "boolean") return REDACTED;
-  return typeof value === "string" ? value.replace(SECRET_TEXT, REDACTED) : value;
+  if (typeof value !== "string") return value;
+  return value.replace(SECRET_TEXT, REDACTED).replace(URL_PATH, `$1/${REDACTED}`);
 }
 
 /** Writes every message to and from one peer, without credentials. A line that is not JSON leaves only its length. */

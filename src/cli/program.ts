@@ -7,7 +7,7 @@ import { CLIENTS } from "./client-settings.ts";
 import { confirm, undo } from "./commands/decide.ts";
 import { doctor } from "./commands/doctor.ts";
 import { explain } from "./commands/explain.ts";
-import { forgetPaths, importPaths } from "./commands/import.ts";
+import { forget, importPaths } from "./commands/import.ts";
 import { migrate } from "./commands/migrate.ts";
 import { report } from "./commands/report.ts";
 import { setup } from "./commands/setup.ts";
@@ -68,9 +68,9 @@ function defineCommands(program: Command, run: Run): void {
     "import chats.jsonl",
   )
     .argument("<path...>")
-    .option("--forget", "stop following these paths instead")
-    .action((paths: string[], { forget }, command) =>
-      run(command, (context) => (forget ? forgetPaths : importPaths)(context, paths)),
+    .option("--forget", "stop following these paths instead, and delete what was read from them")
+    .action((paths: string[], options: { forget?: true }, command) =>
+      run(command, (context) => (options.forget ? forget : importPaths)(context, paths)),
     );
   define("explain", "Show the evidence for each of a conversation's candidates", "explain 1862dec0")
     .argument("<id>", ID)
@@ -137,7 +137,7 @@ export async function runProgram(environment: Environment, args: string[]): Prom
       context.terminal.note(`Error: ${error.message}`);
       exitCode = Exit.failed;
     } finally {
-      context.close();
+      await context.close();
     }
   };
   const program = new Command("codex-bridge")

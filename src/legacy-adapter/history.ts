@@ -1,10 +1,10 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
+import type { Inspection } from "../conversations/inspection.ts";
 import type { ChainLink } from "../migration/chain.ts";
-import type { Inspection } from "../migration/migrate.ts";
-import { readTurnItems } from "../rollouts/transcript.ts";
+import { readTurns } from "../rollouts/transcript.ts";
 import type { HostTurn, TurnItem } from "../shared/conversation.ts";
 import type { Store } from "../store/store.ts";
-import { promptsOf, updatesOf } from "../store/turns.ts";
+import { turnsOf, updatesOf } from "../store/turns.ts";
 import { outputContent } from "./events/translator.ts";
 
 type Chunk = "user_message_chunk" | "agent_message_chunk" | "agent_thought_chunk";
@@ -60,26 +60,41 @@ function combine(stored: TurnItem[], native: TurnItem[]): TurnItem[] {
   return [...stored.filter(isOnlyStored), ...named];
 }
 
-async function itemsOf(
-  turn: HostTurn,
-  place: { link: ChainLink; from: number; until: number } | undefined,
-): Promise<TurnItem[]> {
-  if (!place) return turn.items;
-  const { link, from, until } = place;
+type NativeTurns = AsyncGenerator<TurnItem[], void>;
+
+/** For each of the host's turns that a link holds, the reader whose next turn it is. */
+function readersByTurn(chain: ChainLink[]): Map<number, NativeTurns> {
+  const pairs = chain.flatMap(({ parts, header, held }) => {
+    const reader = readTurns(parts, header.format === "bare", held);
+    return held.map(({ turn }) => [turn, reader] as const);
+  });
+  return new Map(pairs);
+}
+
+async function itemsOf(turn: HostTurn, reader: NativeTurns | undefined): Promise<TurnItem[]> {
   // The host's text alone is still the history if the rollout has just gone.
-  const native = await readTurnItems(link.parts, link.header.format === "bare", from, until).catch(() => []);
-  return combine(turn.items, native);
+  const native = await reader?.next().catch(() => undefined);
+  return native?.value ? combine(turn.items, native.value) : turn.items;
+}
+
+async function* hostHistory({ host, chain }: Inspection): AsyncGenerator<SessionUpdate> {
+  const readers = readersByTurn(chain);
+  yield* updatesFor(host.opening, "opening");
+  try {
+    for (const [index, turn] of host.turns.entries()) {
+      yield chunk("user_message_chunk", turn.text, `turn-${index}`);
+      yield* updatesFor(await itemsOf(turn, readers.get(index)), `turn-${index}`);
+    }
+  } finally {
+    for (const reader of new Set(readers.values())) await reader.return();
+  }
 }
 
 /** The legacy conversation as a client is shown it: the host's turns, and then those made through the bridge. */
-export async function* legacyHistory({ host, chain }: Inspection, store: Store): AsyncGenerator<SessionUpdate> {
-  const places = new Map(chain.flatMap((link) => link.held.map((held) => [held.turn, { link, ...held }] as const)));
-  yield* updatesFor(host.opening, "opening");
-  for (const [index, turn] of host.turns.entries()) {
-    yield chunk("user_message_chunk", turn.text, `turn-${index}`);
-    yield* updatesFor(await itemsOf(turn, places.get(index)), `turn-${index}`);
-  }
-  for (const { id, prompt } of await store.read((sql) => promptsOf(sql, host.conversationId))) {
+export async function* legacyHistory(inspection: Inspection, store: Store): AsyncGenerator<SessionUpdate> {
+  const { host } = inspection;
+  yield* hostHistory(inspection);
+  for (const { id, prompt } of await store.read((sql) => turnsOf(sql, host.conversationId))) {
     yield chunk("user_message_chunk", prompt, `bridge-turn-${id}`);
     yield* await store.read((sql) => updatesOf(sql, id));
   }

@@ -5,13 +5,17 @@ import { hide } from "../store/routes.ts";
 import type { Store } from "../store/store.ts";
 import { draftPathOf } from "./stitch.ts";
 
-async function hasGainedTurns(path: string, turns: number): Promise<boolean> {
-  return existsSync(path) && summaryOf(await readRollout(path, [], { isThorough: false })).turns.length > turns;
+async function hasGainedTurns(codexHome: string, path: string, turns: number): Promise<boolean> {
+  return existsSync(path) && summaryOf(await readRollout(path, codexHome, { isThorough: false })).turns.length > turns;
 }
 
 /** Removes the stitched rollout of a migration that was never recorded, unless someone has since used it. */
-export async function discardAttempt(store: Store, { sessionId, path, turns }: Attempt): Promise<void> {
-  const isStray = path !== null && !(await hasGainedTurns(path, turns));
+export async function discardAttempt(
+  store: Store,
+  codexHome: string,
+  { sessionId, path, turns }: Attempt,
+): Promise<void> {
+  const isStray = path !== null && !(await hasGainedTurns(codexHome, path, turns));
   if (isStray) for (const file of [draftPathOf(path), path]) rmSync(file, { force: true });
   await store.write((sql) => {
     // Codex's own database may still list it.
@@ -21,8 +25,8 @@ export async function discardAttempt(store: Store, { sessionId, path, turns }: A
 }
 
 /** Cleans up after migrations that were killed, and says whether there were any. Needs the migration lock. */
-export async function discardKilledAttempts(store: Store): Promise<boolean> {
+export async function discardKilledAttempts(store: Store, codexHome: string): Promise<boolean> {
   const attempts = await store.read(openAttempts);
-  for (const attempt of attempts) await discardAttempt(store, attempt);
+  for (const attempt of attempts) await discardAttempt(store, codexHome, attempt);
   return attempts.length > 0;
 }

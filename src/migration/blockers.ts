@@ -1,5 +1,5 @@
 import type { Blocker, Conversation } from "../protocol/schemas.ts";
-import { MAX_ROLLOUT_BYTES } from "../rollouts/limits.ts";
+import { ROLLOUT_LIMITS } from "../rollouts/limits.ts";
 import { count } from "../shared/wording.ts";
 import type { ChainLink } from "./chain.ts";
 import type { MigrationOptions, Plan, Situation } from "./plan.ts";
@@ -69,7 +69,7 @@ export function blockersFor(
     too_large: eachLink(
       ({ id, isTooLarge }) =>
         isTooLarge &&
-        `Session ${id} is past the limit of ${MAX_ROLLOUT_BYTES / 2 ** 30} GiB, and loading it would exhaust memory. Continue the conversation on the legacy runtime.`,
+        `Session ${id} is past the limit of ${ROLLOUT_LIMITS}, so it cannot be migrated. Continue the conversation on the legacy runtime.`,
     ),
   };
   return Object.entries(messages).flatMap(([reason, message]) =>

@@ -1,9 +1,8 @@
 import type { Context } from "../rollouts/context.ts";
 import { contextOf } from "../rollouts/context.ts";
 import type { Header } from "../rollouts/header.ts";
-import { summaryOf } from "../rollouts/read-rollout.ts";
+import { type Reading, summaryOf } from "../rollouts/read-rollout.ts";
 import type { RolloutFile } from "../rollouts/rollout-files.ts";
-import type { IndexedRollout } from "../rollouts/rollout-index.ts";
 import type { RolloutPart } from "../rollouts/rollout-lines.ts";
 import type { RolloutSummary, SummaryTurn } from "../rollouts/summary.ts";
 import type { Policy } from "../shared/permissions/policy.ts";
@@ -42,16 +41,17 @@ export type ChainLink = {
   lacksAnswer: boolean;
   model: string | null;
   policy: Policy | null;
-  /** Other programs that may still write to it. */
+  /** Other programs that may still write to it. They are looked up when it is read, and never stored. */
   holders: number[];
 };
+
+export type ReadRollout = { file: RolloutFile; reading: Reading };
 
 export type LinkSituation = {
   frozenEnd: LinkEnd | undefined;
   /** The first native turn that is another conversation's, if a copy of this one went on in the same session. */
   foreignFrom: number | undefined;
   isTaken: boolean;
-  holders: number[];
   /** Sketches of the answers that the host shows for a turn. */
   answersOf: (turn: number) => string[];
 };
@@ -75,9 +75,9 @@ function endsBefore(answer: string | undefined, turn: SummaryTurn, summary: Roll
   return turn.modelReplies === 0 || (breaksOffInToolCall && !turn.replies.includes(answer));
 }
 
-export function chainLinkOf(link: Link, { file, reading }: IndexedRollout, situation: LinkSituation): ChainLink {
+export function chainLinkOf(link: Link, { file, reading }: ReadRollout, situation: LinkSituation): ChainLink {
   const summary = summaryOf(reading);
-  const { frozenEnd, foreignFrom, answersOf, ...holding } = situation;
+  const { frozenEnd, foreignFrom, answersOf, isTaken } = situation;
   const ownEnd = foreignFrom === undefined ? summary.offset : (summary.turns[foreignFrom]?.start ?? summary.offset);
   const context = contextOf(summary, Math.min(ownEnd, frozenEnd ? frozenOffset(summary, frozenEnd) : summary.offset));
   const { until } = context;
@@ -118,6 +118,7 @@ export function chainLinkOf(link: Link, { file, reading }: IndexedRollout, situa
     model: last?.model ?? null,
     // Turns made elsewhere since then do not widen what the conversation itself was allowed.
     policy: summary.turns[pairs.at(-1)?.[1] ?? -1]?.policy ?? null,
-    ...holding,
+    isTaken,
+    holders: [],
   };
 }

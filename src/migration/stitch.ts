@@ -1,6 +1,6 @@
-import { randomUUID } from "node:crypto";
 import { type FileHandle, mkdir, open, rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { v7 as uuidV7 } from "uuid";
 import { STITCH_ORIGINATOR } from "../rollouts/header.ts";
 import { dayFolderOf, rolloutFolders } from "../rollouts/rollout-files.ts";
 import { firstLine, scanLines } from "../rollouts/rollout-lines.ts";
@@ -17,8 +17,7 @@ export type StitchOptions = { conversationId: string; cwd: string; dropReasoning
 /** A UUIDv7, as Codex's own ids are, and the file name that Codex would give it. */
 export function newStitchTarget(codexHome: string): StitchTarget {
   const createdAt = new Date();
-  const time = createdAt.getTime().toString(16).padStart(12, "0");
-  const sessionId = `${time.slice(0, 8)}-${time.slice(8)}-7${randomUUID().slice(15)}`;
+  const sessionId = uuidV7({ msecs: createdAt.getTime() });
   const day = dayFolderOf(createdAt);
   const clock = createdAt.toTimeString().slice(0, 8).replaceAll(":", "-");
   const path = join(rolloutFolders(codexHome).active, ...day, `rollout-${day.join("-")}T${clock}-${sessionId}.jsonl`);

@@ -1,10 +1,14 @@
 import { flushCompileCache } from "node:module";
 
+let isSmall = false;
+
 /**
  * Stops V8 from trading memory for speed. Left alone, it grows its young generation to 128 MiB in a large scan or a
  * long session. Call it once the program is loaded: a changed flag makes V8 reject the compile cache.
  */
 export function keepHeapSmall(): void {
+  if (isSmall) return;
+  isSmall = true;
   flushCompileCache();
   const { setFlagsFromString } = process.getBuiltinModule("node:v8");
   setFlagsFromString("--semi-space-growth-factor=1");

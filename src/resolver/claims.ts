@@ -1,5 +1,5 @@
 import { mayBeLegacySource, type NativeSession } from "../shared/native-session.ts";
-import { temporaryWorkspaceName, workspaceKey } from "../shared/workspace-path.ts";
+import { workspaceKey } from "../shared/workspace-path.ts";
 import { type Alignment, align } from "./align.ts";
 import { isRetryDelay, type Pair, repliesAgree } from "./compare-turns.ts";
 import type { Prepared } from "./subject.ts";
@@ -21,11 +21,11 @@ export type Claim = Alignment & {
 
 const WORKSPACE_POINTS = { same: WEIGHT.sameWorkspace, other: WEIGHT.otherWorkspace, unknown: 0 };
 
-function compareWorkspaces({ workspaces }: Prepared, { cwd }: NativeSession): Claim["workspace"] {
+function compareWorkspaces({ workspaces, uniqueFolderName }: Prepared, { cwd }: NativeSession): Claim["workspace"] {
   if (cwd === null || workspaces.length === 0) return "unknown";
   const key = workspaceKey(cwd);
-  const name = temporaryWorkspaceName(key);
-  return workspaces.some((own) => own === key || (name && name === temporaryWorkspaceName(own))) ? "same" : "other";
+  const wasMoved = uniqueFolderName !== null && key.endsWith(`/${uniqueFolderName}`);
+  return workspaces.includes(key) || wasMoved ? "same" : "other";
 }
 
 export function isForeign({ source }: NativeSession): boolean {
@@ -67,16 +67,17 @@ function doubtAbout(subject: Prepared, session: NativeSession, pairs: Pair[]): D
   return isTelling ? undefined : "commonplace";
 }
 
-/** AionUi sent a slow or failed first turn again, up to twice, and carried on with the last attempt only. */
+/** A host that sent a slow or failed first turn again carried on with the last attempt only. */
 function isAbandonedAttempt({ subject, session, first, doubt }: Claim, others: Claim[]): boolean {
-  if (subject.source !== "aionui" || session.turns.length > 1 || first.offset === null) return false;
+  const { retryDelays } = subject;
+  if (retryDelays.length === 0 || session.turns.length > 1 || first.offset === null) return false;
   if (doubt === "unanswered") return true;
-  const lastAttempt = TIME.retries[Math.min(first.host.timeouts, TIME.retries.length) - 1];
+  const lastAttempt = retryDelays[Math.min(first.host.timeouts, retryDelays.length) - 1];
   if (lastAttempt !== undefined && first.offset < lastAttempt - TIME.retrySlack) return true;
   return others.some(
     (other) =>
       other.first.host === first.host &&
-      isRetryDelay((other.first.offset ?? 0) - (first.offset ?? 0)) &&
+      isRetryDelay(subject, (other.first.offset ?? 0) - (first.offset ?? 0)) &&
       other.first.time === "retried" &&
       other.score >= THRESHOLD.certain &&
       (other.pairs.length > 1 || first.host.timeouts > 0),

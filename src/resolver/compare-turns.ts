@@ -66,17 +66,16 @@ export function isCoarse(time: number): boolean {
   return time % TIME.close === 0;
 }
 
-export function isRetryDelay(delay: number): boolean {
-  return TIME.retries.some((expected) => Math.abs(delay - expected) <= TIME.retrySlack);
+export function isRetryDelay({ retryDelays }: Prepared, delay: number): boolean {
+  return retryDelays.some((expected) => Math.abs(delay - expected) <= TIME.retrySlack);
 }
 
-/** AionUi stamped each prompt on the machine that ran Codex. An import's clock may be anything. */
 function compareTimes(subject: Prepared, hostTime: number, offset: number, isOpening: boolean): TimeVerdict {
   const distance = Math.abs(offset);
-  if (subject.source === "aionui") {
+  if (subject.clock === "exact") {
     if (distance <= TIME.exact) return "exact";
     if (distance <= TIME.close) return "close";
-    if (isOpening && isRetryDelay(offset)) return "retried";
+    if (isOpening && isRetryDelay(subject, offset)) return "retried";
     return distance <= TIME.near ? "off" : "far";
   }
   if (distance <= TIME.exact && !isCoarse(hostTime)) return "exact";

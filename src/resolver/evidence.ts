@@ -25,7 +25,7 @@ function aboutTime({ first: { offset, time }, pairs }: Claim): string {
   if (offset === null) return "There are no times to compare";
   if (time === "exact") return "The first prompt arrived within seconds of the stored time";
   const when = `The first prompt arrived ${duration(Math.abs(offset))} ${offset < 0 ? "before" : "after"} the stored time`;
-  if (time === "retried") return `${when}, which is when AionUi retried a slow first turn`;
+  if (time === "retried") return `${when}, which is when the host retried a slow first turn`;
   const isSteady = pairs.some((pair, index) => index > 0 && keepsRhythm(pairs[index - 1] as Pair, pair));
   return isSteady ? `${when}, and later prompts are off by the same amount` : when;
 }

@@ -1,10 +1,10 @@
+import { sortBy } from "es-toolkit";
 import type { NativeSession } from "../shared/native-session.ts";
 import type { Candidate, Link, Resolution } from "../shared/resolution.ts";
 import { type Claim, claimsOf } from "./claims.ts";
 import { Contest } from "./contest.ts";
 import { evidenceFor } from "./evidence.ts";
-import { SessionLookup } from "./session-lookup.ts";
-import { prepare, type Subject } from "./subject.ts";
+import type { Prepared } from "./subject.ts";
 import { SEARCH, THRESHOLD } from "./weights.ts";
 
 const MOST_INFERRED = 0.999;
@@ -64,18 +64,19 @@ function resolutionOf(claims: Claim[], contest: Contest): Resolution {
   };
 }
 
-/** Finds each conversation's chain. It abstains rather than guess, and the order of the input never matters. */
-export function resolve(subjects: Subject[], sessions: NativeSession[]): Map<string, Resolution> {
-  const prepared = subjects.toSorted((a, b) => (a.conversationId < b.conversationId ? -1 : 1)).map(prepare);
-  const lookup = new SessionLookup(sessions, prepared);
-  const claims = prepared.map((subject) =>
-    claimsOf(
-      subject,
-      [...lookup.sessionsFor(subject)].sort((a, b) => (a.id < b.id ? -1 : 1)),
-    ),
-  );
-  const contest = new Contest(claims);
-  return new Map(
-    prepared.map((subject, index) => [subject.conversationId, resolutionOf(claims[index] ?? [], contest)]),
-  );
+/** One conversation's claims on the sessions that `session-lookup.ts` has found for it. */
+export type Claimant = { subject: Prepared; claims: Claim[] };
+
+export function claimantOf(subject: Prepared, sessions: NativeSession[]): Claimant {
+  return { subject, claims: claimsOf(subject, sortBy(sessions, ["id"])) };
+}
+
+/**
+ * Finds each conversation's chain. It abstains rather than guess, and the order of the input never matters. Whoever
+ * claims a session must come with everyone else who does, and with the same object for it.
+ */
+export function resolve(claimants: Claimant[]): Map<string, Resolution> {
+  const ordered = sortBy(claimants, [({ subject }) => subject.conversationId]);
+  const contest = new Contest(ordered.map(({ claims }) => claims));
+  return new Map(ordered.map(({ subject, claims }) => [subject.conversationId, resolutionOf(claims, contest)]));
 }

@@ -1,11 +1,17 @@
-import type { Outline, OutlineTurn } from "../shared/outline.ts";
+import type { Outline, OutlineTurn } from "../sources/outline.ts";
 import { distinctiveness } from "./distinctiveness.ts";
 import { THRESHOLD } from "./weights.ts";
 
 /** A conversation to resolve. */
-export type Subject = Pick<Outline, "conversationId" | "source" | "origin" | "model" | "turns"> & {
-  /** Keys of its workspace: as stored, and with links resolved. */
+export type Subject = Pick<Outline, "conversationId" | "origin" | "model" | "turns"> & {
+  /** `exact` if its host stamped each prompt on the machine that ran Codex. Any other clock may be anything. */
+  clock: "exact" | "loose";
+  /** If its host sent a slow first turn again, how long after the first attempt each began. */
+  retryDelays: number[];
+  /** Keys of its workspace: as stored, with links resolved, and as its host also spells it. */
   workspaces: string[];
+  /** The name of its workspace, if no other folder has that name. */
+  uniqueFolderName: string | null;
   /** Sessions that the user confirmed or a migration froze, newest decision first. They outrank inference. */
   pinned: string[];
 };

@@ -59,8 +59,6 @@ export const TIME = {
   zoneStep: 30 * MINUTE,
   /** Turns must be this far apart before an equal gap between them means anything. */
   rhythmGap: 20 * SECOND,
-  /** AionUi gave up on a first turn after 600 s, and tried again 2 s and then 4 s later. */
-  retries: [602 * SECOND, 1206 * SECOND],
   retrySlack: 20 * SECOND,
 } as const;
 
@@ -68,6 +66,7 @@ export const TIME = {
 export const SEARCH = {
   sessionsPerKey: 24,
   samplesOfCommonKey: 4,
+  callsPerTurn: 3,
   turnsPerPrompt: 32,
   lookAhead: 4,
   candidates: 8,

@@ -182,4 +182,6 @@ export function foldLine(summary: RolloutSummary, line: Line, isThorough: boolea
   apply(summary, record, line, isThorough);
   if (isThorough) currentSpan(summary).tokens += Math.ceil(contextTokens(record, line));
   summary.offset += line.length;
+  summary.lines++;
+  if (record.kind === "damaged") summary.unreadableLines++;
 }

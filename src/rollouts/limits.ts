@@ -9,3 +9,7 @@ export const OVERSIZED_HEAD_BYTES = 64 * MIB;
 /** In a line past this size, strings past `HUGE_STRING_BYTES` are checked but never decoded. */
 export const HUGE_LINE_BYTES = 8 * MIB;
 export const HUGE_STRING_BYTES = MIB;
+/** Reading stops at either, and the rollout is treated as one past the limit on its size. */
+export const MAX_ROLLOUT_LINES = 2_000_000;
+export const MAX_UNREADABLE_LINES = 10_000;
+export const ROLLOUT_LIMITS = "4 GiB, 2 million lines or 10,000 unreadable lines";

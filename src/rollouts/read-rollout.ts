@@ -1,15 +1,8 @@
 import type { Line } from "../rpc/line-splitter.ts";
 import { foldLine } from "./fold-line.ts";
 import { type Header, parseHeader } from "./header.ts";
-import { MAX_ROLLOUT_BYTES, OVERSIZED_HEAD_BYTES } from "./limits.ts";
-import {
-  currentFiles,
-  findRolloutFile,
-  firstFileByDate,
-  listRolloutFiles,
-  type RolloutFile,
-  stampOf,
-} from "./rollout-files.ts";
+import { MAX_ROLLOUT_BYTES, MAX_ROLLOUT_LINES, MAX_UNREADABLE_LINES, OVERSIZED_HEAD_BYTES } from "./limits.ts";
+import { findRolloutFile, firstFileByDate, listRolloutFiles, type RolloutFile, stampOf } from "./rollout-files.ts";
 import { firstLine, type RolloutPart, scanLines } from "./rollout-lines.ts";
 import { emptySummary, type RolloutSummary } from "./summary.ts";
 import { settlePending } from "./turn-boundaries.ts";
@@ -49,6 +42,10 @@ async function baseParts(header: Header, files: RolloutFile[], depth = 0): Promi
   return earlier ? [...earlier, { path, bytes }] : undefined;
 }
 
+function hasTooManyLines({ lines, unreadableLines }: RolloutSummary): boolean {
+  return lines >= MAX_ROLLOUT_LINES || unreadableLines >= MAX_UNREADABLE_LINES;
+}
+
 function settle(
   resumable: RolloutSummary,
   unfinished: Line | undefined,
@@ -61,8 +58,8 @@ function settle(
   return summary;
 }
 
-/** Streams a thread's file into a summary. `files` are all rollout files, among which a revert's base is sought. */
-export async function readRollout(path: string, files: RolloutFile[], options: ReadOptions): Promise<Reading> {
+/** Streams a thread's file into a summary. */
+export async function readRollout(path: string, codexHome: string, options: ReadOptions): Promise<Reading> {
   const { isThorough, earlier, couldMatter = () => true } = options;
   const size = stampOf(path).size;
   const until = size > MAX_ROLLOUT_BYTES ? OVERSIZED_HEAD_BYTES : MAX_ROLLOUT_BYTES + 1;
@@ -78,7 +75,7 @@ export async function readRollout(path: string, files: RolloutFile[], options: R
     const hadTurns = summary.turns.length > 0;
     foldLine(summary, line, isThorough);
     if (!hadTurns && summary.turns.length > 0) isComplete = couldMatter(summary);
-    return isComplete;
+    return isComplete && !hasTooManyLines(summary);
   };
   let unfinished = await scanLines(parts, { from: summary?.offset, until, visit });
   if (!summary) {
@@ -86,13 +83,14 @@ export async function readRollout(path: string, files: RolloutFile[], options: R
     return { parts, resumable, isComplete, isThorough, isTooLarge: size > MAX_ROLLOUT_BYTES };
   }
   if (summary.header.base && !earlier && isComplete) {
-    const bases = await baseParts(summary.header, files);
+    const bases = await baseParts(summary.header, listRolloutFiles(codexHome));
     parts = [...(bases ?? []), { path }];
     summary = emptySummary(summary.header, 0);
     if (!bases && summary.spans[0]) summary.spans[0].lost++;
     unfinished = await scanLines(parts, { until, visit });
   }
-  const isTooLarge = Math.max(size, summary.offset + (unfinished?.length ?? 0)) > MAX_ROLLOUT_BYTES;
+  const isTooLarge =
+    hasTooManyLines(summary) || Math.max(size, summary.offset + (unfinished?.length ?? 0)) > MAX_ROLLOUT_BYTES;
   const settled = isTooLarge ? undefined : settle(summary, unfinished, isThorough);
   return { parts, resumable: summary, settled, isComplete, isThorough, isTooLarge };
 }
@@ -105,9 +103,8 @@ export async function peekHeader(codexHome: string, threadId: string): Promise<H
 
 /** Whether a thread has more than so many turns, found without the index. Undefined if it has no rollout. */
 export async function hasMoreTurns(codexHome: string, threadId: string, turns: number): Promise<boolean | undefined> {
-  const files = listRolloutFiles(codexHome);
-  const file = currentFiles(files).get(threadId);
+  const file = findRolloutFile(codexHome, threadId);
   if (!file) return undefined;
   const couldMatter = (summary: RolloutSummary): boolean => summary.turns.length <= turns;
-  return summaryOf(await readRollout(file.path, files, { isThorough: false, couldMatter })).turns.length > turns;
+  return summaryOf(await readRollout(file.path, codexHome, { isThorough: false, couldMatter })).turns.length > turns;
 }

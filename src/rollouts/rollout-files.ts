@@ -6,6 +6,8 @@ import type { Problem } from "../shared/conversation.ts";
 const UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
 const ROLLOUT_NAME = new RegExp(`^rollout-.*?(${UUID})(?:_(${UUID}))?\\.jsonl(?:\\.zst)?$`);
 const MAX_DEPTH = 4;
+const DAY_MS = 86_400_000;
+const RECENT_DAYS = [-2, -1, 0, 1];
 
 export type RolloutFile = {
   path: string;
@@ -26,6 +28,12 @@ export function dayFolderOf(date: Date): string[] {
   return [date.getFullYear(), date.getMonth() + 1, date.getDate()].map((part) => String(part).padStart(2, "0"));
 }
 
+/** The folders that Codex may be adding to now, in any time zone. */
+export function recentDayFolders(codexHome: string): string[] {
+  const { active } = rolloutFolders(codexHome);
+  return RECENT_DAYS.map((days) => join(active, ...dayFolderOf(new Date(Date.now() + days * DAY_MS))));
+}
+
 export function threadIdInName(name: string): string | undefined {
   return ROLLOUT_NAME.exec(name)?.[1];
 }
@@ -39,26 +47,34 @@ export function stampOf(path: string): FileStamp {
   return { size, modifiedAt: mtimeMs, inode: ino };
 }
 
-/** Every rollout file under a Codex home, by name alone. */
-export function listRolloutFiles(codexHome: string, problems: Problem[] = []): RolloutFile[] {
-  const files: RolloutFile[] = [];
-  const visit = (folder: string, isArchived: boolean, depth: number): void => {
-    try {
-      for (const entry of readdirSync(folder, { withFileTypes: true })) {
-        const path = folder + sep + entry.name;
-        const [, threadId, rolloutId] = ROLLOUT_NAME.exec(entry.name) ?? [];
-        if (threadId) files.push({ path, threadId, rolloutId: rolloutId ?? threadId, isArchived });
-        else if (!entry.isFile() && depth < MAX_DEPTH) visit(path, isArchived, depth + 1);
-      }
-    } catch (error) {
-      const { code } = error as NodeJS.ErrnoException;
-      if (code !== "ENOENT" && code !== "ENOTDIR") problems.push({ path: folder, message: messageOf(error) });
+export type FolderContents = { files: RolloutFile[]; subfolders: string[]; problem?: Problem };
+
+/** What one folder holds, by name alone. `depth` counts from Codex's own two folders. */
+export function readRolloutFolder(folder: string, isArchived: boolean, depth: number): FolderContents {
+  const contents: FolderContents = { files: [], subfolders: [] };
+  try {
+    for (const entry of readdirSync(folder, { withFileTypes: true })) {
+      const path = folder + sep + entry.name;
+      const [, threadId, rolloutId] = ROLLOUT_NAME.exec(entry.name) ?? [];
+      if (threadId) contents.files.push({ path, threadId, rolloutId: rolloutId ?? threadId, isArchived });
+      else if (!entry.isFile() && depth < MAX_DEPTH) contents.subfolders.push(path);
     }
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code !== "ENOENT" && code !== "ENOTDIR") contents.problem = { path: folder, message: messageOf(error) };
+  }
+  return contents;
+}
+
+/** Every rollout file under a Codex home. */
+export function listRolloutFiles(codexHome: string, problems: Problem[] = []): RolloutFile[] {
+  const filesUnder = (folder: string, isArchived: boolean, depth: number): RolloutFile[] => {
+    const { files, subfolders, problem } = readRolloutFolder(folder, isArchived, depth);
+    if (problem) problems.push(problem);
+    return files.concat(subfolders.flatMap((subfolder) => filesUnder(subfolder, isArchived, depth + 1)));
   };
   const { active, archived } = rolloutFolders(codexHome);
-  visit(active, false, 0);
-  visit(archived, true, 0);
-  return files;
+  return filesUnder(active, false, 0).concat(filesUnder(archived, true, 0));
 }
 
 function preference(file: RolloutFile): string {

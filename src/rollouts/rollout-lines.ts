@@ -22,10 +22,7 @@ export type LineScan = {
   flush?: () => Promise<void> | undefined;
 };
 
-/** Returns false once it has had enough. */
-type ChunkConsumer = (chunk: Buffer) => boolean | Promise<boolean>;
-
-async function readPlain(path: string, from: number, until: number, consume: ChunkConsumer): Promise<void> {
+async function* plainChunks(path: string, from: number, until: number): AsyncGenerator<Buffer> {
   // Synchronous reads: with thousands of small files, a trip through the thread pool costs more than the read.
   const file = openSync(path, "r");
   try {
@@ -34,21 +31,32 @@ async function readPlain(path: string, from: number, until: number, consume: Chu
       if (position > from) await nextTask();
       const chunk = Buffer.allocUnsafe(Math.min(position === from ? FIRST_CHUNK_BYTES : CHUNK_BYTES, end - position));
       const length = readSync(file, chunk, 0, chunk.length, position);
+      if (length === 0) return;
       position += length;
-      if (length === 0 || !(await consume(chunk.subarray(0, length)))) return;
+      yield chunk.subarray(0, length);
     }
   } finally {
     closeSync(file);
   }
 }
 
-async function readCompressed(path: string, from: number, until: number, consume: ChunkConsumer): Promise<void> {
+async function* decompressedChunks(path: string, from: number, until: number): AsyncGenerator<Buffer> {
   let position = 0;
   // The callback is idle: an error also ends the loop below.
   for await (const data of pipeline(createReadStream(path), createZstdDecompress(), () => {})) {
     const chunk = (data as Buffer).subarray(Math.max(0, from - position), Math.max(0, until - position));
     position += (data as Buffer).length;
-    if ((chunk.length > 0 && !(await consume(chunk))) || position >= until) return;
+    if (chunk.length > 0) yield chunk;
+    if (position >= until) return;
+  }
+}
+
+async function* chunksOf(parts: RolloutPart[], from: number, until: number): AsyncGenerator<Buffer> {
+  let partStart = 0;
+  for (const { path, bytes = Number.POSITIVE_INFINITY } of parts) {
+    const chunks = isCompressed(path) ? decompressedChunks : plainChunks;
+    yield* chunks(path, Math.max(0, from - partStart), Math.min(bytes, until - partStart));
+    partStart += bytes;
   }
 }
 
@@ -57,24 +65,28 @@ export async function scanLines(parts: RolloutPart[], scan: LineScan): Promise<L
   const { from = 0, until = Number.POSITIVE_INFINITY, visit, flush } = scan;
   const splitter = new LineSplitter(MAX_ROLLOUT_LINE_BYTES);
   let offset = from;
-  let isWanted = true;
-  const consume = async (chunk: Buffer): Promise<boolean> => {
+  for await (const chunk of chunksOf(parts, from, until)) {
     for (const line of splitter.push(chunk)) {
-      isWanted = visit(line, offset);
+      if (!visit(line, offset)) return undefined;
       offset += line.length;
-      if (!isWanted) break;
     }
     await flush?.();
-    return isWanted;
-  };
-  let partStart = 0;
-  for (const { path, bytes = Number.POSITIVE_INFINITY } of parts) {
-    const read = isCompressed(path) ? readCompressed : readPlain;
-    await read(path, Math.max(0, from - partStart), Math.min(bytes, until - partStart), consume);
-    if (!isWanted) return undefined;
-    partStart += bytes;
   }
   return splitter.end();
+}
+
+/** A thread's lines with their offsets, an unfinished last one included, for a reader that sets the pace. */
+export async function* linesOf(parts: RolloutPart[], from: number, until: number): AsyncGenerator<[Line, number]> {
+  const splitter = new LineSplitter(MAX_ROLLOUT_LINE_BYTES);
+  let offset = from;
+  for await (const chunk of chunksOf(parts, from, until)) {
+    for (const line of splitter.push(chunk)) {
+      yield [line, offset];
+      offset += line.length;
+    }
+  }
+  const unfinished = splitter.end();
+  if (unfinished) yield [unfinished, offset];
 }
 
 export async function firstLine(path: string): Promise<Buffer> {

@@ -1,7 +1,7 @@
 import { closeSync, openSync, readSync } from "node:fs";
-import { parseHeader } from "./header.ts";
+import { mayBeLegacySource } from "../shared/native-session.ts";
+import { type Header, parseHeader } from "./header.ts";
 import { readRecord } from "./read-record.ts";
-import type { Opening } from "./relevance.ts";
 import { promptSketches } from "./turn-boundaries.ts";
 
 const NEWLINE = 0x0a;
@@ -24,20 +24,21 @@ function readSmallFile(path: string): Buffer {
 }
 
 /**
- * All the prompts of a small rollout, found without parsing any other line. Undefined if the file is not the plain
- * case, and has to be read properly.
+ * All the prompts of a small rollout, or the first if another app wrote it, found without parsing any other line.
+ * Undefined if the file is not the plain case, and has to be read properly.
  */
-export function skim(path: string): Opening | undefined {
+export function skim(path: string): { header: Header; prompts: string[] } | undefined {
   const bytes = readSmallFile(path);
   const headerEnd = bytes.indexOf(NEWLINE) + 1;
-  const { format, isDerived, source, cwd, base } = parseHeader(bytes.subarray(0, headerEnd));
-  if (format !== "envelope" || base) return undefined;
+  const header = parseHeader(bytes.subarray(0, headerEnd));
+  if (header.format !== "envelope" || header.base) return undefined;
   const prompts: string[] = [];
   for (let at = bytes.indexOf(PROMPT_EVENT, headerEnd); at !== -1; at = bytes.indexOf(PROMPT_EVENT, at + 1)) {
     const line = bytes.subarray(bytes.lastIndexOf(NEWLINE, at) + 1, bytes.indexOf(NEWLINE, at) + 1 || undefined);
     const record = readRecord(line, false, false);
     if (record.kind !== "prompt") return undefined;
     prompts.push(...promptSketches(record.text));
+    if (!mayBeLegacySource(header.source)) break;
   }
-  return prompts.length > 0 ? { isDerived, source, cwd, prompts, isWhole: true } : undefined;
+  return prompts.length > 0 ? { header, prompts } : undefined;
 }

@@ -38,6 +38,8 @@ export type Span = {
 export type RolloutSummary = {
   header: Header;
   offset: number;
+  lines: number;
+  unreadableLines: number;
   turns: SummaryTurn[];
   spans: Span[];
   contextWindow: number | null;
@@ -64,6 +66,8 @@ export function emptySummary(header: Header, offset: number): RolloutSummary {
   return {
     header,
     offset,
+    lines: 0,
+    unreadableLines: 0,
     turns: [],
     spans: [spanAt(0, -1)],
     contextWindow: null,

@@ -3,9 +3,11 @@ import type { Line } from "../rpc/line-splitter.ts";
 import type { ToolItem, TurnItem } from "../shared/conversation.ts";
 import { parseJson } from "../shared/json.ts";
 import { clip, clipOutput, commandLine } from "../shared/wording.ts";
+import { typedText } from "../sources/prompts.ts";
+import { MAX_UNREADABLE_LINES } from "./limits.ts";
 import { readRecord } from "./read-record.ts";
 import type { Channel, RolloutRecord } from "./record.ts";
-import { type RolloutPart, scanLines } from "./rollout-lines.ts";
+import { linesOf, type RolloutPart, scanLines } from "./rollout-lines.ts";
 
 const TITLE_CHARS = 400;
 /** One turn can have gigabytes of tool output. Past this much, its calls are shown without theirs. */
@@ -32,40 +34,82 @@ function withOutput(item: ToolItem, text: string): void {
   item.status = exitCode === 0 && !/^.{0,200}rejected by user/is.test(text) ? "completed" : "failed";
 }
 
-/** What Codex said and did between two offsets: the final answers and the reasoning that a host never stored. */
-export async function readTurnItems(
-  parts: RolloutPart[],
-  isBare: boolean,
-  from: number,
-  until: number,
-): Promise<TurnItem[]> {
-  const items: TurnItem[] = [];
-  const calls = new Map<string | null, ToolItem>();
-  const texts: Record<Channel, TurnItem[]> = { model: [], display: [] };
-  let outputChars = 0;
-  const visit = (line: Line): boolean => {
+class TurnTranscript {
+  readonly #items: TurnItem[] = [];
+  readonly #calls = new Map<string | null, ToolItem>();
+  readonly #texts: Record<Channel, TurnItem[]> = { model: [], display: [] };
+  #outputChars = 0;
+  #hasEnded = false;
+
+  /** Each text stands in both channels. The fuller channel is shown, so that damage in one costs nothing. */
+  get items(): TurnItem[] {
+    const messagesIn = (channel: Channel): number =>
+      this.#texts[channel].filter(({ kind }) => kind === "message").length;
+    const twins = new Set(this.#texts[messagesIn("display") > messagesIn("model") ? "model" : "display"]);
+    return this.#items.filter((item) => !twins.has(item));
+  }
+
+  add(line: Line, isBare: boolean): void {
+    // What follows the end of the turn is housekeeping, such as the summary for a compaction.
+    if (this.#hasEnded) return;
     const record = readRecord(line, isBare, true);
     if (record.kind === "call") {
       const item = toolItem(record);
-      calls.set(record.callId, item);
-      items.push(item);
+      this.#calls.set(record.callId, item);
+      this.#items.push(item);
     } else if (record.kind === "output") {
-      const item = calls.get(record.callId);
-      if (item) withOutput(item, record.text);
-      outputChars += item?.output.length ?? 0;
-      if (item && outputChars > OUTPUT_CHARS_PER_TURN) item.output = "";
+      this.#addOutput(record.callId, record.text);
     } else if ((record.kind === "reply" || record.kind === "reasoning") && record.text !== "") {
       const item: TurnItem = { kind: record.kind === "reply" ? "message" : "reasoning", text: record.text };
-      texts[record.channel].push(item);
-      items.push(item);
+      this.#texts[record.channel].push(item);
+      this.#items.push(item);
     }
-    // What follows the end of the turn is housekeeping, such as the summary for a compaction.
-    return record.kind !== "turn-end";
+    this.#hasEnded = record.kind === "turn-end";
+  }
+
+  #addOutput(callId: string, text: string): void {
+    const item = this.#calls.get(callId);
+    if (!item) return;
+    withOutput(item, text);
+    this.#outputChars += item.output.length;
+    if (this.#outputChars > OUTPUT_CHARS_PER_TURN) item.output = "";
+  }
+}
+
+export type Range = { from: number; until: number };
+
+/**
+ * What Codex said and did in each of some turns: the final answers and the reasoning that a host never stored. They
+ * are read in one pass, because a compressed file can only be read from its start.
+ */
+export async function* readTurns(
+  parts: RolloutPart[],
+  isBare: boolean,
+  turns: Range[],
+): AsyncGenerator<TurnItem[], void> {
+  let transcript = new TurnTranscript();
+  let index = 0;
+  for await (const [line, offset] of linesOf(parts, turns[0]?.from ?? 0, turns.at(-1)?.until ?? 0)) {
+    for (; offset >= (turns[index]?.until ?? Number.POSITIVE_INFINITY); index++) {
+      yield transcript.items;
+      transcript = new TurnTranscript();
+    }
+    if (offset >= (turns[index]?.from ?? 0)) transcript.add(line, isBare);
+  }
+  yield transcript.items;
+}
+
+/** The prompts and answers in a range, each once. */
+export async function readMessages(parts: RolloutPart[], isBare: boolean, range: Partial<Range>): Promise<string[]> {
+  const messages = new Set<string>();
+  let unreadableLines = 0;
+  const visit = (line: Line): boolean => {
+    const record = readRecord(line, isBare, false);
+    if (record.kind === "prompt") messages.add(typedText(record.text));
+    if (record.kind === "reply") messages.add(record.text);
+    return record.kind !== "damaged" || ++unreadableLines < MAX_UNREADABLE_LINES;
   };
-  const unfinished = await scanLines(parts, { from, until, visit });
+  const unfinished = await scanLines(parts, { ...range, visit });
   if (unfinished) visit(unfinished);
-  // Each text stands in both channels. The fuller channel is shown, so that damage in one costs nothing.
-  const messagesIn = (channel: Channel): number => texts[channel].filter(({ kind }) => kind === "message").length;
-  const twins = new Set(texts[messagesIn("display") > messagesIn("model") ? "model" : "display"]);
-  return items.filter((item) => !twins.has(item));
+  return [...messages];
 }

@@ -1,4 +1,4 @@
-import { promptSketch, readingsOf } from "../shared/text-sketch.ts";
+import { promptSketch, readingsOf } from "../sources/prompts.ts";
 import { ideRequestIn } from "./injected-text.ts";
 import { type RolloutSummary, type SummaryTurn, spanAt } from "./summary.ts";
 

@@ -26,13 +26,9 @@ export type HostTurn = {
   items: TurnItem[];
 };
 
-/** A legacy conversation as every source yields it. A copy is stored as JSON, so fields are only ever added. */
-export type HostConversation = {
-  conversationId: string;
-  source: "aionui" | "import";
+/** A conversation as a host's reader gives it. */
+export type HostChat = {
   sourceId: string;
-  /** Within one origin, a `sourceId` is unique. */
-  origin: string;
   /** The host's title, or "" if it has none. */
   title: string;
   /** As the host spelled it, on whichever platform. */
@@ -43,6 +39,15 @@ export type HostConversation = {
   /** What the assistant said before the first user message. */
   opening: TurnItem[];
   turns: HostTurn[];
+};
+
+/** A legacy conversation. A copy is stored as JSON, so fields are only ever added. */
+export type HostConversation = HostChat & {
+  conversationId: string;
+  /** Its host's name. */
+  source: string;
+  /** Within one origin, a `sourceId` names one conversation at a time. */
+  origin: string;
 };
 
 /** Something that could not be read, while the rest still works. */

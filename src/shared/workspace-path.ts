@@ -12,14 +12,8 @@ export function workspaceKey(path: string): string {
     .replace(/^\/\/\?\//, "")
     .replace(/^\/\/wsl(\$|\.localhost)\/[^/]+/i, "")
     .replace(/^(?:[a-z]:)?\/mnt\/([a-z])(?=\/|$)/i, "$1:")
-    .replace(/^\/(?:System\/Volumes\/Data(?=\/)|private(?=\/(?:tmp|var|etc)(?:\/|$)))/, "")
-    .replace(/^(\/Users\/[^/]+)\/\.aionui(?=\/|$)/, "$1/Library/Application Support/AionUi/aionui");
+    .replace(/^\/(?:System\/Volumes\/Data(?=\/)|private(?=\/(?:tmp|var|etc)(?:\/|$)))/, "");
   const ignoresCase = /^([a-z]:|\/\/|\/Users\/)/i.test(key);
   key = posix.normalize(key).replace(/(?<=.)\/$/, "");
   return ignoresCase ? key.toLowerCase() : key;
-}
-
-/** AionUi's temporary workspaces are named by the millisecond, so the name identifies one wherever it was moved. */
-export function temporaryWorkspaceName(key: string): string | undefined {
-  return /\/(codex-temp-\d+)$/.exec(key)?.[1];
 }

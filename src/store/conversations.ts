@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from "node:util";
+import { refusal } from "../protocol/refusal.ts";
 import type { HostConversation } from "../shared/conversation.ts";
-import type { Source } from "../shared/places.ts";
+import { continues, extended } from "../shared/conversation-copies.ts";
 import type { Statements } from "./sqlite.ts";
 
 function advance(sql: Statements, name: string, by: number, tag: string | null = null): number {
@@ -27,35 +29,33 @@ export function newRevision(sql: Statements, stateDigest: string): number {
   return advance(sql, "rev", 1, stateDigest);
 }
 
-/** Stores a conversation whole: one imported over ACP, or the copy that lets one outlive its source. */
+export function keptConversation(sql: Statements, conversationId: string): HostConversation | undefined {
+  const row = sql.get<{ json: string }>("SELECT json FROM conversations WHERE id = ?", conversationId);
+  return row && JSON.parse(row.json);
+}
+
+export function replaceConversation(sql: Statements, conversation: HostConversation): void {
+  sql.run(
+    "INSERT OR REPLACE INTO conversations VALUES (?, ?)",
+    conversation.conversationId,
+    JSON.stringify(conversation),
+  );
+}
+
+/** Stores the copy that lets a conversation outlive its source. One that is there already can only grow. */
 export function keepConversation(sql: Statements, conversation: HostConversation): void {
-  const json = JSON.stringify(conversation);
-  if (sql.get("SELECT 1 FROM conversations WHERE id = ? AND json = ?", conversation.conversationId, json)) return;
-  sql.run("INSERT OR REPLACE INTO conversations VALUES (?, ?)", conversation.conversationId, json);
-  // Random, so that a store that was restored or started afresh is never taken for the one that the index saw.
-  advance(sql, "conversations", 1, String(Math.random()));
+  const { conversationId } = conversation;
+  const kept = keptConversation(sql, conversationId);
+  if (kept && !continues(kept, conversation)) {
+    throw refusal("busy", `The text of ${conversationId} has just changed in its source. Open it again.`);
+  }
+  const whole = kept ? extended(kept, conversation) : conversation;
+  if (!isDeepStrictEqual(whole, kept)) replaceConversation(sql, whole);
 }
 
-export function keptStamp(sql: Statements): string {
-  return counter(sql, "conversations").tag ?? "";
-}
-
-export function keptConversations(sql: Statements): HostConversation[] {
-  return sql
-    .all<{ json: string }>("SELECT json FROM conversations")
-    .map(({ json }) => JSON.parse(json) as HostConversation);
-}
-
-export function rememberSource(sql: Statements, { path, kind }: Source): void {
-  sql.run("INSERT OR REPLACE INTO sources VALUES (?, ?)", path, kind);
-}
-
-export function forgetSource(sql: Statements, path: string): void {
-  sql.run("DELETE FROM sources WHERE path = ?", path);
-}
-
-export function rememberedSources(sql: Statements): Source[] {
-  return sql.all("SELECT path, kind FROM sources ORDER BY path");
+export function keptOrigins(sql: Statements, source: string): string[] {
+  const query = "SELECT DISTINCT json ->> 'origin' AS origin FROM conversations WHERE id LIKE ?";
+  return sql.all<{ origin: string }>(query, `%-${source}`).map(({ origin }) => origin);
 }
 
 export function addConfirmation(sql: Statements, conversationId: string, nativeId: string): void {
@@ -64,6 +64,7 @@ export function addConfirmation(sql: Statements, conversationId: string, nativeI
 }
 
 /** Newest first. */
-export function confirmations(sql: Statements): { conversationId: string; nativeId: string }[] {
-  return sql.all("SELECT conversation_id AS conversationId, native_id AS nativeId FROM confirmations ORDER BY id DESC");
+export function confirmedFor(sql: Statements, conversationId: string): string[] {
+  const query = "SELECT native_id AS nativeId FROM confirmations WHERE conversation_id = ? ORDER BY id DESC";
+  return sql.all<{ nativeId: string }>(query, conversationId).map(({ nativeId }) => nativeId);
 }

@@ -38,8 +38,12 @@ function select(sql: Statements, where: string, ...values: string[]): MigrationR
 }
 
 /** Oldest first, undone ones included. */
-export function allMigrations(sql: Statements): MigrationRecord[] {
-  return select(sql, "1");
+export function migrationsOf(sql: Statements, conversationId: string): MigrationRecord[] {
+  return select(sql, "conversation_id = ?", conversationId);
+}
+
+export function migrationsTo(sql: Statements, sessionId: string): MigrationRecord[] {
+  return select(sql, "session_id = ?", sessionId);
 }
 
 export function activeMigration(sql: Statements, conversationId: string): MigrationRecord | undefined {
@@ -47,11 +51,11 @@ export function activeMigration(sql: Statements, conversationId: string): Migrat
 }
 
 export function latestMigrationTo(sql: Statements, sessionId: string): MigrationRecord | undefined {
-  return select(sql, "session_id = ?", sessionId).at(-1);
+  return migrationsTo(sql, sessionId).at(-1);
 }
 
 export function hasBeenMigrated(sql: Statements, conversationId: string): boolean {
-  return select(sql, "conversation_id = ?", conversationId).length > 0;
+  return migrationsOf(sql, conversationId).length > 0;
 }
 
 /** The migrations in force whose chain has this session as a link. */

@@ -36,5 +36,35 @@ export const SCHEMA_STEPS: readonly string[] = [
   ALTER TABLE forks ADD COLUMN json TEXT;
   ALTER TABLE hidden ADD COLUMN is_archived INTEGER NOT NULL DEFAULT 0;
   DELETE FROM choices WHERE name IN ('model', 'reasoning_effort') AND value = 'default';
+
+  ALTER TABLE sources RENAME COLUMN kind TO host;
+  ALTER TABLE sources ADD COLUMN origin TEXT NOT NULL DEFAULT '';
+  ALTER TABLE sources ADD COLUMN marks TEXT NOT NULL DEFAULT '[]';
+  UPDATE sources SET origin = path, host = iif(host = 'neutral', 'import', substr(host, 1, instr(host, '-') - 1));
+
+  CREATE INDEX turns_by_session ON turns (native_id);
+  CREATE INDEX migrations_by_conversation ON migrations (conversation_id);
+  CREATE INDEX migrations_by_session ON migrations (session_id);
+  CREATE INDEX confirmations_by_conversation ON confirmations (conversation_id);
+
+  DELETE FROM counters WHERE name = 'conversations';
+  CREATE TABLE journal (
+    position INTEGER PRIMARY KEY, conversation_id TEXT NOT NULL, token TEXT NOT NULL DEFAULT (hex(randomblob(8)))
+  ) STRICT;
+  INSERT INTO journal (conversation_id) VALUES ('');
+  CREATE TRIGGER conversation_kept AFTER INSERT ON conversations
+    BEGIN INSERT INTO journal (conversation_id) VALUES (new.id); END;
+  CREATE TRIGGER candidate_confirmed AFTER INSERT ON confirmations
+    BEGIN INSERT INTO journal (conversation_id) VALUES (new.conversation_id); END;
+  CREATE TRIGGER turn_added AFTER INSERT ON turns
+    BEGIN INSERT INTO journal (conversation_id) VALUES (new.conversation_id); END;
+  CREATE TRIGGER id_captured AFTER UPDATE ON turns
+    BEGIN INSERT INTO journal (conversation_id) VALUES (new.conversation_id); END;
+  CREATE TRIGGER migration_recorded AFTER INSERT ON migrations
+    BEGIN INSERT INTO journal (conversation_id) VALUES (new.conversation_id); END;
+  CREATE TRIGGER migration_undone AFTER UPDATE OF undone_at ON migrations
+    BEGIN INSERT INTO journal (conversation_id) VALUES (new.conversation_id); END;
+  CREATE TRIGGER title_chosen AFTER INSERT ON choices WHEN new.name = 'title'
+    BEGIN INSERT INTO journal (conversation_id) VALUES (new.owner_id); END;
   `,
 ];

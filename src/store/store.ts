@@ -3,6 +3,7 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { refusal } from "../protocol/refusal.ts";
 import { messageOf, RpcError } from "../rpc/errors.ts";
+import { inodeOf } from "../shared/file-stamp.ts";
 import { SCHEMA_STEPS } from "./schema.ts";
 import { type Sqlite, Statements, sqliteCode, whenUnlocked } from "./sqlite.ts";
 import { changeSignalPath, ensurePrivateFile } from "./state-folder.ts";
@@ -10,6 +11,8 @@ import { changeSignalPath, ensurePrivateFile } from "./state-folder.ts";
 const FILE_NAME = "bridge.db";
 const READ_WAIT_MS = 2000;
 const WRITE_WAIT_MS = 10_000;
+
+type Connection = { database: Sqlite; statements: Statements; inode: number | undefined };
 
 function versionOf(database: Sqlite): number {
   return database.pragma("user_version", { simple: true }) as number;
@@ -46,7 +49,7 @@ function causeOf(error: unknown): string {
 export class Store {
   readonly path: string;
   readonly #folder: string;
-  #open: { database: Sqlite; statements: Statements } | undefined;
+  #open: Connection | undefined;
 
   constructor(stateFolder: string) {
     this.#folder = stateFolder;
@@ -84,7 +87,11 @@ export class Store {
     this.#open = undefined;
   }
 
-  #connect(): { database: Sqlite; statements: Statements } {
+  #connect(): Connection {
+    // SQLite would go on in the file that it has open, which no other process can see any more.
+    if (this.#open && this.#open.inode !== inodeOf(this.path)) {
+      throw new Error("it was deleted or replaced while the bridge was running. Restart the bridge.");
+    }
     if (this.#open) return this.#open;
     const database = new Database(ensurePrivateFile(this.#folder, FILE_NAME), { timeout: 0 });
     try {
@@ -93,7 +100,7 @@ export class Store {
       database.close();
       throw error;
     }
-    this.#open = { database, statements: new Statements(database) };
+    this.#open = { database, statements: new Statements(database), inode: inodeOf(this.path) };
     return this.#open;
   }
 
@@ -112,9 +119,13 @@ export class Store {
     } catch (error) {
       if (error instanceof RpcError || signal?.aborted) throw error;
       const cause = causeOf(error);
-      throw refusal("unavailable", `The bridge's store ${this.path} is kept as it is, but cannot be used: ${cause}`, {
-        cause,
-      });
+      throw refusal(
+        "unavailable",
+        `The bridge's store ${this.path} cannot be used, and the bridge leaves it as it is: ${cause}`,
+        {
+          cause,
+        },
+      );
     }
   }
 }

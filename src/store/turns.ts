@@ -1,9 +1,8 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
-import { promptSketch } from "../shared/text-sketch.ts";
 import type { Statements } from "./sqlite.ts";
 
 /** A turn made on the legacy runtime through the bridge. `nativeId` is the id captured from that runtime. */
-export type BridgeTurn = { conversationId: string; sketch: string; time: number; nativeId: string | null };
+export type BridgeTurn = { id: number; prompt: string; time: number; nativeId: string | null };
 
 export function addTurn(sql: Statements, conversationId: string, prompt: string, nativeId: string | null): number {
   const insert = "INSERT INTO turns (conversation_id, prompt, time, native_id) VALUES (?, ?, ?, ?)";
@@ -19,14 +18,22 @@ export function putUpdate(sql: Statements, turnId: number, update: SessionUpdate
   return sql.run("INSERT OR REPLACE INTO turn_updates VALUES (?, ?, ?)", updateId, turnId, JSON.stringify(update));
 }
 
-export function allTurns(sql: Statements): BridgeTurn[] {
-  const query = "SELECT conversation_id AS conversationId, prompt, time, native_id AS nativeId FROM turns ORDER BY id";
-  const rows = sql.each<Omit<BridgeTurn, "sketch"> & { prompt: string }>(query);
-  return Array.from(rows, ({ prompt, ...turn }) => ({ ...turn, sketch: promptSketch(prompt) }));
+export function turnsOf(sql: Statements, conversationId: string): BridgeTurn[] {
+  const query = "SELECT id, prompt, time, native_id AS nativeId FROM turns WHERE conversation_id = ? ORDER BY id";
+  return sql.all(query, conversationId);
 }
 
-export function promptsOf(sql: Statements, conversationId: string): { id: number; prompt: string }[] {
-  return sql.all("SELECT id, prompt FROM turns WHERE conversation_id = ? ORDER BY id", conversationId);
+export function isCaptured(sql: Statements, nativeId: string): boolean {
+  return sql.get("SELECT 1 FROM turns WHERE native_id = ?", nativeId) !== undefined;
+}
+
+/** By conversation, the prompts and answers of its turns. */
+export function bridgeTexts(sql: Statements): Map<string, string> {
+  const answer = `SELECT group_concat(json ->> '$.content.text', '' ORDER BY id) FROM turn_updates
+    WHERE turn_id = turns.id AND json ->> 'sessionUpdate' = 'agent_message_chunk'`;
+  const query = `SELECT conversation_id AS id, group_concat(concat_ws(char(10), prompt, (${answer})), char(10)) AS text
+    FROM turns GROUP BY conversation_id`;
+  return new Map(sql.all<{ id: string; text: string }>(query).map(({ id, text }) => [id, text]));
 }
 
 export function updatesOf(sql: Statements, turnId: number): SessionUpdate[] {

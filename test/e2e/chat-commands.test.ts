@@ -126,5 +126,5 @@ test("lists tell conversations apart, put this workspace first, and keep stored 
   expect(sessions[0]._meta["codex-bridge"]).toMatchObject({ status: "missing", migratedSessionId: null });
   const { notices } = await bridge.prompt(await bridge.newSession(), "/legacy");
   expect(notices.indexOf(alike[1])).toBeLessThan(notices.indexOf(elsewhere));
-  expect(notices).toContain("!\\[x\\](http://localhost/a.png) \\<b\\>");
+  expect(notices).toContain("!\\[x\\](http\\://localhost/a.png) \\<b\\>");
 });

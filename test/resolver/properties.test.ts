@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { resolve } from "../../src/resolver/resolve.ts";
 import { FUZZ } from "../support/fuzzing.ts";
+import { resolveAll } from "../support/resolve-all.ts";
 
 // Few prompts, folders and start times, so that conversations look alike. Only a model's answers never repeat.
 const prompt = fc.constantFrom(
@@ -15,7 +15,7 @@ const story = fc.record({
   links: fc.array(fc.array(prompt, { minLength: 1, maxLength: 3 }), { minLength: 1, maxLength: 3 }),
   cwd: fc.constantFrom("/shop", "/blog"),
   start: fc.constantFrom(0, 300, 4000, 40_000, 3_600_000),
-  clock: fc.constantFrom("aionui", "absent", "minutes off"),
+  clock: fc.constantFrom("exact", "absent", "minutes off"),
 });
 const stories = fc.array(story, { minLength: 1, maxLength: 8 });
 
@@ -28,22 +28,23 @@ function stage(all) {
       const native = prompts.map((text, turn) => {
         const time = 1_700_000_000_123 + start + index + turns.length * 90_000;
         const replies = [`alpha${index} beta${link} gamma${turn} settles matters`];
-        const stored = { aionui: time, absent: null, "minutes off": time - 200_000 }[clock];
+        const stored = { exact: time, absent: null, "minutes off": time - 200_000 }[clock];
         turns.push({ prompt: text, time: stored, startsRuntime: false, replies, callIds: [], timeouts: 0 });
         return { prompts: [text], time: time + 80, replies, callIds: [], isCutShort: false };
       });
       sessions.push({ id: `s${index}-${link}`, cwd, source: "mcp", model: null, turns: native });
       owners.set(`s${index}-${link}`, conversationId);
     }
-    const source = clock === "aionui" ? "aionui" : "import";
-    subjects.push({ conversationId, source, origin: source, model: null, turns, workspaces: [cwd], pinned: [] });
+    const host = clock === "exact" ? { clock, retryDelays: [602_000] } : { clock: "loose", retryDelays: [] };
+    const place = { workspaces: [cwd], uniqueFolderName: null };
+    subjects.push({ conversationId, origin: host.clock, model: null, turns, pinned: [], ...host, ...place });
   }
   return { subjects, sessions, owners };
 }
 
 function chains(subjects, sessions) {
   return Object.fromEntries(
-    [...resolve(subjects, sessions)].map(([id, { links }]) => [id, links.map((link) => link.id)]),
+    [...resolveAll(subjects, sessions)].map(([id, { links }]) => [id, links.map((link) => link.id)]),
   );
 }
 
@@ -56,7 +57,7 @@ test("the order of the input changes nothing", async () => {
     .map(stage)
     .chain((world) => fc.tuple(fc.constant(world), anyOrderOf(world.subjects), anyOrderOf(world.sessions)));
   const property = fc.property(shuffled, ([world, subjects, sessions]) => {
-    expect(resolve(subjects, sessions)).toEqual(resolve(world.subjects, world.sessions));
+    expect(resolveAll(subjects, sessions)).toEqual(resolveAll(world.subjects, world.sessions));
   });
   await fc.assert(property, FUZZ);
 });

@@ -22,7 +22,7 @@ function sample() {
 async function read(content, folder = scratchFolder()) {
   const path = join(folder, "rollout.jsonl");
   writeFileSync(path, content);
-  const summary = summaryOf(await readRollout(path, [], { isThorough: true }));
+  const summary = summaryOf(await readRollout(path, "", { isThorough: true }));
   return { summary, prompts: summary.turns.map((turn) => turn.prompts[0]), lost: contextOf(summary).lostRecords };
 }
 

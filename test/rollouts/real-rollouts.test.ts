@@ -29,7 +29,7 @@ test.for([
 ])("a rollout of Codex %s is read with the right turns", async ([version, format], { world }) => {
   const { id, nativeId, path } = await (version === "current" ? holdOnCurrent(world) : world.record(version, PROMPTS));
   for (const isThorough of [false, true]) {
-    const summary = summaryOf(await readRollout(path, [], { isThorough }));
+    const summary = summaryOf(await readRollout(path, "", { isThorough }));
     expect(summary.header).toMatchObject({ format, id: nativeId, cwd: world.workspace });
     expect(summary.turns.map((turn) => [turn.prompts[0], turn.replies, turn.callIds.length])).toEqual([
       [PROMPTS[0], [answerTo(PROMPTS[0])], 0],

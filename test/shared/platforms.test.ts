@@ -2,8 +2,9 @@ import { expect, test } from "vitest";
 import { CLIENTS } from "../../src/cli/client-settings.ts";
 import { commandFor } from "../../src/codex/locate.ts";
 import { parseLsof } from "../../src/rollouts/holders.ts";
-import { aionUiPlaces } from "../../src/shared/places.ts";
 import { workspaceKey } from "../../src/shared/workspace-path.ts";
+import { aionUi } from "../../src/sources/aionui/host.ts";
+import { standardFolders } from "../../src/sources/aionui/stores.ts";
 
 test.for([
   ["C:\\Users\\Me\\Shop\\", "\\\\?\\c:\\users\\me\\shop"],
@@ -12,7 +13,6 @@ test.for([
   ["\\\\wsl.localhost\\Ubuntu\\home\\me", "/home/me"],
   ["\\\\?\\UNC\\server\\Share", "\\\\server\\share"],
   ["/private/tmp/a", "/tmp/a/"],
-  ["/Users/me/.aionui/codex-temp-1", "/Users/me/Library/Application Support/AionUi/aionui/codex-temp-1"],
   ["/home/me/caf\u00e9", "/home/me/cafe\u0301"],
 ])("%s is the same folder as %s", ([a, b]) => {
   expect(workspaceKey(a)).toBe(workspaceKey(b));
@@ -32,7 +32,7 @@ test.for([
   ["win32", "C:\\Users\\me", { APPDATA: "D:\\Roaming" }, "D:\\Roaming\\AionUi\\aionui"],
   ["win32", "C:\\Users\\me", {}, "C:\\Users\\me\\AppData\\Roaming\\AionUi\\aionui"],
 ])("AionUi's database is looked for at its place on %s", ([platform, home, env, folder]) => {
-  expect(aionUiPlaces(platform, home, env).databaseFolders).toContain(folder);
+  expect(standardFolders({ platform, home, env }).databaseFolders).toContain(folder);
 });
 
 test("a Windows batch file runs through cmd, and a script under the bridge's Node", () => {
@@ -75,4 +75,9 @@ test("client settings quote paths with spaces and backslashes", () => {
   expect(CLIENTS.martty.settings({ ...invocation, command: "/my node", platform: "linux" })).toBe(
     "martty --agent '/my node' --agent-arg 'it'\\''s'",
   );
+});
+
+test("on macOS, AionUi's own folder is known through its link too", () => {
+  const keys = ["/Users/me/.aionui/shop", "/Users/me/Library/Application Support/AionUi/aionui/shop"].map(workspaceKey);
+  for (const key of keys) expect(aionUi.workspaceAliases(key)).toEqual(expect.arrayContaining(keys));
 });

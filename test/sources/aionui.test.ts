@@ -1,13 +1,14 @@
-import { copyFileSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { outlineOf } from "../../src/shared/outline.ts";
-import { toConversation } from "../../src/sources/aionui/conversation.ts";
+import { followPath } from "../../src/operations/follow-path.ts";
+import { toChat } from "../../src/sources/aionui/conversation.ts";
 import { TurnBuilder } from "../../src/sources/aionui/messages.ts";
-import { aionUiOrigin, placesInFolder } from "../../src/sources/aionui/stores.ts";
+import { outlineOf } from "../../src/sources/outline.ts";
 import { AionUiDatabase, row, writeFileStore } from "../support/aionui-store.ts";
 import { FUZZ } from "../support/fuzzing.ts";
+import { servicesFor } from "../support/local-catalog.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
 const chat = (...texts) => ({
@@ -16,25 +17,36 @@ const chat = (...texts) => ({
   rows: texts.map((text) => row.user(text, 1000 * text.charCodeAt(0))),
 });
 
-function read(folder) {
-  const { found, problems } = aionUiOrigin([placesInFolder(folder)], [], scratchFolder()).read();
-  return { texts: found.map(({ conversation }) => conversation.turns.map((turn) => turn.text)), problems };
+async function read(folder) {
+  const services = servicesFor();
+  const { conversationIds, problems } = await followPath(services, folder);
+  const inspections = await Promise.all(conversationIds.map((id) => services.catalog.inspect(id, "current")));
+  return { texts: inspections.map(({ host }) => host.turns.map((turn) => turn.text)), problems };
 }
 
-test("rows that are only in the log are read, while AionUi writes and after it has crashed", () => {
+test("a database behind a symbolic link is read with its log", async () => {
+  const [real, linked] = [scratchFolder(), scratchFolder()];
+  new AionUiDatabase(join(real, "moved.db")).add(chat("a")).close();
+  const running = new AionUiDatabase(join(real, "moved.db")).add(chat("b"));
+  symlinkSync(running.path, join(linked, "aionui.db"));
+  expect((await read(linked)).texts).toEqual([["a", "b"]]);
+  running.close();
+});
+
+test("rows that are only in the log are read, while AionUi writes and after it has crashed", async () => {
   const [live, crashed] = [scratchFolder(), scratchFolder()];
   const database = new AionUiDatabase(join(live, "aionui.db")).add(chat("a"));
   database.sqlite.exec("BEGIN IMMEDIATE; DELETE FROM messages");
-  expect(read(live).texts).toEqual([["a"]]);
+  expect((await read(live)).texts).toEqual([["a"]]);
   for (const name of ["aionui.db", "aionui.db-wal"]) copyFileSync(join(live, name), join(crashed, name));
   database.close();
   const before = statSync(crashed).mtimeMs;
-  expect(read(crashed).texts).toEqual([["a"]]);
+  expect((await read(crashed)).texts).toEqual([["a"]]);
   // Nothing was created there even for a moment, so a read-only folder works too.
   expect([statSync(crashed).mtimeMs, readdirSync(crashed).length]).toEqual([before, 2]);
 });
 
-test("one conversation is joined from stores that each hold a part", () => {
+test("one conversation is joined from stores that each hold a part", async () => {
   const folder = scratchFolder();
   writeFileStore(join(folder, "config"), [chat("a", "b")]);
   new AionUiDatabase(join(folder, "aionui", "aionui.db.backup.5")).add(chat("b", "c")).close();
@@ -42,7 +54,7 @@ test("one conversation is joined from stores that each hold a part", () => {
     .add(chat("d"))
     .add({ ...chat("x"), id: "acp1", type: "acp" })
     .close();
-  expect(read(folder)).toEqual({ texts: [["a", "b", "c", "d"]], problems: [] });
+  expect(await read(folder)).toEqual({ texts: [["a", "b", "c", "d"]], problems: [] });
 });
 
 test("a tool subtype named like a member of Object is just another tool", () => {
@@ -51,11 +63,11 @@ test("a tool subtype named like a member of Object is just another tool", () => 
   expect(builder.opening).toMatchObject([{ tool: "other" }]);
 });
 
-test("a broken file of the file store is named", () => {
+test("a broken file of the file store is named", async () => {
   const folder = scratchFolder();
   mkdirSync(join(folder, "config"));
   writeFileSync(join(folder, "config", "aionui-chat.txt"), "JTdCJTIy");
-  expect(read(folder).problems).toMatchObject([{ path: join(folder, "config", "aionui-chat.txt") }]);
+  expect((await read(folder)).problems).toMatchObject([{ path: join(folder, "config", "aionui-chat.txt") }]);
 });
 
 test("fuzzing: rows of any shape give a conversation with one turn for each user text", async () => {
@@ -75,11 +87,11 @@ test("fuzzing: rows of any shape give a conversation with one turn for each user
   const property = fc.property(rows, field, (messages, odd) => {
     const builder = new TurnBuilder();
     for (const message of messages) builder.add(message);
-    const conversation = toConversation({ id: "1", name: odd, extra: odd, createdAt: odd, updatedAt: odd }, builder);
+    const conversation = toChat({ id: "1", name: odd, extra: odd, createdAt: odd, updatedAt: odd }, builder);
     const typed = messages.filter(
       (each) => each.type === "text" && each.position === "right" && typeof each.content?.content === "string",
     );
-    expect(outlineOf(conversation).turns).toHaveLength(typed.length);
+    expect(outlineOf({ ...conversation, source: "aionui" }).turns).toHaveLength(typed.length);
     expect(JSON.parse(JSON.stringify(conversation))).toEqual(conversation);
   });
   await fc.assert(property, FUZZ);

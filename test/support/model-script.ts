@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { lastPromptOf } from "../../src/demo/scripted-model.ts";
-import { typedText } from "../../src/shared/text-sketch.ts";
+import { typedText } from "../../src/sources/prompts.ts";
 
 const SHELL_TOOL = /^(shell|shell_command|exec_command)$/;
 

@@ -1,3 +1,4 @@
+import { excerptsOf } from "../../conversations/excerpt.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
 import { workspaceTest } from "../../shared/find-workspace.ts";
 import { count, localTime } from "../../shared/wording.ts";
@@ -8,8 +9,9 @@ import { code, plain } from "./markdown.ts";
 const SHOWN = 25;
 const TITLE_CHARS = 60;
 
-function row({ title, conversationId, status, turns, updatedAt }: Conversation): string {
-  return `- ${plain(title, TITLE_CHARS)} · ${code(conversationId)} · ${status} · ${count(turns.total, "turn")}, ${localTime(updatedAt)}`;
+function row({ title, conversationId, status, turns, updatedAt }: Conversation, excerpt: string | undefined): string {
+  const line = `- ${plain(title, TITLE_CHARS)} · ${code(conversationId)} · ${status} · ${count(turns.total, "turn")}, ${localTime(updatedAt)}`;
+  return excerpt ? `${line}\n  “${plain(excerpt)}”` : line;
 }
 
 export async function legacyCommand({ catalog, index }: Bridge, thread: Thread, words: string[]): Promise<string> {
@@ -17,7 +19,7 @@ export async function legacyCommand({ catalog, index }: Bridge, thread: Thread, 
   if (conversations.length === 0) {
     return "There are no legacy conversations. To add a host's, run `codex-bridge import PATH`.";
   }
-  const hits = words.length > 0 ? new Set(await catalog.search(words)) : undefined;
+  const hits = words.length > 0 ? excerptsOf(await catalog.search(words)) : undefined;
   const found = conversations.filter(({ conversationId }) => hits?.has(conversationId) ?? true);
   if (found.length === 0) {
     return `No legacy conversation holds ${words.map(code).join(" and ")}. Send \`/legacy\` to list them all.`;
@@ -25,7 +27,10 @@ export async function legacyCommand({ catalog, index }: Bridge, thread: Thread, 
   const isHere = await workspaceTest(String(thread.state.params.cwd));
   const shown = found.toSorted((a, b) => Number(isHere(b.cwd)) - Number(isHere(a.cwd))).slice(0, SHOWN);
   const groups = Map.groupBy(shown, ({ cwd }) => (isHere(cwd) ? "In this workspace" : "In other workspaces"));
-  const sections = [...groups].map(([heading, rows]) => `**${heading}**\n\n${rows.map(row).join("\n")}`);
+  const sections = [...groups].map(
+    ([heading, rows]) =>
+      `**${heading}**\n\n${rows.map((each) => row(each, hits?.get(each.conversationId))).join("\n")}`,
+  );
   const more = found.length > SHOWN ? `There are ${found.length - SHOWN} more: add words to narrow the list. ` : "";
   return [...sections, `${more}To continue one, send \`/migrate ID\` in an empty thread.`].join("\n\n");
 }

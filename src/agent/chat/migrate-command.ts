@@ -1,11 +1,17 @@
-import { conversationsMatching, findCandidate, findConversation, plainId } from "../../catalog/find-by-id.ts";
-import { confirmCandidate } from "../../catalog/operations.ts";
+import {
+  type ConversationName,
+  conversationsMatching,
+  findCandidate,
+  findConversation,
+  plainId,
+} from "../../conversations/find-by-id.ts";
 import { describeFidelity } from "../../migration/describe.ts";
 import type { MigrationOptions } from "../../migration/plan.ts";
+import { confirmCandidate } from "../../operations/decide.ts";
 import type { Conversation, Migration } from "../../protocol/schemas.ts";
 import { hasMoreTurns } from "../../rollouts/read-rollout.ts";
 import { untilAborted } from "../../rpc/abort.ts";
-import { parseBridgeId } from "../../shared/ids.ts";
+import { parseBridgeId } from "../../sources/conversation-ids.ts";
 import { threadRecord, updateThread } from "../../store/routes.ts";
 import type { Arrival, Visit } from "../lanes/lane.ts";
 import { laneOf } from "../lanes/lanes.ts";
@@ -86,7 +92,7 @@ async function migrateAndBind(
   await closeQuietly(bridge, thread);
   thread.apply({ type: "takenOver" });
   await showRoute(request);
-  const summary = await recap(await bridge.catalog.inspect(conversationId, false), bridge.store);
+  const summary = await recap(await bridge.catalog.inspect(conversationId, "last"), bridge.store);
   return `This thread now continues “${plain(title)}”, migrated: ${describeFidelity(migration)}.\n\n${summary}`;
 }
 
@@ -99,7 +105,7 @@ async function undoOwn(request: Request, { conversationId, migration }: Conversa
 }
 
 /** A mistyped id gets an answer that says so. A word is the start of a request to the model. */
-function isMeantAsId(conversations: Conversation[], typed: string): boolean {
+function isMeantAsId(conversations: ConversationName[], typed: string): boolean {
   const id = plainId(typed);
   return ID_START.test(id) || parseBridgeId(id) !== undefined || conversationsMatching(conversations, typed).length > 0;
 }
@@ -108,19 +114,23 @@ function isMeantAsId(conversations: Conversation[], typed: string): boolean {
 export async function migrateCommand(arrival: CommandArrival, words: string[]): Promise<string | undefined> {
   const [first, second] = idsIn(words);
   const { route } = await arrival.routed();
-  const { conversations } = await untilAborted(arrival.bridge.index.status(), arrival.signal);
+  const { catalog } = arrival.bridge;
+  const names = await untilAborted(catalog.names(), arrival.signal);
+  const conversationWith = async (id: string): Promise<Conversation> =>
+    (await untilAborted(catalog.inspect(id, "current"), arrival.signal)).conversation;
   const ownId = route.lane === "passThrough" ? undefined : route.conversationId;
-  const own = conversations.find(({ conversationId }) => conversationId === ownId);
+  const own = ownId === undefined ? undefined : await conversationWith(ownId);
   const isUndo = first !== undefined && plainId(first) === "undo";
   const isOwnCandidate =
     first !== undefined && !second && own?.candidates.some(({ id }) => id.startsWith(plainId(first)));
-  if (first !== undefined && !isUndo && !isOwnCandidate && !isMeantAsId(conversations, first)) return undefined;
+  if (first !== undefined && !isUndo && !isOwnCandidate && !isMeantAsId(names, first)) return undefined;
 
   const request: Request = { ...arrival, options: optionsIn(words) };
   if (first === undefined || isUndo || isOwnCandidate) {
     if (!own) return `This thread is not a legacy conversation. ${USAGE}`;
     return isUndo ? undoOwn(request, own) : migrateOwn(request, own, first);
   }
-  const named = findConversation(conversations, first);
-  return named === own ? migrateOwn(request, own, second) : migrateAndBind(request, named, second);
+  const { conversationId } = findConversation(names, first);
+  if (own?.conversationId === conversationId) return migrateOwn(request, own, second);
+  return migrateAndBind(request, await conversationWith(conversationId), second);
 }

@@ -1,10 +1,10 @@
 import { parseArgs } from "node:util";
-import { plainId } from "../../catalog/find-by-id.ts";
+import { plainId } from "../../conversations/find-by-id.ts";
 import type { MigrationOptions } from "../../migration/plan.ts";
 import { migrateParamsSchema } from "../../protocol/schemas.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { parseParams } from "../../rpc/params.ts";
-import { typedText } from "../../shared/text-sketch.ts";
+import { typedText } from "../../sources/prompts.ts";
 
 const COMMAND = /^\s*[/／](legacy|migrate)(?:\s+(.*))?$/is;
 /** A longer prompt is not searched for a command behind a host's preamble. */

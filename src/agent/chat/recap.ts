@@ -1,6 +1,6 @@
+import type { Inspection } from "../../conversations/inspection.ts";
 import { legacyHistory } from "../../legacy-adapter/history.ts";
-import type { Inspection } from "../../migration/migrate.ts";
-import { typedText } from "../../shared/text-sketch.ts";
+import { typedText } from "../../sources/prompts.ts";
 import type { Store } from "../../store/store.ts";
 import { plain } from "./markdown.ts";
 

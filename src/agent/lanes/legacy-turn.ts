@@ -1,12 +1,12 @@
 // One prompt on the legacy lane: the offer to migrate, the runtime's start, and the turn itself.
 import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
 import { gatewayDefinition } from "../../codex/provider.ts";
+import type { Inspection } from "../../conversations/inspection.ts";
 import type { LegacySettings } from "../../legacy-adapter/opening.ts";
 import { promptParamsSchema, promptText } from "../../legacy-adapter/prompt-text.ts";
 import type { TurnSink } from "../../legacy-adapter/run-turn.ts";
 import { TurnRecorder } from "../../legacy-adapter/turn-recorder.ts";
 import { describeFidelity } from "../../migration/describe.ts";
-import type { Inspection } from "../../migration/migrate.ts";
 import { planMigration } from "../../migration/plan.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { untilAborted } from "../../rpc/abort.ts";
@@ -29,7 +29,7 @@ import { knownPrecedent, requireWorkspace, type Settings, type Settled, settle, 
 type LegacyVisit = Visit<LegacyRoute>;
 
 export function inspect({ bridge, route, signal }: LegacyVisit): Promise<Inspection> {
-  return untilAborted(bridge.catalog.inspect(route.conversationId, false), signal);
+  return untilAborted(bridge.catalog.inspect(route.conversationId, "last"), signal);
 }
 
 export async function precedentNow(visit: LegacyVisit): Promise<Precedent> {
@@ -73,7 +73,7 @@ async function startRuntime(visit: LegacyVisit, inspection: Inspection, wasNews:
     .sessionOf(route.conversationId)
     .start({ ...wanted, model, effort }, servers, signal);
 
-  if (conversation.turns.total > 0) client.notice(thread.id, amnesiaNotice(conversation));
+  if (conversation.turns.total > 0) client.notice(thread.id, amnesiaNotice(inspection));
   if (wasNews || settings.isNews) tell(visit, settings, pickers);
   introduce(visit, settings);
   if (unusable.length > 0) {

@@ -2,11 +2,12 @@
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
 import { EXTENSIONS } from "../../codex/acp-methods.ts";
+import type { Inspection } from "../../conversations/inspection.ts";
 import { legacyHistory } from "../../legacy-adapter/history.ts";
-import type { Inspection } from "../../migration/migrate.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { ErrorCode, RpcError } from "../../rpc/errors.ts";
 import { parseParams } from "../../rpc/params.ts";
+import { keepConversation } from "../../store/conversations.ts";
 import { type Choices, choose } from "../../store/routes.ts";
 import { commandList, sessionUpdate } from "../messages.ts";
 import type { LegacyRoute } from "../session/route.ts";
@@ -40,10 +41,16 @@ export async function replayLegacy({ bridge, thread, signal }: Arrival, inspecti
   }
 }
 
+/** A choice is made for this text, and must not pass to another that its source puts under the same id. */
+async function keep({ bridge, signal }: LegacyVisit, { host }: Inspection): Promise<void> {
+  await bridge.store.write((sql) => keepConversation(sql, host), signal);
+}
+
 async function open(visit: LegacyVisit): Promise<Pickers> {
   const { bridge, thread, call } = visit;
   checkOpenParams(call);
   const inspection = await inspect(visit);
+  if (Object.keys(requestedChoices(call)).length > 0) await keep(visit, inspection);
   const settings = await openingSettings(visit, await legacyPrecedent(bridge, inspection, call.params));
   const replay = call.method === AGENT_METHODS.session_load && replayLegacy(visit, inspection);
   const [pickers] = await Promise.all([legacyPickers(bridge, settings), replay, bridge.natives.release(thread)]);
@@ -84,6 +91,7 @@ async function configure(visit: LegacyVisit): Promise<unknown> {
   if (mode === undefined && Object.keys(wanted).length === 0) {
     throw invalid("the legacy runtime takes a mode, a model and a reasoning_effort, each as a string.");
   }
+  await keep(visit, await inspect(visit));
   const precedent = await precedentNow(visit);
   if (mode !== undefined) await chooseMode(visit, mode, precedent);
   else await chooseModel(visit, await settle(visit, precedent), wanted);
@@ -107,8 +115,7 @@ async function options(visit: LegacyVisit): Promise<Pickers> {
 async function rename(visit: LegacyVisit): Promise<{ title: string }> {
   const { bridge, route, call } = visit;
   const { title } = parseParams(titleParams, call.params);
-  // Refuses an unknown conversation before anything is stored for it.
-  await inspect(visit);
+  await keep(visit, await inspect(visit));
   await bridge.store.decide((sql) => choose(sql, route.conversationId, { title }));
   return { title };
 }

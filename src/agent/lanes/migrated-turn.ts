@@ -5,23 +5,17 @@ import { REFUSAL_CODE } from "../../protocol/constants.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { untilAborted } from "../../rpc/abort.ts";
 import { RpcError } from "../../rpc/errors.ts";
-import type { Fields, Response } from "../../rpc/message.ts";
+import type { Fields } from "../../rpc/message.ts";
 import { isNoWiderThan } from "../../shared/permissions/modes.ts";
 import type { Precedent } from "../../shared/permissions/turn-permissions.ts";
-import { type MigrationRecord, markAnnounced } from "../../store/migrations.ts";
+import type { MigrationRecord } from "../../store/migrations.ts";
 import type { Choices } from "../../store/routes.ts";
 import { CANCELLED, consentRequest, NOT_SENT, YES } from "../messages.ts";
 import { startsTurn, usesThreadPolicy } from "../session/call-kinds.ts";
 import type { MigratedRoute } from "../session/route.ts";
 import { askUser, markRunning, START_AGAIN, type Visit } from "./lane.ts";
-import {
-  laterTurnsNotice,
-  NO_CONSENT,
-  partialNotice,
-  permissionNotices,
-  replacedModelNotice,
-  WAYS_OUT,
-} from "./notices.ts";
+import { announceLaterTurns } from "./later-turns.ts";
+import { NO_CONSENT, partialNotice, permissionNotices, replacedModelNotice, WAYS_OUT } from "./notices.ts";
 import type { Opening } from "./open-session.ts";
 import { selectIn } from "./pickers.ts";
 import { migratedPrecedent } from "./precedent.ts";
@@ -101,18 +95,6 @@ async function askConsent(visit: MigratedVisit): Promise<PromptResponse | typeof
   return START_AGAIN;
 }
 
-async function laterTurnsNotices({ bridge: { catalog, store }, route, signal }: MigratedVisit): Promise<string[]> {
-  const migration = migrationInForce(route);
-  if (!migration) return [];
-  const total = await untilAborted(
-    catalog.countTurns(migration.conversationId).catch(() => 0),
-    signal,
-  );
-  if (total <= migration.announcedTurns) return [];
-  await store.tryWrite((sql) => markAnnounced(sql, migration.conversationId, total));
-  return [laterTurnsNotice(migration, total)];
-}
-
 function firstReplyNotices(visit: MigratedVisit, settings: Settled): string[] {
   const { bridge, thread, route } = visit;
   if (thread.state.isIntroduced) return settings.isNews ? permissionNotices(settings) : [];
@@ -130,21 +112,23 @@ export async function prompt(visit: MigratedVisit): Promise<unknown> {
   const { client, upstream } = bridge;
   const settings = await settle(visit, await precedentNow(visit));
   if (settings.needsConsent) return askConsent(visit);
-  const laterTurns = await laterTurnsNotices(visit);
   await ready(visit, settings);
 
   // Nothing is awaited from here on, so nothing can come between the mode and the prompt.
-  for (const text of [...firstReplyNotices(visit, settings), ...laterTurns]) client.notice(thread.id, text);
+  for (const text of firstReplyNotices(visit, settings)) client.notice(thread.id, text);
   thread.apply({ type: "introduced" });
   const native = bridge.natives.get(route.nativeId);
-  const explainFailure = ({ error }: Response): void => {
-    const failure = lateFailureIn(error ? JSON.stringify(error) : native.lastReport);
-    if (failure) client.notice(thread.id, WAYS_OUT[failure]);
-  };
-  const answered = upstream.relay(call, native.id, explainFailure);
+  const answered = upstream.intercept(call, native.id);
   markRunning(bridge, thread);
   native.expectTurn(slot.release);
-  return answered;
+
+  const { result, error } = await answered;
+  const failure = lateFailureIn(error ? JSON.stringify(error) : native.lastReport);
+  if (failure) client.notice(thread.id, WAYS_OUT[failure]);
+  if (error) throw new RpcError(error.code, error.message, error.data);
+  const migration = migrationInForce(route);
+  if (migration) await announceLaterTurns(visit, migration);
+  return result;
 }
 
 /** A running turn keeps the mode that it began with, so nothing more is given to one that is now too wide. */

@@ -53,7 +53,7 @@ async function replayUnopened(visit: MigratedVisit): Promise<void> {
     await whileReading(visit, () => bridge.upstream.request(EXTENSIONS.session_read, { sessionId: route.nativeId }));
   } catch (error) {
     bridge.log.warn(`Session ${route.nativeId} cannot be read: ${causeOf(error)}`);
-    if (route.conversationId) await replayLegacy(visit, await bridge.catalog.inspect(route.conversationId, false));
+    if (route.conversationId) await replayLegacy(visit, await bridge.catalog.inspect(route.conversationId, "last"));
   }
 }
 

@@ -1,7 +1,7 @@
 // What the bridge reads from, and changes in, the updates of a migrated session.
 
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
-import { isPreamble, readingsOf } from "../../shared/text-sketch.ts";
+import { isPreamble, readingsOf } from "../../sources/prompts.ts";
 
 /** A migrated session's first prompt, and so its title, is mostly the host's preamble. The user never typed that. */
 export function withoutPreamble(update: Fields): Fields {

@@ -1,6 +1,7 @@
 // What a thread's first reply tells its user, and what a failed turn does.
+
+import type { Inspection } from "../../conversations/inspection.ts";
 import { describeFidelity } from "../../migration/describe.ts";
-import type { Conversation } from "../../protocol/schemas.ts";
 import { legacySessionIdOf } from "../../shared/ids.ts";
 import { EVERYWHERE, SLASH_TMP, TMPDIR, UNKNOWN_PLACE } from "../../shared/permissions/policy.ts";
 import type { Restriction } from "../../shared/permissions/turn-permissions.ts";
@@ -29,6 +30,8 @@ export const NO_CONSENT =
 
 export const GOAL_PAUSED =
   "This conversation's goal is paused, because it would have gone on with wider permissions than the mode. Send `/goal resume` to continue it.";
+
+const STILL_INDEXING = "The bridge is still looking for them. Send `/migrate` to wait for that, and give them back.";
 
 function placeName(place: string): string {
   return PLACE_NAMES.get(place) ?? `in ${code(place)}`;
@@ -63,9 +66,10 @@ export function permissionNotices({ restriction, precedent: { workspace } }: Set
     : [];
 }
 
-export function amnesiaNotice(conversation: Conversation): string {
+export function amnesiaNotice({ conversation, isIndexing }: Inspection): string {
   const turns = count(conversation.turns.total, "turn");
-  return `The model does not have the earlier turns of this conversation (${turns}): the legacy runtime forgets them when it restarts. ${nextStep(conversation)}`;
+  const wayBack = isIndexing ? STILL_INDEXING : nextStep(conversation);
+  return `The model does not have the earlier turns of this conversation (${turns}): the legacy runtime forgets them when it restarts. ${wayBack}`;
 }
 
 export function partialNotice(migration: MigrationRecord): string {

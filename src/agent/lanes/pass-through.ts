@@ -4,7 +4,7 @@ import { hasNoRollout } from "../../codex/acp-errors.ts";
 import { EXTENSIONS } from "../../codex/acp-methods.ts";
 import { untilAborted } from "../../rpc/abort.ts";
 import { type Fields, fieldsOf, type Response } from "../../rpc/message.ts";
-import { parseBridgeId } from "../../shared/ids.ts";
+import { parseBridgeId } from "../../sources/conversation-ids.ts";
 import { updateThread } from "../../store/routes.ts";
 import type { Bridge } from "../bridge.ts";
 import { ANSWERED, type Call, withParams } from "../call.ts";

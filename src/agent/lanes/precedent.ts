@@ -2,7 +2,7 @@
 import { isAbsolute } from "node:path";
 import * as z from "zod";
 import { deniedPlace, readSessionConfig } from "../../codex/session-config.ts";
-import { type Inspection, lastPolicyOf } from "../../migration/migrate.ts";
+import { type Inspection, lastPolicyOf } from "../../conversations/inspection.ts";
 import { readSessionSettings } from "../../rollouts/session-settings.ts";
 import { messageOf } from "../../rpc/errors.ts";
 import type { Fields } from "../../rpc/message.ts";
@@ -77,7 +77,7 @@ async function rolloutPast(bridge: Bridge, route: MigratedRoute, own: Policy | n
   const cwd = typeof params.cwd === "string" ? params.cwd : (own?.cwd ?? "");
   const isOwnFolder = !own?.cwd || (await isSameFolder(own.cwd, cwd));
   const { conversationId } = route;
-  const policies = conversationId ? [lastPolicyOf(await bridge.catalog.inspect(conversationId, false))] : [];
+  const policies = conversationId ? [lastPolicyOf(await bridge.catalog.inspect(conversationId, "last"))] : [];
   return { cwd, standing: isOwnFolder ? "own" : "other", policies };
 }
 
@@ -95,7 +95,7 @@ async function pastBeforeCodexAcp(
   }
   const { cwd, lastRun, conversationId } = origin.record;
   if (lastRun) return { cwd, standing: lastRun.isFolderNamed ? "named" : "own", policies: [lastRun.policy] };
-  const inspection = await bridge.catalog.inspect(conversationId, false);
+  const inspection = await bridge.catalog.inspect(conversationId, "last");
   return { cwd, standing: cwd === inspection.host.cwd ? "own" : "named", policies: [lastPolicyOf(inspection)] };
 }
 

@@ -1,14 +1,14 @@
 import type { SessionInfo } from "@agentclientprotocol/sdk/unstable";
 import { invert } from "es-toolkit";
 import * as z from "zod";
-import type { Listing } from "../../catalog/listing.ts";
+import type { Listing } from "../../conversations/listing.ts";
 import { fieldsOf } from "../../rpc/message.ts";
 import { parseParams } from "../../rpc/params.ts";
-import { parseBridgeId } from "../../shared/ids.ts";
+import { parseBridgeId } from "../../sources/conversation-ids.ts";
 import { threadRecord } from "../../store/routes.ts";
 import type { Bridge } from "../bridge.ts";
 import { ANSWERED, type Call, withParams } from "../call.ts";
-import { sessionInfoOf, shownRows } from "./rows.ts";
+import { sessionInfoOf, shownRows, tryListing } from "./rows.ts";
 
 const batchParams = z.object({ sessionIds: z.array(z.string()) });
 
@@ -26,7 +26,7 @@ async function ownRows(bridge: Bridge, listing: Listing | undefined, ids: string
 /** Answers in the order asked, and leaves out what the list does not show. */
 export async function getBatch(bridge: Bridge, call: Call): Promise<typeof ANSWERED> {
   const { sessionIds } = parseParams(batchParams, call.params);
-  const listing = await bridge.index.listing(false);
+  const listing = await tryListing(bridge, "last");
   const own = await ownRows(bridge, listing, sessionIds);
   const ownIds = new Set(own.map(({ sessionId }) => sessionId));
   const standIns = invert(listing?.standIns ?? {});

@@ -1,10 +1,10 @@
-import type { Listing, ListRow } from "../../catalog/listing.ts";
+import type { Listing, ListRow } from "../../conversations/listing.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { workspaceTest } from "../../shared/find-workspace.ts";
 import type { Bridge } from "../bridge.ts";
 import { ANSWERED, type Call } from "../call.ts";
 import { airFieldsOf } from "./air.ts";
-import { liesIn, sessionInfoOf, shownRows } from "./rows.ts";
+import { liesIn, sessionInfoOf, shownRows, tryListing } from "./rows.ts";
 
 /** ACP and JetBrains Air each have a filter, with words of its own. */
 function passesArchiveFilter({ isArchived }: ListRow, params: Fields): boolean {
@@ -32,8 +32,8 @@ function newestFirst(rows: unknown[]): unknown[] {
 }
 
 export async function listSessions(bridge: Bridge, call: Call): Promise<unknown> {
-  const { index, upstream } = bridge;
-  const listing = await index.listing(Boolean(call.params.cursor));
+  const { upstream } = bridge;
+  const listing = await tryListing(bridge, call.params.cursor ? "asItIs" : "last");
   const added = (await rowsToAdd(listing, call.params)).map((row) => sessionInfoOf(bridge, row));
   if (upstream.givenUp && added.length > 0) return { sessions: newestFirst(added) };
   upstream.forward(call, (response) => {

@@ -1,11 +1,19 @@
 // The rows that a client sees, whether it lists them, asks for them by id or subscribes to them.
 import type { SessionInfo } from "@agentclientprotocol/sdk/unstable";
-import type { Listing, ListRow } from "../../catalog/listing.ts";
+import type { Listing, ListRow } from "../../conversations/listing.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import type { Bridge } from "../bridge.ts";
 import { rowIdOf } from "../session/route.ts";
 import type { Threads } from "../session/threads.ts";
 import { airFieldsOf, withAirFields } from "./air.ts";
+
+/** Ordinary sessions are listed even if the conversations cannot be. The watcher's own update logs why. */
+export function tryListing(
+  { catalog }: Pick<Bridge, "catalog">,
+  freshness: "asItIs" | "last",
+): Promise<Listing | undefined> {
+  return catalog.listing(freshness).catch(() => undefined);
+}
 
 /** Undefined for a row that no thread has open. */
 function activityOf(threads: Threads, rowId: string): "running" | "idle" | undefined {

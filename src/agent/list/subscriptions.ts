@@ -1,13 +1,14 @@
 import type { SessionInfo } from "@agentclientprotocol/sdk/unstable";
 import { difference, isEqual, union } from "es-toolkit";
+import type { Listing } from "../../conversations/listing.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { workspaceTest } from "../../shared/find-workspace.ts";
 import type { Bridge } from "../bridge.ts";
 import { ANSWERED, type Call } from "../call.ts";
 import { listChanges } from "../messages.ts";
-import { liesIn, sessionInfoOf, shownRows } from "./rows.ts";
+import { liesIn, sessionInfoOf, shownRows, tryListing } from "./rows.ts";
 
-type Owners = Pick<Bridge, "client" | "upstream" | "index" | "threads">;
+type Owners = Pick<Bridge, "catalog" | "client" | "upstream" | "index" | "threads">;
 
 /** `rows` and `unlisted` are as the client last heard them. */
 type Subscription = { isHere: (folder: string) => boolean; rows: Map<string, SessionInfo>; unlisted: string[] };
@@ -16,17 +17,18 @@ type Subscription = { isHere: (folder: string) => boolean; rows: Map<string, Ses
 export class ListSubscriptions {
   readonly #owners: Owners;
   readonly #subscriptions = new Map<string, Subscription>();
+  #listing: Listing | undefined;
 
   constructor(owners: Owners) {
     this.#owners = owners;
-    owners.index.on("listing", () => this.#report());
+    owners.index.on("updated", () => void this.#refresh());
     owners.threads.on("change", () => this.#report());
   }
 
   async subscribe(call: Call): Promise<typeof ANSWERED> {
-    const { index, upstream } = this.#owners;
-    const [isHere] = await Promise.all([workspaceTest(String(call.params.cwd)), index.listing(false)]);
-    upstream.forward(call, ({ result }) => {
+    const isHere = await workspaceTest(String(call.params.cwd));
+    this.#listing = await tryListing(this.#owners, "last");
+    this.#owners.upstream.forward(call, ({ result }) => {
       const { subscriptionId } = fieldsOf(result);
       if (typeof subscriptionId === "string") this.#subscriptions.set(subscriptionId, this.#current(isHere));
       return undefined;
@@ -41,15 +43,21 @@ export class ListSubscriptions {
 
   /** codex-acp's changes as the client is to hear them, or undefined if nothing is left of them. */
   translate(changes: Fields): Fields | undefined {
-    const listing = this.#owners.index.lastListing;
+    const listing = this.#listing;
     if (!listing || !Array.isArray(changes.sessions)) return changes;
     const sessions = shownRows(changes.sessions, listing);
     const removed = Array.isArray(changes.removed) ? changes.removed.map((id) => listing.standIns[id] ?? id) : [];
     return sessions.length + removed.length > 0 ? { ...changes, sessions, removed } : undefined;
   }
 
+  async #refresh(): Promise<void> {
+    if (this.#subscriptions.size === 0) return;
+    this.#listing = (await tryListing(this.#owners, "asItIs")) ?? this.#listing;
+    this.#report();
+  }
+
   #current(isHere: Subscription["isHere"]): Subscription {
-    const listing = this.#owners.index.lastListing;
+    const listing = this.#listing;
     const here = listing?.rows.filter((row) => liesIn(isHere, row)) ?? [];
     const rows = new Map(here.map((row) => [row.sessionId, sessionInfoOf(this.#owners, row)]));
     return { isHere, rows, unlisted: listing?.unlisted ?? [] };

@@ -1,4 +1,5 @@
-import { confirmCandidate, importConversations } from "../../catalog/operations.ts";
+import { confirmCandidate } from "../../operations/decide.ts";
+import { importConversations } from "../../operations/import.ts";
 import type { METHODS } from "../../protocol/constants.ts";
 import { unknownConversation } from "../../protocol/refusal.ts";
 import {

@@ -1,5 +1,6 @@
-import { migrateConversation, undoMigration } from "../../catalog/operations.ts";
 import type { MigrationOptions } from "../../migration/plan.ts";
+import { undoMigration } from "../../operations/decide.ts";
+import { migrateConversation } from "../../operations/migrate.ts";
 import type { Conversation, Migration } from "../../protocol/schemas.ts";
 import { activeMigration, type LinkEnd, type MigrationRecord } from "../../store/migrations.ts";
 import type { Bridge } from "../bridge.ts";
@@ -33,7 +34,7 @@ export function migrateHere(asker: Asker, conversationId: string, options: Migra
     const migration = await migrateConversation(bridge, conversationId, options, {
       signal,
       gateway: await gateway.inForce(),
-      stopLegacyRuntime: () => conversations.sessionOf(conversationId).stop(),
+      legacySession: conversations.sessionOf(conversationId),
     });
     takeOverThreads(bridge, (await recorded())?.links ?? []);
     return migration;

@@ -1,7 +1,8 @@
 import { hasMoreTurns, peekHeader } from "../../rollouts/read-rollout.ts";
 import { untilAborted } from "../../rpc/abort.ts";
-import { legacySessionIdOf, nativeIdIn, parseBridgeId } from "../../shared/ids.ts";
+import { legacySessionIdOf, nativeIdIn } from "../../shared/ids.ts";
 import { mayBeLegacySource } from "../../shared/native-session.ts";
+import { parseBridgeId } from "../../sources/conversation-ids.ts";
 import {
   activeMigration,
   hasBeenMigrated,
@@ -68,9 +69,9 @@ async function linkRoute(
   return hasGoneOn ? undefined : migrationRoute(migration);
 }
 
-async function rolloutRoute({ places, index }: Bridge, nativeId: string): Promise<Route> {
+async function rolloutRoute({ places, catalog }: Bridge, nativeId: string): Promise<Route> {
   if (!(await hasLegacyOrigin(places.codexHome, nativeId))) return { lane: "passThrough", record: undefined };
-  const conversationId = (await index.refresh()).listing.owners[nativeId];
+  const conversationId = await catalog.ownerOf(nativeId);
   return {
     lane: "migrated",
     nativeId,

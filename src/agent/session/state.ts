@@ -39,6 +39,8 @@ type Common = {
   unsaved: string | undefined;
   /** A reply has said what the user has to know about where the thread leads, such as why it is read-only. */
   isIntroduced: boolean;
+  /** The generation of the index at which the legacy side's turns were last counted. */
+  countedAt: number | undefined;
 };
 
 export type ThreadState = Common & Place;
@@ -57,6 +59,7 @@ export type ThreadEvent =
   | { type: "modeChosen"; mode: string }
   | { type: "modeShown"; mode: string }
   | { type: "introduced" }
+  | { type: "turnsCounted"; generation: number }
   | { type: "turnBegan" }
   | { type: "turnClaimed"; target: string }
   | { type: "turnRan" }
@@ -72,10 +75,12 @@ export const CLOSED: ThreadState = {
   shown: undefined,
   unsaved: undefined,
   isIntroduced: false,
+  countedAt: undefined,
 };
 
-function at(place: Place, { params, history, turn, shown, unsaved, isIntroduced }: ThreadState): ThreadState {
-  return { ...place, params, history, turn, shown, unsaved, isIntroduced };
+function at(place: Place, state: ThreadState): ThreadState {
+  const { params, history, turn, shown, unsaved, isIntroduced, countedAt } = state;
+  return { ...place, params, history, turn, shown, unsaved, isIntroduced, countedAt };
 }
 
 export function isAt(state: ThreadState, route: GovernedRoute): state is GovernedState {
@@ -145,6 +150,8 @@ export function transition(state: ThreadState, event: ThreadEvent): ThreadState 
       return { ...state, shown: event.mode };
     case "introduced":
       return { ...state, isIntroduced: true };
+    case "turnsCounted":
+      return { ...state, countedAt: event.generation };
     case "turnBegan":
       return withTurn(state, event, phase === "idle" ? { phase: "begun" } : undefined);
     case "turnClaimed":

@@ -1,4 +1,4 @@
-import { confirmCandidate, undoMigration } from "../../catalog/operations.ts";
+import { confirmCandidate, undoMigration } from "../../operations/decide.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
 import { type Context, conversationNamed, Exit, type ExitCode } from "../context.ts";
 import { printDetails, printNextStep } from "../conversation-details.ts";

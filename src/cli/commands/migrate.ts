@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
-import { findConversation } from "../../catalog/find-by-id.ts";
-import { migrateConversation } from "../../catalog/operations.ts";
+import { findConversation } from "../../conversations/find-by-id.ts";
 import { describeFidelity } from "../../migration/describe.ts";
 import type { MigrationOptions } from "../../migration/plan.ts";
+import { migrateConversation } from "../../operations/migrate.ts";
 import type { Conversation, Migration } from "../../protocol/schemas.ts";
 import { type ErrorObject, toErrorObject } from "../../rpc/errors.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
@@ -78,24 +78,26 @@ async function migrateEach(
   }
 }
 
+async function migrateOne(context: Context, typedId: string, options: MigrationOptions): Promise<ExitCode> {
+  const { terminal, json, catalog } = context;
+  const { conversationId } = findConversation(await catalog.names(), typedId);
+  const migration = await migrateConversation(context, conversationId, options);
+  if (json) terminal.json(migration);
+  else printMigration(terminal, migration);
+  if (!json && !migration.dryRun) {
+    terminal.line(`Next: open it in your ACP client, or send "/migrate ${conversationId}" in an empty thread`);
+  }
+  return Exit.done;
+}
+
 /** With no ids, migrates every conversation whose chain is known. */
 export async function migrate(context: Context, ids: string[], typedOptions: MigrationOptions): Promise<ExitCode> {
   const { terminal, json, catalog } = context;
   const options = { ...typedOptions, cwd: typedOptions.cwd && resolve(typedOptions.cwd) };
+  if (ids.length === 1 && ids[0] !== undefined) return migrateOne(context, ids[0], options);
   const { conversations, problems } = await catalog.status();
   terminal.problems(problems);
   const named = [...new Set(ids.map((id) => findConversation(conversations, id)))];
-  if (ids.length === 1 && named[0]) {
-    const migration = await migrateConversation(context, named[0].conversationId, options);
-    if (json) terminal.json(migration);
-    else printMigration(terminal, migration);
-    if (!json && !migration.dryRun) {
-      terminal.line(
-        `Next: open it in your ACP client, or send "/migrate ${migration.conversationId}" in an empty thread`,
-      );
-    }
-    return Exit.done;
-  }
   const isTarget = ({ status }: Conversation): boolean => status === "ready_for_migration" || status === "resolved";
   const passedOver = ids.length > 0 ? [] : conversations.filter((each) => !isTarget(each));
   const skipped = passedOver.map(({ conversationId, status }) => ({ conversationId, status }));

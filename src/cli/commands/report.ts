@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { REPORT_FILE } from "../../store/state-folder.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
 import { PAGE_START, reportPage } from "../report/page.ts";
 
@@ -13,7 +14,7 @@ export async function report(
   output: string | undefined,
 ): Promise<ExitCode> {
   // Not in the current folder by default: the page holds conversation text, and would end up in a commit.
-  const path = output ? resolve(output) : join(places.stateFolder, "report.html");
+  const path = output ? resolve(output) : join(places.stateFolder, REPORT_FILE);
   if (existsSync(path) && !isReplaceable(path)) {
     throw new Error(`${path} exists and is not a report. Choose another name.`);
   }

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
-import { findConversation } from "../../catalog/find-by-id.ts";
+import { excerptsOf } from "../../conversations/excerpt.ts";
+import { findConversation } from "../../conversations/find-by-id.ts";
 import type { Conversation, Status } from "../../protocol/schemas.ts";
 import { workspaceTest } from "../../shared/find-workspace.ts";
 import { count, localTime } from "../../shared/wording.ts";
@@ -10,19 +11,21 @@ import type { Cell, Terminal } from "../terminal.ts";
 
 export type StatusFilters = { status?: Status[]; cwd?: string; search?: string };
 
+/** `excerpt` is the sentence that a search found. */
+type Found = Conversation & { excerpt?: string };
+
 async function filtered(
   { catalog }: Context,
   all: Conversation[],
   { status, cwd, search }: StatusFilters,
-): Promise<Conversation[]> {
+): Promise<Found[]> {
   const isHere = cwd ? await workspaceTest(/^([a-z]:|\\\\)/i.test(cwd) ? cwd : resolve(cwd)) : undefined;
-  const hits = search ? new Set(await catalog.search(search.trim().split(/\s+/))) : undefined;
-  return all.filter(
-    (each) =>
-      (status?.includes(each.status) ?? true) &&
-      (isHere?.(each.cwd) ?? true) &&
-      (hits?.has(each.conversationId) ?? true),
-  );
+  const fitting = all.filter((each) => (status?.includes(each.status) ?? true) && (isHere?.(each.cwd) ?? true));
+  if (!search) return fitting;
+  const excerpts = excerptsOf(await catalog.search(search.trim().split(/\s+/)));
+  return fitting
+    .filter(({ conversationId }) => excerpts.has(conversationId))
+    .map((each) => ({ ...each, excerpt: excerpts.get(each.conversationId) }));
 }
 
 function row({
@@ -44,6 +47,10 @@ function row({
     localTime(updatedAt).slice(0, 10),
     title,
   ];
+}
+
+function rowsOf(found: Found): Cell[][] {
+  return found.excerpt ? [row(found), ["", "", "", "", { text: `“${found.excerpt}”`, tone: "dim" }]] : [row(found)];
 }
 
 export function printTotals(terminal: Terminal, conversations: Conversation[]): void {
@@ -81,7 +88,7 @@ export async function status(context: Context, id: string | undefined, filters: 
     terminal.line(`None of the ${count(result.conversations.length, "conversation")} fits the filters.`);
   } else {
     const heading = ["ID", "STATUS", "TURNS", "UPDATED", "TITLE"].map((text): Cell => ({ text, tone: "dim" }));
-    terminal.table([heading, ...conversations.map(row)]);
+    terminal.table([heading, ...conversations.flatMap(rowsOf)]);
     terminal.line();
     printTotals(terminal, conversations);
     terminal.line("Next:", nextStep(conversations));

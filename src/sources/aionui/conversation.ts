@@ -1,9 +1,7 @@
 import * as z from "zod";
-import type { HostConversation, HostTurn } from "../../shared/conversation.ts";
-import { conversationIdOf } from "../../shared/ids.ts";
+import type { HostChat, HostTurn } from "../../shared/conversation.ts";
 import type { TurnBuilder } from "./messages.ts";
 
-export const AIONUI = "aionui";
 const LATEST_TIME_MS = 8e15;
 
 export const storedTime = z.number().positive().max(LATEST_TIME_MS).nullable().catch(null);
@@ -19,14 +17,11 @@ const extra = z
 export type AionUiRow = { id: string; name: unknown; extra: unknown; createdAt: unknown; updatedAt: unknown };
 
 /** Undefined for the probes that AionUi ran to see whether Codex works. */
-export function toConversation(row: AionUiRow, { opening, turns }: TurnBuilder): HostConversation | undefined {
+export function toChat(row: AionUiRow, { opening, turns }: TurnBuilder): HostChat | undefined {
   const { workspace, codexModel, isHealthCheck, is_health_check } = extra.parse(row.extra);
   if (isHealthCheck || is_health_check) return undefined;
   return {
-    conversationId: conversationIdOf(AIONUI, AIONUI, row.id),
-    source: AIONUI,
     sourceId: row.id,
-    origin: AIONUI,
     title: typeof row.name === "string" ? row.name : "",
     cwd: workspace,
     model: codexModel,
@@ -59,7 +54,7 @@ function mergeTurns(older: HostTurn[], newer: HostTurn[]): HostTurn[] {
 }
 
 /** One conversation from two of AionUi's stores. Either can hold messages that the other lacks. */
-export function mergeCopies(older: HostConversation, newer: HostConversation): HostConversation {
+export function mergeCopies(older: HostChat, newer: HostChat): HostChat {
   const turns = mergeTurns(older.turns, newer.turns);
   return {
     ...newer,

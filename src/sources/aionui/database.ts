@@ -1,40 +1,79 @@
 import type { Fields } from "../../rpc/message.ts";
+import type { HostChat, Problem } from "../../shared/conversation.ts";
+import { shortHash } from "../../shared/ids.ts";
 import { parseJson } from "../../shared/json.ts";
 import { count } from "../../shared/wording.ts";
-import type { Sqlite } from "../../store/sqlite.ts";
-import type { OriginContents } from "../origin.ts";
-import { storedTime, toConversation } from "./conversation.ts";
+import type { Statements } from "../../store/sqlite.ts";
+import type { Entry, Scan, StoreReader } from "../host.ts";
+import { storedTime, toChat } from "./conversation.ts";
+import { bookmarkOf, idsChangedBetween } from "./database-changes.ts";
 import { TurnBuilder } from "./messages.ts";
-import { readHostDatabase } from "./open-database.ts";
+import { openHostDatabase } from "./open-database.ts";
 
-// Every column is selected and none is named, because real databases have drifted from their version number.
-const CONVERSATIONS = "SELECT * FROM conversations WHERE type = 'codex'";
-const MESSAGES = `SELECT * FROM messages
-  WHERE conversation_id IN (SELECT id FROM conversations WHERE type = 'codex')
-  ORDER BY conversation_id, rowid`;
+// Only columns that every version has are named, because real databases have drifted from their version number.
+const CODEX_CHATS = "FROM conversations WHERE type = 'codex'";
+const AMONG_IDS = "AND id IN (SELECT value FROM json_each(?))";
+// Rowid order is the true one. Messages moved from the file store carry the time of the move.
+const MESSAGES = "SELECT * FROM messages WHERE rowid IN (SELECT value FROM json_each(?)) ORDER BY rowid";
 
-function readConversations(database: Sqlite, path: string): OriginContents {
-  const rows = database.prepare(CONVERSATIONS).all() as Fields[];
-  const builders = new Map(rows.map((row) => [row.id, new TurnBuilder()]));
-  let unreadable = 0;
-  // Rowid order is the true one. Messages moved from the file store carry the time of the move.
-  for (const row of database.prepare(MESSAGES).iterate() as IterableIterator<Fields>) {
-    const content = parseJson(String(row.content));
-    if (content === undefined) unreadable++;
-    const time = storedTime.parse(row.created_at);
-    // An unreadable user message is still a turn, or a migration without it could pass as lossless.
-    const readable = content ?? (row.position === "right" ? { content: String(row.content) } : undefined);
-    builders.get(row.conversation_id)?.add({ type: row.type, position: row.position, content: readable, time });
-  }
-  const found = rows.flatMap(({ id, name, extra, created_at: createdAt, updated_at: updatedAt }) => {
-    const row = { id: String(id), name, extra: parseJson(String(extra)), createdAt, updatedAt };
-    const conversation = toConversation(row, builders.get(id) as TurnBuilder);
-    return conversation ? [{ conversation, path }] : [];
-  });
-  const message = `The content of ${count(unreadable, "message")} is not JSON.`;
-  return { found, problems: unreadable > 0 ? [{ path, message }] : [] };
+/** Enough of a conversation's messages to tell that they have changed, and to find them with no index. */
+type MessageRows = { id: unknown; rowids: string; bytes: number; times: number };
+
+function chatOf(
+  { id, name, extra, created_at: createdAt, updated_at: updatedAt }: Fields,
+  turns: TurnBuilder,
+): HostChat | undefined {
+  return toChat({ id: String(id), name, extra: parseJson(String(extra)), createdAt, updatedAt }, turns);
 }
 
-export function readDatabase(path: string, scratchFolder: string): OriginContents {
-  return readHostDatabase(path, scratchFolder, (database) => readConversations(database, path));
+function readTurns(sql: Statements, rowids: string): { builder: TurnBuilder; unreadable: number } {
+  const builder = new TurnBuilder();
+  let unreadable = 0;
+  for (const row of sql.each<Fields>(MESSAGES, rowids)) {
+    const content = parseJson(String(row.content));
+    if (content === undefined) unreadable++;
+    // An unreadable user message is still a turn, or a migration without it could pass as lossless.
+    const readable = content ?? (row.position === "right" ? { content: String(row.content) } : undefined);
+    builder.add({ type: row.type, position: row.position, content: readable, time: storedTime.parse(row.created_at) });
+  }
+  return { builder, unreadable };
+}
+
+function entryOf(sql: Statements, path: string, row: Fields, messages: MessageRows | undefined): Entry {
+  const read = (problems: Problem[]): HostChat | undefined => {
+    const { builder, unreadable } = readTurns(sql, messages?.rowids ?? "[]");
+    if (unreadable > 0) {
+      problems.push({
+        path,
+        message: `In conversation ${row.id}, the content of ${count(unreadable, "message")} is not JSON.`,
+      });
+    }
+    return chatOf(row, builder);
+  };
+  return { sourceId: String(row.id), fingerprint: shortHash(JSON.stringify([row, messages]), 16), read };
+}
+
+/** With no `ids`, of every conversation. */
+function entriesOf(sql: Statements, path: string, ids: unknown[] | undefined): Entry[] {
+  const [chats, values] = ids ? [`${CODEX_CHATS} ${AMONG_IDS}`, [JSON.stringify(ids)]] : [CODEX_CHATS, []];
+  const query = `SELECT conversation_id AS id, json_group_array(rowid ORDER BY rowid) AS rowids,
+      total(octet_length(content)) AS bytes, total(created_at) AS times
+    FROM messages WHERE conversation_id IN (SELECT id ${chats}) GROUP BY conversation_id`;
+  const messages = new Map(sql.all<MessageRows>(query, ...values).map((each) => [each.id, each]));
+  return sql.all<Fields>(`SELECT * ${chats}`, ...values).map((row) => entryOf(sql, path, row, messages.get(row.id)));
+}
+
+function scan(sql: Statements, path: string, earlier: string | undefined): Scan {
+  const bookmark = bookmarkOf(sql);
+  const changedIds = earlier === undefined ? undefined : idsChangedBetween(sql, JSON.parse(earlier), bookmark);
+  return { entries: entriesOf(sql, path, changedIds), isWhole: !changedIds, bookmark: JSON.stringify(bookmark) };
+}
+
+export async function openDatabase(path: string, scratchFolder: string): Promise<StoreReader> {
+  const { sql, close } = await openHostDatabase(path, scratchFolder);
+  return {
+    previews: () => sql.all<Fields>(`SELECT * ${CODEX_CHATS}`).flatMap((row) => chatOf(row, new TurnBuilder()) ?? []),
+    scan: (bookmark) => scan(sql, path, bookmark),
+    close,
+  };
 }

@@ -1,10 +1,12 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod";
-import { fieldsOf } from "../../rpc/message.ts";
-import type { Problem } from "../../shared/conversation.ts";
-import type { OriginContents } from "../origin.ts";
-import { storedTime, toConversation } from "./conversation.ts";
+import { type Fields, fieldsOf } from "../../rpc/message.ts";
+import type { HostChat, Problem } from "../../shared/conversation.ts";
+import { stampOfFiles } from "../../shared/file-stamp.ts";
+import { shortHash } from "../../shared/ids.ts";
+import type { Entry, StoreReader } from "../host.ts";
+import { storedTime, toChat } from "./conversation.ts";
 import { TurnBuilder } from "./messages.ts";
 
 export const CHAT_LIST = "aionui-chat.txt";
@@ -45,10 +47,8 @@ export function relocatedFolder(configFolder: string): string | undefined {
   }
 }
 
-function readMessages(historyFolder: string, id: string, problems: Problem[]): unknown[] {
-  const backupFolder = join(historyFolder, "backup");
-  const backups = namesIn(backupFolder).filter((name) => name.startsWith(`${id}_`));
-  const paths = [join(historyFolder, `${id}.txt`), ...backups.reverse().map((name) => join(backupFolder, name))];
+/** The first of the files that holds any. */
+function readMessages(paths: string[], problems: Problem[]): unknown[] {
   for (const path of paths.filter((candidate) => existsSync(candidate))) {
     try {
       const messages = readEncoded(path, messageList);
@@ -60,20 +60,36 @@ function readMessages(historyFolder: string, id: string, problems: Problem[]): u
   return [];
 }
 
-/** Reads the store of AionUi 1.3 and earlier, given its list of conversations. */
-export function readFileStore(path: string): OriginContents {
-  const contents: OriginContents = { found: [], problems: [] };
-  for (const entry of readEncoded(path, chatList)["chat.history"]) {
-    const { id, type, name, extra, createTime, modifyTime } = fieldsOf(entry);
-    // The id becomes a file name.
-    if (type !== "codex" || typeof id !== "string" || !/^[\w-]+$/.test(id)) continue;
+function entryOf(id: string, listed: Fields, paths: string[]): Entry {
+  const read = (problems: Problem[]): HostChat | undefined => {
     const builder = new TurnBuilder();
-    for (const message of readMessages(historyFolderOf(path), id, contents.problems).map(fieldsOf)) {
+    for (const message of readMessages(paths, problems).map(fieldsOf)) {
       const time = storedTime.parse(message.createdAt);
       builder.add({ type: message.type, position: message.position, content: message.content, time });
     }
-    const conversation = toConversation({ id, name, extra, createdAt: createTime, updatedAt: modifyTime }, builder);
-    if (conversation) contents.found.push({ conversation, path });
-  }
-  return contents;
+    const { name, extra, createTime: createdAt, modifyTime: updatedAt } = listed;
+    return toChat({ id, name, extra, createdAt, updatedAt }, builder);
+  };
+  return { sourceId: id, fingerprint: shortHash(JSON.stringify(listed), 16) + stampOfFiles(paths), read };
+}
+
+function entriesIn(chatListPath: string): Entry[] {
+  const folder = historyFolderOf(chatListPath);
+  const backups = namesIn(join(folder, "backup")).reverse();
+  return readEncoded(chatListPath, chatList)
+    ["chat.history"].map(fieldsOf)
+    .flatMap((listed) => {
+      const { id, type } = listed;
+      // The id becomes a file name.
+      if (type !== "codex" || typeof id !== "string" || !/^[\w-]+$/.test(id)) return [];
+      const ownBackups = backups
+        .filter((name) => name.startsWith(`${id}_`))
+        .map((name) => join(folder, "backup", name));
+      return [entryOf(id, listed, [join(folder, `${id}.txt`), ...ownBackups])];
+    });
+}
+
+/** The store of AionUi 1.3 and earlier, given its list of conversations. */
+export function openFileStore(path: string): StoreReader {
+  return { scan: () => ({ entries: entriesIn(path), isWhole: true }) };
 }

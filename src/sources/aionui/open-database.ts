@@ -1,18 +1,23 @@
-import { constants, copyFileSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { constants, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { isRunning } from "../../process/process-tree.ts";
-import type { Sqlite } from "../../store/sqlite.ts";
+import { Statements } from "../../store/sqlite.ts";
 
 const LOCK_WAIT_MS = 2000;
 
-function readFrom<Result>(path: string, read: (database: Sqlite) => Result): Result {
+/** The database as of one moment, until it is closed. */
+export type Snapshot = { sql: Statements; close: () => void };
+
+function snapshotOf(path: string, afterClosing?: () => void): Snapshot {
   const database = new Database(path, { readonly: true, fileMustExist: true, timeout: LOCK_WAIT_MS });
-  try {
-    return database.transaction(read)(database);
-  } finally {
+  database.exec("BEGIN");
+  const close = (): void => {
     database.close();
-  }
+    afterClosing?.();
+  };
+  return { sql: new Statements(database), close };
 }
 
 /** A reader that was killed leaves its copy behind. */
@@ -24,25 +29,23 @@ function removeAbandonedCopies(scratchFolder: string): void {
 }
 
 /**
- * Reads a host's database and leaves its folder as it was. While the host has it open, an ordinary reader is safe.
+ * Opens a host's database and leaves its folder as it was. While the host has it open, an ordinary reader is safe.
  * Otherwise SQLite would create side files, or fail in a read-only folder, so a private copy is read.
  */
-export function readHostDatabase<Result>(
-  path: string,
-  scratchFolder: string,
-  read: (database: Sqlite) => Result,
-): Result {
+export async function openHostDatabase(path: string, scratchFolder: string): Promise<Snapshot> {
   const isOpenElsewhere = (existsSync(`${path}-shm`) && existsSync(`${path}-wal`)) || existsSync(`${path}-journal`);
-  if (isOpenElsewhere) return readFrom(path, read);
+  if (isOpenElsewhere) return snapshotOf(path);
   removeAbandonedCopies(scratchFolder);
   const folder = mkdtempSync(join(scratchFolder, `snapshot-${process.pid}-`));
+  const removeCopy = (): void => rmSync(folder, { recursive: true, force: true });
   try {
     const copy = join(folder, "host.db");
-    for (const suffix of ["", "-wal"].filter((ending) => ending === "" || existsSync(path + ending))) {
-      copyFileSync(path + suffix, copy + suffix, constants.COPYFILE_FICLONE);
+    for (const suffix of existsSync(`${path}-wal`) ? ["", "-wal"] : [""]) {
+      await copyFile(path + suffix, copy + suffix, constants.COPYFILE_FICLONE);
     }
-    return readFrom(copy, read);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
+    return snapshotOf(copy, removeCopy);
+  } catch (error) {
+    removeCopy();
+    throw error;
   }
 }

@@ -1,79 +1,86 @@
-import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
-import { messageOf } from "../../rpc/errors.ts";
-import type { AionUiPlaces } from "../../shared/places.ts";
-import { type Origin, type OriginContents, stampOfFiles } from "../origin.ts";
-import { AIONUI, mergeCopies } from "./conversation.ts";
-import { readDatabase } from "./database.ts";
-import { CHAT_LIST, historyFolderOf, namesIn, RELOCATION_FILE, readFileStore, relocatedFolder } from "./file-store.ts";
+// Where AionUi's stores are.
+import { closeSync, existsSync, openSync, readSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join, posix, win32 } from "node:path";
+import type { Machine } from "../../shared/places.ts";
+import { CHAT_LIST, historyFolderOf, namesIn, RELOCATION_FILE, relocatedFolder } from "./file-store.ts";
 
 const DATABASES = ["aionui.db", "aionui-backend.db"];
 const BACKUP = /^aionui\.db\.backup\.\d+$/;
+const SQLITE_MAGIC = "SQLite format 3\0";
 
-function isFileStore(path: string): boolean {
+type Folders = { databaseFolders: string[]; configFolders: string[] };
+
+export function isFileStore(path: string): boolean {
   return basename(path) === CHAT_LIST;
 }
 
-/** Oldest kind of store first, so that the newest has the last word on a title or a workspace. */
-function ageRank(path: string): number {
-  return isFileStore(path) ? 0 : BACKUP.test(basename(path)) ? 1 : basename(path) === DATABASES[1] ? 3 : 2;
+function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+}
+
+function appDataOf({ platform, home, env }: Machine): string {
+  if (platform === "darwin") return posix.join(home, "Library", "Application Support");
+  if (platform === "win32") return env.APPDATA || win32.join(home, "AppData", "Roaming");
+  return env.XDG_CONFIG_HOME || posix.join(home, ".config");
+}
+
+export function standardFolders(machine: Machine): Folders {
+  const { platform, home, env } = machine;
+  const { join } = platform === "win32" ? win32 : posix;
+  const roots = [join(appDataOf(machine), "AionUi"), env.DATA_DIR || join(home, ".aionui-server")];
+  return {
+    databaseFolders: [...roots.map((root) => join(root, "aionui")), env.AIONUI_DATA_DIR || join(home, ".aionui-web")],
+    configFolders: roots.map((root) => join(root, "config")),
+  };
 }
 
 /** Any of AionUi's folders, as a user would name it: the top one, or the one that holds a store. */
-export function placesInFolder(folder: string): AionUiPlaces {
+function foldersIn(folder: string): Folders {
   return { databaseFolders: [folder, join(folder, "aionui")], configFolders: [folder, join(folder, "config")] };
 }
 
-/** Where a store is, or would be. */
-function storePaths({ databaseFolders, configFolders }: AionUiPlaces): string[] {
+function storesIn({ databaseFolders, configFolders }: Folders): string[] {
   const chatFolders = configFolders.flatMap((folder) => [folder, relocatedFolder(folder) ?? []].flat());
   const databasesIn = (folder: string): string[] =>
     [...namesIn(folder).filter((name) => BACKUP.test(name)), ...DATABASES].map((name) => join(folder, name));
   return [...chatFolders.map((folder) => join(folder, CHAT_LIST)), ...databaseFolders.flatMap(databasesIn)];
 }
 
-function filesOf(store: string): string[] {
+function ageRank(path: string): number {
+  if (isFileStore(path)) return 0;
+  if (BACKUP.test(basename(path))) return 1;
+  return basename(path) === DATABASES[1] ? 3 : 2;
+}
+
+/** SQLite keeps its log beside the file that a symbolic link leads to. */
+function withLinksResolved(path: string): string {
+  return !isFileStore(path) && existsSync(path) ? realpathSync(path) : path;
+}
+
+/** Oldest kind of store first, so that the newest has the last word on a title or a workspace. */
+export function stores(machine: Machine | undefined, imported: string[]): string[] {
+  const standard = machine ? storesIn(standardFolders(machine)) : [];
+  const named = imported.flatMap((path) => (isFolder(path) ? storesIn(foldersIn(path)) : [path]));
+  return [...standard, ...named].sort((one, other) => ageRank(one) - ageRank(other)).map(withLinksResolved);
+}
+
+export function recognises(path: string): boolean {
+  if (isFolder(path) || isFileStore(path)) return true;
+  if (!statSync(path).isFile()) return false;
+  const magic = Buffer.alloc(SQLITE_MAGIC.length);
+  const file = openSync(path, "r");
+  readSync(file, magic);
+  closeSync(file);
+  return magic.toString("latin1") === SQLITE_MAGIC;
+}
+
+export function filesOf(store: string): string[] {
   if (!isFileStore(store)) return [store, `${store}-wal`];
   const folder = historyFolderOf(store);
   return [store, ...namesIn(folder).map((name) => join(folder, name))];
 }
 
-function readStores(stores: string[], scratchFolder: string): OriginContents {
-  const merged = new Map<string, OriginContents["found"][number]>();
-  const problems: OriginContents["problems"] = [];
-  for (const path of stores) {
-    try {
-      const contents = isFileStore(path) ? readFileStore(path) : readDatabase(path, scratchFolder);
-      problems.push(...contents.problems);
-      for (const { conversation } of contents.found) {
-        const older = merged.get(conversation.conversationId)?.conversation;
-        merged.set(conversation.conversationId, {
-          conversation: older ? mergeCopies(older, conversation) : conversation,
-          path,
-        });
-      }
-    } catch (error) {
-      problems.push({ path, message: `It cannot be read as an AionUi store: ${messageOf(error)}`, isUnread: true });
-    }
-  }
-  return { found: [...merged.values()], problems };
-}
-
-/** All of AionUi's stores as one origin, because one conversation can be spread over several. */
-export function aionUiOrigin(places: AionUiPlaces[], namedStores: string[], scratchFolder: string): Origin {
-  const possible = [...new Set([...places.flatMap(storePaths), ...namedStores])];
-  const stores = possible.filter((path) => existsSync(path)).sort((a, b) => ageRank(a) - ageRank(b));
-  const watched = possible.flatMap((path) => [
-    path,
-    isFileStore(path) ? join(historyFolderOf(path), "*") : `${path}-wal`,
-  ]);
-  const relocations = places.flatMap(({ configFolders }) =>
-    configFolders.map((folder) => join(folder, RELOCATION_FILE)),
-  );
-  return {
-    name: AIONUI,
-    stamp: stampOfFiles(stores.flatMap(filesOf)),
-    watchPaths: [...watched, ...relocations],
-    read: () => readStores(stores, scratchFolder),
-  };
+export function watchPathsOf(store: string): string[] {
+  if (!isFileStore(store)) return [store, `${store}-wal`];
+  return [store, join(historyFolderOf(store), "*"), join(dirname(store), RELOCATION_FILE)];
 }

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { messageOf } from "../../rpc/errors.ts";
-import type { HostConversation, HostTurn, TurnItem } from "../../shared/conversation.ts";
-import { conversationIdOf } from "../../shared/ids.ts";
+import type { HostChat, HostTurn, TurnItem } from "../../shared/conversation.ts";
 import { parseTime } from "./time.ts";
 
 /** Exports differ in the letter case of their keys. */
@@ -41,11 +40,7 @@ export const lenientImportedSchema = z.preprocess(
   }),
 );
 
-export function toConversation(
-  record: z.infer<typeof lenientImportedSchema>,
-  origin: string,
-  savedAt: number,
-): HostConversation {
+export function toChat(record: z.infer<typeof lenientImportedSchema>, savedAt: number): HostChat {
   const opening: TurnItem[] = [];
   const turns: HostTurn[] = [];
   for (const { role, text, time } of record.messages) {
@@ -54,10 +49,7 @@ export function toConversation(
   }
   const times = record.messages.flatMap((entry) => entry.time ?? []);
   return {
-    conversationId: conversationIdOf("import", origin, record.id),
-    source: "import",
     sourceId: record.id,
-    origin,
     title: record.title ?? "",
     cwd: record.cwd,
     model: record.model || null,

@@ -1,50 +1,52 @@
+import { createScanner } from "jsonc-parser";
 import { parseJson } from "../../shared/json.ts";
 
-export type JsonValue = { line: number; text: string };
+export const MAX_NESTING = 100;
 
-function endOfString(text: string, opening: number): number {
-  for (let at = opening + 1; at < text.length; at++) {
-    if (text[at] === "\\") at++;
-    else if (text[at] === '"' || text[at] === "\n") return text[at] === '"' ? at : at - 1;
-  }
-  return text.length;
-}
+/** `text` is undefined for a value that is nested past the limit. */
+export type JsonValue = { line: number; text: string | undefined };
 
-/** The elements of an array, or values that span lines, each with the line on which it begins. */
-function splitByBrackets(text: string): JsonValue[] {
-  const values: JsonValue[] = [];
-  let line = 1;
-  let depth = 0;
-  let open: { line: number; start: number } | undefined;
-  const close = (end: number): void => {
-    if (open) values.push({ line: open.line, text: text.slice(open.start, end) });
-    open = undefined;
-  };
-  for (let at = 0; at < text.length; at++) {
-    const character = text[at] as string;
-    if (character === "\n") line++;
-    if (depth === 0 && /[\s,[\]]/.test(character)) {
-      if (character === "," || character === "]" || character === "\n") close(at);
-      continue;
-    }
-    open ??= { line, start: at };
-    if (character === '"') at = endOfString(text, at);
-    else if (character === "{" || character === "[") depth++;
-    else if ((character === "}" || character === "]") && depth > 0 && --depth === 0) close(at + 1);
-  }
-  close(text.length);
-  return values;
+type Open = { line: number; start: number; depth: number; deepest: number };
+
+/** After these a value may follow, so an object there is part of the one around it. */
+const BEFORE_A_VALUE = new Set([":", "[", ","]);
+const BETWEEN_RECORDS = new Set(["[", "]", ","]);
+
+function isWholeRecord(text: string, start: number): boolean {
+  const end = text.indexOf("\n", start);
+  const line = text.slice(start, end === -1 ? undefined : end);
+  return /"messages"/i.test(line) && parseJson(line.trim().replace(/,$/, "")) !== undefined;
 }
 
 /** Cuts a JSON array or JSON Lines into records, so that a bad one can be named and the rest still read. */
-export function splitValues(text: string): JsonValue[] {
-  const lines = text.split("\n").map((content, index) => ({ line: index + 1, text: content.trim().replace(/,$/, "") }));
-  const filled = lines.filter((value) => value.text !== "");
-  // In JSON Lines a record that is cut short must not swallow the next one.
-  const isOnePerLine =
-    !filled[0]?.text.startsWith("[") &&
-    filled.some(
-      (value) => value.text.startsWith("{") && /"messages"/i.test(value.text) && parseJson(value.text) !== undefined,
-    );
-  return isOnePerLine ? filled : splitByBrackets(text);
+export function* splitValues(text: string): Generator<JsonValue> {
+  const scanner = createScanner(text, true);
+  const finished = ({ line, start, deepest }: Open, end: number): JsonValue => ({
+    line,
+    text: deepest > MAX_NESTING ? undefined : text.slice(start, end),
+  });
+  let open: Open | undefined;
+  let previous = { mark: "", line: 0, end: 0 };
+  for (scanner.scan(); scanner.getTokenOffset() < text.length; scanner.scan()) {
+    const start = scanner.getTokenOffset();
+    const [mark = "", line] = [text[start], scanner.getTokenStartLine() + 1];
+    const startsLine = line !== previous.line;
+    // A record that is cut short must not swallow the next one.
+    const startsRecord =
+      startsLine && mark === "{" && (!BEFORE_A_VALUE.has(previous.mark) || isWholeRecord(text, start));
+    if (open && (open.depth === 0 ? startsLine || mark === "," : startsRecord)) {
+      yield finished(open, previous.end);
+      open = undefined;
+    }
+    previous = { mark, line, end: scanner.getPosition() };
+    if (!open && BETWEEN_RECORDS.has(mark)) continue;
+
+    open ??= { line, start, depth: 0, deepest: 0 };
+    if (mark === "{" || mark === "[") open.deepest = Math.max(open.deepest, ++open.depth);
+    if ((mark === "}" || mark === "]") && open.depth > 0 && --open.depth === 0) {
+      yield finished(open, previous.end);
+      open = undefined;
+    }
+  }
+  if (open) yield finished(open, previous.end);
 }

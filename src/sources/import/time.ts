@@ -1,61 +1,101 @@
+import { DateTime } from "luxon";
+
 /** Seconds until the year 5138, and milliseconds from 1973: no real time is both. */
 const SECONDS_BELOW = 1e11;
-const MILLISECONDS_BELOW = 1e14;
-const YEAR_FIRST = /^(\d{4})\s*[-/.年]\s*(\d{1,2})\s*[-/.月]\s*(\d{1,2})日?(?:[T,\s]+(.*))?$/i;
-const COMPACT = /^(\d{4})(\d\d)(\d\d)(?:T(\d\d)(\d\d)(\d\d)(.*))?$/;
-const YEAR_LAST = /^(\d{1,2})([-/.])(\d{1,2})\2(\d{4}|\d\d)(?:[T,\s]+(.*))?$/;
-const MONTH_NAME = /(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)/i;
-const CLOCK = /^(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s*([ap]m)?\s*(z|(?:utc|gmt)?(?:[+-]\d\d?(?::?\d\d)?)?)$/i;
+const [FIRST_YEAR, LAST_YEAR] = [2000, 2099];
+const LONGEST_CHARS = 100;
 const HOW_TO_WRITE = "Write it as ISO 8601, such as 2026-03-01T14:30:00Z, or as Unix seconds or milliseconds.";
+const OPTIONS = { locale: "en-US" };
 
-function offsetMinutes(zone: string): number {
-  const [, sign, hours = "0", minutes = "0"] = /([+-])(\d\d?):?(\d\d)?/.exec(zone) ?? [];
-  return (sign === "-" ? -1 : 1) * (Number(hours) * 60 + Number(minutes));
+const NUMBER = /^\d+(\.\d+)?(e\+?\d+)?$/i;
+const COMPACT_DATE = /^20\d{6}$/;
+/** Luxon would take a year, a week or a time of day alone, and fill in the rest. */
+const WHOLE_ISO_DATE = /^\d{4}-?\d\d-?\d\d(T|$)/;
+const CLOCK = /(?:^|[T ])(\d\d?:\d\d[\d:.,]*(?: ?[ap]m)?) ?(z|(?:utc|gmt)?(?:[+-][\d:]+)?)$/i;
+
+/** After `plainDate`. Nobody writes the month first with dots. */
+const UNAMBIGUOUS_DATES = ["yyyy/M/d", "yyyy.M.d", "d.M.yyyy", "d.M.yy"];
+const NAMED_MONTHS = ["MMM d yyyy", "MMMM d yyyy", "d MMM yyyy", "d MMMM yyyy", "d/MMM/yyyy", "d/MMM/yy"];
+const DAY_FIRST = ["d/M/yyyy", "d/M/yy"];
+const MONTH_FIRST = ["M/d/yyyy", "M/d/yy"];
+const CLOCKS = ["H:mm:ss", "H:mm:ss.u", "H:mm"];
+const HALF_DAY_CLOCKS = ["h:mm:ssa", "h:mm:ss.ua", "h:mma"];
+
+function firstMatch(text: string, formats: string[]): DateTime | undefined {
+  for (const format of formats) {
+    const parsed = DateTime.fromFormat(text, format, { ...OPTIONS, zone: "utc" });
+    if (parsed.isValid) return parsed;
+  }
+  return undefined;
+}
+
+/** Without a weekday, an ordinal's ending or commas, and with one separator. */
+function plainDate(text: string): string {
+  return text
+    .replace(/^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\bat\b|日|,/gi, " ")
+    .replace(/\bsept\b/i, "Sep")
+    .replace(/(?<=[a-z])\./gi, "")
+    .replace(/ *[-/年月] */g, "/")
+    .replace(/\. +/g, ".")
+    .replace(/ +/g, " ")
+    .trim();
+}
+
+function dayIn(text: string, whole: string): DateTime | undefined {
+  const day = firstMatch(text, /[a-z]/i.test(text) ? NAMED_MONTHS : UNAMBIGUOUS_DATES);
+  if (day) return day;
+  const [dayFirst, monthFirst] = [firstMatch(text, DAY_FIRST), firstMatch(text, MONTH_FIRST)];
+  if (dayFirst && monthFirst && !dayFirst.equals(monthFirst)) {
+    throw new Error(`"${whole}" could have the day or the month first. ${HOW_TO_WRITE}`);
+  }
+  return dayFirst ?? monthFirst;
+}
+
+function clockIn(text: string): DateTime | undefined {
+  const plain = text.replace(" ", "").replace(",", ".");
+  if (!/m$/i.test(plain)) return firstMatch(plain, CLOCKS);
+  // Luxon takes "25:00 AM" for one o'clock.
+  return Number.parseInt(plain, 10) <= 12 ? firstMatch(plain, HALF_DAY_CLOCKS) : undefined;
+}
+
+/** As ISO 8601 spells it. */
+function zoneSuffix(zone: string): string {
+  const offset = zone.replace(/^(z|utc|gmt)/i, "").replace(/^([+-])(\d)(?=:|$)/, "$10$2");
+  return offset === "" && zone !== "" ? "Z" : offset;
+}
+
+function asIso(text: string): string {
+  // JavaScript's own spelling ends with the zone's name in brackets.
+  const plain = text.replace(/ \([^)]*\)$/, "");
+  const [, clock = "0:00", zone = ""] = CLOCK.exec(plain) ?? [];
+  const day = dayIn(plainDate(plain.replace(CLOCK, "")), text)?.toISODate();
+  const time = clockIn(clock)?.toISOTime({ includeOffset: false });
+  return day && time ? `${day}T${time}${zoneSuffix(zone)}` : "";
 }
 
 /** A time with no zone is local time, as in ISO 8601. */
-function fromParts(year: number, month: number, day: number, clock = "0:00"): number {
-  const [, hours, minutes, seconds = "0", fraction = "0", half, zone] = CLOCK.exec(clock.trim()) ?? [];
-  const hour = half ? (Number(hours) % 12) + (half.toLowerCase() === "pm" ? 12 : 0) : Number(hours);
-  const parts = [year, month - 1, day, hour, Number(minutes), Number(seconds), Number(`0.${fraction}`) * 1000] as const;
-  const isRealDay = new Date(Date.UTC(year, month - 1, day)).getUTCMonth() === month - 1;
-  if (!isRealDay || hour > 24 || Number(minutes) > 59 || Number(seconds) > 60) return Number.NaN;
-  return zone ? Date.UTC(...parts) - offsetMinutes(zone) * 60_000 : new Date(...parts).getTime();
-}
-
-function fromNumber(value: number): number {
-  if (value < 0 || value >= MILLISECONDS_BELOW) return Number.NaN;
-  return Math.round(value < SECONDS_BELOW ? value * 1000 : value);
-}
-
-function fromYearLast([text, first, separator, second, yearText, clock]: RegExpExecArray): number {
-  const [a, b] = [Number(first), Number(second)];
-  const year = Number(yearText) + (yearText?.length === 2 ? 2000 : 0);
-  // Nobody writes the month first with dots.
-  if (a > 12 || a === b || separator === ".") return fromParts(year, b, a, clock);
-  if (b > 12) return fromParts(year, a, b, clock);
-  throw new Error(`"${text}" could have the day or the month first. ${HOW_TO_WRITE}`);
+function fromIso(text: string): number {
+  if (!WHOLE_ISO_DATE.test(text)) return Number.NaN;
+  const hasRealOffset = !/T.*[+-](1[5-9]|[2-9]\d|\d\d:?[6-9]\d$)/.test(text);
+  return hasRealOffset ? DateTime.fromISO(text, OPTIONS).toMillis() : Number.NaN;
 }
 
 function fromText(text: string): number {
-  const compact = COMPACT.exec(text);
-  if (compact) {
-    const [, year, month, day, hours, minutes, seconds, rest] = compact;
-    return fromParts(Number(year), Number(month), Number(day), hours && `${hours}:${minutes}:${seconds}${rest}`);
+  if (NUMBER.test(text) && !COMPACT_DATE.test(text)) {
+    const value = Number(text);
+    return Math.round(value < SECONDS_BELOW ? value * 1000 : value);
   }
-  if (/^\d+(\.\d+)?(e\+?\d+)?$/i.test(text)) return fromNumber(Number(text));
-  const [, year, month, day, clock] = YEAR_FIRST.exec(text) ?? [];
-  if (year) return fromParts(Number(year), Number(month), Number(day), clock);
-  const yearLast = YEAR_LAST.exec(text);
-  if (yearLast) return fromYearLast(yearLast);
-  return MONTH_NAME.test(text) ? Date.parse(text.replace(/(\d)(st|nd|rd|th)\b| at\b/gi, "$1")) : Number.NaN;
+  return fromIso(text) || fromIso(asIso(text));
 }
 
-/** Unix milliseconds, or null for no time. Throws for a spelling that is not a time, or that could be two. */
+/** Unix milliseconds, or null for no time. Throws for a spelling that is not listed here, or that could be two times. */
 export function parseTime(value: string | number): number | null {
   const text = String(value).normalize("NFKC").trim();
   if (text === "" || text === "0") return null;
-  const time = typeof value === "number" ? fromNumber(value) : fromText(text);
-  if (Number.isNaN(time)) throw new Error(`"${text.slice(0, 60)}" is not a time. ${HOW_TO_WRITE}`);
+  const time = text.length <= LONGEST_CHARS ? fromText(text) : Number.NaN;
+  const quoted = `"${text.slice(0, LONGEST_CHARS)}"`;
+  if (Number.isNaN(time)) throw new Error(`${quoted} is not a time. ${HOW_TO_WRITE}`);
+  const isInRange = time >= Date.UTC(FIRST_YEAR, 0) && time < Date.UTC(LAST_YEAR + 1, 0);
+  if (!isInRange) throw new Error(`${quoted} is not between the years ${FIRST_YEAR} and ${LAST_YEAR}. ${HOW_TO_WRITE}`);
   return time;
 }

@@ -1,0 +1,149 @@
+import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import Database from "better-sqlite3";
+import { inodeOf } from "../shared/file-stamp.ts";
+import { shortHash } from "../shared/ids.ts";
+import type { Places } from "../shared/places.ts";
+import { HOSTS } from "../sources/hosts.ts";
+import { type Sqlite, Statements, whenUnlocked } from "../store/sqlite.ts";
+import { ensurePrivateFile } from "../store/state-folder.ts";
+
+/** Raise this whenever the tables, the reading of rollouts or hosts, or the resolver's rules change. */
+const INDEX_VERSION = 4;
+const LOCK_WAIT_MS = 5000;
+const INDEX_FILE = /^index-(\d+)-/;
+
+const SCHEMA = `
+  CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, json TEXT NOT NULL);
+  INSERT OR IGNORE INTO notes VALUES ('identity', json_quote(hex(randomblob(8))));
+  CREATE TABLE IF NOT EXISTS todo (kind TEXT, id TEXT, PRIMARY KEY (kind, id)) WITHOUT ROWID;
+
+  CREATE TABLE IF NOT EXISTS stores (path TEXT PRIMARY KEY, json TEXT NOT NULL);
+  CREATE TABLE IF NOT EXISTS copies (
+    store TEXT, firstId TEXT, fingerprint TEXT, problems TEXT, json TEXT, PRIMARY KEY (store, firstId)
+  );
+  CREATE INDEX IF NOT EXISTS copies_by_id ON copies (firstId);
+  CREATE INDEX IF NOT EXISTS copies_with_problems ON copies (store) WHERE problems IS NOT NULL;
+  CREATE TABLE IF NOT EXISTS workspaces (path TEXT PRIMARY KEY, realPath TEXT) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS conversations (
+    id TEXT PRIMARY KEY, firstId TEXT, sourceId TEXT, cwd TEXT, hash TEXT, facts TEXT, subject TEXT
+  );
+  CREATE INDEX IF NOT EXISTS conversations_by_first_id ON conversations (firstId);
+  CREATE INDEX IF NOT EXISTS conversations_by_cwd ON conversations (cwd);
+  CREATE TABLE IF NOT EXISTS subject_keys (key INTEGER, time REAL, id TEXT, PRIMARY KEY (key, time, id)) WITHOUT ROWID;
+
+  CREATE TABLE IF NOT EXISTS folders (path TEXT PRIMARY KEY, modifiedAt REAL, subfolders TEXT, problem TEXT, files TEXT);
+  CREATE TABLE IF NOT EXISTS rollouts (id TEXT PRIMARY KEY, problem TEXT, json TEXT NOT NULL);
+  CREATE INDEX IF NOT EXISTS rollouts_with_problems ON rollouts (id) WHERE problem IS NOT NULL;
+  CREATE TABLE IF NOT EXISTS opening_keys (key INTEGER, id TEXT, PRIMARY KEY (key, id)) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS readings (id TEXT PRIMARY KEY, json TEXT NOT NULL);
+  CREATE TABLE IF NOT EXISTS sessions (id TEXT PRIMARY KEY, json TEXT NOT NULL);
+  CREATE TABLE IF NOT EXISTS session_keys (key INTEGER, time REAL, id TEXT, PRIMARY KEY (key, time, id)) WITHOUT ROWID;
+
+  CREATE TABLE IF NOT EXISTS uses (sessionId TEXT, id TEXT, PRIMARY KEY (sessionId, id)) WITHOUT ROWID;
+  CREATE INDEX IF NOT EXISTS uses_by_conversation ON uses (id);
+  CREATE TABLE IF NOT EXISTS findings (version INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, json TEXT NOT NULL);
+  CREATE TABLE IF NOT EXISTS texts (id TEXT PRIMARY KEY, version INTEGER, folded TEXT, text TEXT);`;
+
+/**
+ * What is still to be worked out: the conversations under a host's id, whether a rollout is one of the resolver's
+ * sessions, or a conversation's chain. It is stored with the change that caused it, so a killed scan loses nothing.
+ */
+export type TodoKind = "hostId" | "session" | "conversation";
+
+function fileNameFor({ codexHome, machine }: Places): string {
+  // Bridges that share a store may look at different homes.
+  const settings = HOSTS.flatMap((host) => host.variables ?? []).map((name) => machine.env[name]);
+  return `index-${INDEX_VERSION}-${shortHash(JSON.stringify([codexHome, machine.home, settings]), 8)}.db`;
+}
+
+/** Deletes index files, which hold the text of conversations. */
+export function removeIndexes(stateFolder: string, isDoomed: (version: number) => boolean): void {
+  for (const name of readdirSync(stateFolder)) {
+    const version = INDEX_FILE.exec(name)?.[1];
+    if (version && isDoomed(Number(version))) rmSync(join(stateFolder, name), { force: true });
+  }
+}
+
+/** What has been read from rollouts and hosts. It can be deleted at any time, and is then built again. */
+export class IndexDatabase {
+  readonly sql: Statements;
+  readonly #database: Sqlite;
+  readonly #inode: number | undefined;
+
+  private constructor(database: Sqlite) {
+    this.#database = database;
+    this.#inode = database.memory ? undefined : inodeOf(database.name);
+    this.sql = new Statements(database);
+    const isNew = !this.sql.get("SELECT 1 FROM sqlite_schema WHERE name = 'texts'");
+    if (isNew) this.write(() => database.exec(SCHEMA));
+  }
+
+  static pathFor(places: Places): string {
+    return join(places.stateFolder, fileNameFor(places));
+  }
+
+  static open(places: Places): Promise<IndexDatabase> {
+    // Switching to WAL fails at once, without SQLite's own wait, while another bridge does the same.
+    return whenUnlocked(LOCK_WAIT_MS, () => {
+      const path = ensurePrivateFile(places.stateFolder, fileNameFor(places));
+      removeIndexes(places.stateFolder, (version) => version < INDEX_VERSION);
+      const database = new Database(path, { timeout: LOCK_WAIT_MS });
+      try {
+        database.pragma("journal_mode = WAL");
+        database.pragma("synchronous = NORMAL");
+        return new IndexDatabase(database);
+      } catch (error) {
+        database.close();
+        throw error;
+      }
+    });
+  }
+
+  static inMemory(): IndexDatabase {
+    return new IndexDatabase(new Database(":memory:"));
+  }
+
+  get wasDeleted(): boolean {
+    return this.#inode !== undefined && inodeOf(this.#database.name) !== this.#inode;
+  }
+
+  close(): void {
+    this.#database.close();
+  }
+
+  write<Result>(changes: () => Result): Result {
+    return this.#database.transaction(changes).immediate();
+  }
+
+  /** The first column of each row. */
+  column<Value = string>(query: string, ...values: unknown[]): Value[] {
+    return this.sql.all<object>(query, ...values).map((row) => Object.values(row)[0]);
+  }
+
+  /** The value in a row's `json` column. */
+  json<Value>(query: string, ...values: unknown[]): Value | undefined {
+    const json = this.sql.get<{ json: string | null }>(query, ...values)?.json;
+    return json ? JSON.parse(json) : undefined;
+  }
+
+  note<Value>(name: string): Value | undefined {
+    return this.json("SELECT json FROM notes WHERE name = ?", name);
+  }
+
+  setNote(name: string, value: unknown): void {
+    this.sql.run("INSERT OR REPLACE INTO notes VALUES (?, ?)", name, JSON.stringify(value));
+  }
+
+  todo(kind: TodoKind): string[] {
+    return this.column("SELECT id FROM todo WHERE kind = ?", kind);
+  }
+
+  addTodo(kind: TodoKind, ids: string[]): void {
+    for (const id of ids) this.sql.run("INSERT OR IGNORE INTO todo VALUES (?, ?)", kind, id);
+  }
+
+  markDone(kind: TodoKind, id: string): void {
+    this.sql.run("DELETE FROM todo WHERE kind = ? AND id = ?", kind, id);
+  }
+}

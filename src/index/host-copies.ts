@@ -1,0 +1,158 @@
+// Keeps a copy of each conversation in each host's store, reading only those that have changed.
+import { existsSync } from "node:fs";
+import { messageOf } from "../rpc/errors.ts";
+import type { HostConversation, Problem } from "../shared/conversation.ts";
+import { stampOfFiles } from "../shared/file-stamp.ts";
+import { firstIdOf, identified } from "../sources/conversation-ids.ts";
+import type { Entry, Scan, StoreReader } from "../sources/host.ts";
+import { type HostStore, hostNamed } from "../sources/hosts.ts";
+import type { IndexDatabase } from "./database.ts";
+import { type Changes, inBatches, type Work } from "./work.ts";
+
+/** `isThorough`: it was last scanned without a bookmark. `stamp` is null while it has to be scanned again. */
+type StoreState = { stamp: string | null; bookmark?: string; isThorough: boolean; problems: Problem[] };
+
+export type CopyOptions = {
+  isThorough: boolean;
+  /** First ids that someone waits for. It may grow while the stores are read. */
+  wanted: Set<string>;
+  /** Is given what a store holds, when that is first seen and before it is read. */
+  onPreviews: (previews: HostConversation[]) => void;
+  afterBatch: () => Promise<void>;
+};
+
+const STORE_ORDER = "storeOrder";
+
+function stateOf(db: IndexDatabase, path: string): StoreState | undefined {
+  return db.json("SELECT json FROM stores WHERE path = ?", path);
+}
+
+function setState(db: IndexDatabase, path: string, state: StoreState): void {
+  db.sql.run("INSERT OR REPLACE INTO stores VALUES (?, ?)", path, JSON.stringify(state));
+}
+
+function removeCopies(db: IndexDatabase, path: string, stays: (firstId: string) => boolean): void {
+  const gone = db.column("SELECT firstId FROM copies WHERE store = ?", path).filter((firstId) => !stays(firstId));
+  for (const firstId of gone) db.sql.run("DELETE FROM copies WHERE store = ? AND firstId = ?", path, firstId);
+  db.addTodo("hostId", gone);
+}
+
+function* wantedFirst(entries: Map<string, Entry>, wanted: Set<string>): Generator<[string, Entry]> {
+  const waiting = new Map(entries);
+  for (const next of waiting.keys()) {
+    for (const firstId of [...wanted, next]) {
+      const entry = waiting.get(firstId);
+      waiting.delete(firstId);
+      if (entry) yield [firstId, entry];
+    }
+  }
+}
+
+function copyIfChanged(
+  db: IndexDatabase,
+  { host, path, origin }: HostStore,
+  firstId: string,
+  entry: Entry,
+): Changes | undefined {
+  const { fingerprint } = entry;
+  const known = "SELECT 1 FROM copies WHERE store = ? AND firstId = ? AND fingerprint = ?";
+  if (db.sql.get(known, path, firstId, fingerprint)) return undefined;
+  const problems: Problem[] = [];
+  const chat = entry.read(problems);
+  const json = chat ? JSON.stringify(identified(chat, host.name, origin)) : null;
+  const values = [path, firstId, fingerprint, problems.length > 0 ? JSON.stringify(problems) : null, json];
+  return () => {
+    db.sql.run("INSERT OR REPLACE INTO copies VALUES (?, ?, ?, ?, ?)", ...values);
+    db.addTodo("hostId", [firstId]);
+  };
+}
+
+async function copyEntries(db: IndexDatabase, store: HostStore, scan: Scan, options: CopyOptions): Promise<void> {
+  const { host, path, origin } = store;
+  const entries = new Map(
+    scan.entries.map((entry) => [firstIdOf({ source: host.name, origin, sourceId: entry.sourceId }), entry]),
+  );
+  const ordered = wantedFirst(entries, options.wanted);
+  await inBatches(db, ordered, ([firstId, entry]) => copyIfChanged(db, store, firstId, entry), options.afterBatch);
+  if (scan.isWhole) db.write(() => removeCopies(db, path, (firstId) => entries.has(firstId)));
+}
+
+/** A failure of the host's own, as against one of the index. */
+class UnreadableStore extends Error {}
+
+async function fromHost<Result>(read: () => Result | Promise<Result>): Promise<Result> {
+  try {
+    return await read();
+  } catch (error) {
+    throw new UnreadableStore(messageOf(error));
+  }
+}
+
+async function scanStore({ db, places }: Work, store: HostStore, options: CopyOptions): Promise<void> {
+  const { host, path, origin } = store;
+  const before = stateOf(db, path);
+  const stamp = origin + stampOfFiles(host.filesOf?.(path) ?? [path]);
+  if (before?.stamp === stamp && (before.isThorough || !options.isThorough)) return;
+  db.write(() => setState(db, path, { problems: [], ...before, stamp: null, isThorough: false }));
+
+  const reader: StoreReader = await fromHost(() => host.open(path, places.stateFolder));
+  try {
+    const previews = before?.bookmark ? [] : await fromHost(() => reader.previews?.() ?? []);
+    options.onPreviews(previews.map((chat) => identified(chat, host.name, origin)));
+    const bookmark = options.isThorough ? undefined : before?.bookmark;
+    const scan = await fromHost(() => reader.scan(bookmark));
+    await copyEntries(db, store, scan, options);
+    setState(db, path, { stamp, bookmark: scan.bookmark, isThorough: !bookmark, problems: scan.problems ?? [] });
+  } finally {
+    reader.close?.();
+  }
+}
+
+export async function followStores(work: Work, stores: HostStore[], options: CopyOptions): Promise<void> {
+  const { db } = work;
+  const present = stores.filter(({ path }) => existsSync(path));
+  const order = present.map(({ path }) => path);
+  if (JSON.stringify(order) !== JSON.stringify(db.note(STORE_ORDER))) {
+    db.write(() => {
+      for (const path of db.column("SELECT path FROM stores").filter((each) => !order.includes(each))) {
+        removeCopies(db, path, () => false);
+        db.sql.run("DELETE FROM stores WHERE path = ?", path);
+      }
+      db.setNote(STORE_ORDER, order);
+    });
+  }
+  for (const store of present) {
+    await scanStore(work, store, options).catch((error: unknown) => {
+      if (!(error instanceof UnreadableStore)) throw error;
+      // It may pass without the file changing, as a lock does. What was read before stays known.
+      setState(db, store.path, {
+        stamp: null,
+        isThorough: false,
+        problems: [{ path: store.path, message: error.message }],
+      });
+    });
+  }
+}
+
+/** What the stores hold under a host's id, joined. */
+export function liveCopyOf(db: IndexDatabase, firstId: string): HostConversation | undefined {
+  const rows = db.sql.all<{ store: string; json: string }>(
+    "SELECT store, json FROM copies WHERE firstId = ? AND json NOT NULL",
+    firstId,
+  );
+  const order = rows.length > 1 ? (db.note<string[]>(STORE_ORDER) ?? []) : [];
+  const [oldest, ...newer] = rows
+    .sort((one, other) => order.indexOf(one.store) - order.indexOf(other.store))
+    .map(({ json }): HostConversation => JSON.parse(json));
+  if (!oldest) return undefined;
+  const merge = hostNamed(oldest.source)?.merge;
+  return newer.reduce((joined, copy) => ({ ...copy, ...merge?.(joined, copy) }), oldest);
+}
+
+export function hostProblems(db: IndexDatabase): Problem[] {
+  const ofStores = db
+    .column("SELECT json FROM stores ORDER BY path")
+    .flatMap((json) => (JSON.parse(json) as StoreState).problems);
+  const ofCopies = db.column("SELECT problems FROM copies WHERE problems IS NOT NULL ORDER BY store, firstId");
+  return [...ofStores, ...ofCopies.flatMap((json): Problem[] => JSON.parse(json))];
+}

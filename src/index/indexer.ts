@@ -1,0 +1,114 @@
+import { setTimeout as delay } from "node:timers/promises";
+import pLimit, { type LimitFunction } from "p-limit";
+import { messageOf } from "../rpc/errors.ts";
+import type { Problem } from "../shared/conversation.ts";
+import type { Places } from "../shared/places.ts";
+import { withLock } from "../store/file-lock.ts";
+import { sqliteCode } from "../store/sqlite.ts";
+import type { Store } from "../store/store.ts";
+import { IndexDatabase } from "./database.ts";
+import type { Progress } from "./rollout-folders.ts";
+import { type Hooks, type Scope, updateIndex } from "./update.ts";
+import type { Work } from "./work.ts";
+
+/** An update is a scan once it has both run and worked this long. The second keeps a busy machine from making it one. */
+const SCAN_AFTER = { ms: 600, cpuMs: 300 };
+const ALWAYS_A_SCAN_AFTER_MS = 3000;
+const POLL_MS = 10;
+
+type Run = { startedAt: number; cpuAtStart: NodeJS.CpuUsage; isListable: boolean; hasLock: boolean };
+
+/** Owns the index's connection, and runs one update at a time, across processes too. */
+export class Indexer {
+  /** First ids whose conversations are read before any others. */
+  readonly wanted: Set<string> = new Set();
+  readonly #places: Places;
+  readonly #store: Store;
+  readonly #onProgress: Progress | undefined;
+  readonly #inTurn: LimitFunction = pLimit(1);
+  #db: Promise<IndexDatabase> | undefined;
+  #run: Run | undefined;
+  #problem: Problem | undefined;
+
+  constructor(places: Places, store: Store, onProgress?: Progress) {
+    this.#places = places;
+    this.#store = store;
+    this.#onProgress = onProgress;
+  }
+
+  /** Why the index is kept in memory, if it is. */
+  get problem(): Problem | undefined {
+    return this.#problem;
+  }
+
+  /** The last rows, whatever update is running. */
+  async work(): Promise<Work> {
+    this.#db ??= IndexDatabase.open(this.#places).catch((error: unknown) => this.#fallBack(error));
+    return { db: await this.#db, store: this.#store, places: this.#places };
+  }
+
+  update(scope: Scope): Promise<void> {
+    return this.#inTurn(async () => {
+      const run: Run = { startedAt: Date.now(), cpuAtStart: process.cpuUsage(), isListable: false, hasLock: false };
+      this.#run = run;
+      try {
+        // A store that cannot be used is the cause to name, and not the lock beside it.
+        await this.#store.read(() => {});
+        await withLock(this.#places.stateFolder, "index", () => this.#updateAlone(scope, run));
+      } finally {
+        this.#run = undefined;
+      }
+    });
+  }
+
+  /** Waits for `updating`, unless that turns out to be a scan, or to stand behind one. */
+  async unlessScanning(updating: Promise<void>): Promise<void> {
+    let hasEnded = false;
+    const ended = updating.finally(() => {
+      hasEnded = true;
+    });
+    ended.catch(() => {});
+    while (!hasEnded && !this.#isScanning()) await Promise.race([ended, delay(POLL_MS)]);
+  }
+
+  async close(): Promise<void> {
+    const opening = this.#db;
+    this.#db = undefined;
+    (await opening)?.close();
+  }
+
+  #isScanning(): boolean {
+    if (!this.#run) return false;
+    const { startedAt, cpuAtStart, isListable, hasLock } = this.#run;
+    const ms = Date.now() - startedAt;
+    const { user, system } = process.cpuUsage(cpuAtStart);
+    const hasWorkedLong = isListable && (user + system) / 1000 >= SCAN_AFTER.cpuMs;
+    return (
+      ms >= ALWAYS_A_SCAN_AFTER_MS || (ms >= SCAN_AFTER.ms && hasWorkedLong) || (!hasLock && ms >= 2 * SCAN_AFTER.ms)
+    );
+  }
+
+  async #updateAlone(scope: Scope, run: Run): Promise<void> {
+    run.hasLock = true;
+    const onListable = (): void => {
+      run.isListable = true;
+    };
+    const hooks: Hooks = { wanted: this.wanted, onListable, onProgress: this.#onProgress };
+    if ((await this.work()).db.wasDeleted) await this.close();
+    try {
+      await updateIndex(await this.work(), scope, hooks);
+    } catch (error) {
+      const inMemory = this.#fallBack(error);
+      await this.close();
+      this.#db = Promise.resolve(inMemory);
+      await updateIndex(await this.work(), scope, hooks);
+    }
+  }
+
+  #fallBack(error: unknown): IndexDatabase {
+    if (!sqliteCode(error) || this.#problem) throw error;
+    const message = `The index cannot be used (${messageOf(error)}), so everything is read anew. It is only a cache: delete it.`;
+    this.#problem = { path: IndexDatabase.pathFor(this.#places), message };
+    return IndexDatabase.inMemory();
+  }
+}

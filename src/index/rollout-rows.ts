@@ -1,0 +1,190 @@
+// Brings one thread's row up to date with its file, and reads the file only as far as it could matter.
+import { difference } from "es-toolkit";
+import { ROLLOUT_LIMITS } from "../rollouts/limits.ts";
+import { type Reading, readRollout, summaryOf } from "../rollouts/read-rollout.ts";
+import { currentFiles, isCompressed, type RolloutFile, stampOf } from "../rollouts/rollout-files.ts";
+import { SKIMMED_BYTES, skim } from "../rollouts/skim.ts";
+import type { RolloutSummary } from "../rollouts/summary.ts";
+import { messageOf } from "../rpc/errors.ts";
+import type { Problem } from "../shared/conversation.ts";
+import { standingOf } from "../store/decisions.ts";
+import { sqliteCode } from "../store/sqlite.ts";
+import type { IndexDatabase } from "./database.ts";
+import { couldMatter, keysOfOpening, type Opening, openingOf } from "./opening.ts";
+import { canGoOn, isSameFile, type Seen, storedReading, storingOf } from "./readings.ts";
+import { nativeSessionOf, replaceSession } from "./sessions.ts";
+import { type Changes, inBatches, type Work } from "./work.ts";
+
+/** A thread has several files after a revert, or while it is being moved. `seen` is missing if it could not be read. */
+type RolloutRow = { files: RolloutFile[]; seen?: Seen; opening?: Opening };
+
+type Looked = { seen: Seen; opening: Opening; reading?: Reading };
+
+export function rolloutRowOf(db: IndexDatabase, threadId: string): RolloutRow | undefined {
+  return db.json("SELECT json FROM rollouts WHERE id = ?", threadId);
+}
+
+function currentOf(files: RolloutFile[]): RolloutFile | undefined {
+  return files.length > 1 ? [...currentFiles(files).values()][0] : files[0];
+}
+
+/** The file that Codex would resume. */
+export function fileOf(db: IndexDatabase, threadId: string): RolloutFile | undefined {
+  return currentOf(rolloutRowOf(db, threadId)?.files ?? []);
+}
+
+export function rolloutProblems(db: IndexDatabase): Problem[] {
+  const problems = db.column("SELECT problem FROM rollouts WHERE problem IS NOT NULL ORDER BY id");
+  return problems.map((json) => JSON.parse(json));
+}
+
+export function problemIn({ isTooLarge, resumable }: Reading, { size }: Seen): string | undefined {
+  if (isTooLarge) return `It is past the limit of ${ROLLOUT_LIMITS}, so only its start was read.`;
+  const isReadable = resumable.header.format !== "unreadable" || size === 0;
+  return isReadable ? undefined : "Its first line is not a session header, so Codex cannot load it.";
+}
+
+function firstOpeningOf({ header, turns }: RolloutSummary): Opening {
+  return openingOf(header, turns[0]?.prompts, false);
+}
+
+async function look(
+  { db, places }: Work,
+  threadId: string,
+  seen: Seen,
+  before: RolloutRow | undefined,
+): Promise<Looked> {
+  const skimmed = seen.size <= SKIMMED_BYTES && !isCompressed(seen.path) ? skim(seen.path) : undefined;
+  const whole = skimmed && openingOf(skimmed.header, skimmed.prompts, true);
+  if (whole && !couldMatter(db, whole)) return { seen, opening: whole };
+
+  const stored = before && storedReading(db, threadId);
+  const isCurrent = stored?.reading.isComplete && isSameFile(stored.seen, seen);
+  const earlier = stored?.reading.isComplete && canGoOn(stored, seen) ? stored.reading : undefined;
+  const reading = isCurrent
+    ? stored.reading
+    : await readRollout(seen.path, places.codexHome, {
+        earlier,
+        // Only a link needs every line checked, but a small file is seldom anything else by now.
+        isThorough: earlier ? earlier.isThorough : whole !== undefined,
+        couldMatter: (summary) => whole !== undefined || couldMatter(db, firstOpeningOf(summary)),
+      });
+  return { seen, reading, opening: whole ?? firstOpeningOf(summaryOf(reading)) };
+}
+
+function writeRow(
+  db: IndexDatabase,
+  threadId: string,
+  before: RolloutRow | undefined,
+  row: RolloutRow,
+  problem?: Problem,
+): void {
+  const [oldKeys, newKeys] = [keysOfOpening(before?.opening), keysOfOpening(row.opening)];
+  for (const key of difference(oldKeys, newKeys))
+    db.sql.run("DELETE FROM opening_keys WHERE key = ? AND id = ?", key, threadId);
+  for (const key of difference(newKeys, oldKeys))
+    db.sql.run("INSERT OR IGNORE INTO opening_keys VALUES (?, ?)", key, threadId);
+  if (row.files.length === 0) db.sql.run("DELETE FROM rollouts WHERE id = ?", threadId);
+  else
+    db.sql.run(
+      "INSERT OR REPLACE INTO rollouts VALUES (?, ?, ?)",
+      threadId,
+      problem ? JSON.stringify(problem) : null,
+      JSON.stringify(row),
+    );
+  db.addTodo("conversation", db.column("SELECT id FROM uses WHERE sessionId = ?", threadId));
+}
+
+function withoutContents(
+  db: IndexDatabase,
+  threadId: string,
+  before: RolloutRow | undefined,
+  files: RolloutFile[],
+  problem?: Problem,
+): Changes {
+  const dropReading = storingOf(db, threadId, undefined);
+  return () => {
+    writeRow(db, threadId, before, { files }, problem);
+    dropReading();
+    replaceSession(db, threadId, undefined);
+  };
+}
+
+async function withContents(
+  work: Work,
+  threadId: string,
+  before: RolloutRow | undefined,
+  files: RolloutFile[],
+  looked: Looked,
+): Promise<Changes> {
+  const { db, store } = work;
+  const { seen, opening, reading } = looked;
+  const counts = reading?.isComplete && couldMatter(db, opening);
+  const session = counts
+    ? nativeSessionOf(threadId, summaryOf(reading), await store.read((sql) => standingOf(sql, threadId)))
+    : undefined;
+  const message = reading && problemIn(reading, seen);
+  const storeReading = counts || before ? storingOf(db, threadId, counts ? { reading, seen } : undefined) : undefined;
+  return () => {
+    writeRow(db, threadId, before, { files, seen, opening }, message ? { path: seen.path, message } : undefined);
+    storeReading?.();
+    if (session || before) replaceSession(db, threadId, session);
+  };
+}
+
+/** `newFiles` gives the thread's files from those that it had. Unless `isForced`, an unchanged file is left alone. */
+export async function rolloutChanges(
+  work: Work,
+  threadId: string,
+  { newFiles, isForced }: { newFiles?: (files: RolloutFile[]) => RolloutFile[]; isForced?: boolean },
+): Promise<Changes | undefined> {
+  const { db } = work;
+  const before = rolloutRowOf(db, threadId);
+  const files = newFiles?.(before?.files ?? []) ?? before?.files ?? [];
+  const file = currentOf(files);
+  if (!file) return before && withoutContents(db, threadId, before, files);
+  let looked: Looked;
+  try {
+    const seen = { path: file.path, ...stampOf(file.path) };
+    if (!isForced && isSameFile(before?.seen, seen) && files.length === before?.files.length) return undefined;
+    looked = await look(work, threadId, seen, before);
+  } catch (error) {
+    if (sqliteCode(error)) throw error;
+    const isGone = (error as NodeJS.ErrnoException).code === "ENOENT";
+    return withoutContents(
+      db,
+      threadId,
+      before,
+      files,
+      isGone ? undefined : { path: file.path, message: messageOf(error) },
+    );
+  }
+  return withContents(work, threadId, before, files, looked);
+}
+
+/** For threads whose folders are not being looked at. */
+export function recheckRollouts(work: Work, threadIds: Iterable<string>): Promise<void> {
+  return inBatches(work.db, new Set(threadIds), (threadId) => rolloutChanges(work, threadId, {}));
+}
+
+/** Decides anew whether each waiting rollout is one of the resolver's sessions. */
+export function updateSessions(work: Work): Promise<void> {
+  const { db } = work;
+  return inBatches(db, db.todo("session"), async (threadId) => {
+    const opening = rolloutRowOf(db, threadId)?.opening;
+    const staysOut =
+      opening && !couldMatter(db, opening) && !db.sql.get("SELECT 1 FROM sessions WHERE id = ?", threadId);
+    const changes = staysOut ? undefined : await rolloutChanges(work, threadId, { isForced: true });
+    return () => {
+      changes?.();
+      db.markDone("session", threadId);
+    };
+  });
+}
+
+/** Whether nothing that is added to a rollout can make it matter, until a conversation changes. */
+export function isUnrelated(db: IndexDatabase, threadId: string): boolean {
+  const opening = rolloutRowOf(db, threadId)?.opening;
+  if (!opening || opening.kind === "legacy" || couldMatter(db, opening)) return false;
+  return db.sql.get("SELECT 1 FROM uses WHERE sessionId = ?", threadId) === undefined;
+}

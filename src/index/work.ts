@@ -1,0 +1,41 @@
+import { setImmediate as nextTask } from "node:timers/promises";
+import type { Places } from "../shared/places.ts";
+import type { Store } from "../store/store.ts";
+import type { IndexDatabase } from "./database.ts";
+
+const BATCH_MS = 50;
+const BATCH_ITEMS = 1000;
+
+/** What every step of an update works with. */
+export type Work = { db: IndexDatabase; store: Store; places: Places };
+
+/** Changes to the index, worked out but not yet made. */
+export type Changes = () => void;
+
+/** Works out each item's changes, and makes them a batch at a time. Readers are served in between. */
+export async function inBatches<Item>(
+  db: IndexDatabase,
+  items: Iterable<Item>,
+  changesFor: (item: Item) => Changes | undefined | Promise<Changes | undefined>,
+  afterBatch?: () => unknown,
+): Promise<void> {
+  let batch: Changes[] = [];
+  let startedAt = performance.now();
+  const flush = async (): Promise<void> => {
+    if (batch.length > 0) {
+      db.write(() => {
+        for (const change of batch) change();
+      });
+      batch = [];
+      await afterBatch?.();
+    }
+    await nextTask();
+    startedAt = performance.now();
+  };
+  for (const item of items) {
+    const changes = await changesFor(item);
+    if (changes) batch.push(changes);
+    if (batch.length >= BATCH_ITEMS || performance.now() - startedAt > BATCH_MS) await flush();
+  }
+  await flush();
+}

@@ -1,0 +1,135 @@
+// Paths that the user imports, and that the index follows from then on.
+import { existsSync, rmSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import { removeIndexes } from "../index/database.ts";
+import { messageOf } from "../rpc/errors.ts";
+import type { HostChat, Problem } from "../shared/conversation.ts";
+import { shortHash } from "../shared/ids.ts";
+import type { Source } from "../shared/places.ts";
+import { sketch } from "../shared/text-sketch.ts";
+import { firstIdOf, keptTwinOf, keptUnder } from "../sources/conversation-ids.ts";
+import type { Entry, Host, StoreReader } from "../sources/host.ts";
+import { hostOfPath, storesOf } from "../sources/hosts.ts";
+import { keptConversation, keptOrigins } from "../store/conversations.ts";
+import { withLock } from "../store/file-lock.ts";
+import { forgetSource, type RememberedSource, rememberedSources, rememberSource } from "../store/sources.ts";
+import type { Statements } from "../store/sqlite.ts";
+import { ensureStateFolder, REPORT_FILE } from "../store/state-folder.ts";
+import type { Services } from "./services.ts";
+
+const MOST_MARKS = 200;
+
+type Contents = { entries: Entry[]; problems: Problem[]; marks: string[] };
+export type Imported = { conversationIds: string[]; problems: Problem[] };
+
+function markOf({ sourceId, turns }: HostChat): string {
+  return shortHash(JSON.stringify([sourceId, sketch(turns[0]?.text ?? "")]), 12);
+}
+
+function chatOf(entry: Entry): HostChat | undefined {
+  // The index reports what cannot be read.
+  return entry.read([]);
+}
+
+function currentIdOf(sql: Statements, host: Host, origin: string, entry: Entry): { id: string; isKept: boolean } {
+  const firstId = firstIdOf({ source: host.name, origin, sourceId: entry.sourceId });
+  const { kept, freeId } = keptUnder(firstId, (id) => keptConversation(sql, id));
+  const chat = kept.length > 0 ? chatOf(entry) : undefined;
+  const twin = chat && keptTwinOf(chat, kept);
+  return { id: twin?.conversationId ?? freeId, isKept: twin !== undefined };
+}
+
+/** The origin of a file that is gone, if this one holds a conversation that it had. */
+function formerOrigin(sql: Statements, host: Host, { entries, marks }: Contents): string | undefined {
+  const sources = rememberedSources(sql);
+  const isVacant = (origin: string): boolean =>
+    !existsSync(sources.find((source) => source.origin === origin)?.path ?? origin);
+  const marked = sources.find((source) => isVacant(source.origin) && source.marks.some((mark) => marks.includes(mark)));
+  if (marked) return marked.origin;
+
+  const vacant = keptOrigins(sql, host.name).filter((origin) => isAbsolute(origin) && isVacant(origin));
+  return vacant.find((origin) => entries.some((entry) => currentIdOf(sql, host, origin, entry).isKept));
+}
+
+function originFor(sql: Statements, host: Host, path: string, contents: Contents): string {
+  if (host.idsAreUniqueIn === "host") return path;
+  const sources = rememberedSources(sql);
+  const known = sources.find((source) => source.path === path)?.origin ?? formerOrigin(sql, host, contents);
+  if (known) return known;
+  // A file that has moved away still has this path as its origin.
+  let origin = path;
+  while (sources.some((source) => source.origin === origin)) origin += "+";
+  return origin;
+}
+
+function remember(sql: Statements, host: Host, path: string, contents: Contents): Source {
+  const source: RememberedSource = {
+    path,
+    host: host.name,
+    origin: originFor(sql, host, path, contents),
+    marks: contents.marks,
+  };
+  for (const former of rememberedSources(sql)) if (former.origin === source.origin) forgetSource(sql, former.path);
+  rememberSource(sql, source);
+  return source;
+}
+
+async function readContents(
+  host: Host,
+  path: string,
+  scratchFolder: string,
+  readers: StoreReader[],
+): Promise<Contents> {
+  const contents: Contents = { entries: [], problems: [], marks: [] };
+  const stores = storesOf(undefined, [{ path, host: host.name, origin: path }]).filter((store) =>
+    existsSync(store.path),
+  );
+  for (const store of stores) {
+    try {
+      const reader = await host.open(store.path, scratchFolder);
+      readers.push(reader);
+      const { entries, problems = [] } = reader.scan(undefined);
+      contents.entries = contents.entries.concat(entries);
+      contents.problems.push(...problems);
+    } catch (error) {
+      contents.problems.push({ path: store.path, message: messageOf(error) });
+    }
+  }
+  if (stores.length === 0) throw new Error("The folder holds no host's store.");
+  const sample = host.idsAreUniqueIn === "store" ? contents.entries.slice(0, MOST_MARKS) : [];
+  return { ...contents, marks: sample.flatMap((entry) => chatOf(entry) ?? []).map(markOf) };
+}
+
+export async function followPath({ store, places }: Services, path: string): Promise<Imported> {
+  if (!existsSync(path)) throw new Error("It does not exist.");
+  const host = hostOfPath(path);
+  ensureStateFolder(places.stateFolder);
+  const readers: StoreReader[] = [];
+  try {
+    const contents = await readContents(host, path, places.stateFolder, readers);
+    const { entries, problems } = contents;
+    if (entries.length === 0 && problems.length > 0) return { conversationIds: [], problems };
+    const conversationIds = await store.decide((sql) => {
+      const source = remember(sql, host, path, contents);
+      const origin = host.idsAreUniqueIn === "host" ? host.name : source.origin;
+      return entries.map((entry) => currentIdOf(sql, host, origin, entry).id);
+    });
+    return { conversationIds: [...new Set(conversationIds)], problems };
+  } finally {
+    for (const reader of readers) reader.close?.();
+  }
+}
+
+/** Stops following paths, and deletes every file that holds their text. Conversations that were kept stay. */
+export async function forgetPaths({ store, places }: Services, paths: string[]): Promise<void> {
+  const known = (await store.read(rememberedSources)).map(({ path }) => path);
+  const unknown = paths.find((path) => !known.includes(path));
+  if (unknown) throw new Error(`${unknown} was never imported. The imported paths are: ${known.join(", ") || "none"}`);
+  await withLock(places.stateFolder, "index", async () => {
+    await store.decide((sql) => {
+      for (const path of paths) forgetSource(sql, path);
+    });
+    removeIndexes(places.stateFolder, () => true);
+    rmSync(join(places.stateFolder, REPORT_FILE), { force: true });
+  });
+}

@@ -1,0 +1,34 @@
+// Serves the catalog to one agent over stdio, so that reading rollouts never holds up a session's messages.
+import { constants, setPriority } from "node:os";
+import { createBirpc } from "birpc";
+import type { Places } from "../shared/places.ts";
+import { Store } from "../store/store.ts";
+import type { Catalog } from "./catalog.ts";
+import { channelOver } from "./indexer-channel.ts";
+import { LocalCatalog } from "./local-catalog.ts";
+
+try {
+  setPriority(constants.priority.PRIORITY_BELOW_NORMAL);
+} catch {
+  // It already runs at a lower priority, which only the system may raise.
+}
+
+/** The agent's side of the channel. */
+export type Agent = { places(): Places };
+
+const channel = channelOver(process.stdin, process.stdout);
+const { promise: opened, resolve } = Promise.withResolvers<LocalCatalog>();
+const agent = createBirpc<Agent>(
+  {},
+  {
+    ...channel,
+    resolver: async (name) => {
+      const catalog = await opened;
+      return catalog[name as keyof Catalog].bind(catalog);
+    },
+  },
+);
+// Every change to the index is a transaction, so an update can be left at any point.
+process.stdin.on("end", () => process.exit(0));
+const places = await agent.places();
+resolve(new LocalCatalog({ places, store: new Store(places.stateFolder), bridgePid: process.ppid }));

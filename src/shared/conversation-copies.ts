@@ -1,0 +1,44 @@
+// Whether two copies are one conversation, and how a kept one takes in a newer.
+import type { HostChat, HostConversation, HostTurn } from "./conversation.ts";
+import { sketch } from "./text-sketch.ts";
+
+function answerOf({ items }: HostTurn): string {
+  return items
+    .map((item) => (item.kind === "message" ? item.text : ""))
+    .join("")
+    .replace(/\s+/g, "");
+}
+
+function isSameTurn(one: HostTurn, other: HostTurn): boolean {
+  if (one.text !== other.text && sketch(one.text) !== sketch(other.text)) return false;
+  // Rounded times can be equal by chance.
+  const hasSameMillisecond = one.time !== null && one.time === other.time && one.time % 1000 !== 0;
+  if (hasSameMillisecond) return true;
+  const [first, second] = [answerOf(one), answerOf(other)];
+  return first.startsWith(second) || second.startsWith(first);
+}
+
+/** Whether either copy is the start of the other. */
+export function continues(kept: HostChat, live: HostChat): boolean {
+  return kept.turns.every((turn, index) => {
+    const twin = live.turns[index];
+    return twin === undefined || isSameTurn(turn, twin);
+  });
+}
+
+function fuller(kept: HostTurn | undefined, live: HostTurn): HostTurn {
+  const hasLost = kept && (live.items.length < kept.items.length || answerOf(live).length < answerOf(kept).length);
+  return hasLost ? kept : live;
+}
+
+/** The kept conversation with all that a copy which `continues` it adds, and with nothing taken away. */
+export function extended(kept: HostConversation, live: HostChat): HostConversation {
+  if (live.turns.length < kept.turns.length) return kept;
+  return {
+    ...kept,
+    ...live,
+    conversationId: kept.conversationId,
+    opening: live.opening.length < kept.opening.length ? kept.opening : live.opening,
+    turns: live.turns.map((turn, index) => fuller(kept.turns[index], turn)),
+  };
+}

@@ -1,0 +1,35 @@
+import type { Host } from "../host.ts";
+import { mergeCopies } from "./conversation.ts";
+import { openDatabase } from "./database.ts";
+import { openFileStore } from "./file-store.ts";
+import { filesOf, isFileStore, recognises, stores, watchPathsOf } from "./stores.ts";
+import { wrapping } from "./wrapping.ts";
+
+const SECOND = 1000;
+const DATA_FOLDER = "/library/application support/aionui/aionui";
+const LINK_TO_DATA_FOLDER = "/.aionui";
+
+/** On macOS, AionUi gives Codex its own folder through a link that has no space in it. */
+function workspaceAliases(key: string): string[] {
+  if (!key.startsWith("/users/")) return [];
+  return [key.replace(DATA_FOLDER, LINK_TO_DATA_FOLDER), key.replace(LINK_TO_DATA_FOLDER, DATA_FOLDER)];
+}
+
+export const aionUi: Host = {
+  name: "aionui",
+  clock: "exact",
+  idsAreUniqueIn: "host",
+  stores,
+  variables: ["APPDATA", "XDG_CONFIG_HOME", "DATA_DIR", "AIONUI_DATA_DIR"],
+  recognises,
+  open: (store, scratchFolder) => (isFileStore(store) ? openFileStore(store) : openDatabase(store, scratchFolder)),
+  filesOf,
+  watchPathsOf,
+  merge: mergeCopies,
+  wrapping,
+  // It gave up on a first turn after 600 s, and tried again 2 s and then 4 s later.
+  retries: { delays: [602 * SECOND, 1206 * SECOND], timeoutError: "Request timed out: tools/call" },
+  workspaceAliases,
+  // Its temporary workspaces are named by the millisecond.
+  isUniqueFolderName: (name) => /^codex-temp-\d+$/.test(name),
+};

@@ -1,0 +1,35 @@
+import type { Wrapping } from "../host.ts";
+
+const RULES_PREFIX = "[Assistant Rules - You MUST follow these instructions]";
+const REQUEST_MARKER = "\n\n[User Request]\n";
+const INSTRUCTION_MARKER = "\n\n<system_instruction>\n";
+const RULES_BLOCK = /^\[Assistant Rules\]\n.*?\n\[\/Assistant Rules\]\n\n/s;
+/** The paths of attachments follow it. */
+const FILES_MARKER = "[[AION_FILES]]";
+
+function positionsOf(marker: string, text: string): number[] {
+  const positions: number[] = [];
+  for (let at = text.indexOf(marker); at !== -1; at = text.indexOf(marker, at + 1)) positions.push(at);
+  return positions;
+}
+
+/** Rules and requests can both hold the markers, so there may be several readings. */
+function unwrap(sent: string): string[] {
+  if (sent.startsWith(RULES_PREFIX)) {
+    return positionsOf(REQUEST_MARKER, sent).map((at) => sent.slice(at + REQUEST_MARKER.length));
+  }
+  if (RULES_BLOCK.test(sent)) return [sent.replace(RULES_BLOCK, "")];
+  if (!sent.trimEnd().endsWith("</system_instruction>")) return [];
+  return positionsOf(INSTRUCTION_MARKER, sent).map((at) => sent.slice(0, at));
+}
+
+function withoutAdditions(stored: string): string {
+  const at = stored.indexOf(FILES_MARKER);
+  return at === -1 ? stored : stored.slice(0, at).trimEnd();
+}
+
+export const wrapping: Wrapping = {
+  unwrap,
+  withoutAdditions,
+  isWrapperTitle: (title) => title.startsWith("[Assistant Rules"),
+};

@@ -1,0 +1,49 @@
+import type { HostChat, HostConversation } from "../shared/conversation.ts";
+import { continues } from "../shared/conversation-copies.ts";
+import { PRESERVED_SUFFIX, shortHash } from "../shared/ids.ts";
+import { HOSTS, hostNamed } from "./hosts.ts";
+
+const HASH_CHARS = 12;
+const BRIDGE_ID = new RegExp(`^([0-9a-z]+-(?:${HOSTS.map(({ name }) => name).join("|")}))(${PRESERVED_SUFFIX})?$`);
+
+type SourceKey = Pick<HostConversation, "source" | "origin" | "sourceId">;
+
+/** The id of the first conversation under a host's id. The distinctive part leads, because clients show only the start. */
+export function firstIdOf({ source, origin, sourceId }: SourceKey): string {
+  const isReadable = hostNamed(source)?.idsAreUniqueIn === "host" && /^[0-9a-z]{1,32}$/.test(sourceId);
+  return `${isReadable ? sourceId : shortHash(JSON.stringify([origin, sourceId]), HASH_CHARS)}-${source}`;
+}
+
+/** The id of the next conversation under the same host's id. */
+function idAfter(conversationId: string): string {
+  return shortHash(conversationId, HASH_CHARS) + conversationId.slice(conversationId.indexOf("-"));
+}
+
+export function identified(chat: HostChat, source: string, origin: string): HostConversation {
+  return { ...chat, source, origin, conversationId: firstIdOf({ source, origin, sourceId: chat.sourceId }) };
+}
+
+/** The kept conversations under one host's id, oldest first, and the id that is free for the next. */
+export function keptUnder(
+  firstId: string,
+  keptAs: (conversationId: string) => HostConversation | undefined,
+): { kept: HostConversation[]; freeId: string } {
+  const kept: HostConversation[] = [];
+  let freeId = firstId;
+  for (let next = keptAs(freeId); next; next = keptAs(freeId)) {
+    kept.push(next);
+    freeId = idAfter(freeId);
+  }
+  return { kept, freeId };
+}
+
+/** A source can only extend what the bridge has kept. Other text under the same id is another conversation. */
+export function keptTwinOf(live: HostChat, kept: HostConversation[]): HostConversation | undefined {
+  return kept.findLast((each) => continues(each, live));
+}
+
+/** The bridge's ids are known by their shape, so none reaches codex-acp even when the store cannot be read. */
+export function parseBridgeId(id: string): { conversationId: string; isPreserved: boolean } | undefined {
+  const [, conversationId, preserved] = BRIDGE_ID.exec(id) ?? [];
+  return conversationId === undefined ? undefined : { conversationId, isPreserved: preserved !== undefined };
+}

@@ -1,0 +1,66 @@
+// What a host has to give. To add one, put a folder beside this file and a line in `registered.ts`.
+import type { HostChat, Problem } from "../shared/conversation.ts";
+import type { Machine } from "../shared/places.ts";
+
+/** One conversation in a store. It is read only if its fingerprint has changed. */
+export type Entry = {
+  sourceId: string;
+  fingerprint: string;
+  /** Undefined for what turns out to be no conversation. `problems` takes whatever could not be read. */
+  read(problems: Problem[]): HostChat | undefined;
+};
+
+export type Scan = {
+  entries: Entry[];
+  /** Whatever is not among the entries is gone. */
+  isWhole: boolean;
+  /** Given to the next scan, which may then list only what has changed since. */
+  bookmark?: string;
+  problems?: Problem[];
+};
+
+export type StoreReader = {
+  /** For a large store: its conversations without their turns, to be listed while they are being read. */
+  previews?(): HostChat[];
+  scan(bookmark: string | undefined): Scan;
+  close?(): void;
+};
+
+/** How a host's prompts differ from what its user typed. */
+export type Wrapping = {
+  /** Each thing that the user may have typed, likeliest first. Empty if the prompt is not wrapped in this way. */
+  unwrap(sent: string): string[];
+  /** Without what the host stored with a message and never sent. */
+  withoutAdditions?(stored: string): string;
+  /** A title that was cut out of the wrapper, and so says nothing about its conversation. */
+  isWrapperTitle?(title: string): boolean;
+};
+
+export type Host = {
+  /** Lower-case letters. It ends the ids of its conversations, so it can never change. */
+  name: string;
+  /** `exact` if it stamped each prompt on the machine that ran Codex. */
+  clock: "exact" | "loose";
+  /** `store` if an id means something only within one file. */
+  idsAreUniqueIn: "host" | "store";
+  /** Where its stores are or would be, oldest kind first. `imported` are the paths that it has recognised. */
+  stores(machine: Machine | undefined, imported: string[]): string[];
+  /** The environment variables that move its standard stores. */
+  variables?: string[];
+  recognises?(path: string): boolean;
+  /** Throws if the store cannot be read. What was read from it before then stays known. */
+  open(store: string, scratchFolder: string): StoreReader | Promise<StoreReader>;
+  /** The files whose change is the store's. By default, the store alone. */
+  filesOf?(store: string): string[];
+  /** The same for the watcher, existing or not. The name `*` stands for every file of its folder. */
+  watchPathsOf?(store: string): string[];
+  /** One conversation from two stores. By default, the newer copy. */
+  merge?(older: HostChat, newer: HostChat): HostChat;
+  wrapping?: Wrapping;
+  /** If it sent a slow first turn again: how long after the first attempt each began, and its error for one that it gave up on. */
+  retries?: { delays: number[]; timeoutError: string };
+  /** Other spellings of a workspace, given as `workspaceKey` spells it. */
+  workspaceAliases?(key: string): string[];
+  /** Whether a folder of this name is one workspace, wherever it has been moved. */
+  isUniqueFolderName?(name: string): boolean;
+};

@@ -1,0 +1,38 @@
+import { statSync } from "node:fs";
+import type { Machine, Source } from "../shared/places.ts";
+import type { Host } from "./host.ts";
+import * as registered from "./registered.ts";
+
+export const HOSTS: Host[] = Object.values(registered);
+
+/** A place that a host's conversations are read from. Within one `origin`, their ids are unique. */
+export type HostStore = { host: Host; path: string; origin: string };
+
+/** Undefined for a kept conversation whose host this version does not have. */
+export function hostNamed(name: string): Host | undefined {
+  return HOSTS.find((host) => host.name === name);
+}
+
+/** The host of a path that the user imports. Throws if it can be none's. */
+export function hostOfPath(path: string): Host {
+  const host = HOSTS.find((each) => each.recognises?.(path));
+  if (host) return host;
+  if (!statSync(path).isFile()) throw new Error("It is not a regular file, so it could not be read again later.");
+  return registered.importedFiles;
+}
+
+/** Every store that is or would be there. With no `machine`, only those of the imported paths. */
+export function storesOf(machine: Machine | undefined, sources: Source[]): HostStore[] {
+  return HOSTS.flatMap((host) => {
+    const origins = new Map(
+      sources.filter((source) => source.host === host.name).map(({ path, origin }) => [path, origin]),
+    );
+    const originOf = (path: string): string =>
+      host.idsAreUniqueIn === "host" ? host.name : (origins.get(path) ?? path);
+    return [...new Set(host.stores(machine, [...origins.keys()]))].map((path) => ({
+      host,
+      path,
+      origin: originOf(path),
+    }));
+  });
+}

@@ -1,0 +1,3 @@
+// One line for each host.
+export { aionUi } from "./aionui/host.ts";
+export { importedFiles } from "./import/host.ts";

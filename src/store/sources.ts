@@ -1,0 +1,18 @@
+import type { Source } from "../shared/places.ts";
+import type { Statements } from "./sqlite.ts";
+
+/** `marks` are hashes of some of its conversations, by which it is known again under another path. */
+export type RememberedSource = Source & { marks: string[] };
+
+export function rememberSource(sql: Statements, { path, host, origin, marks }: RememberedSource): void {
+  sql.run("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?)", path, host, origin, JSON.stringify(marks));
+}
+
+export function forgetSource(sql: Statements, path: string): void {
+  sql.run("DELETE FROM sources WHERE path = ?", path);
+}
+
+export function rememberedSources(sql: Statements): RememberedSource[] {
+  const rows = sql.all<Source & { marks: string }>("SELECT path, host, origin, marks FROM sources ORDER BY path");
+  return rows.map((row) => ({ ...row, marks: JSON.parse(row.marks) }));
+}

@@ -1,0 +1,71 @@
+import { appendFileSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { zstdCompressSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { IndexDatabase } from "../../src/index/database.ts";
+import { sessionOf } from "../../src/index/sessions.ts";
+import { importConversations } from "../../src/operations/import.ts";
+import { servicesFor } from "../support/local-catalog.ts";
+import { RolloutBuilder } from "../support/rollout-builder.ts";
+
+function setUp(options) {
+  const services = servicesFor();
+  // Too large to be skimmed, which reads a file whole.
+  const builder = new RolloutBuilder(options).turn("first", "one").turn("second", "two".repeat(40_000));
+  const path = builder.write(services.places.codexHome);
+  utimesSync(path, 1000, 1000);
+  const statusWith = (cwd = builder.cwd, text = "first") =>
+    importConversations(services, { conversations: [{ id: "1", cwd, messages: [{ role: "user", text }] }] });
+  const prompts = async (...conversation) => {
+    await statusWith(...conversation);
+    const db = await IndexDatabase.open(services.places);
+    const session = sessionOf(db, builder.id);
+    db.close();
+    return session?.turns.map((turn) => turn.prompts[0]) ?? [];
+  };
+  // A change that only a second reading of those bytes would show.
+  const tamper = () => writeFileSync(path, readFileSync(path, "utf8").replaceAll("second", "SECOND"));
+  return { builder, path, prompts, statusWith, tamper };
+}
+
+test("an unchanged file is not read again", async () => {
+  const { path, prompts, tamper } = setUp();
+  await prompts();
+  tamper();
+  utimesSync(path, 1000, 1000);
+  expect(await prompts()).toEqual(["first", "second"]);
+});
+
+test("a grown file is read from where it ended", async () => {
+  const { builder, path, prompts, tamper } = setUp();
+  await prompts();
+  tamper();
+  builder.lines = [];
+  appendFileSync(path, builder.turn("third", "three").text);
+  expect(await prompts()).toEqual(["first", "second", "third"]);
+});
+
+test("a file that was rewritten is read anew, even if it is now longer", async () => {
+  const { builder, path, prompts } = setUp();
+  await prompts();
+  writeFileSync(path, new RolloutBuilder({ id: builder.id }).turn("first", "uno".repeat(2000)).text);
+  expect(await prompts()).toEqual(["first"]);
+});
+
+test("a rollout is read on only once it could matter", async () => {
+  const { prompts } = setUp({ header: { source: "cli" } });
+  expect(await prompts("/elsewhere")).toEqual([]);
+  expect(await prompts(undefined, "another prompt")).toEqual([]);
+  expect(await prompts()).toEqual(["first", "second"]);
+});
+
+test.for([
+  ["unreadable", "x\n".repeat(1_000_000)],
+  ["blank", "\n".repeat(50_000_000)],
+])("a small compressed file of very many %s lines is refused by the limit", async ([, lines]) => {
+  const { builder, path, statusWith } = setUp();
+  writeFileSync(`${path}.zst`, zstdCompressSync(builder.text + lines));
+  rmSync(path);
+  expect((await statusWith()).problems).toEqual([
+    { path: `${path}.zst`, message: expect.stringContaining("past the limit") },
+  ]);
+});

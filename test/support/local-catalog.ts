@@ -1,0 +1,29 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { LocalCatalog } from "../../src/operations/local-catalog.ts";
+import { Store } from "../../src/store/store.ts";
+import { scratchFolder } from "./scratch.ts";
+
+export function placesIn(root = scratchFolder()) {
+  const home = join(root, "home");
+  const codexHome = join(home, ".codex");
+  mkdirSync(codexHome, { recursive: true });
+  return {
+    codexHome,
+    stateFolder: join(root, "state"),
+    machine: { platform: "linux", home, env: {} },
+    codexConfigJson: null,
+  };
+}
+
+/** The services of a subcommand, in this process. */
+export function servicesFor(places = placesIn()) {
+  const store = new Store(places.stateFolder);
+  const catalog = new LocalCatalog({ places, store, bridgePid: process.pid });
+  onTestFinished(async () => {
+    await catalog.close();
+    store.close();
+  });
+  return { places, store, catalog };
+}
