@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { AionUiDatabase, row } from "../test/support/aionui-store.ts";
 import { answerTo } from "../test/support/model-script.ts";
 import { RolloutBuilder } from "../test/support/rollout-builder.ts";
@@ -16,6 +16,10 @@ function promptsOf(index) {
   return [opening, `Now cache the totals for warehouse ${index}`];
 }
 
+function timeOf(index, total) {
+  return Date.UTC(2025, 9, 1) + Math.floor((index * YEAR_MS) / total) + 137;
+}
+
 /** Fills a world with copies of one real rollout, each with its own id, time and text. A tenth have a conversation. */
 export async function fillHistory(world, rollouts) {
   const { path, nativeId } = await world.hold("0.114", PLACEHOLDERS);
@@ -26,7 +30,7 @@ export async function fillHistory(world, rollouts) {
   const database = new AionUiDatabase(world.databasePath);
   database.sqlite.pragma("synchronous = OFF");
   for (let index = 0; index < rollouts; index++) {
-    const time = Date.UTC(2025, 9, 1) + Math.floor((index * YEAR_MS) / rollouts) + 137;
+    const time = timeOf(index, rollouts);
     const [id, prompts] = [randomUUID(), promptsOf(index)];
     let text = template.replaceAll(nativeId, id).replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, new Date(time).toISOString());
     const replies = prompts.map((_, turn) => `Finished step ${turn} of the warehouse job numbered ${index}.`);
@@ -42,4 +46,56 @@ export async function fillHistory(world, rollouts) {
   }
   database.close();
   return rollouts / ROLLOUTS_PER_CONVERSATION;
+}
+
+const HEADER_BYTES = 22_000;
+const FOLDERS = 4;
+
+/**
+ * Rollouts with long headers, all in a few folders. A quarter are the legacy runtime's, and a tenth have a conversation
+ * in the import file whose path is returned.
+ */
+export function fillBusyHome(world, rollouts) {
+  const folders = Array.from({ length: FOLDERS }, (_, index) => join(world.root, `project${index}`));
+  for (const folder of folders) mkdirSync(folder);
+  const line = 'Keep "edits" small, and say what you ran.\n';
+  const base_instructions = { text: line.repeat(HEADER_BYTES / line.length) };
+  const records = [];
+  for (let index = 0; index < rollouts; index++) {
+    const [cwd, time] = [folders[Math.floor(index / 20) % FOLDERS], timeOf(index, rollouts)];
+    const header = { source: index % 4 === 0 ? "mcp" : "cli", model_provider: "scripted", base_instructions };
+    const builder = new RolloutBuilder({ cwd, time, header });
+    const messages = promptsOf(index).flatMap((text, turn) => {
+      const answer = `Finished step ${turn} of the warehouse job numbered ${index}.`;
+      builder.prompt(text, { time: time + turn * 60_000 });
+      builder.call(`call_${randomUUID()}`, "cat build.log", "a line of the log\n".repeat(400)).reply(answer);
+      return [
+        { role: "user", text, time: builder.time },
+        { role: "assistant", text: answer },
+      ];
+    });
+    builder.write(world.codexHome);
+    if (index % 20 === 0 || index % 20 === 4) records.push(JSON.stringify({ id: index, cwd, messages }));
+  }
+  return world.file("chats.jsonl", records.join("\n"));
+}
+
+/** AionUi's database, left open, with its index. Each conversation has a small rollout and `outputBytes` of tool output. */
+export function fillDatabase(world, conversations, outputBytes = 0) {
+  const database = new AionUiDatabase(world.databasePath);
+  database.sqlite.pragma("synchronous = OFF");
+  database.sqlite.exec("CREATE INDEX IF NOT EXISTS messages_by_conversation ON messages (conversation_id)");
+  const output = "a line of the log\n".repeat(500);
+  const chats = Array.from({ length: conversations }, (_, index) => {
+    const { builder, rows, time } = world.fabricate(promptsOf(index).toReversed(), {
+      time: timeOf(index, conversations),
+    });
+    const calls = Array.from({ length: outputBytes / output.length }, (_, call) =>
+      row.command(`c${call}`, "cat log", output, time),
+    );
+    const id = `b${index.toString(16).padStart(7, "0")}`;
+    database.add({ id, name: `Job ${index}`, cwd: world.workspace, rows: [...rows, ...calls] });
+    return { id, builder };
+  });
+  return { database, chats };
 }

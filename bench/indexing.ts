@@ -1,8 +1,9 @@
-import { appendFileSync, rmSync, statSync } from "node:fs";
+import { appendFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { zstdCompressSync } from "node:zlib";
 import { execa } from "execa";
 import { row } from "../test/support/aionui-store.ts";
 import { message } from "../test/support/rollout-builder.ts";
-import { fillHistory } from "./history.ts";
+import { fillBusyHome, fillHistory } from "./history.ts";
 import { inWorld, limitRow, ratioRow, runCommand, sideBySide, timed } from "./measure.ts";
 
 function catAll(world) {
@@ -70,4 +71,67 @@ export function hugeRollout() {
     }
     return [limitRow("A 2 GB rollout with a 54 MB line", peakMib, 300, " MiB")];
   });
+}
+
+export function busyHome() {
+  return inWorld(async (world) => {
+    const chats = fillBusyHome(world, 10_000);
+    await execa("sync");
+    const importAndStatus = async () => {
+      rmSync(world.bridgeHome, { recursive: true, force: true });
+      return (await runCommand(world, ["import", chats, "--json"])).ms + (await status(world, 1000, false)).ms;
+    };
+    const [cat, imported] = await sideBySide(7, [() => catAll(world), importAndStatus]);
+    const grep = () => timed(() => execa("grep", ["-rl", "numbered 4204", "sessions"], { cwd: world.codexHome }));
+    const search = async () => {
+      const { ms, result } = await runCommand(world, ["status", "--search", "numbered 4204", "--json"]);
+      if (result.conversations.length !== 1) throw new Error("The search did not find the one conversation.");
+      return ms;
+    };
+    const bridge = await world.start({ isChecked: false });
+    const thread = await bridge.newSession();
+    const inChat = () => timed(() => bridge.prompt(thread, "/legacy numbered 4204"));
+    const [grepped, searched, asked] = await sideBySide(9, [grep, search, inChat]);
+    return [
+      ratioRow("import and status --json in a busy home, against cat", imported, cat, 5),
+      ratioRow("status --search there, against grep -rl", searched, grepped, 1),
+      ratioRow("/legacy WORDS there, against grep -rl", asked, grepped, 1),
+    ];
+  });
+}
+
+async function compressedLoad(world) {
+  const conversationOf = (topic) =>
+    world.seed(Array.from({ length: 300 }, (_, turn) => `${topic} step ${turn} ${"and so on ".repeat(200)}`));
+  const [compressed, plain] = [conversationOf("Invoices"), conversationOf("Ledgers")];
+  writeFileSync(`${compressed.path}.zst`, zstdCompressSync(compressed.builder.text));
+  rmSync(compressed.path);
+  const bridge = await world.start({ isChecked: false });
+  const loads = [compressed, plain].map(
+    ({ id }) =>
+      () =>
+        timed(() => bridge.open(id)),
+  );
+  return ratioRow("Loading 300 compressed turns, against plain ones", ...(await sideBySide(7, loads)), 1.5);
+}
+
+async function hostileFiles(world) {
+  const { builder, path } = world.seed(["Profile the invoice export"]);
+  const firstStatus = (lines) => async () => {
+    writeFileSync(`${path}.zst`, zstdCompressSync(builder.text + lines));
+    rmSync(world.bridgeHome, { recursive: true, force: true });
+    return (await runCommand(world, ["status", "--json"])).ms;
+  };
+  rmSync(path);
+  const times = await sideBySide(5, [firstStatus("x\n".repeat(1e6)), firstStatus("")]);
+  const blank = world.file("blank.json", `${"    \n".repeat(2e6)}[]`);
+  const { peakMib } = await runCommand(world, ["import", blank, "--json"]);
+  return [
+    ratioRow("A rollout of a million bad lines, against a sound one", ...times, 3),
+    limitRow("An import of 10 MB of blank lines", peakMib, 150, " MiB"),
+  ];
+}
+
+export async function oddFiles() {
+  return [await inWorld(compressedLoad), ...(await inWorld(hostileFiles))];
 }

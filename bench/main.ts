@@ -1,10 +1,11 @@
 // Usage: npm run bench [-- NAME...]
 import { availableParallelism } from "node:os";
 import { liveCapture, migration } from "./conversations.ts";
-import { hugeRollout, indexing } from "./indexing.ts";
+import { growth, largeHost } from "./following.ts";
+import { busyHome, hugeRollout, indexing, oddFiles } from "./indexing.ts";
 import { overhead } from "./overhead.ts";
 
-const SPEED = { overhead, indexing, hugeRollout, migration, liveCapture };
+const SPEED = { overhead, indexing, hugeRollout, migration, liveCapture, busyHome, growth, largeHost, oddFiles };
 const NAMES = ["accuracy", ...Object.keys(SPEED)];
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : NAMES;
 const unknown = chosen.find((name) => !NAMES.includes(name));

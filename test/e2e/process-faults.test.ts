@@ -179,7 +179,8 @@ test("logs hold no prompt, and the trace no credential", async ({ world }) => {
     args: [inProject("test/support/programs/mcp-server.js"), "--token=hunter1"],
     env: [{ name: "SECRET", value: "hunter2" }],
   };
-  await bridge.open(id, { mcpServers: [vault] });
+  const hosted = { type: "http", name: "hosted", url: new URL("/mcp/hunter8/sse", world.model.url).href, headers: [] };
+  await bridge.open(id, { mcpServers: [vault, hosted] });
   await bridge.prompt(id, "My private question, with sk-hunter3hunter3");
   await bridge.exchange("_other/login", {
     apiKey: "hunter4",

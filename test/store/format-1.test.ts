@@ -1,10 +1,11 @@
-import { randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect } from "vitest";
 import { canWrite } from "../support/acts.ts";
 import { textOf } from "../support/agent-process.ts";
+import { AionUiDatabase, row } from "../support/aionui-store.ts";
 import { STOCK_ACP } from "../support/codex-versions.ts";
 import { test } from "../support/fixture.ts";
 
@@ -19,6 +20,12 @@ async function restore(world, { edit = (sql) => sql, ...options } = {}) {
   const { sessionId: fork } = await codexAcp.request("session/fork", { sessionId: native, cwd: world.workspace });
   await codexAcp.stop();
   const values = { root: world.root, native, fork, bound: randomUUID() };
+  world.file(
+    "chats.json",
+    JSON.stringify([{ id: "1", cwd: "/shop", messages: [{ role: "user", text: "From a file" }] }]),
+  );
+  const elsewhere = { id: "e15e0001", cwd: "/shop", rows: [row.user("From a folder", 1)] };
+  new AionUiDatabase(join(world.root, "elsewhere", "aionui.db")).add(elsewhere).close();
   const dump = readFileSync(new URL("format-1.sql", import.meta.url), "utf8");
   mkdirSync(world.bridgeHome);
   const sql = edit(dump).replace(/{{(\w+)}}/g, (_, name) => values[name]);
@@ -34,7 +41,10 @@ test("a store of format 1 opens whole", async ({ world }) => {
     migration: { sessionId: native, fidelity: "lossless" },
   });
   const listed = await bridge.listedIds();
-  expect(listed).toEqual(expect.arrayContaining([MIGRATED, `${MIGRATED}-legacy`, IMPORTED]));
+  const fromFile = `${hash("sha256", JSON.stringify([join(world.root, "chats.json"), "1"])).slice(0, 12)}-import`;
+  expect(listed).toEqual(
+    expect.arrayContaining([MIGRATED, `${MIGRATED}-legacy`, IMPORTED, fromFile, "e15e0001-aionui"]),
+  );
   expect(listed).not.toContain(HIDDEN);
 
   expect((await bridge.open(bound)).result.modes.currentModeId).toBe("agent");
