@@ -5,10 +5,8 @@ import { toErrorObject } from "../rpc/errors.ts";
 import { STATUSES } from "./advice.ts";
 import { CLIENTS } from "./client-settings.ts";
 import { confirm, undo } from "./commands/decide.ts";
-import { doctor } from "./commands/doctor.ts";
 import { explain } from "./commands/explain.ts";
 import { forget, importPaths } from "./commands/import.ts";
-import { migrate } from "./commands/migrate.ts";
 import { report } from "./commands/report.ts";
 import { setup } from "./commands/setup.ts";
 import { type StatusFilters, status } from "./commands/status.ts";
@@ -46,6 +44,7 @@ function parseClient(typed: string): string {
   return name;
 }
 
+/** Commands that start other programs are loaded when they run, so that the others do not wait for their code. */
 function defineCommands(program: Command, run: Run): void {
   const define = (name: string, description: string, example: string): Command =>
     program
@@ -94,14 +93,14 @@ function defineCommands(program: Command, run: Run): void {
     .option("--drop-reasoning", "leave out reasoning that another account encrypted")
     .action((ids: string[], options: MigrationOptions & { all?: true }, command: Command) => {
       if (Boolean(options.all) === ids.length > 0) command.error("error: give either ids or --all");
-      return run(command, (context) => migrate(context, ids, options));
+      return run(command, async (context) => (await import("./commands/migrate.ts")).migrate(context, ids, options));
     });
   define("undo", "Put a migrated conversation back on the legacy runtime, deleting nothing", "undo 1862dec0")
     .argument("<id>", ID)
     .option("--dry-run", "change nothing")
     .action((id: string, { dryRun }, command) => run(command, (context) => undo(context, id, Boolean(dryRun))));
   define("doctor", "Check the installation, and say how to fix what is wrong", "doctor").action((_, command) =>
-    run(command, doctor),
+    run(command, async (context) => (await import("./commands/doctor.ts")).doctor(context)),
   );
   define("setup", "Print the settings that make a client use the bridge", "setup zed")
     .addArgument(new Argument("<client>", Object.keys(CLIENTS).join(", ")).argParser(parseClient))

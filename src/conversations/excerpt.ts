@@ -6,9 +6,6 @@ const LEAD_CHARS = 60;
 /** Accents of the Latin, Greek and Cyrillic scripts, and the vowel points of Hebrew and Arabic. */
 const OPTIONAL_MARKS = /[\u0300-\u036f]|[\u0591-\u05c7]|[\u064b-\u065f]/g;
 
-/** `excerpt` is the sentence that holds most of the words. */
-export type Hit = { conversationId: string; excerpt: string };
-
 let sentences: Intl.Segmenter | undefined;
 
 /** One spelling for all that a searcher would take for the same. Going through capitals makes ß equal to ss. */
@@ -50,8 +47,4 @@ export function excerptOf(text: string, words: string[]): string {
   const firstMatch = Math.min(...words.map((word) => plain.indexOf(word)).filter((at) => at !== -1), plain.length);
   const start = Math.max(0, unfoldedPosition(sentence, firstMatch) - LEAD_CHARS);
   return clip(start === 0 ? sentence : `…${sentence.slice(start).toWellFormed()}`, EXCERPT_CHARS);
-}
-
-export function excerptsOf(hits: Hit[]): Map<string, string> {
-  return new Map(hits.map(({ conversationId, excerpt }) => [conversationId, excerpt]));
 }

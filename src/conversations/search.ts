@@ -8,7 +8,7 @@ import { typedText } from "../sources/prompts.ts";
 import { migrationInForce } from "../store/decisions.ts";
 import { chosenTitles } from "../store/routes.ts";
 import { bridgeTexts } from "../store/turns.ts";
-import { excerptOf, folded, type Hit } from "./excerpt.ts";
+import { excerptOf, folded } from "./excerpt.ts";
 import { type Row, readRows, textOf } from "./rows.ts";
 
 const OUTDATED = `SELECT id, coalesce(findings.version, 0) AS version
@@ -48,8 +48,8 @@ async function gatherText(work: Work, { id, version }: { id: string; version: nu
   return () => work.db.sql.run("INSERT OR REPLACE INTO texts VALUES (?, ?, ?, ?)", id, version, folded(text), text);
 }
 
-/** The conversations that hold every word. */
-export async function search(work: Work, typedWords: string[]): Promise<Hit[]> {
+/** An excerpt of each conversation that holds every word, by its id. */
+export async function search(work: Work, typedWords: string[]): Promise<Map<string, string>> {
   const { db, store } = work;
   await inBatches(db, db.sql.all<{ id: string; version: number }>(OUTDATED), (outdated) => gatherText(work, outdated));
   const [titles, turns] = await store.read((sql) => [chosenTitles(sql), bridgeTexts(sql)] as const);
@@ -60,8 +60,9 @@ export async function search(work: Work, typedWords: string[]): Promise<Hit[]> {
     const ownText = folded(ownTextOf(id));
     if (words.every((word) => text.includes(word) || ownText.includes(word))) found.push(id);
   }
-  return found.map((conversationId) => {
-    const [text] = db.column("SELECT text FROM texts WHERE id = ?", conversationId);
-    return { conversationId, excerpt: excerptOf(`${text}\n${ownTextOf(conversationId)}`, words) };
-  });
+  const excerptFor = (id: string): string => {
+    const [text] = db.sql.column("SELECT text FROM texts WHERE id = ?", id);
+    return excerptOf(`${text}\n${ownTextOf(id)}`, words);
+  };
+  return new Map(found.map((id) => [id, excerptFor(id)]));
 }

@@ -28,7 +28,7 @@ async function readThoroughly({ db, places }: Work, threadId: string): Promise<R
     const seen = { path: file.path, ...stampOf(file.path) };
     if (stored?.reading.isThorough && isSameFile(stored.seen, seen)) return { file, reading: stored.reading };
     const reading = await readRollout(file.path, places.codexHome, { isThorough: true });
-    storingOf(db, threadId, { reading, seen })();
+    db.write(storingOf(db, threadId, { reading, seen }));
     return { file, reading };
   } catch (error) {
     if (sqliteCode(error)) throw error;

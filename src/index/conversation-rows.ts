@@ -74,7 +74,7 @@ function keysOf(subject: StoredSubject | undefined): TurnKey[] {
 /** A prompt or workspace that becomes known, or stops being so, decides whether the rollouts that open with it count. */
 function refile(db: IndexDatabase, id: string, before: TurnKey[], after: TurnKey[]): void {
   const wakeIfUnknown = (key: number): void => {
-    if (!isKnown(db, key)) db.addTodo("session", db.column("SELECT id FROM opening_keys WHERE key = ?", key));
+    if (!isKnown(db, key)) db.addTodo("session", db.sql.column("SELECT id FROM opening_keys WHERE key = ?", key));
   };
   for (const { key, time } of keysMissingFrom(after, before)) {
     const hashed = hashOf(key);
@@ -145,7 +145,7 @@ async function changesUnder({ db, store }: Work, firstId: string): Promise<Chang
   const memberIds = members.map(({ conversationId }) => conversationId);
   return () => {
     for (const change of changes) change?.();
-    for (const id of db.column("SELECT id FROM conversations WHERE firstId = ?", firstId)) {
+    for (const id of db.sql.column("SELECT id FROM conversations WHERE firstId = ?", firstId)) {
       if (memberIds.includes(id)) continue;
       replaceSubject(db, id, undefined);
       db.sql.run("DELETE FROM conversations WHERE id = ?", id);
@@ -183,6 +183,6 @@ export async function recheckWorkspaces(db: IndexDatabase): Promise<void> {
   const moved = rows.filter(({ realPath }, index) => realPath !== (realPaths[index] ?? null));
   await inBatches(db, moved, ({ path }) => () => {
     db.sql.run("DELETE FROM workspaces WHERE path = ?", path);
-    db.addTodo("hostId", db.column("SELECT firstId FROM conversations WHERE cwd = ?", path));
+    db.addTodo("hostId", db.sql.column("SELECT firstId FROM conversations WHERE cwd = ?", path));
   });
 }

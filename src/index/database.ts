@@ -11,6 +11,8 @@ import { ensurePrivateFile } from "../store/state-folder.ts";
 /** Raise this whenever the tables, the reading of rollouts or hosts, or the resolver's rules change. */
 const INDEX_VERSION = 4;
 const LOCK_WAIT_MS = 5000;
+/** Keys are spread evenly, so each batch rewrites the same pages. They are copied out of the log less often. */
+const CHECKPOINT_PAGES = 10_000;
 const INDEX_FILE = /^index-(\d+)-/;
 
 const SCHEMA = `
@@ -92,6 +94,7 @@ export class IndexDatabase {
       try {
         database.pragma("journal_mode = WAL");
         database.pragma("synchronous = NORMAL");
+        database.pragma(`wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
         return new IndexDatabase(database);
       } catch (error) {
         database.close();
@@ -112,13 +115,19 @@ export class IndexDatabase {
     this.#database.close();
   }
 
-  write<Result>(changes: () => Result): Result {
-    return this.#database.transaction(changes).immediate();
+  /** Until the next write or `endReading`, queries share one transaction, which saves each a lock of its own. */
+  beginReading(): void {
+    if (!this.#database.inTransaction) this.sql.run("BEGIN");
   }
 
-  /** The first column of each row. */
-  column<Value = string>(query: string, ...values: unknown[]): Value[] {
-    return this.sql.all<object>(query, ...values).map((row) => Object.values(row)[0]);
+  endReading(): void {
+    if (this.#database.inTransaction) this.sql.run("COMMIT");
+  }
+
+  /** Every change goes through here. */
+  write<Result>(changes: () => Result): Result {
+    this.endReading();
+    return this.#database.transaction(changes).immediate();
   }
 
   /** The value in a row's `json` column. */
@@ -136,7 +145,7 @@ export class IndexDatabase {
   }
 
   todo(kind: TodoKind): string[] {
-    return this.column("SELECT id FROM todo WHERE kind = ?", kind);
+    return this.sql.column("SELECT id FROM todo WHERE kind = ?", kind);
   }
 
   addTodo(kind: TodoKind, ids: string[]): void {

@@ -28,11 +28,11 @@ export function findingsOf(db: IndexDatabase, conversationId: string): Findings 
 }
 
 export function sessionsUsedBy(db: IndexDatabase, conversationId: string): string[] {
-  return db.column("SELECT sessionId FROM uses WHERE id = ?", conversationId);
+  return db.sql.column("SELECT sessionId FROM uses WHERE id = ?", conversationId);
 }
 
 export function usersOf(db: IndexDatabase, sessionId: string): string[] {
-  return db.column("SELECT id FROM uses WHERE sessionId = ?", sessionId);
+  return db.sql.column("SELECT id FROM uses WHERE sessionId = ?", sessionId);
 }
 
 export function sessionsNamedIn(decisions: Decisions): string[] {

@@ -28,11 +28,11 @@ function stateOf(db: IndexDatabase, path: string): StoreState | undefined {
 }
 
 function setState(db: IndexDatabase, path: string, state: StoreState): void {
-  db.sql.run("INSERT OR REPLACE INTO stores VALUES (?, ?)", path, JSON.stringify(state));
+  db.write(() => db.sql.run("INSERT OR REPLACE INTO stores VALUES (?, ?)", path, JSON.stringify(state)));
 }
 
 function removeCopies(db: IndexDatabase, path: string, stays: (firstId: string) => boolean): void {
-  const gone = db.column("SELECT firstId FROM copies WHERE store = ?", path).filter((firstId) => !stays(firstId));
+  const gone = db.sql.column("SELECT firstId FROM copies WHERE store = ?", path).filter((firstId) => !stays(firstId));
   for (const firstId of gone) db.sql.run("DELETE FROM copies WHERE store = ? AND firstId = ?", path, firstId);
   db.addTodo("hostId", gone);
 }
@@ -93,7 +93,7 @@ async function scanStore({ db, places }: Work, store: HostStore, options: CopyOp
   const before = stateOf(db, path);
   const stamp = origin + stampOfFiles(host.filesOf?.(path) ?? [path]);
   if (before?.stamp === stamp && (before.isThorough || !options.isThorough)) return;
-  db.write(() => setState(db, path, { problems: [], ...before, stamp: null, isThorough: false }));
+  setState(db, path, { problems: [], ...before, stamp: null, isThorough: false });
 
   const reader: StoreReader = await fromHost(() => host.open(path, places.stateFolder));
   try {
@@ -114,7 +114,7 @@ export async function followStores(work: Work, stores: HostStore[], options: Cop
   const order = present.map(({ path }) => path);
   if (JSON.stringify(order) !== JSON.stringify(db.note(STORE_ORDER))) {
     db.write(() => {
-      for (const path of db.column("SELECT path FROM stores").filter((each) => !order.includes(each))) {
+      for (const path of db.sql.column("SELECT path FROM stores").filter((each) => !order.includes(each))) {
         removeCopies(db, path, () => false);
         db.sql.run("DELETE FROM stores WHERE path = ?", path);
       }
@@ -150,9 +150,9 @@ export function liveCopyOf(db: IndexDatabase, firstId: string): HostConversation
 }
 
 export function hostProblems(db: IndexDatabase): Problem[] {
-  const ofStores = db
+  const ofStores = db.sql
     .column("SELECT json FROM stores ORDER BY path")
     .flatMap((json) => (JSON.parse(json) as StoreState).problems);
-  const ofCopies = db.column("SELECT problems FROM copies WHERE problems IS NOT NULL ORDER BY store, firstId");
+  const ofCopies = db.sql.column("SELECT problems FROM copies WHERE problems IS NOT NULL ORDER BY store, firstId");
   return [...ofStores, ...ofCopies.flatMap((json): Problem[] => JSON.parse(json))];
 }

@@ -1,13 +1,15 @@
 // Finds the rollout files that have come, gone or changed, by comparing each folder with its last listing.
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { difference } from "es-toolkit";
 import {
+  type FileStamp,
   type RolloutFile,
   readRolloutFolder,
   recentDayFolders,
   rolloutFolders,
+  stampOf,
   threadIdInName,
 } from "../rollouts/rollout-files.ts";
 import type { Problem } from "../shared/conversation.ts";
@@ -21,9 +23,11 @@ export type Progress = (done: number, total: number) => void;
 type FolderRow = { path: string; modifiedAt: number | null; subfolders: string; problem: string | null };
 type Listed = { row: FolderRow; files: RolloutFile[] };
 
-function statsOf(path: string): { size: number; mtimeMs: number; ino: number } | undefined {
+type Stamps = Map<string, FileStamp | undefined>;
+
+function tryStamp(path: string): FileStamp | undefined {
   try {
-    return statSync(path);
+    return stampOf(path);
   } catch {
     // Whoever reads it next says why.
     return undefined;
@@ -31,9 +35,10 @@ function statsOf(path: string): { size: number; mtimeMs: number; ino: number } |
 }
 
 /** A file's name first, and then what changes with its contents. */
-function lineFor({ path }: RolloutFile): string {
-  const stats = statsOf(path);
-  return `${basename(path)}/${stats?.size} ${stats?.mtimeMs} ${stats?.ino}`;
+function lineFor({ path }: RolloutFile, stamps: Stamps): string {
+  const stamp = tryStamp(path);
+  stamps.set(path, stamp);
+  return `${basename(path)}/${stamp?.size} ${stamp?.modifiedAt} ${stamp?.inode}`;
 }
 
 /** A folder's time tells of files that came or went, but not of one that grew. */
@@ -44,7 +49,7 @@ function foldersToList(db: IndexDatabase, codexHome: string, mayHaveGrown: (fold
   const visit = (path: string, isArchived: boolean, depth: number): void => {
     const known = unvisited.get(path);
     unvisited.delete(path);
-    const modifiedAt = statsOf(path)?.mtimeMs ?? 0;
+    const modifiedAt = tryStamp(path)?.modifiedAt ?? 0;
     let subfolders: string[] = JSON.parse(known?.subfolders ?? "[]");
     if (known?.modifiedAt !== modifiedAt || mayHaveGrown(path)) {
       const { files, problem, ...contents } = readRolloutFolder(path, isArchived, depth);
@@ -65,8 +70,12 @@ function foldersToList(db: IndexDatabase, codexHome: string, mayHaveGrown: (fold
 }
 
 /** The threads whose files differ from the folder's last listing, and how to store the new one. */
-function compare(db: IndexDatabase, { row, files }: Listed): { threadIds: string[]; storeListing?: Changes } {
-  const listing = files.map(lineFor).join("\n");
+function compare(
+  db: IndexDatabase,
+  { row, files }: Listed,
+  stamps: Stamps,
+): { threadIds: string[]; storeListing?: Changes } {
+  const listing = files.map((file) => lineFor(file, stamps)).join("\n");
   const before = db.sql.get<FolderRow & { files: string }>("SELECT * FROM folders WHERE path = ?", row.path);
   const after = { ...row, files: listing };
   if (isDeepStrictEqual({ ...before }, after)) return { threadIds: [] };
@@ -92,8 +101,9 @@ export async function followRollouts(
   const folders = foldersToList(db, places.codexHome, (folder) => isThorough || watched.has(folder));
   const changed = new Set<string>();
   const listings: Changes[] = [];
+  const stamps: Stamps = new Map();
   await inBatches(db, folders, (folder) => {
-    const { threadIds, storeListing } = compare(db, folder);
+    const { threadIds, storeListing } = compare(db, folder, stamps);
     for (const threadId of threadIds) changed.add(threadId);
     if (storeListing) listings.push(storeListing);
     return undefined;
@@ -109,13 +119,13 @@ export async function followRollouts(
       ...files.filter(({ path }) => !listedPaths.has(dirname(path))),
       ...(filesNow.get(threadId) ?? []),
     ];
-    return rolloutChanges(work, threadId, { newFiles });
+    return rolloutChanges(work, threadId, { newFiles, stamps });
   };
   await inBatches(db, changed, changesFor, () => onProgress?.(done, changed.size));
   // Last, so that a scan that is killed finds the same differences again.
   await inBatches(db, listings, (storeListing) => storeListing);
   // A file can become readable with no change to its time.
-  if (isThorough) await recheckRollouts(work, db.column("SELECT id FROM rollouts WHERE problem IS NOT NULL"));
+  if (isThorough) await recheckRollouts(work, db.sql.column("SELECT id FROM rollouts WHERE problem IS NOT NULL"));
 }
 
 export function folderProblems(db: IndexDatabase): Problem[] {

@@ -2,7 +2,7 @@
 import { difference } from "es-toolkit";
 import { ROLLOUT_LIMITS } from "../rollouts/limits.ts";
 import { type Reading, readRollout, summaryOf } from "../rollouts/read-rollout.ts";
-import { currentFiles, isCompressed, type RolloutFile, stampOf } from "../rollouts/rollout-files.ts";
+import { currentFiles, type FileStamp, isCompressed, type RolloutFile, stampOf } from "../rollouts/rollout-files.ts";
 import { SKIMMED_BYTES, skim } from "../rollouts/skim.ts";
 import type { RolloutSummary } from "../rollouts/summary.ts";
 import { messageOf } from "../rpc/errors.ts";
@@ -34,7 +34,7 @@ export function fileOf(db: IndexDatabase, threadId: string): RolloutFile | undef
 }
 
 export function rolloutProblems(db: IndexDatabase): Problem[] {
-  const problems = db.column("SELECT problem FROM rollouts WHERE problem IS NOT NULL ORDER BY id");
+  const problems = db.sql.column("SELECT problem FROM rollouts WHERE problem IS NOT NULL ORDER BY id");
   return problems.map((json) => JSON.parse(json));
 }
 
@@ -65,8 +65,8 @@ async function look(
     ? stored.reading
     : await readRollout(seen.path, places.codexHome, {
         earlier,
-        // Only a link needs every line checked, but a small file is seldom anything else by now.
-        isThorough: earlier ? earlier.isThorough : whole !== undefined,
+        // Only a link needs every line checked, but a small file of the legacy runtime is seldom anything else by now.
+        isThorough: earlier ? earlier.isThorough : whole?.kind === "legacy",
         couldMatter: (summary) => whole !== undefined || couldMatter(db, firstOpeningOf(summary)),
       });
   return { seen, reading, opening: whole ?? firstOpeningOf(summaryOf(reading)) };
@@ -92,7 +92,7 @@ function writeRow(
       problem ? JSON.stringify(problem) : null,
       JSON.stringify(row),
     );
-  db.addTodo("conversation", db.column("SELECT id FROM uses WHERE sessionId = ?", threadId));
+  db.addTodo("conversation", db.sql.column("SELECT id FROM uses WHERE sessionId = ?", threadId));
 }
 
 function withoutContents(
@@ -132,11 +132,19 @@ async function withContents(
   };
 }
 
-/** `newFiles` gives the thread's files from those that it had. Unless `isForced`, an unchanged file is left alone. */
+export type Recheck = {
+  /** Gives the thread's files from those that it had. */
+  newFiles?: (files: RolloutFile[]) => RolloutFile[];
+  /** By path, for files that have only just been looked at. */
+  stamps?: Map<string, FileStamp | undefined>;
+  /** Otherwise an unchanged file is left alone. */
+  isForced?: boolean;
+};
+
 export async function rolloutChanges(
   work: Work,
   threadId: string,
-  { newFiles, isForced }: { newFiles?: (files: RolloutFile[]) => RolloutFile[]; isForced?: boolean },
+  { newFiles, stamps, isForced }: Recheck,
 ): Promise<Changes | undefined> {
   const { db } = work;
   const before = rolloutRowOf(db, threadId);
@@ -145,7 +153,7 @@ export async function rolloutChanges(
   if (!file) return before && withoutContents(db, threadId, before, files);
   let looked: Looked;
   try {
-    const seen = { path: file.path, ...stampOf(file.path) };
+    const seen = { path: file.path, ...(stamps?.get(file.path) ?? stampOf(file.path)) };
     if (!isForced && isSameFile(before?.seen, seen) && files.length === before?.files.length) return undefined;
     looked = await look(work, threadId, seen, before);
   } catch (error) {

@@ -6,6 +6,7 @@ import { storesOf } from "../sources/hosts.ts";
 import { keptConversation } from "../store/conversations.ts";
 import { decisionsOf } from "../store/decisions.ts";
 import { type JournalMark, journalSince, keptIds } from "../store/journal.ts";
+import { migratedSessionIds } from "../store/migrations.ts";
 import { rememberedSources } from "../store/sources.ts";
 import { addPreviews, dropPreviews, recheckWorkspaces, updateConversations } from "./conversation-rows.ts";
 import type { IndexDatabase } from "./database.ts";
@@ -21,6 +22,8 @@ export type Scope = {
    * leaves out an edit to an old message, and growth of an old rollout that no changed conversation could use.
    */
   isThorough?: boolean;
+  /** Short of that, still looks at all that holds a conversation's text: its host's rows, and its migrated session. */
+  coversText?: boolean;
   /** Rollout folders in which a file may have grown. */
   folders?: string[];
   /** A conversation whose rollouts are looked at in any case. `isReread` distrusts what was read of them. */
@@ -40,7 +43,10 @@ const JOURNAL = "journal";
 async function touchDecided({ db, store }: Work, id: string): Promise<Changes> {
   const [kept, decisions] = await store.read((sql) => [keptConversation(sql, id), decisionsOf(sql, id)] as const);
   return () => {
-    db.addTodo("hostId", kept ? [firstIdOf(kept)] : db.column("SELECT firstId FROM conversations WHERE id = ?", id));
+    db.addTodo(
+      "hostId",
+      kept ? [firstIdOf(kept)] : db.sql.column("SELECT firstId FROM conversations WHERE id = ?", id),
+    );
     db.addTodo("session", [...sessionsNamedIn(decisions), ...sessionsUsedBy(db, id)]);
     db.addTodo("conversation", [id]);
   };
@@ -50,16 +56,16 @@ async function followDecisions(work: Work): Promise<void> {
   const { db, store } = work;
   const { end, touched } = await store.read((sql) => journalSince(sql, db.note<JournalMark>(JOURNAL)));
   if (touched?.length === 0) return;
-  const ids = touched ?? [...(await store.read(keptIds)), ...db.column("SELECT id FROM conversations")];
+  const ids = touched ?? [...(await store.read(keptIds)), ...db.sql.column("SELECT id FROM conversations")];
   await inBatches(db, new Set(ids), (id) => touchDecided(work, id));
-  db.setNote(JOURNAL, end);
+  db.write(() => db.setNote(JOURNAL, end));
 }
 
-async function followHosts(work: Work, { isThorough = false }: Scope, { wanted, onListable }: Hooks): Promise<void> {
+async function followHosts(work: Work, scope: Scope, { wanted, onListable }: Hooks): Promise<void> {
   const { db, store, places } = work;
-  if (isThorough) await recheckWorkspaces(db);
+  if (scope.isThorough) await recheckWorkspaces(db);
   await followStores(work, storesOf(places.machine, await store.read(rememberedSources)), {
-    isThorough,
+    isThorough: Boolean(scope.isThorough || scope.coversText),
     wanted,
     onPreviews: (previews) => {
       addPreviews(db, previews);
@@ -100,6 +106,7 @@ export async function updateIndex(work: Work, scope: Scope, hooks: Hooks): Promi
       changing.flatMap((id) => sessionsAround(db, id)),
     );
   }
+  if (scope.coversText) await recheckRollouts(work, await work.store.read(migratedSessionIds));
   await updateSessions(work);
   await updateFindings(work);
 }

@@ -22,6 +22,7 @@ export async function inBatches<Item>(
   let batch: Changes[] = [];
   let startedAt = performance.now();
   const flush = async (): Promise<void> => {
+    db.endReading();
     if (batch.length > 0) {
       db.write(() => {
         for (const change of batch) change();
@@ -32,10 +33,15 @@ export async function inBatches<Item>(
     await nextTask();
     startedAt = performance.now();
   };
-  for (const item of items) {
-    const changes = await changesFor(item);
-    if (changes) batch.push(changes);
-    if (batch.length >= BATCH_ITEMS || performance.now() - startedAt > BATCH_MS) await flush();
+  try {
+    for (const item of items) {
+      db.beginReading();
+      const changes = await changesFor(item);
+      if (changes) batch.push(changes);
+      if (batch.length >= BATCH_ITEMS || performance.now() - startedAt > BATCH_MS) await flush();
+    }
+  } finally {
+    db.endReading();
   }
   await flush();
 }

@@ -1,4 +1,3 @@
-import type { Hit } from "../conversations/excerpt.ts";
 import type { ConversationName } from "../conversations/find-by-id.ts";
 import type { Inspection } from "../conversations/inspection.ts";
 import type { Listing } from "../conversations/listing.ts";
@@ -14,6 +13,16 @@ export type Freshness = "last" | "current" | "reread";
 
 /** Where a follower of the index has got to. `held` are the conversations that another program had open then. */
 export type ChangeMark = { identity: string; version: number; held: string[] };
+
+export type Found = Conversation & { excerpt?: string };
+
+/** `total` is how many conversations were searched. */
+export type SearchResult = Omit<StatusResult, "conversations"> & { conversations: Found[]; total: number };
+
+/** A status, as the result of a search for nothing. */
+export function withTotal(status: StatusResult): SearchResult {
+  return { ...status, total: status.conversations.length };
+}
 
 export type Followed = {
   problems: Problem[];
@@ -41,6 +50,6 @@ export type Catalog = {
   ownerOf(sessionId: string): Promise<string | undefined>;
   /** The user turns that the legacy conversation shows, by the last rows. */
   countTurns(conversationId: string): Promise<number>;
-  /** It updates nothing, so ask for the status first. */
-  search(words: string[]): Promise<Hit[]>;
+  /** The conversations that hold every word, each with the sentence that holds most of them. */
+  search(words: string[]): Promise<SearchResult>;
 };

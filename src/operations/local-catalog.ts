@@ -1,6 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { orderBy } from "es-toolkit";
-import type { Hit } from "../conversations/excerpt.ts";
 import type { ConversationName } from "../conversations/find-by-id.ts";
 import type { Inspection } from "../conversations/inspection.ts";
 import type { Listing } from "../conversations/listing.ts";
@@ -23,7 +22,7 @@ import { shortHash } from "../shared/ids.ts";
 import type { Places } from "../shared/places.ts";
 import { newRevision, revisionOf } from "../store/conversations.ts";
 import type { Store } from "../store/store.ts";
-import type { Catalog, ChangeMark, Followed, Freshness } from "./catalog.ts";
+import type { Catalog, ChangeMark, Followed, Freshness, SearchResult } from "./catalog.ts";
 
 const POLL_MS = 20;
 
@@ -79,13 +78,7 @@ export class LocalCatalog implements Catalog {
 
   async status(): Promise<StatusResult> {
     const work = await this.#updated({ isThorough: true });
-    const surroundings = await surroundingsOf(work, this.#bridgePid);
-    const conversations = orderBy(
-      await viewsOf(work, undefined, surroundings),
-      ["updatedAt", "sourceId", "conversationId"],
-      ["desc", "asc", "asc"],
-    );
-    const problems = [...(await this.#problems(work)), surroundings.config.problem ?? []].flat();
+    const { conversations, problems } = await this.#statusOf(work, undefined);
     return { rev: await revisionFor(work.store, conversations), conversations, problems };
   }
 
@@ -125,8 +118,13 @@ export class LocalCatalog implements Catalog {
     return turns;
   }
 
-  async search(words: string[]): Promise<Hit[]> {
-    return search(await this.#indexer.work(), words);
+  async search(words: string[]): Promise<SearchResult> {
+    const work = await this.#updated({ coversText: true });
+    const excerpts = await search(work, words);
+    const { conversations, problems } = await this.#statusOf(work, [...excerpts.keys()]);
+    const [total = 0] = work.db.sql.column<number>("SELECT count(*) FROM conversations");
+    const found = conversations.map((each) => ({ ...each, excerpt: excerpts.get(each.conversationId) }));
+    return { rev: (await work.store.read(revisionOf)) ?? 0, conversations: found, problems, total };
   }
 
   close(): Promise<void> {
@@ -150,6 +148,15 @@ export class LocalCatalog implements Catalog {
 
   async #problems(work: Work): Promise<Problem[]> {
     return [...(await indexProblems(work)), this.#indexer.problem ?? []].flat();
+  }
+
+  async #statusOf(work: Work, ids: string[] | undefined): Promise<Omit<StatusResult, "rev">> {
+    const surroundings = await surroundingsOf(work, this.#bridgePid);
+    const views = await viewsOf(work, ids, surroundings);
+    return {
+      conversations: orderBy(views, ["updatedAt", "sourceId", "conversationId"], ["desc", "asc", "asc"]),
+      problems: [...(await this.#problems(work)), surroundings.config.problem ?? []].flat(),
+    };
   }
 
   /** During a scan it waits only for the conversation's own text, which is read next. Undefined if none is running. */

@@ -2,7 +2,19 @@ const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 const KEPT_BYTES = 64;
 
+const REMEMBERED_BYTES = 64 * 1024;
+
+/** With its quotes. Thousands of headers hold the same instructions, and comparing is much faster than scanning. */
+let lastLongString: Buffer = Buffer.alloc(0);
+
+function isLastLongString(line: Buffer, opening: number): boolean {
+  const end = opening + lastLongString.length;
+  const mayBe = lastLongString.length > 0 && line[end - 1] === QUOTE;
+  return mayBe && lastLongString.compare(line, opening, end) === 0;
+}
+
 function closingQuote(line: Buffer, opening: number): number {
+  if (isLastLongString(line, opening)) return opening + lastLongString.length - 1;
   for (let at = line.indexOf(QUOTE, opening + 1); at !== -1; at = line.indexOf(QUOTE, at + 1)) {
     let slashes = 0;
     while (line[at - 1 - slashes] === BACKSLASH) slashes++;
@@ -23,6 +35,8 @@ export function abridge(line: Buffer, limit: number): string {
       const start = line.toString("utf8", opening + 1, opening + 1 + KEPT_BYTES).split("\\")[0];
       text += line.toString("utf8", copied, opening + 1) + start;
       copied = closing;
+      const isWorthRemembering = closing - opening < REMEMBERED_BYTES && !isLastLongString(line, opening);
+      if (isWorthRemembering) lastLongString = Buffer.from(line.subarray(opening, closing + 1));
     }
     opening = line.indexOf(QUOTE, closing + 1);
   }

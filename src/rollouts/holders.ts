@@ -1,6 +1,5 @@
 import { closeSync, existsSync, openSync, readdirSync, readFileSync, readlinkSync, readSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { execa } from "execa";
 import { threadIdInName } from "./rollout-files.ts";
 
 /** For each thread that a process may still write to, the ids of those processes. 0 stands for an unknown one. */
@@ -71,6 +70,8 @@ export function parseLsof(output: string): Hold[] {
 }
 
 async function lsofHolds(): Promise<Hold[]> {
+  // Only here, because `status` would otherwise load it on every platform.
+  const { execa } = await import("execa");
   const { stdout } = await execa("/usr/sbin/lsof", ["-nPw", "-F", "pan", "-c", "/codex/i"], { reject: false });
   return parseLsof(stdout ?? "");
 }

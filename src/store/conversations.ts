@@ -54,8 +54,8 @@ export function keepConversation(sql: Statements, conversation: HostConversation
 }
 
 export function keptOrigins(sql: Statements, source: string): string[] {
-  const query = "SELECT DISTINCT json ->> 'origin' AS origin FROM conversations WHERE id LIKE ?";
-  return sql.all<{ origin: string }>(query, `%-${source}`).map(({ origin }) => origin);
+  const query = "SELECT DISTINCT json ->> 'origin' FROM conversations WHERE id LIKE ?";
+  return sql.column(query, `%-${source}`);
 }
 
 export function addConfirmation(sql: Statements, conversationId: string, nativeId: string): void {
@@ -65,6 +65,6 @@ export function addConfirmation(sql: Statements, conversationId: string, nativeI
 
 /** Newest first. */
 export function confirmedFor(sql: Statements, conversationId: string): string[] {
-  const query = "SELECT native_id AS nativeId FROM confirmations WHERE conversation_id = ? ORDER BY id DESC";
-  return sql.all<{ nativeId: string }>(query, conversationId).map(({ nativeId }) => nativeId);
+  const query = "SELECT native_id FROM confirmations WHERE conversation_id = ? ORDER BY id DESC";
+  return sql.column(query, conversationId);
 }

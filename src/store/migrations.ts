@@ -54,6 +54,10 @@ export function latestMigrationTo(sql: Statements, sessionId: string): Migration
   return migrationsTo(sql, sessionId).at(-1);
 }
 
+export function migratedSessionIds(sql: Statements): string[] {
+  return sql.column("SELECT session_id FROM migrations WHERE undone_at IS NULL");
+}
+
 export function hasBeenMigrated(sql: Statements, conversationId: string): boolean {
   return migrationsOf(sql, conversationId).length > 0;
 }

@@ -42,6 +42,13 @@ export class Statements {
     return this.#prepare(sql).all(...values) as Row[];
   }
 
+  /** The first column of each row. */
+  column<Value = string>(sql: string, ...values: unknown[]): Value[] {
+    return this.#prepare(sql)
+      .pluck()
+      .all(...values) as Value[];
+  }
+
   each<Row>(sql: string, ...values: unknown[]): IterableIterator<Row> {
     return this.#prepare(sql).iterate(...values) as IterableIterator<Row>;
   }

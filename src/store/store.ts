@@ -12,7 +12,8 @@ const FILE_NAME = "bridge.db";
 const READ_WAIT_MS = 2000;
 const WRITE_WAIT_MS = 10_000;
 
-type Connection = { database: Sqlite; statements: Statements; inode: number | undefined };
+type Transaction = Database.Transaction<(work: (sql: Statements) => unknown) => unknown>;
+type Connection = { database: Sqlite; transaction: Transaction; inode: number | undefined };
 
 function versionOf(database: Sqlite): number {
   return database.pragma("user_version", { simple: true }) as number;
@@ -100,7 +101,9 @@ export class Store {
       database.close();
       throw error;
     }
-    this.#open = { database, statements: new Statements(database), inode: inodeOf(this.path) };
+    const statements = new Statements(database);
+    const transaction: Transaction = database.transaction((work) => work(statements));
+    this.#open = { database, transaction, inode: inodeOf(this.path) };
     return this.#open;
   }
 
@@ -110,10 +113,7 @@ export class Store {
     work: (sql: Statements) => Result,
     signal?: AbortSignal,
   ): Promise<Result> {
-    const attempt = (): Result => {
-      const { database, statements } = this.#connect();
-      return database.transaction(work)[kind](statements);
-    };
+    const attempt = (): Result => this.#connect().transaction[kind](work) as Result;
     try {
       return await whenUnlocked(waitMs, attempt, signal);
     } catch (error) {

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { excerptsOf } from "../../conversations/excerpt.ts";
 import { findConversation } from "../../conversations/find-by-id.ts";
+import { type Found, withTotal } from "../../operations/catalog.ts";
 import type { Conversation, Status } from "../../protocol/schemas.ts";
 import { workspaceTest } from "../../shared/find-workspace.ts";
 import { count, localTime } from "../../shared/wording.ts";
@@ -11,21 +11,9 @@ import type { Cell, Terminal } from "../terminal.ts";
 
 export type StatusFilters = { status?: Status[]; cwd?: string; search?: string };
 
-/** `excerpt` is the sentence that a search found. */
-type Found = Conversation & { excerpt?: string };
-
-async function filtered(
-  { catalog }: Context,
-  all: Conversation[],
-  { status, cwd, search }: StatusFilters,
-): Promise<Found[]> {
+async function filtered(all: Found[], { status, cwd }: StatusFilters): Promise<Found[]> {
   const isHere = cwd ? await workspaceTest(/^([a-z]:|\\\\)/i.test(cwd) ? cwd : resolve(cwd)) : undefined;
-  const fitting = all.filter((each) => (status?.includes(each.status) ?? true) && (isHere?.(each.cwd) ?? true));
-  if (!search) return fitting;
-  const excerpts = excerptsOf(await catalog.search(search.trim().split(/\s+/)));
-  return fitting
-    .filter(({ conversationId }) => excerpts.has(conversationId))
-    .map((each) => ({ ...each, excerpt: excerpts.get(each.conversationId) }));
+  return all.filter((each) => (status?.includes(each.status) ?? true) && (isHere?.(each.cwd) ?? true));
 }
 
 function row({
@@ -71,21 +59,22 @@ function nextStep(conversations: Conversation[]): string {
 
 export async function status(context: Context, id: string | undefined, filters: StatusFilters): Promise<ExitCode> {
   const { terminal, catalog, json } = context;
-  const result = await catalog.status();
+  const words = id === undefined ? filters.search?.match(/\S+/g) : undefined;
+  const { total, ...result } = words ? await catalog.search(words) : withTotal(await catalog.status());
   const named = id === undefined ? undefined : findConversation(result.conversations, id);
-  const conversations = named ? [named] : await filtered(context, result.conversations, filters);
+  const conversations = named ? [named] : await filtered(result.conversations, filters);
   terminal.problems(result.problems);
   if (json) terminal.json({ ...result, conversations });
   else if (named) {
     printDetails(terminal, named);
     printNextStep(terminal, named);
-  } else if (result.conversations.length === 0) {
+  } else if (total === 0) {
     terminal.line("No legacy conversations were found.");
     terminal.line(
       "Next: codex-bridge import PATH, if a host keeps its data somewhere other than AionUi's standard places",
     );
   } else if (conversations.length === 0) {
-    terminal.line(`None of the ${count(result.conversations.length, "conversation")} fits the filters.`);
+    terminal.line(`None of the ${count(total, "conversation")} fits the filters.`);
   } else {
     const heading = ["ID", "STATUS", "TURNS", "UPDATED", "TITLE"].map((text): Cell => ({ text, tone: "dim" }));
     terminal.table([heading, ...conversations.flatMap(rowsOf)]);
