@@ -113,7 +113,7 @@ async function promptRows(world, database, chats) {
     addRow();
     return delay(SCAN_UNDERWAY_MS);
   };
-  const [idle, scanning, written] = await sideBySide(11, [() => {}, startFirstIndex, addRow].map(after));
+  const [idle, scanning, written] = await sideBySide(15, [() => {}, startFirstIndex, addRow].map(after));
   return [
     ratioRow("A migrated prompt to the model during a first index, against idle", scanning, idle, 1.2),
     ratioRow("The same just after a write to that database", written, idle, 1.2),
@@ -129,7 +129,6 @@ export function largeHost() {
       await firstList(world, chats.length),
       ...(await promptRows(world, database, chats)),
     ];
-    console.error((database.sqlite.pragma("page_count", { simple: true }) * 4096) / 1e6);
     database.close();
     return rows;
   });

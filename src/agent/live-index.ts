@@ -13,6 +13,10 @@ const DEBOUNCE_MS = 10;
 /** SQLite writes its log before a commit can be read, and no file event follows the commit. */
 const SECOND_LOOK_MS = 400;
 const SCAN_AFTER_MS = 1000;
+/** Starting the indexer takes a core for about as long as a prompt takes to reach the model. */
+const GIVE_WAY_MS = 120;
+
+export type OwnSessions = { has: (threadId: string) => boolean; isAnyInTurn: () => boolean };
 
 /** Keeps the index up to date while the agent runs. It emits `updated` after each update. */
 export class LiveIndex extends EventEmitter<{ updated: [] }> {
@@ -20,7 +24,7 @@ export class LiveIndex extends EventEmitter<{ updated: [] }> {
   generation = 0;
   readonly #services: Services;
   readonly #log: Log;
-  readonly #isOwnSession: (threadId: string) => boolean;
+  readonly #sessions: OwnSessions;
   readonly #statusUpdates: StatusUpdates;
   readonly #inTurn: LimitFunction = pLimit(1);
   /** The folder of each rollout that has been written to since the last update. */
@@ -35,11 +39,11 @@ export class LiveIndex extends EventEmitter<{ updated: [] }> {
   #hasConversations = false;
   #isStopped = false;
 
-  constructor(services: Services, client: Client, log: Log, isOwnSession: (threadId: string) => boolean) {
+  constructor(services: Services, client: Client, log: Log, sessions: OwnSessions) {
     super();
     this.#services = services;
     this.#log = log;
-    this.#isOwnSession = isOwnSession;
+    this.#sessions = sessions;
     this.#statusUpdates = new StatusUpdates(services, client);
   }
 
@@ -63,11 +67,15 @@ export class LiveIndex extends EventEmitter<{ updated: [] }> {
 
   schedule(): void {
     if (this.#isStopped) return;
-    this.#timer ??= setTimeout(() => {
+    const update = (): void => {
       this.#timer = undefined;
       this.#update().catch((error: unknown) =>
         this.#warnOnce([`Legacy conversations are unavailable. ${messageOf(error)}`]),
       );
+    };
+    this.#timer ??= setTimeout(() => {
+      if (this.#sessions.isAnyInTurn()) this.#timer = setTimeout(update, GIVE_WAY_MS);
+      else update();
     }, DEBOUNCE_MS);
   }
 
@@ -114,7 +122,7 @@ export class LiveIndex extends EventEmitter<{ updated: [] }> {
   }
 
   #noteRollout(threadId: string, folder: string): void {
-    if (!this.#hasConversations || this.#unrelated.has(threadId) || this.#isOwnSession(threadId)) return;
+    if (!this.#hasConversations || this.#unrelated.has(threadId) || this.#sessions.has(threadId)) return;
     this.#written.set(threadId, folder);
     this.schedule();
   }

@@ -61,8 +61,10 @@ export async function serve({
   const audience = new Audience();
   const natives = new OpenSessions({ upstream, threads, audience });
   const conversations = new Conversations(programs, tapFor("legacy"));
-  const isOwnSession = (threadId: string): boolean => natives.isOpen(threadId) || threads.find(threadId) !== undefined;
-  const index = new LiveIndex(services, client, log, isOwnSession);
+  const index = new LiveIndex(services, client, log, {
+    has: (threadId) => natives.isOpen(threadId) || threads.find(threadId) !== undefined,
+    isAnyInTurn: () => threads.all.some(({ state }) => state.turn.phase !== "idle"),
+  });
   const subscriptions = new ListSubscriptions({ ...services, client, upstream, index, threads });
   const gateway = new Gateway(upstream, programs.env);
   const sessions = { threads, audience, natives, conversations };

@@ -4,7 +4,7 @@ import { count, localTime, percent } from "../shared/wording.ts";
 import { nextCommand, STATUSES } from "./advice.ts";
 import type { Cell, Terminal } from "./terminal.ts";
 
-export function printDetails(terminal: Terminal, conversation: Conversation): void {
+export async function printDetails(terminal: Terminal, conversation: Conversation): Promise<void> {
   const {
     title,
     conversationId,
@@ -35,7 +35,9 @@ export function printDetails(terminal: Terminal, conversation: Conversation): vo
     ["Preserved", migration?.legacySessionId ?? false],
   ];
   terminal.line({ text: title, tone: "bold" });
-  terminal.table(facts.flatMap(([name, value]) => (value ? [[{ text: name, tone: "dim" } as const, value]] : [])));
+  await terminal.table(
+    facts.flatMap(([name, value]) => (value ? [[{ text: name, tone: "dim" } as const, value]] : [])),
+  );
   for (const { reason, message } of blockers) terminal.line({ text: `Blocked (${reason}):`, tone: "yellow" }, message);
 }
 

@@ -1,7 +1,6 @@
 import colours from "picocolors";
-import stringWidth from "string-width";
 import type { Problem } from "../shared/conversation.ts";
-import { oneLine } from "../shared/wording.ts";
+import { clip, oneLine } from "../shared/wording.ts";
 
 const UNLIMITED_WIDTH = 160;
 const GAP = "  ";
@@ -12,16 +11,6 @@ export type Cell = string | { text: string; tone: Tone };
 
 function textOf(cell: Cell): string {
   return oneLine(typeof cell === "string" ? cell : cell.text);
-}
-
-function cutToWidth(text: string, width: number): string {
-  if (stringWidth(text) <= width) return text;
-  let kept = "";
-  for (const { segment } of new Intl.Segmenter().segment(text)) {
-    if (stringWidth(kept + segment) >= width) break;
-    kept += segment;
-  }
-  return `${kept}…`;
 }
 
 /** Results go to stdout. Progress, warnings and errors go to stderr. */
@@ -57,23 +46,15 @@ export class Terminal {
     );
   }
 
-  /** Columns line up by their width on screen. The last is cut to fit the terminal. */
-  table(rows: Cell[][]): void {
-    const texts = rows.map((row) => row.map(textOf));
-    const widths = (texts[0] ?? [])
-      .slice(0, -1)
-      .map((_, column) => texts.reduce((widest, row) => Math.max(widest, stringWidth(row[column] ?? "")), 0));
-    const room = Math.max(
-      20,
-      (process.stdout.columns || UNLIMITED_WIDTH) - widths.reduce((sum, width) => sum + width + GAP.length, 0),
+  async table(rows: Cell[][]): Promise<void> {
+    const { aligned } = await import("./table.ts");
+    const texts = aligned(
+      rows.map((row) => row.map(textOf)),
+      process.stdout.columns || UNLIMITED_WIDTH,
+      GAP.length,
     );
-    for (const row of rows) {
-      const cells = row.map((cell, column) => {
-        const [text, width] = [textOf(cell), widths[column]];
-        return width === undefined
-          ? this.#paint(cell, cutToWidth(text, room))
-          : this.#paint(cell, text) + " ".repeat(width - stringWidth(text));
-      });
+    for (const [index, row] of rows.entries()) {
+      const cells = row.map((cell, column) => this.#paint(cell, texts[index]?.[column] ?? ""));
       this.raw(cells.join(GAP).trimEnd());
     }
   }
@@ -93,7 +74,7 @@ export class Terminal {
       this.note(message);
       return;
     }
-    process.stderr.write(`\r${cutToWidth(oneLine(message), (process.stderr.columns || UNLIMITED_WIDTH) - 1)}\x1b[K`);
+    process.stderr.write(`\r${clip(oneLine(message), (process.stderr.columns || UNLIMITED_WIDTH) - 1)}\x1b[K`);
     this.#isShowingProgress = true;
   }
 

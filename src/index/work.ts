@@ -3,8 +3,8 @@ import type { Places } from "../shared/places.ts";
 import type { Store } from "../store/store.ts";
 import type { IndexDatabase } from "./database.ts";
 
-const BATCH_MS = 50;
-const BATCH_ITEMS = 1000;
+const BATCH_MS = 100;
+const BATCH_ITEMS = 2500;
 
 /** What every step of an update works with. */
 export type Work = { db: IndexDatabase; store: Store; places: Places };

@@ -3,12 +3,12 @@ import type { Conversation } from "../../protocol/schemas.ts";
 import { type Context, conversationNamed, Exit, type ExitCode } from "../context.ts";
 import { printDetails, printNextStep } from "../conversation-details.ts";
 
-function report({ terminal, json }: Context, headline: string, conversation: Conversation): ExitCode {
+async function report({ terminal, json }: Context, headline: string, conversation: Conversation): Promise<ExitCode> {
   if (json) terminal.json(conversation);
   else {
     terminal.line(headline);
     terminal.line();
-    printDetails(terminal, conversation);
+    await printDetails(terminal, conversation);
     printNextStep(terminal, conversation);
   }
   return Exit.done;

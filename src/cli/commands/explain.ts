@@ -9,7 +9,7 @@ export async function explain(context: Context, id: string): Promise<ExitCode> {
     terminal.json(conversation);
     return Exit.done;
   }
-  printDetails(terminal, conversation);
+  await printDetails(terminal, conversation);
   for (const { id: nativeId, confidence, startedAt, firstWords, evidence } of conversation.candidates) {
     const isLink = conversation.sessions.some((session) => session.id === nativeId);
     terminal.line();

@@ -66,7 +66,7 @@ export async function status(context: Context, id: string | undefined, filters: 
   terminal.problems(result.problems);
   if (json) terminal.json({ ...result, conversations });
   else if (named) {
-    printDetails(terminal, named);
+    await printDetails(terminal, named);
     printNextStep(terminal, named);
   } else if (total === 0) {
     terminal.line("No legacy conversations were found.");
@@ -77,7 +77,7 @@ export async function status(context: Context, id: string | undefined, filters: 
     terminal.line(`None of the ${count(total, "conversation")} fits the filters.`);
   } else {
     const heading = ["ID", "STATUS", "TURNS", "UPDATED", "TITLE"].map((text): Cell => ({ text, tone: "dim" }));
-    terminal.table([heading, ...conversations.flatMap(rowsOf)]);
+    await terminal.table([heading, ...conversations.flatMap(rowsOf)]);
     terminal.line();
     printTotals(terminal, conversations);
     terminal.line("Next:", nextStep(conversations));
