@@ -1,4 +1,4 @@
-// Built by itself as one small CommonJS file, so that codex-acp is started before any module loader has work to do.
+// Built by itself as one small file, so that codex-acp is started before the rest of the bridge is loaded.
 import { createRequire } from "node:module";
 import { spawnAcp } from "../codex/spawn-acp.ts";
 import { entryPoint } from "../process/entry-points.ts";

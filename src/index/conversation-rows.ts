@@ -1,6 +1,7 @@
 // Turns the copies under each host's id, and those that the bridge has kept, into conversations.
 import { basename } from "node:path/posix";
 import { isDeepStrictEqual } from "node:util";
+import { memoize } from "es-toolkit";
 import { keysOfSubject, type TurnKey } from "../resolver/session-lookup.ts";
 import type { Subject } from "../resolver/subject.ts";
 import type { HostConversation } from "../shared/conversation.ts";
@@ -118,14 +119,20 @@ function insert(
   db.sql.run(`INSERT OR ${conflict} INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?)`, ...values);
 }
 
+type RealPaths = (cwd: string) => Promise<string | null>;
+
 async function realPathOf(db: IndexDatabase, cwd: string): Promise<string | null> {
   const known = db.sql.get<{ realPath: string | null }>("SELECT realPath FROM workspaces WHERE path = ?", cwd);
   return known ? known.realPath : ((await findWorkspace(cwd)) ?? null);
 }
 
-async function changesFor(db: IndexDatabase, conversation: HostConversation): Promise<Changes | undefined> {
+async function changesFor(
+  db: IndexDatabase,
+  conversation: HostConversation,
+  realPaths: RealPaths,
+): Promise<Changes | undefined> {
   const { conversationId, cwd } = conversation;
-  const realPath = await realPathOf(db, cwd);
+  const realPath = await realPaths(cwd);
   const hash = shortHash(JSON.stringify([conversation, realPath]), 16);
   if (db.sql.get("SELECT 1 FROM conversations WHERE id = ? AND hash = ?", conversationId, hash)) return undefined;
   const outline = outlineOf(conversation);
@@ -137,11 +144,11 @@ async function changesFor(db: IndexDatabase, conversation: HostConversation): Pr
   };
 }
 
-async function changesUnder({ db, store }: Work, firstId: string): Promise<Changes> {
+async function changesUnder({ db, store }: Work, firstId: string, realPaths: RealPaths): Promise<Changes> {
   const { members, grown } = await store.read((sql) => familyOf(db, sql, firstId));
   // If the store cannot be written, the index still has the newer turns, and the next decision keeps them.
   if (grown) await store.tryWrite((sql) => keepConversation(sql, grown));
-  const changes = await Promise.all(members.map((member) => changesFor(db, member)));
+  const changes = await Promise.all(members.map((member) => changesFor(db, member, realPaths)));
   const memberIds = members.map(({ conversationId }) => conversationId);
   return () => {
     for (const change of changes) change?.();
@@ -155,7 +162,9 @@ async function changesUnder({ db, store }: Work, firstId: string): Promise<Chang
 }
 
 export function updateConversations(work: Work): Promise<void> {
-  return inBatches(work.db, work.db.todo("hostId"), (firstId) => changesUnder(work, firstId));
+  const { db } = work;
+  const realPaths = memoize((cwd: string) => realPathOf(db, cwd));
+  return inBatches(db, db.todo("hostId"), (firstId) => changesUnder(work, firstId, realPaths));
 }
 
 /** Rows that can be listed before their conversations have been read. They have no hash. */

@@ -30,5 +30,6 @@ const agent = createBirpc<Agent>(
 );
 // Every change to the index is a transaction, so an update can be left at any point.
 process.stdin.on("end", () => process.exit(0));
-const places = await agent.places();
-resolve(new LocalCatalog({ places, store: new Store(places.stateFolder), bridgePid: process.ppid }));
+const catalogFor = (places: Places): LocalCatalog =>
+  new LocalCatalog({ places, store: new Store(places.stateFolder), bridgePid: process.ppid });
+resolve(agent.places().then(catalogFor));

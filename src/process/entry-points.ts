@@ -7,15 +7,9 @@ function inPackage(path: string): string {
 
 export const BRIDGE_EXECUTABLE: string = inPackage("bin/codex-bridge");
 
-const FILES = {
-  agent: "agent.js",
-  program: "program.js",
-  reaper: "reaper.js",
-  indexer: "indexer.js",
-  "cached-start": "cached-start.cjs",
-};
+type EntryPoint = "agent" | "program" | "reaper" | "indexer" | "cached-start";
 
 /** A part of this package that is loaded by itself, or runs as a process of its own. */
-export function entryPoint(name: keyof typeof FILES): string {
-  return inPackage(`dist/app/${FILES[name]}`);
+export function entryPoint(name: EntryPoint): string {
+  return inPackage(`dist/app/${name}.cjs`);
 }

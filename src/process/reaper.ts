@@ -7,12 +7,16 @@ const [pid, graceMs, startupProbe, state] = process.argv.slice(2);
 const input = new Socket({ fd: 3, readable: false, writable: true }).on("error", () => {});
 const output = new Socket({ fd: 4, readable: true, writable: false }).on("error", () => {}).resume();
 
-if (startupProbe && state !== "started") {
-  input.write(`\n${startupProbe}\n`);
-  await new Promise((resolve) => {
-    output.once("data", resolve).once("close", resolve);
-    setTimeout(resolve, STARTUP_WAIT_MS);
-  });
+async function reap(): Promise<never> {
+  if (startupProbe && state !== "started") {
+    input.write(`\n${startupProbe}\n`);
+    await new Promise((resolve) => {
+      output.once("data", resolve).once("close", resolve);
+      setTimeout(resolve, STARTUP_WAIT_MS);
+    });
+  }
+  await endFamily(Number(pid), () => input.end(), Number(graceMs));
+  process.exit(0);
 }
-await endFamily(Number(pid), () => input.end(), Number(graceMs));
-process.exit(0);
+
+void reap();

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseJson } from "../../src/shared/json.ts";
-import { importedFiles, MAX_IMPORT_BYTES, MAX_IMPORT_LINES, scanRecords } from "../../src/sources/import/host.ts";
+import { MAX_IMPORT_BYTES, MAX_IMPORT_LINES, scanFile, scanRecords } from "../../src/sources/import/scan-file.ts";
 import { parseTime } from "../../src/sources/import/time.ts";
 import { damaged, FUZZ } from "../support/fuzzing.ts";
 import { scratchFolder } from "../support/scratch.ts";
@@ -21,7 +21,7 @@ const LINES = RECORDS.map((record) => JSON.stringify(record)).join("\n");
 
 function readFile(content, path = join(scratchFolder(), "chats.json")) {
   writeFileSync(path, content);
-  const { entries, problems } = importedFiles.open(path).scan();
+  const { entries, problems } = scanFile(path);
   return {
     turns: entries.map((entry) => [entry.sourceId, entry.read().turns]),
     problems: problems.map((problem) => problem.message),
@@ -104,7 +104,7 @@ test("a file past the limit is refused unread", () => {
   const path = join(scratchFolder(), "huge.json");
   writeFileSync(path, LINES);
   truncateSync(path, MAX_IMPORT_BYTES + 1);
-  expect(() => importedFiles.open(path).scan()).toThrow("limit of 256 MiB");
+  expect(() => scanFile(path)).toThrow("limit of 256 MiB");
 });
 
 test("too many lines, bad records or levels are refused by their limit", () => {

@@ -1,84 +1,14 @@
 // Files of `Imported` objects, which any host can be exported to.
-import { readFileSync, statSync } from "node:fs";
-import { describeIssues } from "../../rpc/params.ts";
-import type { HostChat } from "../../shared/conversation.ts";
-import { shortHash } from "../../shared/ids.ts";
-import { parseJson } from "../../shared/json.ts";
-import type { Entry, Host, Scan } from "../host.ts";
-import { lenientImportedSchema, toChat } from "./record.ts";
-import { MAX_NESTING, splitValues } from "./split-values.ts";
-
-export const MAX_IMPORT_BYTES = 256 * 2 ** 20;
-export const MAX_IMPORT_LINES = 5_000_000;
-export const MAX_BAD_RECORDS = 1000;
-const LISTED_PROBLEMS = 20;
-
-function hasTooManyLines(bytes: Buffer): boolean {
-  return ["\n", "\r"].some((ending) => {
-    const byte = ending.charCodeAt(0);
-    let lines = 0;
-    for (let at = bytes.indexOf(byte); at !== -1 && lines <= MAX_IMPORT_LINES; at = bytes.indexOf(byte, at + 1))
-      lines++;
-    return lines > MAX_IMPORT_LINES;
-  });
-}
-
-function readText(path: string): string {
-  if (statSync(path).size > MAX_IMPORT_BYTES) {
-    throw new Error(`It is past the limit of ${MAX_IMPORT_BYTES / 2 ** 20} MiB. Split it.`);
-  }
-  const bytes = readFileSync(path);
-  if (hasTooManyLines(bytes))
-    throw new Error(`It is past the limit of ${MAX_IMPORT_LINES / 1e6} million lines. Split it.`);
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw new Error("It is not UTF-8 text. Save it as UTF-8.");
-  }
-}
-
-/** Gives a complaint instead if the record is bad. */
-function chatIn(json: string | undefined, savedAt: number): HostChat | string {
-  if (json === undefined) return `nested past the limit of ${MAX_NESTING} levels`;
-  const value = parseJson(json);
-  if (value === undefined) return "not valid JSON";
-  const { data, error } = lenientImportedSchema.safeParse(value);
-  return data ? toChat(data, savedAt) : describeIssues(error);
-}
-
-export function scanRecords(text: string, path: string, savedAt: number): Scan {
-  const entries = new Map<string, Entry & { line: number }>();
-  // As a failed export leaves it. An export of nothing is `[]`.
-  const complaints = text.trim() === "" ? ["It is empty."] : [];
-  for (const { line, text: json } of splitValues(text)) {
-    const chat = chatIn(json, savedAt);
-    if (typeof chat === "string") {
-      if (complaints.push(`line ${line}: ${chat}`) < MAX_BAD_RECORDS) continue;
-      complaints.unshift(`Reading stopped on line ${line}, at the limit of ${MAX_BAD_RECORDS} bad records.`);
-      break;
-    }
-    const { sourceId } = chat;
-    const fingerprint = shortHash(JSON.stringify(chat), 16);
-    const earlier = entries.get(sourceId);
-    // Parsed again if it is wanted, so that only one conversation at a time is held beside the text.
-    if (!earlier) entries.set(sourceId, { sourceId, fingerprint, line, read: () => chatIn(json, savedAt) as HostChat });
-    else if (earlier.fingerprint !== fingerprint) {
-      complaints.push(
-        `line ${line}: field id: "${sourceId}" is also the id of another record, on line ${earlier.line}`,
-      );
-    }
-  }
-  const unlisted = complaints.splice(LISTED_PROBLEMS).length;
-  if (unlisted > 0) complaints.push(`${unlisted} more bad records`);
-  // A bad record may be one that was good before, and that stays known.
-  const isWhole = complaints.length === 0;
-  return { entries: [...entries.values()], isWhole, problems: complaints.map((message) => ({ path, message })) };
-}
+import type { Host } from "../host.ts";
 
 export const importedFiles: Host = {
   name: "import",
   clock: "loose",
   idsAreUniqueIn: "store",
   stores: (_, imported) => imported,
-  open: (path) => ({ scan: () => scanRecords(readText(path), path, Math.round(statSync(path).mtimeMs)) }),
+  open: async (path) => {
+    // Most commands find the file unchanged, and need none of its parsers.
+    const { scanFile } = await import("./scan-file.ts");
+    return { scan: () => scanFile(path) };
+  },
 };
