@@ -1,10 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
 import { BRIDGE } from "../test/support/agent-process.ts";
 import { World } from "../test/support/world.ts";
 
-const REPORT_PEAK = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
+const REPORT_PEAK = fileURLToPath(new URL("report-peak.cjs", import.meta.url));
 
 export function percentile(values, share) {
   return values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))];
@@ -41,7 +42,7 @@ export async function inWorld(work) {
 /** Runs a subcommand, and returns its time, peak memory and output. */
 export async function runCommand(world, args) {
   const start = performance.now();
-  const child = spawn(process.execPath, ["--import", REPORT_PEAK, BRIDGE, ...args], {
+  const child = spawn(process.execPath, ["--require", REPORT_PEAK, BRIDGE, ...args], {
     env: world.env,
     stdio: ["ignore", "pipe", "pipe"],
   });

@@ -3,7 +3,7 @@ import type { ChangeMark } from "../operations/catalog.ts";
 import type { Services } from "../operations/services.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { shortHash } from "../shared/ids.ts";
-import { reserveRevisions } from "../store/conversations.ts";
+import { reserveRevisions } from "../store/revisions.ts";
 import type { Client } from "./client.ts";
 import { statusUpdate } from "./messages.ts";
 

@@ -67,7 +67,7 @@ function writableRootsIn({ config, layers }: ConfigAnswer, overrides: Fields): s
   return rootsIn(overrides) ?? union(rootsIn(config) ?? [], topmost ?? []);
 }
 
-export function sessionConfigFrom(answer: ConfigAnswer, env: NodeJS.ProcessEnv): SessionConfig {
+function sessionConfigFrom(answer: ConfigAnswer, env: NodeJS.ProcessEnv): SessionConfig {
   const { config, layers } = answer;
   const overrides = overridesIn(env);
   return {

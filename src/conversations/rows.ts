@@ -2,7 +2,7 @@
 import { type CodexConfig, readCodexConfig } from "../codex/codex-config.ts";
 import { type Facts, familyOf } from "../index/conversation-rows.ts";
 import type { IndexDatabase } from "../index/database.ts";
-import type { Findings } from "../index/findings.ts";
+import { type Findings, usersOf } from "../index/findings.ts";
 import { fileOf } from "../index/rollout-rows.ts";
 import type { Work } from "../index/work.ts";
 import type { Situation } from "../migration/plan.ts";
@@ -52,7 +52,9 @@ export async function textOf({ db, store }: Work, facts: Facts): Promise<HostCon
 
 /** The children of `bridgePid` do not count as other programs. */
 async function otherHolders(db: IndexDatabase, codexHome: string, bridgePid: number): Promise<Holders> {
-  const holders = await findHolders(codexHome, (threadId) => fileOf(db, threadId)?.path);
+  const pathIfUsed = (threadId: string): string | undefined =>
+    usersOf(db, threadId).length > 0 ? fileOf(db, threadId)?.path : undefined;
+  const holders = await findHolders(codexHome, pathIfUsed);
   const own = new Set(holders.size > 0 ? processFamilyOf([bridgePid], listProcesses(), "descent") : []);
   const others = [...holders].map(([threadId, pids]) => [threadId, pids.filter((pid) => !own.has(pid))] as const);
   return new Map(others.filter(([, pids]) => pids.length > 0));

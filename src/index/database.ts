@@ -12,7 +12,9 @@ import { ensurePrivateFile } from "../store/state-folder.ts";
 const INDEX_VERSION = 4;
 const LOCK_WAIT_MS = 5000;
 /** Keys are spread evenly, so each batch rewrites the same pages. They are copied out of the log less often. */
-const CHECKPOINT_PAGES = 10_000;
+const CHECKPOINT_PAGES = 5000;
+/** A reading is a little over 2 KB, and would leave nearly half of a default page empty. */
+const PAGE_BYTES = 8192;
 const INDEX_FILE = /^index-(\d+)-/;
 
 const SCHEMA = `
@@ -92,6 +94,7 @@ export class IndexDatabase {
       removeIndexes(places.stateFolder, (version) => version < INDEX_VERSION);
       const database = new Database(path, { timeout: LOCK_WAIT_MS });
       try {
+        database.pragma(`page_size = ${PAGE_BYTES}`);
         database.pragma("journal_mode = WAL");
         database.pragma("synchronous = NORMAL");
         database.pragma(`wal_autocheckpoint = ${CHECKPOINT_PAGES}`);

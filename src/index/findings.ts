@@ -23,7 +23,7 @@ export type Findings = {
 /** `uses` are the sessions that it claims, or that a decision about it names. */
 type Party = Claimant & { decisions: Decisions; uses: string[] };
 
-export function findingsOf(db: IndexDatabase, conversationId: string): Findings | undefined {
+function findingsOf(db: IndexDatabase, conversationId: string): Findings | undefined {
   return db.json("SELECT json FROM findings WHERE id = ?", conversationId);
 }
 

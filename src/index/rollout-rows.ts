@@ -20,7 +20,7 @@ type RolloutRow = { files: RolloutFile[]; seen?: Seen; opening?: Opening };
 
 type Looked = { seen: Seen; opening: Opening; reading?: Reading };
 
-export function rolloutRowOf(db: IndexDatabase, threadId: string): RolloutRow | undefined {
+function rolloutRowOf(db: IndexDatabase, threadId: string): RolloutRow | undefined {
   return db.json("SELECT json FROM rollouts WHERE id = ?", threadId);
 }
 
@@ -38,7 +38,7 @@ export function rolloutProblems(db: IndexDatabase): Problem[] {
   return problems.map((json) => JSON.parse(json));
 }
 
-export function problemIn({ isTooLarge, resumable }: Reading, { size }: Seen): string | undefined {
+function problemIn({ isTooLarge, resumable }: Reading, { size }: Seen): string | undefined {
   if (isTooLarge) return `It is past the limit of ${ROLLOUT_LIMITS}, so only its start was read.`;
   const isReadable = resumable.header.format !== "unreadable" || size === 0;
   return isReadable ? undefined : "Its first line is not a session header, so Codex cannot load it.";

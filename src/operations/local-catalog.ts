@@ -20,7 +20,7 @@ import type { Problem } from "../shared/conversation.ts";
 import { findWorkspace } from "../shared/find-workspace.ts";
 import { shortHash } from "../shared/ids.ts";
 import type { Places } from "../shared/places.ts";
-import { newRevision, revisionOf } from "../store/conversations.ts";
+import { newRevision, revisionOf } from "../store/revisions.ts";
 import type { Store } from "../store/store.ts";
 import type { Catalog, ChangeMark, Followed, Freshness, SearchResult } from "./catalog.ts";
 

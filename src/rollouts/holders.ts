@@ -7,6 +7,9 @@ export type Holders = Map<string, number[]>;
 
 type Hold = { threadId: string; pid: number };
 
+/** A thread's rollout. Undefined for one whose holders are of no interest. */
+type PathOf = (threadId: string) => string | undefined;
+
 function orNothing<Item>(look: () => Item[]): Item[] {
   try {
     return look();
@@ -22,7 +25,7 @@ function lockFiles(codexHome: string): { threadId: string; path: string }[] {
   return names.map((name) => ({ threadId: basename(name, ".lock"), path: join(folder, name) }));
 }
 
-function linuxWriters(pathOf: (threadId: string) => string | undefined): Hold[] {
+function linuxWriters(pathOf: PathOf): Hold[] {
   const writersIn = (pid: string, descriptor: string): Hold[] => {
     const link = `/proc/${pid}/fd/${descriptor}`;
     const threadId = threadIdInName(basename(readlinkSync(link)));
@@ -38,8 +41,8 @@ function linuxWriters(pathOf: (threadId: string) => string | undefined): Hold[] 
 }
 
 /** A lock file outlives its holder, so only the kernel's table says whether it is held. */
-function linuxLocks(codexHome: string): Hold[] {
-  const files = lockFiles(codexHome);
+function linuxLocks(codexHome: string, pathOf: PathOf): Hold[] {
+  const files = lockFiles(codexHome).filter(({ threadId }) => pathOf(threadId));
   // Reading the table takes the kernel some 20 ms.
   if (files.length === 0) return [];
   const table = orNothing(() => [...readFileSync("/proc/locks", "latin1").matchAll(/ WRITE +(-?\d+) \w+:\w+:(\d+) /g)]);
@@ -92,18 +95,16 @@ function windowsLocks(codexHome: string): Hold[] {
   });
 }
 
+async function findHolds(codexHome: string, pathOf: PathOf): Promise<Hold[]> {
+  if (process.platform === "linux") return [...linuxWriters(pathOf), ...linuxLocks(codexHome, pathOf)];
+  return process.platform === "win32" ? windowsLocks(codexHome) : lsofHolds();
+}
+
 /** Looks only: it takes no lock, and so never makes Codex fail to get one. */
-export async function findHolders(
-  codexHome: string,
-  pathOf: (threadId: string) => string | undefined,
-): Promise<Holders> {
-  const holds =
-    process.platform === "linux"
-      ? [...linuxWriters(pathOf), ...linuxLocks(codexHome)]
-      : process.platform === "win32"
-        ? windowsLocks(codexHome)
-        : await lsofHolds();
+export async function findHolders(codexHome: string, pathOf: PathOf): Promise<Holders> {
   const holders: Holders = new Map();
-  for (const { threadId, pid } of holds) holders.set(threadId, [...new Set([...(holders.get(threadId) ?? []), pid])]);
+  for (const { threadId, pid } of await findHolds(codexHome, pathOf)) {
+    holders.set(threadId, [...new Set([...(holders.get(threadId) ?? []), pid])]);
+  }
   return holders;
 }

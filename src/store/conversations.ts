@@ -4,31 +4,6 @@ import type { HostConversation } from "../shared/conversation.ts";
 import { continues, extended } from "../shared/conversation-copies.ts";
 import type { Statements } from "./sqlite.ts";
 
-function advance(sql: Statements, name: string, by: number, tag: string | null = null): number {
-  const query = `INSERT INTO counters VALUES (@name, @by, @tag)
-    ON CONFLICT DO UPDATE SET value = value + @by, tag = @tag RETURNING value`;
-  return sql.get<{ value: number }>(query, { name, by, tag })?.value ?? 0;
-}
-
-function counter(sql: Statements, name: string): { value: number; tag: string | null } {
-  return sql.get("SELECT value, tag FROM counters WHERE name = ?", name) ?? { value: 0, tag: null };
-}
-
-/** Reserves `count` revision numbers and returns the last. */
-export function reserveRevisions(sql: Statements, count: number): number {
-  return advance(sql, "rev", count, counter(sql, "rev").tag);
-}
-
-/** The current revision, if the state with this digest is the one that it was given to. */
-export function revisionOf(sql: Statements, stateDigest?: string): number | undefined {
-  const { value, tag } = counter(sql, "rev");
-  return stateDigest === undefined || tag === stateDigest ? value : undefined;
-}
-
-export function newRevision(sql: Statements, stateDigest: string): number {
-  return advance(sql, "rev", 1, stateDigest);
-}
-
 export function keptConversation(sql: Statements, conversationId: string): HostConversation | undefined {
   const row = sql.get<{ json: string }>("SELECT json FROM conversations WHERE id = ?", conversationId);
   return row && JSON.parse(row.json);

@@ -50,7 +50,7 @@ function olderModelPicker(model: Select, effort: Select, models: CodexModel[]): 
   return { currentModelId: `${model.currentValue}[${effort.currentValue}]`, availableModels };
 }
 
-export function legacyPickersFrom(offered: Pickers, models: CodexModel[], choices: Choices): Pickers {
+function legacyPickersFrom(offered: Pickers, models: CodexModel[], choices: Choices): Pickers {
   const mode = selectIn(offered, "mode");
   const offeredModel = selectIn(offered, "model");
   if (!mode || !offeredModel) return offered;

@@ -34,7 +34,7 @@ function conversationRoute(sql: Statements, conversationId: string, isPreserved:
 }
 
 /** As far as the store alone can tell. */
-export function storedRoute(sql: Statements, id: string): Route {
+function storedRoute(sql: Statements, id: string): Route {
   const own = parseBridgeId(id);
   if (own) return conversationRoute(sql, own.conversationId, own.isPreserved);
   const record = threadRecord(sql, id);

@@ -34,7 +34,7 @@ export function isSamePlace(one: string, other: string): boolean {
   return workspaceKey(one) === workspaceKey(other);
 }
 
-export function isUnsandboxed({ writable }: Policy): boolean {
+function isUnsandboxed({ writable }: Policy): boolean {
   return writable.includes(EVERYWHERE);
 }
 

@@ -1,0 +1,30 @@
+// The `rev` of a status, which rises across processes and restarts.
+import type { Statements } from "./sqlite.ts";
+
+/** `digest` is of the state that the number was given to. */
+type Revision = { value: number; digest: string | null };
+
+function current(sql: Statements): Revision {
+  return sql.get("SELECT value, tag AS digest FROM counters WHERE name = 'rev'") ?? { value: 0, digest: null };
+}
+
+function advance(sql: Statements, by: number, digest: string | null): number {
+  const query = `INSERT INTO counters VALUES ('rev', @by, @digest)
+    ON CONFLICT DO UPDATE SET value = value + @by, tag = @digest RETURNING value`;
+  return sql.get<{ value: number }>(query, { by, digest })?.value ?? 0;
+}
+
+/** Reserves `count` revision numbers and returns the last. */
+export function reserveRevisions(sql: Statements, count: number): number {
+  return advance(sql, count, current(sql).digest);
+}
+
+/** The current revision, if the state with this digest is the one that it was given to. */
+export function revisionOf(sql: Statements, stateDigest?: string): number | undefined {
+  const { value, digest } = current(sql);
+  return stateDigest === undefined || digest === stateDigest ? value : undefined;
+}
+
+export function newRevision(sql: Statements, stateDigest: string): number {
+  return advance(sql, 1, stateDigest);
+}
