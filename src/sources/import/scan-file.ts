@@ -9,7 +9,7 @@ import { MAX_NESTING, splitValues } from "./split-values.ts";
 
 export const MAX_IMPORT_BYTES = 256 * 2 ** 20;
 export const MAX_IMPORT_LINES = 5_000_000;
-export const MAX_BAD_RECORDS = 1000;
+const MAX_BAD_RECORDS = 1000;
 const LISTED_PROBLEMS = 20;
 
 function hasTooManyLines(bytes: Buffer): boolean {
