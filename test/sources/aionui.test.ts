@@ -46,6 +46,20 @@ test("rows that are only in the log are read, while AionUi writes and after it h
   expect([statSync(crashed).mtimeMs, readdirSync(crashed).length]).toEqual([before, 2]);
 });
 
+test("a message that is rewritten in place at the same length is read again", async () => {
+  const [folder, services] = [scratchFolder(), servicesFor()];
+  const database = new AionUiDatabase(join(folder, "aionui.db")).add(chat("the red one"));
+  const { conversationIds } = await followPath(services, folder);
+  const prompts = async () => {
+    await services.catalog.status();
+    return (await services.catalog.inspect(conversationIds[0], "current")).host.turns.map(({ text }) => text);
+  };
+  expect(await prompts()).toEqual(["the red one"]);
+  database.sqlite.exec("UPDATE messages SET content = replace(content, 'red', 'tan')");
+  expect(await prompts()).toEqual(["the tan one"]);
+  database.close();
+});
+
 test("one conversation is joined from stores that each hold a part", async () => {
   const folder = scratchFolder();
   writeFileStore(join(folder, "config"), [chat("a", "b")]);

@@ -16,8 +16,11 @@ const AMONG_IDS = "AND id IN (SELECT value FROM json_each(?))";
 // Rowid order is the true one. Messages moved from the file store carry the time of the move.
 const MESSAGES = "SELECT * FROM messages WHERE rowid IN (SELECT value FROM json_each(?)) ORDER BY rowid";
 
+/** A short message, such as a tool's status, can be rewritten at the same length. Summing it reads no further page. */
+const SUMMED_BYTES = 1024;
+
 /** Enough of a conversation's messages to tell that they have changed, and to find them with no index. */
-type MessageRows = { id: unknown; rowids: string; bytes: number; times: number };
+type MessageRows = { id: unknown; rowids: string; bytes: number; times: number; sums: number };
 
 function chatOf(
   { id, name, extra, created_at: createdAt, updated_at: updatedAt }: Fields,
@@ -57,7 +60,8 @@ function entryOf(sql: Statements, path: string, row: Fields, messages: MessageRo
 function entriesOf(sql: Statements, path: string, ids: unknown[] | undefined): Entry[] {
   const [chats, values] = ids ? [`${CODEX_CHATS} ${AMONG_IDS}`, [JSON.stringify(ids)]] : [CODEX_CHATS, []];
   const query = `SELECT conversation_id AS id, json_group_array(rowid ORDER BY rowid) AS rowids,
-      total(octet_length(content)) AS bytes, total(created_at) AS times
+      total(octet_length(content)) AS bytes, total(created_at) AS times,
+      total(iif(octet_length(content) <= ${SUMMED_BYTES}, checksum(content), 0)) AS sums
     FROM messages WHERE conversation_id IN (SELECT id ${chats}) GROUP BY conversation_id`;
   const messages = new Map(sql.all<MessageRows>(query, ...values).map((each) => [each.id, each]));
   return sql.all<Fields>(`SELECT * ${chats}`, ...values).map((row) => entryOf(sql, path, row, messages.get(row.id)));

@@ -1,6 +1,7 @@
 import { constants, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
+import { crc32 } from "node:zlib";
 import Database from "better-sqlite3";
 import { isRunning } from "../../process/process-tree.ts";
 import { Statements } from "../../store/sqlite.ts";
@@ -12,6 +13,7 @@ export type Snapshot = { sql: Statements; close: () => void };
 
 function snapshotOf(path: string, afterClosing?: () => void): Snapshot {
   const database = new Database(path, { readonly: true, fileMustExist: true, timeout: LOCK_WAIT_MS });
+  database.function("checksum", { deterministic: true }, (value) => crc32(String(value)));
   database.exec("BEGIN");
   const close = (): void => {
     database.close();
