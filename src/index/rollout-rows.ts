@@ -65,6 +65,7 @@ async function look(
     ? stored.reading
     : await readRollout(seen.path, places.codexHome, {
         earlier,
+        contents: skimmed && Buffer.from(skimmed.bytes),
         // Only a link needs every line checked, but a small file of the legacy runtime is seldom anything else by now.
         isThorough: earlier ? earlier.isThorough : whole?.kind === "legacy",
         couldMatter: (summary) => whole !== undefined || couldMatter(db, firstOpeningOf(summary)),

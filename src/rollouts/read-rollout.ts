@@ -26,6 +26,8 @@ export type ReadOptions = {
   /** Asked after the header and after the first prompt. */
   couldMatter?: (summary: RolloutSummary) => boolean;
   earlier?: Reading;
+  /** The whole file, if it has just been read. */
+  contents?: Buffer;
 };
 
 export function summaryOf(reading: Reading): RolloutSummary {
@@ -60,8 +62,8 @@ function settle(
 
 /** Streams a thread's file into a summary. */
 export async function readRollout(path: string, codexHome: string, options: ReadOptions): Promise<Reading> {
-  const { isThorough, earlier, couldMatter = () => true } = options;
-  const size = stampOf(path).size;
+  const { isThorough, earlier, contents, couldMatter = () => true } = options;
+  const size = contents?.length ?? stampOf(path).size;
   const until = size > MAX_ROLLOUT_BYTES ? OVERSIZED_HEAD_BYTES : MAX_ROLLOUT_BYTES + 1;
   let parts = earlier?.parts ?? [{ path }];
   let summary = earlier?.resumable;
@@ -77,7 +79,7 @@ export async function readRollout(path: string, codexHome: string, options: Read
     if (!hadTurns && summary.turns.length > 0) isComplete = couldMatter(summary);
     return isComplete && !hasTooManyLines(summary);
   };
-  let unfinished = await scanLines(parts, { from: summary?.offset, until, visit });
+  let unfinished = await scanLines(parts, { from: summary?.offset, until, contents, visit });
   if (!summary) {
     const resumable = emptySummary(parseHeader(unfinished ?? Buffer.alloc(0)), 0);
     return { parts, resumable, isComplete, isThorough, isTooLarge: size > MAX_ROLLOUT_BYTES };

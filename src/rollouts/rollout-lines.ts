@@ -16,6 +16,8 @@ export type LineScan = {
   /** Offsets count the uncompressed bytes of all parts, one after the other. */
   from?: number;
   until?: number;
+  /** All that the parts hold, if that is in memory already. */
+  contents?: Buffer;
   /** Returns false to stop after this line. */
   visit: (line: Line, offset: number) => boolean;
   /** Awaited between chunks, for a consumer that writes what it reads. */
@@ -62,10 +64,11 @@ async function* chunksOf(parts: RolloutPart[], from: number, until: number): Asy
 
 /** Streams a thread's lines. Returns the last one apart if no newline ends it: Codex may still be writing it. */
 export async function scanLines(parts: RolloutPart[], scan: LineScan): Promise<Line | undefined> {
-  const { from = 0, until = Number.POSITIVE_INFINITY, visit, flush } = scan;
+  const { from = 0, until = Number.POSITIVE_INFINITY, contents, visit, flush } = scan;
   const splitter = new LineSplitter(MAX_ROLLOUT_LINE_BYTES);
+  const chunks = contents ? [contents.subarray(from, until)] : chunksOf(parts, from, until);
   let offset = from;
-  for await (const chunk of chunksOf(parts, from, until)) {
+  for await (const chunk of chunks) {
     for (const line of splitter.push(chunk)) {
       if (!visit(line, offset)) return undefined;
       offset += line.length;

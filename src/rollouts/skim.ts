@@ -10,6 +10,9 @@ const PROMPT_EVENT = Buffer.from('user_message"');
 /** Most rollouts are this small, and belong to no conversation. */
 export const SKIMMED_BYTES = 128 * 1024;
 
+/** `bytes` are overwritten by the next skim. */
+type Skimmed = { header: Header; prompts: string[]; bytes: Buffer };
+
 let shared: Buffer | undefined;
 
 /** Into one buffer for all files: faulting in fresh memory costs more than the read. */
@@ -27,7 +30,7 @@ function readSmallFile(path: string): Buffer {
  * All the prompts of a small rollout, or the first if another app wrote it, found without parsing any other line.
  * Undefined if the file is not the plain case, and has to be read properly.
  */
-export function skim(path: string): { header: Header; prompts: string[] } | undefined {
+export function skim(path: string): Skimmed | undefined {
   const bytes = readSmallFile(path);
   const headerEnd = bytes.indexOf(NEWLINE) + 1;
   const header = parseHeader(bytes.subarray(0, headerEnd));
@@ -40,5 +43,5 @@ export function skim(path: string): { header: Header; prompts: string[] } | unde
     prompts.push(...promptSketches(record.text));
     if (!mayBeLegacySource(header.source)) break;
   }
-  return prompts.length > 0 ? { header, prompts } : undefined;
+  return prompts.length > 0 ? { header, prompts, bytes } : undefined;
 }
