@@ -11,6 +11,9 @@ import { bridgeTexts } from "../store/turns.ts";
 import { excerptOf, folded } from "./excerpt.ts";
 import { type Row, readRows, textOf } from "./rows.ts";
 
+/** Fewer characters, such as a year or a ticket's number, would fit some id by chance. */
+const SHORTEST_ID_CHARS = 8;
+
 const OUTDATED = `SELECT id, coalesce(findings.version, 0) AS version
   FROM conversations LEFT JOIN findings USING (id) LEFT JOIN texts USING (id)
   WHERE texts.version IS NOT coalesce(findings.version, -1)`;
@@ -44,8 +47,12 @@ async function gatherText(work: Work, { id, version }: { id: string; version: nu
   const [row] = await readRows(work, [id], (each) => each);
   const host = row && (await textOf(work, row.facts));
   if (!host) return undefined;
-  const text = [...new Set([...hostMessages(host), ...(await nativeMessages(work, row)), host.title, id])].join("\n");
+  const text = [...new Set([...hostMessages(host), ...(await nativeMessages(work, row)), host.title])].join("\n");
   return () => work.db.sql.run("INSERT OR REPLACE INTO texts VALUES (?, ?, ?, ?)", id, version, folded(text), text);
+}
+
+function startsId(word: string, id: string): boolean {
+  return word.length >= SHORTEST_ID_CHARS && id.startsWith(word.toLowerCase());
 }
 
 /** An excerpt of each conversation that holds every word, by its id. */
@@ -58,7 +65,8 @@ export async function search(work: Work, typedWords: string[]): Promise<Map<stri
   const found: string[] = [];
   for (const { id, text } of db.sql.each<{ id: string; text: string }>("SELECT id, folded AS text FROM texts")) {
     const ownText = folded(ownTextOf(id));
-    if (words.every((word) => text.includes(word) || ownText.includes(word))) found.push(id);
+    const holds = (word: string): boolean => text.includes(word) || ownText.includes(word) || startsId(word, id);
+    if (words.every(holds)) found.push(id);
   }
   const excerptFor = (id: string): string => {
     const [text] = db.sql.column("SELECT text FROM texts WHERE id = ?", id);
