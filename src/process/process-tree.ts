@@ -3,7 +3,8 @@ import { execFile, execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 
-export type ProcessEntry = { pid: number; parent: number; group: number };
+/** Only Linux tells the `session`. */
+export type ProcessEntry = { pid: number; parent: number; group: number; session?: number };
 
 export const STOP_GRACE_MS = 1000;
 const POLL_MS = 5;
@@ -11,8 +12,8 @@ const POLL_MS = 5;
 function readProcEntry(pid: number): ProcessEntry | undefined {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
-    const [state, parent, group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    return state === "Z" ? undefined : { pid, parent: Number(parent), group: Number(group) };
+    const [state, parent, group, session] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    return state === "Z" ? undefined : { pid, parent: Number(parent), group: Number(group), session: Number(session) };
   } catch {
     return undefined;
   }
@@ -43,7 +44,7 @@ export function listProcesses(): ProcessEntry[] {
   return parseProcessTable(execFileSync(file, args, { encoding: "utf8", windowsHide: true }));
 }
 
-/** The roots, their process groups and all that descends from either. Codex gives each command a group of its own. */
+/** The roots, the groups and sessions that they lead, and all that descends from those. Codex gives each command a group. */
 export function familyOf(
   roots: number[],
   processes: ProcessEntry[],
@@ -52,8 +53,9 @@ export function familyOf(
   const family = new Set(roots);
   for (let size = 0; size !== family.size; ) {
     size = family.size;
-    for (const { pid, parent, group } of processes) {
-      if (family.has(parent) || (by !== "descent" && family.has(group))) family.add(pid);
+    for (const { pid, parent, group, session = group } of processes) {
+      const isLedByOne = family.has(group) || family.has(session);
+      if (family.has(parent) || (by !== "descent" && isLedByOne)) family.add(pid);
     }
   }
   return [...family];
@@ -94,9 +96,9 @@ export async function endFamily(root: number, closeInput: () => void, graceMs: n
   closeInput();
   await waitForExit([root], graceMs);
   for (const name of ["SIGTERM", "SIGKILL"] as const) {
-    family = family.filter(isRunning);
+    // Listed again even if all have exited: one may have started another on its way out.
+    family = familyOf([root, ...family.filter(isRunning)], listProcesses()).filter(isRunning);
     if (family.length === 0) return;
-    family = familyOf(family, listProcesses());
     for (const pid of family) signal(pid, name);
     await waitForExit(family, STOP_GRACE_MS);
   }
