@@ -2,8 +2,9 @@
 import { type CodexConfig, readCodexConfig } from "../codex/codex-config.ts";
 import { type Facts, familyOf } from "../index/conversation-rows.ts";
 import type { IndexDatabase } from "../index/database.ts";
-import { type Findings, usersOf } from "../index/findings.ts";
+import type { Findings } from "../index/findings.ts";
 import { fileOf } from "../index/rollout-rows.ts";
+import { usersOf } from "../index/uses.ts";
 import type { Work } from "../index/work.ts";
 import type { Situation } from "../migration/plan.ts";
 import { listProcesses, familyOf as processFamilyOf } from "../process/process-tree.ts";
@@ -66,13 +67,15 @@ export async function surroundingsOf({ db, places }: Work, bridgePid: number): P
   return { config: readCodexConfig(places), holders };
 }
 
-export function situationOf(
-  { facts, realCwd, findings, decisions }: Row,
-  { config, holders }: Surroundings,
-): Situation {
+export function totalTurnsOf({ facts, decisions }: Row): number {
+  return facts.hostTurns + decisions.turns.length;
+}
+
+export function situationOf(row: Row, { config, holders }: Surroundings): Situation {
+  const { facts, realCwd, findings } = row;
   return {
     chain: (findings?.chain ?? []).map((link) => ({ ...link, holders: holders.get(link.id) ?? [] })),
-    totalTurns: facts.hostTurns + decisions.turns.length,
+    totalTurns: totalTurnsOf(row),
     workspace: { path: facts.cwd, exists: realCwd !== null },
     config,
   };

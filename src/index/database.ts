@@ -114,6 +114,10 @@ export class IndexDatabase {
     return this.#inode !== undefined && inodeOf(this.#database.name) !== this.#inode;
   }
 
+  get isAnyResolved(): boolean {
+    return this.sql.get("SELECT 1 FROM findings") !== undefined;
+  }
+
   close(): void {
     this.#database.close();
   }

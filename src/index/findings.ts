@@ -10,6 +10,7 @@ import { chainOf, releasedSessions } from "./chains.ts";
 import { subjectOf } from "./conversation-rows.ts";
 import type { IndexDatabase } from "./database.ts";
 import { sessionOf, turnIndexOf } from "./sessions.ts";
+import { sessionsUsedBy, usersOf } from "./uses.ts";
 import { type Changes, inBatches, type Work } from "./work.ts";
 
 export type Findings = {
@@ -25,14 +26,6 @@ type Party = Claimant & { decisions: Decisions; uses: string[] };
 
 function findingsOf(db: IndexDatabase, conversationId: string): Findings | undefined {
   return db.json("SELECT json FROM findings WHERE id = ?", conversationId);
-}
-
-export function sessionsUsedBy(db: IndexDatabase, conversationId: string): string[] {
-  return db.sql.column("SELECT sessionId FROM uses WHERE id = ?", conversationId);
-}
-
-export function usersOf(db: IndexDatabase, sessionId: string): string[] {
-  return db.sql.column("SELECT id FROM uses WHERE sessionId = ?", sessionId);
 }
 
 export function sessionsNamedIn(decisions: Decisions): string[] {

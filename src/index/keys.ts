@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { differenceBy } from "es-toolkit";
-import type { TurnKey } from "../resolver/session-lookup.ts";
+import { identityOf, type TurnKey } from "../resolver/session-lookup.ts";
 import type { IndexDatabase } from "./database.ts";
 
 const HASH_BYTES = 6;
@@ -24,5 +24,5 @@ export function isKnown(db: IndexDatabase, key: number): boolean {
 }
 
 export function keysMissingFrom(keys: TurnKey[], others: TurnKey[]): TurnKey[] {
-  return differenceBy(keys, others, ({ key, time }) => `${time} ${key}`);
+  return differenceBy(keys, others, identityOf);
 }

@@ -13,6 +13,7 @@ import type { IndexDatabase } from "./database.ts";
 import { couldMatter, keysOfOpening, type Opening, openingOf } from "./opening.ts";
 import { canGoOn, isSameFile, type Seen, storedReading, storingOf } from "./readings.ts";
 import { nativeSessionOf, replaceSession } from "./sessions.ts";
+import { usersOf } from "./uses.ts";
 import { type Changes, inBatches, type Work } from "./work.ts";
 
 /** A thread has several files after a revert, or while it is being moved. `seen` is missing if it could not be read. */
@@ -93,7 +94,7 @@ function writeRow(
       problem ? JSON.stringify(problem) : null,
       JSON.stringify(row),
     );
-  db.addTodo("conversation", db.sql.column("SELECT id FROM uses WHERE sessionId = ?", threadId));
+  db.addTodo("conversation", usersOf(db, threadId));
 }
 
 function withoutContents(
@@ -195,5 +196,5 @@ export function updateSessions(work: Work): Promise<void> {
 export function isUnrelated(db: IndexDatabase, threadId: string): boolean {
   const opening = rolloutRowOf(db, threadId)?.opening;
   if (!opening || opening.kind === "legacy" || couldMatter(db, opening)) return false;
-  return db.sql.get("SELECT 1 FROM uses WHERE sessionId = ?", threadId) === undefined;
+  return usersOf(db, threadId).length === 0;
 }

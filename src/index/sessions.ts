@@ -50,8 +50,7 @@ export function replaceSession(db: IndexDatabase, id: string, session: NativeSes
   if (JSON.stringify(before) === JSON.stringify(session)) return;
   const [oldKeys, newKeys] = [before ? keysOfSession(before) : [], session ? keysOfSession(session) : []];
   // In a first index, every conversation is waiting anyway.
-  const isAnyResolved = db.sql.get("SELECT 1 FROM findings") !== undefined;
-  const touched = isAnyResolved ? [...oldKeys, ...keysMissingFrom(newKeys, oldKeys)] : [];
+  const touched = db.isAnyResolved ? [...oldKeys, ...keysMissingFrom(newKeys, oldKeys)] : [];
 
   // Both before and after, because how far a key reaches depends on how many sessions it has.
   touchSeekers(db, id, touched);

@@ -10,10 +10,11 @@ import { migratedSessionIds } from "../store/migrations.ts";
 import { rememberedSources } from "../store/sources.ts";
 import { addPreviews, dropPreviews, recheckWorkspaces, updateConversations } from "./conversation-rows.ts";
 import type { IndexDatabase } from "./database.ts";
-import { sessionsAround, sessionsNamedIn, sessionsUsedBy, updateFindings } from "./findings.ts";
+import { sessionsAround, sessionsNamedIn, updateFindings } from "./findings.ts";
 import { followStores, hostProblems } from "./host-copies.ts";
 import { folderProblems, followRollouts, type Progress } from "./rollout-folders.ts";
 import { recheckRollouts, rolloutProblems, updateSessions } from "./rollout-rows.ts";
+import { sessionsUsedBy } from "./uses.ts";
 import { type Changes, inBatches, type Work } from "./work.ts";
 
 export type Scope = {
@@ -98,8 +99,7 @@ export async function updateIndex(work: Work, scope: Scope, hooks: Hooks): Promi
   if (focus?.isReread) db.write(() => distrust(db, focus.conversationId));
   // Someone with no legacy conversation pays for no index of rollouts.
   if (hasConversations(db)) await followRollouts(work, isThorough, folders, hooks.onProgress);
-  const isAnyResolved = db.sql.get("SELECT 1 FROM findings") !== undefined;
-  if (!isThorough && isAnyResolved) {
+  if (!isThorough && db.isAnyResolved) {
     const changing = [...db.todo("conversation"), ...(focus ? [focus.conversationId] : [])];
     await recheckRollouts(
       work,

@@ -4,14 +4,21 @@ import type { ConversationName } from "../conversations/find-by-id.ts";
 import type { Inspection } from "../conversations/inspection.ts";
 import type { Listing } from "../conversations/listing.ts";
 import { listingOf, ownersAmong, ownershipOf } from "../conversations/owners.ts";
-import { readRows, type Surroundings, situationOf, surroundingsOf, textOf } from "../conversations/rows.ts";
+import {
+  readRows,
+  type Surroundings,
+  situationOf,
+  surroundingsOf,
+  textOf,
+  totalTurnsOf,
+} from "../conversations/rows.ts";
 import { search } from "../conversations/search.ts";
 import { viewOf } from "../conversations/view.ts";
-import { usersOf } from "../index/findings.ts";
 import { Indexer } from "../index/indexer.ts";
 import type { Progress } from "../index/rollout-folders.ts";
 import { isUnrelated } from "../index/rollout-rows.ts";
 import { hasConversations, indexProblems, type Scope, watchPathsOf } from "../index/update.ts";
+import { usersOf } from "../index/uses.ts";
 import type { Work } from "../index/work.ts";
 import { keepHeapSmall } from "../process/heap.ts";
 import { unknownConversation } from "../protocol/refusal.ts";
@@ -110,11 +117,7 @@ export class LocalCatalog implements Catalog {
 
   async countTurns(conversationId: string): Promise<number> {
     const work = await this.#updatedIfQuick({});
-    const [turns = 0] = await readRows(
-      work,
-      [conversationId],
-      ({ facts, decisions }) => facts.hostTurns + decisions.turns.length,
-    );
+    const [turns = 0] = await readRows(work, [conversationId], totalTurnsOf);
     return turns;
   }
 

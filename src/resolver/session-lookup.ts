@@ -30,8 +30,12 @@ function timed(keys: string[], time: number | null): TurnKey[] {
   return keys.map((key) => ({ key, time: time ?? 0 }));
 }
 
+export function identityOf({ key, time }: TurnKey): string {
+  return `${time} ${key}`;
+}
+
 function distinct(keys: TurnKey[]): TurnKey[] {
-  return uniqBy(keys, ({ key, time }) => `${time} ${key}`);
+  return uniqBy(keys, identityOf);
 }
 
 export function keysOfSession({ turns }: NativeSession): TurnKey[] {

@@ -4,6 +4,7 @@ import { EXTENSIONS } from "../../codex/acp-methods.ts";
 import { fieldsOf } from "../../rpc/message.ts";
 import type { Choices } from "../../store/routes.ts";
 import type { Call } from "../call.ts";
+import type { Pickers } from "./pickers.ts";
 
 /** The options that the bridge stores, under codex-acp's ids. */
 export type StoredOptions = Pick<Choices, "mode" | "model" | "reasoning_effort">;
@@ -32,4 +33,9 @@ export function optionsSetBy(call: Call): Record<string, string> {
 
 export function requestedChoices(call: Call): StoredOptions {
   return pick(optionsSetBy(call), ["mode", "model", "reasoning_effort"]);
+}
+
+/** Of the methods that set an option, only one is answered with the options. */
+export function answerToChoice({ method }: Call, { configOptions }: Pickers): Pick<Pickers, "configOptions"> {
+  return method === AGENT_METHODS.session_set_config_option ? { configOptions: configOptions ?? [] } : {};
 }

@@ -11,7 +11,7 @@ import { keepConversation } from "../../store/conversations.ts";
 import { type Choices, choose } from "../../store/routes.ts";
 import { commandList, sessionUpdate } from "../messages.ts";
 import type { LegacyRoute } from "../session/route.ts";
-import { requestedChoices } from "./choices.ts";
+import { answerToChoice, requestedChoices } from "./choices.ts";
 import type { Arrival, Lane, Visit } from "./lane.ts";
 import { legacyPickers } from "./legacy-pickers.ts";
 import { inspect, precedentNow, prompt } from "./legacy-turn.ts";
@@ -23,11 +23,10 @@ import {
   noteOpened,
   openingSettings,
   type Settings,
-  settingsFrom,
   settle,
   storeChoices,
-  storedChoices,
   tell,
+  unopenedSettings,
 } from "./settings.ts";
 
 type LegacyVisit = Visit<LegacyRoute>;
@@ -95,8 +94,8 @@ async function configure(visit: LegacyVisit): Promise<unknown> {
   const precedent = await precedentNow(visit);
   if (mode !== undefined) await chooseMode(visit, mode, precedent);
   else await chooseModel(visit, await settle(visit, precedent), wanted);
-  const { configOptions } = await showPickers(visit, await settle(visit, precedent));
-  return call.method === AGENT_METHODS.session_set_config_option ? { configOptions: configOptions ?? [] } : {};
+  const pickers = await showPickers(visit, await settle(visit, precedent));
+  return answerToChoice(call, pickers);
 }
 
 function unsupported({ call }: LegacyVisit): Promise<never> {
@@ -105,9 +104,9 @@ function unsupported({ call }: LegacyVisit): Promise<never> {
 }
 
 async function options(visit: LegacyVisit): Promise<Pickers> {
-  const { bridge, thread, call } = visit;
+  const { bridge, call } = visit;
   const precedent = await legacyPrecedent(bridge, await inspect(visit), call.params);
-  const settings = settingsFrom(precedent, await storedChoices(visit), thread.state.unsaved);
+  const settings = await unopenedSettings(visit, precedent);
   const { modes, configOptions } = await legacyPickers(bridge, settings);
   return { modes, configOptions };
 }

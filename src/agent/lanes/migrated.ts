@@ -10,7 +10,7 @@ import { type Call, withParams } from "../call.ts";
 import { commandList } from "../messages.ts";
 import type { MigratedRoute } from "../session/route.ts";
 import type { Thread } from "../session/thread.ts";
-import { requestedChoices } from "./choices.ts";
+import { answerToChoice, requestedChoices } from "./choices.ts";
 import { fork } from "./fork.ts";
 import type { Arrival, Lane, Visit } from "./lane.ts";
 import { replayLegacy } from "./legacy.ts";
@@ -24,11 +24,10 @@ import {
   noteOpened,
   openingSettings,
   type Settings,
-  settingsFrom,
   settle,
   storeChoices,
-  storedChoices,
   tell,
+  unopenedSettings,
 } from "./settings.ts";
 import { pauseWiderGoal, prepareThread } from "./thread-policy.ts";
 
@@ -98,11 +97,11 @@ async function setMode(visit: MigratedVisit, mode: string): Promise<unknown> {
   const precedent = await precedentNow(visit);
   await chooseMode(visit, mode, precedent);
   const settings = await settle(visit, precedent);
-  const { configOptions } = tell(visit, settings, await pickersUnopened(visit, settings));
+  const pickers = tell(visit, settings, await pickersUnopened(visit, settings));
   if (bridge.natives.isOpen(route.nativeId)) {
     await pauseWiderGoal(bridge, route.nativeId, openingOf(visit, thread.state.params, settings));
   }
-  return call.method === AGENT_METHODS.session_set_config_option ? { configOptions: configOptions ?? [] } : {};
+  return answerToChoice(call, pickers);
 }
 
 async function configure(visit: MigratedVisit): Promise<unknown> {
@@ -121,9 +120,9 @@ async function configure(visit: MigratedVisit): Promise<unknown> {
 }
 
 async function options(visit: MigratedVisit): Promise<Pickers> {
-  const { bridge, thread, route, call } = visit;
+  const { bridge, route, call } = visit;
   const precedent = await migratedPrecedent(bridge, route, call.params);
-  return pickersUnopened(visit, settingsFrom(precedent, await storedChoices(visit), thread.state.unsaved));
+  return pickersUnopened(visit, await unopenedSettings(visit, precedent));
 }
 
 async function rename(visit: MigratedVisit): Promise<Fields> {

@@ -45,6 +45,11 @@ export function storedChoices({ bridge, route }: GovernedVisit): Promise<Choices
   return bridge.store.read((sql) => choicesOf(sql, route.ownerId));
 }
 
+/** What an open would show, for a call that must not open anything. */
+export async function unopenedSettings(visit: GovernedVisit, precedent: Precedent): Promise<Settings> {
+  return settingsFrom(precedent, await storedChoices(visit), visit.thread.state.unsaved);
+}
+
 export async function storeChoices({ bridge, route, signal }: GovernedVisit, choices: Choices): Promise<void> {
   await bridge.store.write((sql) => choose(sql, route.ownerId, choices), signal);
 }

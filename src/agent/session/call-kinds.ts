@@ -50,11 +50,14 @@ function codexCommandIn({ prompt }: Fields): { name: string; argument: string } 
   return { name: start[1].toLowerCase(), argument: start.input.slice(start[0].length).trim().toLowerCase() };
 }
 
+function isGoalMethod(method: string): boolean {
+  return method === EXTENSIONS.session_goal || method === EXTENSIONS.session_goal_control;
+}
+
 /** A goal or a review brings no policy of its own, and runs with the one that Codex holds for the thread. */
 export function usesThreadPolicy({ method, params }: Call): boolean {
   const stopsGoal = (action: unknown): boolean => action === "pause" || action === "clear";
-  if (method === EXTENSIONS.session_goal || method === EXTENSIONS.session_goal_control)
-    return !stopsGoal(params.action);
+  if (isGoalMethod(method)) return !stopsGoal(params.action);
   const command = codexCommandIn(params);
   if (command?.name === "goal") return command.argument !== "" && !stopsGoal(command.argument);
   return command !== undefined && /^review(-branch|-commit)?$/.test(command.name);
@@ -63,7 +66,7 @@ export function usesThreadPolicy({ method, params }: Call): boolean {
 /** Whether a call may make the model work. Only those that are known not to are let off. */
 export function startsTurn(call: Call): boolean {
   const { method } = call;
-  if (method === EXTENSIONS.session_goal || method === EXTENSIONS.session_goal_control) return usesThreadPolicy(call);
+  if (isGoalMethod(method)) return usesThreadPolicy(call);
   if (method === EXTENSIONS.session_rewind || method === EXTENSIONS.session_task_stop) return false;
   return kindOf(method) === "prompt" || kindOf(method) === "steer";
 }

@@ -20,7 +20,7 @@ import { bringBack, hide, unhide } from "../methods/hide.ts";
 import { type CallKind, kindOf } from "./call-kinds.ts";
 import { AT_ONCE } from "./call-queue.ts";
 import { findRoute } from "./find-route.ts";
-import { targetOf } from "./route.ts";
+import { ORDINARY, targetOf } from "./route.ts";
 import { isStarting } from "./state.ts";
 import type { Thread } from "./thread.ts";
 
@@ -31,7 +31,7 @@ async function routed(arrival: Arrival): Promise<Visit> {
   const { bridge, thread, call, signal } = arrival;
   // An ordinary session that is open never depends on the store.
   const isOrdinary = thread.state.lane === "passThrough" && !ALWAYS_LOOKED_UP.has(kindOf(call.method));
-  if (isOrdinary) return { ...arrival, route: { lane: "passThrough", record: undefined } };
+  if (isOrdinary) return { ...arrival, route: ORDINARY };
   return { ...arrival, route: await findRoute(bridge, thread, signal) };
 }
 
@@ -62,7 +62,7 @@ function steer(arrival: Arrival): Promise<unknown> {
   if (state.turn.phase === "idle") return thread.inTurn(() => startTurn(arrival, "steer"));
   if (state.turn.phase !== "running")
     throw refusal("busy", "This thread waits for an answer. Give it, or cancel the turn.");
-  const route = "route" in state ? state.route : ({ lane: "passThrough", record: undefined } as const);
+  const route = "route" in state ? state.route : ORDINARY;
   return laneOf(route).steer({ ...arrival, route });
 }
 

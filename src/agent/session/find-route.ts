@@ -13,7 +13,7 @@ import {
 import { forkRecord, threadRecord } from "../../store/routes.ts";
 import type { Statements } from "../../store/sqlite.ts";
 import type { Bridge } from "../bridge.ts";
-import { forkRoute, type GovernedRoute, type MigratedRoute, type Route } from "./route.ts";
+import { forkRoute, type GovernedRoute, type MigratedRoute, ORDINARY, type Route } from "./route.ts";
 import type { Thread } from "./thread.ts";
 
 const MAX_FORK_DEPTH = 100;
@@ -70,7 +70,7 @@ async function linkRoute(
 }
 
 async function rolloutRoute({ places, catalog }: Bridge, nativeId: string): Promise<Route> {
-  if (!(await hasLegacyOrigin(places.codexHome, nativeId))) return { lane: "passThrough", record: undefined };
+  if (!(await hasLegacyOrigin(places.codexHome, nativeId))) return ORDINARY;
   const conversationId = await catalog.ownerOf(nativeId);
   return {
     lane: "migrated",
@@ -101,7 +101,7 @@ async function lookUp(bridge: Bridge, { id, state }: Thread): Promise<Route> {
   } catch (error) {
     // A broken store must not stop an ordinary session, nor hand a legacy one wider permissions or let it be deleted.
     if (current || (nativeId && (await hasLegacyOrigin(bridge.places.codexHome, nativeId)))) throw error;
-    return { lane: "passThrough", record: undefined, isGuess: true };
+    return { ...ORDINARY, isGuess: true };
   }
 }
 

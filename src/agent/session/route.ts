@@ -25,6 +25,9 @@ export type GovernedRoute = LegacyRoute | MigratedRoute;
 /** Where a client's session id leads. */
 export type Route = GovernedRoute | PassThroughRoute;
 
+/** An ordinary session that the store knows nothing of. */
+export const ORDINARY: PassThroughRoute = { lane: "passThrough", record: undefined };
+
 export function forkRoute(nativeId: string, record: Fork): MigratedRoute {
   return { lane: "migrated", nativeId, ownerId: nativeId, conversationId: undefined, origin: { kind: "fork", record } };
 }

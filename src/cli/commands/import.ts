@@ -30,14 +30,19 @@ export async function importPaths(context: Context, typedPaths: string[]): Promi
   const among = (ids: Set<string>[]): Conversation[] =>
     status.conversations.filter(({ conversationId }) => ids.some((each) => each.has(conversationId)));
   const conversations = among([...idsByPath.values()]);
-  if (json) terminal.json({ rev: status.rev, conversations, problems });
-  for (const [path, ids] of json ? [] : idsByPath)
+  const exitCode = problems.length > 0 ? Exit.failed : Exit.done;
+  if (json) {
+    terminal.json({ rev: status.rev, conversations, problems });
+    return exitCode;
+  }
+  for (const [path, ids] of idsByPath) {
     terminal.line(`Imported ${count(among([ids]).length, "conversation")} from ${path}`);
-  if (!json && conversations.length > 0) {
+  }
+  if (conversations.length > 0) {
     printTotals(terminal, conversations);
     terminal.line("Next: codex-bridge status");
   }
-  return problems.length > 0 ? Exit.failed : Exit.done;
+  return exitCode;
 }
 
 export async function forget(context: Context, typedPaths: string[]): Promise<ExitCode> {

@@ -1,0 +1,10 @@
+// Which sessions each conversation claims, or a decision about it names.
+import type { IndexDatabase } from "./database.ts";
+
+export function sessionsUsedBy(db: IndexDatabase, conversationId: string): string[] {
+  return db.sql.column("SELECT sessionId FROM uses WHERE id = ?", conversationId);
+}
+
+export function usersOf(db: IndexDatabase, sessionId: string): string[] {
+  return db.sql.column("SELECT id FROM uses WHERE sessionId = ?", sessionId);
+}
