@@ -9,11 +9,13 @@ await build({
     program: "src/cli/program.ts",
     indexer: "src/operations/indexer-process.ts",
     reaper: "src/process/reaper.ts",
+    "windows-guard": "src/process/windows-guard.ts",
     "cached-start": "src/codex/cached-start.ts",
   },
   outdir: "dist/app",
   bundle: true,
   minify: true,
+  sourcemap: true,
   external: ["better-sqlite3"],
   // The `main` of jsonc-parser finds its own files in a way that cannot be bundled.
   mainFields: ["module", "main"],

@@ -51,10 +51,11 @@ test("imports run down the layers", () => {
   expect(upward).toEqual([]);
 });
 
-test("below the faces, only its own folder and its registration line name a host", () => {
+test("below the faces, only its own folder, its registration line and the public schema name a host", () => {
   const isExempt = (file) =>
     ["cli", "demo", "agent"].includes(layerOf(file)) || file.startsWith(join("sources", "aionui"));
-  expect(FILES.filter((file) => !isExempt(file) && /aion_?(ui|files)/i.test(textOf(file)))).toEqual([
+  expect(FILES.filter((file) => !isExempt(file) && /aion_?(ui|files)/i.test(textOf(file))).sort()).toEqual([
+    join("protocol", "schemas.ts"),
     join("sources", "registered.ts"),
   ]);
 });

@@ -1,6 +1,7 @@
 import type { Services } from "../operations/services.ts";
 import type { Log } from "../shared/log.ts";
 import type { Audience } from "./audience.ts";
+import type { Call } from "./call.ts";
 import type { Client } from "./client.ts";
 import type { Gateway } from "./gateway.ts";
 import type { OpenSessions } from "./lanes/open-sessions.ts";
@@ -23,4 +24,6 @@ export type Bridge = Services & {
   conversations: Conversations;
   index: LiveIndex;
   subscriptions: ListSubscriptions;
+  /** Set once a client that can show the panel has been answered. */
+  panel?: { take(call: Call): boolean };
 };

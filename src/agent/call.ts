@@ -17,6 +17,10 @@ export function withParams(call: Call, changes: Fields): Call {
   return { ...call, params, line: lineOf({ ...JSON.parse(call.line.toString().trim()), params }) };
 }
 
+export function withMethod(call: Call, method: string): Call {
+  return { ...call, method, line: lineOf({ ...JSON.parse(call.line.toString().trim()), method }) };
+}
+
 /** AionUi up to 1.9.17 sends "." and starts the agent in the workspace. codex-acp refuses a relative path. */
 export function withAbsoluteCwd(call: Call): Call {
   const { cwd } = call.params;

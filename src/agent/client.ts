@@ -4,6 +4,7 @@ import { untilAborted } from "../rpc/abort.ts";
 import { ErrorCode, toErrorObject } from "../rpc/errors.ts";
 import { type Fields, fieldsOf, type Notification, type RequestId } from "../rpc/message.ts";
 import type { Peer } from "../rpc/peer.ts";
+import type { Log } from "../shared/log.ts";
 import { ANSWERED, type Call } from "./call.ts";
 import { airFieldsOf } from "./list/air.ts";
 import { notice, type Question, withdrawal } from "./messages.ts";
@@ -20,11 +21,14 @@ type Work = { id: RequestId | undefined; controller: AbortController; done: Prom
 export class Client {
   readonly peer: Peer;
   capabilities: Fields = {};
+  info: Fields = {};
   /** The requests that the bridge is working on. */
   readonly #working = new Set<Work>();
+  readonly #log: Log;
 
-  constructor(peer: Peer) {
+  constructor(peer: Peer, log: Log) {
     this.peer = peer;
+    this.#log = log;
   }
 
   get wantsStatusUpdates(): boolean {
@@ -37,12 +41,17 @@ export class Client {
     return Array.isArray(capabilities) && capabilities.includes("sessionIndex");
   }
 
+  /** AionUi shows the history that it has stored itself, and stores a replay as new messages. */
+  get takesNoReplay(): boolean {
+    return this.info.name === "AionUi";
+  }
+
   get offersForms(): boolean {
     return Boolean(fieldsOf(this.capabilities.elicitation).form);
   }
 
   /** Answers a call with what `work` returns or throws, unless codex-acp answers it. */
-  handle({ id }: Call, work: (controller: AbortController) => unknown): void {
+  handle({ id, method }: Call, work: (controller: AbortController) => unknown): void {
     const controller = new AbortController();
     const answer = async (): Promise<void> => {
       try {
@@ -50,6 +59,7 @@ export class Client {
         if (id !== undefined && result !== ANSWERED) this.peer.send({ id, result: result ?? {} });
       } catch (error) {
         const wasCancelled = error === controller.signal.reason;
+        if (!wasCancelled) this.#log.stack(method, error);
         if (id !== undefined) this.peer.send({ id, error: wasCancelled ? REQUEST_CANCELLED : toErrorObject(error) });
       }
     };

@@ -1,10 +1,12 @@
 import { EventEmitter } from "node:events";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { WatchEvents } from "../capture/watcher.ts";
+import type { Reach } from "../operations/catalog.ts";
 import type { Services } from "../operations/services.ts";
 import type { StatusResult } from "../protocol/schemas.ts";
 import { messageOf } from "../rpc/errors.ts";
 import type { Log } from "../shared/log.ts";
+import { isHostless } from "../sources/hosts.ts";
 import { changeSignalPath } from "../store/state-folder.ts";
 import type { Client } from "./client.ts";
 import { StatusUpdates } from "./status-updates.ts";
@@ -52,12 +54,14 @@ export class LiveIndex extends EventEmitter<{ updated: [] }> {
     return this.#startedAt !== undefined && Date.now() - this.#startedAt > SCAN_AFTER_MS;
   }
 
-  async status(): Promise<StatusResult> {
+  async status(reach: Reach): Promise<StatusResult> {
     // So that the watcher is set up, and the client has heard of all that the answer holds.
     await this.#update();
-    const status = await this.#services.catalog.status();
+    const status = await this.#services.catalog.status(reach);
     this.emit("updated");
-    return { ...status, rev: (await this.#statusUpdates.announce(status.conversations)) ?? status.rev };
+    // Those with no host are too many to follow, until one is migrated.
+    const followed = status.conversations.filter((each) => !isHostless(each) || each.migration);
+    return { ...status, rev: (await this.#statusUpdates.announce(followed)) ?? status.rev };
   }
 
   /** After a decision: an opted-in client hears of it before the answer to its request. */
@@ -69,9 +73,10 @@ export class LiveIndex extends EventEmitter<{ updated: [] }> {
     if (this.#isStopped) return;
     const update = (): void => {
       this.#timer = undefined;
-      this.#update().catch((error: unknown) =>
-        this.#warnOnce([`Legacy conversations are unavailable. ${messageOf(error)}`]),
-      );
+      this.#update().catch((error: unknown) => {
+        this.#warnOnce([`Legacy conversations are unavailable. ${messageOf(error)}`]);
+        this.#log.stack("Indexing", error);
+      });
     };
     this.#timer ??= setTimeout(() => {
       if (this.#sessions.isAnyInTurn()) this.#timer = setTimeout(update, GIVE_WAY_MS);

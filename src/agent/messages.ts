@@ -40,6 +40,7 @@ const COMMANDS: AvailableCommand[] = [
     description: "Give a legacy conversation its real context back, and continue it here.",
     input: { hint: "conversation id, or undo" },
   },
+  { name: "recap", description: "Give the model the text of the earlier turns that it lacks, as a quoted transcript." },
 ];
 
 /** Each list replaces the one before it, so the bridge's commands go into every one. */
@@ -110,7 +111,18 @@ export function candidateForm(sessionId: string, choices: { const: string; title
     message: "Which native session is this conversation's?",
     requestedSchema: {
       type: "object",
-      properties: { session: { type: "string", title: "Native session", oneOf: choices } },
+      properties: {
+        session: { type: "string", title: "Native session", oneOf: choices },
+        verdict: {
+          type: "string",
+          title: "This session",
+          oneOf: [
+            { const: "confirm", title: "is this conversation's: migrate it" },
+            { const: "reject", title: "is not this conversation's: never offer it again" },
+          ],
+          default: "confirm",
+        },
+      },
       required: ["session"],
     },
   };

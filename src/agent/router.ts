@@ -3,7 +3,7 @@ import { EXTENSIONS } from "../codex/acp-methods.ts";
 import { toErrorObject } from "../rpc/errors.ts";
 import type { Message, RequestId } from "../rpc/message.ts";
 import type { Bridge } from "./bridge.ts";
-import { type Call, toCall, withAbsoluteCwd } from "./call.ts";
+import { type Call, toCall, withAbsoluteCwd, withMethod } from "./call.ts";
 import { getBatch } from "./list/batch-get.ts";
 import { listSessions } from "./list/list.ts";
 import { callExtension } from "./methods/extension.ts";
@@ -36,15 +36,22 @@ export const CONNECTION_METHODS: ReadonlyMap<string, Handler> = new Map<string, 
   [EXTENSIONS.list_unsubscribe, (bridge, call) => bridge.subscriptions.unsubscribe(call)],
 ]);
 
+function withoutUnwantedReplay({ client }: Bridge, call: Call): Call {
+  const isUnwanted = call.method === AGENT_METHODS.session_load && client.takesNoReplay;
+  return isUnwanted ? withMethod(call, AGENT_METHODS.session_resume) : call;
+}
+
 function route(bridge: Bridge, call: Call, rawParams: unknown): void {
+  if (bridge.panel?.take(call)) return;
   const handler = CONNECTION_METHODS.get(call.method);
   const { sessionId } = call.params;
   if (handler) handler(bridge, call);
   else if (call.method.startsWith("_bridge/")) {
     if (call.id === undefined) return;
     bridge.client.handle(call, ({ signal }) => callExtension({ bridge, signal }, call.method, rawParams));
-  } else if (typeof sessionId === "string") dispatch(bridge, withAbsoluteCwd(call), sessionId);
-  else bridge.upstream.forward(call);
+  } else if (typeof sessionId === "string") {
+    dispatch(bridge, withoutUnwantedReplay(bridge, withAbsoluteCwd(call)), sessionId);
+  } else bridge.upstream.forward(call);
 }
 
 /** Decides where each of the client's messages goes. Whatever the bridge does not own goes to codex-acp as it came. */
@@ -56,6 +63,7 @@ export function routeFromClient(bridge: Bridge, message: Message, line: Buffer):
   try {
     route(bridge, toCall(message, line), message.params);
   } catch (error) {
+    bridge.log.stack(message.method, error);
     if (message.id !== undefined) bridge.client.peer.send({ id: message.id, error: toErrorObject(error) });
   }
 }

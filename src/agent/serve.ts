@@ -53,10 +53,13 @@ export async function serve({
   log,
   tapFor,
 }: ServeOptions): Promise<void> {
-  const client = new Client(new Peer(input, output, tapFor("client")));
-  const indexer = new RemoteCatalog(places, programs.env);
-  const services = { places, programs, catalog: indexer.catalog, store: new Store(places.stateFolder) };
+  const client = new Client(new Peer(input, output, tapFor("client")), log);
   const upstream = new Upstream(acp, spawnAcp, client.peer, log);
+  const gateway = new Gateway(upstream, programs.env);
+  // A gateway that cannot be confirmed is refused where it would be used, and must not stop a status.
+  const hasGateway = (): Promise<boolean> => gateway.inForce().then(Boolean, () => false);
+  const indexer = new RemoteCatalog({ places: () => places, hasGateway }, programs.env);
+  const services = { places, programs, catalog: indexer.catalog, store: new Store(places.stateFolder) };
   const threads = new Threads();
   const audience = new Audience();
   const natives = new OpenSessions({ upstream, threads, audience });
@@ -66,7 +69,6 @@ export async function serve({
     isAnyInTurn: () => threads.all.some(({ state }) => state.turn.phase !== "idle"),
   });
   const subscriptions = new ListSubscriptions({ ...services, client, upstream, index, threads });
-  const gateway = new Gateway(upstream, programs.env);
   const sessions = { threads, audience, natives, conversations };
   const bridge: Bridge = { ...services, ...sessions, version, log, client, upstream, gateway, index, subscriptions };
   upstream.listener = upstreamListener(bridge);

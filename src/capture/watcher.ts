@@ -1,9 +1,10 @@
 import { existsSync, watch as watchNames } from "node:fs";
-import { basename, dirname, sep } from "node:path";
+import { basename, dirname } from "node:path";
 import { type FSWatcher, watch } from "chokidar";
 import { recentDayFolders, rolloutFolders, threadIdInName } from "../rollouts/rollout-files.ts";
 import { messageOf } from "../rpc/errors.ts";
 import type { Log } from "../shared/log.ts";
+import { oldFolderFilter, unwantedFilter } from "./watch-filters.ts";
 
 const MAX_HOST_FOLDERS = 40;
 const OPTIONS = { ignoreInitial: true, atomic: false };
@@ -40,9 +41,7 @@ export function watchKeyOf(targets: WatchTargets): string {
 
 function watchRollouts(codexHome: string, events: WatchEvents): FSWatcher {
   const { active, archived } = rolloutFolders(codexHome);
-  const isInside = (inner: string, outer: string): boolean => (inner + sep).startsWith(outer + sep);
-  const isOldFolder = (path: string): boolean =>
-    isInside(path, active) && !recentDayFolders(codexHome).some((day) => isInside(day, path) || isInside(path, day));
+  const isOldFolder = oldFolderFilter(active, () => recentDayFolders(codexHome));
   const folders = [active, archived].filter((folder) => existsSync(folder));
   return watch(folders, { ...OPTIONS, depth: 3, ignored: isOldFolder }).on("all", (event, path) => {
     const threadId = threadIdInName(basename(path));
@@ -53,8 +52,7 @@ function watchRollouts(codexHome: string, events: WatchEvents): FSWatcher {
 
 function watchHosts(targets: WatchTargets, events: WatchEvents): FSWatcher {
   const folders = hostFolders(targets).filter((folder) => existsSync(folder));
-  const wanted = new Set([...folders, ...targets.hostPaths]);
-  const isUnrelated = (path: string): boolean => !wanted.has(path) && !wanted.has(`${dirname(path)}${sep}*`);
+  const isUnrelated = unwantedFilter([...folders, ...targets.hostPaths]);
   return watch(folders, { ...OPTIONS, depth: 0, ignored: isUnrelated }).on("all", events.onHostChange);
 }
 

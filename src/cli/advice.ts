@@ -1,24 +1,45 @@
-import type { Blocker, Conversation, Status } from "../protocol/schemas.ts";
+import { mapValues } from "es-toolkit";
+import { STATUS_WORDS } from "../conversations/status-words.ts";
+import { liftingOptionsOf } from "../migration/describe.ts";
+import type { Blocker, Conversation, Loss, Status } from "../protocol/schemas.ts";
+import { clip } from "../shared/wording.ts";
 import type { Tone } from "./terminal.ts";
 
-/** In the order in which they are worth a user's attention. */
-export const STATUSES: Record<Status, { label: string; tone: Tone; meaning: string }> = {
-  ready_for_migration: {
-    label: "ready",
-    tone: "green",
-    meaning: "Its context was found, and nothing blocks migrating",
-  },
-  resolved: { label: "resolved", tone: "yellow", meaning: "Its context was found, but something blocks migrating" },
-  ambiguous: { label: "ambiguous", tone: "yellow", meaning: "You have to confirm which native session is its own" },
-  missing: { label: "missing", tone: "red", meaning: "No native session is left. It still opens and continues" },
-  migrated: { label: "migrated", tone: "cyan", meaning: "It continues in codex-acp with its context" },
+const NAME_CHARS = 50;
+const TONES: Record<Status, Tone> = {
+  ready_for_migration: "green",
+  resolved: "yellow",
+  ambiguous: "yellow",
+  missing: "red",
+  migrated: "cyan",
 };
 
-const LIFTING_OPTIONS: Partial<Record<Blocker, string>> = {
-  damaged: "--accept-loss",
-  archived: "--unarchive",
-  workspace_missing: "--cwd FOLDER",
+export const STATUSES: Record<Status, { label: string; meaning: string; tone: Tone }> = mapValues(
+  STATUS_WORDS,
+  (words, status) => ({ ...words, tone: TONES[status] }),
+);
+
+export const BLOCKER_WORDS: Record<Blocker, string> = {
+  damaged: "damaged",
+  archived: "archived",
+  in_use: "in use",
+  provider_not_configured: "other provider",
+  provider_changed: "other provider",
+  unloadable_format: "cannot be loaded",
+  workspace_missing: "folder is gone",
+  too_large: "too large",
+  config_invalid: "bad configuration",
 };
+
+/** An id alone tells a person nothing. */
+export function named({ title, conversationId }: Pick<Conversation, "title" | "conversationId">): string {
+  return `“${clip(title, NAME_CHARS)}” (${conversationId})`;
+}
+
+/** A chat that was made and never used is not worth a person's attention. */
+export function withTurns<Listed extends Conversation>(conversations: Listed[]): Listed[] {
+  return conversations.filter(({ turns }) => turns.total > 0);
+}
 
 export function totalsOf(conversations: Conversation[]): [Status, number][] {
   return (Object.keys(STATUSES) as Status[]).map((status) => [
@@ -29,11 +50,13 @@ export function totalsOf(conversations: Conversation[]): [Status, number][] {
 
 /** The command to run next. It holds only the bridge's own id, never stored text, so it is safe to paste. */
 export function nextCommand({ status, conversationId, blockers }: Conversation): string | undefined {
-  if (status === "ambiguous") return `codex-bridge confirm ${conversationId} NATIVE_ID`;
-  if (status === "missing" || status === "migrated") return undefined;
-  return [
-    "codex-bridge migrate",
-    conversationId,
-    ...blockers.flatMap(({ reason }) => LIFTING_OPTIONS[reason] ?? []),
-  ].join(" ");
+  if (status === "ambiguous") return `codex-bridge explain ${conversationId}`;
+  const isMigrated = status === "migrated";
+  if (status === "missing" || (isMigrated && blockers.length === 0)) return undefined;
+  return ["codex-bridge migrate", conversationId, ...liftingOptionsOf(blockers, isMigrated)].join(" ");
+}
+
+/** Why its migration is, or would be, partial. */
+export function lossesOf({ migration, expectedLosses }: Conversation): Loss[] {
+  return migration?.losses ?? expectedLosses;
 }

@@ -7,7 +7,12 @@ export type Invocation = {
   platform: NodeJS.Platform;
 };
 
-export type ClientSettings = { where: string; settings: (invocation: Invocation) => string };
+export type ClientSettings = {
+  where: string;
+  settings: (invocation: Invocation) => string;
+  /** The client passes on no arguments or variables. */
+  needsScript?: true;
+};
 
 const NAME = "codex-bridge";
 
@@ -32,7 +37,7 @@ function assignments(env: Record<string, string>): string[] {
   return Object.entries(env).map(([name, value]) => `${name}=${value}`);
 }
 
-function shellWords(words: string[], platform: NodeJS.Platform): string {
+export function shellWords(words: string[], platform: NodeJS.Platform): string {
   const quote = (word: string): string => (platform === "win32" ? `"${word}"` : `'${word.replaceAll("'", "'\\''")}'`);
   return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : quote(word))).join(" ");
 }
@@ -47,7 +52,9 @@ export const CLIENTS: Record<string, ClientSettings> = {
     settings: ({ command, args, env }) => json({ agent_servers: { [NAME]: { command, args, env } } }),
   },
   aionui: {
-    where: "Add a custom agent in AionUi's settings with these fields. Then send /legacy in a new conversation.",
+    where:
+      "Add a custom agent in AionUi's settings with this command, and no arguments or variables. Then send /legacy in a new conversation.",
+    needsScript: true,
     settings: ({ command, args, env }) => json({ name: NAME, command, args, env }),
   },
   codecompanion: {
@@ -64,6 +71,7 @@ export const CLIENTS: Record<string, ClientSettings> = {
       end,
     },
   },
+  interactions = { chat = { adapter = "codex" } },
 })`,
   },
   avante: {
@@ -83,7 +91,8 @@ export const CLIENTS: Record<string, ClientSettings> = {
     where: "Add this to your Emacs init file.",
     settings: ({ command, args, env }) =>
       `(setq agent-shell-openai-codex-acp-command '(${[command, ...args].map(quoted).join(" ")}))\n` +
-      `(setq agent-shell-openai-codex-environment '(${assignments(env).map(quoted).join(" ")}))`,
+      `(setq agent-shell-openai-codex-environment '(${assignments(env).map(quoted).join(" ")}))\n` +
+      "(setq agent-shell-session-restore-verbosity 'full)",
   },
   acpx: {
     where: `Add this to ~/.acpx/config.json. Then run: acpx ${NAME} sessions list`,

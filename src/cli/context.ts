@@ -1,7 +1,11 @@
-import { findConversation } from "../conversations/find-by-id.ts";
+import { type ConversationName, findConversation } from "../conversations/find-by-id.ts";
+import { SettingsCache } from "../conversations/settings-cache.ts";
+import { reachOfId } from "../operations/catalog.ts";
+import { currentIdOf } from "../operations/current-id.ts";
 import { LocalCatalog } from "../operations/local-catalog.ts";
 import type { Services } from "../operations/services.ts";
 import type { Conversation } from "../protocol/schemas.ts";
+import { choicesOf } from "../store/routes.ts";
 import { Store } from "../store/store.ts";
 import type { Environment } from "./environment.ts";
 import { Terminal } from "./terminal.ts";
@@ -19,11 +23,13 @@ export function createContext(environment: Environment, json: boolean): Context 
   const store = new Store(environment.places.stateFolder);
   let shownAt = Date.now();
   const onProgress = (done: number, total: number): void => {
-    if (Date.now() - shownAt < PROGRESS_EVERY_MS) return;
+    if (done === total || Date.now() - shownAt < PROGRESS_EVERY_MS) return;
     shownAt = Date.now();
     terminal.progress(`Reading rollouts: ${done} of ${total}`);
   };
-  const catalog = new LocalCatalog({ places: environment.places, store, bridgePid: process.pid, onProgress });
+  const { places, programs } = environment;
+  const reader = { pid: process.pid, settings: new SettingsCache(programs, places.codexHome), hasGateway: () => false };
+  const catalog = new LocalCatalog({ places, store, reader, onProgress });
   const close = async (): Promise<void> => {
     await catalog.close();
     store.close();
@@ -31,6 +37,15 @@ export function createContext(environment: Environment, json: boolean): Context 
   return { ...environment, terminal, json, store, catalog, close };
 }
 
-export async function conversationNamed({ catalog }: Context, typed: string): Promise<Conversation> {
-  return findConversation((await catalog.status()).conversations, typed);
+export async function conversationNamed(context: Context, typed: string): Promise<Conversation> {
+  const id = await currentIdOf(context, typed);
+  return findConversation((await context.catalog.status(reachOfId(id))).conversations, id);
+}
+
+/** The same without a look at every file. */
+export async function nameOf(context: Context, typed: string): Promise<ConversationName> {
+  const id = await currentIdOf(context, typed);
+  const name = findConversation(await context.catalog.names(reachOfId(id)), id);
+  const { title = name.title } = await context.store.read((sql) => choicesOf(sql, name.conversationId));
+  return { ...name, title };
 }

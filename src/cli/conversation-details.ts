@@ -1,7 +1,8 @@
 import { describeFidelity } from "../migration/describe.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { count, localTime, percent } from "../shared/wording.ts";
-import { nextCommand, STATUSES } from "./advice.ts";
+import { isHostless } from "../sources/hosts.ts";
+import { BLOCKER_WORDS, lossesOf, nextCommand, STATUSES } from "./advice.ts";
 import type { Cell, Terminal } from "./terminal.ts";
 
 export async function printDetails(terminal: Terminal, conversation: Conversation): Promise<void> {
@@ -18,31 +19,41 @@ export async function printDetails(terminal: Terminal, conversation: Conversatio
     expectedFidelity,
     blockers,
   } = conversation;
-  const { tone, meaning } = STATUSES[status];
+  const { label, tone, meaning } = STATUSES[status];
   const facts: [string, Cell | false][] = [
     ["Id", `${conversationId} (${source}: ${sourceId})`],
     ["Workspace", cwd],
     ["Updated", localTime(conversation.updatedAt)],
-    ["Status", { text: `${status}: ${meaning}`, tone }],
+    ["Status", { text: `${label}: ${meaning}`, tone }],
     ["Turns", String(turns.total)],
     ...sessions.map(({ id, turns }, index): [string, Cell] => [
-      index === 0 ? "Chain" : "",
+      index === 0 ? "Sessions" : "",
       `${id} (${count(turns, "turn")})`,
     ]),
+    ...conversation.rejected.map((id, index): [string, Cell] => [index === 0 ? "Rejected" : "", id]),
     ["Confidence", sessions.length > 0 && percent(conversation.confidence)],
     ["Migrating", expectedFidelity !== null && `would be ${expectedFidelity}`],
     ["Migrated", migration !== null && `${migration.sessionId} (${describeFidelity(migration)})`],
-    ["Preserved", migration?.legacySessionId ?? false],
+    ["Original", migration?.legacySessionId ?? false],
+    ["In AionUi", migration?.hostConversationId ?? false],
   ];
   terminal.line({ text: title, tone: "bold" });
   await terminal.table(
     facts.flatMap(([name, value]) => (value ? [[{ text: name, tone: "dim" } as const, value]] : [])),
   );
-  for (const { reason, message } of blockers) terminal.line({ text: `Blocked (${reason}):`, tone: "yellow" }, message);
+  for (const { message } of lossesOf(conversation)) terminal.line({ text: "Left out:", tone: "yellow" }, message);
+  for (const { reason, message } of blockers)
+    terminal.line({ text: `Blocked (${BLOCKER_WORDS[reason]}):`, tone: "yellow" }, message);
+}
+
+function wayOn({ conversationId, status }: Conversation): string {
+  if (status === "missing")
+    return `open it in your ACP client and send /recap, or read it with: codex-bridge show ${conversationId}`;
+  return `codex-bridge resume ${conversationId}, or open it in your ACP client`;
 }
 
 export function printNextStep(terminal: Terminal, conversation: Conversation): void {
-  const command = nextCommand(conversation);
+  const needsNoMigration = isHostless(conversation) && conversation.blockers.length === 0;
   terminal.line();
-  terminal.line("Next:", command ?? `open ${conversation.conversationId} in your ACP client`);
+  terminal.line("Next:", (!needsNoMigration && nextCommand(conversation)) || wayOn(conversation));
 }

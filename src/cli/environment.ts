@@ -36,7 +36,6 @@ export function readEnvironment(): Environment {
       codexHome: codexHome ?? resolve(home, ".codex"),
       stateFolder: pathIn("CODEX_BRIDGE_HOME") ?? resolve(home, envPaths("codex-bridge", { suffix: "" }).data),
       machine: { platform: process.platform, home, env: { ...env } },
-      codexConfigJson: env.CODEX_CONFIG ?? null,
     },
     programs: {
       acpPath: programIn("CODEX_BRIDGE_ACP"),

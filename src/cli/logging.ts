@@ -21,13 +21,26 @@ function append(file: string, text: string): void {
   }
 }
 
+/** Those of its causes too. */
+function framesOf(error: unknown): string[] {
+  if (!(error instanceof Error)) return [];
+  const lines = (error.stack ?? "").replace(error.message, "").split("\n");
+  const causes = framesOf(error.cause);
+  return [...lines.filter((line) => /^\s+at /.test(line)), ...(causes.length > 0 ? ["caused by:", ...causes] : [])];
+}
+
 export function createLog(threshold: LogLevel, file: string | undefined): Log {
   const writerFor = (level: LogLevel) => (message: string) => {
     if (LOG_LEVELS.indexOf(level) > LOG_LEVELS.indexOf(threshold)) return;
     if (file) append(file, `${new Date().toISOString()} ${process.pid} ${level}: ${oneLine(message)}\n`);
     else process.stderr.write(`codex-bridge ${level}: ${oneLine(message)}\n`);
   };
-  return { error: writerFor("error"), warn: writerFor("warn"), info: writerFor("info"), debug: writerFor("debug") };
+  const debug = writerFor("debug");
+  const stack = (what: string, error: unknown): void => {
+    if (threshold !== "debug") return;
+    for (const line of [`${what} failed:`, ...framesOf(error)]) debug(line);
+  };
+  return { error: writerFor("error"), warn: writerFor("warn"), info: writerFor("info"), debug, stack };
 }
 
 function withoutSecrets(name: string, value: unknown): unknown {

@@ -1,19 +1,25 @@
 import { Argument, Command, CommanderError, InvalidArgumentError, Option } from "commander";
-import type { MigrationOptions } from "../migration/plan.ts";
-import { type Status, strategySchema } from "../protocol/schemas.ts";
+import { intoSchema, type Status, strategySchema } from "../protocol/schemas.ts";
 import { toErrorObject } from "../rpc/errors.ts";
+import { BUILT_IN_MODES } from "../shared/permissions/modes.ts";
+import type { Machine } from "../shared/places.ts";
+import { SOURCE_NAMES } from "../sources/hosts.ts";
 import { STATUSES } from "./advice.ts";
 import { CLIENTS } from "./client-settings.ts";
-import { confirm, undo } from "./commands/decide.ts";
+import { confirm, reject, undo } from "./commands/decide.ts";
 import { explain } from "./commands/explain.ts";
 import { forget, importPaths } from "./commands/import.ts";
+import type { CommandOptions } from "./commands/migrate.ts";
 import { report } from "./commands/report.ts";
 import { setup } from "./commands/setup.ts";
 import { type StatusFilters, status } from "./commands/status.ts";
 import { type Context, createContext, Exit, type ExitCode } from "./context.ts";
 import type { Environment } from "./environment.ts";
+import { type FolderMove, parseFolderMove } from "./folder-map.ts";
+import { createLog } from "./logging.ts";
 
 const ID = "a conversation's id, its id in the host, or a unique prefix of either";
+const NATIVE_ID = "one of its candidates: its id, a unique prefix, or its number in `explain`";
 const FORWARDED = {
   login: "Log in to Codex (codex-acp's own command)",
   cli: "Run the Codex CLI (codex-acp's own command)",
@@ -38,6 +44,22 @@ function parseStatuses(typed: string): Status[] {
     });
 }
 
+function oneOf(names: readonly string[]): (typed: string) => string {
+  return (typed) => {
+    const name = typed.trim().toLowerCase();
+    if (!names.includes(name)) throw new InvalidArgumentError(`Choose from ${names.join(", ")}.`);
+    return name;
+  };
+}
+
+const parseSource = oneOf(SOURCE_NAMES);
+const parseInto = oneOf(intoSchema.options);
+
+function requireIdsOrAll(command: Command, ids: string[]): void {
+  const hasIds = ids.length > 0;
+  if (hasIds === Boolean(command.opts().all)) command.error("error: give either ids or --all");
+}
+
 function parseClient(typed: string): string {
   const name = typed.toLowerCase().replace(/\.nvim$/, "");
   if (!Object.hasOwn(CLIENTS, name)) throw new InvalidArgumentError(`Choose from ${Object.keys(CLIENTS).join(", ")}.`);
@@ -45,7 +67,11 @@ function parseClient(typed: string): string {
 }
 
 /** Commands that start other programs are loaded when they run, so that the others do not wait for their code. */
-function defineCommands(program: Command, run: Run): void {
+function defineCommands(program: Command, run: Run, machine: Machine): void {
+  const addMove = (typed: string, earlier: FolderMove[] = []): FolderMove[] => [
+    ...earlier,
+    parseFolderMove(typed, machine),
+  ];
   const define = (name: string, description: string, example: string): Command =>
     program
       .command(name)
@@ -56,6 +82,7 @@ function defineCommands(program: Command, run: Run): void {
   define("status", "List the legacy conversations, or show one", "status --status ready,ambiguous --search login")
     .argument("[id]", ID)
     .option("--status <names>", "only these, such as ready,ambiguous", parseStatuses)
+    .option("--source <name>", `only those of one source: ${SOURCE_NAMES.join(", ")}`, parseSource)
     .option("--cwd <folder>", "only those of this workspace")
     .option("--search <words>", "only those whose title or messages hold every word")
     .action((id: string | undefined, filters: StatusFilters, command) =>
@@ -63,7 +90,7 @@ function defineCommands(program: Command, run: Run): void {
     );
   define(
     "import",
-    "Add an AionUi store or folder, or a JSON file of conversations, and keep it in step",
+    "Add AionUi's or Happy's folder, or a JSON file of conversations, and keep it in step",
     "import chats.jsonl",
   )
     .argument("<path...>")
@@ -76,29 +103,57 @@ function defineCommands(program: Command, run: Run): void {
     .action((id: string, _, command) => run(command, (context) => explain(context, id)));
   define("confirm", "Settle which native session is a conversation's", "confirm 1862dec0 019ba296-489f")
     .argument("<id>", ID)
-    .argument("<native-id>", "one of its candidates, or a unique prefix")
+    .argument("<native-id>", NATIVE_ID)
     .action((id: string, nativeId: string, _, command) => run(command, (context) => confirm(context, id, nativeId)));
-  define("migrate", "Continue conversations in codex-acp with their real context", "migrate --all --dry-run")
+  define("reject", "Say that a native session is not a conversation's, and undo its use", "reject 1862dec0 2")
+    .argument("<id>", ID)
+    .argument("<native-id>", NATIVE_ID)
+    .action((id: string, nativeId: string, _, command) => run(command, (context) => reject(context, id, nativeId)));
+  const withMigrationOptions = (command: Command): Command =>
+    command
+      .addOption(
+        new Option("--strategy <name>", "take over the last native session, or stitch them all").choices(
+          strategySchema.options,
+        ),
+      )
+      .addOption(new Option("--mode <mode>", "choose what Codex may do in it from now on").choices(BUILT_IN_MODES))
+      .option("--cwd <folder>", "the workspace to use, if the old one is gone")
+      .option("--map <old=new>", "the workspaces under OLD are now under NEW (repeatable)", addMove)
+      .option("--accept-loss", "migrate although records are damaged")
+      .option("--unarchive", "have Codex unarchive the session first")
+      .option("--drop-reasoning", "go on in a copy without earlier reasoning, if the service refuses it")
+      .option("--use-current-provider", "go on in a copy on the selected provider, if it ran on another");
+  withMigrationOptions(define("migrate", "Give conversations their real context back", "migrate --all --into aionui"))
     .argument("[id...]", ID)
-    .option("--all", "every conversation whose native sessions are known")
+    .option("--all", "every host's conversation whose native sessions are known")
+    .option("--source <name>", `with --all, only those of one source: ${SOURCE_NAMES.join(", ")}`, parseSource)
+    .option("--into <app>", `also put them in that app's own list: ${intoSchema.options.join(", ")}`, parseInto)
     .option("--dry-run", "check and report, and change nothing")
-    .addOption(
-      new Option("--strategy <name>", "take over the last native session, or stitch them all").choices(
-        strategySchema.options,
-      ),
-    )
-    .option("--cwd <folder>", "the workspace to use, if the old one is gone")
-    .option("--accept-loss", "migrate although records are damaged")
-    .option("--unarchive", "have Codex unarchive the session first")
-    .option("--drop-reasoning", "leave out reasoning that another account encrypted")
-    .action((ids: string[], options: MigrationOptions & { all?: true }, command: Command) => {
-      if (Boolean(options.all) === ids.length > 0) command.error("error: give either ids or --all");
+    .action((ids: string[], options: CommandOptions & { all?: true }, command: Command) => {
+      requireIdsOrAll(command, ids);
+      if (options.source && !options.all) command.error("error: --source goes with --all");
       return run(command, async (context) => (await import("./commands/migrate.ts")).migrate(context, ids, options));
     });
-  define("undo", "Put a migrated conversation back on the legacy runtime, deleting nothing", "undo 1862dec0")
+  withMigrationOptions(
+    define("resume", "Migrate a conversation if need be, and continue it in Codex's terminal", "resume 1862dec0"),
+  )
     .argument("<id>", ID)
+    .action((id: string, options: CommandOptions, command) =>
+      run(command, async (context) => (await import("./commands/resume.ts")).resume(context, id, options)),
+    );
+  define("show", "Print a whole conversation as Markdown", "show 1862dec0 > chat.md")
+    .argument("<id>", ID)
+    .action((id: string, _, command) =>
+      run(command, async (context) => (await import("./commands/show.ts")).show(context, id)),
+    );
+  define("undo", "Put migrated conversations back on the legacy runtime, deleting no turn", "undo 1862dec0")
+    .argument("[id...]", ID)
+    .option("--all", "every migrated conversation")
     .option("--dry-run", "change nothing")
-    .action((id: string, { dryRun }, command) => run(command, (context) => undo(context, id, Boolean(dryRun))));
+    .action((ids: string[], { dryRun }, command: Command) => {
+      requireIdsOrAll(command, ids);
+      return run(command, (context) => undo(context, ids, Boolean(dryRun)));
+    });
   define("doctor", "Check the installation, and say how to fix what is wrong", "doctor").action((_, command) =>
     run(command, async (context) => (await import("./commands/doctor.ts")).doctor(context)),
   );
@@ -134,6 +189,7 @@ export async function runProgram(environment: Environment, args: string[]): Prom
       const error = toErrorObject(thrown);
       if (context.json) context.terminal.json({ error });
       context.terminal.note(`Error: ${error.message}`);
+      createLog(environment.logLevel, environment.logFile).stack(command.name(), thrown);
       exitCode = Exit.failed;
     } finally {
       await context.close();
@@ -145,7 +201,7 @@ export async function runProgram(environment: Environment, args: string[]): Prom
     .addHelpText("after", "\nExample:\n  codex-bridge status")
     .showHelpAfterError("Add --help for usage.")
     .exitOverride();
-  defineCommands(program, run);
+  defineCommands(program, run, environment.places.machine);
   try {
     await program.parseAsync(args, { from: "user" });
     return exitCode;

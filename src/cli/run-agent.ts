@@ -17,7 +17,12 @@ export async function runAgent(environment: Environment, first: ChildProcessWith
   // A client that never reads stderr must not make it pile up here.
   const onStderr = (text: string): unknown => process.stderr.writableNeedDrain || process.stderr.write(text);
   const adopt = (child: ChildProcessWithoutNullStreams): AcpProcess =>
-    new AcpProcess(child, { graceMs: ACP_GRACE_MS, onStderr, tap: createTap(traceFile, "codex-acp") });
+    new AcpProcess(child, {
+      graceMs: ACP_GRACE_MS,
+      runsCommands: true,
+      onStderr,
+      tap: createTap(traceFile, "codex-acp"),
+    });
   const acp = adopt(first);
   const stopped = new Promise((resolve) => {
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, resolve);
@@ -25,7 +30,10 @@ export async function runAgent(environment: Environment, first: ChildProcessWith
   process.stderr.on("error", () => {});
   const log = createLog(environment.logLevel, environment.logFile);
   // A fault in one request must not end every session of the client.
-  process.on("unhandledRejection", (error) => log.error(`Unexpected failure: ${messageOf(error)}`));
+  process.on("unhandledRejection", (error) => {
+    log.error(`Unexpected failure: ${messageOf(error)}`);
+    log.stack("A background task", error);
+  });
   const { serve } = await import("../agent/serve.ts");
   setTimeout(keepHeapSmall, STARTED_AFTER_MS).unref();
   await serve({

@@ -2,7 +2,7 @@
 import { messageOf, RpcError } from "../rpc/errors.ts";
 import { fieldsOf } from "../rpc/message.ts";
 
-export const AUTH_REQUIRED_CODE = -32000;
+const AUTH_REQUIRED_CODE = -32000;
 const NOT_FOUND_CODE = -32002;
 
 function dataOf(error: unknown): Record<string, unknown> {
@@ -22,6 +22,10 @@ export function isHeldElsewhere(error: unknown): boolean {
   return dataOf(error).reason === "thread_active_writer";
 }
 
+export function needsLogin(error: unknown): boolean {
+  return error instanceof RpcError && error.code === AUTH_REQUIRED_CODE;
+}
+
 export function isNotOpen(error: unknown): boolean {
   return error instanceof RpcError && error.code === NOT_FOUND_CODE;
 }
@@ -30,9 +34,20 @@ export function hasNoRollout(error: unknown): boolean {
   return /no rollout found/i.test(causeOf(error));
 }
 
+/** What the service says of a history: unreadable reasoning, an item without its partner, a bad id or field. */
+const REFUSED_HISTORY = [
+  /encrypted[ _]content|earlier reasoning, which another/i,
+  /without its required|No tool (?:call|output) found|Duplicate item|Item with id .{0,200} not found/i,
+  /input\[\d+\]/,
+];
+const TOO_LONG = /context[ _](?:window|length)|remote compact task/i;
+const RETIRED_MODEL = /model_not_found|\bmodel\b.{0,80}(not supported|does not exist|deprecated|retired|no longer)/i;
+
+export type LateFailure = "refused-history" | "too-long" | "retired-model";
+
 /** Failures of a migrated session that no load can show, from the text that codex-acp reports for the turn. */
-export function lateFailureIn(text: string): "foreign-reasoning" | "retired-model" | undefined {
-  if (/encrypted[ _]content|earlier reasoning, which another/i.test(text)) return "foreign-reasoning";
-  const isRetired = /model_not_found|\bmodel\b.{0,80}(not supported|does not exist|deprecated|retired|no longer)/i;
-  return isRetired.test(text) ? "retired-model" : undefined;
+export function lateFailureIn(text: string): LateFailure | undefined {
+  if (REFUSED_HISTORY.some((pattern) => pattern.test(text))) return "refused-history";
+  if (TOO_LONG.test(text)) return "too-long";
+  return RETIRED_MODEL.test(text) ? "retired-model" : undefined;
 }

@@ -21,17 +21,17 @@ export const EXTENSIONS = {
 } as const;
 
 /** The requests that the bridge makes itself. */
-export type AcpParams = AgentRequestParamsByMethod & {
+type AcpParams = AgentRequestParamsByMethod & {
   [EXTENSIONS.session_read]: { sessionId: string; cwd?: string };
   [EXTENSIONS.authentication_status]: Record<string, never>;
 };
 
-export type AcpResults = AgentRequestResponsesByMethod & {
+type AcpResults = AgentRequestResponsesByMethod & {
   [EXTENSIONS.session_read]: unknown;
   [EXTENSIONS.authentication_status]: { type: string; name?: string };
 };
 
-export type AcpMethod = keyof AcpParams & keyof AcpResults;
+type AcpMethod = keyof AcpParams & keyof AcpResults;
 
 export type AcpRequester = <Method extends AcpMethod>(
   method: Method,

@@ -17,7 +17,7 @@ const STARTUP_PROBE = JSON.stringify({
   params: BARE_HANDSHAKE,
 });
 
-export type AcpProcessOptions = Pick<ChildOptions, "graceMs" | "onStderr"> & { tap?: Tap };
+export type AcpProcessOptions = Omit<ChildOptions, "startupProbe"> & { tap?: Tap };
 
 /** One run of codex-acp. */
 export class AcpProcess {

@@ -1,5 +1,6 @@
 // Questions that only Codex can answer, and that codex-acp does not pass on.
 import * as z from "zod";
+import type { Child } from "../process/child.ts";
 import { startChild } from "../process/start-child.ts";
 import { refusal } from "../protocol/refusal.ts";
 import { messageOf } from "../rpc/errors.ts";
@@ -13,6 +14,11 @@ const STARTUP_PROBE = lineOf({ id: "bridge-exit", method: "initialize", params: 
 const table = z.record(z.string(), z.unknown());
 const configAnswer = z.object({ config: table, layers: z.array(z.object({ config: table })) });
 const goalAnswer = z.object({ goal: z.object({ status: z.string() }).nullish() });
+const threadItem = z.object({
+  type: z.string(),
+  content: z.array(z.object({ text: z.string().optional() })).catch([]),
+});
+const threadAnswer = z.object({ thread: z.object({ turns: z.array(z.object({ items: z.array(threadItem) })) }) });
 const codexModel = z.object({
   id: z.string(),
   defaultReasoningEffort: z.string(),
@@ -31,20 +37,47 @@ export type ThreadPolicy = ({ sandbox: string } | { permissions: string }) & {
   config: Fields;
 };
 
-/** Runs today's Codex for as long as `questions` take. With no thread open, it starts no MCP server or hook. */
-async function askCodex<Answer>(programs: Programs, questions: (codex: Peer) => Promise<Answer>): Promise<Answer> {
-  const command = commandFor(currentCodexPath(programs), ["app-server"]);
-  const child = startChild(command, { env: programs.env, startupProbe: STARTUP_PROBE });
-  const codex = new Peer(child.stdout, child.stdin);
-  codex.listen({ message: () => {}, rejected: () => {} }).catch(() => child.stop());
-  void child.ended.then((cause) => codex.fail(new Error(`Codex ${cause}`)));
-  try {
-    await codex.request("initialize", HANDSHAKE);
-    child.markStarted();
-    return await questions(codex);
-  } finally {
-    await child.stop();
+/** One run of today's Codex. With no thread open, it starts no MCP server or hook. */
+export class AppServer {
+  readonly ready: Promise<Peer>;
+  readonly #child: Child;
+
+  constructor(programs: Programs) {
+    const command = commandFor(currentCodexPath(programs), ["app-server"]);
+    const child = startChild(command, { env: programs.env, startupProbe: STARTUP_PROBE });
+    const codex = new Peer(child.stdout, child.stdin);
+    codex.listen({ message: () => {}, rejected: () => {} }).catch(() => child.stop());
+    void child.ended.then((cause) => codex.fail(new Error(`Codex ${cause}`)));
+    this.#child = child;
+    this.ready = codex.request("initialize", HANDSHAKE).then(() => {
+      child.markStarted();
+      return codex;
+    });
   }
+
+  stop(): Promise<void> {
+    return this.#child.stop();
+  }
+}
+
+/** Runs Codex for as long as `questions` take. */
+export async function askCodex<Answer>(
+  programs: Programs,
+  questions: (codex: Peer) => Promise<Answer>,
+): Promise<Answer> {
+  const server = new AppServer(programs);
+  try {
+    return await questions(await server.ready);
+  } finally {
+    await server.stop();
+  }
+}
+
+/** The text of each prompt in a thread, which is not opened for it. */
+export async function readPrompts(codex: Peer, threadId: string): Promise<string[]> {
+  const { thread } = threadAnswer.parse(await codex.request("thread/read", { threadId, includeTurns: true }));
+  const prompts = thread.turns.flatMap(({ items }) => items.filter(({ type }) => type === "userMessage"));
+  return prompts.map(({ content }) => content.map(({ text }) => text ?? "").join(""));
 }
 
 export async function askConfig(programs: Programs, cwd: string): Promise<ConfigAnswer> {

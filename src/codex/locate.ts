@@ -17,10 +17,8 @@ export type Programs = {
 export type Launch = { command: Command; env: NodeJS.ProcessEnv };
 
 /** A script runs under the bridge's own Node: the one on PATH may be too old, or absent. */
-export function commandFor(path: string, args: string[], platform: NodeJS.Platform = process.platform): Command {
-  if (/\.[cm]?js$/.test(path)) return { file: process.execPath, args: [path, ...args] };
-  const isBatchFile = platform === "win32" && /\.(cmd|bat)$/i.test(path);
-  return isBatchFile ? { file: "cmd.exe", args: ["/d", "/c", path, ...args] } : { file: path, args };
+export function commandFor(path: string, args: string[]): Command {
+  return /\.[cm]?js$/.test(path) ? { file: process.execPath, args: [path, ...args] } : { file: path, args };
 }
 
 /** The native binary behind an `@openai/codex` package, which starts sooner than its Node wrapper. */

@@ -24,7 +24,7 @@ export type SessionConfig = {
 };
 
 /** `CODEX_CONFIG` with its dotted keys as tables. A project's path holds dots of its own. */
-function overridesIn(env: NodeJS.ProcessEnv): Fields {
+export function overridesIn(env: NodeJS.ProcessEnv): Fields {
   const overrides: Fields = {};
   for (const [key, value] of Object.entries(fieldsOf(parseJson(env.CODEX_CONFIG ?? "")))) {
     const [, project, trust] = /^projects\.(.+?)(?:\.(trust_level))?$/.exec(key) ?? [];

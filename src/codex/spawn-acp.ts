@@ -1,5 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { getDefaultHighWaterMark, setDefaultHighWaterMark } from "node:stream";
+import crossSpawn from "cross-spawn";
 import { OWN_PROCESS_GROUP } from "../process/child.ts";
 import { acpLaunch, type Programs } from "./locate.ts";
 
@@ -17,5 +18,7 @@ function withoutReadAhead<Result>(createPipes: () => Result): Result {
 /** Hand it to an `AcpProcess` in the same task. Not through execa, whose import would delay every client's start. */
 export function spawnAcp(programs: Programs): ChildProcessWithoutNullStreams {
   const { command, env } = acpLaunch(programs);
-  return withoutReadAhead(() => spawn(command.file, command.args, { env, ...OWN_PROCESS_GROUP }));
+  // On Windows, the user's own codex-acp is usually a batch file, which has to be found and quoted.
+  const start = (programs.acpPath ? crossSpawn : spawn) as typeof spawn;
+  return withoutReadAhead(() => start(command.file, command.args, { env, ...OWN_PROCESS_GROUP }));
 }

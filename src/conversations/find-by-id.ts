@@ -1,11 +1,15 @@
+import { uniq } from "es-toolkit";
 import { refusal, unknownConversation } from "../protocol/refusal.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { ErrorCode, RpcError } from "../rpc/errors.ts";
-import { legacySessionIdOf } from "../shared/ids.ts";
+import { legacySessionIdOf, nativeIdIn, PRESERVED_SUFFIX } from "../shared/ids.ts";
+import { clip, count } from "../shared/wording.ts";
 
 const SHOWN_MATCHES = 5;
+const TITLE_CHARS = 40;
+const CANDIDATE_NUMBER = /^#?([1-9]\d?)\)?$/;
 
-export type ConversationName = Pick<Conversation, "conversationId" | "sourceId">;
+export type ConversationName = Pick<Conversation, "conversationId" | "sourceId" | "title">;
 
 /** Ids are pasted from tables and chat messages, with whatever surrounds them there. */
 export function plainId(typed: string): string {
@@ -14,6 +18,17 @@ export function plainId(typed: string): string {
     .trim()
     .replace(/^[`'"“‘<]+|[`'"”’>,.…]+$/g, "")
     .toLowerCase();
+}
+
+/** Hexadecimal, with a digit in it: no word is spelt like that. */
+export function looksLikeId(typed: string): boolean {
+  return /^(?=.*\d)[0-9a-f]{6}[0-9a-z-]*$/.test(plainId(typed));
+}
+
+/** What a native id would begin with, if this is one or its start. */
+export function nativeIdStartIn(typed: string): string | undefined {
+  const id = plainId(typed).replace(PRESERVED_SUFFIX, "");
+  return nativeIdIn(id) ?? (looksLikeId(id) && /^[0-9a-f-]+$/.test(id) ? id : undefined);
 }
 
 function matching<Item>(items: Item[], typed: string, idsOf: (item: Item) => string[]): Item[] {
@@ -38,7 +53,9 @@ export function conversationsMatching<Named extends ConversationName>(conversati
 export function findConversation<Named extends ConversationName>(conversations: Named[], typed: string): Named {
   const found = conversationsMatching(conversations, typed);
   if (found.length === 1 && found[0]) return found[0];
-  const ids = found.slice(0, SHOWN_MATCHES).map((each) => each.conversationId);
+  const ids = found
+    .slice(0, SHOWN_MATCHES)
+    .map((each) => `“${clip(each.title, TITLE_CHARS)}” (${each.conversationId})`);
   if (found.length === 0) throw unknownConversation(typed);
   throw refusal(
     "unknown_conversation",
@@ -46,11 +63,28 @@ export function findConversation<Named extends ConversationName>(conversations: 
   );
 }
 
-export function findCandidate({ conversationId, candidates }: Conversation, typed: string): string {
-  const found = matching(candidates, typed, (candidate) => [candidate.id]);
-  if (found.length === 1 && found[0]) return found[0].id;
-  const known =
-    candidates.length > 0 ? `Its candidates are ${candidates.map(({ id }) => id).join(", ")}.` : "It has none.";
+/** Where candidates are listed, each has a number. No session id is named by so short a prefix. */
+export function isCandidateNumber(typed: string): boolean {
+  return CANDIDATE_NUMBER.test(plainId(typed));
+}
+
+/** The id of the candidate with this number. Anything else comes back as it is. */
+export function withoutNumber({ conversationId, candidates }: Conversation, typed: string): string {
+  const number = CANDIDATE_NUMBER.exec(plainId(typed))?.[1];
+  if (number === undefined) return typed;
+  const candidate = candidates[Number(number) - 1];
+  if (candidate) return candidate.id;
+  const message = `${conversationId} has ${count(candidates.length, "candidate")}, so none has the number ${number}.`;
+  throw new RpcError(ErrorCode.invalidParams, message);
+}
+
+/** Among its candidates, those that were rejected, and `others`. */
+export function findCandidate(conversation: Conversation, typed: string, others: string[] = []): string {
+  const { conversationId, rejected } = conversation;
+  const candidates = conversation.candidates.map(({ id }) => id);
+  const found = matching(uniq([...candidates, ...rejected, ...others]), nativeIdIn(typed) ?? typed, (id) => [id]);
+  if (found.length === 1 && found[0]) return found[0];
+  const known = candidates.length > 0 ? `Its candidates are ${candidates.join(", ")}.` : "It has none.";
   const problem = found.length === 0 ? "is not a candidate" : "fits more than one candidate";
   throw new RpcError(ErrorCode.invalidParams, `"${typed}" ${problem} of ${conversationId}. ${known}`);
 }

@@ -35,7 +35,7 @@ export type Listing = {
 
 export type Listed = Pick<Conversation, "conversationId" | "title" | "cwd" | "updatedAt" | "migration"> & {
   status: Conversation["status"] | "indexing";
-  /** When the migrated session was last written to. */
+  /** When the last turn since its first migration was made. */
   activeAt?: number;
   /** The workspace with its links resolved. */
   realCwd?: string;
@@ -57,17 +57,20 @@ function rowsOf({
     legacySessionId: migration?.legacySessionId ?? null,
     migratedSessionId: migration?.sessionId ?? null,
   };
-  const row = (sessionId: string, kind: string, time: string): Omit<ListRow, "isArchived"> => ({
+  const row = (sessionId: string, kind: string, time: string, label = kind): Omit<ListRow, "isArchived"> => ({
     sessionId,
     cwd,
     realCwd,
-    title: `[${kind}] ${oneLine(title)}`,
+    title: `[${label}] ${oneLine(title)}`,
     updatedAt: time,
     _meta: { [META_KEY]: { kind, ...link } },
   });
   if (!migration) return [row(conversationId, "legacy", updatedAt)];
   const lastActive = new Date(Math.max(activeAt, Date.parse(updatedAt))).toISOString();
-  return [row(conversationId, "migrated", lastActive), row(legacySessionIdOf(conversationId), "legacy", updatedAt)];
+  return [
+    row(conversationId, "migrated", lastActive),
+    row(legacySessionIdOf(conversationId), "legacy", updatedAt, "original"),
+  ];
 }
 
 /** Puts the start of the id before titles that would look the same in a narrow client. */

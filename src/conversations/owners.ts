@@ -1,23 +1,36 @@
 // Which native sessions are conversations', and so must not be listed or deleted as ordinary ones.
 
-import { statSync } from "node:fs";
+import { difference } from "es-toolkit";
 import type { IndexDatabase } from "../index/database.ts";
+import { sessionsNamedIn } from "../index/findings.ts";
 import { fileOf } from "../index/rollout-rows.ts";
 import type { Work } from "../index/work.ts";
+import { lastSaidAt } from "../rollouts/last-said.ts";
+import { isHostless } from "../sources/hosts.ts";
 import { capturedIdsOf, migrationInForce } from "../store/decisions.ts";
-import { openAttempts } from "../store/migrations.ts";
+import { type MigrationRecord, openAttempts } from "../store/migrations.ts";
 import { hiddenRows, threadsByStandIn } from "../store/routes.ts";
 import { type Listed, type Listing, listRows } from "./listing.ts";
-import { type Row, readRows, type Surroundings, situationOf } from "./rows.ts";
+import { isEmpty, type Row, readRows } from "./rows.ts";
+import { type Surroundings, situationOf } from "./situation.ts";
 import { viewOf } from "./view.ts";
 
 /** `owns` are its links and migrated sessions, and `taken` the one that it is migrated to now. */
 export type Ownership = { conversationId: string; owns: string[]; taken: string | undefined };
 
-export function ownershipOf({ facts, findings, decisions }: Row): Ownership {
-  const migrated = decisions.migrations.flatMap(({ sessionId, links }) => [sessionId, ...links.map(({ id }) => id)]);
-  const owns = [...(findings?.chain.map(({ id }) => id) ?? []), ...capturedIdsOf(decisions), ...migrated];
-  return { conversationId: facts.conversationId, owns, taken: migrationInForce(decisions.migrations)?.sessionId };
+/** A conversation with no host keeps codex-acp's row, except while it is migrated. */
+function hasRowOfItsOwn({ facts, decisions }: Row): boolean {
+  return !isHostless(facts) || migrationInForce(decisions.migrations) !== undefined;
+}
+
+export function ownershipOf(row: Row): Ownership {
+  const { facts, findings, decisions } = row;
+  const inForce = migrationInForce(decisions.migrations);
+  const migrated = inForce ? [inForce.sessionId, ...inForce.links.map(({ id }) => id)] : [];
+  const found = findings ? [...findings.chain, ...findings.stitches].map(({ id }) => id) : sessionsNamedIn(decisions);
+  const disowned = hasRowOfItsOwn(row) ? decisions.rejected : [facts.conversationId];
+  const owns = difference([...found, ...capturedIdsOf(decisions), ...migrated], disowned);
+  return { conversationId: facts.conversationId, owns, taken: inForce?.sessionId };
 }
 
 /** Where copies of a conversation share a session, it is the one's that is migrated to it. */
@@ -27,9 +40,12 @@ export function ownersAmong(ownerships: Ownership[]): Record<string, string> {
   return Object.fromEntries([...owned, ...taken]);
 }
 
-function lastWriteTo(db: IndexDatabase, sessionId: string | undefined): number | undefined {
-  const file = sessionId === undefined ? undefined : fileOf(db, sessionId);
-  return file && statSync(file.path, { throwIfNoEntry: false })?.mtimeMs;
+/** Opening a session writes to its file too, so the file's own time would not do. */
+function lastLaterTurnAt(db: IndexDatabase, record: MigrationRecord | undefined): number | undefined {
+  const file = record && fileOf(db, record.sessionId);
+  if (!record || !file) return undefined;
+  const hasCarriedTurnsOver = record.turns.total > record.legacyTurns;
+  return lastSaidAt(file.path, hasCarriedTurnsOver ? 0 : record.createdAt);
 }
 
 export async function listingOf(work: Work, surroundings: Surroundings): Promise<Listing> {
@@ -41,11 +57,11 @@ export async function listingOf(work: Work, surroundings: Surroundings): Promise
     const listed: Listed = {
       ...{ conversationId, title, cwd, updatedAt, migration },
       status: row.findings || migration ? status : "indexing",
-      activeAt: lastWriteTo(work.db, migration?.sessionId),
+      activeAt: lastLaterTurnAt(work.db, migrationInForce(row.decisions.migrations)),
       realCwd: cwd === row.facts.cwd ? (row.realCwd ?? undefined) : undefined,
     };
     return {
-      listed,
+      listed: hasRowOfItsOwn(row) && !isEmpty(row) ? [listed] : [],
       ownership: ownershipOf(row),
       released: row.findings?.released ?? [],
       candidates: candidates.map(({ id }) => id),
@@ -60,7 +76,7 @@ export async function listingOf(work: Work, surroundings: Surroundings): Promise
   const drafts = attempts.flatMap(({ path, sessionId }) => (path ? [sessionId] : []));
   return {
     rows: listRows(
-      summaries.map(({ listed }) => listed),
+      summaries.flatMap(({ listed }) => listed),
       hidden,
     ),
     hasConversations: summaries.length > 0,

@@ -1,82 +1,82 @@
 // The read side. It joins the index's last rows with the user's decisions as they are now, and waits for no update.
-import { type CodexConfig, readCodexConfig } from "../codex/codex-config.ts";
 import { type Facts, familyOf } from "../index/conversation-rows.ts";
 import type { IndexDatabase } from "../index/database.ts";
 import type { Findings } from "../index/findings.ts";
-import { fileOf } from "../index/rollout-rows.ts";
-import { usersOf } from "../index/uses.ts";
 import type { Work } from "../index/work.ts";
-import type { Situation } from "../migration/plan.ts";
-import { listProcesses, familyOf as processFamilyOf } from "../process/process-tree.ts";
-import { findHolders, type Holders } from "../rollouts/holders.ts";
-import type { HostConversation } from "../shared/conversation.ts";
+import { readTurns } from "../rollouts/transcript.ts";
+import type { HostConversation, HostTurn } from "../shared/conversation.ts";
 import { firstIdOf } from "../sources/conversation-ids.ts";
-import { type Decisions, decisionsOf } from "../store/decisions.ts";
+import { isHostless } from "../sources/hosts.ts";
+import { typedText } from "../sources/prompts.ts";
+import { type Decisions, decisionReader } from "../store/decisions.ts";
 
 /** `findings` is undefined until the conversation has been resolved. `realCwd` is null if its workspace is gone. */
 export type Row = { facts: Facts; realCwd: string | null; findings: Findings | undefined; decisions: Decisions };
 
-/** What differs from one bridge or moment to the next, and so is never in the index. */
-export type Surroundings = { config: CodexConfig; holders: Holders };
-
 type StoredRow = { id: string; facts: string; realCwd: string | null; findings: string | null };
 
-const ROWS = `SELECT id, facts, realPath AS realCwd, findings.json AS findings
-  FROM conversations LEFT JOIN findings USING (id) LEFT JOIN workspaces ON path = cwd`;
+const HOSTED = `SELECT id, facts, realPath AS realCwd, findings.json AS findings
+  FROM listed LEFT JOIN findings USING (id) LEFT JOIN workspaces ON path = cwd`;
+const HOSTLESS = "SELECT id, facts, realCwd, findings FROM hostless";
 
-/** With no ids, all of them. */
+const AMONG_IDS = "WHERE id IN (SELECT value FROM json_each(@ids))";
+const ROWS_OF_IDS = `${HOSTED} ${AMONG_IDS} UNION ALL ${HOSTLESS} ${AMONG_IDS} AND id NOT IN (SELECT id FROM listed)`;
+
+/** The hosts' conversations, and any other that the user has migrated. */
+export function listedIds({ sql }: IndexDatabase): string[] {
+  return sql.column("SELECT id FROM listed");
+}
+
+/** In no particular order. With no ids, those of `listedIds`. */
 export function readRows<Result>(
   { db, store }: Work,
   ids: string[] | undefined,
   use: (row: Row) => Result,
 ): Promise<Result[]> {
   return store.read((sql) => {
+    const decisionsOf = decisionReader(sql, ids?.length ?? Number.POSITIVE_INFINITY);
     const stored = ids
-      ? ids.flatMap((id) => db.sql.all<StoredRow>(`${ROWS} WHERE id = ?`, id))
-      : db.sql.all<StoredRow>(ROWS);
-    return stored.map(({ id, facts, realCwd, findings }) =>
+      ? db.sql.each<StoredRow>(ROWS_OF_IDS, { ids: JSON.stringify(ids) })
+      : db.sql.each<StoredRow>(HOSTED);
+    return Array.from(stored, ({ id, facts, realCwd, findings }) =>
       use({
         facts: JSON.parse(facts),
         realCwd,
         findings: findings ? JSON.parse(findings) : undefined,
-        decisions: decisionsOf(sql, id),
+        decisions: decisionsOf(id),
       }),
     );
   });
 }
 
+async function textInRollout({
+  facts: { hostTurns: _, ...facts },
+  findings,
+}: Row): Promise<HostConversation | undefined> {
+  const [link] = findings?.chain ?? [];
+  if (!link) return undefined;
+  const turns: HostTurn[] = [];
+  for await (const { prompt, time, items } of readTurns(link.parts, link.header.format === "bare", link.held)) {
+    // Replays take the rest from the rollout, for as long as there is one.
+    const messages = items.filter(({ kind }) => kind === "message");
+    turns.push({ text: typedText(prompt), time, startsRuntime: false, sessionId: link.id, items: messages });
+  }
+  return { ...facts, opening: [], turns };
+}
+
 /** Undefined while only its preview has been read. */
-export async function textOf({ db, store }: Work, facts: Facts): Promise<HostConversation | undefined> {
+export async function textOf({ db, store }: Work, row: Row): Promise<HostConversation | undefined> {
+  const { facts } = row;
   const { members } = await store.read((sql) => familyOf(db, sql, firstIdOf(facts)));
-  return members.find(({ conversationId }) => conversationId === facts.conversationId);
+  const own = members.find(({ conversationId }) => conversationId === facts.conversationId);
+  return own ?? (isHostless(facts) ? textInRollout(row) : undefined);
 }
 
-/** The children of `bridgePid` do not count as other programs. */
-async function otherHolders(db: IndexDatabase, codexHome: string, bridgePid: number): Promise<Holders> {
-  const pathIfUsed = (threadId: string): string | undefined =>
-    usersOf(db, threadId).length > 0 ? fileOf(db, threadId)?.path : undefined;
-  const holders = await findHolders(codexHome, pathIfUsed);
-  const own = new Set(holders.size > 0 ? processFamilyOf([bridgePid], listProcesses(), "descent") : []);
-  const others = [...holders].map(([threadId, pids]) => [threadId, pids.filter((pid) => !own.has(pid))] as const);
-  return new Map(others.filter(([, pids]) => pids.length > 0));
-}
-
-export async function surroundingsOf({ db, places }: Work, bridgePid: number): Promise<Surroundings> {
-  const usesAnySession = db.sql.get("SELECT 1 FROM uses") !== undefined;
-  const holders = usesAnySession ? await otherHolders(db, places.codexHome, bridgePid) : new Map();
-  return { config: readCodexConfig(places), holders };
-}
-
-export function totalTurnsOf({ facts, decisions }: Row): number {
+export function legacyTurnsOf({ facts, decisions }: Row): number {
   return facts.hostTurns + decisions.turns.length;
 }
 
-export function situationOf(row: Row, { config, holders }: Surroundings): Situation {
-  const { facts, realCwd, findings } = row;
-  return {
-    chain: (findings?.chain ?? []).map((link) => ({ ...link, holders: holders.get(link.id) ?? [] })),
-    totalTurns: totalTurnsOf(row),
-    workspace: { path: facts.cwd, exists: realCwd !== null },
-    config,
-  };
+/** A chat that was made and never used. A preview has no turns either, and no findings yet. */
+export function isEmpty(row: Row): boolean {
+  return row.findings !== undefined && legacyTurnsOf(row) === 0;
 }

@@ -1,11 +1,15 @@
+import { blockersSince } from "../migration/blockers.ts";
+import { laterTurnsOf } from "../migration/chain.ts";
 import { toMigration } from "../migration/describe.ts";
 import { type Plan, planMigration, type Situation } from "../migration/plan.ts";
 import type { Conversation, Status } from "../protocol/schemas.ts";
 import { sketchHead } from "../shared/text-sketch.ts";
 import { clip } from "../shared/wording.ts";
-import { promptSketch } from "../sources/prompts.ts";
+import { promptImprint } from "../sources/prompts.ts";
 import { capturedIdsOf, migrationInForce } from "../store/decisions.ts";
+import type { MigrationRecord } from "../store/migrations.ts";
 import type { Row } from "./rows.ts";
+import type { RowSituation } from "./situation.ts";
 
 const FIRST_WORDS_CHARS = 80;
 
@@ -22,7 +26,7 @@ function candidatesOf({ findings, decisions }: Row, { chain }: Situation): Conve
       confidence: 1,
       evidence: ["The bridge captured this id from the legacy runtime as the session began"],
       startedAt,
-      firstWords: promptSketch(decisions.turns.find((turn) => turn.nativeId === id)?.prompt ?? ""),
+      firstWords: promptImprint(decisions.turns.find((turn) => turn.nativeId === id)?.prompt ?? ""),
       hostTurns: held.map(({ turn }) => turn),
     }));
   return [...captured, ...(findings?.resolution.candidates ?? [])].map(
@@ -42,11 +46,29 @@ function legacyStatusOf(plan: Plan | undefined, isContested: boolean): Status {
   return plan.blockers.length > 0 ? "resolved" : "ready_for_migration";
 }
 
+/** The row can be a moment behind the record, and then knows nothing of its session yet. */
+function blockersOfMigrated(record: MigrationRecord, situation: RowSituation): Conversation["blockers"] {
+  const { session, settings, chain, stitches } = situation;
+  return session?.id === record.sessionId ? blockersSince(session, settings, chain.length + stitches.length > 0) : [];
+}
+
+/** While a migration is in force, the turns made in its session are codex-acp's to count. */
+function turnsOf(
+  { chain, legacyTurns }: Situation,
+  plan: Plan | undefined,
+  record?: MigrationRecord,
+): Conversation["turns"] {
+  const last = chain.at(-1);
+  const inContext = (last?.turnsInContext ?? 0) + (last && plan ? laterTurnsOf(last).length : 0);
+  const carriedOver = record ? record.turns.total - record.legacyTurns : 0;
+  return { total: plan?.turns.total ?? legacyTurns.length + carriedOver, inContext };
+}
+
 /** The public snapshot of a conversation. */
-export function viewOf(row: Row, situation: Situation): Conversation {
+export function viewOf(row: Row, situation: RowSituation): Conversation {
   const { facts, decisions } = row;
   const { conversationId, source, sourceId } = facts;
-  const { chain, totalTurns } = situation;
+  const { chain } = situation;
   const found = row.findings?.resolution;
   const bridgeTurns = decisions.turns;
   const capturedIds = capturedIdsOf(decisions);
@@ -69,11 +91,13 @@ export function viewOf(row: Row, situation: Situation): Conversation {
     status,
     nativeSessionId: last?.id ?? null,
     sessions,
-    turns: { total: totalTurns, inContext: last?.turns ?? 0 },
+    turns: turnsOf(situation, plan, record),
     confidence,
     candidates,
-    blockers: plan?.blockers ?? [],
+    rejected: decisions.rejected,
+    blockers: record ? blockersOfMigrated(record, situation) : (plan?.blockers ?? []),
     expectedFidelity: plan?.fidelity ?? null,
+    expectedLosses: plan?.losses ?? [],
     migration: record ? toMigration(record) : null,
     extra: {
       legacyCodexRuntimeSessionId: last?.id ?? null,

@@ -16,7 +16,7 @@ export class LegacyHost {
   readonly #session: LegacySession;
 
   constructor(programs: Programs, cwd: string) {
-    this.chat = { id: "release-notes", cwd, messages: [] };
+    this.chat = { id: "1862dec0", title: "Release planning", cwd, messages: [] };
     this.#session = new LegacySession(programs);
   }
 

@@ -1,10 +1,12 @@
+import { join } from "node:path";
 import { methods } from "@agentclientprotocol/sdk";
 import { BARE_HANDSHAKE } from "../codex/acp-process.ts";
 import type { Programs } from "../codex/locate.ts";
 import { describeFidelity } from "../migration/describe.ts";
 import { type Migration, migrationSchema, statusResultSchema } from "../protocol/schemas.ts";
-import { count } from "../shared/wording.ts";
+import { count, percent } from "../shared/wording.ts";
 import { AcpClient } from "./acp-client.ts";
+import { sidebarOf, storeLegacyChat } from "./aionui-database.ts";
 import { LegacyHost } from "./legacy-host.ts";
 import { OfflineHome } from "./offline-home.ts";
 import { lastPromptOf, type ModelRequest } from "./scripted-model.ts";
@@ -21,6 +23,11 @@ function answer(request: ModelRequest): string[] {
   if (!lastPromptOf(request).endsWith("?")) return ["Noted."];
   const name = /release is called ([\w ]+)\./.exec(JSON.stringify(request.input))?.[1];
   return [name ? `It is called ${name}.` : "I don't know. You haven't told me."];
+}
+
+/** One of AionUi's standard places, and the same on every platform. */
+function dataFolderIn({ home }: OfflineHome): string {
+  return join(home, ".aionui-server", "aionui");
 }
 
 async function tell(
@@ -42,7 +49,7 @@ async function tell(
     return seen;
   };
 
-  step("1. An app holds a conversation over `codex mcp-server`, and keeps only its text.");
+  step("1. An app like AionUi holds a chat over `codex mcp-server`, and keeps only its text.");
   await host.start();
   for (const turn of EARLIER_TURNS) await exchange(turn, (text) => host.say(text));
 
@@ -51,30 +58,36 @@ async function tell(
   await exchange(QUESTION_BEFORE, (text) => host.say(text));
   const turnsSeenAfterRestart = requireTurnsSeen(QUESTION_BEFORE, 0);
   await host.stop();
+  storeLegacyChat(dataFolderIn(home), host.chat);
 
-  step("3. The bridge finds the conversation's native sessions, and migrates it.");
+  step("3. The bridge finds the chat's sessions in Codex's own files, and migrates it.");
   await client.agent.request(methods.agent.initialize, BARE_HANDSHAKE);
-  const [found] = statusResultSchema.parse(
-    await client.agent.request("_bridge/import", { conversations: [host.chat] }),
-  ).conversations;
-  if (!found) throw new Error("The demo failed: the conversation was not imported.");
+  const [found] = statusResultSchema.parse(await client.agent.request("_bridge/status", {})).conversations;
+  if (!found) throw new Error("The demo failed: the conversation was not found.");
   const { conversationId } = found;
-  detail(`Status: ${found.status}, ${count(found.sessions.length, "native session")}, confidence ${found.confidence}`);
-  const migration = migrationSchema.parse(await client.agent.request("_bridge/migrate", { conversationId }));
-  detail(`Migrated: ${describeFidelity(migration)}`);
+  detail(`Found “${found.title}”: ${count(found.sessions.length, "Codex session")}, ${percent(found.confidence)} sure`);
+  const migrated = migrationSchema.parse(await client.agent.request("_bridge/migrate", { conversationId }));
+  detail(`Migrated: ${describeFidelity(migrated)}`);
 
-  step("4. An ACP client opens the same conversation, now through codex-acp.");
+  step("4. An ACP client opens the same chat, now through codex-acp.");
   await client.agent.request(methods.agent.session.load, {
     sessionId: conversationId,
     cwd: home.workspace,
     mcpServers: [],
   });
   await exchange(QUESTION_AFTER, (text) => client.say(conversationId, text));
-  return {
-    turnsSeenAfterRestart,
-    turnsSeenAfterMigration: requireTurnsSeen(QUESTION_AFTER, EARLIER_TURNS.length),
-    migration,
-  };
+  const turnsSeenAfterMigration = requireTurnsSeen(QUESTION_AFTER, EARLIER_TURNS.length);
+
+  step("5. The chat goes home, into AionUi's database, beside the old one.");
+  const migration = migrationSchema.parse(
+    await client.agent.request("_bridge/migrate", { conversationId, into: "aionui" }),
+  );
+  const sidebar = sidebarOf(dataFolderIn(home));
+  for (const { name, sessionId, messages } of sidebar) {
+    detail(`${name}: ${count(messages, "message")}, ${sessionId ? "with its memory" : "as it was"}`);
+  }
+  if (sidebar.at(-1)?.sessionId !== migration.sessionId) throw new Error("The demo failed: no chat was added.");
+  return { turnsSeenAfterRestart, turnsSeenAfterMigration, migration };
 }
 
 /** Runs the real programs in a temporary home. It throws unless the model's requests show the loss and the recovery. */

@@ -4,14 +4,17 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 
+const OUTPUT_TOKENS = 10;
+
 type InputItem = { type?: string; role?: string; content?: { text?: string }[]; [field: string]: unknown };
 
 /** A request as Codex sent it. Its `input` is the model's whole context. */
 export type ModelRequest = { model: string; input: InputItem[]; tools?: { name?: string; type: string }[] };
 
 /** Text, whole or as deltas; or any other output item, such as a `function_call`, with the events that precede it. */
-export type ModelOutput = string | { deltas: string[] } | { item: object; events?: object[] };
-export type ModelReply = ModelOutput[] | { status: number; error: object };
+type ModelOutput = string | { deltas: string[] } | { item: object; events?: object[] };
+/** With status 200, the error comes as the failure of a response that has begun. */
+type ModelReply = ModelOutput[] | { status: number; error: object };
 export type Script = (request: ModelRequest) => ModelReply | Promise<ModelReply>;
 
 export function lastPromptOf(request: ModelRequest): string {
@@ -34,10 +37,26 @@ function* eventsOf(output: ModelOutput): Generator<object> {
   yield { type: "response.output_item.done", item: { ...message, content } };
 }
 
+function responseEvents(reply: ModelReply, inputTokens: number): { type: string }[] {
+  const id = `resp_${randomUUID()}`;
+  const usage = { input_tokens: inputTokens, output_tokens: OUTPUT_TOKENS, total_tokens: inputTokens + OUTPUT_TOKENS };
+  const rest = Array.isArray(reply)
+    ? [...reply.flatMap((output) => [...eventsOf(output)]), { type: "response.completed", response: { id, usage } }]
+    : [{ type: "response.failed", response: { id, error: reply.error } }];
+  return [{ type: "response.created", response: { id } }, ...rest] as { type: string }[];
+}
+
+function sendJson(response: ServerResponse, status: number, body: object): void {
+  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
+}
+
 /** A Responses API on loopback that answers from a script and keeps every request. */
 export class ScriptedModel {
   readonly requests: ModelRequest[] = [];
   script: Script = () => ["Noted."];
+  /** Stands between a request and the script, and may refuse it. */
+  answer = (request: ModelRequest, script: Script): ReturnType<Script> => script(request);
+  countTokens = (_request: ModelRequest): number => 100;
   readonly #server = createServer((request, response) => {
     this.#serve(request, response).catch(() => response.destroy());
   });
@@ -65,21 +84,21 @@ export class ScriptedModel {
   }
 
   async #serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
-    if (incoming.method !== "POST" || incoming.url !== "/v1/responses") return void response.writeHead(404).end();
-    const request = (await json(incoming)) as ModelRequest;
-    this.requests.push(request);
-    const reply = await this.script(request);
-    if (!Array.isArray(reply)) {
-      response.writeHead(reply.status, { "content-type": "application/json" });
-      return void response.end(JSON.stringify({ error: reply.error }));
+    const isCompaction = incoming.url === "/v1/responses/compact";
+    if (incoming.method !== "POST" || !(isCompaction || incoming.url === "/v1/responses")) {
+      return void response.writeHead(404).end();
     }
-    const id = `resp_${randomUUID()}`;
-    const usage = { input_tokens: 100, output_tokens: 10, total_tokens: 110 };
-    const events = [
-      { type: "response.created", response: { id } },
-      ...reply.flatMap((output) => [...eventsOf(output)]),
-      { type: "response.completed", response: { id, usage } },
-    ] as { type: string }[];
+    const request = (await json(incoming)) as ModelRequest;
+    // Later versions ask for a remote compaction with this item, and a script need know only that way.
+    if (isCompaction) request.input.push({ type: "compaction_trigger" });
+    this.requests.push(request);
+    const reply = await this.answer(request, this.script);
+    const isRefusedAtOnce = !Array.isArray(reply) && (reply.status !== 200 || isCompaction);
+    if (isRefusedAtOnce) return sendJson(response, Math.max(400, reply.status), { error: reply.error });
+    if (isCompaction && Array.isArray(reply)) {
+      return sendJson(response, 200, { output: reply.map((output) => (output as { item: object }).item) });
+    }
+    const events = responseEvents(reply, this.countTokens(request));
     response.writeHead(200, { "content-type": "text/event-stream" });
     response.end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(""));
   }

@@ -1,6 +1,7 @@
 // Puts a conversation's chain together: what the resolver found and what the bridge captured, checked on disk.
 import { capturedLink } from "../capture/captured-link.ts";
 import { type ChainLink, chainLinkOf, type ReadRollout } from "../migration/chain.ts";
+import { saidOrder } from "../migration/said-order.ts";
 import { readRollout, summaryOf } from "../rollouts/read-rollout.ts";
 import { stampOf } from "../rollouts/rollout-files.ts";
 import type { Link } from "../shared/resolution.ts";
@@ -20,7 +21,7 @@ export type ChainInputs = {
 };
 
 /** A thread with every line checked. Undefined if it cannot be read, which the next look at its file reports. */
-async function readThoroughly({ db, places }: Work, threadId: string): Promise<ReadRollout | undefined> {
+export async function readThoroughly({ db, places }: Work, threadId: string): Promise<ReadRollout | undefined> {
   const file = fileOf(db, threadId);
   if (!file) return undefined;
   const stored = storedReading(db, threadId);
@@ -38,17 +39,31 @@ async function readThoroughly({ db, places }: Work, threadId: string): Promise<R
 
 async function linkOf({ store }: Work, inputs: ChainInputs, link: Link, rollout: ReadRollout): Promise<ChainLink> {
   const { subject, decisions, lastClaimedTurns } = inputs;
-  const { takeoverEnd, takenBy } = await store.read((sql) => standingOf(sql, link.id));
-  const ownEnd = decisions.migrations.flatMap(({ links }) => links).find(({ id }) => id === link.id);
+  const { takeoverEnd, takenBy, lastTakenBy } = await store.read((sql) => standingOf(sql, link.id));
+  // A conversation with no host is its rollout, whoever has gone on in that.
+  const isItself = link.id === subject.conversationId;
+  const ownsLaterTurns = isItself || lastTakenBy === subject.conversationId;
   const lastOwn = link.pairs.at(-1)?.[1] ?? 0;
+  // An ACP host can go on in a link after a migration has copied it.
+  const ownEnds = decisions.migrations.flatMap(({ links }) => links).filter(({ id }) => id === link.id);
+  const frozenEnd = [...ownEnds, takeoverEnd].find((end) => end && end.turns > lastOwn);
+  // The rollout itself shows a takeover that the store has lost.
+  const takeovers = [
+    summaryOf(rollout.reading).resumedAfter ?? [],
+    (ownsLaterTurns && takeoverEnd?.turns) || [],
+    isItself ? lastOwn + 1 : [],
+  ].flat();
   return chainLinkOf(link, rollout, {
-    frozenEnd: ownEnd ?? takeoverEnd,
+    frozenEnd: ownsLaterTurns ? undefined : frozenEnd,
     foreignFrom: (lastClaimedTurns.get(link.id) ?? 0) > lastOwn ? lastOwn + 1 : undefined,
     isTaken: takenBy !== undefined && takenBy !== subject.conversationId,
+    laterFrom: takeovers.length > 0 ? Math.max(Math.min(...takeovers), lastOwn + 1) : null,
+    migratedAfter: decisions.migrations.find(({ sessionId }) => sessionId === link.id)?.legacyTurns ?? null,
     answersOf: (turn) => subject.turns[turn]?.replies ?? [],
   });
 }
 
+/** In the order of their last turns, so that the last link is the one that the conversation left off in. */
 export async function chainOf(work: Work, inputs: ChainInputs): Promise<ChainLink[]> {
   const { subject, decisions, links } = inputs;
   const chain: ChainLink[] = [];
@@ -60,21 +75,9 @@ export async function chainOf(work: Work, inputs: ChainInputs): Promise<ChainLin
     const rollout = await readThoroughly(work, id);
     if (!rollout) continue;
     const pairing = capturedLink(id, summaryOf(rollout.reading).turns, decisions.turns, subject.turns.length);
-    const link = await linkOf(work, inputs, pairing, rollout);
-    // The host may have gone on with the conversation after the bridge did.
-    const later = chain.findIndex((other) => (other.startedAt ?? 0) > (link.startedAt ?? 0));
-    chain.splice(later === -1 ? chain.length : later, 0, link);
+    chain.push(await linkOf(work, inputs, pairing, rollout));
   }
-  return chain.filter((link) => link.held.length > 0);
-}
-
-/** The sessions of undone migrations that gained turns, and so are ordinary sessions too. */
-export async function releasedSessions(work: Work, { migrations }: Decisions): Promise<string[]> {
-  const released: string[] = [];
-  for (const { sessionId, nativeTurns } of migrations) {
-    const { takenBy } = await work.store.read((sql) => standingOf(sql, sessionId));
-    const rollout = takenBy ? undefined : await readThoroughly(work, sessionId);
-    if (rollout && summaryOf(rollout.reading).turns.length > nativeTurns) released.push(sessionId);
-  }
-  return released;
+  const order = saidOrder(subject.turns.length, decisions.turns).map(({ turn }) => turn);
+  const placeOf = ({ held }: ChainLink): number => order.indexOf(held.at(-1)?.turn ?? 0);
+  return chain.filter(({ held }) => held.length > 0).toSorted((one, other) => placeOf(one) - placeOf(other));
 }

@@ -1,36 +1,45 @@
 // Turns the copies under each host's id, and those that the bridge has kept, into conversations.
 import { basename } from "node:path/posix";
 import { isDeepStrictEqual } from "node:util";
-import { memoize } from "es-toolkit";
+import { memoize, xor } from "es-toolkit";
+import { COUNTED_OCCURRENCES } from "../resolver/doubts.ts";
 import { keysOfSubject, type TurnKey } from "../resolver/session-lookup.ts";
-import type { Subject } from "../resolver/subject.ts";
+import { type Rulings, type Subject, sessionsNamedBy } from "../resolver/subject.ts";
 import type { HostConversation } from "../shared/conversation.ts";
 import { extended } from "../shared/conversation-copies.ts";
 import { findWorkspace } from "../shared/find-workspace.ts";
 import { shortHash } from "../shared/ids.ts";
 import { workspaceKey } from "../shared/workspace-path.ts";
 import { firstIdOf, keptTwinOf, keptUnder } from "../sources/conversation-ids.ts";
-import { hostNamed } from "../sources/hosts.ts";
+import { hostNamed, isHostless } from "../sources/hosts.ts";
 import { type Outline, outlineOf } from "../sources/outline.ts";
 import { keepConversation, keptConversation } from "../store/conversations.ts";
 import type { Statements } from "../store/sqlite.ts";
 import type { IndexDatabase } from "./database.ts";
 import { liveCopyOf } from "./host-copies.ts";
-import { hashOf, isKnown, keysMissingFrom, workspaceTurnKey } from "./keys.ts";
+import { hashOf, isKnown, keysMissingFrom, namedSessionKey, workspaceTurnKey } from "./keys.ts";
+import { holdersOf, sessionOf } from "./sessions.ts";
 import { type Changes, inBatches, type Work } from "./work.ts";
 
 /** What is shown of a conversation without its text. */
 export type Facts = Omit<Outline, "turns"> & { hostTurns: number };
 
-/** The user's pins are added when it is resolved. */
-export type StoredSubject = Omit<Subject, "pinned">;
+/** The user's rulings are added when it is resolved. */
+export type StoredSubject = Omit<Subject, keyof Rulings>;
 
 /** `grown` is a kept conversation that its source has since extended. */
 type Family = { members: HostConversation[]; grown?: HostConversation };
 
+/** Where a host has not recorded the workspace, the sessions that it names have. */
+function withWorkspace(db: IndexDatabase, live: HostConversation | undefined): HostConversation | undefined {
+  if (live?.cwd !== "") return live;
+  const folders = sessionsNamedBy(live).flatMap((id) => sessionOf(db, id)?.cwd ?? []);
+  return { ...live, cwd: folders.at(-1) ?? "" };
+}
+
 /** The conversations under one host's id: those that were kept, and what the host has there now. */
 export function familyOf(db: IndexDatabase, store: Statements, firstId: string): Family {
-  const live = liveCopyOf(db, firstId);
+  const live = withWorkspace(db, liveCopyOf(db, firstId));
   const { kept, freeId } = keptUnder(firstId, (id) => keptConversation(store, id));
   if (!live) return { members: kept };
   const twin = keptTwinOf(live, kept);
@@ -50,7 +59,7 @@ function factsOf({ turns, ...facts }: Outline): Facts {
 }
 
 function toSubject(
-  { conversationId, source, origin, model, turns, cwd }: Outline,
+  { conversationId, source, origin, model, turns, cwd, acp }: Outline,
   realCwd: string | null,
 ): StoredSubject {
   const host = hostNamed(source);
@@ -58,18 +67,26 @@ function toSubject(
   const folderName = basename(keys[0] ?? "");
   return {
     conversationId,
+    source,
     origin,
     model,
     turns,
+    acp,
     clock: host?.clock ?? "loose",
-    retryDelays: host?.retries?.delays ?? [],
+    retryDelays: (!acp && host?.retries?.delays) || [],
     workspaces: [...new Set(keys.flatMap((key) => [key, ...(host?.workspaceAliases?.(key) ?? [])]))],
     uniqueFolderName: host?.isUniqueFolderName?.(folderName) ? folderName : null,
   };
 }
 
 function keysOf(subject: StoredSubject | undefined): TurnKey[] {
-  return subject ? [...keysOfSubject(subject.turns), ...subject.workspaces.map(workspaceTurnKey)] : [];
+  if (!subject || isHostless(subject)) return [];
+  const { turns, workspaces } = subject;
+  return [
+    ...keysOfSubject(turns),
+    ...workspaces.map(workspaceTurnKey),
+    ...sessionsNamedBy(subject).map(namedSessionKey),
+  ];
 }
 
 /** A prompt or workspace that becomes known, or stops being so, decides whether the rollouts that open with it count. */
@@ -77,15 +94,26 @@ function refile(db: IndexDatabase, id: string, before: TurnKey[], after: TurnKey
   const wakeIfUnknown = (key: number): void => {
     if (!isKnown(db, key)) db.addTodo("session", db.sql.column("SELECT id FROM opening_keys WHERE key = ?", key));
   };
-  for (const { key, time } of keysMissingFrom(after, before)) {
+  const [added, removed] = [keysMissingFrom(after, before), keysMissingFrom(before, after)];
+  for (const { key, time } of added) {
     const hashed = hashOf(key);
     wakeIfUnknown(hashed);
     db.sql.run("INSERT OR IGNORE INTO subject_keys VALUES (?, ?, ?)", hashed, time, id);
   }
-  for (const { key, time } of keysMissingFrom(before, after)) {
+  for (const { key, time } of removed) {
     const hashed = hashOf(key);
     db.sql.run("DELETE FROM subject_keys WHERE key = ? AND time = ? AND id = ?", hashed, time, id);
     wakeIfUnknown(hashed);
+  }
+  // In a first index, every conversation is waiting anyway.
+  if (db.isAnyResolved) recount(db, [...added, ...removed]);
+}
+
+/** A text that few conversations hold is worth less to each of them with one more, and more with one fewer. */
+function recount(db: IndexDatabase, keys: TurnKey[]): void {
+  for (const key of new Set(keys.map((each) => each.key))) {
+    const holders = holdersOf(db, hashOf(key), COUNTED_OCCURRENCES + 1);
+    if (holders.length <= COUNTED_OCCURRENCES) db.addTodo("conversation", holders);
   }
 }
 
@@ -93,10 +121,17 @@ function refile(db: IndexDatabase, id: string, before: TurnKey[], after: TurnKey
 function replaceSubject(db: IndexDatabase, id: string, after: StoredSubject | undefined): void {
   const before = subjectOf(db, id);
   refile(db, id, keysOf(before), keysOf(after));
+  db.addTodo("session", xor(before ? sessionsNamedBy(before) : [], after ? sessionsNamedBy(after) : []));
   // Until it is resolved again, readers must not be given the chain of other text.
   const hasOnlyGrown = after && before?.turns.every(({ prompt }, index) => after.turns[index]?.prompt === prompt);
   if (!hasOnlyGrown) for (const table of ["findings", "texts"]) db.sql.run(`DELETE FROM ${table} WHERE id = ?`, id);
+  // Most ACP chats are healthy, so none is shown until it has been found to be broken.
+  if (!hasOnlyGrown) setListed(db, id, !after?.acp);
   db.addTodo("conversation", [id]);
+}
+
+export function setListed(db: IndexDatabase, id: string, isListed: boolean): void {
+  db.sql.run(isListed ? "DELETE FROM unlisted WHERE id = ?" : "INSERT OR IGNORE INTO unlisted VALUES (?)", id);
 }
 
 function insert(
@@ -106,17 +141,18 @@ function insert(
   hash: string | null,
   subject?: StoredSubject,
 ): void {
-  const { conversationId, sourceId, cwd } = outline;
+  const { conversationId, sourceId, title, cwd } = outline;
   const values = [
     conversationId,
     firstIdOf(outline),
     sourceId,
+    title,
     cwd,
     hash,
     JSON.stringify(factsOf(outline)),
     subject ? JSON.stringify(subject) : null,
   ];
-  db.sql.run(`INSERT OR ${conflict} INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?)`, ...values);
+  db.sql.run(`INSERT OR ${conflict} INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?, ?)`, ...values);
 }
 
 type RealPaths = (cwd: string) => Promise<string | null>;

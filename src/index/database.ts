@@ -9,7 +9,7 @@ import { type Sqlite, Statements, whenUnlocked } from "../store/sqlite.ts";
 import { ensurePrivateFile } from "../store/state-folder.ts";
 
 /** Raise this whenever the tables, the reading of rollouts or hosts, or the resolver's rules change. */
-const INDEX_VERSION = 4;
+const INDEX_VERSION = 5;
 const LOCK_WAIT_MS = 5000;
 /** Keys are spread evenly, so each batch rewrites the same pages. They are copied out of the log less often. */
 const CHECKPOINT_PAGES = 5000;
@@ -30,23 +30,30 @@ const SCHEMA = `
   CREATE INDEX IF NOT EXISTS copies_with_problems ON copies (store) WHERE problems IS NOT NULL;
   CREATE TABLE IF NOT EXISTS workspaces (path TEXT PRIMARY KEY, realPath TEXT) WITHOUT ROWID;
   CREATE TABLE IF NOT EXISTS conversations (
-    id TEXT PRIMARY KEY, firstId TEXT, sourceId TEXT, cwd TEXT, hash TEXT, facts TEXT, subject TEXT
+    id TEXT PRIMARY KEY, firstId TEXT, sourceId TEXT, title TEXT, cwd TEXT, hash TEXT, facts TEXT, subject TEXT
   );
   CREATE INDEX IF NOT EXISTS conversations_by_first_id ON conversations (firstId);
   CREATE INDEX IF NOT EXISTS conversations_by_cwd ON conversations (cwd);
+  CREATE TABLE IF NOT EXISTS unlisted (id TEXT PRIMARY KEY) WITHOUT ROWID;
+  CREATE VIEW IF NOT EXISTS listed AS SELECT * FROM conversations WHERE id NOT IN unlisted;
   CREATE TABLE IF NOT EXISTS subject_keys (key INTEGER, time REAL, id TEXT, PRIMARY KEY (key, time, id)) WITHOUT ROWID;
 
   CREATE TABLE IF NOT EXISTS folders (path TEXT PRIMARY KEY, modifiedAt REAL, subfolders TEXT, problem TEXT, files TEXT);
-  CREATE TABLE IF NOT EXISTS rollouts (id TEXT PRIMARY KEY, problem TEXT, json TEXT NOT NULL);
+  CREATE TABLE IF NOT EXISTS rollouts (id TEXT PRIMARY KEY, problem TEXT, legacyStamp TEXT, json TEXT NOT NULL);
   CREATE INDEX IF NOT EXISTS rollouts_with_problems ON rollouts (id) WHERE problem IS NOT NULL;
   CREATE TABLE IF NOT EXISTS opening_keys (key INTEGER, id TEXT, PRIMARY KEY (key, id)) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS stitches (conversationId TEXT, id TEXT, PRIMARY KEY (conversationId, id)) WITHOUT ROWID;
   CREATE TABLE IF NOT EXISTS readings (id TEXT PRIMARY KEY, json TEXT NOT NULL);
   CREATE TABLE IF NOT EXISTS sessions (id TEXT PRIMARY KEY, json TEXT NOT NULL);
   CREATE TABLE IF NOT EXISTS session_keys (key INTEGER, time REAL, id TEXT, PRIMARY KEY (key, time, id)) WITHOUT ROWID;
 
-  CREATE TABLE IF NOT EXISTS uses (sessionId TEXT, id TEXT, PRIMARY KEY (sessionId, id)) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS uses (sessionId TEXT, id TEXT, isHeld INTEGER, PRIMARY KEY (sessionId, id)) WITHOUT ROWID;
   CREATE INDEX IF NOT EXISTS uses_by_conversation ON uses (id);
   CREATE TABLE IF NOT EXISTS findings (version INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, json TEXT NOT NULL);
+  CREATE TABLE IF NOT EXISTS hostless (
+    version INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, stamp TEXT, cwd TEXT, realCwd TEXT, facts TEXT, findings TEXT
+  );
+  CREATE INDEX IF NOT EXISTS hostless_stamps ON hostless (id, stamp, cwd, realCwd);
   CREATE TABLE IF NOT EXISTS texts (id TEXT PRIMARY KEY, version INTEGER, folded TEXT, text TEXT);`;
 
 /**

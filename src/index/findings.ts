@@ -1,64 +1,92 @@
 // Resolves the conversations that are waiting, together with every other that claims one of their sessions.
 import { memoize } from "es-toolkit";
 import type { ChainLink } from "../migration/chain.ts";
-import { type Claimant, claimantOf, resolve } from "../resolver/resolve.ts";
-import { sessionIdsFor } from "../resolver/session-lookup.ts";
+import { type Claimant, claimantAmong, claimantOf, resolve, type SessionReader } from "../resolver/resolve.ts";
+import { lookUpSessions } from "../resolver/session-lookup.ts";
 import { type Prepared, prepare } from "../resolver/subject.ts";
+import { mayBeLegacySource } from "../shared/native-session.ts";
 import type { Resolution } from "../shared/resolution.ts";
-import { capturedIdsOf, type Decisions, decisionsOf, pinsOf } from "../store/decisions.ts";
-import { chainOf, releasedSessions } from "./chains.ts";
-import { subjectOf } from "./conversation-rows.ts";
+import { isHostless } from "../sources/hosts.ts";
+import { capturedIdsOf, type Decisions, decisionsOf, migratedSessionsIn, pinsOf } from "../store/decisions.ts";
+import { type Health, healthOf } from "./acp-chats.ts";
+import { chainOf } from "./chains.ts";
+import { setListed, subjectOf } from "./conversation-rows.ts";
 import type { IndexDatabase } from "./database.ts";
+import { ownResolution } from "./hostless.ts";
+import { mergeClaimedRollouts } from "./merges.ts";
+import { type MigratedSessions, migratedSessionsOf } from "./migrated-sessions.ts";
+import { stitchesFor } from "./rollout-rows.ts";
 import { sessionOf, turnIndexOf } from "./sessions.ts";
 import { sessionsUsedBy, usersOf } from "./uses.ts";
 import { type Changes, inBatches, type Work } from "./work.ts";
 
-export type Findings = {
+export type Findings = MigratedSessions & {
   /** `resolvedAt` is when the chain was first found to be what it is now. */
   resolution: Resolution & { resolvedAt: number };
   chain: ChainLink[];
-  /** Sessions of its undone migrations that gained turns. */
-  released: string[];
 };
 
-/** `uses` are the sessions that it claims, or that a decision about it names. */
-type Party = Claimant & { decisions: Decisions; uses: string[] };
+/** `uses` are the sessions that it claims, that a decision about it names, or that were stitched for it. */
+type Party = Claimant & { decisions: Decisions; uses: string[]; health: Health };
+
+type Stored = { uses: string[]; held: string[]; isListed: boolean; findings?: Findings };
+
+type Resolved = { resolution: Resolution; lastClaimedTurns: Map<string, number>; readsAll: boolean };
+
+const GONE: Stored = { uses: [], held: [], isListed: true };
 
 function findingsOf(db: IndexDatabase, conversationId: string): Findings | undefined {
   return db.json("SELECT json FROM findings WHERE id = ?", conversationId);
 }
 
 export function sessionsNamedIn(decisions: Decisions): string[] {
-  return [...pinsOf(decisions), ...capturedIdsOf(decisions), ...decisions.migrations.map(({ sessionId }) => sessionId)];
+  return [...pinsOf(decisions), ...capturedIdsOf(decisions), ...migratedSessionsIn(decisions)];
 }
 
 /** Every session whose file has a say in a conversation's findings. */
 export function sessionsAround(db: IndexDatabase, conversationId: string): string[] {
   const subject = subjectOf(db, conversationId);
-  const found = subject ? sessionIdsFor(prepare({ ...subject, pinned: [] }), turnIndexOf(db)) : [];
+  const found = subject
+    ? lookUpSessions(prepare({ ...subject, pinned: [], rejected: [] }), turnIndexOf(db)).sessionIds
+    : [];
   return [...found, ...sessionsUsedBy(db, conversationId)];
 }
 
+function claimantFor(db: IndexDatabase, subject: Prepared, health: Health, sessionWith: SessionReader): Claimant {
+  // It must not stand in the way of a host's conversation that turns out to hold its rollout.
+  if (isHostless(subject)) return claimantAmong(subject, []);
+  if (health !== "healthy") return claimantOf(subject, turnIndexOf(db), sessionWith);
+  // It only keeps others from taking its session, unless that is a legacy one which it was given to continue.
+  const own = subject.named.flatMap((id) => sessionWith(id) ?? []);
+  return claimantAmong(
+    subject,
+    own.filter(({ source }) => !mayBeLegacySource(source)),
+  );
+}
+
+async function partyOf(work: Work, id: string, sessionWith: SessionReader): Promise<Party | undefined> {
+  const { db, store } = work;
+  const stored = subjectOf(db, id);
+  if (!stored) return undefined;
+  const decisions = await store.read((sql) => decisionsOf(sql, id));
+  const subject = prepare({ ...stored, pinned: pinsOf(decisions), rejected: decisions.rejected });
+  const health = await healthOf(work, subject);
+  const claimant = claimantFor(db, subject, health, sessionWith);
+  const claimed = claimant.claims.map(({ session }) => session.id);
+  const uses = [...claimed, ...subject.named, ...sessionsNamedIn(decisions), ...stitchesFor(db, id)];
+  return { ...claimant, decisions, uses, health };
+}
+
 /** By conversation. One that is gone has no party. */
-async function gatherParties({ db, store }: Work): Promise<Map<string, Party | undefined>> {
+async function gatherParties(work: Work): Promise<Map<string, Party | undefined>> {
+  const { db } = work;
   const sessionWith = memoize((id: string) => sessionOf(db, id));
-  const partyOf = (subject: Prepared, decisions: Decisions): Party => {
-    const sessions = sessionIdsFor(subject, turnIndexOf(db)).flatMap((id) => sessionWith(id) ?? []);
-    const claimant = claimantOf(subject, sessions);
-    return {
-      ...claimant,
-      decisions,
-      uses: [...claimant.claims.map(({ session }) => session.id), ...sessionsNamedIn(decisions)],
-    };
-  };
   const parties = new Map<string, Party | undefined>();
   const reached = new Set<string>();
   // It grows while it is gone through.
   const conversationIds = new Set(db.todo("conversation"));
   await inBatches(db, conversationIds, async (id) => {
-    const subject = subjectOf(db, id);
-    const decisions = await store.read((sql) => decisionsOf(sql, id));
-    const party = subject && partyOf(prepare({ ...subject, pinned: pinsOf(decisions) }), decisions);
+    const party = await partyOf(work, id, sessionWith);
     parties.set(id, party);
     for (const sessionId of [...sessionsUsedBy(db, id), ...(party?.uses ?? [])]) {
       if (reached.has(sessionId)) continue;
@@ -83,32 +111,74 @@ function resolvedAtOf(resolution: Resolution, before: Findings["resolution"] | u
   return before && linkIdsOf(before) === linkIdsOf(resolution) ? before.resolvedAt : Date.now();
 }
 
-function storing(db: IndexDatabase, id: string, uses: string[], findings: Findings | undefined): Changes {
+function storing(db: IndexDatabase, id: string, { uses, held, isListed, findings }: Stored): Changes {
   const json = JSON.stringify(findings);
   return () => {
     db.sql.run("DELETE FROM uses WHERE id = ?", id);
-    for (const sessionId of uses) db.sql.run("INSERT OR IGNORE INTO uses VALUES (?, ?)", sessionId, id);
+    for (const sessionId of held) db.sql.run("INSERT OR IGNORE INTO uses VALUES (?, ?, 1)", sessionId, id);
+    for (const sessionId of uses) db.sql.run("INSERT OR IGNORE INTO uses VALUES (?, ?, 0)", sessionId, id);
     if (findings) db.sql.run("INSERT OR REPLACE INTO findings (id, json) VALUES (?, ?)", id, json);
+    else db.sql.run("DELETE FROM findings WHERE id = ?", id);
+    setListed(db, id, isListed);
     db.markDone("conversation", id);
   };
 }
 
-export async function updateFindings(work: Work): Promise<void> {
+function isListed({ health }: Party, { links }: Resolution): boolean {
+  return health === "needsBridge" || (health === "unknown" && links.length > 1);
+}
+
+async function storedFor(work: Work, party: Party, inputs: Resolved): Promise<Stored> {
+  const { subject, decisions, uses } = party;
+  const { resolution, lastClaimedTurns, readsAll } = inputs;
+  const decided = [...subject.named, ...sessionsNamedIn(decisions)];
+  if (!isListed(party, resolution)) return { uses, held: decided, isListed: false };
+
+  const chain = await chainOf(work, { subject, decisions, links: resolution.links, lastClaimedTurns });
+  const sessions = await migratedSessionsOf(work, { subject, decisions, chain, readsAll });
+  // Whether a stitch can be replaced depends on its sources, which a lost store no longer names.
+  const sources = sessions.stitches.flatMap(({ description }) => description?.sources ?? []);
+  const captured = sources.filter(({ id, isCaptured }) => isCaptured && !decisions.rejected.includes(id));
+  const resolvedAt = resolvedAtOf(resolution, findingsOf(work.db, subject.conversationId)?.resolution);
+  return {
+    uses: [...uses, ...sources.map(({ id }) => id)],
+    held: [...decided, ...[...resolution.candidates, ...captured].map(({ id }) => id)],
+    isListed: true,
+    findings: { resolution: { ...resolution, resolvedAt }, chain, ...sessions },
+  };
+}
+
+function resolutionsOf(parties: Party[]): Map<string, Resolution> {
+  const resolutions = resolve(parties);
+  for (const { subject } of parties.filter((party) => isHostless(party.subject))) {
+    resolutions.set(subject.conversationId, ownResolution(subject.conversationId, subject.turns));
+  }
+  return resolutions;
+}
+
+/**
+ * `rereadId` is the conversation that is about to be migrated. Gives false, with nothing stored, if conversations were
+ * merged first: the index then has to follow the store again.
+ */
+export async function updateFindings(work: Work, rereadId: string | undefined): Promise<boolean> {
   const { db } = work;
   const parties = await gatherParties(work);
-  if (parties.size === 0) return;
+  if (parties.size === 0) return true;
   // Those that were only drawn in must not be forgotten if this is killed halfway.
   db.write(() => db.addTodo("conversation", [...parties.keys()]));
-  const resolutions = resolve([...parties.values()].filter((party) => party !== undefined));
-  const lastClaimedTurns = lastClaimedTurnsIn(resolutions.values());
+  const present = [...parties.values()].filter((party) => party !== undefined);
+  const resolutions = resolutionsOf(present);
+  const ofHosts = present.filter(({ subject, health }) => !isHostless(subject) && health === "needsBridge");
+  const claimed = ofHosts.map(
+    ({ subject: { conversationId } }) => [conversationId, resolutions.get(conversationId) as Resolution] as const,
+  );
+  if (await mergeClaimedRollouts(work, new Map(claimed))) return false;
+
+  const lastClaimedTurns = lastClaimedTurnsIn(claimed.map(([, resolution]) => resolution));
   await inBatches(db, parties, async ([id, party]) => {
     const resolution = resolutions.get(id);
-    if (!party || !resolution) return storing(db, id, [], undefined);
-    const { subject, decisions, uses } = party;
-    return storing(db, id, uses, {
-      resolution: { ...resolution, resolvedAt: resolvedAtOf(resolution, findingsOf(db, id)?.resolution) },
-      chain: await chainOf(work, { subject, decisions, links: resolution.links, lastClaimedTurns }),
-      released: await releasedSessions(work, decisions),
-    });
+    if (!party || !resolution) return storing(db, id, GONE);
+    return storing(db, id, await storedFor(work, party, { resolution, lastClaimedTurns, readsAll: id === rereadId }));
   });
+  return true;
 }

@@ -47,14 +47,15 @@ export class Indexer {
     return { db: await this.#db, store: this.#store, places: this.#places };
   }
 
-  update(scope: Scope): Promise<void> {
+  /** `onListable` is called once the hosts have been read, and perhaps before. */
+  update(scope: Scope, onListable?: () => void): Promise<void> {
     return this.#inTurn(async () => {
       const run: Run = { startedAt: Date.now(), cpuAtStart: process.cpuUsage(), isListable: false, hasLock: false };
       this.#run = run;
       try {
         // A store that cannot be used is the cause to name, and not the lock beside it.
         await this.#store.read(() => {});
-        await withLock(this.#places.stateFolder, "index", () => this.#updateAlone(scope, run));
+        await withLock(this.#places.stateFolder, "index", () => this.#updateAlone(scope, run, onListable));
       } finally {
         this.#run = undefined;
       }
@@ -88,10 +89,11 @@ export class Indexer {
     );
   }
 
-  async #updateAlone(scope: Scope, run: Run): Promise<void> {
+  async #updateAlone(scope: Scope, run: Run, tell: (() => void) | undefined): Promise<void> {
     run.hasLock = true;
     const onListable = (): void => {
       run.isListable = true;
+      tell?.();
     };
     const hooks: Hooks = { wanted: this.wanted, onListable, onProgress: this.#onProgress };
     if ((await this.work()).db.wasDeleted) await this.close();

@@ -18,7 +18,11 @@ export function workspaceTurnKey(workspaceKey: string): TurnKey {
   return { key: `workspace ${workspaceKey}`, time: 0 };
 }
 
-/** Whether any conversation has this prompt or workspace. */
+export function namedSessionKey(sessionId: string): TurnKey {
+  return { key: `session ${sessionId}`, time: 0 };
+}
+
+/** Whether any conversation has this prompt or workspace, or names this session. */
 export function isKnown(db: IndexDatabase, key: number): boolean {
   return db.sql.get("SELECT 1 FROM subject_keys WHERE key = ? LIMIT 1", key) !== undefined;
 }

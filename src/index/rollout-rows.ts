@@ -1,5 +1,7 @@
 // Brings one thread's row up to date with its file, and reads the file only as far as it could matter.
+import { crc32 } from "node:zlib";
 import { difference } from "es-toolkit";
+import { promptKey } from "../resolver/session-lookup.ts";
 import { ROLLOUT_LIMITS } from "../rollouts/limits.ts";
 import { type Reading, readRollout, summaryOf } from "../rollouts/read-rollout.ts";
 import { currentFiles, type FileStamp, isCompressed, type RolloutFile, stampOf } from "../rollouts/rollout-files.ts";
@@ -7,9 +9,12 @@ import { SKIMMED_BYTES, skim } from "../rollouts/skim.ts";
 import type { RolloutSummary } from "../rollouts/summary.ts";
 import { messageOf } from "../rpc/errors.ts";
 import type { Problem } from "../shared/conversation.ts";
+import { keyOf } from "../shared/imprint.ts";
+import { RECAP } from "../sources/prompts.ts";
 import { standingOf } from "../store/decisions.ts";
 import { sqliteCode } from "../store/sqlite.ts";
 import type { IndexDatabase } from "./database.ts";
+import { hashOf } from "./keys.ts";
 import { couldMatter, keysOfOpening, type Opening, openingOf } from "./opening.ts";
 import { canGoOn, isSameFile, type Seen, storedReading, storingOf } from "./readings.ts";
 import { nativeSessionOf, replaceSession } from "./sessions.ts";
@@ -18,6 +23,8 @@ import { type Changes, inBatches, type Work } from "./work.ts";
 
 /** A thread has several files after a revert, or while it is being moved. `seen` is missing if it could not be read. */
 type RolloutRow = { files: RolloutFile[]; seen?: Seen; opening?: Opening };
+
+const RECAP_KEY = hashOf(promptKey(keyOf(RECAP.typed)));
 
 type Looked = { seen: Seen; opening: Opening; reading?: Reading };
 
@@ -34,6 +41,10 @@ export function fileOf(db: IndexDatabase, threadId: string): RolloutFile | undef
   return currentOf(rolloutRowOf(db, threadId)?.files ?? []);
 }
 
+export function stitchesFor(db: IndexDatabase, conversationId: string): string[] {
+  return db.sql.column("SELECT id FROM stitches WHERE conversationId = ?", conversationId);
+}
+
 export function rolloutProblems(db: IndexDatabase): Problem[] {
   const problems = db.sql.column("SELECT problem FROM rollouts WHERE problem IS NOT NULL ORDER BY id");
   return problems.map((json) => JSON.parse(json));
@@ -45,8 +56,8 @@ function problemIn({ isTooLarge, resumable }: Reading, { size }: Seen): string |
   return isReadable ? undefined : "Its first line is not a session header, so Codex cannot load it.";
 }
 
-function firstOpeningOf({ header, turns }: RolloutSummary): Opening {
-  return openingOf(header, turns[0]?.prompts, false);
+function firstOpeningOf({ header, turns, opening }: RolloutSummary): Opening {
+  return openingOf(header, turns[0]?.prompts, opening?.innerKeys ?? [], false);
 }
 
 async function look(
@@ -56,8 +67,8 @@ async function look(
   before: RolloutRow | undefined,
 ): Promise<Looked> {
   const skimmed = seen.size <= SKIMMED_BYTES && !isCompressed(seen.path) ? skim(seen.path) : undefined;
-  const whole = skimmed && openingOf(skimmed.header, skimmed.prompts, true);
-  if (whole && !couldMatter(db, whole)) return { seen, opening: whole };
+  const whole = skimmed && openingOf(skimmed.header, skimmed.prompts, skimmed.innerKeys, true);
+  if (whole && !couldMatter(db, threadId, whole)) return { seen, opening: whole };
 
   const stored = before && storedReading(db, threadId);
   const isCurrent = stored?.reading.isComplete && isSameFile(stored.seen, seen);
@@ -69,9 +80,30 @@ async function look(
         contents: skimmed && Buffer.from(skimmed.bytes),
         // Only a link needs every line checked, but a small file of the legacy runtime is seldom anything else by now.
         isThorough: earlier ? earlier.isThorough : whole?.kind === "legacy",
-        couldMatter: (summary) => whole !== undefined || couldMatter(db, firstOpeningOf(summary)),
+        couldMatter: (summary) => whole !== undefined || couldMatter(db, threadId, firstOpeningOf(summary)),
       });
   return { seen, reading, opening: whole ?? firstOpeningOf(summaryOf(reading)) };
+}
+
+function refileStitch(
+  db: IndexDatabase,
+  threadId: string,
+  before: string | undefined,
+  after: string | undefined,
+): void {
+  if (before === after) return;
+  if (before) db.sql.run("DELETE FROM stitches WHERE conversationId = ? AND id = ?", before, threadId);
+  if (!after) return;
+  db.sql.run("INSERT OR IGNORE INTO stitches VALUES (?, ?)", after, threadId);
+  db.addTodo("conversation", db.sql.column("SELECT id FROM conversations WHERE id = ?", after));
+}
+
+/** Null unless it could be a conversation by itself: the legacy runtime wrote it, and it has a prompt. */
+function legacyStampOf({ seen, opening }: RolloutRow): string | null {
+  if (!seen || opening?.kind !== "legacy" || opening.prompts === null) return null;
+  // The bridge began it, for a conversation that it has no turn of yet.
+  if (opening.prompts[0] === RECAP_KEY) return null;
+  return `${seen.size} ${seen.modifiedAt} ${seen.inode} ${crc32(seen.path)}`;
 }
 
 function writeRow(
@@ -86,12 +118,14 @@ function writeRow(
     db.sql.run("DELETE FROM opening_keys WHERE key = ? AND id = ?", key, threadId);
   for (const key of difference(newKeys, oldKeys))
     db.sql.run("INSERT OR IGNORE INTO opening_keys VALUES (?, ?)", key, threadId);
+  refileStitch(db, threadId, before?.opening?.stitchedFor, row.opening?.stitchedFor);
   if (row.files.length === 0) db.sql.run("DELETE FROM rollouts WHERE id = ?", threadId);
   else
     db.sql.run(
-      "INSERT OR REPLACE INTO rollouts VALUES (?, ?, ?)",
+      "INSERT OR REPLACE INTO rollouts VALUES (?, ?, ?, ?)",
       threadId,
       problem ? JSON.stringify(problem) : null,
+      legacyStampOf(row),
       JSON.stringify(row),
     );
   db.addTodo("conversation", usersOf(db, threadId));
@@ -121,7 +155,7 @@ async function withContents(
 ): Promise<Changes> {
   const { db, store } = work;
   const { seen, opening, reading } = looked;
-  const counts = reading?.isComplete && couldMatter(db, opening);
+  const counts = reading?.isComplete && couldMatter(db, threadId, opening);
   const session = counts
     ? nativeSessionOf(threadId, summaryOf(reading), await store.read((sql) => standingOf(sql, threadId)))
     : undefined;
@@ -183,7 +217,7 @@ export function updateSessions(work: Work): Promise<void> {
   return inBatches(db, db.todo("session"), async (threadId) => {
     const opening = rolloutRowOf(db, threadId)?.opening;
     const staysOut =
-      opening && !couldMatter(db, opening) && !db.sql.get("SELECT 1 FROM sessions WHERE id = ?", threadId);
+      opening && !couldMatter(db, threadId, opening) && !db.sql.get("SELECT 1 FROM sessions WHERE id = ?", threadId);
     const changes = staysOut ? undefined : await rolloutChanges(work, threadId, { isForced: true });
     return () => {
       changes?.();
@@ -195,6 +229,6 @@ export function updateSessions(work: Work): Promise<void> {
 /** Whether nothing that is added to a rollout can make it matter, until a conversation changes. */
 export function isUnrelated(db: IndexDatabase, threadId: string): boolean {
   const opening = rolloutRowOf(db, threadId)?.opening;
-  if (!opening || opening.kind === "legacy" || couldMatter(db, opening)) return false;
+  if (!opening || opening.kind === "legacy" || couldMatter(db, threadId, opening)) return false;
   return usersOf(db, threadId).length === 0;
 }

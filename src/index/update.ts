@@ -12,6 +12,7 @@ import { addPreviews, dropPreviews, recheckWorkspaces, updateConversations } fro
 import type { IndexDatabase } from "./database.ts";
 import { sessionsAround, sessionsNamedIn, updateFindings } from "./findings.ts";
 import { followStores, hostProblems } from "./host-copies.ts";
+import { hasHostless, hostlessIds, updateHostless } from "./hostless.ts";
 import { folderProblems, followRollouts, type Progress } from "./rollout-folders.ts";
 import { recheckRollouts, rolloutProblems, updateSessions } from "./rollout-rows.ts";
 import { sessionsUsedBy } from "./uses.ts";
@@ -25,6 +26,8 @@ export type Scope = {
   isThorough?: boolean;
   /** Short of that, still looks at all that holds a conversation's text: its host's rows, and its migrated session. */
   coversText?: boolean;
+  /** Also reads the rollouts that no host holds, of those whose ids begin like this. */
+  hostless?: string;
   /** Rollout folders in which a file may have grown. */
   folders?: string[];
   /** A conversation whose rollouts are looked at in any case. `isReread` distrusts what was read of them. */
@@ -90,15 +93,13 @@ export function hasConversations(db: IndexDatabase): boolean {
   return db.sql.get("SELECT 1 FROM conversations") !== undefined;
 }
 
-/** Needs the index's lock. */
-export async function updateIndex(work: Work, scope: Scope, hooks: Hooks): Promise<void> {
+async function followCodexHome(work: Work, scope: Scope, onProgress: Progress | undefined): Promise<void> {
   const { db } = work;
-  const { isThorough = false, folders = [], focus } = scope;
-  await followDecisions(work);
-  await followHosts(work, scope, hooks);
-  if (focus?.isReread) db.write(() => distrust(db, focus.conversationId));
-  // Someone with no legacy conversation pays for no index of rollouts.
-  if (hasConversations(db)) await followRollouts(work, isThorough, folders, hooks.onProgress);
+  const { isThorough = false, coversText, hostless, folders = [], focus } = scope;
+  // Someone with no legacy conversation pays for no index of rollouts, until they ask for those with no host.
+  if (hasConversations(db) || hostless !== undefined) {
+    await followRollouts(work, isThorough || (Boolean(coversText) && hasHostless(db)), folders, onProgress);
+  }
   if (!isThorough && db.isAnyResolved) {
     const changing = [...db.todo("conversation"), ...(focus ? [focus.conversationId] : [])];
     await recheckRollouts(
@@ -106,9 +107,32 @@ export async function updateIndex(work: Work, scope: Scope, hooks: Hooks): Promi
       changing.flatMap((id) => sessionsAround(db, id)),
     );
   }
-  if (scope.coversText) await recheckRollouts(work, await work.store.read(migratedSessionIds));
-  await updateSessions(work);
-  await updateFindings(work);
+  if (!isThorough && hostless) await recheckRollouts(work, hostlessIds(db, hostless));
+  if (coversText) await recheckRollouts(work, await work.store.read(migratedSessionIds));
+}
+
+/** A session can give a conversation its workspace, and a resolution can merge two conversations. */
+async function resolveWaiting(work: Work, rereadId: string | undefined): Promise<void> {
+  for (;;) {
+    await updateSessions(work);
+    const hasChangedConversations = work.db.todo("hostId").length > 0;
+    if (!hasChangedConversations && (await updateFindings(work, rereadId))) return;
+    await followDecisions(work);
+    await updateConversations(work);
+  }
+}
+
+/** Needs the index's lock. */
+export async function updateIndex(work: Work, scope: Scope, hooks: Hooks): Promise<void> {
+  const { db } = work;
+  const rereadId = scope.focus?.isReread ? scope.focus.conversationId : undefined;
+  await followDecisions(work);
+  await followHosts(work, scope, hooks);
+  if (rereadId) db.write(() => distrust(db, rereadId));
+  await followCodexHome(work, scope, hooks.onProgress);
+  await resolveWaiting(work, rereadId);
+  if (scope.hostless !== undefined)
+    await updateHostless(work, scope.hostless, rereadId !== undefined, hooks.onProgress);
 }
 
 export async function watchPathsOf({ store, places }: Work): Promise<string[]> {
@@ -119,6 +143,6 @@ export async function watchPathsOf({ store, places }: Work): Promise<string[]> {
 export async function indexProblems({ db, store }: Work): Promise<Problem[]> {
   const gone = (await store.read(rememberedSources)).filter(({ path }) => !existsSync(path));
   const message = "It does not exist. If it has moved, import it from its new place.";
-  const ofRollouts = hasConversations(db) ? [...folderProblems(db), ...rolloutProblems(db)] : [];
+  const ofRollouts = hasConversations(db) || hasHostless(db) ? [...folderProblems(db), ...rolloutProblems(db)] : [];
   return [...gone.map(({ path }) => ({ path, message })), ...hostProblems(db), ...ofRollouts];
 }

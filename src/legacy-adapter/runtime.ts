@@ -34,7 +34,7 @@ export class LegacyRuntime {
 
   constructor({ command, env, version }: LegacyLaunch, cwd: string, tap?: Tap) {
     this.version = version;
-    this.#child = startChild(command, { env, cwd });
+    this.#child = startChild(command, { env, cwd, runsCommands: true });
     this.#peer = new Peer(this.#child.stdout, this.#child.stdin, tap);
     const reading = this.#peer.listen({ message: (message) => this.#receive(message), rejected: () => {} });
     reading.catch(() => this.#child.stop());

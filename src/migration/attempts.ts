@@ -1,21 +1,20 @@
 import { existsSync, rmSync } from "node:fs";
 import { readRollout, summaryOf } from "../rollouts/read-rollout.ts";
+import { copiedTurnsOf } from "../rollouts/summary.ts";
 import { type Attempt, endAttempt, openAttempts } from "../store/migrations.ts";
 import { hide } from "../store/routes.ts";
 import type { Store } from "../store/store.ts";
-import { draftPathOf } from "./stitch.ts";
+import { draftPathOf } from "./stitch/write.ts";
 
-async function hasGainedTurns(codexHome: string, path: string, turns: number): Promise<boolean> {
-  return existsSync(path) && summaryOf(await readRollout(path, codexHome, { isThorough: false })).turns.length > turns;
+async function hasGainedTurns(codexHome: string, path: string): Promise<boolean> {
+  if (!existsSync(path)) return false;
+  const summary = summaryOf(await readRollout(path, codexHome, { isThorough: true }));
+  return summary.turns.length > copiedTurnsOf(summary);
 }
 
 /** Removes the stitched rollout of a migration that was never recorded, unless someone has since used it. */
-export async function discardAttempt(
-  store: Store,
-  codexHome: string,
-  { sessionId, path, turns }: Attempt,
-): Promise<void> {
-  const isStray = path !== null && !(await hasGainedTurns(codexHome, path, turns));
+export async function discardAttempt(store: Store, codexHome: string, { sessionId, path }: Attempt): Promise<void> {
+  const isStray = path !== null && !(await hasGainedTurns(codexHome, path));
   if (isStray) for (const file of [draftPathOf(path), path]) rmSync(file, { force: true });
   await store.write((sql) => {
     // Codex's own database may still list it.

@@ -1,10 +1,31 @@
+import { sumBy } from "es-toolkit";
+import { GATEWAY_PROVIDER } from "../codex/provider.ts";
+import type { CodexSettings } from "../codex/settings.ts";
 import type { Blocker, Conversation } from "../protocol/schemas.ts";
+import { UNKNOWN_PROCESS } from "../rollouts/holders/sighting.ts";
 import { ROLLOUT_LIMITS } from "../rollouts/limits.ts";
+import type { RolloutFile } from "../rollouts/rollout-files.ts";
 import { count } from "../shared/wording.ts";
-import type { ChainLink } from "./chain.ts";
+import { type ChainLink, laterTurnsOf } from "./chain.ts";
 import type { MigrationOptions, Plan, Situation } from "./plan.ts";
 
-type Steps = Pick<Plan, "method" | "links" | "last">;
+type Steps = Pick<Plan, "method" | "links" | "last" | "layout">;
+type Blockers = Conversation["blockers"];
+type Messages = Partial<Record<Blocker, string | false>>;
+
+/** The session of a migration that is in force. `file` is null if it is gone. */
+export type MigratedSession = Pick<ChainLink, "id" | "provider" | "isMisfiled"> & {
+  file: RolloutFile | null;
+  isPaginated: boolean;
+};
+
+const ON_CURRENT_PROVIDER = "migrate with --use-current-provider to continue a copy";
+
+function blockersIn(messages: Messages): Blockers {
+  return Object.entries(messages).flatMap(([reason, message]) =>
+    message ? [{ reason: reason as Blocker, message }] : [],
+  );
+}
 
 function formatProblem({ id, header }: ChainLink, { method, last }: Steps): string | false {
   if (header.format === "bare") {
@@ -27,52 +48,84 @@ function formatProblem({ id, header }: ChainLink, { method, last }: Steps): stri
   );
 }
 
-function useProblem({ id, holders, isCut, isTaken }: ChainLink, { method }: Steps): string | false {
+function useProblem(link: ChainLink, { method }: Steps): string | false {
+  const { id, holders, isCut, isTaken, isMidTask, header } = link;
   // What is copied of a link that has ended cannot change, whoever writes after that point.
-  if (holders.length === 0 || (method === "stitch" && (isCut || isTaken))) return false;
-  const pids = holders.filter((pid) => pid > 0).join(", ");
+  const hasEnded = isCut || isTaken;
+  // Whatever is said in a migrated session after it was copied goes into the next migration.
+  const isIdleMigrated = (header.isStitch || laterTurnsOf(link).length > 0) && !isMidTask;
+  const pids = holders.filter((pid) => pid !== UNKNOWN_PROCESS).join(", ");
+  // A holder that cannot be named may be the bridge's own runtime, which the user has no way to close.
+  const isIdleAndUnnamed = pids === "" && !isMidTask;
+  const canBeCopied = hasEnded || isIdleMigrated || isIdleAndUnnamed;
+  if (holders.length === 0 || (method === "stitch" && canBeCopied)) return false;
   return `Another program${pids && ` (process ${pids})`} has session ${id} open. Close the conversation there, then try again.`;
 }
 
+function damageProblem(link: ChainLink, { layout }: Steps): string | false {
+  const lost = sumBy(layout.steps, (step) => (step.link === link && !step.isSummarised ? step.piece.lost : 0));
+  return (
+    lost > 0 &&
+    `Session ${link.id} has lost ${count(lost, "record")} that the model would have seen. Restore the file from a backup, or migrate with --accept-loss.`
+  );
+}
+
+function archiveProblem(id: string): string {
+  return `Session ${id} is archived. Migrate with --unarchive, or run: codex unarchive ${id}`;
+}
+
+/** Selecting the old provider again is a way out only if the whole conversation ran on it. */
+function providerProblems(sessions: Pick<ChainLink, "id" | "provider">[], settings: CodexSettings): Messages {
+  const { provider: selected, providers: configured } = settings;
+  const foreign = sessions.findLast(({ provider }) => provider !== null && provider !== selected);
+  if (selected === null || !foreign?.provider) return {};
+  const { id, provider } = foreign;
+  const isOnlyOne = sessions.every((session) => (session.provider ?? provider) === provider);
+  const isConfigured = provider === GATEWAY_PROVIDER || configured.includes(provider);
+  const wayBack = isConfigured
+    ? `Select "${provider}" again`
+    : `Define [model_providers.${provider}] in Codex's config.toml and select it`;
+  const waysOut = isOnlyOne
+    ? `${wayBack}, or ${ON_CURRENT_PROVIDER} on "${selected}".`
+    : `It also ran on another, so ${ON_CURRENT_PROVIDER} of all of it on "${selected}".`;
+  const cause = isConfigured ? `but "${selected}" is selected` : "which Codex does not have";
+  const message = `Session ${id} ran on the model provider "${provider}", ${cause}. ${waysOut}`;
+  return isConfigured ? { provider_changed: message } : { provider_not_configured: message };
+}
+
 /** What stands in the way of a migration, each with what to do about it. */
-export function blockersFor(
-  steps: Steps,
-  { workspace, config }: Situation,
-  options: MigrationOptions,
-): Conversation["blockers"] {
+export function blockersFor(steps: Steps, { workspace, settings }: Situation, options: MigrationOptions): Blockers {
   const { method, links, last } = steps;
-  const { provider } = last.header;
   const eachLink = (problem: (link: ChainLink) => string | false): string | false =>
     links.map(problem).find(Boolean) ?? false;
-  const messages: Record<Blocker, string | false> = {
-    damaged:
-      !options.acceptLoss &&
-      eachLink(
-        ({ id, lostRecords }) =>
-          lostRecords > 0 &&
-          `Session ${id} has lost ${count(lostRecords, "record")} that the model would have seen. Restore the file from a backup, or migrate with --accept-loss (acceptLoss).`,
-      ),
-    archived:
-      method === "takeover" &&
-      last.file.isArchived &&
-      !options.unarchive &&
-      `Session ${last.id} is archived. Migrate with --unarchive (unarchive), or run: codex unarchive ${last.id}`,
+  return blockersIn({
+    config_invalid: settings.refusal ?? false,
+    damaged: !options.acceptLoss && eachLink((link) => damageProblem(link, steps)),
+    archived: method === "takeover" && last.file.isArchived && !options.unarchive && archiveProblem(last.id),
     in_use: eachLink((link) => useProblem(link, steps)),
-    provider_not_configured:
-      provider !== null &&
-      !config.providers.includes(provider) &&
-      `Session ${last.id} used the model provider "${provider}". Add [model_providers.${provider}] to Codex's config.toml again.`,
+    ...(!options.useCurrentProvider && providerProblems(links, settings)),
     unloadable_format: eachLink((link) => formatProblem(link, steps)),
     workspace_missing:
-      !workspace.exists &&
-      `The workspace ${workspace.path} does not exist. Restore it, or migrate with --cwd FOLDER (cwd).`,
+      !workspace.exists && `The workspace ${workspace.path} does not exist. Restore it, or migrate with --cwd FOLDER.`,
     too_large: eachLink(
       ({ id, isTooLarge }) =>
         isTooLarge &&
         `Session ${id} is past the limit of ${ROLLOUT_LIMITS}, so it cannot be migrated. Continue the conversation on the legacy runtime.`,
     ),
-  };
-  return Object.entries(messages).flatMap(([reason, message]) =>
-    message ? [{ reason: reason as Blocker, message }] : [],
-  );
+  });
+}
+
+/** What has since come in the way of continuing a migrated session. */
+export function blockersSince(session: MigratedSession, settings: CodexSettings, canBeRemade: boolean): Blockers {
+  const { id, file, isMisfiled } = session;
+  const remedy = canBeRemade ? ", or migrate again to make a new one from the sessions that are left" : "";
+  return blockersIn({
+    damaged: !file && `The migrated session ${id} is gone from Codex's home. Restore its file${remedy}.`,
+    archived: file?.isArchived === true && archiveProblem(id),
+    unloadable_format:
+      isMisfiled &&
+      `Codex still looks for session ${id} where it was before it was moved. Migrate again to load a copy.`,
+    // A gateway is set by one client, and the others cannot tell whether it still is.
+    ...(session.provider !== GATEWAY_PROVIDER && providerProblems([session], settings)),
+  });
 }

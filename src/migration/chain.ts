@@ -1,16 +1,45 @@
-import type { Context } from "../rollouts/context.ts";
-import { contextOf } from "../rollouts/context.ts";
+import { clamp, range, sumBy } from "es-toolkit";
+import { SEARCH } from "../resolver/weights.ts";
+import { type Context, contextOf, type LiveSpan } from "../rollouts/context.ts";
 import type { Header } from "../rollouts/header.ts";
 import { type Reading, summaryOf } from "../rollouts/read-rollout.ts";
 import type { RolloutFile } from "../rollouts/rollout-files.ts";
 import type { RolloutPart } from "../rollouts/rollout-lines.ts";
-import type { RolloutSummary, SummaryTurn } from "../rollouts/summary.ts";
+import { type Size, toolTokens } from "../rollouts/size.ts";
+import type { Compaction, RolloutSummary, SummaryTurn } from "../rollouts/summary.ts";
 import type { Policy } from "../shared/permissions/policy.ts";
 import type { Link } from "../shared/resolution.ts";
 import type { LinkEnd } from "../store/migrations.ts";
+import { OVERHEAD_TOKENS } from "./fit.ts";
+
+/** A token is at least a byte, and seldom more than eight. A recorded count outside that is not of this text. */
+const PLAUSIBLE_SCALE = { least: 0.5, most: 4 };
+/** The limits that Codex has had on a tool's output. */
+const OUTPUT_LIMITS = { least: 2500, most: 12_000 };
+/** Some versions show a reviewer's prompt twice. */
+const PROMPTS_PER_REVIEW = 2;
 
 /** Where one of the conversation's turns lies in a link. */
-export type HeldTurn = { turn: number; from: number; until: number };
+type HeldTurn = { turn: number; from: number; until: number };
+
+/** A run of a link's lines that is copied, shortened or left out as one. `turn` is a native turn's index, or -1. */
+export type Piece = { from: number; until: number; turn: number; size: Size; lost: number; compaction?: Compaction };
+
+/** A native turn that was not rolled back. */
+export type LiveTurn = {
+  index: number;
+  /** The offset of the piece that holds its prompt. */
+  start: number;
+  /** Which of the conversation's legacy turns it is. */
+  held: number | null;
+  isInModel: boolean;
+  /** The conversation shows an answer that the rollout ends without. */
+  lacksAnswer: boolean;
+  /** Its version of Codex marked no tasks, by which a fork finds a turn. */
+  lacksTask: boolean;
+  /** The readings of its prompt. Null unless a load is sure to replay it. */
+  prompts: string[] | null;
+};
 
 /** All that planning, stitching and replaying need to know of one link. Plain data: it crosses a process boundary. */
 export type ChainLink = {
@@ -18,6 +47,7 @@ export type ChainLink = {
   file: RolloutFile;
   parts: RolloutPart[];
   header: Header;
+  provider: string | null;
   isTooLarge: boolean;
   startedAt: number | null;
   end: LinkEnd;
@@ -25,34 +55,37 @@ export type ChainLink = {
   isCut: boolean;
   /** Another conversation has taken this session over. */
   isTaken: boolean;
+  /** Its last task has not ended. */
+  isMidTask: boolean;
   held: HeldTurn[];
-  /** How many of the conversation's turns the model would have. */
+  /** How many of the conversation's legacy turns reached the model in it, and were not rolled back. */
   turns: number;
-  /** How many turns it has that were not rolled back, whoever made them. */
-  liveTurns: number;
-  /** The prompts that a load must replay, each with its readings. `isOwn` ones are the conversation's. */
-  displayed: { prompts: string[]; isOwn: boolean }[];
-  spans: { start: number; end: number }[];
-  compactedAt: number;
-  tokens: number;
-  contextWindow: number | null;
-  lostRecords: number;
-  /** The conversation shows an answer that the rollout ends without. */
-  lacksAnswer: boolean;
+  /** Those of them whose answer the model has too. */
+  turnsInContext: number;
+  liveTurns: LiveTurn[];
+  /** The index of its first turn that was made after a migration, if it was ever the migrated session. */
+  laterFrom: number | null;
+  /** How many legacy turns the conversation had then, if that is on record. */
+  migratedAfter: number | null;
+  mostPromptsShown: number;
+  pieces: Piece[];
+  /** What its estimated sizes are multiplied by, to agree with the count that Codex recorded. */
+  scale: number;
   model: string | null;
   policy: Policy | null;
-  /** Other programs that may still write to it. They are looked up when it is read, and never stored. */
+  /** Other programs that may still write to it. This and the next are looked up when it is read, and never stored. */
   holders: number[];
+  /** Codex would look for it in a place where it no longer is. */
+  isMisfiled: boolean;
 };
 
 export type ReadRollout = { file: RolloutFile; reading: Reading };
 
-export type LinkSituation = {
-  frozenEnd: LinkEnd | undefined;
+export type LinkSituation = Pick<ChainLink, "isTaken" | "laterFrom" | "migratedAfter"> & {
+  frozenEnd?: LinkEnd;
   /** The first native turn that is another conversation's, if a copy of this one went on in the same session. */
-  foreignFrom: number | undefined;
-  isTaken: boolean;
-  /** Sketches of the answers that the host shows for a turn. */
+  foreignFrom?: number;
+  /** Imprints of the answers that the host shows for a turn. */
   answersOf: (turn: number) => string[];
 };
 
@@ -64,61 +97,118 @@ function frozenOffset(summary: RolloutSummary, end: LinkEnd): number {
   return isSameFile ? Math.min(end.bytes, nextTurn) : nextTurn;
 }
 
-function hasChangedSince(summary: RolloutSummary, context: Context): boolean {
-  return summary.spans.some((span) => span.start >= context.until);
+/** A file that was cut at the end of a line shows no damage. Only the host's answer tells that there was more. */
+function endsBefore(index: number, summary: RolloutSummary, shownAt: (native: number) => string[]): boolean {
+  const turn = summary.turns[index] as SummaryTurn;
+  const answer = shownAt(index).at(-1);
+  if (answer === undefined || turn.wasAborted || turn.isReview) return false;
+  // Some hosts store an answer under a later prompt, which may itself have failed.
+  const isLateAnswerOf = (native: number): boolean =>
+    Boolean(summary.turns[native]?.replies.includes(answer)) && !shownAt(native).includes(answer);
+  if (range(index - SEARCH.lateTurns, index).some(isLateAnswerOf)) return false;
+  const breaksOffInToolCall = summary.isMidTurn && turn === summary.turns.at(-1);
+  return turn.modelReplies === 0 || (breaksOffInToolCall && (summary.isTorn || !turn.replies.includes(answer)));
 }
 
-/** A file that was cut at the end of a line shows no damage. Only the host's answer tells that there was more. */
-function endsBefore(answer: string | undefined, turn: SummaryTurn, summary: RolloutSummary): boolean {
-  if (answer === undefined || turn.wasAborted) return false;
-  const breaksOffInToolCall = summary.isMidTurn && turn === summary.turns.at(-1);
-  return turn.modelReplies === 0 || (breaksOffInToolCall && !turn.replies.includes(answer));
+/**
+ * A recorded count also holds instructions and tools, and may or may not hold old reasoning. So it only bounds what the
+ * turns cost, and the estimate is moved just far enough to lie within those bounds.
+ */
+function scaleOf({ spans, compactedAt }: Context): number {
+  const live = spans.filter(({ start }) => start >= compactedAt);
+  const [first, last] = [live.find((span) => span.recordedTokens), live.findLast((span) => span.recordedTokens)];
+  if (!first?.recordedTokens || !last?.recordedTokens) return 1;
+  const upTo = (end: LiveSpan, tokensOf: (size: Size) => number): number =>
+    sumBy(live, ({ start, size }) => (start <= end.start ? tokensOf(size) : 0));
+  const least = (size: Size): number => size.messages + size.extras + toolTokens(size, OUTPUT_LIMITS.least);
+  const most = (size: Size): number =>
+    size.messages + size.extras + toolTokens(size, OUTPUT_LIMITS.most) + size.encryptedReasoning + size.plainReasoning;
+  const overhead = Math.max(OVERHEAD_TOKENS, first === last ? 0 : first.recordedTokens - upTo(first, most));
+  const [lowest, highest] = [
+    (last.recordedTokens - overhead) / upTo(last, most),
+    last.recordedTokens / upTo(last, least),
+  ];
+  const scale = clamp(1, lowest, highest);
+  return scale >= PLAUSIBLE_SCALE.least ? Math.min(scale, PLAUSIBLE_SCALE.most) : 1;
+}
+
+function liveTurnsOf(summary: RolloutSummary, context: Context, link: Link, { answersOf }: LinkSituation): LiveTurn[] {
+  const heldAt = new Map(link.pairs.map(([turn, native]) => [native, turn]));
+  const shownAt = (native: number): string[] => {
+    const held = heldAt.get(native);
+    return held === undefined ? [] : answersOf(held);
+  };
+  return [...context.turns].map((index) => {
+    const turn = summary.turns[index] as SummaryTurn;
+    const held = heldAt.get(index) ?? null;
+    return {
+      index,
+      start: turn.start,
+      held,
+      isInModel: turn.isInModel,
+      lacksAnswer: endsBefore(index, summary, shownAt),
+      lacksTask: turn.taskStart === 0,
+      prompts: turn.isDisplayed && !turn.isReview && !turn.mayBeHidden ? turn.prompts : null,
+    };
+  });
+}
+
+/** Whether the model has a turn, given the last compaction that is in force. */
+export function isKnownToModel(turn: LiveTurn, summarisedBy: Pick<Piece, "from" | "compaction"> | undefined): boolean {
+  // A rollback into a rebuilt history takes its summary first.
+  if (summarisedBy && turn.start < summarisedBy.from) return summarisedBy.compaction?.cuts === undefined;
+  return turn.isInModel && !turn.lacksAnswer;
 }
 
 export function chainLinkOf(link: Link, { file, reading }: ReadRollout, situation: LinkSituation): ChainLink {
   const summary = summaryOf(reading);
-  const { frozenEnd, foreignFrom, answersOf, isTaken } = situation;
+  const { frozenEnd, foreignFrom, isTaken, laterFrom, migratedAfter } = situation;
   const ownEnd = foreignFrom === undefined ? summary.offset : (summary.turns[foreignFrom]?.start ?? summary.offset);
   const context = contextOf(summary, Math.min(ownEnd, frozenEnd ? frozenOffset(summary, frozenEnd) : summary.offset));
   const { until } = context;
-  const pairs = link.pairs.filter(([, native]) => (summary.turns[native]?.start ?? until) < until);
-  const own = new Set(pairs.map(([, native]) => native));
-  const turnAt = (native: number): SummaryTurn => summary.turns[native] as SummaryTurn;
+  const startOf = (native: number): number => Math.min(until, summary.turns[native]?.start ?? until);
+  const pairs = link.pairs.filter(([, native]) => startOf(native) < until);
   const turnsBeforeEnd = summary.turns.filter((turn) => turn.start < until);
-  const last = turnsBeforeEnd.at(-1);
-  const isUnanswered = ([turn, native]: [number, number]): boolean =>
-    context.turns.has(native) &&
-    turnAt(native).start >= context.compactedAt &&
-    endsBefore(answersOf(turn).at(-1), turnAt(native), summary);
+  const liveTurns = liveTurnsOf(summary, context, link, situation);
+  const pieces = context.spans.map(({ start, end, turn, size, lost, compaction }): Piece => {
+    return { from: start, until: end, turn, size, lost, compaction };
+  });
+  const own = liveTurns.filter(({ held }) => held !== null);
+  const lastCompaction = pieces.findLast(({ compaction }) => compaction);
   return {
     id: link.id,
     file,
     parts: reading.parts,
     header: summary.header,
+    provider: summary.provider,
     isTooLarge: reading.isTooLarge,
     startedAt: summary.turns[0]?.time ?? null,
     end: { id: link.id, bytes: until, turns: turnsBeforeEnd.length, format: summary.header.format },
-    isCut: hasChangedSince(summary, context),
-    held: pairs.map(([turn, native]) => ({
-      turn,
-      from: turnAt(native).start,
-      until: Math.min(until, summary.turns[native + 1]?.start ?? until),
-    })),
-    turns: pairs.filter(([, native]) => context.turnsInModel.has(native)).length,
-    liveTurns: context.turns.size,
-    displayed: [...context.turns]
-      .filter((native) => turnAt(native).isDisplayed)
-      .map((native) => ({ prompts: turnAt(native).prompts, isOwn: own.has(native) })),
-    spans: context.spans.map(({ start, end }) => ({ start, end })),
-    compactedAt: context.compactedAt,
-    tokens: context.tokens,
-    contextWindow: summary.contextWindow,
-    lostRecords: context.lostRecords,
-    lacksAnswer: pairs.some(isUnanswered),
-    model: last?.model ?? null,
+    isCut: summary.spans.some((span) => span.start >= until),
+    isTaken,
+    isMidTask: summary.task?.isOpen ?? false,
+    held: pairs.map(([turn, native]) => ({ turn, from: startOf(native), until: startOf(native + 1) })),
+    turns: own.filter((turn) => turn.isInModel || turn.start < context.compactedAt).length,
+    turnsInContext: own.filter((turn) => isKnownToModel(turn, lastCompaction)).length,
+    liveTurns,
+    laterFrom,
+    migratedAfter,
+    mostPromptsShown: sumBy(turnsBeforeEnd, ({ isReview }) => (isReview ? PROMPTS_PER_REVIEW : 1)),
+    pieces,
+    scale: scaleOf(context),
+    model: turnsBeforeEnd.at(-1)?.model ?? null,
     // Turns made elsewhere since then do not widen what the conversation itself was allowed.
     policy: summary.turns[pairs.at(-1)?.[1] ?? -1]?.policy ?? null,
-    isTaken,
     holders: [],
+    isMisfiled: false,
   };
+}
+
+export function isLater({ laterFrom }: ChainLink, nativeTurn: number): boolean {
+  return laterFrom !== null && nativeTurn >= laterFrom;
+}
+
+/** The turns that were made in a link while it was the migrated session, or since. */
+export function laterTurnsOf(link: ChainLink): LiveTurn[] {
+  return link.liveTurns.filter(({ index, held }) => held === null && isLater(link, index));
 }

@@ -1,22 +1,40 @@
-import type { Migration } from "../protocol/schemas.ts";
+import type { Blocker, Conversation, Migration } from "../protocol/schemas.ts";
 import { legacySessionIdOf } from "../shared/ids.ts";
 import { count } from "../shared/wording.ts";
+import type { Delivery } from "../store/migrations.ts";
 
-type Essentials = Pick<Migration, "conversationId" | "sessionId" | "fidelity" | "turns">;
+const LIFTING_OPTIONS: Partial<Record<Blocker, string>> = {
+  damaged: "--accept-loss",
+  archived: "--unarchive",
+  workspace_missing: "--cwd FOLDER",
+  provider_changed: "--use-current-provider",
+  provider_not_configured: "--use-current-provider",
+};
 
-export function toMigration({ conversationId, sessionId, fidelity, turns }: Essentials): Migration {
+type Essentials = Pick<Migration, "conversationId" | "sessionId" | "fidelity" | "turns" | "losses"> & {
+  delivery?: Delivery;
+};
+
+export function toMigration({ conversationId, sessionId, fidelity, turns, losses, delivery }: Essentials): Migration {
   return {
     conversationId,
     sessionId,
     legacySessionId: legacySessionIdOf(conversationId),
     fidelity,
     turns,
+    losses,
     conversation: { type: "acp", extra: { backend: "codex", acpSessionId: sessionId } },
+    ...(delivery?.isWritten && { hostConversationId: delivery.chatId }),
   };
 }
 
 /** Such as "partial, 3 of 5 turns in context". */
 export function describeFidelity({ fidelity, turns }: Pick<Migration, "fidelity" | "turns">): string {
-  const gap = fidelity === "partial" && turns.inContext === turns.total ? ", some with records missing" : "";
-  return `${fidelity}, ${turns.inContext} of ${count(turns.total, "turn")} in context${gap}`;
+  return `${fidelity}, ${turns.inContext} of ${count(turns.total, "turn")} in context`;
+}
+
+/** The options with which `migrate` gets past these blockers. A migrated session that is gone is remade without any. */
+export function liftingOptionsOf(blockers: Conversation["blockers"], isMigrated: boolean): string[] {
+  const needingOptions = blockers.filter(({ reason }) => !(isMigrated && reason === "damaged"));
+  return needingOptions.flatMap(({ reason }) => LIFTING_OPTIONS[reason] ?? []);
 }

@@ -1,45 +1,63 @@
-import { promptSketches } from "../rollouts/turn-boundaries.ts";
+import { sumBy } from "es-toolkit";
+import { promptImprints } from "../rollouts/turn-boundaries.ts";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
 import { count } from "../shared/wording.ts";
 import type { Plan } from "./plan.ts";
 
-/** Collects the prompts that codex-acp replays for a session. */
+/** How codex-acp replays an image or a file that came with a prompt. */
+const ATTACHMENT = /^(?:\[@[^\]]*\]\(\S*\)|(?:image|audio|skill):.*)$/;
+
+/** The readings of each of the conversation's own prompts that a replay must hold, in order. */
+function expectedPrompts({ layout }: Plan): string[][] {
+  // codex-acp rewrites the prompts that other clients sent with attachments, and has nothing to show for an empty one.
+  const own = layout.steps.flatMap(({ opens }) => (opens?.prompts && opens.held !== null ? [opens.prompts] : []));
+  return own.filter((readings) => readings.some((prompt) => prompt !== ""));
+}
+
+/** Collects the prompts that are replayed for a session. */
 export class ReplayedPrompts {
   readonly #prompts: string[][] = [];
-  #current: { messageId: unknown; text: string } | undefined;
+  #current: { messageId: unknown; chunks: string[] } | undefined;
 
+  /** Takes one of codex-acp's updates. */
   add(update: Fields): void {
     const isPrompt = update.sessionUpdate === "user_message_chunk";
     if (!isPrompt || update.messageId !== this.#current?.messageId) this.#finishPrompt();
     if (!isPrompt) return;
     const { text } = fieldsOf(update.content);
-    this.#current ??= { messageId: update.messageId, text: "" };
-    if (typeof text === "string") this.#current.text += text;
+    this.#current ??= { messageId: update.messageId, chunks: [] };
+    if (typeof text === "string") this.#current.chunks.push(text);
+  }
+
+  addWhole(prompt: string): void {
+    this.#prompts.push(promptImprints(prompt));
   }
 
   /** Throws unless the replay held the plan's turns, in order, and no others. */
-  check({ links }: Plan): void {
+  check(plan: Plan): void {
     this.#finishPrompt();
-    // codex-acp has nothing to show for an empty prompt, and rewrites those that other clients sent with attachments.
-    const displayed = links.flatMap((link) => link.displayed);
-    const own = displayed.filter(({ isOwn, prompts }) => isOwn && prompts.some((prompt) => prompt !== ""));
+    const expected = expectedPrompts(plan);
     let matched = 0;
     for (const readings of this.#prompts) {
-      if (own[matched]?.prompts.some((prompt) => readings.includes(prompt))) matched++;
+      if (expected[matched]?.some((prompt) => readings.includes(prompt))) matched++;
     }
-    if (matched < own.length) {
+    if (matched < expected.length) {
       throw new Error(
-        `codex-acp replayed only the first ${matched} of the ${count(own.length, "turn")} that were expected.`,
+        `codex-acp replayed only the first ${matched} of the ${count(expected.length, "turn")} that were expected.`,
       );
     }
-    const most = links.reduce((sum, link) => sum + link.liveTurns, 0);
+    const most = sumBy(plan.links, (link) => link.mostPromptsShown);
     if (this.#prompts.length > most) {
       throw new Error(`codex-acp replayed ${count(this.#prompts.length, "turn")}, but ${most} were expected.`);
     }
   }
 
   #finishPrompt(): void {
-    if (this.#current) this.#prompts.push(promptSketches(this.#current.text));
+    const chunks = this.#current?.chunks;
     this.#current = undefined;
+    if (!chunks) return;
+    // Both, because a user may also type what looks like an attachment.
+    const texts = new Set([chunks.join(""), chunks.filter((chunk) => !ATTACHMENT.test(chunk)).join("")]);
+    this.#prompts.push([...texts].flatMap(promptImprints));
   }
 }

@@ -1,9 +1,10 @@
-import type { ConversationName } from "../conversations/find-by-id.ts";
-import type { Inspection } from "../conversations/inspection.ts";
+import { type ConversationName, nativeIdStartIn } from "../conversations/find-by-id.ts";
+import type { Holding, Inspection } from "../conversations/inspection.ts";
 import type { Listing } from "../conversations/listing.ts";
 import type { Scope } from "../index/update.ts";
 import type { Conversation, StatusResult } from "../protocol/schemas.ts";
 import type { Problem } from "../shared/conversation.ts";
+import { isHostless } from "../sources/hosts.ts";
 
 /**
  * `last` brings the index up to date if that is quick, and otherwise answers from its last rows. `current` waits for
@@ -24,6 +25,29 @@ export function withTotal(status: StatusResult): SearchResult {
   return { ...status, total: status.conversations.length };
 }
 
+/** The first few of `found` conversations: those of one workspace, and those of hosts, come first. */
+export type Shortlist = { conversations: Found[]; found: number; total: number };
+
+/** `others` are the first few of one workspace's conversations, without the open one. There are `unlisted` more. */
+export type Nearby = { open: Conversation | undefined; others: Conversation[]; unlisted: number };
+
+export type NearbyQuery = { cwd: string; openId: string | undefined; length: number };
+
+/** The rollouts with no host are many, and slow to read. They count only if their ids begin with `hostless`. */
+export type Reach = { hostless?: string };
+
+export const EVERY_SOURCE: Reach = { hostless: "" };
+export const HOSTS_ONLY: Reach = {};
+
+export function reachOfSource(source: string | null | undefined): Reach {
+  return !source || isHostless({ source }) ? EVERY_SOURCE : HOSTS_ONLY;
+}
+
+/** As far as it takes to find what a user has typed for an id. */
+export function reachOfId(typed: string): Reach {
+  return { hostless: nativeIdStartIn(typed) };
+}
+
 export type Followed = {
   problems: Problem[];
   watchPaths: string[];
@@ -39,17 +63,24 @@ export type Catalog = {
   /** With no mark, every conversation. It updates nothing. */
   changesSince(mark: ChangeMark | undefined): Promise<{ conversations: Conversation[]; mark: ChangeMark }>;
   /** Up to date with every file. */
-  status(): Promise<StatusResult>;
+  status(reach: Reach): Promise<StatusResult>;
   /** The ids that a user can type. */
-  names(): Promise<ConversationName[]>;
+  names(reach: Reach): Promise<ConversationName[]>;
   /** `asItIs` updates nothing. */
   listing(freshness: "asItIs" | "last" | "current"): Promise<Listing>;
   /** Refuses an unknown id. */
   inspect(conversationId: string, freshness: Freshness): Promise<Inspection>;
+  /** By the last rows, for one of the many conversations that a status has just given. */
+  holdingOf(conversationId: string): Promise<Holding | undefined>;
   /** The conversation that a native session is a link of, by the last rows. */
   ownerOf(sessionId: string): Promise<string | undefined>;
   /** The user turns that the legacy conversation shows, by the last rows. */
   countTurns(conversationId: string): Promise<number>;
   /** The conversations that hold every word, each with the sentence that holds most of them. */
-  search(words: string[]): Promise<SearchResult>;
+  search(words: string[], reach: Reach): Promise<SearchResult>;
+  /** The same for a chat, which shows only a few. With no words, of all conversations. */
+  shortlist(words: string[], cwd: string, length: number): Promise<Shortlist>;
+  hasOldConversations(reach: Reach): Promise<boolean>;
+  /** Rollouts with no host that lie beyond `reach` are given as they were last read. */
+  nearby(query: NearbyQuery, reach: Reach): Promise<Nearby>;
 };

@@ -95,7 +95,6 @@ async function readContents(
       contents.problems.push({ path: store.path, message: messageOf(error) });
     }
   }
-  if (stores.length === 0) throw new Error("The folder holds no host's store.");
   const sample = host.idsAreUniqueIn === "store" ? contents.entries.slice(0, MOST_MARKS) : [];
   return { ...contents, marks: sample.flatMap((entry) => chatOf(entry) ?? []).map(markOf) };
 }

@@ -10,6 +10,7 @@ import { lenientImportedSchema, toChat } from "../sources/import/record.ts";
 import { keepConversation, keptConversation, replaceConversation } from "../store/conversations.ts";
 import { isInUse } from "../store/decisions.ts";
 import type { Statements } from "../store/sqlite.ts";
+import { HOSTS_ONLY } from "./catalog.ts";
 import type { Services } from "./services.ts";
 
 const importParams = z.object({ conversations: z.array(lenientImportedSchema), origin: z.string().min(1).nullish() });
@@ -35,7 +36,7 @@ export async function importConversations({ store, catalog }: Services, params: 
     identified(toChat(record, Date.now()), importedFiles.name, origin ?? DEFAULT_ORIGIN),
   );
   const ids = await store.decide((sql) => imported.map((conversation) => keepImported(sql, conversation)));
-  const status = await catalog.status();
+  const status = await catalog.status(HOSTS_ONLY);
   const byId = new Map(status.conversations.map((conversation) => [conversation.conversationId, conversation]));
   return { ...status, conversations: ids.flatMap((id) => byId.get(id) ?? []) };
 }

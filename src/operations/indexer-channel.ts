@@ -3,7 +3,7 @@ import type { ChannelOptions } from "birpc";
 import { RpcError, toErrorObject } from "../rpc/errors.ts";
 import { LineSplitter } from "../rpc/line-splitter.ts";
 
-/** birpc over a pair of pipes, a message to a line. Errors keep their code and data. */
+/** birpc over a pair of pipes, a message to a line. Errors keep their code, data and stack. */
 export function channelOver(input: Readable, output: Writable): ChannelOptions & { timeout: number } {
   const splitter = new LineSplitter(Number.POSITIVE_INFINITY);
   return {
@@ -12,10 +12,15 @@ export function channelOver(input: Readable, output: Writable): ChannelOptions &
       input.on("data", (chunk: Buffer) => {
         for (const line of splitter.push(chunk)) deliver(line);
       }),
-    serialize: ({ e: error, ...message }) => `${JSON.stringify({ ...message, e: error && toErrorObject(error) })}\n`,
+    serialize: ({ e: error, ...message }) => {
+      const sent = error && { ...toErrorObject(error), stack: error.stack };
+      return `${JSON.stringify({ ...message, e: sent })}\n`;
+    },
     deserialize: (line) => {
       const { e: error, ...message } = JSON.parse(line);
-      return { ...message, e: error && new RpcError(error.code, error.message, error.data) };
+      if (!error) return message;
+      const received = new RpcError(error.code, error.message, error.data);
+      return { ...message, e: Object.assign(received, { stack: error.stack }) };
     },
     // A first index takes as long as it takes.
     timeout: -1,

@@ -1,6 +1,7 @@
 // Serves the catalog to one agent over stdio, so that reading rollouts never holds up a session's messages.
 import { constants, setPriority } from "node:os";
 import { createBirpc } from "birpc";
+import { SettingsCache } from "../conversations/settings-cache.ts";
 import type { Places } from "../shared/places.ts";
 import { Store } from "../store/store.ts";
 import type { Catalog } from "./catalog.ts";
@@ -14,7 +15,7 @@ try {
 }
 
 /** The agent's side of the channel. */
-export type Agent = { places(): Places };
+export type Agent = { places(): Places; hasGateway(): Promise<boolean> };
 
 const channel = channelOver(process.stdin, process.stdout);
 const { promise: opened, resolve } = Promise.withResolvers<LocalCatalog>();
@@ -30,6 +31,10 @@ const agent = createBirpc<Agent>(
 );
 // Every change to the index is a transaction, so an update can be left at any point.
 process.stdin.on("end", () => process.exit(0));
-const catalogFor = (places: Places): LocalCatalog =>
-  new LocalCatalog({ places, store: new Store(places.stateFolder), bridgePid: process.ppid });
+function catalogFor(places: Places): LocalCatalog {
+  const programs = { acpPath: undefined, legacyCodexPath: undefined, env: process.env };
+  const settings = new SettingsCache(programs, places.codexHome);
+  const reader = { pid: process.ppid, settings, hasGateway: () => agent.hasGateway() };
+  return new LocalCatalog({ places, store: new Store(places.stateFolder), reader });
+}
 resolve(agent.places().then(catalogFor));

@@ -1,19 +1,21 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { orderBy } from "es-toolkit";
+import { orderBy, sortBy } from "es-toolkit";
 import type { ConversationName } from "../conversations/find-by-id.ts";
-import type { Inspection } from "../conversations/inspection.ts";
+import type { Holding, Inspection } from "../conversations/inspection.ts";
 import type { Listing } from "../conversations/listing.ts";
+import { idsInWorkspace, nearestIds } from "../conversations/nearest.ts";
 import { listingOf, ownersAmong, ownershipOf } from "../conversations/owners.ts";
+import { legacyTurnsOf, listedIds, readRows, textOf } from "../conversations/rows.ts";
+import { search } from "../conversations/search.ts";
 import {
-  readRows,
+  NO_SURROUNDINGS,
+  type Reader,
   type Surroundings,
   situationOf,
   surroundingsOf,
-  textOf,
-  totalTurnsOf,
-} from "../conversations/rows.ts";
-import { search } from "../conversations/search.ts";
+} from "../conversations/situation.ts";
 import { viewOf } from "../conversations/view.ts";
+import { hasHostless, hostlessIds } from "../index/hostless.ts";
 import { Indexer } from "../index/indexer.ts";
 import type { Progress } from "../index/rollout-folders.ts";
 import { isUnrelated } from "../index/rollout-rows.ts";
@@ -25,24 +27,42 @@ import { unknownConversation } from "../protocol/refusal.ts";
 import type { Conversation, StatusResult } from "../protocol/schemas.ts";
 import type { Problem } from "../shared/conversation.ts";
 import { findWorkspace } from "../shared/find-workspace.ts";
-import { shortHash } from "../shared/ids.ts";
+import { nativeIdIn, shortHash } from "../shared/ids.ts";
 import type { Places } from "../shared/places.ts";
+import { migrationInForce } from "../store/decisions.ts";
 import { newRevision, revisionOf } from "../store/revisions.ts";
 import type { Store } from "../store/store.ts";
-import type { Catalog, ChangeMark, Followed, Freshness, SearchResult } from "./catalog.ts";
+import {
+  type Catalog,
+  type ChangeMark,
+  EVERY_SOURCE,
+  type Followed,
+  type Freshness,
+  type Nearby,
+  type NearbyQuery,
+  type Reach,
+  type SearchResult,
+  type Shortlist,
+} from "./catalog.ts";
 
 const POLL_MS = 20;
+const NAMES = `SELECT id AS conversationId, sourceId, title FROM listed
+  UNION ALL SELECT id, id, facts ->> 'title' FROM hostless WHERE id IN (SELECT value FROM json_each(?))`;
 
-/** `bridgePid` is the bridge on whose behalf this is done. */
-export type CatalogOptions = { places: Places; store: Store; bridgePid: number; onProgress?: Progress };
+export type CatalogOptions = { places: Places; store: Store; reader: Reader; onProgress?: Progress };
 
-function viewsOf(work: Work, ids: string[] | undefined, surroundings: Surroundings): Promise<Conversation[]> {
+function idsWithin({ db }: Work, { hostless }: Reach): string[] {
+  return [...listedIds(db), ...(hostless === undefined ? [] : hostlessIds(db, hostless))];
+}
+
+function viewsOf(work: Work, ids: string[], surroundings: Surroundings): Promise<Conversation[]> {
   return readRows(work, ids, (row) => viewOf(row, situationOf(row, surroundings)));
 }
 
 /** A store that can only be read still gives a status, under the revision that it has. */
-async function revisionFor(store: Store, conversations: Conversation[]): Promise<number> {
-  const state = shortHash(JSON.stringify(conversations), 16);
+async function revisionFor({ db, store }: Work, listed: Conversation[]): Promise<number> {
+  const hostless = db.sql.get("SELECT count(*), max(version) FROM hostless");
+  const state = shortHash(JSON.stringify([listed, hostless]), 16);
   const known = await store.read((sql) => revisionOf(sql, state));
   return known ?? (await store.tryWrite((sql) => newRevision(sql, state))) ?? (await store.read(revisionOf)) ?? 0;
 }
@@ -50,11 +70,11 @@ async function revisionFor(store: Store, conversations: Conversation[]): Promise
 /** The catalog, worked out in this process. */
 export class LocalCatalog implements Catalog {
   readonly #indexer: Indexer;
-  readonly #bridgePid: number;
+  readonly #reader: Reader;
 
-  constructor({ places, store, bridgePid, onProgress }: CatalogOptions) {
+  constructor({ places, store, reader, onProgress }: CatalogOptions) {
     this.#indexer = new Indexer(places, store, onProgress);
-    this.#bridgePid = bridgePid;
+    this.#reader = reader;
   }
 
   async follow(scope: Scope, threadIds: string[]): Promise<Followed> {
@@ -70,44 +90,59 @@ export class LocalCatalog implements Catalog {
   async changesSince(earlier: ChangeMark | undefined): Promise<{ conversations: Conversation[]; mark: ChangeMark }> {
     const work = await this.#indexer.work();
     const { db } = work;
-    const surroundings = await surroundingsOf(work, this.#bridgePid);
+    const surroundings = await surroundingsOf(work, this.#reader);
     const identity = String(db.note("identity"));
     const since = earlier?.identity === identity ? earlier.version : 0;
     const changed = db.sql.all<{ id: string; version: number }>(
       "SELECT id, version FROM findings WHERE version > ? ORDER BY version",
       since,
     );
-    const held = [...surroundings.holders.keys()].flatMap((sessionId) => usersOf(db, sessionId));
+    const held = [...surroundings.holders.pids.keys()].flatMap((sessionId) => usersOf(db, sessionId));
     const ids = new Set([...changed.map(({ id }) => id), ...held, ...(earlier?.held ?? [])]);
     const mark = { identity, version: changed.at(-1)?.version ?? since, held };
     return { conversations: await viewsOf(work, [...ids], surroundings), mark };
   }
 
-  async status(): Promise<StatusResult> {
-    const work = await this.#updated({ isThorough: true });
-    const { conversations, problems } = await this.#statusOf(work, undefined);
-    return { rev: await revisionFor(work.store, conversations), conversations, problems };
+  async status(reach: Reach): Promise<StatusResult> {
+    const work = await this.#updated({ isThorough: true, ...reach }, () => void this.#askCodexEarly());
+    const { conversations, problems } = await this.#statusOf(work, idsWithin(work, reach));
+    const listed = new Set(listedIds(work.db));
+    const rev = await revisionFor(
+      work,
+      conversations.filter(({ conversationId }) => listed.has(conversationId)),
+    );
+    return { rev, conversations, problems };
   }
 
-  async names(): Promise<ConversationName[]> {
-    return (await this.#updated({})).db.sql.all("SELECT id AS conversationId, sourceId FROM conversations");
+  async names(reach: Reach): Promise<ConversationName[]> {
+    const { db } = await this.#updated(reach);
+    const hostless = JSON.stringify(reach.hostless === undefined ? [] : hostlessIds(db, reach.hostless));
+    return db.sql.all<ConversationName>(NAMES, hostless);
   }
 
   async listing(freshness: "asItIs" | "last" | "current"): Promise<Listing> {
     if (freshness === "current") await this.#updated({ isThorough: true });
     if (freshness === "last") await this.#updatedIfQuick({ isThorough: true });
     const work = await this.#indexer.work();
-    return listingOf(work, await surroundingsOf(work, this.#bridgePid));
+    return listingOf(work, await surroundingsOf(work, this.#reader));
   }
 
   async inspect(conversationId: string, freshness: Freshness): Promise<Inspection> {
-    const updating = this.#update({ focus: { conversationId, isReread: freshness === "reread" } });
+    const focus = { conversationId, isReread: freshness === "reread" };
+    const updating = this.#update({ focus, hostless: nativeIdIn(conversationId) });
     const early = freshness === "last" ? await this.#inspectEarly(conversationId, updating) : undefined;
     if (early) return early;
     await updating;
     const inspection = await this.#inspectNow(conversationId);
     if (!inspection) throw unknownConversation(conversationId);
     return inspection;
+  }
+
+  async holdingOf(conversationId: string): Promise<Holding | undefined> {
+    const work = await this.#indexer.work();
+    const [row] = await readRows(work, [conversationId], (each) => each);
+    const host = row && (await textOf(work, row));
+    return host && { ...situationOf(row, NO_SURROUNDINGS), host, inForce: migrationInForce(row.decisions.migrations) };
   }
 
   async ownerOf(sessionId: string): Promise<string | undefined> {
@@ -117,30 +152,71 @@ export class LocalCatalog implements Catalog {
 
   async countTurns(conversationId: string): Promise<number> {
     const work = await this.#updatedIfQuick({});
-    const [turns = 0] = await readRows(work, [conversationId], totalTurnsOf);
+    const [turns = 0] = await readRows(work, [conversationId], legacyTurnsOf);
     return turns;
   }
 
-  async search(words: string[]): Promise<SearchResult> {
-    const work = await this.#updated({ coversText: true });
-    const excerpts = await search(work, words);
-    const { conversations, problems } = await this.#statusOf(work, [...excerpts.keys()]);
-    const [total = 0] = work.db.sql.column<number>("SELECT count(*) FROM conversations");
-    const found = conversations.map((each) => ({ ...each, excerpt: excerpts.get(each.conversationId) }));
-    return { rev: (await work.store.read(revisionOf)) ?? 0, conversations: found, problems, total };
+  async search(words: string[], reach: Reach): Promise<SearchResult> {
+    const work = await this.#updated({ coversText: true, ...reach });
+    const { ids, excerptFor } = await search(work, words);
+    const searched = new Set(idsWithin(work, reach));
+    const { conversations, problems } = await this.#statusOf(
+      work,
+      ids.filter((id) => searched.has(id)),
+    );
+    const found = conversations.map((each) => ({ ...each, excerpt: excerptFor(each.conversationId) }));
+    return { rev: (await work.store.read(revisionOf)) ?? 0, conversations: found, problems, total: searched.size };
+  }
+
+  async shortlist(words: string[], cwd: string, length: number): Promise<Shortlist> {
+    const isSearch = words.length > 0;
+    const work = await this.#updated({ isThorough: !isSearch, coversText: isSearch, ...EVERY_SOURCE });
+    const all = idsWithin(work, EVERY_SOURCE);
+    const matches = isSearch ? await search(work, words) : undefined;
+    const found = await nearestIds(work, matches?.ids ?? all, cwd);
+    const ids = found.slice(0, length);
+    const views = await viewsOf(work, ids, await surroundingsOf(work, this.#reader, ids));
+    const conversations = sortBy(views, [({ conversationId }) => ids.indexOf(conversationId)]).map((each) => ({
+      ...each,
+      excerpt: matches?.excerptFor(each.conversationId),
+    }));
+    return { conversations, found: found.length, total: isSearch ? all.length : found.length };
+  }
+
+  async hasOldConversations(reach: Reach): Promise<boolean> {
+    const { db } = await this.#updated(reach);
+    return hasConversations(db) || hasHostless(db);
+  }
+
+  async nearby({ cwd, openId, length }: NearbyQuery, reach: Reach): Promise<Nearby> {
+    const work = await this.#updated(reach);
+    const otherIds = (await idsInWorkspace(work, cwd)).filter((id) => id !== openId);
+    const listedHere = otherIds.slice(0, length);
+    const ids = openId === undefined ? listedHere : [openId, ...listedHere];
+    const views = await viewsOf(work, ids, await surroundingsOf(work, this.#reader, ids));
+    const viewWith = (id: string | undefined): Conversation | undefined =>
+      views.find(({ conversationId }) => conversationId === id);
+    const others = listedHere.flatMap((id) => viewWith(id) ?? []);
+    return { open: viewWith(openId), others, unlisted: otherIds.length - listedHere.length };
   }
 
   close(): Promise<void> {
     return this.#indexer.close();
   }
 
-  #update(scope: Scope): Promise<void> {
-    keepHeapSmall();
-    return this.#indexer.update(scope);
+  /** So that Codex answers while a first index is still reading rollouts. */
+  async #askCodexEarly(): Promise<void> {
+    const { db } = await this.#indexer.work();
+    if (!db.isAnyResolved && hasConversations(db)) await this.#reader.settings.get(db, []);
   }
 
-  async #updated(scope: Scope): Promise<Work> {
-    await this.#update(scope);
+  #update(scope: Scope, onListable?: () => void): Promise<void> {
+    keepHeapSmall();
+    return this.#indexer.update(scope, onListable);
+  }
+
+  async #updated(scope: Scope, onListable?: () => void): Promise<Work> {
+    await this.#update(scope, onListable);
     return this.#indexer.work();
   }
 
@@ -153,12 +229,12 @@ export class LocalCatalog implements Catalog {
     return [...(await indexProblems(work)), this.#indexer.problem ?? []].flat();
   }
 
-  async #statusOf(work: Work, ids: string[] | undefined): Promise<Omit<StatusResult, "rev">> {
-    const surroundings = await surroundingsOf(work, this.#bridgePid);
+  async #statusOf(work: Work, ids: string[]): Promise<Omit<StatusResult, "rev">> {
+    const surroundings = await surroundingsOf(work, this.#reader, ids);
     const views = await viewsOf(work, ids, surroundings);
     return {
       conversations: orderBy(views, ["updatedAt", "sourceId", "conversationId"], ["desc", "asc", "asc"]),
-      problems: [...(await this.#problems(work)), surroundings.config.problem ?? []].flat(),
+      problems: [...(await this.#problems(work)), surroundings.problem ?? []].flat(),
     };
   }
 
@@ -181,11 +257,19 @@ export class LocalCatalog implements Catalog {
   async #inspectNow(conversationId: string): Promise<Inspection | undefined> {
     const work = await this.#indexer.work();
     const [stored] = await readRows(work, [conversationId], (row) => row);
-    const host = stored && (await textOf(work, stored.facts));
+    const host = stored && (await textOf(work, stored));
     // The text is ahead of the row for a moment while it is being indexed.
     if (!host || host.turns.length !== stored.facts.hostTurns) return undefined;
     const row = { ...stored, realCwd: (await findWorkspace(host.cwd)) ?? null };
-    const situation = situationOf(row, await surroundingsOf(work, this.#bridgePid));
-    return { ...situation, host, conversation: viewOf(row, situation), isIndexing: !row.findings };
+    const situation = situationOf(row, await surroundingsOf(work, this.#reader, [conversationId]));
+    const inForce = migrationInForce(row.decisions.migrations);
+    return {
+      ...situation,
+      host,
+      inForce,
+      conversation: viewOf(row, situation),
+      isIndexing: !row.findings,
+      hasUnlistedCandidates: row.findings?.resolution.isSampled ?? false,
+    };
   }
 }

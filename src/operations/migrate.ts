@@ -6,178 +6,209 @@ import { currentCodexPath } from "../codex/locate.ts";
 import type { GatewayRequest } from "../codex/provider.ts";
 import { type Inspection, lastPolicyOf } from "../conversations/inspection.ts";
 import type { LegacySession } from "../legacy-adapter/legacy-session.ts";
+import { type Remedy, remedyFor } from "../migration/again.ts";
 import { discardAttempt, discardKilledAttempts } from "../migration/attempts.ts";
 import { toMigration } from "../migration/describe.ts";
-import { type MigrationOptions, type Plan, planMigration } from "../migration/plan.ts";
-import { newStitchTarget, stitch } from "../migration/stitch.ts";
-import { verifySession } from "../migration/verify.ts";
+import { type MigrationOptions, planMigration } from "../migration/plan.ts";
+import { needsReadOnly } from "../migration/stitch/saved-settings.ts";
+import { newStitchTarget, writeStitch } from "../migration/stitch/write.ts";
+import { Verifier } from "../migration/verifier.ts";
 import { refusal } from "../protocol/refusal.ts";
-import type { Migration } from "../protocol/schemas.ts";
+import type { Conversation, Migration } from "../protocol/schemas.ts";
 import { ErrorCode, RpcError } from "../rpc/errors.ts";
-import type { HostConversation } from "../shared/conversation.ts";
 import { findWorkspace } from "../shared/find-workspace.ts";
-import { legacySessionIdOf } from "../shared/ids.ts";
-import { keepConversation } from "../store/conversations.ts";
 import { withLock } from "../store/file-lock.ts";
-import {
-  beginAttempt,
-  endAttempt,
-  hasBeenMigrated,
-  type MigrationFacts,
-  recordMigration,
-} from "../store/migrations.ts";
-import { choicesOf, choose, unhide } from "../store/routes.ts";
-import type { Statements } from "../store/sqlite.ts";
+import { beginAttempt, type MigrationFacts, type MigrationRecord } from "../store/migrations.ts";
+import { choicesOf } from "../store/routes.ts";
+import { descriptionOf, factsOf, type Planned, record } from "./migration-record.ts";
 import type { Services } from "./services.ts";
 
 /** How long the codex-acp of a killed migration may take to be ended by its guard. */
 const ORPHAN_WAIT_MS = 5000;
 const ORPHAN_POLL_MS = 100;
 
-/** What an agent adds to a migration that its client asked for. */
-export type LiveConnection = {
+/** What an agent adds to a migration that its client asked for, or a command to one of many. */
+export type Means = {
   gateway?: GatewayRequest;
   /** This process's runtime for the conversation, which has to stop first. */
   legacySession?: LegacySession;
   /** Gives the migration up, unless it has been recorded. */
   signal?: AbortSignal;
+  /** Its owner closes it. Otherwise one is started for this migration alone. */
+  verifier?: Verifier;
 };
 
-type MigrationContext = Services & LiveConnection & { conversationId: string };
+/** Before a stitch exists, `sessionId` is that of the session which its last turn comes from. */
+export type Foreseen = {
+  inspection: Inspection;
+  record: MigrationFacts & Pick<MigrationRecord, "conversationId" | "sessionId">;
+};
 
-type Checked = { inspection: Inspection; plan: Plan; cwd: string };
+type MigrationContext = Services & Means & { conversationId: string };
 
 function inspect({ catalog, conversationId }: MigrationContext): Promise<Inspection> {
   return catalog.inspect(conversationId, "reread");
 }
 
-async function planFor(inspection: Inspection, options: MigrationOptions): Promise<Checked> {
-  const { conversationId, status } = inspection.conversation;
+function blocked(blockers: Conversation["blockers"]): RpcError {
+  return refusal("blocked", blockers.map(({ message }) => message).join(" "), { blockers });
+}
+
+async function planFor(inspection: Inspection, options: MigrationOptions): Promise<Planned> {
+  const { conversationId, title, status } = inspection.conversation;
   const { cwd } = options;
   const workspace = cwd ? { path: cwd, exists: (await findWorkspace(cwd)) !== undefined } : inspection.workspace;
   const plan = planMigration({ ...inspection, workspace }, options);
-  if (plan) return { inspection, plan, cwd: workspace.path };
+  if (plan) return { inspection, plan, cwd: workspace.path, options };
   throw status === "ambiguous"
     ? refusal(
         "ambiguous",
-        `It is not certain which native session belongs to ${conversationId}. Confirm one of its candidates first.`,
+        `It is not certain which of Codex's sessions belongs to “${title}”. See the candidates with: codex-bridge explain ${conversationId}`,
       )
     : refusal(
         "missing",
-        `No native session of ${conversationId} is left in Codex's home, so there is no context to migrate.`,
+        `None of the sessions of “${title}” (${conversationId}) is left in Codex's home, so there is no context to migrate. Open it in your client and send /recap to give the model its text.`,
       );
 }
 
-function requireUnblocked(checked: Checked): Checked {
-  const { blockers } = checked.plan;
-  if (blockers.length > 0) throw refusal("blocked", blockers.map(({ message }) => message).join(" "), { blockers });
-  return checked;
+function requireUnblocked(planned: Planned): Planned {
+  if (planned.plan.blockers.length > 0) throw blocked(planned.plan.blockers);
+  return planned;
 }
 
-function factsOf({ inspection, plan, cwd }: Checked, options: MigrationOptions): MigrationFacts {
-  const { fidelity, turns, last, links } = plan;
-  const nativeTurns =
-    plan.method === "takeover" ? last.end.turns : links.reduce((sum, link) => sum + link.liveTurns, 0);
-  return {
-    fidelity,
-    turns,
-    cwd,
-    lastRun: { policy: lastPolicyOf(inspection), isFolderNamed: Boolean(options.cwd) },
-    model: last.model,
-    nativeTurns,
-    links: inspection.chain.map((link) => link.end),
-  };
+function codexOn({ programs }: Services, command: "archive" | "unarchive", sessionId: string): Promise<string> {
+  return runCodex(currentCodexPath(programs), [command, sessionId], programs.env);
 }
 
-function record(sql: Statements, host: HostConversation, sessionId: string, facts: MigrationFacts): void {
-  const { conversationId } = host;
-  const preservedId = legacySessionIdOf(conversationId);
-  // From here on the original has choices of its own, which no later one for the migrated side may widen.
-  if (!hasBeenMigrated(sql, conversationId)) choose(sql, preservedId, choicesOf(sql, conversationId));
-  keepConversation(sql, host);
-  recordMigration(sql, conversationId, sessionId, facts);
-  for (const id of [conversationId, preservedId]) unhide(sql, id);
-  endAttempt(sql, sessionId);
+/** Runs `work` with the batch's verifier, or with one of its own. */
+async function withVerifier(
+  { verifier, programs, gateway }: MigrationContext,
+  work: (verifier: Verifier) => Promise<void>,
+): Promise<void> {
+  if (verifier) return work(verifier);
+  const own = new Verifier(programs, gateway);
+  await work(own).finally(() => own.close());
 }
 
-async function verifyAndRecord(
-  context: MigrationContext,
-  checked: Checked,
-  options: MigrationOptions,
-): Promise<Migration> {
-  const { store, programs, gateway, signal } = context;
-  const { inspection, plan, cwd } = checked;
-  const { conversationId } = inspection.host;
-  const facts = factsOf(checked, options);
-  const target = plan.method === "stitch" ? newStitchTarget(context.places.codexHome) : undefined;
+async function verifyAndRecord(context: MigrationContext, planned: Planned): Promise<Migration> {
+  const { store, places, signal, conversationId } = context;
+  const { inspection, plan, cwd } = planned;
+  // Only a copy is sure to have no name yet. Any other session is named when it is first opened.
+  const isNamed = plan.method === "stitch" || planned.options.into === "codex";
+  const facts = { ...factsOf(planned), isNamed };
+  const target = plan.method === "stitch" ? newStitchTarget(places.codexHome) : undefined;
   const sessionId = target?.sessionId ?? plan.last.id;
-  const attempt = { sessionId, path: target?.path ?? null, turns: facts.nativeTurns };
-  const codex = (command: string): Promise<string> =>
-    runCodex(currentCodexPath(programs), [command, sessionId], programs.env);
+  const attempt = { sessionId, path: target?.path ?? null };
   let wasUnarchived = false;
   await store.write((sql) => beginAttempt(sql, attempt));
   try {
-    if (target) await stitch(plan, target, { conversationId, cwd, dropReasoning: options.dropReasoning ?? false });
-    else if (plan.last.file.isArchived) wasUnarchived = await codex("unarchive").then(() => true);
-    await verifySession(programs, gateway, sessionId, plan);
+    if (target) {
+      const provider = inspection.settings.provider ?? plan.last.provider;
+      const chosenMode = planned.options.mode ?? (await store.read((sql) => choicesOf(sql, conversationId))).mode;
+      const header = { conversationId, cwd, provider, description: descriptionOf(planned) };
+      const { hasWideDefault } = inspection.settings;
+      const isReadOnly = needsReadOnly({ chosenMode, lastPolicy: lastPolicyOf(inspection), cwd, hasWideDefault });
+      await writeStitch(plan, target, { ...header, isReadOnly });
+    } else if (plan.last.file.isArchived) {
+      await codexOn(context, "unarchive", sessionId);
+      wasUnarchived = true;
+    }
+    await withVerifier(context, async (verifier) => {
+      await verifier.verify(sessionId, plan);
+      if (isNamed) await verifier.name(sessionId, inspection.conversation.title);
+    });
     await store.decide((sql) => record(sql, inspection.host, sessionId, facts), signal);
   } catch (error) {
-    if (wasUnarchived) await codex("archive").catch(() => {});
-    await discardAttempt(store, context.places.codexHome, attempt).catch(() => {});
+    if (wasUnarchived) await codexOn(context, "archive", sessionId).catch(() => {});
+    await discardAttempt(store, places.codexHome, attempt).catch(() => {});
     throw error;
   }
   return toMigration({ conversationId, sessionId, ...facts });
 }
 
-async function migrateAlone(context: MigrationContext, options: MigrationOptions): Promise<Migration> {
-  const deadline = (await discardKilledAttempts(context.store, context.places.codexHome))
-    ? Date.now() + ORPHAN_WAIT_MS
-    : 0;
-  const inspection = await inspect(context);
-  if (inspection.conversation.migration) return inspection.conversation.migration;
-  const checkAgain = async (): Promise<Checked> => planFor(await inspect(context), options);
-  let checked = await planFor(inspection, options);
-  while (Date.now() < deadline && checked.plan.blockers.some(({ reason }) => reason === "in_use")) {
+/** A conversation that is not migrated is simply migrated. */
+async function remedyOf(
+  inspection: Inspection,
+  options: MigrationOptions,
+): Promise<Exclude<Remedy, { kind: "refuse" }>> {
+  const { inForce, conversation } = inspection;
+  if (!inForce) return { kind: "redo", options };
+  const needsNewFolder = Boolean(options.cwd) && !(await findWorkspace(inForce.cwd));
+  const remedy = remedyFor(inForce, { blockers: conversation.blockers, needsNewFolder }, inspection, options);
+  if (remedy.kind === "refuse") throw blocked(remedy.blockers);
+  return remedy;
+}
+
+async function migrateAnew(context: MigrationContext, first: Planned, deadline: number): Promise<Migration> {
+  const planAgain = async (): Promise<Planned> => planFor(await inspect(context), first.options);
+  let planned = first;
+  while (Date.now() < deadline && planned.plan.blockers.some(({ reason }) => reason === "in_use")) {
     await delay(ORPHAN_POLL_MS);
-    checked = await checkAgain();
+    planned = await planAgain();
   }
-  requireUnblocked(checked);
+  requireUnblocked(planned);
   context.signal?.throwIfAborted();
   const hasStopped = await context.legacySession?.stop();
   try {
     // A runtime can write until it has exited.
-    return await verifyAndRecord(context, hasStopped ? requireUnblocked(await checkAgain()) : checked, options);
+    return await verifyAndRecord(context, hasStopped ? requireUnblocked(await planAgain()) : planned);
   } catch (error) {
     const cause = causeOf(error);
     const aftermath = hasStopped
       ? "Its legacy runtime was stopped, and nothing else has changed."
       : "Nothing has changed.";
-    throw refusal(
-      "load_failed",
-      `${inspection.host.conversationId} was not migrated: ${cause.replace(/\.?$/, ".")} ${aftermath}`,
-      { cause },
-    );
+    const message = `${context.conversationId} was not migrated: ${cause.replace(/\.?$/, ".")} ${aftermath}`;
+    throw Object.assign(refusal("load_failed", message, { cause }), { cause: error });
   }
 }
 
-/** Checks, verifies and only then records. A failure or a kill at any step leaves the conversation legacy. */
+async function migrateAlone(context: MigrationContext, options: MigrationOptions): Promise<Migration> {
+  const hadKilledAttempts = await discardKilledAttempts(context.store, context.places.codexHome);
+  const deadline = hadKilledAttempts ? Date.now() + ORPHAN_WAIT_MS : 0;
+  const inspection = await inspect(context);
+  const remedy = await remedyOf(inspection, options);
+  if (remedy.kind === "redo") return migrateAnew(context, await planFor(inspection, remedy.options), deadline);
+  const inForce = inspection.inForce as MigrationRecord;
+  if (remedy.kind === "unarchive") await codexOn(context, "unarchive", inForce.sessionId);
+  return toMigration(inForce);
+}
+
+async function dryRun(context: MigrationContext, options: MigrationOptions): Promise<Migration> {
+  const inspection = await inspect(context);
+  const remedy = await remedyOf(inspection, options);
+  if (remedy.kind !== "redo") {
+    const migration = toMigration(inspection.inForce as MigrationRecord);
+    return remedy.kind === "none" ? migration : { ...migration, dryRun: true };
+  }
+  const { plan } = requireUnblocked(await planFor(inspection, remedy.options));
+  const sessionId = plan.method === "takeover" ? plan.last.id : newStitchTarget(context.places.codexHome).sessionId;
+  return { ...toMigration({ conversationId: context.conversationId, sessionId, ...plan }), dryRun: true };
+}
+
+/** What a migration would rest on, without making it. Refuses as the migration would. */
+export async function foresee(
+  services: Services,
+  conversationId: string,
+  options: MigrationOptions,
+): Promise<Foreseen> {
+  const inspection = await inspect({ ...services, conversationId });
+  const remedy = await remedyOf(inspection, options);
+  if (remedy.kind !== "redo") return { inspection, record: inspection.inForce as MigrationRecord };
+  const planned = requireUnblocked(await planFor(inspection, remedy.options));
+  return { inspection, record: { ...factsOf(planned), conversationId, sessionId: planned.plan.last.id } };
+}
+
+/** Checks, verifies and only then records. A failure or a kill at any step leaves the conversation as it was. */
 export async function migrateConversation(
   services: Services,
   conversationId: string,
   options: MigrationOptions,
-  live: LiveConnection = {},
+  means: Means = {},
 ): Promise<Migration> {
-  const context: MigrationContext = { ...services, ...live, conversationId };
   if (options.cwd && !isAbsolute(options.cwd)) {
     throw new RpcError(ErrorCode.invalidParams, "cwd must be an absolute path.");
   }
-  if (!options.dryRun) {
-    return withLock(context.places.stateFolder, "migrate", () => migrateAlone(context, options), context.signal);
-  }
-  const inspection = await inspect(context);
-  const { migration } = inspection.conversation;
-  if (migration) return migration;
-  const { plan } = requireUnblocked(await planFor(inspection, options));
-  const sessionId = plan.method === "takeover" ? plan.last.id : newStitchTarget(context.places.codexHome).sessionId;
-  return { ...toMigration({ conversationId, sessionId, ...plan }), dryRun: true };
+  const context: MigrationContext = { ...services, ...means, conversationId };
+  if (options.dryRun) return dryRun(context, options);
+  return withLock(context.places.stateFolder, "migrate", () => migrateAlone(context, options), context.signal);
 }

@@ -1,10 +1,8 @@
 import { type BirpcReturn, createBirpc } from "birpc";
-import { commandFor } from "../codex/locate.ts";
 import type { Child } from "../process/child.ts";
 import { entryPoint } from "../process/entry-points.ts";
 import { startChild } from "../process/start-child.ts";
 import { refusal } from "../protocol/refusal.ts";
-import type { Places } from "../shared/places.ts";
 import type { Catalog } from "./catalog.ts";
 import { channelOver } from "./indexer-channel.ts";
 import type { Agent } from "./indexer-process.ts";
@@ -18,15 +16,15 @@ type Indexer = { child: Child; rpc: BirpcReturn<Record<string, (...args: unknown
 /** Works the catalog out in a process of its own, which runs only while there is work. */
 export class RemoteCatalog {
   readonly catalog: Catalog;
-  readonly #places: Places;
+  readonly #agent: Agent;
   readonly #env: NodeJS.ProcessEnv;
   #indexer: Indexer | undefined;
   #pending = 0;
   #linger: NodeJS.Timeout | undefined;
   #isClosed = false;
 
-  constructor(places: Places, env: NodeJS.ProcessEnv) {
-    this.#places = places;
+  constructor(agent: Agent, env: NodeJS.ProcessEnv) {
+    this.#agent = agent;
     this.#env = env;
     this.catalog = new Proxy({} as Catalog, {
       get:
@@ -49,10 +47,11 @@ export class RemoteCatalog {
   }
 
   #start(): Indexer {
-    const command = commandFor(entryPoint("cached-start"), [entryPoint("indexer")]);
+    const flags = process.sourceMapsEnabled ? ["--enable-source-maps"] : [];
+    const command = { file: process.execPath, args: [...flags, entryPoint("cached-start"), entryPoint("indexer")] };
     const child = startChild(command, { env: this.#env, graceMs: EXIT_GRACE_MS });
     const rpc: Indexer["rpc"] = createBirpc(
-      { places: () => this.#places },
+      this.#agent,
       channelOver(child.stdout.removeAllListeners("readable"), child.stdin),
     );
     void child.ended.then((cause) => {

@@ -1,18 +1,17 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
+import { type Ending, endFamily, STOP_GRACE_MS } from "./end-family.ts";
 import { type Guard, guardChild } from "./guard.ts";
-import { endFamily, STOP_GRACE_MS } from "./process-tree.ts";
+import { systemOf } from "./system.ts";
 
 const STDERR_TAIL_CHARS = 2000;
 const STDERR_SETTLE_MS = 200;
 
 export type Command = { file: string; args: string[] };
 
-export type ChildOptions = {
+export type ChildOptions = Partial<Pick<Ending, "graceMs" | "runsCommands">> & {
   /** For a child whose start-up must run to its end: a line that it answers only once it has started. */
   startupProbe?: string;
-  /** How long the child may take to exit by itself once its input is closed. */
-  graceMs?: number;
   onStderr?: (text: string) => void;
 };
 
@@ -27,19 +26,23 @@ export class Child {
   readonly ended: Promise<string>;
   readonly #process: ChildProcessWithoutNullStreams;
   readonly #guard: Guard | undefined;
-  readonly #graceMs: number;
+  /** Undefined if it could not be started. */
+  readonly #howToEnd: Ending | undefined;
   #stderrTail = "";
   #ending: Promise<void> | undefined;
 
   constructor(
     child: ChildProcessWithoutNullStreams,
-    { startupProbe, graceMs = STOP_GRACE_MS, onStderr }: ChildOptions,
+    { startupProbe, graceMs = STOP_GRACE_MS, runsCommands = false, onStderr }: ChildOptions,
   ) {
     this.#process = child;
     this.stdin = child.stdin.on("error", () => {});
     this.stdout = child.stdout;
-    this.#guard = guardChild(child, graceMs, startupProbe);
-    this.#graceMs = graceMs;
+    if (child.pid !== undefined) {
+      const root = { pid: child.pid, createdAt: Date.now() };
+      this.#howToEnd = { root, closeInput: () => this.stdin.end(), graceMs, runsCommands };
+      this.#guard = guardChild(process.platform, child, this.#howToEnd, startupProbe);
+    }
     // Node discards unread output when a child exits, unless something is listening for it.
     child.stdout.on("readable", () => {});
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
@@ -67,8 +70,7 @@ export class Child {
   }
 
   #endFamily(): Promise<void> {
-    this.#ending ??=
-      this.pid === undefined ? Promise.resolve() : endFamily(this.pid, () => this.stdin.end(), this.#graceMs);
+    this.#ending ??= this.#howToEnd ? endFamily(systemOf(), this.#howToEnd) : Promise.resolve();
     return this.#ending;
   }
 

@@ -1,4 +1,5 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import type { Ending } from "./end-family.ts";
 import { entryPoint } from "./entry-points.ts";
 
 // The shell idles at next to no cost. Its input ends when the bridge does, however that happened.
@@ -15,21 +16,34 @@ function descriptorOf(pipe: unknown): number {
   return (pipe as { _handle: { fd: number } })._handle.fd;
 }
 
-/**
- * Ends the child's family if the bridge is killed. The guard also holds the child's pipes, so the child notices
- * nothing until the reaper has seen its descendants. On Windows, Node's job object already does this work.
- */
-export function guardChild(
-  child: ChildProcessWithoutNullStreams,
-  graceMs: number,
-  startupProbe = "",
-): Guard | undefined {
-  if (process.platform === "win32" || child.pid === undefined) return undefined;
+/** It also holds the child's pipes, so the child notices nothing until the reaper has seen its descendants. */
+function startShellGuard(child: ChildProcessWithoutNullStreams, graceMs: number, startupProbe: string): ChildProcess {
   const reaper = [process.execPath, entryPoint("reaper"), String(child.pid), String(graceMs), startupProbe];
-  const guard = spawn("/bin/sh", ["-c", SCRIPT, ...reaper], {
+  return spawn("/bin/sh", ["-c", SCRIPT, ...reaper], {
     detached: true,
     stdio: ["pipe", "ignore", "ignore", descriptorOf(child.stdin), descriptorOf(child.stdout)],
   });
+}
+
+/** Being detached keeps it out of the job object that ends with the bridge. */
+function startWindowsGuard({ pid, createdAt }: Ending["root"]): ChildProcess {
+  return spawn(process.execPath, [entryPoint("windows-guard"), String(pid), String(createdAt)], {
+    detached: true,
+    windowsHide: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+}
+
+/** Ends the child's family if the bridge is killed. */
+export function guardChild(
+  platform: NodeJS.Platform,
+  child: ChildProcessWithoutNullStreams,
+  { root, graceMs, runsCommands }: Ending,
+  startupProbe = "",
+): Guard | undefined {
+  const isWindows = platform === "win32";
+  if (isWindows && !runsCommands) return undefined;
+  const guard = isWindows ? startWindowsGuard(root) : startShellGuard(child, graceMs, startupProbe);
   guard.on("error", () => {}).unref();
   guard.stdin?.on("error", () => {});
   return { started: () => guard.stdin?.write("started\n"), release: () => guard.stdin?.end("released\n") };

@@ -1,7 +1,8 @@
 // Run by a guard after the bridge has died, with the child's input on descriptor 3 and its output on 4.
 import { Socket } from "node:net";
-import { endFamily } from "./process-tree.ts";
+import { endFamily } from "./end-family.ts";
 import { STARTUP_WAIT_MS } from "./startup-wait.ts";
+import { systemOf } from "./system.ts";
 
 const [pid, graceMs, startupProbe, state] = process.argv.slice(2);
 const input = new Socket({ fd: 3, readable: false, writable: true }).on("error", () => {});
@@ -15,7 +16,12 @@ async function reap(): Promise<never> {
       setTimeout(resolve, STARTUP_WAIT_MS);
     });
   }
-  await endFamily(Number(pid), () => input.end(), Number(graceMs));
+  await endFamily(systemOf(), {
+    root: { pid: Number(pid) },
+    closeInput: () => input.end(),
+    graceMs: Number(graceMs),
+    runsCommands: true,
+  });
   process.exit(0);
 }
 

@@ -5,6 +5,7 @@ export const METHODS = [
   "_bridge/status",
   "_bridge/import",
   "_bridge/confirm",
+  "_bridge/reject",
   "_bridge/migrate",
   "_bridge/undo",
 ] as const;

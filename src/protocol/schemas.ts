@@ -26,9 +26,28 @@ export const blockerSchema = z.enum([
   "unloadable_format",
   "workspace_missing",
   "too_large",
+  "provider_changed",
+  "config_invalid",
 ]);
+export const lossReasonSchema = z.enum([
+  "missing_turns",
+  "links_left_out",
+  "rolled_back",
+  "damaged",
+  "incomplete_turns",
+  "too_large",
+  "later_turns_gone",
+  "reasoning_dropped",
+  "other_provider",
+  "reasoning_trimmed",
+  "tools_shortened",
+  "turns_dropped",
+  "unrecorded",
+]);
+export const lossSchema = z.object({ reason: lossReasonSchema, message: z.string() });
 export const fidelitySchema = z.enum(["lossless", "stitched", "partial"]);
 export const strategySchema = z.enum(["auto", "takeover", "stitch"]);
+export const intoSchema = z.enum(["aionui", "codex"]);
 export const statusSchema = z.enum(["missing", "ambiguous", "resolved", "ready_for_migration", "migrated"]);
 const blockersSchema = z.array(z.object({ reason: blockerSchema, message: z.string() }));
 
@@ -38,10 +57,14 @@ export const migrationSchema = z.object({
   legacySessionId: id,
   fidelity: fidelitySchema,
   turns: turnCounts,
+  /** Why it is `partial`. Empty otherwise. */
+  losses: z.array(lossSchema),
   conversation: z.object({
     type: z.literal("acp"),
     extra: z.object({ backend: z.literal("codex"), acpSessionId: id }),
   }),
+  /** The id of the chat that was added to a host's own list. */
+  hostConversationId: id.optional(),
   /** Set when nothing was changed. The `sessionId` of a stitch is then only an example. */
   dryRun: z.literal(true).optional(),
 });
@@ -69,8 +92,11 @@ export const conversationSchema = z.object({
       holdsTurns: z.array(z.number().int()),
     }),
   ),
+  /** The sessions that the user has said are not its own. */
+  rejected: z.array(id),
   blockers: blockersSchema,
   expectedFidelity: fidelitySchema.nullable(),
+  expectedLosses: z.array(lossSchema),
   migration: migrationSchema.nullable(),
   extra: z.object({
     legacyCodexRuntimeSessionId: id.nullable(),
@@ -81,9 +107,10 @@ export const conversationSchema = z.object({
   }),
 });
 
-export const statusParamsSchema = z.object({ conversationId: id.nullish() });
+export const statusParamsSchema = z.object({ conversationId: id.nullish(), source: id.nullish() });
 export const importParamsSchema = z.object({ conversations: z.array(importedSchema), origin: id.nullish() });
 export const confirmParamsSchema = z.object({ conversationId: id, nativeSessionId: id });
+export const rejectParamsSchema = z.object({ conversationId: id, nativeSessionId: id });
 export const undoParamsSchema = z.object({ conversationId: id });
 export const migrateParamsSchema = z.object({
   conversationId: id,
@@ -93,6 +120,12 @@ export const migrateParamsSchema = z.object({
   unarchive: z.boolean().nullish(),
   /** Stitch a copy without the encrypted reasoning, which only the account that made it can use. */
   dropReasoning: z.boolean().nullish(),
+  /** Continue a copy on the selected provider, without what only another one can read. */
+  useCurrentProvider: z.boolean().nullish(),
+  /** After migrating, put the conversation in that app's own list. */
+  into: intoSchema.nullish(),
+  /** The user's choice of a mode for the migrated conversation. */
+  mode: z.enum(["read-only", "workspace-write", "agent", "agent-full-access"]).nullish(),
   dryRun: z.boolean().nullish(),
 });
 
@@ -116,6 +149,7 @@ export const refusalDataSchema = z.object({
     "unavailable",
     "turn_failed",
     "mode_not_applied",
+    "host_running",
   ]),
   blockers: blockersSchema.optional(),
   cause: z.string().optional(),
@@ -123,14 +157,18 @@ export const refusalDataSchema = z.object({
 
 export type Imported = z.infer<typeof importedSchema>;
 export type Blocker = z.infer<typeof blockerSchema>;
+export type Loss = z.infer<typeof lossSchema>;
+export type LossReason = z.infer<typeof lossReasonSchema>;
 export type Fidelity = z.infer<typeof fidelitySchema>;
 export type Strategy = z.infer<typeof strategySchema>;
+export type Into = z.infer<typeof intoSchema>;
 export type Status = z.infer<typeof statusSchema>;
 export type Migration = z.infer<typeof migrationSchema>;
 export type Conversation = z.infer<typeof conversationSchema>;
 export type StatusParams = z.infer<typeof statusParamsSchema>;
 export type ImportParams = z.infer<typeof importParamsSchema>;
 export type ConfirmParams = z.infer<typeof confirmParamsSchema>;
+export type RejectParams = z.infer<typeof rejectParamsSchema>;
 export type UndoParams = z.infer<typeof undoParamsSchema>;
 export type MigrateParams = z.infer<typeof migrateParamsSchema>;
 export type StatusResult = z.infer<typeof statusResultSchema>;

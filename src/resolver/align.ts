@@ -1,6 +1,7 @@
-import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
-import { compareTurns, isCoarse, type Pair } from "./compare-turns.ts";
-import type { Prepared, WeighedTurn } from "./subject.ts";
+import type { NativeSession } from "../shared/native-session.ts";
+import { compareTurns, type Pair } from "./compare-turns.ts";
+import { partnersOf } from "./partners.ts";
+import { isCoarse, type Prepared, type WeighedTurn } from "./subject.ts";
 import { SEARCH, THRESHOLD, TIME, WEIGHT } from "./weights.ts";
 
 /** A run of pairs, in order on both sides. */
@@ -9,32 +10,40 @@ export type Alignment = { pairs: Pair[]; score: number };
 /** A pair with the best run that can follow it. */
 type Step = { pair: Pair; next: Step | undefined; gain: number };
 
-function hostTurnsLike(subject: Prepared, turn: NativeTurn): WeighedTurn[] {
-  const byPrompt = turn.prompts.flatMap((prompt) => subject.byPrompt.get(prompt) ?? []);
-  let turns = [...new Set([...byPrompt, ...turn.callIds.flatMap((id) => subject.byCallId.get(id) ?? [])])];
-  const { time } = turn;
-  if (turns.length > SEARCH.turnsPerPrompt && time !== null && turns.every((host) => host.time !== null)) {
-    const distance = (host: WeighedTurn): number => Math.abs((host.time ?? 0) - time);
-    turns = turns.sort((a, b) => distance(a) - distance(b)).slice(0, SEARCH.turnsPerPrompt);
-  }
-  return turns.sort((a, b) => a.index - b.index);
-}
-
-/** A clock that is off by the same amount at two turns agrees on the time between them. */
+/** A clock that is off by about the same amount at two turns agrees on the time between them. */
 export function keepsRhythm(before: Pair, after: Pair): boolean {
   if (before.offset === null || after.offset === null || isCoarse(after.host.time ?? 0)) return false;
   const gap = (after.host.time ?? 0) - (before.host.time ?? 0);
-  return gap >= TIME.rhythmGap && Math.abs(after.offset - before.offset) <= TIME.exact;
+  return gap >= TIME.rhythmGap && Math.abs(after.offset - before.offset) <= Math.max(TIME.exact, gap * TIME.drift);
 }
 
-function stepPoints(subject: Prepared, before: Pair, after: Pair): number {
-  let points = WEIGHT.nextPromptAgrees + after.points + (after.native - before.native - 1) * WEIGHT.skippedTurn;
-  points += keepsRhythm(before, after) ? Math.max(WEIGHT.timeRhythm, after.timePoints) : after.timePoints;
-  for (const turn of subject.turns.slice(before.host.index + 1, after.host.index + 1)) {
-    if (turn.startsRuntime) points += WEIGHT.restartInside;
-    if (turn !== after.host) points += turn.replies.length > 0 ? WEIGHT.skippedTurn : WEIGHT.skippedUnansweredTurn;
-  }
-  return points;
+/** A clock that is merely off is forgiven where the answer is the same. Whether that is enough is `doubts.ts`'s to say. */
+function ownTimePoints({ time, reply, timePoints }: Pair): number {
+  return time === "off" && reply === "equal" ? 0 : timePoints;
+}
+
+function timePointsAfter(before: Pair, after: Pair): number {
+  if (keepsRhythm(before, after)) return Math.max(WEIGHT.timeRhythm, after.timePoints);
+  const isNext = after.native === before.native + 1 && after.host.index === before.host.index + 1;
+  // A message that is sent while the model works reaches it only when that work pauses.
+  const wasHeldBack = isNext && after.time === "off" && (after.offset ?? 0) > (before.offset ?? 0);
+  // The first turn has paid for a clock that is off, and the later ones do not pay again.
+  const isOffAgain = isNext && after.time === before.time && after.reply === "equal";
+  return wasHeldBack || isOffAgain ? Math.max(0, after.timePoints) : ownTimePoints(after);
+}
+
+function stepPoints({ turns }: Prepared, before: Pair, after: Pair): number {
+  const skippedByHost = (after.native - before.native - 1) * WEIGHT.skippedTurn;
+  const skippedBySession = after.host.skipPointsBefore - (turns[before.host.index + 1] as WeighedTurn).skipPointsBefore;
+  const restarts = (after.host.restartsSoFar - before.host.restartsSoFar) * WEIGHT.restartInside;
+  return (
+    WEIGHT.nextPromptAgrees +
+    after.points +
+    timePointsAfter(before, after) +
+    skippedByHost +
+    skippedBySession +
+    restarts
+  );
 }
 
 function bestContinuation(subject: Prepared, pair: Pair, laterRows: Step[][]): Step {
@@ -51,28 +60,43 @@ function bestContinuation(subject: Prepared, pair: Pair, laterRows: Step[][]): S
 
 /** A session is one runtime, which began with the conversation's own prompt. Other first turns are someone else's. */
 function openingPoints(subject: Prepared, { pair }: Step): number {
-  const repeats = subject.byPrompt.get(pair.host.prompt)?.length ?? 1;
-  const restOfPrompt = pair.hasSamePrompt ? pair.host.weight * (1 - 1 / repeats) : 0;
+  const repeats = subject.byPrompt.get(pair.host.key)?.length ?? 1;
+  const restOfPrompt = pair.promptPoints * (1 - 1 / repeats);
   const lateStart = pair.native === 0 ? 0 : pair.host.index === 0 ? WEIGHT.unknownOpening : WEIGHT.otherOpening;
-  return pair.points + pair.timePoints + restOfPrompt + lateStart;
+  return pair.points + ownTimePoints(pair) + restOfPrompt + lateStart;
+}
+
+/** What a host says of its own turns is not weighed: each is the session's next turn with that prompt. */
+function alignAsNamed(subject: Prepared, session: NativeSession): Alignment[] {
+  const pairs: Pair[] = [];
+  for (const host of subject.turns.filter(({ sessionId }) => sessionId === session.id)) {
+    const first = (pairs.at(-1)?.native ?? -1) + 1;
+    const next = session.turns.slice(first, first + SEARCH.lookAhead).map((_, ahead) => first + ahead);
+    const pair = next.map((native) => compareTurns(subject, host, session, native)).find((each) => each !== undefined);
+    if (pair) pairs.push(pair);
+  }
+  return pairs.length > 0 ? [{ pairs, score: THRESHOLD.certain }] : [];
 }
 
 /** The best way, and any nearly as good, to lay a session's turns along a conversation's. */
 export function align(subject: Prepared, session: NativeSession): Alignment[] {
+  const isNamedByTurn = subject.named.includes(session.id) && subject.acp?.sessionId !== session.id;
+  if (isNamedByTurn) return alignAsNamed(subject, session);
   const rows: Step[][] = [];
-  for (let native = session.turns.length - 1; native >= 0; native--) {
-    const turn = session.turns[native] as NativeTurn;
+  for (const [native, hosts] of [...partnersOf(subject, session).entries()].reverse()) {
     const laterRows = rows.slice(-SEARCH.lookAhead).reverse();
-    const pairs = hostTurnsLike(subject, turn).map((host) => compareTurns(subject, host, turn, native));
+    const pairs = hosts.flatMap((host) => compareTurns(subject, host, session, native) ?? []);
     if (pairs.length > 0) rows.push(pairs.map((pair) => bestContinuation(subject, pair, laterRows)));
   }
   const starts = rows
     .slice(-SEARCH.lookAhead)
     .flat()
-    .map((step) => ({ step, score: openingPoints(subject, step) + step.gain }));
-  const best = starts.reduce((most, { score }) => Math.max(most, score), Number.NEGATIVE_INFINITY);
+    .map((step) => ({ step, score: openingPoints(subject, step) + step.gain }))
+    .sort((one, other) => other.score - one.score);
+  const best = starts[0]?.score ?? 0;
   return starts
     .filter(({ score }) => score > best - THRESHOLD.lead)
+    .slice(0, SEARCH.placements)
     .map(({ step, score }) => {
       const pairs: Pair[] = [];
       for (let at: Step | undefined = step; at; at = at.next) pairs.push(at.pair);

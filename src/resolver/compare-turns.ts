@@ -1,20 +1,23 @@
-import type { NativeTurn } from "../shared/native-session.ts";
-import { sketchHead } from "../shared/text-sketch.ts";
-import { distinctiveness } from "./distinctiveness.ts";
-import { type Prepared, uniqueCallIds, type WeighedTurn } from "./subject.ts";
-import { TIME, WEIGHT } from "./weights.ts";
+import { maxBy } from "es-toolkit";
+import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
+import { compareTimes, TIME_POINTS, type TimeVerdict } from "./compare-times.ts";
+import { type Likeness, likenessOf, pointsFor, type Text } from "./likeness.ts";
+import { type Prepared, saidOf, uniqueCallIds, type WeighedTurn } from "./subject.ts";
+import { SEARCH, TEXT, THRESHOLD, WEIGHT } from "./weights.ts";
 
-const SHORTEST_EXCERPT = 12;
+type ReplyVerdict = "equal" | "similar" | "differs" | "missing" | "unknown";
 
-export type ReplyVerdict = "equal" | "similar" | "differs" | "missing" | "unknown";
-export type TimeVerdict = "exact" | "close" | "retried" | "near" | "zone" | "off" | "far" | "unknown";
+/** The host's answer that agrees best. `isFinal`: it is how the native turn ended, and not how the model set out. */
+export type Agreement = Likeness & { text: Text; native: Text; isFinal: boolean };
 
 /** A host turn and a native turn that could be the same one, and what speaks for and against that. */
 export type Pair = {
   host: WeighedTurn;
   native: number;
-  hasSamePrompt: boolean;
+  prompt: Likeness | undefined;
+  promptPoints: number;
   reply: ReplyVerdict;
+  answer: Agreement | undefined;
   replyPoints: number;
   calls: "shared" | "differ" | "unknown";
   time: TimeVerdict;
@@ -25,96 +28,121 @@ export type Pair = {
   points: number;
 };
 
-function letters(sketched: string): string {
-  return sketchHead(sketched).replace(/[\s\p{P}\p{S}]/gu, "");
-}
-
-/** Hosts cut replies, join them and strip their markup. Returns the shorter text if one holds the other. */
-function sharedText(host: string, native: string): string | undefined {
-  const [short, long] = host.length <= native.length ? [host, native] : [native, host];
-  const [part, whole] = [letters(short), letters(long)];
-  const holds =
-    whole.startsWith(part) || part.startsWith(whole) || (part.length >= SHORTEST_EXCERPT && whole.includes(part));
-  return holds ? short : undefined;
-}
-
-function compareReplies(host: WeighedTurn, native: NativeTurn): [ReplyVerdict, number] {
-  if (host.replies.length === 0) return ["unknown", 0];
-  if (native.replies.length === 0) {
-    return native.isCutShort ? ["unknown", WEIGHT.replyCutShort] : ["missing", WEIGHT.replyMissing];
-  }
-  const equal = host.replies.filter((reply) => native.replies.includes(reply));
-  if (equal.length > 0) return ["equal", WEIGHT.replyEqual + Math.max(...equal.map(distinctiveness))];
-  const shared = host.replies.flatMap((reply) => native.replies.flatMap((other) => sharedText(reply, other) ?? []));
-  if (shared.length > 0) {
-    return ["similar", Math.min(WEIGHT.mostForSimilarReply, Math.max(...shared.map(distinctiveness)))];
-  }
-  return ["differs", WEIGHT.replyDiffers];
-}
-
-function compareCalls(host: WeighedTurn, native: NativeTurn): Pair["calls"] {
-  const ids = uniqueCallIds(host);
-  if (ids.some((id) => native.callIds.includes(id))) return "shared";
-  return ids.length > 0 && native.callIds.length > 0 ? "differ" : "unknown";
-}
-
-export function repliesAgree({ reply }: Pair): boolean {
-  return reply === "equal" || reply === "similar";
-}
-
-export function isCoarse(time: number): boolean {
-  return time % TIME.close === 0;
-}
-
-export function isRetryDelay({ retryDelays }: Prepared, delay: number): boolean {
-  return retryDelays.some((expected) => Math.abs(delay - expected) <= TIME.retrySlack);
-}
-
-function compareTimes(subject: Prepared, hostTime: number, offset: number, isOpening: boolean): TimeVerdict {
-  const distance = Math.abs(offset);
-  if (subject.clock === "exact") {
-    if (distance <= TIME.exact) return "exact";
-    if (distance <= TIME.close) return "close";
-    if (isOpening && isRetryDelay(subject, offset)) return "retried";
-    return distance <= TIME.near ? "off" : "far";
-  }
-  if (distance <= TIME.exact && !isCoarse(hostTime)) return "exact";
-  if (distance <= TIME.near) return "near";
-  if (distance > TIME.zoneError) return "far";
-  const fromZoneStep = Math.min(distance % TIME.zoneStep, TIME.zoneStep - (distance % TIME.zoneStep));
-  return fromZoneStep <= TIME.close || hostTime % TIME.zoneStep === 0 ? "zone" : "off";
-}
-
-const TIME_POINTS: Record<TimeVerdict, number> = {
-  exact: WEIGHT.timeExact,
-  close: WEIGHT.timeClose,
-  retried: WEIGHT.timeRetried,
-  near: WEIGHT.timeNear,
-  zone: 0,
-  off: WEIGHT.timeOff,
-  far: WEIGHT.timeFar,
-  unknown: 0,
-};
 const CALL_POINTS: Record<Pair["calls"], number> = {
   shared: WEIGHT.callIdShared,
   differ: WEIGHT.callIdsDiffer,
   unknown: 0,
 };
 
-export function compareTurns(subject: Prepared, host: WeighedTurn, turn: NativeTurn, native: number): Pair {
+export function pointsOf({ kind, size }: Likeness): number {
+  return kind === "same" ? pointsFor(size) : Math.min(WEIGHT.mostForPart, pointsFor(size));
+}
+
+function best<Like extends Likeness>(likenesses: Like[]): Like | undefined {
+  return maxBy(likenesses, (likeness) => pointsOf(likeness) + (likeness.kind === "same" ? WEIGHT.replyEqual : 0));
+}
+
+export function comparePrompts(host: WeighedTurn, turn: NativeTurn): Likeness | undefined {
+  const readings = saidOf(turn).prompts;
+  const likeness = best(
+    readings.flatMap((reading) => likenessOf(host.text, reading, TEXT.leastPromptDifference) ?? []),
+  );
+  return likeness ?? (turn.innerKeys?.includes(host.key) ? { kind: "part", size: host.text.size } : undefined);
+}
+
+function agreementWith(host: WeighedTurn, turn: NativeTurn): Agreement | undefined {
+  const { answers } = saidOf(turn);
+  const agreements = host.answers.flatMap((text) =>
+    answers.flatMap((answer) => {
+      const likeness = likenessOf(text, answer);
+      return likeness ? [{ ...likeness, text, native: answer, isFinal: answer === answers.at(-1) }] : [];
+    }),
+  );
+  const last = host.answers.at(-1);
+  const accountsForLast = ({ text, native }: Agreement): boolean => text === last && text.length <= native.length;
+  // Models set out alike. If both went on from there, and did not end alike, they are two answers.
+  const hasDiverged = !agreements.some((agreement) => agreement.isFinal || accountsForLast(agreement));
+  return hasDiverged ? undefined : best(agreements.toReversed());
+}
+
+/** After a failed turn, or a message sent in the middle of one, some hosts store each answer under a later prompt. */
+function turnsAnsweredAt({ turns }: NativeSession, native: number): NativeTurn[] {
+  return turns.slice(Math.max(0, native - SEARCH.lateTurns), native + 1).toReversed();
+}
+
+function compareReplies(host: WeighedTurn, turns: NativeTurn[]): Pick<Pair, "reply" | "answer" | "replyPoints"> {
+  const [own, ...earlier] = turns as [NativeTurn, ...NativeTurn[]];
+  if (host.replies.length === 0) return { reply: "unknown", answer: undefined, replyPoints: 0 };
+  const late = (): Agreement | undefined =>
+    earlier.map((turn) => agreementWith(host, turn)).find((agreement) => agreement?.kind === "same");
+  const answer = agreementWith(host, own) ?? late();
+  if (answer?.kind === "same") return { reply: "equal", answer, replyPoints: WEIGHT.replyEqual + pointsOf(answer) };
+  if (answer) return { reply: "similar", answer, replyPoints: pointsOf(answer) };
+  if (own.replies.length > 0) return { reply: "differs", answer, replyPoints: WEIGHT.replyDiffers };
+  return own.isCutShort
+    ? { reply: "unknown", answer, replyPoints: WEIGHT.replyCutShort }
+    : { reply: "missing", answer, replyPoints: WEIGHT.replyMissing };
+}
+
+function compareCalls(host: WeighedTurn, turns: NativeTurn[]): Pair["calls"] {
+  const ids = uniqueCallIds(host);
+  if (turns.some(({ callIds }) => ids.some((id) => callIds.includes(id)))) return "shared";
+  return ids.length > 0 && turns[0]?.callIds.length ? "differ" : "unknown";
+}
+
+export function repliesAgree({ answer }: Pair): boolean {
+  return answer !== undefined;
+}
+
+/** Without its prompt, a turn is known only by what cannot be chance, and only if it is not a later one's to have. */
+function holdsWithoutPrompt(pair: Pair, session: NativeSession): boolean {
+  const { host, native, reply, replyPoints, time } = pair;
+  const turn = session.turns[native] as NativeTurn;
+  const neighbours = session.turns.slice(Math.max(0, native - SEARCH.lateTurns), native + 1 + SEARCH.lateTurns);
+  if (neighbours.some((other) => comparePrompts(host, other))) return false;
+  if (compareCalls(host, [turn]) === "shared") return true;
+  const needed = time === "exact" ? THRESHOLD.distinctive : WEIGHT.replyEqual + TEXT.mostPoints;
+  return reply === "equal" && replyPoints >= needed && agreementWith(host, turn) !== undefined;
+}
+
+/** Undefined if nothing suggests that the two are one turn. */
+export function compareTurns(
+  subject: Prepared,
+  host: WeighedTurn,
+  session: NativeSession,
+  native: number,
+): Pair | undefined {
+  if (host.sessionId !== undefined && host.sessionId !== session.id && !subject.pinned.includes(session.id))
+    return undefined;
+  const turn = session.turns[native] as NativeTurn;
   const offset = host.time === null || turn.time === null ? null : turn.time - host.time;
   const time = offset === null ? "unknown" : compareTimes(subject, host.time ?? 0, offset, native === 0);
-  let [reply, replyPoints] = compareReplies(host, turn);
-  let calls = compareCalls(host, turn);
+  const answering = turnsAnsweredAt(session, native);
+  let { reply, answer, replyPoints } = compareReplies(host, answering);
+  let calls = compareCalls(host, answering);
   // The attempt that timed out went on running, and the host may have stored its words and calls instead.
   if (time === "retried" && host.timeouts > 0) {
     if (reply === "differs") [reply, replyPoints] = ["unknown", 0];
     if (calls === "differ") calls = "unknown";
   }
-  const hasSamePrompt = turn.prompts.includes(host.prompt);
-  const promptPoints = hasSamePrompt ? host.weight / (subject.byPrompt.get(host.prompt)?.length ?? 1) : 0;
-  // A clock that is merely off is forgiven when the answer is the same.
-  const timePoints = time === "off" && reply === "equal" ? 0 : TIME_POINTS[time];
-  const points = promptPoints + replyPoints + CALL_POINTS[calls];
-  return { host, native, hasSamePrompt, reply, replyPoints, calls, time, offset, timePoints, points };
+  const prompt = comparePrompts(host, turn);
+  const promptPoints = prompt ? pointsOf(prompt) : 0;
+  const repeats = subject.byPrompt.get(host.key)?.length ?? 1;
+  const points = (prompt ? promptPoints / repeats : WEIGHT.otherPrompt) + replyPoints + CALL_POINTS[calls];
+  const timePoints = TIME_POINTS[time];
+  const pair = {
+    host,
+    native,
+    prompt,
+    promptPoints,
+    reply,
+    answer,
+    replyPoints,
+    calls,
+    time,
+    offset,
+    timePoints,
+    points,
+  };
+  return prompt || holdsWithoutPrompt(pair, session) ? pair : undefined;
 }

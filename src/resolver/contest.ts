@@ -1,33 +1,60 @@
+import { memoize } from "es-toolkit";
 import type { Claim } from "./claims.ts";
-import { areRivals } from "./rivalry.ts";
-import { THRESHOLD } from "./weights.ts";
+import { areCopies } from "./rivalry.ts";
+import { type Prepared, settledIds } from "./subject.ts";
+import { SEARCH, THRESHOLD } from "./weights.ts";
 
-export type Standing = { state: "open" | "won" | "lost"; isPinned: boolean; rivals: Claim[]; lostTo?: Claim };
+/** `isSettled`: the user or the host has said so. */
+export type Standing = { state: "open" | "won" | "lost"; isSettled: boolean; lostTo?: Claim };
 
 function byStrength(a: Claim, b: Claim): number {
   return b.score - a.score || a.first.host.index - b.first.host.index || a.first.native - b.first.native;
 }
 
-/** Decides all claims together. Each round looks only at the last one's outcome, so no order of input matters. */
+/** One conversation's claims, by the turns that they span. */
+class Spans {
+  readonly #starting: Map<number, Claim[]>;
+  readonly #spanning = new Map<number, Claim[]>();
+
+  constructor(claims: Claim[]) {
+    this.#starting = Map.groupBy(claims, ({ first }) => first.host.index);
+    for (const index of this.#starting.keys()) this.#spanning.set(index, []);
+    for (const claim of claims) {
+      for (let index = claim.first.host.index; index <= claim.last.host.index; index++)
+        this.#spanning.get(index)?.push(claim);
+    }
+  }
+
+  /** Those of other sessions that would hold one of its turns. */
+  overlapping({ first, last, session }: Claim): Claim[] {
+    const found = [...(this.#spanning.get(first.host.index) ?? [])];
+    for (let index = first.host.index + 1; index <= last.host.index; index++)
+      found.push(...(this.#starting.get(index) ?? []));
+    return found.filter((other) => other.session !== session);
+  }
+}
+
+/**
+ * Decides all claims together. Each round looks only at the last one's outcome, so no order of input matters. Rivals are
+ * claims that cannot both be true: one turn in two sessions, or one session in two conversations that are no copies.
+ */
 export class Contest {
   readonly #standings = new Map<Claim, Standing>();
   readonly #bySession: Map<string, Claim[]>;
+  readonly #settledBySession = new Map<string, Claim[]>();
+  readonly #ownRivals: (claim: Claim) => Claim[];
 
   constructor(claimsBySubject: Claim[][]) {
-    const claims = claimsBySubject.flat();
-    this.#bySession = Map.groupBy(claims.toSorted(byStrength), (claim) => claim.session.id);
-    for (const own of claimsBySubject) {
-      for (const claim of own) {
-        const sharing = this.#sharingSession(claim).filter((other) => other.subject !== claim.subject);
-        const rivals = [...own, ...sharing].filter((other) => areRivals(claim, other));
-        this.#standings.set(claim, { state: "open", isPinned: false, rivals });
-      }
-    }
-    for (const own of claimsBySubject) this.#honourPins(own);
-    let open = claims.sort(byStrength);
+    let open = claimsBySubject.flat().sort(byStrength);
+    this.#bySession = Map.groupBy(open, (claim) => claim.session.id);
+    const spans = new Map<Prepared | undefined, Spans>(claimsBySubject.map((own) => [own[0]?.subject, new Spans(own)]));
+    this.#ownRivals = memoize((claim: Claim) => spans.get(claim.subject)?.overlapping(claim) ?? []);
+    for (const claim of open) this.#standings.set(claim, { state: "open", isSettled: false });
+    for (const own of claimsBySubject) this.#honourSettled(own);
+    open = open.filter((claim) => claim.score >= THRESHOLD.certain && !claim.doubt);
     for (let winners = open; winners.length > 0; ) {
       open = open.filter((claim) => this.standingOf(claim).state === "open");
-      winners = open.filter((claim) => this.#isCertain(claim));
+      winners = open.filter((claim) => this.#leads(claim));
       for (const claim of winners) this.#award(claim);
     }
   }
@@ -36,40 +63,59 @@ export class Contest {
     return this.#standings.get(claim) as Standing;
   }
 
+  /** All of its own conversation's, and the strongest of other conversations'. There may be thousands of those. */
+  strongestRivalsOf(claim: Claim): Claim[] {
+    const sharing = this.#sharingSession(claim).slice(0, SEARCH.rivalsWeighed);
+    return [...this.#ownRivals(claim), ...sharing.filter((other) => contendForSession(claim, other))];
+  }
+
+  /** Whether the user or a host has given its session to another conversation. */
+  isSpokenFor(claim: Claim): boolean {
+    return this.#settledBySession.get(claim.session.id)?.some((other) => contendForSession(claim, other)) ?? false;
+  }
+
   #sharingSession(claim: Claim): Claim[] {
     return this.#bySession.get(claim.session.id) ?? [];
   }
 
-  #honourPins(own: Claim[]): void {
-    for (const id of own[0]?.subject.pinned ?? []) {
+  #honourSettled(own: Claim[]): void {
+    const bySession = Map.groupBy(own, ({ session }) => session.id);
+    for (const id of own[0] ? settledIds(own[0].subject) : []) {
       // A newer decision of the same conversation replaces an older one. Another conversation's takes nothing away.
       const isFree = (claim: Claim): boolean =>
-        !this.standingOf(claim).rivals.some(
-          (rival) => rival.subject === claim.subject && this.standingOf(rival).state === "won",
-        );
-      const claim = own
-        .filter((candidate) => candidate.session.id === id)
-        .sort(byStrength)
-        .find(isFree);
+        !this.#ownRivals(claim).some((rival) => this.standingOf(rival).state === "won");
+      const claim = bySession.get(id)?.toSorted(byStrength).find(isFree);
       if (!claim) continue;
-      Object.assign(this.standingOf(claim), { state: "open", isPinned: true });
+      Object.assign(this.standingOf(claim), { state: "open", isSettled: true });
+      this.#settledBySession.set(id, [...(this.#settledBySession.get(id) ?? []), claim]);
       this.#award(claim);
     }
   }
 
-  #isCertain(claim: Claim): boolean {
-    const isBeaten = (rival: Claim): boolean =>
-      this.standingOf(rival).state === "lost" || claim.score - rival.score >= THRESHOLD.lead;
-    return claim.score >= THRESHOLD.certain && !claim.doubt && this.standingOf(claim).rivals.every(isBeaten);
+  #leads(claim: Claim): boolean {
+    const isFarBehind = (rival: Claim): boolean => claim.score - rival.score >= THRESHOLD.lead;
+    const hasLost = (rival: Claim): boolean => this.standingOf(rival).state === "lost";
+    for (const other of this.#sharingSession(claim)) {
+      if (isFarBehind(other)) break;
+      if (!hasLost(other) && contendForSession(claim, other)) return false;
+    }
+    return this.#ownRivals(claim).every((rival) => hasLost(rival) || isFarBehind(rival));
   }
 
   #award(claim: Claim): void {
     const standing = this.standingOf(claim);
     if (standing.state !== "open") return;
     standing.state = "won";
-    const otherPlaces = this.#sharingSession(claim).filter((other) => other.subject === claim.subject);
-    for (const loser of [...standing.rivals, ...otherPlaces].map((other) => this.standingOf(other))) {
-      if (loser.state === "open") Object.assign(loser, { state: "lost", lostTo: claim });
-    }
+    const isOpen = (other: Claim): boolean => this.standingOf(other).state === "open";
+    const isDisplaced = (other: Claim): boolean => other.subject === claim.subject || contendForSession(claim, other);
+    const losers = [
+      ...this.#ownRivals(claim).filter(isOpen),
+      ...this.#sharingSession(claim).filter(isOpen).filter(isDisplaced),
+    ];
+    for (const loser of losers) Object.assign(this.standingOf(loser), { state: "lost", lostTo: claim });
   }
+}
+
+function contendForSession(one: Claim, other: Claim): boolean {
+  return one.subject !== other.subject && !areCopies(one, other);
 }

@@ -1,12 +1,17 @@
+import { maxBy } from "es-toolkit";
 import { count } from "../shared/wording.ts";
 import { keepsRhythm } from "./align.ts";
-import { type Claim, type Doubt, isForeign } from "./claims.ts";
+import type { Claim } from "./claims.ts";
 import { type Pair, repliesAgree } from "./compare-turns.ts";
-import type { Standing } from "./contest.ts";
+import type { Contest } from "./contest.ts";
+import type { Doubt } from "./doubts.ts";
 
 const DOUBTS: Record<Doubt, string> = {
-  commonplace: "The text is too commonplace to be sure of without an exact time",
-  contradicted: "Nothing that Codex said or did there agrees with the conversation",
+  commonplace: "The text is too short, or too common in your history, to be sure of without an exact time",
+  "lone-prompt": "One prompt is all that the two have in common",
+  "other-program": "Another program wrote it, and no rare answer shows that it is the same conversation",
+  overruled: "The text is not rare enough to outweigh the time or the workspace",
+  contradicted: "Too much of what was said or done there differs from the conversation",
   unanswered: "The conversation shows an answer that this session never gave",
 };
 const UNITS = [
@@ -23,6 +28,7 @@ function duration(milliseconds: number): string {
 
 function aboutTime({ first: { offset, time }, pairs }: Claim): string {
   if (offset === null) return "There are no times to compare";
+  if (time === "unknown") return "The host gave every turn the same time, so times say nothing";
   if (time === "exact") return "The first prompt arrived within seconds of the stored time";
   const when = `The first prompt arrived ${duration(Math.abs(offset))} ${offset < 0 ? "before" : "after"} the stored time`;
   if (time === "retried") return `${when}, which is when the host retried a slow first turn`;
@@ -30,22 +36,21 @@ function aboutTime({ first: { offset, time }, pairs }: Claim): string {
   return isSteady ? `${when}, and later prompts are off by the same amount` : when;
 }
 
-function aboutSource({ session }: Claim): string {
-  if (isForeign(session)) return `Its source is "${session.source}", not the legacy runtime`;
-  return session.source ? "The legacy runtime wrote it" : "Its Codex version did not record which program ran it";
+function aboutSource({ subject, session, isForeign }: Claim): string {
+  const runtime = subject.acp ? "ACP adapter" : "legacy runtime";
+  if (isForeign) return `Its source is "${session.source}", not the ${runtime}`;
+  return session.source ? `The ${runtime} wrote it` : "Its Codex version did not record which program ran it";
 }
 
-function aboutRivals(
-  claim: Claim,
-  { state, lostTo, rivals }: Standing,
-  isOpen: (rival: Claim) => boolean,
-): string | false {
+function aboutRivals(claim: Claim, contest: Contest): string | false {
+  const { state, lostTo } = contest.standingOf(claim);
   if (lostTo && state === "lost") {
     return lostTo.subject === claim.subject
       ? `Session ${lostTo.session.id} holds these turns instead`
       : `It belongs to conversation ${lostTo.subject.conversationId}`;
   }
-  const rival = state === "open" && rivals.filter(isOpen).sort((a, b) => b.score - a.score)[0];
+  const isOpen = (rival: Claim): boolean => contest.standingOf(rival).state === "open";
+  const rival = state === "open" && maxBy(contest.strongestRivalsOf(claim).filter(isOpen), ({ score }) => score);
   if (!rival) return false;
   return rival.subject === claim.subject
     ? `Session ${rival.session.id} also fits these turns`
@@ -53,7 +58,8 @@ function aboutRivals(
 }
 
 /** The reasons for and against a claim, in plain words. */
-export function evidenceFor(claim: Claim, standing: Standing, isOpen: (rival: Claim) => boolean): string[] {
+export function evidenceFor(claim: Claim, contest: Contest, isSampled: boolean): string[] {
+  const { isSettled, state } = contest.standingOf(claim);
   const { pairs, first, last, subject, session } = claim;
   const tally = (test: (pair: Pair) => boolean, words: string): string | false => {
     const amount = pairs.filter(test).length;
@@ -63,8 +69,10 @@ export function evidenceFor(claim: Claim, standing: Standing, isOpen: (rival: Cl
     first === last ? `turn ${first.host.index + 1}` : `turns ${first.host.index + 1} to ${last.host.index + 1}`;
   const unmatched = session.turns.length - pairs.length;
   const sentences = [
-    standing.isPinned && "You confirmed or migrated it",
+    isSettled && (subject.pinned.includes(session.id) ? "You confirmed or migrated it" : "The host recorded its id"),
     `It holds ${pairs.length} of the conversation's ${count(subject.turns.length, "prompt")} (${range})`,
+    tally(({ prompt }) => prompt?.kind === "part", "The prompt is cut short or wrapped"),
+    tally(({ prompt }) => !prompt, "The prompt differs"),
     tally(repliesAgree, "The assistant's text agrees"),
     tally((pair) => pair.reply === "differs", "The assistant's text differs"),
     tally((pair) => pair.calls === "shared", "Tool call ids are the same"),
@@ -78,8 +86,11 @@ export function evidenceFor(claim: Claim, standing: Standing, isOpen: (rival: Cl
       `The model is ${subject.model === session.model ? "the same" : `another, ${session.model}`}`,
     unmatched > 0 && `It has ${count(unmatched, "turn")} that the conversation does not show`,
     claim.continuesOtherwise && "It goes on with another prompt than the conversation does",
-    claim.doubt && !standing.isPinned && DOUBTS[claim.doubt],
-    aboutRivals(claim, standing, isOpen),
+    claim.doubt && !isSettled && DOUBTS[claim.doubt],
+    aboutRivals(claim, contest),
+    isSampled &&
+      state === "open" &&
+      "Too many sessions look alike to list. Any of them can be confirmed by its whole id",
   ];
   return sentences.flatMap((sentence) => sentence || []);
 }

@@ -1,17 +1,18 @@
 import type { Claim } from "./claims.ts";
-import { isCoarse, type Pair, repliesAgree } from "./compare-turns.ts";
+import { type Pair, repliesAgree } from "./compare-turns.ts";
+import { isCoarse } from "./subject.ts";
 import { THRESHOLD, TIME, WEIGHT } from "./weights.ts";
 
 function isSameMessage(a: Pair, b: Pair, isSameOrigin: boolean): boolean {
   const [timeA, timeB] = [a.host.time, b.host.time];
   const [replyA, replyB] = [repliesAgree(a), repliesAgree(b)];
-  if (a.host.prompt !== b.host.prompt || (a.reply === "differs" && replyB) || (b.reply === "differs" && replyA)) {
+  if (a.host.key !== b.host.key || (a.reply === "differs" && replyB) || (b.reply === "differs" && replyA)) {
     return false;
   }
   if (a.calls === "shared" && b.calls === "shared") return true;
   if (timeA !== null && timeA === timeB && timeA % 1000 !== 0) return true;
   // Rounded times can be equal by chance, so the answer must be one that does not come twice.
-  const isSameAnswer = Math.min(a.replyPoints, b.replyPoints) - WEIGHT.replyEqual >= THRESHOLD.distinctive;
+  const isSameAnswer = Math.min(a.replyPoints, b.replyPoints) - WEIGHT.replyEqual >= THRESHOLD.telling;
   if (timeA === null || timeB === null) return isSameAnswer && !isSameOrigin;
   const slack = isCoarse(timeA) || isCoarse(timeB) ? TIME.close : TIME.exact;
   return isSameOrigin
@@ -20,7 +21,7 @@ function isSameMessage(a: Pair, b: Pair, isSameOrigin: boolean): boolean {
 }
 
 /** A host that copies a conversation copies its messages, times and all. Then both truly share the session. */
-function areCopies(a: Claim, b: Claim): boolean {
+export function areCopies(a: Claim, b: Claim): boolean {
   const others = new Map(b.pairs.map((pair) => [pair.native, pair]));
   const shared = a.pairs.flatMap((pair) =>
     others.has(pair.native) ? [[pair, others.get(pair.native) as Pair] as const] : [],
@@ -28,10 +29,4 @@ function areCopies(a: Claim, b: Claim): boolean {
   const isSameOrigin = a.subject.origin === b.subject.origin;
   const isContradicted = shared.some(([x, y]) => (x.reply === "differs") !== (y.reply === "differs"));
   return !isContradicted && shared.some(([x, y]) => isSameMessage(x, y, isSameOrigin));
-}
-
-/** Two claims that cannot both be true: one turn in two sessions, or one session in two conversations. */
-export function areRivals(a: Claim, b: Claim): boolean {
-  if (a.subject !== b.subject) return a.session === b.session && !areCopies(a, b);
-  return a.session !== b.session && a.first.host.index <= b.last.host.index && b.first.host.index <= a.last.host.index;
 }

@@ -1,24 +1,39 @@
 // Finds the few sessions worth aligning with a conversation, in time that does not grow with the number of "hi"s.
-import { uniqBy } from "es-toolkit";
-import type { NativeSession } from "../shared/native-session.ts";
+import { memoize, uniq, uniqBy } from "es-toolkit";
+import { keyOf, wholeKeyOf } from "../shared/imprint.ts";
+import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
+import { workspaceKey } from "../shared/workspace-path.ts";
 import type { OutlineTurn } from "../sources/outline.ts";
-import { type Prepared, uniqueCallIds, type WeighedTurn } from "./subject.ts";
+import { pointsFor } from "./likeness.ts";
+import { type Prepared, settledIds, uniqueCallIds, type WeighedTurn } from "./subject.ts";
 import { SEARCH, THRESHOLD, TIME } from "./weights.ts";
 
 /** Something that a turn holds, and when. A turn with no time has 0. */
-export type TurnKey = { key: string; time: number };
+export type TurnKey = {
+  key: string;
+  time: number;
+  /** For a key that no conversation is filed under: the key and the workspace of those that look it up. */
+  soughtBy?: { key: string; workspace: string };
+};
 export type Filed = { sessionId: string; time: number };
 
 /** The sessions under each of their `keysOfSession`, by time and then by id. */
 export type TurnIndex = {
-  earliest(key: string, limit: number): Filed[];
-  /** The last `limit` before `time`, and the first `limit` from it on. */
+  /** Each session once, however many of its turns hold the key. */
+  earliest(key: string, limit: number): string[];
+  /** The last `limit` turns before `time`, and the first `limit` from it on. */
   around(key: string, time: number, limit: number): Filed[];
+  /** How many conversations hold the key, counted up to `limit`. */
+  conversations(key: string, limit: number): number;
 };
 
-export const promptKey = (prompt: string): string => `prompt ${prompt}`;
-const openingKey = (prompt: string): string => `opening ${prompt}`;
-const replyKey = (prompt: string, reply: string): string => `reply ${prompt}\n${reply}`;
+/** `crowded` are the turns at whose very time more look-alikes lie than were fetched. */
+export type Lookup = { sessionIds: string[]; isSampled: boolean; crowded: Set<number> };
+
+export const promptKey = (key: string): string => `prompt ${key}`;
+export const answerKey = (key: string): string => `answer ${key}`;
+const openingKey = (workspace: string, prompt: string, answer = ""): string =>
+  `opening ${workspace}\n${prompt}\n${answer}`;
 
 function callKeys(turn: { callIds: string[] }): string[] {
   return uniqueCallIds(turn)
@@ -34,76 +49,106 @@ export function identityOf({ key, time }: TurnKey): string {
   return `${time} ${key}`;
 }
 
-function distinct(keys: TurnKey[]): TurnKey[] {
+/** Hosts keep a turn's first answer, its last, or all of them. */
+function keptAnswers({ replies }: NativeTurn): string[] {
+  return uniq([...replies.slice(0, 1), ...replies.slice(-1)].map(wholeKeyOf));
+}
+
+/** They tell a session from the many that say the same in other workspaces, or were answered otherwise. */
+function openingKeys({ cwd, turns: [first] }: NativeSession): TurnKey[] {
+  if (cwd === null || !first) return [];
+  const prompt = keyOf(first.prompts[0] ?? "");
+  return [undefined, ...keptAnswers(first)].map((answer) => ({
+    key: openingKey(workspaceKey(cwd), prompt, answer),
+    time: first.time ?? 0,
+    soughtBy: { key: answer === undefined ? promptKey(prompt) : answerKey(answer), workspace: workspaceKey(cwd) },
+  }));
+}
+
+export function keysOfSession(session: NativeSession): TurnKey[] {
+  const keys = session.turns.flatMap((turn) => {
+    const prompts = [...turn.prompts.map(keyOf), ...(turn.innerKeys ?? [])];
+    return timed([...prompts.map(promptKey), ...keptAnswers(turn).map(answerKey), ...callKeys(turn)], turn.time);
+  });
+  return uniqBy([...keys, ...openingKeys(session)], identityOf);
+}
+
+/** Every key on which a conversation's lookup, or the count of its texts, may depend. */
+export function keysOfSubject(turns: OutlineTurn[]): TurnKey[] {
+  const keys = turns.flatMap((turn) => {
+    const answers = turn.replies.map((reply) => answerKey(wholeKeyOf(reply)));
+    return timed([promptKey(keyOf(turn.prompt)), ...answers, ...callKeys(turn)], turn.time);
+  });
   return uniqBy(keys, identityOf);
 }
 
-export function keysOfSession({ turns }: NativeSession): TurnKey[] {
-  const keys = turns.flatMap((turn, index) => {
-    // Hosts keep a turn's first answer, its last, or all of them.
-    const replies = [...turn.replies.slice(0, 1), ...turn.replies.slice(-1)];
-    const byText = turn.prompts.flatMap((prompt) => [
-      promptKey(prompt),
-      ...(index === 0 ? [openingKey(prompt)] : []),
-      ...replies.map((reply) => replyKey(prompt, reply)),
-    ]);
-    return timed([...byText, ...callKeys(turn)], turn.time);
-  });
-  return distinct(keys);
+class Search {
+  readonly found = new Set<string>();
+  readonly crowded = new Set<number>();
+  isSampled = false;
+  readonly #subject: Prepared;
+  readonly #index: TurnIndex;
+  /** Adds all the sessions under a key and gives true, or else gives the first few. */
+  readonly #takeAll: (key: string) => true | string[];
+
+  constructor(subject: Prepared, index: TurnIndex) {
+    this.#subject = subject;
+    this.#index = index;
+    this.#takeAll = memoize((key: string) => {
+      const ids = index.earliest(key, SEARCH.sessionsPerKey + 1);
+      if (ids.length > SEARCH.sessionsPerKey) return ids.slice(0, SEARCH.samplesOfCommonKey);
+      this.#add(ids);
+      return true;
+    });
+  }
+
+  forTurn(turn: WeighedTurn): void {
+    for (const key of callKeys(turn)) this.#narrow(key, turn);
+    const isCommon = !this.#narrow(promptKey(turn.key), turn);
+    // An answer finds a session whose prompt the host has kept in another form.
+    const answers = turn.answers.filter(({ size }) => isCommon || pointsFor(size) >= THRESHOLD.distinctive);
+    for (const { imprint } of answers) this.#narrow(answerKey(wholeKeyOf(imprint)), turn);
+    if (!isCommon) return;
+    for (const workspace of this.#subject.workspaces) {
+      if (this.#narrow(openingKey(workspace, turn.key), turn, answers.length === 0)) continue;
+      for (const { imprint } of answers) this.#narrow(openingKey(workspace, turn.key, wholeKeyOf(imprint)), turn, true);
+    }
+  }
+
+  /** Takes all the sessions under a key and says so, or else those nearest in time. No key `isNarrowest` is left to try. */
+  #narrow(key: string, { index, time }: WeighedTurn, isNarrowest = false): boolean {
+    const samples = this.#takeAll(key);
+    if (samples === true) return true;
+    const nearest = time === null ? [] : this.#index.around(key, time, SEARCH.nearestPerSide);
+    const within = (span: number): Filed[] => nearest.filter((filed) => Math.abs(filed.time - (time ?? 0)) <= span);
+    this.#add(within(isNarrowest ? TIME.near : TIME.close).map(({ sessionId }) => sessionId));
+    if (!isNarrowest) return false;
+    this.isSampled = true;
+    // They stand for all the others, so that a conversation among many look-alikes is ambiguous and not missing.
+    if (within(TIME.exact).length === 0) this.#add(samples);
+    const atOnce = uniq(within(TIME.exact).map(({ sessionId }) => sessionId));
+    if (atOnce.length >= SEARCH.nearestPerSide) this.crowded.add(index);
+    return false;
+  }
+
+  #add(sessionIds: string[]): void {
+    for (const id of sessionIds) this.found.add(id);
+  }
 }
 
-/** Every key that a conversation's lookup may ask for. */
-export function keysOfSubject(turns: OutlineTurn[]): TurnKey[] {
-  const keys = turns.flatMap((turn) => {
-    const { prompt, replies, time } = turn;
-    return timed(
-      [promptKey(prompt), openingKey(prompt), ...replies.map((reply) => replyKey(prompt, reply)), ...callKeys(turn)],
-      time,
-    );
-  });
-  return distinct(keys);
+export function lookUpSessions(subject: Prepared, index: TurnIndex): Lookup {
+  const search = new Search(subject, index);
+  // Where the host has named a turn's session, no other can hold it.
+  for (const turn of subject.turns) if (turn.sessionId === undefined) search.forTurn(turn);
+  const sessionIds = uniq([...settledIds(subject), ...search.found]).filter((id) => !subject.rejected.includes(id));
+  return { sessionIds, isSampled: search.isSampled, crowded: search.crowded };
 }
 
-/** All the sessions under a key, unless there are too many to align. */
-function allUnder(index: TurnIndex, key: string): Filed[] | undefined {
-  const filed = index.earliest(key, SEARCH.sessionsPerKey + 1);
-  return filed.length <= SEARCH.sessionsPerKey ? filed : undefined;
-}
-
-function narrowed(index: TurnIndex, key: string, { time }: WeighedTurn, wantsSamples: boolean): Filed[] {
-  const all = allUnder(index, key);
-  if (all) return all;
-  // The samples stand for all the others, so that a match among many look-alikes still has its rivals.
-  const samples = wantsSamples ? index.earliest(key, SEARCH.samplesOfCommonKey) : [];
-  if (time === null) return samples;
-  const nearest = index.around(key, time, SEARCH.sessionsPerKey);
-  return [...samples, ...nearest.filter((filed) => Math.abs(filed.time - time) <= TIME.near)];
-}
-
-function byText(index: TurnIndex, turn: WeighedTurn): Filed[] {
-  const { prompt, replies } = turn;
-  const all = allUnder(index, promptKey(prompt));
-  if (all) return all;
-  const isDistinctive = turn.weight >= THRESHOLD.distinctive;
-  const key = isDistinctive ? promptKey(prompt) : openingKey(prompt);
-  return [
-    ...narrowed(index, key, turn, isDistinctive || replies.length === 0),
-    ...replies.flatMap((reply) => narrowed(index, replyKey(prompt, reply), turn, true)),
-  ];
-}
-
-export function sessionIdsFor(subject: Prepared, index: TurnIndex): string[] {
-  const filed = subject.turns.flatMap((turn) => [
-    ...byText(index, turn),
-    ...callKeys(turn).flatMap((key) => narrowed(index, key, turn, true)),
-  ]);
-  return [...new Set([...subject.pinned, ...filed.map(({ sessionId }) => sessionId)])];
-}
-
-/** The times of the host turns whose lookup can be changed by a session that is, or would be, filed under a key. */
-export function timesReached(index: TurnIndex, sessionId: string, { key, time }: TurnKey): [number, number] {
-  const filed = index.earliest(key, SEARCH.sessionsPerKey + 1);
-  const isSample = filed.slice(0, SEARCH.samplesOfCommonKey).some((each) => each.sessionId === sessionId);
-  const reachesAll = filed.length <= SEARCH.sessionsPerKey || isSample;
-  return reachesAll ? [0, Number.MAX_SAFE_INTEGER] : [time - TIME.near, time + TIME.near];
+/** The times of the host turns whose lookup can be changed by a session that is, or would be, filed at `times`. */
+export function timesReached(index: TurnIndex, sessionId: string, key: string, times: number[]): [number, number] {
+  const ids = index.earliest(key, SEARCH.sessionsPerKey + 1);
+  const reachesAll = ids.length <= SEARCH.sessionsPerKey || ids.slice(0, SEARCH.samplesOfCommonKey).includes(sessionId);
+  if (reachesAll) return [0, Number.MAX_SAFE_INTEGER];
+  const sorted = times.toSorted((one, other) => one - other);
+  return [(sorted[0] ?? 0) - TIME.near, (sorted.at(-1) ?? 0) + TIME.near];
 }

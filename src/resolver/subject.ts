@@ -1,42 +1,125 @@
+import { memoize, uniq } from "es-toolkit";
+import { keyOf } from "../shared/imprint.ts";
+import type { NativeTurn } from "../shared/native-session.ts";
 import type { Outline, OutlineTurn } from "../sources/outline.ts";
-import { distinctiveness } from "./distinctiveness.ts";
-import { THRESHOLD } from "./weights.ts";
+import { pointsFor, type Text, textOf } from "./likeness.ts";
+import { THRESHOLD, TIME, WEIGHT } from "./weights.ts";
 
-/** A conversation to resolve. */
-export type Subject = Pick<Outline, "conversationId" | "origin" | "model" | "turns"> & {
-  /** `exact` if its host stamped each prompt on the machine that ran Codex. Any other clock may be anything. */
-  clock: "exact" | "loose";
-  /** If its host sent a slow first turn again, how long after the first attempt each began. */
-  retryDelays: number[];
-  /** Keys of its workspace: as stored, with links resolved, and as its host also spells it. */
-  workspaces: string[];
-  /** The name of its workspace, if no other folder has that name. */
-  uniqueFolderName: string | null;
-  /** Sessions that the user confirmed or a migration froze, newest decision first. They outrank inference. */
+/** What the user has decided about a conversation's sessions. It outranks all inference. */
+export type Rulings = {
+  /** Sessions that the user confirmed or a migration froze, newest decision first. */
   pinned: string[];
+  rejected: string[];
 };
 
-export type WeighedTurn = OutlineTurn & { index: number; weight: number };
+/** A conversation to resolve. */
+export type Subject = Pick<Outline, "conversationId" | "source" | "origin" | "model" | "turns" | "acp"> &
+  Rulings & {
+    /** `exact` if its host stamped each prompt on the machine that ran Codex. Any other clock may be anything. */
+    clock: "exact" | "loose";
+    /** If its host sent a slow first turn again, how long after the first attempt each began. */
+    retryDelays: number[];
+    /** Keys of its workspace: as stored, with links resolved, and as its host also spells it. */
+    workspaces: string[];
+    /** The name of its workspace, if no other folder has that name. */
+    uniqueFolderName: string | null;
+  };
+
+export type WeighedTurn = OutlineTurn & {
+  index: number;
+  key: string;
+  text: Text;
+  answers: Text[];
+  weight: number;
+  /** What skipping every turn before it costs, and how many runtimes began up to it. */
+  skipPointsBefore: number;
+  restartsSoFar: number;
+};
 
 /** A subject with what every comparison needs worked out once. */
 export type Prepared = Omit<Subject, "turns"> & {
   turns: WeighedTurn[];
   byPrompt: Map<string, WeighedTurn[]>;
+  byAnswer: Map<string, WeighedTurn[]>;
   byCallId: Map<string, WeighedTurn>;
   hasDistinctivePrompt: boolean;
+  isStampedAlike: boolean;
+  /** The sessions that its host says it ran in, less those that the user has rejected. */
+  named: string[];
 };
+
+/** A native turn with what every comparison needs. */
+export type Said = { prompts: Text[]; promptKeys: string[]; answers: Text[]; answerKeys: string[] };
+
+const saidIn = memoize(
+  ({ prompts, innerKeys = [], replies }: NativeTurn): Said => ({
+    prompts: prompts.map(textOf),
+    promptKeys: [...prompts.map(keyOf), ...innerKeys],
+    answers: replies.map(textOf),
+    answerKeys: replies.map(keyOf),
+  }),
+  { cache: new WeakMap<NativeTurn, Said>() as Map<NativeTurn, Said> },
+);
+
+export function saidOf(turn: NativeTurn): Said {
+  return saidIn(turn);
+}
 
 export function uniqueCallIds(turn: { callIds: string[] }): string[] {
   return turn.callIds.filter((id) => id.length >= THRESHOLD.callIdLength);
 }
 
+export function isCoarse(time: number): boolean {
+  return time % TIME.close === 0;
+}
+
+export function sessionsNamedBy({
+  turns,
+  acp,
+}: Pick<Subject, "acp"> & { turns: Pick<OutlineTurn, "sessionId">[] }): string[] {
+  return uniq([...turns.flatMap(({ sessionId }) => sessionId ?? []), ...(acp?.sessionId ? [acp.sessionId] : [])]);
+}
+
+function weighed(turns: OutlineTurn[]): WeighedTurn[] {
+  let [skipPoints, restartsSoFar] = [0, 0];
+  return turns.map((turn, index) => {
+    const skipPointsBefore = skipPoints;
+    skipPoints += turn.replies.length > 0 ? WEIGHT.skippedTurn : WEIGHT.skippedUnansweredTurn;
+    restartsSoFar += Number(turn.startsRuntime);
+    const text = textOf(turn.prompt);
+    const texts = { key: keyOf(turn.prompt), text, answers: turn.replies.map(textOf), weight: pointsFor(text.size) };
+    return { ...turn, ...texts, index, skipPointsBefore, restartsSoFar };
+  });
+}
+
+/** A date alone is the same for every turn too, but it is the right day. */
+function isStampedAlike(turns: OutlineTurn[]): boolean {
+  const first = turns[0]?.time ?? null;
+  if (turns.length < 2 || first === null || first % TIME.zoneStep === 0) return false;
+  return turns.every(({ time }) => time !== null && Math.abs(time - first) <= TIME.alike);
+}
+
 export function prepare(subject: Subject): Prepared {
-  const turns = subject.turns.map((turn, index) => ({ ...turn, index, weight: distinctiveness(turn.prompt) }));
+  const turns = weighed(subject.turns);
+  const answered = turns.flatMap((turn) => uniq(turn.replies.map(keyOf)).map((key) => ({ key, turn })));
+  const byAnswer = [...Map.groupBy(answered, ({ key }) => key)].map(
+    ([key, each]) => [key, each.map(({ turn }) => turn)] as const,
+  );
+  const isAllowed = (id: string): boolean => !subject.rejected.includes(id);
   return {
     ...subject,
     turns,
-    byPrompt: Map.groupBy(turns, (turn) => turn.prompt),
+    pinned: subject.pinned.filter(isAllowed),
+    named: sessionsNamedBy(subject).filter(isAllowed),
+    byPrompt: Map.groupBy(turns, (turn) => turn.key),
+    byAnswer: new Map(byAnswer),
     byCallId: new Map(turns.flatMap((turn) => uniqueCallIds(turn).map((id) => [id, turn] as const))),
     hasDistinctivePrompt: turns.some((turn) => turn.weight >= THRESHOLD.distinctive),
+    isStampedAlike: isStampedAlike(turns),
   };
+}
+
+/** Strongest first: the user's word, and then the host's. */
+export function settledIds({ pinned, named }: Prepared): string[] {
+  return uniq([...pinned, ...named]);
 }

@@ -4,11 +4,10 @@ const HOUR = 60 * MINUTE;
 
 /** Points of evidence. One point roughly doubles the odds. docs/matching.md gives the reason for each. */
 export const WEIGHT = {
-  perContentWord: 1.5,
-  mostForText: 8,
   nextPromptAgrees: 1,
+  mostForPart: 5,
+  otherPrompt: -2,
   replyEqual: 1,
-  mostForSimilarReply: 5,
   replyDiffers: -8,
   replyMissing: -4,
   replyCutShort: -1,
@@ -23,7 +22,7 @@ export const WEIGHT = {
   timeFar: -8,
   sameWorkspace: 2,
   otherWorkspace: -2,
-  legacySource: 1,
+  ownSource: 1,
   foreignSource: -4,
   sameModel: 1,
   otherModel: -2.5,
@@ -35,6 +34,22 @@ export const WEIGHT = {
   otherContinuation: -8,
 } as const;
 
+/** Sizes are in letters and digits. */
+export const TEXT = {
+  denseLetter: 2.5,
+  freeLetters: 8,
+  lettersPerPoint: 4,
+  mostPoints: 8,
+  shortestPart: 12,
+  shortestCut: 40,
+  shortestBareCut: 60,
+  leastPromptDifference: 12,
+  mostLeftOfMiddleCut: 0.8,
+  /** What is left of a text's points when it occurs once, twice, and more often. */
+  shareByOccurrences: [1, 0.5, 0],
+  shareOfPartAnswer: 0.8,
+} as const;
+
 export const THRESHOLD = {
   /** A link needs this score... */
   certain: 7,
@@ -44,14 +59,33 @@ export const THRESHOLD = {
   candidate: 3,
   /** The score of "none of these", against which confidences are worked out. */
   noMatch: 3.5,
-  /** Text with at least these points counts as distinctive. */
+  /** A text with this many points is more than small talk... */
   distinctive: 3,
+  /** ...and an exchange or an answer with this many can stand without a time. */
+  telling: 5,
   /** Shorter call ids, such as `call_1`, are counters that any session may hold. */
   callIdLength: 12,
 } as const;
 
+/** How much text that occurs nowhere else it takes to overrule a time or a workspace. Any one line will do. */
+export const REALLY_RARE = {
+  /** For one of the two, with a time that is less than a day or so off. */
+  mild: [
+    { texts: 3, size: 90, promptSize: 0 },
+    { texts: 2, size: 90, promptSize: 30 },
+  ],
+  severe: [
+    { texts: 6, size: 150, promptSize: 0 },
+    { texts: 2, size: 200, promptSize: 30 },
+  ],
+  mostOfPrompt: 80,
+  mostOfAnswer: 160,
+} as const;
+
 export const TIME = {
   exact: 5 * SECOND,
+  /** A runtime that is slow to start, or has to be started again. */
+  slowStart: 15 * SECOND,
   close: MINUTE,
   near: 30 * MINUTE,
   /** An import without a zone, or with dates alone, can be this far off. */
@@ -59,15 +93,29 @@ export const TIME = {
   zoneStep: 30 * MINUTE,
   /** Turns must be this far apart before an equal gap between them means anything. */
   rhythmGap: 20 * SECOND,
+  /** How much of the time between two turns a clock may gain or lose. */
+  drift: 0.02,
   retrySlack: 20 * SECOND,
+  /** An ACP host stores a prompt, and only then starts its agent. */
+  agentStart: 2 * MINUTE,
+  /** Turns that all lie within this were stamped as they were exported or moved, not as they were said. */
+  alike: SECOND,
 } as const;
 
 /** Bounds on the work for text that many sessions or turns share. */
 export const SEARCH = {
-  sessionsPerKey: 24,
+  sessionsPerKey: 48,
+  nearestPerSide: 12,
   samplesOfCommonKey: 4,
   callsPerTurn: 3,
-  turnsPerPrompt: 32,
+  turnsPerKey: 16,
+  /** How many turns a repeated prompt may lie from where its neighbours put it. */
+  band: 3,
   lookAhead: 4,
+  /** How many turns late a host may have stored an answer. */
+  lateTurns: 2,
+  placements: 8,
+  rivalsWeighed: 16,
+  /** Candidates that have lost are listed up to this many in all. Those that are still open always are. */
   candidates: 8,
 } as const;

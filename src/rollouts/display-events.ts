@@ -1,24 +1,41 @@
 import * as z from "zod";
 import { IGNORED, type RolloutRecord } from "./record.ts";
 
-const window = z.number().nullish();
-const texts = z.array(z.object({ text: z.string().optional() })).default([]);
+const texts = z.array(z.object({ text: z.string().optional() })).catch([]);
+const completedItem = z.object({ type: z.string(), content: texts, summary_text: z.array(z.string()).default([]) });
+const usage = z.object({ input_tokens: z.number(), output_tokens: z.number() });
 
 const displayEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal(["user_message", "agent_message"]), message: z.string(), kind: z.string().nullish() }),
   z.object({ type: z.literal("agent_reasoning"), text: z.string() }),
-  z.object({
-    type: z.literal("item_completed"),
-    item: z.object({ type: z.string(), content: texts, summary_text: z.array(z.string()).default([]) }),
-  }),
-  z.object({ type: z.literal(["task_started", "turn_started"]), model_context_window: window }),
-  z.object({ type: z.literal("token_count"), info: z.object({ model_context_window: window }).nullish() }),
+  z.object({ type: z.literal("item_completed"), item: completedItem }),
+  z.object({ type: z.literal(["task_started", "turn_started"]), turn_id: z.string() }),
+  z.object({ type: z.literal("token_count"), info: z.object({ last_token_usage: usage }) }),
   z.object({ type: z.literal(["task_complete", "turn_complete", "turn_aborted"]), error: z.unknown().optional() }),
   z.object({ type: z.literal("thread_rolled_back"), num_turns: z.number().int().nonnegative() }),
+  z.object({ type: z.literal(["entered_review_mode", "exited_review_mode"]) }),
+  z.object({
+    type: z.literal("thread_settings_applied"),
+    thread_settings: z.object({ model_provider_id: z.string().nullish() }),
+  }),
 ]);
 
-function windowOf(tokens: number | null | undefined): RolloutRecord {
-  return tokens ? { kind: "window", tokens } : IGNORED;
+function readCompletedItem(item: z.infer<typeof completedItem>, time: number | null): RolloutRecord {
+  const text = item.content.map((part) => part.text ?? "").join("");
+  switch (item.type.replaceAll("_", "").toLowerCase()) {
+    case "usermessage":
+      return { kind: "prompt", channel: "display", text, time };
+    case "agentmessage":
+      return { kind: "reply", channel: "display", text };
+    case "reasoning":
+      return { kind: "reasoning", channel: "display", text: item.summary_text.join("\n\n") };
+    case "enteredreviewmode":
+      return { kind: "review-start", time };
+    case "exitedreviewmode":
+      return { kind: "review-end" };
+    default:
+      return IGNORED;
+  }
 }
 
 export function readDisplayEvent(payload: unknown, time: number | null): RolloutRecord {
@@ -33,20 +50,16 @@ export function readDisplayEvent(payload: unknown, time: number | null): Rollout
       return { kind: "reply", channel: "display", text: event.message };
     case "agent_reasoning":
       return { kind: "reasoning", channel: "display", text: event.text };
-    case "item_completed": {
-      const { type, content, summary_text } = event.item;
-      const text = content.map((part) => part.text ?? "").join("");
-      if (/^user_?message$/i.test(type)) return { kind: "prompt", channel: "display", text, time };
-      if (/^agent_?message$/i.test(type)) return { kind: "reply", channel: "display", text };
-      return /^reasoning$/i.test(type)
-        ? { kind: "reasoning", channel: "display", text: summary_text.join("\n\n") }
-        : IGNORED;
-    }
+    case "item_completed":
+      return readCompletedItem(event.item, time);
     case "task_started":
     case "turn_started":
-      return windowOf(event.model_context_window);
-    case "token_count":
-      return windowOf(event.info?.model_context_window);
+      return { kind: "task-start" };
+    case "token_count": {
+      // A count with no input is one that Codex made up, after a rollback or an overflow.
+      const { input_tokens: input, output_tokens: output } = event.info.last_token_usage;
+      return input > 0 ? { kind: "token-count", tokens: input + output } : IGNORED;
+    }
     case "task_complete":
     case "turn_complete":
       return { kind: "turn-end", outcome: event.error ? "failed" : "completed" };
@@ -54,6 +67,12 @@ export function readDisplayEvent(payload: unknown, time: number | null): Rollout
       return { kind: "turn-end", outcome: "aborted" };
     case "thread_rolled_back":
       return { kind: "rollback", turns: event.num_turns };
+    case "entered_review_mode":
+      return { kind: "review-start", time };
+    case "exited_review_mode":
+      return { kind: "review-end" };
+    case "thread_settings_applied":
+      return { kind: "thread-settings", provider: event.thread_settings.model_provider_id ?? null };
     case undefined:
       return IGNORED;
   }

@@ -1,27 +1,20 @@
 import type { Line } from "../rpc/line-splitter.ts";
-import { sketch } from "../shared/text-sketch.ts";
+import { imprint } from "../shared/imprint.ts";
 import { workspaceIn } from "./injected-text.ts";
 import { readRecord } from "./read-record.ts";
 import type { Channel, RolloutRecord } from "./record.ts";
-import { type RolloutSummary, type Span, spanAt } from "./summary.ts";
-import { settlePending, takeDisplayedPrompt, takeUserItem } from "./turn-boundaries.ts";
+import { addToCompaction, continuesCompaction, endCompaction, takeCompaction, takeRollback } from "./rewrites.ts";
+import { addSize, sizeOf } from "./size.ts";
+import { currentSpan, type RolloutSummary } from "./summary.ts";
+import { settlePending, takeDisplayedPrompt, takeReviewStart, takeTaskStart, takeUserItem } from "./turn-boundaries.ts";
 
 const MAX_REPLIES = 6;
 const MAX_CALL_IDS = 32;
-const BYTES_PER_TOKEN = 4;
-/** Codex cuts a tool's output to about this before the model sees it. */
-const MAX_OUTPUT_TOKENS = 12_000;
+const MAX_RECENT_CALLS = 256;
+const ENDING_CHARS = 40;
 const FRAGMENT_BYTES = 400;
 const BLANK_LINE_BYTES = 2;
 const OPENS_MORE = /"type":\s*"(task_started|turn_context|world_state|user_message|agent_reasoning|item_completed)"/;
-
-function currentSpan(summary: RolloutSummary): Span {
-  return summary.spans.at(-1) as Span;
-}
-
-function lastLiveTurn(summary: RolloutSummary): number {
-  return summary.turns.findLastIndex((turn) => turn.rolledBackAt === null);
-}
 
 /** The start of a line without its time, which a retried write renews. */
 function fragmentOf(line: Line): string {
@@ -53,7 +46,7 @@ function takeDamage(summary: RolloutSummary, line: Line, cost: "none" | "context
 function takeReply(summary: RolloutSummary, channel: Channel, text: string): void {
   const turn = summary.turns.at(-1);
   if (channel === "model") summary.isMidTurn = false;
-  const reply = sketch(text);
+  const reply = imprint(text);
   if (!turn || reply === "") return;
   turn[channel === "model" ? "modelReplies" : "displayReplies"]++;
   if (!turn.replies.includes(reply)) turn.replies[Math.min(turn.replies.length, MAX_REPLIES - 1)] = reply;
@@ -62,17 +55,14 @@ function takeReply(summary: RolloutSummary, channel: Channel, text: string): voi
 function takeCall(summary: RolloutSummary, callId: string | null): void {
   summary.isMidTurn = true;
   if (callId === null) return;
-  summary.openCalls.push(callId);
+  if (summary.recentCalls.push(callId) > MAX_RECENT_CALLS) summary.recentCalls.shift();
   const turn = summary.turns.at(-1);
   if (turn && turn.callIds.length < MAX_CALL_IDS) turn.callIds.push(callId);
 }
 
 function takeOutput(summary: RolloutSummary, callId: string): void {
-  const at = summary.openCalls.lastIndexOf(callId);
-  const span = currentSpan(summary);
-  if (at !== -1) summary.openCalls.splice(at, 1);
-  // Its call is gone, and no unreadable line has been counted for that.
-  else if (span.lost === 0) span.lost++;
+  // Codex drops an output whose call is gone. An unreadable line may have been counted for that call already.
+  if (!summary.recentCalls.includes(callId)) currentSpan(summary).lost ||= 1;
 }
 
 /** Older versions write a turn's settings after its prompt, and again for each request. Newer ones write them before it. */
@@ -84,35 +74,26 @@ function takeSettings(summary: RolloutSummary, settings: NonNullable<RolloutSumm
   summary.areSettingsForNextTurn = !isForThisTurn;
 }
 
-function takeRollback(summary: RolloutSummary, turns: number, offset: number): void {
-  const live = summary.turns.filter((turn) => turn.rolledBackAt === null);
-  for (const turn of live.slice(Math.max(0, live.length - turns))) turn.rolledBackAt = offset;
-  summary.spans.push(spanAt(offset, lastLiveTurn(summary)));
+/** A stitch holds no count but its last line. Older ones end without it, so their first lies in a later task. */
+function takeTokenCount(summary: RolloutSummary, tokens: number, end: number): void {
+  const { header, task } = summary;
+  const endsCopy = header.isStitch && summary.copyEnd === null;
+  if (endsCopy) summary.copyEnd = task?.isOpen ? task.start : end;
+  if (!endsCopy) currentSpan(summary).recordedTokens = tokens;
 }
 
-function takeCompaction(summary: RolloutSummary, offset: number): void {
-  summary.pending = null;
-  summary.spans.push(spanAt(offset, lastLiveTurn(summary), true));
+function takeThreadSettings(summary: RolloutSummary, provider: string | null): void {
+  summary.openedOn = provider ?? summary.openedOn;
+  if (!summary.task?.isOpen && summary.turns.length > 0) summary.resumedAfter ??= summary.turns.length;
 }
 
-function contextTokens(record: RolloutRecord, line: Line): number {
-  if ("channel" in record && record.channel === "display") return 0;
-  switch (record.kind) {
-    case "prompt":
-    case "injected":
-    case "reply":
-      return Buffer.byteLength(record.text) / BYTES_PER_TOKEN;
-    case "output":
-      return Math.min(MAX_OUTPUT_TOKENS, Buffer.byteLength(record.text) / BYTES_PER_TOKEN);
-    case "reasoning":
-    case "call":
-    case "other-context":
-      return line.length / BYTES_PER_TOKEN;
-    case "compaction":
-      return record.keptBytes / BYTES_PER_TOKEN;
-    default:
-      return 0;
-  }
+function takeTurnEnd(summary: RolloutSummary, outcome: "completed" | "aborted" | "failed"): void {
+  summary.isMidTurn = false;
+  summary.reviewTasks = null;
+  if (summary.task) summary.task.isOpen = false;
+  const turn = summary.turns.at(-1);
+  if (turn && outcome === "completed") turn.wasCompleted = true;
+  if (turn && outcome === "aborted" && !turn.wasCompleted) turn.isCutShort = turn.wasAborted = true;
 }
 
 const SHOWS_AN_ANSWER = new Set(["reply", "reasoning", "call", "turn-end", "rollback"]);
@@ -123,7 +104,6 @@ function apply(summary: RolloutSummary, record: RolloutRecord, line: Line, isTho
     settlePending(summary);
     summary.areSettingsForNextTurn = false;
   }
-  const turn = summary.turns.at(-1);
   switch (record.kind) {
     case "prompt":
       if (record.channel === "display") takeDisplayedPrompt(summary, record.text, record.time, offset);
@@ -145,19 +125,29 @@ function apply(summary: RolloutSummary, record: RolloutRecord, line: Line, isTho
     case "settings":
       takeSettings(summary, { model: record.model, policy: record.policy });
       break;
-    case "window":
-      summary.contextWindow = record.tokens;
+    case "thread-settings":
+      takeThreadSettings(summary, record.provider);
+      break;
+    case "token-count":
+      takeTokenCount(summary, record.tokens, offset + line.length);
       break;
     case "compaction":
-      takeCompaction(summary, offset);
+      takeCompaction(summary, record, offset);
       break;
     case "rollback":
       takeRollback(summary, record.turns, offset);
       break;
+    case "task-start":
+      takeTaskStart(summary, offset);
+      break;
+    case "review-start":
+      takeReviewStart(summary, record.time, offset);
+      break;
+    case "review-end":
+      summary.reviewTasks = null;
+      break;
     case "turn-end":
-      summary.isMidTurn = false;
-      if (turn && record.outcome === "completed") turn.wasCompleted = true;
-      if (turn && record.outcome === "aborted" && !turn.wasCompleted) turn.isCutShort = turn.wasAborted = true;
+      takeTurnEnd(summary, record.outcome);
       break;
     case "damaged":
       takeDamage(summary, line, record.cost);
@@ -169,7 +159,23 @@ function apply(summary: RolloutSummary, record: RolloutRecord, line: Line, isTho
   }
 }
 
-/** Adds the line at `summary.offset` to the summary. Damage and token counts are whole only if `isThorough`. */
+function take(summary: RolloutSummary, record: RolloutRecord, line: Line, isThorough: boolean): void {
+  const { item, unreadBytes } = record;
+  const span = currentSpan(summary);
+  if (span.compaction && item && continuesCompaction(summary, record)) {
+    addToCompaction(span, item);
+    if (typeof item.call_id === "string") summary.recentCalls.push(item.call_id);
+    return;
+  }
+  if (span.compaction) endCompaction(summary, summary.offset);
+  apply(summary, record, line, isThorough);
+  if (!isThorough || !item) return;
+  addSize((summary.pending ?? currentSpan(summary)).size, sizeOf(item, unreadBytes));
+  summary.lastReply =
+    record.kind === "reply" ? { start: summary.offset, ending: record.text.slice(-ENDING_CHARS) } : null;
+}
+
+/** Adds the line at `summary.offset` to the summary. Damage and sizes are whole only if `isThorough`. */
 export function foldLine(summary: RolloutSummary, line: Line, isThorough: boolean): void {
   const record = readRecord(line, summary.header.format === "bare", isThorough);
   const { fragment } = summary;
@@ -179,8 +185,7 @@ export function foldLine(summary: RolloutSummary, line: Line, isThorough: boolea
   }
   if (record.kind === "damaged") summary.isTorn = leavesTurnOpen(summary, line);
   else if (line.length > BLANK_LINE_BYTES) summary.isTorn = false;
-  apply(summary, record, line, isThorough);
-  if (isThorough) currentSpan(summary).tokens += Math.ceil(contextTokens(record, line));
+  take(summary, record, line, isThorough);
   summary.offset += line.length;
   summary.lines++;
   if (record.kind === "damaged") summary.unreadableLines++;

@@ -20,6 +20,7 @@ const envelopeHeader = z.object({
     parent_thread_id: z.unknown().optional(),
     history_mode: z.string().nullish(),
     history_base: z.unknown().optional(),
+    codex_bridge: z.object({ conversationId: z.string() }).optional().catch(undefined),
   }),
 });
 const bareHeader = z.object({ id: z.string(), timestamp: z.string(), type: z.undefined().optional() });
@@ -34,6 +35,10 @@ export type Header = {
   provider: string | null;
   /** A fork, a sub-agent or a stitched copy: it may repeat a conversation's text, but no host ran it. */
   isDerived: boolean;
+  /** The bridge wrote it. A fork of a stitch is not one. */
+  isStitch: boolean;
+  /** The conversation that it says it was stitched for. Codex drops that when it rewrites a file. */
+  stitchedFor: string | null;
   forkedFrom: string | null;
   /** The earlier file whose start this one continues. `rolloutId` is null if the reference cannot be read. */
   base: { rolloutId: string | null; bytes: number } | null;
@@ -47,6 +52,8 @@ const UNREADABLE: Header = {
   source: null,
   provider: null,
   isDerived: false,
+  isStitch: false,
+  stitchedFor: null,
   forkedFrom: null,
   base: null,
 };
@@ -67,7 +74,7 @@ export function parseHeader(line: Line): Header {
     return id === undefined ? { ...UNREADABLE } : { ...UNREADABLE, id, format: "bare", hasByteOrderMark };
   }
   const source = sourceOf(payload);
-  const isStitched = payload.originator === STITCH_ORIGINATOR;
+  const isStitch = payload.originator === STITCH_ORIGINATOR && !payload.forked_from_id;
   const isChild = source === "subagent" || source === "internal" || Boolean(payload.parent_thread_id);
   const base = payload.history_base ? historyBase.safeParse(payload.history_base) : undefined;
   return {
@@ -77,7 +84,9 @@ export function parseHeader(line: Line): Header {
     cwd: payload.cwd ?? null,
     source,
     provider: payload.model_provider ?? null,
-    isDerived: isStitched || isChild || Boolean(payload.forked_from_id),
+    isDerived: isStitch || isChild || Boolean(payload.forked_from_id),
+    isStitch,
+    stitchedFor: (isStitch && !isChild && payload.codex_bridge?.conversationId) || null,
     forkedFrom: typeof payload.forked_from_id === "string" ? payload.forked_from_id : null,
     base: base ? { rolloutId: base.data?.thread_id ?? null, bytes: base.data?.end_byte_offset ?? 0 } : null,
   };

@@ -3,19 +3,24 @@ import { fieldsOf } from "../rpc/message.ts";
 import { isInjected } from "./injected-text.ts";
 import { LOST_CONTEXT, type RolloutRecord } from "./record.ts";
 
+/** Kinds of content that other APIs have, and Codex's messages do not. */
+const FOREIGN_PARTS = new Set(["text", "refusal"]);
+
+/** Codex's JSON reader refuses half of a surrogate pair. */
+const wholeText = z.string().refine((text) => text.isWellFormed());
 const part = z
-  .object({ type: z.string(), text: z.string().optional() })
+  .object({ type: z.string(), text: wholeText.optional() })
   .refine(({ type, text }) => text !== undefined || !type.endsWith("_text"));
 const parts = z.array(part);
-const message = z.object({ role: z.string(), content: parts });
+const message = z.object({
+  role: z.string(),
+  content: parts.refine((content) => !content.some(({ type }) => FOREIGN_PARTS.has(type))),
+});
 const reasoning = z.object({ summary: parts });
 const functionCall = z.object({ call_id: z.string(), name: z.string(), arguments: z.string() });
 const customCall = z.object({ call_id: z.string(), name: z.string(), input: z.string() });
 const builtInCall = z.object({ call_id: z.string().nullish(), action: z.unknown().optional() });
-const output = z.object({
-  call_id: z.string(),
-  output: z.union([z.string(), parts, z.object({ content: z.string() })]),
-});
+const output = z.object({ call_id: z.string().nullish(), output: z.union([wholeText, parts]) });
 
 function textsOf(content: z.infer<typeof parts>): string[] {
   return content.flatMap(({ text }) => text ?? []);
@@ -31,12 +36,12 @@ function fromMessage({ role, content }: z.infer<typeof message>, time: number | 
 }
 
 function fromOutput({ call_id, output: body }: z.infer<typeof output>): RolloutRecord {
-  const text = typeof body === "string" ? body : Array.isArray(body) ? textsOf(body).join("\n") : body.content;
-  return { kind: "output", callId: call_id, text };
+  // A tool can also report by itself, with no call.
+  if (typeof call_id !== "string") return { kind: "other-context" };
+  return { kind: "output", callId: call_id, text: typeof body === "string" ? body : textsOf(body).join("\n") };
 }
 
-/** Reads a response item. Codex skips one of a known type that has the wrong shape, so that is damage. */
-export function readModelItem(item: unknown, time: number | null): RolloutRecord {
+function meaningOf(item: unknown, time: number | null): RolloutRecord {
   const read = <Item>(schema: z.ZodType<Item>, convert: (parsed: Item) => RolloutRecord): RolloutRecord => {
     const { data } = schema.safeParse(item);
     return data ? convert(data) : LOST_CONTEXT;
@@ -74,4 +79,10 @@ export function readModelItem(item: unknown, time: number | null): RolloutRecord
     default:
       return typeof type === "string" ? { kind: "other-context" } : LOST_CONTEXT;
   }
+}
+
+/** Reads a response item. Codex skips one of a known type that has the wrong shape, so that is damage. */
+export function readModelItem(item: unknown, time: number | null): RolloutRecord {
+  const record = meaningOf(item, time);
+  return record.kind === "damaged" ? record : Object.assign(record, { item: fieldsOf(item) });
 }

@@ -16,7 +16,7 @@ const LINE_TYPE = /^\{[^{]*?"type":\s*"(\w+)"/;
 const OF_NO_USE_FOR_MATCHING = new RegExp(
   [
     '^\\{[^{]*"type":"(?:world_state|token_usage_record|compacted)"',
-    '^\\{[^{]*\\{"type":"(?:token_count|task_started|reasoning|agent_reasoning|\\w+_output)"',
+    '^\\{[^{]*\\{"type":"(?:token_count|reasoning|agent_reasoning|\\w+_output)"',
     '^\\{[^{]*\\{"type":"message",[^{]*(?:"role":"developer"|\\{"type":"input_text","text":"# AGENTS.md instructions)',
   ].join("|"),
 );
@@ -27,11 +27,6 @@ const CONTEXT_TYPES = new Set(["response_item", "compacted"]);
 const turnContext = z.object({ model: z.string() });
 const compaction = z.object({ message: z.string().default(""), replacement_history: z.array(z.unknown()).nullish() });
 
-/** An inline image costs the model about as much as a short text, whatever its size. */
-function withoutImages(json: string): string {
-  return json.replace(/"data:image\/[^"]*"/g, '""');
-}
-
 function readSettings(payload: unknown): RolloutRecord {
   return { kind: "settings", model: turnContext.safeParse(payload).data?.model ?? null, policy: readPolicy(payload) };
 }
@@ -41,10 +36,7 @@ function readCompaction(payload: unknown): RolloutRecord {
   if (!data || data.replacement_history?.some((item) => readModelItem(item, null).kind === "damaged")) {
     return LOST_CONTEXT;
   }
-  return {
-    kind: "compaction",
-    keptBytes: withoutImages(JSON.stringify(data.replacement_history ?? data.message)).length,
-  };
+  return { kind: "compaction", summary: data.message, replacement: data.replacement_history?.map(fieldsOf) ?? null };
 }
 
 function readDamage(bytes: Buffer): RolloutRecord {
@@ -55,8 +47,14 @@ function readDamage(bytes: Buffer): RolloutRecord {
   return { kind: "damaged", cost: DISPLAY_ONLY_TYPES.has(type) && !bytes.includes(0) ? "none" : "unknown" };
 }
 
+/** The oldest format wrapped an output in an object, which no later Codex reads. */
+function withOutputAsText(item: Fields): Fields {
+  const { content } = fieldsOf(item.output);
+  return typeof content === "string" ? { ...item, output: content } : item;
+}
+
 export function readParsedRecord(line: Fields, isBare: boolean): RolloutRecord {
-  if (isBare) return typeof line.type === "string" ? readModelItem(line, null) : IGNORED;
+  if (isBare) return typeof line.type === "string" ? readModelItem(withOutputAsText(line), null) : IGNORED;
   if (typeof line.type !== "string") return { kind: "damaged", cost: "unknown" };
   if (CONTEXT_TYPES.has(line.type) && typeof line.timestamp !== "string") return LOST_CONTEXT;
   const time = Date.parse(String(line.timestamp)) || null;
@@ -84,6 +82,9 @@ export function readRecord(line: Line, isBare: boolean, isThorough: boolean): Ro
   if (!isUtf8(line) || (isHuge && line.includes(0))) return readDamage(line);
   const isSettings = LINE_TYPE.exec(head)?.[1] === "turn_context";
   const longestString = isSettings ? SETTINGS_STRING_BYTES : isHuge ? HUGE_STRING_BYTES : undefined;
-  const value = parseJson(longestString ? abridge(line, longestString) : line.toString());
-  return value === undefined ? readDamage(line) : readParsedRecord(fieldsOf(value), isBare);
+  const text = longestString ? abridge(line, longestString) : line.toString();
+  const value = parseJson(text);
+  if (value === undefined) return readDamage(line);
+  const record = readParsedRecord(fieldsOf(value), isBare);
+  return isHuge ? { ...record, unreadBytes: line.length - Buffer.byteLength(text) } : record;
 }

@@ -2,10 +2,17 @@ import type { Line } from "../rpc/line-splitter.ts";
 import { foldLine } from "./fold-line.ts";
 import { type Header, parseHeader } from "./header.ts";
 import { MAX_ROLLOUT_BYTES, MAX_ROLLOUT_LINES, MAX_UNREADABLE_LINES, OVERSIZED_HEAD_BYTES } from "./limits.ts";
-import { findRolloutFile, firstFileByDate, listRolloutFiles, type RolloutFile, stampOf } from "./rollout-files.ts";
+import {
+  findRolloutFile,
+  firstFileByDate,
+  isCompressed,
+  listRolloutFiles,
+  type RolloutFile,
+  stampOf,
+} from "./rollout-files.ts";
 import { firstLine, type RolloutPart, scanLines } from "./rollout-lines.ts";
 import { emptySummary, type RolloutSummary } from "./summary.ts";
-import { settlePending } from "./turn-boundaries.ts";
+import { dropPending, settlePending } from "./turn-boundaries.ts";
 
 const MAX_REVERTS = 1000;
 
@@ -53,10 +60,11 @@ function settle(
   unfinished: Line | undefined,
   isThorough: boolean,
 ): RolloutSummary | undefined {
-  if (!unfinished && !resumable.pending?.isSuspect) return undefined;
+  if (!unfinished && !resumable.pending) return undefined;
   const summary = structuredClone(resumable);
   if (unfinished) foldLine(summary, unfinished, isThorough);
   if (summary.pending?.isSuspect) settlePending(summary);
+  dropPending(summary);
   return summary;
 }
 
@@ -97,6 +105,13 @@ export async function readRollout(path: string, codexHome: string, options: Read
   return { parts, resumable: summary, settled, isComplete, isThorough, isTooLarge };
 }
 
+/** The file that Codex would resume. Only a paginated thread can have a later one, so most need no listing of the home. */
+export async function currentPathOf(codexHome: string, threadId: string): Promise<string | undefined> {
+  const first = firstFileByDate(codexHome, threadId);
+  const isOnlyFile = first && !isCompressed(first) && parseHeader(await firstLine(first)).format === "envelope";
+  return isOnlyFile ? first : findRolloutFile(codexHome, threadId)?.path;
+}
+
 /** One thread's header, found without the index, and mostly without listing Codex's home. */
 export async function peekHeader(codexHome: string, threadId: string): Promise<Header | undefined> {
   const path = firstFileByDate(codexHome, threadId) ?? findRolloutFile(codexHome, threadId)?.path;
@@ -105,8 +120,8 @@ export async function peekHeader(codexHome: string, threadId: string): Promise<H
 
 /** Whether a thread has more than so many turns, found without the index. Undefined if it has no rollout. */
 export async function hasMoreTurns(codexHome: string, threadId: string, turns: number): Promise<boolean | undefined> {
-  const file = findRolloutFile(codexHome, threadId);
-  if (!file) return undefined;
+  const path = await currentPathOf(codexHome, threadId);
+  if (!path) return undefined;
   const couldMatter = (summary: RolloutSummary): boolean => summary.turns.length <= turns;
-  return summaryOf(await readRollout(file.path, codexHome, { isThorough: false, couldMatter })).turns.length > turns;
+  return summaryOf(await readRollout(path, codexHome, { isThorough: false, couldMatter })).turns.length > turns;
 }

@@ -1,10 +1,10 @@
+import type { Fields } from "../rpc/message.ts";
 import type { Policy } from "../shared/permissions/policy.ts";
 
 /** A rollout has two channels: `response_item` lines, which the model sees, and events, which clients display. */
 export type Channel = "model" | "display";
 
-/** What one line of a rollout means, in any era. */
-export type RolloutRecord =
+type Meaning =
   | { kind: "prompt"; channel: Channel; text: string; time: number | null }
   | { kind: "injected"; text: string }
   | { kind: "reply"; channel: Channel; text: string }
@@ -13,12 +13,21 @@ export type RolloutRecord =
   | { kind: "output"; callId: string; text: string }
   | { kind: "other-context" }
   | { kind: "settings"; model: string | null; policy: Policy | null }
-  | { kind: "window"; tokens: number }
-  | { kind: "compaction"; keptBytes: number }
+  | { kind: "thread-settings"; provider: string | null }
+  /** `tokens` is what the service counted in the last request and its answer. */
+  | { kind: "token-count"; tokens: number }
+  /** With no `replacement`, Codex rebuilds the history from the prompts and the `summary`. */
+  | { kind: "compaction"; summary: string; replacement: Fields[] | null }
   | { kind: "rollback"; turns: number }
+  | { kind: "task-start" }
+  | { kind: "review-start"; time: number | null }
+  | { kind: "review-end" }
   | { kind: "turn-end"; outcome: "completed" | "aborted" | "failed" }
   | { kind: "ignored" }
   | { kind: "damaged"; cost: "none" | "context" | "unknown" };
+
+/** What one line of a rollout means, in any era. `item` is what it gives the model, less `unreadBytes` of a huge line. */
+export type RolloutRecord = Meaning & { item?: Fields; unreadBytes?: number };
 
 export const IGNORED: RolloutRecord = { kind: "ignored" };
 export const LOST_CONTEXT: RolloutRecord = { kind: "damaged", cost: "context" };

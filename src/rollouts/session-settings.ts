@@ -1,9 +1,9 @@
 import type { Line } from "../rpc/line-splitter.ts";
-import { fieldsOf } from "../rpc/message.ts";
+import { type Fields, fieldsOf } from "../rpc/message.ts";
 import { parseJson } from "../shared/json.ts";
 import type { Policy } from "../shared/permissions/policy.ts";
 import { readPolicy } from "./read-policy.ts";
-import { findRolloutFile } from "./rollout-files.ts";
+import { currentPathOf } from "./read-rollout.ts";
 import { scanLines } from "./rollout-lines.ts";
 
 const SNIFFED_BYTES = 240;
@@ -15,6 +15,7 @@ const GOAL = /"type":\s*"thread_goal_updated"|"name":\s*"create_goal"/;
 export type SessionSettings = {
   /** Undefined if no turn has recorded its policy. */
   lastTurn: Policy | null | undefined;
+  lastModel: string | undefined;
   /** What Codex holds for the thread, and uses for any turn that brings no policy of its own. */
   thread: Policy | null;
   /** False if the record is too old for Codex to restore, so that its configuration takes the place of `thread`. */
@@ -22,8 +23,12 @@ export type SessionSettings = {
   hasHadGoal: boolean;
 };
 
+function payloadOf(line: Buffer | undefined): Fields {
+  return fieldsOf(fieldsOf(parseJson(line?.toString() ?? "")).payload);
+}
+
 function policyIn(line: Buffer | undefined): Policy | null {
-  const payload = fieldsOf(fieldsOf(parseJson(line?.toString() ?? "")).payload);
+  const payload = payloadOf(line);
   return readPolicy(payload.thread_settings ?? payload);
 }
 
@@ -40,9 +45,17 @@ export async function readSessionSettings(codexHome: string, threadId: string): 
     hasHadGoal ||= GOAL.test(head);
     return true;
   };
-  const file = findRolloutFile(codexHome, threadId);
-  const unfinished = file && (await scanLines([file], { visit }));
+  const path = await currentPathOf(codexHome, threadId);
+  const unfinished = path && (await scanLines([{ path }], { visit }));
   if (unfinished) visit(unfinished);
   const isRestorable = newestLine?.includes('"permission_profile"') ?? false;
-  return { lastTurn: turnLine && policyIn(turnLine), thread: policyIn(newestLine), isRestorable, hasHadGoal };
+  const { model } = payloadOf(turnLine);
+  const lastModel = typeof model === "string" ? model : undefined;
+  return {
+    lastTurn: turnLine && policyIn(turnLine),
+    lastModel,
+    thread: policyIn(newestLine),
+    isRestorable,
+    hasHadGoal,
+  };
 }

@@ -1,8 +1,10 @@
 import { closeSync, openSync, readSync } from "node:fs";
+import { innerKeysOf } from "../shared/imprint.ts";
 import { mayBeLegacySource } from "../shared/native-session.ts";
+import { typedText } from "../sources/prompts.ts";
 import { type Header, parseHeader } from "./header.ts";
 import { readRecord } from "./read-record.ts";
-import { promptSketches } from "./turn-boundaries.ts";
+import { promptImprints } from "./turn-boundaries.ts";
 
 const NEWLINE = 0x0a;
 const PROMPT_EVENT = Buffer.from('user_message"');
@@ -11,7 +13,7 @@ const PROMPT_EVENT = Buffer.from('user_message"');
 export const SKIMMED_BYTES = 128 * 1024;
 
 /** `bytes` are overwritten by the next skim. */
-type Skimmed = { header: Header; prompts: string[]; bytes: Buffer };
+type Skimmed = { header: Header; prompts: string[]; innerKeys: string[]; bytes: Buffer };
 
 let shared: Buffer | undefined;
 
@@ -36,12 +38,14 @@ export function skim(path: string): Skimmed | undefined {
   const header = parseHeader(bytes.subarray(0, headerEnd));
   if (header.format !== "envelope" || header.base) return undefined;
   const prompts: string[] = [];
+  let innerKeys: string[] | undefined;
   for (let at = bytes.indexOf(PROMPT_EVENT, headerEnd); at !== -1; at = bytes.indexOf(PROMPT_EVENT, at + 1)) {
     const line = bytes.subarray(bytes.lastIndexOf(NEWLINE, at) + 1, bytes.indexOf(NEWLINE, at) + 1 || undefined);
     const record = readRecord(line, false, false);
     if (record.kind !== "prompt") return undefined;
-    prompts.push(...promptSketches(record.text));
+    prompts.push(...promptImprints(record.text));
+    innerKeys ??= innerKeysOf(typedText(record.text));
     if (!mayBeLegacySource(header.source)) break;
   }
-  return prompts.length > 0 ? { header, prompts, bytes } : undefined;
+  return innerKeys ? { header, prompts, innerKeys, bytes } : undefined;
 }

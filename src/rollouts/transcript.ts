@@ -13,15 +13,25 @@ const TITLE_CHARS = 400;
 /** One turn can have gigabytes of tool output. Past this much, its calls are shown without theirs. */
 const OUTPUT_CHARS_PER_TURN = 4_000_000;
 
+/** In the arguments of a function call, a patch's line breaks are still escaped. */
+const PATCHED_FILE = /\*\*\* (?:Add|Update|Delete) File: (.+?)(?=\n|\\n|$)/g;
+
 const command = z.union([z.string(), z.array(z.string())]).optional();
 const callInput = z.object({ command, cmd: command, query: z.string().optional() }).catch({});
 const commandResult = z.object({ output: z.string(), metadata: z.object({ exit_code: z.number() }) });
 
+function titleOfPatch(patch: string): string {
+  const paths = [...patch.matchAll(PATCHED_FILE)].map(([, path]) => path);
+  return `Edit ${paths.join(", ") || "files"}`;
+}
+
 function toolItem({ callId, name, input }: Extract<RolloutRecord, { kind: "call" }>): ToolItem {
   const { command, cmd, query } = callInput.parse(parseJson(input));
   const words = command ?? cmd;
-  const tool = name === "apply_patch" ? "edit" : words ? "execute" : name === "web_search_call" ? "fetch" : "other";
-  const title = clip(words ? commandLine(words) : (query ?? name), TITLE_CHARS);
+  const line = words && commandLine(words);
+  const patch = name === "apply_patch" ? (line ?? input) : line?.startsWith("apply_patch") && [words].flat().join("\n");
+  const tool = patch ? "edit" : words ? "execute" : name === "web_search_call" ? "fetch" : "other";
+  const title = clip(patch ? titleOfPatch(patch) : (line ?? query ?? name), TITLE_CHARS);
   // A call stays failed until its output is found. A web search has none.
   return { kind: "tool", callId, tool, title, status: callId === null ? "completed" : "failed", output: "" };
 }
@@ -34,7 +44,11 @@ function withOutput(item: ToolItem, text: string): void {
   item.status = exitCode === 0 && !/^.{0,200}rejected by user/is.test(text) ? "completed" : "failed";
 }
 
+/** One turn as its rollout has it. */
+export type Transcript = { prompt: string; time: number | null; items: TurnItem[] };
+
 class TurnTranscript {
+  readonly #prompts: Partial<Record<Channel, { text: string; time: number | null }>> = {};
   readonly #items: TurnItem[] = [];
   readonly #calls = new Map<string | null, ToolItem>();
   readonly #texts: Record<Channel, TurnItem[]> = { model: [], display: [] };
@@ -42,18 +56,20 @@ class TurnTranscript {
   #hasEnded = false;
 
   /** Each text stands in both channels. The fuller channel is shown, so that damage in one costs nothing. */
-  get items(): TurnItem[] {
+  get whole(): Transcript {
     const messagesIn = (channel: Channel): number =>
       this.#texts[channel].filter(({ kind }) => kind === "message").length;
     const twins = new Set(this.#texts[messagesIn("display") > messagesIn("model") ? "model" : "display"]);
-    return this.#items.filter((item) => !twins.has(item));
+    const { text = "", time = null } = this.#prompts.display ?? this.#prompts.model ?? {};
+    return { prompt: text, time, items: this.#items.filter((item) => !twins.has(item)) };
   }
 
-  add(line: Line, isBare: boolean): void {
+  add(record: RolloutRecord): void {
     // What follows the end of the turn is housekeeping, such as the summary for a compaction.
     if (this.#hasEnded) return;
-    const record = readRecord(line, isBare, true);
-    if (record.kind === "call") {
+    if (record.kind === "prompt") {
+      this.#prompts[record.channel] ??= record;
+    } else if (record.kind === "call") {
       const item = toolItem(record);
       this.#calls.set(record.callId, item);
       this.#items.push(item);
@@ -86,17 +102,31 @@ export async function* readTurns(
   parts: RolloutPart[],
   isBare: boolean,
   turns: Range[],
-): AsyncGenerator<TurnItem[], void> {
+): AsyncGenerator<Transcript, void> {
   let transcript = new TurnTranscript();
   let index = 0;
   for await (const [line, offset] of linesOf(parts, turns[0]?.from ?? 0, turns.at(-1)?.until ?? 0)) {
     for (; offset >= (turns[index]?.until ?? Number.POSITIVE_INFINITY); index++) {
-      yield transcript.items;
+      yield transcript.whole;
       transcript = new TurnTranscript();
     }
-    if (offset >= (turns[index]?.from ?? 0)) transcript.add(line, isBare);
+    if (offset >= (turns[index]?.from ?? 0)) transcript.add(readRecord(line, isBare, true));
   }
-  yield transcript.items;
+  yield transcript.whole;
+}
+
+/** Each turn that a client would be shown of a file, in one pass and with nothing known of it beforehand. */
+export async function* readShownTurns(path: string): AsyncGenerator<Transcript, void> {
+  let transcript: TurnTranscript | undefined;
+  for await (const [line] of linesOf([{ path }], 0, Number.POSITIVE_INFINITY)) {
+    const record = readRecord(line, false, true);
+    if (record.kind === "prompt" && record.channel === "display") {
+      if (transcript) yield transcript.whole;
+      transcript = new TurnTranscript();
+    }
+    transcript?.add(record);
+  }
+  if (transcript) yield transcript.whole;
 }
 
 /** The prompts and answers in a range, each once. */

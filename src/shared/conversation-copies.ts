@@ -38,6 +38,7 @@ export function extended(kept: HostConversation, live: HostChat): HostConversati
     ...kept,
     ...live,
     conversationId: kept.conversationId,
+    cwd: live.cwd || kept.cwd,
     opening: live.opening.length < kept.opening.length ? kept.opening : live.opening,
     turns: live.turns.map((turn, index) => fuller(kept.turns[index], turn)),
   };

@@ -1,4 +1,4 @@
-export type ToolStatus = "completed" | "failed";
+type ToolStatus = "completed" | "failed";
 
 export type TurnItem =
   | { kind: "message"; text: string }
@@ -23,6 +23,8 @@ export type HostTurn = {
   time: number | null;
   /** The host recorded a new runtime just before this turn. False proves nothing. */
   startsRuntime: boolean;
+  /** The native session that it went to, if the host records that: null where it reached none. */
+  sessionId?: string | null;
   items: TurnItem[];
 };
 
@@ -31,7 +33,7 @@ export type HostChat = {
   sourceId: string;
   /** The host's title, or "" if it has none. */
   title: string;
-  /** As the host spelled it, on whichever platform. */
+  /** As the host spelled it, on whichever platform. If it is "", that of the sessions which its turns name. */
   cwd: string;
   model: string | null;
   createdAt: number | null;
@@ -39,6 +41,8 @@ export type HostChat = {
   /** What the assistant said before the first user message. */
   opening: TurnItem[];
   turns: HostTurn[];
+  /** Set if it ran on an ACP adapter, with the session that its host would resume. It counts only if that lacks turns. */
+  acp?: { sessionId: string | null };
 };
 
 /** A legacy conversation. A copy is stored as JSON, so fields are only ever added. */

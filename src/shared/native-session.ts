@@ -1,7 +1,9 @@
-/** One user turn of a native session, reduced to what matching needs. Texts are sketches: see `text-sketch.ts`. */
+/** One user turn of a native session, reduced to what matching needs. Texts are imprints: see `imprint.ts`. */
 export type NativeTurn = {
   /** Each way to read the prompt once the host's wrapper is gone, likeliest first. Nearly always one. */
   prompts: string[];
+  /** Of a first prompt: the keys of what it may hold inside a wrapper that no host has declared. */
+  innerKeys?: string[];
   /** Unix milliseconds. Null in bare-header files. */
   time: number | null;
   /** The assistant's messages, in order. Of a long turn, the first few and the last. */

@@ -9,6 +9,4 @@ export type Places = {
   codexHome: string;
   stateFolder: string;
   machine: Machine;
-  /** codex-acp's `CODEX_CONFIG`, which can define providers as `config.toml` does. */
-  codexConfigJson: string | null;
 };

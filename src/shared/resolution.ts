@@ -16,6 +16,8 @@ export type Resolution = {
   links: Link[];
   /** Some turns have candidates, but none is certain. With no links, that makes the conversation `ambiguous`. */
   isContested: boolean;
+  /** More sessions look alike than were weighed, so the true one may not be among the candidates. */
+  isSampled: boolean;
   confidence: number;
   /** The links and whatever else a user might confirm, best first. */
   candidates: Candidate[];

@@ -1,7 +1,7 @@
 import type { HostChat, HostConversation } from "../shared/conversation.ts";
 import { continues } from "../shared/conversation-copies.ts";
-import { PRESERVED_SUFFIX, shortHash } from "../shared/ids.ts";
-import { HOSTS, hostNamed } from "./hosts.ts";
+import { nativeIdIn, PRESERVED_SUFFIX, shortHash } from "../shared/ids.ts";
+import { HOSTS, hostNamed, isHostless } from "./hosts.ts";
 
 const HASH_CHARS = 12;
 const BRIDGE_ID = new RegExp(`^([0-9a-z]+-(?:${HOSTS.map(({ name }) => name).join("|")}))(${PRESERVED_SUFFIX})?$`);
@@ -10,6 +10,7 @@ type SourceKey = Pick<HostConversation, "source" | "origin" | "sourceId">;
 
 /** The id of the first conversation under a host's id. The distinctive part leads, because clients show only the start. */
 export function firstIdOf({ source, origin, sourceId }: SourceKey): string {
+  if (isHostless({ source })) return sourceId;
   const isReadable = hostNamed(source)?.idsAreUniqueIn === "host" && /^[0-9a-z]{1,32}$/.test(sourceId);
   return `${isReadable ? sourceId : shortHash(JSON.stringify([origin, sourceId]), HASH_CHARS)}-${source}`;
 }
@@ -44,6 +45,9 @@ export function keptTwinOf(live: HostChat, kept: HostConversation[]): HostConver
 
 /** The bridge's ids are known by their shape, so none reaches codex-acp even when the store cannot be read. */
 export function parseBridgeId(id: string): { conversationId: string; isPreserved: boolean } | undefined {
+  // A conversation with no host goes by its native id, which is codex-acp's. Only its preserved original has one of these.
+  const nativeId = id.endsWith(PRESERVED_SUFFIX) ? nativeIdIn(id.slice(0, -PRESERVED_SUFFIX.length)) : undefined;
+  if (nativeId) return { conversationId: nativeId, isPreserved: true };
   const [, conversationId, preserved] = BRIDGE_ID.exec(id) ?? [];
   return conversationId === undefined ? undefined : { conversationId, isPreserved: preserved !== undefined };
 }

@@ -1,6 +1,8 @@
 // What a host has to give. To add one, put a folder beside this file and a line in `registered.ts`.
-import type { HostChat, Problem } from "../shared/conversation.ts";
+
+import type { HostChat, Problem, TurnItem } from "../shared/conversation.ts";
 import type { Machine } from "../shared/places.ts";
+import type { Destination } from "./destination.ts";
 
 /** One conversation in a store. It is read only if its fingerprint has changed. */
 export type Entry = {
@@ -32,6 +34,10 @@ export type Wrapping = {
   unwrap(sent: string): string[];
   /** Without what the host stored with a message and never sent. */
   withoutAdditions?(stored: string): string;
+  /** The paths of the files that were attached to a stored message. */
+  attachmentsOf?(stored: string): string[];
+  /** What the user typed, given the title that codex-acp makes of a first prompt, which is all on one line. */
+  unwrapTitle?(title: string): string | undefined;
   /** A title that was cut out of the wrapper, and so says nothing about its conversation. */
   isWrapperTitle?(title: string): boolean;
 };
@@ -57,6 +63,10 @@ export type Host = {
   /** One conversation from two stores. By default, the newer copy. */
   merge?(older: HostChat, newer: HostChat): HostChat;
   wrapping?: Wrapping;
+  /** A turn's items as they are shown, without the host's own noise. */
+  tidy?(items: TurnItem[]): TurnItem[];
+  /** If a migrated conversation can be added to the host's own list. Few commands need that code. */
+  destination?(): Promise<Destination>;
   /** If it sent a slow first turn again: how long after the first attempt each began, and its error for one that it gave up on. */
   retries?: { delays: number[]; timeoutError: string };
   /** Other spellings of a workspace, given as `workspaceKey` spells it. */
@@ -64,3 +74,15 @@ export type Host = {
   /** Whether a folder of this name is one workspace, wherever it has been moved. */
   isUniqueFolderName?(name: string): boolean;
 };
+
+/** What a rollout says of itself. `times` are those of its turns. */
+type LoneRollout = {
+  id: string;
+  firstWords: string;
+  cwd: string | null;
+  model: string | null;
+  times: number[];
+};
+
+/** A source with no store: it makes a conversation of each legacy rollout that no host holds, under the rollout's id. */
+export type Adopter = { name: string; adopt(rollout: LoneRollout): Omit<HostChat, "opening" | "turns"> };

@@ -1,9 +1,13 @@
 import { statSync } from "node:fs";
 import type { Machine, Source } from "../shared/places.ts";
-import type { Host } from "./host.ts";
+import type { Adopter, Host } from "./host.ts";
 import * as registered from "./registered.ts";
 
-export const HOSTS: Host[] = Object.values(registered);
+const SOURCES: (Host | Adopter)[] = Object.values(registered);
+
+export const SOURCE_NAMES: string[] = SOURCES.map(({ name }) => name).sort();
+export const HOSTS: Host[] = SOURCES.filter((source) => "stores" in source);
+export const ADOPTER: Adopter = registered.hostless;
 
 /** A place that a host's conversations are read from. Within one `origin`, their ids are unique. */
 export type HostStore = { host: Host; path: string; origin: string };
@@ -13,10 +17,16 @@ export function hostNamed(name: string): Host | undefined {
   return HOSTS.find((host) => host.name === name);
 }
 
+/** Whether a conversation is a rollout that no host holds. */
+export function isHostless({ source }: { source: string }): boolean {
+  return source === ADOPTER.name;
+}
+
 /** The host of a path that the user imports. Throws if it can be none's. */
 export function hostOfPath(path: string): Host {
   const host = HOSTS.find((each) => each.recognises?.(path));
   if (host) return host;
+  if (statSync(path).isDirectory()) throw new Error("The folder holds no host's store.");
   if (!statSync(path).isFile()) throw new Error("It is not a regular file, so it could not be read again later.");
   return registered.importedFiles;
 }

@@ -1,18 +1,19 @@
 import type { HostConversation, HostTurn } from "../shared/conversation.ts";
-import { sketch } from "../shared/text-sketch.ts";
+import { imprint } from "../shared/imprint.ts";
 import { clip, oneLine } from "../shared/wording.ts";
 import { hostNamed } from "./hosts.ts";
-import { isPreamble, promptSketch, typedText } from "./prompts.ts";
+import { isPreamble, promptImprint, typedText } from "./prompts.ts";
 
 const MAX_REPLIES = 4;
 const MAX_CALL_IDS = 16;
 const TITLE_CHARS = 120;
 
-/** A host turn reduced to what matching needs. Texts are sketches. */
+/** A host turn reduced to what matching needs. Texts are imprints. */
 export type OutlineTurn = {
   prompt: string;
   time: number | null;
   startsRuntime: boolean;
+  sessionId?: string | null;
   replies: string[];
   callIds: string[];
   /** How often the host gave up waiting for this turn. */
@@ -22,22 +23,25 @@ export type OutlineTurn = {
 /** A conversation without its full text: small enough to hold thousands at once. */
 export type Outline = Omit<HostConversation, "opening" | "turns"> & { turns: OutlineTurn[] };
 
-function outlineTurn({ text, time, startsRuntime, items }: HostTurn, timeoutError: string | undefined): OutlineTurn {
-  const replies = items.flatMap((item) => (item.kind === "message" && sketch(item.text)) || []);
+function outlineTurn(turn: HostTurn, timeoutError: string | undefined): OutlineTurn {
+  const { text, time, startsRuntime, sessionId, items } = turn;
+  const messages = items.flatMap((item) => (item.kind === "message" && item.text.trim()) || []);
+  const firstAndLast = messages.filter((_, index) => index < MAX_REPLIES - 1 || index === messages.length - 1);
   // Not every Codex version keeps the id of a web search in its rollout.
   const callIds = items.flatMap((item) => (item.kind === "tool" && item.tool !== "fetch" && item.callId) || []);
   const timeouts = items.filter((item) => item.kind === "error" && timeoutError && item.text.includes(timeoutError));
   return {
-    prompt: promptSketch(text),
+    prompt: promptImprint(text),
     time,
     startsRuntime,
-    replies: replies.slice(0, MAX_REPLIES),
+    sessionId,
+    replies: firstAndLast.map(imprint).filter(Boolean),
     callIds: callIds.slice(0, MAX_CALL_IDS),
     timeouts: timeouts.length,
   };
 }
 
-function titleOf({ title, turns, sourceId }: HostConversation): string {
+export function titleOf({ title, turns, sourceId }: HostConversation): string {
   const candidates = [title, ...turns.slice(0, 5).map((turn) => turn.text)].map((text) => oneLine(typedText(text)));
   return clip(candidates.find((text) => text !== "" && !isPreamble(text)) ?? sourceId, TITLE_CHARS);
 }

@@ -1,8 +1,22 @@
 // What the user typed, under any host's wrapper. A rollout does not say which host sent its prompts.
-import { sketch } from "../shared/text-sketch.ts";
+import { imprint } from "../shared/imprint.ts";
+import type { Wrapping } from "./host.ts";
 import { HOSTS } from "./hosts.ts";
 
-const WRAPPINGS = HOSTS.flatMap((host) => host.wrapping ?? []);
+/** What the user types, and how the prompt begins that the bridge sends for it. */
+export const RECAP = {
+  typed: "/recap",
+  opening: "The user has asked for you to be shown a transcript of earlier turns",
+};
+
+function unwrapRecap(sent: string): string[] {
+  return sent.startsWith(RECAP.opening) ? [RECAP.typed] : [];
+}
+
+const WRAPPINGS: Wrapping[] = [
+  ...HOSTS.flatMap((host) => host.wrapping ?? []),
+  { unwrap: unwrapRecap, unwrapTitle: (title) => unwrapRecap(title)[0] },
+];
 
 /** What the user may have typed, likeliest first, given the prompt that Codex got. */
 export function readingsOf(sent: string): string[] {
@@ -16,10 +30,19 @@ export function typedText(text: string): string {
   return WRAPPINGS.reduce((typed, wrapping) => wrapping.withoutAdditions?.(typed) ?? typed, reading);
 }
 
-export function promptSketch(text: string): string {
-  return sketch(typedText(text));
+export function attachmentsOf(stored: string): string[] {
+  return WRAPPINGS.flatMap((wrapping) => wrapping.attachmentsOf?.(stored) ?? []);
+}
+
+export function promptImprint(text: string): string {
+  return imprint(typedText(text));
 }
 
 export function isPreamble(title: string): boolean {
   return WRAPPINGS.some((wrapping) => wrapping.isWrapperTitle?.(title));
+}
+
+/** A title that codex-acp made of a first prompt, without any wrapper. */
+export function typedTitle(title: string): string {
+  return WRAPPINGS.reduce((typed, wrapping) => wrapping.unwrapTitle?.(typed)?.trim() || typed, title);
 }

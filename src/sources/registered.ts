@@ -1,3 +1,5 @@
 // One line for each host.
 export { aionUi } from "./aionui/host.ts";
+export { hostless } from "./codex/adopter.ts";
+export { happy } from "./happy/host.ts";
 export { importedFiles } from "./import/host.ts";

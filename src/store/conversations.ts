@@ -32,14 +32,3 @@ export function keptOrigins(sql: Statements, source: string): string[] {
   const query = "SELECT DISTINCT json ->> 'origin' FROM conversations WHERE id LIKE ?";
   return sql.column(query, `%-${source}`);
 }
-
-export function addConfirmation(sql: Statements, conversationId: string, nativeId: string): void {
-  sql.run("DELETE FROM confirmations WHERE conversation_id = ? AND native_id = ?", conversationId, nativeId);
-  sql.run("INSERT INTO confirmations (conversation_id, native_id) VALUES (?, ?)", conversationId, nativeId);
-}
-
-/** Newest first. */
-export function confirmedFor(sql: Statements, conversationId: string): string[] {
-  const query = "SELECT native_id FROM confirmations WHERE conversation_id = ? ORDER BY id DESC";
-  return sql.column(query, conversationId);
-}

@@ -1,7 +1,8 @@
 // All that the user has decided or done about one conversation, or one native session.
-import { confirmedFor } from "./conversations.ts";
+import { difference, uniq } from "es-toolkit";
 import { type LinkEnd, type MigrationRecord, migrationsOf, migrationsTo } from "./migrations.ts";
 import { choicesOf } from "./routes.ts";
+import { confirmedFor, rejectedFor } from "./rulings.ts";
 import type { Statements } from "./sqlite.ts";
 import { type BridgeTurn, isCaptured, turnsOf } from "./turns.ts";
 
@@ -11,7 +12,9 @@ export type Decisions = {
   migrations: MigrationRecord[];
   /** Newest first. */
   confirmed: string[];
+  rejected: string[];
   title: string | undefined;
+  model: string | undefined;
 };
 
 export type SessionStanding = {
@@ -21,31 +24,60 @@ export type SessionStanding = {
   takeoverEnd: LinkEnd | undefined;
   /** The conversation that is migrated to it now. */
   takenBy: string | undefined;
+  /** The one that was migrated to it last, and so owns the turns made in it since. */
+  lastTakenBy: string | undefined;
+};
+
+export const NO_DECISIONS: Decisions = {
+  turns: [],
+  migrations: [],
+  confirmed: [],
+  rejected: [],
+  title: undefined,
+  model: undefined,
 };
 
 export function decisionsOf(sql: Statements, conversationId: string): Decisions {
+  const { title, model } = choicesOf(sql, conversationId);
   return {
     turns: turnsOf(sql, conversationId),
     migrations: migrationsOf(sql, conversationId),
     confirmed: confirmedFor(sql, conversationId),
-    title: choicesOf(sql, conversationId).title,
+    rejected: rejectedFor(sql, conversationId),
+    title,
+    model,
   };
+}
+
+const DECIDED_IDS = `SELECT conversation_id FROM turns UNION SELECT conversation_id FROM migrations
+  UNION SELECT conversation_id FROM confirmations UNION SELECT conversation_id FROM rejections
+  UNION SELECT owner_id FROM choices`;
+/** From this many conversations on, finding the few that have any decision costs less than asking for each. */
+const MANY = 50;
+
+export function decisionReader(sql: Statements, conversations: number): (conversationId: string) => Decisions {
+  const decided = conversations >= MANY ? new Set(sql.column(DECIDED_IDS)) : undefined;
+  return (id) => (!decided || decided.has(id) ? decisionsOf(sql, id) : NO_DECISIONS);
 }
 
 export function migrationInForce(migrations: MigrationRecord[]): MigrationRecord | undefined {
   return migrations.find(({ undoneAt }) => undoneAt === null);
 }
 
-export function capturedIdsOf({ turns }: Decisions): string[] {
-  return [...new Set(turns.flatMap(({ nativeId }) => nativeId ?? []))];
+export function capturedIdsOf({ turns, rejected }: Decisions): string[] {
+  return difference(uniq(turns.flatMap(({ nativeId }) => nativeId ?? [])), rejected);
 }
 
 /** Strongest first: a migration in force, then confirmations, then migrations that were undone. */
-export function pinsOf({ migrations, confirmed }: Decisions): string[] {
+export function pinsOf({ migrations, confirmed, rejected }: Decisions): string[] {
   const linksOf = (migration: MigrationRecord | undefined): string[] => migration?.links.map((link) => link.id) ?? [];
-  return [
-    ...new Set([...linksOf(migrationInForce(migrations)), ...confirmed, ...migrations.toReversed().flatMap(linksOf)]),
-  ];
+  const pins = [...linksOf(migrationInForce(migrations)), ...confirmed, ...migrations.toReversed().flatMap(linksOf)];
+  return difference(uniq(pins), rejected);
+}
+
+/** The sessions that its migrations left, whether or not they were undone since. */
+export function migratedSessionsIn({ migrations, rejected }: Decisions): string[] {
+  return difference(uniq(migrations.map(({ sessionId }) => sessionId)), rejected);
 }
 
 export function standingOf(sql: Statements, sessionId: string): SessionStanding {
@@ -54,11 +86,13 @@ export function standingOf(sql: Statements, sessionId: string): SessionStanding 
     isCaptured: isCaptured(sql, sessionId),
     takeoverEnd: migrations.flatMap(({ links }) => links).find((link) => link.id === sessionId),
     takenBy: migrationInForce(migrations)?.conversationId,
+    lastTakenBy: migrations.at(-1)?.conversationId,
   };
 }
 
 /** Whether anything in the store rests on the text that a conversation has. */
 export function isInUse(sql: Statements, conversationId: string): boolean {
-  const { turns, migrations, confirmed } = decisionsOf(sql, conversationId);
-  return [turns, migrations, confirmed, Object.keys(choicesOf(sql, conversationId))].some((list) => list.length > 0);
+  const { turns, migrations, confirmed, rejected } = decisionsOf(sql, conversationId);
+  const choices = Object.keys(choicesOf(sql, conversationId));
+  return [turns, migrations, confirmed, rejected, choices].some((list) => list.length > 0);
 }

@@ -1,21 +1,51 @@
-import type { Fidelity } from "../protocol/schemas.ts";
+import type { Fidelity, Loss, MigrateParams } from "../protocol/schemas.ts";
 import type { Policy } from "../shared/permissions/policy.ts";
+import { choicesOf, choose } from "./routes.ts";
+import { rejectedFor } from "./rulings.ts";
 import type { Statements } from "./sqlite.ts";
 
 /** Where a link ended. The turn count still holds after Codex has rewritten the file in another format. */
 export type LinkEnd = { id: string; bytes: number; turns: number; format: string };
 
+/** A legacy turn that a migrated session does not hold, and how many prompts of its replay come before it. */
+export type Gap = { beforePrompt: number; turn: { host: number } | { bridge: number } };
+
+/** What a stitch was made from, and what came of that. */
+export type SelfDescription = {
+  /** Each session, with how many of its turns. Only the store knew that an `isCaptured` one was this conversation's. */
+  sources: { id: string; turns: number; isCaptured: boolean }[];
+  /** How many turns the host had, and a digest of their prompts. */
+  host: { turns: number; digest: string };
+  turns: { total: number; inContext: number };
+  losses: Loss[];
+  gaps: Gap[];
+};
+
+/** A chat in a host's own list. It is noted before it is written, so that an undo finds it whatever happens between. */
+export type Delivery = { host: string; store: string; chatId: string; isWritten: boolean };
+
 /** Frozen when the migration is recorded. Stored as JSON, so fields are only ever added. */
 export type MigrationFacts = {
   fidelity: Fidelity;
   turns: { total: number; inContext: number };
+  losses: Loss[];
+  gaps: Gap[];
+  /** How many of the turns were legacy ones. The others were made in earlier migrated sessions. */
+  legacyTurns: number;
   cwd: string;
   /** How the conversation last ran, and whether the user gave `cwd`. Format 1 recorded neither. */
   lastRun?: { policy: Policy | null; isFolderNamed: boolean };
   model: string | null;
-  /** How many user turns the migrated rollout had. */
-  nativeTurns: number;
   links: LinkEnd[];
+  /** What the user asked for or agreed to. Formats 1 and 2 did not record it. */
+  options?: Pick<MigrateParams, "strategy" | "acceptLoss" | "dropReasoning" | "useCurrentProvider">;
+  /** Of a stitch that this release wrote. Its header has the same, until Codex rewrites the file. */
+  description?: SelfDescription;
+  /** Its session has turns of its own. Set later, at the first that is made through the bridge. */
+  wasContinued?: boolean;
+  /** Codex has the conversation's title as its session's name. */
+  isNamed?: boolean;
+  delivery?: Delivery;
 };
 
 export type MigrationRecord = MigrationFacts & {
@@ -28,13 +58,26 @@ export type MigrationRecord = MigrationFacts & {
 };
 
 /** A migration that has begun. `path` is the stitched rollout that it may have left. */
-export type Attempt = { sessionId: string; path: string | null; turns: number };
+export type Attempt = { sessionId: string; path: string | null };
+
+const UNRECORDED: Loss = {
+  reason: "unrecorded",
+  message:
+    "The release that made this migration did not record what it left out. Undo it and migrate again to keep more.",
+};
+
+/** Formats 1 and 2 recorded no losses, and carried no later turns over. */
+function factsIn(json: string): MigrationFacts {
+  const facts = JSON.parse(json) as MigrationFacts;
+  const losses = facts.fidelity === "partial" ? [UNRECORDED] : [];
+  return { ...{ losses, gaps: [], legacyTurns: facts.turns.total }, ...facts };
+}
 
 function select(sql: Statements, where: string, ...values: string[]): MigrationRecord[] {
   const query = `SELECT conversation_id AS conversationId, session_id AS sessionId, created_at AS createdAt,
     undone_at AS undoneAt, announced_turns AS announcedTurns, json FROM migrations WHERE ${where} ORDER BY id`;
   const rows = sql.all<Omit<MigrationRecord, keyof MigrationFacts> & { json: string }>(query, ...values);
-  return rows.map(({ json, ...row }) => ({ ...(JSON.parse(json) as MigrationFacts), ...row }));
+  return rows.map(({ json, ...row }) => ({ ...factsIn(json), ...row }));
 }
 
 /** Oldest first, undone ones included. */
@@ -50,8 +93,16 @@ export function activeMigration(sql: Statements, conversationId: string): Migrat
   return select(sql, "conversation_id = ? AND undone_at IS NULL", conversationId)[0];
 }
 
+/** Of those that made the session another conversation's than its own, and that the user has not called a mistake. */
 export function latestMigrationTo(sql: Statements, sessionId: string): MigrationRecord | undefined {
-  return migrationsTo(sql, sessionId).at(-1);
+  const stands = ({ conversationId, undoneAt }: MigrationRecord): boolean =>
+    undoneAt === null || (conversationId !== sessionId && !rejectedFor(sql, conversationId).includes(sessionId));
+  return migrationsTo(sql, sessionId).findLast(stands);
+}
+
+/** Every session that a migration gives the model, or leads to. */
+export function sessionsIn({ sessionId, links, description }: MigrationRecord): string[] {
+  return [sessionId, ...[...links, ...(description?.sources ?? [])].map(({ id }) => id)];
 }
 
 export function migratedSessionIds(sql: Statements): string[] {
@@ -76,15 +127,34 @@ export function recordMigration(
 ): void {
   const insert = `INSERT INTO migrations (conversation_id, session_id, json, created_at, announced_turns)
     VALUES (?, ?, ?, ?, ?)`;
-  sql.run(insert, conversationId, sessionId, JSON.stringify(facts), Date.now(), facts.turns.total);
+  sql.run(insert, conversationId, sessionId, JSON.stringify(facts), Date.now(), facts.legacyTurns);
 }
 
-export function markUndone(sql: Statements, conversationId: string): void {
-  sql.run(
-    "UPDATE migrations SET undone_at = ? WHERE conversation_id = ? AND undone_at IS NULL",
-    Date.now(),
-    conversationId,
+/** The session of the migration in force lives on under its own id, in the mode that it had. */
+export function endMigration(sql: Statements, conversationId: string): void {
+  const migration = activeMigration(sql, conversationId);
+  if (!migration) return;
+  choose(sql, migration.sessionId, choicesOf(sql, conversationId));
+  const update = "UPDATE migrations SET undone_at = ? WHERE conversation_id = ? AND undone_at IS NULL";
+  sql.run(update, Date.now(), conversationId);
+}
+
+/** Makes all of one conversation's migrations another's. */
+export function rewriteMigrations(
+  sql: Statements,
+  fromId: string,
+  intoId: string,
+  rewrite: (facts: MigrationFacts) => MigrationFacts,
+): void {
+  const rows = sql.all<{ id: number; json: string }>(
+    "SELECT id, json FROM migrations WHERE conversation_id = ?",
+    fromId,
   );
+  const update = "UPDATE migrations SET conversation_id = ?, json = ?, announced_turns = ? WHERE id = ?";
+  for (const { id, json } of rows) {
+    const facts = rewrite(factsIn(json));
+    sql.run(update, intoId, JSON.stringify(facts), facts.legacyTurns, id);
+  }
 }
 
 export function markAnnounced(sql: Statements, conversationId: string, turns: number): void {
@@ -95,8 +165,18 @@ export function markAnnounced(sql: Statements, conversationId: string, turns: nu
   );
 }
 
-export function beginAttempt(sql: Statements, { sessionId, path, turns }: Attempt): void {
-  sql.run("INSERT OR REPLACE INTO attempts VALUES (?, ?, ?)", sessionId, path, turns);
+/** For the few facts of the migration in force that come about later. */
+export function amendMigration(
+  sql: Statements,
+  conversationId: string,
+  facts: Pick<MigrationFacts, "wasContinued" | "isNamed" | "delivery">,
+): void {
+  const update = "UPDATE migrations SET json = json_patch(json, ?) WHERE conversation_id = ? AND undone_at IS NULL";
+  sql.run(update, JSON.stringify(facts), conversationId);
+}
+
+export function beginAttempt(sql: Statements, { sessionId, path }: Attempt): void {
+  sql.run("INSERT OR REPLACE INTO attempts VALUES (?, ?)", sessionId, path);
 }
 
 export function endAttempt(sql: Statements, sessionId: string): void {
@@ -104,5 +184,5 @@ export function endAttempt(sql: Statements, sessionId: string): void {
 }
 
 export function openAttempts(sql: Statements): Attempt[] {
-  return sql.all("SELECT session_id AS sessionId, path, turns FROM attempts");
+  return sql.all("SELECT session_id AS sessionId, path FROM attempts");
 }

@@ -67,4 +67,27 @@ export const SCHEMA_STEPS: readonly string[] = [
   CREATE TRIGGER title_chosen AFTER INSERT ON choices WHEN new.name = 'title'
     BEGIN INSERT INTO journal (conversation_id) VALUES (new.owner_id); END;
   `,
+  `
+  ALTER TABLE turns ADD COLUMN said_after TEXT;
+  ALTER TABLE attempts DROP COLUMN turns;
+
+  CREATE TABLE rejections (
+    conversation_id TEXT NOT NULL, native_id TEXT NOT NULL, PRIMARY KEY (conversation_id, native_id)
+  ) STRICT;
+  CREATE TRIGGER candidate_rejected AFTER INSERT ON rejections
+    BEGIN INSERT INTO journal (conversation_id) VALUES (new.conversation_id); END;
+  CREATE TRIGGER confirmation_withdrawn AFTER DELETE ON confirmations
+    BEGIN INSERT INTO journal (conversation_id) VALUES (old.conversation_id); END;
+
+  CREATE TRIGGER chat_delivered AFTER UPDATE OF json ON migrations WHEN new.json ->> 'delivery' IS NOT old.json ->> 'delivery'
+    BEGIN INSERT INTO journal (conversation_id) VALUES (new.conversation_id); END;
+
+  CREATE TABLE merges (
+    native_id TEXT NOT NULL, conversation_id TEXT NOT NULL, PRIMARY KEY (native_id, conversation_id)
+  ) STRICT;
+  CREATE TRIGGER conversations_merged AFTER INSERT ON merges
+    BEGIN INSERT INTO journal (conversation_id) VALUES (new.native_id), (new.conversation_id); END;
+
+  CREATE TABLE preferences (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+  `,
 ];

@@ -1,8 +1,9 @@
 import { chmodSync, closeSync, existsSync, mkdirSync, openSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 
-const OWN_ENTRY = /^(bridge\.db|index[-.]|migrate\.lock|changed$|snapshot-|report\.html$)/;
+const OWN_ENTRY = /^(bridge\.db|index[-.]|migrate\.lock|changed$|snapshot-|report\.html$|start-agent)/;
 export const REPORT_FILE = "report.html";
+export const START_SCRIPT = "start-agent";
 
 /** Creates the folder for its owner alone. One that holds other programs' files keeps its permissions. */
 export function ensureStateFolder(folder: string): void {

@@ -1,12 +1,35 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import type { Statements } from "./sqlite.ts";
 
-/** A turn made on the legacy runtime through the bridge. `nativeId` is the id captured from that runtime. */
-export type BridgeTurn = { id: number; prompt: string; time: number; nativeId: string | null };
+/** How far the rest of a conversation had got: the host's turns, and the size of each migrated session's file. */
+export type SaidAfter = { hostTurns: number; sessionBytes: Record<string, number> };
 
-export function addTurn(sql: Statements, conversationId: string, prompt: string, nativeId: string | null): number {
-  const insert = "INSERT INTO turns (conversation_id, prompt, time, native_id) VALUES (?, ?, ?, ?)";
-  return sql.run(insert, conversationId, prompt, Date.now(), nativeId);
+/** A turn made on the legacy runtime through the bridge. */
+export type BridgeTurn = {
+  id: number;
+  prompt: string;
+  time: number;
+  /** The id captured from that runtime. */
+  nativeId: string | null;
+  /** Null in formats 1 and 2, which showed the turn after all of the host's. */
+  saidAfter: SaidAfter | null;
+};
+
+/** The conversation has to be kept first. */
+export function addTurn(
+  sql: Statements,
+  conversationId: string,
+  {
+    prompt,
+    nativeId,
+    sessionBytes = {},
+  }: Pick<BridgeTurn, "prompt" | "nativeId"> & Partial<Pick<SaidAfter, "sessionBytes">>,
+): number {
+  const hostTurnsQuery = "SELECT json_array_length(json, '$.turns') FROM conversations WHERE id = ?";
+  const [hostTurns = 0] = sql.column<number>(hostTurnsQuery, conversationId);
+  const saidAfter: SaidAfter = { hostTurns, sessionBytes };
+  const insert = "INSERT INTO turns (conversation_id, prompt, time, native_id, said_after) VALUES (?, ?, ?, ?, ?)";
+  return sql.run(insert, conversationId, prompt, Date.now(), nativeId, JSON.stringify(saidAfter));
 }
 
 export function captureNativeId(sql: Statements, turnId: number, nativeId: string): void {
@@ -19,8 +42,17 @@ export function putUpdate(sql: Statements, turnId: number, update: SessionUpdate
 }
 
 export function turnsOf(sql: Statements, conversationId: string): BridgeTurn[] {
-  const query = "SELECT id, prompt, time, native_id AS nativeId FROM turns WHERE conversation_id = ? ORDER BY id";
-  return sql.all(query, conversationId);
+  const query = `SELECT id, prompt, time, native_id AS nativeId, said_after AS json FROM turns
+    WHERE conversation_id = ? ORDER BY id`;
+  const rows = sql.all<Omit<BridgeTurn, "saidAfter"> & { json: string | null }>(query, conversationId);
+  return rows.map(({ json, ...turn }) => ({ ...turn, saidAfter: json === null ? null : JSON.parse(json) }));
+}
+
+/** How many turns other runtimes have made in a conversation since this one's last. None for one that has made none. */
+export function turnsElsewhere(sql: Statements, conversationId: string, nativeId: string | null): number {
+  const query = `SELECT count(*) FROM turns
+    WHERE conversation_id = ? AND id > (SELECT max(id) FROM turns WHERE native_id = ?)`;
+  return sql.column<number>(query, conversationId, nativeId)[0] ?? 0;
 }
 
 export function isCaptured(sql: Statements, nativeId: string): boolean {

@@ -13,7 +13,7 @@ test.for([
   ["／migrate c0ffee01 —strategy stitch --cwd “/my work”", ["c0ffee01"], { strategy: "stitch", cwd: "/my work" }],
 ])("%j is a command", ([text, ids, options]) => {
   const { words } = commandIn(promptOf(text));
-  expect(idsIn(words)).toEqual(ids);
+  expect(idsIn(words).ids).toEqual(ids);
   expect(optionsIn(words)).toEqual(options);
 });
 

@@ -118,9 +118,7 @@ test("a copy made midway does not get the turns that the original went on with",
   expect(world.model.contextOf("What do you know?")).toMatch(/^(?!.*Private).*PELICAN/);
 });
 
-test("an undo keeps the new turns as an ordinary session, and migrating again starts from the old end", async ({
-  world,
-}) => {
+test("an undo keeps the new turns as an ordinary session, and migrating again brings them back", async ({ world }) => {
   const { id, bridge, sessionId, legacySessionId } = await world.migrated([FIRST]);
   const bound = await bridge.newSession();
   await bridge.prompt(bound, `/migrate ${id}`);
@@ -134,9 +132,9 @@ test("an undo keeps the new turns as an ordinary session, and migrating again st
   expect(await promptsShown(bridge, sessionId)).toEqual([FIRST, "Made after the migration"]);
   expect((await bridge.prompt(bound, "A later legacy turn")).notices).toContain("does not have the earlier turns");
   expect(await promptsShown(bridge, id)).toEqual([FIRST, "A later legacy turn"]);
-  expect(await bridge.migrate(id)).toMatchObject({ fidelity: "stitched", turns: { total: 2 } });
+  expect(await bridge.migrate(id)).toMatchObject({ fidelity: "stitched", turns: { total: 3 } });
   await bridge.prompt(bound, "What do you know?");
-  expect(world.model.contextOf("What do you know?")).toMatch(/^(?!.*Made after).*PELICAN.*later legacy turn/);
+  expect(world.model.contextOf("What do you know?")).toMatch(/PELICAN.*Made after.*later legacy turn/);
 });
 
 test("an undo with no new turns leaves nothing extra, and the same session can be taken over again", async ({

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -49,7 +50,10 @@ test("stored text reaches neither the terminal nor the report as anything but te
     expect(all.replaceAll("\n", "")).not.toMatch(/\p{Cc}/u);
   }
   const { path } = await world.json("report");
-  expect(readFileSync(path, "utf8")).toMatch(/^(?!.*(<script|src=|href=|url\()).*&#60;script&#62;.*--cwd FOLDER/s);
+  const page = readFileSync(path, "utf8");
+  const [ownScript, source] = /<script>(.*?)<\/script>(?=\n<\/body>)/s.exec(page);
+  expect(page).toContain(`script-src 'sha256-${hash("sha256", source, "base64")}'"`);
+  expect(page.replace(ownScript, "")).toMatch(/^(?!.*(<script|src=|href=|url\()).*&#60;script&#62;.*--cwd FOLDER/s);
   expect(statSync(path).mode & 0o777).toBe(0o600);
 });
 
@@ -73,7 +77,7 @@ test("an imported file is remembered and kept in step, and a bad record is named
   expect((await world.json("migrate", "chat-0")).fidelity).toBe("lossless");
   rmSync(path);
   await world.cli(["import", "--forget", path]);
-  expect(await world.json("status")).toMatchObject({
+  expect(await world.json("status", "--source", "import")).toMatchObject({
     conversations: [{ sourceId: "chat-0", status: "migrated" }],
     problems: [],
   });
@@ -146,7 +150,9 @@ test("doctor passes on a sound installation, and gives the fix for each failure"
 });
 
 test("setup prints absolute paths for every client, and they work with no PATH or HOME", async ({ world }) => {
-  for (const client of Object.keys(CLIENTS)) expect((await world.cli(["setup", client])).stdout).toContain(BRIDGE);
+  for (const client of Object.keys(CLIENTS).filter((name) => !CLIENTS[name].needsScript)) {
+    expect((await world.cli(["setup", client])).stdout).toContain(BRIDGE);
+  }
   const { command, args, env } = JSON.parse((await world.cli(["setup", "Zed"])).stdout).agent_servers["codex-bridge"];
   expect(command).toBe(process.execPath);
   // Without HOME the bridge would look for AionUi in the real home.

@@ -140,7 +140,7 @@ test("what is forgotten is gone from every file, also beside a running bridge", 
   expect((await bridge.prompt(await bridge.newSession(), "/legacy kingfisher")).notices).toContain(secret);
   expect(filesWithSecret().length).toBeGreaterThanOrEqual(3);
   await world.cli(["import", "--forget", path]);
-  expect((await bridge.request("_bridge/status", {})).conversations).toHaveLength(1);
+  expect((await bridge.request("_bridge/status", { source: "import" })).conversations).toEqual([]);
   await bridge.stop();
   expect(filesWithSecret()).toEqual([]);
 });

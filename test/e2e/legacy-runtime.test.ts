@@ -6,6 +6,7 @@ import { CURRENT_CODEX, codexPath, inProject } from "../support/codex-versions.t
 import { test } from "../support/fixture.ts";
 import { answerTo, functionCall } from "../support/model-script.ts";
 import { childrenLike } from "../support/processes.ts";
+import { tokensOf } from "../support/service-rules.ts";
 
 async function openOn(world, version, params) {
   const id = world.seedMissing();
@@ -87,6 +88,7 @@ describe.for(["0.46", "0.114", "0.153.4"])("on Codex %s", (version) => {
   });
 
   test("a killed runtime fails its turn, and the next prompt starts a new one", async ({ world }) => {
+    world.requireProc();
     const { id, bridge } = await openOn(world, version);
     const turn = bridge.prompt(id, "hang: forever");
     await world.nextHang();
@@ -144,7 +146,7 @@ test("plans, web searches, usage and the client's MCP servers are translated", a
         status: "completed",
         content: [{ type: "content", content: { type: "text", text: "```\nKESTREL\n```" } }],
       }),
-      expect.objectContaining({ sessionUpdate: "usage_update", used: 110 }),
+      expect.objectContaining({ sessionUpdate: "usage_update", used: tokensOf(world.model.requests.at(-1)) + 10 }),
     ]),
   );
 });
@@ -236,6 +238,7 @@ test.for([
   ["is cancelled", (bridge, sessionId) => bridge.send({ method: "session/cancel", params: { sessionId } })],
   ["loses its runtime", (bridge) => process.kill(childrenLike(bridge.child.pid, /mcp-server/)[0], "SIGKILL")],
 ])("a turn that %s withdraws its open approval, and a late allow runs nothing", async ([, interrupt], { world }) => {
+  world.requireProc();
   const { id, bridge } = await openOn(world);
   bridge.answers = {};
   const turn = bridge.prompt(id, "escalate: touch late");

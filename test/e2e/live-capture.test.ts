@@ -76,6 +76,7 @@ test("a migration in another process is reported", async ({ world }) => {
 });
 
 test("a long history takes few watches, and a status sees what they miss", async ({ world }) => {
+  world.requireProc();
   for (let day = 1; day <= 200; day++) world.fabricate([`Request ${day}`], { time: Date.UTC(2025, 0, day) });
   const { id, builder, path } = world.seed(["Profile the invoice export", "Now cache the totals"]);
   const cut = builder.lines.slice(0, 7).join("\n").length + 1;

@@ -78,9 +78,7 @@ test("two bridges and the command line, migrating at once, produce one migration
   const { id } = seedChain(world);
   const [a, b] = [await world.start(), await world.start()];
   const [first, ...others] = await Promise.all([
-    a.migrate(id),
-    a.migrate(id),
-    b.migrate(id),
+    ...[a, a, b].map((bridge) => bridge.request("_bridge/migrate", { conversationId: id })),
     world.json("migrate", id),
   ]);
   expect(others).toEqual([first, first, first]);

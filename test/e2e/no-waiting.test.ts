@@ -29,6 +29,7 @@ test("a prompt, a load and a list are answered while another bridge's scan holds
 });
 
 test("an unrelated Codex that goes on writing starts no indexer", async ({ world }) => {
+  world.requireProc();
   const { id } = world.seed([FIRST], { time: Date.now() });
   const log = join(world.root, "bridge.log");
   const bridge = await world.start({ env: { CODEX_BRIDGE_LOG: "debug", CODEX_BRIDGE_LOG_FILE: log } });

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { expect } from "vitest";
-import { isRunning } from "../../src/process/process-tree.ts";
+import { isRunning } from "../../src/process/process-table.ts";
 import { choose } from "../support/agent-process.ts";
 import { inProject } from "../support/codex-versions.ts";
 import { test } from "../support/fixture.ts";
@@ -26,6 +26,7 @@ function puppet(world, env = {}) {
 test.for(ENDINGS)(
   "after %s, no child or grandchild is left, not even a running command",
   async ([, end], { world }) => {
+    world.requireProc();
     const id = world.seedMissing();
     const bridge = await world.start();
     bridge.answers["session/request_permission"] = choose("allow_once");
@@ -36,17 +37,18 @@ test.for(ENDINGS)(
     await until(() => childrenLike(bridge.child.pid, /^sleep 987/).length === 2);
     const family = descendantsOf(bridge.child.pid);
     await end(bridge);
-    await until(() => !family.some(isRunning));
+    await until(() => !family.some((pid) => isRunning(pid)));
     expect(family.length).toBeGreaterThan(5);
   },
 );
 
 test.for(ENDINGS)("after %s, a stubborn child gets closed stdin, then TERM, then KILL", async ([, end], { world }) => {
+  world.requireProc();
   const { options, logged } = puppet(world, { PUPPET: "stubborn" });
   const bridge = await world.start(options);
   const family = descendantsOf(bridge.child.pid);
   await end(bridge);
-  await until(() => !family.some(isRunning));
+  await until(() => !family.some((pid) => isRunning(pid)));
   expect(logged()).toMatch(/stdin closed\nTERM\n$/);
 });
 
@@ -75,6 +77,7 @@ test("commands that only read never start codex-acp", async ({ world }) => {
 });
 
 test("when codex-acp dies, pending requests learn why, and every session carries on as it was", async ({ world }) => {
+  world.requireProc();
   const [legacy, migrated] = [
     world.seedMissing(),
     world.seed(["The vault code is PELICAN."], { sandbox: "read-only" }),
@@ -137,6 +140,7 @@ test("an agent that cannot be started is named in the answer to initialize", asy
 });
 
 test("a client that does not read stops the stream, instead of filling the bridge", async ({ world }) => {
+  world.requireProc();
   const { options, logged } = puppet(world);
   const bridge = await world.start(options);
   bridge.child.stdout.pause();
@@ -152,6 +156,7 @@ test("a client that does not read stops the stream, instead of filling the bridg
 });
 
 test("a line past the limit is refused without being held whole, in either direction", async ({ world }) => {
+  world.requireProc();
   const bridge = await world.start(puppet(world).options);
   const write = (bytes) => new Promise((written) => bridge.child.stdin.write(bytes, written));
   await write('{"jsonrpc":"2.0","id":"big","method":"_big","params":{"text":"');
@@ -190,4 +195,20 @@ test("logs hold no prompt, and the trace no credential", async ({ world }) => {
   await bridge.conversation(id);
   expect(readFileSync(log, "utf8") + bridge.stderr).toMatch(/^(?!.*private question).*debug: Indexed/s);
   expect(readFileSync(trace, "utf8")).toMatch(/^(?!.*hunter).*"peer":"legacy".*_other\/login/s);
+});
+
+test("only at debug does a failure log its stack, which leads to the source and quotes nothing", async ({ world }) => {
+  const id = world.seedMissing("Where is the PELICAN file?");
+  const stderrAt = async (level) => {
+    const bridge = await world.start({ env: { CODEX_BRIDGE_LOG: level } });
+    for (const conversationId of [id, "beef"]) await bridge.exchange("_bridge/migrate", { conversationId });
+    await bridge.stop();
+    return bridge.stderr;
+  };
+  expect(await stderrAt("info")).not.toContain("src/");
+  const logged = await stderrAt("debug");
+  expect(logged).toMatch(/src\/operations\/migrate\.ts:\d+/);
+  // This one is thrown in the indexer.
+  expect(logged).toMatch(/src\/operations\/local-catalog\.ts:\d+/);
+  expect(logged).not.toContain("PELICAN");
 });

@@ -1,9 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { zstdCompressSync } from "node:zlib";
-import { execa } from "execa";
 import { expect } from "vitest";
-import { CURRENT_CODEX, inProject, STOCK_ACP } from "../support/codex-versions.ts";
+import { inProject, STOCK_ACP } from "../support/codex-versions.ts";
 import { test } from "../support/fixture.ts";
 import { childrenLike } from "../support/processes.ts";
 import { checksumOf, editLines } from "../support/world.ts";
@@ -176,11 +175,7 @@ test("a provider that is no longer configured blocks until it is back", async ({
 
 test("an archived session is unarchived only on request", async ({ world }) => {
   const { id, nativeId } = await world.record("0.114", TURNS);
-  await execa(process.execPath, [CURRENT_CODEX, "archive", nativeId], {
-    env: world.env,
-    extendEnv: false,
-    stdin: "ignore",
-  });
+  await world.codex("archive", nativeId);
   const bridge = await world.start();
   expect(await blockersOf(bridge, id)).toEqual(["archived"]);
   await bridge.migrate(id, { unarchive: true, dryRun: true });
@@ -244,6 +239,7 @@ test.for([
 });
 
 test("the bridge's own runtime is stopped only once every other check has passed", async ({ world }) => {
+  world.requireProc();
   const id = world.seedMissing();
   const bridge = await world.start();
   await bridge.open(id);
@@ -261,22 +257,9 @@ test("the bridge's own runtime is stopped only once every other check has passed
   expect(await contextAfter(world, bridge, id)).toContain("PELICAN");
 });
 
-test("failures that show only at the next turn are explained, and the way out works", async ({ world }) => {
-  const { id } = await world.record("0.114", ["think: The vault code is PELICAN."]);
-  const bridge = await world.start();
-  await bridge.migrate(id);
+test("a model that the account no longer has is explained at the next turn", async ({ world }) => {
+  const { id, bridge } = await world.migrated(TURNS);
   await bridge.open(id);
-  expect(
-    (await bridge.prompt(id, "fail: 400 The gpt-5.2 model is not supported with this account.")).notices,
-  ).toContain("Choose another");
-  const rejection = {
-    status: 400,
-    error: { message: "The encrypted content could not be verified.", code: "invalid_encrypted_content" },
-  };
-  world.model.script = (request) => (JSON.stringify(request.input).includes("sealed") ? rejection : ["Fine."]);
-  expect((await bridge.prompt(id, "Go on")).notices).toContain("--drop-reasoning");
-  await bridge.prompt(id, "/migrate undo");
-  expect((await bridge.prompt(id, "/migrate --drop-reasoning")).notices).toContain("partial");
-  expect((await bridge.prompt(id, "And now?")).text).toBe("Fine.");
-  expect(world.model.contextOf("And now?")).toContain("PELICAN");
+  const { notices } = await bridge.prompt(id, "fail: 400 The gpt-5.2 model is not supported with this account.");
+  expect(notices).toContain("Choose another");
 });

@@ -62,7 +62,7 @@ test("the order of the input changes nothing", async () => {
   await fc.assert(property, FUZZ);
 });
 
-test("unrelated rollouts never change a chain, even if they open with the same words", async () => {
+test("unrelated rollouts may take a claim away, but never make another, even if they open with the same words", async () => {
   const stranger = fc.record({ text: prompt, time: fc.integer({ min: 1_699_999_000_000, max: 1_700_004_000_000 }) });
   const property = fc.property(
     stories.map(stage),
@@ -80,7 +80,10 @@ test("unrelated rollouts never change a chain, even if they open with the same w
         ];
         return { id: `x${index}`, cwd: "/shop", source: "mcp", model: null, turns };
       });
-      expect(chains(subjects, [...sessions, ...extra])).toEqual(chains(subjects, sessions));
+      const before = chains(subjects, sessions);
+      for (const [id, chain] of Object.entries(chains(subjects, [...sessions, ...extra]))) {
+        expect(before[id]).toEqual(expect.arrayContaining(chain));
+      }
     },
   );
   await fc.assert(property, FUZZ);

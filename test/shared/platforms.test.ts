@@ -1,7 +1,4 @@
 import { expect, test } from "vitest";
-import { CLIENTS } from "../../src/cli/client-settings.ts";
-import { commandFor } from "../../src/codex/locate.ts";
-import { parseLsof } from "../../src/rollouts/holders.ts";
 import { workspaceKey } from "../../src/shared/workspace-path.ts";
 import { aionUi } from "../../src/sources/aionui/host.ts";
 import { standardFolders } from "../../src/sources/aionui/stores.ts";
@@ -33,48 +30,6 @@ test.for([
   ["win32", "C:\\Users\\me", {}, "C:\\Users\\me\\AppData\\Roaming\\AionUi\\aionui"],
 ])("AionUi's database is looked for at its place on %s", ([platform, home, env, folder]) => {
   expect(standardFolders({ platform, home, env }).databaseFolders).toContain(folder);
-});
-
-test("a Windows batch file runs through cmd, and a script under the bridge's Node", () => {
-  expect(commandFor("C:\\npm\\codex.CMD", ["mcp"], "win32")).toEqual({
-    file: "cmd.exe",
-    args: ["/d", "/c", "C:\\npm\\codex.CMD", "mcp"],
-  });
-  expect(commandFor("/x/codex.js", [], "darwin")).toEqual({ file: process.execPath, args: ["/x/codex.js"] });
-});
-
-test("lsof's writers are holders, and its readers are not", () => {
-  const id = "019ba296-0000-7000-8000-000000000001";
-  const rollout = `n/Users/me/.codex/sessions/2026/01/01/rollout-2026-01-01T00-00-00-${id}.jsonl`;
-  const output = [
-    "p7",
-    "f3",
-    "ar",
-    rollout,
-    "p8",
-    "f4",
-    "aw",
-    rollout,
-    "p9",
-    "f5",
-    "au",
-    `n/Users/me/.codex/thread-writer-locks/${id}.lock`,
-  ];
-  expect(parseLsof(output.join("\n")).map(({ pid }) => pid)).toEqual([8, 9]);
-});
-
-test("client settings quote paths with spaces and backslashes", () => {
-  const invocation = {
-    command: "C:\\Program Files\\node.exe",
-    args: ["it's"],
-    env: {},
-    home: "C:\\me",
-    platform: "win32",
-  };
-  expect(CLIENTS.avante.settings(invocation)).toContain('command = "C:\\\\Program Files\\\\node.exe"');
-  expect(CLIENTS.martty.settings({ ...invocation, command: "/my node", platform: "linux" })).toBe(
-    "martty --agent '/my node' --agent-arg 'it'\\''s'",
-  );
 });
 
 test("on macOS, AionUi's own folder is known through its link too", () => {

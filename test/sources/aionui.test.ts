@@ -1,7 +1,7 @@
 import { copyFileSync, mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { followPath } from "../../src/operations/follow-path.ts";
 import { toChat } from "../../src/sources/aionui/conversation.ts";
 import { TurnBuilder } from "../../src/sources/aionui/messages.ts";
@@ -28,9 +28,9 @@ test("a database behind a symbolic link is read with its log", async () => {
   const [real, linked] = [scratchFolder(), scratchFolder()];
   new AionUiDatabase(join(real, "moved.db")).add(chat("a")).close();
   const running = new AionUiDatabase(join(real, "moved.db")).add(chat("b"));
+  onTestFinished(() => running.close());
   symlinkSync(running.path, join(linked, "aionui.db"));
   expect((await read(linked)).texts).toEqual([["a", "b"]]);
-  running.close();
 });
 
 test("rows that are only in the log are read, while AionUi writes and after it has crashed", async () => {
@@ -51,7 +51,7 @@ test("a message that is rewritten in place at the same length is read again", as
   const database = new AionUiDatabase(join(folder, "aionui.db")).add(chat("the red one"));
   const { conversationIds } = await followPath(services, folder);
   const prompts = async () => {
-    await services.catalog.status();
+    await services.catalog.status({});
     return (await services.catalog.inspect(conversationIds[0], "current")).host.turns.map(({ text }) => text);
   };
   expect(await prompts()).toEqual(["the red one"]);

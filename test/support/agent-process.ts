@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
 import { LineSplitter } from "../../src/rpc/line-splitter.ts";
 import { schemaViolation } from "./acp-schema.ts";
+import { disagreementOf } from "./agreement.ts";
 import { inProject } from "./codex-versions.ts";
 
 export const BRIDGE = inProject("bin/codex-bridge");
@@ -27,6 +28,11 @@ export function choose(kind) {
   });
 }
 
+function resultOf({ result, error }) {
+  if (error) throw Object.assign(new Error(error.message), error);
+  return result;
+}
+
 /** An ACP client on an agent's stdio. It keeps every message, and checks each against the schemas. */
 export class AgentProcess extends EventEmitter {
   messages = [];
@@ -37,11 +43,18 @@ export class AgentProcess extends EventEmitter {
   #methods = new Map();
   #nextId = 0;
 
-  constructor({ env, cwd, script = BRIDGE, args = [], isChecked = true }) {
+  constructor({
+    env,
+    cwd,
+    script = BRIDGE,
+    args = [],
+    command = [process.execPath, script, ...args],
+    isChecked = true,
+  }) {
     super();
     this.setMaxListeners(0);
     this.cwd = cwd;
-    this.child = spawn(process.execPath, [script, ...args], { env, cwd });
+    this.child = spawn(command[0], command.slice(1), { env, cwd });
     this.exited = once(this.child, "exit");
     this.child.stdin.on("error", () => {});
     this.child.stderr.on("data", (text) => {
@@ -100,9 +113,7 @@ export class AgentProcess extends EventEmitter {
   }
 
   async request(method, params) {
-    const { result, error } = await this.exchange(method, params);
-    if (error) throw Object.assign(new Error(error.message), error);
-    return result;
+    return resultOf(await this.exchange(method, params));
   }
 
   initialize(clientCapabilities = {}) {
@@ -138,8 +149,15 @@ export class AgentProcess extends EventEmitter {
     return (await this.request("_bridge/status", { conversationId })).conversations[0];
   }
 
-  migrate(conversationId, options = {}) {
-    return this.request("_bridge/migrate", { conversationId, ...options });
+  /** Asks for a status and a dry run first, and notes it as a violation if the three disagree. */
+  async migrate(conversationId, options = {}) {
+    const params = { conversationId, ...options };
+    const status = await this.exchange("_bridge/status", { conversationId });
+    const dryRun = await this.exchange("_bridge/migrate", { ...params, dryRun: true });
+    const migration = await this.exchange("_bridge/migrate", params);
+    const disagreement = disagreementOf(status.result?.conversations[0], dryRun, migration, options);
+    if (disagreement) this.violations.push(disagreement);
+    return resultOf(migration);
   }
 
   async listedIds(params = {}) {

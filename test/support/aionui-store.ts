@@ -31,6 +31,23 @@ export const row = {
   }),
 };
 
+/** The rows that only the ACP era has. Both statuses of one start share a `msgId`. */
+export const acpRow = {
+  status: (status, msgId, time) => ({
+    type: "agent_status",
+    position: "center",
+    content: { backend: "codex", status },
+    msgId,
+    time,
+  }),
+  tool: (toolCallId, title, time) => ({
+    type: "acp_tool_call",
+    position: "left",
+    content: { update: { sessionUpdate: "tool_call", toolCallId, title, kind: "execute", status: "completed" } },
+    time,
+  }),
+};
+
 export function standardDatabasePath(home) {
   return join(home, ".config", "AionUi", "aionui", "aionui.db");
 }
@@ -56,12 +73,14 @@ export class AionUiDatabase {
       "INSERT OR IGNORE INTO conversations (id, name, type, extra, created_at, updated_at) VALUES (?, ?, ?, ?, ?, ?)",
     );
     const message = this.sqlite.prepare(
-      `INSERT INTO messages (id, conversation_id, type, content, position, created_at)
-       VALUES (lower(hex(randomblob(8))), ?, ?, ?, ?, ?)`,
+      `INSERT INTO messages (id, conversation_id, msg_id, type, content, position, created_at)
+       VALUES (lower(hex(randomblob(8))), ?, ?, ?, ?, ?, ?)`,
     );
     this.sqlite.transaction(() => {
       conversation.run(id, name, type, JSON.stringify({ workspace: cwd, ...extra }), time, time);
-      for (const each of rows) message.run(id, each.type, JSON.stringify(each.content), each.position, each.time);
+      for (const { msgId = null, type: kind, content, position, time: at } of rows) {
+        message.run(id, msgId, kind, JSON.stringify(content), position, at);
+      }
     })();
     return this;
   }

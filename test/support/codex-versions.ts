@@ -8,6 +8,8 @@ export function inProject(path) {
 }
 
 export const STOCK_ACP = inProject("node_modules/@agentclientprotocol/codex-acp/dist/index.js");
+/** The adapter that AionUi 1.x runs. */
+export const ZED_ACP = inProject("node_modules/codex-acp-zed/bin/codex-acp.js");
 export const CURRENT_CODEX = inProject("node_modules/@openai/codex/bin/codex.js");
 
 export function codexPath(version) {

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { lastPromptOf } from "../../src/demo/scripted-model.ts";
 import { typedText } from "../../src/sources/prompts.ts";
+import { message } from "./rollout-builder.ts";
 
 const SHELL_TOOL = /^(shell|shell_command|exec_command)$/;
 
@@ -34,6 +35,9 @@ const ESCALATED = { sandbox_permissions: "require_escalated", with_escalated_per
 /** A model that a test steers by its prompts, such as "run: ls". `onHang` is told when a "hang:" request has arrived. */
 export function steerableScript(onHang = () => {}) {
   return (request) => {
+    if (request.input.at(-1).type === "compaction_trigger") {
+      return [{ item: { type: "compaction", encrypted_content: `sealed summary ${randomUUID()}` } }];
+    }
     if (request.input.at(-1).type?.endsWith("_output")) return ["The tool has run."];
     const prompt = typedText(lastPromptOf(request));
     const [, verb, argument] = /^(\w+): (.*)$/s.exec(prompt) ?? [];
@@ -57,7 +61,7 @@ export function steerableScript(onHang = () => {}) {
         };
         return [
           { item, events: [{ type: "response.reasoning_summary_text.delta", delta: argument, summary_index: 0 }] },
-          answerTo(prompt),
+          { item: { ...message("assistant", answerTo(prompt)), id: `msg_${randomUUID()}` } },
         ];
       }
       case "hang":

@@ -1,6 +1,16 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
-import { familyOf, listProcesses } from "../../src/process/process-tree.ts";
+import { familyOf, linuxProcesses } from "../../src/process/process-table.ts";
+
+export const HAS_PROC = process.platform === "linux" && existsSync("/proc/self/stat");
+const NEEDS_PROC = "Skipped: it needs /proc, which only Linux has.";
+
+export function requireProc({ skip }) {
+  if (HAS_PROC) return;
+  // The default reporter shows what a test prints, but not why it skipped.
+  console.warn(NEEDS_PROC);
+  skip(NEEDS_PROC);
+}
 
 function procFile(pid, name) {
   try {
@@ -10,12 +20,12 @@ function procFile(pid, name) {
   }
 }
 
-export function commandOf(pid) {
+function commandOf(pid) {
   return procFile(pid, "cmdline").replaceAll("\0", " ");
 }
 
 export function descendantsOf(pid) {
-  return familyOf([pid], listProcesses(), "descent").filter((other) => other !== pid);
+  return familyOf([pid], linuxProcesses(), "descent").filter((other) => other !== pid);
 }
 
 /** The descendants whose command line matches. Guards are left out: theirs only quotes a child's id. */
@@ -25,7 +35,7 @@ export function childrenLike(pid, pattern) {
 
 /** Every live process that was started, however indirectly, with this home. */
 export function processesOfHome(home) {
-  return listProcesses()
+  return linuxProcesses()
     .map(({ pid }) => pid)
     .filter((pid) => procFile(pid, "environ").split("\0").includes(`HOME=${home}`));
 }

@@ -1,6 +1,6 @@
-import { sortBy } from "es-toolkit";
+import { sortBy, uniq } from "es-toolkit";
 import { claimantOf, resolve } from "../../src/resolver/resolve.ts";
-import { keysOfSession, sessionIdsFor } from "../../src/resolver/session-lookup.ts";
+import { keysOfSession, keysOfSubject } from "../../src/resolver/session-lookup.ts";
 import { prepare } from "../../src/resolver/subject.ts";
 
 /** The resolver alone, with its sessions filed in memory. */
@@ -8,8 +8,12 @@ export function resolveAll(subjects, sessions) {
   const filed = sessions.flatMap((session) => keysOfSession(session).map((key) => ({ ...key, sessionId: session.id })));
   const byKey = Map.groupBy(sortBy(filed, ["time", "sessionId"]), ({ key }) => key);
   const under = (key) => byKey.get(key) ?? [];
+  const held = Map.groupBy(
+    subjects.flatMap(({ turns }) => uniq(keysOfSubject(turns).map(({ key }) => key))),
+    (key) => key,
+  );
   const index = {
-    earliest: (key, limit) => under(key).slice(0, limit),
+    earliest: (key, limit) => uniq(under(key).map(({ sessionId }) => sessionId)).slice(0, limit),
     around: (key, time, limit) => [
       ...under(key)
         .filter((each) => each.time < time)
@@ -18,13 +22,9 @@ export function resolveAll(subjects, sessions) {
         .filter((each) => each.time >= time)
         .slice(0, limit),
     ],
+    conversations: (key, limit) => Math.min(limit, held.get(key)?.length ?? 0),
   };
-  const claimantFor = (subject) => {
-    const ids = sessionIdsFor(subject, index);
-    return claimantOf(
-      subject,
-      sessions.filter(({ id }) => ids.includes(id)),
-    );
-  };
-  return resolve(subjects.map(prepare).map(claimantFor));
+  const byId = new Map(sessions.map((session) => [session.id, session]));
+  const prepared = subjects.map((subject) => prepare({ rejected: [], ...subject }));
+  return resolve(prepared.map((subject) => claimantOf(subject, index, (id) => byId.get(id))));
 }

@@ -7,9 +7,12 @@ import { OfflineHome } from "../../src/demo/offline-home.ts";
 import { listRolloutFiles } from "../../src/rollouts/rollout-files.ts";
 import { AgentProcess, BRIDGE } from "./agent-process.ts";
 import { AionUiDatabase, PREAMBLE, row, standardDatabasePath } from "./aionui-store.ts";
-import { HostRuntime } from "./codex-versions.ts";
+import { AppServer } from "./app-server.ts";
+import { CURRENT_CODEX, HostRuntime } from "./codex-versions.ts";
 import { answerTo, steerableScript } from "./model-script.ts";
+import { until } from "./processes.ts";
 import { RolloutBuilder } from "./rollout-builder.ts";
+import { Service, tokensOf } from "./service-rules.ts";
 
 export function checksumOf(path) {
   return createHash("sha256").update(readFileSync(path)).digest("hex");
@@ -29,6 +32,7 @@ export function editLines(path, edit) {
 /** A throwaway home with a scripted model, and every program that a test starts in it. */
 export class World {
   agents = [];
+  service = new Service();
   #runtimes = [];
   #hangs = new EventEmitter();
   #count = 0;
@@ -37,6 +41,7 @@ export class World {
     Object.assign(this, offline, { offline, databasePath: standardDatabasePath(offline.home) });
     this.env.TZ = "UTC";
     this.model.script = steerableScript(() => this.#hangs.emit("hang"));
+    Object.assign(this.model, { answer: this.service.answer, countTokens: tokensOf });
   }
 
   static async create() {
@@ -75,10 +80,33 @@ export class World {
     return JSON.parse((await this.cli([...args, "--json"])).stdout);
   }
 
+  /** Runs a command of today's Codex. */
+  codex(...args) {
+    return execa(process.execPath, [CURRENT_CODEX, ...args], { env: this.env, extendEnv: false, stdin: "ignore" });
+  }
+
+  /** Codex compacts through the service for a provider of this name. */
+  useRemoteCompaction(settings = {}) {
+    const scripted = { name: "OpenAI", base_url: this.model.url, request_max_retries: 0, stream_max_retries: 0 };
+    this.offline.configure({ model_providers: { scripted: { ...scripted, wire_api: "responses" } }, ...settings });
+  }
+
+  /** For a made-up session: an hour later than the last. */
+  nextHour() {
+    return Date.UTC(2026, 0, 15, ++this.#count, 0, 0, 123);
+  }
+
   runtime(version, settings = {}) {
     const runtime = new HostRuntime(version, this.env, { cwd: this.workspace, ...settings });
     this.#runtimes.push(runtime);
     return runtime;
+  }
+
+  /** With a `threadId`, resumes that thread. */
+  appServer(version, threadId) {
+    const server = new AppServer(version, this.env, this.workspace);
+    this.#runtimes.push(server);
+    return server.open(threadId);
   }
 
   /** Stores rows as AionUi did, and returns the conversation's id in the bridge. */
@@ -93,8 +121,17 @@ export class World {
     for (const [index, prompt] of prompts.entries()) {
       await runtime.say(prompt, index === 0 ? PREAMBLE + prompt : prompt);
     }
+    if (version === "0.46") await until(() => this.#hasWritten(runtime));
     if (!keepAlive) await runtime.stop();
     return { runtime, rows: runtime.rows, nativeId: runtime.sessionId, path: this.rolloutOf(runtime.sessionId) };
+  }
+
+  /** Codex 0.46 writes its rollout in the background, and does not wait for that when its input closes. */
+  #hasWritten({ sessionId, rows }) {
+    const path = this.rolloutOf(sessionId);
+    const replies = rows.filter(({ type, position }) => type === "text" && position === "left");
+    const lastReply = JSON.stringify(replies.at(-1)?.content.content ?? "");
+    return path !== undefined && (replies.length === 0 || readFileSync(path, "utf8").includes(lastReply));
   }
 
   /** A conversation of one native session, recorded with a real Codex. */
@@ -103,8 +140,8 @@ export class World {
     return { ...held, id: this.store(held.rows) };
   }
 
-  /** A made-up native session, with the host's rows for it. Each one is an hour later than the last. */
-  fabricate(prompts, { time = Date.UTC(2026, 0, 15, ++this.#count, 0, 0, 123), ...options } = {}) {
+  /** A made-up native session, with the host's rows for it. */
+  fabricate(prompts, { time = this.nextHour(), ...options } = {}) {
     const builder = new RolloutBuilder({ cwd: this.workspace, time, header: { model_provider: "scripted" } });
     const rows = prompts.flatMap((prompt, index) => {
       const at = time + index * 60_000;

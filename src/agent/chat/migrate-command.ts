@@ -3,33 +3,34 @@ import {
   conversationsMatching,
   findCandidate,
   findConversation,
+  isCandidateNumber,
+  looksLikeId,
   plainId,
+  withoutNumber,
 } from "../../conversations/find-by-id.ts";
 import { describeFidelity } from "../../migration/describe.ts";
-import type { MigrationOptions } from "../../migration/plan.ts";
+import { reachOfId } from "../../operations/catalog.ts";
 import { confirmCandidate } from "../../operations/decide.ts";
 import type { Conversation, Migration } from "../../protocol/schemas.ts";
 import { hasMoreTurns } from "../../rollouts/read-rollout.ts";
 import { untilAborted } from "../../rpc/abort.ts";
+import { workspaceTest } from "../../shared/find-workspace.ts";
+import { nativeIdIn } from "../../shared/ids.ts";
+import { code, plain } from "../../shared/markdown.ts";
 import { parseBridgeId } from "../../sources/conversation-ids.ts";
+import { isHostless } from "../../sources/hosts.ts";
 import { threadRecord, updateThread } from "../../store/routes.ts";
-import type { Arrival, Visit } from "../lanes/lane.ts";
-import { laneOf } from "../lanes/lanes.ts";
 import { closeQuietly } from "../lanes/pass-through.ts";
 import { migrateHere, undoHere } from "../session/change-route.ts";
+import type { Route } from "../session/route.ts";
 import { chooseInForm, describeCandidates } from "./candidates.ts";
-import { code, plain } from "./markdown.ts";
+import { whereItLeftOff } from "./left-off.ts";
+import { describeLosses } from "./losses.ts";
 import { idsIn, optionsIn } from "./parse.ts";
-import { recap } from "./recap.ts";
+import { rejectInChat } from "./reject-command.ts";
+import { type CommandArrival, type Request, showRoute } from "./request.ts";
 
 const USAGE = "Send `/migrate` in a legacy conversation, or `/migrate ID` in an empty thread. `/legacy` lists the ids.";
-/** Hexadecimal, with a digit in it: no word is spelt like that. */
-const ID_START = /^(?=.*\d)[0-9a-f]{6}[0-9a-z-]*$/;
-
-/** `routed` looks up where the thread leads now. */
-export type CommandArrival = Arrival & { routed: () => Promise<Visit> };
-
-type Request = CommandArrival & { options: MigrationOptions };
 
 async function isEmpty({ bridge, thread }: Request): Promise<boolean> {
   const { history } = thread.state;
@@ -40,10 +41,9 @@ async function isEmpty({ bridge, thread }: Request): Promise<boolean> {
   return hasTurns === undefined ? record !== undefined : !hasTurns;
 }
 
-/** Shows the client the mode and options of wherever the thread leads now. */
-async function showRoute(request: Request): Promise<void> {
-  const visit = await request.routed();
-  await laneOf(visit.route).show(visit);
+function placeOf({ options: { into, dryRun } }: Request): string {
+  if (!into || dryRun) return "";
+  return into === "codex" ? " It is in Codex's own list too." : " It is in AionUi's sidebar too.";
 }
 
 /** Gives text instead of a migration where there is nothing more to do. */
@@ -51,30 +51,38 @@ async function migrateChosen(
   request: Request,
   conversation: Conversation,
   typedNativeId: string | undefined,
-  command: string,
 ): Promise<Migration | string> {
-  const { bridge, thread, options } = request;
+  const { bridge, thread, options, command } = request;
   const { conversationId, status } = conversation;
-  let nativeId = typedNativeId && findCandidate(conversation, typedNativeId);
+  let nativeId = typedNativeId && withoutNumber(conversation, typedNativeId);
   if (status === "ambiguous" && !nativeId) {
     bridge.client.notice(thread.id, describeCandidates(conversation, command));
-    nativeId = options.dryRun ? undefined : await chooseInForm(request, conversation);
-    if (!nativeId) return "Nothing has changed.";
+    const choice = options.dryRun ? undefined : await chooseInForm(request, conversation);
+    if (!choice) return "Nothing has changed.";
+    if (choice.verdict === "reject") return rejectInChat(request, conversation, choice.session);
+    nativeId = choice.session;
   }
-  if (nativeId && options.dryRun) return `This would confirm ${code(nativeId)} and then migrate. Nothing has changed.`;
+  if (nativeId && options.dryRun) {
+    return `This would confirm ${code(findCandidate(conversation, nativeId))} and then migrate. Nothing has changed.`;
+  }
   if (nativeId) await confirmCandidate(bridge, conversationId, nativeId);
   const migration = await migrateHere(request, conversationId, options);
-  return options.dryRun ? `Migrating would be ${describeFidelity(migration)}. Nothing has changed.` : migration;
+  if (!migration.dryRun) return migration;
+  return `Migrating would be ${describeFidelity(migration)}. Nothing has changed.${describeLosses(migration)}`;
 }
 
 async function migrateOwn(request: Request, conversation: Conversation, nativeId: string | undefined): Promise<string> {
-  if (conversation.migration) {
-    return `This conversation is already migrated, as ${code(conversation.conversationId)}: ${describeFidelity(conversation.migration)}. \`/migrate undo\` reverses that.`;
-  }
-  const migration = await migrateChosen(request, conversation, nativeId, "/migrate");
+  const { conversationId, migration: before, blockers } = conversation;
+  // A migrated conversation's sessions are settled, so none is confirmed for it, except to take a rejection back.
+  const isSettled = before && !conversation.rejected.includes(nativeId ?? "");
+  const migration = await migrateChosen(request, conversation, isSettled ? undefined : nativeId);
   if (typeof migration === "string") return migration;
+  const asksForChange = request.options.mode || request.options.cwd;
+  if (migration.sessionId === before?.sessionId && blockers.length === 0 && !asksForChange) {
+    return `This conversation is already migrated, as ${code(conversationId)}: ${describeFidelity(migration)}. \`/migrate undo\` reverses that.${placeOf(request)}`;
+  }
   await showRoute(request);
-  return `Migrated: ${describeFidelity(migration)}. Carry on in this thread. \`/migrate undo\` reverses it.`;
+  return `Migrated: ${describeFidelity(migration)}. Carry on in this thread. \`/migrate undo\` reverses it.${placeOf(request)}${describeLosses(migration)}`;
 }
 
 async function migrateAndBind(
@@ -82,55 +90,87 @@ async function migrateAndBind(
   conversation: Conversation,
   nativeId: string | undefined,
 ): Promise<string> {
-  const { bridge, thread, signal } = request;
+  const { bridge, thread, signal, options } = request;
   const { conversationId, title } = conversation;
   const refusal = `This thread already has turns, so it stays as it is. Open an empty thread and send ${code(`/migrate ${conversationId}`)} there.`;
   if (!(await isEmpty(request))) return refusal;
-  const migration = await migrateChosen(request, conversation, nativeId, `/migrate ${conversationId}`);
+  const migration = await migrateChosen(request, conversation, nativeId);
   if (typeof migration === "string") return migration;
+  if (options.dryRun) return `It is migrated already: ${describeFidelity(migration)}. Nothing has changed.`;
   await bridge.store.write((sql) => updateThread(sql, thread.storedId, { conversationId }), signal);
   await closeQuietly(bridge, thread);
   thread.apply({ type: "takenOver" });
   await showRoute(request);
-  const summary = await recap(await bridge.catalog.inspect(conversationId, "last"), bridge.store);
-  return `This thread now continues “${plain(title)}”, migrated: ${describeFidelity(migration)}.\n\n${summary}`;
+  const inspection = await bridge.catalog.inspect(conversationId, "last");
+  const { cwd } = inspection.conversation;
+  const isHere = (await workspaceTest(String(thread.state.params.cwd)))(cwd);
+  const folder = isHere ? "" : `Codex works in the conversation's own folder, ${code(cwd)}, and not in this one.\n\n`;
+  const summary = folder + (await whereItLeftOff(inspection, bridge.store));
+  return `This thread now continues “${plain(title)}”, migrated: ${describeFidelity(migration)}.${placeOf(request)}${describeLosses(migration)}\n\n${summary}`;
 }
 
-async function undoOwn(request: Request, { conversationId, migration }: Conversation): Promise<string> {
+async function undoOwn(request: Request, conversation: Conversation): Promise<string> {
+  const { conversationId, migration } = conversation;
   if (!migration) return "This conversation is not migrated, so there is nothing to undo.";
   if (request.options.dryRun) return "This would undo the migration. Nothing has changed.";
   await undoHere(request, conversationId);
   await showRoute(request);
-  return `The migration is undone, and the conversation is back on the legacy runtime. Turns made since are kept in session ${code(migration.sessionId)}.`;
+  if (migration.sessionId === conversationId)
+    return "The migration is undone. The conversation goes on in the same session.";
+  return `The migration is undone, and the conversation is back ${isHostless(conversation) ? "in its own session" : "on the legacy runtime"}. Turns made since are kept in session ${code(migration.sessionId)}, and \`/migrate\` brings them back.`;
 }
 
 /** A mistyped id gets an answer that says so. A word is the start of a request to the model. */
 function isMeantAsId(conversations: ConversationName[], typed: string): boolean {
-  const id = plainId(typed);
-  return ID_START.test(id) || parseBridgeId(id) !== undefined || conversationsMatching(conversations, typed).length > 0;
+  return (
+    looksLikeId(typed) ||
+    parseBridgeId(plainId(typed)) !== undefined ||
+    conversationsMatching(conversations, typed).length > 0
+  );
+}
+
+/** A rollout that is opened as it is may be a conversation by itself. */
+async function conversationAt({ bridge }: CommandArrival, route: Route): Promise<string | undefined> {
+  if (route.lane === "passThrough") return undefined;
+  if (route.conversationId !== undefined || route.lane === "legacy") return route.conversationId;
+  const names = await bridge.catalog.names(reachOfId(route.nativeId));
+  return names.find(({ conversationId }) => conversationId === route.nativeId)?.conversationId;
+}
+
+function namesOwnSession(own: Conversation | undefined, typed: string): boolean {
+  if (isCandidateNumber(typed)) return true;
+  if (!own) return false;
+  const known = [...own.candidates.map(({ id }) => id), ...own.rejected];
+  // The whole id of a session that is not listed can still be its own, where too many look alike.
+  const mayBeUnlisted = own.status === "ambiguous" && nativeIdIn(typed) !== undefined;
+  return mayBeUnlisted || known.some((id) => id.startsWith(plainId(typed)));
 }
 
 /** Gives undefined if the words turn out to be no command. */
 export async function migrateCommand(arrival: CommandArrival, words: string[]): Promise<string | undefined> {
-  const [first, second] = idsIn(words);
+  const {
+    ids: [first, second],
+    isReject,
+  } = idsIn(words);
   const { route } = await arrival.routed();
   const { catalog } = arrival.bridge;
-  const names = await untilAborted(catalog.names(), arrival.signal);
+  const names = await untilAborted(catalog.names(reachOfId(first ?? "")), arrival.signal);
   const conversationWith = async (id: string): Promise<Conversation> =>
     (await untilAborted(catalog.inspect(id, "current"), arrival.signal)).conversation;
-  const ownId = route.lane === "passThrough" ? undefined : route.conversationId;
+  const ownId = await untilAborted(conversationAt(arrival, route), arrival.signal);
   const own = ownId === undefined ? undefined : await conversationWith(ownId);
-  const isUndo = first !== undefined && plainId(first) === "undo";
-  const isOwnCandidate =
-    first !== undefined && !second && own?.candidates.some(({ id }) => id.startsWith(plainId(first)));
-  if (first !== undefined && !isUndo && !isOwnCandidate && !isMeantAsId(names, first)) return undefined;
+  const isUndo = first !== undefined && !isReject && plainId(first) === "undo";
+  const isOwnSession = first !== undefined && !second && namesOwnSession(own, first);
+  if (first !== undefined && !isUndo && !isOwnSession && !isMeantAsId(names, first)) return undefined;
 
-  const request: Request = { ...arrival, options: optionsIn(words) };
-  if (first === undefined || isUndo || isOwnCandidate) {
+  const request: Request = { ...arrival, options: optionsIn(words), command: "/migrate" };
+  const decideOwn = isReject ? rejectInChat : migrateOwn;
+  if (first === undefined || isUndo || isOwnSession) {
     if (!own) return `This thread is not a legacy conversation. ${USAGE}`;
-    return isUndo ? undoOwn(request, own) : migrateOwn(request, own, first);
+    return isUndo ? undoOwn(request, own) : decideOwn(request, own, first);
   }
   const { conversationId } = findConversation(names, first);
-  if (own?.conversationId === conversationId) return migrateOwn(request, own, second);
-  return migrateAndBind(request, await conversationWith(conversationId), second);
+  if (own?.conversationId === conversationId) return decideOwn(request, own, second);
+  const named: Request = { ...request, command: `/migrate ${conversationId}` };
+  return (isReject ? rejectInChat : migrateAndBind)(named, await conversationWith(conversationId), second);
 }

@@ -1,5 +1,5 @@
 import type { Conversation } from "../../protocol/schemas.ts";
-import { code, plain } from "./markdown.ts";
+import { code, plain } from "../../shared/markdown.ts";
 
 /** How the user can get a conversation's context back, from inside it. */
 export function nextStep({ status, blockers, conversationId }: Conversation): string {
@@ -9,9 +9,9 @@ export function nextStep({ status, blockers, conversationId }: Conversation): st
     case "resolved":
       return `\`/migrate\` can give them back once this is dealt with: ${blockers.map(({ message }) => plain(message)).join(" ")}`;
     case "ambiguous":
-      return "Send `/migrate` to choose the native session that holds them.";
+      return "Send `/migrate` to choose the session that holds them.";
     case "missing":
-      return "No native session that holds them is left in Codex's home.";
+      return "No session that holds them is left in Codex's home. Send `/recap` to give the model their text.";
     case "migrated":
       return `The migrated conversation, ${code(conversationId)}, has those made before the migration.`;
   }

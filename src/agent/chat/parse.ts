@@ -1,5 +1,6 @@
 import { parseArgs } from "node:util";
-import { plainId } from "../../conversations/find-by-id.ts";
+import { camelCase, mapKeys } from "es-toolkit";
+import { isCandidateNumber, plainId } from "../../conversations/find-by-id.ts";
 import type { MigrationOptions } from "../../migration/plan.ts";
 import { migrateParamsSchema } from "../../protocol/schemas.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
@@ -7,6 +8,7 @@ import { parseParams } from "../../rpc/params.ts";
 import { typedText } from "../../sources/prompts.ts";
 
 const COMMAND = /^\s*[/／](legacy|migrate)(?:\s+(.*))?$/is;
+const RECAP_COMMAND = /^\s*[/／]recap\s*$/i;
 /** A longer prompt is not searched for a command behind a host's preamble. */
 const LONGEST_WRAPPED_CHARS = 2 ** 20;
 
@@ -15,9 +17,12 @@ const FLAG = { type: "boolean" } as const;
 const MIGRATE_OPTIONS = {
   strategy: { type: "string" },
   cwd: { type: "string" },
+  into: { type: "string" },
+  mode: { type: "string" },
   "accept-loss": FLAG,
   unarchive: FLAG,
   "drop-reasoning": FLAG,
+  "use-current-provider": FLAG,
   "dry-run": FLAG,
 } as const;
 
@@ -34,34 +39,41 @@ function argumentsIn(words: string[]): string[] {
   return words.map((word) => word.replace(/^[–—]-?/, "--"));
 }
 
-/** The words after `/migrate` that are neither an option nor its value. */
-export function idsIn(words: string[]): string[] {
-  return parseArgs({ args: argumentsIn(words), options: MIGRATE_OPTIONS, strict: false }).positionals;
+/** The words after `/migrate` that are neither an option nor its value. `reject` stands before or after the first id. */
+export function idsIn(words: string[]): { ids: string[]; isReject: boolean } {
+  const { positionals } = parseArgs({ args: argumentsIn(words), options: MIGRATE_OPTIONS, strict: false });
+  const at = positionals.slice(0, 2).findIndex((word) => plainId(word) === "reject");
+  return { ids: at === -1 ? positionals : positionals.toSpliced(at, 1), isReject: at !== -1 };
 }
 
 /** `/migrate` takes a conversation and then a native session. More, or other, words are a request to the model. */
 function isProse(words: string[]): boolean {
-  const [, second, ...more] = idsIn(words);
-  return more.length > 0 || (second !== undefined && !NATIVE_ID_START.test(plainId(second)));
+  const [, second, ...more] = idsIn(words).ids;
+  const isSession = (word: string): boolean => NATIVE_ID_START.test(plainId(word)) || isCandidateNumber(word);
+  return more.length > 0 || (second !== undefined && !isSession(second));
 }
 
-/** The chat command that a prompt may be. AionUi wraps a thread's first message, command or not. */
-export function commandIn({ prompt }: Fields): ChatCommand | undefined {
+/** AionUi wraps a thread's first message, command or not. */
+function typedIn({ prompt }: Fields): string | undefined {
   const text = Array.isArray(prompt) ? prompt.map(fieldsOf).find((block) => block.type === "text")?.text : undefined;
-  if (typeof text !== "string" || text.length > LONGEST_WRAPPED_CHARS) return undefined;
-  const [, typedName, rest = ""] = COMMAND.exec(typedText(text)) ?? [];
+  return typeof text === "string" && text.length <= LONGEST_WRAPPED_CHARS ? typedText(text) : undefined;
+}
+
+/** The chat command that a prompt may be. */
+export function commandIn(params: Fields): ChatCommand | undefined {
+  const [, typedName, rest = ""] = COMMAND.exec(typedIn(params) ?? "") ?? [];
   if (!typedName) return undefined;
   const command = { name: typedName.toLowerCase() as ChatCommand["name"], words: wordsIn(rest) };
   return command.name === "migrate" && isProse(command.words) ? undefined : command;
 }
 
+/** With any word after it, it is a request to the model. */
+export function isRecap(params: Fields): boolean {
+  return RECAP_COMMAND.test(typedIn(params) ?? "");
+}
+
 export function optionsIn(words: string[]): MigrationOptions {
   const { values } = parseArgs({ args: argumentsIn(words), allowPositionals: true, options: MIGRATE_OPTIONS });
-  const { "accept-loss": acceptLoss, "drop-reasoning": dropReasoning, "dry-run": dryRun, ...rest } = values;
-  return parseParams(migrateParamsSchema.omit({ conversationId: true }), {
-    ...rest,
-    acceptLoss,
-    dropReasoning,
-    dryRun,
-  });
+  const options = mapKeys(values, (_, name) => camelCase(name));
+  return parseParams(migrateParamsSchema.omit({ conversationId: true }), options);
 }

@@ -1,12 +1,13 @@
 import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
 import { untilAborted } from "../../rpc/abort.ts";
 import { messageOf } from "../../rpc/errors.ts";
+import { plain } from "../../shared/markdown.ts";
 import { updateThread } from "../../store/routes.ts";
 import { END_TURN } from "../messages.ts";
 import { legacyCommand } from "./legacy-command.ts";
-import { plain } from "./markdown.ts";
-import { type CommandArrival, migrateCommand } from "./migrate-command.ts";
+import { migrateCommand } from "./migrate-command.ts";
 import type { ChatCommand } from "./parse.ts";
+import type { CommandArrival } from "./request.ts";
 
 const LONGEST_REFUSAL_CHARS = 2000;
 
@@ -18,6 +19,7 @@ async function replyTo(arrival: CommandArrival, { name, words }: ChatCommand): P
     return await untilAborted(legacyCommand(bridge, thread, words), signal);
   } catch (error) {
     signal.throwIfAborted();
+    bridge.log.stack(`/${name}`, error);
     return plain(messageOf(error), LONGEST_REFUSAL_CHARS);
   }
 }

@@ -1,6 +1,8 @@
 // A fork of a migrated session is held to the same rules, with choices of its own from then on.
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import { omit } from "es-toolkit";
+import { permissionsFrom } from "../../operations/permissions.ts";
+import { migratedPrecedent } from "../../operations/precedent.ts";
 import type { Fields } from "../../rpc/message.ts";
 import { addFork, type Choices, choose, type Fork } from "../../store/routes.ts";
 import { forkRoute, type MigratedRoute } from "../session/route.ts";
@@ -8,8 +10,7 @@ import type { Visit } from "./lane.ts";
 import { modelOf, openingOf } from "./migrated-turn.ts";
 import { openParams } from "./open-session.ts";
 import { type Pickers, withMode } from "./pickers.ts";
-import { migratedPrecedent } from "./precedent.ts";
-import { checkOpenParams, initialChoices, type Settings, settingsFrom, storedChoices } from "./settings.ts";
+import { checkOpenParams, initialChoices, type Settings, storedChoices } from "./settings.ts";
 import { prepareThread } from "./thread-policy.ts";
 
 type MigratedVisit = Visit<MigratedRoute>;
@@ -19,16 +20,16 @@ async function forkSettings(visit: MigratedVisit): Promise<Settings> {
   const { bridge, thread, route, call } = visit;
   const precedent = await migratedPrecedent(bridge, route, call.params);
   const parents = await storedChoices(visit);
-  const { mode } = settingsFrom(precedent, parents, thread.state.unsaved ?? thread.state.shown);
+  const { mode } = permissionsFrom(precedent, parents, thread.state.unsaved ?? thread.state.shown);
   // An inherited mode is not stored as a choice, because that would count as consent.
-  const isInherited = parents.mode === undefined && mode === settingsFrom(precedent, parents, undefined).mode;
+  const isInherited = parents.mode === undefined && mode === permissionsFrom(precedent, parents, undefined).mode;
   const choices: Choices = {
     ...omit(parents, ["title"]),
     ...(!isInherited && { mode, mode_folder: precedent.workspace.cwd }),
-    model: modelOf(route, parents),
+    model: modelOf(route, { choices: parents, precedent }),
     ...(await initialChoices(visit, precedent)),
   };
-  return settingsFrom(precedent, choices, undefined);
+  return permissionsFrom(precedent, choices, undefined);
 }
 
 /** A fork that cannot be stored is closed, so that the client never gets it without its rules. */

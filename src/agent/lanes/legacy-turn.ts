@@ -1,4 +1,5 @@
 // One prompt on the legacy lane: the offer to migrate, the runtime's start, and the turn itself.
+import { statSync } from "node:fs";
 import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
 import { gatewayDefinition } from "../../codex/provider.ts";
 import type { Inspection } from "../../conversations/inspection.ts";
@@ -8,22 +9,27 @@ import type { TurnSink } from "../../legacy-adapter/run-turn.ts";
 import { TurnRecorder } from "../../legacy-adapter/turn-recorder.ts";
 import { describeFidelity } from "../../migration/describe.ts";
 import { planMigration } from "../../migration/plan.ts";
+import { legacyPrecedent } from "../../operations/precedent.ts";
 import { refusal } from "../../protocol/refusal.ts";
+import { currentPathOf } from "../../rollouts/read-rollout.ts";
+import { isCompressed } from "../../rollouts/rollout-files.ts";
 import { untilAborted } from "../../rpc/abort.ts";
 import { parseParams } from "../../rpc/params.ts";
+import { code } from "../../shared/markdown.ts";
 import { foldersOf, type Precedent } from "../../shared/permissions/turn-permissions.ts";
 import { keepConversation } from "../../store/conversations.ts";
-import { addTurn, captureNativeId } from "../../store/turns.ts";
-import { code } from "../chat/markdown.ts";
+import { migrationsOf } from "../../store/migrations.ts";
+import { hide } from "../../store/routes.ts";
+import { addTurn, captureNativeId, turnsElsewhere } from "../../store/turns.ts";
+import { isRecap } from "../chat/parse.ts";
 import type { PermissionAnswer } from "../client.ts";
 import { CANCELLED, migrationOffer, permissionRequest, sessionUpdate, YES } from "../messages.ts";
 import { migrateHere } from "../session/change-route.ts";
 import type { LegacyRoute } from "../session/route.ts";
 import { askUser, markRunning, START_AGAIN, type Visit } from "./lane.ts";
 import { legacyPickers } from "./legacy-pickers.ts";
-import { amnesiaNotice, permissionNotices } from "./notices.ts";
+import { amnesiaNotice, otherWindowNotice, permissionNotices } from "./notices.ts";
 import { selectIn } from "./pickers.ts";
-import { legacyPrecedent } from "./precedent.ts";
 import { knownPrecedent, requireWorkspace, type Settings, type Settled, settle, tell } from "./settings.ts";
 
 type LegacyVisit = Visit<LegacyRoute>;
@@ -73,7 +79,7 @@ async function startRuntime(visit: LegacyVisit, inspection: Inspection, wasNews:
     .sessionOf(route.conversationId)
     .start({ ...wanted, model, effort }, servers, signal);
 
-  if (conversation.turns.total > 0) client.notice(thread.id, amnesiaNotice(inspection));
+  if (conversation.turns.total > 0 && !isRecap(visit.call.params)) client.notice(thread.id, amnesiaNotice(inspection));
   if (wasNews || settings.isNews) tell(visit, settings, pickers);
   introduce(visit, settings);
   if (unusable.length > 0) {
@@ -87,20 +93,51 @@ function introduce({ bridge, thread }: LegacyVisit, settings: Settled): void {
   thread.apply({ type: "introduced" });
 }
 
-async function converse(visit: LegacyVisit, text: string): Promise<PromptResponse> {
-  const { bridge, thread, route, signal, slot } = visit;
+/** How far each of the conversation's migrated sessions has got, which puts this turn in its place among theirs. */
+async function migratedSizes({ bridge: { store, places }, route }: LegacyVisit): Promise<Record<string, number>> {
+  const sizes: Record<string, number> = {};
+  for (const { sessionId } of await store.read((sql) => migrationsOf(sql, route.conversationId))) {
+    const path = await currentPathOf(places.codexHome, sessionId).catch(() => undefined);
+    const size = path && !isCompressed(path) && statSync(path, { throwIfNoEntry: false })?.size;
+    if (size) sizes[sessionId] = size;
+  }
+  return sizes;
+}
+
+type Recording = Pick<TurnSink, "captured"> & { record: TurnSink["update"] };
+
+async function recordTurn(visit: LegacyVisit, text: string): Promise<Recording> {
+  const { bridge, thread, route, signal } = visit;
   const { client, store } = bridge;
-  const session = bridge.conversations.sessionOf(route.conversationId);
+  const { nativeId = null } = bridge.conversations.sessionOf(route.conversationId);
+  const turn = { prompt: text, nativeId, sessionBytes: await migratedSizes(visit) };
   signal.throwIfAborted();
-  const turnId = await store.decide(
-    (sql) => addTurn(sql, route.conversationId, text, session.nativeId ?? null),
+  const [unheard, turnId] = await store.decide(
+    (sql) => [turnsElsewhere(sql, route.conversationId, turn.nativeId), addTurn(sql, route.conversationId, turn)],
     signal,
   );
+  if (unheard > 0) client.notice(thread.id, otherWindowNotice(unheard));
   const recorder = new TurnRecorder(store, turnId);
+  return {
+    captured: (id) => store.decide((sql) => captureNativeId(sql, turnId, id)),
+    record: (update) => recorder.record(update),
+  };
+}
+
+/** A recap is no turn of the conversation's. Its session becomes a link only with the next real one. */
+function withoutRecord({ bridge: { store } }: LegacyVisit): Recording {
+  return { captured: (id) => store.decide((sql) => hide(sql, id, "deleted")), record: async () => {} };
+}
+
+async function converse(visit: LegacyVisit, text: string): Promise<PromptResponse> {
+  const { bridge, thread, route, call, signal, slot } = visit;
+  const { client } = bridge;
+  const session = bridge.conversations.sessionOf(route.conversationId);
+  const { captured, record } = isRecap(call.params) ? withoutRecord(visit) : await recordTurn(visit, text);
   const sink: TurnSink = {
-    captured: (nativeId) => store.decide((sql) => captureNativeId(sql, turnId, nativeId)),
+    captured,
     update: async (update) => {
-      await recorder.record(update);
+      await record(update);
       await client.stream(sessionUpdate(thread.id, update));
     },
     approve: async (toolCall, options, withdrawn) =>

@@ -4,6 +4,7 @@ import * as z from "zod";
 import { EXTENSIONS } from "../../codex/acp-methods.ts";
 import type { Inspection } from "../../conversations/inspection.ts";
 import { legacyHistory } from "../../legacy-adapter/history.ts";
+import { legacyPrecedent } from "../../operations/precedent.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { ErrorCode, RpcError } from "../../rpc/errors.ts";
 import { parseParams } from "../../rpc/params.ts";
@@ -16,7 +17,6 @@ import type { Arrival, Lane, Visit } from "./lane.ts";
 import { legacyPickers } from "./legacy-pickers.ts";
 import { inspect, precedentNow, prompt } from "./legacy-turn.ts";
 import { entriesOf, type Pickers, selectIn } from "./pickers.ts";
-import { legacyPrecedent } from "./precedent.ts";
 import {
   checkOpenParams,
   chooseMode,

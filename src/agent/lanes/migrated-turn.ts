@@ -1,6 +1,7 @@
 // One turn on the migrated lane: decide its permissions, ready the session, tell the client, and send it.
 import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
-import { AUTH_REQUIRED_CODE, causeOf, isHeldElsewhere, lateFailureIn } from "../../codex/acp-errors.ts";
+import { causeOf, isHeldElsewhere, lateFailureIn, needsLogin } from "../../codex/acp-errors.ts";
+import { migratedPrecedent } from "../../operations/precedent.ts";
 import { REFUSAL_CODE } from "../../protocol/constants.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { untilAborted } from "../../rpc/abort.ts";
@@ -8,17 +9,22 @@ import { RpcError } from "../../rpc/errors.ts";
 import type { Fields } from "../../rpc/message.ts";
 import { isNoWiderThan } from "../../shared/permissions/modes.ts";
 import type { Precedent } from "../../shared/permissions/turn-permissions.ts";
-import type { MigrationRecord } from "../../store/migrations.ts";
-import type { Choices } from "../../store/routes.ts";
+import { amendMigration, type MigrationRecord } from "../../store/migrations.ts";
 import { CANCELLED, consentRequest, NOT_SENT, YES } from "../messages.ts";
 import { startsTurn, usesThreadPolicy } from "../session/call-kinds.ts";
 import type { MigratedRoute } from "../session/route.ts";
 import { askUser, markRunning, START_AGAIN, type Visit } from "./lane.ts";
 import { announceLaterTurns } from "./later-turns.ts";
-import { NO_CONSENT, partialNotice, permissionNotices, replacedModelNotice, WAYS_OUT } from "./notices.ts";
+import {
+  NO_CONSENT,
+  partialNotice,
+  permissionNotices,
+  replacedModelNotice,
+  WAYS_OUT,
+  whyAndWayOut,
+} from "./notices.ts";
 import type { Opening } from "./open-session.ts";
 import { selectIn } from "./pickers.ts";
-import { migratedPrecedent } from "./precedent.ts";
 import {
   knownPrecedent,
   requireWorkspace,
@@ -28,6 +34,7 @@ import {
   storeChoices,
   tell,
 } from "./settings.ts";
+import { nameOnce } from "./thread-name.ts";
 import { pauseWiderGoal, prepareThread, requireFittingPolicy } from "./thread-policy.ts";
 
 type MigratedVisit = Visit<MigratedRoute>;
@@ -36,12 +43,16 @@ function migrationInForce({ origin }: MigratedRoute): MigrationRecord | undefine
   return origin.kind === "migration" && origin.record.undoneAt === null ? origin.record : undefined;
 }
 
-export function modelOf(route: MigratedRoute, choices: Choices): string | undefined {
-  return choices.model ?? migrationInForce(route)?.model ?? undefined;
+/** Left to itself, codex-acp would go on with the configured model. */
+export function modelOf(
+  route: MigratedRoute,
+  { choices, precedent }: Pick<Settings, "choices" | "precedent">,
+): string | undefined {
+  return choices.model ?? migrationInForce(route)?.model ?? precedent.lastModel;
 }
 
 export function openingOf({ thread, route }: MigratedVisit, params: Fields, settings: Settings): Opening {
-  return { thread, params, settings, model: modelOf(route, settings.choices) };
+  return { thread, params, settings, model: modelOf(route, settings) };
 }
 
 /** While the session is not open here, another program may be running turns in it. */
@@ -51,17 +62,21 @@ export async function precedentNow(visit: MigratedVisit): Promise<Precedent> {
   return known ?? untilAborted(migratedPrecedent(bridge, route, thread.state.params), signal);
 }
 
-function refusalToOpen(error: unknown, route: MigratedRoute): unknown {
-  // Clients answer the second code by logging in.
-  if (error instanceof RpcError && [REFUSAL_CODE, AUTH_REQUIRED_CODE].includes(error.code)) return error;
+async function refusalToOpen({ bridge, route }: MigratedVisit, error: unknown): Promise<unknown> {
+  // Clients answer the second by logging in.
+  if ((error instanceof RpcError && error.code === REFUSAL_CODE) || needsLogin(error)) return error;
   if (isHeldElsewhere(error)) {
     const message =
       "Another program has this conversation open, and only one can write to it. Close it there, then send this again.";
     return refusal("blocked", message, { blockers: [{ reason: "in_use", message }] });
   }
   const cause = causeOf(error);
-  const wayOut = migrationInForce(route) ? " Send /migrate undo to go back to the legacy conversation." : "";
-  return refusal("load_failed", `The migrated session cannot be opened: ${cause}${wayOut}`, { cause });
+  const migration = migrationInForce(route);
+  if (!migration) return refusal("load_failed", `The migrated session cannot be opened: ${cause}`, { cause });
+  const inspection = await bridge.catalog.inspect(migration.conversationId, "current").catch(() => undefined);
+  const blockers = inspection?.conversation.blockers ?? [];
+  const message = `The migrated session cannot be opened: ${whyAndWayOut(blockers, cause)}`;
+  return refusal("load_failed", message, { cause, ...(blockers.length > 0 && { blockers }) });
 }
 
 /** Leaves the session open in the settled mode, with the client told. There is never a blank session in its place. */
@@ -74,12 +89,13 @@ export async function ready(visit: MigratedVisit, settings: Settled): Promise<vo
     await requireWorkspace(settings);
     if (!wasOpen) await untilAborted(prepareThread(bridge, native.id, opening), signal);
     else if (native.open?.mode !== settings.mode) await pauseWiderGoal(bridge, native.id, opening);
+    if (!wasOpen) await untilAborted(nameOnce(visit), signal);
     if (usesThreadPolicy(call)) await untilAborted(requireFittingPolicy(bridge, native, opening), signal);
     const wasReopened = await untilAborted(native.ready(opening), signal);
     if (native.open && (settings.isNews || wasReopened || !wasOpen)) tell(visit, settings, native.open.pickers);
   } catch (error) {
     signal.throwIfAborted();
-    throw refusalToOpen(error, route);
+    throw await refusalToOpen(visit, error);
   }
 }
 
@@ -101,7 +117,7 @@ function firstReplyNotices(visit: MigratedVisit, settings: Settled): string[] {
   const notices = permissionNotices(settings);
   const migration = migrationInForce(route);
   if (migration?.fidelity === "partial") notices.push(partialNotice(migration));
-  const wanted = modelOf(route, settings.choices);
+  const wanted = modelOf(route, settings);
   const current = selectIn(bridge.natives.get(route.nativeId).open?.pickers ?? {}, "model")?.currentValue;
   if (wanted && current && wanted !== current) notices.push(replacedModelNotice(wanted, current));
   return notices;
@@ -123,10 +139,13 @@ export async function prompt(visit: MigratedVisit): Promise<unknown> {
   native.expectTurn(slot.release);
 
   const { result, error } = await answered;
-  const failure = lateFailureIn(error ? JSON.stringify(error) : native.lastReport);
-  if (failure) client.notice(thread.id, WAYS_OUT[failure]);
-  if (error) throw new RpcError(error.code, error.message, error.data);
   const migration = migrationInForce(route);
+  // So that its loss can be told, should the session's file ever go.
+  if (migration && !migration.wasContinued)
+    await bridge.store.tryWrite((sql) => amendMigration(sql, migration.conversationId, { wasContinued: true }));
+  const failure = lateFailureIn(error ? JSON.stringify(error) : native.failureReport);
+  if (failure && (migration || failure === "retired-model")) client.notice(thread.id, WAYS_OUT[failure]);
+  if (error) throw new RpcError(error.code, error.message, error.data);
   if (migration) await announceLaterTurns(visit, migration);
   return result;
 }

@@ -2,6 +2,7 @@
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import { causeOf } from "../../codex/acp-errors.ts";
 import { EXTENSIONS } from "../../codex/acp-methods.ts";
+import { migratedPrecedent } from "../../operations/precedent.ts";
 import { untilAborted } from "../../rpc/abort.ts";
 import type { Fields } from "../../rpc/message.ts";
 import { choose } from "../../store/routes.ts";
@@ -17,7 +18,7 @@ import { replayLegacy } from "./legacy.ts";
 import { modelOf, openingOf, precedentNow, prompt, ready, steer } from "./migrated-turn.ts";
 import { withoutPreamble } from "./native-updates.ts";
 import { offeredPickers, type Pickers, withMode, withOffered, withValue } from "./pickers.ts";
-import { migratedPrecedent } from "./precedent.ts";
+import { fillerFor } from "./replay.ts";
 import {
   checkOpenParams,
   chooseMode,
@@ -29,6 +30,7 @@ import {
   tell,
   unopenedSettings,
 } from "./settings.ts";
+import { nameOnce } from "./thread-name.ts";
 import { pauseWiderGoal, prepareThread } from "./thread-policy.ts";
 
 type MigratedVisit = Visit<MigratedRoute>;
@@ -38,12 +40,20 @@ async function pickersUnopened(visit: MigratedVisit, settings: Settings): Promis
   const { bridge, route } = visit;
   const open = bridge.natives.get(route.nativeId).open?.pickers;
   const { modes, configOptions } = open ?? (await offeredPickers(bridge.upstream, settings.precedent.workspace));
-  const wanted = { model: modelOf(route, settings.choices), reasoning_effort: settings.choices.reasoning_effort };
+  const wanted = { model: modelOf(route, settings), reasoning_effort: settings.choices.reasoning_effort };
   return withMode({ modes, configOptions: configOptions && withOffered(configOptions, wanted) }, settings.mode);
 }
 
-function whileReading<Result>({ bridge, thread, route }: MigratedVisit, read: () => Promise<Result>): Promise<Result> {
-  return bridge.audience.lend(route.nativeId, { clientId: thread.id, onUpdate: withoutPreamble }, read);
+async function whileReading<Result>(visit: MigratedVisit, read: () => Promise<Result>): Promise<Result> {
+  const { bridge, thread, route } = visit;
+  const filler = await fillerFor(visit);
+  const onUpdate = (update: Fields): Fields => {
+    filler?.before(update);
+    return withoutPreamble(update);
+  };
+  const result = await bridge.audience.lend(route.nativeId, { clientId: thread.id, onUpdate }, read);
+  filler?.finish();
+  return result;
 }
 
 async function replayUnopened(visit: MigratedVisit): Promise<void> {
@@ -64,7 +74,12 @@ async function open(visit: MigratedVisit): Promise<unknown> {
   await bridge.natives.release(thread, route.nativeId);
   try {
     await prepareThread(bridge, route.nativeId, opening);
-    const result = await bridge.natives.get(route.nativeId).load(call.method, opening);
+    await nameOnce(visit);
+    const filler = call.method === AGENT_METHODS.session_load ? await fillerFor(visit) : undefined;
+    const result = await bridge.natives
+      .get(route.nativeId)
+      .load(call.method, opening, (update) => filler?.before(update));
+    filler?.finish();
     noteOpened(visit, settings);
     return withMode(result as Pickers, settings.mode);
   } catch (error) {
@@ -129,7 +144,8 @@ async function rename(visit: MigratedVisit): Promise<Fields> {
   const { bridge, route, call } = visit;
   const result = await bridge.upstream.requestFor(call, { sessionId: route.nativeId });
   const title = String(result.title ?? call.params.title).trim();
-  if (route.origin.kind !== "rollout") await bridge.store.decide((sql) => choose(sql, route.ownerId, { title }));
+  const isLinkOfAnother = route.origin.kind === "rollout" && route.conversationId !== undefined;
+  if (!isLinkOfAnother) await bridge.store.decide((sql) => choose(sql, route.ownerId, { title }));
   return result;
 }
 

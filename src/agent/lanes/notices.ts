@@ -1,13 +1,16 @@
 // What a thread's first reply tells its user, and what a failed turn does.
 
+import type { LateFailure } from "../../codex/acp-errors.ts";
 import type { Inspection } from "../../conversations/inspection.ts";
-import { describeFidelity } from "../../migration/describe.ts";
+import { describeFidelity, liftingOptionsOf } from "../../migration/describe.ts";
+import type { Conversation } from "../../protocol/schemas.ts";
 import { legacySessionIdOf } from "../../shared/ids.ts";
+import { code } from "../../shared/markdown.ts";
 import { EVERYWHERE, SLASH_TMP, TMPDIR, UNKNOWN_PLACE } from "../../shared/permissions/policy.ts";
 import type { Restriction } from "../../shared/permissions/turn-permissions.ts";
 import { count } from "../../shared/wording.ts";
 import type { MigrationRecord } from "../../store/migrations.ts";
-import { code } from "../chat/markdown.ts";
+import { describeLosses } from "../chat/losses.ts";
 import { nextStep } from "../chat/next-step.ts";
 import type { Settings } from "./settings.ts";
 
@@ -18,9 +21,11 @@ const PLACE_NAMES = new Map([
   [UNKNOWN_PLACE, "in the folders that Codex's configuration, which cannot be read, may add"],
 ]);
 
-export const WAYS_OUT = {
-  "foreign-reasoning":
-    "This conversation's earlier reasoning was encrypted for another account or provider. Log in as before, or send `/migrate undo` and then `/migrate --drop-reasoning`, which keeps everything else and counts as partial.",
+export const WAYS_OUT: Record<LateFailure, string> = {
+  "refused-history":
+    "The service refused this conversation's history, such as reasoning that was encrypted for another account. Send `/migrate --drop-reasoning`, and then your message again. That goes on in a copy without the earlier reasoning, and keeps every turn, also those made since the migration.",
+  "too-long":
+    "This conversation no longer fits the model's window. Send `/migrate --drop-reasoning`, and then your message again. That goes on in a copy that is shortened to fit, with the turns made since the migration.",
   "retired-model":
     "The model that this conversation runs on is not available to this account. Choose another in the model picker and send your message again. The context is kept.",
 };
@@ -73,16 +78,27 @@ export function amnesiaNotice({ conversation, isIndexing }: Inspection): string 
 }
 
 export function partialNotice(migration: MigrationRecord): string {
-  return `The model does not have all of the earlier turns: this migration is ${describeFidelity(migration)}.`;
+  return `The model does not have all that was said before: this migration is ${describeFidelity(migration)}.${describeLosses(migration)}`;
+}
+
+export function otherWindowNotice(turns: number): string {
+  return `This conversation has gained ${count(turns, "turn")} in another window, which the model does not have here. Close it there and send \`/migrate\` to join them.`;
+}
+
+/** For a migrated session that codex-acp refused with `cause`. It goes into an error, which clients show as plain text. */
+export function whyAndWayOut(blockers: Conversation["blockers"], cause: string): string {
+  if (blockers.length === 0) return `${cause} Send /migrate undo to go back to the legacy conversation.`;
+  const command = ["/migrate", ...liftingOptionsOf(blockers, true)].join(" ");
+  return `${blockers.map(({ message }) => message).join(" ")} In this chat, send: ${command}`;
 }
 
 export function replacedModelNotice(wanted: string, current: string): string {
   return `This conversation's model, ${code(wanted)}, is no longer offered. It continues with ${code(current)}.`;
 }
 
-export function laterTurnsNotice({ conversationId, turns }: MigrationRecord, total: number): string {
+export function laterTurnsNotice({ conversationId, legacyTurns }: MigrationRecord, total: number): string {
   return (
-    `The legacy conversation has gained ${count(total - turns.total, "turn")} since it was migrated, which the model does not have here. ` +
-    `Open ${code(legacySessionIdOf(conversationId))} to read them, or send \`/migrate undo\` and \`/migrate\` to start again with them.`
+    `The legacy conversation has gained ${count(total - legacyTurns, "turn")} since it was migrated, which the model does not have here. ` +
+    `Open ${code(legacySessionIdOf(conversationId))} to read them, or send \`/migrate undo\` and \`/migrate\` to join them to this conversation.`
   );
 }

@@ -46,7 +46,9 @@ export class OpenSession {
   readonly #inOrder: LimitFunction = pLimit(1);
   #open: Open | undefined;
   #onUnderway: (() => void) | undefined;
+  #beforeUpdate: ((update: Fields) => void) | undefined;
   #lastReport = "";
+  #hasFailed = false;
   /** A turn runs, perhaps one that a goal or a steering message started. */
   #isActive = false;
 
@@ -61,19 +63,27 @@ export class OpenSession {
   }
 
   /** codex-acp reports a failed turn as text that belongs to no message, and then ends it as a success. */
-  get lastReport(): string {
-    return this.#lastReport;
+  get failureReport(): string {
+    return this.#hasFailed ? this.#lastReport : "";
   }
 
   /** `onUnderway` is called once Codex has begun the turn, and so has taken its settings. */
   expectTurn(onUnderway: () => void): void {
     this.#lastReport = "";
+    this.#hasFailed = false;
     this.#onUnderway = onUnderway;
   }
 
-  /** Gives codex-acp's answer to the load or resume. */
-  load(method: string, opening: Opening): Promise<Fields> {
-    return this.#inOrder(() => this.#load(method, opening));
+  /** Gives codex-acp's answer to the load or resume. `beforeUpdate` sees what it replays. */
+  load(method: string, opening: Opening, beforeUpdate?: (update: Fields) => void): Promise<Fields> {
+    return this.#inOrder(async () => {
+      this.#beforeUpdate = beforeUpdate;
+      try {
+        return await this.#load(method, opening);
+      } finally {
+        this.#beforeUpdate = undefined;
+      }
+    });
   }
 
   /** For a fork, which codex-acp has already opened. */
@@ -180,9 +190,11 @@ export class OpenSession {
   }
 
   #hear(update: Fields, shown: string): Fields {
+    this.#beforeUpdate?.(update);
     const { sessionUpdate, messageId } = update;
     const status = threadStatusIn(update);
     if (status !== undefined) this.#isActive = status === "active";
+    this.#hasFailed ||= status === "systemError";
     if (this.#onUnderway && showsTurnUnderway(update)) {
       this.#onUnderway();
       this.#onUnderway = undefined;

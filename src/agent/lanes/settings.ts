@@ -1,12 +1,13 @@
 // Decides a thread's settings, for the legacy and the migrated lane alike, and stores what the user chooses.
 import * as z from "zod";
+import { type Permissions, permissionsFrom } from "../../operations/permissions.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { ErrorCode, messageOf, RpcError } from "../../rpc/errors.ts";
 import { lineOf } from "../../rpc/message.ts";
 import { parseParams } from "../../rpc/params.ts";
 import { findWorkspace } from "../../shared/find-workspace.ts";
 import { type Folders, isBuiltInMode } from "../../shared/permissions/modes.ts";
-import { type Precedent, type TurnPermissions, turnPermissions } from "../../shared/permissions/turn-permissions.ts";
+import type { Precedent } from "../../shared/permissions/turn-permissions.ts";
 import { type Choices, choicesOf, choose } from "../../store/routes.ts";
 import type { Statements } from "../../store/sqlite.ts";
 import type { Call } from "../call.ts";
@@ -19,7 +20,7 @@ import { askPickers, type Pickers, withMode } from "./pickers.ts";
 
 type GovernedVisit = Visit<GovernedRoute>;
 
-export type Settings = TurnPermissions & { precedent: Precedent; choices: Choices };
+export type Settings = Permissions;
 
 /** `isNews`: the client has to be told these before a turn runs with them. */
 export type Settled = Settings & { isNews: boolean };
@@ -35,19 +36,13 @@ const openParams = z.object({
     .nullish(),
 });
 
-export function settingsFrom(precedent: Precedent, choices: Choices, shown: string | undefined): Settings {
-  const choice = choices.mode === undefined ? undefined : { mode: choices.mode, folder: choices.mode_folder };
-  const permissions = turnPermissions(precedent, { choice, hasConsented: choices.consent === "given" }, shown);
-  return { ...permissions, precedent, choices };
-}
-
 export function storedChoices({ bridge, route }: GovernedVisit): Promise<Choices> {
   return bridge.store.read((sql) => choicesOf(sql, route.ownerId));
 }
 
 /** What an open would show, for a call that must not open anything. */
 export async function unopenedSettings(visit: GovernedVisit, precedent: Precedent): Promise<Settings> {
-  return settingsFrom(precedent, await storedChoices(visit), visit.thread.state.unsaved);
+  return permissionsFrom(precedent, await storedChoices(visit), visit.thread.state.unsaved);
 }
 
 export async function storeChoices({ bridge, route, signal }: GovernedVisit, choices: Choices): Promise<void> {
@@ -103,7 +98,7 @@ export async function openingSettings(visit: GovernedVisit, precedent: Precedent
   const isStored = Object.keys(initial).length > 0 && (await bridge.store.tryWrite(store));
   if (mode && isStored) thread.apply({ type: "modeChosen", mode });
   const choices = { ...(await storedChoices(visit)), ...initial };
-  return settingsFrom(precedent, choices, thread.state.unsaved);
+  return permissionsFrom(precedent, choices, thread.state.unsaved);
 }
 
 export function noteOpened({ thread, route, call }: GovernedVisit, { precedent, mode }: Settings): void {
@@ -136,7 +131,7 @@ export async function settle(visit: GovernedVisit, precedent: Precedent): Promis
   if (hasMoved) await bridge.natives.release(thread, targetOf(route));
   thread.apply({ type: "entered", route, precedent });
   const wasUnsaved = await storeUnsaved(visit, precedent);
-  const settings = settingsFrom(precedent, await storedChoices(visit), thread.state.shown);
+  const settings = permissionsFrom(precedent, await storedChoices(visit), thread.state.shown);
   return { ...settings, isNews: hasMoved || wasUnsaved || settings.mode !== thread.state.shown };
 }
 

@@ -2,6 +2,7 @@
 import type { SessionInfo } from "@agentclientprotocol/sdk/unstable";
 import type { Listing, ListRow } from "../../conversations/listing.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
+import { typedTitle } from "../../sources/prompts.ts";
 import type { Bridge } from "../bridge.ts";
 import { rowIdOf } from "../session/route.ts";
 import type { Threads } from "../session/threads.ts";
@@ -40,12 +41,16 @@ function underClientIds(row: Fields, { owners, standIns, released }: Listing): F
   return forkedFrom ? withAirFields(renamed, { forkedFrom }) : renamed;
 }
 
+function withTypedTitle(row: Fields): Fields {
+  const title = typeof row.title === "string" ? typedTitle(row.title) : row.title;
+  return title === row.title ? row : { ...row, title };
+}
+
 /** codex-acp's rows, less those that a conversation's row stands for. Gives `rows` itself if nothing changes. */
 export function shownRows(rows: unknown[], listing: Listing | undefined): unknown[] {
-  if (!listing) return rows;
-  const unlisted = new Set<unknown>(listing.unlisted);
+  const unlisted = new Set<unknown>(listing?.unlisted);
   const shown = rows
-    .map((row) => underClientIds(fieldsOf(row), listing))
+    .map((row) => withTypedTitle(listing ? underClientIds(fieldsOf(row), listing) : fieldsOf(row)))
     .filter(({ sessionId }) => !unlisted.has(sessionId));
   return shown.length === rows.length && shown.every((row, index) => row === rows[index]) ? rows : shown;
 }

@@ -1,3 +1,6 @@
+import * as z from "zod";
+import { reachOfId, reachOfSource } from "../../operations/catalog.ts";
+import { currentIdOf } from "../../operations/current-id.ts";
 import { confirmCandidate } from "../../operations/decide.ts";
 import { importConversations } from "../../operations/import.ts";
 import type { METHODS } from "../../protocol/constants.ts";
@@ -5,28 +8,36 @@ import { unknownConversation } from "../../protocol/refusal.ts";
 import {
   confirmParamsSchema,
   migrateParamsSchema,
+  rejectParamsSchema,
   statusParamsSchema,
   undoParamsSchema,
 } from "../../protocol/schemas.ts";
 import { ErrorCode, RpcError } from "../../rpc/errors.ts";
+import { fieldsOf } from "../../rpc/message.ts";
 import { parseParams } from "../../rpc/params.ts";
-import { type Asker, migrateHere, undoHere } from "../session/change-route.ts";
+import { SOURCE_NAMES } from "../../sources/hosts.ts";
+import { type Asker, migrateHere, rejectHere, undoHere } from "../session/change-route.ts";
 
 type Handler = (asker: Asker, params: unknown) => Promise<unknown>;
 
+const statusParams = statusParamsSchema.extend({ source: z.enum(SOURCE_NAMES).nullish() });
+
 const HANDLERS: Record<(typeof METHODS)[number], Handler> = {
   "_bridge/status": async ({ bridge }, params) => {
-    const { conversationId } = parseParams(statusParamsSchema, params);
-    const status = await bridge.index.status();
-    if (!conversationId) return status;
-    const conversations = status.conversations.filter((conversation) => conversation.conversationId === conversationId);
-    if (conversations.length === 0) throw unknownConversation(conversationId);
-    return { ...status, conversations };
+    const { conversationId, source } = parseParams(statusParams, params);
+    const status = await bridge.index.status(conversationId ? reachOfId(conversationId) : reachOfSource(source));
+    const named = status.conversations.filter((each) => !conversationId || each.conversationId === conversationId);
+    if (conversationId && named.length === 0) throw unknownConversation(conversationId);
+    return { ...status, conversations: named.filter((each) => !source || each.source === source) };
   },
   "_bridge/import": ({ bridge }, params) => importConversations(bridge, params),
   "_bridge/confirm": ({ bridge }, params) => {
     const { conversationId, nativeSessionId } = parseParams(confirmParamsSchema, params);
     return confirmCandidate(bridge, conversationId, nativeSessionId);
+  },
+  "_bridge/reject": (asker, params) => {
+    const { conversationId, nativeSessionId } = parseParams(rejectParamsSchema, params);
+    return rejectHere(asker, conversationId, nativeSessionId);
   },
   "_bridge/migrate": (asker, params) => {
     const { conversationId, ...options } = parseParams(migrateParamsSchema, params);
@@ -38,7 +49,9 @@ const HANDLERS: Record<(typeof METHODS)[number], Handler> = {
 export async function callExtension(asker: Asker, method: string, params: unknown): Promise<unknown> {
   const handler = new Map(Object.entries(HANDLERS)).get(method);
   if (!handler) throw new RpcError(ErrorCode.methodNotFound, `Method not found: ${method}`, { method });
-  const result = await handler(asker, params);
+  const { conversationId: given } = fieldsOf(params);
+  const conversationId = typeof given === "string" ? await currentIdOf(asker.bridge, given) : given;
+  const result = await handler(asker, conversationId === given ? params : { ...fieldsOf(params), conversationId });
   if (method !== "_bridge/status") await asker.bridge.index.publish();
   return result;
 }

@@ -3,6 +3,8 @@ import { META_KEY, METHODS, PROTOCOL } from "../../protocol/constants.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import type { Bridge } from "../bridge.ts";
 import { type Call, withParams } from "../call.ts";
+import { speaksCordis, withCordis } from "../panel/cordis.ts";
+import { Panel } from "../panel/panel.ts";
 
 /** What every v2 client can do without saying so. The rest is mapped as codex-acp maps it. */
 const IMPLIED_BY_VERSION_2: ClientCapabilities = { plan: {}, session: { compaction: {}, notices: {}, cursors: {} } };
@@ -25,17 +27,21 @@ function asVersion1(call: Call): Call {
   return withParams(call, { protocolVersion: 1, ...renamed, info: undefined, capabilities: undefined });
 }
 
-export function initialize({ upstream, client, index, version }: Bridge, offer: Call): void {
+export function initialize(bridge: Bridge, offer: Call): void {
+  const { upstream, client, index, version } = bridge;
   const call = asVersion1(offer);
   upstream.forward(call, (response) => {
     if (response.error) return undefined;
     upstream.handshake = call.params as InitializeRequest;
     const result = fieldsOf(response.result);
     const capabilities = fieldsOf(result.agentCapabilities);
-    const _meta = { ...fieldsOf(capabilities._meta), [META_KEY]: { protocol: PROTOCOL, version, methods: METHODS } };
+    const meta = { ...fieldsOf(capabilities._meta), [META_KEY]: { protocol: PROTOCOL, version, methods: METHODS } };
+    if (speaksCordis(client.capabilities)) bridge.panel ??= new Panel(bridge, speaksCordis(capabilities));
+    const _meta = bridge.panel ? withCordis(meta) : meta;
     // Only now, so that indexing never competes with the start of codex-acp.
     index.schedule();
     return { ...response, result: { ...result, agentCapabilities: { ...capabilities, _meta } } };
   });
+  client.info = fieldsOf(call.params.clientInfo);
   client.capabilities = fieldsOf(call.params.clientCapabilities);
 }

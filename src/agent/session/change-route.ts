@@ -1,6 +1,6 @@
 import type { MigrationOptions } from "../../migration/plan.ts";
-import { undoMigration } from "../../operations/decide.ts";
-import { migrateConversation } from "../../operations/migrate.ts";
+import { type Decided, rejectCandidate, undoMigration } from "../../operations/decide.ts";
+import { migrateInto } from "../../operations/migrate-into.ts";
 import type { Conversation, Migration } from "../../protocol/schemas.ts";
 import { activeMigration, type LinkEnd, type MigrationRecord } from "../../store/migrations.ts";
 import type { Bridge } from "../bridge.ts";
@@ -26,27 +26,41 @@ function takeOverThreads({ threads }: Bridge, links: LinkEnd[]): void {
 
 export function migrateHere(asker: Asker, conversationId: string, options: MigrationOptions): Promise<Migration> {
   const { bridge, signal } = asker;
-  const { conversations, store, gateway } = bridge;
+  const { conversations, store, gateway, natives } = bridge;
   const recorded = (): Promise<MigrationRecord | undefined> =>
     store.read((sql) => activeMigration(sql, conversationId));
   return conversations.change(conversationId, async () => {
-    if (!(await recorded())) requireConversationFree(asker, conversationId);
-    const migration = await migrateConversation(bridge, conversationId, options, {
+    const before = await recorded();
+    const mayBeRedone = options.dropReasoning || options.useCurrentProvider || options.into || options.cwd;
+    if (!before || mayBeRedone) requireConversationFree(asker, conversationId);
+    const { migration } = await migrateInto(bridge, conversationId, options, {
       signal,
       gateway: await gateway.inForce(),
       legacySession: conversations.sessionOf(conversationId),
     });
-    takeOverThreads(bridge, (await recorded())?.links ?? []);
+    const after = await recorded();
+    if (before && after?.createdAt !== before.createdAt) await natives.get(before.sessionId).close();
+    takeOverThreads(bridge, after?.links ?? []);
     return migration;
   });
 }
 
-export function undoHere({ bridge, signal, thread }: Asker, conversationId: string): Promise<Conversation> {
+/** Runs a decision that may end the conversation's migration, whose session must then be idle, and is closed. */
+function decideHere(asker: Asker, conversationId: string, decide: () => Promise<Decided>): Promise<Conversation> {
+  const { bridge, thread } = asker;
   return bridge.conversations.change(conversationId, async () => {
     const migration = await bridge.store.read((sql) => activeMigration(sql, conversationId));
     if (migration) bridge.threads.requireFree(migration.sessionId, thread);
-    const conversation = await undoMigration(bridge, conversationId, signal);
-    if (migration) await bridge.natives.get(migration.sessionId).close();
+    const { conversation } = await decide();
+    if (migration && !conversation.migration) await bridge.natives.get(migration.sessionId).close();
     return conversation;
   });
+}
+
+export function undoHere(asker: Asker, conversationId: string): Promise<Conversation> {
+  return decideHere(asker, conversationId, () => undoMigration(asker.bridge, conversationId, asker.signal));
+}
+
+export function rejectHere(asker: Asker, conversationId: string, typedId: string): Promise<Conversation> {
+  return decideHere(asker, conversationId, () => rejectCandidate(asker.bridge, conversationId, typedId, asker.signal));
 }

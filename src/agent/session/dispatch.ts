@@ -9,13 +9,14 @@ import { isNoWiderThan, READ_ONLY } from "../../shared/permissions/modes.ts";
 import { parseBridgeId } from "../../sources/conversation-ids.ts";
 import type { Bridge } from "../bridge.ts";
 import { type Call, notificationOf, withParams } from "../call.ts";
-import { commandIn } from "../chat/parse.ts";
+import { commandIn, isRecap } from "../chat/parse.ts";
+import { recapTurn } from "../chat/recap-command.ts";
 import { runCommand } from "../chat/run.ts";
 import { requestedChoices } from "../lanes/choices.ts";
 import { type Arrival, START_AGAIN, type Visit } from "../lanes/lane.ts";
 import { laneOf } from "../lanes/lanes.ts";
 import { goesStraightThrough, sendStraight } from "../lanes/pass-through.ts";
-import { CANCELLED } from "../messages.ts";
+import { CANCELLED, END_TURN } from "../messages.ts";
 import { bringBack, hide, unhide } from "../methods/hide.ts";
 import { type CallKind, kindOf } from "./call-kinds.ts";
 import { AT_ONCE } from "./call-queue.ts";
@@ -35,21 +36,36 @@ async function routed(arrival: Arrival): Promise<Visit> {
   return { ...arrival, route: await findRoute(bridge, thread, signal) };
 }
 
+function runTurn(visit: Visit, action: "prompt" | "steer"): Promise<unknown> {
+  const { bridge, thread, route } = visit;
+  if (route.lane !== "passThrough") {
+    const target = targetOf(route);
+    bridge.threads.requireFree(target, thread);
+    thread.apply({ type: "turnClaimed", target });
+  }
+  return laneOf(route)[action](visit);
+}
+
 async function startTurn(arrival: Arrival, action: "prompt" | "steer"): Promise<unknown> {
-  const { bridge, thread } = arrival;
   for (;;) {
-    const visit = await routed(arrival);
-    if (visit.route.lane !== "passThrough") {
-      const target = targetOf(visit.route);
-      bridge.threads.requireFree(target, thread);
-      thread.apply({ type: "turnClaimed", target });
-    }
-    const result = await laneOf(visit.route)[action](visit);
+    const result = await runTurn(await routed(arrival), action);
     if (result !== START_AGAIN) return result;
   }
 }
 
+/** What the model lacks depends on the route, which an offer to migrate can change. */
+async function recap(arrival: Arrival): Promise<unknown> {
+  for (;;) {
+    const { visit, notice } = await recapTurn(await routed(arrival));
+    const result = visit ? await runTurn(visit, "prompt") : END_TURN;
+    if (result === START_AGAIN) continue;
+    if (fieldsOf(result).stopReason === END_TURN.stopReason) arrival.bridge.client.notice(arrival.thread.id, notice);
+    return result;
+  }
+}
+
 async function prompt(arrival: Arrival): Promise<unknown> {
+  if (isRecap(arrival.call.params)) return recap(arrival);
   const command = commandIn(arrival.call.params);
   const answer = command && (await runCommand({ ...arrival, routed: () => routed(arrival) }, command));
   return answer ?? startTurn(arrival, "prompt");
@@ -136,7 +152,7 @@ function mayBeOwned(id: string): boolean {
 
 function needsBridge(bridge: Bridge, thread: Thread | undefined, call: Call, id: string): boolean {
   const kind = kindOf(call.method);
-  if (kind === "prompt" && commandIn(call.params)) return true;
+  if (kind === "prompt" && (commandIn(call.params) || isRecap(call.params))) return true;
   if (!thread) return mayBeOwned(id);
   return !goesStraightThrough(bridge, thread) || (ALWAYS_LOOKED_UP.has(kind) && mayBeOwned(id));
 }

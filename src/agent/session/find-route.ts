@@ -3,6 +3,7 @@ import { untilAborted } from "../../rpc/abort.ts";
 import { legacySessionIdOf, nativeIdIn } from "../../shared/ids.ts";
 import { mayBeLegacySource } from "../../shared/native-session.ts";
 import { parseBridgeId } from "../../sources/conversation-ids.ts";
+import { mergedInto } from "../../store/merges.ts";
 import {
   activeMigration,
   hasBeenMigrated,
@@ -25,21 +26,37 @@ function migrationRoute(record: MigrationRecord): MigratedRoute {
   return { lane: "migrated", nativeId, ownerId, conversationId, origin: { kind: "migration", record } };
 }
 
+/** With no conversation, the rollout is one by itself. */
+function rolloutRouteTo(nativeId: string, conversationId: string | undefined): MigratedRoute {
+  return {
+    lane: "migrated",
+    nativeId,
+    ownerId: conversationId ?? nativeId,
+    conversationId,
+    origin: { kind: "rollout" },
+  };
+}
+
 function conversationRoute(sql: Statements, conversationId: string, isPreserved: boolean): GovernedRoute {
   if (isPreserved && hasBeenMigrated(sql, conversationId)) {
     return { lane: "legacy", conversationId, ownerId: legacySessionIdOf(conversationId) };
   }
   const migration = activeMigration(sql, conversationId);
-  return migration ? migrationRoute(migration) : { lane: "legacy", conversationId, ownerId: conversationId };
+  if (migration) return migrationRoute(migration);
+  const isOwnRollout = !isPreserved && nativeIdIn(conversationId) !== undefined;
+  return isOwnRollout
+    ? rolloutRouteTo(conversationId, undefined)
+    : { lane: "legacy", conversationId, ownerId: conversationId };
 }
 
 /** As far as the store alone can tell. */
 function storedRoute(sql: Statements, id: string): Route {
   const own = parseBridgeId(id);
-  if (own) return conversationRoute(sql, own.conversationId, own.isPreserved);
+  if (own) return conversationRoute(sql, mergedInto(sql, own.conversationId) ?? own.conversationId, own.isPreserved);
   const record = threadRecord(sql, id);
   if (record?.conversationId) return conversationRoute(sql, record.conversationId, false);
-  const migration = latestMigrationTo(sql, id);
+  // The first is that of a conversation with no host, which goes by its native id.
+  const migration = activeMigration(sql, id) ?? latestMigrationTo(sql, id);
   if (migration) return migrationRoute(migration);
   const fork = forkRecord(sql, id);
   return fork ? forkRoute(id, fork) : { lane: "passThrough", record };
@@ -49,7 +66,7 @@ function storedRoute(sql: Statements, id: string): Route {
 async function hasLegacyOrigin(codexHome: string, nativeId: string, depth = 0): Promise<boolean> {
   const header = await peekHeader(codexHome, nativeId).catch(() => undefined);
   if (!header) return false;
-  if (mayBeLegacySource(header.source)) return true;
+  if (mayBeLegacySource(header.source) || header.isStitch) return true;
   const parentId = nativeIdIn(header.forkedFrom ?? "");
   return parentId !== undefined && depth < MAX_FORK_DEPTH && hasLegacyOrigin(codexHome, parentId, depth + 1);
 }
@@ -71,14 +88,8 @@ async function linkRoute(
 
 async function rolloutRoute({ places, catalog }: Bridge, nativeId: string): Promise<Route> {
   if (!(await hasLegacyOrigin(places.codexHome, nativeId))) return ORDINARY;
-  const conversationId = await catalog.ownerOf(nativeId);
-  return {
-    lane: "migrated",
-    nativeId,
-    ownerId: conversationId ?? nativeId,
-    conversationId,
-    origin: { kind: "rollout" },
-  };
+  const ownerId = await catalog.ownerOf(nativeId);
+  return rolloutRouteTo(nativeId, ownerId);
 }
 
 async function nativeRoute(bridge: Bridge, nativeId: string, current: GovernedRoute | undefined): Promise<Route> {

@@ -1,12 +1,24 @@
-import { confirmCandidate, undoMigration } from "../../operations/decide.ts";
+import { uniqBy } from "es-toolkit";
+import { withoutNumber } from "../../conversations/find-by-id.ts";
+import { HOSTS_ONLY } from "../../operations/catalog.ts";
+import { confirmCandidate, type Decided, rejectCandidate, undoMigrations } from "../../operations/decide.ts";
+import { withdraw } from "../../operations/withdrawal.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
+import { count } from "../../shared/wording.ts";
+import { named } from "../advice.ts";
 import { type Context, conversationNamed, Exit, type ExitCode } from "../context.ts";
 import { printDetails, printNextStep } from "../conversation-details.ts";
+import { printWithdrawals } from "../host-changes.ts";
 
-async function report({ terminal, json }: Context, headline: string, conversation: Conversation): Promise<ExitCode> {
+async function report(
+  { terminal, json }: Context,
+  headline: string,
+  { conversation, withdrawals }: Decided,
+): Promise<ExitCode> {
   if (json) terminal.json(conversation);
   else {
     terminal.line(headline);
+    printWithdrawals(terminal, withdrawals);
     terminal.line();
     await printDetails(terminal, conversation);
     printNextStep(terminal, conversation);
@@ -14,19 +26,58 @@ async function report({ terminal, json }: Context, headline: string, conversatio
   return Exit.done;
 }
 
-export async function confirm(context: Context, id: string, nativeId: string): Promise<ExitCode> {
-  const { conversationId } = await conversationNamed(context, id);
-  return report(context, "Confirmed.", await confirmCandidate(context, conversationId, nativeId));
+export async function confirm(context: Context, id: string, typedNativeId: string): Promise<ExitCode> {
+  const before = await conversationNamed(context, id);
+  const after = await confirmCandidate(context, before.conversationId, withoutNumber(before, typedNativeId));
+  return report(context, "Confirmed.", { conversation: after, withdrawals: [] });
 }
 
-export async function undo(context: Context, id: string, dryRun: boolean): Promise<ExitCode> {
-  const conversation = await conversationNamed(context, id);
-  const { migration, conversationId } = conversation;
-  if (!migration) return report(context, "It is not migrated, so there is nothing to undo.", conversation);
-  if (dryRun) return report(context, "This would undo the migration. Nothing has changed.", conversation);
-  return report(
-    context,
-    `Undone. Turns made since the migration are kept in session ${migration.sessionId}.`,
-    await undoMigration(context, conversationId),
+export async function reject(context: Context, id: string, typedNativeId: string): Promise<ExitCode> {
+  const before = await conversationNamed(context, id);
+  const after = await rejectCandidate(context, before.conversationId, withoutNumber(before, typedNativeId));
+  const undone = before.migration && !after.conversation.migration ? before.migration : undefined;
+  const aftermath = undone
+    ? ` The migration that used it is undone, and any turns made since are in session ${undone.sessionId}.`
+    : "";
+  return report(context, `Rejected.${aftermath}`, after);
+}
+
+function headlineOfUndo({ migration }: Conversation, isDryRun: boolean): string {
+  if (!migration) return "It is not migrated, so there is nothing to undo.";
+  if (isDryRun) return "This would undo the migration. Nothing has changed.";
+  return `Undone. Turns made since the migration are kept in session ${migration.sessionId}.`;
+}
+
+async function conversationsNamed(context: Context, typedIds: string[]): Promise<Conversation[]> {
+  if (typedIds.length === 0) return (await context.catalog.status(HOSTS_ONLY)).conversations;
+  const conversations: Conversation[] = [];
+  for (const id of typedIds) conversations.push(await conversationNamed(context, id));
+  return uniqBy(conversations, ({ conversationId }) => conversationId);
+}
+
+/** With no ids, undoes every migration. */
+export async function undo(context: Context, typedIds: string[], isDryRun: boolean): Promise<ExitCode> {
+  const { terminal, catalog, json } = context;
+  const chosen = await conversationsNamed(context, typedIds);
+  const migrated = chosen.filter(({ migration }) => migration);
+  const ids = migrated.map(({ conversationId }) => conversationId);
+  const withdrawals = isDryRun ? await withdraw(context, ids, true) : await undoMigrations(context, ids);
+
+  const [only] = chosen;
+  if (typedIds.length === 1 && only) {
+    const { conversation } = await catalog.inspect(only.conversationId, "current");
+    return report(context, headlineOfUndo(only, isDryRun), { conversation, withdrawals });
+  }
+  if (json) {
+    const after = (await catalog.status(HOSTS_ONLY)).conversations;
+    terminal.json({ undone: after.filter(({ conversationId }) => ids.includes(conversationId)) });
+    return Exit.done;
+  }
+  for (const conversation of migrated) terminal.line(isDryRun ? "Would undo" : "Undone:", named(conversation));
+  printWithdrawals(terminal, withdrawals);
+  terminal.line(
+    `Summary: ${count(ids.length, "migration")} ${isDryRun ? "would be undone" : "undone"}. No turn is deleted.`,
   );
+  terminal.line("Next: codex-bridge status");
+  return Exit.done;
 }

@@ -1,12 +1,18 @@
 import { accessSync, constants, existsSync } from "node:fs";
+import { memoize } from "es-toolkit";
+import { askSettings } from "../../codex/ask-settings.ts";
 import { codexVersion, runCodex, runProgram } from "../../codex/codex-command.ts";
-import { readCodexConfig } from "../../codex/codex-config.ts";
 import { acpLaunch, currentCodexPath } from "../../codex/locate.ts";
+import { UNKNOWN_SETTINGS, windowFor } from "../../codex/settings.ts";
 import { findLegacyRuntime } from "../../legacy-adapter/find-runtime.ts";
+import { EVERY_SOURCE } from "../../operations/catalog.ts";
+import type { Conversation } from "../../protocol/schemas.ts";
 import { listRolloutFiles } from "../../rollouts/rollout-files.ts";
 import { messageOf } from "../../rpc/errors.ts";
 import type { Problem } from "../../shared/conversation.ts";
 import { count } from "../../shared/wording.ts";
+import { isHostless } from "../../sources/hosts.ts";
+import { named, nextCommand, withTurns } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
 
 const ANSWER_WAIT_MS = 20_000;
@@ -17,6 +23,15 @@ type Check = { name: string; fix: string; run: (context: Context) => string | Pr
 function requireNone(problems: Problem[]): void {
   if (problems.length > 0) throw new Error(problems.map(({ path, message }) => `${path}: ${message}`).join(" "));
 }
+
+function describeBroken(conversation: Conversation): string {
+  return `${named(conversation)}: ${conversation.blockers.map(({ message }) => message).join(" ")} (${nextCommand(conversation)})`;
+}
+
+const settingsOf = memoize(
+  async ({ programs, places }: Context) => (await askSettings(programs, places.codexHome, [])).general,
+);
+const statusOf = memoize(({ catalog }: Context) => catalog.status(EVERY_SOURCE));
 
 const CHECKS: Check[] = [
   {
@@ -50,18 +65,31 @@ const CHECKS: Check[] = [
     run: ({ places }) => {
       if (!existsSync(places.codexHome)) throw new Error(`${places.codexHome} does not exist`);
       accessSync(places.codexHome, constants.R_OK | constants.W_OK);
-      const problems = [readCodexConfig(places).problem ?? []].flat();
+      const problems: Problem[] = [];
       const files = listRolloutFiles(places.codexHome, problems);
       requireNone(problems);
       return `${places.codexHome}, with ${count(files.length, "rollout")}`;
     },
   },
   {
+    name: "Configuration",
+    fix: "Correct Codex's config.toml as the message says. Until then Codex starts no session.",
+    run: async (context) => {
+      const settings = await settingsOf(context);
+      if (settings.refusal !== null) throw new Error(settings.refusal);
+      const tokens = windowFor(settings, null).tokens.toLocaleString("en");
+      return `the provider "${settings.provider}", with a window of ${tokens} tokens`;
+    },
+  },
+  {
     name: "Login",
     fix: "Run `codex-bridge login`, or set CODEX_API_KEY.",
-    run: async ({ places, programs }) => {
-      const provider = programs.env.MODEL_PROVIDER || readCodexConfig(places).provider;
+    run: async (context) => {
+      const { programs } = context;
+      const { provider, keepsLoginInMemory } = await settingsOf(context).catch(() => UNKNOWN_SETTINGS);
+      if (provider === null) return "not checked, until Codex can read its configuration";
       if (provider !== "openai") return `not needed for the provider "${provider}"`;
+      if (keepsLoginInMemory) return "kept in memory, so your client logs in each time";
       if (programs.env.CODEX_API_KEY || programs.env.OPENAI_API_KEY) return "an API key is set in the environment";
       // Its output is not shown, because it quotes part of an API key.
       await runCodex(currentCodexPath(programs), ["login", "status"], programs.env, ANSWER_WAIT_MS);
@@ -80,12 +108,42 @@ const CHECKS: Check[] = [
   {
     name: "Sources",
     fix: "Repair or restore what is named above. `codex-bridge import --forget PATH` drops an imported path.",
-    run: async ({ catalog }) => {
-      const { conversations, problems } = await catalog.status();
+    run: async (context) => {
+      const { conversations, problems } = await statusOf(context);
       requireNone(problems);
       return conversations.length > 0
         ? count(conversations.length, "legacy conversation")
         : "none found; add a host's with `codex-bridge import PATH`";
+    },
+  },
+  {
+    name: "Context",
+    fix: "Copy the folders `sessions` and `archived_sessions` from the Codex home that these chats were made with (usually ~/.codex on the old machine) into this one, or set CODEX_HOME to that home.",
+    run: async (context) => {
+      const status = await statusOf(context).catch(() => undefined);
+      if (!status) return "not checked, until the sources can be read";
+      const chats = withTurns(status.conversations).filter((each) => !isHostless(each));
+      const found = chats.filter((each) => each.status !== "missing");
+      if (chats.length > 0 && found.length === 0) {
+        throw new Error(
+          `${context.places.codexHome} has no session of any of the ${count(chats.length, "conversation")}`,
+        );
+      }
+      return chats.length > 0
+        ? `found for ${found.length} of ${count(chats.length, "host's conversation")}`
+        : "none is needed";
+    },
+  },
+  {
+    name: "Migrated sessions",
+    fix: "Run the command that follows each.",
+    run: async (context) => {
+      const status = await statusOf(context).catch(() => undefined);
+      if (!status) return "not checked, until the sources can be read";
+      const migrated = status.conversations.filter(({ migration }) => migration);
+      const broken = migrated.filter(({ blockers }) => blockers.length > 0);
+      if (broken.length > 0) throw new Error(broken.map(describeBroken).join(" "));
+      return `${count(migrated.length, "session")}, each in its place`;
     },
   },
 ];

@@ -10,10 +10,12 @@ export async function explain(context: Context, id: string): Promise<ExitCode> {
     return Exit.done;
   }
   await printDetails(terminal, conversation);
-  for (const { id: nativeId, confidence, startedAt, firstWords, evidence } of conversation.candidates) {
+  for (const [index, candidate] of conversation.candidates.entries()) {
+    const { id: nativeId, confidence, startedAt, firstWords, evidence } = candidate;
     const isLink = conversation.sessions.some((session) => session.id === nativeId);
     terminal.line();
     terminal.line(
+      `${index + 1}.`,
       { text: nativeId, tone: "bold" },
       percent(confidence),
       isLink ? { text: "link", tone: "green" } : { text: "candidate", tone: "yellow" },
@@ -21,9 +23,13 @@ export async function explain(context: Context, id: string): Promise<ExitCode> {
     terminal.indented(1, startedAt ? localTime(startedAt) : "Time unknown", `"${firstWords}"`);
     for (const sentence of evidence) terminal.indented(1, "-", sentence);
   }
-  if (conversation.candidates.length === 0) {
+  if (conversation.candidates.length + conversation.rejected.length === 0) {
     terminal.line(`No rollout in ${context.places.codexHome} holds this conversation's prompts and answers.`);
   }
-  printNextStep(terminal, conversation);
+  if (conversation.status !== "ambiguous") printNextStep(terminal, conversation);
+  else {
+    terminal.line();
+    terminal.line("Next:", `codex-bridge confirm ${conversation.conversationId} NUMBER, or reject in its place`);
+  }
   return Exit.done;
 }

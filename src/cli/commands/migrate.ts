@@ -1,43 +1,27 @@
 import { resolve } from "node:path";
-import { findConversation } from "../../conversations/find-by-id.ts";
-import { describeFidelity } from "../../migration/describe.ts";
+import { filterAsync, partition, uniq, uniqBy } from "es-toolkit";
 import type { MigrationOptions } from "../../migration/plan.ts";
-import { migrateConversation } from "../../operations/migrate.ts";
-import type { Conversation, Migration } from "../../protocol/schemas.ts";
-import { type ErrorObject, toErrorObject } from "../../rpc/errors.ts";
-import { type Context, Exit, type ExitCode } from "../context.ts";
+import { Verifier } from "../../migration/verifier.ts";
+import { HOSTS_ONLY, reachOfSource } from "../../operations/catalog.ts";
+import { HostDelivery } from "../../operations/delivery.ts";
+import { migrateAmong, migrateInto } from "../../operations/migrate-into.ts";
+import type { Conversation } from "../../protocol/schemas.ts";
+import { toErrorObject } from "../../rpc/errors.ts";
+import { findWorkspace } from "../../shared/find-workspace.ts";
+import { isHostless } from "../../sources/hosts.ts";
+import { named } from "../advice.ts";
+import { type Context, Exit, type ExitCode, nameOf } from "../context.ts";
+import { type FolderMove, movedFolder } from "../folder-map.ts";
+import { printReceipts } from "../host-changes.ts";
+import { nextAfterMigrating, type Outcome, printMigration, printSummary } from "../migrate-output.ts";
 import type { Terminal } from "../terminal.ts";
 
 /** A launcher passes on the signal that the terminal has already sent to both. */
 const SAME_INTERRUPT_MS = 200;
 
-type Outcome = {
-  migrated: Migration[];
-  refused: { conversationId: string; error: ErrorObject }[];
-  skipped: Pick<Conversation, "conversationId" | "status">[];
-  /** Not reached, because the run was interrupted. */
-  remaining: string[];
-};
+type Target = Pick<Conversation, "conversationId" | "title">;
 
-function printMigration(terminal: Terminal, migration: Migration): void {
-  const { conversationId, dryRun, fidelity } = migration;
-  terminal.line(
-    { text: dryRun ? "Would migrate" : "Migrated", tone: fidelity === "partial" ? "yellow" : "green" },
-    `${conversationId}: ${describeFidelity(migration)}`,
-  );
-}
-
-function printSummary(terminal: Terminal, { migrated, refused, skipped, remaining }: Outcome, dryRun: boolean): void {
-  const partial = migrated.filter(({ fidelity }) => fidelity === "partial").length;
-  const passedOver = [...Map.groupBy(skipped, ({ status }) => status)].map(
-    ([status, each]) => `${each.length} ${status === "migrated" ? "already migrated" : status}`,
-  );
-  const done = `${migrated.length} ${dryRun ? "would be migrated" : "migrated"}${partial > 0 ? ` (${partial} partial)` : ""}`;
-  terminal.line(`Summary: ${[done, `${refused.length} refused`, ...passedOver].join(", ")}.`);
-  if (remaining.length > 0) {
-    terminal.line(`Interrupted with ${remaining.length} to go. Run the same command again to carry on.`);
-  }
-}
+export type CommandOptions = MigrationOptions & { map?: FolderMove[]; source?: string };
 
 /** The first interrupt lets the current migration end. A second one exits, which is as safe as any kill. */
 function watchForInterrupt(terminal: Terminal): () => boolean {
@@ -52,58 +36,140 @@ function watchForInterrupt(terminal: Terminal): () => boolean {
   return () => interruptedAt !== undefined;
 }
 
+async function workspaceOf({ catalog }: Context, conversationId: string): Promise<string> {
+  return (await catalog.inspect(conversationId, "last")).conversation.cwd;
+}
+
+/** Among several, `--cwd` is only for those that have nowhere else to be: the others' permissions would move with them. */
+async function optionsAmongSeveral(
+  context: Context,
+  conversationId: string,
+  { map, ...options }: CommandOptions,
+): Promise<MigrationOptions> {
+  if (!map && !options.cwd) return options;
+  const own = await workspaceOf(context, conversationId);
+  const moved = map && movedFolder(own, map, context.places.machine);
+  const needsFolder = options.cwd && !(await findWorkspace(moved ?? own));
+  return { ...options, cwd: needsFolder ? options.cwd : moved };
+}
+
+function refuse({ terminal, json }: Context, outcome: Outcome, target: Target, thrown: unknown): void {
+  const error = toErrorObject(thrown);
+  outcome.refused.push({ conversationId: target.conversationId, error });
+  if (!json) terminal.line({ text: "Refused", tone: "red" }, `${named(target)}: ${error.message}`);
+}
+
+/** If the host's store cannot be written, its conversations stay migrated, and are counted as refused. */
+async function commit(context: Context, delivery: HostDelivery, isDryRun: boolean, outcome: Outcome): Promise<void> {
+  const { terminal, json } = context;
+  const waiting = delivery.waitingIds;
+  try {
+    const receipts = await delivery.commit(isDryRun);
+    if (!json) printReceipts(terminal, receipts);
+  } catch (thrown) {
+    const error = toErrorObject(thrown);
+    outcome.migrated = outcome.migrated.filter(({ conversationId }) => !waiting.includes(conversationId));
+    outcome.refused.push(...waiting.map((conversationId) => ({ conversationId, error })));
+    terminal.note(`Error: ${error.message}`);
+  }
+}
+
 async function migrateEach(
   context: Context,
-  targets: Conversation[],
-  options: MigrationOptions,
+  targets: Target[],
+  options: CommandOptions,
   outcome: Outcome,
 ): Promise<void> {
-  const { terminal, json } = context;
+  const { terminal, json, programs } = context;
   const isInterrupted = watchForInterrupt(terminal);
-  for (const [index, { conversationId }] of targets.entries()) {
+  const verifier = new Verifier(programs);
+  const delivery = await HostDelivery.to(context, options.into);
+  for (const [index, target] of targets.entries()) {
+    const { conversationId, title } = target;
     if (isInterrupted()) {
       outcome.remaining.push(conversationId);
       continue;
     }
-    terminal.progress(`[${index + 1}/${targets.length}] ${conversationId}`);
+    terminal.progress(`[${index + 1}/${targets.length}] ${named(target)}`);
     try {
-      const migration = await migrateConversation(context, conversationId, options);
+      const ownOptions = await optionsAmongSeveral(context, conversationId, options);
+      const migration = await migrateAmong(context, conversationId, ownOptions, { verifier, delivery });
       outcome.migrated.push(migration);
-      if (!json) printMigration(terminal, migration);
+      if (!json) printMigration(terminal, migration, title);
     } catch (thrown) {
-      const error = toErrorObject(thrown);
-      outcome.refused.push({ conversationId, error });
-      if (!json) terminal.line({ text: "Refused", tone: "red" }, `${conversationId}: ${error.message}`);
+      refuse(context, outcome, target, thrown);
     }
   }
+  await verifier.close();
+  if (delivery) await commit(context, delivery, Boolean(options.dryRun), outcome);
 }
 
-async function migrateOne(context: Context, typedId: string, options: MigrationOptions): Promise<ExitCode> {
-  const { terminal, json, catalog } = context;
-  const { conversationId } = findConversation(await catalog.names(), typedId);
-  const migration = await migrateConversation(context, conversationId, options);
-  if (json) terminal.json(migration);
-  else printMigration(terminal, migration);
-  if (!json && !migration.dryRun) {
-    terminal.line(`Next: open it in your ACP client, or send "/migrate ${conversationId}" in an empty thread`);
+/** The options for one conversation, with `--map` applied to its workspace. */
+export async function optionsForOne(
+  context: Context,
+  conversationId: string,
+  { map, cwd, ...options }: CommandOptions,
+): Promise<MigrationOptions> {
+  const moved = map && movedFolder(await workspaceOf(context, conversationId), map, context.places.machine);
+  return { ...options, cwd: cwd ? resolve(cwd) : moved };
+}
+
+async function migrateOne(context: Context, typedId: string, given: CommandOptions): Promise<ExitCode> {
+  const { terminal, json } = context;
+  const { conversationId, title } = await nameOf(context, typedId);
+  const options = await optionsForOne(context, conversationId, given);
+  const { migration, receipts } = await migrateInto(context, conversationId, options);
+  if (json) {
+    terminal.json(migration);
+    return Exit.done;
   }
+  printMigration(terminal, migration, title);
+  printReceipts(terminal, receipts);
+  terminal.line("Next:", nextAfterMigrating(options, conversationId));
   return Exit.done;
 }
 
-/** With no ids, migrates every conversation whose chain is known. */
-export async function migrate(context: Context, ids: string[], typedOptions: MigrationOptions): Promise<ExitCode> {
-  const { terminal, json, catalog } = context;
-  const options = { ...typedOptions, cwd: typedOptions.cwd && resolve(typedOptions.cwd) };
-  if (ids.length === 1 && ids[0] !== undefined) return migrateOne(context, ids[0], options);
-  const { conversations, problems } = await catalog.status();
+type Selection = Pick<Outcome, "skipped"> & { targets: Target[] };
+
+function goneAmong(folders: string[]): Promise<string[]> {
+  return filterAsync(uniq(folders), async (folder) => !(await findWorkspace(folder)));
+}
+
+/** Every conversation whose chain is known, and the migrated ones that are not in order or are to go into an app. */
+async function selectAll({ terminal, catalog }: Context, options: CommandOptions): Promise<Selection> {
+  const { source, into } = options;
+  const { conversations: all, problems } = await catalog.status(source ? reachOfSource(source) : HOSTS_ONLY);
+  // Those with no host already open with their context, and there may be thousands.
+  const conversations = all.filter((each) => (source ? each.source === source : !isHostless(each)));
   terminal.problems(problems);
-  const named = [...new Set(ids.map((id) => findConversation(conversations, id)))];
-  const isTarget = ({ status }: Conversation): boolean => status === "ready_for_migration" || status === "resolved";
-  const passedOver = ids.length > 0 ? [] : conversations.filter((each) => !isTarget(each));
-  const skipped = passedOver.map(({ conversationId, status }) => ({ conversationId, status }));
+  const goneFolders = options.map || options.cwd ? await goneAmong(conversations.map(({ cwd }) => cwd)) : [];
+  const [targets, others] = partition(conversations, ({ status, blockers, cwd }) => {
+    if (status === "ready_for_migration" || blockers.length > 0) return true;
+    return status === "migrated" && (Boolean(into) || goneFolders.includes(cwd));
+  });
+  return {
+    targets,
+    skipped: others.map(({ conversationId, status }) => ({ conversationId, status })),
+  };
+}
+
+async function selectNamed(context: Context, typedIds: string[]): Promise<Selection> {
+  const targets: Target[] = [];
+  for (const id of typedIds) targets.push(await nameOf(context, id));
+  return { targets: uniqBy(targets, ({ conversationId }) => conversationId), skipped: [] };
+}
+
+/** With no ids, migrates all that can be. */
+export async function migrate(context: Context, ids: string[], typedOptions: CommandOptions): Promise<ExitCode> {
+  const { terminal, json } = context;
+  const { source: _, cwd, ...others } = typedOptions;
+  const options = { ...others, cwd: cwd && resolve(cwd) };
+  if (ids.length === 1 && ids[0] !== undefined) return migrateOne(context, ids[0], options);
+  const { targets, skipped } =
+    ids.length > 0 ? await selectNamed(context, ids) : await selectAll(context, typedOptions);
   const outcome: Outcome = { migrated: [], refused: [], skipped, remaining: [] };
-  await migrateEach(context, ids.length > 0 ? named : conversations.filter(isTarget), options, outcome);
+  await migrateEach(context, targets, options, outcome);
   if (json) terminal.json(outcome);
-  else printSummary(terminal, outcome, options.dryRun ?? false);
+  else printSummary(terminal, outcome, options);
   return outcome.refused.length + outcome.remaining.length > 0 ? Exit.failed : Exit.done;
 }

@@ -1,6 +1,7 @@
 import { BRIDGE_EXECUTABLE } from "../../process/entry-points.ts";
 import { CLIENTS, type ClientSettings } from "../client-settings.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
+import { writeStartScript } from "../start-script.ts";
 
 /** An editor started from a desktop has neither the shell's PATH nor its variables. Keys are never printed. */
 function variablesToCarry({ programs, places }: Context): Record<string, string> {
@@ -17,10 +18,14 @@ function variablesToCarry({ programs, places }: Context): Record<string, string>
 }
 
 export function setup(context: Context, client: string): ExitCode {
-  const { terminal, json, home } = context;
-  const { where, settings } = CLIENTS[client] as ClientSettings;
-  const launch = { command: process.execPath, args: [BRIDGE_EXECUTABLE], env: variablesToCarry(context) };
-  const text = settings({ ...launch, home, platform: process.platform });
+  const { terminal, json, home, places } = context;
+  const { where, settings, needsScript } = CLIENTS[client] as ClientSettings;
+  const machine = { home, platform: places.machine.platform };
+  const direct = { command: process.execPath, args: [BRIDGE_EXECUTABLE], env: variablesToCarry(context) };
+  const launch = needsScript
+    ? { command: writeStartScript({ ...direct, ...machine }, places.stateFolder), args: [], env: {} }
+    : direct;
+  const text = settings({ ...launch, ...machine });
   if (json) terminal.json({ client, ...launch, where, settings: text });
   else {
     terminal.note(where);

@@ -1,19 +1,22 @@
 import { resolve } from "node:path";
 import { findConversation } from "../../conversations/find-by-id.ts";
-import { type Found, withTotal } from "../../operations/catalog.ts";
+import { type Found, reachOfId, reachOfSource, withTotal } from "../../operations/catalog.ts";
+import { currentIdOf } from "../../operations/current-id.ts";
 import type { Conversation, Status } from "../../protocol/schemas.ts";
 import { workspaceTest } from "../../shared/find-workspace.ts";
 import { count, localTime } from "../../shared/wording.ts";
-import { STATUSES, totalsOf } from "../advice.ts";
+import { isHostless } from "../../sources/hosts.ts";
+import { BLOCKER_WORDS, lossesOf, STATUSES, totalsOf, withTurns } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
 import { printDetails, printNextStep } from "../conversation-details.ts";
 import type { Cell, Terminal } from "../terminal.ts";
 
-export type StatusFilters = { status?: Status[]; cwd?: string; search?: string };
+export type StatusFilters = { status?: Status[]; source?: string; cwd?: string; search?: string };
 
-async function filtered(all: Found[], { status, cwd }: StatusFilters): Promise<Found[]> {
+async function filtered(all: Found[], { status, source, cwd }: StatusFilters): Promise<Found[]> {
   const isHere = cwd ? await workspaceTest(/^([a-z]:|\\\\)/i.test(cwd) ? cwd : resolve(cwd)) : undefined;
-  return all.filter((each) => (status?.includes(each.status) ?? true) && (isHere?.(each.cwd) ?? true));
+  const ofSource = all.filter((each) => source === undefined || each.source === source);
+  return ofSource.filter((each) => (status?.includes(each.status) ?? true) && (isHere?.(each.cwd) ?? true));
 }
 
 function row({
@@ -26,8 +29,9 @@ function row({
   expectedFidelity,
   migration,
 }: Conversation): Cell[] {
-  const { label, tone } = STATUSES[status];
-  const detail = blockers[0]?.reason ?? expectedFidelity ?? migration?.fidelity;
+  const { label } = STATUSES[status];
+  const { tone } = STATUSES[blockers.length > 0 ? "resolved" : status];
+  const detail = blockers[0] ? BLOCKER_WORDS[blockers[0].reason] : (expectedFidelity ?? migration?.fidelity);
   return [
     conversationId,
     { text: detail ? `${label} (${detail})` : label, tone },
@@ -38,7 +42,11 @@ function row({
 }
 
 function rowsOf(found: Found): Cell[][] {
-  return found.excerpt ? [row(found), ["", "", "", "", { text: `“${found.excerpt}”`, tone: "dim" }]] : [row(found)];
+  const notes = [
+    ...(found.excerpt ? [`“${found.excerpt}”`, `in ${found.cwd}`] : []),
+    ...lossesOf(found).map(({ message }) => message),
+  ];
+  return [row(found), ...notes.map((text): Cell[] => ["", "", "", "", { text, tone: "dim" }])];
 }
 
 export function printTotals(terminal: Terminal, conversations: Conversation[]): void {
@@ -49,38 +57,53 @@ export function printTotals(terminal: Terminal, conversations: Conversation[]): 
   );
 }
 
-function nextStep(conversations: Conversation[]): string {
+/** Those with no host open in any client as they are. */
+function nextStep(all: Conversation[]): string {
+  const conversations = all.filter((each) => !isHostless(each) || each.migration);
   const first = (status: Status): string | undefined =>
     conversations.find((each) => each.status === status)?.conversationId;
-  if (first("ready_for_migration")) return "codex-bridge migrate --all";
+  const ready = conversations.filter(({ status }) => status === "ready_for_migration");
+  if (ready.some(({ source }) => source === "aionui"))
+    return "codex-bridge migrate --all --source aionui --into aionui";
+  if (ready.length > 0) return "codex-bridge migrate --all";
+  const broken = conversations.find(({ status, blockers }) => status === "migrated" && blockers.length > 0);
+  if (broken) return `codex-bridge status ${broken.conversationId}`;
   const unsettled = first("ambiguous") ?? first("resolved");
-  return unsettled ? `codex-bridge explain ${unsettled}` : "codex-bridge setup CLIENT, and open them in that client";
+  return unsettled
+    ? `codex-bridge explain ${unsettled}`
+    : "codex-bridge resume ID, or codex-bridge setup CLIENT to open them in an editor";
 }
 
-export async function status(context: Context, id: string | undefined, filters: StatusFilters): Promise<ExitCode> {
+export async function status(context: Context, typedId: string | undefined, filters: StatusFilters): Promise<ExitCode> {
   const { terminal, catalog, json } = context;
+  const id = typedId === undefined ? undefined : await currentIdOf(context, typedId);
   const words = id === undefined ? filters.search?.match(/\S+/g) : undefined;
-  const { total, ...result } = words ? await catalog.search(words) : withTotal(await catalog.status());
+  const reach = id === undefined ? reachOfSource(filters.source) : reachOfId(id);
+  const { total, ...result } = words ? await catalog.search(words, reach) : withTotal(await catalog.status(reach));
   const named = id === undefined ? undefined : findConversation(result.conversations, id);
   const conversations = named ? [named] : await filtered(result.conversations, filters);
+  const shown = withTurns(conversations);
   terminal.problems(result.problems);
   if (json) terminal.json({ ...result, conversations });
   else if (named) {
     await printDetails(terminal, named);
     printNextStep(terminal, named);
-  } else if (total === 0) {
+  } else if (total === 0 && filters.source === undefined) {
     terminal.line("No legacy conversations were found.");
+    terminal.line("Next: codex-bridge import PATH, if a host keeps its data somewhere other than its standard places");
+  } else if (shown.length === 0) {
     terminal.line(
-      "Next: codex-bridge import PATH, if a host keeps its data somewhere other than AionUi's standard places",
+      total === 0
+        ? "No conversation fits the filters."
+        : `None of the ${count(total, "conversation")} fits the filters.`,
     );
-  } else if (conversations.length === 0) {
-    terminal.line(`None of the ${count(total, "conversation")} fits the filters.`);
+    terminal.line("Next: codex-bridge status, to see them all");
   } else {
     const heading = ["ID", "STATUS", "TURNS", "UPDATED", "TITLE"].map((text): Cell => ({ text, tone: "dim" }));
-    await terminal.table([heading, ...conversations.flatMap(rowsOf)]);
+    await terminal.table([heading, ...shown.flatMap(rowsOf)]);
     terminal.line();
-    printTotals(terminal, conversations);
-    terminal.line("Next:", nextStep(conversations));
+    printTotals(terminal, shown);
+    terminal.line("Next:", nextStep(shown));
   }
   return Exit.done;
 }

@@ -27,6 +27,14 @@ code, .name { font: .82rem ui-monospace, monospace; }
 .faint, summary { color: var(--faint); font-size: .85rem; }
 .ready_for_migration { --tone: var(--good); } .resolved { --tone: var(--wait); } .ambiguous { --tone: var(--ask); }
 .missing { --tone: var(--gap); } .migrated { --tone: var(--done); }
+article.partial { --tone: var(--wait); border-left: 4px solid var(--wait); }
+search { display: flex; align-items: center; margin-bottom: .6rem; } output:not(:empty) { margin-left: .8rem; }
+search input { flex: 1; padding: .55rem .8rem; border: 1px solid var(--line); border-radius: .5rem; background: var(--card); color: inherit; font: inherit; }
+.match[data-line=""] { display: none; } .match::before { content: "“" attr(data-line) "”"; font-style: italic; }
+.text p { padding: .4rem .7rem; border-radius: .4rem; white-space: pre-wrap; }
+.text .you { background: var(--page); font-weight: 500; }
+.text p::before { display: block; color: var(--faint); font-size: .75rem; font-weight: 400; }
+.you::before { content: "You"; } .codex::before { content: "Codex"; }
 nav { display: grid; grid-template-columns: repeat(auto-fit, minmax(6.5rem, 1fr)); gap: .6rem; margin: 1.2rem 0 .8rem; }
 nav label, article { background: var(--card); border: 1px solid var(--line); border-radius: .5rem; }
 nav label { padding: .6rem .8rem; cursor: pointer; }
@@ -44,6 +52,7 @@ article header { display: flex; justify-content: space-between; align-items: bas
 .key { display: inline-block; width: 1.4rem; height: .7rem; margin: 0 .3rem 0 .8rem; border-radius: 2px; background: var(--fill); }
 .held { --fill: var(--faint); } .link { --fill: var(--good); }
 .gap { --fill: repeating-linear-gradient(135deg, var(--gap) 0 3px, transparent 3px 6px); }
+.lost { color: var(--wait); } progress { width: 10rem; accent-color: var(--wait); }
 .candidate { --fill: repeating-linear-gradient(90deg, var(--ask) 0 5px, transparent 5px 7px); }
 .blocker, .blocker summary { color: var(--wait); }
 .command { padding: .15rem .4rem; border-radius: .25rem; background: var(--page); user-select: all; }

@@ -19,8 +19,14 @@ function bars(turns: number[], total: number, kind: string): Html[] {
   });
 }
 
-/** A lane for the conversation's turns, and under it one for each native session, where that session holds them. */
-export function timeline({ turns: { total }, sessions, candidates }: Conversation): Html {
+/** How much of the conversation the model has, if that is not all of it. */
+function contextLane({ inContext, total }: Conversation["turns"]): Html | false {
+  if (inContext >= total) return false;
+  return html`<span class="name lost">${inContext} of ${total} in context</span><progress value="${inContext}" max="${total}"></progress>`;
+}
+
+/** A lane for the conversation's `total` legacy turns, and under it one for each native session, where that session holds them. */
+export function timeline({ sessions, candidates, migration }: Conversation, total: number): Html {
   const links = sessions.flatMap(({ id }) => candidates.find((candidate) => candidate.id === id) ?? []);
   const held = new Set(links.flatMap((link) => link.holdsTurns));
   const all = Array.from({ length: total }, (_, index) => index + 1);
@@ -33,5 +39,5 @@ export function timeline({ turns: { total }, sessions, candidates }: Conversatio
   );
   return html`<div class="lanes" role="img" aria-label="${found.length} of ${count(total, "turn")} lie in a native session">
 <span class="name">${count(total, "turn")}${gaps.length > 0 && `, ${gaps.length} not found`}</span>
-<span class="lane">${bars(found, total, "held")}${bars(gaps, total, "gap")}</span>${lanes}</div>`;
+<span class="lane">${bars(found, total, "held")}${bars(gaps, total, "gap")}</span>${lanes}${migration && contextLane(migration.turns)}</div>`;
 }

@@ -1,5 +1,6 @@
 import type { SessionUpdate, ToolCallContent } from "@agentclientprotocol/sdk";
 import type { Fields } from "../../rpc/message.ts";
+import { fenced } from "../../shared/markdown.ts";
 import { clipOutput } from "../../shared/wording.ts";
 
 /** Turns one family of Codex's events into updates, and gives nothing for any other. It may remember earlier ones. */
@@ -8,6 +9,5 @@ export type Translator = (event: Fields) => SessionUpdate[];
 /** Output in a code fence that nothing in it can close. */
 export function outputContent(output: string): ToolCallContent[] {
   const text = clipOutput(output).replace(/\n$/, "");
-  const fence = "`".repeat((text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), 3));
-  return text === "" ? [] : [{ type: "content", content: { type: "text", text: `${fence}\n${text}\n${fence}` } }];
+  return text === "" ? [] : [{ type: "content", content: { type: "text", text: fenced(text) } }];
 }

@@ -22,9 +22,11 @@ export type Precedent = {
   workspace: Workspace;
   /** What Codex's configuration denies today, and the folders that it adds to any mode that can write. */
   configured: { denials: string[]; roots: string[] };
+  /** Of the session's last turn. It is no permission, but is carried over in the same way. */
+  lastModel?: string;
 };
 
-export type ModeChoice = {
+type ModeChoice = {
   mode: string;
   /** Where the choice was made. Undefined means the conversation's own folder. */
   folder: string | undefined;

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { HostChat, HostTurn } from "../../shared/conversation.ts";
+import { nativeIdIn } from "../../shared/ids.ts";
 import type { TurnBuilder } from "./messages.ts";
 
 const LATEST_TIME_MS = 8e15;
@@ -9,17 +10,31 @@ const extra = z
   .object({
     workspace: z.string().catch(""),
     codexModel: z.string().nullable().catch(null),
+    acpSessionId: z.string().optional().catch(undefined),
+    acp_session_id: z.string().optional().catch(undefined),
     isHealthCheck: z.unknown().optional(),
     is_health_check: z.unknown().optional(),
   })
   .catch({ workspace: "", codexModel: null });
 
-export type AionUiRow = { id: string; name: unknown; extra: unknown; createdAt: unknown; updatedAt: unknown };
+export type AionUiRow = {
+  id: string;
+  type: unknown;
+  name: unknown;
+  extra: unknown;
+  createdAt: unknown;
+  updatedAt: unknown;
+  /** AionUi 2 keeps the session of an ACP chat in a table of its own, and ignores the one in `extra`. */
+  sessionId?: unknown;
+};
 
-/** Undefined for the probes that AionUi ran to see whether Codex works. */
+/** Undefined for the probes that AionUi ran to see whether Codex works, and for a chat that ran on the bridge. */
 export function toChat(row: AionUiRow, { opening, turns }: TurnBuilder): HostChat | undefined {
-  const { workspace, codexModel, isHealthCheck, is_health_check } = extra.parse(row.extra);
-  if (isHealthCheck || is_health_check) return undefined;
+  const { workspace, codexModel, isHealthCheck, is_health_check, ...ids } = extra.parse(row.extra);
+  const storedId = (typeof row.sessionId === "string" && row.sessionId) || ids.acpSessionId || ids.acp_session_id;
+  const sessionId = storedId ? nativeIdIn(storedId) : null;
+  const acp = row.type === "acp" && sessionId !== undefined ? { sessionId } : undefined;
+  if (isHealthCheck || is_health_check || (row.type === "acp" && !acp)) return undefined;
   return {
     sourceId: row.id,
     title: typeof row.name === "string" ? row.name : "",
@@ -30,6 +45,7 @@ export function toChat(row: AionUiRow, { opening, turns }: TurnBuilder): HostCha
     updatedAt: turns.findLast((turn) => turn.time !== null)?.time ?? storedTime.parse(row.updatedAt),
     opening,
     turns,
+    ...(acp && { acp }),
   };
 }
 

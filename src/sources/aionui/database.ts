@@ -5,13 +5,16 @@ import { parseJson } from "../../shared/json.ts";
 import { count } from "../../shared/wording.ts";
 import type { Statements } from "../../store/sqlite.ts";
 import type { Entry, Scan, StoreReader } from "../host.ts";
+import { addedMessageId } from "./added-ids.ts";
 import { storedTime, toChat } from "./conversation.ts";
 import { bookmarkOf, idsChangedBetween } from "./database-changes.ts";
 import { TurnBuilder } from "./messages.ts";
 import { openHostDatabase } from "./open-database.ts";
 
 // Only columns that every version has are named, because real databases have drifted from their version number.
-const CODEX_CHATS = "FROM conversations WHERE type = 'codex'";
+const LEGACY_CHATS = "FROM conversations WHERE type = 'codex'";
+const CODEX_CHATS = `FROM conversations
+  WHERE (type = 'codex' OR (type = 'acp' AND iif(json_valid(extra), extra ->> '$.backend', NULL) = 'codex'))`;
 const AMONG_IDS = "AND id IN (SELECT value FROM json_each(?))";
 // Rowid order is the true one. Messages moved from the file store carry the time of the move.
 const MESSAGES = "SELECT * FROM messages WHERE rowid IN (SELECT value FROM json_each(?)) ORDER BY rowid";
@@ -23,37 +26,51 @@ const SUMMED_BYTES = 1024;
 type MessageRows = { id: unknown; rowids: string; bytes: number; times: number; sums: number };
 
 function chatOf(
-  { id, name, extra, created_at: createdAt, updated_at: updatedAt }: Fields,
+  { id, type, name, extra, created_at: createdAt, updated_at: updatedAt, sessionId }: Fields,
   turns: TurnBuilder,
 ): HostChat | undefined {
-  return toChat({ id: String(id), name, extra: parseJson(String(extra)), createdAt, updatedAt }, turns);
+  return toChat(
+    { id: String(id), type, name, extra: parseJson(String(extra)), createdAt, updatedAt, sessionId },
+    turns,
+  );
 }
 
-function readTurns(sql: Statements, rowids: string): { builder: TurnBuilder; unreadable: number } {
+function readTurns(sql: Statements, rowids: string): { builder: TurnBuilder; unreadable: number; firstId: string } {
   const builder = new TurnBuilder();
-  let unreadable = 0;
+  let [unreadable, firstId] = [0, ""];
   for (const row of sql.each<Fields>(MESSAGES, rowids)) {
+    firstId ||= String(row.id);
     const content = parseJson(String(row.content));
     if (content === undefined) unreadable++;
     // An unreadable user message is still a turn, or a migration without it could pass as lossless.
     const readable = content ?? (row.position === "right" ? { content: String(row.content) } : undefined);
-    builder.add({ type: row.type, position: row.position, content: readable, time: storedTime.parse(row.created_at) });
+    const time = storedTime.parse(row.created_at);
+    builder.add({ type: row.type, position: row.position, content: readable, time, messageId: row.msg_id });
   }
-  return { builder, unreadable };
+  return { builder, unreadable, firstId };
 }
 
 function entryOf(sql: Statements, path: string, row: Fields, messages: MessageRows | undefined): Entry {
   const read = (problems: Problem[]): HostChat | undefined => {
-    const { builder, unreadable } = readTurns(sql, messages?.rowids ?? "[]");
+    const { builder, unreadable, firstId } = readTurns(sql, messages?.rowids ?? "[]");
     if (unreadable > 0) {
       problems.push({
         path,
         message: `In conversation ${row.id}, the content of ${count(unreadable, "message")} is not JSON.`,
       });
     }
-    return chatOf(row, builder);
+    const chat = chatOf(row, builder);
+    // While it has the session that it was added with, it is the migrated conversation and not a second one.
+    const isAdded = chat?.acp?.sessionId && firstId.startsWith(addedMessageId(chat.sourceId, chat.acp.sessionId));
+    return isAdded ? undefined : chat;
   };
   return { sourceId: String(row.id), fingerprint: shortHash(JSON.stringify([row, messages]), 16), read };
+}
+
+function storedSessions(sql: Statements): Map<unknown, unknown> {
+  const hasTable = sql.get("SELECT 1 FROM pragma_table_info('acp_session') WHERE name = 'session_id'");
+  const rows = hasTable ? sql.all<Fields>("SELECT conversation_id, session_id FROM acp_session") : [];
+  return new Map(rows.map((row) => [row.conversation_id, row.session_id]));
 }
 
 /** With no `ids`, of every conversation. */
@@ -64,7 +81,9 @@ function entriesOf(sql: Statements, path: string, ids: unknown[] | undefined): E
       total(iif(octet_length(content) <= ${SUMMED_BYTES}, checksum(content), 0)) AS sums
     FROM messages WHERE conversation_id IN (SELECT id ${chats}) GROUP BY conversation_id`;
   const messages = new Map(sql.all<MessageRows>(query, ...values).map((each) => [each.id, each]));
-  return sql.all<Fields>(`SELECT * ${chats}`, ...values).map((row) => entryOf(sql, path, row, messages.get(row.id)));
+  const sessions = storedSessions(sql);
+  const rows = sql.all<Fields>(`SELECT * ${chats}`, ...values);
+  return rows.map((row) => entryOf(sql, path, { ...row, sessionId: sessions.get(row.id) }, messages.get(row.id)));
 }
 
 function scan(sql: Statements, path: string, earlier: string | undefined): Scan {
@@ -76,7 +95,8 @@ function scan(sql: Statements, path: string, earlier: string | undefined): Scan 
 export async function openDatabase(path: string, scratchFolder: string): Promise<StoreReader> {
   const { sql, close } = await openHostDatabase(path, scratchFolder);
   return {
-    previews: () => sql.all<Fields>(`SELECT * ${CODEX_CHATS}`).flatMap((row) => chatOf(row, new TurnBuilder()) ?? []),
+    // Whether an ACP chat is broken shows only once it has been read.
+    previews: () => sql.all<Fields>(`SELECT * ${LEGACY_CHATS}`).flatMap((row) => chatOf(row, new TurnBuilder()) ?? []),
     scan: (bookmark) => scan(sql, path, bookmark),
     close,
   };

@@ -68,7 +68,7 @@ function entryOf(id: string, listed: Fields, paths: string[]): Entry {
       builder.add({ type: message.type, position: message.position, content: message.content, time });
     }
     const { name, extra, createTime: createdAt, modifyTime: updatedAt } = listed;
-    return toChat({ id, name, extra, createdAt, updatedAt }, builder);
+    return toChat({ id, type: listed.type, name, extra, createdAt, updatedAt }, builder);
   };
   return { sourceId: id, fingerprint: shortHash(JSON.stringify(listed), 16) + stampOfFiles(paths), read };
 }

@@ -3,6 +3,7 @@ import { mergeCopies } from "./conversation.ts";
 import { openDatabase } from "./database.ts";
 import { openFileStore } from "./file-store.ts";
 import { filesOf, isFileStore, recognises, stores, watchPathsOf } from "./stores.ts";
+import { tidy } from "./tidy.ts";
 import { wrapping } from "./wrapping.ts";
 
 const SECOND = 1000;
@@ -27,6 +28,8 @@ export const aionUi: Host = {
   watchPathsOf,
   merge: mergeCopies,
   wrapping,
+  tidy,
+  destination: async () => (await import("./destination/destination.ts")).destination,
   // It gave up on a first turn after 600 s, and tried again 2 s and then 4 s later.
   retries: { delays: [602 * SECOND, 1206 * SECOND], timeoutError: "Request timed out: tools/call" },
   workspaceAliases,

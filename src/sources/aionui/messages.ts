@@ -1,14 +1,21 @@
 import * as z from "zod";
 import type { HostTurn, ToolItem, TurnItem } from "../../shared/conversation.ts";
 import { clipOutput, commandLine } from "../../shared/wording.ts";
+import { acpToolOf, withoutWarnings } from "./acp-rows.ts";
 
 /** A message as both the database and the file store hold it, with `content` parsed. */
-export type AionUiMessage = { type: unknown; position: unknown; content: unknown; time: number | null };
+export type AionUiMessage = {
+  type: unknown;
+  position: unknown;
+  content: unknown;
+  time: number | null;
+  messageId?: unknown;
+};
 
 const text = z.object({ content: z.string() });
 const tip = z.object({ content: z.string(), type: z.string().optional() });
-const status = z.object({ sessionId: z.string() });
 const optionalText = z.string().optional().catch(undefined);
+const status = z.object({ sessionId: optionalText, status: optionalText });
 const toolCall = z.object({
   toolCallId: optionalText,
   subtype: z.string().default(""),
@@ -21,7 +28,7 @@ const toolCall = z.object({
 });
 
 /** AionUi wrote these itself when a patch was approved. Codex never said them. */
-const SYNTHETIC_REPLY = /^(📝|📖|🗑️?|🔧) \*\*File (written|read|deleted|operation):\*\*/u;
+const SYNTHETIC_REPLY = /^(📝|📖|🗑️?|🔧) (\*\*)?File (written|read|deleted|operation):/u;
 const TOOL_KINDS = new Map<string, ToolItem["tool"]>([
   ["exec", "execute"],
   ["patch", "edit"],
@@ -35,8 +42,10 @@ export class TurnBuilder {
   readonly #tools = new Map<string, ToolItem>();
   readonly #runtimes = new Set<string>();
   #isRuntimeNew = false;
+  /** Where a resume began, in which AionUi 1.8.25 stored all the earlier answers again. */
+  #resume: { messageId: unknown; items: TurnItem[]; length: number } | undefined;
 
-  add({ type, position, content, time }: AionUiMessage): void {
+  add({ type, position, content, time, messageId }: AionUiMessage): void {
     switch (type) {
       case "text":
         this.#addText(text.safeParse(content).data?.content, position === "right", time);
@@ -47,8 +56,14 @@ export class TurnBuilder {
         break;
       }
       case "agent_status":
-      case "codex_status":
-        this.#noteRuntime(status.safeParse(content).data?.sessionId);
+      case "codex_status": {
+        const { data } = status.safeParse(content);
+        this.#noteRuntime(data?.sessionId);
+        if (messageId) this.#noteResume(data?.status, messageId);
+        break;
+      }
+      case "acp_tool_call":
+        this.#addAcpTool(acpToolOf(content));
         break;
       case "codex_tool_call":
         this.#addToolEvent(toolCall.safeParse(content).data);
@@ -69,8 +84,30 @@ export class TurnBuilder {
       this.turns.push({ text: body, time, startsRuntime: this.#isRuntimeNew, items: [] });
       this.#isRuntimeNew = false;
       this.#tools.clear();
-    } else if (!SYNTHETIC_REPLY.test(body)) {
-      this.#items.push({ kind: "message", text: body });
+      return;
+    }
+    const said = withoutWarnings(body);
+    const isOnlyWarning = said === "" && body !== "";
+    if (!isOnlyWarning && !SYNTHETIC_REPLY.test(said)) this.#items.push({ kind: "message", text: said });
+  }
+
+  #noteResume(state: string | undefined, messageId: unknown): void {
+    const items = this.#items;
+    if (state === "authenticated") this.#resume = { messageId, items, length: items.length };
+    const resume = this.#resume;
+    if (state !== "session_active" || resume?.messageId !== messageId) return;
+    this.#resume = undefined;
+    // A first start has nothing to replay, and a prompt in between shows that these rows are its answer.
+    if (resume?.items === items && this.turns.length > 1) items.length = resume.length;
+  }
+
+  #addAcpTool(item: ToolItem | undefined): void {
+    if (!item?.callId) return;
+    const known = this.#tools.get(item.callId);
+    if (known) Object.assign(known, item);
+    else {
+      this.#tools.set(item.callId, item);
+      this.#items.push(item);
     }
   }
 

@@ -3,7 +3,7 @@ import { copyFile } from "node:fs/promises";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import Database from "better-sqlite3";
-import { isRunning } from "../../process/process-tree.ts";
+import { isRunning } from "../../process/process-table.ts";
 import { Statements } from "../../store/sqlite.ts";
 
 const LOCK_WAIT_MS = 2000;

@@ -4,7 +4,7 @@ import { basename, dirname, join, posix, win32 } from "node:path";
 import type { Machine } from "../../shared/places.ts";
 import { CHAT_LIST, historyFolderOf, namesIn, RELOCATION_FILE, relocatedFolder } from "./file-store.ts";
 
-const DATABASES = ["aionui.db", "aionui-backend.db"];
+export const DATABASES = ["aionui.db", "aionui-backend.db"] as const;
 const BACKUP = /^aionui\.db\.backup\.\d+$/;
 const SQLITE_MAGIC = "SQLite format 3\0";
 
@@ -65,7 +65,8 @@ export function stores(machine: Machine | undefined, imported: string[]): string
 }
 
 export function recognises(path: string): boolean {
-  if (isFolder(path) || isFileStore(path)) return true;
+  if (isFolder(path)) return storesIn(foldersIn(path)).some((store) => existsSync(store));
+  if (isFileStore(path)) return true;
   if (!statSync(path).isFile()) return false;
   const magic = Buffer.alloc(SQLITE_MAGIC.length);
   const file = openSync(path, "r");

@@ -23,13 +23,30 @@ function unwrap(sent: string): string[] {
   return positionsOf(INSTRUCTION_MARKER, sent).map((at) => sent.slice(0, at));
 }
 
+const WRAPPED_TITLES = [
+  /^\[Assistant Rules - You MUST .*?\s\[User Request\]\s(.*)$/s,
+  /^\[Assistant Rules\]\s.*?\s\[\/Assistant Rules\]\s(.*)$/s,
+  /^(.*?)\s<system_instruction>\s/s,
+];
+
+function unwrapTitle(title: string): string | undefined {
+  return WRAPPED_TITLES.map((pattern) => pattern.exec(title)?.[1]).find((typed) => typed !== undefined);
+}
+
 function withoutAdditions(stored: string): string {
   const at = stored.indexOf(FILES_MARKER);
   return at === -1 ? stored : stored.slice(0, at).trimEnd();
 }
 
+function attachmentsOf(stored: string): string[] {
+  const [, paths = ""] = stored.split(FILES_MARKER);
+  return paths.split("\n").flatMap((path) => path.trim() || []);
+}
+
 export const wrapping: Wrapping = {
   unwrap,
+  unwrapTitle,
   withoutAdditions,
+  attachmentsOf,
   isWrapperTitle: (title) => title.startsWith("[Assistant Rules"),
 };

@@ -154,6 +154,7 @@ test("a thread that was set to read-only stays so when it is bound to a wider co
 });
 
 test("a migrated and an ordinary session keep their modes when codex-acp is killed", async ({ world }) => {
+  world.requireProc();
   const { id, bridge } = await world.migrated(FIRST);
   const ordinary = await bridge.newSession();
   for (const sessionId of [id, ordinary]) {

@@ -7,6 +7,7 @@ const STEPS = 40;
 const SEEDS = Array.from({ length: Number(process.env.FUZZ_WALKS ?? 2) }, (_, index) => FUZZ.seed + index);
 
 test.for(SEEDS)("no turn runs wider than its thread was last shown, in walk %i", async (seed, { world, annotate }) => {
+  world.requireProc();
   const walk = new ModeWalk(world, seed);
   await walk.run(STEPS);
   await annotate(`Turns checked, from read-only to full access: ${walk.checked.join(", ")}`);

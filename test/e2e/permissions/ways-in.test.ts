@@ -134,6 +134,7 @@ test("a review is refused where Codex cannot be held to the mode", async ({ worl
 });
 
 test("a goal that another program left active does not go on wider than the mode", async ({ world }) => {
+  world.requireProc();
   const { id, bridge, sessionId } = await world.migrated(FIRST, READ_ONLY);
   const usualScript = world.model.script;
   const other = await world.start({ script: STOCK_ACP });

@@ -15,6 +15,8 @@ export class Chat {
   live = null;
   /** Set where the files cannot tell this conversation's session from another. */
   undecidable = false;
+  /** Set where another session may fairly be offered as a candidate, but never claimed. */
+  hasLookAlike = false;
 
   /** `codex` overrides what its sessions are created with, and `stores` says where the host keeps it. */
   constructor(world, options) {
@@ -150,7 +152,7 @@ export class Chat {
 
   get truth() {
     const chain = this.undecidable ? [] : this.links.filter((link) => !link.deleted);
-    const absent = this.undecidable ? "ambiguous" : "missing";
+    const absent = this.undecidable ? "ambiguous" : this.hasLookAlike ? "unclaimed" : "missing";
     return {
       sourceId: this.id,
       family: this.family,

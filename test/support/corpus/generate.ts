@@ -3,9 +3,12 @@ import { writeAionUiStores } from "./aionui-stores.ts";
 import { chains } from "./families/chains.ts";
 import { damage } from "./families/damage.ts";
 import { decoys } from "./families/decoys.ts";
+import { habits } from "./families/habits.ts";
 import { imports } from "./families/imports.ts";
+import { keptText } from "./families/kept-text.ts";
 import { lookAlikes } from "./families/look-alikes.ts";
 import { messages } from "./families/messages.ts";
+import { otherHosts } from "./families/other-hosts.ts";
 import { retries } from "./families/retries.ts";
 import { rollouts } from "./families/rollouts.ts";
 import { stores } from "./families/stores.ts";
@@ -25,6 +28,9 @@ export const FAMILIES = {
   ...rollouts,
   ...damage,
   ...imports,
+  ...keptText,
+  ...habits,
+  ...otherHosts,
 };
 
 const isLegacy = ({ type, extra }) => type === "codex" && !extra.isHealthCheck;

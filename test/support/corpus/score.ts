@@ -6,9 +6,9 @@ const UNLISTED = { status: "unlisted", sessions: [], inContext: 0 };
 
 /** What the built executable says about a corpus, run as a user with no settings would run it. */
 export async function askBridge({ home, importPaths }) {
-  const bridge = execa({ env: { PATH: process.env.PATH, HOME: home }, extendEnv: false, cwd: home });
-  await bridge(EXECUTABLE, ["import", ...importPaths]);
-  const { stdout } = await bridge(EXECUTABLE, ["status", "--json"]);
+  const bridge = execa({ env: { PATH: process.env.PATH, HOME: home, USERPROFILE: home }, extendEnv: false, cwd: home });
+  await bridge(process.execPath, [EXECUTABLE, "import", ...importPaths]);
+  const { stdout } = await bridge(process.execPath, [EXECUTABLE, "status", "--json"]);
   return JSON.parse(stdout).conversations.map(({ sourceId, status, sessions, turns }) => ({
     sourceId,
     status: status === "missing" || status === "ambiguous" ? status : "found",
@@ -24,7 +24,8 @@ function judge({ sourceId, family, expect, sessions, inContext }, answer) {
   const found = !wrong && got.sessions.length > 0;
   const exact = found && got.sessions.join() === sessions.join();
   const counted = exact && got.inContext === inContext;
-  const right = expect === "found" ? counted : !wrong && got.status === expect;
+  const fairStatuses = expect === "unclaimed" ? ["missing", "ambiguous"] : [expect];
+  const right = expect === "found" ? counted : !wrong && fairStatuses.includes(got.status);
   return { wrong, found, exact, counted, right, failure: { family, sourceId, expected, got } };
 }
 

@@ -13,7 +13,9 @@ export const damage = {
       ? live.turnStarts.at(-1)
       : live.lines.findLastIndex((line) => line.includes('"agent_message"'));
     spoil(live, (lines) => [...lines.slice(0, end), torn(lines[end])]);
-    if (losesPrompt) live.hostTurns--;
+    // Versions that write an answer's event first lose the answer with it.
+    const losesAnswer = end < live.lines.findLastIndex((line) => line.includes('"output_text"'));
+    if (losesPrompt || losesAnswer) live.hostTurns--;
   },
   "fragment-before-record"(world) {
     const { live } = world.chat().talk(1, 3);
@@ -24,6 +26,8 @@ export const damage = {
     const { live } = world.chat().talk(1, 3);
     const at = live.lines.findIndex((line) => line.includes('"output_text"'));
     spoil(live, (lines) => lines.with(at, world.random.pick([torn(lines[at]), "\0".repeat(200)])));
+    const answersOfTurn = live.lines.slice(at, live.turnStarts[1]).filter((line) => line.includes('"output_text"'));
+    if (answersOfTurn.length === 1) live.hostTurns--;
   },
   "rewritten-on-windows"(world) {
     const { live } = world.chat().talk();

@@ -1,0 +1,34 @@
+import type { Inspection } from "../../conversations/inspection.ts";
+import { legacyHistory } from "../../legacy-adapter/history.ts";
+import { plain } from "../../shared/markdown.ts";
+import { typedText } from "../../sources/prompts.ts";
+import type { Store } from "../../store/store.ts";
+
+const TURNS = 3;
+const LINE_CHARS = 160;
+
+/** The last few turns in brief. Clients that cannot list sessions do not show a replay either. */
+export async function whereItLeftOff(inspection: Inspection, store: Store): Promise<string> {
+  const { host, chain } = inspection;
+  const firstShown = host.turns.length - TURNS;
+  const lastLinks = chain.map((link) => ({ ...link, held: link.held.filter(({ turn }) => turn >= firstShown) }));
+  const turns: { asked: string; answered: string }[] = [];
+  let isNewMessage = true;
+  for await (const update of legacyHistory({ ...inspection, chain: lastLinks }, store)) {
+    const isText = update.sessionUpdate === "user_message_chunk" || update.sessionUpdate === "agent_message_chunk";
+    const text = isText && update.content.type === "text" ? update.content.text : "";
+    const turn = turns.at(-1);
+    const isAttachment = isText && update.content.type !== "text";
+    if (isAttachment) continue;
+    if (update.sessionUpdate === "user_message_chunk") turns.push({ asked: typedText(text), answered: "" });
+    else if (isText && turn) turn.answered = isNewMessage || update.messageId ? text : turn.answered + text;
+    isNewMessage = update.sessionUpdate !== "agent_message_chunk";
+  }
+  const lines = turns
+    .slice(-TURNS)
+    .flatMap(({ asked, answered }) => [
+      `- You: ${plain(asked, LINE_CHARS)}`,
+      answered && `- Codex: ${plain(answered, LINE_CHARS)}`,
+    ]);
+  return `Where it left off:\n\n${lines.filter(Boolean).join("\n")}`;
+}

@@ -1,0 +1,15 @@
+import type { MigrationOptions } from "../../migration/plan.ts";
+import type { Arrival, Visit } from "../lanes/lane.ts";
+import { laneOf } from "../lanes/lanes.ts";
+
+/** `routed` looks up where the thread leads now. */
+export type CommandArrival = Arrival & { routed: () => Promise<Visit> };
+
+/** A `/migrate`. `command` is how to name the same conversation in this thread again. */
+export type Request = CommandArrival & { options: MigrationOptions; command: string };
+
+/** Shows the client the mode and options of wherever the thread leads now. */
+export async function showRoute(request: Request): Promise<void> {
+  const visit = await request.routed();
+  await laneOf(visit.route).show(visit);
+}

@@ -1,0 +1,49 @@
+// A replay shows the whole conversation, also the turns that its migrated session never got.
+import type { SessionUpdate } from "@agentclientprotocol/sdk";
+import { storedTurn } from "../../legacy-adapter/history.ts";
+import type { Fields } from "../../rpc/message.ts";
+import { keptConversation } from "../../store/conversations.ts";
+import type { MigrationRecord } from "../../store/migrations.ts";
+import type { Statements } from "../../store/sqlite.ts";
+import type { Store } from "../../store/store.ts";
+
+type Filling = { beforePrompt: number; updates: SessionUpdate[] };
+
+export class GapFiller {
+  readonly #send: (update: SessionUpdate) => void;
+  readonly #fillings: Filling[];
+  #prompts = 0;
+  #lastPromptId: unknown;
+
+  private constructor(fillings: Filling[], send: (update: SessionUpdate) => void) {
+    this.#fillings = fillings;
+    this.#send = send;
+  }
+
+  static async for(store: Store, record: MigrationRecord, send: (update: SessionUpdate) => void): Promise<GapFiller> {
+    const read = (sql: Statements): Filling[] => {
+      const host = keptConversation(sql, record.conversationId);
+      return host
+        ? record.gaps.map(({ beforePrompt, turn }) => ({ beforePrompt, updates: storedTurn(sql, host, turn) }))
+        : [];
+    };
+    return new GapFiller(record.gaps.length > 0 ? await store.read(read) : [], send);
+  }
+
+  /** To be called before each update of the replay is passed on. */
+  before({ sessionUpdate: kind, messageId }: Fields): void {
+    if (kind !== "user_message_chunk" || messageId === this.#lastPromptId) return;
+    this.#lastPromptId = messageId;
+    this.#fillUpTo(this.#prompts++);
+  }
+
+  finish(): void {
+    this.#fillUpTo(Number.POSITIVE_INFINITY);
+  }
+
+  #fillUpTo(prompt: number): void {
+    while (this.#fillings[0] && this.#fillings[0].beforePrompt <= prompt) {
+      for (const update of this.#fillings.shift()?.updates ?? []) this.#send(update);
+    }
+  }
+}

@@ -1,0 +1,96 @@
+// Codex replays no command of a rollout in the legacy format. They are read from the file, and put in their places.
+import type { SessionUpdate } from "@agentclientprotocol/sdk";
+import { toolCallOf } from "../../legacy-adapter/history.ts";
+import { parseHeader } from "../../rollouts/header.ts";
+import { currentPathOf } from "../../rollouts/read-rollout.ts";
+import { firstLine } from "../../rollouts/rollout-lines.ts";
+import { readShownTurns } from "../../rollouts/transcript.ts";
+import { type Fields, fieldsOf } from "../../rpc/message.ts";
+import type { ToolItem, TurnItem } from "../../shared/conversation.ts";
+import { sketch, sketchHead } from "../../shared/text-sketch.ts";
+import { typedText } from "../../sources/prompts.ts";
+
+/** Past this much in a whole session, calls are shown without their output. */
+const OUTPUT_CHARS = 16_000_000;
+
+/** `answersBefore` is how many of the turn's answers come before the call. */
+type Call = { item: ToolItem; answersBefore: number };
+type Turn = { prompt: string; calls: Call[] };
+
+function promptOf(text: string): string {
+  return sketchHead(sketch(typedText(text)));
+}
+
+function callsIn(items: TurnItem[]): Call[] {
+  let answersBefore = 0;
+  return items.flatMap((item) => {
+    if (item.kind === "message") answersBefore++;
+    const isCommandOrPatch = item.kind === "tool" && (item.tool === "execute" || item.tool === "edit");
+    return isCommandOrPatch ? [{ item, answersBefore }] : [];
+  });
+}
+
+async function turnsOf(codexHome: string, nativeId: string): Promise<Turn[]> {
+  const path = await currentPathOf(codexHome, nativeId);
+  if (!path || parseHeader(await firstLine(path)).format !== "envelope") return [];
+  const turns: Turn[] = [];
+  let outputChars = 0;
+  for await (const { prompt, items } of readShownTurns(path)) {
+    const calls = callsIn(items);
+    for (const { item } of calls) {
+      outputChars += item.output.length;
+      if (outputChars > OUTPUT_CHARS) item.output = "";
+    }
+    turns.push({ prompt: promptOf(prompt), calls });
+  }
+  return turns;
+}
+
+export class ToolFiller {
+  readonly #send: (update: SessionUpdate) => void;
+  readonly #turns: Turn[];
+  readonly #shown = new Set<unknown>();
+  #waiting: Call[] = [];
+  #answers = 0;
+  #lastMessageId: unknown;
+
+  private constructor(turns: Turn[], send: (update: SessionUpdate) => void) {
+    this.#turns = turns;
+    this.#send = send;
+  }
+
+  /** A file that cannot be read has nothing to put in, and its load says why. */
+  static async for(codexHome: string, nativeId: string, send: (update: SessionUpdate) => void): Promise<ToolFiller> {
+    return new ToolFiller(await turnsOf(codexHome, nativeId).catch(() => []), send);
+  }
+
+  before({ sessionUpdate: kind, messageId, toolCallId, content }: Fields): void {
+    if (kind === "tool_call") this.#shown.add(toolCallId);
+    const isMessage = kind === "user_message_chunk" || kind === "agent_message_chunk";
+    if (!isMessage || messageId === undefined || messageId === this.#lastMessageId) return;
+    this.#lastMessageId = messageId;
+    if (kind === "agent_message_chunk") this.#fillUpTo(this.#answers++);
+    else this.#beginTurn(String(fieldsOf(content).text ?? ""));
+  }
+
+  finish(): void {
+    this.#fillUpTo(Number.POSITIVE_INFINITY);
+  }
+
+  /** The turns that it passes over were rolled back. */
+  #beginTurn(text: string): void {
+    this.finish();
+    const prompt = promptOf(text);
+    const at = this.#turns.findIndex((turn) => turn.prompt === prompt);
+    this.#waiting = this.#turns.splice(0, at + 1).at(-1)?.calls ?? [];
+    this.#answers = 0;
+  }
+
+  #fillUpTo(answers: number): void {
+    while (this.#waiting[0] && this.#waiting[0].answersBefore <= answers) {
+      const { item } = this.#waiting.shift() as Call;
+      if (!this.#shown.has(item.callId)) this.#send(toolCallOf(item, `call-${this.#shown.size}`));
+      this.#shown.add(item.callId);
+    }
+  }
+}

@@ -1,0 +1,19 @@
+import { prefer, preferenceOf } from "../../store/preferences.ts";
+import type { Store } from "../../store/store.ts";
+import { PLUG_IN_VERSION } from "./plug-in.ts";
+
+const PREFERENCE = "martty_panel";
+
+export type Answer = "this version" | "every version" | "no";
+
+/** Undefined if the user has to be asked. */
+export async function mayRun(store: Store): Promise<boolean | undefined> {
+  const stored = await store.read((sql) => preferenceOf(sql, PREFERENCE));
+  if (stored === "no") return false;
+  return stored === "every version" || stored === PLUG_IN_VERSION ? true : undefined;
+}
+
+/** An answer that cannot be stored still holds for this connection. */
+export async function remember(store: Store, answer: Answer): Promise<void> {
+  await store.tryWrite((sql) => prefer(sql, PREFERENCE, answer === "this version" ? PLUG_IN_VERSION : answer));
+}

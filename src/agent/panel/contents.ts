@@ -1,0 +1,107 @@
+import { isEqual } from "es-toolkit";
+import pLimit, { type LimitFunction } from "p-limit";
+import { findConversation } from "../../conversations/find-by-id.ts";
+import { describeFidelity } from "../../migration/describe.ts";
+import { EVERY_SOURCE, HOSTS_ONLY, type Nearby, reachOfId } from "../../operations/catalog.ts";
+import { messageOf } from "../../rpc/errors.ts";
+import { legacySessionIdOf } from "../../shared/ids.ts";
+import type { Bridge } from "../bridge.ts";
+import { migrateHere } from "../session/change-route.ts";
+import { type Attempt, type Drawing, draw, LISTED_CHATS, offeredIn, titleOf } from "./drawing.ts";
+
+/** How long the dock tells of a migration before it offers the next. */
+const OUTCOME_SHOWN_MS = { ok: 4000, err: 15_000 };
+/** A blocker can go with no change to any watched file, as when another program exits. */
+const BLOCKED_LOOK_MS = 10_000;
+
+export type Snapshot = Drawing & { rev: number };
+
+/** What the user has open. */
+type Viewpoint = { cwd: string; openId: string | undefined; isOriginal: boolean };
+type Reading = { viewpoint: Viewpoint; nearby: Nearby; expiresAt: number };
+
+/** What the panel shows. It is polled every second, and asks the index only after a change. */
+export class PanelContents {
+  readonly #bridge: Bridge;
+  readonly #inTurn: LimitFunction = pLimit(1);
+  #changes = 0;
+  #reading: (Reading & { changes: number }) | undefined;
+  #attempt: (Attempt & { shownUntil: number }) | undefined;
+  #last: Snapshot = { rev: 0, rail: [], dock: [] };
+
+  constructor(bridge: Bridge) {
+    this.#bridge = bridge;
+    bridge.index.on("updated", () => this.#changes++);
+  }
+
+  /** Once, and after the hosts' chats, because there may be tens of thousands. */
+  async readHostless(): Promise<void> {
+    await this.#bridge.catalog.hasOldConversations(EVERY_SOURCE);
+    this.#changes++;
+  }
+
+  /** One at a time, so that a higher `rev` is always newer. */
+  snapshot(sessionId: string | null): Promise<Snapshot> {
+    return this.#inTurn(async () => {
+      const { nearby, viewpoint } = await this.#read(sessionId);
+      const attempt = this.#attempt && Date.now() < this.#attempt.shownUntil ? this.#attempt : undefined;
+      const drawing = draw({ ...nearby, isOriginal: viewpoint.isOriginal, attempt });
+      const { rev, ...drawn } = this.#last;
+      if (!isEqual(drawing, drawn)) this.#last = { ...drawing, rev: rev + 1 };
+      return this.#last;
+    });
+  }
+
+  /** With nothing typed, the conversation that the dock offers. A failure is shown, and not thrown. */
+  async migrate(sessionId: string | null, typed: string, signal: AbortSignal): Promise<void> {
+    if (this.#attempt?.state === "running") return;
+    this.#show({ state: "running", text: "Migrating…" });
+    try {
+      this.#show({ state: "ok", text: await this.#migrateNamed(sessionId, typed.trim(), signal) });
+    } catch (error) {
+      this.#show({ state: "err", text: messageOf(error) });
+    }
+    this.#changes++;
+    await this.#bridge.index.publish();
+  }
+
+  async #migrateNamed(sessionId: string | null, typed: string, signal: AbortSignal): Promise<string> {
+    const bridge = this.#bridge;
+    const named = typed
+      ? findConversation(await bridge.catalog.names(reachOfId(typed)), typed)
+      : offeredIn((await this.#read(sessionId)).nearby);
+    if (!named) throw new Error("No chat here is ready to migrate. Send /legacy to see them all.");
+    const migration = await migrateHere({ bridge, signal }, named.conversationId, {});
+    return `Migrated (${describeFidelity(migration)}): ${titleOf(named)}`;
+  }
+
+  #show(attempt: Attempt): void {
+    const shownFor = attempt.state === "running" ? Number.POSITIVE_INFINITY : OUTCOME_SHOWN_MS[attempt.state];
+    this.#attempt = { ...attempt, shownUntil: Date.now() + shownFor };
+  }
+
+  #viewpointOf(sessionId: string | null): Viewpoint {
+    const state = sessionId === null ? undefined : this.#bridge.threads.find(sessionId)?.state;
+    // Martty starts its agent in the workspace, before it has a session.
+    const cwd = typeof state?.params.cwd === "string" ? state.params.cwd : process.cwd();
+    if (!state || !("route" in state)) return { cwd, openId: undefined, isOriginal: false };
+    const { route } = state;
+    const openId = route.lane === "legacy" ? route.conversationId : (route.conversationId ?? route.nativeId);
+    return { cwd, openId, isOriginal: route.ownerId === legacySessionIdOf(openId) };
+  }
+
+  async #read(sessionId: string | null): Promise<Reading> {
+    const viewpoint = this.#viewpointOf(sessionId);
+    const known = this.#reading;
+    const changes = this.#changes;
+    if (known?.changes === changes && Date.now() < known.expiresAt && isEqual(known.viewpoint, viewpoint)) return known;
+
+    const { cwd, openId } = viewpoint;
+    const reach = openId === undefined ? HOSTS_ONLY : reachOfId(openId);
+    const nearby = await this.#bridge.catalog.nearby({ cwd, openId, length: LISTED_CHATS }, reach);
+    const isAnyBlocked = [nearby.open, ...nearby.others].some((each) => each?.blockers.length);
+    const expiresAt = isAnyBlocked ? Date.now() + BLOCKED_LOOK_MS : Number.POSITIVE_INFINITY;
+    this.#reading = { viewpoint, nearby, expiresAt, changes };
+    return this.#reading;
+  }
+}

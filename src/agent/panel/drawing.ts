@@ -1,0 +1,100 @@
+// What the panel shows, as Martty's nodes. The rail cannot scroll, and is as narrow as 30 columns.
+import { STATUS_WORDS } from "../../conversations/status-words.ts";
+import { describeFidelity } from "../../migration/describe.ts";
+import type { Nearby } from "../../operations/catalog.ts";
+import type { Conversation } from "../../protocol/schemas.ts";
+import { clip, count, oneLine } from "../../shared/wording.ts";
+import type { PanelNode } from "./cordis.ts";
+import { MIGRATE_COMMAND } from "./plug-in.ts";
+
+export const LISTED_CHATS = 5;
+const TITLE_CHARS = 40;
+const MESSAGE_CHARS = 240;
+
+/** How the last migration that was asked for in the panel went. */
+export type Attempt = { state: "running" | "ok" | "err"; text: string };
+
+export type Scene = Nearby & {
+  /** The open thread is the chat as it was, which a migration leaves behind. */
+  isOriginal: boolean;
+  attempt: Attempt | undefined;
+};
+
+export type Drawing = { rail: PanelNode[]; dock: PanelNode[] };
+
+export function titleOf({ title }: Pick<Conversation, "title">): string {
+  return clip(oneLine(title), TITLE_CHARS);
+}
+
+function sentence(text: string): string {
+  return clip(oneLine(text), MESSAGE_CHARS);
+}
+
+/** A loss shows here, so it is seen before the click that accepts it. */
+function summaryOf({ status, turns, migration, expectedFidelity }: Conversation): string {
+  const { label } = STATUS_WORDS[status];
+  if (migration) return `${label}: ${describeFidelity(migration)}`;
+  return `${label}, ${count(turns.total, "turn")}${expectedFidelity === "partial" ? ", would be partial" : ""}`;
+}
+
+function card(id: string, conversation: Conversation, ...moreLines: string[]): PanelNode {
+  const { migration, blockers } = conversation;
+  const isWhole = migration !== null && migration.fidelity !== "partial" && blockers.length === 0;
+  const body = [summaryOf(conversation), ...moreLines].join("\n");
+  return { id, kind: "generic", title: titleOf(conversation), body, ...(isWhole && { status: "ok" }) };
+}
+
+function caption(id: string, text: string): PanelNode {
+  return { id, kind: "text", text, tone: "caption" };
+}
+
+function adviceOn({ status }: Conversation, isOriginal: boolean): string[] {
+  if (status === "ambiguous") return ["Send /migrate to choose its session."];
+  if (status === "missing") return ["Send /recap to give the model its text."];
+  return status === "migrated" && isOriginal ? ["This is the original. /resume has the migrated one."] : [];
+}
+
+function openSection(open: Conversation, isOriginal: boolean): PanelNode[] {
+  const losses = open.migration?.losses ?? open.expectedLosses;
+  const warnings = [...open.blockers, ...losses].map(({ message }) => message);
+  return [
+    caption("open-heading", "This conversation"),
+    card("open", open, ...adviceOn(open, isOriginal)),
+    ...warnings.map(
+      (text, index): PanelNode => ({ id: `warning-${index}`, kind: "notice", level: "warn", text: sentence(text) }),
+    ),
+  ];
+}
+
+function workspaceSection({ others, unlisted }: Nearby): PanelNode[] {
+  if (others.length === 0) return [];
+  return [
+    caption("others-heading", "Old chats in this workspace"),
+    ...others.map((each) => card(`chat-${each.conversationId}`, each, each.conversationId)),
+    caption("how", `${unlisted > 0 ? `/legacy lists ${unlisted} more. ` : ""}/resume opens one.`),
+  ];
+}
+
+/** The open conversation if it is an old one, so that a click never concerns another. Otherwise the first that is ready. */
+export function offeredIn({ open, others }: Nearby): Conversation | undefined {
+  return (open ? [open] : others).find(({ status }) => status === "ready_for_migration");
+}
+
+function dockLine(scene: Scene): PanelNode[] {
+  const { attempt } = scene;
+  const offered = offeredIn(scene);
+  const line = { id: "dock", kind: "generic", body: "" } as const;
+  if (attempt) return [{ ...line, title: sentence(attempt.text), status: attempt.state }];
+  if (!offered) return [];
+  const warning = offered.expectedFidelity === "partial" ? " (partial)" : "";
+  const action = { kind: "command", name: MIGRATE_COMMAND, args: offered.conversationId } as const;
+  return [{ ...line, title: `Click to migrate${warning}: ${titleOf(offered)}`, action }];
+}
+
+export function draw(scene: Scene): Drawing {
+  const { open, isOriginal, attempt } = scene;
+  const failure: PanelNode[] =
+    attempt?.state === "err" ? [{ id: "failure", kind: "notice", level: "error", text: sentence(attempt.text) }] : [];
+  const rail = [...failure, ...(open ? openSection(open, isOriginal) : []), ...workspaceSection(scene)];
+  return { rail, dock: dockLine(scene) };
+}

@@ -1,0 +1,72 @@
+import { type ToldTurn, wholeHistory } from "../../conversations/whole-history.ts";
+import type { Conversation } from "../../protocol/schemas.ts";
+import type { TurnItem } from "../../shared/conversation.ts";
+import { fenced, plain } from "../../shared/markdown.ts";
+import { count, localTime, withoutControls } from "../../shared/wording.ts";
+import { attachmentsOf, typedText } from "../../sources/prompts.ts";
+import { lossesOf, STATUSES } from "../advice.ts";
+import { type Context, Exit, type ExitCode, nameOf } from "../context.ts";
+
+/** As a quotation, so that a heading or an open code fence in one message cannot pass for, or swallow, the next. */
+function quoted(text: string): string {
+  return text
+    .trim()
+    .split(/\r\n?|\n/)
+    .map((line) => `> ${line}`.trimEnd())
+    .join("\n");
+}
+
+function blocksOf(item: TurnItem): string[] {
+  switch (item.kind) {
+    case "message":
+      return [quoted(item.text)];
+    case "error":
+      return [`Error: ${plain(item.text)}`];
+    case "tool": {
+      const heading = `Tool call${item.status === "failed" ? " (failed)" : ""}:`;
+      return [heading, fenced([item.title, item.output.trimEnd()].filter(Boolean).join("\n\n"))];
+    }
+    case "reasoning":
+      return [];
+  }
+}
+
+function answerBlocks(items: TurnItem[]): string[] {
+  const blocks = items.flatMap(blocksOf);
+  return blocks.length > 0 ? ["## Codex", ...blocks] : [];
+}
+
+function turnBlocks({ text, time, items }: ToldTurn): string[] {
+  const heading = time === null ? "## You" : `## You, ${localTime(new Date(time).toISOString())}`;
+  const attached = attachmentsOf(text).map((path) => `Attached: ${plain(path)}`);
+  return [heading, quoted(typedText(text)), ...attached, ...answerBlocks(items)];
+}
+
+function headBlocks(conversation: Conversation, turns: number): string[] {
+  const { title, conversationId, cwd, status } = conversation;
+  const facts = [
+    `Id: ${conversationId}`,
+    `Workspace: ${plain(cwd)}`,
+    `Status: ${STATUSES[status].label}, ${count(turns, "turn")}`,
+  ];
+  const losses = lossesOf(conversation).map(({ message }) => `Left out of the model's context: ${plain(message)}`);
+  return [`# ${plain(title)}`, [...facts, ...losses].map((fact) => `- ${fact}`).join("\n")];
+}
+
+export async function show(context: Context, typedId: string): Promise<ExitCode> {
+  const { catalog, store, places, terminal, json } = context;
+  const inspection = await catalog.inspect((await nameOf(context, typedId)).conversationId, "current");
+  const { conversation, host } = inspection;
+  const turns = await wholeHistory(inspection, store, places);
+  if (json) {
+    terminal.json({ conversation, turns: turns.map((turn) => ({ ...turn, text: typedText(turn.text) })) });
+    return Exit.done;
+  }
+  const blocks = [
+    ...headBlocks(conversation, turns.length),
+    ...answerBlocks(host.opening),
+    ...turns.flatMap(turnBlocks),
+  ];
+  terminal.raw(withoutControls(blocks.join("\n\n")));
+  return Exit.done;
+}

@@ -1,0 +1,64 @@
+// AionUi 1.x splits an agent's command at spaces and drops its arguments and variables, so a script has to hold them.
+import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { userInfo } from "node:os";
+import { join } from "node:path";
+import { shortHash } from "../shared/ids.ts";
+import { ensureStateFolder, START_SCRIPT } from "../store/state-folder.ts";
+import { type Invocation, shellWords } from "./client-settings.ts";
+
+function batchFile({ command, args, env, home }: Invocation): string {
+  const escaped = (text: string): string => text.replaceAll("%", "%%");
+  // A user's name may be in any script, and a batch file's code page cannot be set where there is no console.
+  const quoted = (text: string): string => `"${escaped(text).replace(`${escaped(home)}\\`, "%USERPROFILE%\\")}"`;
+  const lines = [
+    "@echo off",
+    // For any other path that is not ASCII. Unless its input is redirected, chcp swallows the client's first message.
+    "chcp 65001 >nul <nul",
+    ...Object.entries(env).map(([name, value]) => `set ${quoted(`${name}=${value}`)}`),
+    `${[command, ...args].map(quoted).join(" ")} %*`,
+  ];
+  return `${lines.join("\r\n")}\r\n`;
+}
+
+function shellScript({ command, args, env, platform }: Invocation): string {
+  const lines = [
+    "#!/bin/sh",
+    ...Object.entries(env).map(([name, value]) => `export ${name}=${shellWords([value], platform)}`),
+    `exec ${shellWords([command, ...args], platform)} "$@"`,
+  ];
+  return `${lines.join("\n")}\n`;
+}
+
+export function startScriptText(invocation: Invocation): string {
+  return invocation.platform === "win32" ? batchFile(invocation) : shellScript(invocation);
+}
+
+/** Whoever can write to the folder decides what AionUi runs. */
+function ensureOwnFolder(folder: string): void {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const stats = lstatSync(folder);
+  const isWritableByOthers = (stats.mode & 0o022) !== 0;
+  if (stats.isDirectory() && stats.uid === userInfo().uid && !isWritableByOthers) return;
+  throw new Error(`${folder} is not yours alone, so no script is written there. Remove it, and try again.`);
+}
+
+function preparePlace({ home, platform }: Invocation, stateFolder: string): string {
+  const hasSpace = (path: string): boolean => /\s/.test(path);
+  // On Windows, AionUi quotes the whole command.
+  if (platform === "win32" || !hasSpace(stateFolder)) {
+    ensureStateFolder(stateFolder);
+    return join(stateFolder, platform === "win32" ? `${START_SCRIPT}.cmd` : START_SCRIPT);
+  }
+  const lastingFolder = platform === "darwin" ? "/Users/Shared" : "/var/tmp";
+  const folder = join(hasSpace(home) ? lastingFolder : home, `.codex-bridge-${shortHash(stateFolder, 8)}`);
+  ensureOwnFolder(folder);
+  return join(folder, START_SCRIPT);
+}
+
+/** Gives the script's path, which is a command that needs nothing else. */
+export function writeStartScript(invocation: Invocation, stateFolder: string): string {
+  const path = preparePlace(invocation, stateFolder);
+  rmSync(path, { force: true });
+  writeFileSync(path, startScriptText(invocation), { mode: 0o700, flag: "wx" });
+  return path;
+}

@@ -1,0 +1,38 @@
+import { memoize, orderBy } from "es-toolkit";
+import { hostlessIdsIn } from "../index/hostless.ts";
+import type { Work } from "../index/work.ts";
+import { workspaceTest } from "../shared/find-workspace.ts";
+import { isHostless } from "../sources/hosts.ts";
+import { migrationInForce } from "../store/decisions.ts";
+import { listedIds, readRows } from "./rows.ts";
+
+type Ranked = { id: string; isHere: boolean };
+
+/** One app's thousands of calls must not bury a host's chats. */
+async function rank(work: Work, ids: string[], isHere: (folder: string) => boolean): Promise<Ranked[]> {
+  const ranked = await readRows(work, ids, ({ facts, decisions }) => ({
+    isEmpty: facts.hostTurns + decisions.turns.length === 0,
+    id: facts.conversationId,
+    isHere: isHere(migrationInForce(decisions.migrations)?.cwd ?? facts.cwd),
+    hasHost: !isHostless(facts),
+    time: Math.max(facts.updatedAt ?? 0, decisions.turns.at(-1)?.time ?? 0),
+  }));
+  return orderBy(
+    ranked.filter(({ isEmpty }) => !isEmpty),
+    ["isHere", "hasHost", "time", "id"],
+    ["desc", "desc", "desc", "asc"],
+  );
+}
+
+/** The conversations that a user in `cwd` most likely wants come first. */
+export async function nearestIds(work: Work, ids: string[], cwd: string): Promise<string[]> {
+  const ranked = await rank(work, ids, memoize(await workspaceTest(cwd)));
+  return ranked.map(({ id }) => id);
+}
+
+/** In the same order. */
+export async function idsInWorkspace(work: Work, cwd: string): Promise<string[]> {
+  const isHere = memoize(await workspaceTest(cwd));
+  const ranked = await rank(work, [...listedIds(work.db), ...hostlessIdsIn(work.db, isHere)], isHere);
+  return ranked.filter((each) => each.isHere).map(({ id }) => id);
+}

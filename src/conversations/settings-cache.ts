@@ -1,0 +1,110 @@
+// Asking Codex takes a few tenths of a second, so its answer is kept in the index until one of its files changes.
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { memoize } from "es-toolkit";
+import pLimit, { type LimitFunction } from "p-limit";
+import type { SettingsAnswer } from "../codex/ask-settings.ts";
+import { currentCodexPath, type Programs } from "../codex/locate.ts";
+import { type CodexSettings, UNKNOWN_SETTINGS } from "../codex/settings.ts";
+import type { IndexDatabase } from "../index/database.ts";
+import { messageOf } from "../rpc/errors.ts";
+import type { Problem } from "../shared/conversation.ts";
+import { inodeOf } from "../shared/file-stamp.ts";
+import { shortHash } from "../shared/ids.ts";
+
+const NOTE = "codexSettings";
+/** For what no file here shows: the catalog of an account, and a managed profile. */
+const MAX_AGE_MS = 30 * 60_000;
+const LAYERS = ["config.toml", "managed_config.toml", "requirements.toml"];
+const VARIABLES = ["CODEX_CONFIG", "MODEL_PROVIDER", "CODEX_SQLITE_HOME"];
+
+/** `projects` has, for each folder, a digest of its project's configuration. */
+type Kept = SettingsAnswer & { digest: string; askedAt: number; projects: Record<string, string> };
+
+export type KnownSettings = { in: (folder: string | null) => CodexSettings; problem?: Problem };
+
+export type SettingsSource = { get(db: IndexDatabase, folders: string[]): Promise<KnownSettings> };
+
+function digestOf(paths: string[], ...more: unknown[]): string {
+  const contents = paths.map((path) => existsSync(path) && readFileSync(path, "latin1"));
+  return shortHash(JSON.stringify([paths, contents, more]), 16);
+}
+
+/** For each folder that has one, a digest of the configuration files between it and the root of its repository. */
+function projectDigests(folders: string[], codexHome: string): Record<string, string> {
+  const upToRoot: (folder: string) => string[] | undefined = memoize((folder: string) => {
+    if (existsSync(join(folder, ".git"))) return [folder];
+    const above = dirname(folder) === folder ? undefined : upToRoot(dirname(folder));
+    return above && [folder, ...above];
+  });
+  const configsFor = (folder: string): string[] =>
+    (upToRoot(folder) ?? [folder])
+      .map((each) => join(each, ".codex", "config.toml"))
+      .filter((path) => dirname(path) !== codexHome && existsSync(path));
+  const configured = folders.map((folder) => [folder, configsFor(folder)] as const);
+  return Object.fromEntries(
+    configured.flatMap(([folder, paths]) => (paths.length > 0 ? [[folder, digestOf(paths)]] : [])),
+  );
+}
+
+function keep(db: IndexDatabase, answer: Kept): void {
+  try {
+    db.write(() => db.setNote(NOTE, answer));
+  } catch {
+    // The answer is good all the same, and Codex is asked again next time.
+  }
+}
+
+export class SettingsCache implements SettingsSource {
+  readonly #programs: Programs;
+  readonly #codexHome: string;
+  readonly #inTurn: LimitFunction = pLimit(1);
+
+  constructor(programs: Programs, codexHome: string) {
+    this.#programs = programs;
+    this.#codexHome = codexHome;
+  }
+
+  async get(db: IndexDatabase, folders: string[]): Promise<KnownSettings> {
+    try {
+      const projects = projectDigests(folders, this.#codexHome);
+      const { general, byFolder } = await this.#inTurn(() => this.#current(db, projects));
+      return { in: (folder) => (folder !== null && folder in projects && byFolder[folder]) || general };
+    } catch (error) {
+      const message = `Codex cannot be asked for its settings, so its usual window is assumed: ${messageOf(error).split("\n")[0]}`;
+      const problem = { path: join(this.#codexHome, "config.toml"), message };
+      return { in: () => UNKNOWN_SETTINGS, problem };
+    }
+  }
+
+  #digest(): string {
+    const { env } = this.#programs;
+    const systemFolder = env.ProgramData ? join(env.ProgramData, "OpenAI", "Codex") : "/etc/codex";
+    const files = [this.#codexHome, systemFolder].flatMap((folder) => LAYERS.map((name) => join(folder, name)));
+    const codex = currentCodexPath(this.#programs);
+    return digestOf(files, codex, inodeOf(codex), ...VARIABLES.map((name) => env[name]));
+  }
+
+  async #current(db: IndexDatabase, projects: Record<string, string>): Promise<Kept> {
+    const digest = this.#digest();
+    const noted = db.note<Kept>(NOTE);
+    const kept = noted?.digest === digest && Math.abs(Date.now() - noted.askedAt) < MAX_AGE_MS ? noted : undefined;
+    const unknown = Object.keys(projects).filter((folder) => kept?.projects[folder] !== projects[folder]);
+    if (kept && unknown.length === 0) return kept;
+
+    // Only here, because a status that is answered from the index should not wait for this code.
+    const { askSettings } = await import("../codex/ask-settings.ts");
+    const { general, byFolder } = await askSettings(this.#programs, this.#codexHome, unknown);
+    const fresh: Kept = {
+      general,
+      byFolder: { ...kept?.byFolder, ...byFolder },
+      projects: { ...kept?.projects, ...projects },
+      digest,
+      askedAt: kept?.askedAt ?? Date.now(),
+    };
+    // A refusal may be mended in a file that the digest does not cover.
+    const isRefused = [general, ...Object.values(byFolder)].some(({ refusal }) => refusal !== null);
+    if (!isRefused) keep(db, fresh);
+    return fresh;
+  }
+}

@@ -1,0 +1,10 @@
+import type { Status } from "../protocol/schemas.ts";
+
+/** What a person is told of each status, in the order in which they are worth attention. */
+export const STATUS_WORDS: Record<Status, { label: string; meaning: string }> = {
+  ready_for_migration: { label: "ready", meaning: "Its context was found, and nothing blocks migrating" },
+  resolved: { label: "blocked", meaning: "Its context was found, but something blocks migrating" },
+  ambiguous: { label: "ambiguous", meaning: "You have to confirm which of Codex's sessions is its own" },
+  missing: { label: "missing", meaning: "Its context is gone. It still opens, and /recap gives the model its text" },
+  migrated: { label: "migrated", meaning: "It continues with its context" },
+};

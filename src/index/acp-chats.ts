@@ -1,0 +1,27 @@
+// Tells the ACP chats that have lost context from the healthy ones, which are never listed.
+import { holdsWholeChat } from "../resolver/stored-session.ts";
+import type { Prepared } from "../resolver/subject.ts";
+import { summaryOf } from "../rollouts/read-rollout.ts";
+import { keptConversation } from "../store/conversations.ts";
+import { threadRecord } from "../store/routes.ts";
+import { readThoroughly } from "./chains.ts";
+import { storedReading } from "./readings.ts";
+import type { Work } from "./work.ts";
+
+/** `unknown`: its host has stored no session, so only a chain of several links shows that it lost anything. */
+export type Health = "needsBridge" | "healthy" | "unknown";
+
+export async function healthOf(work: Work, subject: Prepared): Promise<Health> {
+  const { acp, conversationId } = subject;
+  if (!acp) return "needsBridge";
+  const { sessionId } = acp;
+  const [isKept, ranOnBridge] = await work.store.read((sql) => [
+    keptConversation(sql, conversationId) !== undefined,
+    sessionId !== null && threadRecord(sql, sessionId) !== undefined,
+  ]);
+  if (isKept) return "needsBridge";
+  if (ranOnBridge) return "healthy";
+  if (sessionId === null) return "unknown";
+  const stored = storedReading(work.db, sessionId) ?? (await readThoroughly(work, sessionId));
+  return holdsWholeChat(subject, stored ? summaryOf(stored.reading).turns : []) ? "healthy" : "needsBridge";
+}

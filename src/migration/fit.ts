@@ -1,0 +1,147 @@
+// Decides what to give up, oldest first, so that a history fits the model's window with room to go on.
+import { sumBy } from "es-toolkit";
+import type { ContextWindow } from "../codex/settings.ts";
+import { type Size, toolTokens } from "../rollouts/size.ts";
+
+/** Codex's instructions and its list of tools, which every request carries. */
+export const OVERHEAD_TOKENS = 12_000;
+/** What stands in the place of the items that are left out of a turn. */
+const NOTE_TOKENS = 36;
+/** Shares of the window that stay free: beside a whole history, and beside one that is shortened anyway. */
+const ROOM = { whole: 0.05, shortened: 0.2 };
+/** A history gets this share of the window even where the overhead seems to leave it none. */
+const LEAST_SHARE = 0.25;
+/** The newest turns, up to this share of what is available, are the last to be shortened. */
+const NEWEST_SHARE = 0.3;
+
+/** Each gives up what the one before it does, and more. */
+export const Trim = { none: 0, reasoning: 1, longTools: 2, tools: 3, all: 4 } as const;
+export type Trim = (typeof Trim)[keyof typeof Trim];
+
+/** One turn's part of the history. `floor` is what it has to give up in any case. */
+export type Load = { size: Size; scale: number; floor: Trim };
+
+/** With `toSave`, only a turn's oldest tool items are shortened, until that many estimated tokens are saved. */
+export type Cut = { trim: Trim; toSave?: number };
+
+/** Codex counts old reasoning when it decides to compact, whether or not the model is given it. */
+type Counting = "byCodex" | "byModel" | "withoutReasoning";
+
+function unscaledTokens(size: Size, trim: Trim, window: ContextWindow, counting: Counting): number {
+  const { messages, extras, shortTools, plainReasoning, encryptedReasoning } = size;
+  const countsEncrypted = counting === "byCodex" || (counting === "byModel" && window.readsOldReasoning);
+  const tools = toolTokens(size, window.outputLimit);
+  switch (trim) {
+    case Trim.none:
+      return messages + extras + tools + plainReasoning + (countsEncrypted ? encryptedReasoning : 0);
+    case Trim.reasoning:
+      return messages + extras + tools;
+    case Trim.longTools:
+      return messages + extras + Math.min(tools, shortTools);
+    case Trim.tools:
+      return messages + Math.min(NOTE_TOKENS, extras + tools);
+    case Trim.all:
+      return 0;
+  }
+}
+
+function tokensOf({ size, scale }: Load, { trim, toSave }: Cut, window: ContextWindow, counting: Counting): number {
+  if (toSave === undefined) return scale * unscaledTokens(size, trim, window, counting);
+  return scale * (unscaledTokens(size, Trim.reasoning, window, counting) - toSave);
+}
+
+/** The size of the first request, and so of a stitch's closing token count if `counting` leaves reasoning to Codex. */
+export function requestTokens(loads: Load[], cuts: Cut[], window: ContextWindow, counting: Counting): number {
+  const tokens = loads.map((load, index) => tokensOf(load, cuts[index] as Cut, window, counting));
+  return Math.ceil(OVERHEAD_TOKENS + sumBy(tokens, (each) => each));
+}
+
+export function uncut(loads: Load[]): Cut[] {
+  return loads.map(({ floor }) => ({ trim: floor }));
+}
+
+function available(window: ContextWindow, room: number): number {
+  return Math.max(window.compactsAt - OVERHEAD_TOKENS - room * window.tokens, LEAST_SHARE * window.tokens);
+}
+
+function fitsWhole(loads: Load[], window: ContextWindow): boolean {
+  const tokensBy = (counting: Counting): number =>
+    requestTokens(loads, uncut(loads), window, counting) - OVERHEAD_TOKENS;
+  return tokensBy("byModel") <= available(window, ROOM.whole) && tokensBy("byCodex") <= available(window, 0);
+}
+
+class Fitting {
+  readonly cuts: Cut[];
+  readonly #loads: Load[];
+  readonly #window: ContextWindow;
+  #total: number;
+
+  constructor(loads: Load[], window: ContextWindow) {
+    this.cuts = uncut(loads);
+    this.#loads = loads;
+    this.#window = window;
+    this.#total = requestTokens(loads, this.cuts, window, "byCodex") - OVERHEAD_TOKENS;
+  }
+
+  get total(): number {
+    return this.#total;
+  }
+
+  tokensAt(index: number, cut: Cut = this.cuts[index] as Cut): number {
+    return tokensOf(this.#loads[index] as Load, cut, this.#window, "byCodex");
+  }
+
+  savingAt(index: number, trim: Trim): number {
+    return this.tokensAt(index) - this.tokensAt(index, { trim });
+  }
+
+  /** The index from which on the turns come to no more than `tokens`. */
+  startOfNewest(tokens: number): number {
+    let left = tokens;
+    const tooOld = this.#loads.findLastIndex((_, index) => {
+      left -= this.tokensAt(index);
+      return left < 0;
+    });
+    return tooOld + 1;
+  }
+
+  set(index: number, cut: Cut): void {
+    this.#total += this.tokensAt(index, cut) - this.tokensAt(index);
+    this.cuts[index] = cut;
+  }
+
+  /** Trims the turns before `end`, oldest first, until all come to `target`. */
+  trim(trim: Trim, end: number, target: number): void {
+    for (let index = 0; index < end && this.#total > target; index++) {
+      const saving = this.savingAt(index, trim);
+      if (saving <= 0 && trim !== Trim.all) continue;
+      const needed = this.#total - target;
+      const canBePartial = trim === Trim.longTools && needed < saving && this.cuts[index]?.toSave === undefined;
+      this.set(index, { trim, toSave: canBePartial ? needed / (this.#loads[index] as Load).scale : undefined });
+      if (canBePartial) return;
+    }
+  }
+
+  shorten(end: number, target: number): void {
+    for (const trim of [Trim.reasoning, Trim.longTools, Trim.tools]) this.trim(trim, end, target);
+  }
+}
+
+/** For each turn, what it gives up. Prompts and answers go last, and only by whole turns. */
+export function cutsToFit(loads: Load[], window: ContextWindow): Cut[] {
+  if (fitsWhole(loads, window)) return uncut(loads);
+  const [roomy, most] = [available(window, ROOM.shortened), available(window, ROOM.whole)];
+  const fitting = new Fitting(loads, window);
+  // One prompt that can never fit must not take all the turns before it along.
+  for (const index of loads.keys()) {
+    if (fitting.tokensAt(index, { trim: Trim.tools }) > most) fitting.set(index, { trim: Trim.all });
+  }
+  const last = loads.length - 1;
+  const newest = fitting.startOfNewest(NEWEST_SHARE * most);
+  fitting.shorten(Math.min(newest, last), roomy);
+  fitting.shorten(last, most);
+  const savesEveryTurn = fitting.total - fitting.savingAt(last, Trim.tools) <= most;
+  if (savesEveryTurn || newest > last) fitting.shorten(loads.length, most);
+  fitting.trim(Trim.all, last, most);
+  return fitting.cuts;
+}

@@ -1,0 +1,76 @@
+// What becomes of each piece in the model's context: summarised by a compaction, kept whole, shortened or left out.
+import type { ContextWindow } from "../codex/settings.ts";
+import { addSize, emptySize } from "../rollouts/size.ts";
+import type { ChainLink, Piece } from "./chain.ts";
+import { type Cut, cutsToFit, type Load, requestTokens, Trim, uncut } from "./fit.ts";
+import type { Entry } from "./material.ts";
+
+/** The pieces of one turn share their `cut`. One that `isSummarised` is kept only for a fork from that point. */
+export type Step = Entry & { cut: Cut; isSummarised: boolean };
+
+export type Layout = {
+  steps: Step[];
+  /** The last compaction that is in force in each link. */
+  summaries: Map<ChainLink, Piece>;
+  /** The estimated size of the first request, less the old reasoning that Codex adds by itself. */
+  tokens: number;
+};
+
+/** `dropsReasoning` says which links must lose what only their own account or provider can read. */
+export type Demands = { window: ContextWindow; dropsReasoning: (link: ChainLink) => boolean };
+
+type Turn = Load & { entries: Entry[] };
+
+type History = { entries: Entry[]; summaries: Map<ChainLink, Piece>; turns: Turn[] };
+
+/** Reasoning is tied to the items after it, so it cannot stay where one of them is lost. */
+function floorOf({ link, piece }: Entry, { dropsReasoning }: Demands): Trim {
+  return dropsReasoning(link) || piece.lost > 0 ? Trim.reasoning : Trim.none;
+}
+
+function isSameTurn(one: Entry, other: Entry): boolean {
+  const hasSummary = one.piece.compaction !== undefined || other.piece.compaction !== undefined;
+  return one.link === other.link && one.piece.turn === other.piece.turn && !hasSummary;
+}
+
+/** Without a summary that cannot be read, the turns that it stood for are the history again. */
+function historyOf(all: Entry[], demands: Demands): History {
+  const entries = all.filter(({ link, piece }) => !(piece.compaction?.isEncrypted && demands.dropsReasoning(link)));
+  const summaries = new Map(entries.flatMap(({ link, piece }) => (piece.compaction ? [[link, piece] as const] : [])));
+  const turns: Turn[] = [];
+  for (const entry of entries.filter(({ link, piece }) => piece.from >= (summaries.get(link)?.from ?? 0))) {
+    const previous = turns.at(-1)?.entries[0];
+    if (!previous || !isSameTurn(previous, entry)) {
+      turns.push({ entries: [], size: emptySize(), scale: entry.link.scale, floor: Trim.none });
+    }
+    const turn = turns.at(-1) as Turn;
+    turn.entries.push(entry);
+    addSize(turn.size, entry.piece.size);
+    turn.floor = Math.max(turn.floor, floorOf(entry, demands)) as Trim;
+  }
+  return { entries, summaries, turns };
+}
+
+function layoutWith({ entries, summaries, turns }: History, cuts: Cut[], demands: Demands): Layout {
+  const cutOf = new Map(turns.flatMap((turn, index) => turn.entries.map((entry) => [entry, cuts[index]] as const)));
+  const steps = entries.map((entry) => {
+    const cut = cutOf.get(entry);
+    return { ...entry, cut: cut ?? { trim: floorOf(entry, demands) }, isSummarised: cut === undefined };
+  });
+  return { steps, summaries, tokens: requestTokens(turns, cuts, demands.window, "withoutReasoning") };
+}
+
+/** For a copy. */
+export function fittedLayout(entries: Entry[], demands: Demands): Layout {
+  const history = historyOf(entries, demands);
+  return layoutWith(history, cutsToFit(history.turns, demands.window), demands);
+}
+
+/** For a session that is loaded as it is. Undefined if one request cannot hold it: Codex could then not even compact it. */
+export function wholeLayout(entries: Entry[], window: ContextWindow): Layout | undefined {
+  const demands: Demands = { window, dropsReasoning: () => false };
+  const history = historyOf(entries, demands);
+  const turns = history.turns.map((turn) => ({ ...turn, floor: Trim.none }));
+  const fitsInOneRequest = requestTokens(turns, uncut(turns), window, "byModel") <= window.tokens;
+  return fitsInOneRequest ? layoutWith(history, uncut(turns), demands) : undefined;
+}

@@ -1,0 +1,143 @@
+// What the model will and will not have after a migration, turn by turn, and how to say so.
+import { sumBy, uniqBy } from "es-toolkit";
+import type { ContextWindow } from "../codex/settings.ts";
+import type { Loss, LossReason, Migration } from "../protocol/schemas.ts";
+import { count } from "../shared/wording.ts";
+import { type ChainLink, isKnownToModel, isLater, type LiveTurn } from "./chain.ts";
+import { Trim } from "./fit.ts";
+import type { Layout, Step } from "./layout.ts";
+import type { Material } from "./material.ts";
+
+export type Outcome = { turns: Migration["turns"]; losses: Loss[] };
+
+export type Circumstances = {
+  material: Material;
+  layout: Layout;
+  window: ContextWindow;
+  /** The whole chain, with the links that are left out. */
+  chain: ChainLink[];
+  dropsReasoning: (link: ChainLink) => boolean;
+  /** The user asked for that, and it is not for a change of provider. */
+  wasAskedToDropReasoning: boolean;
+  /** Earlier migrated sessions that had turns of their own, and whose files are gone. */
+  goneSessions: string[];
+};
+
+type Fate = "known" | "dropped" | "incomplete";
+
+/** The native turns that any of these steps belongs to, by link. */
+function turnsAmong(steps: Step[]): Map<ChainLink, Set<number>> {
+  const byLink = Map.groupBy(steps, ({ link }) => link);
+  return new Map([...byLink].map(([link, each]) => [link, new Set(each.map(({ piece }) => piece.turn))]));
+}
+
+function countTurns(steps: Step[]): number {
+  return sumBy([...turnsAmong(steps.filter(({ piece }) => piece.turn >= 0)).values()], (turns) => turns.size);
+}
+
+/** The fate of each turn that counts as the conversation's, and how many of a base's own are now left out. */
+function fatesOf({ material, layout }: Circumstances): { fates: Fate[]; droppedFromBase: number } {
+  const droppedSteps = layout.steps.filter(({ cut }) => cut.trim === Trim.all);
+  const dropped = turnsAmong(droppedSteps);
+  const droppedPieces = new Set(droppedSteps.map(({ piece }) => piece));
+  const fateOf = (link: ChainLink, turn: LiveTurn): Fate => {
+    const summary = layout.summaries.get(link);
+    const wentWithSummary = summary !== undefined && turn.start < summary.from && droppedPieces.has(summary);
+    if (wentWithSummary || dropped.get(link)?.has(turn.index)) return "dropped";
+    return isKnownToModel(turn, summary) ? "known" : "incomplete";
+  };
+  const counts = (link: ChainLink, { index, held }: LiveTurn): boolean =>
+    held === null ? isLater(link, index) : material.ownTurns.has(held);
+  const fates = material.sources.flatMap(({ link, fromTurn }) =>
+    link.liveTurns.filter((turn) => turn.index >= fromTurn && counts(link, turn)).map((turn) => fateOf(link, turn)),
+  );
+  const { base } = material;
+  const copied = base?.liveTurns.filter((turn) => turn.isInModel && !counts(base, turn)) ?? [];
+  const droppedFromBase = base ? copied.filter((turn) => fateOf(base, turn) === "dropped").length : 0;
+  return { fates, droppedFromBase: Math.min(droppedFromBase, base?.description.turns.inContext ?? 0) };
+}
+
+/** How many legacy turns no source holds, by why. */
+function absences({ material, chain }: Circumstances): Record<"leftOut" | "rolledBack" | "missing", number> {
+  const used = new Set(material.sources.map(({ link }) => link));
+  const own = (turns: (number | null)[]): number =>
+    turns.filter((turn) => turn !== null && material.ownTurns.has(turn)).length;
+  const heldBy = (link: ChainLink): number => own(link.held.map(({ turn }) => turn));
+  const liveIn = (link: ChainLink): number => own(link.liveTurns.map(({ held }) => held));
+  return {
+    leftOut: sumBy(chain, (link) => (used.has(link) ? 0 : liveIn(link))),
+    rolledBack: sumBy(chain, (link) => heldBy(link) - liveIn(link)),
+    missing: material.ownTurns.size - sumBy(chain, heldBy),
+  };
+}
+
+function hasReasoning({ piece }: Pick<Step, "piece">): boolean {
+  return piece.size.plainReasoning > 0;
+}
+
+function messagesOf(circumstances: Circumstances, fates: Fate[], dropped: number): [LossReason, string | false][] {
+  const { material, layout, window, dropsReasoning, wasAskedToDropReasoning, goneSessions } = circumstances;
+  const { leftOut, rolledBack, missing } = absences(circumstances);
+  const live = layout.steps.filter(({ isSummarised }) => !isSummarised);
+  const kept = live.filter(({ cut }) => cut.trim !== Trim.all);
+  const lostRecords = sumBy(live, ({ piece }) => piece.lost);
+  const incomplete = fates.filter((fate) => fate === "incomplete").length;
+  const withoutReasoning = kept.filter((step) => step.cut.trim > Trim.none && hasReasoning(step));
+  const forWindow = countTurns(withoutReasoning.filter(({ link, piece }) => !dropsReasoning(link) && piece.lost === 0));
+  const losesEncrypted =
+    withoutReasoning.some(({ link }) => dropsReasoning(link)) ||
+    material.entries.some(({ link, piece }) => dropsReasoning(link) && piece.compaction?.isEncrypted);
+  const shortened = kept.filter(({ cut }) => cut.trim >= Trim.longTools);
+  const toFit = `to fit the model's window of ${window.tokens.toLocaleString("en")} tokens`;
+  return [
+    ["missing_turns", missing > 0 && `Codex has no certain record of ${count(missing, "turn")}.`],
+    ["links_left_out", leftOut > 0 && `A takeover leaves out the ${count(leftOut, "turn")} of the earlier sessions.`],
+    ["rolled_back", rolledBack > 0 && `Codex has rolled back ${count(rolledBack, "turn")}.`],
+    [
+      "damaged",
+      lostRecords > 0 && `The rollouts have lost ${count(lostRecords, "record")} that the model would have seen.`,
+    ],
+    [
+      "incomplete_turns",
+      incomplete > 0 && `The rollouts lack the prompt or the answer of ${count(incomplete, "turn")}.`,
+    ],
+    ["too_large", material.sources.some(({ link }) => link.isTooLarge) && "Only the start of a rollout could be read."],
+    [
+      "later_turns_gone",
+      goneSessions.length > 0 &&
+        `The turns made since an earlier migration are gone with ${goneSessions.join(" and ")}.`,
+    ],
+    ["reasoning_dropped", wasAskedToDropReasoning && "The model's earlier reasoning is left out, as you asked."],
+    [
+      "other_provider",
+      losesEncrypted &&
+        !wasAskedToDropReasoning &&
+        "The reasoning and encrypted summaries of another provider are left out.",
+    ],
+    ["reasoning_trimmed", forWindow > 0 && `The reasoning of ${count(forWindow, "older turn")} is left out, ${toFit}.`],
+    [
+      "tools_shortened",
+      shortened.length > 0 &&
+        `Tool calls, outputs and images are shortened or left out in ${count(Math.max(1, countTurns(shortened)), "turn")}, ${toFit}. Their prompts and answers are whole.`,
+    ],
+    [
+      "turns_dropped",
+      kept.length < live.length &&
+        `Even shortened, not all fits the model's window of ${window.tokens.toLocaleString("en")} tokens, so it is not given ${dropped > 0 ? count(dropped, "turn") : "the start of the history"}.`,
+    ],
+  ];
+}
+
+export function outcomeOf(circumstances: Circumstances): Outcome {
+  const { base, totalTurns } = circumstances.material;
+  const { fates, droppedFromBase } = fatesOf(circumstances);
+  const dropped = droppedFromBase + fates.filter((fate) => fate === "dropped").length;
+  const fromBase = (base?.description.turns.inContext ?? 0) - droppedFromBase;
+  const own = messagesOf(circumstances, fates, dropped).flatMap(([reason, message]) =>
+    message ? [{ reason, message }] : [],
+  );
+  return {
+    turns: { total: totalTurns, inContext: fromBase + fates.filter((fate) => fate === "known").length },
+    losses: uniqBy([...(base?.description.losses ?? []), ...own], ({ message }) => message),
+  };
+}

@@ -1,0 +1,36 @@
+// What a stitch says of itself in its header, so that a bridge that has lost its state can take it up again.
+import * as z from "zod";
+import { lossSchema } from "../protocol/schemas.ts";
+import { firstLine } from "../rollouts/rollout-lines.ts";
+import { type Fields, fieldsOf } from "../rpc/message.ts";
+import { shortHash } from "../shared/ids.ts";
+import { parseJson } from "../shared/json.ts";
+import { sketchHead } from "../shared/text-sketch.ts";
+import type { SelfDescription } from "../store/migrations.ts";
+
+const count = z.number().int().nonnegative();
+const selfDescription: z.ZodType<SelfDescription> = z.object({
+  sources: z.array(z.object({ id: z.string(), turns: count, isCaptured: z.boolean() })),
+  host: z.object({ turns: count, digest: z.string() }),
+  turns: z.object({ total: count, inContext: count }),
+  losses: z.array(lossSchema),
+  gaps: z.array(z.object({ beforePrompt: count, turn: z.object({ host: count }) })),
+});
+const stitchedFrom = z.array(z.string()).catch([]);
+
+/** Tells a conversation from another that a host has put under the same id. */
+export function digestOfPrompts(imprints: string[]): string {
+  // Only their starts, which stay the same when matching comes to keep more of a text.
+  return shortHash(JSON.stringify(imprints.map(sketchHead)), 16);
+}
+
+export async function headerFieldsOf(path: string): Promise<Fields> {
+  const line = await firstLine(path);
+  return fieldsOf(fieldsOf(parseJson(line.toString().trim())).payload);
+}
+
+/** The first release named only the sources. */
+export async function readSelfDescription(path: string): Promise<{ sourceIds: string[]; whole?: SelfDescription }> {
+  const fields = fieldsOf((await headerFieldsOf(path)).codex_bridge);
+  return { sourceIds: stitchedFrom.parse(fields.stitchedFrom), whole: selfDescription.safeParse(fields).data };
+}

@@ -1,0 +1,138 @@
+import { isUtf8 } from "node:buffer";
+import { readParsedRecord } from "../../rollouts/read-record.ts";
+import type { RolloutRecord } from "../../rollouts/record.ts";
+import type { Line } from "../../rpc/line-splitter.ts";
+import { type Fields, fieldsOf } from "../../rpc/message.ts";
+import { parseJson } from "../../shared/json.ts";
+import type { ChainLink } from "../chain.ts";
+import { Trim } from "../fit.ts";
+import type { Step } from "../layout.ts";
+import type { Plan } from "../plan.ts";
+import { shownEvents } from "./events.ts";
+import { ModelItems } from "./model-items.ts";
+import { TURNS_LEFT_OUT, textMessage } from "./shorten.ts";
+import { Tasks } from "./tasks.ts";
+
+/** What sub-agents tell the main one. Codex makes a message of it. */
+const AGENT_MAIL = "inter_agent_communication";
+
+/**
+ * Turns the lines of a layout's pieces into those of a stitch. Rollbacks are already carried out. A compaction would
+ * replace the other links' history too, so each is followed by that history again, and then by its own.
+ */
+export class Copier {
+  readonly #items: Map<ChainLink, ModelItems>;
+  readonly #tasks = new Tasks();
+  /** The steps whose turn needs a task, and those that another link's compaction follows. */
+  readonly #lackingTask: Set<Step>;
+  readonly #repeated = new Set<Step>();
+  /** The lines that the model has so far, of the steps that may have to be repeated. */
+  #history: { link: ChainLink; text: string }[] = [];
+  #timestamp: unknown;
+  #lastSaidAt: Date;
+  #isLeavingOut = false;
+  #output = "";
+
+  constructor({ links, layout, window, withoutReasoning }: Plan, startedAt: Date) {
+    const shared = { outputLimit: window.outputLimit, usedIds: new Set<string>() };
+    const itemsOf = (link: ChainLink): ModelItems =>
+      new ModelItems({ ...shared, dropsReasoning: withoutReasoning.includes(link) });
+    this.#items = new Map(links.map((link) => [link, itemsOf(link)]));
+    this.#lackingTask = new Set(layout.steps.filter(({ opens }) => opens?.lacksTask));
+    this.#timestamp = startedAt.toISOString();
+    this.#lastSaidAt = startedAt;
+    const compacting = new Set<ChainLink>();
+    for (const step of layout.steps.toReversed()) {
+      if (compacting.size > Number(compacting.has(step.link))) this.#repeated.add(step);
+      if (step.piece.compaction) compacting.add(step.link);
+    }
+  }
+
+  /** The time of the last prompt or answer that has been copied. */
+  get lastSaidAt(): Date {
+    return this.#lastSaidAt;
+  }
+
+  get pendingLength(): number {
+    return this.#output.length;
+  }
+
+  /** The text that has gathered since the last call. */
+  take(): string {
+    const text = this.#output;
+    this.#output = "";
+    return text;
+  }
+
+  copy(step: Step, bytes: Line): void {
+    const line = Buffer.isBuffer(bytes) && isUtf8(bytes) ? fieldsOf(parseJson(bytes.toString())) : {};
+    const record = readParsedRecord(line, false);
+    if (record.kind === "damaged") return;
+    if (typeof line.timestamp === "string") this.#timestamp = line.timestamp;
+    const saidAt = record.kind === "prompt" || record.kind === "reply" ? Date.parse(String(line.timestamp)) : 0;
+    if (saidAt > 0) this.#lastSaidAt = new Date(saidAt);
+    if (this.#lackingTask.delete(step)) this.#writeEvents(this.#tasks.begin(step.link.id));
+    const payload = fieldsOf(line.payload);
+    if (line.type === "response_item") this.#writeItem(step, payload, line.metadata);
+    else if (line.type === "compacted") this.#writeCompaction(step, payload);
+    else if (line.type === "event_msg") this.#writeEvents(this.#eventsFor(step.link.id, record, payload));
+    else if (line.type === "turn_context") this.#write(line.type, this.#tasks.renamed(step.link.id, payload));
+    else if (line.type === AGENT_MAIL && step.cut.trim < Trim.tools)
+      this.#remember(step, this.#write(line.type, payload));
+  }
+
+  endStep({ piece }: Step): void {
+    // The reader takes all items up to the next event for the compaction's.
+    if (piece.compaction) this.#writeEvents([{ type: "token_count", info: null }]);
+  }
+
+  /** With a count, Codex knows how full the window is before the first answer tells it. */
+  finish(tokens: number, window: number): void {
+    const none = { cached_input_tokens: 0, output_tokens: 0, reasoning_output_tokens: 0 };
+    const usage = { input_tokens: tokens, ...none, total_tokens: tokens };
+    const info = { total_token_usage: usage, last_token_usage: usage, model_context_window: window };
+    this.#writeEvents([...this.#tasks.close(), { type: "token_count", info }]);
+  }
+
+  #eventsFor(linkId: string, record: RolloutRecord, event: Fields): Fields[] {
+    if (record.kind === "task-start") return this.#tasks.begin(linkId, event);
+    if (record.kind === "turn-end") return this.#tasks.end(linkId, event);
+    return shownEvents(this.#tasks.renamed(linkId, event));
+  }
+
+  #itemsOf({ link }: Step): ModelItems {
+    return this.#items.get(link) as ModelItems;
+  }
+
+  #writeItem(step: Step, original: Fields, metadata?: unknown): void {
+    const items = this.#itemsOf(step).copy(original, step.cut);
+    const isLeftOut = step.cut.trim === Trim.all;
+    if (isLeftOut && !this.#isLeavingOut) items.push(textMessage("developer", TURNS_LEFT_OUT));
+    this.#isLeavingOut = isLeftOut;
+    for (const item of items) this.#remember(step, this.#write("response_item", item, metadata));
+  }
+
+  #writeCompaction(step: Step, payload: Fields): void {
+    const { link, piece } = step;
+    if (!piece.compaction) return;
+    // As lines of their own, since Codex cuts long outputs there as it would have, and not in a replacement history.
+    this.#write("compacted", { message: payload.message ?? "", replacement_history: [] });
+    this.#history = this.#history.filter((kept) => kept.link !== link);
+    for (const { text } of this.#history) this.#output += text;
+    for (const item of this.#itemsOf(step).compact(payload, piece.compaction)) this.#writeItem(step, item);
+  }
+
+  #remember(step: Step, text: string): void {
+    if (this.#repeated.has(step)) this.#history.push({ link: step.link, text });
+  }
+
+  #writeEvents(events: Fields[]): void {
+    for (const event of events) this.#write("event_msg", event);
+  }
+
+  #write(type: string, payload: Fields, metadata?: unknown): string {
+    const text = `${JSON.stringify({ timestamp: this.#timestamp, type, payload, metadata })}\n`;
+    this.#output += text;
+    return text;
+  }
+}

@@ -1,0 +1,78 @@
+// The events that a client is shown of a stitch. It has the legacy format, so a paginated link's are translated.
+import { partsOf, textOf } from "../../rollouts/size.ts";
+import { type Fields, fieldsOf } from "../../rpc/message.ts";
+import { commandLine } from "../../shared/wording.ts";
+
+/** The rest are one runtime's bookkeeping, which would mislead in a new thread. */
+const SHOWN = new Set([
+  "user_message",
+  "agent_message",
+  "agent_reasoning",
+  "agent_reasoning_raw_content",
+  "context_compacted",
+  "entered_review_mode",
+  "exited_review_mode",
+  "patch_apply_end",
+  "mcp_tool_call_end",
+  "web_search_end",
+  "image_generation_end",
+]);
+
+function userMessage({ content }: Fields): Fields {
+  const valuesOf = (type: string, key: string): unknown[] =>
+    partsOf(content).flatMap((part) => (part.type === type && typeof part[key] === "string" ? [part[key]] : []));
+  const [images, local_images] = [valuesOf("image", "image_url"), valuesOf("local_image", "path")];
+  return { type: "user_message", message: textOf(content), images, local_images };
+}
+
+function mcpToolCall({ id, server, tool, arguments: given, duration, result, error }: Fields): Fields {
+  return {
+    type: "mcp_tool_call_end",
+    call_id: id,
+    invocation: { server, tool, arguments: given },
+    duration: duration ?? { secs: 0, nanos: 0 },
+    result: result ? { Ok: result } : { Err: String(fieldsOf(error).message ?? "") },
+  };
+}
+
+/** Codex shows no command of a rollout in the legacy format, but it does show the call of a tool. */
+function commandAsToolCall({ id, command, duration, aggregated_output: output, status }: Fields): Fields {
+  const tool = commandLine([command].flat().map(String));
+  const result = { content: [{ type: "text", text: output ?? "" }], isError: status !== "completed" };
+  return mcpToolCall({ id, server: "shell", tool, duration, result });
+}
+
+function fromCompletedItem(event: Fields): Fields[] {
+  const { type, id, ...item } = fieldsOf(event.item);
+  const ofCall = { ...item, call_id: id, turn_id: event.turn_id };
+  switch (type) {
+    case "UserMessage":
+      return [userMessage(item)];
+    case "AgentMessage":
+      return [{ type: "agent_message", message: textOf(item.content), phase: item.phase }];
+    case "Reasoning":
+      return [item.summary_text ?? []].flat().map((text) => ({ type: "agent_reasoning", text }));
+    case "ContextCompaction":
+      return [{ type: "context_compacted" }];
+    case "EnteredReviewMode":
+      return [{ ...item, type: "entered_review_mode" }];
+    case "ExitedReviewMode":
+      return [{ ...item, type: "exited_review_mode" }];
+    case "CommandExecution":
+      return [commandAsToolCall({ id, ...item })];
+    case "FileChange":
+      return [{ stdout: "", stderr: "", ...ofCall, type: "patch_apply_end", success: item.status === "completed" }];
+    case "McpToolCall":
+      return [mcpToolCall({ id, ...item })];
+    case "WebSearch":
+      return [{ ...ofCall, type: "web_search_end" }];
+    default:
+      // The legacy format too stores a few kinds this way, such as a plan.
+      return [event];
+  }
+}
+
+export function shownEvents(event: Fields): Fields[] {
+  if (event.type === "item_completed") return fromCompletedItem(event);
+  return SHOWN.has(String(event.type)) ? [event] : [];
+}

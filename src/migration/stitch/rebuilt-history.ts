@@ -1,0 +1,40 @@
+// The history that Codex makes of a compaction that brings none: the newest prompts, and then the summary.
+import { sumBy } from "es-toolkit";
+import { isInjected } from "../../rollouts/injected-text.ts";
+import { REBUILT_PROMPT_TOKENS } from "../../rollouts/rewrites.ts";
+import { BYTES_PER_TOKEN, partsOf, textOf, tokensIn } from "../../rollouts/size.ts";
+import type { Compaction } from "../../rollouts/summary.ts";
+import type { Fields } from "../../rpc/message.ts";
+import { endsOf, textMessage } from "./shorten.ts";
+
+/** How Codex begins a summary, by which it leaves an older one out. */
+const SUMMARY_OPENING = "Another language model started to solve this problem";
+const NO_SUMMARY = "(no summary available)";
+
+/** All of a prompt that a rebuilt history can hold. */
+export function typedPart(prompt: Fields): Fields {
+  return {
+    ...prompt,
+    content: partsOf(prompt.content).filter(({ text }) => typeof text === "string" && !isInjected(text)),
+  };
+}
+
+function cutTo(prompt: Fields, room: number): Fields {
+  const half = (room * BYTES_PER_TOKEN) / 2;
+  const { start, end, tokens } = endsOf(textOf(prompt.content), { start: half, end: half });
+  const texts = [start, `…${tokens} tokens truncated…`, end];
+  return { ...prompt, content: texts.map((text) => ({ type: "input_text", text })) };
+}
+
+export function rebuiltHistory(prompts: Fields[], summary: string, { cuts = [] }: Compaction): Fields[] {
+  const history = [textMessage("user", summary || NO_SUMMARY)];
+  let room = REBUILT_PROMPT_TOKENS;
+  for (const prompt of prompts.toReversed()) {
+    const text = textOf(prompt.content);
+    if (room <= 0 || text.startsWith(SUMMARY_OPENING)) continue;
+    history.unshift(tokensIn(text) <= room ? prompt : cutTo(prompt, room));
+    room -= tokensIn(text);
+  }
+  const rolledBack = sumBy(cuts, ({ messages }) => messages);
+  return history.slice(0, Math.max(0, history.length - rolledBack));
+}

@@ -1,0 +1,71 @@
+// Cuts one item down. Every cut leaves a mark, so that the model does not take what is left for the whole.
+import {
+  BYTES_PER_TOKEN,
+  isMedia,
+  kindOf,
+  partsOf,
+  SHORT_TOOL_TOKENS,
+  sizeOf,
+  textOf,
+  tokensIn,
+  toolTokens,
+} from "../../rollouts/size.ts";
+import type { Fields } from "../../rpc/message.ts";
+
+/** An output's start says how the command ended, and its end what came of it. With the mark they fill a short item. */
+const KEPT_BYTES = { start: 130, end: 60 };
+const MEDIA_NOTE = "[codex-bridge left out an attachment to fit the context window]";
+
+export const TOOLS_LEFT_OUT = "[codex-bridge left out tool calls and instructions here to fit the context window]";
+export const TURNS_LEFT_OUT =
+  "[codex-bridge left out earlier turns here to fit the context window. The user can still see them.]";
+
+export function textMessage(role: "user" | "developer", text: string): Fields {
+  return { type: "message", role, content: [{ type: "input_text", text }] };
+}
+
+/** So many bytes of each end, in whole characters, and the tokens between them. */
+export function endsOf(text: string, kept: typeof KEPT_BYTES): { start: string; end: string; tokens: number } {
+  const bytes = Buffer.from(text);
+  return {
+    start: bytes.toString("utf8", 0, kept.start).replace(/\ufffd+$/, ""),
+    end: bytes.toString("utf8", bytes.length - kept.end).replace(/^\ufffd+/, ""),
+    tokens: Math.ceil((bytes.length - kept.start - kept.end) / BYTES_PER_TOKEN),
+  };
+}
+
+function shortText(text: string): string {
+  if (tokensIn(text) <= SHORT_TOOL_TOKENS) return text;
+  const { start, end, tokens } = endsOf(text, KEPT_BYTES);
+  return `${start}\n[… ${tokens} tokens truncated by codex-bridge …]\n${end}`;
+}
+
+function shortCall(call: Fields): Fields {
+  if (typeof call.input === "string") return { ...call, input: shortText(call.input) };
+  const [whole, short] = [String(call.arguments), shortText(String(call.arguments))];
+  // Some services parse the arguments of earlier calls.
+  return short === whole ? call : { ...call, arguments: JSON.stringify({ truncated: short }) };
+}
+
+function shortOutput(item: Fields): Fields {
+  const text = textOf(item.output);
+  const whole = partsOf(item.output).some(isMedia) ? `${text}\n${MEDIA_NOTE}`.trim() : text;
+  const short = shortText(whole);
+  return short === text ? item : { ...item, output: short };
+}
+
+/** A tool's call or output at its shortest, with the estimated tokens that this saves. Anything else stays as it is. */
+export function shortened(item: Fields, outputLimit: number): { item: Fields; saved: number } {
+  const kind = kindOf(item);
+  if (kind !== "call" && kind !== "output") return { item, saved: 0 };
+  const size = sizeOf(item);
+  return {
+    item: kind === "call" ? shortCall(item) : shortOutput(item),
+    saved: toolTokens(size, outputLimit) - size.shortTools,
+  };
+}
+
+export function withoutMedia(message: Fields): Fields {
+  const note = { type: "input_text", text: MEDIA_NOTE };
+  return { ...message, content: partsOf(message.content).map((part) => (isMedia(part) ? note : part)) };
+}

@@ -1,0 +1,117 @@
+import { type FileHandle, mkdir, open, rename } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { v7 as uuidV7 } from "uuid";
+import { STITCH_ORIGINATOR } from "../../rollouts/header.ts";
+import { dayFolderOf, rolloutFolders } from "../../rollouts/rollout-files.ts";
+import { linesOf } from "../../rollouts/rollout-lines.ts";
+import type { Line } from "../../rpc/line-splitter.ts";
+import type { SelfDescription } from "../../store/migrations.ts";
+import type { ChainLink, Piece } from "../chain.ts";
+import type { Plan } from "../plan.ts";
+import { headerFieldsOf } from "../self-description.ts";
+import { Copier } from "./copier.ts";
+import { readOnlyEvent } from "./saved-settings.ts";
+
+const FLUSH_CHARS = 2 ** 20;
+
+export type StitchTarget = { sessionId: string; path: string; createdAt: Date };
+export type StitchHeader = {
+  conversationId: string;
+  cwd: string;
+  provider: string | null;
+  description: SelfDescription;
+  /** Codex's own apps are to open it read-only. */
+  isReadOnly: boolean;
+};
+
+type Lines = AsyncGenerator<[Line, number]>;
+
+/** A UUIDv7, as Codex's own ids are, and the file name that Codex would give it. */
+export function newStitchTarget(codexHome: string): StitchTarget {
+  const createdAt = new Date();
+  const sessionId = uuidV7({ msecs: createdAt.getTime() });
+  const day = dayFolderOf(createdAt);
+  const clock = createdAt.toTimeString().slice(0, 8).replaceAll(":", "-");
+  const path = join(rolloutFolders(codexHome).active, ...day, `rollout-${day.join("-")}T${clock}-${sessionId}.jsonl`);
+  return { sessionId, path, createdAt };
+}
+
+/** Codex does not take a file of this name for a rollout. */
+export function draftPathOf(path: string): string {
+  return `${path}.draft`;
+}
+
+async function headerLine({ last, links }: Plan, target: StitchTarget, header: StitchHeader): Promise<string> {
+  const { cli_version, base_instructions, instructions, git } = await headerFieldsOf(last.file.path);
+  const { conversationId, cwd, provider, description } = header;
+  const timestamp = new Date(links[0]?.startedAt ?? target.createdAt).toISOString();
+  const payload = {
+    id: target.sessionId,
+    timestamp,
+    cwd,
+    originator: STITCH_ORIGINATOR,
+    cli_version: cli_version ?? "0.0.0",
+    // Codex's own list shows no session of the legacy runtime.
+    source: "cli",
+    model_provider: provider ?? undefined,
+    codex_bridge: { conversationId, stitchedFrom: description.sources.map(({ id }) => id), ...description },
+    ...{ base_instructions, instructions, git },
+  };
+  return `${JSON.stringify({ timestamp, type: "session_meta", payload })}\n`;
+}
+
+function readOnlyLine({ last: { model } }: Plan, target: StitchTarget, { cwd, provider }: StitchHeader): string {
+  if (!model || !provider) return "";
+  const payload = readOnlyEvent(target.sessionId, cwd, model, provider);
+  return `${JSON.stringify({ timestamp: target.createdAt.toISOString(), type: "event_msg", payload })}\n`;
+}
+
+/** Each link is read once, front to back, because a compressed file can only be read from its start. */
+async function* linesIn({ from, until }: Piece, link: ChainLink, lines: Lines): AsyncGenerator<Line> {
+  for (let reached = from; reached < until; ) {
+    const { value } = await lines.next();
+    const [line, offset] = value ?? [];
+    if (!line || offset === undefined || offset > reached) {
+      throw new Error(`${link.file.path} changed while it was being copied.`);
+    }
+    if (offset < from) continue;
+    reached = offset + line.length;
+    yield line;
+  }
+}
+
+async function copySteps(plan: Plan, copier: Copier, draft: FileHandle): Promise<void> {
+  const readers = new Map(plan.links.map((link) => [link, linesOf(link.parts, 0, link.end.bytes)]));
+  try {
+    for (const step of plan.layout.steps) {
+      for await (const line of linesIn(step.piece, step.link, readers.get(step.link) as Lines)) {
+        copier.copy(step, line);
+        if (copier.pendingLength > FLUSH_CHARS) await draft.appendFile(copier.take());
+      }
+      copier.endStep(step);
+    }
+  } finally {
+    for (const reader of readers.values()) await reader.return(undefined);
+  }
+  copier.finish(plan.layout.tokens, plan.window.tokens);
+  await draft.appendFile(copier.take());
+}
+
+/** Writes the plan's layout as one new rollout, all at once or not at all. The links are only read. */
+export async function writeStitch(plan: Plan, target: StitchTarget, header: StitchHeader): Promise<void> {
+  await mkdir(dirname(target.path), { recursive: true });
+  // For the owner alone, so nobody can read it who could not read its sources.
+  const draft = await open(draftPathOf(target.path), "ax", 0o600);
+  try {
+    await draft.appendFile(await headerLine(plan, target, header));
+    const copier = new Copier(plan, target.createdAt);
+    await copySteps(plan, copier, draft);
+    if (header.isReadOnly) await draft.appendFile(readOnlyLine(plan, target, header));
+    // Codex takes a file's time for that of its last turn.
+    await draft.utimes(target.createdAt, copier.lastSaidAt);
+    await draft.sync();
+  } finally {
+    await draft.close();
+  }
+  await rename(draftPathOf(target.path), target.path);
+}

@@ -1,0 +1,117 @@
+// Gathers what a conversation's permissions rest on: how it last ran, and where it runs now.
+import { isAbsolute } from "node:path";
+import * as z from "zod";
+import { deniedPlace, readSessionConfig, type SessionConfig } from "../codex/session-config.ts";
+import { type Inspection, lastPolicyOf } from "../conversations/inspection.ts";
+import { readSessionSettings } from "../rollouts/session-settings.ts";
+import { messageOf } from "../rpc/errors.ts";
+import type { Fields } from "../rpc/message.ts";
+import { parseParams } from "../rpc/params.ts";
+import { findWorkspace } from "../shared/find-workspace.ts";
+import type { Log } from "../shared/log.ts";
+import { isSamePlace, movedTo, type Policy, UNKNOWN_PLACE } from "../shared/permissions/policy.ts";
+import type { Precedent, Workspace } from "../shared/permissions/turn-permissions.ts";
+import type { MigrationRecord } from "../store/migrations.ts";
+import type { Fork } from "../store/routes.ts";
+import type { Services } from "./services.ts";
+
+type Means = Services & { log?: Log; readConfig?: (cwd: string) => Promise<SessionConfig> };
+
+/** A session that codex-acp continues, and how it came to be one. A rollout is opened as it is. */
+export type Continued = {
+  nativeId: string;
+  conversationId: string | undefined;
+  origin:
+    | { kind: "migration"; record: Pick<MigrationRecord, "cwd" | "lastRun" | "conversationId"> }
+    | { kind: "fork"; record: Fork }
+    | { kind: "rollout" };
+};
+
+/** A null policy is one that is not known. */
+type Past = Omit<Workspace, "additional"> & { policies: (Policy | null)[] };
+
+const folder = z.string().refine(isAbsolute, "must be an absolute path");
+const folderParams = z.object({
+  cwd: z.string().optional(),
+  additionalDirectories: z.array(folder).nullish(),
+  _meta: z.object({ additionalRoots: z.array(folder).nullish() }).nullish(),
+});
+
+async function workspaceOf({ cwd, standing }: Past, params: Fields): Promise<Workspace> {
+  const given = parseParams(folderParams, params);
+  const additional = given.additionalDirectories ?? given._meta?.additionalRoots ?? [];
+  if (await findWorkspace(cwd)) return { cwd, standing, additional };
+  const isClientsUsable = given.cwd !== undefined && (await findWorkspace(given.cwd)) !== undefined;
+  return { cwd: isClientsUsable && given.cwd ? given.cwd : cwd, standing: "other", additional };
+}
+
+async function isSameFolder(one: string, other: string): Promise<boolean> {
+  if (isSamePlace(one, other)) return true;
+  const [first, second] = await Promise.all([findWorkspace(one), findWorkspace(other)]);
+  return first !== undefined && first === second;
+}
+
+/** Codex may have recorded the workspace with its links resolved, where the host did not. */
+async function respelled(policy: Policy, cwd: string): Promise<Policy> {
+  return policy.cwd !== null && (await isSameFolder(policy.cwd, cwd)) ? movedTo(policy, cwd) : policy;
+}
+
+async function configuredIn({ programs, log, readConfig }: Means, cwd: string): Promise<Precedent["configured"]> {
+  try {
+    const { denials, writableRoots } = await (readConfig?.(cwd) ?? readSessionConfig(programs, cwd));
+    return { denials: denials.map((denial) => deniedPlace(denial, cwd)), roots: writableRoots };
+  } catch (error) {
+    log?.warn(messageOf(error));
+    return { denials: [UNKNOWN_PLACE], roots: [UNKNOWN_PLACE] };
+  }
+}
+
+async function precedentFrom(means: Means, past: Past, params: Fields): Promise<Precedent> {
+  const workspace = await workspaceOf(past, params);
+  const known = past.policies.filter((policy) => policy !== null);
+  // Beside an unknown policy, another counts only if it can do nothing but narrow.
+  const counted = past.policies.includes(null) ? known.filter(({ approval }) => approval === "every-command") : known;
+  const lastPolicies = await Promise.all(counted.map((policy) => respelled(policy, workspace.cwd)));
+  return { lastPolicies, workspace, configured: await configuredIn(means, workspace.cwd) };
+}
+
+function legacyPast(inspection: Inspection): Past {
+  const { conversation, host } = inspection;
+  // Only a migration's `cwd` makes the two differ.
+  const standing = conversation.cwd === host.cwd ? "own" : "named";
+  return { cwd: conversation.cwd, standing, policies: [lastPolicyOf(inspection)] };
+}
+
+export function legacyPrecedent(means: Means, inspection: Inspection, params: Fields): Promise<Precedent> {
+  return precedentFrom(means, legacyPast(inspection), params);
+}
+
+/** A rollout that is opened as it is runs where the client says, as any session of codex-acp does. */
+async function rolloutPast(means: Means, route: Continued, own: Policy | null, params: Fields): Promise<Past> {
+  const cwd = typeof params.cwd === "string" ? params.cwd : (own?.cwd ?? "");
+  const isOwnFolder = !own?.cwd || (await isSameFolder(own.cwd, cwd));
+  const { conversationId } = route;
+  const policies = conversationId ? [lastPolicyOf(await means.catalog.inspect(conversationId, "last"))] : [];
+  return { cwd, standing: isOwnFolder ? "own" : "other", policies };
+}
+
+async function pastBeforeCodexAcp(means: Means, route: Continued, own: Policy | null, params: Fields): Promise<Past> {
+  const { origin } = route;
+  if (origin.kind === "rollout") return rolloutPast(means, route, own, params);
+  if (origin.kind === "fork") {
+    const { cwd, standing, lastPolicies } = origin.record;
+    return { cwd, standing, policies: lastPolicies.length > 0 ? lastPolicies : [null] };
+  }
+  const { cwd, lastRun, conversationId } = origin.record;
+  if (lastRun) return { cwd, standing: lastRun.isFolderNamed ? "named" : "own", policies: [lastRun.policy] };
+  const inspection = await means.catalog.inspect(conversationId, "last");
+  return { cwd, standing: cwd === inspection.host.cwd ? "own" : "named", policies: [lastPolicyOf(inspection)] };
+}
+
+/** Both ends count: another program may have run the session wider since, or its user narrower. */
+export async function migratedPrecedent(means: Means, route: Continued, params: Fields): Promise<Precedent> {
+  const { lastTurn, lastModel } = await readSessionSettings(means.places.codexHome, route.nativeId);
+  const past = await pastBeforeCodexAcp(means, route, lastTurn ?? null, params);
+  const policies = lastTurn === undefined ? past.policies : [...past.policies, lastTurn];
+  return { ...(await precedentFrom(means, { ...past, policies }, params)), lastModel };
+}

@@ -1,0 +1,23 @@
+import { readFileSync } from "node:fs";
+import { linuxPids } from "./process-table.ts";
+import { runPowerShell, type System } from "./system.ts";
+
+function linuxCommandLine(pid: string): string[] {
+  try {
+    return [readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ")];
+  } catch {
+    // It has just exited.
+    return [];
+  }
+}
+
+/** Of every process. Throws if the system does not tell. */
+export async function commandLines(system: System): Promise<string[]> {
+  if (system.platform === "linux") return linuxPids().flatMap(linuxCommandLine);
+  const printed =
+    system.platform === "win32"
+      ? await runPowerShell(system, "(Get-CimInstance Win32_Process).CommandLine")
+      : await system.run("/bin/ps", ["-Aww", "-o", "command="]);
+  if (printed.trim() === "") throw new Error("the system does not list its running programs");
+  return printed.trim().split(/\r?\n/);
+}

@@ -1,0 +1,55 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { familyOf, isRunning, listProcesses } from "./process-table.ts";
+import type { System } from "./system.ts";
+import { endMembers, type Member, stillRunning, withDescendants } from "./windows-family.ts";
+
+export const STOP_GRACE_MS = 1000;
+const POLL_MS = 5;
+
+export type Ending = {
+  root: Member;
+  closeInput: () => void;
+  /** How long the root may take to exit by itself once its input is closed. */
+  graceMs: number;
+  /** Whether it may have started the user's commands. Listing the processes takes Windows about a second. */
+  runsCommands: boolean;
+};
+
+async function waitForExit(system: System, pids: number[], limitMs: number): Promise<void> {
+  const deadline = Date.now() + limitMs;
+  while (pids.some((pid) => isRunning(pid, system)) && Date.now() < deadline) await delay(POLL_MS);
+}
+
+/** Windows has no TERM. */
+async function endOnWindows(system: System, { root, closeInput, graceMs, runsCommands }: Ending): Promise<void> {
+  const family = runsCommands ? withDescendants([root], await listProcesses(system)) : [];
+  closeInput();
+  await waitForExit(system, [root.pid], Math.max(graceMs, STOP_GRACE_MS));
+  if (isRunning(root.pid, system)) {
+    const endRootAlone = (): boolean => system.signal(root.pid, "SIGKILL");
+    await system.run("taskkill.exe", ["/pid", String(root.pid), "/T", "/F"]).catch(endRootAlone);
+  }
+  if (stillRunning(system, family).length > 0) await endMembers(system, family);
+}
+
+async function endBySignals(system: System, { root: { pid: root }, closeInput, graceMs }: Ending): Promise<void> {
+  const isAlive = (pid: number): boolean => isRunning(pid, system);
+  let family = familyOf([root], await listProcesses(system));
+  closeInput();
+  await waitForExit(system, [root], graceMs);
+  for (const name of ["SIGTERM", "SIGKILL"] as const) {
+    // Listed again even if all have exited: one may have started another on its way out.
+    family = familyOf([root, ...family.filter(isAlive)], await listProcesses(system)).filter(isAlive);
+    if (family.length === 0) return;
+    for (const pid of family) system.signal(pid, name);
+    await waitForExit(system, family, STOP_GRACE_MS);
+  }
+}
+
+/**
+ * Ends a process and all it started: closes its input, then TERM, then KILL. The family is listed first, because a
+ * descendant cannot be traced once its parent has exited.
+ */
+export function endFamily(system: System, ending: Ending): Promise<void> {
+  return system.platform === "win32" ? endOnWindows(system, ending) : endBySignals(system, ending);
+}

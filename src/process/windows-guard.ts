@@ -1,0 +1,26 @@
+// Runs beside a child on Windows. Its input ends when the bridge does, however that happened.
+import { createInterface } from "node:readline";
+import { listProcesses } from "./process-table.ts";
+import { systemOf } from "./system.ts";
+import { endMembers, type Member, stillRunning, withDescendants } from "./windows-family.ts";
+
+/** A member that has exited is soon forgotten, because its id may go to a stranger. */
+const FORGET_EVERY_MS = 1000;
+
+async function guard(child: Member): Promise<void> {
+  const system = systemOf();
+  let family = [child];
+  const forgetting = setInterval(() => {
+    family = stillRunning(system, family);
+  }, FORGET_EVERY_MS).unref();
+  for await (const line of createInterface(process.stdin)) {
+    if (line === "released") return;
+    // Codex dies with codex-acp, and then only its id leads to its commands.
+    if (line === "started") family = withDescendants(family, await listProcesses(system));
+  }
+  clearInterval(forgetting);
+  await endMembers(system, family);
+}
+
+const [pid = 0, createdAt] = process.argv.slice(2).map(Number);
+void guard({ pid, createdAt });

@@ -1,0 +1,44 @@
+import { isCoarse, type Prepared } from "./subject.ts";
+import { TIME, WEIGHT } from "./weights.ts";
+
+export type TimeVerdict = "exact" | "close" | "retried" | "near" | "zone" | "off" | "far" | "unknown";
+
+export const TIME_POINTS: Record<TimeVerdict, number> = {
+  exact: WEIGHT.timeExact,
+  close: WEIGHT.timeClose,
+  retried: WEIGHT.timeRetried,
+  near: WEIGHT.timeNear,
+  zone: 0,
+  off: WEIGHT.timeOff,
+  far: WEIGHT.timeFar,
+  unknown: 0,
+};
+
+export function isRetryDelay({ retryDelays }: Prepared, delay: number): boolean {
+  return retryDelays.some((expected) => Math.abs(delay - expected) <= TIME.retrySlack);
+}
+
+function byExactClock(subject: Prepared, offset: number, isOpening: boolean): TimeVerdict {
+  const distance = Math.abs(offset);
+  if (distance <= TIME.exact) return "exact";
+  if (distance <= TIME.close) return "close";
+  if (isOpening && isRetryDelay(subject, offset)) return "retried";
+  return distance <= TIME.near ? "off" : "far";
+}
+
+function byLooseClock(hostTime: number, offset: number): TimeVerdict {
+  const distance = Math.abs(offset);
+  if (distance <= TIME.exact && !isCoarse(hostTime)) return "exact";
+  if (distance <= TIME.near) return "near";
+  if (distance > TIME.zoneError) return "far";
+  const fromZoneStep = Math.min(distance % TIME.zoneStep, TIME.zoneStep - (distance % TIME.zoneStep));
+  return fromZoneStep <= TIME.close || hostTime % TIME.zoneStep === 0 ? "zone" : "off";
+}
+
+/** `offset` is the native time less the host's. */
+export function compareTimes(subject: Prepared, hostTime: number, offset: number, isOpening: boolean): TimeVerdict {
+  const verdict = subject.clock === "exact" ? byExactClock(subject, offset, isOpening) : byLooseClock(hostTime, offset);
+  if (!subject.isStampedAlike || (verdict !== "off" && verdict !== "far")) return verdict;
+  // One stamp for all is the conversation's start, or some time after its end. No session of it begins long after that.
+  return isOpening && offset > TIME.zoneError ? "far" : "unknown";
+}

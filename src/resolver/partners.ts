@@ -1,0 +1,56 @@
+// For each native turn, the few host turns that it could be, however often a prompt is repeated.
+import { range, sortedIndexBy, uniq } from "es-toolkit/compat";
+import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
+import { type Prepared, saidOf, type WeighedTurn } from "./subject.ts";
+import { SEARCH } from "./weights.ts";
+
+/** `sure` are found by something that few of the conversation's turns share. `repeated` lists are too long to try. */
+type Found = { sure: WeighedTurn[]; repeated: WeighedTurn[][] };
+
+function lookUp(subject: Prepared, turn: NativeTurn): Found {
+  const { promptKeys, answerKeys } = saidOf(turn);
+  const lists = [
+    ...promptKeys.map((key) => subject.byPrompt.get(key) ?? []),
+    ...answerKeys.map((key) => subject.byAnswer.get(key) ?? []),
+  ];
+  const byCall = turn.callIds.flatMap((id) => subject.byCallId.get(id) ?? []);
+  return {
+    sure: [...lists.filter((list) => list.length <= SEARCH.turnsPerKey).flat(), ...byCall],
+    repeated: lists.filter((list) => list.length > SEARCH.turnsPerKey),
+  };
+}
+
+function nearestInTime(turns: WeighedTurn[], time: number | null): WeighedTurn[] {
+  if (time === null || turns[0]?.time === null) return [];
+  const at = sortedIndexBy(turns, { time } as WeighedTurn, (turn) => turn.time ?? 0);
+  return turns.slice(Math.max(0, at - SEARCH.band), at + SEARCH.band);
+}
+
+/** For each native turn, by how much the nearest turn on one side that has a single partner is shifted. */
+function shiftsAlong(found: Found[], order: number[]): (number | undefined)[] {
+  const shifts: (number | undefined)[] = [];
+  let shift: number | undefined;
+  for (const native of order) {
+    const [only, ...others] = uniq(found[native]?.sure);
+    if (only && others.length === 0) shift = only.index - native;
+    shifts[native] = shift;
+  }
+  return shifts;
+}
+
+export function partnersOf(subject: Prepared, { turns }: NativeSession): WeighedTurn[][] {
+  const found = turns.map((turn) => lookUp(subject, turn));
+  const [before, after] = [shiftsAlong(found, range(turns.length)), shiftsAlong(found, range(turns.length - 1, -1))];
+  return found.map(({ sure, repeated }, native) => {
+    const around = (shift: number | undefined, band: number): WeighedTurn[] =>
+      shift === undefined
+        ? []
+        : subject.turns.slice(Math.max(0, native + shift - band), Math.max(0, native + shift + band + 1));
+    // A prompt that a host wrapped or cut is under no key, but it is where its neighbours leave room for it.
+    const neighbouring = [before[native], after[native]];
+    const shifts = repeated.length > 0 ? [...neighbouring, 0, subject.turns.length - turns.length] : neighbouring;
+    const byPlace = uniq(shifts).flatMap((shift) => around(shift, repeated.length > 0 ? SEARCH.band : 0));
+    const byTime = repeated.flatMap((list) => nearestInTime(list, turns[native]?.time ?? null));
+    return uniq([...sure, ...byPlace, ...byTime]).sort((one, other) => one.index - other.index);
+  });
+}

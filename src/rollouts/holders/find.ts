@@ -1,0 +1,27 @@
+import type { System } from "../../process/system.ts";
+import { lookOnLinux } from "./linux.ts";
+import { lookOnMacOs } from "./macos.ts";
+import type { PathOf, Sighting } from "./sighting.ts";
+import { lookOnWindows } from "./windows.ts";
+
+export type Holders = Pick<Sighting, "isComplete"> & {
+  /** For each thread that a process may still write to, the ids of those processes. */
+  pids: Map<string, number[]>;
+};
+
+async function look(system: System, codexHome: string, pathOf: PathOf): Promise<Sighting> {
+  try {
+    if (system.platform === "linux") return lookOnLinux(codexHome, pathOf);
+    return system.platform === "win32" ? lookOnWindows(codexHome) : await lookOnMacOs(system);
+  } catch {
+    return { holds: [], isComplete: false };
+  }
+}
+
+/** Looks only: it takes no lock, and so never makes Codex fail to get one. */
+export async function findHolders(system: System, codexHome: string, pathOf: PathOf): Promise<Holders> {
+  const { holds, isComplete } = await look(system, codexHome, pathOf);
+  const pids: Holders["pids"] = new Map();
+  for (const { threadId, pid } of holds) pids.set(threadId, [...new Set([...(pids.get(threadId) ?? []), pid])]);
+  return { pids, isComplete };
+}

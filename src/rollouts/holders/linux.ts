@@ -1,0 +1,60 @@
+import { readdirSync, readFileSync, readlinkSync, statfsSync, statSync } from "node:fs";
+import { basename } from "node:path";
+import { linuxPids } from "../../process/process-table.ts";
+import { threadIdInName } from "../rollout-files.ts";
+import { type Hold, lockFiles, orNothing, type PathOf, type Sighting, UNKNOWN_PROCESS } from "./sighting.ts";
+
+/** NFS, the kinds of SMB, and WSL's two views of a Windows drive: another system's programs write there unseen. */
+const SHARED_FILE_SYSTEMS = [0x6969, 0x517b, 0xff534d42, 0xfe534d42, 0x01021997, 0x53464846];
+const ROOT = 0;
+
+function writerAt(pid: string, descriptor: string, pathOf: PathOf): Hold[] {
+  const link = `/proc/${pid}/fd/${descriptor}`;
+  const threadId = threadIdInName(basename(readlinkSync(link)));
+  const path = threadId && pathOf(threadId);
+  if (!path || statSync(link).ino !== statSync(path).ino) return [];
+  const flags = /^flags:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/fdinfo/${descriptor}`, "latin1"))?.[1] ?? "0";
+  return Number.parseInt(flags, 8) % 4 === 0 ? [] : [{ threadId, pid: Number(pid) }];
+}
+
+/** Reads /proc/PID/status. Some versions of Codex hide their open files even from their own user. */
+export function isCodexThatCanWrite(status: string, ownerUid: number): boolean {
+  const uid = Number(/^Uid:\s*(\d+)/m.exec(status)?.[1]);
+  const hasExited = /^State:\s*Z/m.test(status);
+  return /^Name:.*codex/im.test(status) && !hasExited && (uid === ownerUid || uid === ROOT);
+}
+
+function lookAtProcess(pid: string, ownerUid: number, pathOf: PathOf): Sighting {
+  try {
+    const holds = readdirSync(`/proc/${pid}/fd`).flatMap((fd) => orNothing(() => writerAt(pid, fd, pathOf)));
+    return { holds, isComplete: true };
+  } catch {
+    const [status = ""] = orNothing(() => [readFileSync(`/proc/${pid}/status`, "latin1")]);
+    return { holds: [], isComplete: !isCodexThatCanWrite(status, ownerUid) };
+  }
+}
+
+/** A lock file outlives its holder, so only the kernel's table says whether it is held. */
+function heldLocks(codexHome: string, pathOf: PathOf): Hold[] {
+  const files = lockFiles(codexHome).filter(({ threadId }) => pathOf(threadId));
+  // Reading the table takes the kernel some 20 ms.
+  if (files.length === 0) return [];
+  const table = [...readFileSync("/proc/locks", "latin1").matchAll(/ WRITE +(-?\d+) \w+:\w+:(\d+) /g)];
+  const owners = new Map(table.map(([, pid, inode]) => [inode, Math.max(UNKNOWN_PROCESS, Number(pid))]));
+  return files.flatMap(({ threadId, path }) =>
+    orNothing(() => {
+      const pid = owners.get(String(statSync(path, { bigint: true }).ino));
+      return pid === undefined ? [] : [{ threadId, pid }];
+    }),
+  );
+}
+
+export function lookOnLinux(codexHome: string, pathOf: PathOf): Sighting {
+  const isShared = SHARED_FILE_SYSTEMS.includes(statfsSync(codexHome).type);
+  const { uid } = statSync(codexHome);
+  const sightings = linuxPids().map((pid) => lookAtProcess(pid, uid, pathOf));
+  return {
+    holds: [...sightings.flatMap(({ holds }) => holds), ...heldLocks(codexHome, pathOf)],
+    isComplete: !isShared && sightings.every(({ isComplete }) => isComplete),
+  };
+}

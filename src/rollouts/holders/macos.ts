@@ -1,0 +1,31 @@
+import { basename } from "node:path";
+import type { System } from "../../process/system.ts";
+import { threadIdInName } from "../rollout-files.ts";
+import type { Hold, Sighting } from "./sighting.ts";
+
+/** A network drive that is gone can hold lsof up for minutes. */
+const LSOF_WAIT_MS = 3000;
+
+/** Reads `lsof -F pan`: a line for each process, then for each of its files the access mode and the name. */
+function holdsIn(lines: string[]): Hold[] {
+  const holds: Hold[] = [];
+  let [pid, isWriter] = [0, false];
+  for (const line of lines) {
+    const value = line.slice(1);
+    if (line.startsWith("p")) pid = Number(value);
+    else if (line.startsWith("a")) isWriter = value === "w" || value === "u";
+    else if (line.startsWith("n") && isWriter) {
+      const threadId =
+        threadIdInName(basename(value)) ?? /thread-writer-locks\/([0-9a-f-]{36})\.lock$/.exec(value)?.[1];
+      if (threadId) holds.push({ threadId, pid });
+    }
+  }
+  return holds;
+}
+
+/** lsof exits with 1 both when it fails and when no Codex runs. So it is asked for this process too, as a proof. */
+export async function lookOnMacOs(system: System): Promise<Sighting> {
+  const args = ["-nPw", "-F", "pan", "-c", "/codex/i", "-p", String(process.pid)];
+  const lines = (await system.run("/usr/sbin/lsof", args, LSOF_WAIT_MS)).split("\n");
+  return { holds: holdsIn(lines), isComplete: lines.includes(`p${process.pid}`) };
+}

@@ -1,0 +1,98 @@
+// Compactions and rollbacks: the records that change what came before them, taken as today's Codex takes them.
+import { sumBy } from "es-toolkit";
+import type { Fields } from "../rpc/message.ts";
+import type { RolloutRecord } from "./record.ts";
+import { addSize, kindOf, sizeOf, tokensIn } from "./size.ts";
+import { currentSpan, lastLiveTurn, type RolloutSummary, type Span, spanAt } from "./summary.ts";
+import { dropPending } from "./turn-boundaries.ts";
+
+/** A rebuilt history keeps this much of the newest prompts. */
+export const REBUILT_PROMPT_TOKENS = 20_000;
+
+export function isEncryptedSummary(item: Fields): boolean {
+  return kindOf(item) === "summary" && typeof item.encrypted_content === "string";
+}
+
+export function addToCompaction({ size, compaction }: Span, item: Fields): void {
+  addSize(size, sizeOf(item));
+  if (compaction && isEncryptedSummary(item)) compaction.isEncrypted = true;
+}
+
+/** An upper bound, since a span's size does not tell its prompt from its answers. */
+function rebuiltPromptTokens({ spans }: RolloutSummary): number {
+  const since = spans.findLastIndex((span) => span.compaction);
+  return Math.min(
+    REBUILT_PROMPT_TOKENS,
+    sumBy(spans.slice(Math.max(0, since)), ({ size }) => size.messages),
+  );
+}
+
+/** Some versions first store the summary as an answer that nobody is shown. It goes wherever its compaction goes. */
+function startOfCompaction(summary: RolloutSummary, text: string, offset: number): number {
+  const { lastReply, turns } = summary;
+  const turn = turns.at(-1);
+  const isUnshown = turn !== undefined && turn.modelReplies > turn.displayReplies;
+  const isInThisSpan = lastReply !== null && lastReply.start > currentSpan(summary).start;
+  return isUnshown && isInThisSpan && lastReply.ending !== "" && text.endsWith(lastReply.ending)
+    ? lastReply.start
+    : offset;
+}
+
+export function takeCompaction(
+  summary: RolloutSummary,
+  record: Extract<RolloutRecord, { kind: "compaction" }>,
+  offset: number,
+): void {
+  dropPending(summary);
+  const isRebuilt = record.replacement === null;
+  const voidedAt = isRebuilt ? undefined : (summary.taskRolledBackAt ?? undefined);
+  const span: Span = {
+    ...spanAt(startOfCompaction(summary, record.summary, offset), lastLiveTurn(summary)),
+    compaction: { isEncrypted: false, isRebuilt, voidedAt },
+  };
+  if (isRebuilt) span.size.messages = rebuiltPromptTokens(summary) + tokensIn(record.summary);
+  for (const item of record.replacement ?? []) addToCompaction(span, item);
+  summary.spans.push(span);
+}
+
+/** In a stitch, a compaction's history follows it as lines of its own. */
+export function continuesCompaction(summary: RolloutSummary, record: RolloutRecord): boolean {
+  return summary.header.isStitch && summary.copyEnd === null && record.item !== undefined;
+}
+
+export function endCompaction(summary: RolloutSummary, offset: number): void {
+  summary.spans.push(spanAt(offset, currentSpan(summary).turn));
+}
+
+/** Past a rebuilt history Codex counts its messages, not the turns that it was made from. Gives the turns to remove. */
+function cutRebuiltHistory(summary: RolloutSummary, count: number, offset: number): number {
+  const rebuilt = summary.spans.findLast(({ compaction }) => compaction?.isRebuilt);
+  if (!rebuilt?.compaction) return count;
+  const turnsAfter = summary.turns.filter(({ start, rolledBackAt }) => rolledBackAt === null && start > rebuilt.start);
+  if (count <= turnsAfter.length) return count;
+  rebuilt.compaction.cuts = [...(rebuilt.compaction.cuts ?? []), { at: offset, messages: count - turnsAfter.length }];
+  for (const turn of summary.turns) turn.mayBeHidden = true;
+  return turnsAfter.length;
+}
+
+/** Codex passes over every replacement history in a task that a rollback touches. A file without tasks is all one. */
+function voidCompactions({ spans }: RolloutSummary, taskStart: number, offset: number): void {
+  for (const { start, compaction } of spans) {
+    if (compaction && !compaction.isRebuilt && start >= taskStart) compaction.voidedAt ??= offset;
+  }
+}
+
+export function takeRollback(summary: RolloutSummary, count: number, offset: number): void {
+  if (count === 0) return;
+  const live = summary.turns.filter((turn) => turn.rolledBackAt === null);
+  const removed = live.slice(Math.max(0, live.length - cutRebuiltHistory(summary, count, offset)));
+  for (const turn of removed) turn.rolledBackAt = offset;
+  const taskStart = (removed[0] ?? live.at(-1))?.taskStart ?? 0;
+  voidCompactions(summary, taskStart, offset);
+  // The display loses whole tasks, and so the prompts that only shared one with a removed turn.
+  for (const turn of live) if (taskStart > 0 && turn.taskStart >= taskStart) turn.mayBeHidden = true;
+  const reachesPastTasks = count > 1 && taskStart > 0 && summary.spans.some((span) => span.compaction);
+  if (reachesPastTasks) for (const turn of live) turn.mayBeHidden = true;
+  summary.taskRolledBackAt = offset;
+  summary.spans.push(spanAt(offset, lastLiveTurn(summary)));
+}

@@ -1,0 +1,159 @@
+// What items cost of a model's window. The rates are those that best match the counts that Codex records.
+import { type Fields, fieldsOf } from "../rpc/message.ts";
+import { isInjected } from "./injected-text.ts";
+
+export const BYTES_PER_TOKEN = 4;
+const TOKENS_PER_ITEM = 12;
+/** Codex's own figure for an image that the service scales down, and its ceiling for one that is sent as it is. */
+const IMAGE_TOKENS = 1844;
+const ORIGINAL_IMAGE_TOKENS = 10_000;
+/** What stands in the place of an image that is left out. */
+const IMAGE_NOTE_TOKENS = 16;
+/** Encrypted content is base64, around an envelope of this size. */
+const ENVELOPE_BYTES = 650;
+/** What is left of a tool's call or output when it is shortened, the mark of the cut included. */
+export const SHORT_TOOL_TOKENS = 64;
+/** Codex cuts outputs to a limit that depends on the model, so those that may be past it are kept apart. */
+const LONG_OUTPUT_TOKENS = 1000;
+
+/** Tokens, by what can be given up to save them. */
+export type Size = {
+  /** The text of prompts, answers and summaries. */
+  messages: number;
+  /** The images in prompts, and the instructions that Codex adds. */
+  extras: number;
+  /** Only some models are given that of earlier turns. */
+  encryptedReasoning: number;
+  /** Above zero wherever there is any reasoning. */
+  plainReasoning: number;
+  /** Without `longOutputs`. */
+  tools: number;
+  longOutputs: number[];
+  /** All tool items, once shortened. */
+  shortTools: number;
+};
+
+export type ItemKind = "message" | "instructions" | "reasoning" | "summary" | "call" | "output" | "other" | "unsent";
+
+export function emptySize(): Size {
+  return { messages: 0, extras: 0, encryptedReasoning: 0, plainReasoning: 0, tools: 0, longOutputs: [], shortTools: 0 };
+}
+
+export function addSize(sum: Size, size: Size): void {
+  sum.messages += size.messages;
+  sum.extras += size.extras;
+  sum.encryptedReasoning += size.encryptedReasoning;
+  sum.plainReasoning += size.plainReasoning;
+  sum.tools += size.tools;
+  sum.longOutputs.push(...size.longOutputs);
+  sum.shortTools += size.shortTools;
+}
+
+export function toolTokens({ tools, longOutputs }: Size, outputLimit: number): number {
+  return longOutputs.reduce((sum, tokens) => sum + Math.min(tokens, outputLimit), tools);
+}
+
+export function partsOf(content: unknown): Fields[] {
+  return Array.isArray(content) ? content.map(fieldsOf) : [];
+}
+
+export function textOf(content: unknown): string {
+  if (typeof content === "string") return content;
+  return partsOf(content)
+    .map(({ text }) => (typeof text === "string" ? text : ""))
+    .join("");
+}
+
+export function isMedia({ type }: Fields): boolean {
+  return type === "input_image" || type === "input_audio";
+}
+
+function messageKind({ role, content }: Fields): ItemKind {
+  if (role === "assistant") return "message";
+  if (role === "system") return "unsent";
+  const isCodexs = ({ text }: Fields): boolean => typeof text === "string" && isInjected(text);
+  return role === "user" && !partsOf(content).every(isCodexs) ? "message" : "instructions";
+}
+
+export function kindOf(item: Fields): ItemKind {
+  switch (item.type) {
+    case "message":
+      return messageKind(item);
+    case "reasoning":
+      return "reasoning";
+    case "compaction":
+    case "compaction_summary":
+    case "context_compaction":
+      return "summary";
+    case "function_call":
+    case "custom_tool_call":
+      return "call";
+    case "function_call_output":
+    case "custom_tool_call_output":
+      return "output";
+    case "ghost_snapshot":
+      return "unsent";
+    default:
+      return "other";
+  }
+}
+
+export function tokensIn(text: string): number {
+  return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+}
+
+function encryptedTokens({ encrypted_content: content }: Fields): number {
+  if (typeof content !== "string") return 0;
+  return Math.ceil(Math.max(0, content.length * 0.75 - ENVELOPE_BYTES) / BYTES_PER_TOKEN);
+}
+
+function mediaTokens(media: Fields[]): number {
+  return media.reduce((sum, { detail }) => sum + (detail === "original" ? ORIGINAL_IMAGE_TOKENS : IMAGE_TOKENS), 0);
+}
+
+function messageSize({ content }: Fields, unreadTokens: number): Partial<Size> {
+  const media = partsOf(content).filter(isMedia);
+  const text = tokensIn(textOf(content)) + (media.length > 0 ? media.length * IMAGE_NOTE_TOKENS : unreadTokens);
+  return { messages: TOKENS_PER_ITEM + text, extras: mediaTokens(media) };
+}
+
+function outputSize({ output }: Fields, unreadTokens: number): Partial<Size> {
+  const media = mediaTokens(partsOf(output).filter(isMedia));
+  const text = tokensIn(textOf(output)) + (media > 0 ? 0 : unreadTokens);
+  const isLong = text > LONG_OUTPUT_TOKENS;
+  return {
+    tools: TOKENS_PER_ITEM + media + (isLong ? 0 : text),
+    longOutputs: isLong ? [text] : [],
+    shortTools: TOKENS_PER_ITEM + Math.min(text + media, SHORT_TOOL_TOKENS),
+  };
+}
+
+function sizeByKind(item: Fields, unreadTokens: number): Partial<Size> {
+  switch (kindOf(item)) {
+    case "message":
+      return messageSize(item, unreadTokens);
+    case "instructions":
+      return { extras: TOKENS_PER_ITEM + tokensIn(textOf(item.content)) + unreadTokens };
+    case "reasoning":
+      return { encryptedReasoning: encryptedTokens(item), plainReasoning: 1 + tokensIn(textOf(item.content)) };
+    case "summary":
+      return { messages: TOKENS_PER_ITEM + encryptedTokens(item) };
+    case "call": {
+      const text = tokensIn(textOf(item.arguments ?? item.input)) + unreadTokens;
+      return { tools: TOKENS_PER_ITEM + text, shortTools: TOKENS_PER_ITEM + Math.min(text, SHORT_TOOL_TOKENS) };
+    }
+    case "output":
+      return outputSize(item, unreadTokens);
+    case "other": {
+      const tokens = item.type === "image_generation_call" ? IMAGE_TOKENS : tokensIn(JSON.stringify(item));
+      return { tools: tokens, shortTools: tokens };
+    }
+    case "unsent":
+      return {};
+  }
+}
+
+/** `unreadBytes` were passed over in a huge line. They are its images if it has any, and otherwise text. */
+export function sizeOf(item: Fields, unreadBytes = 0): Size {
+  return Object.assign(emptySize(), sizeByKind(item, Math.ceil(unreadBytes / BYTES_PER_TOKEN)));
+}

@@ -1,0 +1,40 @@
+// What the rows of AionUi's ACP era have that the legacy ones do not.
+import * as z from "zod";
+import type { ToolItem } from "../../shared/conversation.ts";
+import { clipOutput } from "../../shared/wording.ts";
+
+/** The adapter sends these as the model's own text, and AionUi joins them to the answer with no separator. */
+const WARNINGS =
+  /(?:Warning: )?Model metadata for `[^`\n]{0,200}` not found\. Defaulting to fallback metadata; this can degrade performance and cause issues\.\s*/g;
+
+const optionalText = z.string().optional().catch(undefined);
+const toolRow = z.object({
+  update: z.object({
+    toolCallId: optionalText,
+    tool_call_id: optionalText,
+    title: optionalText,
+    kind: z.enum(["execute", "edit", "fetch", "other"]).catch("other"),
+    status: optionalText,
+    rawInput: z.object({ cmd: optionalText }).catch({}),
+    content: z.array(z.object({ content: z.object({ text: optionalText }).catch({}) })).catch([]),
+  }),
+});
+
+export function withoutWarnings(answer: string): string {
+  return answer.replace(WARNINGS, "");
+}
+
+export function acpToolOf(content: unknown): ToolItem | undefined {
+  const call = toolRow.safeParse(content).data?.update;
+  if (!call) return undefined;
+  // A replay rewrites the row, and leaves only the tool's name as its title.
+  const { cmd } = call.rawInput;
+  return {
+    kind: "tool",
+    callId: call.toolCallId ?? call.tool_call_id ?? null,
+    tool: cmd ? "execute" : call.kind,
+    title: cmd ?? call.title ?? "",
+    status: call.status === "completed" ? "completed" : "failed",
+    output: clipOutput(call.content.map((each) => each.content.text ?? "").join("")),
+  };
+}

@@ -1,0 +1,50 @@
+import { closeSync, openSync, renameSync, rmSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
+import Database from "better-sqlite3";
+import type { Sqlite } from "../../../store/sqlite.ts";
+
+function rowCounts(database: Sqlite): unknown[] {
+  const tables = database
+    .prepare<[], string>("SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage > 0")
+    .pluck()
+    .all();
+  return tables.map((table) => [
+    table,
+    database
+      .prepare(`SELECT count(*) FROM "${table.replaceAll('"', '""')}"`)
+      .pluck()
+      .get(),
+  ]);
+}
+
+function verify(path: string, original: Sqlite): void {
+  const copy = new Database(path, { fileMustExist: true });
+  try {
+    const verdict = copy.pragma("integrity_check(1)", { simple: true });
+    if (verdict !== "ok") throw new Error(`its backup fails SQLite's integrity check (${verdict})`);
+    if (!isDeepStrictEqual(rowCounts(copy), rowCounts(original))) throw new Error("its backup has other rows");
+  } finally {
+    copy.close();
+  }
+}
+
+/** Beside the database, under a name that neither AionUi nor the bridge takes for a store. It holds keys, so it is private. */
+export async function backUp(database: Sqlite): Promise<string> {
+  const draft = `${database.name}.codex-bridge-draft`;
+  const removeDraft = (): void => {
+    for (const suffix of ["", "-wal", "-shm", "-journal"]) rmSync(draft + suffix, { force: true });
+  };
+  // A run that was killed leaves its draft behind.
+  removeDraft();
+  try {
+    closeSync(openSync(draft, "wx", 0o600));
+    await database.backup(draft);
+    verify(draft, database);
+  } catch (error) {
+    removeDraft();
+    throw error;
+  }
+  const path = `${database.name}.before-codex-bridge-${new Date().toISOString().replace(/[-:.]/g, "")}`;
+  renameSync(draft, path);
+  return path;
+}

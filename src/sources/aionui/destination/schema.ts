@@ -1,0 +1,64 @@
+// Decides by columns: real stores have drifted from their version numbers, and forks number them otherwise.
+import { difference } from "es-toolkit";
+import { refusal } from "../../../protocol/refusal.ts";
+import type { Statements } from "../../../store/sqlite.ts";
+import type { Table } from "./rows.ts";
+
+/** The columns that are written wherever they exist, and those without which no chat can be added. */
+const COLUMNS: Record<Table, { optional: string[]; needed: string[] }> = {
+  conversations: {
+    needed: ["id", "user_id", "name", "type", "extra", "status", "created_at", "updated_at"],
+    optional: ["source", "name_source"],
+  },
+  messages: {
+    needed: ["id", "conversation_id", "msg_id", "type", "content", "position", "status", "created_at"],
+    optional: [],
+  },
+  acp_session: { needed: ["conversation_id", "agent_source", "agent_id", "session_id"], optional: ["agent_backend"] },
+};
+const DEFAULT_USER = "system_default_user";
+
+export function columnsOf(sql: Statements, table: string): string[] {
+  return sql.column("SELECT name FROM pragma_table_info(?)", table);
+}
+
+/** 1.9.23 has an `acp_session` table too, which it never uses. */
+export function isVersion2(sql: Statements): boolean {
+  return ["agent_metadata", "_sqlx_migrations"].some((table) => columnsOf(sql, table).length > 0);
+}
+
+export function codexAgentId(sql: Statements): unknown {
+  const isKnown = difference(["id", "backend", "agent_source"], columnsOf(sql, "agent_metadata")).length === 0;
+  const query = "SELECT id FROM agent_metadata WHERE backend = 'codex' AND agent_source = 'builtin'";
+  return isKnown ? sql.column(query)[0] : undefined;
+}
+
+/** For a conversation of another host: whoever used AionUi last, since a login moves all chats to another user. */
+export function usualUserId(sql: Statements): unknown {
+  return sql.column("SELECT user_id FROM conversations ORDER BY updated_at DESC LIMIT 1")[0] ?? DEFAULT_USER;
+}
+
+function problemsIn(sql: Statements, table: Table): string[] {
+  const { needed, optional } = COLUMNS[table];
+  const required = sql.column(`SELECT name FROM pragma_table_info(?) WHERE "notnull" AND dflt_value IS NULL`, table);
+  const triggers = sql.column("SELECT name FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ?", table);
+  return [
+    ...difference(needed, columnsOf(sql, table)).map((column) => `it has no column ${table}.${column}`),
+    ...difference(required, [...needed, ...optional]).map((column) => `it requires ${table}.${column}`),
+    ...triggers.map((name) => `its trigger ${name} could change other rows`),
+  ];
+}
+
+export function requireKnownSchema(sql: Statements, path: string): void {
+  const tables: Table[] = isVersion2(sql)
+    ? ["conversations", "messages", "acp_session"]
+    : ["conversations", "messages"];
+  const lacksAgent = isVersion2(sql) && codexAgentId(sql) === undefined;
+  const problems = [
+    ...tables.flatMap((table) => problemsIn(sql, table)),
+    ...(lacksAgent ? ["it has no built-in Codex agent"] : []),
+  ];
+  if (problems.length === 0) return;
+  const message = `The schema of ${path} is not one that this codex-bridge knows: ${problems.join(", ")}. Nothing was written. Upgrade codex-bridge, or use --into codex.`;
+  throw refusal("unsupported", message);
+}

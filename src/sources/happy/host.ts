@@ -1,0 +1,61 @@
+// Happy keeps a chat on its relay, encrypted. Its debug log is the only local record, and names every session.
+import { readdirSync, statSync } from "node:fs";
+import { basename, join, posix, win32 } from "node:path";
+import { stampOfFiles } from "../../shared/file-stamp.ts";
+import type { Machine } from "../../shared/places.ts";
+import type { Entry, Host } from "../host.ts";
+import { LOG_NAME, readLog } from "./read-log.ts";
+import { wrapping } from "./wrapping.ts";
+
+export function standardFolder({ platform, home, env }: Machine): string {
+  const { join: joined } = platform === "win32" ? win32 : posix;
+  // Happy expands a leading tilde itself.
+  return joined(env.HAPPY_HOME_DIR?.replace(/^~/, () => home) || joined(home, ".happy"), "logs");
+}
+
+/** Links are passed over: the folder beside this one holds Happy's secret key. */
+function logsIn(store: string): string[] {
+  if (!statSync(store).isDirectory()) return LOG_NAME.test(basename(store)) ? [store] : [];
+  const entries = readdirSync(store, { withFileTypes: true });
+  return entries.flatMap((entry) => (entry.isFile() && LOG_NAME.test(entry.name) ? join(store, entry.name) : []));
+}
+
+function readableLogsIn(store: string): string[] {
+  try {
+    return logsIn(store);
+  } catch {
+    // Opening the store says why.
+    return [];
+  }
+}
+
+/** A user may name one log, the folder of logs, or Happy's own folder. */
+function storeAt(path: string): string | undefined {
+  return [path, join(path, "logs")].find((store) => readableLogsIn(store).length > 0);
+}
+
+function entryOf(path: string): Entry {
+  return {
+    sourceId: basename(path, ".log"),
+    fingerprint: stampOfFiles([path]),
+    read: (problems) => readLog(path, problems),
+  };
+}
+
+export const happy: Host = {
+  name: "happy",
+  // Its times are local, and the log does not say of which zone.
+  clock: "loose",
+  idsAreUniqueIn: "host",
+  stores: (machine, imported) => [
+    ...(machine ? [standardFolder(machine)] : []),
+    ...imported.flatMap((path) => storeAt(path) ?? []),
+  ],
+  variables: ["HAPPY_HOME_DIR"],
+  recognises: (path) => storeAt(path) !== undefined,
+  open: (store) => ({ scan: () => ({ entries: logsIn(store).map(entryOf), isWhole: true }) }),
+  filesOf: (store) => [store, ...readableLogsIn(store)],
+  // Happy logs every event of all its agents there. A Codex turn shows in its rollout too, which is watched.
+  watchPathsOf: () => [],
+  wrapping,
+};

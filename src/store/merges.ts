@@ -1,0 +1,95 @@
+// Makes one conversation of a rollout that had no host and the host's conversation that holds it.
+import { range } from "es-toolkit";
+import type { Loss } from "../protocol/schemas.ts";
+import type { HostConversation } from "../shared/conversation.ts";
+import { legacySessionIdOf } from "../shared/ids.ts";
+import { isNoWiderThan, READ_ONLY } from "../shared/permissions/modes.ts";
+import type { Link } from "../shared/resolution.ts";
+import { count } from "../shared/wording.ts";
+import { keepConversation, keptConversation } from "./conversations.ts";
+import {
+  activeMigration,
+  endMigration,
+  type Gap,
+  type MigrationFacts,
+  migrationsTo,
+  rewriteMigrations,
+} from "./migrations.ts";
+import { choicesOf, choose, hiddenRows, hide } from "./routes.ts";
+import { rejectedFor } from "./rulings.ts";
+import type { Statements } from "./sqlite.ts";
+import { turnsOf } from "./turns.ts";
+
+/** The conversation that one with no host has become part of. */
+export function mergedInto(sql: Statements, nativeId: string): string | undefined {
+  const conversationIds = sql.column("SELECT conversation_id FROM merges WHERE native_id = ? ORDER BY rowid", nativeId);
+  return conversationIds.find((id) => !rejectedFor(sql, id).includes(nativeId));
+}
+
+export function awaitsMerge(sql: Statements, nativeId: string, conversationId: string): boolean {
+  if (keptConversation(sql, nativeId)) return true;
+  // An undo leaves a session with a copy of its conversation's choices, which are not to come back.
+  const hasOwnChoices = Object.keys(choicesOf(sql, nativeId)).length > 0 && migrationsTo(sql, nativeId).length === 0;
+  const isMerged = "SELECT 1 FROM merges WHERE native_id = ? AND conversation_id = ?";
+  return hasOwnChoices && !sql.get(isMerged, nativeId, conversationId);
+}
+
+/** Of two modes the narrower holds. One that was chosen for an earlier link must not widen the turns after it. */
+function mergeChoices(sql: Statements, fromId: string, intoId: string, isLastLink: boolean): void {
+  const { mode, mode_folder, ...others } = choicesOf(sql, fromId);
+  const own = choicesOf(sql, intoId);
+  const ceiling = own.mode ?? (isLastLink ? mode : READ_ONLY);
+  const takesMode = mode !== undefined && ceiling !== undefined && isNoWiderThan(mode, ceiling);
+  choose(sql, intoId, { ...others, ...own, ...(takesMode && { mode, mode_folder }) });
+}
+
+/** The migration was whole for the rollout alone. The host's conversation may have turns that it lacks. */
+function asHostsMigration(facts: MigrationFacts, link: Link, hostTurns: number, turnsGained: number): MigrationFacts {
+  const held = link.pairs.map(([turn]) => turn);
+  const lacking = range(hostTurns).filter((turn) => !held.includes(turn));
+  const gaps = lacking.map(
+    (turn): Gap => ({ beforePrompt: held.filter((each) => each < turn).length, turn: { host: turn } }),
+  );
+  const loss: Loss = {
+    reason: "links_left_out",
+    message: `It was migrated before its host's conversation was known, which has ${count(lacking.length, "more turn")}. Undo it and migrate again to join them.`,
+  };
+  return {
+    ...facts,
+    fidelity: lacking.length > 0 ? "partial" : facts.fidelity,
+    losses: lacking.length > 0 ? [...facts.losses, loss] : facts.losses,
+    turns: { ...facts.turns, total: facts.turns.total + lacking.length },
+    gaps: [...gaps, ...facts.gaps.filter(({ turn }) => "bridge" in turn)],
+    legacyTurns: facts.legacyTurns + turnsGained,
+  };
+}
+
+function mergeKept(sql: Statements, former: HostConversation, host: HostConversation, link: Link): void {
+  const [formerId, conversationId] = [former.conversationId, host.conversationId];
+  if (activeMigration(sql, conversationId)) endMigration(sql, formerId);
+  const turnsGained = host.turns.length - former.turns.length;
+  rewriteMigrations(sql, formerId, conversationId, (facts) =>
+    asHostsMigration(facts, link, host.turns.length, turnsGained),
+  );
+  const moveTurn =
+    "UPDATE turns SET conversation_id = ?, said_after = json_set(said_after, '$.hostTurns', ?) WHERE id = ?";
+  for (const { id } of turnsOf(sql, formerId)) sql.run(moveTurn, conversationId, host.turns.length, id);
+  sql.run("UPDATE threads SET conversation_id = ? WHERE conversation_id = ?", conversationId, formerId);
+  const hiding = hiddenRows(sql).get(formerId);
+  if (hiding) hide(sql, conversationId, hiding);
+  sql.run("DELETE FROM conversations WHERE id = ?", formerId);
+}
+
+export function merge(sql: Statements, host: HostConversation, link: Link, isLastLink: boolean): void {
+  const { conversationId } = host;
+  const former = keptConversation(sql, link.id);
+  keepConversation(sql, host);
+  if (former) {
+    mergeChoices(sql, conversationId, legacySessionIdOf(conversationId), false);
+    mergeChoices(sql, legacySessionIdOf(link.id), legacySessionIdOf(conversationId), isLastLink);
+  }
+  // A migration in force goes on as it ran.
+  mergeChoices(sql, link.id, conversationId, isLastLink || activeMigration(sql, link.id) !== undefined);
+  if (former) mergeKept(sql, former, host, link);
+  sql.run("INSERT OR REPLACE INTO merges VALUES (?, ?)", link.id, conversationId);
+}

@@ -1,0 +1,68 @@
+import { startChild } from "../../src/process/start-child.ts";
+import { Peer } from "../../src/rpc/peer.ts";
+import { row } from "./aionui-store.ts";
+import { CURRENT_CODEX, codexPath } from "./codex-versions.ts";
+
+export const PIXEL =
+  "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
+
+/** Drives a real `codex app-server`, for what `mcp-server` cannot do: images, reviews, compaction and rollback. */
+export class AppServer {
+  rows = [row.runtime(Date.now())];
+  #endTurn = () => {};
+
+  constructor(version, env, cwd) {
+    const script = version === "current" ? CURRENT_CODEX : codexPath(version);
+    this.cwd = cwd;
+    this.child = startChild({ file: process.execPath, args: [script, "app-server"] }, { env, cwd });
+    this.peer = new Peer(this.child.stdout, this.child.stdin);
+    void this.peer.listen({ message: (message) => this.#receive(message), rejected: () => {} });
+  }
+
+  async open(threadId) {
+    const clientInfo = { name: "recorder", version: "1" };
+    await this.peer.request("initialize", { clientInfo, capabilities: { experimentalApi: true } });
+    const settings = { cwd: this.cwd, sandbox: "workspace-write", approvalPolicy: "on-request" };
+    const { thread } = await this.peer.request(threadId ? "thread/resume" : "thread/start", { threadId, ...settings });
+    this.threadId = thread.id;
+    return this;
+  }
+
+  async say(text, { images = [] } = {}) {
+    this.rows.push(row.user(text, Date.now()));
+    const input = [{ type: "text", text }, ...images.map((url) => ({ type: "image", url }))];
+    const answer = await this.#turn("turn/start", { input });
+    if (answer) this.rows.push(row.assistant(answer, Date.now()));
+  }
+
+  review(instructions) {
+    return this.#turn("review/start", { target: { type: "custom", instructions } });
+  }
+
+  compact() {
+    return this.#turn("thread/compact/start", {});
+  }
+
+  rollBack(numTurns) {
+    return this.peer.request("thread/rollback", { threadId: this.threadId, numTurns });
+  }
+
+  stop() {
+    return this.child.stop();
+  }
+
+  async #turn(method, params) {
+    this.answer = undefined;
+    const ended = new Promise((resolve) => {
+      this.#endTurn = resolve;
+    });
+    await Promise.all([this.peer.request(method, { threadId: this.threadId, ...params }), ended]);
+    return this.answer;
+  }
+
+  #receive({ id, method, params }) {
+    if (id !== undefined && method) this.peer.send({ id, result: { decision: "accept" } });
+    if (method === "item/completed" && params.item.type === "agentMessage") this.answer = params.item.text;
+    if (method === "turn/completed") this.#endTurn();
+  }
+}

@@ -1,0 +1,51 @@
+import { join } from "node:path";
+import { execaSync } from "execa";
+import { onTestFinished } from "vitest";
+import { HAS_PROC, processesOfHome, until } from "./processes.ts";
+
+const SCREEN_WAIT_MS = 30_000;
+
+/** A program on a real terminal, in a tmux server of its own. */
+export class TmuxTerminal {
+  constructor(world, command) {
+    this.world = world;
+    // So that a program which fails leaves its last words on the screen.
+    const keepScreen = ["start-server", ";", "set-option", "-g", "remain-on-exit", "on", ";"];
+    this.#tmux(...keepScreen, "new-session", "-d", "-x", "200", "-y", "50", "-c", world.workspace, ...command);
+    onTestFinished(() => this.#kill());
+  }
+
+  get screen() {
+    return this.#tmux("capture-pane", "-p", "-S", "-50").stdout;
+  }
+
+  async waitFor(text) {
+    await until(() => this.screen.includes(text), SCREEN_WAIT_MS).catch(() => {
+      throw new Error(`The terminal never showed "${text}":\n${this.screen}`);
+    });
+  }
+
+  async send(line) {
+    this.#tmux("set-buffer", line);
+    this.#tmux("paste-buffer", "-p");
+    await this.waitFor(line.slice(-20));
+    this.#tmux("send-keys", "Enter");
+  }
+
+  async close() {
+    this.#kill();
+    if (HAS_PROC) await until(() => processesOfHome(this.world.home).length === 0, SCREEN_WAIT_MS);
+  }
+
+  #kill() {
+    this.#tmux("kill-server");
+  }
+
+  #tmux(...args) {
+    const { env, root } = this.world;
+    const options = { env: { ...env, TERM: "xterm", LANG: "C.UTF-8" }, extendEnv: false, reject: false };
+    return execaSync("tmux", ["-S", join(root, "tmux"), "-f", "/dev/null", ...args], options);
+  }
+}
+
+export const HAS_TMUX = !execaSync("tmux", ["-V"], { reject: false }).failed;
