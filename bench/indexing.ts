@@ -10,9 +10,9 @@ function catAll(world) {
   return timed(() => execa("sh", ["-c", "find sessions -type f -exec cat {} + > /dev/null"], { cwd: world.codexHome }));
 }
 
-async function status(world, conversations, isFirst) {
+async function status(world, source, conversations, isFirst) {
   if (isFirst) rmSync(world.bridgeHome, { recursive: true, force: true });
-  const run = await runCommand(world, ["status", "--json"]);
+  const run = await runCommand(world, ["status", "--source", source, "--json"]);
   const ready = run.result.conversations.filter((conversation) => conversation.status === "ready_for_migration").length;
   if (ready !== conversations) throw new Error(`Only ${ready} of ${conversations} conversations were resolved.`);
   return run;
@@ -24,7 +24,7 @@ function atScale(rollouts, rounds) {
     await execa("sync");
     let peakMib = 0;
     const measure = (isFirst) => async () => {
-      const run = await status(world, conversations, isFirst);
+      const run = await status(world, "aionui", conversations, isFirst);
       peakMib = Math.max(peakMib, run.peakMib);
       return run.ms;
     };
@@ -79,7 +79,9 @@ export function busyHome() {
     await execa("sync");
     const importAndStatus = async () => {
       rmSync(world.bridgeHome, { recursive: true, force: true });
-      return (await runCommand(world, ["import", chats, "--json"])).ms + (await status(world, 1000, false)).ms;
+      return (
+        (await runCommand(world, ["import", chats, "--json"])).ms + (await status(world, "import", 1000, false)).ms
+      );
     };
     const [cat, imported] = await sideBySide(7, [() => catAll(world), importAndStatus]);
     const grep = () => timed(() => execa("grep", ["-rl", "numbered 4204", "sessions"], { cwd: world.codexHome }));

@@ -2,10 +2,26 @@
 import { availableParallelism } from "node:os";
 import { liveCapture, migration } from "./conversations.ts";
 import { growth, largeHost } from "./following.ts";
+import { hostless } from "./hostless.ts";
 import { busyHome, hugeRollout, indexing, oddFiles } from "./indexing.ts";
+import { manyMigrations } from "./migrating.ts";
 import { overhead } from "./overhead.ts";
+import { repeats } from "./repeats.ts";
 
-const SPEED = { overhead, indexing, hugeRollout, migration, liveCapture, busyHome, growth, largeHost, oddFiles };
+const SPEED = {
+  overhead,
+  indexing,
+  hugeRollout,
+  migration,
+  manyMigrations,
+  liveCapture,
+  busyHome,
+  growth,
+  largeHost,
+  oddFiles,
+  repeats,
+  hostless,
+};
 const NAMES = ["accuracy", ...Object.keys(SPEED)];
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : NAMES;
 const unknown = chosen.find((name) => !NAMES.includes(name));
