@@ -12,5 +12,6 @@ export function refusal(
 }
 
 export function unknownConversation(id: string): RpcError {
-  return refusal("unknown_conversation", `No legacy conversation has the id "${id}".`);
+  const nextStep = "To list them, run codex-bridge status, or send /legacy in a chat.";
+  return refusal("unknown_conversation", `No legacy conversation has the id "${id}". ${nextStep}`);
 }

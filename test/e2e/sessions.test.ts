@@ -147,7 +147,9 @@ test("a mistyped id after /migrate is answered, and not sent", async ({ world })
   const bridge = await world.start();
   const thread = await bridge.newSession();
   for (const typed of ["c0ffee99", "c0ffee99-aionui"]) {
-    expect((await bridge.prompt(thread, `/migrate ${typed}`)).notices).toContain("No legacy conversation has the id");
+    expect((await bridge.prompt(thread, `/migrate ${typed}`)).notices).toMatch(
+      /No legacy conversation has the id .* send \/legacy/,
+    );
   }
   expect(world.model.requests).toEqual([]);
 });
