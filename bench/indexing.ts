@@ -66,7 +66,7 @@ export function hugeRollout() {
     append(() => builder.turn("Now cache the totals", "The totals are cached now.", { time: time + 60_000 }));
     world.store([row.user("Now cache the totals", time + 60_000)], { id: id.slice(0, 8) });
     const { peakMib, result } = await runCommand(world, ["status", "--json"]);
-    if (result.conversations[0].expectedFidelity !== "lossless") {
+    if (result.conversations[0].turns.inContext !== 2) {
       throw new Error("The rollout was not read to its end.");
     }
     return [limitRow("A 2 GB rollout with a 54 MB line", peakMib, 300, " MiB")];

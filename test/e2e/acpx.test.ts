@@ -24,6 +24,11 @@ test("acpx, set up as the bridge says, lists a legacy conversation and continues
   };
   expect(await acpx("sessions", "list")).toContain(id);
   await acpx("sessions", "new", "--name", "old", "--resume-session", id);
-  expect(await acpx("prompt", "-s", "old", "What was it?")).toContain(answerTo("What was it?"));
+  try {
+    expect(await acpx("prompt", "-s", "old", "What was it?")).toContain(answerTo("What was it?"));
+  } finally {
+    // A prompt leaves a process of acpx's in the background, which would outlive the home.
+    await acpx("sessions", "close", "old");
+  }
   expect(world.model.contextOf("What was it?")).toContain("PELICAN");
 });
