@@ -1,12 +1,7 @@
 import { AGENT_METHODS, type AuthenticateRequest } from "@agentclientprotocol/sdk/unstable";
 import { EXTENSIONS } from "../codex/acp-methods.ts";
-import {
-  DEFAULT_PROVIDER,
-  GATEWAY_PROVIDER,
-  type GatewayRequest,
-  gatewayDefinition,
-  selectedProvider,
-} from "../codex/provider.ts";
+import { type GatewayRequest, gatewayDefinition } from "../codex/gateway-request.ts";
+import { DEFAULT_PROVIDER, GATEWAY_PROVIDER, selectedProvider } from "../codex/provider.ts";
 import { refusal } from "../protocol/refusal.ts";
 import { ErrorCode } from "../rpc/errors.ts";
 import { fieldsOf, type Response } from "../rpc/message.ts";

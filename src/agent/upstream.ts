@@ -1,7 +1,7 @@
 import { AGENT_METHODS, type InitializeRequest } from "@agentclientprotocol/sdk/unstable";
 import { type AcpRequester, requesterOn } from "../codex/acp-methods.ts";
 import type { AcpProcess } from "../codex/acp-process.ts";
-import type { GatewayRequest } from "../codex/provider.ts";
+import type { GatewayRequest } from "../codex/gateway-request.ts";
 import { RpcError, toErrorObject } from "../rpc/errors.ts";
 import {
   type Fields,

@@ -1,34 +1,8 @@
-import { AGENT_METHODS, type AuthenticateRequest, type SetProviderRequest } from "@agentclientprotocol/sdk/unstable";
-import * as z from "zod";
-import type { Fields } from "../rpc/message.ts";
 import { type AcpRequester, EXTENSIONS } from "./acp-methods.ts";
 
 export const DEFAULT_PROVIDER = "openai";
 /** The id under which codex-acp defines a client's gateway in Codex. */
 export const GATEWAY_PROVIDER = "custom-gateway";
-
-/** A request that sent prompts through a gateway. codex-acp keeps that only in memory. */
-export type GatewayRequest =
-  | { method: typeof AGENT_METHODS.authenticate; params: AuthenticateRequest }
-  | { method: typeof AGENT_METHODS.providers_set; params: SetProviderRequest };
-
-const gatewaySettings = z.object({
-  baseUrl: z.string(),
-  headers: z.record(z.string(), z.string()).nullish(),
-  providerName: z.string().nullish(),
-});
-
-/** The gateway as an entry of Codex's `model_providers`. */
-export function gatewayDefinition({ method, params }: GatewayRequest): Fields {
-  const given = method === AGENT_METHODS.authenticate ? params._meta?.gateway : params;
-  const { baseUrl, headers, providerName } = gatewaySettings.parse(given);
-  return {
-    name: providerName?.trim() || "Gateway",
-    base_url: baseUrl,
-    http_headers: { "X-Client-Feature-ID": "codex", ...headers },
-    wire_api: "responses",
-  };
-}
 
 /** The provider that a codex-acp would start or resume a session on. */
 export async function selectedProvider(request: AcpRequester): Promise<string> {

@@ -88,7 +88,8 @@ function messagesOf(circumstances: Circumstances, fates: Fate[], dropped: number
     withoutReasoning.some(({ link }) => dropsReasoning(link)) ||
     material.entries.some(({ link, piece }) => dropsReasoning(link) && piece.compaction?.isEncrypted);
   const shortened = kept.filter(({ cut }) => cut.trim >= Trim.longTools);
-  const toFit = `to fit the model's window of ${window.tokens.toLocaleString("en")} tokens`;
+  // Only when it is needed: the first number that is formatted loads the locale's data.
+  const itsWindow = (): string => `the model's window of ${window.tokens.toLocaleString("en")} tokens`;
   return [
     ["missing_turns", missing > 0 && `Codex has no certain record of ${count(missing, "turn")}.`],
     ["links_left_out", leftOut > 0 && `A takeover leaves out the ${count(leftOut, "turn")} of the earlier sessions.`],
@@ -114,16 +115,19 @@ function messagesOf(circumstances: Circumstances, fates: Fate[], dropped: number
         !wasAskedToDropReasoning &&
         "The reasoning and encrypted summaries of another provider are left out.",
     ],
-    ["reasoning_trimmed", forWindow > 0 && `The reasoning of ${count(forWindow, "older turn")} is left out, ${toFit}.`],
+    [
+      "reasoning_trimmed",
+      forWindow > 0 && `The reasoning of ${count(forWindow, "older turn")} is left out, to fit ${itsWindow()}.`,
+    ],
     [
       "tools_shortened",
       shortened.length > 0 &&
-        `Tool calls, outputs and images are shortened or left out in ${count(Math.max(1, countTurns(shortened)), "turn")}, ${toFit}. Their prompts and answers are whole.`,
+        `Tool calls, outputs and images are shortened or left out in ${count(Math.max(1, countTurns(shortened)), "turn")}, to fit ${itsWindow()}. Their prompts and answers are whole.`,
     ],
     [
       "turns_dropped",
       kept.length < live.length &&
-        `Even shortened, not all fits the model's window of ${window.tokens.toLocaleString("en")} tokens, so it is not given ${dropped > 0 ? count(dropped, "turn") : "the start of the history"}.`,
+        `Even shortened, not all fits ${itsWindow()}, so it is not given ${dropped > 0 ? count(dropped, "turn") : "the start of the history"}.`,
     ],
   ];
 }

@@ -1,8 +1,9 @@
 // The policy that Codex holds for a thread, and uses wherever a turn brings none of its own.
 import { mapValues } from "es-toolkit";
 import { setThreadPolicy } from "../codex/app-server.ts";
+import { type GatewayRequest, gatewayDefinition } from "../codex/gateway-request.ts";
 import type { Programs } from "../codex/locate.ts";
-import { GATEWAY_PROVIDER, type GatewayRequest, gatewayDefinition } from "../codex/provider.ts";
+import { GATEWAY_PROVIDER } from "../codex/provider.ts";
 import { readSessionConfig } from "../codex/session-config.ts";
 import { fieldsOf } from "../rpc/message.ts";
 import { FULL_ACCESS, fitsMode, profileOf, READ_ONLY, WORKSPACE_WRITE } from "../shared/permissions/modes.ts";

@@ -1,7 +1,7 @@
 // One prompt on the legacy lane: the offer to migrate, the runtime's start, and the turn itself.
 import { statSync } from "node:fs";
 import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
-import { gatewayDefinition } from "../../codex/provider.ts";
+import { gatewayDefinition } from "../../codex/gateway-request.ts";
 import type { Inspection } from "../../conversations/inspection.ts";
 import type { LegacySettings } from "../../legacy-adapter/opening.ts";
 import { promptParamsSchema, promptText } from "../../legacy-adapter/prompt-text.ts";

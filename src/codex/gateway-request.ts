@@ -1,0 +1,27 @@
+// Apart from provider.ts, so that a command which only needs a provider's name does not load the ACP SDK.
+import { AGENT_METHODS, type AuthenticateRequest, type SetProviderRequest } from "@agentclientprotocol/sdk/unstable";
+import * as z from "zod";
+import type { Fields } from "../rpc/message.ts";
+
+/** A request that sent prompts through a gateway. codex-acp keeps that only in memory. */
+export type GatewayRequest =
+  | { method: typeof AGENT_METHODS.authenticate; params: AuthenticateRequest }
+  | { method: typeof AGENT_METHODS.providers_set; params: SetProviderRequest };
+
+const gatewaySettings = z.object({
+  baseUrl: z.string(),
+  headers: z.record(z.string(), z.string()).nullish(),
+  providerName: z.string().nullish(),
+});
+
+/** The gateway as an entry of Codex's `model_providers`. */
+export function gatewayDefinition({ method, params }: GatewayRequest): Fields {
+  const given = method === AGENT_METHODS.authenticate ? params._meta?.gateway : params;
+  const { baseUrl, headers, providerName } = gatewaySettings.parse(given);
+  return {
+    name: providerName?.trim() || "Gateway",
+    base_url: baseUrl,
+    http_headers: { "X-Client-Feature-ID": "codex", ...headers },
+    wire_api: "responses",
+  };
+}
