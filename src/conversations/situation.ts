@@ -57,12 +57,26 @@ async function otherHolders({ db, places }: Work, bridgePid: number, ids: Set<st
   return { pids: new Map(others.filter(([, remaining]) => remaining.length > 0)), isComplete };
 }
 
-/** With no ids, for all of `listedIds`. */
-export async function surroundingsOf(work: Work, reader: Reader, ids?: string[]): Promise<Surroundings> {
+function isAnySessionUsed({ db }: Work): boolean {
+  return db.sql.get("SELECT 1 FROM uses JOIN listed USING (id)") !== undefined;
+}
+
+/** The other programs that hold a session of any listed conversation. */
+export async function holdersOfListed(work: Work, reader: Reader): Promise<Holders> {
+  return isAnySessionUsed(work) ? otherHolders(work, reader.pid, new Set()) : NO_SURROUNDINGS.holders;
+}
+
+/** With no ids, for all of `listedIds`. `holders` are sought unless they are given. */
+export async function surroundingsOf(
+  work: Work,
+  reader: Reader,
+  ids?: string[],
+  holders?: Holders,
+): Promise<Surroundings> {
   const { db, places } = work;
   const among = ids && { ids: JSON.stringify(ids) };
-  const usesAnySession = db.sql.get("SELECT 1 FROM uses JOIN listed USING (id)") || (ids?.length && hasHostless(db));
-  if (!usesAnySession) return NO_SURROUNDINGS;
+  const mayUseSessions = isAnySessionUsed(work) || (ids?.length && hasHostless(db));
+  if (!mayUseSessions) return NO_SURROUNDINGS;
   const folders = among ? db.sql.column(WORKSPACES_OF_IDS, among) : db.sql.column(WORKSPACES);
   const [known, hasGateway] = await Promise.all([reader.settings.get(db, folders), reader.hasGateway()]);
   const settingsIn = (folder: string | null): CodexSettings =>
@@ -71,7 +85,7 @@ export async function surroundingsOf(work: Work, reader: Reader, ids?: string[])
     among ? db.sql.column(SESSIONS_OF_IDS, among) : db.sql.column("SELECT sessionId FROM uses");
   return {
     settingsIn,
-    holders: await otherHolders(work, reader.pid, new Set(ids)),
+    holders: holders ?? (await otherHolders(work, reader.pid, new Set(ids))),
     indexed: indexedPaths(known.in(null).sqliteHome ?? places.codexHome, sessionIds),
     problem: known.problem,
   };

@@ -8,6 +8,7 @@ import { listingOf, ownersAmong, ownershipOf } from "../conversations/owners.ts"
 import { legacyTurnsOf, listedIds, readRows, textOf } from "../conversations/rows.ts";
 import { search } from "../conversations/search.ts";
 import {
+  holdersOfListed,
   NO_SURROUNDINGS,
   type Reader,
   type Surroundings,
@@ -90,17 +91,18 @@ export class LocalCatalog implements Catalog {
   async changesSince(earlier: ChangeMark | undefined): Promise<{ conversations: Conversation[]; mark: ChangeMark }> {
     const work = await this.#indexer.work();
     const { db } = work;
-    const surroundings = await surroundingsOf(work, this.#reader);
+    const holders = await holdersOfListed(work, this.#reader);
     const identity = String(db.note("identity"));
     const since = earlier?.identity === identity ? earlier.version : 0;
     const changed = db.sql.all<{ id: string; version: number }>(
       "SELECT id, version FROM findings WHERE version > ? ORDER BY version",
       since,
     );
-    const held = [...surroundings.holders.pids.keys()].flatMap((sessionId) => usersOf(db, sessionId));
-    const ids = new Set([...changed.map(({ id }) => id), ...held, ...(earlier?.held ?? [])]);
+    const held = [...holders.pids.keys()].flatMap((sessionId) => usersOf(db, sessionId));
+    const ids = [...new Set([...changed.map(({ id }) => id), ...held, ...(earlier?.held ?? [])])];
     const mark = { identity, version: changed.at(-1)?.version ?? since, held };
-    return { conversations: await viewsOf(work, [...ids], surroundings), mark };
+    const surroundings = await surroundingsOf(work, this.#reader, ids, holders);
+    return { conversations: await viewsOf(work, ids, surroundings), mark };
   }
 
   async status(reach: Reach): Promise<StatusResult> {
