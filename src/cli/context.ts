@@ -1,11 +1,6 @@
-import { type ConversationName, findConversation } from "../conversations/find-by-id.ts";
 import { SettingsCache } from "../conversations/settings-cache.ts";
-import { reachOfId } from "../operations/catalog.ts";
-import { currentIdOf } from "../operations/current-id.ts";
 import { LocalCatalog } from "../operations/local-catalog.ts";
 import type { Services } from "../operations/services.ts";
-import type { Conversation } from "../protocol/schemas.ts";
-import { choicesOf } from "../store/routes.ts";
 import { Store } from "../store/store.ts";
 import type { Environment } from "./environment.ts";
 import { Terminal } from "./terminal.ts";
@@ -35,17 +30,4 @@ export function createContext(environment: Environment, json: boolean): Context 
     store.close();
   };
   return { ...environment, terminal, json, store, catalog, close };
-}
-
-export async function conversationNamed(context: Context, typed: string): Promise<Conversation> {
-  const id = await currentIdOf(context, typed);
-  return findConversation((await context.catalog.status(reachOfId(id))).conversations, id);
-}
-
-/** The same without a look at every file. */
-export async function nameOf(context: Context, typed: string): Promise<ConversationName> {
-  const id = await currentIdOf(context, typed);
-  const name = findConversation(await context.catalog.names(reachOfId(id)), id);
-  const { title = name.title } = await context.store.read((sql) => choicesOf(sql, name.conversationId));
-  return { ...name, title };
 }

@@ -38,7 +38,11 @@ function matching<Item>(items: Item[], typed: string, idsOf: (item: Item) => str
     (id: string) => id.toLowerCase() === wanted,
     (id: string) => wanted !== "" && id.toLowerCase().startsWith(wanted),
   ];
-  return tests.map((test) => items.filter((item) => idsOf(item).some(test))).find((found) => found.length > 0) ?? [];
+  for (const test of tests) {
+    const found = items.filter((item) => idsOf(item).some(test));
+    if (found.length > 0) return found;
+  }
+  return [];
 }
 
 /** By their own id, the host's id, or a prefix of either. */

@@ -190,3 +190,14 @@ test("the example host imports, migrates and stores the result", async ({ world 
     chat: { type: "acp", extra: { acpSessionId: made.nativeId } },
   });
 });
+
+test("migrate and undo take several ids of any kind, and each conversation once", async ({ world }) => {
+  const whole = world.seed(["Total the invoice lines for March"]).id;
+  world.store(world.fabricate(["Rename the ledger exporter module"]).rows, { id: "feed0123" });
+  const hostless = world.fabricate(["Trace the failing warehouse import"]).builder.id;
+  const typed = [whole, "feed01", hostless, whole.replace("-aionui", ""), hostless.slice(0, 13)];
+  const idsOf = (conversations) => conversations.map(({ conversationId }) => conversationId).toSorted();
+  const expected = [whole, "feed0123-aionui", hostless].toSorted();
+  expect(idsOf((await world.json("migrate", ...typed)).migrated)).toEqual(expected);
+  expect(idsOf((await world.json("undo", ...typed)).undone)).toEqual(expected);
+});

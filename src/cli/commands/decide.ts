@@ -1,4 +1,3 @@
-import { uniqBy } from "es-toolkit";
 import { withoutNumber } from "../../conversations/find-by-id.ts";
 import { HOSTS_ONLY } from "../../operations/catalog.ts";
 import { confirmCandidate, type Decided, rejectCandidate, undoMigrations } from "../../operations/decide.ts";
@@ -6,9 +5,10 @@ import { withdraw } from "../../operations/withdrawal.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
 import { count } from "../../shared/wording.ts";
 import { named } from "../advice.ts";
-import { type Context, conversationNamed, Exit, type ExitCode } from "../context.ts";
+import { type Context, Exit, type ExitCode } from "../context.ts";
 import { printDetails, printNextStep } from "../conversation-details.ts";
 import { printWithdrawals } from "../host-changes.ts";
+import { conversationNamed, conversationsNamed } from "../typed-ids.ts";
 
 async function report(
   { terminal, json }: Context,
@@ -48,17 +48,15 @@ function headlineOfUndo({ migration }: Conversation, isDryRun: boolean): string 
   return `Undone. Turns made since the migration are kept in session ${migration.sessionId}.`;
 }
 
-async function conversationsNamed(context: Context, typedIds: string[]): Promise<Conversation[]> {
+async function namedOrAll(context: Context, typedIds: string[]): Promise<Conversation[]> {
   if (typedIds.length === 0) return (await context.catalog.status(HOSTS_ONLY)).conversations;
-  const conversations: Conversation[] = [];
-  for (const id of typedIds) conversations.push(await conversationNamed(context, id));
-  return uniqBy(conversations, ({ conversationId }) => conversationId);
+  return conversationsNamed(context, typedIds);
 }
 
 /** With no ids, undoes every migration. */
 export async function undo(context: Context, typedIds: string[], isDryRun: boolean): Promise<ExitCode> {
   const { terminal, catalog, json } = context;
-  const chosen = await conversationsNamed(context, typedIds);
+  const chosen = await namedOrAll(context, typedIds);
   const migrated = chosen.filter(({ migration }) => migration);
   const ids = migrated.map(({ conversationId }) => conversationId);
   const withdrawals = isDryRun ? await withdraw(context, ids, true) : await undoMigrations(context, ids);

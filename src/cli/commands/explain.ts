@@ -1,6 +1,7 @@
 import { localTime, percent } from "../../shared/wording.ts";
-import { type Context, conversationNamed, Exit, type ExitCode } from "../context.ts";
+import { type Context, Exit, type ExitCode } from "../context.ts";
 import { printDetails, printNextStep } from "../conversation-details.ts";
+import { conversationNamed } from "../typed-ids.ts";
 
 export async function explain(context: Context, id: string): Promise<ExitCode> {
   const { terminal } = context;

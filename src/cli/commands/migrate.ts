@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { filterAsync, partition, uniq, uniqBy } from "es-toolkit";
+import { filterAsync, partition, uniq } from "es-toolkit";
 import type { MigrationOptions } from "../../migration/plan.ts";
 import { Verifier } from "../../migration/verifier.ts";
 import { HOSTS_ONLY, reachOfSource } from "../../operations/catalog.ts";
@@ -10,11 +10,12 @@ import { toErrorObject } from "../../rpc/errors.ts";
 import { findWorkspace } from "../../shared/find-workspace.ts";
 import { isHostless } from "../../sources/hosts.ts";
 import { named } from "../advice.ts";
-import { type Context, Exit, type ExitCode, nameOf } from "../context.ts";
+import { type Context, Exit, type ExitCode } from "../context.ts";
 import { type FolderMove, movedFolder } from "../folder-map.ts";
 import { printReceipts } from "../host-changes.ts";
 import { nextAfterMigrating, type Outcome, printMigration, printSummary } from "../migrate-output.ts";
 import type { Terminal } from "../terminal.ts";
+import { nameOf, namesOf } from "../typed-ids.ts";
 
 /** A launcher passes on the signal that the terminal has already sent to both. */
 const SAME_INTERRUPT_MS = 200;
@@ -154,9 +155,7 @@ async function selectAll({ terminal, catalog }: Context, options: CommandOptions
 }
 
 async function selectNamed(context: Context, typedIds: string[]): Promise<Selection> {
-  const targets: Target[] = [];
-  for (const id of typedIds) targets.push(await nameOf(context, id));
-  return { targets: uniqBy(targets, ({ conversationId }) => conversationId), skipped: [] };
+  return { targets: await namesOf(context, typedIds), skipped: [] };
 }
 
 /** With no ids, migrates all that can be. */

@@ -4,8 +4,9 @@ import { migrateInto } from "../../operations/migrate-into.ts";
 import { permissionsOf, withoutConsent } from "../../operations/permissions.ts";
 import { resumeArguments } from "../../operations/terminal-launch.ts";
 import { named } from "../advice.ts";
-import { type Context, Exit, type ExitCode, nameOf } from "../context.ts";
+import { type Context, Exit, type ExitCode } from "../context.ts";
 import { printMigration } from "../migrate-output.ts";
+import { nameOf } from "../typed-ids.ts";
 import { runInTerminal } from "./forward.ts";
 import { type CommandOptions, optionsForOne } from "./migrate.ts";
 

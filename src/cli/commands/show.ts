@@ -5,7 +5,8 @@ import { fenced, plain } from "../../shared/markdown.ts";
 import { count, localTime, withoutControls } from "../../shared/wording.ts";
 import { attachmentsOf, typedText } from "../../sources/prompts.ts";
 import { lossesOf, STATUSES } from "../advice.ts";
-import { type Context, Exit, type ExitCode, nameOf } from "../context.ts";
+import { type Context, Exit, type ExitCode } from "../context.ts";
+import { nameOf } from "../typed-ids.ts";
 
 /** As a quotation, so that a heading or an open code fence in one message cannot pass for, or swallow, the next. */
 function quoted(text: string): string {

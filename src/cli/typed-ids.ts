@@ -1,0 +1,63 @@
+// Finds the conversations that the ids on a command line name.
+import { once, uniqBy } from "es-toolkit";
+import { type ConversationName, findConversation } from "../conversations/find-by-id.ts";
+import { HOSTS_ONLY, type Reach, reachOfId } from "../operations/catalog.ts";
+import { currentIdOf } from "../operations/current-id.ts";
+import type { Conversation } from "../protocol/schemas.ts";
+import { nativeIdIn } from "../shared/ids.ts";
+import { choicesOf } from "../store/routes.ts";
+import type { Context } from "./context.ts";
+
+type Lister<Named> = (reach: Reach) => Promise<Named[]>;
+
+function statusLister({ catalog }: Context): Lister<Conversation> {
+  return async (reach) => (await catalog.status(reach)).conversations;
+}
+
+async function findOne<Named extends ConversationName>(
+  context: Context,
+  typed: string,
+  list: Lister<Named>,
+): Promise<Named> {
+  const id = await currentIdOf(context, typed);
+  return findConversation(await list(reachOfId(id)), id);
+}
+
+/** The whole ids of hosts' conversations share one listing. Any other may also name a rollout with no host. */
+async function findEach<Named extends ConversationName>(
+  context: Context,
+  typedIds: string[],
+  list: Lister<Named>,
+): Promise<Named[]> {
+  const listHosts = once(() => list(HOSTS_ONLY));
+  const found: Named[] = [];
+  for (const typed of typedIds) {
+    const hosted = nativeIdIn(typed) ? [] : await listHosts();
+    const exact = hosted.filter(({ conversationId, sourceId }) => typed === conversationId || typed === sourceId);
+    found.push(exact.length > 0 ? findConversation(exact, typed) : await findOne(context, typed, list));
+  }
+  return uniqBy(found, ({ conversationId }) => conversationId);
+}
+
+async function withChosenTitle({ store }: Context, name: ConversationName): Promise<ConversationName> {
+  const { title = name.title } = await store.read((sql) => choicesOf(sql, name.conversationId));
+  return { ...name, title };
+}
+
+export function conversationNamed(context: Context, typed: string): Promise<Conversation> {
+  return findOne(context, typed, statusLister(context));
+}
+
+export function conversationsNamed(context: Context, typedIds: string[]): Promise<Conversation[]> {
+  return findEach(context, typedIds, statusLister(context));
+}
+
+/** Unlike a conversation, a name needs no look at every file. */
+export async function nameOf(context: Context, typed: string): Promise<ConversationName> {
+  return withChosenTitle(context, await findOne(context, typed, (reach) => context.catalog.names(reach)));
+}
+
+export async function namesOf(context: Context, typedIds: string[]): Promise<ConversationName[]> {
+  const names = await findEach(context, typedIds, (reach) => context.catalog.names(reach));
+  return Promise.all(names.map((name) => withChosenTitle(context, name)));
+}
