@@ -190,7 +190,11 @@ export class ModeWalk {
     for (const { path } of this.world.rollouts().filter((file) => existsSync(file.path))) {
       const records = recordsOf(path);
       const prompt = records.findIndex(({ payload }) => payload.role === "user" && payload.content[0]?.text === text);
-      if (prompt !== -1) return records.slice(0, prompt).findLast(({ type }) => type === "turn_context").payload;
+      if (prompt === -1) continue;
+      const settings = records.slice(0, prompt).findLast(({ type }) => type === "turn_context");
+      // A cancel at the very start leaves a prompt with no settings. Such a turn must never have run.
+      if (!settings) expect(this.world.model.requests.map(lastPromptOf), this.#story).not.toContain(text);
+      return settings?.payload;
     }
     return undefined;
   }
