@@ -7,7 +7,7 @@ import type { Services } from "./services.ts";
 export async function currentIdOf({ store, catalog }: Services, typed: string): Promise<string> {
   const nativeId = nativeIdIn(typed);
   if (!nativeId) return typed;
-  // The update is what merges them.
-  await catalog.names(HOSTS_ONLY);
+  // Asked only for the update that comes first, which is what merges them.
+  await catalog.hasOldConversations(HOSTS_ONLY);
   return (await store.read((sql) => mergedInto(sql, nativeId))) ?? nativeId;
 }

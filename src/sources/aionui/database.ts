@@ -67,9 +67,10 @@ function entryOf(sql: Statements, path: string, row: Fields, messages: MessageRo
   return { sourceId: String(row.id), fingerprint: shortHash(JSON.stringify([row, messages]), 16), read };
 }
 
-function storedSessions(sql: Statements): Map<unknown, unknown> {
+function storedSessions(sql: Statements, chats: string, values: unknown[]): Map<unknown, unknown> {
   const hasTable = sql.get("SELECT 1 FROM pragma_table_info('acp_session') WHERE name = 'session_id'");
-  const rows = hasTable ? sql.all<Fields>("SELECT conversation_id, session_id FROM acp_session") : [];
+  const query = `SELECT conversation_id, session_id FROM acp_session WHERE conversation_id IN (SELECT id ${chats})`;
+  const rows = hasTable ? sql.all<Fields>(query, ...values) : [];
   return new Map(rows.map((row) => [row.conversation_id, row.session_id]));
 }
 
@@ -81,7 +82,7 @@ function entriesOf(sql: Statements, path: string, ids: unknown[] | undefined): E
       total(iif(octet_length(content) <= ${SUMMED_BYTES}, checksum(content), 0)) AS sums
     FROM messages WHERE conversation_id IN (SELECT id ${chats}) GROUP BY conversation_id`;
   const messages = new Map(sql.all<MessageRows>(query, ...values).map((each) => [each.id, each]));
-  const sessions = storedSessions(sql);
+  const sessions = storedSessions(sql, chats, values);
   const rows = sql.all<Fields>(`SELECT * ${chats}`, ...values);
   return rows.map((row) => entryOf(sql, path, { ...row, sessionId: sessions.get(row.id) }, messages.get(row.id)));
 }
