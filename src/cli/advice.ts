@@ -1,7 +1,7 @@
 import { mapValues } from "es-toolkit";
 import { STATUS_WORDS } from "../conversations/status-words.ts";
 import { liftingOptionsOf } from "../migration/describe.ts";
-import type { Blocker, Conversation, Loss, Status } from "../protocol/schemas.ts";
+import type { Blocker, Conversation, Status } from "../protocol/schemas.ts";
 import { clip } from "../shared/wording.ts";
 import type { Tone } from "./terminal.ts";
 
@@ -54,9 +54,4 @@ export function nextCommand({ status, conversationId, blockers }: Conversation):
   const isMigrated = status === "migrated";
   if (status === "missing" || (isMigrated && blockers.length === 0)) return undefined;
   return ["codex-bridge migrate", conversationId, ...liftingOptionsOf(blockers, isMigrated)].join(" ");
-}
-
-/** Why its migration is, or would be, partial. */
-export function lossesOf({ migration, expectedLosses }: Conversation): Loss[] {
-  return migration?.losses ?? expectedLosses;
 }

@@ -1,8 +1,8 @@
-import { describeFidelity } from "../migration/describe.ts";
+import { describeFidelity, lossesOf } from "../migration/describe.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { count, localTime, percent } from "../shared/wording.ts";
 import { isHostless } from "../sources/hosts.ts";
-import { BLOCKER_WORDS, lossesOf, nextCommand, STATUSES } from "./advice.ts";
+import { BLOCKER_WORDS, nextCommand, STATUSES } from "./advice.ts";
 import type { Cell, Terminal } from "./terminal.ts";
 
 export async function printDetails(terminal: Terminal, conversation: Conversation): Promise<void> {

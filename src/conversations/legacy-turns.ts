@@ -4,6 +4,7 @@ import { saidOrder } from "../migration/said-order.ts";
 import { SEARCH } from "../resolver/weights.ts";
 import { readTurns, type Transcript } from "../rollouts/transcript.ts";
 import type { HostConversation, HostTurn, TurnItem } from "../shared/conversation.ts";
+import { answerOf } from "../shared/conversation-copies.ts";
 import { hostNamed } from "../sources/hosts.ts";
 import type { Store } from "../store/store.ts";
 import { type BridgeTurn, turnsOf } from "../store/turns.ts";
@@ -17,10 +18,6 @@ function squeezed(text: string): string {
   return text.replace(/\s+/g, "");
 }
 
-function wordsIn(items: TurnItem[]): string {
-  return squeezed(items.map((item) => (item.kind === "message" ? item.text : "")).join(""));
-}
-
 /** The rollout's account of a turn is the fuller one. What only the host has is added to it. */
 function combine(stored: TurnItem[], native: TurnItem[]): TurnItem[] {
   if (!native.some((item) => item.kind === "message")) {
@@ -29,7 +26,7 @@ function combine(stored: TurnItem[], native: TurnItem[]): TurnItem[] {
       ...(stored.length > 0 ? stored : native.filter((item) => item.kind === "tool")),
     ];
   }
-  const said = wordsIn(native);
+  const said = answerOf({ items: native });
   const storedCalls = new Map(
     stored.flatMap((item) => (item.kind === "tool" && item.callId ? [[item.callId, item] as const] : [])),
   );

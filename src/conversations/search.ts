@@ -3,7 +3,7 @@ import { fileOf } from "../index/rollout-rows.ts";
 import { type Changes, inBatches, type Work } from "../index/work.ts";
 import type { RolloutPart } from "../rollouts/rollout-lines.ts";
 import { type Range, readMessages } from "../rollouts/transcript.ts";
-import type { TurnItem } from "../shared/conversation.ts";
+import { answersIn } from "../shared/conversation.ts";
 import { isHostless } from "../sources/hosts.ts";
 import { typedText } from "../sources/prompts.ts";
 import { migrationInForce } from "../store/decisions.ts";
@@ -31,8 +31,6 @@ async function storedMessages(work: Work, row: Row): Promise<string[] | undefine
   const host = isOnlyInRollout ? undefined : await textOf(work, row);
   if (!host) return isOnlyInRollout ? [] : undefined;
   const { opening, turns, title } = host;
-  const answersIn = (items: TurnItem[]): string[] =>
-    items.flatMap((item) => (item.kind === "message" ? item.text : []));
   return [...answersIn(opening), ...turns.flatMap(({ text, items }) => [typedText(text), ...answersIn(items)]), title];
 }
 

@@ -1,7 +1,7 @@
 // Every turn of a conversation: the legacy ones, and those made in any of its migrated sessions.
 import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { sortBy } from "es-toolkit";
-import { type ChainLink, chainLinkOf, laterTurnsOf } from "../migration/chain.ts";
+import { type ChainLink, laterLinkOf, laterTurnsOf } from "../migration/chain.ts";
 import { rankOfLater } from "../migration/material.ts";
 import type { SaidTurn } from "../migration/said-order.ts";
 import { readRollout, summaryOf } from "../rollouts/read-rollout.ts";
@@ -61,8 +61,7 @@ async function stitchInForce({ session, inForce, chain, stitches }: Holding, cod
   if (!file || [...chain, ...stitches].some(({ id }) => id === session.id)) return [];
   const reading = await readRollout(file.path, codexHome, { isThorough: true });
   const laterFrom = copiedTurnsOf(summaryOf(reading));
-  const situation = { isTaken: false, laterFrom, migratedAfter: inForce?.legacyTurns ?? null, answersOf: () => [] };
-  return [chainLinkOf({ id: session.id, pairs: [] }, { file, reading }, situation)];
+  return [laterLinkOf(session.id, { file, reading }, { laterFrom, migratedAfter: inForce?.legacyTurns ?? null })];
 }
 
 async function laterTurnsIn(link: ChainLink, legacyTurns: SaidTurn[]): Promise<Ranked[]> {

@@ -1,7 +1,7 @@
 // The sessions that a conversation's migrations left: the one in force, and those that hold turns made since.
 import { difference, union, uniqBy } from "es-toolkit";
 import type { MigratedSession } from "../migration/blockers.ts";
-import { type ChainLink, chainLinkOf, laterTurnsOf } from "../migration/chain.ts";
+import { type ChainLink, laterLinkOf, laterTurnsOf } from "../migration/chain.ts";
 import type { EarlierStitch } from "../migration/material.ts";
 import { digestOfPrompts, readSelfDescription } from "../migration/self-description.ts";
 import { parseHeader } from "../rollouts/header.ts";
@@ -70,11 +70,9 @@ async function stitchOf(
 
   const ownDescription = record?.description ?? whole;
   const description = ownDescription ?? (record && describedBy(record, sourceIds)) ?? null;
-  const link = chainLinkOf({ id, pairs: [] }, rollout, {
-    isTaken: false,
+  const link = laterLinkOf(id, rollout, {
     laterFrom: copiedTurnsOf(summaryOf(rollout.reading)),
     migratedAfter: record?.legacyTurns ?? whole?.host.turns ?? inputs.subject.turns.length,
-    answersOf: () => [],
   });
   const absent = description?.sources.filter((source) => !ownIds.includes(source.id)) ?? [];
   const mayBeOwn = (source: SelfDescription["sources"][number]): boolean =>
@@ -94,8 +92,7 @@ async function displacedTakeoverOf(work: Work, record: MigrationRecord): Promise
   const { takeoverEnd, lastTakenBy } = await work.store.read((sql) => standingOf(sql, id));
   const rollout = lastTakenBy === conversationId ? await readThoroughly(work, id) : undefined;
   if (!rollout || !takeoverEnd) return undefined;
-  const situation = { isTaken: false, laterFrom: takeoverEnd.turns, migratedAfter: legacyTurns, answersOf: () => [] };
-  const link = chainLinkOf({ id, pairs: [] }, rollout, situation);
+  const link = laterLinkOf(id, rollout, { laterFrom: takeoverEnd.turns, migratedAfter: legacyTurns });
   if (laterTurnsOf(link).length === 0) return undefined;
   return { ...link, description: null, isFaithful: false, isIrreplaceable: false, isAbridged: false };
 }

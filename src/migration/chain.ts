@@ -204,6 +204,15 @@ export function chainLinkOf(link: Link, { file, reading }: ReadRollout, situatio
   };
 }
 
+/** A migrated session that holds none of the legacy turns, and counts for those made in it from `laterFrom` on. */
+export function laterLinkOf(
+  id: string,
+  rollout: ReadRollout,
+  since: Pick<ChainLink, "laterFrom" | "migratedAfter">,
+): ChainLink {
+  return chainLinkOf({ id, pairs: [] }, rollout, { ...since, isTaken: false, answersOf: () => [] });
+}
+
 export function isLater({ laterFrom }: ChainLink, nativeTurn: number): boolean {
   return laterFrom !== null && nativeTurn >= laterFrom;
 }

@@ -1,4 +1,4 @@
-import type { Blocker, Conversation, Migration } from "../protocol/schemas.ts";
+import type { Blocker, Conversation, Loss, Migration } from "../protocol/schemas.ts";
 import { legacySessionIdOf } from "../shared/ids.ts";
 import { count } from "../shared/wording.ts";
 import type { Delivery } from "../store/migrations.ts";
@@ -37,4 +37,9 @@ export function describeFidelity({ fidelity, turns }: Pick<Migration, "fidelity"
 export function liftingOptionsOf(blockers: Conversation["blockers"], isMigrated: boolean): string[] {
   const needingOptions = blockers.filter(({ reason }) => !(isMigrated && reason === "damaged"));
   return needingOptions.flatMap(({ reason }) => LIFTING_OPTIONS[reason] ?? []);
+}
+
+/** Why a conversation's migration is, or would be, partial. */
+export function lossesOf({ migration, expectedLosses }: Conversation): Loss[] {
+  return migration?.losses ?? expectedLosses;
 }

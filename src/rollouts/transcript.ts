@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Line } from "../rpc/line-splitter.ts";
 import type { ToolItem, TurnItem } from "../shared/conversation.ts";
 import { parseJson } from "../shared/json.ts";
-import { clip, clipOutput, commandLine } from "../shared/wording.ts";
+import { clip, clipOutput, commandLine, editTitle } from "../shared/wording.ts";
 import { typedText } from "../sources/prompts.ts";
 import { MAX_UNREADABLE_LINES } from "./limits.ts";
 import { readRecord } from "./read-record.ts";
@@ -22,7 +22,7 @@ const commandResult = z.object({ output: z.string(), metadata: z.object({ exit_c
 
 function titleOfPatch(patch: string): string {
   const paths = [...patch.matchAll(PATCHED_FILE)].map(([, path]) => path);
-  return `Edit ${paths.join(", ") || "files"}`;
+  return editTitle(paths);
 }
 
 function toolItem({ callId, name, input }: Extract<RolloutRecord, { kind: "call" }>): ToolItem {

@@ -1,12 +1,10 @@
 // Whether two copies are one conversation, and how a kept one takes in a newer.
-import type { HostChat, HostConversation, HostTurn } from "./conversation.ts";
+import { answersIn, type HostChat, type HostConversation, type HostTurn } from "./conversation.ts";
 import { sketch } from "./text-sketch.ts";
 
-function answerOf({ items }: HostTurn): string {
-  return items
-    .map((item) => (item.kind === "message" ? item.text : ""))
-    .join("")
-    .replace(/\s+/g, "");
+/** All that the model said in a turn, without white space. */
+export function answerOf({ items }: Pick<HostTurn, "items">): string {
+  return answersIn(items).join("").replace(/\s+/g, "");
 }
 
 function isSameTurn(one: HostTurn, other: HostTurn): boolean {

@@ -56,3 +56,7 @@ export type HostConversation = HostChat & {
 
 /** Something that could not be read, while the rest still works. */
 export type Problem = { path: string; message: string };
+
+export function answersIn(items: TurnItem[]): string[] {
+  return items.flatMap((item) => (item.kind === "message" ? item.text : []));
+}

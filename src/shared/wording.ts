@@ -41,3 +41,7 @@ export function localTime(isoTime: string): string {
 export function percent(confidence: number): string {
   return `${Math.floor(confidence * 100)}%`;
 }
+
+export function editTitle(paths: (string | undefined)[]): string {
+  return `Edit ${paths.join(", ") || "files"}`;
+}

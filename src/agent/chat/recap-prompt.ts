@@ -3,6 +3,7 @@ import { takeRightWhile } from "es-toolkit";
 import { windowFor } from "../../codex/settings.ts";
 import type { Inspection } from "../../conversations/inspection.ts";
 import { itemsIn, type ToldTurn } from "../../conversations/whole-history.ts";
+import { answersIn } from "../../shared/conversation.ts";
 import { clip, count } from "../../shared/wording.ts";
 import { RECAP, typedText } from "../../sources/prompts.ts";
 import type { Statements } from "../../store/sqlite.ts";
@@ -15,7 +16,7 @@ export type Recap = { prompt: string; notice: string };
 
 /** Every line of it is marked, so that nothing in the text can end the quotation. */
 function quoted({ text, items }: ToldTurn, mostChars: number): string {
-  const answers = items.flatMap((item) => (item.kind === "message" ? `Assistant: ${item.text}` : []));
+  const answers = answersIn(items).map((answer) => `Assistant: ${answer}`);
   const whole = clip([`User: ${typedText(text)}`, ...answers].join("\n"), mostChars);
   return whole
     .split(/\r\n|[\n\r\u2028\u2029]/)

@@ -1,6 +1,6 @@
 // What the panel shows, as Martty's nodes. The rail cannot scroll, and is as narrow as 30 columns.
 import { STATUS_WORDS } from "../../conversations/status-words.ts";
-import { describeFidelity } from "../../migration/describe.ts";
+import { describeFidelity, lossesOf } from "../../migration/describe.ts";
 import type { Nearby } from "../../operations/catalog.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
 import { clip, count, oneLine } from "../../shared/wording.ts";
@@ -55,8 +55,7 @@ function adviceOn({ status }: Conversation, isOriginal: boolean): string[] {
 }
 
 function openSection(open: Conversation, isOriginal: boolean): PanelNode[] {
-  const losses = open.migration?.losses ?? open.expectedLosses;
-  const warnings = [...open.blockers, ...losses].map(({ message }) => message);
+  const warnings = [...open.blockers, ...lossesOf(open)].map(({ message }) => message);
   return [
     caption("open-heading", "This conversation"),
     card("open", open, ...adviceOn(open, isOriginal)),

@@ -33,6 +33,14 @@ const settingsOf = memoize(
 );
 const statusOf = memoize(({ catalog }: Context) => catalog.status(EVERY_SOURCE));
 
+/** A source that cannot be read fails its own check, and no other. */
+function withConversations(check: (conversations: Conversation[], context: Context) => string): Check["run"] {
+  return async (context) => {
+    const status = await statusOf(context).catch(() => undefined);
+    return status ? check(status.conversations, context) : "not checked, until the sources can be read";
+  };
+}
+
 const CHECKS: Check[] = [
   {
     name: "Node",
@@ -119,10 +127,8 @@ const CHECKS: Check[] = [
   {
     name: "Context",
     fix: "Copy the folders `sessions` and `archived_sessions` from the Codex home that these chats were made with (usually ~/.codex on the old machine) into this one, or set CODEX_HOME to that home.",
-    run: async (context) => {
-      const status = await statusOf(context).catch(() => undefined);
-      if (!status) return "not checked, until the sources can be read";
-      const chats = withTurns(status.conversations).filter((each) => !isHostless(each));
+    run: withConversations((conversations, context) => {
+      const chats = withTurns(conversations).filter((each) => !isHostless(each));
       const found = chats.filter((each) => each.status !== "missing");
       if (chats.length > 0 && found.length === 0) {
         throw new Error(
@@ -132,19 +138,17 @@ const CHECKS: Check[] = [
       return chats.length > 0
         ? `found for ${found.length} of ${count(chats.length, "host's conversation")}`
         : "none is needed";
-    },
+    }),
   },
   {
     name: "Migrated sessions",
     fix: "Run the command that follows each.",
-    run: async (context) => {
-      const status = await statusOf(context).catch(() => undefined);
-      if (!status) return "not checked, until the sources can be read";
-      const migrated = status.conversations.filter(({ migration }) => migration);
+    run: withConversations((conversations) => {
+      const migrated = conversations.filter(({ migration }) => migration);
       const broken = migrated.filter(({ blockers }) => blockers.length > 0);
       if (broken.length > 0) throw new Error(broken.map(describeBroken).join(" "));
       return `${count(migrated.length, "session")}, each in its place`;
-    },
+    }),
   },
 ];
 

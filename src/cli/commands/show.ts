@@ -1,10 +1,11 @@
 import { type ToldTurn, wholeHistory } from "../../conversations/whole-history.ts";
+import { lossesOf } from "../../migration/describe.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
 import type { TurnItem } from "../../shared/conversation.ts";
 import { fenced, plain } from "../../shared/markdown.ts";
 import { count, localTime, withoutControls } from "../../shared/wording.ts";
 import { attachmentsOf, typedText } from "../../sources/prompts.ts";
-import { lossesOf, STATUSES } from "../advice.ts";
+import { STATUSES } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
 import { nameOf } from "../typed-ids.ts";
 

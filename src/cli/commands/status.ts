@@ -1,12 +1,13 @@
 import { resolve } from "node:path";
 import { findConversation } from "../../conversations/find-by-id.ts";
+import { lossesOf } from "../../migration/describe.ts";
 import { type Found, reachOfId, reachOfSource, withTotal } from "../../operations/catalog.ts";
 import { currentIdOf } from "../../operations/current-id.ts";
 import type { Conversation, Status } from "../../protocol/schemas.ts";
 import { workspaceTest } from "../../shared/find-workspace.ts";
 import { count, localTime } from "../../shared/wording.ts";
 import { isHostless } from "../../sources/hosts.ts";
-import { BLOCKER_WORDS, lossesOf, STATUSES, totalsOf, withTurns } from "../advice.ts";
+import { BLOCKER_WORDS, STATUSES, totalsOf, withTurns } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
 import { printDetails, printNextStep } from "../conversation-details.ts";
 import type { Cell, Terminal } from "../terminal.ts";

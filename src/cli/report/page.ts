@@ -1,7 +1,7 @@
-import { describeFidelity } from "../../migration/describe.ts";
+import { describeFidelity, lossesOf } from "../../migration/describe.ts";
 import type { Conversation, StatusResult } from "../../protocol/schemas.ts";
 import { count, localTime, oneLine } from "../../shared/wording.ts";
-import { lossesOf, nextCommand, STATUSES, totalsOf } from "../advice.ts";
+import { nextCommand, STATUSES, totalsOf } from "../advice.ts";
 import { type Html, html } from "./html.ts";
 import { SEARCH_SCRIPT, SEARCH_SCRIPT_HASH } from "./search.ts";
 import { STYLE } from "./style.ts";

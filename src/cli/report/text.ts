@@ -1,10 +1,11 @@
 import type { ToldTurn } from "../../conversations/whole-history.ts";
+import { answersIn } from "../../shared/conversation.ts";
 import { count, withoutControls } from "../../shared/wording.ts";
 import { attachmentsOf, typedText } from "../../sources/prompts.ts";
 import { type Html, html } from "./html.ts";
 
 function turnOf({ text, items }: ToldTurn): Html {
-  const answers = items.flatMap((item) => (item.kind === "message" ? item.text : []));
+  const answers = answersIn(items);
   const prompt = [typedText(text), ...attachmentsOf(text)].join("\n").trim();
   return html`<p class="you" dir="auto">${withoutControls(prompt)}</p>
 ${answers.map((answer) => html`<p class="codex" dir="auto">${withoutControls(answer)}</p>\n`)}`;

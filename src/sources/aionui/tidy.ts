@@ -1,4 +1,5 @@
 import type { TurnItem } from "../../shared/conversation.ts";
+import { editTitle } from "../../shared/wording.ts";
 
 /** AionUi stored this whenever it ended the runtime itself, as it did on quitting. */
 const SHUTDOWN_ERROR = /Codex process exited unexpectedly \(code: null, signal: SIGTERM\)/;
@@ -8,7 +9,7 @@ const CHANGED_FILE = /^(?:add|create|modify|update|delete): (.+)$/gm;
 function withTitle(item: TurnItem): TurnItem {
   if (item.kind !== "tool" || !RAW_PATCH_TITLE.test(item.title)) return item;
   const paths = [...item.output.matchAll(CHANGED_FILE)].map(([, path]) => path);
-  return { ...item, title: `Edit ${paths.join(", ") || "files"}` };
+  return { ...item, title: editTitle(paths) };
 }
 
 export function tidy(items: TurnItem[]): TurnItem[] {
