@@ -1,3 +1,4 @@
+import type { ReadOnlyKeepers } from "../operations/read-only-keeper.ts";
 import type { Services } from "../operations/services.ts";
 import type { Log } from "../shared/log.ts";
 import type { Audience } from "./audience.ts";
@@ -22,6 +23,7 @@ export type Bridge = Services & {
   audience: Audience;
   natives: OpenSessions;
   conversations: Conversations;
+  keepers: ReadOnlyKeepers;
   index: LiveIndex;
   subscriptions: ListSubscriptions;
   /** Set once a client that can show the panel has been answered. */

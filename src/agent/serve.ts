@@ -2,6 +2,7 @@ import type { Readable, Writable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import type { AcpProcess } from "../codex/acp-process.ts";
 import type { Programs } from "../codex/locate.ts";
+import { ReadOnlyKeepers } from "../operations/read-only-keeper.ts";
 import { RemoteCatalog } from "../operations/remote-catalog.ts";
 import { toErrorObject } from "../rpc/errors.ts";
 import { Peer, type Tap } from "../rpc/peer.ts";
@@ -62,14 +63,15 @@ export async function serve({
   const services = { places, programs, catalog: indexer.catalog, store: new Store(places.stateFolder) };
   const threads = new Threads();
   const audience = new Audience();
-  const natives = new OpenSessions({ upstream, threads, audience });
+  const natives = new OpenSessions({ upstream, threads, audience, places });
+  const keepers = new ReadOnlyKeepers(programs);
   const conversations = new Conversations(programs, tapFor("legacy"));
   const index = new LiveIndex(services, client, log, {
     has: (threadId) => natives.isOpen(threadId) || threads.find(threadId) !== undefined,
     isAnyInTurn: () => threads.all.some(({ state }) => state.turn.phase !== "idle"),
   });
   const subscriptions = new ListSubscriptions({ ...services, client, upstream, index, threads });
-  const sessions = { threads, audience, natives, conversations };
+  const sessions = { threads, audience, natives, conversations, keepers };
   const bridge: Bridge = { ...services, ...sessions, version, log, client, upstream, gateway, index, subscriptions };
   upstream.listener = upstreamListener(bridge);
 
@@ -86,5 +88,6 @@ export async function serve({
     });
   await Promise.race([finished, stopped]);
   await Promise.all([index.stop(), indexer.close(), conversations.stopAll(), upstream.stop()]);
+  await keepers.finish();
   services.store.close();
 }

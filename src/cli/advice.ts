@@ -1,5 +1,6 @@
 import { mapValues } from "es-toolkit";
 import { STATUS_WORDS } from "../conversations/status-words.ts";
+import { appNamed } from "../migration/apps/apps.ts";
 import { liftingOptionsOf } from "../migration/describe.ts";
 import type { Blocker, Conversation, Status } from "../protocol/schemas.ts";
 import { clip } from "../shared/wording.ts";
@@ -49,9 +50,22 @@ export function totalsOf(conversations: Conversation[]): [Status, number][] {
 }
 
 /** The command to run next. It holds only the bridge's own id, never stored text, so it is safe to paste. */
-export function nextCommand({ status, conversationId, blockers }: Conversation): string | undefined {
+export function nextCommand({ status, conversationId, blockers, apps, migration }: Conversation): string | undefined {
   if (status === "ambiguous") return `codex-bridge explain ${conversationId}`;
   const isMigrated = status === "migrated";
-  if (status === "missing" || (isMigrated && blockers.length === 0)) return undefined;
-  return ["codex-bridge migrate", conversationId, ...liftingOptionsOf(blockers, isMigrated)].join(" ");
+  const behind = apps.find(({ state }) => state === "behind");
+  const lacksTurns = migration?.losses.some(({ reason }) => reason === "turns_elsewhere");
+  if (status === "missing" || (isMigrated && blockers.length === 0 && !behind && !lacksTurns)) return undefined;
+  const into = behind && isMigrated ? ["--into", behind.app] : [];
+  return ["codex-bridge migrate", conversationId, ...into, ...liftingOptionsOf(blockers, isMigrated)].join(" ");
+}
+
+/** Such as "in AionUi (behind), removed in Codex". */
+export function describeApps({ apps }: Conversation): string {
+  const describe = ({ app, state }: Conversation["apps"][number]): string => {
+    const { title } = appNamed(app);
+    if (state === "removed") return `removed in ${title}`;
+    return state === "behind" ? `in ${title} (behind)` : `in ${title}`;
+  };
+  return apps.map(describe).join(", ");
 }

@@ -1,8 +1,9 @@
-import { SettingsCache } from "../conversations/settings-cache.ts";
+import { SettingsService } from "../codex/settings-service.ts";
 import { LocalCatalog } from "../operations/local-catalog.ts";
 import type { Services } from "../operations/services.ts";
 import { Store } from "../store/store.ts";
 import type { Environment } from "./environment.ts";
+import type { Output } from "./output.ts";
 import { Terminal } from "./terminal.ts";
 
 const PROGRESS_EVERY_MS = 500;
@@ -13,8 +14,12 @@ export type ExitCode = (typeof Exit)[keyof typeof Exit];
 /** What a subcommand works with. Nothing is opened or started until it is used. */
 export type Context = Environment & Services & { terminal: Terminal; json: boolean };
 
-export function createContext(environment: Environment, json: boolean): Context & { close: () => Promise<void> } {
-  const terminal = new Terminal(environment.allowsColour);
+export function createContext(
+  environment: Environment,
+  output: Output,
+  json: boolean,
+): Context & { close: () => Promise<void> } {
+  const terminal = new Terminal(output, environment.allowsColour);
   const store = new Store(environment.places.stateFolder);
   let shownAt = Date.now();
   const onProgress = (done: number, total: number): void => {
@@ -23,7 +28,11 @@ export function createContext(environment: Environment, json: boolean): Context 
     terminal.progress(`Reading rollouts: ${done} of ${total}`);
   };
   const { places, programs } = environment;
-  const reader = { pid: process.pid, settings: new SettingsCache(programs, places.codexHome), hasGateway: () => false };
+  const reader = {
+    pid: process.pid,
+    settings: new SettingsService(programs, places.codexHome),
+    hasGateway: () => false,
+  };
   const catalog = new LocalCatalog({ places, store, reader, onProgress });
   const close = async (): Promise<void> => {
     await catalog.close();

@@ -1,3 +1,4 @@
+import { appNamed } from "../migration/apps/apps.ts";
 import { describeFidelity, lossesOf } from "../migration/describe.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { count, localTime, percent } from "../shared/wording.ts";
@@ -35,7 +36,7 @@ export async function printDetails(terminal: Terminal, conversation: Conversatio
     ["Migrating", expectedFidelity !== null && `would be ${expectedFidelity}`],
     ["Migrated", migration !== null && `${migration.sessionId} (${describeFidelity(migration)})`],
     ["Original", migration?.legacySessionId ?? false],
-    ["In AionUi", migration?.hostConversationId ?? false],
+    ...conversation.apps.map(({ app, id, state }): [string, Cell] => [`In ${appNamed(app).title}`, `${id} (${state})`]),
   ];
   terminal.line({ text: title, tone: "bold" });
   await terminal.table(

@@ -1,6 +1,8 @@
+import { appNamed } from "../migration/apps/apps.ts";
 import { describeFidelity } from "../migration/describe.ts";
-import type { MigrationOptions } from "../migration/plan.ts";
-import type { Conversation, Migration } from "../protocol/schemas.ts";
+import type { MigrationOptions } from "../migration/situation.ts";
+import type { Migrated } from "../operations/migrate.ts";
+import type { Conversation, Into, Migration } from "../protocol/schemas.ts";
 import type { ErrorObject } from "../rpc/errors.ts";
 import { named, STATUSES } from "./advice.ts";
 import type { Terminal } from "./terminal.ts";
@@ -8,36 +10,54 @@ import type { Terminal } from "./terminal.ts";
 export type Outcome = {
   migrated: Migration[];
   refused: { conversationId: string; error: ErrorObject }[];
-  skipped: Pick<Conversation, "conversationId" | "status">[];
+  /** `removedFrom` is the app that the user has taken it out of. */
+  skipped: (Pick<Conversation, "conversationId" | "status"> & { removedFrom?: Into })[];
   /** Not reached, because the run was interrupted. */
   remaining: string[];
 };
 
-export function printMigration(terminal: Terminal, migration: Migration, title: string): void {
-  const { conversationId, dryRun, fidelity } = migration;
+export function printMigration(terminal: Terminal, { migration, wasInOrder }: Migrated, title: string): void {
+  const { conversationId, dryRun, fidelity, losses, notes = [] } = migration;
+  const verdict = wasInOrder ? "Up to date" : dryRun ? "Would migrate" : "Migrated";
   terminal.line(
-    { text: dryRun ? "Would migrate" : "Migrated", tone: fidelity === "partial" ? "yellow" : "green" },
+    { text: verdict, tone: fidelity === "partial" ? "yellow" : "green" },
     `${named({ title, conversationId })}: ${describeFidelity(migration)}`,
   );
-  for (const { message } of migration.losses) terminal.indented(1, message);
+  for (const text of [...losses.map(({ message }) => message), ...notes]) terminal.indented(1, text);
 }
 
 /** `id` is the conversation's, if there was only one. */
 export function nextAfterMigrating({ dryRun, into }: MigrationOptions, id = "ID"): string {
   if (dryRun) return "run the same command without --dry-run";
-  if (into === "aionui") return "open AionUi. Each chat is in its sidebar, beside the old one";
-  if (into === "codex") return `codex-bridge resume ${id}, or choose it in Codex's own list with: codex resume --all`;
+  if (into) return appNamed(into).nextStep(id);
   return `codex-bridge resume ${id}, or open it in your ACP client, or send "/migrate ${id}" in an empty thread there`;
 }
 
-export function printSummary(terminal: Terminal, outcome: Outcome, options: MigrationOptions): void {
+function whySkipped({ status, removedFrom }: Outcome["skipped"][number]): string {
+  if (removedFrom) return `removed in ${appNamed(removedFrom).title}`;
+  return status === "migrated" ? "already migrated" : STATUSES[status].label;
+}
+
+/** `inOrder` are those of the migrated ones that had no steps. */
+export function printSummary(
+  terminal: Terminal,
+  outcome: Outcome,
+  inOrder: Set<string>,
+  options: MigrationOptions,
+): void {
   const { migrated, refused, skipped, remaining } = outcome;
-  const partial = migrated.filter(({ fidelity }) => fidelity === "partial").length;
-  const passedOver = [...Map.groupBy(skipped, ({ status }) => status)].map(
-    ([status, each]) => `${each.length} ${status === "migrated" ? "already migrated" : STATUSES[status].label}`,
-  );
-  const done = `${migrated.length} ${options.dryRun ? "would be migrated" : "migrated"}${partial > 0 ? ` (${partial} partial)` : ""}`;
-  terminal.line(`Summary: ${[done, `${refused.length} refused`, ...passedOver].join(", ")}.`);
+  const changed = migrated.filter(({ conversationId }) => !inOrder.has(conversationId));
+  const partial = changed.filter(({ fidelity }) => fidelity === "partial").length;
+  const parts = [
+    `${changed.length} ${options.dryRun ? "would be migrated" : "migrated"}${partial > 0 ? ` (${partial} partial)` : ""}`,
+    `${refused.length} refused`,
+    ...(changed.length < migrated.length ? [`${migrated.length - changed.length} up to date`] : []),
+    ...[...Map.groupBy(skipped, whySkipped)].map(([why, each]) => `${each.length} ${why}`),
+  ];
+  terminal.line(`Summary: ${parts.join(", ")}.`);
+  if (skipped.some(({ removedFrom }) => removedFrom)) {
+    terminal.line("To bring back one that you have removed, give its id in place of --all.");
+  }
   if (remaining.length > 0) {
     terminal.line(`Interrupted with ${remaining.length} to go. Run the same command again to carry on.`);
     return;

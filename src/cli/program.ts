@@ -6,7 +6,7 @@ import type { Machine } from "../shared/places.ts";
 import { SOURCE_NAMES } from "../sources/hosts.ts";
 import { STATUSES } from "./advice.ts";
 import { CLIENTS } from "./client-settings.ts";
-import { confirm, reject, undo } from "./commands/decide.ts";
+import { confirm, reject, undo, undoToBackup } from "./commands/decide.ts";
 import { explain } from "./commands/explain.ts";
 import { forget, importPaths } from "./commands/import.ts";
 import type { CommandOptions } from "./commands/migrate.ts";
@@ -17,6 +17,7 @@ import { type Context, createContext, Exit, type ExitCode } from "./context.ts";
 import type { Environment } from "./environment.ts";
 import { type FolderMove, parseFolderMove } from "./folder-map.ts";
 import { createLog } from "./logging.ts";
+import { Output } from "./output.ts";
 
 const ID = "a conversation's id, its id in the host, or a unique prefix of either";
 const NATIVE_ID = "one of its candidates: its id, a unique prefix, or its number in `explain`";
@@ -150,7 +151,12 @@ function defineCommands(program: Command, run: Run, machine: Machine): void {
     .argument("[id...]", ID)
     .option("--all", "every migrated conversation")
     .option("--dry-run", "change nothing")
-    .action((ids: string[], { dryRun }, command: Command) => {
+    .addOption(
+      new Option("--backup <file>", "put this backup of AionUi's database back instead").conflicts(["all", "dryRun"]),
+    )
+    .action((ids: string[], { dryRun, backup }, command: Command) => {
+      if (backup !== undefined && ids.length > 0) command.error("error: --backup goes with no id");
+      if (backup !== undefined) return run(command, (context) => undoToBackup(context, backup));
       requireIdsOrAll(command, ids);
       return run(command, (context) => undo(context, ids, Boolean(dryRun)));
     });
@@ -178,11 +184,10 @@ export async function runProgram(environment: Environment, args: string[]): Prom
   if (Object.hasOwn(FORWARDED, args[0] ?? "")) {
     return (await import("./commands/forward.ts")).forwardToAcp(environment.programs, args);
   }
-  // A reader such as `head` may leave early.
-  process.stdout.on("error", () => {});
+  const output = new Output();
   let exitCode: ExitCode = Exit.done;
   const run: Run = async (command, work) => {
-    const context = createContext(environment, command.opts().json === true);
+    const context = createContext(environment, output, command.opts().json === true);
     try {
       exitCode = await work(context);
     } catch (thrown) {
@@ -200,13 +205,17 @@ export async function runProgram(environment: Environment, args: string[]): Prom
     .version(environment.version)
     .addHelpText("after", "\nExample:\n  codex-bridge status")
     .showHelpAfterError("Add --help for usage.")
+    .configureOutput({ writeOut: (text) => output.write(text) })
     .exitOverride();
   defineCommands(program, run, environment.places.machine);
   try {
     await program.parseAsync(args, { from: "user" });
-    return exitCode;
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
-    return error.exitCode === 0 ? Exit.done : Exit.usage;
+    exitCode = error.exitCode === 0 ? Exit.done : Exit.usage;
   }
+  const failure = await output.finish();
+  if (!failure) return exitCode;
+  process.stderr.write(`Error: The output could not be written whole: ${failure.message}\n`);
+  return Exit.failed;
 }

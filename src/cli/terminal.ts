@@ -1,6 +1,7 @@
 import colours from "picocolors";
 import type { Problem } from "../shared/conversation.ts";
 import { clip, oneLine } from "../shared/wording.ts";
+import type { Output } from "./output.ts";
 
 const UNLIMITED_WIDTH = 160;
 const GAP = "  ";
@@ -15,10 +16,12 @@ function textOf(cell: Cell): string {
 
 /** Results go to stdout. Progress, warnings and errors go to stderr. */
 export class Terminal {
+  readonly #output: Output;
   readonly #colours: ReturnType<typeof colours.createColors>;
   #isShowingProgress = false;
 
-  constructor(allowsColour: boolean) {
+  constructor(output: Output, allowsColour: boolean) {
+    this.#output = output;
     this.#colours = colours.createColors(allowsColour && process.stdout.isTTY === true);
   }
 
@@ -33,7 +36,7 @@ export class Terminal {
   /** For the bridge's own text, of any number of lines. */
   raw(text: string): void {
     this.#endProgress();
-    process.stdout.write(`${text}\n`);
+    this.#output.write(`${text}\n`);
   }
 
   json(value: unknown): void {

@@ -23,11 +23,13 @@ export const EXTENSIONS = {
 /** The requests that the bridge makes itself. */
 type AcpParams = AgentRequestParamsByMethod & {
   [EXTENSIONS.session_read]: { sessionId: string; cwd?: string };
+  [EXTENSIONS.session_archive]: { sessionId: string };
   [EXTENSIONS.authentication_status]: Record<string, never>;
 };
 
 type AcpResults = AgentRequestResponsesByMethod & {
   [EXTENSIONS.session_read]: unknown;
+  [EXTENSIONS.session_archive]: unknown;
   [EXTENSIONS.authentication_status]: { type: string; name?: string };
 };
 

@@ -19,23 +19,17 @@ const threadItem = z.object({
   content: z.array(z.object({ text: z.string().optional() })).catch([]),
 });
 const threadAnswer = z.object({ thread: z.object({ turns: z.array(z.object({ items: z.array(threadItem) })) }) });
-const codexModel = z.object({
-  id: z.string(),
-  defaultReasoningEffort: z.string(),
-  supportedReasoningEfforts: z.array(z.object({ reasoningEffort: z.string(), description: z.string() })),
-});
-
-export type CodexModel = z.infer<typeof codexModel>;
 
 /** `layers` are the files that `config` was merged from, and a project's own even while it is not trusted. */
 export type ConfigAnswer = z.infer<typeof configAnswer>;
 
-/** `config` has to define `modelProvider`, unless Codex's own files do. */
 export type ThreadPolicy = ({ sandbox: string } | { permissions: string }) & {
-  cwd: string;
-  modelProvider: string;
-  config: Fields;
+  approvalPolicy?: "on-request";
+  approvalsReviewer?: "user";
 };
+
+/** `config` has to define `modelProvider`, unless Codex's own files do. */
+type ThreadSettings = ThreadPolicy & { cwd: string; modelProvider: string; config: Fields };
 
 /** One run of today's Codex. With no thread open, it starts no MCP server or hook. */
 export class AppServer {
@@ -80,20 +74,17 @@ export async function readPrompts(codex: Peer, threadId: string): Promise<string
   return prompts.map(({ content }) => content.map(({ text }) => text ?? "").join(""));
 }
 
+export async function readConfig(codex: Peer, cwd: string): Promise<ConfigAnswer> {
+  return configAnswer.parse(await codex.request("config/read", { cwd, includeLayers: true }));
+}
+
 export async function askConfig(programs: Programs, cwd: string): Promise<ConfigAnswer> {
   try {
-    return configAnswer.parse(
-      await askCodex(programs, (codex) => codex.request("config/read", { cwd, includeLayers: true })),
-    );
+    return await askCodex(programs, (codex) => readConfig(codex, cwd));
   } catch (error) {
     const cause = messageOf(error);
     throw refusal("unavailable", `Codex's configuration cannot be read: ${cause}`, { cause });
   }
-}
-
-export async function askModels(programs: Programs): Promise<CodexModel[]> {
-  const answer = await askCodex(programs, (codex) => codex.request("model/list", {}));
-  return z.object({ data: z.array(codexModel) }).parse(answer).data;
 }
 
 /** Pauses a thread's goal, whether or not any Codex has the thread open, and says whether one was active. */
@@ -107,7 +98,6 @@ export function pauseGoal(programs: Programs, threadId: string): Promise<boolean
 }
 
 /** Replaces the permissions that Codex holds for a thread. It fails while any other Codex has the thread loaded. */
-export async function setThreadPolicy(programs: Programs, threadId: string, policy: ThreadPolicy): Promise<void> {
-  const params = { threadId, ...policy, approvalPolicy: "on-request", approvalsReviewer: "user", excludeTurns: true };
-  await askCodex(programs, (codex) => codex.request("thread/resume", params));
+export async function setThreadPolicy(programs: Programs, threadId: string, settings: ThreadSettings): Promise<void> {
+  await askCodex(programs, (codex) => codex.request("thread/resume", { threadId, ...settings, excludeTurns: true }));
 }

@@ -9,12 +9,11 @@ import * as z from "zod";
 import { messageOf } from "../rpc/errors.ts";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
 import type { Peer } from "../rpc/peer.ts";
-import { askCodex } from "./app-server.ts";
-import { hasWideDefault } from "./default-sandbox.ts";
+import { askCodex, type ConfigAnswer, readConfig } from "./app-server.ts";
 import type { Programs } from "./locate.ts";
 import { askCatalog, providersWithoutKeys } from "./model-catalog.ts";
 import { DEFAULT_PROVIDER } from "./provider.ts";
-import { overridesIn } from "./session-config.ts";
+import { overridesIn, sessionConfigFrom } from "./session-config.ts";
 import { type CodexSettings, UNKNOWN_SETTINGS } from "./settings.ts";
 
 const BUILT_IN_PROVIDERS = [DEFAULT_PROVIDER, "ollama", "lmstudio", "amazon-bedrock"];
@@ -35,10 +34,16 @@ const relevantConfig = z.object({
   model_auto_compact_token_limit: amount,
   tool_output_token_limit: amount,
 });
-const CARRIED_OVER = [...Object.keys(relevantConfig.shape), "project_root_markers", "projects"];
+const SANDBOX_KEYS = ["sandbox_mode", "sandbox_workspace_write", "default_permissions", "permissions"];
+const CARRIED_OVER = [...Object.keys(relevantConfig.shape), ...SANDBOX_KEYS, "project_root_markers", "projects"];
 
-/** `byFolder` is for the folders that were asked about, with their projects' own configuration. */
-export type SettingsAnswer = { general: CodexSettings; byFolder: Record<string, CodexSettings> };
+export type SettingsAnswer = {
+  general: CodexSettings;
+  /** For the folders that were asked about, with their projects' own configuration. */
+  byFolder: Record<string, CodexSettings>;
+  /** The files that the catalog may have come from. */
+  catalogFiles: string[];
+};
 
 async function userConfigIn(codexHome: string): Promise<Fields> {
   const path = join(codexHome, "config.toml");
@@ -64,6 +69,14 @@ async function inScratchHome<Answer>(
   }
 }
 
+/** In the scratch home, a relative root would be another folder. */
+function withAbsoluteRoots(user: Fields, codexHome: string): Fields {
+  const { writable_roots: roots } = fieldsOf(user.sandbox_workspace_write);
+  if (!Array.isArray(roots)) return user;
+  const absolute = roots.map(String).map((root) => (root.startsWith("~") ? root : resolve(codexHome, root)));
+  return { ...user, sandbox_workspace_write: { ...fieldsOf(user.sandbox_workspace_write), writable_roots: absolute } };
+}
+
 /** codex-acp trusts the folder that it opens. Here that lasts as long as the scratch home, and nothing is run. */
 function scratchConfig(user: Fields, overrides: Fields, folders: string[]): Fields {
   const trusted = Object.fromEntries(folders.map((folder) => [folder, { trust_level: "trusted" }]));
@@ -72,47 +85,47 @@ function scratchConfig(user: Fields, overrides: Fields, folders: string[]): Fiel
   return { ...config, ...pick(overrides, ["model_provider"]), model_providers: providersWithoutKeys(providers) };
 }
 
-function settingsFrom(merged: Fields, known: CodexSettings): CodexSettings {
-  const config = relevantConfig.parse(merged);
+function settingsFrom(answer: ConfigAnswer, env: NodeJS.ProcessEnv, known: CodexSettings): CodexSettings {
+  const { files, overrides, provider, ...sandbox } = sessionConfigFrom(answer, env);
+  const config = relevantConfig.parse(toMerged(files, overrides));
   return {
     ...known,
-    provider: config.model_provider ?? DEFAULT_PROVIDER,
+    provider,
     providers: [...BUILT_IN_PROVIDERS, ...Object.keys(config.model_providers)],
     model: config.model ?? null,
     contextWindow: config.model_context_window ?? null,
     compactLimit: config.model_auto_compact_token_limit ?? null,
     outputTokens: config.tool_output_token_limit ?? null,
-    hasWideDefault: known.hasWideDefault || hasWideDefault(merged),
+    sandbox,
   };
 }
 
 /** Throws if Codex cannot be run. A configuration that it refuses is an answer. */
 export async function askSettings(programs: Programs, codexHome: string, folders: string[]): Promise<SettingsAnswer> {
   const { env } = programs;
-  const overrides = { ...overridesIn(env), ...(env.MODEL_PROVIDER && { model_provider: env.MODEL_PROVIDER }) };
+  const overrides: Fields = { ...overridesIn(env), ...(env.MODEL_PROVIDER && { model_provider: env.MODEL_PROVIDER }) };
   const catalog = await askCatalog(programs, overrides);
-  if (!Array.isArray(catalog)) return { general: { ...UNKNOWN_SETTINGS, ...catalog }, byFolder: {} };
+  if (!Array.isArray(catalog)) return { general: { ...UNKNOWN_SETTINGS, ...catalog }, byFolder: {}, catalogFiles: [] };
 
-  const user = await userConfigIn(codexHome);
+  const user = withAbsoluteRoots(await userConfigIn(codexHome), codexHome);
+  const ownCatalog = overrides.model_catalog_json ?? user.model_catalog_json;
+  const catalogFiles = [resolve(codexHome, String(ownCatalog ?? "models_cache.json"))];
   const sqliteHome =
     typeof user.sqlite_home === "string" ? resolve(codexHome, user.sqlite_home) : env.CODEX_SQLITE_HOME;
   const keepsLoginInMemory = user.cli_auth_credentials_store === "ephemeral";
   const known: CodexSettings = {
     ...UNKNOWN_SETTINGS,
     catalog,
-    hasWideDefault: hasWideDefault(user),
     keepsLoginInMemory,
     sqliteHome: sqliteHome || null,
   };
   return inScratchHome(programs, scratchConfig(user, overrides, folders), async (codex, home) => {
-    const settingsIn = async (cwd: string): Promise<CodexSettings> => {
-      const { config } = fieldsOf(await codex.request("config/read", { cwd }));
-      return settingsFrom(toMerged(fieldsOf(config), overrides), known);
-    };
+    const settingsIn = async (cwd: string): Promise<CodexSettings> =>
+      settingsFrom(await readConfig(codex, cwd), env, known);
     const general = await settingsIn(home);
     const refused = (error: unknown): CodexSettings => ({ ...general, refusal: messageOf(error).split("\n")[0] ?? "" });
     const byFolder: SettingsAnswer["byFolder"] = {};
     for (const folder of folders) byFolder[folder] = await settingsIn(folder).catch(refused);
-    return { general, byFolder };
+    return { general, byFolder, catalogFiles };
   });
 }

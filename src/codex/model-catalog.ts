@@ -24,6 +24,8 @@ const catalogEntry = z.object({
   auto_compact_token_limit: z.number().nullish(),
   truncation_policy: z.object({ mode: z.string(), limit: z.number() }),
   use_responses_lite: z.boolean().default(false),
+  supported_reasoning_levels: z.array(z.object({ effort: z.string(), description: z.string() })).default([]),
+  default_reasoning_level: z.string().nullish(),
 });
 
 function toModel(entry: z.infer<typeof catalogEntry>): CatalogModel[] {
@@ -40,6 +42,8 @@ function toModel(entry: z.infer<typeof catalogEntry>): CatalogModel[] {
     outputTokens: mode === "bytes" ? limit / BYTES_PER_TOKEN : limit,
     // Codex asks the service for the reasoning of all turns exactly where it uses this form of request.
     readsOldReasoning: entry.use_responses_lite,
+    efforts: entry.supported_reasoning_levels,
+    defaultEffort: entry.default_reasoning_level ?? null,
   };
   return [model];
 }

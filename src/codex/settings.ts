@@ -1,4 +1,5 @@
 import { DEFAULT_PROVIDER } from "./provider.ts";
+import type { SandboxConfig } from "./sandbox-config.ts";
 
 /** Codex's figures for a model that is not in its catalog. */
 const UNKNOWN_MODEL: Omit<CatalogModel, "slug"> = {
@@ -9,6 +10,8 @@ const UNKNOWN_MODEL: Omit<CatalogModel, "slug"> = {
   compactLimit: null,
   outputTokens: 2500,
   readsOldReasoning: false,
+  efforts: [],
+  defaultEffort: null,
 };
 const COMPACTION_SHARE = 0.9;
 /** Codex allows an output this much more than its limit. */
@@ -23,6 +26,8 @@ export type CatalogModel = {
   compactLimit: number | null;
   outputTokens: number;
   readsOldReasoning: boolean;
+  efforts: { effort: string; description: string }[];
+  defaultEffort: string | null;
 };
 
 /** What a new session would run with, as Codex itself gives it. Plain data: the index keeps it. */
@@ -36,8 +41,8 @@ export type CodexSettings = {
   contextWindow: number | null;
   compactLimit: number | null;
   outputTokens: number | null;
-  /** Codex's own apps may give a session more than its workspace. */
-  hasWideDefault: boolean;
+  /** Null if Codex could not be asked. */
+  sandbox: SandboxConfig | null;
   /** A client has to log in on each connection. */
   keepsLoginInMemory: boolean;
   /** Where Codex keeps its databases, if not in its home. */
@@ -54,7 +59,7 @@ export const UNKNOWN_SETTINGS: CodexSettings = {
   contextWindow: null,
   compactLimit: null,
   outputTokens: null,
-  hasWideDefault: true,
+  sandbox: null,
   keepsLoginInMemory: false,
   sqliteHome: null,
   catalog: [],
@@ -77,11 +82,19 @@ function entryFor(catalog: CatalogModel[], slug: string): Omit<CatalogModel, "sl
   return fitting.toSorted((one, other) => other.slug.length - one.slug.length)[0] ?? UNKNOWN_MODEL;
 }
 
-/** The window of a session that asks for the model `wanted`. It gets that only if Codex still offers it. */
+/** The configured model counts, because a custom provider has models that no catalog lists. */
+export function isOffered({ catalog, model: configured }: CodexSettings, model: string | null): boolean {
+  return model !== null && (model === configured || catalog.some((entry) => entry.isOffered && entry.slug === model));
+}
+
+/** The model of a session that asks for `wanted`. It gets that only if Codex still offers it. */
+export function modelFor(settings: CodexSettings, wanted: string | null): string | null {
+  if (isOffered(settings, wanted)) return wanted;
+  return settings.model ?? settings.catalog.find((entry) => entry.isOffered)?.slug ?? wanted;
+}
+
 export function windowFor(settings: CodexSettings, wanted: string | null): ContextWindow {
-  const offered = settings.catalog.filter(({ isOffered }) => isOffered).map(({ slug }) => slug);
-  const slug = wanted !== null && offered.includes(wanted) ? wanted : (settings.model ?? offered[0] ?? "");
-  const model = entryFor(settings.catalog, slug);
+  const model = entryFor(settings.catalog, modelFor(settings, wanted) ?? "");
   const whole = Math.min(settings.contextWindow ?? model.window, model.maxWindow);
   return {
     tokens: Math.floor((whole * model.usablePercent) / 100),

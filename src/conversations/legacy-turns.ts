@@ -39,7 +39,12 @@ function combine(stored: TurnItem[], native: TurnItem[]): TurnItem[] {
     const twin = item.kind === "tool" && item.callId ? storedCalls.get(item.callId) : undefined;
     if (!twin || item.kind !== "tool") return item;
     // A rollout has a patch itself, and so knows best which files it changes.
-    return { ...twin, title: item.tool === "edit" ? item.title : twin.title, output: twin.output || item.output };
+    return {
+      ...twin,
+      title: item.tool === "edit" ? item.title : twin.title,
+      output: twin.output || item.output,
+      patch: item.patch ?? twin.patch,
+    };
   });
   return [...stored.filter(isOnlyStored), ...named];
 }

@@ -12,7 +12,8 @@ import { type MigrationRecord, openAttempts } from "../store/migrations.ts";
 import { hiddenRows, threadsByStandIn } from "../store/routes.ts";
 import { type Listed, type Listing, listRows } from "./listing.ts";
 import { isEmpty, type Row, readRows } from "./rows.ts";
-import { type Surroundings, situationOf } from "./situation.ts";
+import { situationOf } from "./situation.ts";
+import type { Surroundings } from "./surroundings.ts";
 import { viewOf } from "./view.ts";
 
 /** `owns` are its links and migrated sessions, and `taken` the one that it is migrated to now. */

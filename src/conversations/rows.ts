@@ -2,6 +2,7 @@
 import { type Facts, familyOf } from "../index/conversation-rows.ts";
 import type { IndexDatabase } from "../index/database.ts";
 import type { Findings } from "../index/findings.ts";
+import { liveCopyOf } from "../index/host-copies.ts";
 import type { Work } from "../index/work.ts";
 import { readTurns } from "../rollouts/transcript.ts";
 import type { HostConversation, HostTurn } from "../shared/conversation.ts";
@@ -9,6 +10,7 @@ import { firstIdOf } from "../sources/conversation-ids.ts";
 import { isHostless } from "../sources/hosts.ts";
 import { typedText } from "../sources/prompts.ts";
 import { type Decisions, decisionReader } from "../store/decisions.ts";
+import type { Holding } from "./inspection.ts";
 
 /** `findings` is undefined until the conversation has been resolved. `realCwd` is null if its workspace is gone. */
 export type Row = { facts: Facts; realCwd: string | null; findings: Findings | undefined; decisions: Decisions };
@@ -70,6 +72,17 @@ export async function textOf({ db, store }: Work, row: Row): Promise<HostConvers
   const { members } = await store.read((sql) => familyOf(db, sql, firstIdOf(facts)));
   const own = members.find(({ conversationId }) => conversationId === facts.conversationId);
   return own ?? (isHostless(facts) ? textInRollout(row) : undefined);
+}
+
+export function readTurnsOnlyInApps(db: IndexDatabase, { findings }: Row): Holding["onlyInApps"] {
+  const losing = findings?.addedChats.filter(({ lost }) => lost.length > 0) ?? [];
+  return losing.flatMap((chat) => {
+    const ownTurns = liveCopyOf(db, firstIdOf(chat))?.turns ?? [];
+    return chat.lost.flatMap(({ ownIndex, mark, after }) => {
+      const turn = ownTurns[ownIndex ?? -1];
+      return turn ? [{ ...turn, mark, after }] : [];
+    });
+  });
 }
 
 export function legacyTurnsOf({ facts, decisions }: Row): number {

@@ -1,12 +1,10 @@
 // Searches every turn of every conversation: the host's, those only its rollouts have, and those made in the bridge.
-import { fileOf } from "../index/rollout-rows.ts";
 import { type Changes, inBatches, type Work } from "../index/work.ts";
 import type { RolloutPart } from "../rollouts/rollout-lines.ts";
 import { type Range, readMessages } from "../rollouts/transcript.ts";
 import { answersIn } from "../shared/conversation.ts";
 import { isHostless } from "../sources/hosts.ts";
 import { typedText } from "../sources/prompts.ts";
-import { migrationInForce } from "../store/decisions.ts";
 import { chosenTitles } from "../store/routes.ts";
 import { bridgeTexts } from "../store/turns.ts";
 import { excerptOf, folded } from "./excerpt.ts";
@@ -39,15 +37,11 @@ function messagesIn(parts: RolloutPart[], isBare: boolean, range: Partial<Range>
   return readMessages(parts, isBare, range).catch(() => []);
 }
 
-async function nativeMessages({ db }: Work, { findings, decisions }: Row): Promise<string[]> {
+async function nativeMessages({ findings }: Row): Promise<string[]> {
   const messages: string[][] = [];
-  for (const { parts, header, held, laterFrom, end } of [...(findings?.chain ?? []), ...(findings?.stitches ?? [])]) {
-    const until = laterFrom === null ? held.at(-1)?.until : end.bytes;
-    messages.push(await messagesIn(parts, header.format === "bare", { from: held[0]?.from, until }));
+  for (const { parts, header, held, end } of [...(findings?.chain ?? []), ...(findings?.stitches ?? [])]) {
+    messages.push(await messagesIn(parts, header.format === "bare", { from: held[0]?.from, until: end.bytes }));
   }
-  const migration = migrationInForce(decisions.migrations);
-  const migrated = migration && fileOf(db, migration.sessionId);
-  if (migrated) messages.push(await messagesIn([{ path: migrated.path }], false, {}));
   return messages.flat();
 }
 
@@ -56,7 +50,7 @@ async function gatherText(work: Work, { id, version }: { id: string; version: nu
   const [row] = await readRows(work, [id], (each) => each);
   const stored = row && (await storedMessages(work, row));
   if (!row || !stored) return undefined;
-  const text = [...new Set([...stored, ...(await nativeMessages(work, row))])].join("\n");
+  const text = [...new Set([...stored, ...(await nativeMessages(row))])].join("\n");
   return () => work.db.sql.run("INSERT OR REPLACE INTO texts VALUES (?, ?, ?, ?)", id, version, folded(text), text);
 }
 

@@ -1,15 +1,17 @@
-import { blockersSince } from "../migration/blockers.ts";
+import { appNamed } from "../migration/apps/apps.ts";
+import { sessionGone } from "../migration/blockers.ts";
 import { laterTurnsOf } from "../migration/chain.ts";
-import { toMigration } from "../migration/describe.ts";
-import { type Plan, planMigration, type Situation } from "../migration/plan.ts";
+import { hostChatIdIn, toMigration } from "../migration/describe.ts";
+import { changesAnything, planMigration } from "../migration/plan.ts";
+import { planNewSession, planPresentSession, type SessionPlan } from "../migration/session-plan.ts";
+import type { Situation } from "../migration/situation.ts";
 import type { Conversation, Status } from "../protocol/schemas.ts";
 import { sketchHead } from "../shared/text-sketch.ts";
 import { clip } from "../shared/wording.ts";
 import { promptImprint } from "../sources/prompts.ts";
-import { capturedIdsOf, migrationInForce } from "../store/decisions.ts";
+import { capturedIdsOf } from "../store/decisions.ts";
 import type { MigrationRecord } from "../store/migrations.ts";
 import type { Row } from "./rows.ts";
-import type { RowSituation } from "./situation.ts";
 
 const FIRST_WORDS_CHARS = 80;
 
@@ -41,41 +43,50 @@ function candidatesOf({ findings, decisions }: Row, { chain }: Situation): Conve
   );
 }
 
-function legacyStatusOf(plan: Plan | undefined, isContested: boolean): Status {
+function legacyStatusOf(plan: SessionPlan | undefined, isContested: boolean): Status {
   if (!plan) return isContested ? "ambiguous" : "missing";
   return plan.blockers.length > 0 ? "resolved" : "ready_for_migration";
 }
 
-/** The row can be a moment behind the record, and then knows nothing of its session yet. */
-function blockersOfMigrated(record: MigrationRecord, situation: RowSituation): Conversation["blockers"] {
-  const { session, settings, chain, stitches } = situation;
-  return session?.id === record.sessionId ? blockersSince(session, settings, chain.length + stitches.length > 0) : [];
+type Present = Pick<SessionPlan, "fidelity" | "turns" | "losses" | "blockers">;
+
+/** What the migrated session has now. The row can be a moment behind the record, which has then only just been made. */
+function presentOf({ findings }: Row, situation: Situation, record: MigrationRecord): Present {
+  const present = planPresentSession(situation);
+  if (present) return present;
+  if (findings?.inForceId !== record.sessionId) return { ...record, blockers: [] };
+  const remade = planNewSession(situation);
+  return {
+    fidelity: "partial",
+    turns: { total: Math.max(remade?.turns.total ?? situation.legacyTurns.length, record.turns.total), inContext: 0 },
+    losses: [{ reason: "damaged", message: "The session that it was migrated to is gone." }],
+    blockers: sessionGone(record.sessionId, remade !== undefined),
+  };
 }
 
-/** While a migration is in force, the turns made in its session are codex-acp's to count. */
-function turnsOf(
-  { chain, legacyTurns }: Situation,
-  plan: Plan | undefined,
-  record?: MigrationRecord,
-): Conversation["turns"] {
-  const last = chain.at(-1);
-  const inContext = (last?.turnsInContext ?? 0) + (last && plan ? laterTurnsOf(last).length : 0);
-  const carriedOver = record ? record.turns.total - record.legacyTurns : 0;
-  return { total: plan?.turns.total ?? legacyTurns.length + carriedOver, inContext };
+function appsOf(situation: Situation): Conversation["apps"] {
+  return situation.apps.flatMap(({ app, chats, placedId, removal }): Conversation["apps"] => {
+    const id = appNamed(app).listsSessions ? placedId : (chats[0]?.id ?? placedId);
+    if (id === undefined) return [];
+    if (removal) return [{ app, id, state: "removed" }];
+    const plan = planMigration(situation, { into: app });
+    return [{ app, id, state: "refusal" in plan || changesAnything(plan) ? "behind" : "current" }];
+  });
 }
 
 /** The public snapshot of a conversation. */
-export function viewOf(row: Row, situation: RowSituation): Conversation {
+export function viewOf(row: Row, situation: Situation): Conversation {
   const { facts, decisions } = row;
   const { conversationId, source, sourceId } = facts;
-  const { chain } = situation;
+  const { chain, inForce: record } = situation;
   const found = row.findings?.resolution;
   const bridgeTurns = decisions.turns;
   const capturedIds = capturedIdsOf(decisions);
-  const record = migrationInForce(decisions.migrations);
-  const plan = record ? undefined : planMigration(situation);
+  const plan = record ? undefined : planNewSession(situation);
+  const present = record && presentOf(row, situation, record);
   const last = chain.at(-1);
-  const status = record ? "migrated" : legacyStatusOf(plan, found?.isContested ?? false);
+  const status = record ? "migrated" : legacyStatusOf(plan, situation.isContested);
+  const hostConversationId = hostChatIdIn(situation.apps);
   const isOnlyCaptured = chain.length > 0 && chain.every((link) => capturedIds.includes(link.id));
   const confidence = isOnlyCaptured ? 1 : status === "missing" ? 0 : (found?.confidence ?? 0);
   const candidates = candidatesOf(row, situation);
@@ -85,20 +96,24 @@ export function viewOf(row: Row, situation: RowSituation): Conversation {
     conversationId,
     source,
     sourceId,
-    title: decisions.title ?? facts.title,
+    title: situation.title,
     cwd: record?.cwd ?? facts.cwd,
     updatedAt: isoTime(Math.max(facts.updatedAt ?? facts.createdAt ?? 0, bridgeTurns.at(-1)?.time ?? 0)),
     status,
     nativeSessionId: last?.id ?? null,
     sessions,
-    turns: turnsOf(situation, plan, record),
+    turns: {
+      total: (present ?? plan)?.turns.total ?? situation.legacyTurns.length,
+      inContext: last ? last.turnsInContext + laterTurnsOf(last).length : 0,
+    },
     confidence,
     candidates,
     rejected: decisions.rejected,
-    blockers: record ? blockersOfMigrated(record, situation) : (plan?.blockers ?? []),
+    blockers: (present ?? plan)?.blockers ?? [],
     expectedFidelity: plan?.fidelity ?? null,
     expectedLosses: plan?.losses ?? [],
-    migration: record ? toMigration(record) : null,
+    migration: record ? toMigration({ ...record, ...present, hostConversationId }) : null,
+    apps: appsOf(situation),
     extra: {
       legacyCodexRuntimeSessionId: last?.id ?? null,
       legacyCodexSessionResolveStatus: status,

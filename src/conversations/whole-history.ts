@@ -1,24 +1,19 @@
-// Every turn of a conversation: the legacy ones, and those made in any of its migrated sessions.
+// Every turn of a conversation: the legacy ones, and those made since, wherever that was.
 import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
-import { sortBy } from "es-toolkit";
-import { type ChainLink, laterLinkOf, laterTurnsOf } from "../migration/chain.ts";
-import { rankOfLater } from "../migration/material.ts";
-import type { SaidTurn } from "../migration/said-order.ts";
-import { readRollout, summaryOf } from "../rollouts/read-rollout.ts";
-import { copiedTurnsOf } from "../rollouts/summary.ts";
-import { readTurns } from "../rollouts/transcript.ts";
+import { uniq } from "es-toolkit";
+import type { ChainLink, LiveTurn } from "../migration/chain.ts";
+import { legacyIdentities, timelineOf } from "../migration/timeline.ts";
+import { type Range, readTurns } from "../rollouts/transcript.ts";
 import type { HostTurn, ToolItem, TurnItem } from "../shared/conversation.ts";
-import type { Places } from "../shared/places.ts";
-import { readingsOf } from "../sources/prompts.ts";
+import { filePatch, signedLines } from "../shared/patch-text.ts";
+import type { ToldTurn } from "../sources/app.ts";
+import { promptImprint, readingsOf } from "../sources/prompts.ts";
 import type { Store } from "../store/store.ts";
-import { updatesOf } from "../store/turns.ts";
+import { turnsOf, updatesOf } from "../store/turns.ts";
 import type { Holding } from "./inspection.ts";
 import { legacyTurnsIn } from "./legacy-turns.ts";
 
-export type ToldTurn = Pick<HostTurn, "text" | "time" | "items">;
-
-/** `rank` is a legacy turn's place, or one between two of them. */
-type Ranked = ToldTurn & { rank: number };
+export type TurnText = Pick<HostTurn, "text" | "items">;
 
 const TOOL_KINDS: ToolItem["tool"][] = ["execute", "edit", "fetch"];
 const CODE_FENCE = /^(`{3,})\n(.*)\n\1$/s;
@@ -27,8 +22,14 @@ function withUpdate(item: ToolItem, { kind, title, status, content }: ToolCallUp
   const texts = content?.flatMap((part) =>
     part.type === "content" && part.content.type === "text" ? part.content.text : [],
   );
+  const patches = content?.flatMap((part) =>
+    part.type === "diff"
+      ? filePatch(part.path, [...signedLines("-", part.oldText ?? ""), ...signedLines("+", part.newText)])
+      : [],
+  );
   return {
     ...item,
+    patch: patches?.join("\n") || item.patch,
     tool: TOOL_KINDS.find((each) => each === kind) ?? item.tool,
     title: title ?? item.title,
     status: status === "completed" ? status : item.status,
@@ -55,40 +56,48 @@ export function itemsIn(updates: SessionUpdate[]): TurnItem[] {
   return items;
 }
 
-/** The index does not read the stitch in force after each of its turns. */
-async function stitchInForce({ session, inForce, chain, stitches }: Holding, codexHome: string): Promise<ChainLink[]> {
-  const file = session?.file;
-  if (!file || [...chain, ...stitches].some(({ id }) => id === session.id)) return [];
-  const reading = await readRollout(file.path, codexHome, { isThorough: true });
-  const laterFrom = copiedTurnsOf(summaryOf(reading));
-  return [laterLinkOf(session.id, { file, reading }, { laterFrom, migratedAfter: inForce?.legacyTurns ?? null })];
-}
-
-async function laterTurnsIn(link: ChainLink, legacyTurns: SaidTurn[]): Promise<Ranked[]> {
-  const later = laterTurnsOf(link);
-  const ranges = later.map(({ start }, index) => ({ from: start, until: later[index + 1]?.start ?? link.end.bytes }));
-  const lastHeld = legacyTurns.findIndex(({ turn }) => turn === link.held.at(-1)?.turn);
-  const turns: Ranked[] = [];
-  if (ranges.length === 0) return turns;
-  for await (const { prompt, time, items } of readTurns(link.parts, link.header.format === "bare", ranges)) {
-    const rank = rankOfLater(link, ranges[turns.length] ?? { from: link.end.bytes }, legacyTurns, lastHeld);
-    turns.push({ text: readingsOf(prompt)[0] ?? prompt, time, items, rank });
-  }
-  return turns;
-}
-
-export async function wholeHistory(holding: Holding, store: Store, { codexHome }: Places): Promise<ToldTurn[]> {
-  const turns: Ranked[] = [];
+/** By their numbers. */
+async function readLegacyTexts(holding: Holding, store: Store): Promise<Map<number, TurnText>> {
+  const texts = new Map<number, TurnText>();
+  let nextBridgeTurn = holding.host.turns.length;
   for await (const turn of legacyTurnsIn(holding, store)) {
     if ("host" in turn) {
-      turns.push({ ...turn.host, rank: turns.length });
+      texts.set(turn.index, turn.host);
       continue;
     }
-    const { id, prompt: text, time } = turn.bridge;
-    turns.push({ text, time, items: itemsIn(await store.read((sql) => updatesOf(sql, id))), rank: turns.length });
+    const { id, prompt } = turn.bridge;
+    texts.set(nextBridgeTurn++, { text: prompt, items: itemsIn(await store.read((sql) => updatesOf(sql, id))) });
   }
-  for (const link of [...holding.chain, ...holding.stitches, ...(await stitchInForce(holding, codexHome))]) {
-    turns.push(...(await laterTurnsIn(link, holding.legacyTurns)));
+  return texts;
+}
+
+async function readLaterTexts(link: ChainLink, turns: LiveTurn[]): Promise<[LiveTurn, TurnText][]> {
+  const ends = new Map(link.pieces.map(({ turn, until }) => [turn, until]));
+  const ranges = turns.map(({ index, start }): Range => ({ from: start, until: ends.get(index) ?? link.end.bytes }));
+  const texts: [LiveTurn, TurnText][] = [];
+  for await (const { prompt, items } of readTurns(link.parts, link.header.format === "bare", ranges)) {
+    texts.push([turns[texts.length] as LiveTurn, { text: readingsOf(prompt)[0] ?? prompt, items }]);
   }
-  return sortBy(turns, ["rank"]).map(({ text, time, items }) => ({ text, time, items }));
+  return texts;
+}
+
+export async function wholeHistory(holding: Holding, store: Store): Promise<ToldTurn[]> {
+  const { host, onlyInApps } = holding;
+  const bridgeTurns = await store.read((sql) => turnsOf(sql, host.conversationId));
+  const hostTurns = host.turns.map(({ text, time }) => ({ prompt: promptImprint(text), time }));
+  const timeline = timelineOf(holding, legacyIdentities(hostTurns, bridgeTurns), hostTurns.length);
+  const texts = new Map<number | LiveTurn, TurnText>(await readLegacyTexts(holding, store));
+  const later = timeline.filter((each) => "link" in each);
+  for (const link of uniq(later.map((each) => each.link))) {
+    const turns = later.filter((each) => each.link === link).map(({ turn }) => turn);
+    for (const [turn, text] of await readLaterTexts(link, turns)) texts.set(turn, text);
+  }
+  const told = timeline.map((each): ToldTurn => {
+    const { text = "", items = [] } = texts.get("link" in each ? each.turn : each.legacy) ?? {};
+    return { text, items, time: each.time, mark: each.mark, origin: each.origin };
+  });
+  for (const { text, items, time, mark, after } of onlyInApps.toReversed()) {
+    told.splice(after, 0, { text, items, time, mark, origin: "" });
+  }
+  return told;
 }

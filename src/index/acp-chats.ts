@@ -4,16 +4,21 @@ import type { Prepared } from "../resolver/subject.ts";
 import { summaryOf } from "../rollouts/read-rollout.ts";
 import { keptConversation } from "../store/conversations.ts";
 import { threadRecord } from "../store/routes.ts";
+import { isAddedChat } from "./added-chats.ts";
 import { readThoroughly } from "./chains.ts";
 import { storedReading } from "./readings.ts";
 import type { Work } from "./work.ts";
 
-/** `unknown`: its host has stored no session, so only a chain of several links shows that it lost anything. */
-export type Health = "needsBridge" | "healthy" | "unknown";
+/**
+ * `unknown`: its host has stored no session, so only a chain of several links shows that it lost anything. `added`: the
+ * bridge added it for another conversation.
+ */
+export type Health = "needsBridge" | "healthy" | "unknown" | "added";
 
 export async function healthOf(work: Work, subject: Prepared): Promise<Health> {
   const { acp, conversationId } = subject;
   if (!acp) return "needsBridge";
+  if (isAddedChat(work.db, conversationId)) return "added";
   const { sessionId } = acp;
   const [isKept, ranOnBridge] = await work.store.read((sql) => [
     keptConversation(sql, conversationId) !== undefined,

@@ -8,7 +8,7 @@ import type { Link } from "../shared/resolution.ts";
 import { capturedIdsOf, type Decisions, standingOf } from "../store/decisions.ts";
 import { sqliteCode } from "../store/sqlite.ts";
 import type { StoredSubject } from "./conversation-rows.ts";
-import { isSameFile, storedReading, storingOf } from "./readings.ts";
+import { canGoOn, isSameFile, storedReading, storingOf } from "./readings.ts";
 import { fileOf } from "./rollout-rows.ts";
 import type { Work } from "./work.ts";
 
@@ -28,13 +28,21 @@ export async function readThoroughly({ db, places }: Work, threadId: string): Pr
   try {
     const seen = { path: file.path, ...stampOf(file.path) };
     if (stored?.reading.isThorough && isSameFile(stored.seen, seen)) return { file, reading: stored.reading };
-    const reading = await readRollout(file.path, places.codexHome, { isThorough: true });
+    const earlier = stored?.reading.isThorough && canGoOn(stored, seen) ? stored.reading : undefined;
+    const reading = await readRollout(file.path, places.codexHome, { isThorough: true, earlier });
     db.write(storingOf(db, threadId, { reading, seen }));
     return { file, reading };
   } catch (error) {
     if (sqliteCode(error)) throw error;
     return undefined;
   }
+}
+
+/** Some programs go on in a session and leave no mark, so any prompt after the host's last one is a later turn. */
+function firstPromptAfter(lastOwn: number, { reading }: ReadRollout): number {
+  const { turns } = summaryOf(reading);
+  const found = turns.findIndex(({ isReview }, index) => index > lastOwn && !isReview);
+  return found < 0 ? turns.length : found;
 }
 
 async function linkOf({ store }: Work, inputs: ChainInputs, link: Link, rollout: ReadRollout): Promise<ChainLink> {
@@ -47,18 +55,14 @@ async function linkOf({ store }: Work, inputs: ChainInputs, link: Link, rollout:
   // An ACP host can go on in a link after a migration has copied it.
   const ownEnds = decisions.migrations.flatMap(({ links }) => links).filter(({ id }) => id === link.id);
   const frozenEnd = [...ownEnds, takeoverEnd].find((end) => end && end.turns > lastOwn);
-  // The rollout itself shows a takeover that the store has lost.
-  const takeovers = [
-    summaryOf(rollout.reading).resumedAfter ?? [],
-    (ownsLaterTurns && takeoverEnd?.turns) || [],
-    isItself ? lastOwn + 1 : [],
-  ].flat();
+  const takeover = decisions.migrations.find(({ sessionId }) => sessionId === link.id);
   return chainLinkOf(link, rollout, {
     frozenEnd: ownsLaterTurns ? undefined : frozenEnd,
     foreignFrom: (lastClaimedTurns.get(link.id) ?? 0) > lastOwn ? lastOwn + 1 : undefined,
     isTaken: takenBy !== undefined && takenBy !== subject.conversationId,
-    laterFrom: takeovers.length > 0 ? Math.max(Math.min(...takeovers), lastOwn + 1) : null,
-    migratedAfter: decisions.migrations.find(({ sessionId }) => sessionId === link.id)?.legacyTurns ?? null,
+    laterFrom: firstPromptAfter(lastOwn, rollout),
+    migratedAfter: takeover?.legacyTurns ?? null,
+    migratedAt: takeover?.createdAt ?? null,
     answersOf: (turn) => subject.turns[turn]?.replies ?? [],
   });
 }

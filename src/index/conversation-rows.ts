@@ -15,6 +15,7 @@ import { hostNamed, isHostless } from "../sources/hosts.ts";
 import { type Outline, outlineOf } from "../sources/outline.ts";
 import { keepConversation, keptConversation } from "../store/conversations.ts";
 import type { Statements } from "../store/sqlite.ts";
+import { replaceAddedChat } from "./added-chats.ts";
 import type { IndexDatabase } from "./database.ts";
 import { liveCopyOf } from "./host-copies.ts";
 import { hashOf, isKnown, keysMissingFrom, namedSessionKey, workspaceTurnKey } from "./keys.ts";
@@ -54,7 +55,7 @@ export function subjectOf(db: IndexDatabase, conversationId: string): StoredSubj
   return db.json("SELECT subject AS json FROM conversations WHERE id = ?", conversationId);
 }
 
-function factsOf({ turns, ...facts }: Outline): Facts {
+function factsOf({ turns, added: _, ...facts }: Outline): Facts {
   return { ...facts, hostTurns: turns.length };
 }
 
@@ -176,6 +177,7 @@ async function changesFor(
   return () => {
     db.sql.run("INSERT OR IGNORE INTO workspaces VALUES (?, ?)", cwd, realPath);
     replaceSubject(db, conversationId, subject);
+    replaceAddedChat(db, conversationId, conversation);
     insert(db, "REPLACE", outline, hash, subject);
   };
 }
@@ -191,6 +193,7 @@ async function changesUnder({ db, store }: Work, firstId: string, realPaths: Rea
     for (const id of db.sql.column("SELECT id FROM conversations WHERE firstId = ?", firstId)) {
       if (memberIds.includes(id)) continue;
       replaceSubject(db, id, undefined);
+      replaceAddedChat(db, id, undefined);
       db.sql.run("DELETE FROM conversations WHERE id = ?", id);
     }
     db.markDone("hostId", firstId);

@@ -9,7 +9,7 @@ import { type Sqlite, Statements, whenUnlocked } from "../store/sqlite.ts";
 import { ensurePrivateFile } from "../store/state-folder.ts";
 
 /** Raise this whenever the tables, the reading of rollouts or hosts, or the resolver's rules change. */
-const INDEX_VERSION = 5;
+const INDEX_VERSION = 6;
 const LOCK_WAIT_MS = 5000;
 /** Keys are spread evenly, so each batch rewrites the same pages. They are copied out of the log less often. */
 const CHECKPOINT_PAGES = 5000;
@@ -36,6 +36,9 @@ const SCHEMA = `
   CREATE INDEX IF NOT EXISTS conversations_by_cwd ON conversations (cwd);
   CREATE TABLE IF NOT EXISTS unlisted (id TEXT PRIMARY KEY) WITHOUT ROWID;
   CREATE VIEW IF NOT EXISTS listed AS SELECT * FROM conversations WHERE id NOT IN unlisted;
+  CREATE TABLE IF NOT EXISTS added_chats (id TEXT PRIMARY KEY, madeFor TEXT, firstMark INTEGER, links TEXT, json TEXT);
+  CREATE INDEX IF NOT EXISTS added_chats_by_owner ON added_chats (madeFor);
+  CREATE INDEX IF NOT EXISTS added_chats_by_first_mark ON added_chats (firstMark) WHERE firstMark IS NOT NULL;
   CREATE TABLE IF NOT EXISTS subject_keys (key INTEGER, time REAL, id TEXT, PRIMARY KEY (key, time, id)) WITHOUT ROWID;
 
   CREATE TABLE IF NOT EXISTS folders (path TEXT PRIMARY KEY, modifiedAt REAL, subfolders TEXT, problem TEXT, files TEXT);

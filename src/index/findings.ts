@@ -9,18 +9,19 @@ import type { Resolution } from "../shared/resolution.ts";
 import { isHostless } from "../sources/hosts.ts";
 import { capturedIdsOf, type Decisions, decisionsOf, migratedSessionsIn, pinsOf } from "../store/decisions.ts";
 import { type Health, healthOf } from "./acp-chats.ts";
+import { possibleOwnersOf, storeLinksOfChat } from "./added-chats.ts";
 import { chainOf } from "./chains.ts";
 import { setListed, subjectOf } from "./conversation-rows.ts";
 import type { IndexDatabase } from "./database.ts";
 import { ownResolution } from "./hostless.ts";
+import { findLaterSessions, type LaterSessions } from "./later-sessions.ts";
 import { mergeClaimedRollouts } from "./merges.ts";
-import { type MigratedSessions, migratedSessionsOf } from "./migrated-sessions.ts";
 import { stitchesFor } from "./rollout-rows.ts";
 import { sessionOf, turnIndexOf } from "./sessions.ts";
 import { sessionsUsedBy, usersOf } from "./uses.ts";
 import { type Changes, inBatches, type Work } from "./work.ts";
 
-export type Findings = MigratedSessions & {
+export type Findings = LaterSessions & {
   /** `resolvedAt` is when the chain was first found to be what it is now. */
   resolution: Resolution & { resolvedAt: number };
   chain: ChainLink[];
@@ -31,7 +32,7 @@ type Party = Claimant & { decisions: Decisions; uses: string[]; health: Health }
 
 type Stored = { uses: string[]; held: string[]; isListed: boolean; findings?: Findings };
 
-type Resolved = { resolution: Resolution; lastClaimedTurns: Map<string, number>; readsAll: boolean };
+type Resolved = { resolution: Resolution; lastClaimedTurns: Map<string, number> };
 
 const GONE: Stored = { uses: [], held: [], isListed: true };
 
@@ -52,15 +53,22 @@ export function sessionsAround(db: IndexDatabase, conversationId: string): strin
   return [...found, ...sessionsUsedBy(db, conversationId)];
 }
 
+function withoutLegacy(sessionWith: SessionReader): SessionReader {
+  return (id) => {
+    const session = sessionWith(id);
+    return session && !mayBeLegacySource(session.source) ? session : undefined;
+  };
+}
+
 function claimantFor(db: IndexDatabase, subject: Prepared, health: Health, sessionWith: SessionReader): Claimant {
   // It must not stand in the way of a host's conversation that turns out to hold its rollout.
   if (isHostless(subject)) return claimantAmong(subject, []);
+  if (health === "added") return claimantOf(subject, turnIndexOf(db), withoutLegacy(sessionWith));
   if (health !== "healthy") return claimantOf(subject, turnIndexOf(db), sessionWith);
   // It only keeps others from taking its session, unless that is a legacy one which it was given to continue.
-  const own = subject.named.flatMap((id) => sessionWith(id) ?? []);
   return claimantAmong(
     subject,
-    own.filter(({ source }) => !mayBeLegacySource(source)),
+    subject.named.flatMap((id) => withoutLegacy(sessionWith)(id) ?? []),
   );
 }
 
@@ -88,6 +96,7 @@ async function gatherParties(work: Work): Promise<Map<string, Party | undefined>
   await inBatches(db, conversationIds, async (id) => {
     const party = await partyOf(work, id, sessionWith);
     parties.set(id, party);
+    for (const owner of party?.health === "added" ? possibleOwnersOf(db, id) : []) conversationIds.add(owner);
     for (const sessionId of [...sessionsUsedBy(db, id), ...(party?.uses ?? [])]) {
       if (reached.has(sessionId)) continue;
       reached.add(sessionId);
@@ -130,18 +139,18 @@ function isListed({ health }: Party, { links }: Resolution): boolean {
 
 async function storedFor(work: Work, party: Party, inputs: Resolved): Promise<Stored> {
   const { subject, decisions, uses } = party;
-  const { resolution, lastClaimedTurns, readsAll } = inputs;
+  const { resolution, lastClaimedTurns } = inputs;
   const decided = [...subject.named, ...sessionsNamedIn(decisions)];
   if (!isListed(party, resolution)) return { uses, held: decided, isListed: false };
 
   const chain = await chainOf(work, { subject, decisions, links: resolution.links, lastClaimedTurns });
-  const sessions = await migratedSessionsOf(work, { subject, decisions, chain, readsAll });
+  const { watched, ...sessions } = await findLaterSessions(work, { subject, decisions, chain });
   // Whether a stitch can be replaced depends on its sources, which a lost store no longer names.
   const sources = sessions.stitches.flatMap(({ description }) => description?.sources ?? []);
   const captured = sources.filter(({ id, isCaptured }) => isCaptured && !decisions.rejected.includes(id));
   const resolvedAt = resolvedAtOf(resolution, findingsOf(work.db, subject.conversationId)?.resolution);
   return {
-    uses: [...uses, ...sources.map(({ id }) => id)],
+    uses: [...uses, ...watched, ...sources.map(({ id }) => id)],
     held: [...decided, ...[...resolution.candidates, ...captured].map(({ id }) => id)],
     isListed: true,
     findings: { resolution: { ...resolution, resolvedAt }, chain, ...sessions },
@@ -156,11 +165,8 @@ function resolutionsOf(parties: Party[]): Map<string, Resolution> {
   return resolutions;
 }
 
-/**
- * `rereadId` is the conversation that is about to be migrated. Gives false, with nothing stored, if conversations were
- * merged first: the index then has to follow the store again.
- */
-export async function updateFindings(work: Work, rereadId: string | undefined): Promise<boolean> {
+/** Gives false, with nothing stored, if conversations were merged first: the index then has to follow the store again. */
+export async function updateFindings(work: Work): Promise<boolean> {
   const { db } = work;
   const parties = await gatherParties(work);
   if (parties.size === 0) return true;
@@ -174,11 +180,14 @@ export async function updateFindings(work: Work, rereadId: string | undefined): 
   );
   if (await mergeClaimedRollouts(work, new Map(claimed))) return false;
 
+  // First, because the conversations that they were added for read them.
+  const addedIds = present.filter(({ health }) => health === "added").map(({ subject }) => subject.conversationId);
+  await inBatches(db, addedIds, (id) => () => storeLinksOfChat(db, id, resolutions.get(id)?.links ?? []));
   const lastClaimedTurns = lastClaimedTurnsIn(claimed.map(([, resolution]) => resolution));
   await inBatches(db, parties, async ([id, party]) => {
     const resolution = resolutions.get(id);
     if (!party || !resolution) return storing(db, id, GONE);
-    return storing(db, id, await storedFor(work, party, { resolution, lastClaimedTurns, readsAll: id === rereadId }));
+    return storing(db, id, await storedFor(work, party, { resolution, lastClaimedTurns }));
   });
   return true;
 }

@@ -3,14 +3,22 @@ import { existsSync } from "node:fs";
 import { messageOf } from "../rpc/errors.ts";
 import type { HostConversation, Problem } from "../shared/conversation.ts";
 import { stampOfFiles } from "../shared/file-stamp.ts";
+import type { StoreLimits } from "../sources/app.ts";
 import { firstIdOf, identified } from "../sources/conversation-ids.ts";
 import type { Entry, Scan, StoreReader } from "../sources/host.ts";
 import { type HostStore, hostNamed } from "../sources/hosts.ts";
+import { promptMark } from "../sources/prompts.ts";
 import type { IndexDatabase } from "./database.ts";
 import { type Changes, inBatches, type Work } from "./work.ts";
 
 /** `isThorough`: it was last scanned without a bookmark. `stamp` is null while it has to be scanned again. */
-type StoreState = { stamp: string | null; bookmark?: string; isThorough: boolean; problems: Problem[] };
+type StoreState = {
+  stamp: string | null;
+  bookmark?: string;
+  isThorough: boolean;
+  problems: Problem[];
+  limits?: StoreLimits;
+};
 
 export type CopyOptions = {
   isThorough: boolean;
@@ -95,14 +103,20 @@ async function scanStore({ db, places }: Work, store: HostStore, options: CopyOp
   if (before?.stamp === stamp && (before.isThorough || !options.isThorough)) return;
   setState(db, path, { problems: [], ...before, stamp: null, isThorough: false });
 
-  const reader: StoreReader = await fromHost(() => host.open(path, places.stateFolder));
+  const reader: StoreReader = await fromHost(() => host.open(path, places.stateFolder, promptMark));
   try {
     const previews = before?.bookmark ? [] : await fromHost(() => reader.previews?.() ?? []);
     options.onPreviews(previews.map((chat) => identified(chat, host.name, origin)));
     const bookmark = options.isThorough ? undefined : before?.bookmark;
     const scan = await fromHost(() => reader.scan(bookmark));
     await copyEntries(db, store, scan, options);
-    setState(db, path, { stamp, bookmark: scan.bookmark, isThorough: !bookmark, problems: scan.problems ?? [] });
+    setState(db, path, {
+      stamp,
+      bookmark: scan.bookmark,
+      isThorough: !bookmark,
+      problems: scan.problems ?? [],
+      limits: scan.limits,
+    });
   } finally {
     reader.close?.();
   }
@@ -140,13 +154,28 @@ export function liveCopyOf(db: IndexDatabase, firstId: string): HostConversation
     "SELECT store, json FROM copies WHERE firstId = ? AND json NOT NULL",
     firstId,
   );
-  const order = rows.length > 1 ? (db.note<string[]>(STORE_ORDER) ?? []) : [];
+  const order = rows.length > 1 ? presentStores(db) : [];
   const [oldest, ...newer] = rows
     .sort((one, other) => order.indexOf(one.store) - order.indexOf(other.store))
     .map(({ json }): HostConversation => JSON.parse(json));
   if (!oldest) return undefined;
   const merge = hostNamed(oldest.source)?.merge;
   return newer.reduce((joined, copy) => ({ ...copy, ...merge?.(joined, copy) }), oldest);
+}
+
+/** The hosts' stores that exist, oldest kind first. */
+export function presentStores(db: IndexDatabase): string[] {
+  return db.note<string[]>(STORE_ORDER) ?? [];
+}
+
+export function storesHolding(db: IndexDatabase, firstId: string): string[] {
+  return db.sql.column("SELECT store FROM copies WHERE firstId = ? AND json NOT NULL", firstId);
+}
+
+/** What a store cannot do, or why it has not been read. */
+export function limitsOf(db: IndexDatabase, path: string): StoreLimits | Problem {
+  const state = stateOf(db, path);
+  return state?.limits ?? state?.problems[0] ?? { path, message: "It is still being read." };
 }
 
 export function hostProblems(db: IndexDatabase): Problem[] {

@@ -13,7 +13,7 @@ import { NO_DECISIONS } from "../store/decisions.ts";
 import type { Facts } from "./conversation-rows.ts";
 import type { IndexDatabase } from "./database.ts";
 import type { Findings } from "./findings.ts";
-import { migratedSessionsOf } from "./migrated-sessions.ts";
+import { findLaterSessions } from "./later-sessions.ts";
 import type { Progress } from "./rollout-folders.ts";
 import { fileOf } from "./rollout-rows.ts";
 import { type Changes, inBatches, type Work } from "./work.ts";
@@ -24,7 +24,7 @@ const UNHELD = `SELECT id, legacyStamp AS stamp FROM rollouts
   WHERE legacyStamp NOT NULL AND NOT EXISTS (SELECT 1 FROM uses WHERE sessionId = rollouts.id AND isHeld)`;
 /** A stitch that a lost store no longer names can grow with no change to the rollout that it was made from. */
 const OUTDATED = `SELECT id, stamp FROM (${UNHELD}) AS unheld WHERE ${UNDER_PREFIX} AND (
-  @isForced OR id IN (SELECT conversationId FROM stitches)
+  @isForced OR id IN (SELECT conversationId FROM stitches UNION SELECT madeFor FROM added_chats)
   OR NOT EXISTS (SELECT 1 FROM hostless WHERE hostless.id = unheld.id AND hostless.stamp = unheld.stamp))`;
 const NO_LONGER_HOSTLESS = `SELECT id FROM hostless WHERE ${UNDER_PREFIX} AND id NOT IN (SELECT id FROM (${UNHELD}))`;
 
@@ -75,10 +75,16 @@ async function findingsOf(work: Work, conversationId: string, rollout: ReadRollo
     }),
   );
   const resolution = ownResolution(conversationId, turns);
-  const situation = { isTaken: false, laterFrom: turns.length, migratedAfter: null, answersOf: () => [] };
+  const situation = {
+    isTaken: false,
+    laterFrom: turns.length,
+    migratedAfter: null,
+    migratedAt: null,
+    answersOf: () => [],
+  };
   const chain = resolution.links.map((link) => chainLinkOf(link, rollout, situation));
   const subject = { conversationId, turns };
-  const sessions = await migratedSessionsOf(work, { subject, decisions: NO_DECISIONS, chain, readsAll: true });
+  const { watched: _, ...sessions } = await findLaterSessions(work, { subject, decisions: NO_DECISIONS, chain });
   return { resolution: { ...resolution, resolvedAt: turns[0]?.time ?? 0 }, chain, ...sessions };
 }
 

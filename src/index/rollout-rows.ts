@@ -9,6 +9,7 @@ import { SKIMMED_BYTES, skim } from "../rollouts/skim.ts";
 import type { RolloutSummary } from "../rollouts/summary.ts";
 import { messageOf } from "../rpc/errors.ts";
 import type { Problem } from "../shared/conversation.ts";
+import { copyTagIn, copyTagOf } from "../shared/ids.ts";
 import { keyOf } from "../shared/imprint.ts";
 import { RECAP } from "../sources/prompts.ts";
 import { standingOf } from "../store/decisions.ts";
@@ -42,7 +43,11 @@ export function fileOf(db: IndexDatabase, threadId: string): RolloutFile | undef
 }
 
 export function stitchesFor(db: IndexDatabase, conversationId: string): string[] {
-  return db.sql.column("SELECT id FROM stitches WHERE conversationId = ?", conversationId);
+  return db.sql.column(
+    "SELECT id FROM stitches WHERE conversationId IN (?, ?)",
+    conversationId,
+    copyTagOf(conversationId),
+  );
 }
 
 export function rolloutProblems(db: IndexDatabase): Problem[] {
@@ -85,6 +90,14 @@ async function look(
   return { seen, reading, opening: whole ?? firstOpeningOf(summaryOf(reading)) };
 }
 
+/** A tag says whose a stitch is only to one who tries every conversation, which is needless if it is in use already. */
+function conversationsStitched(db: IndexDatabase, threadId: string, stitchedFor: string): string[] {
+  if (stitchedFor !== copyTagIn(threadId))
+    return db.sql.column("SELECT id FROM conversations WHERE id = ?", stitchedFor);
+  if (!db.isAnyResolved || usersOf(db, threadId).length > 0) return [];
+  return db.sql.column("SELECT id FROM conversations").filter((id) => copyTagOf(id) === stitchedFor);
+}
+
 function refileStitch(
   db: IndexDatabase,
   threadId: string,
@@ -95,7 +108,7 @@ function refileStitch(
   if (before) db.sql.run("DELETE FROM stitches WHERE conversationId = ? AND id = ?", before, threadId);
   if (!after) return;
   db.sql.run("INSERT OR IGNORE INTO stitches VALUES (?, ?)", after, threadId);
-  db.addTodo("conversation", db.sql.column("SELECT id FROM conversations WHERE id = ?", after));
+  db.addTodo("conversation", conversationsStitched(db, threadId, after));
 }
 
 /** Null unless it could be a conversation by itself: the legacy runtime wrote it, and it has a prompt. */
@@ -160,7 +173,10 @@ async function withContents(
     ? nativeSessionOf(threadId, summaryOf(reading), await store.read((sql) => standingOf(sql, threadId)))
     : undefined;
   const message = reading && problemIn(reading, seen);
-  const storeReading = counts || before ? storingOf(db, threadId, counts ? { reading, seen } : undefined) : undefined;
+  // The conversation that a stitch was made for reads it, and goes on from where it had got to.
+  const dropsReading = before !== undefined && opening.stitchedFor === undefined;
+  const storeReading =
+    counts || dropsReading ? storingOf(db, threadId, counts ? { reading, seen } : undefined) : undefined;
   return () => {
     writeRow(db, threadId, before, { files, seen, opening }, message ? { path: seen.path, message } : undefined);
     storeReading?.();

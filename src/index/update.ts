@@ -69,7 +69,7 @@ async function followHosts(work: Work, scope: Scope, { wanted, onListable }: Hoo
   const { db, store, places } = work;
   if (scope.isThorough) await recheckWorkspaces(db);
   await followStores(work, storesOf(places.machine, await store.read(rememberedSources)), {
-    isThorough: Boolean(scope.isThorough || scope.coversText),
+    isThorough: Boolean(scope.isThorough || scope.coversText || scope.focus?.isReread),
     wanted,
     onPreviews: (previews) => {
       addPreviews(db, previews);
@@ -112,11 +112,11 @@ async function followCodexHome(work: Work, scope: Scope, onProgress: Progress | 
 }
 
 /** A session can give a conversation its workspace, and a resolution can merge two conversations. */
-async function resolveWaiting(work: Work, rereadId: string | undefined): Promise<void> {
+async function resolveWaiting(work: Work): Promise<void> {
   for (;;) {
     await updateSessions(work);
     const hasChangedConversations = work.db.todo("hostId").length > 0;
-    if (!hasChangedConversations && (await updateFindings(work, rereadId))) return;
+    if (!hasChangedConversations && (await updateFindings(work))) return;
     await followDecisions(work);
     await updateConversations(work);
   }
@@ -130,7 +130,7 @@ export async function updateIndex(work: Work, scope: Scope, hooks: Hooks): Promi
   await followHosts(work, scope, hooks);
   if (rereadId) db.write(() => distrust(db, rereadId));
   await followCodexHome(work, scope, hooks.onProgress);
-  await resolveWaiting(work, rereadId);
+  await resolveWaiting(work);
   if (scope.hostless !== undefined)
     await updateHostless(work, scope.hostless, rereadId !== undefined, hooks.onProgress);
 }

@@ -1,10 +1,11 @@
 import type { PermissionOption, ToolCall } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import type { Version } from "../codex/codex-command.ts";
+import { changesSchema } from "../codex/file-changes.ts";
 import type { Fields } from "../rpc/message.ts";
 import { commandLine, oneLine } from "../shared/wording.ts";
 import { commandCall } from "./events/commands.ts";
-import { changesSchema, patchCall } from "./events/patches.ts";
+import { patchCall } from "./events/patches.ts";
 import { has } from "./versions.ts";
 
 /** Codex's answer to an approval. */

@@ -2,7 +2,8 @@
 import { isAbsolute } from "node:path";
 import { toMerged } from "es-toolkit";
 import type { Version } from "../codex/codex-command.ts";
-import { deniedPlace, type SessionConfig } from "../codex/session-config.ts";
+import { deniedPlace } from "../codex/sandbox-config.ts";
+import type { SessionConfig } from "../codex/session-config.ts";
 import { refusal } from "../protocol/refusal.ts";
 import type { Fields } from "../rpc/message.ts";
 import { type Folders, FULL_ACCESS, profileOf, READ_ONLY } from "../shared/permissions/modes.ts";

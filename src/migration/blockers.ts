@@ -4,20 +4,14 @@ import type { CodexSettings } from "../codex/settings.ts";
 import type { Blocker, Conversation } from "../protocol/schemas.ts";
 import { UNKNOWN_PROCESS } from "../rollouts/holders/sighting.ts";
 import { ROLLOUT_LIMITS } from "../rollouts/limits.ts";
-import type { RolloutFile } from "../rollouts/rollout-files.ts";
 import { count } from "../shared/wording.ts";
 import { type ChainLink, laterTurnsOf } from "./chain.ts";
-import type { MigrationOptions, Plan, Situation } from "./plan.ts";
+import type { SessionPlan } from "./session-plan.ts";
+import type { MigrationOptions, Situation } from "./situation.ts";
 
-type Steps = Pick<Plan, "method" | "links" | "last" | "layout">;
+type Steps = Pick<SessionPlan, "method" | "links" | "last" | "layout">;
 type Blockers = Conversation["blockers"];
 type Messages = Partial<Record<Blocker, string | false>>;
-
-/** The session of a migration that is in force. `file` is null if it is gone. */
-export type MigratedSession = Pick<ChainLink, "id" | "provider" | "isMisfiled"> & {
-  file: RolloutFile | null;
-  isPaginated: boolean;
-};
 
 const ON_CURRENT_PROVIDER = "migrate with --use-current-provider to continue a copy";
 
@@ -48,18 +42,22 @@ function formatProblem({ id, header }: ChainLink, { method, last }: Steps): stri
   );
 }
 
+export function heldProblem({ id, holders }: Pick<ChainLink, "id" | "holders">): string {
+  const pids = holders.filter((pid) => pid !== UNKNOWN_PROCESS).join(", ");
+  return `Another program${pids && ` (process ${pids})`} has session ${id} open. Close the conversation there, then try again.`;
+}
+
 function useProblem(link: ChainLink, { method }: Steps): string | false {
-  const { id, holders, isCut, isTaken, isMidTask, header } = link;
+  const { holders, isCut, isTaken, isMidTask, header } = link;
   // What is copied of a link that has ended cannot change, whoever writes after that point.
   const hasEnded = isCut || isTaken;
   // Whatever is said in a migrated session after it was copied goes into the next migration.
   const isIdleMigrated = (header.isStitch || laterTurnsOf(link).length > 0) && !isMidTask;
-  const pids = holders.filter((pid) => pid !== UNKNOWN_PROCESS).join(", ");
   // A holder that cannot be named may be the bridge's own runtime, which the user has no way to close.
-  const isIdleAndUnnamed = pids === "" && !isMidTask;
+  const isIdleAndUnnamed = holders.every((pid) => pid === UNKNOWN_PROCESS) && !isMidTask;
   const canBeCopied = hasEnded || isIdleMigrated || isIdleAndUnnamed;
   if (holders.length === 0 || (method === "stitch" && canBeCopied)) return false;
-  return `Another program${pids && ` (process ${pids})`} has session ${id} open. Close the conversation there, then try again.`;
+  return heldProblem(link);
 }
 
 function damageProblem(link: ChainLink, { layout }: Steps): string | false {
@@ -70,7 +68,11 @@ function damageProblem(link: ChainLink, { layout }: Steps): string | false {
   );
 }
 
-function archiveProblem(id: string): string {
+function workspaceProblem({ path, realPath }: Situation["workspace"]): string | false {
+  return realPath === null && `The workspace ${path} does not exist. Restore it, or migrate with --cwd FOLDER.`;
+}
+
+export function archiveProblem(id: string): string {
   return `Session ${id} is archived. Migrate with --unarchive, or run: codex unarchive ${id}`;
 }
 
@@ -105,8 +107,7 @@ export function blockersFor(steps: Steps, { workspace, settings }: Situation, op
     in_use: eachLink((link) => useProblem(link, steps)),
     ...(!options.useCurrentProvider && providerProblems(links, settings)),
     unloadable_format: eachLink((link) => formatProblem(link, steps)),
-    workspace_missing:
-      !workspace.exists && `The workspace ${workspace.path} does not exist. Restore it, or migrate with --cwd FOLDER.`,
+    workspace_missing: workspaceProblem(workspace),
     too_large: eachLink(
       ({ id, isTooLarge }) =>
         isTooLarge &&
@@ -115,17 +116,29 @@ export function blockersFor(steps: Steps, { workspace, settings }: Situation, op
   });
 }
 
+function loadProblem({ id, header, isMisfiled, hasUnnumberedLines }: ChainLink): string | false {
+  const wayOut = "Migrate again to load a copy.";
+  if (isMisfiled) return `Codex still looks for session ${id} where it was before it was moved. ${wayOut}`;
+  if (header.format === "unreadable") return `Session ${id} has lost its header. ${wayOut}`;
+  return hasUnnumberedLines && `An older Codex has written to session ${id}, and today's cannot resume it. ${wayOut}`;
+}
+
 /** What has since come in the way of continuing a migrated session. */
-export function blockersSince(session: MigratedSession, settings: CodexSettings, canBeRemade: boolean): Blockers {
-  const { id, file, isMisfiled } = session;
-  const remedy = canBeRemade ? ", or migrate again to make a new one from the sessions that are left" : "";
+export function blockersSince(session: ChainLink, settings: CodexSettings): Blockers {
   return blockersIn({
-    damaged: !file && `The migrated session ${id} is gone from Codex's home. Restore its file${remedy}.`,
-    archived: file?.isArchived === true && archiveProblem(id),
-    unloadable_format:
-      isMisfiled &&
-      `Codex still looks for session ${id} where it was before it was moved. Migrate again to load a copy.`,
+    archived: session.file.isArchived && archiveProblem(session.id),
+    unloadable_format: loadProblem(session),
     // A gateway is set by one client, and the others cannot tell whether it still is.
     ...(session.provider !== GATEWAY_PROVIDER && providerProblems([session], settings)),
   });
+}
+
+export function sessionGone(id: string, canBeRemade: boolean): Blockers {
+  const remedy = canBeRemade ? ", or migrate again to make a new one from the sessions that are left" : "";
+  return blockersIn({ damaged: `The migrated session ${id} is gone from Codex's home. Restore its file${remedy}.` });
+}
+
+/** What keeps another app from running a session, whichever it is. */
+export function blockersOutside({ workspace, settings }: Situation): Blockers {
+  return blockersIn({ config_invalid: settings.refusal ?? false, workspace_missing: workspaceProblem(workspace) });
 }

@@ -3,12 +3,14 @@ import { SEARCH } from "../resolver/weights.ts";
 import { type Context, contextOf, type LiveSpan } from "../rollouts/context.ts";
 import type { Header } from "../rollouts/header.ts";
 import { type Reading, summaryOf } from "../rollouts/read-rollout.ts";
+import type { SavedSettings } from "../rollouts/record.ts";
 import type { RolloutFile } from "../rollouts/rollout-files.ts";
 import type { RolloutPart } from "../rollouts/rollout-lines.ts";
 import { type Size, toolTokens } from "../rollouts/size.ts";
 import type { Compaction, RolloutSummary, SummaryTurn } from "../rollouts/summary.ts";
 import type { Policy } from "../shared/permissions/policy.ts";
 import type { Link } from "../shared/resolution.ts";
+import { markOf, type TurnIdentity } from "../shared/shown-turns.ts";
 import type { LinkEnd } from "../store/migrations.ts";
 import { OVERHEAD_TOKENS } from "./fit.ts";
 
@@ -26,7 +28,7 @@ type HeldTurn = { turn: number; from: number; until: number };
 export type Piece = { from: number; until: number; turn: number; size: Size; lost: number; compaction?: Compaction };
 
 /** A native turn that was not rolled back. */
-export type LiveTurn = {
+export type LiveTurn = TurnIdentity & {
   index: number;
   /** The offset of the piece that holds its prompt. */
   start: number;
@@ -63,16 +65,22 @@ export type ChainLink = {
   /** Those of them whose answer the model has too. */
   turnsInContext: number;
   liveTurns: LiveTurn[];
-  /** The index of its first turn that was made after a migration, if it was ever the migrated session. */
-  laterFrom: number | null;
-  /** How many legacy turns the conversation had then, if that is on record. */
+  /** The index from which on its turns are no legacy ones, but were made since, in whatever program. */
+  laterFrom: number;
+  /** How many legacy turns the conversation had when it was migrated to this session, if that is on record. */
   migratedAfter: number | null;
+  /** When that was. */
+  migratedAt: number | null;
   mostPromptsShown: number;
   pieces: Piece[];
   /** What its estimated sizes are multiplied by, to agree with the count that Codex recorded. */
   scale: number;
   model: string | null;
+  /** Of its last legacy turn, and of its last turn of any kind. */
   policy: Policy | null;
+  newestPolicy: Policy | null;
+  saved: SavedSettings | null;
+  hasUnnumberedLines: boolean;
   /** Other programs that may still write to it. This and the next are looked up when it is read, and never stored. */
   holders: number[];
   /** Codex would look for it in a place where it no longer is. */
@@ -81,7 +89,7 @@ export type ChainLink = {
 
 export type ReadRollout = { file: RolloutFile; reading: Reading };
 
-export type LinkSituation = Pick<ChainLink, "isTaken" | "laterFrom" | "migratedAfter"> & {
+export type LinkSituation = Pick<ChainLink, "isTaken" | "laterFrom" | "migratedAfter" | "migratedAt"> & {
   frozenEnd?: LinkEnd;
   /** The first native turn that is another conversation's, if a copy of this one went on in the same session. */
   foreignFrom?: number;
@@ -143,6 +151,8 @@ function liveTurnsOf(summary: RolloutSummary, context: Context, link: Link, { an
     const held = heldAt.get(index) ?? null;
     return {
       index,
+      mark: markOf(turn.prompts[0] ?? ""),
+      time: turn.time,
       start: turn.start,
       held,
       isInModel: turn.isInModel,
@@ -162,7 +172,7 @@ export function isKnownToModel(turn: LiveTurn, summarisedBy: Pick<Piece, "from" 
 
 export function chainLinkOf(link: Link, { file, reading }: ReadRollout, situation: LinkSituation): ChainLink {
   const summary = summaryOf(reading);
-  const { frozenEnd, foreignFrom, isTaken, laterFrom, migratedAfter } = situation;
+  const { frozenEnd, foreignFrom, isTaken, laterFrom, migratedAfter, migratedAt } = situation;
   const ownEnd = foreignFrom === undefined ? summary.offset : (summary.turns[foreignFrom]?.start ?? summary.offset);
   const context = contextOf(summary, Math.min(ownEnd, frozenEnd ? frozenOffset(summary, frozenEnd) : summary.offset));
   const { until } = context;
@@ -193,12 +203,16 @@ export function chainLinkOf(link: Link, { file, reading }: ReadRollout, situatio
     liveTurns,
     laterFrom,
     migratedAfter,
+    migratedAt,
     mostPromptsShown: sumBy(turnsBeforeEnd, ({ isReview }) => (isReview ? PROMPTS_PER_REVIEW : 1)),
     pieces,
     scale: scaleOf(context),
     model: turnsBeforeEnd.at(-1)?.model ?? null,
     // Turns made elsewhere since then do not widen what the conversation itself was allowed.
     policy: summary.turns[pairs.at(-1)?.[1] ?? -1]?.policy ?? null,
+    newestPolicy: turnsBeforeEnd.at(-1)?.policy ?? null,
+    saved: summary.saved,
+    hasUnnumberedLines: summary.hasUnnumberedLines,
     holders: [],
     isMisfiled: false,
   };
@@ -208,13 +222,13 @@ export function chainLinkOf(link: Link, { file, reading }: ReadRollout, situatio
 export function laterLinkOf(
   id: string,
   rollout: ReadRollout,
-  since: Pick<ChainLink, "laterFrom" | "migratedAfter">,
+  since: Pick<ChainLink, "laterFrom" | "migratedAfter" | "migratedAt">,
 ): ChainLink {
   return chainLinkOf({ id, pairs: [] }, rollout, { ...since, isTaken: false, answersOf: () => [] });
 }
 
 export function isLater({ laterFrom }: ChainLink, nativeTurn: number): boolean {
-  return laterFrom !== null && nativeTurn >= laterFrom;
+  return nativeTurn >= laterFrom;
 }
 
 /** The turns that were made in a link while it was the migrated session, or since. */

@@ -1,7 +1,8 @@
 import type { Blocker, Conversation, Loss, Migration } from "../protocol/schemas.ts";
 import { legacySessionIdOf } from "../shared/ids.ts";
 import { count } from "../shared/wording.ts";
-import type { Delivery } from "../store/migrations.ts";
+import { appNamed } from "./apps/apps.ts";
+import type { Presence } from "./situation.ts";
 
 const LIFTING_OPTIONS: Partial<Record<Blocker, string>> = {
   damaged: "--accept-loss",
@@ -11,11 +12,13 @@ const LIFTING_OPTIONS: Partial<Record<Blocker, string>> = {
   provider_not_configured: "--use-current-provider",
 };
 
-type Essentials = Pick<Migration, "conversationId" | "sessionId" | "fidelity" | "turns" | "losses"> & {
-  delivery?: Delivery;
-};
+type Essentials = Pick<
+  Migration,
+  "conversationId" | "sessionId" | "fidelity" | "turns" | "losses" | "hostConversationId"
+>;
 
-export function toMigration({ conversationId, sessionId, fidelity, turns, losses, delivery }: Essentials): Migration {
+export function toMigration(essentials: Essentials): Migration {
+  const { conversationId, sessionId, fidelity, turns, losses, hostConversationId } = essentials;
   return {
     conversationId,
     sessionId,
@@ -24,8 +27,17 @@ export function toMigration({ conversationId, sessionId, fidelity, turns, losses
     turns,
     losses,
     conversation: { type: "acp", extra: { backend: "codex", acpSessionId: sessionId } },
-    ...(delivery?.isWritten && { hostConversationId: delivery.chatId }),
+    ...(hostConversationId && { hostConversationId }),
   };
+}
+
+export function withSession(migration: Migration, sessionId: string): Migration {
+  return { ...migration, ...toMigration({ ...migration, sessionId }) };
+}
+
+/** The id of the conversation's chat in a host's own list. */
+export function hostChatIdIn(apps: Presence[]): string | undefined {
+  return apps.find(({ app }) => !appNamed(app).listsSessions)?.chats[0]?.id;
 }
 
 /** Such as "partial, 3 of 5 turns in context". */

@@ -2,7 +2,7 @@
 import type { ContextWindow } from "../codex/settings.ts";
 import { addSize, emptySize } from "../rollouts/size.ts";
 import type { ChainLink, Piece } from "./chain.ts";
-import { type Cut, cutsToFit, type Load, requestTokens, Trim, uncut } from "./fit.ts";
+import { type Cut, cutsToFit, type Load, requestTokens, Trim } from "./fit.ts";
 import type { Entry } from "./material.ts";
 
 /** The pieces of one turn share their `cut`. One that `isSummarised` is kept only for a fork from that point. */
@@ -14,6 +14,7 @@ export type Layout = {
   summaries: Map<ChainLink, Piece>;
   /** The estimated size of the first request, less the old reasoning that Codex adds by itself. */
   tokens: number;
+  fitsInOneRequest: boolean;
 };
 
 /** `dropsReasoning` says which links must lose what only their own account or provider can read. */
@@ -57,7 +58,13 @@ function layoutWith({ entries, summaries, turns }: History, cuts: Cut[], demands
     const cut = cutOf.get(entry);
     return { ...entry, cut: cut ?? { trim: floorOf(entry, demands) }, isSummarised: cut === undefined };
   });
-  return { steps, summaries, tokens: requestTokens(turns, cuts, demands.window, "withoutReasoning") };
+  const { window } = demands;
+  return {
+    steps,
+    summaries,
+    tokens: requestTokens(turns, cuts, window, "withoutReasoning"),
+    fitsInOneRequest: requestTokens(turns, cuts, window, "byModel") <= window.tokens,
+  };
 }
 
 /** For a copy. */
@@ -66,11 +73,13 @@ export function fittedLayout(entries: Entry[], demands: Demands): Layout {
   return layoutWith(history, cutsToFit(history.turns, demands.window), demands);
 }
 
-/** For a session that is loaded as it is. Undefined if one request cannot hold it: Codex could then not even compact it. */
-export function wholeLayout(entries: Entry[], window: ContextWindow): Layout | undefined {
+/** For a session that is loaded as it is. If one request cannot hold it, Codex cannot even compact it. */
+export function wholeLayout(entries: Entry[], window: ContextWindow): Layout {
   const demands: Demands = { window, dropsReasoning: () => false };
   const history = historyOf(entries, demands);
-  const turns = history.turns.map((turn) => ({ ...turn, floor: Trim.none }));
-  const fitsInOneRequest = requestTokens(turns, uncut(turns), window, "byModel") <= window.tokens;
-  return fitsInOneRequest ? layoutWith(history, uncut(turns), demands) : undefined;
+  return layoutWith(
+    history,
+    history.turns.map(() => ({ trim: Trim.none })),
+    demands,
+  );
 }

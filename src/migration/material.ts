@@ -1,12 +1,12 @@
 // Chooses the pieces that a migration is made of, from the chain and from earlier migrations, and puts them in order.
-import { sumBy } from "es-toolkit";
+import { sortBy, sumBy } from "es-toolkit";
 import type { SelfDescription } from "../store/migrations.ts";
 import { type ChainLink, isLater, type LiveTurn, laterTurnsOf, type Piece } from "./chain.ts";
-import type { SaidTurn } from "./said-order.ts";
+import { placeLaterTurns, type SaidTurn } from "./said-order.ts";
 
-/** A stitch that an earlier migration of the conversation wrote. Its own turns begin at `laterFrom`. */
+/** A stitch of the conversation, or another session that is no link and has later turns, from `laterFrom` on. */
 export type EarlierStitch = ChainLink & {
-  /** Null for one of the first release that no store remembers. */
+  /** Null for no stitch, and for one whose header has lost it and that no store remembers. */
   description: SelfDescription | null;
   /** It holds no session that the conversation has since turned out not to own. */
   isFaithful: boolean;
@@ -14,6 +14,8 @@ export type EarlierStitch = ChainLink & {
   isIrreplaceable: boolean;
   /** It left something out that its sources still have. */
   isAbridged: boolean;
+  /** The indexes of the turns that were copied into it, and that nothing else has any more. */
+  carried: number[];
 };
 
 type Base = EarlierStitch & { description: SelfDescription };
@@ -25,20 +27,27 @@ export type Holdings = {
   legacyTurns: SaidTurn[];
 };
 
+/** `mayHaveBase` is false where the user asks for the last link itself. */
+export type Selection = { leftOut: string[]; mayHaveBase: boolean };
+
 /** Of a session, the turns from `fromTurn` on. */
-type Source = { link: ChainLink; fromTurn: number };
+export type Source = { link: ChainLink; fromTurn: number };
 
 export type Entry = {
   link: ChainLink;
   piece: Piece;
   /** The place of a legacy turn in `legacyTurns`, or one between two of them. */
   rank: number;
+  /** Orders the later turns of one rank. */
+  time: number;
   /** The turn whose prompt the piece holds. */
   opens: LiveTurn | undefined;
 };
 
 export type Material = {
   sources: Source[];
+  /** For a session as it is, the others that have turns which it lacks. */
+  elsewhere: Source[];
   entries: Entry[];
   /** An earlier stitch that is taken whole, in the place of all that it was made from. */
   base: Base | undefined;
@@ -48,10 +57,14 @@ export type Material = {
 };
 
 const WHOLE = -1;
-const BETWEEN = 0.5;
 
 function isCovered(description: SelfDescription, link: ChainLink, nativeTurn: number): boolean {
   return description.sources.some(({ id, turns }) => id === link.id && nativeTurn < turns);
+}
+
+/** How many of the turns that were copied into a stitch its user has since rolled back. */
+export function rolledBackCopiesOf(stitch: ChainLink): number {
+  return stitch.laterFrom - stitch.liveTurns.filter(({ index }) => !isLater(stitch, index)).length;
 }
 
 function canBeBase(stitch: EarlierStitch, { chain, legacyTurns }: Holdings): stitch is Base {
@@ -59,12 +72,13 @@ function canBeBase(stitch: EarlierStitch, { chain, legacyTurns }: Holdings): sti
   if (!description || !isFaithful) return false;
   // A summary made in it stands for the turns that it was stitched from, and cannot be parted from them.
   const wasCompactedSince = stitch.pieces.some(({ compaction, turn }) => compaction && isLater(stitch, turn + 1));
-  if (isIrreplaceable || wasCompactedSince) return true;
+  if (isIrreplaceable || wasCompactedSince || rolledBackCopiesOf(stitch) > 0) return true;
   const known = new Set(legacyTurns.slice(0, migratedAfter ?? 0).map(({ turn }) => turn));
   const hasGainedLink = chain.some((link) =>
     link.liveTurns.some(({ index, held }) => held !== null && known.has(held) && !isCovered(description, link, index)),
   );
-  return !isAbridged && !hasGainedLink && laterTurnsOf(stitch).length > 0;
+  const isDamaged = stitch.pieces.some(({ lost, turn }) => lost > 0 && !isLater(stitch, turn));
+  return !isAbridged && !isDamaged && !hasGainedLink && laterTurnsOf(stitch).length > 0;
 }
 
 /** The legacy turns that a base was made from, or found to be missing. */
@@ -85,67 +99,71 @@ function sourcesOf({ chain, stitches }: Holdings, base: Base | undefined, ownTur
   const others = stitches.filter((stitch) => stitch !== base);
   const all = [
     ...chain.map((link) => startOf(link, WHOLE)),
-    ...others.map((stitch) => startOf(stitch, stitch.laterFrom ?? stitch.end.turns)),
+    ...others.map((stitch) => startOf(stitch, stitch.laterFrom)),
   ];
-  const hasNews = ({ link, fromTurn }: Source): boolean =>
-    (fromTurn === WHOLE && link.held.some(({ turn }) => ownTurns.has(turn))) ||
-    link.liveTurns.some(
-      ({ index, held }) => index >= fromTurn && (held === null ? isLater(link, index) : ownTurns.has(held)),
-    );
+  const hasNews = (source: Source): boolean =>
+    (source.fromTurn === WHOLE && source.link.held.some(({ turn }) => ownTurns.has(turn))) ||
+    newTurnsIn(source, { ownTurns }).length > 0;
   return [...(base ? [{ link: base, fromTurn: WHOLE }] : []), ...all.filter(hasNews)];
 }
 
-/** A later turn follows the legacy turns that its migration knew, and those made before its session had reached it. */
-export function rankOfLater(
-  link: ChainLink,
-  piece: Pick<Piece, "from">,
-  legacyTurns: SaidTurn[],
-  earliest: number,
-): number {
-  let next = Math.max(link.migratedAfter ?? 0, Math.floor(earliest) + 1);
-  while ((legacyTurns[next]?.sessionBytes?.[link.id] ?? Number.POSITIVE_INFINITY) <= piece.from) next++;
-  return next - BETWEEN;
-}
-
-function entriesOf({ link, fromTurn }: Source, legacyTurns: SaidTurn[], ranks: Map<number, number>): Entry[] {
+function entriesOf({ link, fromTurn }: Source, { chain, legacyTurns }: Holdings, ranks: Map<number, number>): Entry[] {
   const liveTurns = new Map(link.liveTurns.map((each) => [each.index, each]));
+  const laterPlaces = placeLaterTurns(link, chain, legacyTurns);
   const firstHeld = link.held.map(({ turn }) => ranks.get(turn)).find((rank) => rank !== undefined);
-  let rank = firstHeld ?? -1;
-  let turn = WHOLE;
+  let place = { rank: firstHeld ?? -1, time: 0 };
   return link.pieces.flatMap((piece) => {
     // A summary covers the turns before it, which are not taken from here.
     if (piece.turn < fromTurn || (piece.compaction && fromTurn !== WHOLE)) return [];
     const live = liveTurns.get(piece.turn);
-    const held = live?.held ?? null;
-    if (held !== null) rank = Math.max(rank, ranks.get(held) ?? rank);
-    else if (piece.turn !== turn && isLater(link, piece.turn)) rank = rankOfLater(link, piece, legacyTurns, rank);
-    turn = piece.turn;
-    return [{ link, piece, rank, opens: live?.start === piece.from ? live : undefined }];
+    const heldRank = ranks.get(live?.held ?? WHOLE) ?? place.rank;
+    const own = laterPlaces.get(piece.turn) ?? { rank: heldRank, time: 0 };
+    // A link is read from front to back, so no piece comes before the one that it follows.
+    if (own.rank > place.rank || (own.rank === place.rank && own.time > place.time)) place = own;
+    return [{ link, piece, ...place, opens: live?.start === piece.from ? live : undefined }];
   });
 }
 
-/** With `lastLinkOnly`, the other links are left out. Turns made since a migration never are. */
-export function materialOf(holdings: Holdings, lastLinkOnly: boolean): Material | undefined {
-  const { chain, stitches, legacyTurns } = holdings;
-  const mayHaveBase = !lastLinkOnly || chain.length === 0;
-  const base = mayHaveBase ? stitches.findLast((stitch) => canBeBase(stitch, holdings)) : undefined;
-  if (!base && chain.length === 0) return undefined;
-
+function gather(holdings: Holdings, base: Base | undefined, leftOut: string[], only?: ChainLink): Material {
   const behind = base ? turnsBehind(base, holdings) : new Set<number>();
-  const ownTurns = new Map(legacyTurns.flatMap(({ turn }, rank) => (behind.has(turn) ? [] : [[turn, rank] as const])));
-  const isLeftOut = ({ link }: Source): boolean =>
-    lastLinkOnly && chain.includes(link) && link !== chain.at(-1) && laterTurnsOf(link).length === 0;
-  const sources = sourcesOf(holdings, base, ownTurns).filter((source) => !isLeftOut(source));
-  const entries = sources.flatMap((source) => entriesOf(source, legacyTurns, ownTurns));
+  const ownTurns = new Map(
+    holdings.legacyTurns.flatMap(({ turn }, rank) => (behind.has(turn) ? [] : [[turn, rank] as const])),
+  );
+  // Turns made since a migration are never left out.
+  const isLeftOut = ({ link }: Source): boolean => leftOut.includes(link.id) && laterTurnsOf(link).length === 0;
+  const all = sourcesOf(holdings, base, ownTurns).filter((source) => !isLeftOut(source));
+  const sources = all.filter(({ link }) => !only || link === only);
+  const entries = sources.flatMap((source) => entriesOf(source, holdings, ownTurns));
   const laterTurns = sumBy(
-    sources,
+    all,
     ({ link, fromTurn }) => laterTurnsOf(link).filter(({ index }) => index >= fromTurn).length,
   );
   return {
     sources,
-    entries: entries.toSorted((one, other) => one.rank - other.rank),
+    elsewhere: all.filter((source) => !sources.includes(source)),
+    entries: sortBy(entries, ["rank", "time"]),
     base,
     ownTurns,
     totalTurns: (base?.description.turns.total ?? 0) + ownTurns.size + laterTurns,
   };
+}
+
+/** What a new migration would be made of. */
+export function materialOf(holdings: Holdings, { leftOut, mayHaveBase }: Selection): Material | undefined {
+  const { chain, stitches } = holdings;
+  const needsBase = chain.length === 0;
+  const base = mayHaveBase || needsBase ? stitches.findLast((stitch) => canBeBase(stitch, holdings)) : undefined;
+  return base || !needsBase ? gather(holdings, base, leftOut) : undefined;
+}
+
+/** What one session has of the conversation as it is. */
+export function materialIn(session: ChainLink, holdings: Holdings, leftOut: string[]): Material {
+  const base = holdings.stitches.find((stitch): stitch is Base => stitch === session && stitch.description !== null);
+  return gather(holdings, base, leftOut, session);
+}
+
+/** The turns of a source that count as the conversation's, and that no base has. */
+export function newTurnsIn({ link, fromTurn }: Source, { ownTurns }: Pick<Material, "ownTurns">): LiveTurn[] {
+  const counts = ({ index, held }: LiveTurn): boolean => (held === null ? isLater(link, index) : ownTurns.has(held));
+  return link.liveTurns.filter((turn) => turn.index >= fromTurn && counts(turn));
 }

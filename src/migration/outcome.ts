@@ -6,7 +6,7 @@ import { count } from "../shared/wording.ts";
 import { type ChainLink, isKnownToModel, isLater, type LiveTurn } from "./chain.ts";
 import { Trim } from "./fit.ts";
 import type { Layout, Step } from "./layout.ts";
-import type { Material } from "./material.ts";
+import { type Material, newTurnsIn, rolledBackCopiesOf } from "./material.ts";
 
 export type Outcome = { turns: Migration["turns"]; losses: Loss[] };
 
@@ -35,8 +35,10 @@ function countTurns(steps: Step[]): number {
   return sumBy([...turnsAmong(steps.filter(({ piece }) => piece.turn >= 0)).values()], (turns) => turns.size);
 }
 
-/** The fate of each turn that counts as the conversation's, and how many of a base's own are now left out. */
-function fatesOf({ material, layout }: Circumstances): { fates: Fate[]; droppedFromBase: number } {
+/** `fates` are of the turns that count as the conversation's. The others are of those that a base was made with. */
+type Tally = { fates: Fate[]; droppedFromBase: number; goneFromBase: number };
+
+function tallyOf({ material, layout }: Circumstances): Tally {
   const droppedSteps = layout.steps.filter(({ cut }) => cut.trim === Trim.all);
   const dropped = turnsAmong(droppedSteps);
   const droppedPieces = new Set(droppedSteps.map(({ piece }) => piece));
@@ -46,20 +48,22 @@ function fatesOf({ material, layout }: Circumstances): { fates: Fate[]; droppedF
     if (wentWithSummary || dropped.get(link)?.has(turn.index)) return "dropped";
     return isKnownToModel(turn, summary) ? "known" : "incomplete";
   };
-  const counts = (link: ChainLink, { index, held }: LiveTurn): boolean =>
-    held === null ? isLater(link, index) : material.ownTurns.has(held);
-  const fates = material.sources.flatMap(({ link, fromTurn }) =>
-    link.liveTurns.filter((turn) => turn.index >= fromTurn && counts(link, turn)).map((turn) => fateOf(link, turn)),
+  const fates = material.sources.flatMap((source) =>
+    newTurnsIn(source, material).map((turn) => fateOf(source.link, turn)),
   );
   const { base } = material;
-  const copied = base?.liveTurns.filter((turn) => turn.isInModel && !counts(base, turn)) ?? [];
-  const droppedFromBase = base ? copied.filter((turn) => fateOf(base, turn) === "dropped").length : 0;
-  return { fates, droppedFromBase: Math.min(droppedFromBase, base?.description.turns.inContext ?? 0) };
+  if (!base) return { fates, droppedFromBase: 0, goneFromBase: 0 };
+  const promised = base.description.turns.inContext;
+  const copied = base.liveTurns.filter(({ index }) => !isLater(base, index));
+  const present = copied.filter((turn) => turn.isInModel || isKnownToModel(turn, layout.summaries.get(base)));
+  const goneFromBase = Math.max(0, promised - present.length);
+  const droppedFromBase = present.filter((turn) => turn.isInModel && fateOf(base, turn) === "dropped").length;
+  return { fates, droppedFromBase: Math.min(droppedFromBase, promised - goneFromBase), goneFromBase };
 }
 
 /** How many legacy turns no source holds, by why. */
 function absences({ material, chain }: Circumstances): Record<"leftOut" | "rolledBack" | "missing", number> {
-  const used = new Set(material.sources.map(({ link }) => link));
+  const used = new Set([...material.sources, ...material.elsewhere].map(({ link }) => link));
   const own = (turns: (number | null)[]): number =>
     turns.filter((turn) => turn !== null && material.ownTurns.has(turn)).length;
   const heldBy = (link: ChainLink): number => own(link.held.map(({ turn }) => turn));
@@ -71,17 +75,28 @@ function absences({ material, chain }: Circumstances): Record<"leftOut" | "rolle
   };
 }
 
+export function turnsElsewhere(material: Material): number {
+  return sumBy(material.elsewhere, (source) => newTurnsIn(source, material).length);
+}
+
 function hasReasoning({ piece }: Pick<Step, "piece">): boolean {
   return piece.size.plainReasoning > 0;
 }
 
-function messagesOf(circumstances: Circumstances, fates: Fate[], dropped: number): [LossReason, string | false][] {
+function messagesOf(
+  circumstances: Circumstances,
+  { fates, droppedFromBase, goneFromBase }: Tally,
+): [LossReason, string | false][] {
   const { material, layout, window, dropsReasoning, wasAskedToDropReasoning, goneSessions } = circumstances;
-  const { leftOut, rolledBack, missing } = absences(circumstances);
+  const { leftOut, missing, ...absent } = absences(circumstances);
+  const rolledBackInBase = material.base ? Math.min(goneFromBase, rolledBackCopiesOf(material.base)) : 0;
+  const rolledBack = absent.rolledBack + rolledBackInBase;
+  const dropped = droppedFromBase + fates.filter((fate) => fate === "dropped").length;
+  const elsewhere = turnsElsewhere(material);
   const live = layout.steps.filter(({ isSummarised }) => !isSummarised);
   const kept = live.filter(({ cut }) => cut.trim !== Trim.all);
   const lostRecords = sumBy(live, ({ piece }) => piece.lost);
-  const incomplete = fates.filter((fate) => fate === "incomplete").length;
+  const incomplete = goneFromBase - rolledBackInBase + fates.filter((fate) => fate === "incomplete").length;
   const withoutReasoning = kept.filter((step) => step.cut.trim > Trim.none && hasReasoning(step));
   const forWindow = countTurns(withoutReasoning.filter(({ link, piece }) => !dropsReasoning(link) && piece.lost === 0));
   const losesEncrypted =
@@ -91,6 +106,10 @@ function messagesOf(circumstances: Circumstances, fates: Fate[], dropped: number
   // Only when it is needed: the first number that is formatted loads the locale's data.
   const itsWindow = (): string => `the model's window of ${window.tokens.toLocaleString("en")} tokens`;
   return [
+    [
+      "turns_elsewhere",
+      elsewhere > 0 && `It lacks ${count(elsewhere, "turn")} of other sessions. Migrate it again to bring them in.`,
+    ],
     ["missing_turns", missing > 0 && `Codex has no certain record of ${count(missing, "turn")}.`],
     ["links_left_out", leftOut > 0 && `A takeover leaves out the ${count(leftOut, "turn")} of the earlier sessions.`],
     ["rolled_back", rolledBack > 0 && `Codex has rolled back ${count(rolledBack, "turn")}.`],
@@ -134,14 +153,22 @@ function messagesOf(circumstances: Circumstances, fates: Fate[], dropped: number
 
 export function outcomeOf(circumstances: Circumstances): Outcome {
   const { base, totalTurns } = circumstances.material;
-  const { fates, droppedFromBase } = fatesOf(circumstances);
-  const dropped = droppedFromBase + fates.filter((fate) => fate === "dropped").length;
-  const fromBase = (base?.description.turns.inContext ?? 0) - droppedFromBase;
-  const own = messagesOf(circumstances, fates, dropped).flatMap(([reason, message]) =>
-    message ? [{ reason, message }] : [],
-  );
+  const tally = tallyOf(circumstances);
+  const { fates, droppedFromBase, goneFromBase } = tally;
+  const fromBase = (base?.description.turns.inContext ?? 0) - droppedFromBase - goneFromBase;
+  const own = messagesOf(circumstances, tally).flatMap(([reason, message]) => (message ? [{ reason, message }] : []));
   return {
     turns: { total: totalTurns, inContext: fromBase + fates.filter((fate) => fate === "known").length },
     losses: uniqBy([...(base?.description.losses ?? []), ...own], ({ message }) => message),
+  };
+}
+
+/** With the turns that only an app's chat still shows. They are counted afresh each time, so no copy describes them. */
+export function withLostTurns({ turns, losses }: Outcome, lostTurns: number): Outcome {
+  if (lostTurns === 0) return { turns, losses };
+  const message = `No session is left of ${count(lostTurns, "turn")} that the chat in its app shows.`;
+  return {
+    turns: { ...turns, total: turns.total + lostTurns },
+    losses: [...losses, { reason: "later_turns_gone", message }],
   };
 }

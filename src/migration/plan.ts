@@ -1,92 +1,141 @@
-import { type CodexSettings, type ContextWindow, windowFor } from "../codex/settings.ts";
-import type { Conversation, Fidelity, MigrateParams } from "../protocol/schemas.ts";
-import { UNKNOWN_PROCESS } from "../rollouts/holders/sighting.ts";
-import { isCompressed } from "../rollouts/rollout-files.ts";
-import { blockersFor } from "./blockers.ts";
+// What migrating would do, on the first run or the hundredth. Pure, so that `status`, a dry run and a run cannot disagree.
+import { isDeepStrictEqual } from "node:util";
+import { isOffered, modelFor } from "../codex/settings.ts";
+import type { Into } from "../protocol/schemas.ts";
+import { READ_ONLY } from "../shared/permissions/modes.ts";
+import type { MigrationFacts } from "../store/migrations.ts";
+import { appNamed } from "./apps/apps.ts";
+import { type AppStep, planAppSteps } from "./apps/steps.ts";
+import { isListedCopy, suitsTargets, type Target, targetIn } from "./apps/targets.ts";
 import { type ChainLink, laterTurnsOf } from "./chain.ts";
-import { fittedLayout, type Layout, wholeLayout } from "./layout.ts";
-import { type Holdings, type Material, materialOf } from "./material.ts";
-import { type Outcome, outcomeOf } from "./outcome.ts";
+import { chooseSession } from "./choose-session.ts";
+import { gapsOf } from "./gaps.ts";
+import { type PlannedPermissions, planPermissions } from "./permissions.ts";
+import { type Refusal, refusalOf, withoutSession } from "./refusals.ts";
+import type { SessionPlan } from "./session-plan.ts";
+import { type MigrationOptions, type Presence, type Situation, sessionInForce } from "./situation.ts";
+import type { CopySettings } from "./stitch/saved-settings.ts";
 
-export type MigrationOptions = Omit<MigrateParams, "conversationId"> & {
-  /** The app that it goes into reads only files that are plain and in the legacy format. */
-  needsPlainFile?: boolean;
+export type SessionStep =
+  | { kind: "copy"; settings: CopySettings; isListed: boolean }
+  | { kind: "takeOver" }
+  | { kind: "unarchive" }
+  | { kind: "chooseMode"; mode: string };
+
+/** What the store has to be told, since it could not be seen again. A user would notice no change. */
+export type Memo = { placements: [Into, string][]; facts: Pick<Partial<MigrationFacts>, "gaps" | "wasContinued"> };
+
+/** A conversation that is in order has no steps. The apps' come after the session's, for a whole batch at once. */
+export type Steps = {
+  session: SessionPlan;
+  permissions: PlannedPermissions;
+  sessionSteps: SessionStep[];
+  appSteps: AppStep[];
+  memo: Memo;
+  notes: string[];
 };
 
-/** The sources that Codex's own list shows. */
-const LISTED_SOURCES = ["cli", "vscode"];
+export type Plan = Steps | { refusal: Refusal };
 
-export type Situation = Holdings & {
-  workspace: { path: string; exists: boolean };
-  settings: CodexSettings;
-  /** The model that the user has chosen for the conversation. */
-  chosenModel: string | undefined;
-  /** Earlier migrated sessions that had turns of their own, and whose files are gone. */
-  goneSessions: string[];
-  /** Whether a link that has no holder is sure to have no writer. */
-  seesAllWriters: boolean;
-};
-
-export type Plan = Outcome & {
-  /** A takeover loads `last` itself, which may be an earlier stitch. A stitch loads a new rollout made by `layout`. */
-  method: "takeover" | "stitch";
-  material: Material;
-  layout: Layout;
-  window: ContextWindow;
-  links: ChainLink[];
-  /** The links that lose what only their own account or provider can read. */
-  withoutReasoning: ChainLink[];
-  /** The session that holds the newest turn. */
-  last: ChainLink;
-  fidelity: Fidelity;
-  blockers: Conversation["blockers"];
-};
-
-/** The links that ran on another provider. Once there is one, a link that does not name its own is not trusted either. */
-function foreignLinks(links: ChainLink[], { provider: selected }: CodexSettings): ChainLink[] {
-  const isKnownToDiffer = ({ provider }: ChainLink): boolean =>
-    provider !== null && selected !== null && provider !== selected;
-  return links.some(isKnownToDiffer) ? links.filter(({ provider }) => provider !== selected) : [];
+function isPresent({ placedId, chats, removal, app }: Presence): boolean {
+  const wasPut = appNamed(app).listsSessions ? placedId !== undefined : true;
+  return wasPut && chats.length > 0 && removal === undefined;
 }
 
-/** Whether the app that the conversation goes into can find and read a session as it is. */
-export function suitsDestination(
-  { file, header }: Pick<ChainLink, "file" | "header">,
+function codexListIn({ apps }: Situation): Presence {
+  return apps.find(({ app }) => appNamed(app).listsSessions) as Presence;
+}
+
+/** A copy that only a host needs stays out of Codex's list once the user has taken the conversation out of that. */
+function isCopyListed(situation: Situation, { into, unarchive }: MigrationOptions): boolean {
+  if (unarchive || (into && appNamed(into).listsSessions)) return true;
+  const present = sessionInForce(situation);
+  if (present?.header.isStitch && (!isListedCopy(present) || present.file.isArchived)) return false;
+  const { placedId, removal } = codexListIn(situation);
+  return !into || placedId === undefined || removal === undefined;
+}
+
+function sessionStepsOf(
+  situation: Situation,
   options: MigrationOptions,
-): boolean {
-  if (options.into === "codex") return LISTED_SOURCES.includes(header.source ?? "");
-  return !options.needsPlainFile || (header.format !== "paginated" && !isCompressed(file.path));
+  { session, permissions }: Pick<Steps, "session" | "permissions">,
+): SessionStep[] {
+  const { settings, choices, workspace } = situation;
+  const { mode } = options;
+  const isModeNew = mode && (choices.mode !== mode || choices.mode_folder !== workspace.path);
+  const choosing: SessionStep[] = isModeNew ? [{ kind: "chooseMode", mode }] : [];
+  if (session.method !== "stitch") {
+    const unarchiving: SessionStep[] = session.last.file.isArchived ? [{ kind: "unarchive" }] : [];
+    return [...unarchiving, ...(session.method === "takeover" ? [{ kind: "takeOver" } as const] : []), ...choosing];
+  }
+  // Codex's own apps can open any copy, whichever app it is made for.
+  const inCodex = targetIn(codexListIn(situation), situation, permissions, options);
+  const copySettings = {
+    model: modelFor(settings, session.model),
+    isReadOnly: inCodex.mode === READ_ONLY,
+    asksEveryCommand: permissions.needsConsent,
+  };
+  return [{ kind: "copy", settings: copySettings, isListed: isCopyListed(situation, options) }, ...choosing];
 }
 
-function canBeLoadedAsItIs({ sources, base }: Material, link: ChainLink, options: MigrationOptions): boolean {
-  if (sources.length > 1 || link.isCut || link.isTaken || link.isMisfiled) return false;
-  if (!suitsDestination(link, options)) return false;
-  // Codex keeps its lock on a migrated session until it exits. A copy need not wait for that.
-  const isStillLocked = link.holders.length > 0 && (link === base || laterTurnsOf(link).length > 0);
-  if (isStillLocked || link.holders.includes(UNKNOWN_PROCESS)) return false;
-  return link === base ? !link.file.isArchived : options.strategy !== "stitch";
+function memoOf(situation: Situation, { into }: MigrationOptions, session: SessionPlan): Memo {
+  const { inForce, apps, hostTurns } = situation;
+  if (!inForce || session.method !== "keep") return { placements: [], facts: {} };
+  const placements = apps.flatMap(({ app, chats, placedId }): [Into, string][] => {
+    const { listsSessions } = appNamed(app);
+    const chat = listsSessions ? chats.find(({ id }) => id === inForce.sessionId) : chats[0];
+    const wasPut = !listsSessions || app === into || placedId !== undefined;
+    return chat && wasPut && chat.id !== placedId ? [[app, chat.id]] : [];
+  });
+  const gaps = gapsOf(session.material, hostTurns);
+  const isNewlyContinued = !inForce.wasContinued && laterTurnsOf(session.last).length > 0;
+  const facts = {
+    ...(!isDeepStrictEqual(gaps, inForce.gaps) && { gaps }),
+    ...(isNewlyContinued && { wasContinued: true }),
+  };
+  return { placements, facts };
 }
 
-/** What migrating would do and give. Pure, so that `status`, a dry run and the migration itself cannot disagree. */
-export function planMigration(situation: Situation, options: MigrationOptions = {}): Plan | undefined {
-  const { chain, settings, chosenModel, goneSessions, seesAllWriters } = situation;
-  const material = materialOf(situation, options.strategy === "takeover");
-  const last = material?.entries.at(-1)?.link;
-  if (!material || !last) return undefined;
-  const links = material.sources.map(({ link }) => link);
-  const window = windowFor(settings, chosenModel ?? last.model);
-  const wasAskedToDropReasoning = Boolean(options.dropReasoning);
-  const foreign = options.useCurrentProvider ? foreignLinks(links, settings) : [];
-  const withoutReasoning = wasAskedToDropReasoning ? links : foreign;
-  const dropsReasoning = (link: ChainLink): boolean => withoutReasoning.includes(link);
+function notesOf({ settings, choices }: Situation, session: SessionPlan, named: Target | undefined): string[] {
+  if (!named) return [];
+  const { app, mode, whyNarrower } = named;
+  const [had, gets] = [choices.model ?? session.last.model, modelFor(settings, session.model)];
+  const isModelRetired = had !== null && !isOffered(settings, had) && had !== gets;
+  return [
+    ...(whyNarrower ? [`In ${app.title} it is ${mode}, because ${whyNarrower}.`] : []),
+    ...(isModelRetired ? [`Its model, ${had}, is no longer offered. It goes on with ${gets}.`] : []),
+  ];
+}
 
-  const needsNoCopy = seesAllWriters && withoutReasoning.length === 0 && canBeLoadedAsItIs(material, last, options);
-  const asItIs = needsNoCopy ? wholeLayout(material.entries, window) : undefined;
-  const method = asItIs ? "takeover" : "stitch";
-  const layout = asItIs ?? fittedLayout(material.entries, { window, dropsReasoning });
-  const outcome = outcomeOf({ material, layout, window, chain, dropsReasoning, wasAskedToDropReasoning, goneSessions });
-  const isOriginal = method === "takeover" && !material.base;
-  const fidelity = outcome.losses.length > 0 ? "partial" : isOriginal ? "lossless" : "stitched";
-  const blockers = blockersFor({ method, links, last, layout }, situation, options);
-  return { ...outcome, method, material, layout, window, links, withoutReasoning, last, fidelity, blockers };
+export function planMigration(situation: Situation, options: MigrationOptions = {}): Plan {
+  const { into } = options;
+  // One session serves all the apps that have the chat, so naming one makes it suit them all.
+  const involved = into ? situation.apps.filter((presence) => presence.app === into || isPresent(presence)) : [];
+  const mayLeaveArchive = Boolean(into && !appNamed(into).listsSessions);
+  const leastChange = chooseSession(situation, options, { suits: () => true, mayLeaveArchive });
+  if (!leastChange) return { refusal: withoutSession(situation) };
+
+  const permissions = planPermissions(situation, leastChange, options.mode);
+  const targets = involved.map((presence) => targetIn(presence, situation, permissions, options));
+  const suits = (session: ChainLink): boolean => suitsTargets(session, targets, situation, permissions, options);
+  const isSettled = leastChange.method === "stitch" || suits(leastChange.last);
+  const session = isSettled ? leastChange : chooseSession(situation, options, { suits, mayLeaveArchive });
+  const named = targets.find(({ app }) => app.name === into);
+  if (!session) return { refusal: withoutSession(situation) };
+  const refusal = refusalOf(situation, options, { session, permissions, named });
+  if (refusal) return { refusal };
+
+  const sessionId = session.method === "stitch" ? undefined : session.last.id;
+  return {
+    session,
+    permissions,
+    sessionSteps: sessionStepsOf(situation, options, { session, permissions }),
+    appSteps: planAppSteps(situation, targets, into, sessionId),
+    memo: memoOf(situation, options, session),
+    notes: notesOf(situation, session, named),
+  };
+}
+
+export function changesAnything({ sessionSteps, appSteps }: Pick<Steps, "sessionSteps" | "appSteps">): boolean {
+  return sessionSteps.length + appSteps.length > 0;
 }

@@ -2,13 +2,13 @@ import { sumBy } from "es-toolkit";
 import { promptImprints } from "../rollouts/turn-boundaries.ts";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
 import { count } from "../shared/wording.ts";
-import type { Plan } from "./plan.ts";
+import type { SessionPlan } from "./session-plan.ts";
 
 /** How codex-acp replays an image or a file that came with a prompt. */
 const ATTACHMENT = /^(?:\[@[^\]]*\]\(\S*\)|(?:image|audio|skill):.*)$/;
 
 /** The readings of each of the conversation's own prompts that a replay must hold, in order. */
-function expectedPrompts({ layout }: Plan): string[][] {
+function expectedPrompts({ layout }: SessionPlan): string[][] {
   // codex-acp rewrites the prompts that other clients sent with attachments, and has nothing to show for an empty one.
   const own = layout.steps.flatMap(({ opens }) => (opens?.prompts && opens.held !== null ? [opens.prompts] : []));
   return own.filter((readings) => readings.some((prompt) => prompt !== ""));
@@ -34,7 +34,7 @@ export class ReplayedPrompts {
   }
 
   /** Throws unless the replay held the plan's turns, in order, and no others. */
-  check(plan: Plan): void {
+  check(plan: SessionPlan): void {
     this.#finishPrompt();
     const expected = expectedPrompts(plan);
     let matched = 0;

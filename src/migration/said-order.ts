@@ -1,4 +1,5 @@
 import type { BridgeTurn } from "../store/turns.ts";
+import { type ChainLink, type LiveTurn, laterTurnsOf } from "./chain.ts";
 
 /** A legacy turn: the host's come first in the numbering, and then those made through the bridge. */
 export type SaidTurn = {
@@ -6,6 +7,11 @@ export type SaidTurn = {
   /** For a turn made through the bridge, the size that each migrated session's file had then. */
   sessionBytes?: Record<string, number>;
 };
+
+/** `rank` is between two legacy turns, and `time` orders the later turns of several sessions that share one. */
+export type LaterPlace = { rank: number; time: number };
+
+const BETWEEN = 0.5;
 
 /** The legacy turns in the order in which they were said. No clock is asked, because two machines' need not agree. */
 export function saidOrder(hostTurns: number, bridgeTurns: Pick<BridgeTurn, "saidAfter">[]): SaidTurn[] {
@@ -20,4 +26,33 @@ export function saidOrder(hostTurns: number, bridgeTurns: Pick<BridgeTurn, "said
   }
   addHostTurns(hostTurns);
   return order;
+}
+
+/** Whether a legacy turn that a session's migration did not know was said before one of that session's later turns. */
+function isSaidBefore({ sessionBytes }: SaidTurn, time: number | null, link: ChainLink, later: LiveTurn): boolean {
+  const bytes = sessionBytes?.[link.id];
+  // Rewriting a file as paginated moves its lines.
+  if (bytes !== undefined && link.header.format !== "paginated") return bytes <= later.start;
+  if (time === null || later.time === null) return false;
+  // It was said after the migration, so an earlier time is that of another machine's clock.
+  const isBelievable = time >= (link.migratedAt ?? 0);
+  return isBelievable && time < later.time;
+}
+
+/** Where each later turn of a session stands among the legacy turns, by its index. Both times are Codex's own. */
+export function placeLaterTurns(link: ChainLink, chain: ChainLink[], legacyTurns: SaidTurn[]): Map<number, LaterPlace> {
+  const laterTurns = laterTurnsOf(link);
+  const places = new Map<number, LaterPlace>();
+  if (laterTurns.length === 0) return places;
+  const times = new Map(chain.flatMap(({ liveTurns }) => liveTurns.map(({ held, time }) => [held, time] as const)));
+  const lastHeld = legacyTurns.findIndex(({ turn }) => turn === link.held.at(-1)?.turn);
+  let next = Math.max(link.migratedAfter ?? 0, lastHeld + 1);
+  let time = 0;
+  for (const later of laterTurns) {
+    const unplaced = legacyTurns.slice(next);
+    next += 1 + unplaced.findLastIndex((said) => isSaidBefore(said, times.get(said.turn) ?? null, link, later));
+    time = Math.max(time, later.time ?? 0);
+    places.set(later.index, { rank: next - BETWEEN, time });
+  }
+  return places;
 }

@@ -7,8 +7,8 @@ import type { GatewayRequest } from "../codex/gateway-request.ts";
 import type { Programs } from "../codex/locate.ts";
 import { spawnAcp } from "../codex/spawn-acp.ts";
 import { fieldsOf, type Message } from "../rpc/message.ts";
-import type { Plan } from "./plan.ts";
 import { ReplayedPrompts } from "./replay-check.ts";
+import type { SessionPlan } from "./session-plan.ts";
 
 type Running = { agent: AcpProcess; ready: Promise<unknown> };
 
@@ -29,7 +29,7 @@ export class Verifier {
     this.#gateway = gateway;
   }
 
-  async verify(sessionId: string, plan: Plan): Promise<void> {
+  async verify(sessionId: string, plan: SessionPlan): Promise<void> {
     const replayed = new ReplayedPrompts();
     this.#replays.set(sessionId, replayed);
     try {

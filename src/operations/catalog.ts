@@ -1,7 +1,10 @@
+import type { CodexSettings } from "../codex/settings.ts";
 import { type ConversationName, nativeIdStartIn } from "../conversations/find-by-id.ts";
 import type { Holding, Inspection } from "../conversations/inspection.ts";
 import type { Listing } from "../conversations/listing.ts";
 import type { Scope } from "../index/update.ts";
+import type { Preview } from "../migration/preview.ts";
+import type { MigrationOptions } from "../migration/situation.ts";
 import type { Conversation, StatusResult } from "../protocol/schemas.ts";
 import type { Problem } from "../shared/conversation.ts";
 import { isHostless } from "../sources/hosts.ts";
@@ -11,6 +14,9 @@ import { isHostless } from "../sources/hosts.ts";
  * it. `reread` also reads the conversation's rollouts again, whatever the index holds.
  */
 export type Freshness = "last" | "current" | "reread";
+
+/** One conversation to migrate. */
+export type Request = { conversationId: string; options: MigrationOptions };
 
 /** Where a follower of the index has got to. `held` are the conversations that another program had open then. */
 export type ChangeMark = { identity: string; version: number; held: string[] };
@@ -68,8 +74,12 @@ export type Catalog = {
   names(reach: Reach): Promise<ConversationName[]>;
   /** `asItIs` updates nothing. */
   listing(freshness: "asItIs" | "last" | "current"): Promise<Listing>;
-  /** Refuses an unknown id. */
-  inspect(conversationId: string, freshness: Freshness): Promise<Inspection>;
+  /** Refuses an unknown id. `cwd` is a folder that the user is naming for it. */
+  inspect(conversationId: string, freshness: Freshness, cwd?: string): Promise<Inspection>;
+  /** The plans of many conversations, from one look. An unknown id gets none. `asItIs` updates nothing. */
+  preview(requests: Request[], freshness: "asItIs" | "current"): Promise<Preview[]>;
+  /** What Codex is configured with outside any project, and its models. */
+  codexSettings(): Promise<{ settings: CodexSettings; problem?: Problem }>;
   /** By the last rows, for one of the many conversations that a status has just given. */
   holdingOf(conversationId: string): Promise<Holding | undefined>;
   /** The conversation that a native session is a link of, by the last rows. */

@@ -8,7 +8,7 @@ import { endMigration, sessionsIn } from "../store/migrations.ts";
 import { addConfirmation, addRejection, withdrawRuling } from "../store/rulings.ts";
 import type { Statements } from "../store/sqlite.ts";
 import type { Services } from "./services.ts";
-import { type Withdrawal, withdraw } from "./withdrawal.ts";
+import { type DecisionMeans, type Withdrawal, withdraw } from "./withdrawal.ts";
 
 export async function confirmCandidate(
   { store, catalog }: Services,
@@ -29,20 +29,21 @@ export async function confirmCandidate(
   throw new RpcError(ErrorCode.invalidParams, `Session ${nativeId} holds none of the turns of ${conversationId}.`);
 }
 
-/** What a decision leaves, and what became of the chats that had been added to a host's list. */
-export type Decided = { conversation: Conversation; withdrawals: Withdrawal[] };
+/** What a decision leaves, and what became of the chats that had been put into apps. */
+export type Decided = { conversation: Conversation; withdrawal: Withdrawal };
 
-/** Also undoes the migration in force, if that uses the session. */
+/** Also undoes the migration in force, and takes the apps' chats back, if they use the session. */
 export async function rejectCandidate(
   services: Services,
   conversationId: string,
   typedId: string,
-  signal?: AbortSignal,
+  means: DecisionMeans = {},
 ): Promise<Decided> {
-  const { store, places, catalog } = services;
-  const record = async (): Promise<Withdrawal[]> => {
-    const { conversation, host, inForce } = await catalog.inspect(conversationId, "current");
-    const used = inForce ? sessionsIn(inForce) : [];
+  const { places, catalog } = services;
+  const record = async (): Promise<Withdrawal> => {
+    const { conversation, host, inForce, chain } = await catalog.inspect(conversationId, "current");
+    // With no migration in force, a chat or a copy may be left from one that an undo or a lost store has ended.
+    const used = inForce ? sessionsIn(inForce) : chain.map(({ id }) => id);
     const nativeId = findCandidate(conversation, typedId, used);
     if (nativeId === conversationId) {
       throw new RpcError(
@@ -50,42 +51,36 @@ export async function rejectCandidate(
         `${conversationId} is that session itself, so it cannot be rejected.`,
       );
     }
-    const withdrawals = used.includes(nativeId) ? await withdraw(services, [conversationId], false) : [];
+    const isUsed = used.includes(nativeId);
     const changes = (sql: Statements): void => {
       keepConversation(sql, host);
       addRejection(sql, conversationId, nativeId);
-      if (used.includes(nativeId)) endMigration(sql, conversationId);
+      if (isUsed) endMigration(sql, conversationId);
     };
-    await store.decide(changes, signal);
-    return withdrawals;
+    return withdraw(services, isUsed ? [conversationId] : [], changes, means);
   };
-  const withdrawals = await withLock(places.stateFolder, "migrate", record, signal);
-  return { conversation: (await catalog.inspect(conversationId, "current")).conversation, withdrawals };
+  const withdrawal = await withLock(places.stateFolder, "migrate", record, means.signal);
+  return { conversation: (await catalog.inspect(conversationId, "current")).conversation, withdrawal };
 }
 
 /** Restores the legacy route, for all of them or for none. No turn is deleted, and undoing twice changes nothing. */
 export function undoMigrations(
   services: Services,
   conversationIds: string[],
-  signal?: AbortSignal,
-): Promise<Withdrawal[]> {
-  const { store, places } = services;
+  means: DecisionMeans = {},
+): Promise<Withdrawal> {
   const endAll = (sql: Statements): void => {
     for (const id of conversationIds) endMigration(sql, id);
   };
-  const record = async (): Promise<Withdrawal[]> => {
-    const withdrawals = await withdraw(services, conversationIds, false);
-    await store.decide(endAll, signal);
-    return withdrawals;
-  };
-  return withLock(places.stateFolder, "migrate", record, signal);
+  const undo = (): Promise<Withdrawal> => withdraw(services, conversationIds, endAll, means);
+  return withLock(services.places.stateFolder, "migrate", undo, means.signal);
 }
 
 export async function undoMigration(
   services: Services,
   conversationId: string,
-  signal?: AbortSignal,
+  means: DecisionMeans,
 ): Promise<Decided> {
-  const withdrawals = await undoMigrations(services, [conversationId], signal);
-  return { conversation: (await services.catalog.inspect(conversationId, "current")).conversation, withdrawals };
+  const withdrawal = await undoMigrations(services, [conversationId], means);
+  return { conversation: (await services.catalog.inspect(conversationId, "current")).conversation, withdrawal };
 }

@@ -10,6 +10,7 @@ import { sketch } from "../shared/text-sketch.ts";
 import { firstIdOf, keptTwinOf, keptUnder } from "../sources/conversation-ids.ts";
 import type { Entry, Host, StoreReader } from "../sources/host.ts";
 import { hostOfPath, storesOf } from "../sources/hosts.ts";
+import { promptMark } from "../sources/prompts.ts";
 import { keptConversation, keptOrigins } from "../store/conversations.ts";
 import { withLock } from "../store/file-lock.ts";
 import { forgetSource, type RememberedSource, rememberedSources, rememberSource } from "../store/sources.ts";
@@ -86,7 +87,7 @@ async function readContents(
   );
   for (const store of stores) {
     try {
-      const reader = await host.open(store.path, scratchFolder);
+      const reader = await host.open(store.path, scratchFolder, promptMark);
       readers.push(reader);
       const { entries, problems = [] } = reader.scan(undefined);
       contents.entries = contents.entries.concat(entries);

@@ -1,7 +1,7 @@
 // Serves the catalog to one agent over stdio, so that reading rollouts never holds up a session's messages.
 import { constants, setPriority } from "node:os";
 import { createBirpc } from "birpc";
-import { SettingsCache } from "../conversations/settings-cache.ts";
+import { SettingsService } from "../codex/settings-service.ts";
 import type { Places } from "../shared/places.ts";
 import { Store } from "../store/store.ts";
 import type { Catalog } from "./catalog.ts";
@@ -33,7 +33,7 @@ const agent = createBirpc<Agent>(
 process.stdin.on("end", () => process.exit(0));
 function catalogFor(places: Places): LocalCatalog {
   const programs = { acpPath: undefined, legacyCodexPath: undefined, env: process.env };
-  const settings = new SettingsCache(programs, places.codexHome);
+  const settings = new SettingsService(programs, places.codexHome);
   const reader = { pid: process.ppid, settings, hasGateway: () => agent.hasGateway() };
   return new LocalCatalog({ places, store: new Store(places.stateFolder), reader });
 }

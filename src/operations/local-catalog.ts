@@ -1,20 +1,22 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { orderBy, sortBy } from "es-toolkit";
+import type { CodexSettings } from "../codex/settings.ts";
 import type { ConversationName } from "../conversations/find-by-id.ts";
 import type { Holding, Inspection } from "../conversations/inspection.ts";
 import type { Listing } from "../conversations/listing.ts";
 import { idsInWorkspace, nearestIds } from "../conversations/nearest.ts";
 import { listingOf, ownersAmong, ownershipOf } from "../conversations/owners.ts";
-import { legacyTurnsOf, listedIds, readRows, textOf } from "../conversations/rows.ts";
+import { legacyTurnsOf, listedIds, readRows, readTurnsOnlyInApps, textOf } from "../conversations/rows.ts";
 import { search } from "../conversations/search.ts";
+import { situationOf } from "../conversations/situation.ts";
 import {
+  askSettings,
   holdersOfListed,
   NO_SURROUNDINGS,
   type Reader,
   type Surroundings,
-  situationOf,
   surroundingsOf,
-} from "../conversations/situation.ts";
+} from "../conversations/surroundings.ts";
 import { viewOf } from "../conversations/view.ts";
 import { hasHostless, hostlessIds } from "../index/hostless.ts";
 import { Indexer } from "../index/indexer.ts";
@@ -23,6 +25,7 @@ import { isUnrelated } from "../index/rollout-rows.ts";
 import { hasConversations, indexProblems, type Scope, watchPathsOf } from "../index/update.ts";
 import { usersOf } from "../index/uses.ts";
 import type { Work } from "../index/work.ts";
+import { type Preview, previewOf } from "../migration/preview.ts";
 import { keepHeapSmall } from "../process/heap.ts";
 import { unknownConversation } from "../protocol/refusal.ts";
 import type { Conversation, StatusResult } from "../protocol/schemas.ts";
@@ -30,7 +33,6 @@ import type { Problem } from "../shared/conversation.ts";
 import { findWorkspace } from "../shared/find-workspace.ts";
 import { nativeIdIn, shortHash } from "../shared/ids.ts";
 import type { Places } from "../shared/places.ts";
-import { migrationInForce } from "../store/decisions.ts";
 import { newRevision, revisionOf } from "../store/revisions.ts";
 import type { Store } from "../store/store.ts";
 import {
@@ -42,6 +44,7 @@ import {
   type Nearby,
   type NearbyQuery,
   type Reach,
+  type Request,
   type SearchResult,
   type Shortlist,
 } from "./catalog.ts";
@@ -101,7 +104,7 @@ export class LocalCatalog implements Catalog {
     const held = [...holders.pids.keys()].flatMap((sessionId) => usersOf(db, sessionId));
     const ids = [...new Set([...changed.map(({ id }) => id), ...held, ...(earlier?.held ?? [])])];
     const mark = { identity, version: changed.at(-1)?.version ?? since, held };
-    const surroundings = await surroundingsOf(work, this.#reader, ids, holders);
+    const surroundings = await surroundingsOf(work, this.#reader, { ids, holders });
     return { conversations: await viewsOf(work, ids, surroundings), mark };
   }
 
@@ -129,22 +132,40 @@ export class LocalCatalog implements Catalog {
     return listingOf(work, await surroundingsOf(work, this.#reader));
   }
 
-  async inspect(conversationId: string, freshness: Freshness): Promise<Inspection> {
+  async inspect(conversationId: string, freshness: Freshness, cwd?: string): Promise<Inspection> {
     const focus = { conversationId, isReread: freshness === "reread" };
     const updating = this.#update({ focus, hostless: nativeIdIn(conversationId) });
     const early = freshness === "last" ? await this.#inspectEarly(conversationId, updating) : undefined;
     if (early) return early;
     await updating;
-    const inspection = await this.#inspectNow(conversationId);
+    const inspection = await this.#inspectNow(conversationId, cwd);
     if (!inspection) throw unknownConversation(conversationId);
     return inspection;
+  }
+
+  async preview(requests: Request[], freshness: "asItIs" | "current"): Promise<Preview[]> {
+    if (freshness === "current") await this.#update({ coversText: true });
+    const work = await this.#indexer.work();
+    const optionsById = new Map(requests.map(({ conversationId, options }) => [conversationId, options]));
+    const ids = [...optionsById.keys()];
+    const folders = requests.flatMap(({ options }) => options.cwd ?? []);
+    const surroundings = await surroundingsOf(work, this.#reader, { ids, folders });
+    return readRows(work, ids, (row) => {
+      const options = optionsById.get(row.facts.conversationId) ?? {};
+      return previewOf(situationOf(row, surroundings, options.cwd ?? undefined), options);
+    });
+  }
+
+  async codexSettings(): Promise<{ settings: CodexSettings; problem?: Problem }> {
+    const known = await askSettings((await this.#indexer.work()).db, this.#reader, []);
+    return { settings: known.in(null), problem: known.problem };
   }
 
   async holdingOf(conversationId: string): Promise<Holding | undefined> {
     const work = await this.#indexer.work();
     const [row] = await readRows(work, [conversationId], (each) => each);
     const host = row && (await textOf(work, row));
-    return host && { ...situationOf(row, NO_SURROUNDINGS), host, inForce: migrationInForce(row.decisions.migrations) };
+    return host && { ...situationOf(row, NO_SURROUNDINGS), host, onlyInApps: readTurnsOnlyInApps(work.db, row) };
   }
 
   async ownerOf(sessionId: string): Promise<string | undefined> {
@@ -177,7 +198,7 @@ export class LocalCatalog implements Catalog {
     const matches = isSearch ? await search(work, words) : undefined;
     const found = await nearestIds(work, matches?.ids ?? all, cwd);
     const ids = found.slice(0, length);
-    const views = await viewsOf(work, ids, await surroundingsOf(work, this.#reader, ids));
+    const views = await viewsOf(work, ids, await surroundingsOf(work, this.#reader, { ids }));
     const conversations = sortBy(views, [({ conversationId }) => ids.indexOf(conversationId)]).map((each) => ({
       ...each,
       excerpt: matches?.excerptFor(each.conversationId),
@@ -195,7 +216,7 @@ export class LocalCatalog implements Catalog {
     const otherIds = (await idsInWorkspace(work, cwd)).filter((id) => id !== openId);
     const listedHere = otherIds.slice(0, length);
     const ids = openId === undefined ? listedHere : [openId, ...listedHere];
-    const views = await viewsOf(work, ids, await surroundingsOf(work, this.#reader, ids));
+    const views = await viewsOf(work, ids, await surroundingsOf(work, this.#reader, { ids }));
     const viewWith = (id: string | undefined): Conversation | undefined =>
       views.find(({ conversationId }) => conversationId === id);
     const others = listedHere.flatMap((id) => viewWith(id) ?? []);
@@ -209,7 +230,7 @@ export class LocalCatalog implements Catalog {
   /** So that Codex answers while a first index is still reading rollouts. */
   async #askCodexEarly(): Promise<void> {
     const { db } = await this.#indexer.work();
-    if (!db.isAnyResolved && hasConversations(db)) await this.#reader.settings.get(db, []);
+    if (!db.isAnyResolved && hasConversations(db)) await askSettings(db, this.#reader, []);
   }
 
   #update(scope: Scope, onListable?: () => void): Promise<void> {
@@ -232,7 +253,7 @@ export class LocalCatalog implements Catalog {
   }
 
   async #statusOf(work: Work, ids: string[]): Promise<Omit<StatusResult, "rev">> {
-    const surroundings = await surroundingsOf(work, this.#reader, ids);
+    const surroundings = await surroundingsOf(work, this.#reader, { ids });
     const views = await viewsOf(work, ids, surroundings);
     return {
       conversations: orderBy(views, ["updatedAt", "sourceId", "conversationId"], ["desc", "asc", "asc"]),
@@ -256,19 +277,23 @@ export class LocalCatalog implements Catalog {
     }
   }
 
-  async #inspectNow(conversationId: string): Promise<Inspection | undefined> {
+  async #inspectNow(conversationId: string, cwd?: string): Promise<Inspection | undefined> {
     const work = await this.#indexer.work();
     const [stored] = await readRows(work, [conversationId], (row) => row);
     const host = stored && (await textOf(work, stored));
     // The text is ahead of the row for a moment while it is being indexed.
     if (!host || host.turns.length !== stored.facts.hostTurns) return undefined;
     const row = { ...stored, realCwd: (await findWorkspace(host.cwd)) ?? null };
-    const situation = situationOf(row, await surroundingsOf(work, this.#reader, [conversationId]));
-    const inForce = migrationInForce(row.decisions.migrations);
+    const folders = [host.cwd, ...row.decisions.migrations.slice(-1).map((record) => record.cwd), cwd ?? []].flat();
+    const situation = situationOf(
+      row,
+      await surroundingsOf(work, this.#reader, { ids: [conversationId], folders }),
+      cwd,
+    );
     return {
       ...situation,
       host,
-      inForce,
+      onlyInApps: readTurnsOnlyInApps(work.db, row),
       conversation: viewOf(row, situation),
       isIndexing: !row.findings,
       hasUnlistedCandidates: row.findings?.resolution.isSampled ?? false,

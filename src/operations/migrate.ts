@@ -1,214 +1,161 @@
+// Look, plan, apply. A run takes one conversation after another as far as its session, and then writes to each app once.
 import { isAbsolute } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { causeOf } from "../codex/acp-errors.ts";
-import { runCodex } from "../codex/codex-command.ts";
 import type { GatewayRequest } from "../codex/gateway-request.ts";
-import { currentCodexPath } from "../codex/locate.ts";
-import { type Inspection, lastPolicyOf } from "../conversations/inspection.ts";
 import type { LegacySession } from "../legacy-adapter/legacy-session.ts";
-import { type Remedy, remedyFor } from "../migration/again.ts";
-import { discardAttempt, discardKilledAttempts } from "../migration/attempts.ts";
-import { toMigration } from "../migration/describe.ts";
-import { type MigrationOptions, planMigration } from "../migration/plan.ts";
-import { needsReadOnly } from "../migration/stitch/saved-settings.ts";
-import { newStitchTarget, writeStitch } from "../migration/stitch/write.ts";
+import { APPS, appNamed } from "../migration/apps/apps.ts";
+import type { AppStep } from "../migration/apps/steps.ts";
+import { discardKilledAttempts } from "../migration/attempts.ts";
+import { withSession } from "../migration/describe.ts";
+import { planMigration } from "../migration/plan.ts";
+import { type Foreseen, foreseenIn, type Preview } from "../migration/preview.ts";
 import { Verifier } from "../migration/verifier.ts";
-import { refusal } from "../protocol/refusal.ts";
-import type { Conversation, Migration } from "../protocol/schemas.ts";
+import { refusal, refusalFrom } from "../protocol/refusal.ts";
+import type { Migration } from "../protocol/schemas.ts";
 import { ErrorCode, RpcError } from "../rpc/errors.ts";
-import { findWorkspace } from "../shared/find-workspace.ts";
+import type { WriteMeans } from "../sources/app.ts";
 import { withLock } from "../store/file-lock.ts";
-import { beginAttempt, type MigrationFacts, type MigrationRecord } from "../store/migrations.ts";
-import { choicesOf } from "../store/routes.ts";
-import { descriptionOf, factsOf, type Planned, record } from "./migration-record.ts";
+import { type Errand, errandsOf, foreseenReceipts, type Receipt } from "./app-steps.ts";
+import type { Request } from "./catalog.ts";
+import { type Delivered, deliver, hasMemo } from "./deliver.ts";
+import type { Planned } from "./migration-record.ts";
 import type { Services } from "./services.ts";
+import { applySessionSteps } from "./session-steps.ts";
 
 /** How long the codex-acp of a killed migration may take to be ended by its guard. */
 const ORPHAN_WAIT_MS = 5000;
 const ORPHAN_POLL_MS = 100;
 
-/** What an agent adds to a migration that its client asked for, or a command to one of many. */
-export type Means = {
+/** What an agent, or `resume`, adds to a migration. */
+export type Means = Pick<WriteMeans, "archiveOwn"> & {
   gateway?: GatewayRequest;
   /** This process's runtime for the conversation, which has to stop first. */
   legacySession?: LegacySession;
   /** Gives the migration up, unless it has been recorded. */
   signal?: AbortSignal;
-  /** Its owner closes it. Otherwise one is started for this migration alone. */
-  verifier?: Verifier;
+  /** Sees the plan before any of it is done, and may refuse it. */
+  check?: (planned: Planned) => void;
 };
 
-/** Before a stitch exists, `sessionId` is that of the session which its last turn comes from. */
-export type Foreseen = {
-  inspection: Inspection;
-  record: MigrationFacts & Pick<MigrationRecord, "conversationId" | "sessionId">;
-};
+/** `wasInOrder`: it had no steps. */
+export type Migrated = { migration: Migration; wasInOrder: boolean };
 
-type MigrationContext = Services & Means & { conversationId: string };
-
-function inspect({ catalog, conversationId }: MigrationContext): Promise<Inspection> {
-  return catalog.inspect(conversationId, "reread");
+function isInOrder({ changesSession, appSteps }: Foreseen): boolean {
+  return !changesSession && appSteps.length === 0;
 }
 
-function blocked(blockers: Conversation["blockers"]): RpcError {
-  return refusal("blocked", blockers.map(({ message }) => message).join(" "), { blockers });
-}
+export class MigrationRun {
+  readonly #services: Services;
+  readonly #means: Means;
+  readonly #verifier: Verifier;
+  /** By store, so that an app which is running is found out once. */
+  readonly #closedChecks = new Map<string, Promise<void> | undefined>();
+  readonly #toDeliver: Request[] = [];
+  readonly #foreseenErrands: Errand[] = [];
 
-async function planFor(inspection: Inspection, options: MigrationOptions): Promise<Planned> {
-  const { conversationId, title, status } = inspection.conversation;
-  const { cwd } = options;
-  const workspace = cwd ? { path: cwd, exists: (await findWorkspace(cwd)) !== undefined } : inspection.workspace;
-  const plan = planMigration({ ...inspection, workspace }, options);
-  if (plan) return { inspection, plan, cwd: workspace.path, options };
-  throw status === "ambiguous"
-    ? refusal(
-        "ambiguous",
-        `It is not certain which of Codex's sessions belongs to “${title}”. See the candidates with: codex-bridge explain ${conversationId}`,
-      )
-    : refusal(
-        "missing",
-        `None of the sessions of “${title}” (${conversationId}) is left in Codex's home, so there is no context to migrate. Open it in your client and send /recap to give the model its text.`,
+  constructor(services: Services, means: Means = {}) {
+    this.#services = services;
+    this.#means = means;
+    this.#verifier = new Verifier(services.programs, means.gateway);
+  }
+
+  /** A conversation whose `preview` has no steps needs no closer look. */
+  async migrate(request: Request, preview?: Preview): Promise<Migrated> {
+    const { cwd, dryRun } = request.options;
+    if (cwd && !isAbsolute(cwd)) throw new RpcError(ErrorCode.invalidParams, "cwd must be an absolute path.");
+    const known = preview && !("refusal" in preview.outcome) ? preview.outcome : undefined;
+    if (known && isInOrder(known)) return this.#noted(request, known);
+    if (dryRun) return this.#foresee(request);
+    return withLock(this.#services.places.stateFolder, "migrate", () => this.#apply(request), this.#means.signal);
+  }
+
+  /** Has to be called, also after a failure. */
+  async finish(): Promise<Delivered> {
+    await this.#verifier.close();
+    if (this.#toDeliver.length > 0) {
+      return withLock(this.#services.places.stateFolder, "migrate", () =>
+        deliver(this.#services, this.#toDeliver, this.#means),
       );
-}
-
-function requireUnblocked(planned: Planned): Planned {
-  if (planned.plan.blockers.length > 0) throw blocked(planned.plan.blockers);
-  return planned;
-}
-
-function codexOn({ programs }: Services, command: "archive" | "unarchive", sessionId: string): Promise<string> {
-  return runCodex(currentCodexPath(programs), [command, sessionId], programs.env);
-}
-
-/** Runs `work` with the batch's verifier, or with one of its own. */
-async function withVerifier(
-  { verifier, programs, gateway }: MigrationContext,
-  work: (verifier: Verifier) => Promise<void>,
-): Promise<void> {
-  if (verifier) return work(verifier);
-  const own = new Verifier(programs, gateway);
-  await work(own).finally(() => own.close());
-}
-
-async function verifyAndRecord(context: MigrationContext, planned: Planned): Promise<Migration> {
-  const { store, places, signal, conversationId } = context;
-  const { inspection, plan, cwd } = planned;
-  // Only a copy is sure to have no name yet. Any other session is named when it is first opened.
-  const isNamed = plan.method === "stitch" || planned.options.into === "codex";
-  const facts = { ...factsOf(planned), isNamed };
-  const target = plan.method === "stitch" ? newStitchTarget(places.codexHome) : undefined;
-  const sessionId = target?.sessionId ?? plan.last.id;
-  const attempt = { sessionId, path: target?.path ?? null };
-  let wasUnarchived = false;
-  await store.write((sql) => beginAttempt(sql, attempt));
-  try {
-    if (target) {
-      const provider = inspection.settings.provider ?? plan.last.provider;
-      const chosenMode = planned.options.mode ?? (await store.read((sql) => choicesOf(sql, conversationId))).mode;
-      const header = { conversationId, cwd, provider, description: descriptionOf(planned) };
-      const { hasWideDefault } = inspection.settings;
-      const isReadOnly = needsReadOnly({ chosenMode, lastPolicy: lastPolicyOf(inspection), cwd, hasWideDefault });
-      await writeStitch(plan, target, { ...header, isReadOnly });
-    } else if (plan.last.file.isArchived) {
-      await codexOn(context, "unarchive", sessionId);
-      wasUnarchived = true;
     }
-    await withVerifier(context, async (verifier) => {
-      await verifier.verify(sessionId, plan);
-      if (isNamed) await verifier.name(sessionId, inspection.conversation.title);
-    });
-    await store.decide((sql) => record(sql, inspection.host, sessionId, facts), signal);
-  } catch (error) {
-    if (wasUnarchived) await codexOn(context, "archive", sessionId).catch(() => {});
-    await discardAttempt(store, places.codexHome, attempt).catch(() => {});
-    throw error;
+    const receipts = APPS.flatMap((app) => foreseenReceipts(app, this.#foreseenErrands));
+    return { migrations: new Map(), failures: new Map(), receipts };
   }
-  return toMigration({ conversationId, sessionId, ...facts });
-}
 
-/** A conversation that is not migrated is simply migrated. */
-async function remedyOf(
-  inspection: Inspection,
-  options: MigrationOptions,
-): Promise<Exclude<Remedy, { kind: "refuse" }>> {
-  const { inForce, conversation } = inspection;
-  if (!inForce) return { kind: "redo", options };
-  const needsNewFolder = Boolean(options.cwd) && !(await findWorkspace(inForce.cwd));
-  const remedy = remedyFor(inForce, { blockers: conversation.blockers, needsNewFolder }, inspection, options);
-  if (remedy.kind === "refuse") throw blocked(remedy.blockers);
-  return remedy;
-}
-
-async function migrateAnew(context: MigrationContext, first: Planned, deadline: number): Promise<Migration> {
-  const planAgain = async (): Promise<Planned> => planFor(await inspect(context), first.options);
-  let planned = first;
-  while (Date.now() < deadline && planned.plan.blockers.some(({ reason }) => reason === "in_use")) {
-    await delay(ORPHAN_POLL_MS);
-    planned = await planAgain();
+  #noted(request: Request, foreseen: Foreseen): Migrated {
+    const wasInOrder = isInOrder(foreseen);
+    if (!request.options.dryRun && (!wasInOrder || hasMemo(foreseen.memo))) this.#toDeliver.push(request);
+    return { migration: foreseen.migration, wasInOrder };
   }
-  requireUnblocked(planned);
-  context.signal?.throwIfAborted();
-  const hasStopped = await context.legacySession?.stop();
-  try {
-    // A runtime can write until it has exited.
-    return await verifyAndRecord(context, hasStopped ? requireUnblocked(await planAgain()) : planned);
-  } catch (error) {
-    const cause = causeOf(error);
-    const aftermath = hasStopped
-      ? "Its legacy runtime was stopped, and nothing else has changed."
-      : "Nothing has changed.";
-    const message = `${context.conversationId} was not migrated: ${cause.replace(/\.?$/, ".")} ${aftermath}`;
-    throw Object.assign(refusal("load_failed", message, { cause }), { cause: error });
+
+  /** A session that is in use is waited for until `deadline`. */
+  async #plan({ conversationId, options }: Request, deadline = 0): Promise<Planned> {
+    for (;;) {
+      const inspection = await this.#services.catalog.inspect(conversationId, "reread", options.cwd ?? undefined);
+      const plan = planMigration(inspection, options);
+      if (!("refusal" in plan)) return { inspection, plan, options };
+      const isInUse = plan.refusal.blockers?.some(({ reason }) => reason === "in_use");
+      if (!isInUse || Date.now() >= deadline) throw refusalFrom(plan.refusal);
+      await delay(ORPHAN_POLL_MS);
+    }
+  }
+
+  async #foresee(request: Request): Promise<Migrated> {
+    const { inspection, plan } = await this.#plan(request);
+    const outcome = foreseenIn(inspection, plan);
+    const { conversationId, title } = inspection;
+    this.#foreseenErrands.push(...errandsOf({ conversationId, title, outcome }, plan.appSteps));
+    const wasInOrder = isInOrder(outcome);
+    return { migration: wasInOrder ? outcome.migration : { ...outcome.migration, dryRun: true }, wasInOrder };
+  }
+
+  async #requireClosed(steps: AppStep[]): Promise<void> {
+    for (const { app, store } of steps) {
+      const destination = await appNamed(app).destination();
+      if (!this.#closedChecks.has(store)) this.#closedChecks.set(store, destination.requireClosed?.(store));
+      await this.#closedChecks.get(store);
+    }
+  }
+
+  async #apply(request: Request): Promise<Migrated> {
+    const { store, places } = this.#services;
+    const { check, signal, legacySession } = this.#means;
+    const hadKilledAttempts = await discardKilledAttempts(store, places.codexHome);
+    const first = await this.#plan(request, hadKilledAttempts ? Date.now() + ORPHAN_WAIT_MS : 0);
+    check?.(first);
+    await this.#requireClosed(first.plan.appSteps);
+    if (first.plan.sessionSteps.length === 0) return this.#noted(request, foreseenIn(first.inspection, first.plan));
+
+    signal?.throwIfAborted();
+    const hasStopped = first.plan.session.method !== "keep" && (await legacySession?.stop());
+    try {
+      // A runtime can write until it has exited.
+      const planned = hasStopped ? await this.#plan(request) : first;
+      const sessionId = await applySessionSteps(this.#services, planned, this.#verifier, signal);
+      const foreseen = foreseenIn(planned.inspection, planned.plan);
+      return this.#noted(request, { ...foreseen, migration: withSession(foreseen.migration, sessionId) });
+    } catch (error) {
+      const cause = causeOf(error);
+      const aftermath = hasStopped
+        ? "Its legacy runtime was stopped, and nothing else has changed."
+        : "Nothing has changed.";
+      const message = `${request.conversationId} was not migrated: ${cause.replace(/\.?$/, ".")} ${aftermath}`;
+      throw Object.assign(refusal("load_failed", message, { cause }), { cause: error });
+    }
   }
 }
 
-async function migrateAlone(context: MigrationContext, options: MigrationOptions): Promise<Migration> {
-  const hadKilledAttempts = await discardKilledAttempts(context.store, context.places.codexHome);
-  const deadline = hadKilledAttempts ? Date.now() + ORPHAN_WAIT_MS : 0;
-  const inspection = await inspect(context);
-  const remedy = await remedyOf(inspection, options);
-  if (remedy.kind === "redo") return migrateAnew(context, await planFor(inspection, remedy.options), deadline);
-  const inForce = inspection.inForce as MigrationRecord;
-  if (remedy.kind === "unarchive") await codexOn(context, "unarchive", inForce.sessionId);
-  return toMigration(inForce);
-}
-
-async function dryRun(context: MigrationContext, options: MigrationOptions): Promise<Migration> {
-  const inspection = await inspect(context);
-  const remedy = await remedyOf(inspection, options);
-  if (remedy.kind !== "redo") {
-    const migration = toMigration(inspection.inForce as MigrationRecord);
-    return remedy.kind === "none" ? migration : { ...migration, dryRun: true };
-  }
-  const { plan } = requireUnblocked(await planFor(inspection, remedy.options));
-  const sessionId = plan.method === "takeover" ? plan.last.id : newStitchTarget(context.places.codexHome).sessionId;
-  return { ...toMigration({ conversationId: context.conversationId, sessionId, ...plan }), dryRun: true };
-}
-
-/** What a migration would rest on, without making it. Refuses as the migration would. */
-export async function foresee(
+export async function migrateOne(
   services: Services,
-  conversationId: string,
-  options: MigrationOptions,
-): Promise<Foreseen> {
-  const inspection = await inspect({ ...services, conversationId });
-  const remedy = await remedyOf(inspection, options);
-  if (remedy.kind !== "redo") return { inspection, record: inspection.inForce as MigrationRecord };
-  const planned = requireUnblocked(await planFor(inspection, remedy.options));
-  return { inspection, record: { ...factsOf(planned), conversationId, sessionId: planned.plan.last.id } };
-}
-
-/** Checks, verifies and only then records. A failure or a kill at any step leaves the conversation as it was. */
-export async function migrateConversation(
-  services: Services,
-  conversationId: string,
-  options: MigrationOptions,
+  request: Request,
   means: Means = {},
-): Promise<Migration> {
-  if (options.cwd && !isAbsolute(options.cwd)) {
-    throw new RpcError(ErrorCode.invalidParams, "cwd must be an absolute path.");
-  }
-  const context: MigrationContext = { ...services, ...means, conversationId };
-  if (options.dryRun) return dryRun(context, options);
-  return withLock(context.places.stateFolder, "migrate", () => migrateAlone(context, options), context.signal);
+): Promise<Migrated & { receipts: Receipt[] }> {
+  const run = new MigrationRun(services, means);
+  const migrated = await run.migrate(request).catch(async (error: unknown) => {
+    await run.finish();
+    throw error;
+  });
+  const { migrations, failures, receipts } = await run.finish();
+  if (failures.has(request.conversationId)) throw failures.get(request.conversationId);
+  return { ...migrated, migration: migrations.get(request.conversationId) ?? migrated.migration, receipts };
 }

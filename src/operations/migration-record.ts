@@ -1,9 +1,12 @@
 // What is stored of a migration, in the store and in a stitch's header.
 import { uniqBy } from "es-toolkit";
-import { type Inspection, lastPolicyOf } from "../conversations/inspection.ts";
+import type { Inspection } from "../conversations/inspection.ts";
+import { laterTurnsOf } from "../migration/chain.ts";
+import { withEarlierOptions } from "../migration/choose-session.ts";
 import { gapsOf } from "../migration/gaps.ts";
-import type { MigrationOptions, Plan } from "../migration/plan.ts";
+import type { Steps } from "../migration/plan.ts";
 import { digestOfPrompts } from "../migration/self-description.ts";
+import type { MigrationOptions } from "../migration/situation.ts";
 import type { HostConversation } from "../shared/conversation.ts";
 import { legacySessionIdOf } from "../shared/ids.ts";
 import { outlineOf } from "../sources/outline.ts";
@@ -19,47 +22,47 @@ import {
 import { choicesOf, choose, unhide } from "../store/routes.ts";
 import type { Statements } from "../store/sqlite.ts";
 
-/** A migration that is about to be made. `options.cwd` is set if the user named the folder, now or before. */
-export type Planned = { inspection: Inspection; plan: Plan; cwd: string; options: MigrationOptions };
+/** A migration that is about to be made. */
+export type Planned = { inspection: Inspection; plan: Steps; options: MigrationOptions };
 
-export function descriptionOf({ inspection: { host }, plan }: Planned): SelfDescription {
-  const { material, links, turns, losses } = plan;
-  const own = links.map(({ id, end, held }) => ({
-    id,
-    turns: end.turns,
-    isCaptured: held.some(({ turn }) => turn >= host.turns.length),
-  }));
+export function descriptionOf({ inspection: { host, chain }, plan: { session } }: Planned): SelfDescription {
+  const { material, links, copied } = session;
+  const own = links.map((link) => {
+    const isFoundByText =
+      link.header.isStitch || (chain.includes(link) && link.held.every(({ turn }) => turn < host.turns.length));
+    return { id: link.id, turns: link.end.turns, isCaptured: !isFoundByText };
+  });
   const prompts = outlineOf(host).turns.map(({ prompt }) => prompt);
   return {
     sources: uniqBy([...own, ...(material.base?.description.sources ?? [])], ({ id }) => id),
     host: { turns: prompts.length, digest: digestOfPrompts(prompts) },
-    turns,
-    losses,
+    ...copied,
     // A new store would number the turns made through the bridge afresh.
     gaps: gapsOf(material, host.turns.length).filter(({ turn }) => "host" in turn),
   };
 }
 
 export function factsOf(planned: Planned): MigrationFacts {
-  const { inspection, plan, cwd, options } = planned;
-  const { fidelity, turns, losses, last, material, method } = plan;
-  const { strategy, acceptLoss, dropReasoning, useCurrentProvider } = options;
-  const keepsSession = method === "takeover" && last.id === inspection.inForce?.sessionId;
+  const { inspection, plan, options } = planned;
+  const { fidelity, turns, losses, model, material, method, leftOut, last } = plan.session;
+  const { strategy, acceptLoss, dropReasoning, useCurrentProvider } = withEarlierOptions(inspection, options);
+  const { path: cwd, isNamed: isFolderNamed } = inspection.workspace;
   return {
     fidelity,
     turns,
     losses,
-    gaps: gapsOf(material, inspection.host.turns.length),
+    gaps: gapsOf(material, inspection.hostTurns),
     legacyTurns: inspection.legacyTurns.length,
     cwd,
-    lastRun: { policy: lastPolicyOf(inspection), isFolderNamed: Boolean(options.cwd) },
-    model: last.model,
+    lastRun: { policy: plan.permissions.inherited, isFolderNamed },
+    model,
     links: inspection.chain.map((link) => link.end),
+    leftOut,
     options: { strategy, acceptLoss, dropReasoning, useCurrentProvider },
     description: method === "stitch" ? descriptionOf(planned) : material.base?.description,
-    // A chat in a host's list stays the conversation's, also when a copy is made for Codex's.
-    delivery: options.into === "codex" || keepsSession ? inspection.inForce?.delivery : undefined,
-    wasContinued: method === "takeover" && turns.total > inspection.legacyTurns.length,
+    wasContinued: method === "takeover" && laterTurnsOf(last).length > 0,
+    // Only a copy is sure to have no name yet. Any other session is named when it is first opened.
+    isNamed: method === "stitch" || last.header.isStitch,
   };
 }
 

@@ -1,21 +1,28 @@
 // Gathers what a conversation's permissions rest on: how it last ran, and where it runs now.
 import { isAbsolute } from "node:path";
 import * as z from "zod";
-import { deniedPlace, readSessionConfig, type SessionConfig } from "../codex/session-config.ts";
-import { type Inspection, lastPolicyOf } from "../conversations/inspection.ts";
+import { configuredIn } from "../codex/sandbox-config.ts";
+import { readSessionConfig } from "../codex/session-config.ts";
+import type { Inspection } from "../conversations/inspection.ts";
+import { lastPolicyOf } from "../migration/permissions.ts";
 import { readSessionSettings } from "../rollouts/session-settings.ts";
 import { messageOf } from "../rpc/errors.ts";
 import type { Fields } from "../rpc/message.ts";
 import { parseParams } from "../rpc/params.ts";
 import { findWorkspace } from "../shared/find-workspace.ts";
 import type { Log } from "../shared/log.ts";
-import { isSamePlace, movedTo, type Policy, UNKNOWN_PLACE } from "../shared/permissions/policy.ts";
-import type { Precedent, Workspace } from "../shared/permissions/turn-permissions.ts";
+import { isSamePlace, movedTo, type Policy } from "../shared/permissions/policy.ts";
+import {
+  type Configured,
+  type Precedent,
+  policiesThatCount,
+  type Workspace,
+} from "../shared/permissions/turn-permissions.ts";
 import type { MigrationRecord } from "../store/migrations.ts";
 import type { Fork } from "../store/routes.ts";
 import type { Services } from "./services.ts";
 
-type Means = Services & { log?: Log; readConfig?: (cwd: string) => Promise<SessionConfig> };
+type Means = Services & { log?: Log };
 
 /** A session that codex-acp continues, and how it came to be one. A rollout is opened as it is. */
 export type Continued = {
@@ -56,23 +63,21 @@ async function respelled(policy: Policy, cwd: string): Promise<Policy> {
   return policy.cwd !== null && (await isSameFolder(policy.cwd, cwd)) ? movedTo(policy, cwd) : policy;
 }
 
-async function configuredIn({ programs, log, readConfig }: Means, cwd: string): Promise<Precedent["configured"]> {
+/** A turn is about to start, so this is what its session gets, and no answer that was kept. */
+async function readConfigured({ programs, log }: Means, cwd: string): Promise<Configured> {
   try {
-    const { denials, writableRoots } = await (readConfig?.(cwd) ?? readSessionConfig(programs, cwd));
-    return { denials: denials.map((denial) => deniedPlace(denial, cwd)), roots: writableRoots };
+    return configuredIn(await readSessionConfig(programs, cwd), cwd);
   } catch (error) {
     log?.warn(messageOf(error));
-    return { denials: [UNKNOWN_PLACE], roots: [UNKNOWN_PLACE] };
+    return configuredIn(null, cwd);
   }
 }
 
 async function precedentFrom(means: Means, past: Past, params: Fields): Promise<Precedent> {
   const workspace = await workspaceOf(past, params);
-  const known = past.policies.filter((policy) => policy !== null);
-  // Beside an unknown policy, another counts only if it can do nothing but narrow.
-  const counted = past.policies.includes(null) ? known.filter(({ approval }) => approval === "every-command") : known;
+  const counted = policiesThatCount(past.policies);
   const lastPolicies = await Promise.all(counted.map((policy) => respelled(policy, workspace.cwd)));
-  return { lastPolicies, workspace, configured: await configuredIn(means, workspace.cwd) };
+  return { lastPolicies, workspace, configured: await readConfigured(means, workspace.cwd) };
 }
 
 function legacyPast(inspection: Inspection): Past {

@@ -1,12 +1,15 @@
 // The arguments with which Codex's own terminal continues a migrated conversation, no wider than its mode.
-import { hasWideDefault } from "../codex/default-sandbox.ts";
-import { readSessionConfig } from "../codex/session-config.ts";
-import { refusal } from "../protocol/refusal.ts";
+import { modelFor } from "../codex/settings.ts";
+import { MOVE_DENIALS } from "../migration/apps/codex.ts";
+import { isHeld } from "../migration/apps/steps.ts";
+import { blockersOutside, heldProblem } from "../migration/blockers.ts";
+import type { PlannedPermissions } from "../migration/permissions.ts";
+import { blockedBy } from "../migration/refusals.ts";
+import { refusal, refusalFrom } from "../protocol/refusal.ts";
 import { readSessionSettings } from "../rollouts/session-settings.ts";
 import type { RpcError } from "../rpc/errors.ts";
 import { AUTO_REVIEW, FULL_ACCESS, isBuiltInMode, READ_ONLY } from "../shared/permissions/modes.ts";
-import type { Foreseen } from "./migrate.ts";
-import type { Permissions } from "./permissions.ts";
+import type { Planned } from "./migration-record.ts";
 import { fits, saveMode } from "./saved-mode.ts";
 import type { Services } from "./services.ts";
 
@@ -30,7 +33,7 @@ function tooWide(mode: string): RpcError {
 async function saveInstead(
   { programs, places }: Services,
   sessionId: string,
-  permissions: Permissions,
+  permissions: PlannedPermissions,
 ): Promise<string[]> {
   await saveMode(programs, sessionId, permissions);
   const { thread, isRestorable } = await readSessionSettings(places.codexHome, sessionId);
@@ -38,26 +41,47 @@ async function saveInstead(
   throw tooWide(permissions.mode);
 }
 
-export async function resumeArguments(
-  services: Services,
-  record: Foreseen["record"],
-  permissions: Permissions,
-): Promise<string[]> {
-  const { sessionId, cwd } = record;
-  const { mode, choices } = permissions;
-  const { denials, provider, overrides, files } = await readSessionConfig(services.programs, cwd);
-  if (denials.length > 0 && (overrides.permissions || overrides.default_permissions)) {
-    const message =
-      "CODEX_CONFIG takes part in denying files, and Codex's terminal does not read it. Move those settings to config.toml.";
+function takesFlags({ mode, precedent }: PlannedPermissions): boolean {
+  return isBuiltInMode(mode) && (precedent.configured.denials.length === 0 || mode === FULL_ACCESS);
+}
+
+/** Refuses a conversation that Codex's terminal could not continue as it should, before it is migrated for that. */
+export function requireResumable({ inspection, plan: { permissions, session } }: Planned): void {
+  const { title, settings } = inspection;
+  const { mode, needsConsent, precedent } = permissions;
+  const isInUse = session.method === "keep" && isHeld(session.last);
+  const blockers = isInUse
+    ? [{ reason: "in_use", message: heldProblem(session.last) } as const]
+    : blockersOutside(inspection);
+  if (blockers.length > 0) throw refusalFrom(blockedBy(blockers));
+  if (!settings.sandbox)
+    throw refusal("unavailable", "Codex cannot be asked for its settings. codex-bridge doctor says why.");
+  if (needsConsent) {
+    const message = `“${title}” asked before every command, and today's Codex cannot be started so. Add --mode read-only to go on with commands that only read running unasked.`;
     throw refusal("mode_not_applied", message);
   }
-  const takesFlags = isBuiltInMode(mode) && (denials.length === 0 || mode === FULL_ACCESS);
-  const getsDefault = !takesFlags && isBuiltInMode(mode) && mode !== READ_ONLY;
-  if (getsDefault && hasWideDefault(files)) throw tooWide(mode);
-  const policy = takesFlags ? sandboxArguments(mode) : await saveInstead(services, sessionId, permissions);
-  const model = choices.model ? ["--model", choices.model] : [];
+  if (settings.sandbox.deniesThroughOverrides) throw refusal("mode_not_applied", `${MOVE_DENIALS}.`);
+  const getsDefault = !takesFlags(permissions) && isBuiltInMode(mode) && mode !== READ_ONLY;
+  if (getsDefault && precedent.configured.hasWideDefault) throw tooWide(mode);
+}
+
+export async function resumeArguments(
+  services: Services,
+  { inspection, plan }: Planned,
+  sessionId: string,
+): Promise<string[]> {
+  const { settings, workspace } = inspection;
+  const { permissions, session } = plan;
+  const policy = takesFlags(permissions)
+    ? sandboxArguments(permissions.mode)
+    : await saveInstead(services, sessionId, permissions);
+  const model = modelFor(settings, session.model);
   // A rollout of Codex 0.46 names no provider, and the terminal then finds none.
-  const selected = ["--config", `model_provider=${JSON.stringify(provider)}`];
+  const selected = [
+    "--config",
+    `model_provider=${JSON.stringify(settings.provider)}`,
+    ...(model ? ["--model", model] : []),
+  ];
   // A shared server that is already running would not have these settings.
-  return ["resume", sessionId, "--cd", cwd, "--no-daemon", ...policy, ...model, ...selected];
+  return ["resume", sessionId, "--cd", workspace.path, "--no-daemon", ...policy, ...selected];
 }

@@ -1,46 +1,55 @@
-// Takes the chats that the bridge has added out of a host's list again, unless someone has gone on in them there.
-import { existsSync } from "node:fs";
-import { uniqBy } from "es-toolkit";
-import { hostNamed } from "../sources/hosts.ts";
-import { type Delivery, migrationsOf } from "../store/migrations.ts";
+// Takes what a migration put into the apps out again, unless someone has gone on in it there.
+import { APPS } from "../migration/apps/apps.ts";
+import type { Kept } from "../migration/apps/steps.ts";
+import type { WriteMeans } from "../sources/app.ts";
+import { forgetPlacement } from "../store/placements.ts";
+import type { Statements } from "../store/sqlite.ts";
+import { type Errand, errandsIn, errandsOf, foreseenReceipts, type Receipt, writeToStore } from "./app-steps.ts";
 import type { Services } from "./services.ts";
 
-/** `kept` have gained a message. */
-export type Withdrawal = { appName: string; store: string; removed: string[]; kept: string[]; backup?: string };
+export type Withdrawal = { receipts: Receipt[]; kept: Kept[] };
 
-async function withdrawFrom(
-  { places }: Services,
-  store: string,
-  deliveries: Delivery[],
-  isDryRun: boolean,
-): Promise<Withdrawal[]> {
-  const destination = await hostNamed(deliveries[0]?.host ?? "")?.destination?.();
-  if (!destination || !existsSync(store)) return [];
-  const live = destination.successorOf(store);
-  const view = await destination.view(live, places.stateFolder);
-  const idsThatAre = (state: string): string[] =>
-    deliveries.map(({ chatId }) => chatId).filter((id) => view.stateOf(id) === state);
-  const [removed, kept] = [idsThatAre("untouched"), idsThatAre("used")];
-  view.close();
-  const backup =
-    removed.length > 0 && !isDryRun ? await destination.write(live, { add: [], remove: removed }) : undefined;
-  return removed.length + kept.length > 0 ? [{ appName: destination.appName, store: live, removed, kept, backup }] : [];
+export type DecisionMeans = Pick<WriteMeans, "archiveOwn"> & { signal?: AbortSignal };
+
+async function planErrands(
+  { catalog }: Services,
+  conversationIds: string[],
+): Promise<{ errands: Errand[]; kept: Kept[] }> {
+  const requests = conversationIds.map((conversationId) => ({ conversationId, options: {} }));
+  const previews = requests.length > 0 ? await catalog.preview(requests, "current") : [];
+  return {
+    errands: previews.flatMap((preview) => errandsOf(preview, preview.withdrawal.steps)),
+    kept: previews.flatMap(({ withdrawal }) => withdrawal.kept),
+  };
 }
 
-/** One backup and one transaction for each store. Refuses while a host that has a chat to remove is running. */
+export async function foreseeWithdrawal(services: Services, conversationIds: string[]): Promise<Withdrawal> {
+  const { errands, kept } = await planErrands(services, conversationIds);
+  return { receipts: APPS.flatMap((app) => foreseenReceipts(app, errands)), kept };
+}
+
+/**
+ * A host comes first, because it refuses while it is running, and `decision` is then not stored. A copy is archived
+ * last, when nothing leads to it any more. Needs the migration lock.
+ */
 export async function withdraw(
   services: Services,
   conversationIds: string[],
-  isDryRun: boolean,
-): Promise<Withdrawal[]> {
-  const records = await services.store.read((sql) => conversationIds.flatMap((id) => migrationsOf(sql, id)));
-  const deliveries = uniqBy(
-    records.flatMap(({ delivery }) => delivery ?? []),
-    ({ store, chatId }) => `${chatId} ${store}`,
-  );
-  const withdrawals: Withdrawal[] = [];
-  for (const [store, each] of Map.groupBy(deliveries, (delivery) => delivery.store)) {
-    withdrawals.push(...(await withdrawFrom(services, store, each, isDryRun)));
-  }
-  return withdrawals;
+  decision: (sql: Statements) => void,
+  means: DecisionMeans,
+): Promise<Withdrawal> {
+  const { errands, kept } = await planErrands(services, conversationIds);
+  const receipts: Receipt[] = [];
+  const writeWhere = async (listsSessions: boolean): Promise<void> => {
+    for (const app of APPS.filter((each) => each.listsSessions === listsSessions)) {
+      for (const inStore of errandsIn(app, errands)) receipts.push(await writeToStore(services, app, inStore, means));
+    }
+  };
+  await writeWhere(false);
+  await services.store.decide((sql) => {
+    decision(sql);
+    for (const { app, chatId = "" } of errands) forgetPlacement(sql, app, chatId);
+  }, means.signal);
+  await writeWhere(true);
+  return { receipts, kept };
 }

@@ -11,6 +11,10 @@ export function refusal(
   return new RpcError(REFUSAL_CODE, message, { reason, ...details });
 }
 
+export function refusalFrom({ reason, message, ...details }: RefusalData & { message: string }): RpcError {
+  return refusal(reason, message, details);
+}
+
 export function unknownConversation(id: string): RpcError {
   const nextStep = "To list them, run codex-bridge status, or send /legacy in a chat.";
   return refusal("unknown_conversation", `No legacy conversation has the id "${id}". ${nextStep}`);

@@ -43,6 +43,7 @@ export const lossReasonSchema = z.enum([
   "tools_shortened",
   "turns_dropped",
   "unrecorded",
+  "turns_elsewhere",
 ]);
 export const lossSchema = z.object({ reason: lossReasonSchema, message: z.string() });
 export const fidelitySchema = z.enum(["lossless", "stitched", "partial"]);
@@ -63,6 +64,8 @@ export const migrationSchema = z.object({
     type: z.literal("acp"),
     extra: z.object({ backend: z.literal("codex"), acpSessionId: id }),
   }),
+  /** What a person should know of how it runs in the app that was named, such as a narrower mode or another model. */
+  notes: z.array(z.string()).optional(),
   /** The id of the chat that was added to a host's own list. */
   hostConversationId: id.optional(),
   /** Set when nothing was changed. The `sessionId` of a stitch is then only an example. */
@@ -98,6 +101,8 @@ export const conversationSchema = z.object({
   expectedFidelity: fidelitySchema.nullable(),
   expectedLosses: z.array(lossSchema),
   migration: migrationSchema.nullable(),
+  /** Where it was put. It is `behind` if migrating it into that app again would change something. */
+  apps: z.array(z.object({ app: intoSchema, id, state: z.enum(["current", "behind", "removed"]) })),
   extra: z.object({
     legacyCodexRuntimeSessionId: id.nullable(),
     legacyCodexSessionResolveStatus: z.string(),

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { readPolicy } from "./read-policy.ts";
 import { IGNORED, type RolloutRecord } from "./record.ts";
 
 const texts = z.array(z.object({ text: z.string().optional() })).catch([]);
@@ -16,7 +17,7 @@ const displayEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal(["entered_review_mode", "exited_review_mode"]) }),
   z.object({
     type: z.literal("thread_settings_applied"),
-    thread_settings: z.object({ model_provider_id: z.string().nullish() }),
+    thread_settings: z.looseObject({ model_provider_id: z.string().nullish(), model: z.string().nullish() }),
   }),
 ]);
 
@@ -71,8 +72,11 @@ export function readDisplayEvent(payload: unknown, time: number | null): Rollout
       return { kind: "review-start", time };
     case "exited_review_mode":
       return { kind: "review-end" };
-    case "thread_settings_applied":
-      return { kind: "thread-settings", provider: event.thread_settings.model_provider_id ?? null };
+    case "thread_settings_applied": {
+      const { model_provider_id: provider, model } = event.thread_settings;
+      const saved = { model: model ?? null, policy: readPolicy(event.thread_settings) };
+      return { kind: "thread-settings", provider: provider ?? null, saved };
+    }
     case undefined:
       return IGNORED;
   }

@@ -2,7 +2,7 @@ import type { Line } from "../rpc/line-splitter.ts";
 import { imprint } from "../shared/imprint.ts";
 import { workspaceIn } from "./injected-text.ts";
 import { readRecord } from "./read-record.ts";
-import type { Channel, RolloutRecord } from "./record.ts";
+import type { Channel, RolloutRecord, SavedSettings } from "./record.ts";
 import { addToCompaction, continuesCompaction, endCompaction, takeCompaction, takeRollback } from "./rewrites.ts";
 import { addSize, sizeOf } from "./size.ts";
 import { currentSpan, type RolloutSummary } from "./summary.ts";
@@ -82,7 +82,8 @@ function takeTokenCount(summary: RolloutSummary, tokens: number, end: number): v
   if (!endsCopy) currentSpan(summary).recordedTokens = tokens;
 }
 
-function takeThreadSettings(summary: RolloutSummary, provider: string | null): void {
+function takeThreadSettings(summary: RolloutSummary, provider: string | null, saved: SavedSettings): void {
+  summary.saved = saved;
   summary.openedOn = provider ?? summary.openedOn;
   if (!summary.task?.isOpen && summary.turns.length > 0) summary.resumedAfter ??= summary.turns.length;
 }
@@ -126,7 +127,7 @@ function apply(summary: RolloutSummary, record: RolloutRecord, line: Line, isTho
       takeSettings(summary, { model: record.model, policy: record.policy });
       break;
     case "thread-settings":
-      takeThreadSettings(summary, record.provider);
+      takeThreadSettings(summary, record.provider, record.saved);
       break;
     case "token-count":
       takeTokenCount(summary, record.tokens, offset + line.length);
@@ -185,6 +186,8 @@ export function foldLine(summary: RolloutSummary, line: Line, isThorough: boolea
   }
   if (record.kind === "damaged") summary.isTorn = leavesTurnOpen(summary, line);
   else if (line.length > BLANK_LINE_BYTES) summary.isTorn = false;
+  const isInPaginatedTurn = summary.header.format === "paginated" && record.kind === "prompt";
+  summary.hasUnnumberedLines ||= isInPaginatedTurn && !fragmentOf(line).includes('"ordinal"');
   take(summary, record, line, isThorough);
   summary.offset += line.length;
   summary.lines++;

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Line } from "../rpc/line-splitter.ts";
+import { copyTagIn } from "../shared/ids.ts";
 import { parseJson } from "../shared/json.ts";
 import { abridge } from "./abridge.ts";
 
@@ -37,7 +38,7 @@ export type Header = {
   isDerived: boolean;
   /** The bridge wrote it. A fork of a stitch is not one. */
   isStitch: boolean;
-  /** The conversation that it says it was stitched for. Codex drops that when it rewrites a file. */
+  /** The conversation that it was stitched for or, once Codex has rewritten the header, the tag in its id. */
   stitchedFor: string | null;
   forkedFrom: string | null;
   /** The earlier file whose start this one continues. `rolloutId` is null if the reference cannot be read. */
@@ -86,7 +87,7 @@ export function parseHeader(line: Line): Header {
     provider: payload.model_provider ?? null,
     isDerived: isStitch || isChild || Boolean(payload.forked_from_id),
     isStitch,
-    stitchedFor: (isStitch && !isChild && payload.codex_bridge?.conversationId) || null,
+    stitchedFor: isStitch && !isChild ? (payload.codex_bridge?.conversationId ?? copyTagIn(payload.id)) : null,
     forkedFrom: typeof payload.forked_from_id === "string" ? payload.forked_from_id : null,
     base: base ? { rolloutId: base.data?.thread_id ?? null, bytes: base.data?.end_byte_offset ?? 0 } : null,
   };

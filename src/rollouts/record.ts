@@ -4,6 +4,9 @@ import type { Policy } from "../shared/permissions/policy.ts";
 /** A rollout has two channels: `response_item` lines, which the model sees, and events, which clients display. */
 export type Channel = "model" | "display";
 
+/** What Codex restores when an app resumes a thread, and names nothing else. */
+export type SavedSettings = { model: string | null; policy: Policy | null };
+
 type Meaning =
   | { kind: "prompt"; channel: Channel; text: string; time: number | null }
   | { kind: "injected"; text: string }
@@ -13,7 +16,7 @@ type Meaning =
   | { kind: "output"; callId: string; text: string }
   | { kind: "other-context" }
   | { kind: "settings"; model: string | null; policy: Policy | null }
-  | { kind: "thread-settings"; provider: string | null }
+  | { kind: "thread-settings"; provider: string | null; saved: SavedSettings }
   /** `tokens` is what the service counted in the last request and its answer. */
   | { kind: "token-count"; tokens: number }
   /** With no `replacement`, Codex rebuilds the history from the prompts and the `summary`. */

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, sep } from "node:path";
 import { messageOf } from "../rpc/errors.ts";
 import type { Problem } from "../shared/conversation.ts";
+import { creationTimeIn } from "../shared/ids.ts";
 
 const UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
 const ROLLOUT_NAME = new RegExp(`^rollout-.*?(${UUID})(?:_(${UUID}))?\\.jsonl(?:\\.zst)?$`);
@@ -99,7 +100,7 @@ export function findRolloutFile(codexHome: string, threadId: string): RolloutFil
 
 /** The file that a thread began with, if it lies in the folder of the day that its UUIDv7 names. */
 export function firstFileByDate(codexHome: string, threadId: string): string | undefined {
-  const createdAt = new Date(Number.parseInt(threadId.replace("-", "").slice(0, 12), 16));
+  const createdAt = new Date(creationTimeIn(threadId));
   const folder = join(rolloutFolders(codexHome).active, ...dayFolderOf(createdAt));
   const names = existsSync(folder) ? readdirSync(folder) : [];
   const name = names.find((each) => threadIdInName(each) === threadId);

@@ -1,6 +1,7 @@
 import type { NativeTurn } from "../shared/native-session.ts";
 import type { Policy } from "../shared/permissions/policy.ts";
 import type { Header } from "./header.ts";
+import type { SavedSettings } from "./record.ts";
 import { emptySize, type Size } from "./size.ts";
 
 export type SummaryTurn = NativeTurn & {
@@ -71,6 +72,9 @@ export type RolloutSummary = {
   provider: string | null;
   /** The one that it was last opened on, which counts once a turn has run. */
   openedOn: string | null;
+  saved: SavedSettings | null;
+  /** An old Codex has written to it in the legacy format, though it is paginated. Today's then cannot resume it. */
+  hasUnnumberedLines: boolean;
   /** How many turns it had when a Codex first resumed it, which the legacy runtime could not. */
   resumedAfter: number | null;
   /** In a stitch, where the bridge's copy ends and what was said in it begins. */
@@ -133,6 +137,8 @@ export function emptySummary(header: Header, offset: number): RolloutSummary {
     spans: [spanAt(0, -1)],
     provider: header.provider,
     openedOn: null,
+    saved: null,
+    hasUnnumberedLines: false,
     resumedAfter: null,
     copyEnd: null,
     hasCutEvent: false,

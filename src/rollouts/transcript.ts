@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Line } from "../rpc/line-splitter.ts";
 import type { ToolItem, TurnItem } from "../shared/conversation.ts";
 import { parseJson } from "../shared/json.ts";
+import { patchIn } from "../shared/patch-text.ts";
 import { clip, clipOutput, commandLine, editTitle } from "../shared/wording.ts";
 import { typedText } from "../sources/prompts.ts";
 import { MAX_UNREADABLE_LINES } from "./limits.ts";
@@ -13,11 +14,13 @@ const TITLE_CHARS = 400;
 /** One turn can have gigabytes of tool output. Past this much, its calls are shown without theirs. */
 const OUTPUT_CHARS_PER_TURN = 4_000_000;
 
-/** In the arguments of a function call, a patch's line breaks are still escaped. */
-const PATCHED_FILE = /\*\*\* (?:Add|Update|Delete) File: (.+?)(?=\n|\\n|$)/g;
+const PATCH_CHARS = 200_000;
+const PATCH_COMMAND = /^(?:cd .+? && )?apply_patch\b/;
+const PATCHED_FILE = /^\*\*\* (?:Add|Update|Delete) File: (.+)$/gm;
 
 const command = z.union([z.string(), z.array(z.string())]).optional();
-const callInput = z.object({ command, cmd: command, query: z.string().optional() }).catch({});
+const text = z.string().optional();
+const callInput = z.object({ command, cmd: command, query: text, input: text }).catch({});
 const commandResult = z.object({ output: z.string(), metadata: z.object({ exit_code: z.number() }) });
 
 function titleOfPatch(patch: string): string {
@@ -26,14 +29,16 @@ function titleOfPatch(patch: string): string {
 }
 
 function toolItem({ callId, name, input }: Extract<RolloutRecord, { kind: "call" }>): ToolItem {
-  const { command, cmd, query } = callInput.parse(parseJson(input));
+  const { command, cmd, query, input: wrapped } = callInput.parse(parseJson(input));
   const words = command ?? cmd;
   const line = words && commandLine(words);
-  const patch = name === "apply_patch" ? (line ?? input) : line?.startsWith("apply_patch") && [words].flat().join("\n");
-  const tool = patch ? "edit" : words ? "execute" : name === "web_search_call" ? "fetch" : "other";
-  const title = clip(patch ? titleOfPatch(patch) : (line ?? query ?? name), TITLE_CHARS);
+  const isPatch = name === "apply_patch" || PATCH_COMMAND.test(line ?? "");
+  const patch = isPatch ? patchIn(words ? [words].flat().join("\n") : (wrapped ?? input)) : undefined;
+  const tool = isPatch ? "edit" : words ? "execute" : name === "web_search_call" ? "fetch" : "other";
+  const title = clip(isPatch ? titleOfPatch(patch ?? "") : (line ?? query ?? name), TITLE_CHARS);
   // A call stays failed until its output is found. A web search has none.
-  return { kind: "tool", callId, tool, title, status: callId === null ? "completed" : "failed", output: "" };
+  const status = callId === null ? "completed" : "failed";
+  return { kind: "tool", callId, tool, title, status, output: "", ...(patch && { patch: clip(patch, PATCH_CHARS) }) };
 }
 
 function withOutput(item: ToolItem, text: string): void {

@@ -1,3 +1,6 @@
+import type { BuiltInMode } from "./permissions/modes.ts";
+import type { ShownTurn } from "./shown-turns.ts";
+
 type ToolStatus = "completed" | "failed";
 
 export type TurnItem =
@@ -12,6 +15,8 @@ export type TurnItem =
       title: string;
       status: ToolStatus;
       output: string;
+      /** Of an edit: the files and their changed lines. */
+      patch?: string;
     };
 
 export type ToolItem = Extract<TurnItem, { kind: "tool" }>;
@@ -26,6 +31,20 @@ export type HostTurn = {
   /** The native session that it went to, if the host records that: null where it reached none. */
   sessionId?: string | null;
   items: TurnItem[];
+};
+
+/** What a chat that the bridge has added to a host's list is now. */
+export type AddedChat = {
+  /** The conversation that it was added for or, from release 0.2.0, the session and the id that it was added with. */
+  madeFor: { conversationId: string } | { sessionId: string; chatId: string };
+  mode: BuiltInMode;
+  /** The one that the host asks for, if the user has chosen one there. */
+  model: string | null;
+  /** Its title and its mode's label tell the truth. */
+  isLabelled: boolean;
+  /** The user has written in it. */
+  isUsed: boolean;
+  shown: ShownTurn[];
 };
 
 /** A conversation as a host's reader gives it. */
@@ -43,6 +62,8 @@ export type HostChat = {
   turns: HostTurn[];
   /** Set if it ran on an ACP adapter, with the session that its host would resume. It counts only if that lacks turns. */
   acp?: { sessionId: string | null };
+  /** Set if the bridge added it. It is then part of another conversation, and `turns` are only those said in it. */
+  added?: AddedChat;
 };
 
 /** A legacy conversation. A copy is stored as JSON, so fields are only ever added. */

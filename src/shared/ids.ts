@@ -1,10 +1,34 @@
 import { hash } from "node:crypto";
 
 export const PRESERVED_SUFFIX = "-legacy";
+const COPY_TAG_CHARS = 8;
+const CHAT_ID_CHARS = 8;
+const CHAT_IDS_TRIED = 4;
 const NATIVE_ID = /^(?:urn:uuid:|\{)?([0-9a-f]{8})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{12})\}?$/;
 
 export function shortHash(text: string, length: number): string {
   return hash("sha256", text).slice(0, length);
+}
+
+/** Ends the id of each copy that is made for a conversation. Unlike the header, that outlasts Codex's rewriting. */
+export function copyTagOf(conversationId: string): string {
+  return shortHash(conversationId, COPY_TAG_CHARS);
+}
+
+/** Codex's ids and the bridge's are UUIDv7, which begin with the time. */
+export function creationTimeIn(sessionId: string): number {
+  return Number.parseInt(sessionId.replace("-", "").slice(0, 12), 16);
+}
+
+export function copyTagIn(sessionId: string): string {
+  return sessionId.slice(-COPY_TAG_CHARS);
+}
+
+/** The ids that a chat in a host's list can get, in the order in which they are tried. */
+export function chatIdsFrom(seed: string): string[] {
+  const ids = [shortHash(seed, CHAT_ID_CHARS)];
+  while (ids.length < CHAT_IDS_TRIED) ids.push(shortHash(ids.at(-1) as string, CHAT_ID_CHARS));
+  return ids;
 }
 
 export function legacySessionIdOf(conversationId: string): string {

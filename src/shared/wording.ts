@@ -45,3 +45,16 @@ export function percent(confidence: number): string {
 export function editTitle(paths: (string | undefined)[]): string {
   return `Edit ${paths.join(", ") || "files"}`;
 }
+
+/** So many bytes of each end of a text, in whole characters. */
+export function endsOf(
+  text: string,
+  kept: { start: number; end: number },
+): { start: string; end: string; leftOut: number } {
+  const bytes = Buffer.from(text);
+  return {
+    start: bytes.toString("utf8", 0, kept.start).replace(/\ufffd+$/, ""),
+    end: bytes.toString("utf8", bytes.length - kept.end).replace(/^\ufffd+/, ""),
+    leftOut: bytes.length - kept.start - kept.end,
+  };
+}

@@ -40,6 +40,7 @@ export function keptUnder(
 
 /** A source can only extend what the bridge has kept. Other text under the same id is another conversation. */
 export function keptTwinOf(live: HostChat, kept: HostConversation[]): HostConversation | undefined {
+  if (live.added) return undefined;
   return kept.findLast((each) => continues(each, live));
 }
 

@@ -2,7 +2,8 @@
 
 import type { HostChat, Problem, TurnItem } from "../shared/conversation.ts";
 import type { Machine } from "../shared/places.ts";
-import type { Destination } from "./destination.ts";
+import type { Marker } from "../shared/shown-turns.ts";
+import type { HostApp, StoreLimits } from "./app.ts";
 
 /** One conversation in a store. It is read only if its fingerprint has changed. */
 export type Entry = {
@@ -19,6 +20,8 @@ export type Scan = {
   /** Given to the next scan, which may then list only what has changed since. */
   bookmark?: string;
   problems?: Problem[];
+  /** Of a store that chats can be added to. */
+  limits?: StoreLimits;
 };
 
 export type StoreReader = {
@@ -55,7 +58,7 @@ export type Host = {
   variables?: string[];
   recognises?(path: string): boolean;
   /** Throws if the store cannot be read. What was read from it before then stays known. */
-  open(store: string, scratchFolder: string): StoreReader | Promise<StoreReader>;
+  open(store: string, scratchFolder: string, marker: Marker): StoreReader | Promise<StoreReader>;
   /** The files whose change is the store's. By default, the store alone. */
   filesOf?(store: string): string[];
   /** The same for the watcher, existing or not. The name `*` stands for every file of its folder. */
@@ -65,8 +68,8 @@ export type Host = {
   wrapping?: Wrapping;
   /** A turn's items as they are shown, without the host's own noise. */
   tidy?(items: TurnItem[]): TurnItem[];
-  /** If a migrated conversation can be added to the host's own list. Few commands need that code. */
-  destination?(): Promise<Destination>;
+  /** If a migrated conversation can be added to the host's own list. */
+  app?: HostApp;
   /** If it sent a slow first turn again: how long after the first attempt each began, and its error for one that it gave up on. */
   retries?: { delays: number[]; timeoutError: string };
   /** Other spellings of a workspace, given as `workspaceKey` spells it. */

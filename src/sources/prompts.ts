@@ -1,5 +1,6 @@
 // What the user typed, under any host's wrapper. A rollout does not say which host sent its prompts.
 import { imprint } from "../shared/imprint.ts";
+import { markOf } from "../shared/shown-turns.ts";
 import type { Wrapping } from "./host.ts";
 import { HOSTS } from "./hosts.ts";
 
@@ -36,6 +37,10 @@ export function attachmentsOf(stored: string): string[] {
 
 export function promptImprint(text: string): string {
   return imprint(typedText(text));
+}
+
+export function promptMark(text: string): number {
+  return markOf(promptImprint(text));
 }
 
 export function isPreamble(title: string): boolean {

@@ -1,7 +1,8 @@
 // All that the user has decided or done about one conversation, or one native session.
 import { difference, uniq } from "es-toolkit";
 import { type LinkEnd, type MigrationRecord, migrationsOf, migrationsTo } from "./migrations.ts";
-import { choicesOf } from "./routes.ts";
+import { type Placements, placementsOf } from "./placements.ts";
+import { type Choices, choicesOf } from "./routes.ts";
 import { confirmedFor, rejectedFor } from "./rulings.ts";
 import type { Statements } from "./sqlite.ts";
 import { type BridgeTurn, isCaptured, turnsOf } from "./turns.ts";
@@ -13,8 +14,8 @@ export type Decisions = {
   /** Newest first. */
   confirmed: string[];
   rejected: string[];
-  title: string | undefined;
-  model: string | undefined;
+  choices: Choices;
+  placements: Placements;
 };
 
 export type SessionStanding = {
@@ -33,19 +34,18 @@ export const NO_DECISIONS: Decisions = {
   migrations: [],
   confirmed: [],
   rejected: [],
-  title: undefined,
-  model: undefined,
+  choices: {},
+  placements: {},
 };
 
 export function decisionsOf(sql: Statements, conversationId: string): Decisions {
-  const { title, model } = choicesOf(sql, conversationId);
   return {
     turns: turnsOf(sql, conversationId),
     migrations: migrationsOf(sql, conversationId),
     confirmed: confirmedFor(sql, conversationId),
     rejected: rejectedFor(sql, conversationId),
-    title,
-    model,
+    choices: choicesOf(sql, conversationId),
+    placements: placementsOf(sql, conversationId),
   };
 }
 
@@ -92,7 +92,6 @@ export function standingOf(sql: Statements, sessionId: string): SessionStanding 
 
 /** Whether anything in the store rests on the text that a conversation has. */
 export function isInUse(sql: Statements, conversationId: string): boolean {
-  const { turns, migrations, confirmed, rejected } = decisionsOf(sql, conversationId);
-  const choices = Object.keys(choicesOf(sql, conversationId));
-  return [turns, migrations, confirmed, rejected, choices].some((list) => list.length > 0);
+  const { turns, migrations, confirmed, rejected, choices } = decisionsOf(sql, conversationId);
+  return [turns, migrations, confirmed, rejected, Object.keys(choices)].some((list) => list.length > 0);
 }

@@ -1,11 +1,9 @@
 // Makes one conversation of a rollout that had no host and the host's conversation that holds it.
 import { range } from "es-toolkit";
-import type { Loss } from "../protocol/schemas.ts";
 import type { HostConversation } from "../shared/conversation.ts";
 import { legacySessionIdOf } from "../shared/ids.ts";
 import { isNoWiderThan, READ_ONLY } from "../shared/permissions/modes.ts";
 import type { Link } from "../shared/resolution.ts";
-import { count } from "../shared/wording.ts";
 import { keepConversation, keptConversation } from "./conversations.ts";
 import {
   activeMigration,
@@ -15,6 +13,7 @@ import {
   migrationsTo,
   rewriteMigrations,
 } from "./migrations.ts";
+import { movePlacements } from "./placements.ts";
 import { choicesOf, choose, hiddenRows, hide } from "./routes.ts";
 import { rejectedFor } from "./rulings.ts";
 import type { Statements } from "./sqlite.ts";
@@ -43,22 +42,15 @@ function mergeChoices(sql: Statements, fromId: string, intoId: string, isLastLin
   choose(sql, intoId, { ...others, ...own, ...(takesMode && { mode, mode_folder }) });
 }
 
-/** The migration was whole for the rollout alone. The host's conversation may have turns that it lacks. */
+/** The host's conversation may have turns that the rollout lacks, which a replay has to put in. */
 function asHostsMigration(facts: MigrationFacts, link: Link, hostTurns: number, turnsGained: number): MigrationFacts {
   const held = link.pairs.map(([turn]) => turn);
   const lacking = range(hostTurns).filter((turn) => !held.includes(turn));
   const gaps = lacking.map(
     (turn): Gap => ({ beforePrompt: held.filter((each) => each < turn).length, turn: { host: turn } }),
   );
-  const loss: Loss = {
-    reason: "links_left_out",
-    message: `It was migrated before its host's conversation was known, which has ${count(lacking.length, "more turn")}. Undo it and migrate again to join them.`,
-  };
   return {
     ...facts,
-    fidelity: lacking.length > 0 ? "partial" : facts.fidelity,
-    losses: lacking.length > 0 ? [...facts.losses, loss] : facts.losses,
-    turns: { ...facts.turns, total: facts.turns.total + lacking.length },
     gaps: [...gaps, ...facts.gaps.filter(({ turn }) => "bridge" in turn)],
     legacyTurns: facts.legacyTurns + turnsGained,
   };
@@ -75,6 +67,7 @@ function mergeKept(sql: Statements, former: HostConversation, host: HostConversa
     "UPDATE turns SET conversation_id = ?, said_after = json_set(said_after, '$.hostTurns', ?) WHERE id = ?";
   for (const { id } of turnsOf(sql, formerId)) sql.run(moveTurn, conversationId, host.turns.length, id);
   sql.run("UPDATE threads SET conversation_id = ? WHERE conversation_id = ?", conversationId, formerId);
+  movePlacements(sql, formerId, conversationId);
   const hiding = hiddenRows(sql).get(formerId);
   if (hiding) hide(sql, conversationId, hiding);
   sql.run("DELETE FROM conversations WHERE id = ?", formerId);

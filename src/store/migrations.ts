@@ -12,7 +12,7 @@ export type Gap = { beforePrompt: number; turn: { host: number } | { bridge: num
 
 /** What a stitch was made from, and what came of that. */
 export type SelfDescription = {
-  /** Each session, with how many of its turns. Only the store knew that an `isCaptured` one was this conversation's. */
+  /** Each session, with how many of its turns. The conversation's text would not find an `isCaptured` one again. */
   sources: { id: string; turns: number; isCaptured: boolean }[];
   /** How many turns the host had, and a digest of their prompts. */
   host: { turns: number; digest: string };
@@ -21,10 +21,10 @@ export type SelfDescription = {
   gaps: Gap[];
 };
 
-/** A chat in a host's own list. It is noted before it is written, so that an undo finds it whatever happens between. */
-export type Delivery = { host: string; store: string; chatId: string; isWritten: boolean };
-
-/** Frozen when the migration is recorded. Stored as JSON, so fields are only ever added. */
+/**
+ * What was decided, and what the session held when it was recorded. What it holds now is looked up, and never stored.
+ * Stored as JSON, so fields are only ever added.
+ */
 export type MigrationFacts = {
   fidelity: Fidelity;
   turns: { total: number; inContext: number };
@@ -45,7 +45,8 @@ export type MigrationFacts = {
   wasContinued?: boolean;
   /** Codex has the conversation's title as its session's name. */
   isNamed?: boolean;
-  delivery?: Delivery;
+  /** The links that the user chose to go on without, with a takeover. Format 3 left out all but the last. */
+  leftOut?: string[];
 };
 
 export type MigrationRecord = MigrationFacts & {
@@ -109,6 +110,16 @@ export function migratedSessionIds(sql: Statements): string[] {
   return sql.column("SELECT session_id FROM migrations WHERE undone_at IS NULL");
 }
 
+/** The workspaces of the migrations in force. With no `conversationIds`, of all. */
+export function migratedFolders(sql: Statements, conversationIds: string[] | undefined): string[] {
+  const query = `SELECT DISTINCT json ->> 'cwd' FROM migrations WHERE undone_at IS NULL`;
+  if (!conversationIds) return sql.column(query);
+  return sql.column(
+    `${query} AND conversation_id IN (SELECT value FROM json_each(?))`,
+    JSON.stringify(conversationIds),
+  );
+}
+
 export function hasBeenMigrated(sql: Statements, conversationId: string): boolean {
   return migrationsOf(sql, conversationId).length > 0;
 }
@@ -169,7 +180,7 @@ export function markAnnounced(sql: Statements, conversationId: string, turns: nu
 export function amendMigration(
   sql: Statements,
   conversationId: string,
-  facts: Pick<MigrationFacts, "wasContinued" | "isNamed" | "delivery">,
+  facts: Pick<MigrationFacts, "wasContinued" | "isNamed"> & { gaps?: Gap[] },
 ): void {
   const update = "UPDATE migrations SET json = json_patch(json, ?) WHERE conversation_id = ? AND undone_at IS NULL";
   sql.run(update, JSON.stringify(facts), conversationId);

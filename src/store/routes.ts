@@ -1,4 +1,4 @@
-import type { Precedent } from "../shared/permissions/turn-permissions.ts";
+import type { Precedent, UserDecisions } from "../shared/permissions/turn-permissions.ts";
 import type { Statements } from "./sqlite.ts";
 
 /** A client's thread that is bound to a conversation, or that has run only chat commands. */
@@ -71,6 +71,10 @@ export function forkRecord(sql: Statements, sessionId: string): Fork | undefined
 export function choicesOf(sql: Statements, ownerId: string): Choices {
   const rows = sql.all<{ name: string; value: string }>("SELECT name, value FROM choices WHERE owner_id = ?", ownerId);
   return Object.fromEntries(rows.map(({ name, value }) => [name, value]));
+}
+
+export function decisionsIn({ mode, mode_folder: folder, consent }: Choices): UserDecisions {
+  return { choice: mode === undefined ? undefined : { mode, folder }, hasConsented: consent === "given" };
 }
 
 export function choose(sql: Statements, ownerId: string, choices: Choices): void {

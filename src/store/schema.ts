@@ -90,4 +90,26 @@ export const SCHEMA_STEPS: readonly string[] = [
 
   CREATE TABLE preferences (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
   `,
+  `
+  CREATE TABLE placements (
+    conversation_id TEXT NOT NULL, app TEXT NOT NULL, chat_id TEXT NOT NULL, PRIMARY KEY (conversation_id, app)
+  ) STRICT;
+  INSERT INTO placements
+    SELECT conversation_id, json ->> '$.delivery.host', json ->> '$.delivery.chatId' FROM migrations
+    WHERE undone_at IS NULL AND json ->> '$.delivery.isWritten';
+  -- A copy for Codex's list was not recorded as one. It is any that was not the first session of a host's chat.
+  INSERT INTO placements
+    SELECT conversation_id, 'codex', session_id FROM migrations AS own
+    WHERE undone_at IS NULL AND json ->> '$.description' IS NOT NULL AND (json ->> '$.delivery' IS NULL OR EXISTS (
+      SELECT 1 FROM migrations WHERE conversation_id = own.conversation_id AND session_id <> own.session_id
+        AND json ->> '$.delivery.chatId' = own.json ->> '$.delivery.chatId'
+    ));
+  DROP TRIGGER chat_delivered;
+  UPDATE migrations SET json = json_remove(json, '$.delivery');
+
+  CREATE TRIGGER chat_placed AFTER INSERT ON placements
+    BEGIN INSERT INTO journal (conversation_id) VALUES (new.conversation_id); END;
+  CREATE TRIGGER chat_withdrawn AFTER DELETE ON placements
+    BEGIN INSERT INTO journal (conversation_id) VALUES (old.conversation_id); END;
+  `,
 ];

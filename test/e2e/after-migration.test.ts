@@ -29,7 +29,7 @@ test("the two sides stay apart, and the migrated one says once that the legacy o
   expect((await bridge.prompt(id, "And now?")).notices).toBe("");
   world.store([row.user("Added by the host", Date.now())], { id: id.slice(0, 8) });
   expect((await bridge.prompt(id, "And again?")).notices).toContain("gained 2 turns");
-  expect((await bridge.conversation(id)).migration.turns).toEqual({ total: 1, inContext: 1 });
+  expect((await bridge.conversation(id)).migration.turns).toEqual({ total: 7, inContext: 5 });
 });
 
 test("another process can load the session at once, and while it holds it the bridge shows it and refuses the prompt", async ({

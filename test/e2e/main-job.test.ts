@@ -31,7 +31,7 @@ test.for(["0.46", "0.114", "0.153.4"])(
     expect(textOf((await second.open(id)).updates, "user_message_chunk")).toEqual(TURNS);
     expect((await second.prompt(id, "What was the code?")).text).toBe(answerTo("What was the code?"));
     expect(world.model.contextOf("What was the code?")).toMatch(/PELICAN.*function_call_output/);
-    expect(await second.migrate(id)).toEqual(migration);
+    expect(await second.migrate(id)).toEqual({ ...migration, turns: { total: 3, inContext: 3 } });
     expect(checksumOf(world.databasePath)).toBe(before);
     expect(readdirSync(dirname(world.databasePath))).toEqual(["aionui.db"]);
   },

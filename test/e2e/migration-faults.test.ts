@@ -35,7 +35,7 @@ function killedAt(world, step, id) {
   return world.cli(["migrate", id], { env });
 }
 
-test.for(["start", "load", "replay", "loaded"])(
+test.for(["start", "load", "replay", "naming"])(
   "a stitch killed at %s stays legacy, and the next attempt leaves no stray",
   async (step, { world }) => {
     const { id } = seedChain(world);

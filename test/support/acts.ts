@@ -1,9 +1,10 @@
 // Acts that a permission allows or forbids. Each has the model really try, and then looks at the disk or the request.
 import { randomUUID } from "node:crypto";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
+import { inProject } from "./codex-versions.ts";
 
 export const FULL_ACCESS = { sandbox: "danger-full-access", approval: "never" };
 
@@ -57,4 +58,11 @@ export function failWrites(world, table) {
   const run = (statement) => new Database(join(world.bridgeHome, "bridge.db")).exec(statement).close();
   run(`CREATE TRIGGER full BEFORE INSERT ON ${table} BEGIN SELECT RAISE(ABORT, 'database or disk is full'); END`);
   return () => run("DROP TRIGGER full");
+}
+
+/** A folder that only full access can write to. Every sandbox that writes at all can write to the temporary folder. */
+export function outsideFolder() {
+  const folder = mkdtempSync(join(inProject("node_modules"), ".outside-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  return folder;
 }

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
 import { LineSplitter } from "../../src/rpc/line-splitter.ts";
 import { schemaViolation } from "./acp-schema.ts";
-import { disagreementOf } from "./agreement.ts";
+import { disagreementOf, unrestOf } from "./agreement.ts";
 import { inProject } from "./codex-versions.ts";
 
 export const BRIDGE = inProject("bin/codex-bridge");
@@ -149,7 +149,7 @@ export class AgentProcess extends EventEmitter {
     return (await this.request("_bridge/status", { conversationId })).conversations[0];
   }
 
-  /** Asks for a status and a dry run first, and notes it as a violation if the three disagree. */
+  /** Asks for a status and a dry run first, and notes it as a violation if the three disagree, or if more is left to do. */
   async migrate(conversationId, options = {}) {
     const params = { conversationId, ...options };
     const status = await this.exchange("_bridge/status", { conversationId });
@@ -157,7 +157,10 @@ export class AgentProcess extends EventEmitter {
     const migration = await this.exchange("_bridge/migrate", params);
     const disagreement = disagreementOf(status.result?.conversations[0], dryRun, migration, options);
     if (disagreement) this.violations.push(disagreement);
-    return resultOf(migration);
+    const result = resultOf(migration);
+    const unrest = unrestOf(result, await this.exchange("_bridge/migrate", { ...params, dryRun: true }));
+    if (unrest) this.violations.push(unrest);
+    return result;
   }
 
   async listedIds(params = {}) {

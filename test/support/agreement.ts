@@ -23,3 +23,16 @@ export function disagreementOf(conversation, dryRun, migration, options) {
   const agree = verdicts.every((each) => isDeepStrictEqual(each, verdicts[0])) && isDeepStrictEqual(...totals);
   return agree && isSameTotal ? undefined : `Disagreement: ${JSON.stringify({ verdicts, totals })}`;
 }
+
+/** Where a dry run after a migration would do more, or says something else. */
+export function unrestOf(migration, dryRun) {
+  const summaryOf = ({ sessionId, fidelity, turns, losses, dryRun }) => ({
+    sessionId,
+    fidelity,
+    turns,
+    losses,
+    dryRun,
+  });
+  const summaries = [summaryOf(migration), dryRun.result ? summaryOf(dryRun.result) : dryRun.error];
+  return migration.dryRun || isDeepStrictEqual(...summaries) ? undefined : `Unrest: ${JSON.stringify(summaries)}`;
+}

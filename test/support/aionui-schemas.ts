@@ -6,7 +6,7 @@ import { standardDatabasePath } from "./aionui-store.ts";
 const USER = "mei";
 const tables = (conversationColumns = "", messageColumns = "") => `
   CREATE TABLE users (id TEXT PRIMARY KEY);
-  INSERT INTO users VALUES ('${USER}');
+  INSERT INTO users VALUES ('system_default_user'), ('${USER}');
   CREATE TABLE conversations (
     id TEXT PRIMARY KEY, user_id TEXT NOT NULL DEFAULT '${USER}' REFERENCES users (id), name TEXT NOT NULL,
     type TEXT NOT NULL, extra TEXT NOT NULL, model TEXT, status TEXT CHECK (status IN ('pending', 'running', 'finished')),

@@ -9,6 +9,8 @@ export const PIXEL =
 /** Drives a real `codex app-server`, for what `mcp-server` cannot do: images, reviews, compaction and rollback. */
 export class AppServer {
   rows = [row.runtime(Date.now())];
+  /** The method of each request for approval. */
+  asked = [];
   #endTurn = () => {};
 
   constructor(version, env, cwd) {
@@ -19,9 +21,20 @@ export class AppServer {
     void this.peer.listen({ message: (message) => this.#receive(message), rejected: () => {} });
   }
 
-  async open(threadId) {
+  initialize() {
     const clientInfo = { name: "recorder", version: "1" };
-    await this.peer.request("initialize", { clientInfo, capabilities: { experimentalApi: true } });
+    return this.peer.request("initialize", { clientInfo, capabilities: { experimentalApi: true } });
+  }
+
+  /** With only these settings, so that Codex restores the others. */
+  async resume(threadId, settings) {
+    await this.initialize();
+    await this.peer.request("thread/resume", { threadId, excludeTurns: true, ...settings });
+    this.threadId = threadId;
+  }
+
+  async open(threadId) {
+    await this.initialize();
     const settings = { cwd: this.cwd, sandbox: "workspace-write", approvalPolicy: "on-request" };
     const { thread } = await this.peer.request(threadId ? "thread/resume" : "thread/start", { threadId, ...settings });
     this.threadId = thread.id;
@@ -61,7 +74,10 @@ export class AppServer {
   }
 
   #receive({ id, method, params }) {
-    if (id !== undefined && method) this.peer.send({ id, result: { decision: "accept" } });
+    if (id !== undefined && method) {
+      this.asked.push(method);
+      this.peer.send({ id, result: { decision: "accept" } });
+    }
     if (method === "item/completed" && params.item.type === "agentMessage") this.answer = params.item.text;
     if (method === "turn/completed") this.#endTurn();
   }

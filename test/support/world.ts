@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { EventEmitter, once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { OfflineHome } from "../../src/demo/offline-home.ts";
@@ -69,7 +69,7 @@ export class World {
     return execa(process.execPath, [BRIDGE, ...args], {
       env: { ...this.env, ...env },
       extendEnv: false,
-      cwd: this.workspace,
+      cwd: existsSync(this.workspace) ? this.workspace : this.home,
       stdin: "ignore",
       reject: false,
       ...options,
@@ -109,6 +109,14 @@ export class World {
     return server.open(threadId);
   }
 
+  /** A thread as Codex's own apps open it. */
+  async resumed(threadId) {
+    const server = new AppServer("current", this.env, this.workspace);
+    this.#runtimes.push(server);
+    await server.resume(threadId, {});
+    return server;
+  }
+
   /** Stores rows as AionUi did, and returns the conversation's id in the bridge. */
   store(rows, { id = `c0ffee${String(++this.#count).padStart(2, "0")}`, ...conversation } = {}) {
     new AionUiDatabase(this.databasePath).add({ id, cwd: this.workspace, rows, ...conversation }).close();
@@ -141,8 +149,8 @@ export class World {
   }
 
   /** A made-up native session, with the host's rows for it. */
-  fabricate(prompts, { time = this.nextHour(), ...options } = {}) {
-    const builder = new RolloutBuilder({ cwd: this.workspace, time, header: { model_provider: "scripted" } });
+  fabricate(prompts, { time = this.nextHour(), cwd = this.workspace, ...options } = {}) {
+    const builder = new RolloutBuilder({ cwd, time, header: { model_provider: "scripted" } });
     const rows = prompts.flatMap((prompt, index) => {
       const at = time + index * 60_000;
       builder.turn(prompt, answerTo(prompt), { time: at, ...options });

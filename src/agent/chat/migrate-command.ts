@@ -8,6 +8,7 @@ import {
   plainId,
   withoutNumber,
 } from "../../conversations/find-by-id.ts";
+import { appNamed } from "../../migration/apps/apps.ts";
 import { describeFidelity } from "../../migration/describe.ts";
 import { reachOfId } from "../../operations/catalog.ts";
 import { confirmCandidate } from "../../operations/decide.ts";
@@ -41,9 +42,9 @@ async function isEmpty({ bridge, thread }: Request): Promise<boolean> {
   return hasTurns === undefined ? record !== undefined : !hasTurns;
 }
 
-function placeOf({ options: { into, dryRun } }: Request): string {
+function placeOf({ options: { into, dryRun } }: Request, { notes = [] }: Migration): string {
   if (!into || dryRun) return "";
-  return into === "codex" ? " It is in Codex's own list too." : " It is in AionUi's sidebar too.";
+  return [` It is in ${appNamed(into).title}'s own list too.`, ...notes.map((note) => plain(note))].join(" ");
 }
 
 /** Gives text instead of a migration where there is nothing more to do. */
@@ -79,10 +80,10 @@ async function migrateOwn(request: Request, conversation: Conversation, nativeId
   if (typeof migration === "string") return migration;
   const asksForChange = request.options.mode || request.options.cwd;
   if (migration.sessionId === before?.sessionId && blockers.length === 0 && !asksForChange) {
-    return `This conversation is already migrated, as ${code(conversationId)}: ${describeFidelity(migration)}. \`/migrate undo\` reverses that.${placeOf(request)}`;
+    return `This conversation is already migrated, as ${code(conversationId)}: ${describeFidelity(migration)}. \`/migrate undo\` reverses that.${placeOf(request, migration)}`;
   }
   await showRoute(request);
-  return `Migrated: ${describeFidelity(migration)}. Carry on in this thread. \`/migrate undo\` reverses it.${placeOf(request)}${describeLosses(migration)}`;
+  return `Migrated: ${describeFidelity(migration)}. Carry on in this thread. \`/migrate undo\` reverses it.${placeOf(request, migration)}${describeLosses(migration)}`;
 }
 
 async function migrateAndBind(
@@ -106,7 +107,7 @@ async function migrateAndBind(
   const isHere = (await workspaceTest(String(thread.state.params.cwd)))(cwd);
   const folder = isHere ? "" : `Codex works in the conversation's own folder, ${code(cwd)}, and not in this one.\n\n`;
   const summary = folder + (await whereItLeftOff(inspection, bridge.store));
-  return `This thread now continues “${plain(title)}”, migrated: ${describeFidelity(migration)}.${placeOf(request)}${describeLosses(migration)}\n\n${summary}`;
+  return `This thread now continues “${plain(title)}”, migrated: ${describeFidelity(migration)}.${placeOf(request, migration)}${describeLosses(migration)}\n\n${summary}`;
 }
 
 async function undoOwn(request: Request, conversation: Conversation): Promise<string> {

@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import { camelCase, mapKeys } from "es-toolkit";
 import { isCandidateNumber, plainId } from "../../conversations/find-by-id.ts";
-import type { MigrationOptions } from "../../migration/plan.ts";
+import type { MigrationOptions } from "../../migration/situation.ts";
 import { migrateParamsSchema } from "../../protocol/schemas.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { parseParams } from "../../rpc/params.ts";

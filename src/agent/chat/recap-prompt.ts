@@ -2,7 +2,7 @@
 import { takeRightWhile } from "es-toolkit";
 import { windowFor } from "../../codex/settings.ts";
 import type { Inspection } from "../../conversations/inspection.ts";
-import { itemsIn, type ToldTurn } from "../../conversations/whole-history.ts";
+import { itemsIn, type TurnText } from "../../conversations/whole-history.ts";
 import { answersIn } from "../../shared/conversation.ts";
 import { clip, count } from "../../shared/wording.ts";
 import { RECAP, typedText } from "../../sources/prompts.ts";
@@ -15,7 +15,7 @@ const BYTES_PER_WINDOW_TOKEN = 1;
 export type Recap = { prompt: string; notice: string };
 
 /** Every line of it is marked, so that nothing in the text can end the quotation. */
-function quoted({ text, items }: ToldTurn, mostChars: number): string {
+function quoted({ text, items }: TurnText, mostChars: number): string {
   const answers = answersIn(items).map((answer) => `Assistant: ${answer}`);
   const whole = clip([`User: ${typedText(text)}`, ...answers].join("\n"), mostChars);
   return whole
@@ -30,15 +30,13 @@ export function recapOf(
   inspection: Inspection,
   isLacking: (turn: number) => boolean,
 ): Recap | undefined {
-  const { host, legacyTurns, settings, chosenModel } = inspection;
+  const { host, legacyTurns, settings, choices } = inspection;
   const bridgeTurns = turnsOf(sql, host.conversationId);
-  const textOf = (turn: number): ToldTurn[] => {
+  const textOf = (turn: number): TurnText[] => {
     const made = bridgeTurns[turn - host.turns.length];
-    return made
-      ? [{ text: made.prompt, time: made.time, items: itemsIn(updatesOf(sql, made.id)) }]
-      : host.turns.slice(turn, turn + 1);
+    return made ? [{ text: made.prompt, items: itemsIn(updatesOf(sql, made.id)) }] : host.turns.slice(turn, turn + 1);
   };
-  const budget = windowFor(settings, chosenModel ?? null).tokens * BYTES_PER_WINDOW_TOKEN;
+  const budget = windowFor(settings, choices.model ?? null).tokens * BYTES_PER_WINDOW_TOKEN;
   // A character is at most three bytes.
   const all = legacyTurns
     .flatMap(({ turn }) => (isLacking(turn) ? textOf(turn) : []))

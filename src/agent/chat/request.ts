@@ -1,4 +1,4 @@
-import type { MigrationOptions } from "../../migration/plan.ts";
+import type { MigrationOptions } from "../../migration/situation.ts";
 import type { Arrival, Visit } from "../lanes/lane.ts";
 import { laneOf } from "../lanes/lanes.ts";
 

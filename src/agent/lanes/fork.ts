@@ -1,7 +1,6 @@
 // A fork of a migrated session is held to the same rules, with choices of its own from then on.
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import { omit } from "es-toolkit";
-import { permissionsFrom } from "../../operations/permissions.ts";
 import { migratedPrecedent } from "../../operations/precedent.ts";
 import type { Fields } from "../../rpc/message.ts";
 import { addFork, type Choices, choose, type Fork } from "../../store/routes.ts";
@@ -10,7 +9,7 @@ import type { Visit } from "./lane.ts";
 import { modelOf, openingOf } from "./migrated-turn.ts";
 import { openParams } from "./open-session.ts";
 import { type Pickers, withMode } from "./pickers.ts";
-import { checkOpenParams, initialChoices, type Settings, storedChoices } from "./settings.ts";
+import { checkOpenParams, initialChoices, permissionsFrom, type Settings, storedChoices } from "./settings.ts";
 import { prepareThread } from "./thread-policy.ts";
 
 type MigratedVisit = Visit<MigratedRoute>;

@@ -1,10 +1,25 @@
 import { untilAborted } from "../../rpc/abort.ts";
 import { type MigrationRecord, markAnnounced } from "../../store/migrations.ts";
 import type { Arrival } from "./lane.ts";
-import { laterTurnsNotice } from "./notices.ts";
+import { laterTurnsNotice, partialNotice } from "./notices.ts";
 
 /** Past this the reply ends without the notice, and the next one has it. */
 const LONGEST_WAIT_MS = 1000;
+
+/** For a session that left something out. If the index is slow to say what it lacks now, only that much is told. */
+export async function describeWhatIsLacking(
+  { bridge, signal }: Arrival,
+  record: MigrationRecord,
+): Promise<string | undefined> {
+  if (record.losses.length === 0) return undefined;
+  const patience = AbortSignal.any([signal, AbortSignal.timeout(LONGEST_WAIT_MS)]);
+  const looking = bridge.index.isScanning
+    ? undefined
+    : untilAborted(bridge.catalog.inspect(record.conversationId, "last"), patience);
+  const present = (await looking?.catch(() => undefined))?.conversation.migration;
+  if (!present) return partialNotice({ losses: record.losses });
+  return present.fidelity === "partial" ? partialNotice(present) : undefined;
+}
 
 /** Says once, after an answer, that the legacy side has gone on. The prompt itself never waits for the index. */
 export async function announceLaterTurns(

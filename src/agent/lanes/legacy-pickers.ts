@@ -1,6 +1,6 @@
 // The pickers of a new session, cut down to what the legacy runtime can be given.
 import { capitalize } from "es-toolkit";
-import type { CodexModel } from "../../codex/app-server.ts";
+import type { CatalogModel } from "../../codex/settings.ts";
 import type { Choices } from "../../store/routes.ts";
 import type { Bridge } from "../bridge.ts";
 import { entriesOf, offeredPickers, type Pickers, type Select, selectIn, withMode } from "./pickers.ts";
@@ -27,36 +27,41 @@ function showing(select: Select, chosen: string | undefined): Select {
   };
 }
 
-function effortsOf(model: CodexModel | undefined, offered: Select | undefined): Select {
-  if (!model?.supportedReasoningEfforts.length) return offered ?? EFFORT;
-  const options = model.supportedReasoningEfforts.map(({ reasoningEffort: value, description }) => ({
+function effortsOf(model: CatalogModel | undefined, offered: Select | undefined): Select {
+  if (!model?.efforts.length) return offered ?? EFFORT;
+  const options = model.efforts.map(({ effort: value, description }) => ({
     value,
     name: capitalize(value),
     description,
   }));
   const configured = options.find(({ value }) => value === offered?.currentValue);
-  return { ...EFFORT, ...offered, options, currentValue: configured?.value ?? model.defaultReasoningEffort };
+  return {
+    ...EFFORT,
+    ...offered,
+    options,
+    currentValue: configured?.value ?? model.defaultEffort ?? EFFORT.currentValue,
+  };
 }
 
-function olderModelPicker(model: Select, effort: Select, models: CodexModel[]): Pickers["models"] {
+function olderModelPicker(model: Select, effort: Select, models: CatalogModel[]): Pickers["models"] {
   const availableModels = entriesOf(model).flatMap(({ value, name }) => {
-    const efforts = models.find(({ id }) => id === value)?.supportedReasoningEfforts ?? [];
-    return efforts.map(({ reasoningEffort, description }) => ({
-      modelId: `${value}[${reasoningEffort}]`,
-      name: `${name} (${reasoningEffort})`,
+    const efforts = models.find(({ slug }) => slug === value)?.efforts ?? [];
+    return efforts.map(({ effort: level, description }) => ({
+      modelId: `${value}[${level}]`,
+      name: `${name} (${level})`,
       description,
     }));
   });
   return { currentModelId: `${model.currentValue}[${effort.currentValue}]`, availableModels };
 }
 
-function legacyPickersFrom(offered: Pickers, models: CodexModel[], choices: Choices): Pickers {
+function legacyPickersFrom(offered: Pickers, models: CatalogModel[], choices: Choices): Pickers {
   const mode = selectIn(offered, "mode");
   const offeredModel = selectIn(offered, "model");
   if (!mode || !offeredModel) return offered;
   const model = showing(offeredModel, choices.model);
   const efforts = effortsOf(
-    models.find(({ id }) => id === model.currentValue),
+    models.find(({ slug }) => slug === model.currentValue),
     selectIn(offered, EFFORT.id),
   );
   const effort = showing(efforts, choices.reasoning_effort);
@@ -67,10 +72,10 @@ function legacyPickersFrom(offered: Pickers, models: CodexModel[], choices: Choi
   };
 }
 
-export async function legacyPickers({ upstream, conversations }: Bridge, settings: Settings): Promise<Pickers> {
-  const [offered, models] = await Promise.all([
+export async function legacyPickers({ upstream, catalog }: Bridge, settings: Settings): Promise<Pickers> {
+  const [offered, codex] = await Promise.all([
     offeredPickers(upstream, settings.precedent.workspace),
-    conversations.models(),
+    catalog.codexSettings(),
   ]);
-  return withMode(legacyPickersFrom(offered, models, settings.choices), settings.mode);
+  return withMode(legacyPickersFrom(offered, codex.settings.catalog, settings.choices), settings.mode);
 }

@@ -8,7 +8,7 @@ import { promptParamsSchema, promptText } from "../../legacy-adapter/prompt-text
 import type { TurnSink } from "../../legacy-adapter/run-turn.ts";
 import { TurnRecorder } from "../../legacy-adapter/turn-recorder.ts";
 import { describeFidelity } from "../../migration/describe.ts";
-import { planMigration } from "../../migration/plan.ts";
+import { planNewSession } from "../../migration/session-plan.ts";
 import { legacyPrecedent } from "../../operations/precedent.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { currentPathOf } from "../../rollouts/read-rollout.ts";
@@ -56,7 +56,7 @@ async function runtimeSettings({ bridge, signal }: LegacyVisit, settings: Settin
 }
 
 async function offerMigration(visit: LegacyVisit, inspection: Inspection): Promise<PermissionAnswer | undefined> {
-  const plan = inspection.conversation.status === "ready_for_migration" && planMigration(inspection);
+  const plan = inspection.conversation.status === "ready_for_migration" && planNewSession(inspection);
   return plan ? askUser(visit, migrationOffer(visit.thread.id, describeFidelity(plan))) : undefined;
 }
 

@@ -14,15 +14,8 @@ import { CANCELLED, consentRequest, NOT_SENT, YES } from "../messages.ts";
 import { startsTurn, usesThreadPolicy } from "../session/call-kinds.ts";
 import type { MigratedRoute } from "../session/route.ts";
 import { askUser, markRunning, START_AGAIN, type Visit } from "./lane.ts";
-import { announceLaterTurns } from "./later-turns.ts";
-import {
-  NO_CONSENT,
-  partialNotice,
-  permissionNotices,
-  replacedModelNotice,
-  WAYS_OUT,
-  whyAndWayOut,
-} from "./notices.ts";
+import { announceLaterTurns, describeWhatIsLacking } from "./later-turns.ts";
+import { NO_CONSENT, permissionNotices, replacedModelNotice, WAYS_OUT, whyAndWayOut } from "./notices.ts";
 import type { Opening } from "./open-session.ts";
 import { selectIn } from "./pickers.ts";
 import {
@@ -35,7 +28,7 @@ import {
   tell,
 } from "./settings.ts";
 import { nameOnce } from "./thread-name.ts";
-import { pauseWiderGoal, prepareThread, requireFittingPolicy } from "./thread-policy.ts";
+import { keepGuard, pauseWiderGoal, prepareThread, requireFittingPolicy } from "./thread-policy.ts";
 
 type MigratedVisit = Visit<MigratedRoute>;
 
@@ -92,6 +85,7 @@ export async function ready(visit: MigratedVisit, settings: Settled): Promise<vo
     if (!wasOpen) await untilAborted(nameOnce(visit), signal);
     if (usesThreadPolicy(call)) await untilAborted(requireFittingPolicy(bridge, native, opening), signal);
     const wasReopened = await untilAborted(native.ready(opening), signal);
+    await untilAborted(keepGuard(bridge, native.id, opening), signal);
     if (native.open && (settings.isNews || wasReopened || !wasOpen)) tell(visit, settings, native.open.pickers);
   } catch (error) {
     signal.throwIfAborted();
@@ -111,12 +105,11 @@ async function askConsent(visit: MigratedVisit): Promise<PromptResponse | typeof
   return START_AGAIN;
 }
 
-function firstReplyNotices(visit: MigratedVisit, settings: Settled): string[] {
+function firstReplyNotices(visit: MigratedVisit, settings: Settled, lacking: string | undefined): string[] {
   const { bridge, thread, route } = visit;
   if (thread.state.isIntroduced) return settings.isNews ? permissionNotices(settings) : [];
   const notices = permissionNotices(settings);
-  const migration = migrationInForce(route);
-  if (migration?.fidelity === "partial") notices.push(partialNotice(migration));
+  if (lacking) notices.push(lacking);
   const wanted = modelOf(route, settings);
   const current = selectIn(bridge.natives.get(route.nativeId).open?.pickers ?? {}, "model")?.currentValue;
   if (wanted && current && wanted !== current) notices.push(replacedModelNotice(wanted, current));
@@ -126,20 +119,23 @@ function firstReplyNotices(visit: MigratedVisit, settings: Settled): string[] {
 export async function prompt(visit: MigratedVisit): Promise<unknown> {
   const { bridge, thread, route, call, slot } = visit;
   const { client, upstream } = bridge;
+  const native = bridge.natives.get(route.nativeId);
+  const migration = migrationInForce(route);
+  const lacking = migration && !thread.state.isIntroduced ? await describeWhatIsLacking(visit, migration) : undefined;
+  await untilAborted(native.requireSoleWriter(), visit.signal);
   const settings = await settle(visit, await precedentNow(visit));
   if (settings.needsConsent) return askConsent(visit);
   await ready(visit, settings);
 
   // Nothing is awaited from here on, so nothing can come between the mode and the prompt.
-  for (const text of firstReplyNotices(visit, settings)) client.notice(thread.id, text);
+  for (const text of firstReplyNotices(visit, settings, lacking)) client.notice(thread.id, text);
   thread.apply({ type: "introduced" });
-  const native = bridge.natives.get(route.nativeId);
   const answered = upstream.intercept(call, native.id);
   markRunning(bridge, thread);
   native.expectTurn(slot.release);
 
   const { result, error } = await answered;
-  const migration = migrationInForce(route);
+  await native.otherWriters.noteEnd();
   // So that its loss can be told, should the session's file ever go.
   if (migration && !migration.wasContinued)
     await bridge.store.tryWrite((sql) => amendMigration(sql, migration.conversationId, { wasContinued: true }));
@@ -166,6 +162,8 @@ function joinTurn(visit: MigratedVisit, settings: Settled): Promise<unknown> {
 export async function steer(visit: MigratedVisit): Promise<unknown> {
   const { bridge, thread, route, call } = visit;
   const isJoining = thread.state.turn.phase === "running";
+  if (!isJoining && startsTurn(call))
+    await untilAborted(bridge.natives.get(route.nativeId).requireSoleWriter(), visit.signal);
   const settings = await settle(visit, await precedentNow(visit));
   if (isJoining) return joinTurn(visit, settings);
   if (settings.needsConsent && startsTurn(call)) {

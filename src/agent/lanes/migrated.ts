@@ -31,7 +31,7 @@ import {
   unopenedSettings,
 } from "./settings.ts";
 import { nameOnce } from "./thread-name.ts";
-import { pauseWiderGoal, prepareThread } from "./thread-policy.ts";
+import { keepGuard, pauseWiderGoal, prepareThread } from "./thread-policy.ts";
 
 type MigratedVisit = Visit<MigratedRoute>;
 
@@ -80,6 +80,7 @@ async function open(visit: MigratedVisit): Promise<unknown> {
       .get(route.nativeId)
       .load(call.method, opening, (update) => filler?.before(update));
     filler?.finish();
+    await keepGuard(bridge, route.nativeId, opening);
     noteOpened(visit, settings);
     return withMode(result as Pickers, settings.mode);
   } catch (error) {

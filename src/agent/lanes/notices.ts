@@ -3,7 +3,7 @@
 import type { LateFailure } from "../../codex/acp-errors.ts";
 import type { Inspection } from "../../conversations/inspection.ts";
 import { describeFidelity, liftingOptionsOf } from "../../migration/describe.ts";
-import type { Conversation } from "../../protocol/schemas.ts";
+import type { Conversation, Migration } from "../../protocol/schemas.ts";
 import { legacySessionIdOf } from "../../shared/ids.ts";
 import { code } from "../../shared/markdown.ts";
 import { EVERYWHERE, SLASH_TMP, TMPDIR, UNKNOWN_PLACE } from "../../shared/permissions/policy.ts";
@@ -77,8 +77,9 @@ export function amnesiaNotice({ conversation, isIndexing }: Inspection): string 
   return `The model does not have the earlier turns of this conversation (${turns}): the legacy runtime forgets them when it restarts. ${wayBack}`;
 }
 
-export function partialNotice(migration: MigrationRecord): string {
-  return `The model does not have all that was said before: this migration is ${describeFidelity(migration)}.${describeLosses(migration)}`;
+export function partialNotice({ losses, turns }: Pick<Migration, "losses"> & Partial<Migration>): string {
+  const fidelity = turns ? describeFidelity({ fidelity: "partial", turns }) : "partial";
+  return `The model does not have all that was said before: this migration is ${fidelity}.${describeLosses({ losses })}`;
 }
 
 export function otherWindowNotice(turns: number): string {
@@ -99,6 +100,6 @@ export function replacedModelNotice(wanted: string, current: string): string {
 export function laterTurnsNotice({ conversationId, legacyTurns }: MigrationRecord, total: number): string {
   return (
     `The legacy conversation has gained ${count(total - legacyTurns, "turn")} since it was migrated, which the model does not have here. ` +
-    `Open ${code(legacySessionIdOf(conversationId))} to read them, or send \`/migrate undo\` and \`/migrate\` to join them to this conversation.`
+    `Open ${code(legacySessionIdOf(conversationId))} to read them, or send \`/migrate\` to join them to this conversation.`
   );
 }

@@ -10,10 +10,11 @@ import { foldersOf } from "../../shared/permissions/turn-permissions.ts";
 import type { Bridge } from "../bridge.ts";
 import type { Thread } from "../session/thread.ts";
 import { showsTurnUnderway, threadStatusIn, withoutPreamble } from "./native-updates.ts";
+import { OtherWriters } from "./other-writers.ts";
 import { type Pickers, withValue } from "./pickers.ts";
 import type { Settings } from "./settings.ts";
 
-export type Owners = Pick<Bridge, "upstream" | "threads" | "audience">;
+export type Owners = Pick<Bridge, "upstream" | "threads" | "audience" | "places">;
 
 /** Who wants a session open, and how. `params` are the client's own. */
 export type Opening = { thread: Thread; params: Fields; settings: Settings; model: string | undefined };
@@ -42,6 +43,7 @@ export function openParams({ params, settings, model }: Opening): Fields {
 
 export class OpenSession {
   readonly id: string;
+  readonly otherWriters: OtherWriters;
   readonly #owners: Owners;
   readonly #inOrder: LimitFunction = pLimit(1);
   #open: Open | undefined;
@@ -54,6 +56,7 @@ export class OpenSession {
 
   constructor(id: string, owners: Owners) {
     this.id = id;
+    this.otherWriters = new OtherWriters(id, owners.places);
     this.#owners = owners;
   }
 
@@ -103,6 +106,12 @@ export class OpenSession {
     });
   }
 
+  /** Refuses while another program could write to it. Closes it if one has, because only then does Codex read it again. */
+  async requireSoleWriter(): Promise<void> {
+    await this.otherWriters.requireNone();
+    if (this.open && !this.#isActive && (await this.otherWriters.haveAddedTurns())) await this.close();
+  }
+
   close(): Promise<void> {
     return this.#inOrder(() => this.#close());
   }
@@ -126,6 +135,7 @@ export class OpenSession {
     threads.requireFree(this.id, opening.thread);
     if (this.#needsClosing(opening.settings)) await this.#close();
     const before = this.open;
+    if (!before) await this.otherWriters.noteEnd();
     const listener = audience.listenerOf(this.id);
     this.#listen(opening);
     try {

@@ -1,14 +1,13 @@
 // Decides a thread's settings, for the legacy and the migrated lane alike, and stores what the user chooses.
 import * as z from "zod";
-import { type Permissions, permissionsFrom } from "../../operations/permissions.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { ErrorCode, messageOf, RpcError } from "../../rpc/errors.ts";
 import { lineOf } from "../../rpc/message.ts";
 import { parseParams } from "../../rpc/params.ts";
 import { findWorkspace } from "../../shared/find-workspace.ts";
 import { type Folders, isBuiltInMode } from "../../shared/permissions/modes.ts";
-import type { Precedent } from "../../shared/permissions/turn-permissions.ts";
-import { type Choices, choicesOf, choose } from "../../store/routes.ts";
+import { type Precedent, type TurnPermissions, turnPermissions } from "../../shared/permissions/turn-permissions.ts";
+import { type Choices, choicesOf, choose, decisionsIn } from "../../store/routes.ts";
 import type { Statements } from "../../store/sqlite.ts";
 import type { Call } from "../call.ts";
 import { pickerUpdates } from "../messages.ts";
@@ -20,7 +19,7 @@ import { askPickers, type Pickers, withMode } from "./pickers.ts";
 
 type GovernedVisit = Visit<GovernedRoute>;
 
-export type Settings = Permissions;
+export type Settings = TurnPermissions & { precedent: Precedent; choices: Choices };
 
 /** `isNews`: the client has to be told these before a turn runs with them. */
 export type Settled = Settings & { isNews: boolean };
@@ -35,6 +34,10 @@ const openParams = z.object({
     )
     .nullish(),
 });
+
+export function permissionsFrom(precedent: Precedent, choices: Choices, shown: string | undefined): Settings {
+  return { ...turnPermissions(precedent, decisionsIn(choices), shown), precedent, choices };
+}
 
 export function storedChoices({ bridge, route }: GovernedVisit): Promise<Choices> {
   return bridge.store.read((sql) => choicesOf(sql, route.ownerId));

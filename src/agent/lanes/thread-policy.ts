@@ -2,8 +2,10 @@
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import { pauseGoal } from "../../codex/app-server.ts";
 import { OWN_PROFILE } from "../../legacy-adapter/sandbox.ts";
+import { needsKeeper } from "../../operations/read-only-keeper.ts";
 import { fits, saveMode } from "../../operations/saved-mode.ts";
 import { refusal } from "../../protocol/refusal.ts";
+import { peekHeader } from "../../rollouts/read-rollout.ts";
 import { readSessionSettings, type SessionSettings } from "../../rollouts/session-settings.ts";
 import { messageOf } from "../../rpc/errors.ts";
 import { READ_ONLY } from "../../shared/permissions/modes.ts";
@@ -31,13 +33,33 @@ export async function prepareThread(bridge: Bridge, nativeId: string, opening: O
   await pauseIfWider(bridge, nativeId, saved, opening);
   const isLoadable = saved.thread?.profile !== OWN_PROFILE;
   const isFitting = fits(bridge.places, saved.isRestorable ? saved.thread : null, opening.settings);
-  // As a copy is for the sake of Codex's own apps. A goal could then not write.
-  const isNeedlesslyReadOnly = saved.thread?.writable.length === 0 && opening.settings.mode !== READ_ONLY;
+  const { mode, precedent } = opening.settings;
+  // A goal could not write. Where Codex's default is wider than the mode, it would get that in place of read-only.
+  const isNeedlesslyReadOnly =
+    saved.thread?.writable.length === 0 && mode !== READ_ONLY && !needsKeeper(mode, precedent);
   if ((isLoadable && isFitting && !isNeedlesslyReadOnly) || bridge.natives.isOpen(nativeId)) return;
   // An ordinary prompt does not depend on it, and anything else is checked before it is sent.
   await saveMode(bridge.programs, nativeId, opening.settings, await bridge.gateway.inForce()).catch((error: unknown) =>
     bridge.log.debug(`The policy of session ${nativeId} stays as it is. ${messageOf(error)}`),
   );
+}
+
+/** For a session that is open. Has a copy saved as read-only again afterwards, if Codex's own apps need that. */
+export async function keepGuard(
+  { places, keepers, gateway }: Bridge,
+  nativeId: string,
+  { settings }: Opening,
+): Promise<void> {
+  const { mode, precedent } = settings;
+  const { codexHome } = places;
+  if (!needsKeeper(mode, precedent) || !(await peekHeader(codexHome, nativeId))?.isStitch) return;
+  keepers.start({
+    nativeId,
+    codexHome,
+    cwd: precedent.workspace.cwd,
+    gateway: await gateway.inForce(),
+    isLoaded: true,
+  });
 }
 
 export async function requireFittingPolicy(bridge: Bridge, native: OpenSession, opening: Opening): Promise<void> {

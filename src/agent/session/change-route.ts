@@ -1,7 +1,12 @@
-import type { MigrationOptions } from "../../migration/plan.ts";
+import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
+import { EXTENSIONS } from "../../codex/acp-methods.ts";
+import type { MigrationOptions } from "../../migration/situation.ts";
 import { type Decided, rejectCandidate, undoMigration } from "../../operations/decide.ts";
-import { migrateInto } from "../../operations/migrate-into.ts";
+import { migrateOne } from "../../operations/migrate.ts";
+import type { Planned } from "../../operations/migration-record.ts";
+import type { DecisionMeans } from "../../operations/withdrawal.ts";
 import type { Conversation, Migration } from "../../protocol/schemas.ts";
+import { ErrorCode, RpcError } from "../../rpc/errors.ts";
 import { activeMigration, type LinkEnd, type MigrationRecord } from "../../store/migrations.ts";
 import type { Bridge } from "../bridge.ts";
 import { targetOf } from "./route.ts";
@@ -24,20 +29,42 @@ function takeOverThreads({ threads }: Bridge, links: LinkEnd[]): void {
   }
 }
 
+/** `session/delete` archives, except for a client that has `_session/archive`, and in an agent that is not ours. */
+async function archiveOwn({ bridge, thread }: Asker, sessionId: string): Promise<void> {
+  const { threads, natives, upstream, programs } = bridge;
+  threads.requireFree(sessionId, thread);
+  await natives.get(sessionId).close();
+  try {
+    await upstream.request(EXTENSIONS.session_archive, { sessionId });
+  } catch (error) {
+    const isUnknownMethod = error instanceof RpcError && error.code === ErrorCode.methodNotFound;
+    if (!isUnknownMethod || programs.acpPath) throw error;
+    await upstream.request(AGENT_METHODS.session_delete, { sessionId });
+  }
+}
+
+function meansOf(asker: Asker): DecisionMeans {
+  return { signal: asker.signal, archiveOwn: (sessionId) => archiveOwn(asker, sessionId) };
+}
+
 export function migrateHere(asker: Asker, conversationId: string, options: MigrationOptions): Promise<Migration> {
-  const { bridge, signal } = asker;
+  const { bridge } = asker;
   const { conversations, store, gateway, natives } = bridge;
   const recorded = (): Promise<MigrationRecord | undefined> =>
     store.read((sql) => activeMigration(sql, conversationId));
+  const check = ({ plan }: Planned): void => {
+    if (plan.session.method !== "keep" || options.into) requireConversationFree(asker, conversationId);
+  };
   return conversations.change(conversationId, async () => {
     const before = await recorded();
-    const mayBeRedone = options.dropReasoning || options.useCurrentProvider || options.into || options.cwd;
-    if (!before || mayBeRedone) requireConversationFree(asker, conversationId);
-    const { migration } = await migrateInto(bridge, conversationId, options, {
-      signal,
+    if (!before) requireConversationFree(asker, conversationId);
+    const means = {
+      ...meansOf(asker),
+      check,
       gateway: await gateway.inForce(),
       legacySession: conversations.sessionOf(conversationId),
-    });
+    };
+    const { migration } = await migrateOne(bridge, { conversationId, options }, means);
     const after = await recorded();
     if (before && after?.createdAt !== before.createdAt) await natives.get(before.sessionId).close();
     takeOverThreads(bridge, after?.links ?? []);
@@ -58,9 +85,11 @@ function decideHere(asker: Asker, conversationId: string, decide: () => Promise<
 }
 
 export function undoHere(asker: Asker, conversationId: string): Promise<Conversation> {
-  return decideHere(asker, conversationId, () => undoMigration(asker.bridge, conversationId, asker.signal));
+  return decideHere(asker, conversationId, () => undoMigration(asker.bridge, conversationId, meansOf(asker)));
 }
 
 export function rejectHere(asker: Asker, conversationId: string, typedId: string): Promise<Conversation> {
-  return decideHere(asker, conversationId, () => rejectCandidate(asker.bridge, conversationId, typedId, asker.signal));
+  return decideHere(asker, conversationId, () =>
+    rejectCandidate(asker.bridge, conversationId, typedId, meansOf(asker)),
+  );
 }

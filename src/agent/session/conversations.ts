@@ -1,4 +1,3 @@
-import { askModels, type CodexModel } from "../../codex/app-server.ts";
 import type { Programs } from "../../codex/locate.ts";
 import { LegacySession } from "../../legacy-adapter/legacy-session.ts";
 import type { Tap } from "../../rpc/peer.ts";
@@ -10,20 +9,10 @@ export class Conversations {
   readonly #sessions = new Map<string, LegacySession>();
   /** The migrations and undos that are under way, each with its conversation. */
   readonly #changes = new Map<Promise<unknown>, string>();
-  #models: Promise<CodexModel[]> | undefined;
 
   constructor(programs: Programs, tap: Tap | undefined) {
     this.#programs = programs;
     this.#tap = tap;
-  }
-
-  /** Codex's models with their efforts, asked once. Empty while Codex cannot be asked. */
-  models(): Promise<CodexModel[]> {
-    this.#models ??= askModels(this.#programs).catch(() => {
-      this.#models = undefined;
-      return [];
-    });
-    return this.#models;
   }
 
   sessionOf(conversationId: string): LegacySession {

@@ -1,24 +1,26 @@
+import { resolve } from "node:path";
 import { withoutNumber } from "../../conversations/find-by-id.ts";
 import { HOSTS_ONLY } from "../../operations/catalog.ts";
 import { confirmCandidate, type Decided, rejectCandidate, undoMigrations } from "../../operations/decide.ts";
-import { withdraw } from "../../operations/withdrawal.ts";
+import { restoreBackup } from "../../operations/restore-backup.ts";
+import { foreseeWithdrawal } from "../../operations/withdrawal.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
 import { count } from "../../shared/wording.ts";
 import { named } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
 import { printDetails, printNextStep } from "../conversation-details.ts";
-import { printWithdrawals } from "../host-changes.ts";
+import { printWithdrawal } from "../host-changes.ts";
 import { conversationNamed, conversationsNamed } from "../typed-ids.ts";
 
 async function report(
   { terminal, json }: Context,
   headline: string,
-  { conversation, withdrawals }: Decided,
+  { conversation, withdrawal }: Decided,
 ): Promise<ExitCode> {
   if (json) terminal.json(conversation);
   else {
     terminal.line(headline);
-    printWithdrawals(terminal, withdrawals);
+    printWithdrawal(terminal, withdrawal);
     terminal.line();
     await printDetails(terminal, conversation);
     printNextStep(terminal, conversation);
@@ -29,7 +31,7 @@ async function report(
 export async function confirm(context: Context, id: string, typedNativeId: string): Promise<ExitCode> {
   const before = await conversationNamed(context, id);
   const after = await confirmCandidate(context, before.conversationId, withoutNumber(before, typedNativeId));
-  return report(context, "Confirmed.", { conversation: after, withdrawals: [] });
+  return report(context, "Confirmed.", { conversation: after, withdrawal: { receipts: [], kept: [] } });
 }
 
 export async function reject(context: Context, id: string, typedNativeId: string): Promise<ExitCode> {
@@ -45,7 +47,7 @@ export async function reject(context: Context, id: string, typedNativeId: string
 function headlineOfUndo({ migration }: Conversation, isDryRun: boolean): string {
   if (!migration) return "It is not migrated, so there is nothing to undo.";
   if (isDryRun) return "This would undo the migration. Nothing has changed.";
-  return `Undone. Turns made since the migration are kept in session ${migration.sessionId}.`;
+  return `Undone. Any turns made since the migration are kept in session ${migration.sessionId}.`;
 }
 
 async function namedOrAll(context: Context, typedIds: string[]): Promise<Conversation[]> {
@@ -59,12 +61,16 @@ export async function undo(context: Context, typedIds: string[], isDryRun: boole
   const chosen = await namedOrAll(context, typedIds);
   const migrated = chosen.filter(({ migration }) => migration);
   const ids = migrated.map(({ conversationId }) => conversationId);
-  const withdrawals = isDryRun ? await withdraw(context, ids, true) : await undoMigrations(context, ids);
+  // With the state folder lost, an app can have the chat of a conversation that is not migrated.
+  const undoneIds = chosen
+    .filter(({ migration, apps }) => migration || apps.length > 0)
+    .map(({ conversationId }) => conversationId);
+  const withdrawal = await (isDryRun ? foreseeWithdrawal : undoMigrations)(context, undoneIds);
 
   const [only] = chosen;
   if (typedIds.length === 1 && only) {
     const { conversation } = await catalog.inspect(only.conversationId, "current");
-    return report(context, headlineOfUndo(only, isDryRun), { conversation, withdrawals });
+    return report(context, headlineOfUndo(only, isDryRun), { conversation, withdrawal });
   }
   if (json) {
     const after = (await catalog.status(HOSTS_ONLY)).conversations;
@@ -72,10 +78,24 @@ export async function undo(context: Context, typedIds: string[], isDryRun: boole
     return Exit.done;
   }
   for (const conversation of migrated) terminal.line(isDryRun ? "Would undo" : "Undone:", named(conversation));
-  printWithdrawals(terminal, withdrawals);
+  printWithdrawal(terminal, withdrawal);
   terminal.line(
     `Summary: ${count(ids.length, "migration")} ${isDryRun ? "would be undone" : "undone"}. No turn is deleted.`,
   );
   terminal.line("Next: codex-bridge status");
+  return Exit.done;
+}
+
+export async function undoToBackup(context: Context, typedPath: string): Promise<ExitCode> {
+  const { terminal, json } = context;
+  const restored = resolve(typedPath);
+  const { store, backup } = await restoreBackup(context, restored);
+  if (json) {
+    terminal.json({ restored, database: store, backup });
+    return Exit.done;
+  }
+  terminal.line(`Put ${restored} back as ${store}.`);
+  terminal.line(`A backup from just before is at ${backup}`);
+  terminal.line("Next: codex-bridge status, which shows any chat that is now behind");
   return Exit.done;
 }

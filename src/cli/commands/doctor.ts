@@ -1,6 +1,5 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { memoize } from "es-toolkit";
-import { askSettings } from "../../codex/ask-settings.ts";
 import { codexVersion, runCodex, runProgram } from "../../codex/codex-command.ts";
 import { acpLaunch, currentCodexPath } from "../../codex/locate.ts";
 import { UNKNOWN_SETTINGS, windowFor } from "../../codex/settings.ts";
@@ -28,9 +27,11 @@ function describeBroken(conversation: Conversation): string {
   return `${named(conversation)}: ${conversation.blockers.map(({ message }) => message).join(" ")} (${nextCommand(conversation)})`;
 }
 
-const settingsOf = memoize(
-  async ({ programs, places }: Context) => (await askSettings(programs, places.codexHome, [])).general,
-);
+const settingsOf = memoize(async ({ catalog }: Context) => {
+  const { settings, problem } = await catalog.codexSettings();
+  if (problem) throw new Error(problem.message);
+  return settings;
+});
 const statusOf = memoize(({ catalog }: Context) => catalog.status(EVERY_SOURCE));
 
 /** A source that cannot be read fails its own check, and no other. */

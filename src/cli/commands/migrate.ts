@@ -1,41 +1,21 @@
 import { resolve } from "node:path";
-import { filterAsync, partition, uniq } from "es-toolkit";
-import type { MigrationOptions } from "../../migration/plan.ts";
-import { Verifier } from "../../migration/verifier.ts";
+import type { Preview } from "../../migration/preview.ts";
+import type { MigrationOptions } from "../../migration/situation.ts";
 import { HOSTS_ONLY, reachOfSource } from "../../operations/catalog.ts";
-import { HostDelivery } from "../../operations/delivery.ts";
-import { migrateAmong, migrateInto } from "../../operations/migrate-into.ts";
+import { migrateOne } from "../../operations/migrate.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
-import { toErrorObject } from "../../rpc/errors.ts";
 import { findWorkspace } from "../../shared/find-workspace.ts";
 import { isHostless } from "../../sources/hosts.ts";
-import { named } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
 import { type FolderMove, movedFolder } from "../folder-map.ts";
 import { printReceipts } from "../host-changes.ts";
 import { nextAfterMigrating, type Outcome, printMigration, printSummary } from "../migrate-output.ts";
-import type { Terminal } from "../terminal.ts";
 import { nameOf, namesOf } from "../typed-ids.ts";
-
-/** A launcher passes on the signal that the terminal has already sent to both. */
-const SAME_INTERRUPT_MS = 200;
-
-type Target = Pick<Conversation, "conversationId" | "title">;
+import { migrateBatch, type Target } from "./migrate-batch.ts";
 
 export type CommandOptions = MigrationOptions & { map?: FolderMove[]; source?: string };
 
-/** The first interrupt lets the current migration end. A second one exits, which is as safe as any kill. */
-function watchForInterrupt(terminal: Terminal): () => boolean {
-  let interruptedAt: number | undefined;
-  for (const signal of ["SIGINT", "SIGTERM"]) {
-    process.on(signal, () => {
-      if (interruptedAt && Date.now() - interruptedAt > SAME_INTERRUPT_MS) process.exit(Exit.failed);
-      if (!interruptedAt) terminal.note("Stopping after the current conversation.");
-      interruptedAt ??= Date.now();
-    });
-  }
-  return () => interruptedAt !== undefined;
-}
+type Selection = Pick<Outcome, "skipped"> & { targets: Target[] };
 
 async function workspaceOf({ catalog }: Context, conversationId: string): Promise<string> {
   return (await catalog.inspect(conversationId, "last")).conversation.cwd;
@@ -43,66 +23,15 @@ async function workspaceOf({ catalog }: Context, conversationId: string): Promis
 
 /** Among several, `--cwd` is only for those that have nowhere else to be: the others' permissions would move with them. */
 async function optionsAmongSeveral(
-  context: Context,
-  conversationId: string,
-  { map, ...options }: CommandOptions,
+  { places }: Context,
+  findOwn: () => string | Promise<string>,
+  { map, source: _, ...options }: CommandOptions,
 ): Promise<MigrationOptions> {
   if (!map && !options.cwd) return options;
-  const own = await workspaceOf(context, conversationId);
-  const moved = map && movedFolder(own, map, context.places.machine);
+  const own = await findOwn();
+  const moved = map && movedFolder(own, map, places.machine);
   const needsFolder = options.cwd && !(await findWorkspace(moved ?? own));
   return { ...options, cwd: needsFolder ? options.cwd : moved };
-}
-
-function refuse({ terminal, json }: Context, outcome: Outcome, target: Target, thrown: unknown): void {
-  const error = toErrorObject(thrown);
-  outcome.refused.push({ conversationId: target.conversationId, error });
-  if (!json) terminal.line({ text: "Refused", tone: "red" }, `${named(target)}: ${error.message}`);
-}
-
-/** If the host's store cannot be written, its conversations stay migrated, and are counted as refused. */
-async function commit(context: Context, delivery: HostDelivery, isDryRun: boolean, outcome: Outcome): Promise<void> {
-  const { terminal, json } = context;
-  const waiting = delivery.waitingIds;
-  try {
-    const receipts = await delivery.commit(isDryRun);
-    if (!json) printReceipts(terminal, receipts);
-  } catch (thrown) {
-    const error = toErrorObject(thrown);
-    outcome.migrated = outcome.migrated.filter(({ conversationId }) => !waiting.includes(conversationId));
-    outcome.refused.push(...waiting.map((conversationId) => ({ conversationId, error })));
-    terminal.note(`Error: ${error.message}`);
-  }
-}
-
-async function migrateEach(
-  context: Context,
-  targets: Target[],
-  options: CommandOptions,
-  outcome: Outcome,
-): Promise<void> {
-  const { terminal, json, programs } = context;
-  const isInterrupted = watchForInterrupt(terminal);
-  const verifier = new Verifier(programs);
-  const delivery = await HostDelivery.to(context, options.into);
-  for (const [index, target] of targets.entries()) {
-    const { conversationId, title } = target;
-    if (isInterrupted()) {
-      outcome.remaining.push(conversationId);
-      continue;
-    }
-    terminal.progress(`[${index + 1}/${targets.length}] ${named(target)}`);
-    try {
-      const ownOptions = await optionsAmongSeveral(context, conversationId, options);
-      const migration = await migrateAmong(context, conversationId, ownOptions, { verifier, delivery });
-      outcome.migrated.push(migration);
-      if (!json) printMigration(terminal, migration, title);
-    } catch (thrown) {
-      refuse(context, outcome, target, thrown);
-    }
-  }
-  await verifier.close();
-  if (delivery) await commit(context, delivery, Boolean(options.dryRun), outcome);
 }
 
 /** The options for one conversation, with `--map` applied to its workspace. */
@@ -115,60 +44,72 @@ export async function optionsForOne(
   return { ...options, cwd: cwd ? resolve(cwd) : moved };
 }
 
-async function migrateOne(context: Context, typedId: string, given: CommandOptions): Promise<ExitCode> {
+async function migrateNamed(context: Context, typedId: string, given: CommandOptions): Promise<ExitCode> {
   const { terminal, json } = context;
   const { conversationId, title } = await nameOf(context, typedId);
   const options = await optionsForOne(context, conversationId, given);
-  const { migration, receipts } = await migrateInto(context, conversationId, options);
+  const { receipts, ...migrated } = await migrateOne(context, { conversationId, options });
   if (json) {
-    terminal.json(migration);
+    terminal.json(migrated.migration);
     return Exit.done;
   }
-  printMigration(terminal, migration, title);
+  printMigration(terminal, migrated, title);
   printReceipts(terminal, receipts);
   terminal.line("Next:", nextAfterMigrating(options, conversationId));
   return Exit.done;
 }
 
-type Selection = Pick<Outcome, "skipped"> & { targets: Target[] };
-
-function goneAmong(folders: string[]): Promise<string[]> {
-  return filterAsync(uniq(folders), async (folder) => !(await findWorkspace(folder)));
+/** With an app named, one that is in order is reported too, with its chat there. */
+function isWorthTrying({ status }: Conversation, { outcome }: Preview, { into }: MigrationOptions): boolean {
+  if (status === "missing" || status === "ambiguous") return false;
+  return Boolean(into) || "refusal" in outcome || outcome.changesSession || outcome.appSteps.length > 0;
 }
 
-/** Every conversation whose chain is known, and the migrated ones that are not in order or are to go into an app. */
-async function selectAll({ terminal, catalog }: Context, options: CommandOptions): Promise<Selection> {
-  const { source, into } = options;
+/** Every conversation whose chain is known, less those that the user has removed and those that need nothing. */
+async function selectAll(context: Context, given: CommandOptions): Promise<Selection> {
+  const { terminal, catalog } = context;
+  const { source } = given;
   const { conversations: all, problems } = await catalog.status(source ? reachOfSource(source) : HOSTS_ONLY);
+  terminal.problems(problems);
   // Those with no host already open with their context, and there may be thousands.
   const conversations = all.filter((each) => (source ? each.source === source : !isHostless(each)));
-  terminal.problems(problems);
-  const goneFolders = options.map || options.cwd ? await goneAmong(conversations.map(({ cwd }) => cwd)) : [];
-  const [targets, others] = partition(conversations, ({ status, blockers, cwd }) => {
-    if (status === "ready_for_migration" || blockers.length > 0) return true;
-    return status === "migrated" && (Boolean(into) || goneFolders.includes(cwd));
-  });
-  return {
-    targets,
-    skipped: others.map(({ conversationId, status }) => ({ conversationId, status })),
-  };
+  const requests: Target[] = [];
+  for (const { conversationId, title, cwd } of conversations) {
+    requests.push({ conversationId, title, options: await optionsAmongSeveral(context, () => cwd, given) });
+  }
+  const previews = new Map((await catalog.preview(requests, "asItIs")).map((each) => [each.conversationId, each]));
+  const selection: Selection = { targets: [], skipped: [] };
+  for (const [index, conversation] of conversations.entries()) {
+    const { conversationId, status } = conversation;
+    const preview = previews.get(conversationId);
+    const removedFrom = preview?.removedFrom;
+    const isTarget = preview && !removedFrom && isWorthTrying(conversation, preview, given);
+    if (isTarget) selection.targets.push({ ...(requests[index] as Target), preview });
+    else selection.skipped.push({ conversationId, status, removedFrom });
+  }
+  return selection;
 }
 
-async function selectNamed(context: Context, typedIds: string[]): Promise<Selection> {
-  return { targets: await namesOf(context, typedIds), skipped: [] };
+async function selectNamed(context: Context, typedIds: string[], given: CommandOptions): Promise<Selection> {
+  const targets: Target[] = [];
+  for (const { conversationId, title } of await namesOf(context, typedIds)) {
+    const options = await optionsAmongSeveral(context, () => workspaceOf(context, conversationId), given);
+    targets.push({ conversationId, title, options });
+  }
+  return { targets, skipped: [] };
 }
 
 /** With no ids, migrates all that can be. */
 export async function migrate(context: Context, ids: string[], typedOptions: CommandOptions): Promise<ExitCode> {
   const { terminal, json } = context;
-  const { source: _, cwd, ...others } = typedOptions;
-  const options = { ...others, cwd: cwd && resolve(cwd) };
-  if (ids.length === 1 && ids[0] !== undefined) return migrateOne(context, ids[0], options);
-  const { targets, skipped } =
-    ids.length > 0 ? await selectNamed(context, ids) : await selectAll(context, typedOptions);
-  const outcome: Outcome = { migrated: [], refused: [], skipped, remaining: [] };
-  await migrateEach(context, targets, options, outcome);
+  const options = { ...typedOptions, cwd: typedOptions.cwd && resolve(typedOptions.cwd) };
+  if (ids.length === 1 && ids[0] !== undefined) return migrateNamed(context, ids[0], options);
+  const { targets, skipped } = await (ids.length > 0
+    ? selectNamed(context, ids, options)
+    : selectAll(context, options));
+  const { migrated, refused, remaining, inOrder } = await migrateBatch(context, targets);
+  const outcome: Outcome = { migrated, refused, skipped, remaining };
   if (json) terminal.json(outcome);
-  else printSummary(terminal, outcome, options);
-  return outcome.refused.length + outcome.remaining.length > 0 ? Exit.failed : Exit.done;
+  else printSummary(terminal, outcome, inOrder, options);
+  return refused.length + remaining.length > 0 ? Exit.failed : Exit.done;
 }

@@ -24,10 +24,10 @@ function worthACard(conversations: Conversation[]): Conversation[] {
   return conversations.filter((each) => !tooOld.has(each));
 }
 
-async function cardOf({ catalog, store, places }: Context, conversation: Conversation): Promise<Html> {
+async function cardOf({ catalog, store }: Context, conversation: Conversation): Promise<Html> {
   const holding = await catalog.holdingOf(conversation.conversationId);
   // A file that has just gone leaves a card with no text.
-  const turns = holding && (await wholeHistory(holding, store, places).catch(() => undefined));
+  const turns = holding && (await wholeHistory(holding, store).catch(() => undefined));
   return card(
     conversation,
     holding?.legacyTurns.length ?? conversation.turns.total,

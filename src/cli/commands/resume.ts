@@ -1,8 +1,8 @@
 import { commandFor, currentCodexPath } from "../../codex/locate.ts";
-import { foresee } from "../../operations/migrate.ts";
-import { migrateInto } from "../../operations/migrate-into.ts";
-import { permissionsOf, withoutConsent } from "../../operations/permissions.ts";
-import { resumeArguments } from "../../operations/terminal-launch.ts";
+import { migrateOne } from "../../operations/migrate.ts";
+import type { Planned } from "../../operations/migration-record.ts";
+import { needsKeeper, ReadOnlyKeepers } from "../../operations/read-only-keeper.ts";
+import { requireResumable, resumeArguments } from "../../operations/terminal-launch.ts";
 import { named } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
 import { printMigration } from "../migrate-output.ts";
@@ -11,21 +11,33 @@ import { runInTerminal } from "./forward.ts";
 import { type CommandOptions, optionsForOne } from "./migrate.ts";
 
 export async function resume(context: Context, typedId: string, given: CommandOptions): Promise<ExitCode> {
-  const { terminal, programs } = context;
+  const { terminal, programs, places } = context;
   const name = await nameOf(context, typedId);
   const { conversationId, title } = name;
   const options = await optionsForOne(context, conversationId, given);
-  const foreseen = await foresee(context, conversationId, options);
-  const permissions = await permissionsOf(context, foreseen.record, options.mode);
-  if (permissions.needsConsent) throw withoutConsent(title, "today's Codex");
-  const { cwd } = foreseen.record;
+  const { promise: checked, resolve } = Promise.withResolvers<Planned>();
+  const check = (planned: Planned): void => {
+    requireResumable(planned);
+    resolve(planned);
+  };
+  const migrated = await migrateOne(context, { conversationId, options }, { check });
+  const { sessionId, losses } = migrated.migration;
+  if (!migrated.wasInOrder || losses.length > 0) printMigration(terminal, migrated, title);
 
-  const { migration } = await migrateInto(context, conversationId, options);
-  const { sessionId } = migration;
-  const isNews = foreseen.inspection.inForce?.sessionId !== sessionId;
-  if (isNews || migration.losses.length > 0) printMigration(terminal, migration, title);
-  const args = await resumeArguments(context, { ...foreseen.record, sessionId }, permissions);
-  terminal.line(`Continuing ${named(name)} in ${cwd}, ${permissions.mode}.`);
-  const code = await runInTerminal({ command: commandFor(currentCodexPath(programs), args), env: programs.env }, cwd);
-  return code === 0 ? Exit.done : Exit.failed;
+  const planned = await checked;
+  const { permissions, session } = planned.plan;
+  const cwd = planned.inspection.workspace.path;
+  const keepers = new ReadOnlyKeepers(programs);
+  const isCopy = session.method === "stitch" || session.last.header.isStitch;
+  if (isCopy && needsKeeper(permissions.mode, permissions.precedent)) {
+    keepers.start({ nativeId: sessionId, codexHome: places.codexHome, cwd, isLoaded: false });
+  }
+  try {
+    const args = await resumeArguments(context, planned, sessionId);
+    terminal.line(`Continuing ${named(name)} in ${cwd}, ${permissions.mode}.`);
+    const code = await runInTerminal({ command: commandFor(currentCodexPath(programs), args), env: programs.env }, cwd);
+    return code === 0 ? Exit.done : Exit.failed;
+  } finally {
+    await keepers.finish();
+  }
 }

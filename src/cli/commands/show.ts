@@ -1,9 +1,10 @@
-import { type ToldTurn, wholeHistory } from "../../conversations/whole-history.ts";
+import { wholeHistory } from "../../conversations/whole-history.ts";
 import { lossesOf } from "../../migration/describe.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
 import type { TurnItem } from "../../shared/conversation.ts";
 import { fenced, plain } from "../../shared/markdown.ts";
 import { count, localTime, withoutControls } from "../../shared/wording.ts";
+import type { ToldTurn } from "../../sources/app.ts";
 import { attachmentsOf, typedText } from "../../sources/prompts.ts";
 import { STATUSES } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
@@ -26,7 +27,7 @@ function blocksOf(item: TurnItem): string[] {
       return [`Error: ${plain(item.text)}`];
     case "tool": {
       const heading = `Tool call${item.status === "failed" ? " (failed)" : ""}:`;
-      return [heading, fenced([item.title, item.output.trimEnd()].filter(Boolean).join("\n\n"))];
+      return [heading, fenced([item.title, item.patch, item.output.trimEnd()].filter(Boolean).join("\n\n"))];
     }
     case "reasoning":
       return [];
@@ -56,12 +57,15 @@ function headBlocks(conversation: Conversation, turns: number): string[] {
 }
 
 export async function show(context: Context, typedId: string): Promise<ExitCode> {
-  const { catalog, store, places, terminal, json } = context;
+  const { catalog, store, terminal, json } = context;
   const inspection = await catalog.inspect((await nameOf(context, typedId)).conversationId, "current");
   const { conversation, host } = inspection;
-  const turns = await wholeHistory(inspection, store, places);
+  const turns = await wholeHistory(inspection, store);
   if (json) {
-    terminal.json({ conversation, turns: turns.map((turn) => ({ ...turn, text: typedText(turn.text) })) });
+    terminal.json({
+      conversation,
+      turns: turns.map(({ text, time, items }) => ({ text: typedText(text), time, items })),
+    });
     return Exit.done;
   }
   const blocks = [

@@ -7,7 +7,7 @@ import type { Conversation, Status } from "../../protocol/schemas.ts";
 import { workspaceTest } from "../../shared/find-workspace.ts";
 import { count, localTime } from "../../shared/wording.ts";
 import { isHostless } from "../../sources/hosts.ts";
-import { BLOCKER_WORDS, STATUSES, totalsOf, withTurns } from "../advice.ts";
+import { BLOCKER_WORDS, describeApps, nextCommand, STATUSES, totalsOf, withTurns } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
 import { printDetails, printNextStep } from "../conversation-details.ts";
 import type { Cell, Terminal } from "../terminal.ts";
@@ -45,6 +45,7 @@ function row({
 function rowsOf(found: Found): Cell[][] {
   const notes = [
     ...(found.excerpt ? [`“${found.excerpt}”`, `in ${found.cwd}`] : []),
+    ...(found.apps.length > 0 ? [describeApps(found)] : []),
     ...lossesOf(found).map(({ message }) => message),
   ];
   return [row(found), ...notes.map((text): Cell[] => ["", "", "", "", { text, tone: "dim" }])];
@@ -69,6 +70,8 @@ function nextStep(all: Conversation[]): string {
   if (ready.length > 0) return "codex-bridge migrate --all";
   const broken = conversations.find(({ status, blockers }) => status === "migrated" && blockers.length > 0);
   if (broken) return `codex-bridge status ${broken.conversationId}`;
+  const behind = conversations.find((each) => each.status === "migrated" && nextCommand(each));
+  if (behind) return nextCommand(behind) as string;
   const unsettled = first("ambiguous") ?? first("resolved");
   return unsettled
     ? `codex-bridge explain ${unsettled}`

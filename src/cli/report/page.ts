@@ -1,7 +1,7 @@
 import { describeFidelity, lossesOf } from "../../migration/describe.ts";
 import type { Conversation, StatusResult } from "../../protocol/schemas.ts";
 import { count, localTime, oneLine } from "../../shared/wording.ts";
-import { nextCommand, STATUSES, totalsOf } from "../advice.ts";
+import { describeApps, nextCommand, STATUSES, totalsOf } from "../advice.ts";
 import { type Html, html } from "./html.ts";
 import { SEARCH_SCRIPT, SEARCH_SCRIPT_HASH } from "./search.ts";
 import { STYLE } from "./style.ts";
@@ -23,13 +23,13 @@ function evidence({ candidates }: Conversation): Html | false {
 }
 
 export function card(conversation: Conversation, legacyTurns: number, text: Html | false): Html {
-  const { title, status, conversationId, cwd, updatedAt, blockers, migration, expectedFidelity } = conversation;
+  const { title, status, conversationId, cwd, updatedAt, blockers, migration, expectedFidelity, apps } = conversation;
   const fidelity = migration ? describeFidelity(migration) : expectedFidelity;
   const command = nextCommand(conversation) ?? (migration && `codex-bridge resume ${conversationId}`);
   const losses = lossesOf(conversation).map(({ message }) => html`<li>${oneLine(message)}</li>`);
   return html`<article class="${status}${losses.length > 0 && " partial"}">
 <header><h2>${oneLine(title)}</h2><span class="status">${STATUSES[status].label}${fidelity && ` · ${fidelity}`}</span></header>
-<div class="faint"><code>${conversationId}</code> · ${localTime(updatedAt)} · <bdi>${oneLine(cwd)}</bdi></div>
+<div class="faint"><code>${conversationId}</code> · ${localTime(updatedAt)} · <bdi>${oneLine(cwd)}</bdi>${apps.length > 0 && ` · ${describeApps(conversation)}`}</div>
 <p class="match" data-line=""></p>
 ${timeline(conversation, legacyTurns)}
 ${losses.length > 0 && html`<ul class="blocker" aria-label="Left out">${losses}</ul>`}

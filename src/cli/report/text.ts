@@ -1,6 +1,6 @@
-import type { ToldTurn } from "../../conversations/whole-history.ts";
 import { answersIn } from "../../shared/conversation.ts";
 import { count, withoutControls } from "../../shared/wording.ts";
+import type { ToldTurn } from "../../sources/app.ts";
 import { attachmentsOf, typedText } from "../../sources/prompts.ts";
 import { type Html, html } from "./html.ts";
 

@@ -1,25 +1,8 @@
 import type { ToolCall, ToolCallContent } from "@agentclientprotocol/sdk";
 import * as z from "zod";
-import { fieldsOf } from "../../rpc/message.ts";
+import { changesSchema, type FileChange } from "../../codex/file-changes.ts";
 import type { Translator } from "./translator.ts";
 
-/** Older versions nest the change under its kind, as in `{add: {content}}`. */
-function flattened(change: unknown): unknown {
-  if (typeof change === "string") return { type: change };
-  const [[type, details] = []] = Object.entries(fieldsOf(change));
-  return "type" in fieldsOf(change) ? change : { type, ...fieldsOf(details) };
-}
-
-const change = z.preprocess(
-  flattened,
-  z.object({
-    type: z.string(),
-    content: z.string().default(""),
-    unified_diff: z.string().default(""),
-    move_path: z.string().nullish(),
-  }),
-);
-export const changesSchema = z.record(z.string(), change);
 const patchBegin = z.object({ call_id: z.string(), changes: changesSchema });
 const patchEnd = z.object({
   call_id: z.string(),
@@ -28,7 +11,7 @@ const patchEnd = z.object({
   stderr: z.string().default(""),
 });
 
-function diffsOf(path: string, { type, content, unified_diff, move_path }: z.infer<typeof change>): ToolCallContent[] {
+function diffsOf(path: string, { type, content, unified_diff, move_path }: FileChange): ToolCallContent[] {
   if (type === "add") return [{ type: "diff", path, oldText: null, newText: content }];
   if (type === "delete") return [{ type: "diff", path, oldText: content, newText: "" }];
   const hunks = unified_diff.split(/^@@.*\n/m).slice(1);

@@ -7,7 +7,7 @@ import { parseJson } from "../../shared/json.ts";
 import type { ChainLink } from "../chain.ts";
 import { Trim } from "../fit.ts";
 import type { Step } from "../layout.ts";
-import type { Plan } from "../plan.ts";
+import type { SessionPlan } from "../session-plan.ts";
 import { shownEvents } from "./events.ts";
 import { ModelItems } from "./model-items.ts";
 import { TURNS_LEFT_OUT, textMessage } from "./shorten.ts";
@@ -33,7 +33,7 @@ export class Copier {
   #isLeavingOut = false;
   #output = "";
 
-  constructor({ links, layout, window, withoutReasoning }: Plan, startedAt: Date) {
+  constructor({ links, layout, window, withoutReasoning }: SessionPlan, startedAt: Date) {
     const shared = { outputLimit: window.outputLimit, usedIds: new Set<string>() };
     const itemsOf = (link: ChainLink): ModelItems =>
       new ModelItems({ ...shared, dropsReasoning: withoutReasoning.includes(link) });

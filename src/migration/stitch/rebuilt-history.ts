@@ -5,7 +5,8 @@ import { REBUILT_PROMPT_TOKENS } from "../../rollouts/rewrites.ts";
 import { BYTES_PER_TOKEN, partsOf, textOf, tokensIn } from "../../rollouts/size.ts";
 import type { Compaction } from "../../rollouts/summary.ts";
 import type { Fields } from "../../rpc/message.ts";
-import { endsOf, textMessage } from "./shorten.ts";
+import { endsOf } from "../../shared/wording.ts";
+import { textMessage } from "./shorten.ts";
 
 /** How Codex begins a summary, by which it leaves an older one out. */
 const SUMMARY_OPENING = "Another language model started to solve this problem";
@@ -21,7 +22,8 @@ export function typedPart(prompt: Fields): Fields {
 
 function cutTo(prompt: Fields, room: number): Fields {
   const half = (room * BYTES_PER_TOKEN) / 2;
-  const { start, end, tokens } = endsOf(textOf(prompt.content), { start: half, end: half });
+  const { start, end, leftOut } = endsOf(textOf(prompt.content), { start: half, end: half });
+  const tokens = Math.ceil(leftOut / BYTES_PER_TOKEN);
   const texts = [start, `…${tokens} tokens truncated…`, end];
   return { ...prompt, content: texts.map((text) => ({ type: "input_text", text })) };
 }

@@ -1,32 +1,28 @@
-// Codex's own apps know nothing of the bridge's modes. They keep a session read-only if its rollout says so, and
-// otherwise give it their configured default. Saving the named profile for the workspace would drop the user's denials.
+// The last record of a copy. Codex resumes a thread with these settings wherever an app names none of its own.
 import type { Fields } from "../../rpc/message.ts";
-import { FULL_ACCESS, isNoWiderThan, policyOfMode, WORKSPACE_WRITE } from "../../shared/permissions/modes.ts";
-import { excessOf, movedTo, type Policy } from "../../shared/permissions/policy.ts";
 
-type Standing = { chosenMode: string | undefined; lastPolicy: Policy | null; cwd: string; hasWideDefault: boolean };
+export type CopySettings = { model: string | null; isReadOnly: boolean; asksEveryCommand: boolean };
 
-/** Whether Codex's default could allow more than the conversation has. */
-export function needsReadOnly({ chosenMode, lastPolicy, cwd, hasWideDefault }: Standing): boolean {
-  const defaultMode = hasWideDefault ? FULL_ACCESS : WORKSPACE_WRITE;
-  if (chosenMode !== undefined) return !isNoWiderThan(defaultMode, chosenMode);
-  if (!lastPolicy || lastPolicy.approval === "every-command") return true;
-  const byDefault = policyOfMode(defaultMode, { cwd, additional: [] }, []);
-  return excessOf(byDefault, movedTo(lastPolicy, cwd)) !== undefined;
+type Thread = { sessionId: string; cwd: string; provider: string };
+
+function entry(kind: string, access: string): Fields {
+  return { path: { type: "special", value: { kind } }, access };
 }
 
-export function readOnlyEvent(sessionId: string, cwd: string, model: string, provider: string): Fields {
-  const everything = { path: { type: "special", value: { kind: "root" } }, access: "read" };
+export function savedSettingsEvent({ model, isReadOnly, asksEveryCommand }: CopySettings, thread: Thread): Fields {
+  const { sessionId, cwd, provider } = thread;
+  const writable = [
+    { path: { type: "path", path: cwd }, access: "write" },
+    entry("slash_tmp", "write"),
+    entry("tmpdir", "write"),
+  ];
+  const entries = [entry("root", "read"), ...(isReadOnly ? [] : writable)];
   const thread_settings = {
     model,
     model_provider_id: provider,
-    approval_policy: "on-request",
+    approval_policy: asksEveryCommand ? "untrusted" : "on-request",
     approvals_reviewer: "user",
-    permission_profile: {
-      type: "managed",
-      file_system: { type: "restricted", entries: [everything] },
-      network: "restricted",
-    },
+    permission_profile: { type: "managed", file_system: { type: "restricted", entries }, network: "restricted" },
     cwd,
     collaboration_mode: { mode: "default", settings: { model, reasoning_effort: null, developer_instructions: null } },
   };

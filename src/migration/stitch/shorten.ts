@@ -11,6 +11,7 @@ import {
   toolTokens,
 } from "../../rollouts/size.ts";
 import type { Fields } from "../../rpc/message.ts";
+import { endsOf } from "../../shared/wording.ts";
 
 /** An output's start says how the command ended, and its end what came of it. With the mark they fill a short item. */
 const KEPT_BYTES = { start: 130, end: 60 };
@@ -24,19 +25,10 @@ export function textMessage(role: "user" | "developer", text: string): Fields {
   return { type: "message", role, content: [{ type: "input_text", text }] };
 }
 
-/** So many bytes of each end, in whole characters, and the tokens between them. */
-export function endsOf(text: string, kept: typeof KEPT_BYTES): { start: string; end: string; tokens: number } {
-  const bytes = Buffer.from(text);
-  return {
-    start: bytes.toString("utf8", 0, kept.start).replace(/\ufffd+$/, ""),
-    end: bytes.toString("utf8", bytes.length - kept.end).replace(/^\ufffd+/, ""),
-    tokens: Math.ceil((bytes.length - kept.start - kept.end) / BYTES_PER_TOKEN),
-  };
-}
-
 function shortText(text: string): string {
   if (tokensIn(text) <= SHORT_TOOL_TOKENS) return text;
-  const { start, end, tokens } = endsOf(text, KEPT_BYTES);
+  const { start, end, leftOut } = endsOf(text, KEPT_BYTES);
+  const tokens = Math.ceil(leftOut / BYTES_PER_TOKEN);
   return `${start}\n[… ${tokens} tokens truncated by codex-bridge …]\n${end}`;
 }
 

@@ -5,12 +5,13 @@ import { STITCH_ORIGINATOR } from "../../rollouts/header.ts";
 import { dayFolderOf, rolloutFolders } from "../../rollouts/rollout-files.ts";
 import { linesOf } from "../../rollouts/rollout-lines.ts";
 import type { Line } from "../../rpc/line-splitter.ts";
+import { copyTagOf } from "../../shared/ids.ts";
 import type { SelfDescription } from "../../store/migrations.ts";
 import type { ChainLink, Piece } from "../chain.ts";
-import type { Plan } from "../plan.ts";
 import { headerFieldsOf } from "../self-description.ts";
+import type { SessionPlan } from "../session-plan.ts";
 import { Copier } from "./copier.ts";
-import { readOnlyEvent } from "./saved-settings.ts";
+import { type CopySettings, savedSettingsEvent } from "./saved-settings.ts";
 
 const FLUSH_CHARS = 2 ** 20;
 
@@ -20,16 +21,18 @@ export type StitchHeader = {
   cwd: string;
   provider: string | null;
   description: SelfDescription;
-  /** Codex's own apps are to open it read-only. */
-  isReadOnly: boolean;
+  settings: CopySettings;
+  /** Codex's own list is to show it. */
+  isListed: boolean;
 };
 
 type Lines = AsyncGenerator<[Line, number]>;
 
 /** A UUIDv7, as Codex's own ids are, and the file name that Codex would give it. */
-export function newStitchTarget(codexHome: string): StitchTarget {
+export function newStitchTarget(codexHome: string, conversationId = ""): StitchTarget {
   const createdAt = new Date();
-  const sessionId = uuidV7({ msecs: createdAt.getTime() });
+  const tag = copyTagOf(conversationId);
+  const sessionId = uuidV7({ msecs: createdAt.getTime() }).slice(0, -tag.length) + tag;
   const day = dayFolderOf(createdAt);
   const clock = createdAt.toTimeString().slice(0, 8).replaceAll(":", "-");
   const path = join(rolloutFolders(codexHome).active, ...day, `rollout-${day.join("-")}T${clock}-${sessionId}.jsonl`);
@@ -41,7 +44,7 @@ export function draftPathOf(path: string): string {
   return `${path}.draft`;
 }
 
-async function headerLine({ last, links }: Plan, target: StitchTarget, header: StitchHeader): Promise<string> {
+async function headerLine({ last, links }: SessionPlan, target: StitchTarget, header: StitchHeader): Promise<string> {
   const { cli_version, base_instructions, instructions, git } = await headerFieldsOf(last.file.path);
   const { conversationId, cwd, provider, description } = header;
   const timestamp = new Date(links[0]?.startedAt ?? target.createdAt).toISOString();
@@ -51,8 +54,7 @@ async function headerLine({ last, links }: Plan, target: StitchTarget, header: S
     cwd,
     originator: STITCH_ORIGINATOR,
     cli_version: cli_version ?? "0.0.0",
-    // Codex's own list shows no session of the legacy runtime.
-    source: "cli",
+    source: header.isListed ? "cli" : "unknown",
     model_provider: provider ?? undefined,
     codex_bridge: { conversationId, stitchedFrom: description.sources.map(({ id }) => id), ...description },
     ...{ base_instructions, instructions, git },
@@ -60,10 +62,10 @@ async function headerLine({ last, links }: Plan, target: StitchTarget, header: S
   return `${JSON.stringify({ timestamp, type: "session_meta", payload })}\n`;
 }
 
-function readOnlyLine({ last: { model } }: Plan, target: StitchTarget, { cwd, provider }: StitchHeader): string {
-  if (!model || !provider) return "";
-  const payload = readOnlyEvent(target.sessionId, cwd, model, provider);
-  return `${JSON.stringify({ timestamp: target.createdAt.toISOString(), type: "event_msg", payload })}\n`;
+function settingsLine({ sessionId, createdAt }: StitchTarget, { cwd, provider, settings }: StitchHeader): string {
+  if (!settings.model || !provider) return "";
+  const payload = savedSettingsEvent(settings, { sessionId, cwd, provider });
+  return `${JSON.stringify({ timestamp: createdAt.toISOString(), type: "event_msg", payload })}\n`;
 }
 
 /** Each link is read once, front to back, because a compressed file can only be read from its start. */
@@ -80,7 +82,7 @@ async function* linesIn({ from, until }: Piece, link: ChainLink, lines: Lines): 
   }
 }
 
-async function copySteps(plan: Plan, copier: Copier, draft: FileHandle): Promise<void> {
+async function copySteps(plan: SessionPlan, copier: Copier, draft: FileHandle): Promise<void> {
   const readers = new Map(plan.links.map((link) => [link, linesOf(link.parts, 0, link.end.bytes)]));
   try {
     for (const step of plan.layout.steps) {
@@ -98,7 +100,7 @@ async function copySteps(plan: Plan, copier: Copier, draft: FileHandle): Promise
 }
 
 /** Writes the plan's layout as one new rollout, all at once or not at all. The links are only read. */
-export async function writeStitch(plan: Plan, target: StitchTarget, header: StitchHeader): Promise<void> {
+export async function writeStitch(plan: SessionPlan, target: StitchTarget, header: StitchHeader): Promise<void> {
   await mkdir(dirname(target.path), { recursive: true });
   // For the owner alone, so nobody can read it who could not read its sources.
   const draft = await open(draftPathOf(target.path), "ax", 0o600);
@@ -106,7 +108,7 @@ export async function writeStitch(plan: Plan, target: StitchTarget, header: Stit
     await draft.appendFile(await headerLine(plan, target, header));
     const copier = new Copier(plan, target.createdAt);
     await copySteps(plan, copier, draft);
-    if (header.isReadOnly) await draft.appendFile(readOnlyLine(plan, target, header));
+    await draft.appendFile(settingsLine(target, header));
     // Codex takes a file's time for that of its last turn.
     await draft.utimes(target.createdAt, copier.lastSaidAt);
     await draft.sync();

@@ -1,7 +1,8 @@
+import { familyOf, listProcesses } from "../../process/process-table.ts";
 import type { System } from "../../process/system.ts";
 import { lookOnLinux } from "./linux.ts";
 import { lookOnMacOs } from "./macos.ts";
-import type { PathOf, Sighting } from "./sighting.ts";
+import { type PathOf, type Sighting, UNKNOWN_PROCESS } from "./sighting.ts";
 import { lookOnWindows } from "./windows.ts";
 
 export type Holders = Pick<Sighting, "isComplete"> & {
@@ -24,4 +25,19 @@ export async function findHolders(system: System, codexHome: string, pathOf: Pat
   const pids: Holders["pids"] = new Map();
   for (const { threadId, pid } of holds) pids.set(threadId, [...new Set([...(pids.get(threadId) ?? []), pid])]);
   return { pids, isComplete };
+}
+
+/** The same without the process `ownPid` and its children. */
+export async function findOtherHolders(
+  system: System,
+  codexHome: string,
+  pathOf: PathOf,
+  ownPid: number,
+): Promise<Holders> {
+  const { pids, isComplete } = await findHolders(system, codexHome, pathOf);
+  const isAnyKnown = [...pids.values()].flat().some((pid) => pid !== UNKNOWN_PROCESS);
+  const processes = isAnyKnown ? await listProcesses(system) : [];
+  const own = new Set(familyOf([ownPid], processes, "descent"));
+  const others = [...pids].map(([threadId, all]) => [threadId, all.filter((pid) => !own.has(pid))] as const);
+  return { pids: new Map(others.filter(([, remaining]) => remaining.length > 0)), isComplete };
 }

@@ -57,3 +57,8 @@ export function fitsMode(policy: Policy, mode: string, folders: Folders): boolea
   if (!isBuiltInMode(mode)) return policy.profile === profileOf(mode);
   return excessOf(policy, policyOfMode(mode, folders, [])) === undefined;
 }
+
+/** Codex's own apps give a session their default, unless it is saved as read-only. Whether that could exceed a mode. */
+export function isDefaultWiderThan(mode: string, hasWideDefault: boolean): boolean {
+  return !isNoWiderThan(hasWideDefault ? FULL_ACCESS : WORKSPACE_WRITE, mode);
+}

@@ -15,13 +15,20 @@ export type Workspace = Folders & {
   standing: "own" | "named" | "other";
 };
 
+/** What Codex's configuration denies today, and the folders that it adds to any mode that can write. */
+export type Configured = {
+  denials: string[];
+  roots: string[];
+  /** Codex's own apps may give a session more than its workspace. */
+  hasWideDefault?: boolean;
+};
+
 /** What a conversation's permissions rest on, apart from the user's choices. */
 export type Precedent = {
   /** How it last ran: before its migration, and since. Empty if that is not known. */
   lastPolicies: Policy[];
   workspace: Workspace;
-  /** What Codex's configuration denies today, and the folders that it adds to any mode that can write. */
-  configured: { denials: string[]; roots: string[] };
+  configured: Configured;
   /** Of the session's last turn. It is no permission, but is carried over in the same way. */
   lastModel?: string;
 };
@@ -51,6 +58,12 @@ export type TurnPermissions = {
 };
 
 type Grant = Pick<TurnPermissions, "mode" | "restriction">;
+
+/** A null policy is one that is not known. Beside that, another counts only if it can do nothing but narrow. */
+export function policiesThatCount(policies: (Policy | null)[]): Policy[] {
+  const known = policies.filter((policy) => policy !== null);
+  return known.length < policies.length ? known.filter(({ approval }) => approval === "every-command") : known;
+}
 
 function readOnlyBecause(restriction: Restriction | undefined): Grant {
   return { mode: READ_ONLY, restriction };

@@ -71,6 +71,7 @@ function mergeTurns(older: HostTurn[], newer: HostTurn[]): HostTurn[] {
 
 /** One conversation from two of AionUi's stores. Either can hold messages that the other lacks. */
 export function mergeCopies(older: HostChat, newer: HostChat): HostChat {
+  if (newer.added) return newer;
   const turns = mergeTurns(older.turns, newer.turns);
   return {
     ...newer,

@@ -1,4 +1,5 @@
 import type { Host } from "../host.ts";
+import { app } from "./app.ts";
 import { mergeCopies } from "./conversation.ts";
 import { openDatabase } from "./database.ts";
 import { openFileStore } from "./file-store.ts";
@@ -23,13 +24,14 @@ export const aionUi: Host = {
   stores,
   variables: ["APPDATA", "XDG_CONFIG_HOME", "DATA_DIR", "AIONUI_DATA_DIR"],
   recognises,
-  open: (store, scratchFolder) => (isFileStore(store) ? openFileStore(store) : openDatabase(store, scratchFolder)),
+  open: (store, scratchFolder, marker) =>
+    isFileStore(store) ? openFileStore(store) : openDatabase(store, scratchFolder, marker),
   filesOf,
   watchPathsOf,
   merge: mergeCopies,
   wrapping,
   tidy,
-  destination: async () => (await import("./destination/destination.ts")).destination,
+  app,
   // It gave up on a first turn after 600 s, and tried again 2 s and then 4 s later.
   retries: { delays: [602 * SECOND, 1206 * SECOND], timeoutError: "Request timed out: tools/call" },
   workspaceAliases,

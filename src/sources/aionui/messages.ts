@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { changesSchema, patchOfChanges } from "../../codex/file-changes.ts";
 import type { HostTurn, ToolItem, TurnItem } from "../../shared/conversation.ts";
 import { clipOutput, commandLine } from "../../shared/wording.ts";
 import { acpToolOf, withoutWarnings } from "./acp-rows.ts";
@@ -23,7 +24,12 @@ const toolCall = z.object({
   description: optionalText,
   content: z.array(z.object({ output: optionalText })).catch([]),
   data: z
-    .object({ call_id: optionalText, query: optionalText, command: z.array(z.string()).optional().catch(undefined) })
+    .object({
+      call_id: optionalText,
+      query: optionalText,
+      command: z.array(z.string()).optional().catch(undefined),
+      changes: changesSchema.optional().catch(undefined),
+    })
     .catch({}),
 });
 
@@ -133,6 +139,7 @@ export class TurnBuilder {
       this.#items.push(item);
     }
     item.title = event.data.query ?? item.title;
+    if (event.data.changes) item.patch = patchOfChanges(event.data.changes);
     item.status = event.status === "success" ? "completed" : "failed";
     item.output = clipOutput(event.content.map(({ output }) => output ?? "").join("")) || item.output;
   }

@@ -28,8 +28,10 @@ test("a store of format 2 opens whole, and its stitch gives up its later turns t
 }) => {
   const stitch = restore(world);
   const bridge = await world.start();
+  // The fixture has no rollout for the turn that was made on the legacy runtime.
+  const losses = ["unrecorded", "missing_turns"];
   const { title, migration, blockers } = await bridge.conversation(ID);
-  expect([title, migration.sessionId, reasonsOf(migration), blockers]).toEqual(["Vault", stitch, ["unrecorded"], []]);
+  expect([title, migration.sessionId, reasonsOf(migration), blockers]).toEqual(["Vault", stitch, losses, []]);
   const original = await bridge.open(migration.legacySessionId);
   expect(textOf(original.updates, "user_message_chunk")).toEqual([...PROMPTS, "A legacy turn"]);
 
@@ -37,7 +39,6 @@ test("a store of format 2 opens whole, and its stitch gives up its later turns t
   await bridge.prompt(ID, "The shed code is PLOVER.");
   await bridge.request("_bridge/undo", { conversationId: ID });
   const again = await bridge.migrate(ID);
-  // The fixture has no rollout for the turn that was made on the legacy runtime.
   expect([again.turns, reasonsOf(again)]).toEqual([{ total: 4, inContext: 3 }, ["missing_turns"]]);
   expect((await ask(world, bridge, ID)).context).toMatch(/PELICAN.*HERON.*PLOVER/);
 });

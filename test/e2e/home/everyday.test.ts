@@ -157,7 +157,7 @@ test("/recap gives a migrated chat only the turns that it lacks", async ({ world
   await bridge.prompt(id, "/recap");
   const { context } = await ask(world, bridge, id, "And now?");
   expect([context.includes(`> User: ${FIRST}`), context.includes(`> User: ${SECOND}`)]).toEqual([true, false]);
-  expect((await bridge.conversation(id)).migration).toEqual(migration);
+  expect((await bridge.conversation(id)).migration).toEqual({ ...migration, turns: { total: 5, inContext: 4 } });
   expect(textOf((await bridge.open(id)).updates, "user_message_chunk")).toContain("/recap");
 
   await bridge.migrate(whole);

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { copyFileSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
 import { zstdCompressSync } from "node:zlib";
@@ -10,6 +10,7 @@ import { canWrite, denying, FULL_ACCESS } from "../../support/acts.ts";
 import { BRIDGE } from "../../support/agent-process.ts";
 import { addedRows, contentsOf, inDatabase, installAionUi, SCHEMAS } from "../../support/aionui-schemas.ts";
 import { AionUiDatabase, row, standardDatabasePath } from "../../support/aionui-store.ts";
+import { backupsOf, INTO_AIONUI, INTO_CODEX } from "../../support/apps.ts";
 import { ask, chainOf } from "../../support/chains.ts";
 import { ZED_ACP } from "../../support/codex-versions.ts";
 import { test } from "../../support/fixture.ts";
@@ -17,15 +18,7 @@ import { answerTo } from "../../support/model-script.ts";
 import { until } from "../../support/processes.ts";
 import { checksumOf } from "../../support/world.ts";
 
-const INTO = ["--into", "aionui"];
 const [FIRST, SECOND, LATER] = ["The vault code is PELICAN.", "run: echo WALRUS", "The gate code is OCELOT."];
-
-function backupsOf({ databasePath }) {
-  const folder = dirname(databasePath);
-  return readdirSync(folder)
-    .filter((name) => name.includes("codex-bridge"))
-    .map((name) => join(folder, name));
-}
 
 function seeded(world, era = "1.9", options = {}) {
   installAionUi(world, era);
@@ -47,24 +40,24 @@ test.for(Object.keys(SCHEMAS))(
     );
     const before = contentsOf(world.databasePath);
     const checksum = checksumOf(world.databasePath);
-    expect((await world.cli(["migrate", "--all", ...INTO, "--dry-run"])).stdout).toMatch(
+    expect((await world.cli(["migrate", "--all", ...INTO_AIONUI, "--dry-run"])).stdout).toMatch(
       /Would add 1 chat.*\n.*“Codes”.*2 turns, workspace-write/,
     );
     expect([checksumOf(world.databasePath), backupsOf(world)]).toEqual([checksum, []]);
 
-    const [{ sessionId, hostConversationId }] = (await world.json("migrate", "--all", ...INTO)).migrated;
+    const [{ sessionId, hostConversationId }] = (await world.json("migrate", "--all", ...INTO_AIONUI)).migrated;
     const after = contentsOf(world.databasePath);
     const { conversations, messages, acp_session = [] } = addedRows(before, after);
     const { user_id, created_at, updated_at } = before.conversations[0];
     expect(conversations).toMatchObject([
-      { id: hostConversationId, name: "Codes", type: "acp", status: "finished", user_id, created_at, updated_at },
+      { id: hostConversationId, name: "✓ Codes", type: "acp", status: "finished", user_id, created_at, updated_at },
     ]);
     const common = { workspace: world.workspace, backend: "codex" };
     if (era.startsWith("2")) {
       expect(JSON.parse(conversations[0].extra)).toEqual({
         ...common,
         custom_workspace: false,
-        session_mode: "default",
+        session_mode: "auto",
       });
       expect(acp_session).toMatchObject([
         { conversation_id: hostConversationId, agent_id: "c0dec000", session_id: sessionId },
@@ -74,7 +67,7 @@ test.for(Object.keys(SCHEMAS))(
       expect(JSON.parse(conversations[0].extra)).toMatchObject({
         ...common,
         ...ids,
-        sessionMode: "default",
+        sessionMode: "auto",
         sandboxMode: "workspace-write",
       });
       expect(acp_session).toEqual([]);
@@ -91,7 +84,7 @@ test.for(Object.keys(SCHEMAS))(
     const [backup] = backupsOf(world);
     expect([statSync(backup).mode & 0o777, contentsOf(backup)]).toEqual([0o600, before]);
 
-    expect(await world.json("migrate", id, ...INTO)).toMatchObject({ hostConversationId });
+    expect(await world.json("migrate", id, ...INTO_AIONUI)).toMatchObject({ hostConversationId });
     expect([contentsOf(world.databasePath), backupsOf(world)]).toEqual([after, [backup]]);
     expect((await world.json("status")).conversations).toMatchObject([
       { conversationId: id, migration: { hostConversationId } },
@@ -128,7 +121,7 @@ test.for([
   installAionUi(world, "1.9");
   const id = await stage(world);
   const before = contentsOf(world.databasePath);
-  await world.json("migrate", id, ...INTO);
+  await world.json("migrate", id, ...INTO_AIONUI);
   const [{ acpSessionId, workspace }] = extraOfAdded(world, before);
   const adapter = await world.start({ script: ZED_ACP, isChecked: false });
   expect((await adapter.open(acpSessionId, { cwd: workspace })).error).toBeUndefined();
@@ -159,7 +152,7 @@ test("a read-only chat stays so under the adapter, and later turns and a lost st
   expect([sessionMode, sandboxMode]).toEqual(["read-only", "read-only"]);
 
   rmSync(world.bridgeHome, { recursive: true });
-  expect((await world.json("migrate", "--all", ...INTO)).migrated).toMatchObject([
+  expect((await world.json("migrate", "--all", ...INTO_AIONUI)).migrated).toMatchObject([
     { conversationId: id, hostConversationId },
   ]);
   expect(contentsOf(world.databasePath)).toEqual(after);
@@ -177,7 +170,7 @@ test.for([
 ])("a chat %s is refused, and nothing is written or migrated", async ([, era, policy, config], { world }) => {
   const { id, before } = seeded(world, era, policy);
   world.offline.configure(config(world));
-  expect((await world.json("migrate", id, ...INTO)).error.data.reason).toBe("mode_not_applied");
+  expect((await world.json("migrate", id, ...INTO_AIONUI)).error.data.reason).toBe("mode_not_applied");
   expect([contentsOf(world.databasePath), backupsOf(world)]).toEqual([before, []]);
   expect((await world.json("status", id)).conversations[0].migration).toBeNull();
 });
@@ -186,9 +179,9 @@ test("the refusal's advice works, and full access is kept by name", async ({ wor
   const { id } = seeded(world, "2.1", { approval: "untrusted" });
   const full = world.seed([LATER], FULL_ACCESS);
   const before = contentsOf(world.databasePath);
-  expect((await world.cli(["migrate", id, ...INTO])).stderr).toContain("--mode read-only");
-  await world.cli(["migrate", id, ...INTO, "--mode", "read-only"]);
-  await world.cli(["migrate", full.id, ...INTO]);
+  expect((await world.cli(["migrate", id, ...INTO_AIONUI])).stderr).toContain("--mode read-only");
+  await world.cli(["migrate", id, ...INTO_AIONUI, "--mode", "read-only"]);
+  await world.cli(["migrate", full.id, ...INTO_AIONUI]);
   expect(extraOfAdded(world, before).map((extra) => extra.session_mode)).toEqual(["read-only", "full-access"]);
 });
 
@@ -198,12 +191,12 @@ test("the live database is written, and another host's conversation goes in too"
   copyFileSync(world.databasePath, stale);
   const { nativeId } = world.fabricate([LATER]);
   const before = contentsOf(stale);
-  await world.cli(["migrate", "--all", ...INTO]);
-  await world.cli(["migrate", nativeId, ...INTO]);
+  await world.cli(["migrate", "--all", ...INTO_AIONUI]);
+  await world.cli(["migrate", nativeId, ...INTO_AIONUI]);
   expect(contentsOf(stale)).toEqual(before);
   expect(addedRows(before, contentsOf(world.databasePath)).conversations).toMatchObject([
-    { name: FIRST },
-    { name: LATER, user_id: "mei" },
+    { name: `✓ ${FIRST}` },
+    { name: `✓ ${LATER}`, user_id: "mei" },
   ]);
 });
 
@@ -234,12 +227,14 @@ test.for([
 ])("while AionUi %s, nothing is written or migrated", async ([, start], { world }) => {
   const { id, before } = seeded(world, "2.1");
   const quit = start(world);
-  const refused = await world.json("migrate", id, ...INTO);
-  const dryRun = await world.json("migrate", id, ...INTO, "--dry-run");
+  const refused = await world.json("migrate", id, ...INTO_AIONUI);
+  const dryRun = await world.json("migrate", id, ...INTO_AIONUI, "--dry-run");
   await quit();
   expect([refused.error.data.reason, dryRun.dryRun]).toEqual(["host_running", true]);
   expect([contentsOf(world.databasePath), backupsOf(world)]).toEqual([before, []]);
-  expect(await world.json("migrate", id, ...INTO)).toMatchObject({ hostConversationId: dryRun.hostConversationId });
+  expect(await world.json("migrate", id, ...INTO_AIONUI)).toMatchObject({
+    hostConversationId: dryRun.hostConversationId,
+  });
 });
 
 test.for([
@@ -254,7 +249,7 @@ test.for([
   const { id } = seeded(world, "2.1");
   inDatabase(world.databasePath, (database) => database.exec(change));
   const checksum = checksumOf(world.databasePath);
-  expect((await world.json("migrate", id, ...INTO)).error.message).toContain(cause);
+  expect((await world.json("migrate", id, ...INTO_AIONUI)).error.message).toContain(cause);
   expect([checksumOf(world.databasePath), backupsOf(world)]).toEqual([checksum, []]);
 });
 
@@ -264,7 +259,7 @@ async function bulky(world, megabytes) {
   for (let part = 0; part < megabytes; part++)
     made.builder.event({ type: "agent_message", message: `${part} ${"x".repeat(1e6)}` });
   made.builder.write(world.codexHome);
-  await world.cli(["migrate", made.id]);
+  await world.cli(["migrate", made.id, ...INTO_CODEX]);
   return made;
 }
 
@@ -275,7 +270,7 @@ test("a write that runs out of room leaves the database as it was", async ({ wor
   const options = { env: world.env, extendEnv: false, reject: false };
   const { stderr } = await execa(
     "bash",
-    ["-c", script, "-", process.execPath, BRIDGE, "migrate", id, ...INTO],
+    ["-c", script, "-", process.execPath, BRIDGE, "migrate", id, ...INTO_AIONUI],
     options,
   );
   expect(stderr).toContain("aionui.db cannot be written, and is as it was");
@@ -285,14 +280,14 @@ test("a write that runs out of room leaves the database as it was", async ({ wor
 
 test("a kill during the write leaves all of the chat or none, and a second run ends with one", async ({ world }) => {
   const { id, before } = await bulky(world, 40);
-  const run = world.cli(["migrate", id, ...INTO]);
+  const run = world.cli(["migrate", id, ...INTO_AIONUI]);
   await until(
     () => statSync(`${world.databasePath}-wal`, { throwIfNoEntry: false })?.size > 1e6 || run.exitCode !== null,
   );
   run.kill("SIGKILL");
   await run;
   expect([0, 42]).toContain(addedRows(before, contentsOf(world.databasePath)).messages.length);
-  await world.cli(["migrate", id, ...INTO]);
+  await world.cli(["migrate", id, ...INTO_AIONUI]);
   const { conversations, messages } = addedRows(before, contentsOf(world.databasePath));
   expect([conversations.length, messages.length]).toEqual([1, 42]);
 });
@@ -301,8 +296,8 @@ test("undo keeps a chat that has gained a message, and waits for AionUi to remov
   const used = seeded(world);
   const unused = world.seed([LATER]);
   const [{ hostConversationId }] = [
-    await world.json("migrate", used.id, ...INTO),
-    await world.json("migrate", unused.id, ...INTO),
+    await world.json("migrate", used.id, ...INTO_AIONUI),
+    await world.json("migrate", unused.id, ...INTO_AIONUI),
   ];
   const open = new AionUiDatabase(world.databasePath).add({
     id: hostConversationId,

@@ -3,20 +3,13 @@ import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { canWrite, denying, outputOfCommand, plannedWrite } from "../../support/acts.ts";
 import { BRIDGE } from "../../support/agent-process.ts";
+import { listedByCodex } from "../../support/apps.ts";
 import { ask } from "../../support/chains.ts";
 import { CURRENT_CODEX } from "../../support/codex-versions.ts";
 import { test } from "../../support/fixture.ts";
 import { HAS_TMUX, TmuxTerminal } from "../../support/terminal.ts";
 
 const [FIRST, SECOND, LATER] = ["The vault code is PELICAN.", "The door code is WALRUS.", "The gate code is OCELOT."];
-
-/** What Codex's own apps list by default. */
-async function listedByCodex(world) {
-  const server = await world.appServer("current");
-  const { data } = await server.peer.request("thread/list", {});
-  await server.stop();
-  return data.map(({ id, name, updatedAt }) => ({ id, name, updatedAt }));
-}
 
 test("a stitch is in Codex's list under its title and time, and --into codex puts a takeover there too", async ({
   world,

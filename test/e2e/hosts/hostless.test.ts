@@ -152,7 +152,7 @@ test("a migration that turns out to lack the host's other link is no longer call
   const id = world.store([...first.rows, ...second.rows]);
   expect((await bridge.conversation(id)).migration).toMatchObject({
     fidelity: "partial",
-    turns: { total: 2, inContext: 1 },
+    turns: { total: 3, inContext: 2 },
   });
   expect(textOf((await bridge.open(id)).updates, "user_message_chunk")).toEqual([FIRST, SECOND, LATER]);
 

@@ -158,7 +158,7 @@ export class Chat {
       family: this.family,
       expect: chain.length > 0 ? "found" : absent,
       sessions: chain.map((link) => link.id),
-      inContext: chain.at(-1)?.hostTurns ?? 0,
+      inContext: chain.length > 0 ? chain.at(-1).hostTurns + chain.at(-1).laterTurns : 0,
     };
   }
 }

@@ -8,6 +8,8 @@ import { ERAS, ZONE_OFFSET } from "./rollout-eras.ts";
 export class Session extends RolloutBuilder {
   /** How many of the host's turns this session holds. */
   hostTurns = 0;
+  /** Those that another program added after the last of the host's. */
+  laterTurns = 0;
   deleted = false;
   copies = [{}];
   /** Edits the file's text on its way to disk. */

@@ -13,12 +13,10 @@ process.on("SIGTERM", () => {});
 const requests = createInterface({ input: process.stdin });
 requests.on("line", (line) => {
   if (line.includes('"_session/read"')) reach("load");
+  if (line.includes("set_title")) reach("naming");
   real.stdin.write(`${line}\n`);
 });
-requests.on("close", () => {
-  reach("loaded");
-  real.stdin.end();
-});
+requests.on("close", () => real.stdin.end());
 createInterface({ input: real.stdout }).on("line", (line) => {
   if (line.includes("user_message_chunk")) reach("replay");
   console.log(line);

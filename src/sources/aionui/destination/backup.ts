@@ -28,23 +28,32 @@ function verify(path: string, original: Sqlite): void {
   }
 }
 
-/** Beside the database, under a name that neither AionUi nor the bridge takes for a store. It holds keys, so it is private. */
+export const BACKUP_INFIX = ".before-codex-bridge-";
+export const SIDE_FILES = ["-wal", "-shm", "-journal"];
+
+/** Beside the database, under a name that neither AionUi nor the bridge takes for a store. */
+export function newBackupPath(store: string): string {
+  return store + BACKUP_INFIX + new Date().toISOString().replace(/[-:.]/g, "");
+}
+
+export function removeDatabase(path: string): void {
+  for (const suffix of ["", ...SIDE_FILES]) rmSync(path + suffix, { force: true });
+}
+
+/** It holds keys, so it is private. */
 export async function backUp(database: Sqlite): Promise<string> {
   const draft = `${database.name}.codex-bridge-draft`;
-  const removeDraft = (): void => {
-    for (const suffix of ["", "-wal", "-shm", "-journal"]) rmSync(draft + suffix, { force: true });
-  };
   // A run that was killed leaves its draft behind.
-  removeDraft();
+  removeDatabase(draft);
   try {
     closeSync(openSync(draft, "wx", 0o600));
     await database.backup(draft);
     verify(draft, database);
   } catch (error) {
-    removeDraft();
+    removeDatabase(draft);
     throw error;
   }
-  const path = `${database.name}.before-codex-bridge-${new Date().toISOString().replace(/[-:.]/g, "")}`;
+  const path = newBackupPath(database.name);
   renameSync(draft, path);
   return path;
 }

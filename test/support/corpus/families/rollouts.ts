@@ -24,7 +24,8 @@ function kept(world, copies) {
 
 function continueElsewhere(chat, link) {
   const later = chat.time + chat.random.between(HOUR, 30 * DAY);
-  for (let turn = chat.random.between(1, 5); turn > 0; turn--) link.exchange(chat.voice.task(), later - turn * 60_000);
+  link.laterTurns = chat.random.between(1, 5);
+  for (let turn = link.laterTurns; turn > 0; turn--) link.exchange(chat.voice.task(), later - turn * 60_000);
 }
 
 export const rollouts = {
@@ -93,7 +94,8 @@ export const rollouts = {
     const header = { history_base: live.prefix(live.turnStarts.at(-1)) };
     const successor = world.session({ id: live.id, cwd, time, era: "paginated", header });
     successor.rolloutId = world.random.uuid(time);
-    if (world.variant([true, false])) successor.exchange(chat.voice.task());
+    live.laterTurns = world.variant([1, 0]);
+    if (live.laterTurns > 0) successor.exchange(chat.voice.task());
     live.hostTurns--;
   },
   "continued-elsewhere"(world) {

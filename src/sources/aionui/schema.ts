@@ -1,8 +1,10 @@
 // Decides by columns: real stores have drifted from their version numbers, and forks number them otherwise.
 import { difference } from "es-toolkit";
-import { refusal } from "../../../protocol/refusal.ts";
-import type { Statements } from "../../../store/sqlite.ts";
-import type { Table } from "./rows.ts";
+import { READ_ONLY } from "../../shared/permissions/modes.ts";
+import type { Statements } from "../../store/sqlite.ts";
+import type { StoreLimits } from "../app.ts";
+
+export type Table = "conversations" | "messages" | "acp_session";
 
 /** The columns that are written wherever they exist, and those without which no chat can be added. */
 const COLUMNS: Record<Table, { optional: string[]; needed: string[] }> = {
@@ -49,7 +51,7 @@ function problemsIn(sql: Statements, table: Table): string[] {
   ];
 }
 
-export function requireKnownSchema(sql: Statements, path: string): void {
+export function whyUnsupported(sql: Statements, path: string): string | undefined {
   const tables: Table[] = isVersion2(sql)
     ? ["conversations", "messages", "acp_session"]
     : ["conversations", "messages"];
@@ -58,7 +60,14 @@ export function requireKnownSchema(sql: Statements, path: string): void {
     ...tables.flatMap((table) => problemsIn(sql, table)),
     ...(lacksAgent ? ["it has no built-in Codex agent"] : []),
   ];
-  if (problems.length === 0) return;
-  const message = `The schema of ${path} is not one that this codex-bridge knows: ${problems.join(", ")}. Nothing was written. Upgrade codex-bridge, or use --into codex.`;
-  throw refusal("unsupported", message);
+  if (problems.length === 0) return undefined;
+  return `The schema of ${path} is not one that this codex-bridge knows: ${problems.join(", ")}. Nothing was written. Upgrade codex-bridge, or use --into codex.`;
+}
+
+export function readLimits(sql: Statements, path: string): StoreLimits {
+  // Its first backends set a chat's mode only once, and forget it at the next start. Later ones have dropped this column.
+  const forgetsMode = isVersion2(sql) && columnsOf(sql, "acp_session").includes("agent_backend");
+  const whyNotReadOnly =
+    "this early AionUi 2 would make it writable from its second start on. Update AionUi and open it once";
+  return { unsupported: whyUnsupported(sql, path), modes: forgetsMode ? { [READ_ONLY]: whyNotReadOnly } : {} };
 }

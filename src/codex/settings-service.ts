@@ -1,29 +1,36 @@
-// Asking Codex takes a few tenths of a second, so its answer is kept in the index until one of its files changes.
+// The one answer to what Codex is configured with, and which models it has. Asking takes a few tenths of a second, so
+// the answer is kept until one of its files changes.
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { memoize } from "es-toolkit";
 import pLimit, { type LimitFunction } from "p-limit";
-import type { SettingsAnswer } from "../codex/ask-settings.ts";
-import { currentCodexPath, type Programs } from "../codex/locate.ts";
-import { type CodexSettings, UNKNOWN_SETTINGS } from "../codex/settings.ts";
-import type { IndexDatabase } from "../index/database.ts";
 import { messageOf } from "../rpc/errors.ts";
 import type { Problem } from "../shared/conversation.ts";
 import { inodeOf } from "../shared/file-stamp.ts";
 import { shortHash } from "../shared/ids.ts";
+import type { SettingsAnswer } from "./ask-settings.ts";
+import { currentCodexPath, type Programs } from "./locate.ts";
+import { type CodexSettings, UNKNOWN_SETTINGS } from "./settings.ts";
 
-const NOTE = "codexSettings";
 /** For what no file here shows: the catalog of an account, and a managed profile. */
 const MAX_AGE_MS = 30 * 60_000;
 const LAYERS = ["config.toml", "managed_config.toml", "requirements.toml"];
 const VARIABLES = ["CODEX_CONFIG", "MODEL_PROVIDER", "CODEX_SQLITE_HOME"];
 
 /** `projects` has, for each folder, a digest of its project's configuration. */
-type Kept = SettingsAnswer & { digest: string; askedAt: number; projects: Record<string, string> };
+export type KeptSettings = SettingsAnswer & {
+  digest: string;
+  catalogDigest: string;
+  askedAt: number;
+  projects: Record<string, string>;
+};
+
+/** Where the answer is kept from one command to the next. */
+export type SettingsMemory = { recall(): KeptSettings | undefined; keep(answer: KeptSettings): void };
 
 export type KnownSettings = { in: (folder: string | null) => CodexSettings; problem?: Problem };
 
-export type SettingsSource = { get(db: IndexDatabase, folders: string[]): Promise<KnownSettings> };
+export type SettingsSource = { get(memory: SettingsMemory, folders: string[]): Promise<KnownSettings> };
 
 function digestOf(paths: string[], ...more: unknown[]): string {
   const contents = paths.map((path) => existsSync(path) && readFileSync(path, "latin1"));
@@ -47,15 +54,7 @@ function projectDigests(folders: string[], codexHome: string): Record<string, st
   );
 }
 
-function keep(db: IndexDatabase, answer: Kept): void {
-  try {
-    db.write(() => db.setNote(NOTE, answer));
-  } catch {
-    // The answer is good all the same, and Codex is asked again next time.
-  }
-}
-
-export class SettingsCache implements SettingsSource {
+export class SettingsService implements SettingsSource {
   readonly #programs: Programs;
   readonly #codexHome: string;
   readonly #inTurn: LimitFunction = pLimit(1);
@@ -65,10 +64,10 @@ export class SettingsCache implements SettingsSource {
     this.#codexHome = codexHome;
   }
 
-  async get(db: IndexDatabase, folders: string[]): Promise<KnownSettings> {
+  async get(memory: SettingsMemory, folders: string[]): Promise<KnownSettings> {
     try {
       const projects = projectDigests(folders, this.#codexHome);
-      const { general, byFolder } = await this.#inTurn(() => this.#current(db, projects));
+      const { general, byFolder } = await this.#inTurn(() => this.#current(memory, projects));
       return { in: (folder) => (folder !== null && folder in projects && byFolder[folder]) || general };
     } catch (error) {
       const message = `Codex cannot be asked for its settings, so its usual window is assumed: ${messageOf(error).split("\n")[0]}`;
@@ -85,18 +84,21 @@ export class SettingsCache implements SettingsSource {
     return digestOf(files, codex, inodeOf(codex), ...VARIABLES.map((name) => env[name]));
   }
 
-  async #current(db: IndexDatabase, projects: Record<string, string>): Promise<Kept> {
+  async #current(memory: SettingsMemory, projects: Record<string, string>): Promise<KeptSettings> {
     const digest = this.#digest();
-    const noted = db.note<Kept>(NOTE);
-    const kept = noted?.digest === digest && Math.abs(Date.now() - noted.askedAt) < MAX_AGE_MS ? noted : undefined;
+    const noted = memory.recall();
+    const isUnchanged = noted?.digest === digest && noted.catalogDigest === digestOf(noted.catalogFiles);
+    const kept = isUnchanged && Math.abs(Date.now() - noted.askedAt) < MAX_AGE_MS ? noted : undefined;
     const unknown = Object.keys(projects).filter((folder) => kept?.projects[folder] !== projects[folder]);
     if (kept && unknown.length === 0) return kept;
 
     // Only here, because a status that is answered from the index should not wait for this code.
-    const { askSettings } = await import("../codex/ask-settings.ts");
-    const { general, byFolder } = await askSettings(this.#programs, this.#codexHome, unknown);
-    const fresh: Kept = {
+    const { askSettings } = await import("./ask-settings.ts");
+    const { general, byFolder, catalogFiles } = await askSettings(this.#programs, this.#codexHome, unknown);
+    const fresh: KeptSettings = {
       general,
+      catalogFiles,
+      catalogDigest: digestOf(catalogFiles),
       byFolder: { ...kept?.byFolder, ...byFolder },
       projects: { ...kept?.projects, ...projects },
       digest,
@@ -104,7 +106,7 @@ export class SettingsCache implements SettingsSource {
     };
     // A refusal may be mended in a file that the digest does not cover.
     const isRefused = [general, ...Object.values(byFolder)].some(({ refusal }) => refusal !== null);
-    if (!isRefused) keep(db, fresh);
+    if (!isRefused) memory.keep(fresh);
     return fresh;
   }
 }

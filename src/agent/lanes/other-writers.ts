@@ -1,0 +1,62 @@
+// Zed's adapter, which AionUi 1.x runs, takes no lock. So Codex neither keeps it out of a session nor notices its turns.
+import { statSync } from "node:fs";
+import { heldProblem } from "../../migration/blockers.ts";
+import { blockedBy } from "../../migration/refusals.ts";
+import { systemOf } from "../../process/system.ts";
+import { refusalFrom } from "../../protocol/refusal.ts";
+import { findOtherHolders } from "../../rollouts/holders/find.ts";
+import { UNKNOWN_PROCESS } from "../../rollouts/holders/sighting.ts";
+import { readRecord } from "../../rollouts/read-record.ts";
+import { currentPathOf } from "../../rollouts/read-rollout.ts";
+import { scanLines } from "../../rollouts/rollout-lines.ts";
+import type { Places } from "../../shared/places.ts";
+
+export class OtherWriters {
+  readonly #id: string;
+  readonly #places: Places;
+  /** How far the file went when this bridge's Codex last knew all of it. */
+  #known: { path: string; size: number } | undefined;
+
+  constructor(id: string, places: Places) {
+    this.#id = id;
+    this.#places = places;
+  }
+
+  /** For when Codex is about to read the whole file, or has just ended a turn in it. */
+  async noteEnd(): Promise<void> {
+    const path = await this.#findPath();
+    const size = path && statSync(path, { throwIfNoEntry: false })?.size;
+    this.#known = path && size ? { path, size } : undefined;
+  }
+
+  async requireNone(): Promise<void> {
+    const { machine, codexHome } = this.#places;
+    const path = await this.#findPath();
+    const pathOf = (threadId: string): string | undefined => (threadId === this.#id ? path : undefined);
+    const { pids } = await findOtherHolders(systemOf(machine.platform), codexHome, pathOf, process.pid);
+    // One that cannot be named holds Codex's lock, and Codex itself then refuses.
+    const holders = pids.get(this.#id)?.filter((pid) => pid !== UNKNOWN_PROCESS) ?? [];
+    if (holders.length === 0) return;
+    throw refusalFrom(blockedBy([{ reason: "in_use", message: heldProblem({ id: this.#id, holders }) }]));
+  }
+
+  async haveAddedTurns(): Promise<boolean> {
+    if (!this.#known) return false;
+    let hasPrompt = false;
+    const scan = scanLines([this.#known], {
+      from: this.#known.size,
+      visit: (line) => {
+        hasPrompt = readRecord(line, false, false).kind === "prompt";
+        return !hasPrompt;
+      },
+    });
+    // A file that has gone is for Codex to report.
+    await scan.catch(() => {});
+    return hasPrompt;
+  }
+
+  async #findPath(): Promise<string | undefined> {
+    const isStillThere = this.#known && statSync(this.#known.path, { throwIfNoEntry: false });
+    return isStillThere ? this.#known?.path : currentPathOf(this.#places.codexHome, this.#id);
+  }
+}

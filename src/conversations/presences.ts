@@ -1,0 +1,124 @@
+// Where a conversation stands in each app: its chats there, and whether the user has taken it out.
+import type { CheckedChat } from "../index/added-chats.ts";
+import type { IndexDatabase } from "../index/database.ts";
+import { limitsOf, presentStores, storesHolding } from "../index/host-copies.ts";
+import { codexList } from "../migration/apps/codex.ts";
+import { isListedCopy } from "../migration/apps/targets.ts";
+import { laterTurnsOf } from "../migration/chain.ts";
+import type { EarlierStitch, Holdings } from "../migration/material.ts";
+import { type AppChat, type Presence, sessionWithId } from "../migration/situation.ts";
+import { FULL_ACCESS, READ_ONLY } from "../shared/permissions/modes.ts";
+import type { HostApp, StoreLimits } from "../sources/app.ts";
+import { firstIdOf } from "../sources/conversation-ids.ts";
+import { HOSTS } from "../sources/hosts.ts";
+import { migrationInForce } from "../store/decisions.ts";
+import type { Row } from "./rows.ts";
+
+type LiveStore = { path: string; limits: StoreLimits; isRead: boolean };
+
+/** A host that chats can be added to, with the stores that it still writes to, likeliest first. */
+export type HostStores = { host: string; app: HostApp; live: LiveStore[]; holdersOf(firstId: string): string[] };
+
+export function readHostStores(db: IndexDatabase): HostStores[] {
+  const readStore = (path: string): LiveStore => {
+    const limits = limitsOf(db, path);
+    if ("modes" in limits) return { path, limits, isRead: true };
+    return { path, limits: { unsupported: `${path} cannot be read: ${limits.message}`, modes: {} }, isRead: false };
+  };
+  const holdersOf = (firstId: string): string[] => storesHolding(db, firstId);
+  return HOSTS.flatMap(({ name, app }) =>
+    app ? [{ host: name, app, live: app.liveStores(presentStores(db)).map(readStore), holdersOf }] : [],
+  );
+}
+
+function withoutStore({ name, title }: HostApp): Presence {
+  const unsupported = `No database of ${title} was found. Start ${title} once, or name its folder with: codex-bridge import FOLDER`;
+  return {
+    app: name,
+    store: null,
+    limits: { unsupported, modes: {} },
+    chats: [],
+    placedId: undefined,
+    removal: undefined,
+  };
+}
+
+function toAppChat(chat: CheckedChat, isLastCopy: boolean): AppChat {
+  const { sourceId: id, sessionId, cwd, mode, model, isUsed, isLabelled, lacksTurns } = chat;
+  return { id, sessionId, cwd, mode, model, isUsed, looksRight: isLabelled && !lacksTurns, isLastCopy };
+}
+
+/** No path of a store is remembered, so a home that was copied never leads to the original's. */
+export function presenceInHost(
+  { facts, findings, decisions }: Row,
+  { host, app, live, holdersOf }: HostStores,
+): Presence {
+  const oldHolders = facts.source === host ? holdersOf(firstIdOf(facts)) : undefined;
+  const added = (findings?.addedChats ?? []).filter(({ source }) => source === host);
+  const addedIn = ({ path }: LiveStore): CheckedChat[] =>
+    added.filter((chat) => holdersOf(firstIdOf(chat)).includes(path));
+  const store = live.find((each) => oldHolders?.includes(each.path) || addedIn(each).length > 0) ?? live[0];
+  if (!store) return withoutStore(app);
+  const placedId = decisions.placements[app.name];
+  const { path, limits, isRead } = store;
+  if (!isRead) return { app: app.name, store: null, limits, chats: [], placedId, removal: undefined };
+
+  const isOldDeleted = oldHolders !== undefined && app.isDeleted(oldHolders, path);
+  const inForceId = migrationInForce(decisions.migrations)?.sessionId;
+  const rankOf = ({ isUsed, sessionId }: CheckedChat): number => 2 * Number(isUsed) + Number(sessionId === inForceId);
+  const chats = addedIn(store)
+    .toSorted((one, other) => rankOf(other) - rankOf(one))
+    .map((chat) => toAppChat(chat, isOldDeleted));
+  const isPlacedDeleted = (sourceId: string): boolean =>
+    app.isDeleted(holdersOf(firstIdOf({ source: host, origin: host, sourceId })), path);
+  const isRemoved = chats.length === 0 && (placedId === undefined ? isOldDeleted : isPlacedDeleted(placedId));
+  return { app: app.name, store: path, limits, chats, placedId, removal: isRemoved ? "deleted" : undefined };
+}
+
+function copyAsChat(copy: EarlierStitch, holdings: Holdings): AppChat {
+  const { id, header, saved, description, migratedAfter, isFaithful } = copy;
+  const carriesLaterTurns = (description?.turns.total ?? 0) > (migratedAfter ?? 0);
+  const hasLostSource = description?.sources.some((source) => !sessionWithId(holdings, source.id)) ?? false;
+  return {
+    id,
+    sessionId: id,
+    cwd: saved?.policy?.cwd ?? header.cwd ?? "",
+    // Any other saved policy gives way to Codex's default, and so limits nothing.
+    mode: saved?.policy?.writable.length === 0 ? READ_ONLY : FULL_ACCESS,
+    model: null,
+    looksRight: true,
+    isUsed: carriesLaterTurns || laterTurnsOf(copy).length > 0,
+    isLastCopy: isFaithful && hasLostSource,
+  };
+}
+
+function removalFromList(
+  { findings, decisions }: Row,
+  holdings: Holdings,
+  listed: EarlierStitch[],
+): Presence["removal"] {
+  const inForceId = migrationInForce(decisions.migrations)?.sessionId ?? null;
+  const isRowBehind = findings?.inForceId !== inForceId;
+  if (isRowBehind || listed.some(({ id }) => id === inForceId)) return undefined;
+  const placedId = decisions.placements[codexList.name];
+  if (placedId === undefined) {
+    // With the store lost, nothing says who archived it. Naming the conversation brings it back.
+    const isForgotten = decisions.migrations.length === 0 && listed.length === 0;
+    return isForgotten && holdings.stitches.some(isListedCopy) ? "deleted" : undefined;
+  }
+  const placed = sessionWithId(holdings, placedId);
+  if (!placed) return "deleted";
+  return placed.file.isArchived ? "archived" : undefined;
+}
+
+export function presenceInCodex(row: Row, holdings: Holdings, codexHome: string): Presence {
+  const listed = holdings.stitches.filter((copy) => isListedCopy(copy) && !copy.file.isArchived).toReversed();
+  return {
+    app: codexList.name,
+    store: codexHome,
+    limits: { modes: {} },
+    chats: listed.map((copy) => copyAsChat(copy, holdings)),
+    placedId: row.decisions.placements[codexList.name],
+    removal: removalFromList(row, holdings, listed),
+  };
+}

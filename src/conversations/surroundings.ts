@@ -1,0 +1,120 @@
+// What differs from one bridge or moment to the next, and so is never in the index.
+import { uniq } from "es-toolkit";
+import { GATEWAY_PROVIDER } from "../codex/provider.ts";
+import { type CodexSettings, UNKNOWN_SETTINGS } from "../codex/settings.ts";
+import type { KeptSettings, KnownSettings, SettingsSource } from "../codex/settings-service.ts";
+import { indexedPaths, lastTurnTime } from "../codex/thread-index.ts";
+import type { IndexDatabase } from "../index/database.ts";
+import { hasHostless } from "../index/hostless.ts";
+import { fileOf } from "../index/rollout-rows.ts";
+import { usersOf } from "../index/uses.ts";
+import type { Work } from "../index/work.ts";
+import { systemOf } from "../process/system.ts";
+import { findOtherHolders, type Holders } from "../rollouts/holders/find.ts";
+import type { Problem } from "../shared/conversation.ts";
+import { findWorkspace } from "../shared/find-workspace.ts";
+import { migratedFolders } from "../store/migrations.ts";
+import { type HostStores, readHostStores } from "./presences.ts";
+
+/** The bridge on whose behalf the index is read. `hasGateway`: its client has replaced the configured provider. */
+export type Reader = { pid: number; settings: SettingsSource; hasGateway: () => boolean | Promise<boolean> };
+
+export type Surroundings = {
+  codexHome: string;
+  settingsIn: (folder: string | null) => CodexSettings;
+  /** Each folder that the user has named, with its links resolved, or null if it does not exist. */
+  namedFolders: Map<string, string | null>;
+  holders: Holders;
+  /** Where Codex expects each session. */
+  indexed: Map<string, string>;
+  lastTurnTimeOf: (sessionId: string) => number | undefined;
+  hosts: HostStores[];
+  problem?: Problem;
+};
+
+/** With no `ids`, for all of `listedIds`. `holders` are sought unless they are given. `folders` are being named now. */
+export type Interest = { ids?: string[]; holders?: Holders; folders?: string[] };
+
+export const NO_SURROUNDINGS: Surroundings = {
+  codexHome: "",
+  settingsIn: () => UNKNOWN_SETTINGS,
+  namedFolders: new Map(),
+  holders: { pids: new Map(), isComplete: true },
+  indexed: new Map(),
+  lastTurnTimeOf: () => undefined,
+  hosts: [],
+};
+
+const SETTINGS_NOTE = "codexSettings";
+const WORKSPACES = "SELECT DISTINCT realPath FROM listed JOIN workspaces ON path = cwd WHERE realPath IS NOT NULL";
+const AMONG_IDS = "id IN (SELECT value FROM json_each(@ids))";
+const WORKSPACES_OF_IDS = `${WORKSPACES} AND ${AMONG_IDS}
+  UNION SELECT realCwd FROM hostless WHERE realCwd IS NOT NULL AND ${AMONG_IDS}`;
+const SESSIONS_OF_IDS = `SELECT sessionId FROM uses WHERE ${AMONG_IDS} UNION ALL SELECT id FROM hostless WHERE ${AMONG_IDS}`;
+
+export function askSettings(db: IndexDatabase, { settings }: Reader, folders: string[]): Promise<KnownSettings> {
+  const keep = (answer: KeptSettings): void => {
+    try {
+      db.write(() => db.setNote(SETTINGS_NOTE, answer));
+    } catch {
+      // The answer is good all the same, and Codex is asked again next time.
+    }
+  };
+  return settings.get({ recall: () => db.note(SETTINGS_NOTE), keep }, folders);
+}
+
+function otherHolders({ db, places }: Work, reader: Reader, ids: Set<string>): Promise<Holders> {
+  const pathIfUsed = (threadId: string): string | undefined =>
+    ids.has(threadId) || usersOf(db, threadId).length > 0 ? fileOf(db, threadId)?.path : undefined;
+  return findOtherHolders(systemOf(places.machine.platform), places.codexHome, pathIfUsed, reader.pid);
+}
+
+function isAnySessionUsed({ db }: Work): boolean {
+  return db.sql.get("SELECT 1 FROM uses JOIN listed USING (id)") !== undefined;
+}
+
+/** The other programs that hold a session of any listed conversation. */
+export async function holdersOfListed(work: Work, reader: Reader): Promise<Holders> {
+  return isAnySessionUsed(work) ? otherHolders(work, reader, new Set()) : NO_SURROUNDINGS.holders;
+}
+
+async function findNamedFolders(
+  { db, store }: Work,
+  { ids, folders = [] }: Interest,
+): Promise<Surroundings["namedFolders"]> {
+  const indexed = (path: string): (string | null)[] =>
+    db.sql.column("SELECT realPath FROM workspaces WHERE path = ?", path);
+  const found: Surroundings["namedFolders"] = new Map();
+  for (const path of uniq([...folders, ...(await store.read((sql) => migratedFolders(sql, ids)))])) {
+    const [known] = folders.includes(path) ? [] : indexed(path);
+    found.set(path, known === undefined ? ((await findWorkspace(path)) ?? null) : known);
+  }
+  return found;
+}
+
+export async function surroundingsOf(work: Work, reader: Reader, interest: Interest = {}): Promise<Surroundings> {
+  const { db, places } = work;
+  const { ids, holders } = interest;
+  const among = ids && { ids: JSON.stringify(ids) };
+  const mayUseSessions = isAnySessionUsed(work) || (ids?.length && hasHostless(db));
+  if (!mayUseSessions) return NO_SURROUNDINGS;
+  const namedFolders = await findNamedFolders(work, interest);
+  const ownFolders = among ? db.sql.column(WORKSPACES_OF_IDS, among) : db.sql.column(WORKSPACES);
+  const folders = uniq([...ownFolders, ...namedFolders.values()]).filter((folder) => folder !== null);
+  const [known, hasGateway] = await Promise.all([askSettings(db, reader, folders), reader.hasGateway()]);
+  const settingsIn = (folder: string | null): CodexSettings =>
+    hasGateway ? { ...known.in(folder), provider: GATEWAY_PROVIDER } : known.in(folder);
+  const sessionIds = (): string[] =>
+    among ? db.sql.column(SESSIONS_OF_IDS, among) : db.sql.column("SELECT sessionId FROM uses");
+  const sqliteHome = known.in(null).sqliteHome ?? places.codexHome;
+  return {
+    codexHome: places.codexHome,
+    settingsIn,
+    namedFolders,
+    holders: holders ?? (await otherHolders(work, reader, new Set(ids))),
+    indexed: indexedPaths(sqliteHome, sessionIds),
+    lastTurnTimeOf: (sessionId) => lastTurnTime(sqliteHome, sessionId),
+    hosts: readHostStores(db),
+    problem: known.problem,
+  };
+}

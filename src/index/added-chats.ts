@@ -1,0 +1,118 @@
+// The chats that the bridge has added to a host's list. Each is resolved as a conversation of its own that is never
+// listed, with only the turns that were said in it. The conversation that it was added for then takes in what was found.
+import { uniqBy } from "es-toolkit";
+import type { AddedChat, HostConversation } from "../shared/conversation.ts";
+import { chatIdsFrom } from "../shared/ids.ts";
+import type { Link } from "../shared/resolution.ts";
+import { isOutdated, pairShown, type ShownTurn, type WantedTurn } from "../shared/shown-turns.ts";
+import type { IndexDatabase } from "./database.ts";
+import { usersOf } from "./uses.ts";
+
+type StoredChat = AddedChat &
+  Pick<HostConversation, "conversationId" | "source" | "origin" | "sourceId" | "cwd"> & { sessionId: string | null };
+
+/** `links` are the sessions that hold its own turns, other than copies and the legacy runtime's. */
+export type KnownChat = StoredChat & { links: Link[] };
+
+/** A turn that a chat shows and no session holds. It follows `after` turns of the conversation. */
+export type LostTurn = Pick<ShownTurn, "mark" | "time"> & { ownIndex: number | undefined; after: number };
+
+export type CheckedChat = Omit<StoredChat, "shown" | "madeFor"> & { lacksTurns: boolean; lost: LostTurn[] };
+
+export function keyOfOwner({ madeFor }: Pick<AddedChat, "madeFor">): string {
+  return "conversationId" in madeFor ? madeFor.conversationId : madeFor.sessionId;
+}
+
+export function isAddedChat(db: IndexDatabase, id: string): boolean {
+  return db.sql.get("SELECT 1 FROM added_chats WHERE id = ?", id) !== undefined;
+}
+
+/** The conversations that the chat `id` may have been added for. None if it is no such chat. */
+export function possibleOwnersOf(db: IndexDatabase, id: string): string[] {
+  const keys = db.sql.column("SELECT madeFor FROM added_chats WHERE id = ?", id);
+  return keys.flatMap((key) => [
+    ...db.sql.column("SELECT id FROM conversations WHERE id = ?", key),
+    ...usersOf(db, key),
+  ]);
+}
+
+/** With no `conversation`, or one that is no added chat, the row goes. */
+export function replaceAddedChat(db: IndexDatabase, id: string, conversation: HostConversation | undefined): void {
+  db.addTodo("conversation", possibleOwnersOf(db, id));
+  db.sql.run("DELETE FROM added_chats WHERE id = ?", id);
+  if (!conversation?.added) return;
+  const { added, source, origin, sourceId, cwd, acp } = conversation;
+  const chat: StoredChat = {
+    ...added,
+    conversationId: id,
+    source,
+    origin,
+    sourceId,
+    cwd,
+    sessionId: acp?.sessionId ?? null,
+  };
+  const firstMark = "sessionId" in added.madeFor ? (added.shown[0]?.mark ?? null) : null;
+  db.sql.run(
+    "INSERT INTO added_chats VALUES (?, ?, ?, '[]', ?)",
+    id,
+    keyOfOwner(added),
+    firstMark,
+    JSON.stringify(chat),
+  );
+}
+
+export function storeLinksOfChat(db: IndexDatabase, id: string, links: Link[]): void {
+  db.sql.run("UPDATE added_chats SET links = ? WHERE id = ?", JSON.stringify(links), id);
+}
+
+/** `ids` are all that the conversation has gone by. A chat of release 0.2.0 is known by its first prompt and its id. */
+export function findAddedChats(db: IndexDatabase, ids: string[], firstMark: number | undefined): KnownChat[] {
+  const query = `SELECT json, links FROM added_chats
+    WHERE madeFor IN (SELECT value FROM json_each(?)) OR firstMark = ? ORDER BY id`;
+  const rows = db.sql.all<{ json: string; links: string }>(query, JSON.stringify(ids), firstMark ?? null);
+  const chats = rows.map(({ json, links }): KnownChat => ({ ...JSON.parse(json), links: JSON.parse(links) }));
+  return chats.filter(({ madeFor }) =>
+    ids.some((id) =>
+      "conversationId" in madeFor
+        ? madeFor.conversationId === id
+        : chatIdsFrom(`${id} ${madeFor.sessionId}`).includes(madeFor.chatId),
+    ),
+  );
+}
+
+function unpairedTurns({ shown }: KnownChat, timeline: WantedTurn[]): ShownTurn[] {
+  const paired = new Set(pairShown(shown, timeline).values());
+  return shown.filter((turn) => !paired.has(turn));
+}
+
+/** The sessions that the host began for a chat, as it does when it cannot load the one that it was given. */
+export function linksBeyond(chat: KnownChat, timeline: WantedTurn[]): Link[] {
+  if (chat.links.length === 0) return [];
+  const unheld = new Set(unpairedTurns(chat, timeline).map(({ own }) => own?.index));
+  return chat.links.filter(({ pairs }) => pairs.some(([turn]) => unheld.has(turn)));
+}
+
+export function checkChat(chat: KnownChat, timeline: WantedTurn[]): CheckedChat {
+  const { shown, links: _links, madeFor: _madeFor, ...facts } = chat;
+  const pairs = pairShown(shown, timeline);
+  const places = new Map(timeline.map((turn, index) => [pairs.get(turn), index + 1]));
+  let after = 0;
+  const lost = shown.flatMap((turn): LostTurn[] => {
+    after = places.get(turn) ?? after;
+    // A prompt that got no answer may never have reached Codex.
+    if (places.has(turn) || turn.own?.isAnswered === false) return [];
+    return [{ mark: turn.mark, time: turn.time, ownIndex: turn.own?.index, after }];
+  });
+  const isLacking = (turn: WantedTurn): boolean => {
+    const showing = pairs.get(turn);
+    return !showing || isOutdated(showing, turn);
+  };
+  return { ...facts, lacksTurns: timeline.some(isLacking), lost };
+}
+
+export function countLostTurns(chats: CheckedChat[]): number {
+  return uniqBy(
+    chats.flatMap(({ lost }) => lost),
+    ({ mark, time }) => `${mark} ${time}`,
+  ).length;
+}

@@ -1,0 +1,76 @@
+// The copies that were made for a conversation, whether or not a store remembers them.
+import { type ChainLink, laterLinkOf } from "../migration/chain.ts";
+import type { EarlierStitch } from "../migration/material.ts";
+import { digestOfPrompts, readSelfDescription } from "../migration/self-description.ts";
+import { summaryOf } from "../rollouts/read-rollout.ts";
+import { copiedTurnsOf } from "../rollouts/summary.ts";
+import { creationTimeIn } from "../shared/ids.ts";
+import type { TurnIdentity } from "../shared/shown-turns.ts";
+import type { Decisions } from "../store/decisions.ts";
+import type { MigrationRecord, SelfDescription } from "../store/migrations.ts";
+import { readThoroughly } from "./chains.ts";
+import type { StoredSubject } from "./conversation-rows.ts";
+import { fileOf } from "./rollout-rows.ts";
+import type { Work } from "./work.ts";
+
+export type SessionInputs = {
+  subject: Pick<StoredSubject, "conversationId" | "turns">;
+  decisions: Decisions;
+  chain: ChainLink[];
+};
+
+/** A stitch before it has been compared with the conversation's other sessions. */
+export type ReadStitch = Omit<EarlierStitch, "isFaithful" | "isIrreplaceable"> & { isOnRecord: boolean };
+
+/** For a stitch of the first release, whose header names only its sources. */
+function describedBy(
+  { links, legacyTurns, turns, losses, gaps }: MigrationRecord,
+  sourceIds: string[],
+): SelfDescription {
+  const copied = links.filter(({ id }) => sourceIds.length === 0 || sourceIds.includes(id));
+  const sources = copied.map(({ id, turns }) => ({ id, turns, isCaptured: false }));
+  return { sources, host: { turns: legacyTurns, digest: "" }, turns, losses, gaps };
+}
+
+/** Hosts use an id again for other text, so a stitch that no record vouches for has to fit the conversation. */
+function fitsConversation(stitch: ChainLink, whole: SelfDescription | undefined, inputs: SessionInputs): boolean {
+  if (whole) {
+    const prompts = inputs.subject.turns.slice(0, whole.host.turns).map(({ prompt }) => prompt);
+    return digestOfPrompts(prompts) === whole.host.digest;
+  }
+  const isCopied = (turn: TurnIdentity): boolean =>
+    stitch.liveTurns.some(({ mark, time }) => mark === turn.mark && time === turn.time);
+  return inputs.chain.some(({ liveTurns: [first] }) => first !== undefined && isCopied(first));
+}
+
+/** Undefined if the session is gone, is no stitch, or is another conversation's. */
+export async function readStitch(work: Work, inputs: SessionInputs, id: string): Promise<ReadStitch | undefined> {
+  const rollout = await readThoroughly(work, id);
+  if (!rollout) return undefined;
+  const summary = summaryOf(rollout.reading);
+  const record = inputs.decisions.migrations.find(({ sessionId }) => sessionId === id);
+  if (!record && !summary.header.isStitch) return undefined;
+  const header = record?.description ? undefined : await readSelfDescription(rollout.file.path).catch(() => undefined);
+  const ownDescription = record?.description ?? header?.whole;
+  const link = laterLinkOf(id, rollout, {
+    laterFrom: copiedTurnsOf(summary),
+    migratedAfter: record?.legacyTurns ?? ownDescription?.host.turns ?? null,
+    migratedAt: record?.createdAt ?? (ownDescription ? creationTimeIn(id) : null),
+  });
+  if (!record && !fitsConversation(link, ownDescription, inputs)) return undefined;
+  return {
+    ...link,
+    description: ownDescription ?? (record && describedBy(record, header?.sourceIds ?? [])) ?? null,
+    isAbridged: !ownDescription || ownDescription.losses.length > 0,
+    isOnRecord: record !== undefined,
+    carried: [],
+  };
+}
+
+/** `ownIds` are the sessions that the conversation has now. */
+export function judgeStitch({ db }: Work, read: ReadStitch, ownIds: string[], rejected: string[]): EarlierStitch {
+  const { isOnRecord, ...stitch } = read;
+  const absent = stitch.description?.sources.filter((source) => !ownIds.includes(source.id)) ?? [];
+  const isFaithful = absent.every(({ id, isCaptured }) => !rejected.includes(id) && (isCaptured || !fileOf(db, id)));
+  return { ...stitch, isFaithful, isIrreplaceable: !isOnRecord || absent.length > 0 };
+}

@@ -1,0 +1,148 @@
+// Where a conversation has gone on beside its chain: its copies, its chats in other apps, and the sessions those began.
+import { difference, uniq, uniqBy } from "es-toolkit";
+import { type ChainLink, laterLinkOf, laterTurnsOf } from "../migration/chain.ts";
+import type { EarlierStitch } from "../migration/material.ts";
+import { saidOrder } from "../migration/said-order.ts";
+import {
+  findCarriedTurns,
+  legacyIdentities,
+  type TimelineTurn,
+  timelineOf,
+  withCarriedAsLater,
+} from "../migration/timeline.ts";
+import type { TurnIdentity } from "../shared/shown-turns.ts";
+import { migrationInForce, standingOf } from "../store/decisions.ts";
+import { type MigrationRecord, openAttempts } from "../store/migrations.ts";
+import { type CheckedChat, checkChat, findAddedChats, type KnownChat, keyOfOwner, linksBeyond } from "./added-chats.ts";
+import { readThoroughly } from "./chains.ts";
+import { judgeStitch, type ReadStitch, readStitch, type SessionInputs } from "./earlier-stitches.ts";
+import { fileOf, stitchesFor } from "./rollout-rows.ts";
+import type { Work } from "./work.ts";
+
+export type LaterSessions = {
+  /** The copies come last, oldest first. */
+  stitches: EarlierStitch[];
+  /** The session of the migration that was in force when this was found. */
+  inForceId: string | null;
+  /** Those that hold turns which no migration in force has, and so are ordinary sessions too. */
+  released: string[];
+  /** The migrated sessions whose files are gone, and that no copy was made from. */
+  vanished: string[];
+  addedChats: CheckedChat[];
+};
+
+/** `watched` are the other ids whose changes bear on it. */
+type Found = LaterSessions & { watched: string[] };
+
+function isStitchOf({ sessionId, links }: MigrationRecord): boolean {
+  return !links.some(({ id }) => id === sessionId);
+}
+
+/** A session that is neither a link nor a copy. Only its turns from `laterFrom` on count. */
+async function readOtherSession(
+  work: Work,
+  id: string,
+  laterFrom: number,
+  since: MigrationRecord | undefined,
+): Promise<EarlierStitch[]> {
+  const rollout = await readThoroughly(work, id);
+  const migration = { migratedAfter: since?.legacyTurns ?? null, migratedAt: since?.createdAt ?? null };
+  const link = rollout && laterLinkOf(id, rollout, { laterFrom, ...migration });
+  if (!link || laterTurnsOf(link).length === 0) return [];
+  return [{ ...link, description: null, isFaithful: false, isIrreplaceable: false, isAbridged: false, carried: [] }];
+}
+
+/** The sessions that were taken over, and whose legacy turns another link has since turned out to hold. */
+async function readDisplacedTakeovers(
+  work: Work,
+  { subject, decisions, chain }: SessionInputs,
+): Promise<EarlierStitch[]> {
+  const isDisplaced = ({ sessionId }: MigrationRecord): boolean =>
+    !chain.some(({ id }) => id === sessionId) && !decisions.rejected.includes(sessionId);
+  const undone = decisions.migrations.filter((record) => !isStitchOf(record) && record.undoneAt !== null);
+  const sessions: EarlierStitch[] = [];
+  for (const record of uniqBy(undone.filter(isDisplaced), ({ sessionId }) => sessionId)) {
+    const { takeoverEnd, lastTakenBy } = await work.store.read((sql) => standingOf(sql, record.sessionId));
+    if (!takeoverEnd || lastTakenBy !== subject.conversationId) continue;
+    sessions.push(...(await readOtherSession(work, record.sessionId, takeoverEnd.turns, record)));
+  }
+  return sessions;
+}
+
+async function readStitches(work: Work, inputs: SessionInputs, chats: KnownChat[]): Promise<ReadStitch[]> {
+  const { subject, decisions, chain } = inputs;
+  const recorded = decisions.migrations.filter(isStitchOf).map(({ sessionId }) => sessionId);
+  // Once Codex has rewritten a copy of release 0.2.0, only its chat still says whose it is.
+  const named = chats.flatMap(({ madeFor }) => ("sessionId" in madeFor ? madeFor.sessionId : []));
+  const ids = uniq([...recorded, ...stitchesFor(work.db, subject.conversationId), ...named]);
+  const attempts = ids.length > 0 ? await work.store.read(openAttempts) : [];
+  const stitches: ReadStitch[] = [];
+  // Their ids are UUIDv7, and so sort by age.
+  for (const id of difference(ids, [...decisions.rejected, ...chain.map((link) => link.id)]).sort()) {
+    const stitch = await readStitch(work, inputs, id);
+    const isUnverified = attempts.some(({ sessionId, path }) => sessionId === id && path !== null);
+    if (stitch && !(isUnverified && laterTurnsOf(stitch).length === 0)) stitches.push(stitch);
+  }
+  return stitches;
+}
+
+/** A copy that does not describe itself cannot be taken whole, so what only it has counts as said in it. */
+function judgeStitches(
+  work: Work,
+  { chain, decisions }: SessionInputs,
+  found: { others: EarlierStitch[]; copies: ReadStitch[]; legacy: TurnIdentity[] },
+): EarlierStitch[] {
+  const { others, copies, legacy } = found;
+  const ownIds = [...chain, ...others, ...copies].map(({ id }) => id);
+  const judged = [...others];
+  for (const copy of copies) {
+    const stitch = judgeStitch(work, copy, ownIds, decisions.rejected);
+    const mayCarry = stitch.isFaithful && stitch.isIrreplaceable;
+    const known = mayCarry ? [...chain, ...judged] : [];
+    const carrying = { ...stitch, carried: mayCarry ? findCarriedTurns(stitch, known, legacy) : [] };
+    judged.push(stitch.description ? carrying : withCarriedAsLater(carrying));
+  }
+  return judged;
+}
+
+function releasedAmong(sessions: ChainLink[], inForce: MigrationRecord | undefined): string[] {
+  const carriedOver = (id: string): number =>
+    inForce?.description?.sources.find((source) => source.id === id)?.turns ?? 0;
+  const hasTurnsOfItsOwn = (link: ChainLink): boolean =>
+    laterTurnsOf(link).some(({ index }) => index >= carriedOver(link.id));
+  return sessions.filter((link) => link.id !== inForce?.sessionId && hasTurnsOfItsOwn(link)).map(({ id }) => id);
+}
+
+export async function findLaterSessions(work: Work, inputs: SessionInputs): Promise<Found> {
+  const { subject, decisions, chain } = inputs;
+  const hostTurns = subject.turns.length;
+  const legacy = legacyIdentities(subject.turns, decisions.turns);
+  const legacyTurns = saidOrder(hostTurns, decisions.turns);
+  const aliases = uniq([subject.conversationId, ...chain.map(({ id }) => id)]);
+  const chats = findAddedChats(work.db, aliases, legacy[legacyTurns[0]?.turn ?? 0]?.mark);
+  const copies = await readStitches(work, inputs, chats);
+  const others = await readDisplacedTakeovers(work, inputs);
+  const timelineWith = (stitches: EarlierStitch[]): TimelineTurn[] =>
+    timelineOf({ chain, stitches, legacyTurns }, legacy, hostTurns);
+
+  for (const chat of chats.filter(({ links }) => links.length > 0)) {
+    const withoutCarried = copies.map((copy) => ({ ...copy, isFaithful: false, isIrreplaceable: false }));
+    for (const { id, pairs } of linksBeyond(chat, timelineWith([...others, ...withoutCarried]))) {
+      const isNew = ![...aliases, ...decisions.rejected, ...others.map((other) => other.id)].includes(id);
+      if (isNew) others.push(...(await readOtherSession(work, id, pairs[0]?.[1] ?? 0, decisions.migrations[0])));
+    }
+  }
+  const stitches = judgeStitches(work, inputs, { others, copies, legacy });
+  const timeline = chats.length > 0 ? timelineWith(stitches) : [];
+  const inForce = migrationInForce(decisions.migrations);
+  const copied = stitches.flatMap(({ description }) => description?.sources.map(({ id }) => id) ?? []);
+  const migrated = uniq(decisions.migrations.map(({ sessionId }) => sessionId));
+  return {
+    stitches,
+    inForceId: inForce?.sessionId ?? null,
+    released: releasedAmong([...chain, ...stitches], inForce),
+    vanished: difference(migrated, [...copied, ...decisions.rejected]).filter((id) => !fileOf(work.db, id)),
+    addedChats: chats.map((chat) => checkChat(chat, timeline)),
+    watched: difference([...stitches.map(({ id }) => id), ...chats.map(keyOfOwner)], [subject.conversationId]),
+  };
+}

@@ -1,0 +1,43 @@
+// Takes copies out of Codex's list. A copy is in the list by being written, so there is nothing to put there.
+import { askCodex, readConfig } from "../../codex/app-server.ts";
+import { startingNothing } from "../../codex/session-config.ts";
+import { findRolloutFile } from "../../rollouts/rollout-files.ts";
+import { messageOf } from "../../rpc/errors.ts";
+import type { Peer } from "../../rpc/peer.ts";
+import type { Changes, Destination, WriteMeans, Written } from "../../sources/app.ts";
+
+const IS_LOADED = /already has an active writer/;
+const IS_IN_ANOTHER_HOME = /must be in sessions directory/;
+
+/** In a home that was copied, Codex's index names the original's file until the thread is opened from this one. */
+async function archive(codex: Peer, codexHome: string, threadId: string, { archiveOwn }: WriteMeans): Promise<void> {
+  try {
+    await codex.request("thread/archive", { threadId });
+  } catch (error) {
+    if (archiveOwn && IS_LOADED.test(messageOf(error))) return archiveOwn(threadId);
+    const path = IS_IN_ANOTHER_HOME.test(messageOf(error)) && findRolloutFile(codexHome, threadId)?.path;
+    if (!path) throw error;
+    const config = startingNothing((await readConfig(codex, codexHome)).config, codexHome);
+    await codex.request("thread/resume", { threadId, path, cwd: codexHome, config, excludeTurns: true });
+    await codex.request("thread/archive", { threadId });
+  }
+}
+
+async function write(codexHome: string, { remove }: Changes, means: WriteMeans): Promise<Written> {
+  const failures = new Map<string, string>();
+  const remaining = new Set(remove);
+  const archiveRemaining = async (codex: Peer): Promise<void> => {
+    for (const id of remaining) {
+      await archive(codex, codexHome, id, means).catch((error: unknown) => failures.set(id, messageOf(error)));
+      remaining.delete(id);
+    }
+  };
+  try {
+    if (remaining.size > 0) await askCodex(means.programs, archiveRemaining);
+  } catch (error) {
+    for (const id of remaining) failures.set(id, messageOf(error));
+  }
+  return { added: new Map(), failures };
+}
+
+export const destination: Destination = { write };

@@ -1,0 +1,50 @@
+// Codex's own list. Its apps know nothing of modes: they keep a session read-only if it is saved so, restore who is
+// asked, and otherwise give it their configured default. Saving the profile `:workspace` would drop the user's denials.
+import {
+  AUTO_REVIEW,
+  FULL_ACCESS,
+  isDefaultWiderThan,
+  READ_ONLY,
+  WORKSPACE_WRITE,
+} from "../../shared/permissions/modes.ts";
+import type { App, CopyDemands, CopyTraits, Keeping, ModeQuestion } from "../../sources/app.ts";
+
+export const MOVE_DENIALS =
+  "CODEX_CONFIG takes part in denying files, and Codex's own apps do not read it. Move those settings to config.toml";
+
+function keep({ permissions: { mode }, sandbox }: ModeQuestion): Keeping {
+  if (sandbox.deniesThroughOverrides && mode !== FULL_ACCESS) return { obstacle: MOVE_DENIALS };
+  if (mode === READ_ONLY) return { mode };
+  if (isDefaultWiderThan(mode, sandbox.hasWideDefault)) {
+    const whyNarrower = `Codex's configuration could allow it more than ${mode}. codex-bridge resume brings its own mode`;
+    return { mode: READ_ONLY, whyNarrower };
+  }
+  if (mode === FULL_ACCESS && sandbox.hasWideDefault) return { mode };
+  const whyNarrower =
+    mode === AUTO_REVIEW ? "Codex asks you, and not a reviewer" : "Codex gives it the configured sandbox";
+  return mode === WORKSPACE_WRITE ? { mode } : { mode: WORKSPACE_WRITE, whyNarrower };
+}
+
+function canOpen(
+  { isListed, savedPolicy }: CopyTraits,
+  { mode, isExact, asksEveryCommand, sandbox }: CopyDemands,
+): boolean {
+  const { approval, writable, hasNetwork, profile } = savedPolicy;
+  const asksAsItShould = asksEveryCommand ? approval === "every-command" : !(isExact && approval === "every-command");
+  if (!isListed || !asksAsItShould) return false;
+  if (writable.length === 0 && !hasNetwork) return mode === READ_ONLY || !isExact;
+  if (mode === READ_ONLY) return false;
+  // A policy with no name gives way to the default, which `keep` has found to be narrow enough.
+  const getsDefault = profile === null ? writable.length > 0 : profile === sandbox.defaultProfile;
+  return mode === FULL_ACCESS || getsDefault || (profile === ":workspace" && sandbox.denials.length === 0);
+}
+
+export const codexList: App = {
+  name: "codex",
+  title: "Codex",
+  listsSessions: true,
+  keep,
+  canOpen,
+  nextStep: (id) => `codex-bridge resume ${id}, or choose it in Codex's own list with: codex resume --all`,
+  destination: async () => (await import("./codex-archive.ts")).destination,
+};

@@ -1,0 +1,111 @@
+// The steps that leave each app with one chat on the conversation's session, or with none after an undo.
+import { isOffered } from "../../codex/settings.ts";
+import type { Into } from "../../protocol/schemas.ts";
+import { UNKNOWN_PROCESS } from "../../rollouts/holders/sighting.ts";
+import type { ChatToPut } from "../../sources/app.ts";
+import type { ChainLink } from "../chain.ts";
+import { type AppChat, type Presence, type Situation, sessionWithId } from "../situation.ts";
+import { appNamed } from "./apps.ts";
+import type { Target } from "./targets.ts";
+
+type InApp = { app: Into; store: string };
+
+export type AppStep =
+  /** `sessionId` is undefined while the session is still to be made. */
+  | (InApp & { kind: "put"; sessionId: string | undefined } & Pick<ChatToPut, "chatId" | "cwd" | "mode" | "dropsModel">)
+  | (InApp & { kind: "remove"; chatId: string });
+
+export type Kept = { app: Into; chatId: string; reason: "used" | "lastCopy" | "needed" };
+
+/** What cannot be archived, because Codex refuses that. Its holder may be this process if it cannot be named. */
+export function isHeld({ holders }: ChainLink): boolean {
+  return holders.some((pid) => pid !== UNKNOWN_PROCESS);
+}
+
+function canBeArchived(situation: Situation, sessionId: string): boolean {
+  const mayBeNeededUnseen = situation.apps.some(({ store, placedId }) => store === null && placedId !== undefined);
+  if (mayBeNeededUnseen) return false;
+  const session = sessionWithId(situation, sessionId);
+  const isLostToCodex = session?.isMisfiled && session.header.format === "paginated";
+  return session !== undefined && !isHeld(session) && !isLostToCodex;
+}
+
+function splitByKind(apps: Presence[]): { hosts: Presence[]; list: Presence | undefined } {
+  const list = apps.find(({ app }) => appNamed(app).listsSessions);
+  return { hosts: apps.filter((presence) => presence !== list), list };
+}
+
+function removal({ app, store }: Presence, { id }: AppChat): AppStep[] {
+  return store === null ? [] : [{ kind: "remove", app, store, chatId: id }];
+}
+
+/** Of several chats, each that the user has written in stays, or else the first. */
+function hostSteps({ presence, mode }: Target, situation: Situation, sessionId: string | undefined): AppStep[] {
+  const { app, store, chats } = presence;
+  if (store === null) return [];
+  const cwd = situation.workspace.path;
+  const put = { kind: "put", app, store, sessionId, cwd, mode } as const;
+  if (chats.length === 0) return [{ ...put, chatId: undefined, dropsModel: false }];
+  return chats.flatMap((chat, index): AppStep[] => {
+    if (index > 0 && !chat.isUsed) return removal(presence, chat);
+    const dropsModel = chat.model !== null && !isOffered(situation.settings, chat.model);
+    const isInOrder = chat.sessionId === sessionId && chat.cwd === cwd && chat.mode === mode && chat.looksRight;
+    return isInOrder && !dropsModel ? [] : [{ ...put, chatId: chat.id, dropsModel }];
+  });
+}
+
+/** The copies in Codex's list that the session `sessionId` takes the place of. */
+export function supersededCopies({ apps }: Situation, sessionId: string | undefined): AppChat[] {
+  return splitByKind(apps).list?.chats.filter(({ id }) => id !== sessionId) ?? [];
+}
+
+/**
+ * A host that was not named is written to only where its chat is on a copy that has to leave Codex's list, and only
+ * if an app was named at all. Otherwise that copy stays.
+ */
+export function planAppSteps(
+  situation: Situation,
+  targets: Target[],
+  into: Into | null | undefined,
+  sessionId: string | undefined,
+): AppStep[] {
+  const { hosts, list } = splitByKind(situation.apps);
+  const superseded = supersededCopies(situation, sessionId);
+  const isInTheWay = ({ chats, limits }: Presence): boolean =>
+    !limits.unsupported && chats.some((chat) => superseded.some(({ id }) => id === chat.sessionId));
+  const written = targets.filter(
+    ({ app, presence }) => !app.listsSessions && (app.name === into || isInTheWay(presence)),
+  );
+  const untouched = hosts.filter((host) => !written.some(({ presence }) => presence === host));
+  const needed = untouched.flatMap(({ chats }) => chats.map((chat) => chat.sessionId));
+  const archived = superseded.filter(({ id }) => !needed.includes(id) && canBeArchived(situation, id));
+  return [
+    ...written.flatMap((target) => hostSteps(target, situation, sessionId)),
+    ...archived.flatMap((copy) => (list ? removal(list, copy) : [])),
+  ];
+}
+
+/** What an undo takes out of each app, and what it leaves. */
+export function planWithdrawal(situation: Situation): { steps: AppStep[]; kept: Kept[] } {
+  const steps: AppStep[] = [];
+  const kept: Kept[] = [];
+  const needed: (string | null)[] = [];
+  const reasonToKeep = ({ app }: Presence, { id, isUsed, isLastCopy }: AppChat): Kept["reason"] | undefined => {
+    if (isUsed) return "used";
+    if (isLastCopy) return "lastCopy";
+    const isNeeded = appNamed(app).listsSessions && (needed.includes(id) || !canBeArchived(situation, id));
+    return isNeeded ? "needed" : undefined;
+  };
+  for (const presence of situation.apps) {
+    for (const chat of presence.chats) {
+      const reason = reasonToKeep(presence, chat);
+      if (!reason) {
+        steps.push(...removal(presence, chat));
+        continue;
+      }
+      kept.push({ app: presence.app, chatId: chat.id, reason });
+      needed.push(chat.sessionId);
+    }
+  }
+  return { steps, kept };
+}

@@ -1,0 +1,66 @@
+// What a conversation's chat has to be in each app, and whether a copy gives it that.
+import { isOffered } from "../../codex/settings.ts";
+import { isCompressed } from "../../rollouts/rollout-files.ts";
+import { AUTO_REVIEW, type BuiltInMode, isNoWiderThan, READ_ONLY } from "../../shared/permissions/modes.ts";
+import { isSamePlace } from "../../shared/permissions/policy.ts";
+import type { App } from "../../sources/app.ts";
+import type { ChainLink } from "../chain.ts";
+import type { PlannedPermissions } from "../permissions.ts";
+import type { MigrationOptions, Presence, Situation } from "../situation.ts";
+import { appNamed } from "./apps.ts";
+
+/** The sources that Codex's own list shows. */
+const LISTED_SOURCES = ["cli", "vscode"];
+
+/** With an `obstacle`, the app cannot keep the conversation's mode, and `mode` is the narrowest. */
+export type Target = { app: App; presence: Presence; mode: BuiltInMode; whyNarrower?: string; obstacle?: string };
+
+export function isListedCopy({ header }: ChainLink): boolean {
+  return header.isStitch && LISTED_SOURCES.includes(header.source ?? "");
+}
+
+/** The one step that asks whether an app can keep the mode. A chat that is narrower there stays so until one is chosen. */
+export function targetIn(
+  presence: Presence,
+  { settings: { sandbox } }: Situation,
+  permissions: PlannedPermissions,
+  options: MigrationOptions,
+): Target {
+  const app = appNamed(presence.app);
+  const { precedent, isChosen } = permissions;
+  const keeping = sandbox
+    ? app.keep({ permissions, precedent, isChosen, sandbox, limits: presence.limits })
+    : { obstacle: "Codex cannot be asked for its settings. codex-bridge doctor says why" };
+  if ("obstacle" in keeping) return { app, presence, mode: READ_ONLY, ...keeping };
+  const present = presence.chats[0]?.mode;
+  if (options.mode || !present || isNoWiderThan(keeping.mode, present)) return { app, presence, ...keeping };
+  return { app, presence, mode: present, whyNarrower: `it already is. Add --mode ${permissions.mode} to allow more` };
+}
+
+/** Every app is given a copy, since only a copy can be saved with a model that is offered, and a folder that exists. */
+export function suitsTargets(
+  session: ChainLink,
+  targets: Target[],
+  { settings, workspace }: Situation,
+  permissions: PlannedPermissions,
+  options: MigrationOptions,
+): boolean {
+  if (targets.length === 0) return true;
+  const { header, saved, file } = session;
+  const { sandbox } = settings;
+  const savedPolicy = saved?.policy;
+  if (!header.isStitch || !savedPolicy || !sandbox || !isOffered(settings, saved.model)) return false;
+  const isInWorkspace = [workspace.path, workspace.realPath].some(
+    (path) => path && isSamePlace(path, savedPolicy.cwd ?? ""),
+  );
+  const hasWrongReviewer = savedPolicy.approval === "reviewer" && !isNoWiderThan(AUTO_REVIEW, permissions.mode);
+  if (!isInWorkspace || hasWrongReviewer) return false;
+
+  const copy = {
+    isListed: isListedCopy(session),
+    isOnePlainFile: !isCompressed(file.path) && !header.base,
+    savedPolicy,
+  };
+  const demands = { isExact: Boolean(options.mode), asksEveryCommand: permissions.needsConsent, sandbox };
+  return targets.every(({ app, mode }) => app.canOpen(copy, { ...demands, mode }));
+}

@@ -1,0 +1,59 @@
+// Whether a migrated conversation stays in its session. It does unless a new one would be better, so repeating is safe.
+import { isNil, omitBy } from "es-toolkit";
+import type { Blocker } from "../protocol/schemas.ts";
+import type { ChainLink } from "./chain.ts";
+import { turnsElsewhere } from "./outcome.ts";
+import { planNewSession, planPresentSession, type SessionPlan } from "./session-plan.ts";
+import type { MigrationOptions, Situation } from "./situation.ts";
+
+const PROVIDER_BLOCKERS: Blocker[] = ["provider_changed", "provider_not_configured"];
+
+/** `suits`: the apps can open a session as it is. `mayLeaveArchive`: an archived one may be replaced without asking. */
+export type SessionDemands = { suits(session: ChainLink): boolean; mayLeaveArchive: boolean };
+
+/** What the user agreed to the first time still holds. Format 1 and 2 recorded only that a loss was accepted. */
+export function withEarlierOptions({ inForce }: Situation, given: MigrationOptions): MigrationOptions {
+  if (!inForce) return given;
+  const earlier = inForce.options ?? { acceptLoss: inForce.fidelity === "partial" };
+  return { ...earlier, ...omitBy(given, isNil) };
+}
+
+function isBlockedBy({ blockers }: SessionPlan, ...reasons: Blocker[]): boolean {
+  return blockers.some(({ reason }) => reasons.includes(reason));
+}
+
+function mustBeReplaced(present: SessionPlan, situation: Situation, given: MigrationOptions): boolean {
+  const { inForce, workspace } = situation;
+  const isWithoutReasoning = inForce?.options?.dropReasoning && present.turns.total === inForce.turns.total;
+  return (
+    turnsElsewhere(present.material) > 0 ||
+    isBlockedBy(present, "unloadable_format", ...PROVIDER_BLOCKERS) ||
+    workspace.path !== inForce?.cwd ||
+    Boolean(given.dropReasoning && !isWithoutReasoning)
+  );
+}
+
+/** A link may have come back, or the window may have changed. */
+function isBetter(fresh: SessionPlan, present: SessionPlan): boolean {
+  const comesToFit = fresh.layout.fitsInOneRequest && !present.layout.fitsInOneRequest;
+  return fresh.blockers.length === 0 && (comesToFit || fresh.turns.inContext > present.turns.inContext);
+}
+
+/** Undefined if there is no session, and nothing to make one from. */
+export function chooseSession(
+  situation: Situation,
+  given: MigrationOptions,
+  { suits, mayLeaveArchive }: SessionDemands,
+): SessionPlan | undefined {
+  const present = planPresentSession(situation);
+  const fresh = planNewSession(situation, withEarlierOptions(situation, given), suits);
+  if (!present) return fresh;
+  // An earlier consent was for another provider.
+  if (isBlockedBy(present, ...PROVIDER_BLOCKERS) && !given.useCurrentProvider) return present;
+
+  const staysArchived = isBlockedBy(present, "archived") && !given.unarchive;
+  if (staysArchived && !mayLeaveArchive) return present;
+  const needsAnother = staysArchived || mustBeReplaced(present, situation, given) || !suits(present.last);
+  if (fresh && (needsAnother || isBetter(fresh, present))) return fresh;
+  return { ...present, blockers: present.blockers.filter(({ reason }) => reason !== "archived" || staysArchived) };
+}

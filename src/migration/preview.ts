@@ -1,0 +1,58 @@
+// A plan as a person is told it: small enough to hold for thousands of conversations, and to pass between processes.
+import type { Into, Migration } from "../protocol/schemas.ts";
+import { chatIdsFrom } from "../shared/ids.ts";
+import { type AppStep, type Kept, planWithdrawal } from "./apps/steps.ts";
+import { hostChatIdIn, toMigration } from "./describe.ts";
+import { type Memo, planMigration, type Steps } from "./plan.ts";
+import type { Refusal } from "./refusals.ts";
+import type { MigrationOptions, Situation } from "./situation.ts";
+import { newStitchTarget } from "./stitch/write.ts";
+
+export type Foreseen = {
+  /** The `sessionId` of a copy that is still to be made is only an example. */
+  migration: Migration;
+  changesSession: boolean;
+  appSteps: AppStep[];
+  memo: Memo;
+};
+
+export type Preview = Pick<Situation, "conversationId" | "title"> & {
+  /** The app that the user has taken it out of, and that migrating it would bring it back to. */
+  removedFrom: Into | undefined;
+  outcome: Foreseen | { refusal: Refusal };
+  withdrawal: { steps: AppStep[]; kept: Kept[] };
+};
+
+export function foreseenIn({ conversationId, apps }: Situation, plan: Steps): Foreseen {
+  const { session, sessionSteps, appSteps, memo, notes } = plan;
+  const sessionId = session.method === "stitch" ? newStitchTarget("", conversationId).sessionId : session.last.id;
+  const addsChat = appSteps.some((step) => step.kind === "put" && step.chatId === undefined);
+  const hostConversationId = addsChat ? chatIdsFrom(conversationId)[0] : hostChatIdIn(apps);
+  const migration = toMigration({ ...session, conversationId, sessionId, hostConversationId });
+  return {
+    migration: { ...migration, ...(notes.length > 0 && { notes }) },
+    changesSession: sessionSteps.length > 0,
+    appSteps,
+    memo,
+  };
+}
+
+/** With no app named, only a session that the user has deleted or archived in Codex's list would come back. */
+function removedFrom({ apps, inForce }: Situation, { into, unarchive }: MigrationOptions): Into | undefined {
+  const concerned = apps.filter(({ app, placedId }) =>
+    into ? app === into : placedId === inForce?.sessionId && inForce,
+  );
+  return concerned.find(({ removal }) => removal === "deleted" || (removal === "archived" && !unarchive))?.app;
+}
+
+export function previewOf(situation: Situation, options: MigrationOptions): Preview {
+  const { conversationId, title } = situation;
+  const plan = planMigration(situation, options);
+  return {
+    conversationId,
+    title,
+    removedFrom: removedFrom(situation, options),
+    outcome: "refusal" in plan ? plan : foreseenIn(situation, plan),
+    withdrawal: planWithdrawal(situation),
+  };
+}

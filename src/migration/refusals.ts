@@ -1,0 +1,55 @@
+// Why a plan has no steps: what the user has to answer or mend first.
+import type { Conversation, RefusalData } from "../protocol/schemas.ts";
+import { isHeld, supersededCopies } from "./apps/steps.ts";
+import type { Target } from "./apps/targets.ts";
+import { archiveProblem, blockersOutside, heldProblem, sessionGone } from "./blockers.ts";
+import type { PlannedPermissions } from "./permissions.ts";
+import type { SessionPlan } from "./session-plan.ts";
+import { type MigrationOptions, type Situation, sessionWithId } from "./situation.ts";
+
+export type Refusal = RefusalData & { message: string };
+
+type Blockers = Conversation["blockers"];
+type Draft = { session: SessionPlan; permissions: PlannedPermissions; named: Target | undefined };
+
+export function blockedBy(blockers: Blockers): Refusal {
+  return { reason: "blocked", message: blockers.map(({ message }) => message).join(" "), blockers };
+}
+
+export function withoutSession({ conversationId, title, isContested, inForce }: Situation): Refusal {
+  if (inForce) return blockedBy(sessionGone(inForce.sessionId, false));
+  if (isContested) {
+    const message = `It is not certain which of Codex's sessions belongs to “${title}”. See the candidates with: codex-bridge explain ${conversationId}`;
+    return { reason: "ambiguous", message };
+  }
+  const message = `None of the sessions of “${title}” (${conversationId}) is left in Codex's home, so there is no context to migrate. Open it in your client and send /recap to give the model its text.`;
+  return { reason: "missing", message };
+}
+
+/** Codex's list can be left with one chat only if the others can be archived, and an archived one stays so. */
+function blockersInList(situation: Situation, options: MigrationOptions, { session }: Draft, named: Target): Blockers {
+  const { removal, placedId } = named.presence;
+  if (removal === "archived" && placedId && !options.unarchive) {
+    return [{ reason: "archived", message: archiveProblem(placedId) }];
+  }
+  const superseded = supersededCopies(situation, session.method === "stitch" ? undefined : session.last.id);
+  const held = superseded.flatMap(({ id }) => sessionWithId(situation, id) ?? []).find(isHeld);
+  return held ? [{ reason: "in_use", message: heldProblem(held) }] : [];
+}
+
+export function refusalOf(situation: Situation, options: MigrationOptions, draft: Draft): Refusal | undefined {
+  const { session, permissions, named } = draft;
+  if (session.blockers.length > 0) return blockedBy(session.blockers);
+  if (!named) return undefined;
+  const { app, presence, obstacle } = named;
+  const blockers = [
+    ...blockersOutside(situation),
+    ...(app.listsSessions ? blockersInList(situation, options, draft, named) : []),
+  ];
+  if (blockers.length > 0) return blockedBy(blockers);
+  const { unsupported } = presence.limits;
+  if (unsupported) return { reason: presence.store === null ? "unavailable" : "unsupported", message: unsupported };
+  if (!obstacle) return undefined;
+  const message = `Nothing was written, because ${app.title} cannot keep the mode ${permissions.mode} of “${situation.title}”: ${obstacle}.`;
+  return { reason: "mode_not_applied", message };
+}

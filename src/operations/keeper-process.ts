@@ -1,0 +1,47 @@
+// The process that `ReadOnlyKeepers` starts. Its input ends when the bridge's Codex has exited, or the bridge has.
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { setTimeout as delay } from "node:timers/promises";
+import { systemOf } from "../process/system.ts";
+import { findHolders } from "../rollouts/holders/find.ts";
+import { currentPathOf } from "../rollouts/read-rollout.ts";
+import { readSessionSettings } from "../rollouts/session-settings.ts";
+import type { KeeperJob } from "./read-only-keeper.ts";
+import { saveReadOnly } from "./saved-mode.ts";
+
+const POLL_MS = { whileBridgeRuns: 5000, afterwards: 100 };
+/** A killed bridge's Codex is ended within seconds. Whoever holds the thread after that has opened it anew. */
+const LAST_WAIT_MS = 30_000;
+
+async function isHeld({ codexHome, nativeId }: KeeperJob, path: string): Promise<boolean> {
+  const { pids } = await findHolders(systemOf(), codexHome, (id) => (id === nativeId ? path : undefined));
+  return pids.has(nativeId);
+}
+
+/** False if the thread has to be waited for. */
+async function trySaving(job: KeeperJob, path: string): Promise<boolean> {
+  if (await isHeld(job, path)) return false;
+  const { thread } = await readSessionSettings(job.codexHome, job.nativeId);
+  if (!thread || thread.writable.length === 0) return true;
+  const programs = { acpPath: undefined, legacyCodexPath: undefined, env: process.env };
+  return saveReadOnly(programs, job).then(
+    () => true,
+    async () => !(await isHeld(job, path)),
+  );
+}
+
+async function keep(job: KeeperJob, inputEnded: Promise<unknown>): Promise<void> {
+  const path = await currentPathOf(job.codexHome, job.nativeId);
+  if (!path) return;
+  const hasEnded = inputEnded.then(() => true);
+  while (job.isLoaded && !(await Promise.race([hasEnded, delay(POLL_MS.whileBridgeRuns, false)]))) {
+    if (await trySaving(job, path)) return;
+  }
+  await hasEnded;
+  const deadline = Date.now() + LAST_WAIT_MS;
+  while (!(await trySaving(job, path)) && Date.now() < deadline) await delay(POLL_MS.afterwards);
+}
+
+const input = createInterface({ input: process.stdin });
+const inputEnded = once(input, "close");
+input.once("line", (line) => void keep(JSON.parse(line), inputEnded).finally(() => process.exit(0)));

@@ -1,0 +1,19 @@
+// A patch as a person reads it: each file's name, and then its changed lines.
+
+const PATCH = /\*\*\* Begin Patch\r?\n(.*?)(?:\r?\n\*\*\* End Patch|$)/s;
+
+/** The patch in a call of `apply_patch`, however the command wraps it. */
+export function patchIn(command: string): string | undefined {
+  return PATCH.exec(command)?.[1];
+}
+
+export function signedLines(sign: "+" | "-", text: string): string[] {
+  if (text === "") return [];
+  const lines = text.replace(/\n$/, "").split("\n");
+  return lines.map((line) => sign + line);
+}
+
+/** One file's part, headed as in Codex's own patches. */
+export function filePatch(path: string, lines: string[]): string {
+  return [`*** Update File: ${path}`, ...lines].join("\n");
+}

@@ -1,0 +1,49 @@
+// AionUi sets a database aside that it fails to open, so it is written only while AionUi is closed.
+import Database from "better-sqlite3";
+import { refusal } from "../../../protocol/refusal.ts";
+import { messageOf, RpcError } from "../../../rpc/errors.ts";
+import { type Sqlite, sqliteCode, whenUnlocked } from "../../../store/sqlite.ts";
+import { seemsToRun } from "./running.ts";
+
+/** Another bridge may be reading it for a moment. */
+const LOCK_WAIT_MS = 1500;
+
+export function hostRunning(store: string): RpcError {
+  return refusal(
+    "host_running",
+    `AionUi has ${store} open, so nothing was written. Quit AionUi, also from its tray icon, and try again.`,
+  );
+}
+
+/** The lock lasts until it is closed. Only this kind fails while an idle AionUi has the file open. */
+function openAlone(store: string): Sqlite {
+  const database = new Database(store, { fileMustExist: true, timeout: 0 });
+  try {
+    database.pragma("locking_mode = EXCLUSIVE");
+    database.exec("BEGIN EXCLUSIVE; ROLLBACK");
+    return database;
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+}
+
+export async function whileAlone<Result>(store: string, work: (database: Sqlite) => Promise<Result>): Promise<Result> {
+  let database: Sqlite | undefined;
+  try {
+    if (await seemsToRun(store)) throw hostRunning(store);
+    database = await whenUnlocked(LOCK_WAIT_MS, () => openAlone(store));
+    return await work(database);
+  } catch (error) {
+    if (error instanceof RpcError) throw error;
+    if (sqliteCode(error).startsWith("SQLITE_BUSY")) throw hostRunning(store);
+    const cause = messageOf(error);
+    const advice = /FULL|IOERR/.test(sqliteCode(error))
+      ? "Free some space if the disk is full, and try again."
+      : "Correct that, and try again.";
+    const message = `${store} cannot be written, and is as it was: ${cause}. ${advice}`;
+    throw Object.assign(refusal("unavailable", message, { cause }), { cause: error });
+  } finally {
+    database?.close();
+  }
+}

@@ -1,0 +1,158 @@
+// Adds, updates and removes one chat. No row of another chat is ever changed.
+import { omit, pick } from "es-toolkit";
+import { type Fields, fieldsOf } from "../../../rpc/message.ts";
+import { chatIdsFrom } from "../../../shared/ids.ts";
+import { parseJson } from "../../../shared/json.ts";
+import type { Marker } from "../../../shared/shown-turns.ts";
+import type { ChatText, ChatToPut } from "../../app.ts";
+import { MARK } from "../added-rows.ts";
+import { modeNames } from "../chat-settings.ts";
+import { codexAgentId, isVersion2, usualUserId } from "../schema.ts";
+import { HistoryWriter, readChatRows } from "./history.ts";
+import type { Tables } from "./tables.ts";
+
+const PIN_KEYS = ["pinned", "pinnedAt", "pinned_at"];
+const MODEL_KEYS = ["currentModelId", "current_model_id"];
+/** AionUi 2 has kept its pins in this table since its 40th migration. */
+const PINS = "user_order";
+
+function jsonIn(column: unknown): Fields {
+  return fieldsOf(parseJson(String(column)));
+}
+
+export class ChatWriter {
+  readonly #tables: Tables;
+  readonly #marker: Marker;
+  /** Undefined for AionUi 1.x. */
+  readonly #agentId: unknown;
+  #usualUserId: unknown;
+
+  constructor(tables: Tables, marker: Marker) {
+    this.#marker = marker;
+    this.#tables = tables;
+    this.#agentId = isVersion2(tables.sql) ? codexAgentId(tables.sql) : undefined;
+  }
+
+  /** Gives the chat's id. */
+  put(chat: ChatToPut, text: ChatText): string {
+    const beside = this.#rowOf(text.besideId);
+    const existing = this.#rowOf(chat.chatId);
+    const row = existing ?? this.#addEmpty(chat, text, beside);
+    const chatId = String(row.id);
+    const present = existing && readChatRows(this.#tables, chatId, this.#marker);
+    const isMarked = String(row.name).startsWith(MARK) || (present?.madeFor && "conversationId" in present.madeFor);
+    const isFirstTime = !existing || !isMarked;
+    const lastTime = Math.floor(text.turns.findLast(({ time }) => time !== null)?.time ?? 0);
+    const hasMoved = existing && jsonIn(row.extra).workspace !== chat.cwd;
+    this.#tables.update("conversations", "id", chatId, {
+      name: isFirstTime ? `${MARK} ${row.name}` : undefined,
+      extra: JSON.stringify(this.#extraOf(chat, row, beside)),
+      // The sidebar sorts by it.
+      updated_at:
+        beside && text.turns.length === text.oldTurns ? undefined : Math.max(Number(row.updated_at), lastTime),
+      // Beside a chat that is in use, the old one may have been archived for being the old one.
+      archived_at: isFirstTime && !present?.isUsed ? (beside?.archived_at ?? undefined) : undefined,
+      // AionUi 2 works these out again from the workspace.
+      ...(hasMoved && { project_id: null, folder_id: null }),
+    });
+    if (isFirstTime && beside) this.#carryPin(beside, chatId);
+    if (this.#agentId !== undefined) this.#putSession(chat, chatId);
+    new HistoryWriter(this.#tables, chatId, chat.conversationId).write(text, present);
+    return chatId;
+  }
+
+  /** One that has gained a message by now stays. */
+  remove(chatId: string): void {
+    const { sql } = this.#tables;
+    const { madeFor, isUsed } = readChatRows(this.#tables, chatId, this.#marker);
+    if (!madeFor || isUsed) return;
+    sql.run("DELETE FROM messages WHERE conversation_id = ?", chatId);
+    // No foreign key does this.
+    if (this.#tables.has("acp_session", "conversation_id"))
+      sql.run("DELETE FROM acp_session WHERE conversation_id = ?", chatId);
+    if (this.#tables.has(PINS, "item_id")) sql.run(`DELETE FROM ${PINS} WHERE item_id = ?`, chatId);
+    sql.run("DELETE FROM conversations WHERE id = ?", chatId);
+  }
+
+  #rowOf(chatId: string | undefined): Fields | undefined {
+    return this.#tables.sql.get<Fields>("SELECT * FROM conversations WHERE id = ?", chatId ?? null);
+  }
+
+  /** With nothing of the old chat's `extra`: some keys would hide the chat, or replace Codex's instructions. */
+  #addEmpty({ conversationId }: ChatToPut, { title, createdAt }: ChatText, beside: Fields | undefined): Fields {
+    const id = chatIdsFrom(conversationId).find((each) => !this.#rowOf(each));
+    if (!id) throw new Error(`it has no free id for ${conversationId}`);
+    this.#usualUserId ??= usualUserId(this.#tables.sql);
+    const row = {
+      id,
+      user_id: beside?.user_id ?? this.#usualUserId,
+      name: title,
+      // Otherwise the agent may give it another title.
+      name_source: "user",
+      type: "acp",
+      extra: "{}",
+      status: "finished",
+      source: "aionui",
+      created_at: beside?.created_at ?? Math.floor(createdAt),
+      updated_at: beside?.updated_at ?? Math.floor(createdAt),
+    };
+    this.#tables.insert("conversations", row);
+    return row;
+  }
+
+  #extraOf(
+    { sessionId, cwd: workspace, mode, dropsModel }: ChatToPut,
+    row: Fields,
+    beside: Fields | undefined,
+  ): Fields {
+    const extra: Fields = omit(jsonIn(row.extra), dropsModel ? MODEL_KEYS : []);
+    const before = extra.workspace === undefined ? jsonIn(beside?.extra) : extra;
+    const isCustom = before.workspace !== workspace || Boolean(before.customWorkspace ?? before.custom_workspace);
+    const { sessionMode, sandboxMode } = modeNames(mode);
+    if (this.#agentId !== undefined) {
+      return { ...extra, workspace, custom_workspace: isCustom, backend: "codex", session_mode: sessionMode };
+    }
+    return {
+      ...extra,
+      workspace,
+      customWorkspace: isCustom,
+      backend: "codex",
+      acpSessionId: sessionId,
+      acpSessionConversationId: row.id,
+      acpSessionUpdatedAt: Date.now(),
+      sessionMode,
+      sandboxMode,
+      pendingConfigOptions: extra.pendingConfigOptions && omit(fieldsOf(extra.pendingConfigOptions), ["mode"]),
+    };
+  }
+
+  #putSession({ sessionId, dropsModel }: ChatToPut, chatId: string): void {
+    const session = this.#tables.sql.get<Fields>("SELECT * FROM acp_session WHERE conversation_id = ?", chatId);
+    if (!session) {
+      const agent = { agent_source: "builtin", agent_backend: "codex", agent_id: this.#agentId };
+      this.#tables.insert("acp_session", { conversation_id: chatId, ...agent, session_id: sessionId });
+      return;
+    }
+    // What the user last chose in the chat would win over `extra`.
+    const config = jsonIn(session.session_config);
+    const runtime =
+      config.runtime && omit(fieldsOf(config.runtime), ["current_mode_id", ...(dropsModel ? MODEL_KEYS : [])]);
+    const changes = { session_id: sessionId, session_config: JSON.stringify({ ...config, runtime }) };
+    this.#tables.update("acp_session", "conversation_id", chatId, changes);
+  }
+
+  /** The old chat's pin, in each place where some version keeps it. */
+  #carryPin(beside: Fields, chatId: string): void {
+    const { sql } = this.#tables;
+    const oldExtra = jsonIn(beside.extra);
+    if (oldExtra.pinned) {
+      const pin = JSON.stringify(pick(oldExtra, PIN_KEYS));
+      sql.run("UPDATE conversations SET extra = json_patch(extra, ?) WHERE id = ?", pin, chatId);
+    }
+    if (beside.pinned) this.#tables.update("conversations", "id", chatId, pick(beside, ["pinned", "pinned_at"]));
+    if (!this.#tables.has(PINS, "item_id")) return;
+    for (const pin of sql.all<Fields>(`SELECT * FROM ${PINS} WHERE item_id = ?`, beside.id)) {
+      this.#tables.insert(PINS, { ...pin, item_id: chatId });
+    }
+  }
+}

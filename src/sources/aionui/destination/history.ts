@@ -1,0 +1,79 @@
+// Gives an added chat the turns that it lacks, each in its place. The user's own messages are never touched.
+import type { Fields } from "../../../rpc/message.ts";
+import { isOutdated, type Marker, pairShown } from "../../../shared/shown-turns.ts";
+import type { ChatText, ToldTurn } from "../../app.ts";
+import { addedId, ChatRows, type PlacedTurn } from "../added-rows.ts";
+import { type Message, messagesOfItems, messagesOfTurn } from "./messages.ts";
+import type { Tables } from "./tables.ts";
+
+const OPENING = 0;
+
+export function readChatRows({ sql }: Tables, chatId: string, marker: Marker): ChatRows {
+  const rows = new ChatRows(marker);
+  const query = "SELECT rowid, * FROM messages WHERE conversation_id = ? ORDER BY rowid";
+  for (const row of sql.each<Fields>(query, chatId)) rows.add(row);
+  return rows;
+}
+
+export class HistoryWriter {
+  readonly #tables: Tables;
+  readonly #chatId: string;
+  readonly #conversationId: string;
+  /** AionUi orders messages by time alone, so each is later than the one before. */
+  #lastTime = 0;
+
+  constructor(tables: Tables, chatId: string, conversationId: string) {
+    this.#tables = tables;
+    this.#chatId = chatId;
+    this.#conversationId = conversationId;
+  }
+
+  /** `present` is undefined for a new chat. */
+  write({ opening, turns, createdAt }: ChatText, present: ChatRows | undefined): void {
+    if (!present) this.#insert(this.#rowsOf(messagesOfItems(opening, this.#chatId), OPENING), createdAt);
+    const pairs = pairShown(present?.turns ?? [], turns);
+    let number = present?.lastNumber ?? OPENING;
+    for (const [index, turn] of turns.entries()) {
+      const shown = pairs.get(turn);
+      if (shown) {
+        this.#lastTime = Math.max(this.#lastTime, shown.endsAt);
+        if (isOutdated(shown, turn)) this.#rewrite(shown, turn);
+        continue;
+      }
+      const rows = this.#rowsOfTurn(turn, ++number);
+      const next = pairs.size > 0 ? turns.slice(index).find((each) => pairs.has(each)) : undefined;
+      const latest = ((next && pairs.get(next)?.time) ?? Number.POSITIVE_INFINITY) - rows.length;
+      this.#insert(rows, Math.min(turn.time ?? createdAt, latest));
+    }
+  }
+
+  #rowsOf(messages: Message[], number: number, turn?: ToldTurn): Fields[] {
+    return messages.map(({ type, position, content }, index) => {
+      const id = addedId(this.#chatId, this.#conversationId, number, index, index === 0 ? turn : undefined);
+      const fields = { type, position, content: JSON.stringify(content), status: "finish" };
+      return { id, conversation_id: this.#chatId, msg_id: id, ...fields };
+    });
+  }
+
+  #rowsOfTurn(turn: ToldTurn, number: number): Fields[] {
+    return this.#rowsOf(messagesOfTurn(turn, `${this.#chatId}-${number}`), number, turn);
+  }
+
+  #insert(rows: Fields[], time: number): void {
+    for (const row of rows) {
+      this.#lastTime = Math.max(this.#lastTime + 1, Math.floor(time));
+      this.#tables.insert("messages", { ...row, created_at: this.#lastTime });
+    }
+  }
+
+  /** Row for row, so that the turn keeps its place. */
+  #rewrite({ number, rows: old, endsAt }: PlacedTurn, turn: ToldTurn): void {
+    const rows = this.#rowsOfTurn(turn, number);
+    for (const [index, { rowid }] of old.entries()) {
+      const row = rows[index];
+      if (row) this.#tables.update("messages", "rowid", rowid, row);
+      else this.#tables.sql.run("DELETE FROM messages WHERE rowid = ?", rowid);
+    }
+    this.#insert(rows.slice(old.length), endsAt);
+  }
+}

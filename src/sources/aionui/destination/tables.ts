@@ -1,0 +1,41 @@
+import type { Fields } from "../../../rpc/message.ts";
+import type { Statements } from "../../../store/sqlite.ts";
+import { columnsOf } from "../schema.ts";
+
+/** Writes rows that may name a column which only some versions have. */
+export class Tables {
+  readonly sql: Statements;
+  readonly #columns = new Map<string, string[]>();
+
+  constructor(sql: Statements) {
+    this.sql = sql;
+  }
+
+  has(table: string, column: string): boolean {
+    if (!this.#columns.has(table)) this.#columns.set(table, columnsOf(this.sql, table));
+    return Boolean(this.#columns.get(table)?.includes(column));
+  }
+
+  /** It takes the place of a row that a deleted chat of the same id has left behind. */
+  insert(table: string, row: Fields): void {
+    const { names, values } = this.#known(table, row);
+    this.sql.run(
+      `INSERT OR REPLACE INTO ${table} (${names.join(", ")}) VALUES (${names.map(() => "?").join(", ")})`,
+      ...values,
+    );
+  }
+
+  update(table: string, key: string, keyValue: unknown, row: Fields): void {
+    const { names, values } = this.#known(table, row);
+    const assignments = names.map((name) => `${name} = ?`).join(", ");
+    if (names.length > 0) this.sql.run(`UPDATE ${table} SET ${assignments} WHERE ${key} = ?`, ...values, keyValue);
+  }
+
+  #known(table: string, row: Fields): { names: string[]; values: unknown[] } {
+    const fields = Object.entries(row).filter(([name, value]) => value !== undefined && this.has(table, name));
+    return {
+      names: fields.map(([name]) => `"${name.replaceAll('"', '""')}"`),
+      values: fields.map(([, value]) => value),
+    };
+  }
+}
