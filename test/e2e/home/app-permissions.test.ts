@@ -1,0 +1,143 @@
+// What a chat may do in each app, on the first migration and on every later one. Each forbidden act is tried.
+import { expect } from "vitest";
+import { canWrite, outsideFolder, plannedWrite } from "../../support/acts.ts";
+import { contentsOf } from "../../support/aionui-schemas.ts";
+import {
+  aionUiChats,
+  canWriteIn,
+  changeAionUi,
+  INTO_AIONUI,
+  INTO_CODEX,
+  sayIn,
+  seedInAionUi,
+  setExtra,
+  statusOf,
+  succeed,
+} from "../../support/apps.ts";
+import { offering } from "../../support/catalog.ts";
+import { test } from "../../support/fixture.ts";
+import { until } from "../../support/processes.ts";
+import { recordsOf } from "../../support/world.ts";
+
+const FIRST = "The vault code is PELICAN.";
+const WIDE = { sandbox_mode: "danger-full-access" };
+const APPS = [
+  ["aionui", "1.9"],
+  ["aionui", "2.1"],
+  ["codex", "1.9"],
+];
+
+test.for(APPS)("a mode that is chosen later is applied in %s (AionUi %s), and stays", async ([app, era], { world }) => {
+  const { id } = seedInAionUi(world, era, [FIRST]);
+  world.offline.configure({ projects: { [world.workspace]: { trust_level: "trusted" } } });
+  await succeed(world, "migrate", id, "--into", app);
+  expect(await canWriteIn(world, app)).toBe(true);
+  await succeed(world, "migrate", id, "--into", app, "--mode", "read-only");
+  expect(await canWriteIn(world, app)).toBe(false);
+  await succeed(world, "migrate", id, "--into", app);
+  expect(await canWriteIn(world, app)).toBe(false);
+  await succeed(world, "migrate", id, "--into", app, "--mode", "workspace-write");
+  expect(await canWriteIn(world, app)).toBe(true);
+});
+
+test.for(APPS)(
+  "%s (AionUi %s) allows no more than the mode where Codex has full access",
+  async ([app, era], { world }) => {
+    const { id } = seedInAionUi(world, era, [FIRST]);
+    world.offline.configure(WIDE);
+    await succeed(world, "migrate", id, "--into", app);
+    expect(await canWriteIn(world, app, outsideFolder())).toBe(false);
+  },
+);
+
+test("a configuration that grows wider after the copy was made is noticed, and the next run mends it", async ({
+  world,
+}) => {
+  const { id } = seedInAionUi(world, "1.9", [FIRST]);
+  await succeed(world, "migrate", id, ...INTO_CODEX);
+  world.offline.configure(WIDE);
+  expect((await statusOf(world, id)).apps).toMatchObject([{ app: "codex", state: "behind" }]);
+  const { notes } = await succeed(world, "migrate", id, ...INTO_CODEX);
+  expect(notes).toEqual([expect.stringContaining("In Codex it is read-only")]);
+  expect((await statusOf(world, id)).apps).toMatchObject([{ app: "codex", state: "current" }]);
+  expect(await canWriteIn(world, "codex", outsideFolder())).toBe(false);
+});
+
+test("the guard that Codex keeps a copy read-only by outlasts a turn through the bridge", async ({ world }) => {
+  const { id } = seedInAionUi(world, "1.9", [FIRST]);
+  world.offline.configure(WIDE);
+  const { sessionId } = await succeed(world, "migrate", id, ...INTO_CODEX);
+  const bridge = await world.start();
+  await bridge.open(id);
+  expect(await canWrite(world, bridge, id)).toBe(true);
+  await bridge.stop();
+  await until(async () => (await statusOf(world, id)).apps[0].state === "current");
+  expect((await statusOf(world, id)).migration.sessionId).toBe(sessionId);
+  expect(await canWriteIn(world, "codex", outsideFolder())).toBe(false);
+});
+
+test("a chat that asked before every command still does in Codex", async ({ world }) => {
+  const { id } = seedInAionUi(world, "1.9", [FIRST], { approval: "untrusted" });
+  const { sessionId } = await succeed(world, "migrate", id, ...INTO_CODEX);
+  const server = await world.resumed(sessionId);
+  await server.say(plannedWrite(world).prompt);
+  expect(server.asked).toEqual(["item/commandExecution/requestApproval"]);
+});
+
+test("the user is asked in Codex, though a reviewer is configured", async ({ world }) => {
+  const { id } = seedInAionUi(world, "1.9", [FIRST]);
+  world.offline.configure({ approvals_reviewer: "auto_review" });
+  const { sessionId } = await succeed(world, "migrate", id, ...INTO_CODEX);
+  const server = await world.resumed(sessionId);
+  await server.say(`escalate: touch ${outsideFolder()}/file`);
+  expect(server.asked).toEqual(["item/commandExecution/requestApproval"]);
+});
+
+test.for([
+  ["1.9", (world, id) => setExtra(world, id, { pendingConfigOptions: { mode: "full-access" } })],
+  ["1.9", (world, id) => setExtra(world, id, { sessionMode: "full-access" })],
+  [
+    "2.1",
+    (world) =>
+      changeAionUi(world, "UPDATE acp_session SET session_config = ?", '{"runtime":{"current_mode_id":"auto"}}'),
+  ],
+])("a mode that was picked in AionUi %s does not outlast --mode read-only", async ([era, pick], { world }) => {
+  const { id } = seedInAionUi(world, era, [FIRST], { sandbox: "read-only" });
+  const { hostConversationId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
+  pick(world, hostConversationId);
+  await succeed(world, "migrate", id, ...INTO_AIONUI, "--mode", "read-only");
+  expect(JSON.stringify(contentsOf(world.databasePath))).not.toMatch(/full-access|auto/);
+  expect(await canWriteIn(world, "aionui")).toBe(false);
+});
+
+test("a chat that the user made read-only in AionUi is not widened by a later run", async ({ world }) => {
+  const { id } = seedInAionUi(world, "1.9", [FIRST]);
+  const { hostConversationId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
+  setExtra(world, hostConversationId, { sessionMode: "read-only" });
+  await succeed(world, "migrate", id, ...INTO_AIONUI, "--drop-reasoning");
+  expect(await canWriteIn(world, "aionui")).toBe(false);
+});
+
+test.for(APPS)("%s (AionUi %s) asks for an offered model once the chat's is retired", async ([app, era], { world }) => {
+  const { id } = seedInAionUi(world, era, [FIRST], { model: "retired" });
+  for (const offered of ["successor", "next-successor"]) {
+    world.offline.configure(offering(world, offered));
+    const { notes, sessionId } = await succeed(world, "migrate", id, "--into", app);
+    expect(notes).toEqual([expect.stringContaining(`It goes on with ${offered}.`)]);
+    await sayIn(world, app, `Who are you, ${offered}?`);
+    expect(world.model.requests.at(-1).model).toBe(offered);
+    expect(JSON.stringify(recordsOf(world.rolloutOf(sessionId)))).toContain("PELICAN");
+  }
+});
+
+test("a retired model that was picked in AionUi is dropped from the chat", async ({ world }) => {
+  const { id } = seedInAionUi(world, "1.9", [FIRST]);
+  world.offline.configure(offering(world, "scripted-model", "other"));
+  const { hostConversationId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
+  setExtra(world, hostConversationId, { currentModelId: "other" });
+  await succeed(world, "migrate", id, ...INTO_AIONUI);
+  expect(aionUiChats(world)[0].extra.currentModelId).toBe("other");
+  world.offline.configure(offering(world, "scripted-model"));
+  await succeed(world, "migrate", id, ...INTO_AIONUI);
+  expect(aionUiChats(world)[0].extra.currentModelId).toBeUndefined();
+});

@@ -1,0 +1,138 @@
+// Turns that are said after a migration, in any program. The model's request decides whether they have survived.
+import { rmSync } from "node:fs";
+import { expect } from "vitest";
+import { contentsOf } from "../../support/aionui-schemas.ts";
+import {
+  aionUiChats,
+  backupsOf,
+  INTO_AIONUI,
+  INTO_CODEX,
+  listedByCodex,
+  memoryIn,
+  sayIn,
+  sayInAionUi,
+  sayInHost,
+  seedInAionUi,
+  statusOf,
+  succeed,
+} from "../../support/apps.ts";
+import { ask, reasonsOf } from "../../support/chains.ts";
+import { ZED_ACP } from "../../support/codex-versions.ts";
+import { test } from "../../support/fixture.ts";
+
+const [ONE, TWO, THREE, FOUR] = ["PELICAN", "WALRUS", "OCELOT", "HERON"].map((word) => `The code is ${word}.`);
+
+function whole(total) {
+  return { losses: [], turns: { total, inContext: total } };
+}
+
+test.for(["aionui", "codex"])("turns that the host gains after a migration go into %s too", async (app, { world }) => {
+  const { id } = seedInAionUi(world, "1.9", [ONE, TWO]);
+  await succeed(world, "migrate", id);
+  sayInHost(world, [THREE, FOUR]);
+  const { migration } = await statusOf(world, id);
+  expect(migration).toMatchObject({ fidelity: "partial", turns: { total: 4, inContext: 2 } });
+  expect(reasonsOf(migration)).toEqual(["turns_elsewhere"]);
+  expect(await succeed(world, "migrate", id, "--into", app)).toMatchObject(whole(4));
+  expect(await memoryIn(world, app)).toEqual([ONE, TWO, THREE, FOUR]);
+});
+
+test.for(["1.9", "2.1"])(
+  "AionUi %s and Codex share one session, in order also after an undo",
+  async (era, { world }) => {
+    const { id } = seedInAionUi(world, era, [ONE]);
+    const { sessionId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
+    expect(await succeed(world, "migrate", id, ...INTO_CODEX)).toMatchObject({ sessionId });
+    await sayIn(world, "aionui", TWO);
+    await sayIn(world, "codex", THREE);
+    await sayIn(world, "aionui", FOUR);
+    expect((await statusOf(world, id)).apps).toMatchObject([
+      { app: "aionui", state: "behind" },
+      { app: "codex", state: "current" },
+    ]);
+    await succeed(world, "undo", id);
+    expect(await succeed(world, "migrate", id, ...INTO_AIONUI)).toMatchObject(whole(4));
+    expect(aionUiChats(world)).toMatchObject([{ prompts: [ONE, TWO, THREE, FOUR] }]);
+    expect(await memoryIn(world, "aionui")).toEqual([ONE, TWO, THREE, FOUR]);
+  },
+);
+
+test("a turn that was made in AionUi outlasts the state folder", async ({ world }) => {
+  const { id } = seedInAionUi(world, "1.9", [ONE]);
+  await succeed(world, "migrate", id, ...INTO_AIONUI);
+  await succeed(world, "migrate", id, ...INTO_CODEX);
+  await sayInAionUi(world, TWO);
+  rmSync(world.bridgeHome, { recursive: true });
+  expect((await world.cli(["show", id])).stdout).toMatch(/PELICAN.*WALRUS/s);
+  expect(await succeed(world, "migrate", id)).toMatchObject(whole(2));
+  expect((await ask(world, await opened(world, id), id)).context).toMatch(/PELICAN.*WALRUS/s);
+});
+
+async function opened(world, id) {
+  const bridge = await world.start();
+  await bridge.open(id);
+  return bridge;
+}
+
+test("a turn whose session is lost is a loss, and the chat goes on showing it", async ({ world }) => {
+  const { id } = seedInAionUi(world, "1.9", [ONE]);
+  const { sessionId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
+  await sayInAionUi(world, TWO);
+  rmSync(world.rolloutOf(sessionId));
+  const again = await succeed(world, "migrate", id, ...INTO_AIONUI);
+  expect(again).toMatchObject({ fidelity: "partial", turns: { total: 2, inContext: 1 } });
+  expect(aionUiChats(world)).toMatchObject([{ prompts: [ONE, TWO], sessionId: again.sessionId }]);
+  expect((await world.cli(["show", id])).stdout).toMatch(/PELICAN.*WALRUS/s);
+  expect(await memoryIn(world, "aionui")).toEqual([ONE]);
+});
+
+test("a session that an adapter with no lock has open takes no prompt through the bridge", async ({ world }) => {
+  const { id } = seedInAionUi(world, "1.9", [ONE]);
+  const { sessionId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
+  const bridge = await opened(world, id);
+  await bridge.prompt(id, TWO);
+  const adapter = await world.start({ script: ZED_ACP, isChecked: false });
+  await adapter.open(sessionId);
+  expect((await bridge.prompt(id, "Refused")).error.data.blockers).toMatchObject([{ reason: "in_use" }]);
+  await adapter.prompt(sessionId, THREE);
+  await adapter.stop();
+  const { context } = await ask(world, bridge, id);
+  expect(context).toMatch(/PELICAN.*WALRUS.*OCELOT/s);
+  expect(context).not.toContain("Refused");
+});
+
+test("where AionUi has begun a new session for an added chat, that chat gets every turn", async ({ world }) => {
+  const { id } = seedInAionUi(world, "1.9", [ONE]);
+  const { hostConversationId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
+  await sayInAionUi(world, TWO);
+  await sayInAionUi(world, THREE, { losesSession: true });
+  const { conversations } = await succeed(world, "status");
+  expect(conversations).toMatchObject([{ conversationId: id, apps: [{ app: "aionui", state: "behind" }] }]);
+  const { migrated } = await succeed(world, "migrate", "--all", ...INTO_AIONUI);
+  expect(migrated).toMatchObject([{ ...whole(3), hostConversationId }]);
+  expect(aionUiChats(world)).toMatchObject([{ prompts: [ONE, TWO, THREE] }]);
+  expect(await memoryIn(world, "aionui")).toEqual([ONE, TWO, THREE]);
+});
+
+test("after Codex has rewritten its files, a repeat adds nothing", async ({ world }) => {
+  seedInAionUi(world, "1.9", [ONE]);
+  const { id } = await world.record("0.114", [TWO]);
+  await succeed(world, "migrate", "--all", ...INTO_AIONUI);
+  await sayInAionUi(world, THREE, { chat: aionUiChats(world).find(({ prompts }) => prompts[0] === TWO) });
+  const [before, backups] = [contentsOf(world.databasePath), backupsOf(world)];
+  await listedByCodex(world);
+  await world.codex("migrate-rollouts", "--apply").catch(() => {});
+  const { migrated } = await succeed(world, "migrate", "--all", ...INTO_AIONUI);
+  expect(migrated.find(({ conversationId }) => conversationId === id)).toMatchObject(whole(2));
+  expect([contentsOf(world.databasePath), backupsOf(world)]).toEqual([before, backups]);
+});
+
+test("a prompt that the user repeats is a turn each time", async ({ world }) => {
+  const { id } = seedInAionUi(world, "1.9", [ONE, "continue"]);
+  await succeed(world, "migrate", id, ...INTO_AIONUI);
+  await sayIn(world, "codex", "continue");
+  await sayIn(world, "aionui", TWO);
+  await sayIn(world, "aionui", "continue");
+  expect(await succeed(world, "migrate", id, ...INTO_AIONUI)).toMatchObject(whole(5));
+  expect(aionUiChats(world)[0].prompts).toEqual([ONE, "continue", "continue", TWO, "continue"]);
+});
