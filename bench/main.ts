@@ -1,5 +1,6 @@
 // Usage: npm run bench [-- NAME...]
 import { availableParallelism } from "node:os";
+import { intoAionUi } from "./apps.ts";
 import { liveCapture, migration } from "./conversations.ts";
 import { growth, largeHost } from "./following.ts";
 import { hostless } from "./hostless.ts";
@@ -14,6 +15,7 @@ const SPEED = {
   hugeRollout,
   migration,
   manyMigrations,
+  intoAionUi,
   liveCapture,
   busyHome,
   growth,

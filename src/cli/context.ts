@@ -1,6 +1,7 @@
 import { SettingsService } from "../codex/settings-service.ts";
 import { LocalCatalog } from "../operations/local-catalog.ts";
 import type { Services } from "../operations/services.ts";
+import { RecentLook } from "../rollouts/holders/recent-look.ts";
 import { Store } from "../store/store.ts";
 import type { Environment } from "./environment.ts";
 import type { Output } from "./output.ts";
@@ -32,6 +33,7 @@ export function createContext(
     pid: process.pid,
     settings: new SettingsService(programs, places.codexHome),
     hasGateway: () => false,
+    recentLook: new RecentLook(),
   };
   const catalog = new LocalCatalog({ places, store, reader, onProgress });
   const close = async (): Promise<void> => {

@@ -11,13 +11,20 @@ import { usersOf } from "../index/uses.ts";
 import type { Work } from "../index/work.ts";
 import { systemOf } from "../process/system.ts";
 import { findOtherHolders, type Holders } from "../rollouts/holders/find.ts";
+import type { RecentLook } from "../rollouts/holders/recent-look.ts";
 import type { Problem } from "../shared/conversation.ts";
 import { findWorkspace } from "../shared/find-workspace.ts";
+import { nativeIdIn } from "../shared/ids.ts";
 import { migratedFolders } from "../store/migrations.ts";
 import { type HostStores, readHostStores } from "./presences.ts";
 
 /** The bridge on whose behalf the index is read. `hasGateway`: its client has replaced the configured provider. */
-export type Reader = { pid: number; settings: SettingsSource; hasGateway: () => boolean | Promise<boolean> };
+export type Reader = {
+  pid: number;
+  settings: SettingsSource;
+  hasGateway: () => boolean | Promise<boolean>;
+  recentLook?: RecentLook;
+};
 
 export type Surroundings = {
   codexHome: string;
@@ -66,7 +73,10 @@ export function askSettings(db: IndexDatabase, { settings }: Reader, folders: st
 function otherHolders({ db, places }: Work, reader: Reader, ids: Set<string>): Promise<Holders> {
   const pathIfUsed = (threadId: string): string | undefined =>
     ids.has(threadId) || usersOf(db, threadId).length > 0 ? fileOf(db, threadId)?.path : undefined;
-  return findOtherHolders(systemOf(places.machine.platform), places.codexHome, pathIfUsed, reader.pid);
+  const look = (): Promise<Holders> =>
+    findOtherHolders(systemOf(places.machine.platform), places.codexHome, pathIfUsed, reader.pid);
+  const ownSessions = [...ids].filter((id) => nativeIdIn(id));
+  return reader.recentLook?.orElse(ownSessions.join(), look) ?? look();
 }
 
 function isAnySessionUsed({ db }: Work): boolean {

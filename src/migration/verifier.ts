@@ -29,11 +29,12 @@ export class Verifier {
     this.#gateway = gateway;
   }
 
-  async verify(sessionId: string, plan: SessionPlan): Promise<void> {
+  /** A `title` names the session meanwhile. That puts it in Codex's index, and leaves its file as it is. */
+  async verify(sessionId: string, plan: SessionPlan, title?: string): Promise<void> {
     const replayed = new ReplayedPrompts();
     this.#replays.set(sessionId, replayed);
     try {
-      await this.#read(sessionId, replayed);
+      await this.#read(sessionId, replayed, title);
     } catch (error) {
       // The next session gets a fresh start, whatever state this one has left.
       await this.close();
@@ -44,34 +45,31 @@ export class Verifier {
     replayed.check(plan);
   }
 
-  /** Names a session that has been verified. That puts it in Codex's index, and leaves its file as it is. */
-  async name(sessionId: string, title: string): Promise<void> {
-    if (this.#withoutLogin) {
-      await (await this.#withoutLogin.ready).request("thread/name/set", { threadId: sessionId, name: title });
-      return;
-    }
-    await this.#running?.agent.peer.request(AGENT_METHODS.session_set_title, { sessionId, title });
-  }
-
   async close(): Promise<void> {
     const programs = [this.#running?.agent, this.#withoutLogin];
     this.#running = this.#withoutLogin = undefined;
     await Promise.all(programs.map((program) => program?.stop()));
   }
 
-  async #read(sessionId: string, replayed: ReplayedPrompts): Promise<void> {
+  async #read(sessionId: string, replayed: ReplayedPrompts, title: string | undefined): Promise<void> {
     if (!this.#withoutLogin) {
       try {
         this.#running ??= this.#start();
         const { agent, ready } = this.#running;
         await ready;
-        return void (await requesterOn(agent.peer)(EXTENSIONS.session_read, { sessionId }));
+        await Promise.all([
+          requesterOn(agent.peer)(EXTENSIONS.session_read, { sessionId }),
+          title && agent.peer.request(AGENT_METHODS.session_set_title, { sessionId, title }),
+        ]);
+        return;
       } catch (error) {
         if (!needsLogin(error)) throw error;
       }
     }
     this.#withoutLogin ??= new AppServer(this.#programs);
-    for (const prompt of await readPrompts(await this.#withoutLogin.ready, sessionId)) replayed.addWhole(prompt);
+    const codex = await this.#withoutLogin.ready;
+    for (const prompt of await readPrompts(codex, sessionId)) replayed.addWhole(prompt);
+    if (title) await codex.request("thread/name/set", { threadId: sessionId, name: title });
   }
 
   #start(): Running {

@@ -53,8 +53,7 @@ export async function applySessionSteps(
       await codexOn(services, "unarchive", sessionId);
       wasUnarchived = true;
     }
-    if (isNew) await verifier.verify(sessionId, session);
-    if (copy) await verifier.name(sessionId, inspection.title);
+    if (isNew) await verifier.verify(sessionId, session, copy && inspection.title);
     await store.decide(decide, signal);
     return sessionId;
   } catch (error) {

@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, watch } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { dayFolderOf } from "../../src/rollouts/rollout-files.ts";
+import { listedByCodex } from "../support/apps.ts";
 import { inProject, STOCK_ACP } from "../support/codex-versions.ts";
 import { test } from "../support/fixture.ts";
 
@@ -35,12 +36,13 @@ function killedAt(world, step, id) {
   return world.cli(["migrate", id], { env });
 }
 
-test.for(["start", "load", "replay", "naming"])(
+test.for(["start", "load", "replay", "named"])(
   "a stitch killed at %s stays legacy, and the next attempt leaves no stray",
   async (step, { world }) => {
     const { id } = seedChain(world);
     expect((await killedAt(world, step, id)).signal).toBe("SIGKILL");
     await expectCleanRetry(world, id, 3);
+    expect(await listedByCodex(world)).toHaveLength(1);
   },
 );
 

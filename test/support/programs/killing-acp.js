@@ -10,14 +10,16 @@ reach("start");
 const real = spawn(process.execPath, [REAL_ACP], { stdio: ["pipe", "pipe", "inherit"] });
 real.on("exit", () => process.exit());
 process.on("SIGTERM", () => {});
+let namingId;
 const requests = createInterface({ input: process.stdin });
 requests.on("line", (line) => {
   if (line.includes('"_session/read"')) reach("load");
-  if (line.includes("set_title")) reach("naming");
+  if (line.includes("set_title")) namingId = JSON.parse(line).id;
   real.stdin.write(`${line}\n`);
 });
 requests.on("close", () => real.stdin.end());
 createInterface({ input: real.stdout }).on("line", (line) => {
   if (line.includes("user_message_chunk")) reach("replay");
+  if (namingId !== undefined && JSON.parse(line).id === namingId) reach("named");
   console.log(line);
 });
