@@ -1,4 +1,5 @@
 import { AGENT_METHODS, CLIENT_METHODS } from "@agentclientprotocol/sdk/unstable";
+import pLimit, { type LimitFunction } from "p-limit";
 import { needsLogin } from "../codex/acp-errors.ts";
 import { EXTENSIONS, requesterOn } from "../codex/acp-methods.ts";
 import { AcpProcess, BARE_HANDSHAKE } from "../codex/acp-process.ts";
@@ -19,6 +20,8 @@ type Running = { agent: AcpProcess; ready: Promise<unknown> };
 export class Verifier {
   readonly #programs: Programs;
   readonly #gateway: GatewayRequest | undefined;
+  /** So that one session's failure, which ends the process, is not another's. */
+  readonly #inTurn: LimitFunction = pLimit(1);
   readonly #replays = new Map<unknown, ReplayedPrompts>();
   #running: Running | undefined;
   /** codex-acp reads nothing without a login, which a client may keep in memory alone. Codex itself needs none. */
@@ -30,7 +33,11 @@ export class Verifier {
   }
 
   /** A `title` names the session meanwhile. That puts it in Codex's index, and leaves its file as it is. */
-  async verify(sessionId: string, plan: SessionPlan, title?: string): Promise<void> {
+  verify(sessionId: string, plan: SessionPlan, title?: string): Promise<void> {
+    return this.#inTurn(() => this.#verify(sessionId, plan, title));
+  }
+
+  async #verify(sessionId: string, plan: SessionPlan, title: string | undefined): Promise<void> {
     const replayed = new ReplayedPrompts();
     this.#replays.set(sessionId, replayed);
     try {

@@ -22,6 +22,7 @@ import { type Delivered, deliver, hasMemo } from "./deliver.ts";
 import type { Planned } from "./migration-record.ts";
 import type { Services } from "./services.ts";
 import { applySessionSteps } from "./session-steps.ts";
+import { SharedMigrationLock } from "./shared-lock.ts";
 
 /** How long the codex-acp of a killed migration may take to be ended by its guard. */
 const ORPHAN_WAIT_MS = 5000;
@@ -49,6 +50,7 @@ export class MigrationRun {
   readonly #services: Services;
   readonly #means: Means;
   readonly #verifier: Verifier;
+  readonly #lock: SharedMigrationLock<boolean>;
   /** By store, so that an app which is running is found out once. */
   readonly #closedChecks = new Map<string, Promise<void> | undefined>();
   readonly #toDeliver: Request[] = [];
@@ -58,6 +60,9 @@ export class MigrationRun {
     this.#services = services;
     this.#means = means;
     this.#verifier = new Verifier(services.programs, means.gateway);
+    const { store, places } = services;
+    const cleanUp = (): Promise<boolean> => discardKilledAttempts(store, places.codexHome);
+    this.#lock = new SharedMigrationLock(places.stateFolder, cleanUp, means.signal);
   }
 
   /** A conversation whose `preview` has no steps needs no closer look. */
@@ -67,7 +72,7 @@ export class MigrationRun {
     const known = preview && !("refusal" in preview.outcome) ? preview.outcome : undefined;
     if (known && isInOrder(known)) return this.#noted(request, known);
     if (dryRun) return this.#foresee(request);
-    return withLock(this.#services.places.stateFolder, "migrate", () => this.#apply(request), this.#means.signal);
+    return this.#lock.during((hadKilledAttempts) => this.#apply(request, hadKilledAttempts));
   }
 
   /** Has to be called, also after a failure. */
@@ -117,10 +122,8 @@ export class MigrationRun {
     }
   }
 
-  async #apply(request: Request): Promise<Migrated> {
-    const { store, places } = this.#services;
+  async #apply(request: Request, hadKilledAttempts: boolean): Promise<Migrated> {
     const { check, signal, legacySession } = this.#means;
-    const hadKilledAttempts = await discardKilledAttempts(store, places.codexHome);
     const first = await this.#plan(request, hadKilledAttempts ? Date.now() + ORPHAN_WAIT_MS : 0);
     check?.(first);
     await this.#requireClosed(first.plan.appSteps);

@@ -1,7 +1,10 @@
 // Migrates several conversations in one run, and goes on past those that are refused.
+import { chunk } from "es-toolkit";
+import pLimit from "p-limit";
 import type { Preview } from "../../migration/preview.ts";
 import type { Request } from "../../operations/catalog.ts";
 import { MigrationRun } from "../../operations/migrate.ts";
+import type { Migration } from "../../protocol/schemas.ts";
 import { toErrorObject } from "../../rpc/errors.ts";
 import { count } from "../../shared/wording.ts";
 import { named } from "../advice.ts";
@@ -12,6 +15,7 @@ import type { Terminal } from "../terminal.ts";
 
 /** A launcher passes on the signal that the terminal has already sent to both. */
 const SAME_INTERRUPT_MS = 200;
+const MOST_UNDER_ONE_LOCK = 16;
 
 export type Target = Request & { title: string; preview?: Preview };
 
@@ -44,26 +48,40 @@ function printRefusals(terminal: Terminal, refused: Outcome["refused"], targets:
   }
 }
 
+/**
+ * Whether one conversation can be copied while Codex reads another's copy. An app is always given a copy, whereas a
+ * takeover changes the plan of any conversation that shares its session.
+ */
+function canOverlap(targets: Target[]): boolean {
+  return targets.every(({ options }) => options.into && !options.dryRun);
+}
+
 export async function migrateBatch(context: Context, targets: Target[]): Promise<BatchResult> {
   const { terminal, json } = context;
   const isInterrupted = watchForInterrupt(terminal);
   const run = new MigrationRun(context);
-  const result: BatchResult = { migrated: [], refused: [], remaining: [], inOrder: new Set() };
-  for (const [index, { conversationId, options, title, preview }] of targets.entries()) {
+  const done = new Map<string, Migration>();
+  const result: Omit<BatchResult, "migrated"> = { refused: [], remaining: [], inOrder: new Set() };
+  const migrateTarget = async ([index, { conversationId, options, title, preview }]: [
+    number,
+    Target,
+  ]): Promise<void> => {
     if (isInterrupted()) {
       result.remaining.push(conversationId);
-      continue;
+      return;
     }
     terminal.progress(`[${index + 1}/${targets.length}] ${named({ conversationId, title })}`);
     try {
       const migrated = await run.migrate({ conversationId, options }, preview);
-      result.migrated.push(migrated.migration);
+      done.set(conversationId, migrated.migration);
       if (migrated.wasInOrder) result.inOrder.add(conversationId);
       if (!json) printMigration(terminal, migrated, title);
     } catch (error) {
       result.refused.push({ conversationId, error: toErrorObject(error) });
     }
-  }
+  };
+  const limit = pLimit(canOverlap(targets) ? 2 : 1);
+  for (const group of chunk([...targets.entries()], MOST_UNDER_ONE_LOCK)) await limit.map(group, migrateTarget);
 
   const { migrations, failures, receipts } = await run.finish();
   for (const [conversationId, error] of failures) result.refused.push({ conversationId, error: toErrorObject(error) });
@@ -71,6 +89,6 @@ export async function migrateBatch(context: Context, targets: Target[]): Promise
     printReceipts(terminal, receipts);
     printRefusals(terminal, result.refused, targets);
   }
-  const arrived = result.migrated.filter(({ conversationId }) => !failures.has(conversationId));
-  return { ...result, migrated: arrived.map((migration) => migrations.get(migration.conversationId) ?? migration) };
+  const arrived = targets.filter(({ conversationId }) => !failures.has(conversationId));
+  return { ...result, migrated: arrived.flatMap(({ conversationId: id }) => migrations.get(id) ?? done.get(id) ?? []) };
 }
