@@ -1,25 +1,39 @@
 // Takes copies out of Codex's list. A copy is in the list by being written, so there is nothing to put there.
+import { mkdir, rename } from "node:fs/promises";
+import { basename, join } from "node:path";
 import { askCodex, readConfig } from "../../codex/app-server.ts";
 import { startingNothing } from "../../codex/session-config.ts";
-import { findRolloutFile } from "../../rollouts/rollout-files.ts";
+import { findRolloutFile, rolloutFolders } from "../../rollouts/rollout-files.ts";
 import { messageOf } from "../../rpc/errors.ts";
 import type { Peer } from "../../rpc/peer.ts";
 import type { Changes, Destination, WriteMeans, Written } from "../../sources/app.ts";
 
 const IS_LOADED = /already has an active writer/;
-const IS_IN_ANOTHER_HOME = /must be in sessions directory/;
+/** In a home that was moved or copied, Codex's index still names the file at its old place. */
+const IS_MISFILED = /must be in sessions directory|no rollout found/;
 
-/** In a home that was copied, Codex's index names the original's file until the thread is opened from this one. */
+/** Opening a thread by its path mends Codex's index, unless the file is paginated. That one is moved as Codex would. */
+async function archiveMisfiled(codex: Peer, codexHome: string, threadId: string, path: string): Promise<void> {
+  const config = startingNothing((await readConfig(codex, codexHome)).config, codexHome);
+  try {
+    await codex.request("thread/resume", { threadId, path, cwd: codexHome, config, excludeTurns: true });
+  } catch (error) {
+    if (IS_LOADED.test(messageOf(error))) throw error;
+    const { archived } = rolloutFolders(codexHome);
+    await mkdir(archived, { recursive: true });
+    return rename(path, join(archived, basename(path)));
+  }
+  await codex.request("thread/archive", { threadId });
+}
+
 async function archive(codex: Peer, codexHome: string, threadId: string, { archiveOwn }: WriteMeans): Promise<void> {
   try {
     await codex.request("thread/archive", { threadId });
   } catch (error) {
     if (archiveOwn && IS_LOADED.test(messageOf(error))) return archiveOwn(threadId);
-    const path = IS_IN_ANOTHER_HOME.test(messageOf(error)) && findRolloutFile(codexHome, threadId)?.path;
+    const path = IS_MISFILED.test(messageOf(error)) && findRolloutFile(codexHome, threadId)?.path;
     if (!path) throw error;
-    const config = startingNothing((await readConfig(codex, codexHome)).config, codexHome);
-    await codex.request("thread/resume", { threadId, path, cwd: codexHome, config, excludeTurns: true });
-    await codex.request("thread/archive", { threadId });
+    await archiveMisfiled(codex, codexHome, threadId, path);
   }
 }
 

@@ -26,8 +26,7 @@ function canBeArchived(situation: Situation, sessionId: string): boolean {
   const mayBeNeededUnseen = situation.apps.some(({ store, placedId }) => store === null && placedId !== undefined);
   if (mayBeNeededUnseen) return false;
   const session = sessionWithId(situation, sessionId);
-  const isLostToCodex = session?.isMisfiled && session.header.format === "paginated";
-  return session !== undefined && !isHeld(session) && !isLostToCodex;
+  return session !== undefined && !isHeld(session);
 }
 
 function splitByKind(apps: Presence[]): { hosts: Presence[]; list: Presence | undefined } {

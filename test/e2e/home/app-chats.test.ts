@@ -155,6 +155,20 @@ test("a copy that has turns of its own stays listed after an undo, until the nex
   expect(await memoryIn(world, "codex")).toEqual([ONE, TWO]);
 });
 
+test.for([
+  ["moved", renameSync],
+  ["copied", (from, to) => cpSync(from, to, { recursive: true })],
+])("Codex lists one chat after it has rewritten the copy and its home was %s", async ([, relocate], { world }) => {
+  const { id } = seedInAionUi(world, "1.9", [ONE]);
+  await succeed(world, "migrate", id, ...INTO_CODEX);
+  await sayIn(world, "codex", TWO);
+  await world.codex("migrate-rollouts", "--apply").catch(() => {});
+  relocate(world.codexHome, `${world.codexHome}-new`);
+  world.env.CODEX_HOME = `${world.codexHome}-new`;
+  await succeed(world, "migrate", id, ...INTO_CODEX);
+  expect(await memoryIn(world, "codex")).toEqual([ONE, TWO]);
+});
+
 test("undo in a copy of the home acts on that copy alone", async ({ world }) => {
   const { id } = seedInAionUi(world, "1.9", [ONE]);
   const { sessionId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
