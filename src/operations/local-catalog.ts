@@ -2,6 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { orderBy, sortBy } from "es-toolkit";
 import type { CodexSettings } from "../codex/settings.ts";
 import type { ConversationName } from "../conversations/find-by-id.ts";
+import { inspectNow } from "../conversations/inspect-now.ts";
 import type { Holding, Inspection } from "../conversations/inspection.ts";
 import type { Listing } from "../conversations/listing.ts";
 import { idsInWorkspace, nearestIds } from "../conversations/nearest.ts";
@@ -30,7 +31,6 @@ import { keepHeapSmall } from "../process/heap.ts";
 import { unknownConversation } from "../protocol/refusal.ts";
 import type { Conversation, StatusResult } from "../protocol/schemas.ts";
 import type { Problem } from "../shared/conversation.ts";
-import { findWorkspace } from "../shared/find-workspace.ts";
 import { nativeIdIn, shortHash } from "../shared/ids.ts";
 import type { Places } from "../shared/places.ts";
 import { newRevision, revisionOf } from "../store/revisions.ts";
@@ -138,7 +138,7 @@ export class LocalCatalog implements Catalog {
     const early = freshness === "last" ? await this.#inspectEarly(conversationId, updating) : undefined;
     if (early) return early;
     await updating;
-    const inspection = await this.#inspectNow(conversationId, cwd);
+    const inspection = await inspectNow(await this.#indexer.work(), this.#reader, conversationId, cwd);
     if (!inspection) throw unknownConversation(conversationId);
     return inspection;
   }
@@ -269,34 +269,11 @@ export class LocalCatalog implements Catalog {
     try {
       await this.#indexer.unlessScanning(updating);
       for (;;) {
-        const inspection = await this.#inspectNow(conversationId);
+        const inspection = await inspectNow(await this.#indexer.work(), this.#reader, conversationId);
         if (inspection || (await Promise.race([ended, delay(POLL_MS)]))) return inspection;
       }
     } finally {
       this.#indexer.wanted.delete(conversationId);
     }
-  }
-
-  async #inspectNow(conversationId: string, cwd?: string): Promise<Inspection | undefined> {
-    const work = await this.#indexer.work();
-    const [stored] = await readRows(work, [conversationId], (row) => row);
-    const host = stored && (await textOf(work, stored));
-    // The text is ahead of the row for a moment while it is being indexed.
-    if (!host || host.turns.length !== stored.facts.hostTurns) return undefined;
-    const row = { ...stored, realCwd: (await findWorkspace(host.cwd)) ?? null };
-    const folders = [host.cwd, ...row.decisions.migrations.slice(-1).map((record) => record.cwd), cwd ?? []].flat();
-    const situation = situationOf(
-      row,
-      await surroundingsOf(work, this.#reader, { ids: [conversationId], folders }),
-      cwd,
-    );
-    return {
-      ...situation,
-      host,
-      onlyInApps: readTurnsOnlyInApps(work.db, row),
-      conversation: viewOf(row, situation),
-      isIndexing: !row.findings,
-      hasUnlistedCandidates: row.findings?.resolution.isSampled ?? false,
-    };
   }
 }
