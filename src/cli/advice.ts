@@ -56,7 +56,7 @@ export function nextCommand({ status, conversationId, blockers, apps, migration 
   const behind = apps.find(({ state }) => state === "behind");
   const lacksTurns = migration?.losses.some(({ reason }) => reason === "turns_elsewhere");
   if (status === "missing" || (isMigrated && blockers.length === 0 && !behind && !lacksTurns)) return undefined;
-  const into = behind && isMigrated ? ["--into", behind.app] : [];
+  const into = behind ? ["--into", behind.app] : [];
   return ["codex-bridge migrate", conversationId, ...into, ...liftingOptionsOf(blockers, isMigrated)].join(" ");
 }
 

@@ -63,5 +63,7 @@ export function printWithdrawal(terminal: Terminal, { receipts, kept }: Withdraw
     terminal.line(`Kept ${chatsIn(app, alike.length)} in ${appNamed(app).title}, ${WHY_KEPT[reason]}.`);
   }
   if (kept.length > 0)
-    terminal.line("What is kept still has the same memory, until you migrate it into that app again.");
+    terminal.line(
+      "What is kept still has the same memory. If that is wrong, delete it there, or migrate it into that app again.",
+    );
 }

@@ -85,6 +85,7 @@ function copyAsChat(copy: EarlierStitch, holdings: Holdings): AppChat {
     cwd: saved?.policy?.cwd ?? header.cwd ?? "",
     // Any other saved policy gives way to Codex's default, and so limits nothing.
     mode: saved?.policy?.writable.length === 0 ? READ_ONLY : FULL_ACCESS,
+    asksEveryCommand: saved?.policy?.approval === "every-command",
     model: null,
     looksRight: true,
     isUsed: carriesLaterTurns || laterTurnsOf(copy).length > 0,

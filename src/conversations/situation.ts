@@ -1,6 +1,6 @@
 // Looks: joins a conversation's row with its surroundings, into all that a plan needs.
 import { isMisfiled } from "../codex/thread-index.ts";
-import { countLostTurns } from "../index/added-chats.ts";
+import { type CheckedChat, countLostTurns } from "../index/added-chats.ts";
 import type { ChainLink } from "../migration/chain.ts";
 import { saidOrder } from "../migration/said-order.ts";
 import type { Situation } from "../migration/situation.ts";
@@ -10,12 +10,18 @@ import { presenceInCodex, presenceInHost } from "./presences.ts";
 import type { Row } from "./rows.ts";
 import type { Surroundings } from "./surroundings.ts";
 
-/** A migrated conversation stays where it is for as long as that exists, whatever folder is `wanted`. */
-function workspaceOf(
-  { facts, realCwd, decisions }: Row,
-  { namedFolders }: Surroundings,
-  wanted?: string,
-): Situation["workspace"] {
+/** The folders of the added chats that are no longer where the bridge put them. */
+function foldersChosenInApps({ facts, findings, decisions: { migrations } }: Row): string[] {
+  const wasPutThere = ({ cwd, sessionId }: CheckedChat): boolean => {
+    const own = migrations.filter((record) => record.sessionId === sessionId);
+    return (own.length > 0 ? own : [migrations.at(-1) ?? facts]).some((record) => record.cwd === cwd);
+  };
+  return findings?.addedChats.filter((chat) => !wasPutThere(chat)).map(({ cwd }) => cwd) ?? [];
+}
+
+/** A migrated conversation follows its chat, and otherwise stays for as long as its folder exists, whatever is `wanted`. */
+function workspaceOf(row: Row, { namedFolders }: Surroundings, wanted?: string): Situation["workspace"] {
+  const { facts, realCwd, decisions } = row;
   const at = (path: string, isNamed: boolean): Situation["workspace"] => {
     const realPath = path === facts.cwd && !isNamed ? realCwd : (namedFolders.get(path) ?? null);
     return { path, realPath, isNamed };
@@ -23,6 +29,10 @@ function workspaceOf(
   const inForce = migrationInForce(decisions.migrations);
   // Format 1 did not record whether the user gave it.
   const migrated = inForce && at(inForce.cwd, inForce.lastRun?.isFolderNamed ?? inForce.cwd !== facts.cwd);
+  const own = migrated ?? at(facts.cwd, false);
+  const chosenInApp = foldersChosenInApps(row).map((path) => at(path, true));
+  const moved = chosenInApp.find(({ realPath }) => realPath !== null && realPath !== own.realPath);
+  if (moved && (migrated || !wanted)) return moved;
   if (migrated?.realPath) return migrated;
   if (wanted) return at(wanted, true);
   return migrated?.isNamed ? migrated : at(facts.cwd, false);

@@ -4,6 +4,7 @@ import { GATEWAY_PROVIDER } from "../codex/provider.ts";
 import { type CodexSettings, UNKNOWN_SETTINGS } from "../codex/settings.ts";
 import type { KeptSettings, KnownSettings, SettingsSource } from "../codex/settings-service.ts";
 import { indexedPaths, lastTurnTime } from "../codex/thread-index.ts";
+import { foldersOfAddedChats } from "../index/added-chats.ts";
 import type { IndexDatabase } from "../index/database.ts";
 import { hasHostless } from "../index/hostless.ts";
 import { fileOf } from "../index/rollout-rows.ts";
@@ -95,7 +96,8 @@ async function findNamedFolders(
   const indexed = (path: string): (string | null)[] =>
     db.sql.column("SELECT realPath FROM workspaces WHERE path = ?", path);
   const found: Surroundings["namedFolders"] = new Map();
-  for (const path of uniq([...folders, ...(await store.read((sql) => migratedFolders(sql, ids)))])) {
+  const migrated = await store.read((sql) => migratedFolders(sql, ids));
+  for (const path of uniq([...folders, ...migrated, ...foldersOfAddedChats(db, ids)])) {
     const [known] = folders.includes(path) ? [] : indexed(path);
     found.set(path, known === undefined ? ((await findWorkspace(path)) ?? null) : known);
   }

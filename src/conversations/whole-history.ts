@@ -1,6 +1,6 @@
 // Every turn of a conversation: the legacy ones, and those made since, wherever that was.
 import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
-import { uniq } from "es-toolkit";
+import { pick, uniq } from "es-toolkit";
 import type { ChainLink, LiveTurn } from "../migration/chain.ts";
 import { legacyIdentities, timelineOf } from "../migration/timeline.ts";
 import { type Range, readTurns } from "../rollouts/transcript.ts";
@@ -94,10 +94,10 @@ export async function wholeHistory(holding: Holding, store: Store): Promise<Told
   }
   const told = timeline.map((each): ToldTurn => {
     const { text = "", items = [] } = texts.get("link" in each ? each.turn : each.legacy) ?? {};
-    return { text, items, time: each.time, mark: each.mark, origin: each.origin };
+    return { text, items, ...pick(each, ["time", "mark", "origin", "isAnswered"]) };
   });
   for (const { text, items, time, mark, after } of onlyInApps.toReversed()) {
-    told.splice(after, 0, { text, items, time, mark, origin: "" });
+    told.splice(after, 0, { text, items, time, mark, origin: "", isAnswered: true });
   }
   return told;
 }

@@ -61,6 +61,14 @@ export function replaceAddedChat(db: IndexDatabase, id: string, conversation: Ho
   );
 }
 
+/** With no `ownerIds`, of all. A chat that names a session may be any conversation's. */
+export function foldersOfAddedChats({ sql }: IndexDatabase, ownerIds: string[] | undefined): string[] {
+  const query = "SELECT json ->> 'cwd' FROM added_chats";
+  if (!ownerIds) return sql.column(query);
+  const ofOwners = `${query} WHERE madeFor IN (SELECT value FROM json_each(?)) UNION ${query} WHERE firstMark IS NOT NULL`;
+  return sql.column(ofOwners, JSON.stringify(ownerIds));
+}
+
 export function storeLinksOfChat(db: IndexDatabase, id: string, links: Link[]): void {
   db.sql.run("UPDATE added_chats SET links = ? WHERE id = ?", JSON.stringify(links), id);
 }

@@ -5,7 +5,7 @@ import { digestOfPrompts, readSelfDescription } from "../migration/self-descript
 import { summaryOf } from "../rollouts/read-rollout.ts";
 import { copiedTurnsOf } from "../rollouts/summary.ts";
 import { creationTimeIn } from "../shared/ids.ts";
-import type { TurnIdentity } from "../shared/shown-turns.ts";
+import { markOf, type TurnIdentity } from "../shared/shown-turns.ts";
 import type { Decisions } from "../store/decisions.ts";
 import type { MigrationRecord, SelfDescription } from "../store/migrations.ts";
 import { readThoroughly } from "./chains.ts";
@@ -17,6 +17,8 @@ export type SessionInputs = {
   subject: Pick<StoredSubject, "conversationId" | "turns">;
   decisions: Decisions;
   chain: ChainLink[];
+  /** Some turns have candidates, but none is certain. */
+  isContested: boolean;
 };
 
 /** A stitch before it has been compared with the conversation's other sessions. */
@@ -33,14 +35,18 @@ function describedBy(
 }
 
 /** Hosts use an id again for other text, so a stitch that no record vouches for has to fit the conversation. */
-function fitsConversation(stitch: ChainLink, whole: SelfDescription | undefined, inputs: SessionInputs): boolean {
-  if (whole) {
-    const prompts = inputs.subject.turns.slice(0, whole.host.turns).map(({ prompt }) => prompt);
-    return digestOfPrompts(prompts) === whole.host.digest;
-  }
+function describesConversation({ host }: SelfDescription, { subject }: SessionInputs): boolean {
+  return digestOfPrompts(subject.turns.slice(0, host.turns).map(({ prompt }) => prompt)) === host.digest;
+}
+
+/** With no link left to compare, it has to begin with the conversation's own prompts. */
+function hasTurnsOfConversation({ liveTurns }: ChainLink, { subject, chain, isContested }: SessionInputs): boolean {
   const isCopied = (turn: TurnIdentity): boolean =>
-    stitch.liveTurns.some(({ mark, time }) => mark === turn.mark && time === turn.time);
-  return inputs.chain.some(({ liveTurns: [first] }) => first !== undefined && isCopied(first));
+    liveTurns.some(({ mark, time }) => mark === turn.mark && time === turn.time);
+  if (chain.length > 0) return chain.some(({ liveTurns: [first] }) => first !== undefined && isCopied(first));
+  const isInPlace = ({ prompt }: { prompt: string }, index: number): boolean =>
+    liveTurns[index]?.mark === markOf(prompt);
+  return !isContested && subject.turns.length > 0 && subject.turns.every(isInPlace);
 }
 
 /** Undefined if the session is gone, is no stitch, or is another conversation's. */
@@ -51,13 +57,17 @@ export async function readStitch(work: Work, inputs: SessionInputs, id: string):
   const record = inputs.decisions.migrations.find(({ sessionId }) => sessionId === id);
   if (!record && !summary.header.isStitch) return undefined;
   const header = record?.description ? undefined : await readSelfDescription(rollout.file.path).catch(() => undefined);
-  const ownDescription = record?.description ?? header?.whole;
+  const isForOther = !record && header?.whole && !describesConversation(header.whole, inputs);
+  // One that was made for a link, before its host was known, numbers the turns otherwise, and may lack older ones.
+  const isForLink = inputs.chain.some((link) => link.id === summary.header.stitchedFor);
+  if (isForOther && !isForLink) return undefined;
+  const ownDescription = isForOther ? undefined : (record?.description ?? header?.whole);
   const link = laterLinkOf(id, rollout, {
     laterFrom: copiedTurnsOf(summary),
     migratedAfter: record?.legacyTurns ?? ownDescription?.host.turns ?? null,
-    migratedAt: record?.createdAt ?? (ownDescription ? creationTimeIn(id) : null),
+    migratedAt: isForLink ? null : (record?.createdAt ?? (ownDescription ? creationTimeIn(id) : null)),
   });
-  if (!record && !fitsConversation(link, ownDescription, inputs)) return undefined;
+  if (!record && !ownDescription && !hasTurnsOfConversation(link, inputs)) return undefined;
   return {
     ...link,
     description: ownDescription ?? (record && describedBy(record, header?.sourceIds ?? [])) ?? null,

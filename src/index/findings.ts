@@ -14,6 +14,7 @@ import { chainOf } from "./chains.ts";
 import { setListed, subjectOf } from "./conversation-rows.ts";
 import type { IndexDatabase } from "./database.ts";
 import { ownResolution } from "./hostless.ts";
+import { noteLaterTurns } from "./later-notes.ts";
 import { findLaterSessions, type LaterSessions } from "./later-sessions.ts";
 import { mergeClaimedRollouts } from "./merges.ts";
 import { stitchesFor } from "./rollout-rows.ts";
@@ -144,7 +145,9 @@ async function storedFor(work: Work, party: Party, inputs: Resolved): Promise<St
   if (!isListed(party, resolution)) return { uses, held: decided, isListed: false };
 
   const chain = await chainOf(work, { subject, decisions, links: resolution.links, lastClaimedTurns });
-  const { watched, ...sessions } = await findLaterSessions(work, { subject, decisions, chain });
+  const { isContested } = resolution;
+  const { watched, ...sessions } = await findLaterSessions(work, { subject, decisions, chain, isContested });
+  await noteLaterTurns(work.store, decisions, [...chain, ...sessions.stitches]);
   // Whether a stitch can be replaced depends on its sources, which a lost store no longer names.
   const sources = sessions.stitches.flatMap(({ description }) => description?.sources ?? []);
   const captured = sources.filter(({ id, isCaptured }) => isCaptured && !decisions.rejected.includes(id));

@@ -84,7 +84,12 @@ async function findingsOf(work: Work, conversationId: string, rollout: ReadRollo
   };
   const chain = resolution.links.map((link) => chainLinkOf(link, rollout, situation));
   const subject = { conversationId, turns };
-  const { watched: _, ...sessions } = await findLaterSessions(work, { subject, decisions: NO_DECISIONS, chain });
+  const { watched: _, ...sessions } = await findLaterSessions(work, {
+    subject,
+    decisions: NO_DECISIONS,
+    chain,
+    isContested: false,
+  });
   return { resolution: { ...resolution, resolvedAt: turns[0]?.time ?? 0 }, chain, ...sessions };
 }
 

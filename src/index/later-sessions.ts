@@ -2,6 +2,7 @@
 import { difference, uniq, uniqBy } from "es-toolkit";
 import { type ChainLink, laterLinkOf, laterTurnsOf } from "../migration/chain.ts";
 import type { EarlierStitch } from "../migration/material.ts";
+import { recoverDescription } from "../migration/recovered-description.ts";
 import { saidOrder } from "../migration/said-order.ts";
 import {
   findCarriedTurns,
@@ -69,12 +70,17 @@ async function readDisplacedTakeovers(
   return sessions;
 }
 
-async function readStitches(work: Work, inputs: SessionInputs, chats: KnownChat[]): Promise<ReadStitch[]> {
-  const { subject, decisions, chain } = inputs;
+async function readStitches(
+  work: Work,
+  inputs: SessionInputs,
+  aliases: string[],
+  chats: KnownChat[],
+): Promise<ReadStitch[]> {
+  const { decisions, chain } = inputs;
   const recorded = decisions.migrations.filter(isStitchOf).map(({ sessionId }) => sessionId);
   // Once Codex has rewritten a copy of release 0.2.0, only its chat still says whose it is.
   const named = chats.flatMap(({ madeFor }) => ("sessionId" in madeFor ? madeFor.sessionId : []));
-  const ids = uniq([...recorded, ...stitchesFor(work.db, subject.conversationId), ...named]);
+  const ids = uniq([...recorded, ...aliases.flatMap((id) => stitchesFor(work.db, id)), ...named]);
   const attempts = ids.length > 0 ? await work.store.read(openAttempts) : [];
   const stitches: ReadStitch[] = [];
   // Their ids are UUIDv7, and so sort by age.
@@ -89,14 +95,17 @@ async function readStitches(work: Work, inputs: SessionInputs, chats: KnownChat[
 /** A copy that does not describe itself cannot be taken whole, so what only it has counts as said in it. */
 function judgeStitches(
   work: Work,
-  { chain, decisions }: SessionInputs,
+  { chain, decisions, isContested }: SessionInputs,
   found: { others: EarlierStitch[]; copies: ReadStitch[]; legacy: TurnIdentity[] },
 ): EarlierStitch[] {
   const { others, copies, legacy } = found;
   const ownIds = [...chain, ...others, ...copies].map(({ id }) => id);
   const judged = [...others];
   for (const copy of copies) {
-    const stitch = judgeStitch(work, copy, ownIds, decisions.rejected);
+    const mayRecover = !copy.description && !isContested;
+    const recovered = mayRecover ? recoverDescription(copy, [...chain, ...judged], legacy) : undefined;
+    const described = recovered ? { ...copy, description: recovered, migratedAfter: recovered.host.turns } : copy;
+    const stitch = judgeStitch(work, described, ownIds, decisions.rejected);
     const mayCarry = stitch.isFaithful && stitch.isIrreplaceable;
     const known = mayCarry ? [...chain, ...judged] : [];
     const carrying = { ...stitch, carried: mayCarry ? findCarriedTurns(stitch, known, legacy) : [] };
@@ -120,17 +129,21 @@ export async function findLaterSessions(work: Work, inputs: SessionInputs): Prom
   const legacyTurns = saidOrder(hostTurns, decisions.turns);
   const aliases = uniq([subject.conversationId, ...chain.map(({ id }) => id)]);
   const chats = findAddedChats(work.db, aliases, legacy[legacyTurns[0]?.turn ?? 0]?.mark);
-  const copies = await readStitches(work, inputs, chats);
+  const copies = await readStitches(work, inputs, aliases, chats);
   const others = await readDisplacedTakeovers(work, inputs);
   const timelineWith = (stitches: EarlierStitch[]): TimelineTurn[] =>
     timelineOf({ chain, stitches, legacyTurns }, legacy, hostTurns);
 
+  const addHostSession = async (id: string, laterFrom: number): Promise<void> => {
+    const isNew = ![...aliases, ...decisions.rejected, ...others.map((other) => other.id)].includes(id);
+    if (isNew) others.push(...(await readOtherSession(work, id, laterFrom, decisions.migrations[0])));
+  };
+  const noted = decisions.migrations.flatMap(({ hostSessions = {} }) => Object.entries(hostSessions));
+  for (const [id, laterFrom] of noted) await addHostSession(id, laterFrom);
   for (const chat of chats.filter(({ links }) => links.length > 0)) {
     const withoutCarried = copies.map((copy) => ({ ...copy, isFaithful: false, isIrreplaceable: false }));
-    for (const { id, pairs } of linksBeyond(chat, timelineWith([...others, ...withoutCarried]))) {
-      const isNew = ![...aliases, ...decisions.rejected, ...others.map((other) => other.id)].includes(id);
-      if (isNew) others.push(...(await readOtherSession(work, id, pairs[0]?.[1] ?? 0, decisions.migrations[0])));
-    }
+    const links = linksBeyond(chat, timelineWith([...others, ...withoutCarried]));
+    for (const { id, pairs } of links) await addHostSession(id, pairs[0]?.[1] ?? 0);
   }
   const stitches = judgeStitches(work, inputs, { others, copies, legacy });
   const timeline = chats.length > 0 ? timelineWith(stitches) : [];

@@ -35,6 +35,7 @@ export type LiveTurn = TurnIdentity & {
   /** Which of the conversation's legacy turns it is. */
   held: number | null;
   isInModel: boolean;
+  isAnswered: boolean;
   /** The conversation shows an answer that the rollout ends without. */
   lacksAnswer: boolean;
   /** Its version of Codex marked no tasks, by which a fork finds a turn. */
@@ -156,6 +157,7 @@ function liveTurnsOf(summary: RolloutSummary, context: Context, link: Link, { an
       start: turn.start,
       held,
       isInModel: turn.isInModel,
+      isAnswered: turn.modelReplies > 0,
       lacksAnswer: endsBefore(index, summary, shownAt),
       lacksTask: turn.taskStart === 0,
       prompts: turn.isDisplayed && !turn.isReview && !turn.mayBeHidden ? turn.prompts : null,

@@ -166,7 +166,7 @@ export function outcomeOf(circumstances: Circumstances): Outcome {
 /** With the turns that only an app's chat still shows. They are counted afresh each time, so no copy describes them. */
 export function withLostTurns({ turns, losses }: Outcome, lostTurns: number): Outcome {
   if (lostTurns === 0) return { turns, losses };
-  const message = `No session is left of ${count(lostTurns, "turn")} that the chat in its app shows.`;
+  const message = `The chat in its app shows ${count(lostTurns, "turn")} that no known session holds any more.`;
   return {
     turns: { ...turns, total: turns.total + lostTurns },
     losses: [...losses, { reason: "later_turns_gone", message }],

@@ -2,12 +2,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { isOffered, modelFor } from "../codex/settings.ts";
 import type { Into } from "../protocol/schemas.ts";
-import { READ_ONLY } from "../shared/permissions/modes.ts";
+import { isNoWiderThan, READ_ONLY } from "../shared/permissions/modes.ts";
 import type { MigrationFacts } from "../store/migrations.ts";
 import { appNamed } from "./apps/apps.ts";
 import { type AppStep, planAppSteps } from "./apps/steps.ts";
 import { isListedCopy, suitsTargets, type Target, targetIn } from "./apps/targets.ts";
-import { type ChainLink, laterTurnsOf } from "./chain.ts";
+import type { ChainLink } from "./chain.ts";
 import { chooseSession } from "./choose-session.ts";
 import { gapsOf } from "./gaps.ts";
 import { type PlannedPermissions, planPermissions } from "./permissions.ts";
@@ -17,13 +17,14 @@ import { type MigrationOptions, type Presence, type Situation, sessionInForce } 
 import type { CopySettings } from "./stitch/saved-settings.ts";
 
 export type SessionStep =
-  | { kind: "copy"; settings: CopySettings; isListed: boolean }
+  /** `replaces` is the copy that Codex lists now, and whose name it takes. */
+  | { kind: "copy"; settings: CopySettings; isListed: boolean; replaces: string | undefined }
   | { kind: "takeOver" }
   | { kind: "unarchive" }
   | { kind: "chooseMode"; mode: string };
 
 /** What the store has to be told, since it could not be seen again. A user would notice no change. */
-export type Memo = { placements: [Into, string][]; facts: Pick<Partial<MigrationFacts>, "gaps" | "wasContinued"> };
+export type Memo = { placements: [Into, string][]; facts: Pick<Partial<MigrationFacts>, "gaps"> };
 
 /** A conversation that is in order has no steps. The apps' come after the session's, for a whole batch at once. */
 export type Steps = {
@@ -37,9 +38,9 @@ export type Steps = {
 
 export type Plan = Steps | { refusal: Refusal };
 
-function isPresent({ placedId, chats, removal, app }: Presence): boolean {
-  const wasPut = appNamed(app).listsSessions ? placedId !== undefined : true;
-  return wasPut && chats.length > 0 && removal === undefined;
+/** Codex lists a copy whichever app it was made for. */
+function isPresent({ chats, removal }: Presence): boolean {
+  return chats.length > 0 && removal === undefined;
 }
 
 function codexListIn({ apps }: Situation): Presence {
@@ -70,12 +71,14 @@ function sessionStepsOf(
   }
   // Codex's own apps can open any copy, whichever app it is made for.
   const inCodex = targetIn(codexListIn(situation), situation, permissions, options);
+  const [listed] = inCodex.presence.chats;
   const copySettings = {
     model: modelFor(settings, session.model),
     isReadOnly: inCodex.mode === READ_ONLY,
-    asksEveryCommand: permissions.needsConsent,
+    asksEveryCommand: permissions.needsConsent || Boolean(listed?.asksEveryCommand && !mode),
   };
-  return [{ kind: "copy", settings: copySettings, isListed: isCopyListed(situation, options) }, ...choosing];
+  const isListed = isCopyListed(situation, options);
+  return [{ kind: "copy", settings: copySettings, isListed, replaces: listed?.id }, ...choosing];
 }
 
 function memoOf(situation: Situation, { into }: MigrationOptions, session: SessionPlan): Memo {
@@ -88,21 +91,29 @@ function memoOf(situation: Situation, { into }: MigrationOptions, session: Sessi
     return chat && wasPut && chat.id !== placedId ? [[app, chat.id]] : [];
   });
   const gaps = gapsOf(session.material, hostTurns);
-  const isNewlyContinued = !inForce.wasContinued && laterTurnsOf(session.last).length > 0;
-  const facts = {
-    ...(!isDeepStrictEqual(gaps, inForce.gaps) && { gaps }),
-    ...(isNewlyContinued && { wasContinued: true }),
-  };
-  return { placements, facts };
+  return { placements, facts: isDeepStrictEqual(gaps, inForce.gaps) ? {} : { gaps } };
 }
 
-function notesOf({ settings, choices }: Situation, session: SessionPlan, named: Target | undefined): string[] {
+function narrowingOf({ app, presence, mode }: Target): string[] {
+  const had = presence.chats[0]?.mode;
+  if (app.listsSessions || !had || isNoWiderThan(had, mode)) return [];
+  const cause = "as its last turn, in whichever program, or your choice allows no more";
+  return [`In ${app.title} it was ${had}, and is now ${mode}, ${cause}. Add --mode ${had} to allow that again.`];
+}
+
+function notesOf(
+  { settings, choices }: Situation,
+  session: SessionPlan,
+  named: Target | undefined,
+  isModeGiven: boolean,
+): string[] {
   if (!named) return [];
   const { app, mode, whyNarrower } = named;
   const [had, gets] = [choices.model ?? session.last.model, modelFor(settings, session.model)];
   const isModelRetired = had !== null && !isOffered(settings, had) && had !== gets;
   return [
     ...(whyNarrower ? [`In ${app.title} it is ${mode}, because ${whyNarrower}.`] : []),
+    ...(isModeGiven ? [] : narrowingOf(named)),
     ...(isModelRetired ? [`Its model, ${had}, is no longer offered. It goes on with ${gets}.`] : []),
   ];
 }
@@ -132,7 +143,7 @@ export function planMigration(situation: Situation, options: MigrationOptions = 
     sessionSteps: sessionStepsOf(situation, options, { session, permissions }),
     appSteps: planAppSteps(situation, targets, into, sessionId),
     memo: memoOf(situation, options, session),
-    notes: notesOf(situation, session, named),
+    notes: notesOf(situation, session, named, Boolean(options.mode)),
   };
 }
 

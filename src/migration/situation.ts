@@ -16,6 +16,8 @@ export type AppChat = {
   sessionId: string | null;
   cwd: string;
   mode: BuiltInMode;
+  /** The app would ask before every command. */
+  asksEveryCommand?: boolean;
   /** One that the app asks for in place of the session's own. */
   model: string | null;
   /** It shows every turn, under a true title and mode. */

@@ -1,5 +1,5 @@
 // Every turn of a conversation in the order said, without its text.
-import { sortBy } from "es-toolkit";
+import { pick, sortBy } from "es-toolkit";
 import { shortHash } from "../shared/ids.ts";
 import { markOf, type TurnIdentity, type WantedTurn } from "../shared/shown-turns.ts";
 import { promptMark } from "../sources/prompts.ts";
@@ -77,13 +77,14 @@ export function timelineOf(holdings: Holdings, legacy: TurnIdentity[], hostTurns
   );
   const ranked: { rank: number; at: number; turn: TimelineTurn }[] = legacyTurns.map(({ turn: number }, rank) => {
     const origin = number < hostTurns ? (origins.get(number) ?? "") : SETTLED;
-    return { rank, at: 0, turn: { ...(legacy[number] as TurnIdentity), origin, legacy: number } };
+    return { rank, at: 0, turn: { ...(legacy[number] as TurnIdentity), origin, isAnswered: true, legacy: number } };
   });
   for (const link of [...chain, ...stitches.map(withCarriedAsLater)]) {
     const places = placeLaterTurns(link, chain, legacyTurns);
     for (const turn of laterTurnsOf(link)) {
       const { rank = 0, time = 0 } = places.get(turn.index) ?? {};
-      ranked.push({ rank, at: time, turn: { mark: turn.mark, time: turn.time, origin: SETTLED, link, turn } });
+      const wanted = { ...pick(turn, ["mark", "time", "isAnswered"]), origin: SETTLED };
+      ranked.push({ rank, at: time, turn: { ...wanted, link, turn } });
     }
   }
   return sortBy(ranked, ["rank", "at"]).map(({ turn }) => turn);

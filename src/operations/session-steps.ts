@@ -1,6 +1,7 @@
 // Does a plan's steps for the session: writes or takes over, verifies, and only then records.
 import { runCodex } from "../codex/codex-command.ts";
 import { currentCodexPath } from "../codex/locate.ts";
+import { threadNameOf } from "../codex/thread-names.ts";
 import { discardAttempt } from "../migration/attempts.ts";
 import type { SessionStep } from "../migration/plan.ts";
 import { newStitchTarget, writeStitch } from "../migration/stitch/write.ts";
@@ -53,7 +54,8 @@ export async function applySessionSteps(
       await codexOn(services, "unarchive", sessionId);
       wasUnarchived = true;
     }
-    if (isNew) await verifier.verify(sessionId, session, copy && inspection.title);
+    const earlierName = copy?.replaces && (await threadNameOf(places.codexHome, copy.replaces));
+    if (isNew) await verifier.verify(sessionId, session, copy && (earlierName || inspection.title));
     await store.decide(decide, signal);
     return sessionId;
   } catch (error) {

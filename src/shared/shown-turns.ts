@@ -1,6 +1,6 @@
 // Pairs the turns that an added chat shows with those that its conversation has.
 import { crc32 } from "node:zlib";
-import { minBy } from "es-toolkit";
+import { minBy, zip } from "es-toolkit";
 
 /** A host stamps a prompt before its agent has started, and Codex only afterwards. */
 const AGENT_START_MS = 60_000;
@@ -9,7 +9,7 @@ const AGENT_START_MS = 60_000;
 export type TurnIdentity = { mark: number; time: number | null };
 
 /** `origin` changes when the turn's text would be read from another session, and is "" while no session has it. */
-export type WantedTurn = TurnIdentity & { origin: string };
+export type WantedTurn = TurnIdentity & { origin: string; isAnswered: boolean };
 
 export type ShownTurn = TurnIdentity & {
   /** Of a turn that the bridge wrote. Release 0.2.0 noted none. */
@@ -30,13 +30,15 @@ function distance(one: TurnIdentity, other: TurnIdentity): number {
 }
 
 /** For each wanted turn that the chat shows, the turn that shows it. */
-export function pairShown<Shown extends ShownTurn, Wanted extends TurnIdentity>(
+export function pairShown<Shown extends ShownTurn, Wanted extends Omit<WantedTurn, "origin">>(
   shown: Shown[],
   wanted: Wanted[],
 ): Map<Wanted, Shown> {
   const pairs = new Map<Wanted, Shown>();
+  // A prompt that the chat shows with no answer cannot stand for a turn that has one.
+  const canShow = (turn: Shown, each: Wanted): boolean => turn.own?.isAnswered !== false || !each.isAnswered;
   const pairNearest = (turn: Shown, candidates: Wanted[]): boolean => {
-    const free = candidates.filter((each) => !pairs.has(each));
+    const free = candidates.filter((each) => !pairs.has(each) && canShow(turn, each));
     const nearest = minBy(free, (each) => distance(each, turn));
     if (nearest) pairs.set(nearest, turn);
     return nearest !== undefined;
@@ -45,8 +47,9 @@ export function pairShown<Shown extends ShownTurn, Wanted extends TurnIdentity>(
   const unpaired: Shown[] = [];
   for (const [mark, alike] of Map.groupBy(shown, (turn) => turn.mark)) {
     const candidates = wantedByMark.get(mark) ?? [];
-    if (candidates.length === alike.length) {
-      for (const [index, turn] of alike.entries()) pairs.set(candidates[index] as Wanted, turn);
+    const goInOrder = candidates.length === alike.length && zip(alike, candidates).every((pair) => canShow(...pair));
+    if (goInOrder) {
+      for (const [turn, each] of zip(alike, candidates)) pairs.set(each, turn);
       continue;
     }
     // A prompt that got no answer may never have reached Codex, so it takes only what is left.
@@ -63,6 +66,6 @@ export function pairShown<Shown extends ShownTurn, Wanted extends TurnIdentity>(
 }
 
 /** The bridge's rows of a turn are written again only from a session, since they may be all that is left of it. */
-export function isOutdated(shown: ShownTurn, { origin }: WantedTurn): boolean {
+export function isOutdated(shown: ShownTurn, { origin }: Pick<WantedTurn, "origin">): boolean {
   return shown.own === undefined && origin !== "" && origin !== shown.origin;
 }

@@ -30,6 +30,8 @@ export type CopyDemands = {
   mode: BuiltInMode;
   /** The user is choosing the mode now, so a narrower one will not do. */
   isExact: boolean;
+  /** The conversation has full access, so nothing that the app restores is too wide. */
+  allowsAll: boolean;
   asksEveryCommand: boolean;
   sandbox: SandboxConfig;
 };

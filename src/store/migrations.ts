@@ -41,8 +41,10 @@ export type MigrationFacts = {
   options?: Pick<MigrateParams, "strategy" | "acceptLoss" | "dropReasoning" | "useCurrentProvider">;
   /** Of a stitch that this release wrote. Its header has the same, until Codex rewrites the file. */
   description?: SelfDescription;
-  /** Its session has turns of its own. Set later, at the first that is made through the bridge. */
+  /** Its session has turns of its own. Set later, once the first has been seen. */
   wasContinued?: boolean;
+  /** The sessions that a host has since begun for an added chat, each with the index of that chat's first turn in it. */
+  hostSessions?: Record<string, number>;
   /** Codex has the conversation's title as its session's name. */
   isNamed?: boolean;
   /** The links that the user chose to go on without, with a takeover. Format 3 left out all but the last. */
@@ -102,8 +104,8 @@ export function latestMigrationTo(sql: Statements, sessionId: string): Migration
 }
 
 /** Every session that a migration gives the model, or leads to. */
-export function sessionsIn({ sessionId, links, description }: MigrationRecord): string[] {
-  return [sessionId, ...[...links, ...(description?.sources ?? [])].map(({ id }) => id)];
+export function sessionsIn({ sessionId, links, description, hostSessions = {} }: MigrationRecord): string[] {
+  return [sessionId, ...Object.keys(hostSessions), ...[...links, ...(description?.sources ?? [])].map(({ id }) => id)];
 }
 
 export function migratedSessionIds(sql: Statements): string[] {
@@ -176,14 +178,16 @@ export function markAnnounced(sql: Statements, conversationId: string, turns: nu
   );
 }
 
-/** For the few facts of the migration in force that come about later. */
+/** For the few facts of the migration in force that come about later. With a `sessionId`, only if it is of that. */
 export function amendMigration(
   sql: Statements,
   conversationId: string,
-  facts: Pick<MigrationFacts, "wasContinued" | "isNamed"> & { gaps?: Gap[] },
+  facts: Pick<MigrationFacts, "wasContinued" | "isNamed" | "hostSessions"> & { gaps?: Gap[] },
+  sessionId?: string,
 ): void {
-  const update = "UPDATE migrations SET json = json_patch(json, ?) WHERE conversation_id = ? AND undone_at IS NULL";
-  sql.run(update, JSON.stringify(facts), conversationId);
+  const update = `UPDATE migrations SET json = json_patch(json, ?)
+    WHERE conversation_id = ? AND undone_at IS NULL AND session_id = coalesce(?, session_id)`;
+  sql.run(update, JSON.stringify(facts), conversationId, sessionId ?? null);
 }
 
 export function beginAttempt(sql: Statements, { sessionId, path }: Attempt): void {

@@ -7,12 +7,18 @@ function turn(mark, minute, own) {
   return { mark, time: minute * MINUTE, own: own && { isAnswered: true, mayDiffer: false, ...own } };
 }
 
+function answered(wanted) {
+  return { ...wanted, isAnswered: true };
+}
+
 test.for([
   ["the same turns", [turn(1, 0), turn(2, 1)], [turn(1, 0), turn(2, 1)], [0, 1]],
   ["a chat that lacks one", [turn(1, 0), turn(3, 2)], [turn(1, 0), turn(2, 1), turn(3, 2)], [0, -1, 1]],
   ["repeats under a wrong clock", [turn(1, 90), turn(1, 91)], [turn(1, 0), turn(1, 1)], [0, 1]],
   ["a repeat that the chat lacks", [turn(1, 9)], [turn(1, 0), turn(1, 9)], [-1, 0]],
   ["a failed try and its retry", [turn(1, 0, { isAnswered: false }), turn(1, 1, {})], [turn(1, 0)], [1]],
+  ["a failed try that was answered elsewhere", [turn(1, 0, { isAnswered: false })], [answered(turn(1, 1))], [-1]],
+  ["a failed try that reached Codex", [turn(1, 0, { isAnswered: false })], [turn(1, 0)], [0]],
   ["a prompt that was sent with a file", [turn(1, 5, { mayDiffer: true })], [turn(2, 5.5)], [0]],
   ["that, and a turn of another time", [turn(1, 5, { mayDiffer: true })], [turn(2, 9)], [-1]],
   ["another prompt at the same time", [turn(1, 5, {})], [turn(2, 5)], [-1]],

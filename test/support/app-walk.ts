@@ -109,10 +109,9 @@ export class AppWalk {
     expect([shown.turns, apps.find((each) => each.app === app).state]).toEqual([migration.turns, "current"]);
     if (app === "aionui") expect(factsIn(aionUiChats(this.world)[0].prompts)).toEqual(this.#facts);
 
-    // Codex goes first, because a turn in AionUi 2 replaces what the session is saved with.
-    const isCurrent = (name) => apps.some((each) => each.app === name && each.state === "current");
-    if (isCurrent("codex")) await this.#checkCodex(migration);
-    if (isCurrent("aionui")) await this.#checkAionUi(migration);
+    // Codex lists every copy. It goes first, because a turn in AionUi 2 replaces what the session is saved with.
+    await this.#checkCodex(migration);
+    if (apps.some((each) => each.app === "aionui" && each.state === "current")) await this.#checkAionUi(migration);
   }
 
   sayInHost() {
@@ -165,8 +164,10 @@ export class AppWalk {
     this.#isMigrated = false;
   }
 
-  deleteOldTwin() {
+  async deleteOldTwin() {
     if (!this.#isMigrated) return;
+    // Nothing could tell of a turn that the host gains and deletes between two looks.
+    await statusOf(this.world, this.id);
     deleteInAionUi(this.world, this.id.slice(0, 8));
     this.#hasOldTwin = false;
   }

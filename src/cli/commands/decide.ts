@@ -3,7 +3,7 @@ import { withoutNumber } from "../../conversations/find-by-id.ts";
 import { HOSTS_ONLY } from "../../operations/catalog.ts";
 import { confirmCandidate, type Decided, rejectCandidate, undoMigrations } from "../../operations/decide.ts";
 import { restoreBackup } from "../../operations/restore-backup.ts";
-import { foreseeWithdrawal } from "../../operations/withdrawal.ts";
+import { foreseeWithdrawal, type Withdrawal } from "../../operations/withdrawal.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
 import { count } from "../../shared/wording.ts";
 import { named } from "../advice.ts";
@@ -44,9 +44,11 @@ export async function reject(context: Context, id: string, typedNativeId: string
   return report(context, `Rejected.${aftermath}`, after);
 }
 
-function headlineOfUndo({ migration }: Conversation, isDryRun: boolean): string {
+function headlineOfUndo({ migration }: Conversation, { receipts }: Withdrawal, isDryRun: boolean): string {
   if (!migration) return "It is not migrated, so there is nothing to undo.";
   if (isDryRun) return "This would undo the migration. Nothing has changed.";
+  const wasUnused = receipts.some(({ errands }) => errands.some(({ chatId }) => chatId === migration.sessionId));
+  if (wasUnused) return "Undone.";
   return `Undone. Any turns made since the migration are kept in session ${migration.sessionId}.`;
 }
 
@@ -70,7 +72,7 @@ export async function undo(context: Context, typedIds: string[], isDryRun: boole
   const [only] = chosen;
   if (typedIds.length === 1 && only) {
     const { conversation } = await catalog.inspect(only.conversationId, "current");
-    return report(context, headlineOfUndo(only, isDryRun), { conversation, withdrawal });
+    return report(context, headlineOfUndo(only, withdrawal, isDryRun), { conversation, withdrawal });
   }
   if (json) {
     const after = (await catalog.status(HOSTS_ONLY)).conversations;

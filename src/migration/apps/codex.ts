@@ -27,7 +27,7 @@ function keep({ permissions: { mode }, sandbox }: ModeQuestion): Keeping {
 
 function canOpen(
   { isListed, savedPolicy }: CopyTraits,
-  { mode, isExact, asksEveryCommand, sandbox }: CopyDemands,
+  { mode, isExact, allowsAll, asksEveryCommand, sandbox }: CopyDemands,
 ): boolean {
   const { approval, writable, hasNetwork, profile } = savedPolicy;
   const asksAsItShould = asksEveryCommand ? approval === "every-command" : !(isExact && approval === "every-command");
@@ -36,7 +36,7 @@ function canOpen(
   if (mode === READ_ONLY) return false;
   // A policy with no name gives way to the default, which `keep` has found to be narrow enough.
   const getsDefault = profile === null ? writable.length > 0 : profile === sandbox.defaultProfile;
-  return mode === FULL_ACCESS || getsDefault || (profile === ":workspace" && sandbox.denials.length === 0);
+  return allowsAll || getsDefault || (profile === ":workspace" && sandbox.denials.length === 0);
 }
 
 export const codexList: App = {

@@ -1,7 +1,13 @@
 // What a conversation's chat has to be in each app, and whether a copy gives it that.
 import { isOffered } from "../../codex/settings.ts";
 import { isCompressed } from "../../rollouts/rollout-files.ts";
-import { AUTO_REVIEW, type BuiltInMode, isNoWiderThan, READ_ONLY } from "../../shared/permissions/modes.ts";
+import {
+  AUTO_REVIEW,
+  type BuiltInMode,
+  FULL_ACCESS,
+  isNoWiderThan,
+  READ_ONLY,
+} from "../../shared/permissions/modes.ts";
 import { isSamePlace } from "../../shared/permissions/policy.ts";
 import type { App } from "../../sources/app.ts";
 import type { ChainLink } from "../chain.ts";
@@ -61,6 +67,11 @@ export function suitsTargets(
     isOnePlainFile: !isCompressed(file.path) && !header.base,
     savedPolicy,
   };
-  const demands = { isExact: Boolean(options.mode), asksEveryCommand: permissions.needsConsent, sandbox };
+  const demands = {
+    isExact: Boolean(options.mode),
+    allowsAll: permissions.mode === FULL_ACCESS,
+    asksEveryCommand: permissions.needsConsent,
+    sandbox,
+  };
   return targets.every(({ app, mode }) => app.canOpen(copy, { ...demands, mode }));
 }

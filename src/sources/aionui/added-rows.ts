@@ -14,7 +14,9 @@ export const MARK = "✓";
 const ADDED_ID = /^([0-9a-f]{8})-added-(.+)-(\d{6})(?:\.(\d+)(?:\.(\d+)\.(\w*))?)?$/;
 /** AionUi stores these when a chat is merely opened. */
 const OWN_NOISE = ["agent_status", "tips"];
-/** A command, or a file that is mentioned or attached. */
+/** The adapters carry these out themselves, and no turn comes of them. */
+const OWN_COMMAND = /^\/(?:compact|undo|logout|status|mcp|skills|goal|plan)(?:\s|$)/;
+/** Any other command, or a file that is mentioned or attached. */
 const SENT_OTHERWISE = /^\/|@|\[\[AION_FILES]]/;
 
 type AddedRow = { rowid: number; time: number; isPrompt: boolean; parts: RegExpExecArray; content: unknown };
@@ -110,9 +112,8 @@ export class ChatRows {
 
   #ownTurns(): PlacedTurn[] {
     return this.own.turns.map(({ text, time, items }, index) => {
-      const isCommand = text.startsWith("/");
-      const isAnswered = !isCommand && items.some(({ kind }) => kind !== "error");
-      const own = { index, isAnswered, mayDiffer: SENT_OTHERWISE.test(text) };
+      const isAnswered = !OWN_COMMAND.test(text) && items.some(({ kind }) => kind !== "error");
+      const own = { index, isAnswered, mayDiffer: isAnswered && SENT_OTHERWISE.test(text) };
       return { mark: this.#marker(text), time, own, number: 0, endsAt: this.#ownEnds[index] ?? 0, rows: [] };
     });
   }

@@ -1,5 +1,5 @@
 // Each app has one chat for a conversation, and it follows what the user does: moving, deleting, pinning and undoing.
-import { cpSync, existsSync, renameSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
 import { outputOfCommand } from "../../support/acts.ts";
@@ -182,4 +182,24 @@ test("undo in a copy of the home acts on that copy alone", async ({ world }) => 
   expect((await statusOf(world, id)).apps[0]).toMatchObject({ app: "aionui", state: "current" });
   expect(aionUiChats({ databasePath: inCopy(world.databasePath) })).toEqual([]);
   expect([existsSync(dirname(inCopy(rollout))), existsSync(inCopy(rollout))]).toEqual([true, false]);
+});
+
+test("the conversation follows a chat that the user has moved to another folder in AionUi", async ({ world }) => {
+  const { id } = seedInAionUi(world, "1.9", [ONE]);
+  const { hostConversationId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
+  const project = join(world.root, "project");
+  mkdirSync(project);
+  setExtra(world, hostConversationId, { workspace: project });
+  await succeed(world, "migrate", "--all", ...INTO_AIONUI);
+  expect(await statusOf(world, id)).toMatchObject({ cwd: project, apps: [{ state: "current" }] });
+  expect(aionUiChats(world)).toMatchObject([{ mode: "auto", extra: { workspace: project } }]);
+});
+
+test("a name that the user gave in Codex goes to the next copy", async ({ world }) => {
+  const { id } = seedInAionUi(world, "1.9", [ONE]);
+  const { sessionId } = await succeed(world, "migrate", id, ...INTO_CODEX);
+  await (await world.appServer("current")).peer.request("thread/name/set", { threadId: sessionId, name: "Mine" });
+  sayInHost(world, [TWO]);
+  const next = await succeed(world, "migrate", id, ...INTO_CODEX);
+  expect(await listedByCodex(world)).toMatchObject([{ id: next.sessionId, name: "Mine" }]);
 });

@@ -1,6 +1,6 @@
 // What a chat may do in each app, on the first migration and on every later one. Each forbidden act is tried.
 import { expect } from "vitest";
-import { canWrite, outsideFolder, plannedWrite } from "../../support/acts.ts";
+import { canWrite, FULL_ACCESS, outsideFolder, plannedWrite } from "../../support/acts.ts";
 import { contentsOf } from "../../support/aionui-schemas.ts";
 import {
   aionUiChats,
@@ -9,6 +9,8 @@ import {
   INTO_AIONUI,
   INTO_CODEX,
   sayIn,
+  sayInCodex,
+  sayInHost,
   seedInAionUi,
   setExtra,
   statusOf,
@@ -140,4 +142,50 @@ test("a retired model that was picked in AionUi is dropped from the chat", async
   world.offline.configure(offering(world, "scripted-model"));
   await succeed(world, "migrate", id, ...INTO_AIONUI);
   expect(aionUiChats(world)[0].extra.currentModelId).toBeUndefined();
+});
+
+test("--mode also narrows the copy that Codex lists for a chat that went only into AionUi", async ({ world }) => {
+  const { id } = seedInAionUi(world, "2.1", [FIRST]);
+  await succeed(world, "migrate", id, ...INTO_AIONUI);
+  changeAionUi(world, "UPDATE acp_session SET session_config = ?", '{"runtime":{"current_mode_id":"full-access"}}');
+  await sayIn(world, "aionui", "Go ahead");
+  await succeed(world, "migrate", id, ...INTO_AIONUI, "--mode", "read-only");
+  expect(await canWriteIn(world, "codex")).toBe(false);
+});
+
+test("a guard that a turn in AionUi 2 has replaced shows as behind, and is put back", async ({ world }) => {
+  const { id } = seedInAionUi(world, "2.1", [FIRST]);
+  world.offline.configure(WIDE);
+  await succeed(world, "migrate", id, ...INTO_AIONUI);
+  await sayIn(world, "aionui", "Go ahead");
+  expect((await statusOf(world, id)).apps).toMatchObject([{ app: "aionui", state: "behind" }]);
+  await succeed(world, "migrate", "--all", ...INTO_AIONUI);
+  expect(await canWriteIn(world, "codex", outsideFolder())).toBe(false);
+});
+
+test("a chat with full access stays in its session after a turn in AionUi 2", async ({ world }) => {
+  const { id } = seedInAionUi(world, "2.1", [FIRST], FULL_ACCESS);
+  const { sessionId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
+  expect(await canWriteIn(world, "aionui", outsideFolder())).toBe(true);
+  expect(await succeed(world, "migrate", id, ...INTO_AIONUI)).toMatchObject({ sessionId });
+});
+
+test("asking before every command, once chosen in Codex, outlasts a new copy", async ({ world }) => {
+  const { id } = seedInAionUi(world, "1.9", [FIRST]);
+  const first = await succeed(world, "migrate", id, ...INTO_CODEX);
+  await sayInCodex(world, first.sessionId, "Be careful", { approvalPolicy: "untrusted" });
+  sayInHost(world, ["The door code is WALRUS."]);
+  const server = await world.resumed((await succeed(world, "migrate", id, ...INTO_CODEX)).sessionId);
+  await server.say(plannedWrite(world).prompt);
+  expect(server.asked).toEqual(["item/commandExecution/requestApproval"]);
+});
+
+test("a chat that a run narrows is told why, with advice that works", async ({ world }) => {
+  const { id } = seedInAionUi(world, "1.9", [FIRST]);
+  const { sessionId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
+  await sayInCodex(world, sessionId, "Only look", { sandbox: "read-only" });
+  const { notes } = await succeed(world, "migrate", id, ...INTO_AIONUI);
+  expect(notes).toEqual([expect.stringMatching(/is now read-only.*last turn.*--mode workspace-write/)]);
+  await succeed(world, "migrate", id, ...INTO_AIONUI, "--mode", "workspace-write");
+  expect(await canWriteIn(world, "aionui")).toBe(true);
 });

@@ -1,10 +1,12 @@
 // Turns that are said after a migration, in any program. The model's request decides whether they have survived.
 import { rmSync } from "node:fs";
 import { expect } from "vitest";
-import { contentsOf } from "../../support/aionui-schemas.ts";
+import { contentsOf, installAionUi } from "../../support/aionui-schemas.ts";
+import { PREAMBLE, row } from "../../support/aionui-store.ts";
 import {
   aionUiChats,
   backupsOf,
+  deleteInAionUi,
   INTO_AIONUI,
   INTO_CODEX,
   listedByCodex,
@@ -16,9 +18,10 @@ import {
   statusOf,
   succeed,
 } from "../../support/apps.ts";
-import { ask, reasonsOf } from "../../support/chains.ts";
+import { ask, chainOf, reasonsOf } from "../../support/chains.ts";
 import { ZED_ACP } from "../../support/codex-versions.ts";
 import { test } from "../../support/fixture.ts";
+import { answerTo } from "../../support/model-script.ts";
 
 const [ONE, TWO, THREE, FOUR] = ["PELICAN", "WALRUS", "OCELOT", "HERON"].map((word) => `The code is ${word}.`);
 
@@ -135,4 +138,83 @@ test("a prompt that the user repeats is a turn each time", async ({ world }) => 
   await sayIn(world, "aionui", "continue");
   expect(await succeed(world, "migrate", id, ...INTO_AIONUI)).toMatchObject(whole(5));
   expect(aionUiChats(world)[0].prompts).toEqual([ONE, "continue", "continue", TWO, "continue"]);
+});
+
+test.for([
+  ["one link", 1],
+  ["both links", 2],
+])("a rewritten copy is kept when the state folder and %s are lost", async ([, lost], { world }) => {
+  installAionUi(world, "2.1");
+  const links = [await world.hold("0.153.4", [ONE]), await world.hold("0.153.4", [TWO])];
+  const id = chainOf(world, links);
+  await succeed(world, "migrate", id, ...INTO_AIONUI);
+  await sayInAionUi(world, THREE);
+  await listedByCodex(world);
+  await world.codex("migrate-rollouts", "--apply");
+  for (const { nativeId } of links.slice(0, lost)) rmSync(world.rolloutOf(nativeId));
+  rmSync(world.bridgeHome, { recursive: true });
+  const again = await succeed(world, "migrate", id, ...INTO_AIONUI);
+  expect([again.turns, reasonsOf(again)]).toEqual([whole(3).turns, ["unrecorded"]]);
+  expect([aionUiChats(world)[0].prompts, await listedByCodex(world)]).toMatchObject([[ONE, TWO, THREE], [{}]]);
+  const memory = await memoryIn(world, "aionui");
+  expect(memory.map((prompt) => prompt.replace(PREAMBLE, ""))).toEqual([ONE, TWO, THREE]);
+});
+
+test.for(["first", "second"])(
+  "a copy of the %s link, made before its host was known, outlasts the state folder",
+  async (which, { world }) => {
+    installAionUi(world, "1.9");
+    const links = { first: world.fabricate([ONE]), second: world.fabricate([TWO]) };
+    await succeed(world, "migrate", links[which].nativeId, ...INTO_AIONUI);
+    await sayInAionUi(world, THREE);
+    const id = chainOf(world, Object.values(links));
+    rmSync(world.bridgeHome, { recursive: true });
+    expect(await succeed(world, "migrate", id, ...INTO_AIONUI)).toMatchObject(whole(3));
+    expect([aionUiChats(world).length, await memoryIn(world, "aionui")]).toEqual([1, [ONE, TWO, THREE]]);
+  },
+);
+
+test("a lost turn counts though it begins like a command", async ({ world }) => {
+  const { id } = seedInAionUi(world, "1.9", [ONE]);
+  await succeed(world, "migrate", id, ...INTO_AIONUI);
+  await sayInAionUi(world, "/srv/launch.md has the date", { losesSession: true });
+  rmSync(world.rolloutOf(aionUiChats(world)[0].sessionId));
+  expect(reasonsOf(await succeed(world, "migrate", id, ...INTO_AIONUI))).toEqual(["later_turns_gone"]);
+});
+
+test("a turn that status has counted is still a loss once Codex has deleted its session", async ({ world }) => {
+  const { id } = seedInAionUi(world, "1.9", [ONE]);
+  const { sessionId } = await succeed(world, "migrate", id, ...INTO_CODEX);
+  await sayIn(world, "codex", TWO);
+  expect((await statusOf(world, id)).migration).toMatchObject(whole(2));
+  await (await world.appServer("current")).peer.request("thread/delete", { threadId: sessionId });
+  expect(reasonsOf(await succeed(world, "migrate", id, ...INTO_CODEX))).toEqual(["later_turns_gone"]);
+});
+
+test.for([
+  ["a backup is put back", (world) => succeed(world, "undo", "--backup", backupsOf(world)[0])],
+  ["the chat is deleted", (world) => deleteInAionUi(world, aionUiChats(world)[0].id)],
+])("a session that AionUi began, and that status has seen, is kept after %s", async ([, removeChat], { world }) => {
+  const { id } = seedInAionUi(world, "1.9", [ONE]);
+  await succeed(world, "migrate", id, ...INTO_AIONUI);
+  await sayInAionUi(world, TWO, { losesSession: true });
+  await statusOf(world, id);
+  await removeChat(world);
+  await succeed(world, "migrate", id, ...INTO_CODEX);
+  expect(await memoryIn(world, "codex")).toEqual([ONE, TWO]);
+});
+
+test.for([
+  ["a command", [row.user("/compact"), row.assistant("Compacted")]],
+  ["a failed try", [row.user(TWO), row.error("The agent failed")]],
+])("%s in AionUi does not stand for the turn that follows in Codex", async ([, rows], { world }) => {
+  const { id } = seedInAionUi(world, "1.9", [ONE]);
+  const { hostConversationId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
+  world.store(
+    rows.map((each, index) => ({ ...each, time: Date.now() + index })),
+    { id: hostConversationId },
+  );
+  await sayIn(world, "codex", TWO);
+  expect(await succeed(world, "migrate", id, ...INTO_AIONUI)).toMatchObject(whole(2));
+  expect(aionUiChats(world)[0].messages.at(-1).content).toContain(answerTo(TWO));
 });

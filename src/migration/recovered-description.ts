@@ -1,0 +1,44 @@
+// What a copy was made of, where Codex has rewritten its header and the store is lost: read from its turns alone.
+import type { TurnIdentity } from "../shared/shown-turns.ts";
+import type { SelfDescription } from "../store/migrations.ts";
+import { type ChainLink, isLater } from "./chain.ts";
+
+const UNKNOWN_LOSS = {
+  reason: "unrecorded",
+  message: "It goes on in a copy whose record is gone, so what that copy left out or shortened is not known.",
+} as const;
+
+/** The number of each legacy turn that a copy's turns stand for, in order. */
+function legacyTurnsAmong(copied: TurnIdentity[], legacy: TurnIdentity[]): number[] {
+  const found: number[] = [];
+  for (const { mark } of copied) {
+    const number = legacy.findIndex((turn, index) => index > (found.at(-1) ?? -1) && turn.mark === mark);
+    if (number !== -1) found.push(number);
+  }
+  return found;
+}
+
+/** Undefined unless it has a legacy turn that `others` lack. Otherwise a new copy is better, since its losses are known. */
+export function recoverDescription(
+  copy: ChainLink,
+  others: ChainLink[],
+  legacy: TurnIdentity[],
+): SelfDescription | undefined {
+  const copied = copy.liveTurns.filter(({ index }) => !isLater(copy, index));
+  const numbers = legacyTurnsAmong(copied, legacy);
+  const held = new Set(others.flatMap(({ liveTurns }) => liveTurns.map((turn) => turn.held)));
+  if (numbers.every((number) => held.has(number))) return undefined;
+
+  const isCopied = ({ mark, time }: TurnIdentity): boolean =>
+    copied.some((turn) => turn.mark === mark && turn.time === time);
+  const sources = others.flatMap(({ id, liveTurns }) => {
+    const last = liveTurns.findLast(isCopied);
+    return last ? [{ id, turns: last.index + 1, isCaptured: false }] : [];
+  });
+  const covered = (numbers.at(-1) ?? -1) + 1;
+  const turns = {
+    total: covered + copied.length - numbers.length,
+    inContext: copied.filter(({ isInModel }) => isInModel).length,
+  };
+  return { sources, host: { turns: covered, digest: "" }, turns, losses: [UNKNOWN_LOSS], gaps: [] };
+}
