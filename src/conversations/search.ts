@@ -8,7 +8,7 @@ import { typedText } from "../sources/prompts.ts";
 import { chosenTitles } from "../store/routes.ts";
 import { bridgeTexts } from "../store/turns.ts";
 import { excerptOf, folded } from "./excerpt.ts";
-import { type Row, readRows, textOf } from "./rows.ts";
+import { type Row, readRows, readTurnsOnlyInApps, textOf } from "./rows.ts";
 
 export type Matches = { ids: string[]; excerptFor: (id: string) => string };
 
@@ -28,7 +28,8 @@ async function storedMessages(work: Work, row: Row): Promise<string[] | undefine
   const isOnlyInRollout = isHostless(row.facts) && row.findings?.chain.length;
   const host = isOnlyInRollout ? undefined : await textOf(work, row);
   if (!host) return isOnlyInRollout ? [] : undefined;
-  const { opening, turns, title } = host;
+  const { opening, title } = host;
+  const turns = [...host.turns, ...readTurnsOnlyInApps(work.db, row)];
   return [...answersIn(opening), ...turns.flatMap(({ text, items }) => [typedText(text), ...answersIn(items)]), title];
 }
 

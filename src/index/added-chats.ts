@@ -1,6 +1,6 @@
 // The chats that the bridge has added to a host's list. Each is resolved as a conversation of its own that is never
 // listed, with only the turns that were said in it. The conversation that it was added for then takes in what was found.
-import { uniqBy } from "es-toolkit";
+import { omit, uniqBy } from "es-toolkit";
 import type { AddedChat, HostConversation } from "../shared/conversation.ts";
 import { chatIdsFrom } from "../shared/ids.ts";
 import type { Link } from "../shared/resolution.ts";
@@ -8,7 +8,7 @@ import { isOutdated, pairShown, type ShownTurn, type WantedTurn } from "../share
 import type { IndexDatabase } from "./database.ts";
 import { usersOf } from "./uses.ts";
 
-type StoredChat = AddedChat &
+type StoredChat = Omit<AddedChat, "old"> &
   Pick<HostConversation, "conversationId" | "source" | "origin" | "sourceId" | "cwd"> & { sessionId: string | null };
 
 /** `links` are the sessions that hold its own turns, other than copies and the legacy runtime's. */
@@ -43,7 +43,7 @@ export function replaceAddedChat(db: IndexDatabase, id: string, conversation: Ho
   if (!conversation?.added) return;
   const { added, source, origin, sourceId, cwd, acp } = conversation;
   const chat: StoredChat = {
-    ...added,
+    ...omit(added, ["old"]),
     conversationId: id,
     source,
     origin,

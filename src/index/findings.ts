@@ -17,6 +17,7 @@ import { ownResolution } from "./hostless.ts";
 import { noteLaterTurns } from "./later-notes.ts";
 import { findLaterSessions, type LaterSessions } from "./later-sessions.ts";
 import { mergeClaimedRollouts } from "./merges.ts";
+import { recoverConversations } from "./orphans.ts";
 import { stitchesFor } from "./rollout-rows.ts";
 import { sessionOf, turnIndexOf } from "./sessions.ts";
 import { sessionsUsedBy, usersOf } from "./uses.ts";
@@ -168,7 +169,7 @@ function resolutionsOf(parties: Party[]): Map<string, Resolution> {
   return resolutions;
 }
 
-/** Gives false, with nothing stored, if conversations were merged first: the index then has to follow the store again. */
+/** Gives false, with nothing stored, if conversations were merged or recovered first: the index then has to follow the store again. */
 export async function updateFindings(work: Work): Promise<boolean> {
   const { db } = work;
   const parties = await gatherParties(work);
@@ -182,9 +183,10 @@ export async function updateFindings(work: Work): Promise<boolean> {
     ({ subject: { conversationId } }) => [conversationId, resolutions.get(conversationId) as Resolution] as const,
   );
   if (await mergeClaimedRollouts(work, new Map(claimed))) return false;
+  const addedIds = present.filter(({ health }) => health === "added").map(({ subject }) => subject.conversationId);
+  if (await recoverConversations(work, addedIds)) return false;
 
   // First, because the conversations that they were added for read them.
-  const addedIds = present.filter(({ health }) => health === "added").map(({ subject }) => subject.conversationId);
   await inBatches(db, addedIds, (id) => () => storeLinksOfChat(db, id, resolutions.get(id)?.links ?? []));
   const lastClaimedTurns = lastClaimedTurnsIn(claimed.map(([, resolution]) => resolution));
   await inBatches(db, parties, async ([id, party]) => {

@@ -1,7 +1,7 @@
 // Every turn of a conversation in the order said, without its text.
 import { pick, sortBy } from "es-toolkit";
 import { shortHash } from "../shared/ids.ts";
-import { markOf, type TurnIdentity, type WantedTurn } from "../shared/shown-turns.ts";
+import { markOf, SETTLED, type TurnIdentity, type WantedTurn } from "../shared/shown-turns.ts";
 import { promptMark } from "../sources/prompts.ts";
 import type { BridgeTurn } from "../store/turns.ts";
 import { type ChainLink, isLater, type LiveTurn, laterTurnsOf } from "./chain.ts";
@@ -9,8 +9,6 @@ import type { EarlierStitch, Holdings } from "./material.ts";
 import { placeLaterTurns } from "./said-order.ts";
 
 const ORIGIN_CHARS = 4;
-/** The origin of a turn whose text is the same wherever it is read from. */
-const SETTLED = "s";
 
 /** `legacy` is a legacy turn's number. */
 export type TimelineTurn = WantedTurn & ({ legacy: number } | { link: ChainLink; turn: LiveTurn });

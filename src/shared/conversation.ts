@@ -45,6 +45,8 @@ export type AddedChat = {
   /** The user has written in it. */
   isUsed: boolean;
   shown: ShownTurn[];
+  /** The old chat as this one shows it, with its prompts and answers alone. */
+  old: Pick<HostChat, "title" | "turns">;
 };
 
 /** A conversation as a host's reader gives it. */

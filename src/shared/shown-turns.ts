@@ -5,6 +5,9 @@ import { minBy, zip } from "es-toolkit";
 /** A host stamps a prompt before its agent has started, and Codex only afterwards. */
 const AGENT_START_MS = 60_000;
 
+/** The origin of a turn that is not the old chat's, and whose text is the same wherever it is read from. */
+export const SETTLED = "s";
+
 /** What tells one turn from another without its text. `mark` is a checksum of the prompt. */
 export type TurnIdentity = { mark: number; time: number | null };
 

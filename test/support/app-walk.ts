@@ -32,6 +32,7 @@ export class AppWalk {
   #facts = [];
   #isMigrated = false;
   #hasOldTwin = true;
+  #hasTurnsInHostAlone = false;
   #settings = {};
   #models = ["scripted-model"];
   #changes = 0;
@@ -107,6 +108,7 @@ export class AppWalk {
     expect(migration).toMatchObject({ fidelity: "stitched", turns: { total, inContext: total } });
     const { apps, migration: shown } = await statusOf(this.world, this.id);
     expect([shown.turns, apps.find((each) => each.app === app).state]).toEqual([migration.turns, "current"]);
+    if (app === "aionui") this.#hasTurnsInHostAlone = false;
     if (app === "aionui") expect(factsIn(aionUiChats(this.world)[0].prompts)).toEqual(this.#facts);
 
     // Codex lists every copy. It goes first, because a turn in AionUi 2 replaces what the session is saved with.
@@ -116,6 +118,7 @@ export class AppWalk {
 
   sayInHost() {
     if (!this.#hasOldTwin) return;
+    this.#hasTurnsInHostAlone = true;
     const { rows, time } = this.world.fabricate([this.#nextFact()], { ...this.#hostOptions, time: Date.now() });
     this.world.store([row.runtime(time - 1), ...rows], { id: this.id.slice(0, 8) });
   }
@@ -204,9 +207,10 @@ export class AppWalk {
     this.world.env.CODEX_HOME = this.world.codexHome = this.world.offline.codexHome = moved;
   }
 
-  /** With its old twin deleted, only the state folder has the conversation. */
+  /** With its old twin deleted, the conversation's text is left only in an added chat that has all the host's turns. */
   loseState() {
-    if (!this.#hasOldTwin) return;
+    const isInAionUi = aionUiChats(this.world).length > 0 && !this.#hasTurnsInHostAlone;
+    if (!this.#hasOldTwin && !isInAionUi) return;
     rmSync(this.world.bridgeHome, { recursive: true, force: true });
     this.#isMigrated = false;
     if (this.#ownMode === "workspace-write") this.#mode = this.#ownMode;

@@ -1,9 +1,9 @@
 // Tells the bridge's messages in an added chat from the user's. Their ids say so, with or without the bridge's store.
 import { sortBy } from "es-toolkit";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
-import type { AddedChat } from "../../shared/conversation.ts";
+import type { AddedChat, HostTurn } from "../../shared/conversation.ts";
 import { parseJson } from "../../shared/json.ts";
-import type { Marker, ShownTurn, WantedTurn } from "../../shared/shown-turns.ts";
+import { type Marker, SETTLED, type ShownTurn, type WantedTurn } from "../../shared/shown-turns.ts";
 import { storedTime } from "./conversation.ts";
 import { TurnBuilder } from "./messages.ts";
 
@@ -29,11 +29,15 @@ export function addedId(chatId: string, conversationId: string, turn: number, ro
   return `${chatId}-added-${conversationId}-${place}${of ? `.${of.mark}.${of.origin}` : ""}`;
 }
 
-function addedTurnAt({ time, parts, content }: AddedRow, marker: Marker): PlacedTurn {
+function textOf({ content }: AddedRow): string {
+  return String(fieldsOf(parseJson(String(content))).content);
+}
+
+function addedTurnAt(row: AddedRow, marker: Marker): PlacedTurn {
+  const { time, parts } = row;
   const [, , , number, , mark, origin] = parts;
-  const text = (): string => String(fieldsOf(parseJson(String(content))).content);
   return {
-    mark: mark === undefined ? marker(text()) : Number(mark),
+    mark: mark === undefined ? marker(textOf(row)) : Number(mark),
     time,
     origin,
     number: Number(number),
@@ -67,7 +71,7 @@ export class ChatRows {
         time: time ?? 0,
         isPrompt,
         parts,
-        content: isPrompt && row.content,
+        content: row.type === "text" && row.content,
       });
       return;
     }
@@ -92,6 +96,23 @@ export class ChatRows {
   /** In the order in which AionUi shows them. */
   get turns(): PlacedTurn[] {
     return sortBy([...this.#addedTurns(), ...this.#ownTurns()], [({ time }) => time ?? 0]);
+  }
+
+  /** The turns that were copied from the old chat. */
+  get oldTurns(): HostTurn[] {
+    const turns: HostTurn[] = [];
+    let current: HostTurn | undefined;
+    const texts = this.#added.filter(({ content }) => content);
+    for (const row of sortBy(texts, ["time"])) {
+      if (!row.isPrompt) {
+        current?.items.push({ kind: "message", text: textOf(row) });
+        continue;
+      }
+      const isOld = row.parts[6] !== SETTLED;
+      current = isOld ? { text: textOf(row), time: row.time, startsRuntime: false, items: [] } : undefined;
+      if (current) turns.push(current);
+    }
+    return turns;
   }
 
   get lastNumber(): number {

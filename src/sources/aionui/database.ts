@@ -49,7 +49,8 @@ function asAddedChat(chat: HostChat, row: Fields, rows: ChatRows, madeFor: Added
   // A title that has lost its mark since is the user's own.
   const isMarked = "conversationId" in madeFor || chat.title.startsWith(MARK);
   const shown = rows.turns.map(({ mark, time, origin, own }) => ({ mark, time, origin, own }));
-  const added = { madeFor, mode, model, isLabelled: isMarked && showsItsMode, isUsed: rows.isUsed, shown };
+  const old = { title: chat.title.replace(`${MARK} `, ""), turns: rows.oldTurns };
+  const added = { madeFor, mode, model, isLabelled: isMarked && showsItsMode, isUsed: rows.isUsed, shown, old };
   // AionUi 2 clears the id of a session that it cannot find, and never goes back to the one in `extra`.
   const hasLostSession = sessionConfig !== undefined && !row.sessionId;
   return { ...chat, added, ...(hasLostSession && { acp: { sessionId: null } }) };

@@ -11,6 +11,7 @@ import {
   INTO_CODEX,
   listedByCodex,
   memoryIn,
+  OLD_CHAT,
   sayIn,
   sayInAionUi,
   sayInHost,
@@ -86,6 +87,7 @@ test("a turn whose session is lost is a loss, and the chat goes on showing it", 
   expect(again).toMatchObject({ fidelity: "partial", turns: { total: 2, inContext: 1 } });
   expect(aionUiChats(world)).toMatchObject([{ prompts: [ONE, TWO], sessionId: again.sessionId }]);
   expect((await world.cli(["show", id])).stdout).toMatch(/PELICAN.*WALRUS/s);
+  expect((await succeed(world, "status", "--search", "walrus")).conversations).toHaveLength(1);
   expect(await memoryIn(world, "aionui")).toEqual([ONE]);
 });
 
@@ -217,4 +219,20 @@ test.for([
   await sayIn(world, "codex", TWO);
   expect(await succeed(world, "migrate", id, ...INTO_AIONUI)).toMatchObject(whole(2));
   expect(aionUiChats(world)[0].messages.at(-1).content).toContain(answerTo(TWO));
+});
+
+test("with the old chat deleted and the state folder lost, the added chat stands for the conversation", async ({
+  world,
+}) => {
+  const { id } = seedInAionUi(world, "1.9", [ONE, TWO]);
+  const { hostConversationId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
+  await sayIn(world, "aionui", THREE);
+  await sayIn(world, "codex", FOUR);
+  deleteInAionUi(world, OLD_CHAT);
+  rmSync(world.bridgeHome, { recursive: true });
+  expect((await succeed(world, "status")).conversations).toMatchObject([{ conversationId: id, title: "Codes" }]);
+  const { migrated } = await succeed(world, "migrate", "--all", ...INTO_AIONUI);
+  expect(migrated).toMatchObject([{ ...whole(4), hostConversationId }]);
+  expect(aionUiChats(world)).toMatchObject([{ prompts: [ONE, TWO, THREE, FOUR] }]);
+  expect(await memoryIn(world, "aionui")).toEqual([ONE, TWO, THREE, FOUR]);
 });
