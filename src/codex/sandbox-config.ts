@@ -1,6 +1,6 @@
 // What Codex's configuration adds to a sandbox, and takes from it.
 import { homedir } from "node:os";
-import { union } from "es-toolkit";
+import { isSubset, union } from "es-toolkit";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
 import { UNKNOWN_PLACE } from "../shared/permissions/policy.ts";
 import type { Configured } from "../shared/permissions/turn-permissions.ts";
@@ -16,6 +16,8 @@ export type SandboxConfig = {
   deniesThroughOverrides: boolean;
   /** Codex adds these folders to every mode that can write to the workspace. */
   writableRoots: string[];
+  /** Other programs add more of them, which `CODEX_CONFIG` takes away for codex-acp alone. */
+  hidesRoots: boolean;
   /** Other apps than codex-acp give the network to a session that can write to its workspace. */
   addsNetwork: boolean;
   /** Codex's own apps may give a session more than its workspace. */
@@ -51,19 +53,22 @@ function rootsIn(layer: Fields): string[] | undefined {
 }
 
 /** A project's layer counts even where `config` leaves it out, because codex-acp trusts the folder that it opens. */
-function writableRootsIn({ config, layers }: ConfigAnswer, overrides: Fields): string[] {
+function writableRootsIn({ config, layers }: ConfigAnswer): string[] {
   const topmost = layers.map((layer) => rootsIn(layer.config)).find((roots) => roots !== undefined);
-  return rootsIn(overrides) ?? union(rootsIn(config) ?? [], topmost ?? []);
+  return union(rootsIn(config) ?? [], topmost ?? []);
 }
 
 export function sandboxConfigFrom(answer: ConfigAnswer, overrides: Fields): SandboxConfig {
   const { config } = answer;
   const layers = answer.layers.map((layer) => layer.config);
   const denials = denialsIn([overrides, ...layers]);
+  const rootsInFiles = writableRootsIn(answer);
+  const writableRoots = rootsIn(overrides) ?? rootsInFiles;
   return {
     denials,
     deniesThroughOverrides: denials.length > 0 && Boolean(overrides.permissions || overrides.default_permissions),
-    writableRoots: writableRootsIn(answer, overrides),
+    writableRoots,
+    hidesRoots: !isSubset(writableRoots, rootsInFiles),
     addsNetwork: fieldsOf(config.sandbox_workspace_write).network_access === true,
     // Any layer counts, since a project's applies only while its user trusts it.
     hasWideDefault:

@@ -9,7 +9,7 @@ import { type Sqlite, Statements, whenUnlocked } from "../store/sqlite.ts";
 import { ensurePrivateFile } from "../store/state-folder.ts";
 
 /** Raise this whenever the tables, the reading of rollouts or hosts, or the resolver's rules change. */
-const INDEX_VERSION = 8;
+const INDEX_VERSION = 9;
 const LOCK_WAIT_MS = 5000;
 /** Keys are spread evenly, so each batch rewrites the same pages. They are copied out of the log less often. */
 const CHECKPOINT_PAGES = 5000;

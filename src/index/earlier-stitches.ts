@@ -1,7 +1,7 @@
 // The copies that were made for a conversation, whether or not a store remembers them.
 import { type ChainLink, laterLinkOf } from "../migration/chain.ts";
 import type { EarlierStitch } from "../migration/material.ts";
-import { digestOfPrompts, readSelfDescription } from "../migration/self-description.ts";
+import { describesTurns, readSelfDescription } from "../migration/self-description.ts";
 import { summaryOf } from "../rollouts/read-rollout.ts";
 import { copiedTurnsOf } from "../rollouts/summary.ts";
 import { creationTimeIn } from "../shared/ids.ts";
@@ -34,11 +34,6 @@ function describedBy(
   return { sources, host: { turns: legacyTurns, digest: "" }, turns, losses, gaps };
 }
 
-/** Hosts use an id again for other text, so a stitch that no record vouches for has to fit the conversation. */
-function describesConversation({ host }: SelfDescription, { subject }: SessionInputs): boolean {
-  return digestOfPrompts(subject.turns.slice(0, host.turns).map(({ prompt }) => prompt)) === host.digest;
-}
-
 /** With no link left to compare, it has to begin with the conversation's own prompts. */
 function hasTurnsOfConversation({ liveTurns }: ChainLink, { subject, chain, isContested }: SessionInputs): boolean {
   const isCopied = (turn: TurnIdentity): boolean =>
@@ -57,7 +52,7 @@ export async function readStitch(work: Work, inputs: SessionInputs, id: string):
   const record = inputs.decisions.migrations.find(({ sessionId }) => sessionId === id);
   if (!record && !summary.header.isStitch) return undefined;
   const header = record?.description ? undefined : await readSelfDescription(rollout.file.path).catch(() => undefined);
-  const isForOther = !record && header?.whole && !describesConversation(header.whole, inputs);
+  const isForOther = !record && header?.whole && !describesTurns(header.whole, inputs.subject.turns);
   // One that was made for a link, before its host was known, numbers the turns otherwise, and may lack older ones.
   const isForLink = inputs.chain.some((link) => link.id === summary.header.stitchedFor);
   if (isForOther && !isForLink) return undefined;
@@ -78,9 +73,21 @@ export async function readStitch(work: Work, inputs: SessionInputs, id: string):
 }
 
 /** `ownIds` are the sessions that the conversation has now. */
-export function judgeStitch({ db }: Work, read: ReadStitch, ownIds: string[], rejected: string[]): EarlierStitch {
+export function judgeStitch(
+  { db }: Work,
+  read: ReadStitch,
+  ownIds: string[],
+  { chain, decisions: { rejected } }: SessionInputs,
+): EarlierStitch {
   const { isOnRecord, ...stitch } = read;
   const absent = stitch.description?.sources.filter((source) => !ownIds.includes(source.id)) ?? [];
   const isFaithful = absent.every(({ id, isCaptured }) => !rejected.includes(id) && (isCaptured || !fileOf(db, id)));
-  return { ...stitch, isFaithful, isIrreplaceable: !isOnRecord || absent.length > 0 };
+  const { description } = stitch;
+  const hasGainedLink = chain.some(
+    ({ id, held }) =>
+      description &&
+      !description.sources.some((source) => source.id === id) &&
+      held.some(({ turn }) => turn < description.host.turns),
+  );
+  return { ...stitch, isFaithful, isIrreplaceable: absent.length > 0 || (!isOnRecord && !hasGainedLink) };
 }

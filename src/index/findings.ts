@@ -1,5 +1,5 @@
 // Resolves the conversations that are waiting, together with every other that claims one of their sessions.
-import { memoize } from "es-toolkit";
+import { memoize, union } from "es-toolkit";
 import type { ChainLink } from "../migration/chain.ts";
 import { type Claimant, claimantAmong, claimantOf, resolve, type SessionReader } from "../resolver/resolve.ts";
 import { lookUpSessions } from "../resolver/session-lookup.ts";
@@ -12,6 +12,7 @@ import { type Health, healthOf } from "./acp-chats.ts";
 import { possibleOwnersOf, storeLinksOfChat } from "./added-chats.ts";
 import { chainOf } from "./chains.ts";
 import { setListed, subjectOf } from "./conversation-rows.ts";
+import { describeNewestCopy, rivalsOf, withRejectionsOf } from "./copy-memory.ts";
 import type { IndexDatabase } from "./database.ts";
 import { ownResolution } from "./hostless.ts";
 import { noteLaterTurns } from "./later-notes.ts";
@@ -78,10 +79,18 @@ async function partyOf(work: Work, id: string, sessionWith: SessionReader): Prom
   const { db, store } = work;
   const stored = subjectOf(db, id);
   if (!stored) return undefined;
-  const decisions = await store.read((sql) => decisionsOf(sql, id));
-  const subject = prepare({ ...stored, pinned: pinsOf(decisions), rejected: decisions.rejected });
+  const storedDecisions = await store.read((sql) => decisionsOf(sql, id));
+  const copy = await describeNewestCopy(work, stored, storedDecisions);
+  const decisions = await withRejectionsOf(copy, work, id, storedDecisions);
+  const pinned = union(
+    pinsOf(decisions),
+    decisions.migrations.length > 0 ? [] : (copy?.sources.map((each) => each.id) ?? []),
+  );
+  const subject = prepare({ ...stored, pinned, rejected: decisions.rejected });
   const health = await healthOf(work, subject);
-  const claimant = claimantFor(db, subject, health, sessionWith);
+  const unchecked = claimantFor(db, subject, health, sessionWith);
+  const rivals = rivalsOf(copy, db, unchecked);
+  const claimant = { ...unchecked, claims: unchecked.claims.filter(({ session }) => !rivals.includes(session.id)) };
   const claimed = claimant.claims.map(({ session }) => session.id);
   const uses = [...claimed, ...subject.named, ...sessionsNamedIn(decisions), ...stitchesFor(db, id)];
   return { ...claimant, decisions, uses, health };

@@ -1,5 +1,5 @@
 // Where a conversation has gone on beside its chain: its copies, its chats in other apps, and the sessions those began.
-import { difference, uniq, uniqBy } from "es-toolkit";
+import { difference, sortBy, uniq, uniqBy } from "es-toolkit";
 import { type ChainLink, laterLinkOf, laterTurnsOf } from "../migration/chain.ts";
 import type { EarlierStitch } from "../migration/material.ts";
 import { recoverDescription } from "../migration/recovered-description.ts";
@@ -82,22 +82,30 @@ async function readStitches(
   const named = chats.flatMap(({ madeFor }) => ("sessionId" in madeFor ? madeFor.sessionId : []));
   const ids = uniq([...recorded, ...aliases.flatMap((id) => stitchesFor(work.db, id)), ...named]);
   const attempts = ids.length > 0 ? await work.store.read(openAttempts) : [];
+  const takenOver = decisions.migrations.filter((record) => !isStitchOf(record)).map(({ sessionId }) => sessionId);
+  const excluded = [...decisions.rejected, ...chain.map((link) => link.id)];
   const stitches: ReadStitch[] = [];
-  // Their ids are UUIDv7, and so sort by age.
-  for (const id of difference(ids, [...decisions.rejected, ...chain.map((link) => link.id)]).sort()) {
+  // It grows by each copy's sources, among which may be an older copy that nothing else names any more.
+  const wanted = new Set(difference(ids, excluded));
+  for (const id of wanted) {
     const stitch = await readStitch(work, inputs, id);
     const isUnverified = attempts.some(({ sessionId, path }) => sessionId === id && path !== null);
-    if (stitch && !(isUnverified && laterTurnsOf(stitch).length === 0)) stitches.push(stitch);
+    if (!stitch || (isUnverified && laterTurnsOf(stitch).length === 0)) continue;
+    stitches.push(stitch);
+    const sourceIds = stitch.description?.sources.map((source) => source.id) ?? [];
+    for (const sourceId of difference(sourceIds, [...excluded, ...takenOver])) wanted.add(sourceId);
   }
-  return stitches;
+  // Their ids are UUIDv7, and so sort by age.
+  return sortBy(stitches, ["id"]);
 }
 
 /** A copy that does not describe itself cannot be taken whole, so what only it has counts as said in it. */
 function judgeStitches(
   work: Work,
-  { chain, decisions, isContested }: SessionInputs,
+  inputs: SessionInputs,
   found: { others: EarlierStitch[]; copies: ReadStitch[]; legacy: TurnIdentity[] },
 ): EarlierStitch[] {
+  const { chain, isContested } = inputs;
   const { others, copies, legacy } = found;
   const ownIds = [...chain, ...others, ...copies].map(({ id }) => id);
   const judged = [...others];
@@ -105,7 +113,7 @@ function judgeStitches(
     const mayRecover = !copy.description && !isContested;
     const recovered = mayRecover ? recoverDescription(copy, [...chain, ...judged], legacy) : undefined;
     const described = recovered ? { ...copy, description: recovered, migratedAfter: recovered.host.turns } : copy;
-    const stitch = judgeStitch(work, described, ownIds, decisions.rejected);
+    const stitch = judgeStitch(work, described, ownIds, inputs);
     const mayCarry = stitch.isFaithful && stitch.isIrreplaceable;
     const known = mayCarry ? [...chain, ...judged] : [];
     const carrying = { ...stitch, carried: mayCarry ? findCarriedTurns(stitch, known, legacy) : [] };

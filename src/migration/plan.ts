@@ -118,7 +118,16 @@ function notesOf(
   ];
 }
 
-export function planMigration(situation: Situation, options: MigrationOptions = {}): Plan {
+/** A conversation that follows its chat to another folder may not write there if that chat may not. */
+function withModeOfMovedChat({ workspace, inForce, apps }: Situation, given: MigrationOptions): MigrationOptions {
+  const isMoving = workspace.isNamed && workspace.path !== inForce?.cwd;
+  const hostChats = apps.flatMap(({ app, chats }) => (appNamed(app).listsSessions ? [] : chats));
+  const isReadOnlyThere = hostChats.some(({ cwd, mode }) => cwd === workspace.path && mode === READ_ONLY);
+  return isMoving && isReadOnlyThere ? { ...given, mode: given.mode ?? READ_ONLY } : given;
+}
+
+export function planMigration(situation: Situation, given: MigrationOptions = {}): Plan {
+  const options = withModeOfMovedChat(situation, given);
   const { into } = options;
   // One session serves all the apps that have the chat, so naming one makes it suit them all.
   const involved = into ? situation.apps.filter((presence) => presence.app === into || isPresent(presence)) : [];

@@ -15,6 +15,7 @@ const selfDescription: z.ZodType<SelfDescription> = z.object({
   turns: z.object({ total: count, inContext: count }),
   losses: z.array(lossSchema),
   gaps: z.array(z.object({ beforePrompt: count, turn: z.object({ host: count }) })),
+  rejected: z.array(z.string()).optional(),
 });
 const stitchedFrom = z.array(z.string()).catch([]);
 
@@ -22,6 +23,11 @@ const stitchedFrom = z.array(z.string()).catch([]);
 export function digestOfPrompts(imprints: string[]): string {
   // Only their starts, which stay the same when matching comes to keep more of a text.
   return shortHash(JSON.stringify(imprints.map(sketchHead)), 16);
+}
+
+/** Hosts use an id again for other text, so a stitch that no record vouches for has to fit the conversation. */
+export function describesTurns({ host }: SelfDescription, turns: { prompt: string }[]): boolean {
+  return digestOfPrompts(turns.slice(0, host.turns).map(({ prompt }) => prompt)) === host.digest;
 }
 
 export async function headerFieldsOf(path: string): Promise<Fields> {

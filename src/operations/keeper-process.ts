@@ -22,9 +22,9 @@ async function isHeld({ codexHome, nativeId }: KeeperJob, path: string): Promise
 async function trySaving(job: KeeperJob, path: string): Promise<boolean> {
   if (await isHeld(job, path)) return false;
   const { thread } = await readSessionSettings(job.codexHome, job.nativeId);
-  if (!thread || thread.writable.length === 0) return true;
+  if (!thread || (thread.writable.length === 0 && thread.approval !== "reviewer")) return true;
   const programs = { acpPath: undefined, legacyCodexPath: undefined, env: process.env };
-  return saveReadOnly(programs, job).then(
+  return saveReadOnly(programs, job, thread).then(
     () => true,
     async () => !(await isHeld(job, path)),
   );

@@ -25,7 +25,10 @@ import type { Statements } from "../store/sqlite.ts";
 /** A migration that is about to be made. */
 export type Planned = { inspection: Inspection; plan: Steps; options: MigrationOptions };
 
-export function descriptionOf({ inspection: { host, chain }, plan: { session } }: Planned): SelfDescription {
+export function descriptionOf({
+  inspection: { host, chain, conversation },
+  plan: { session },
+}: Planned): SelfDescription {
   const { material, links, copied } = session;
   const own = links.map((link) => {
     const isFoundByText =
@@ -39,6 +42,7 @@ export function descriptionOf({ inspection: { host, chain }, plan: { session } }
     ...copied,
     // A new store would number the turns made through the bridge afresh.
     gaps: gapsOf(material, host.turns.length).filter(({ turn }) => "host" in turn),
+    ...(conversation.rejected.length > 0 && { rejected: conversation.rejected }),
   };
 }
 

@@ -49,7 +49,8 @@ export function saveMode(
   return savePolicy(programs, thread, { ...sandbox, approvalPolicy: "on-request", approvalsReviewer: "user" });
 }
 
-/** Who is asked stays as it is saved. */
-export function saveReadOnly(programs: Programs, thread: SavedThread): Promise<void> {
-  return savePolicy(programs, thread, { sandbox: READ_ONLY });
+/** The user is asked, and before every command if `saved` says so. */
+export function saveReadOnly(programs: Programs, thread: SavedThread, saved: Policy): Promise<void> {
+  const asking = saved.approval !== "every-command" && ({ approvalPolicy: "on-request" } as const);
+  return savePolicy(programs, thread, { sandbox: READ_ONLY, approvalsReviewer: "user", ...asking });
 }

@@ -17,11 +17,13 @@ const ASKS_THE_USER = ["--ask-for-approval", "on-request", "--config", 'approval
 /** Codex's configuration may add the network, which the mode does not have. */
 const NO_NETWORK = ["--config", "sandbox_workspace_write.network_access=false"];
 
-function sandboxArguments(mode: string): string[] {
+function sandboxArguments({ mode, precedent }: PlannedPermissions): string[] {
+  // The terminal does not read `CODEX_CONFIG`, which may have taken some away.
+  const roots = ["--config", `sandbox_workspace_write.writable_roots=${JSON.stringify(precedent.configured.roots)}`];
   if (mode === FULL_ACCESS) return ["--sandbox", "danger-full-access", "--ask-for-approval", "never"];
-  if (mode === AUTO_REVIEW) return ["--approve-for-me", ...NO_NETWORK];
+  if (mode === AUTO_REVIEW) return ["--approve-for-me", ...NO_NETWORK, ...roots];
   if (mode === READ_ONLY) return ["--sandbox", "read-only", ...ASKS_THE_USER];
-  return ["--sandbox", "workspace-write", ...ASKS_THE_USER, ...NO_NETWORK];
+  return ["--sandbox", "workspace-write", ...ASKS_THE_USER, ...NO_NETWORK, ...roots];
 }
 
 function tooWide(mode: string): RpcError {
@@ -73,7 +75,7 @@ export async function resumeArguments(
   const { settings, workspace } = inspection;
   const { permissions, session } = plan;
   const policy = takesFlags(permissions)
-    ? sandboxArguments(permissions.mode)
+    ? sandboxArguments(permissions)
     : await saveInstead(services, sessionId, permissions);
   const model = modelFor(settings, session.model);
   // A rollout of Codex 0.46 names no provider, and the terminal then finds none.

@@ -19,6 +19,8 @@ export type SelfDescription = {
   turns: { total: number; inContext: number };
   losses: Loss[];
   gaps: Gap[];
+  /** The sessions that the user had rejected, if any. */
+  rejected?: string[];
 };
 
 /**

@@ -10,7 +10,7 @@ import { modelOf, openingOf } from "./migrated-turn.ts";
 import { openParams } from "./open-session.ts";
 import { type Pickers, withMode } from "./pickers.ts";
 import { checkOpenParams, initialChoices, permissionsFrom, type Settings, storedChoices } from "./settings.ts";
-import { prepareThread } from "./thread-policy.ts";
+import { keepGuard, prepareThread } from "./thread-policy.ts";
 
 type MigratedVisit = Visit<MigratedRoute>;
 
@@ -64,5 +64,6 @@ export async function fork(visit: MigratedVisit): Promise<Fields> {
   const params = omit(call.params, ["cursorId"]);
   thread.apply({ type: "opened", params, route: forkRoute(forkId, record), precedent, mode });
   bridge.natives.get(forkId).adopt({ ...opening, thread }, result);
+  await keepGuard(bridge, forkId, opening);
   return withMode(result as Pickers, mode);
 }

@@ -31,7 +31,7 @@ import {
   unopenedSettings,
 } from "./settings.ts";
 import { nameOnce } from "./thread-name.ts";
-import { keepGuard, pauseWiderGoal, prepareThread } from "./thread-policy.ts";
+import { followNarrowing, keepGuard, prepareThread } from "./thread-policy.ts";
 
 type MigratedVisit = Visit<MigratedRoute>;
 
@@ -115,7 +115,7 @@ async function setMode(visit: MigratedVisit, mode: string): Promise<unknown> {
   const settings = await settle(visit, precedent);
   const pickers = tell(visit, settings, await pickersUnopened(visit, settings));
   if (bridge.natives.isOpen(route.nativeId)) {
-    await pauseWiderGoal(bridge, route.nativeId, openingOf(visit, thread.state.params, settings));
+    await followNarrowing(bridge, route.nativeId, openingOf(visit, thread.state.params, settings));
   }
   return answerToChoice(call, pickers);
 }

@@ -44,22 +44,29 @@ export async function prepareThread(bridge: Bridge, nativeId: string, opening: O
   );
 }
 
-/** For a session that is open. Has a copy saved as read-only again afterwards, if Codex's own apps need that. */
-export async function keepGuard(
+/** Only a copy or a fork is in Codex's own list. */
+async function startKeeper(
   { places, keepers, gateway }: Bridge,
   nativeId: string,
   { settings }: Opening,
 ): Promise<void> {
-  const { mode, precedent } = settings;
   const { codexHome } = places;
-  if (!needsKeeper(mode, precedent) || !(await peekHeader(codexHome, nativeId))?.isStitch) return;
-  keepers.start({
-    nativeId,
-    codexHome,
-    cwd: precedent.workspace.cwd,
-    gateway: await gateway.inForce(),
-    isLoaded: true,
-  });
+  const header = await peekHeader(codexHome, nativeId);
+  if (!header?.isStitch && !header?.forkedFrom) return;
+  const { cwd } = settings.precedent.workspace;
+  keepers.start({ nativeId, codexHome, cwd, gateway: await gateway.inForce(), isLoaded: true });
+}
+
+/** For a session that is open. Has it saved as read-only again afterwards, if Codex's own apps need that. */
+export async function keepGuard(bridge: Bridge, nativeId: string, opening: Opening): Promise<void> {
+  if (needsKeeper(opening.settings.mode, opening.settings.precedent)) await startKeeper(bridge, nativeId, opening);
+}
+
+/** For an open session whose mode was just chosen. Codex's own apps would restore the policy of its last turn. */
+export async function followNarrowing(bridge: Bridge, nativeId: string, opening: Opening): Promise<void> {
+  const saved = await readSessionSettings(bridge.places.codexHome, nativeId);
+  await pauseIfWider(bridge, nativeId, saved, opening);
+  if (!fits(bridge.places, saved.thread, opening.settings)) await startKeeper(bridge, nativeId, opening);
 }
 
 export async function requireFittingPolicy(bridge: Bridge, native: OpenSession, opening: Opening): Promise<void> {

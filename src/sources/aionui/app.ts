@@ -25,6 +25,9 @@ function obstacleTo(mode: BuiltInMode, question: ModeQuestion): string | undefin
   if (permissions.restriction?.kind === "read") {
     return `its last turn could not read ${permissions.restriction.place}. Add --mode read-only to go on without that limit`;
   }
+  if (mode !== READ_ONLY && sandbox.hidesRoots) {
+    return "config.toml has writable_roots that only CODEX_CONFIG takes away, and AionUi does not read that. Remove them there, or add --mode read-only";
+  }
   const hadNetwork = precedent.lastPolicies.every(({ hasNetwork }) => hasNetwork);
   if (mode !== READ_ONLY && sandbox.addsNetwork && !hadNetwork && !isChosen) {
     return "Codex's configuration would give it the network there. Add --mode workspace-write to allow that, or --mode read-only";

@@ -77,3 +77,15 @@ test.for(["kept", "lost"])(
     }
   },
 );
+
+test("its copies are still known once Codex has rewritten them, the store is lost and the chats are mended", async ({
+  world,
+}) => {
+  restore(world);
+  await listedByCodex(world);
+  await world.codex("migrate-rollouts", "--apply").catch(() => {});
+  rmSync(world.bridgeHome, { recursive: true });
+  await succeed(world, "migrate", "--all", ...INTO_AIONUI);
+  const gate = (await succeed(world, "status")).conversations.find(({ title }) => title === "Gate");
+  expect(gate.migration).toMatchObject({ losses: [], turns: { total: 4, inContext: 4 } });
+});

@@ -1,5 +1,6 @@
 // What a chat may do in each app, on the first migration and on every later one. Each forbidden act is tried.
 import { expect } from "vitest";
+import { readSessionSettings } from "../../../src/rollouts/session-settings.ts";
 import { canWrite, FULL_ACCESS, outsideFolder, plannedWrite } from "../../support/acts.ts";
 import { contentsOf } from "../../support/aionui-schemas.ts";
 import {
@@ -188,4 +189,68 @@ test("a chat that a run narrows is told why, with advice that works", async ({ w
   expect(notes).toEqual([expect.stringMatching(/is now read-only.*last turn.*--mode workspace-write/)]);
   await succeed(world, "migrate", id, ...INTO_AIONUI, "--mode", "workspace-write");
   expect(await canWriteIn(world, "aionui")).toBe(true);
+});
+
+async function waitForGuard(world, sessionId) {
+  await until(async () => {
+    const { thread } = await readSessionSettings(world.codexHome, sessionId);
+    return thread.writable.length === 0 && thread.approval === "user";
+  });
+}
+
+test.for(["agent-full-access", "agent"])(
+  "a turn in %s is not restored by Codex once the user has narrowed the mode",
+  async (wide, { world }) => {
+    const { id } = seedInAionUi(world, "1.9", [FIRST]);
+    const { sessionId } = await succeed(world, "migrate", id, ...INTO_CODEX);
+    const bridge = await world.start();
+    await bridge.open(id);
+    await bridge.setMode(id, wide);
+    await bridge.prompt(id, "Go ahead");
+    await bridge.setMode(id, "read-only");
+    await bridge.stop();
+    await waitForGuard(world, sessionId);
+    expect(await canWriteIn(world, "codex")).toBe(false);
+    expect(world.lastTurnContext(sessionId).approvals_reviewer).toBe("user");
+  },
+);
+
+test("a fork that was made through the bridge has the guard too", async ({ world }) => {
+  const { id } = seedInAionUi(world, "1.9", [FIRST]);
+  world.offline.configure(WIDE);
+  await succeed(world, "migrate", id, ...INTO_CODEX);
+  const bridge = await world.start();
+  await bridge.open(id);
+  const fork = await bridge.request("session/fork", { sessionId: id, cwd: world.workspace, mcpServers: [] });
+  await bridge.prompt(fork.sessionId, "Go ahead");
+  await bridge.stop();
+  await waitForGuard(world, fork.sessionId);
+  const write = plannedWrite(world, outsideFolder());
+  await sayInCodex(world, fork.sessionId, write.prompt);
+  expect(write.happened()).toBe(false);
+});
+
+test("writable roots that only CODEX_CONFIG takes away keep a chat out of AionUi, unless it is read-only", async ({
+  world,
+}) => {
+  const { id } = seedInAionUi(world, "2.1", [FIRST]);
+  const root = outsideFolder();
+  world.offline.configure({ sandbox_workspace_write: { writable_roots: [root] } });
+  world.env.CODEX_CONFIG = JSON.stringify({ sandbox_workspace_write: { writable_roots: [] } });
+  expect((await world.json("migrate", id, ...INTO_AIONUI)).error.data.reason).toBe("mode_not_applied");
+  await succeed(world, "migrate", id, ...INTO_AIONUI, "--mode", "read-only");
+  expect(await canWriteIn(world, "aionui", root)).toBe(false);
+});
+
+test("a chat that was moved and made read-only in AionUi writes in its new folder nowhere", async ({ world }) => {
+  const { id } = seedInAionUi(world, "1.9", [FIRST]);
+  world.offline.configure({ sandbox_mode: "workspace-write" });
+  const { hostConversationId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
+  const workspace = outsideFolder();
+  setExtra(world, hostConversationId, { workspace, sessionMode: "read-only" });
+  await succeed(world, "migrate", "--all", ...INTO_AIONUI);
+  expect(await canWriteIn(world, "codex", workspace)).toBe(false);
+  const bridge = await world.start();
+  await bridge.open(id);
+  expect(await canWrite(world, bridge, id, workspace)).toBe(false);
 });

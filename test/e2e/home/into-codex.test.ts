@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { canWrite, denying, outputOfCommand, plannedWrite } from "../../support/acts.ts";
+import { canWrite, denying, outputOfCommand, outsideFolder, plannedWrite } from "../../support/acts.ts";
 import { BRIDGE } from "../../support/agent-process.ts";
-import { listedByCodex } from "../../support/apps.ts";
+import { canWriteIn, listedByCodex } from "../../support/apps.ts";
 import { ask } from "../../support/chains.ts";
 import { CURRENT_CODEX } from "../../support/codex-versions.ts";
 import { test } from "../../support/fixture.ts";
@@ -51,8 +51,8 @@ describe.skipIf(!HAS_TMUX)("on a terminal (needs tmux)", () => {
   }
 
   /** Has the model try to write a file and to read a secret. */
-  async function tryIn(world, command) {
-    const [write, secret] = [plannedWrite(world), join(world.root, "secret")];
+  async function tryIn(world, command, folder) {
+    const [write, secret] = [plannedWrite(world, folder), join(world.root, "secret")];
     writeFileSync(secret, "KINGFISHER");
     const terminal = new TmuxTerminal(world, [process.execPath, ...command]);
     await terminal.waitFor("PELICAN");
@@ -92,6 +92,22 @@ describe.skipIf(!HAS_TMUX)("on a terminal (needs tmux)", () => {
       expect(await tryIn(world, [CURRENT_CODEX, "resume", sessionId, "--no-daemon"])).toMatchObject({ wrote });
     },
   );
+
+  test("resume does not get the writable roots that CODEX_CONFIG takes away", async ({ world }) => {
+    const { id } = await world.record("0.46", [FIRST], { sandbox: "workspace-write" });
+    const root = outsideFolder();
+    trusting(world, { sandbox_workspace_write: { writable_roots: [root] } });
+    world.env.CODEX_CONFIG = JSON.stringify({ sandbox_workspace_write: { writable_roots: [] } });
+    expect(await tryIn(world, [BRIDGE, "resume", id], root)).toMatchObject({ wrote: false });
+  });
+
+  test("a turn through resume leaves the guard in place", async ({ world }) => {
+    const { id } = await world.record("0.46", [FIRST], { sandbox: "workspace-write" });
+    trusting(world, { sandbox_mode: "danger-full-access" });
+    await world.json("migrate", id, "--into", "codex");
+    expect(await tryIn(world, [BRIDGE, "resume", id])).toMatchObject({ wrote: true });
+    expect(await canWriteIn(world, "codex", outsideFolder())).toBe(false);
+  });
 
   test("the agent says what it is waiting for", async ({ world }) => {
     const terminal = new TmuxTerminal(world, [process.execPath, BRIDGE]);
