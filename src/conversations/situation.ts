@@ -14,7 +14,7 @@ import type { Surroundings } from "./surroundings.ts";
 function foldersChosenInApps({ facts, findings, decisions: { migrations } }: Row): string[] {
   const wasPutThere = ({ cwd, sessionId }: CheckedChat): boolean => {
     const own = migrations.filter((record) => record.sessionId === sessionId);
-    return (own.length > 0 ? own : [migrations.at(-1) ?? facts]).some((record) => record.cwd === cwd);
+    return (own.length > 0 ? own : [...migrations, facts]).some((record) => record.cwd === cwd);
   };
   return findings?.addedChats.filter((chat) => !wasPutThere(chat)).map(({ cwd }) => cwd) ?? [];
 }
@@ -32,7 +32,7 @@ function workspaceOf(row: Row, { namedFolders }: Surroundings, wanted?: string):
   const own = migrated ?? at(facts.cwd, false);
   const chosenInApp = foldersChosenInApps(row).map((path) => at(path, true));
   const moved = chosenInApp.find(({ realPath }) => realPath !== null && realPath !== own.realPath);
-  if (moved && (migrated || !wanted)) return moved;
+  if (moved) return moved;
   if (migrated?.realPath) return migrated;
   if (wanted) return at(wanted, true);
   return migrated?.isNamed ? migrated : at(facts.cwd, false);

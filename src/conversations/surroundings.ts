@@ -1,5 +1,5 @@
 // What differs from one bridge or moment to the next, and so is never in the index.
-import { uniq } from "es-toolkit";
+import { difference, uniq } from "es-toolkit";
 import { GATEWAY_PROVIDER } from "../codex/provider.ts";
 import { type CodexSettings, UNKNOWN_SETTINGS } from "../codex/settings.ts";
 import type { KeptSettings, KnownSettings, SettingsSource } from "../codex/settings-service.ts";
@@ -97,8 +97,9 @@ async function findNamedFolders(
     db.sql.column("SELECT realPath FROM workspaces WHERE path = ?", path);
   const found: Surroundings["namedFolders"] = new Map();
   const migrated = await store.read((sql) => migratedFolders(sql, ids));
-  for (const path of uniq([...folders, ...migrated, ...foldersOfAddedChats(db, ids)])) {
-    const [known] = folders.includes(path) ? [] : indexed(path);
+  const unsettled = new Set([...folders, ...difference(foldersOfAddedChats(db, ids), migrated)]);
+  for (const path of uniq([...unsettled, ...migrated])) {
+    const [known] = unsettled.has(path) ? [] : indexed(path);
     found.set(path, known === undefined ? ((await findWorkspace(path)) ?? null) : known);
   }
   return found;
