@@ -72,6 +72,12 @@ export async function readStitch(work: Work, inputs: SessionInputs, id: string):
   };
 }
 
+/** Whether a link that it was not made from holds one of the turns that it was made for. */
+function lacksLink({ sources, host }: SelfDescription, chain: ChainLink[]): boolean {
+  const isSource = (link: ChainLink): boolean => sources.some(({ id }) => id === link.id);
+  return chain.some((link) => !isSource(link) && link.held.some(({ turn }) => turn < host.turns));
+}
+
 /** `ownIds` are the sessions that the conversation has now. */
 export function judgeStitch(
   { db }: Work,
@@ -82,12 +88,6 @@ export function judgeStitch(
   const { isOnRecord, ...stitch } = read;
   const absent = stitch.description?.sources.filter((source) => !ownIds.includes(source.id)) ?? [];
   const isFaithful = absent.every(({ id, isCaptured }) => !rejected.includes(id) && (isCaptured || !fileOf(db, id)));
-  const { description } = stitch;
-  const hasGainedLink = chain.some(
-    ({ id, held }) =>
-      description &&
-      !description.sources.some((source) => source.id === id) &&
-      held.some(({ turn }) => turn < description.host.turns),
-  );
+  const hasGainedLink = stitch.description !== null && lacksLink(stitch.description, chain);
   return { ...stitch, isFaithful, isIrreplaceable: absent.length > 0 || (!isOnRecord && !hasGainedLink) };
 }

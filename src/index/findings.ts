@@ -82,10 +82,8 @@ async function partyOf(work: Work, id: string, sessionWith: SessionReader): Prom
   const storedDecisions = await store.read((sql) => decisionsOf(sql, id));
   const copy = await describeNewestCopy(work, stored, storedDecisions);
   const decisions = await withRejectionsOf(copy, work, id, storedDecisions);
-  const pinned = union(
-    pinsOf(decisions),
-    decisions.migrations.length > 0 ? [] : (copy?.sources.map((each) => each.id) ?? []),
-  );
+  const isStoreLost = copy !== undefined && decisions.migrations.length === 0;
+  const pinned = union(pinsOf(decisions), isStoreLost ? copy.sources.map((source) => source.id) : []);
   const subject = prepare({ ...stored, pinned, rejected: decisions.rejected });
   const health = await healthOf(work, subject);
   const unchecked = claimantFor(db, subject, health, sessionWith);

@@ -71,7 +71,7 @@ export class MigrationRun {
     if (cwd && !isAbsolute(cwd)) throw new RpcError(ErrorCode.invalidParams, "cwd must be an absolute path.");
     const known = preview && !("refusal" in preview.outcome) ? preview.outcome : undefined;
     if (known && isInOrder(known)) return this.#noted(request, known);
-    if (dryRun) return this.#foresee(request);
+    if (dryRun) return this.#planOnly(request);
     return this.#lock.during((hadKilledAttempts) => this.#apply(request, hadKilledAttempts));
   }
 
@@ -105,7 +105,7 @@ export class MigrationRun {
     }
   }
 
-  async #foresee(request: Request): Promise<Migrated> {
+  async #planOnly(request: Request): Promise<Migrated> {
     const { inspection, plan } = await this.#plan(request);
     const outcome = foreseenIn(inspection, plan);
     const { conversationId, title } = inspection;
