@@ -4,7 +4,7 @@ import { omit, uniqBy } from "es-toolkit";
 import type { AddedChat, HostConversation } from "../shared/conversation.ts";
 import { chatIdsFrom } from "../shared/ids.ts";
 import type { Link } from "../shared/resolution.ts";
-import { isOutdated, pairShown, type ShownTurn, type WantedTurn } from "../shared/shown-turns.ts";
+import { isOutdated, keyOfTurn, pairShown, type ShownTurn, type WantedTurn } from "../shared/shown-turns.ts";
 import type { IndexDatabase } from "./database.ts";
 import { usersOf } from "./uses.ts";
 
@@ -121,6 +121,6 @@ export function checkChat(chat: KnownChat, timeline: WantedTurn[]): CheckedChat 
 export function countLostTurns(chats: CheckedChat[]): number {
   return uniqBy(
     chats.flatMap(({ lost }) => lost),
-    ({ mark, time }) => `${mark} ${time}`,
+    keyOfTurn,
   ).length;
 }

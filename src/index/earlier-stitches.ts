@@ -5,7 +5,7 @@ import { describesTurns, readSelfDescription } from "../migration/self-descripti
 import { summaryOf } from "../rollouts/read-rollout.ts";
 import { copiedTurnsOf } from "../rollouts/summary.ts";
 import { creationTimeIn } from "../shared/ids.ts";
-import { markOf, type TurnIdentity } from "../shared/shown-turns.ts";
+import { keyOfTurn, markOf } from "../shared/shown-turns.ts";
 import type { Decisions } from "../store/decisions.ts";
 import type { MigrationRecord, SelfDescription } from "../store/migrations.ts";
 import { readThoroughly } from "./chains.ts";
@@ -36,9 +36,9 @@ function describedBy(
 
 /** With no link left to compare, it has to begin with the conversation's own prompts. */
 function hasTurnsOfConversation({ liveTurns }: ChainLink, { subject, chain, isContested }: SessionInputs): boolean {
-  const isCopied = (turn: TurnIdentity): boolean =>
-    liveTurns.some(({ mark, time }) => mark === turn.mark && time === turn.time);
-  if (chain.length > 0) return chain.some(({ liveTurns: [first] }) => first !== undefined && isCopied(first));
+  const copiedKeys = new Set(liveTurns.map(keyOfTurn));
+  if (chain.length > 0)
+    return chain.some(({ liveTurns: [first] }) => first !== undefined && copiedKeys.has(keyOfTurn(first)));
   const isInPlace = ({ prompt }: { prompt: string }, index: number): boolean =>
     liveTurns[index]?.mark === markOf(prompt);
   return !isContested && subject.turns.length > 0 && subject.turns.every(isInPlace);

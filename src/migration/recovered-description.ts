@@ -1,5 +1,5 @@
 // What a copy was made of, where Codex has rewritten its header and the store is lost: read from its turns alone.
-import type { TurnIdentity } from "../shared/shown-turns.ts";
+import { keyOfTurn, type TurnIdentity } from "../shared/shown-turns.ts";
 import type { SelfDescription } from "../store/migrations.ts";
 import { type ChainLink, isLater } from "./chain.ts";
 
@@ -29,10 +29,9 @@ export function recoverDescription(
   const held = new Set(others.flatMap(({ liveTurns }) => liveTurns.map((turn) => turn.held)));
   if (numbers.every((number) => held.has(number))) return undefined;
 
-  const isCopied = ({ mark, time }: TurnIdentity): boolean =>
-    copied.some((turn) => turn.mark === mark && turn.time === time);
+  const copiedKeys = new Set(copied.map(keyOfTurn));
   const sources = others.flatMap(({ id, liveTurns }) => {
-    const last = liveTurns.findLast(isCopied);
+    const last = liveTurns.findLast((turn) => copiedKeys.has(keyOfTurn(turn)));
     return last ? [{ id, turns: last.index + 1, isCaptured: false }] : [];
   });
   const covered = (numbers.at(-1) ?? -1) + 1;

@@ -1,7 +1,7 @@
 // Every turn of a conversation in the order said, without its text.
 import { pick, sortBy } from "es-toolkit";
 import { shortHash } from "../shared/ids.ts";
-import { markOf, SETTLED, type TurnIdentity, type WantedTurn } from "../shared/shown-turns.ts";
+import { keyOfTurn, markOf, SETTLED, type TurnIdentity, type WantedTurn } from "../shared/shown-turns.ts";
 import { promptMark } from "../sources/prompts.ts";
 import type { BridgeTurn } from "../store/turns.ts";
 import { type ChainLink, isLater, type LiveTurn, laterTurnsOf } from "./chain.ts";
@@ -24,10 +24,6 @@ export function legacyIdentities(
   ];
 }
 
-function keyOf({ mark, time }: TurnIdentity): string {
-  return `${mark} ${time}`;
-}
-
 /**
  * The turns that were copied into a stitch, and that are neither in `others` nor legacy ones. A copy keeps each line's
  * time, so the same prompt at another time shows that it was made from a look-alike, and then nothing counts.
@@ -35,14 +31,14 @@ function keyOf({ mark, time }: TurnIdentity): string {
 export function findCarriedTurns(stitch: ChainLink, others: ChainLink[], legacy: TurnIdentity[]): number[] {
   const copied = stitch.liveTurns.filter(({ index }) => !isLater(stitch, index));
   const otherTurns = others.flatMap(({ liveTurns }) => liveTurns);
-  const [known, own] = [new Set(otherTurns.map(keyOf)), new Set(copied.map(keyOf))];
+  const [known, own] = [new Set(otherTurns.map(keyOfTurn)), new Set(copied.map(keyOfTurn))];
   const held = new Map(otherTurns.map((turn) => [turn.held, turn]));
   const unheldMarks = legacy.flatMap(({ mark }, number) => (held.has(number) ? [] : [mark]));
   const [firstHeld] = others.flatMap(({ liveTurns }) => liveTurns.filter((turn) => turn.held !== null));
-  const isOfLookAlike = firstHeld && !own.has(keyOf(firstHeld)) && copied[0]?.mark === firstHeld.mark;
+  const isOfLookAlike = firstHeld && !own.has(keyOfTurn(firstHeld)) && copied[0]?.mark === firstHeld.mark;
   if (isOfLookAlike) return [];
   return copied.flatMap((turn) => {
-    if (known.has(keyOf(turn))) return [];
+    if (known.has(keyOfTurn(turn))) return [];
     const at = unheldMarks.indexOf(turn.mark);
     if (at !== -1) unheldMarks.splice(at, 1);
     return at === -1 ? [turn.index] : [];

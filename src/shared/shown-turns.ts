@@ -28,6 +28,11 @@ export function markOf(promptImprint: string): number {
   return crc32(promptImprint);
 }
 
+/** The same for a turn and its copies, since a copy keeps each line's time. */
+export function keyOfTurn({ mark, time }: TurnIdentity): string {
+  return `${mark} ${time}`;
+}
+
 function distance(one: TurnIdentity, other: TurnIdentity): number {
   return Math.abs((one.time ?? 0) - (other.time ?? 0));
 }

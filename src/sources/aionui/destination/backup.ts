@@ -28,7 +28,7 @@ function verify(path: string, original: Sqlite): void {
   }
 }
 
-export const BACKUP_INFIX = ".before-codex-bridge-";
+const BACKUP_INFIX = ".before-codex-bridge-";
 export const SIDE_FILES = ["-wal", "-shm", "-journal"];
 
 /** Beside the database, under a name that neither AionUi nor the bridge takes for a store. */
