@@ -17,6 +17,10 @@ type ModelOutput = string | { deltas: string[] } | { item: object; events?: obje
 type ModelReply = ModelOutput[] | { status: number; error: object };
 export type Script = (request: ModelRequest) => ModelReply | Promise<ModelReply>;
 
+type ModelEvent = { type: string };
+/** A stream of events, or one JSON body. */
+type ModelResponse = { events: ModelEvent[] } | { status: number; body: object };
+
 export function lastPromptOf(request: ModelRequest): string {
   const message = request.input.findLast((item) => item.role === "user");
   return message?.content?.map((part) => part.text ?? "").join("") ?? "";
@@ -37,17 +41,22 @@ function* eventsOf(output: ModelOutput): Generator<object> {
   yield { type: "response.output_item.done", item: { ...message, content } };
 }
 
-function responseEvents(reply: ModelReply, inputTokens: number): { type: string }[] {
+function responseEvents(reply: ModelReply, inputTokens: number): ModelEvent[] {
   const id = `resp_${randomUUID()}`;
   const usage = { input_tokens: inputTokens, output_tokens: OUTPUT_TOKENS, total_tokens: inputTokens + OUTPUT_TOKENS };
   const rest = Array.isArray(reply)
     ? [...reply.flatMap((output) => [...eventsOf(output)]), { type: "response.completed", response: { id, usage } }]
     : [{ type: "response.failed", response: { id, error: reply.error } }];
-  return [{ type: "response.created", response: { id } }, ...rest] as { type: string }[];
+  return [{ type: "response.created", response: { id } }, ...rest] as ModelEvent[];
 }
 
-function sendJson(response: ServerResponse, status: number, body: object): void {
-  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
+export function sendOverHttp(response: ServerResponse, answer: ModelResponse): void {
+  if ("body" in answer) {
+    response.writeHead(answer.status, { "content-type": "application/json" }).end(JSON.stringify(answer.body));
+    return;
+  }
+  response.writeHead(200, { "content-type": "text/event-stream" });
+  response.end(answer.events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(""));
 }
 
 /** A Responses API on loopback that answers from a script and keeps every request. */
@@ -83,23 +92,25 @@ export class ScriptedModel {
     await once(this.#server, "close");
   }
 
+  /** `isCompaction`: it came to the address at which older versions ask for a remote compaction. */
+  async respond(request: ModelRequest, isCompaction = false): Promise<ModelResponse> {
+    // Later versions ask with this item, and a script need know only that way.
+    if (isCompaction) request.input.push({ type: "compaction_trigger" });
+    this.requests.push(request);
+    const reply = await this.answer(request, this.script);
+    const isRefusedAtOnce = !Array.isArray(reply) && (reply.status !== 200 || isCompaction);
+    if (isRefusedAtOnce) return { status: Math.max(400, reply.status), body: { error: reply.error } };
+    if (isCompaction && Array.isArray(reply)) {
+      return { status: 200, body: { output: reply.map((output) => (output as { item: object }).item) } };
+    }
+    return { events: responseEvents(reply, this.countTokens(request)) };
+  }
+
   async #serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const isCompaction = incoming.url === "/v1/responses/compact";
     if (incoming.method !== "POST" || !(isCompaction || incoming.url === "/v1/responses")) {
       return void response.writeHead(404).end();
     }
-    const request = (await json(incoming)) as ModelRequest;
-    // Later versions ask for a remote compaction with this item, and a script need know only that way.
-    if (isCompaction) request.input.push({ type: "compaction_trigger" });
-    this.requests.push(request);
-    const reply = await this.answer(request, this.script);
-    const isRefusedAtOnce = !Array.isArray(reply) && (reply.status !== 200 || isCompaction);
-    if (isRefusedAtOnce) return sendJson(response, Math.max(400, reply.status), { error: reply.error });
-    if (isCompaction && Array.isArray(reply)) {
-      return sendJson(response, 200, { output: reply.map((output) => (output as { item: object }).item) });
-    }
-    const events = responseEvents(reply, this.countTokens(request));
-    response.writeHead(200, { "content-type": "text/event-stream" });
-    response.end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(""));
+    sendOverHttp(response, await this.respond((await json(incoming)) as ModelRequest, isCompaction));
   }
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { startChild } from "../../src/process/start-child.ts";
 import { Peer } from "../../src/rpc/peer.ts";
@@ -12,6 +13,8 @@ export const STOCK_ACP = inProject("node_modules/@agentclientprotocol/codex-acp/
 export const ZED_ACP = inProject("node_modules/codex-acp-zed/bin/codex-acp.js");
 export const CURRENT_CODEX = inProject("node_modules/@openai/codex/bin/codex.js");
 
+export const CURRENT_VERSION = JSON.parse(readFileSync(inProject("node_modules/@openai/codex/package.json"))).version;
+
 export function codexPath(version) {
   return inProject(`node_modules/codex-${version === "0.153.4" ? "legacy" : version}/bin/codex.js`);
 }
@@ -22,11 +25,11 @@ export class HostRuntime {
   #endTurn = () => {};
   #hasReplied = false;
 
-  constructor(version, env, settings) {
+  constructor(version, env, settings, args = []) {
     const subcommand = ["0.29", "0.36"].includes(version) ? "mcp" : "mcp-server";
     this.settings = { sandbox: "workspace-write", "approval-policy": "on-request", ...settings };
     this.child = startChild(
-      { file: process.execPath, args: [codexPath(version), subcommand] },
+      { file: process.execPath, args: [codexPath(version), ...args, subcommand] },
       { env, cwd: settings.cwd },
     );
     this.peer = new Peer(this.child.stdout, this.child.stdin);
