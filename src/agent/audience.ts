@@ -3,8 +3,8 @@ import type { Fields } from "../rpc/message.ts";
 export type Listener = {
   /** The id under which the client hears of the session. */
   clientId: string;
-  /** Sees each of the session's updates, and returns it or another to send instead. */
-  onUpdate?: (update: Fields) => Fields;
+  /** Sees each of the session's updates, and returns it, another to send instead, or null to send none. */
+  onUpdate?: (update: Fields) => Fields | null;
 };
 
 /** Who hears what codex-acp says about a native session. One that has no listener speaks under its own id. */

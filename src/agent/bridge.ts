@@ -1,3 +1,4 @@
+import type { LegacyModels } from "../legacy-adapter/legacy-models.ts";
 import type { ReadOnlyKeepers } from "../operations/read-only-keeper.ts";
 import type { Services } from "../operations/services.ts";
 import type { Log } from "../shared/log.ts";
@@ -23,6 +24,7 @@ export type Bridge = Services & {
   audience: Audience;
   natives: OpenSessions;
   conversations: Conversations;
+  legacyModels: LegacyModels;
   keepers: ReadOnlyKeepers;
   index: LiveIndex;
   subscriptions: ListSubscriptions;

@@ -1,43 +1,54 @@
 import { CLIENT_METHODS } from "@agentclientprotocol/sdk/unstable";
+import { NEEDS_NEWER_CODEX } from "../codex/acp-errors.ts";
 import { EXTENSIONS } from "../codex/acp-methods.ts";
+import { describeTooOldCodex } from "../codex/model-advice.ts";
 import { type Fields, fieldsOf, type Notification, type Request } from "../rpc/message.ts";
+import { plain } from "../shared/markdown.ts";
 import type { Bridge } from "./bridge.ts";
-import { withBridgeCommands } from "./messages.ts";
+import { reportIn } from "./lanes/native-updates.ts";
+import { notice, withBridgeCommands } from "./messages.ts";
 import { withClientIds } from "./session-ids.ts";
 import type { UpstreamListener } from "./upstream.ts";
 
 const UPDATE_START = Buffer.from(`{"jsonrpc":"2.0","method":"${CLIENT_METHODS.session_update}","params":{`);
 const COMMAND_LIST = "available_commands_update";
 const COMMAND_LIST_BYTES = Buffer.from(COMMAND_LIST);
+const NEEDS_NEWER_CODEX_BYTES = Buffer.from(NEEDS_NEWER_CODEX);
 
-/** What changes on the way from codex-acp to the client: session ids, the list of commands, and listed rows. */
-export function upstreamListener({ audience, subscriptions }: Bridge): UpstreamListener {
+/** What changes on the way from codex-acp to the client: session ids, the list of commands, listed rows, and false advice. */
+export function upstreamListener({ audience, subscriptions, programs }: Bridge): UpstreamListener {
   const isOfNoInterest = (line: Buffer): boolean =>
     audience.isEmpty &&
     line.length > UPDATE_START.length &&
     UPDATE_START.compare(line, 0, UPDATE_START.length) === 0 &&
-    !line.includes(COMMAND_LIST_BYTES);
+    !line.includes(COMMAND_LIST_BYTES) &&
+    !line.includes(NEEDS_NEWER_CODEX_BYTES);
 
-  const withOwnUpdate = (params: Fields): Fields => {
+  const withOwnUpdate = (params: Fields): Fields | undefined => {
     const update = fieldsOf(params.update);
     if (update.sessionUpdate === COMMAND_LIST && Array.isArray(update.availableCommands)) {
       return { ...params, update: { ...update, availableCommands: withBridgeCommands(update.availableCommands) } };
     }
-    const heard = audience.listenerOf(params.sessionId)?.onUpdate?.(update) ?? update;
+    const onUpdate = audience.listenerOf(params.sessionId)?.onUpdate;
+    const heard = onUpdate ? onUpdate(update) : update;
+    if (heard === null) return undefined;
+    if (reportIn(update)?.includes(NEEDS_NEWER_CODEX)) {
+      return fieldsOf(notice(String(params.sessionId), plain(describeTooOldCodex(programs.env))).params);
+    }
     return heard === update ? params : { ...params, update: heard };
   };
 
   const clientIdOf = (nativeId: string): string => audience.listenerOf(nativeId)?.clientId ?? nativeId;
 
+  const forClient = (method: string, params: Fields): Fields | undefined => {
+    if (method === EXTENSIONS.list_changes) return subscriptions.translate(params);
+    const own = method === CLIENT_METHODS.session_update ? withOwnUpdate(params) : params;
+    return own && withClientIds(own, clientIdOf);
+  };
+
   const translate = (message: Request | Notification): Request | Notification | undefined => {
     const original = fieldsOf(message.params);
-    const params =
-      message.method === EXTENSIONS.list_changes
-        ? subscriptions.translate(original)
-        : withClientIds(
-            message.method === CLIENT_METHODS.session_update ? withOwnUpdate(original) : original,
-            clientIdOf,
-          );
+    const params = forClient(message.method, original);
     if (params === original) return message;
     return params && { ...message, params };
   };

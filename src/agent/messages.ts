@@ -89,12 +89,19 @@ function yesOrNo(sessionId: string, topic: string, title: string, [yes, no]: [st
   ]);
 }
 
-export function migrationOffer(sessionId: string, fidelity: string): Question {
+/** `canStay`: the legacy runtime has a model to answer with. */
+export function migrationOffer(sessionId: string, fidelity: string, canStay: boolean): Question {
   const title = `Migrate this conversation so that the model has its earlier turns? (${fidelity})`;
   return yesOrNo(sessionId, "migrate", title, [
     "Migrate, then answer with context",
-    "Stay on the legacy runtime, without context",
+    canStay ? "Stay on the legacy runtime, without context" : "No, do not send my message",
   ]);
+}
+
+export function summaryRequest(sessionId: string): Question {
+  const title =
+    "The model has changed, so Codex has to replace the earlier turns with a summary first. That is a loss: the model will not have their text. Go on?";
+  return yesOrNo(sessionId, "summary", title, ["Yes, go on from a summary", "No, do not send my message"]);
 }
 
 export function consentRequest(sessionId: string): Question {

@@ -2,6 +2,7 @@ import type { Readable, Writable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import type { AcpProcess } from "../codex/acp-process.ts";
 import type { Programs } from "../codex/locate.ts";
+import { LegacyModels } from "../legacy-adapter/legacy-models.ts";
 import { ReadOnlyKeepers } from "../operations/read-only-keeper.ts";
 import { RemoteCatalog } from "../operations/remote-catalog.ts";
 import { toErrorObject } from "../rpc/errors.ts";
@@ -66,12 +67,13 @@ export async function serve({
   const natives = new OpenSessions({ upstream, threads, audience, places });
   const keepers = new ReadOnlyKeepers(programs);
   const conversations = new Conversations(programs, tapFor("legacy"));
+  const legacyModels = new LegacyModels(programs, places.codexHome);
   const index = new LiveIndex(services, client, log, {
     has: (threadId) => natives.isOpen(threadId) || threads.find(threadId) !== undefined,
     isAnyInTurn: () => threads.all.some(({ state }) => state.turn.phase !== "idle"),
   });
   const subscriptions = new ListSubscriptions({ ...services, client, upstream, index, threads });
-  const sessions = { threads, audience, natives, conversations, keepers };
+  const sessions = { threads, audience, natives, conversations, legacyModels, keepers };
   const bridge: Bridge = { ...services, ...sessions, version, log, client, upstream, gateway, index, subscriptions };
   upstream.listener = upstreamListener(bridge);
 

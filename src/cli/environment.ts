@@ -29,6 +29,7 @@ export function readEnvironment(): Environment {
   const programIn = (name: string): string | undefined =>
     /[/\\]/.test(env[name] ?? "") ? pathIn(name) : env[name] || undefined;
   const codexHome = pathIn("CODEX_HOME");
+  const codexPath = programIn("CODEX_PATH");
   return {
     version: manifest.version,
     home,
@@ -41,7 +42,7 @@ export function readEnvironment(): Environment {
       acpPath: programIn("CODEX_BRIDGE_ACP"),
       legacyCodexPath: programIn("CODEX_BRIDGE_LEGACY_CODEX"),
       // The legacy runtime starts in another folder, where a relative home would be another home.
-      env: { ...env, ...(codexHome && { CODEX_HOME: codexHome }) },
+      env: { ...env, ...(codexHome && { CODEX_HOME: codexHome }), ...(codexPath && { CODEX_PATH: codexPath }) },
     },
     logLevel: LOG_LEVELS.find((level) => level === env.CODEX_BRIDGE_LOG?.toLowerCase()) ?? "warn",
     logFile: pathIn("CODEX_BRIDGE_LOG_FILE"),

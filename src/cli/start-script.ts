@@ -1,7 +1,8 @@
 // AionUi 1.x splits an agent's command at spaces and drops its arguments and variables, so a script has to hold them.
-import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
+import { removeWhenFree } from "../shared/held-files.ts";
 import { shortHash } from "../shared/ids.ts";
 import { ensureStateFolder, START_SCRIPT } from "../store/state-folder.ts";
 import { type Invocation, shellWords } from "./client-settings.ts";
@@ -56,9 +57,9 @@ function preparePlace({ home, platform }: Invocation, stateFolder: string): stri
 }
 
 /** Gives the script's path, which is a command that needs nothing else. */
-export function writeStartScript(invocation: Invocation, stateFolder: string): string {
+export async function writeStartScript(invocation: Invocation, stateFolder: string): Promise<string> {
   const path = preparePlace(invocation, stateFolder);
-  rmSync(path, { force: true });
+  await removeWhenFree(path);
   writeFileSync(path, startScriptText(invocation), { mode: 0o700, flag: "wx" });
   return path;
 }

@@ -1,28 +1,24 @@
 // Asks Codex what a new session would run with, without starting it on the user's home.
 import { existsSync } from "node:fs";
-import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { readFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { pick, toMerged } from "es-toolkit";
-import { parse, stringify } from "smol-toml";
+import { mapValues, pick, toMerged } from "es-toolkit";
+import { parse } from "smol-toml";
 import * as z from "zod";
 import { messageOf } from "../rpc/errors.ts";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
-import type { Peer } from "../rpc/peer.ts";
-import { askCodex, type ConfigAnswer, readConfig } from "./app-server.ts";
-import type { Programs } from "./locate.ts";
-import { askCatalog, providersWithoutKeys } from "./model-catalog.ts";
+import { type ConfigAnswer, readConfig } from "./app-server.ts";
+import { askChatGptModels, type Models } from "./ask-models.ts";
+import { currentCodexPath, type Programs } from "./locate.ts";
+import { askLogin } from "./login.ts";
+import { acpOverrides, askCatalog, providersWithoutKeys } from "./model-catalog.ts";
+import { modelsCachePath } from "./models-cache.ts";
 import { DEFAULT_PROVIDER } from "./provider.ts";
-import { overridesIn, sessionConfigFrom } from "./session-config.ts";
+import { inScratchHome } from "./scratch-home.ts";
+import { sessionConfigFrom } from "./session-config.ts";
 import { type CodexSettings, UNKNOWN_SETTINGS } from "./settings.ts";
 
 const BUILT_IN_PROVIDERS = [DEFAULT_PROVIDER, "ollama", "lmstudio", "amazon-bedrock"];
-/** With any of these on, Codex contacts outside hosts as it starts, or unpacks files. */
-const QUIET = {
-  analytics: { enabled: false },
-  features: { plugins: false, apps: false, remote_models: false },
-  skills: { bundled: { enabled: false } },
-};
 
 const amount = z.number().positive().nullish().catch(null);
 const name = z.string().nullish().catch(null);
@@ -34,6 +30,7 @@ const relevantConfig = z.object({
   model_auto_compact_token_limit: amount,
   tool_output_token_limit: amount,
 });
+const providerAccess = z.object({ requires_openai_auth: z.boolean().catch(false), env_key: name });
 const SANDBOX_KEYS = ["sandbox_mode", "sandbox_workspace_write", "default_permissions", "permissions"];
 const CARRIED_OVER = [...Object.keys(relevantConfig.shape), ...SANDBOX_KEYS, "project_root_markers", "projects"];
 
@@ -41,32 +38,14 @@ export type SettingsAnswer = {
   general: CodexSettings;
   /** For the folders that were asked about, with their projects' own configuration. */
   byFolder: Record<string, CodexSettings>;
-  /** The files that the catalog may have come from. */
+  /** The file that a catalog which is not ChatGPT's may have come from. */
   catalogFiles: string[];
+  sentDigests: Models["sentDigests"];
 };
 
 async function userConfigIn(codexHome: string): Promise<Fields> {
   const path = join(codexHome, "config.toml");
   return existsSync(path) ? parse(new TextDecoder().decode(await readFile(path))) : {};
-}
-
-/**
- * In the real home, the app-server would first index every rollout. The scratch one gets only the settings in question,
- * because others name files by relative paths. Codex adds the system's layers, and those of `folders`.
- */
-async function inScratchHome<Answer>(
-  programs: Programs,
-  config: Fields,
-  questions: (codex: Peer, home: string) => Promise<Answer>,
-): Promise<Answer> {
-  const home = await mkdtemp(join(tmpdir(), "codex-bridge-settings-"));
-  try {
-    await writeFile(join(home, "config.toml"), stringify({ ...config, ...QUIET }));
-    const env = { ...programs.env, CODEX_HOME: home, CODEX_SQLITE_HOME: home };
-    return await askCodex({ ...programs, env }, (codex) => questions(codex, home));
-  } finally {
-    await rm(home, { recursive: true, force: true, maxRetries: 3 });
-  }
 }
 
 /** In the scratch home, a relative root would be another folder. */
@@ -77,7 +56,10 @@ function withAbsoluteRoots(user: Fields, codexHome: string): Fields {
   return { ...user, sandbox_workspace_write: { ...fieldsOf(user.sandbox_workspace_write), writable_roots: absolute } };
 }
 
-/** codex-acp trusts the folder that it opens. Here that lasts as long as the scratch home, and nothing is run. */
+/**
+ * Only the settings in question, because others name files by relative paths. Codex adds the system's layers, and those
+ * of `folders`. codex-acp trusts the folder that it opens: here that lasts as long as the scratch home, and nothing is run.
+ */
 function scratchConfig(user: Fields, overrides: Fields, folders: string[]): Fields {
   const trusted = Object.fromEntries(folders.map((folder) => [folder, { trust_level: "trusted" }]));
   const config = toMerged({ projects: trusted }, pick(user, CARRIED_OVER));
@@ -88,9 +70,12 @@ function scratchConfig(user: Fields, overrides: Fields, folders: string[]): Fiel
 function settingsFrom(answer: ConfigAnswer, env: NodeJS.ProcessEnv, known: CodexSettings): CodexSettings {
   const { files, overrides, provider, ...sandbox } = sessionConfigFrom(answer, env);
   const config = relevantConfig.parse(toMerged(files, overrides));
+  const access = providerAccess.parse(fieldsOf(config.model_providers[provider]));
   return {
     ...known,
     provider,
+    needsLogin: provider === DEFAULT_PROVIDER || (access.requires_openai_auth && !access.env_key),
+    keyVariable: access.env_key ?? null,
     providers: [...BUILT_IN_PROVIDERS, ...Object.keys(config.model_providers)],
     model: config.model ?? null,
     contextWindow: config.model_context_window ?? null,
@@ -100,32 +85,51 @@ function settingsFrom(answer: ConfigAnswer, env: NodeJS.ProcessEnv, known: Codex
   };
 }
 
-/** Throws if Codex cannot be run. A configuration that it refuses is an answer. */
-export async function askSettings(programs: Programs, codexHome: string, folders: string[]): Promise<SettingsAnswer> {
-  const { env } = programs;
-  const overrides: Fields = { ...overridesIn(env), ...(env.MODEL_PROVIDER && { model_provider: env.MODEL_PROVIDER }) };
-  const catalog = await askCatalog(programs, overrides);
-  if (!Array.isArray(catalog)) return { general: { ...UNKNOWN_SETTINGS, ...catalog }, byFolder: {}, catalogFiles: [] };
+type FolderSettings = Pick<SettingsAnswer, "general" | "byFolder">;
 
-  const user = withAbsoluteRoots(await userConfigIn(codexHome), codexHome);
-  const ownCatalog = overrides.model_catalog_json ?? user.model_catalog_json;
-  const catalogFiles = [resolve(codexHome, String(ownCatalog ?? "models_cache.json"))];
-  const sqliteHome =
-    typeof user.sqlite_home === "string" ? resolve(codexHome, user.sqlite_home) : env.CODEX_SQLITE_HOME;
-  const keepsLoginInMemory = user.cli_auth_credentials_store === "ephemeral";
-  const known: CodexSettings = {
-    ...UNKNOWN_SETTINGS,
-    catalog,
-    keepsLoginInMemory,
-    sqliteHome: sqliteHome || null,
-  };
-  return inScratchHome(programs, scratchConfig(user, overrides, folders), async (codex, home) => {
+function askInScratchHome(
+  programs: Programs,
+  config: Fields,
+  folders: string[],
+  known: CodexSettings,
+): Promise<FolderSettings> {
+  return inScratchHome(programs, config, async (codex, home) => {
     const settingsIn = async (cwd: string): Promise<CodexSettings> =>
-      settingsFrom(await readConfig(codex, cwd), env, known);
+      settingsFrom(await readConfig(codex, cwd), programs.env, known);
     const general = await settingsIn(home);
     const refused = (error: unknown): CodexSettings => ({ ...general, refusal: messageOf(error).split("\n")[0] ?? "" });
     const byFolder: SettingsAnswer["byFolder"] = {};
     for (const folder of folders) byFolder[folder] = await settingsIn(folder).catch(refused);
-    return { general, byFolder, catalogFiles };
+    return { general, byFolder };
   });
+}
+
+function withAll({ general, byFolder }: FolderSettings, shared: Partial<CodexSettings>): FolderSettings {
+  return { general: { ...general, ...shared }, byFolder: mapValues(byFolder, (each) => ({ ...each, ...shared })) };
+}
+
+/** Throws if Codex cannot be run. A configuration that it refuses is an answer. */
+export async function askSettings(programs: Programs, codexHome: string, folders: string[]): Promise<SettingsAnswer> {
+  const { env } = programs;
+  const [catalog, login] = await Promise.all([askCatalog(currentCodexPath(programs), env), askLogin(programs)]);
+  if (!Array.isArray(catalog)) {
+    return { general: { ...UNKNOWN_SETTINGS, ...catalog }, byFolder: {}, catalogFiles: [], sentDigests: {} };
+  }
+
+  const overrides = acpOverrides(env);
+  const user = withAbsoluteRoots(await userConfigIn(codexHome), codexHome);
+  const sqliteHome =
+    typeof user.sqlite_home === "string" ? resolve(codexHome, user.sqlite_home) : env.CODEX_SQLITE_HOME;
+  const keepsLoginInMemory = user.cli_auth_credentials_store === "ephemeral";
+  const known: CodexSettings = { ...UNKNOWN_SETTINGS, catalog, keepsLoginInMemory, sqliteHome: sqliteHome || null };
+  const settings = await askInScratchHome(programs, scratchConfig(user, overrides, folders), folders, known);
+
+  // A catalog of the user's own is not what ChatGPT offers.
+  const ownCatalog = overrides.model_catalog_json ?? user.model_catalog_json;
+  if (ownCatalog) return { ...settings, catalogFiles: [resolve(codexHome, String(ownCatalog))], sentDigests: {} };
+  if (login !== "chatGpt" || settings.general.provider !== DEFAULT_PROVIDER) {
+    return { ...settings, catalogFiles: [modelsCachePath(codexHome)], sentDigests: {} };
+  }
+  const { sentDigests, ...models } = await askChatGptModels(programs, catalog, codexHome);
+  return { ...withAll(settings, { ...models, usesChatGpt: true }), catalogFiles: [], sentDigests };
 }

@@ -6,6 +6,13 @@ const VERSION_WAIT_MS = 20_000;
 
 export type Version = [major: number, minor: number, patch: number];
 
+export type FoundCodex = { path: string; version: Version };
+
+export function isOlder(version: Version, than: Version): boolean {
+  const firstDifference = version.map((part, index) => part - (than[index] as number)).find(Boolean);
+  return (firstDifference ?? 0) < 0;
+}
+
 /** Runs a short command, and returns what it printed. */
 export async function runProgram({ command, env }: Launch, timeout?: number): Promise<string> {
   const result = await execa(command.file, command.args, {

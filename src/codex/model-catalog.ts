@@ -3,12 +3,15 @@ import { isPlainObject, mapValues, omit, pick, sortBy } from "es-toolkit";
 import * as z from "zod";
 import { messageOf } from "../rpc/errors.ts";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
-import { runCodex } from "./codex-command.ts";
-import { currentCodexPath, type Programs } from "./locate.ts";
+import { modelsUpTo, NEWEST_MODEL_BEFORE_124 } from "../shared/model-offer.ts";
+import { type FoundCodex, isOlder, runCodex, type Version } from "./codex-command.ts";
+import { type ModelsCache, readModelsCache } from "./models-cache.ts";
+import { overridesIn } from "./session-config.ts";
 import type { CatalogModel } from "./settings.ts";
 
 const ANSWER_WAIT_MS = 20_000;
 const BYTES_PER_TOKEN = 4;
+const FIRST_TO_PRINT_ITS_CATALOG: Version = [0, 124, 0];
 /** Those of codex-acp's overrides that bear on the catalog, or that Codex may refuse. */
 const PASSED_ON = ["model_provider", "model_catalog_json", "profile", "approval_policy", "features"];
 /** These can hold keys, which must not show in a list of processes. */
@@ -18,6 +21,7 @@ const catalogEntry = z.object({
   slug: z.string(),
   visibility: z.string(),
   priority: z.number(),
+  comp_hash: z.string().nullish(),
   context_window: z.number().nullish(),
   max_context_window: z.number().nullish(),
   effective_context_window_percent: z.number(),
@@ -35,6 +39,7 @@ function toModel(entry: z.infer<typeof catalogEntry>): CatalogModel[] {
   const model = {
     slug: entry.slug,
     isOffered: entry.visibility === "list",
+    compHash: entry.comp_hash ?? null,
     window,
     maxWindow: entry.max_context_window ?? Number.MAX_SAFE_INTEGER,
     usablePercent: entry.effective_context_window_percent,
@@ -66,17 +71,54 @@ function argumentsFor(overrides: Fields): string[] {
   );
 }
 
-/** Codex's models, the default first, or else its reason for refusing its configuration. */
-export async function askCatalog(programs: Programs, overrides: Fields): Promise<CatalogModel[] | { refusal: string }> {
-  const args = ["debug", "models", ...argumentsFor(overrides)];
+/** The default comes first. An entry of a shape that is not known costs only itself. */
+function catalogFrom(entries: unknown[]): CatalogModel[] {
+  const known = entries.flatMap((entry) => catalogEntry.safeParse(entry).data ?? []);
+  return sortBy(known, ["priority"]).flatMap(toModel);
+}
+
+/** `sent` is what the service last sent this version. Without it, the catalog is the one that Codex was built with. */
+export type CatalogAnswer = { catalog: CatalogModel[]; sent: ModelsCache | undefined };
+
+/** What codex-acp lays over Codex's own files. */
+export function acpOverrides(env: NodeJS.ProcessEnv): Fields {
+  return { ...overridesIn(env), ...(env.MODEL_PROVIDER && { model_provider: env.MODEL_PROVIDER }) };
+}
+
+/** The models that a Codex prints, or else its reason for refusing its configuration. */
+export async function askCatalog(path: string, env: NodeJS.ProcessEnv): Promise<CatalogModel[] | { refusal: string }> {
+  const args = ["debug", "models", ...argumentsFor(acpOverrides(env))];
   try {
-    const printed = await runCodex(currentCodexPath(programs), args, programs.env, ANSWER_WAIT_MS);
-    const { models } = z.object({ models: z.array(catalogEntry) }).parse(JSON.parse(printed));
-    return sortBy(models, ["priority"]).flatMap(toModel);
+    const printed = await runCodex(path, args, env, ANSWER_WAIT_MS);
+    return catalogFrom(z.object({ models: z.array(z.unknown()) }).parse(JSON.parse(printed)).models);
   } catch (error) {
     // Only the first paragraph: the rest quotes the file, which can hold keys.
     const refusal = /^Error: (.+(?:\n.+)*)/.exec(messageOf(error))?.[1];
     if (refusal) return { refusal };
     throw error;
   }
+}
+
+/** Where ChatGPT sends it no model, or does not answer, Codex prints those that it was built with, retired or not. */
+export function asSentByChatGpt(printed: CatalogModel[], version: Version, codexHome: string): CatalogAnswer {
+  const cache = readModelsCache(codexHome);
+  if (cache?.version !== version.join(".")) return { catalog: printed, sent: undefined };
+  return { catalog: catalogFrom(cache.models), sent: cache };
+}
+
+/** What ChatGPT offers to a Codex of another version than the bridge's, whose catalog is `current`. Undefined if it will not say. */
+export async function askOtherCodex(
+  { path, version }: FoundCodex,
+  current: CatalogModel[],
+  env: NodeJS.ProcessEnv,
+  codexHome: string,
+): Promise<CatalogAnswer | undefined> {
+  if (isOlder(version, FIRST_TO_PRINT_ITS_CATALOG)) {
+    return { catalog: modelsUpTo(current, NEWEST_MODEL_BEFORE_124), sent: undefined };
+  }
+  const printed = await askCatalog(path, env).catch(() => undefined);
+  if (!Array.isArray(printed)) return undefined;
+  const answer = asSentByChatGpt(printed, version, codexHome);
+  const isStillListed = ({ slug }: CatalogModel): boolean => current.some((model) => model.slug === slug);
+  return answer.sent ? answer : { catalog: printed.filter(isStillListed), sent: undefined };
 }

@@ -1,15 +1,16 @@
 // The one answer to what Codex is configured with, and which models it has. Asking takes a few tenths of a second, so
 // the answer is kept until one of its files changes.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { memoize } from "es-toolkit";
 import pLimit, { type LimitFunction } from "p-limit";
 import { messageOf } from "../rpc/errors.ts";
 import type { Problem } from "../shared/conversation.ts";
-import { inodeOf } from "../shared/file-stamp.ts";
 import { shortHash } from "../shared/ids.ts";
 import type { SettingsAnswer } from "./ask-settings.ts";
 import { currentCodexPath, type Programs } from "./locate.ts";
+import { readModelsCache } from "./models-cache.ts";
+import { findOwnCodexPath } from "./own-codex.ts";
 import { type CodexSettings, UNKNOWN_SETTINGS } from "./settings.ts";
 
 /** For what no file here shows: the catalog of an account, and a managed profile. */
@@ -54,6 +55,20 @@ function projectDigests(folders: string[], codexHome: string): Record<string, st
   );
 }
 
+/** An update can replace a program in place. */
+function identityOf(program: string | undefined): unknown {
+  const stats = program === undefined ? undefined : statSync(program, { throwIfNoEntry: false });
+  return [program, stats?.ino, stats?.ctimeMs];
+}
+
+/** Every version of Codex writes the same cache, so only what was sent to one that was asked is news. */
+function hasCatalogChanged({ catalogFiles, catalogDigest, sentDigests }: KeptSettings, codexHome: string): boolean {
+  if (Object.keys(sentDigests).length === 0) return catalogDigest !== digestOf(catalogFiles);
+  const cache = readModelsCache(codexHome);
+  if (!cache) return Object.values(sentDigests).some((digest) => digest !== null);
+  return cache.version in sentDigests && sentDigests[cache.version] !== cache.digest;
+}
+
 export class SettingsService implements SettingsSource {
   readonly #programs: Programs;
   readonly #codexHome: string;
@@ -80,24 +95,25 @@ export class SettingsService implements SettingsSource {
     const { env } = this.#programs;
     const systemFolder = env.ProgramData ? join(env.ProgramData, "OpenAI", "Codex") : "/etc/codex";
     const files = [this.#codexHome, systemFolder].flatMap((folder) => LAYERS.map((name) => join(folder, name)));
-    const codex = currentCodexPath(this.#programs);
-    return digestOf(files, codex, inodeOf(codex), ...VARIABLES.map((name) => env[name]));
+    const programs = [currentCodexPath(this.#programs), findOwnCodexPath(env)].map(identityOf);
+    const variables = VARIABLES.map((name) => env[name]);
+    return digestOf([...files, join(this.#codexHome, "auth.json")], programs, variables);
   }
 
   async #current(memory: SettingsMemory, projects: Record<string, string>): Promise<KeptSettings> {
     const digest = this.#digest();
     const noted = memory.recall();
-    const isUnchanged = noted?.digest === digest && noted.catalogDigest === digestOf(noted.catalogFiles);
+    const isUnchanged = noted?.digest === digest && !hasCatalogChanged(noted, this.#codexHome);
     const kept = isUnchanged && Math.abs(Date.now() - noted.askedAt) < MAX_AGE_MS ? noted : undefined;
     const unknown = Object.keys(projects).filter((folder) => kept?.projects[folder] !== projects[folder]);
     if (kept && unknown.length === 0) return kept;
 
     // Only here, because a status that is answered from the index should not wait for this code.
     const { askSettings } = await import("./ask-settings.ts");
-    const { general, byFolder, catalogFiles } = await askSettings(this.#programs, this.#codexHome, unknown);
+    const answer = await askSettings(this.#programs, this.#codexHome, unknown);
+    const { general, byFolder, catalogFiles } = answer;
     const fresh: KeptSettings = {
-      general,
-      catalogFiles,
+      ...answer,
       catalogDigest: digestOf(catalogFiles),
       byFolder: { ...kept?.byFolder, ...byFolder },
       projects: { ...kept?.projects, ...projects },

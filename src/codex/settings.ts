@@ -1,9 +1,11 @@
-import { DEFAULT_PROVIDER } from "./provider.ts";
+import { entryFor, type ListedModel, type ModelOffer, modelFor } from "../shared/model-offer.ts";
+import { DEFAULT_PROVIDER, GATEWAY_PROVIDER } from "./provider.ts";
 import type { SandboxConfig } from "./sandbox-config.ts";
 
 /** Codex's figures for a model that is not in its catalog. */
 const UNKNOWN_MODEL: Omit<CatalogModel, "slug"> = {
   isOffered: false,
+  compHash: null,
   window: 272_000,
   maxWindow: 272_000,
   usablePercent: 95,
@@ -17,9 +19,7 @@ const COMPACTION_SHARE = 0.9;
 /** Codex allows an output this much more than its limit. */
 const OUTPUT_SLACK = 1.2;
 
-export type CatalogModel = {
-  slug: string;
-  isOffered: boolean;
+export type CatalogModel = ListedModel & {
   window: number;
   maxWindow: number;
   usablePercent: number;
@@ -31,13 +31,15 @@ export type CatalogModel = {
 };
 
 /** What a new session would run with, as Codex itself gives it. Plain data: the index keeps it. */
-export type CodexSettings = {
+export type CodexSettings = ModelOffer<CatalogModel> & {
   /** Codex's own message, if it refuses its configuration. */
   refusal: string | null;
   /** Null if Codex could not be asked. */
   provider: string | null;
   providers: string[];
-  model: string | null;
+  /** What the provider takes from the user: Codex's login, or the key in a variable. */
+  needsLogin: boolean;
+  keyVariable: string | null;
   contextWindow: number | null;
   compactLimit: number | null;
   outputTokens: number | null;
@@ -47,14 +49,15 @@ export type CodexSettings = {
   keepsLoginInMemory: boolean;
   /** Where Codex keeps its databases, if not in its home. */
   sqliteHome: string | null;
-  /** The default comes first. */
-  catalog: CatalogModel[];
 };
 
 export const UNKNOWN_SETTINGS: CodexSettings = {
   refusal: null,
   provider: null,
   providers: [DEFAULT_PROVIDER],
+  needsLogin: false,
+  keyVariable: null,
+  usesChatGpt: false,
   model: null,
   contextWindow: null,
   compactLimit: null,
@@ -63,6 +66,7 @@ export const UNKNOWN_SETTINGS: CodexSettings = {
   keepsLoginInMemory: false,
   sqliteHome: null,
   catalog: [],
+  ownCodex: null,
 };
 
 export type ContextWindow = {
@@ -74,32 +78,28 @@ export type ContextWindow = {
   outputLimit: number;
   /** Whether the model is given the reasoning of earlier turns. */
   readsOldReasoning: boolean;
+  compHash: string | null;
 };
 
-/** A slug with a suffix, or with a provider's name before it, takes the entry that it begins with. */
-function entryFor(catalog: CatalogModel[], slug: string): Omit<CatalogModel, "slug"> {
-  const fitting = catalog.filter((entry) => slug.replace(/^\w+\//, "").startsWith(entry.slug));
-  return fitting.toSorted((one, other) => other.slug.length - one.slug.length)[0] ?? UNKNOWN_MODEL;
+/** For a client that has replaced the configured provider. */
+export function onGateway(settings: CodexSettings): CodexSettings {
+  return { ...settings, provider: GATEWAY_PROVIDER, usesChatGpt: false, ownCodex: null };
 }
 
-/** The configured model counts, because a custom provider has models that no catalog lists. */
-export function isOffered({ catalog, model: configured }: CodexSettings, model: string | null): boolean {
-  return model !== null && (model === configured || catalog.some((entry) => entry.isOffered && entry.slug === model));
-}
-
-/** The model of a session that asks for `wanted`. It gets that only if Codex still offers it. */
-export function modelFor(settings: CodexSettings, wanted: string | null): string | null {
-  if (isOffered(settings, wanted)) return wanted;
-  return settings.model ?? settings.catalog.find((entry) => entry.isOffered)?.slug ?? wanted;
+/** For the apps, which run the user's own Codex. One that has no model left has to be updated first. */
+export function inOwnCodex(settings: CodexSettings): CodexSettings {
+  const { ownCodex } = settings;
+  return ownCodex?.catalog.some(({ isOffered }) => isOffered) ? { ...settings, catalog: ownCodex.catalog } : settings;
 }
 
 export function windowFor(settings: CodexSettings, wanted: string | null): ContextWindow {
-  const model = entryFor(settings.catalog, modelFor(settings, wanted) ?? "");
+  const model = entryFor(settings.catalog, modelFor(settings, wanted) ?? "") ?? UNKNOWN_MODEL;
   const whole = Math.min(settings.contextWindow ?? model.window, model.maxWindow);
   return {
     tokens: Math.floor((whole * model.usablePercent) / 100),
     compactsAt: Math.min(Math.floor(whole * COMPACTION_SHARE), settings.compactLimit ?? model.compactLimit ?? whole),
     outputLimit: Math.ceil((settings.outputTokens ?? model.outputTokens) * OUTPUT_SLACK),
     readsOldReasoning: model.readsOldReasoning,
+    compHash: model.compHash,
   };
 }

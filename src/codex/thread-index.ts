@@ -6,16 +6,20 @@ import Database from "better-sqlite3";
 const STATE_FILE = /^state_\d+\.sqlite$/;
 const LOCK_WAIT_MS = 1000;
 
-/** One column for each of some threads, of those that Codex has indexed. */
-function lookUp<Value>(sqliteHome: string, column: string, threadIds: () => string[]): Map<string, Value> {
+/** Where Codex expects a thread, and on which provider. */
+export type IndexedThread = { path: string; provider: string };
+
+/** Some columns for each of some threads, of those that Codex has indexed. */
+function lookUp<Row>(sqliteHome: string, columns: string, threadIds: () => string[]): Map<string, Row> {
   let database: Database.Database | undefined;
   try {
     const names = readdirSync(sqliteHome).filter((name) => STATE_FILE.test(name));
     const newest = names.toSorted((one, other) => one.localeCompare(other, "en", { numeric: true })).at(-1);
     if (!newest) return new Map();
     database = new Database(join(sqliteHome, newest), { readonly: true, timeout: LOCK_WAIT_MS });
-    const query = `SELECT id, ${column} FROM threads WHERE id IN (SELECT value FROM json_each(?))`;
-    return new Map(database.prepare<[string], [string, Value]>(query).raw().all(JSON.stringify(threadIds())));
+    const query = `SELECT id, ${columns} FROM threads WHERE id IN (SELECT value FROM json_each(?))`;
+    const rows = database.prepare<[string], Row & { id: string }>(query).all(JSON.stringify(threadIds()));
+    return new Map(rows.map((row) => [row.id, row]));
   } catch {
     // The index is Codex's to change. If it cannot be read, opening the session will tell.
     return new Map();
@@ -24,14 +28,13 @@ function lookUp<Value>(sqliteHome: string, column: string, threadIds: () => stri
   }
 }
 
-/** Where Codex expects each thread. */
-export function indexedPaths(sqliteHome: string, threadIds: () => string[]): Map<string, string> {
-  return lookUp(sqliteHome, "rollout_path", threadIds);
+export function indexedThreads(sqliteHome: string, threadIds: () => string[]): Map<string, IndexedThread> {
+  return lookUp(sqliteHome, "rollout_path AS path, model_provider AS provider", threadIds);
 }
 
 /** When Codex last ran a turn in a thread. It remembers that after the thread's file has gone. */
 export function lastTurnTime(sqliteHome: string, threadId: string): number | undefined {
-  return lookUp<number>(sqliteHome, "recency_at_ms", () => [threadId]).get(threadId);
+  return lookUp<{ time: number }>(sqliteHome, "recency_at_ms AS time", () => [threadId]).get(threadId)?.time;
 }
 
 /** Codex finds a file whether or not it is compressed. */
@@ -45,15 +48,18 @@ function identityOf(path: string): string | undefined {
   }
 }
 
+export function isSameRollout(one: string, other: string): boolean {
+  return one === other || identityOf(one) === identityOf(other);
+}
+
 /** In a home that was moved, Codex fails to load such a thread. In one that was copied, it writes to the original. */
 export function isMisfiled(
   indexedPath: string | undefined,
   { path, isArchived }: { path: string; isArchived: boolean },
   isPaginated: boolean,
 ): boolean {
-  if (indexedPath === undefined || indexedPath === path) return false;
-  const indexed = identityOf(indexedPath);
+  if (indexedPath === undefined || isSameRollout(indexedPath, path)) return false;
   // Unarchiving searches for a file in the legacy format, and mends the index.
-  if (indexed === undefined && isArchived && !isPaginated) return false;
-  return indexed !== identityOf(path);
+  const isMendedByUnarchiving = isArchived && !isPaginated && identityOf(indexedPath) === undefined;
+  return !isMendedByUnarchiving;
 }

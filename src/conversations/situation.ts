@@ -50,11 +50,16 @@ function goneSessionsOf({ findings, decisions }: Row, { lastTurnTimeOf }: Surrou
 export function situationOf(row: Row, surroundings: Surroundings, cwd?: string): Situation {
   const { facts, findings, decisions } = row;
   const { holders, indexed } = surroundings;
-  const asOfNow = <Link extends ChainLink>(link: Link): Link => ({
-    ...link,
-    holders: holders.pids.get(link.id) ?? [],
-    isMisfiled: isMisfiled(indexed.get(link.id), link.file, link.header.format === "paginated"),
-  });
+  const asOfNow = <Link extends ChainLink>(link: Link): Link => {
+    const inIndex = indexed.get(link.id);
+    const isPaginated = link.header.format === "paginated";
+    return {
+      ...link,
+      holders: holders.pids.get(link.id) ?? [],
+      isMisfiled: isMisfiled(inIndex?.path, link.file, isPaginated),
+      resumesOn: isPaginated && inIndex ? inIndex.provider : link.resumesOn,
+    };
+  };
   const holdings = {
     chain: findings?.chain.map(asOfNow) ?? [],
     stitches: findings?.stitches.map(asOfNow) ?? [],

@@ -1,9 +1,8 @@
 // What differs from one bridge or moment to the next, and so is never in the index.
 import { difference, uniq } from "es-toolkit";
-import { GATEWAY_PROVIDER } from "../codex/provider.ts";
-import { type CodexSettings, UNKNOWN_SETTINGS } from "../codex/settings.ts";
-import type { KeptSettings, KnownSettings, SettingsSource } from "../codex/settings-service.ts";
-import { indexedPaths, lastTurnTime } from "../codex/thread-index.ts";
+import { type CodexSettings, onGateway, UNKNOWN_SETTINGS } from "../codex/settings.ts";
+import type { KeptSettings, KnownSettings, SettingsMemory, SettingsSource } from "../codex/settings-service.ts";
+import { type IndexedThread, indexedThreads, lastTurnTime } from "../codex/thread-index.ts";
 import { foldersOfAddedChats } from "../index/added-chats.ts";
 import type { IndexDatabase } from "../index/database.ts";
 import { hasHostless } from "../index/hostless.ts";
@@ -33,8 +32,7 @@ export type Surroundings = {
   /** Each folder that the user has named, with its links resolved, or null if it does not exist. */
   namedFolders: Map<string, string | null>;
   holders: Holders;
-  /** Where Codex expects each session. */
-  indexed: Map<string, string>;
+  indexed: Map<string, IndexedThread>;
   lastTurnTimeOf: (sessionId: string) => number | undefined;
   hosts: HostStores[];
   problem?: Problem;
@@ -60,7 +58,7 @@ const WORKSPACES_OF_IDS = `${WORKSPACES} AND ${AMONG_IDS}
   UNION SELECT realCwd FROM hostless WHERE realCwd IS NOT NULL AND ${AMONG_IDS}`;
 const SESSIONS_OF_IDS = `SELECT sessionId FROM uses WHERE ${AMONG_IDS} UNION ALL SELECT id FROM hostless WHERE ${AMONG_IDS}`;
 
-export function askSettings(db: IndexDatabase, { settings }: Reader, folders: string[]): Promise<KnownSettings> {
+export async function askSettings(db: IndexDatabase, reader: Reader, folders: string[]): Promise<KnownSettings> {
   const keep = (answer: KeptSettings): void => {
     try {
       db.write(() => db.setNote(SETTINGS_NOTE, answer));
@@ -68,7 +66,9 @@ export function askSettings(db: IndexDatabase, { settings }: Reader, folders: st
       // The answer is good all the same, and Codex is asked again next time.
     }
   };
-  return settings.get({ recall: () => db.note(SETTINGS_NOTE), keep }, folders);
+  const memory: SettingsMemory = { recall: () => db.note(SETTINGS_NOTE), keep };
+  const [known, hasGateway] = await Promise.all([reader.settings.get(memory, folders), reader.hasGateway()]);
+  return hasGateway ? { ...known, in: (folder) => onGateway(known.in(folder)) } : known;
 }
 
 function otherHolders({ db, places }: Work, reader: Reader, ids: Set<string>): Promise<Holders> {
@@ -114,18 +114,16 @@ export async function surroundingsOf(work: Work, reader: Reader, interest: Inter
   const namedFolders = await findNamedFolders(work, interest);
   const ownFolders = among ? db.sql.column(WORKSPACES_OF_IDS, among) : db.sql.column(WORKSPACES);
   const folders = uniq([...ownFolders, ...namedFolders.values()]).filter((folder) => folder !== null);
-  const [known, hasGateway] = await Promise.all([askSettings(db, reader, folders), reader.hasGateway()]);
-  const settingsIn = (folder: string | null): CodexSettings =>
-    hasGateway ? { ...known.in(folder), provider: GATEWAY_PROVIDER } : known.in(folder);
+  const known = await askSettings(db, reader, folders);
   const sessionIds = (): string[] =>
     among ? db.sql.column(SESSIONS_OF_IDS, among) : db.sql.column("SELECT sessionId FROM uses");
   const sqliteHome = known.in(null).sqliteHome ?? places.codexHome;
   return {
     codexHome: places.codexHome,
-    settingsIn,
+    settingsIn: known.in,
     namedFolders,
     holders: holders ?? (await otherHolders(work, reader, new Set(ids))),
-    indexed: indexedPaths(sqliteHome, sessionIds),
+    indexed: indexedThreads(sqliteHome, sessionIds),
     lastTurnTimeOf: (sessionId) => lastTurnTime(sqliteHome, sessionId),
     hosts: readHostStores(db),
     problem: known.problem,

@@ -22,8 +22,8 @@ export class LegacyHost {
 
   async start(): Promise<void> {
     const permissions = { mode: READ_ONLY, asksEveryCommand: false, folders: { cwd: this.chat.cwd, additional: [] } };
-    const defaults = { model: undefined, effort: undefined, gateway: undefined };
-    await this.#session.start({ ...permissions, ...defaults }, [], NEVER_CANCELLED);
+    const defaults = { model: undefined, effort: undefined };
+    await this.#session.start({ ...permissions, ...defaults, gateway: undefined }, defaults, [], NEVER_CANCELLED);
   }
 
   async say(text: string): Promise<string> {

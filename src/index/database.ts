@@ -1,4 +1,3 @@
-import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { inodeOf } from "../shared/file-stamp.ts";
@@ -7,15 +6,15 @@ import type { Places } from "../shared/places.ts";
 import { HOSTS } from "../sources/hosts.ts";
 import { type Sqlite, Statements, whenUnlocked } from "../store/sqlite.ts";
 import { ensurePrivateFile } from "../store/state-folder.ts";
+import { eraseIndexes } from "./erase.ts";
 
 /** Raise this whenever the tables, the reading of rollouts or hosts, or the resolver's rules change. */
-const INDEX_VERSION = 9;
+const INDEX_VERSION = 10;
 const LOCK_WAIT_MS = 5000;
 /** Keys are spread evenly, so each batch rewrites the same pages. They are copied out of the log less often. */
 const CHECKPOINT_PAGES = 5000;
 /** A reading is a little over 2 KB, and would leave nearly half of a default page empty. */
 const PAGE_BYTES = 8192;
-const INDEX_FILE = /^index-(\d+)-/;
 
 const SCHEMA = `
   CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, json TEXT NOT NULL);
@@ -71,14 +70,6 @@ function fileNameFor({ codexHome, machine }: Places): string {
   return `index-${INDEX_VERSION}-${shortHash(JSON.stringify([codexHome, machine.home, settings]), 8)}.db`;
 }
 
-/** Deletes index files, which hold the text of conversations. */
-export function removeIndexes(stateFolder: string, isDoomed: (version: number) => boolean): void {
-  for (const name of readdirSync(stateFolder)) {
-    const version = INDEX_FILE.exec(name)?.[1];
-    if (version && isDoomed(Number(version))) rmSync(join(stateFolder, name), { force: true });
-  }
-}
-
 /** What has been read from rollouts and hosts. It can be deleted at any time, and is then built again. */
 export class IndexDatabase {
   readonly sql: Statements;
@@ -97,11 +88,12 @@ export class IndexDatabase {
     return join(places.stateFolder, fileNameFor(places));
   }
 
-  static open(places: Places): Promise<IndexDatabase> {
+  static async open(places: Places): Promise<IndexDatabase> {
+    const path = ensurePrivateFile(places.stateFolder, fileNameFor(places));
+    // An older bridge may still be using its own, which is then left for the next start.
+    await eraseIndexes(places.stateFolder, (version) => version < INDEX_VERSION).catch(() => {});
     // Switching to WAL fails at once, without SQLite's own wait, while another bridge does the same.
     return whenUnlocked(LOCK_WAIT_MS, () => {
-      const path = ensurePrivateFile(places.stateFolder, fileNameFor(places));
-      removeIndexes(places.stateFolder, (version) => version < INDEX_VERSION);
       const database = new Database(path, { timeout: LOCK_WAIT_MS });
       try {
         database.pragma(`page_size = ${PAGE_BYTES}`);

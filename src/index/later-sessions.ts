@@ -1,6 +1,7 @@
 // Where a conversation has gone on beside its chain: its copies, its chats in other apps, and the sessions those began.
 import { difference, sortBy, uniq, uniqBy } from "es-toolkit";
 import { type ChainLink, laterLinkOf, laterTurnsOf } from "../migration/chain.ts";
+import { indexAfter, isAmong } from "../migration/first-turns.ts";
 import type { EarlierStitch } from "../migration/material.ts";
 import { recoverDescription } from "../migration/recovered-description.ts";
 import { saidOrder } from "../migration/said-order.ts";
@@ -11,9 +12,10 @@ import {
   timelineOf,
   withCarriedAsLater,
 } from "../migration/timeline.ts";
+import { summaryOf } from "../rollouts/read-rollout.ts";
 import type { TurnIdentity } from "../shared/shown-turns.ts";
 import { migrationInForce, standingOf } from "../store/decisions.ts";
-import { type MigrationRecord, openAttempts } from "../store/migrations.ts";
+import { type FirstTurns, type MigrationRecord, openAttempts } from "../store/migrations.ts";
 import { type CheckedChat, checkChat, findAddedChats, type KnownChat, keyOfOwner, linksBeyond } from "./added-chats.ts";
 import { readThoroughly } from "./chains.ts";
 import { judgeStitch, type ReadStitch, readStitch, type SessionInputs } from "./earlier-stitches.ts";
@@ -39,17 +41,19 @@ function isStitchOf({ sessionId, links }: MigrationRecord): boolean {
   return !links.some(({ id }) => id === sessionId);
 }
 
-/** A session that is neither a link nor a copy. Only its turns from `laterFrom` on count. */
+/** A session that is neither a link nor a copy. Only its turns after the `earlier` ones count. */
 async function readOtherSession(
   work: Work,
   id: string,
-  laterFrom: number,
+  earlier: FirstTurns,
   since: MigrationRecord | undefined,
 ): Promise<EarlierStitch[]> {
   const rollout = await readThoroughly(work, id);
+  if (!rollout) return [];
+  const laterFrom = indexAfter(earlier, summaryOf(rollout.reading).turns);
   const migration = { migratedAfter: since?.legacyTurns ?? null, migratedAt: since?.createdAt ?? null };
-  const link = rollout && laterLinkOf(id, rollout, { laterFrom, ...migration });
-  if (!link || laterTurnsOf(link).length === 0) return [];
+  const link = laterLinkOf(id, rollout, { laterFrom, ...migration });
+  if (laterTurnsOf(link).length === 0) return [];
   return [{ ...link, description: null, isFaithful: false, isIrreplaceable: false, isAbridged: false, carried: [] }];
 }
 
@@ -65,7 +69,7 @@ async function readDisplacedTakeovers(
   for (const record of uniqBy(undone.filter(isDisplaced), ({ sessionId }) => sessionId)) {
     const { takeoverEnd, lastTakenBy } = await work.store.read((sql) => standingOf(sql, record.sessionId));
     if (!takeoverEnd || lastTakenBy !== subject.conversationId) continue;
-    sessions.push(...(await readOtherSession(work, record.sessionId, takeoverEnd.turns, record)));
+    sessions.push(...(await readOtherSession(work, record.sessionId, takeoverEnd, record)));
   }
   return sessions;
 }
@@ -123,10 +127,10 @@ function judgeStitches(
 }
 
 function releasedAmong(sessions: ChainLink[], inForce: MigrationRecord | undefined): string[] {
-  const carriedOver = (id: string): number =>
-    inForce?.description?.sources.find((source) => source.id === id)?.turns ?? 0;
-  const hasTurnsOfItsOwn = (link: ChainLink): boolean =>
-    laterTurnsOf(link).some(({ index }) => index >= carriedOver(link.id));
+  const hasTurnsOfItsOwn = (link: ChainLink): boolean => {
+    const carriedOver = inForce?.description?.sources.find((source) => source.id === link.id) ?? { turns: 0 };
+    return laterTurnsOf(link).some((turn) => !isAmong(carriedOver, turn));
+  };
   return sessions.filter((link) => link.id !== inForce?.sessionId && hasTurnsOfItsOwn(link)).map(({ id }) => id);
 }
 
@@ -144,7 +148,7 @@ export async function findLaterSessions(work: Work, inputs: SessionInputs): Prom
 
   const addHostSession = async (id: string, laterFrom: number): Promise<void> => {
     const isNew = ![...aliases, ...decisions.rejected, ...others.map((other) => other.id)].includes(id);
-    if (isNew) others.push(...(await readOtherSession(work, id, laterFrom, decisions.migrations[0])));
+    if (isNew) others.push(...(await readOtherSession(work, id, { turns: laterFrom }, decisions.migrations[0])));
   };
   const noted = decisions.migrations.flatMap(({ hostSessions = {} }) => Object.entries(hostSessions));
   for (const [id, laterFrom] of noted) await addHostSession(id, laterFrom);

@@ -1,4 +1,4 @@
-import { codexVersion, type Version } from "../codex/codex-command.ts";
+import { codexVersion, type FoundCodex, type Version } from "../codex/codex-command.ts";
 import { commandFor, type Launch, legacyCodexPath, type Programs } from "../codex/locate.ts";
 import { refusal } from "../protocol/refusal.ts";
 import { messageOf } from "../rpc/errors.ts";
@@ -10,7 +10,7 @@ const NEWEST_MINOR = 153;
 const NO_BUNDLED_SKILLS = "skills.bundled.enabled=false";
 const FIX = "Set CODEX_BRIDGE_LEGACY_CODEX to a Codex from 0.36 to 0.153, or unset it to use the bundled one.";
 
-export type LegacyLaunch = Launch & { version: Version };
+export type LegacyLaunch = Launch & FoundCodex;
 
 /** Asks for the version first: a newer Codex takes `mcp-server` for a prompt and starts its terminal interface. */
 export async function findLegacyRuntime(programs: Programs): Promise<LegacyLaunch> {
@@ -31,6 +31,7 @@ export async function findLegacyRuntime(programs: Programs): Promise<LegacyLaunc
   return {
     command: commandFor(path, ["-c", NO_BUNDLED_SKILLS, has(version, "mcpServerCommand") ? "mcp-server" : "mcp"]),
     env: programs.env,
+    path,
     version,
   };
 }

@@ -10,9 +10,13 @@ import { type LegacySettings, openingArguments } from "./opening.ts";
 import { runTurn, type TurnOutcome, type TurnSink } from "./run-turn.ts";
 import { LegacyRuntime } from "./runtime.ts";
 
+type ModelChoice = Pick<LegacySettings, "model" | "effort">;
+
 type Running = {
   runtime: LegacyRuntime;
   settings: LegacySettings;
+  /** What the user had chosen, which may be a model that it cannot run. */
+  wanted: LegacySettings;
   /** Undefined until the runtime is ready for its first turn. */
   opening: Fields | undefined;
   wasCancelled: boolean;
@@ -38,17 +42,24 @@ export class LegacySession {
   runsWith(settings: LegacySettings): boolean {
     const running = this.#running;
     if (!running?.opening || !running.runtime.isAlive) return false;
+    if (isDeepStrictEqual(running.wanted, settings)) return true;
     const { model = running.settings.model, effort = running.settings.effort } = settings;
     return isDeepStrictEqual(running.settings, { ...settings, model, effort });
   }
 
-  /** Starts a runtime with no context, and returns the names of the MCP servers that it cannot use. */
-  async start(settings: LegacySettings, mcpServers: unknown[], signal: AbortSignal): Promise<string[]> {
+  /** Starts a runtime on `model` with no context, and returns the names of the MCP servers that it cannot use. */
+  async start(
+    wanted: LegacySettings,
+    model: ModelChoice,
+    mcpServers: unknown[],
+    signal: AbortSignal,
+  ): Promise<string[]> {
+    const settings = { ...wanted, ...model };
     const launch = await untilAborted(findLegacyRuntime(this.#programs), signal);
     await this.stop();
     const { config: servers, unusable } = mcpServerConfig(mcpServers, launch.version);
     const runtime = new LegacyRuntime(launch, settings.folders.cwd, this.#tap);
-    const running: Running = { runtime, settings, opening: undefined, wasCancelled: false };
+    const running: Running = { runtime, settings, wanted, opening: undefined, wasCancelled: false };
     this.#running = running;
     try {
       running.opening = await untilAborted(this.#prepare(running, launch, servers), signal);

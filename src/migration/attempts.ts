@@ -1,6 +1,7 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { readRollout, summaryOf } from "../rollouts/read-rollout.ts";
 import { copiedTurnsOf } from "../rollouts/summary.ts";
+import { removeWhenFree } from "../shared/held-files.ts";
 import { type Attempt, endAttempt, openAttempts } from "../store/migrations.ts";
 import { hide } from "../store/routes.ts";
 import type { Store } from "../store/store.ts";
@@ -15,7 +16,7 @@ async function hasGainedTurns(codexHome: string, path: string): Promise<boolean>
 /** Removes the stitched rollout of a migration that was never recorded, unless someone has since used it. */
 export async function discardAttempt(store: Store, codexHome: string, { sessionId, path }: Attempt): Promise<void> {
   const isStray = path !== null && !(await hasGainedTurns(codexHome, path));
-  if (isStray) for (const file of [draftPathOf(path), path]) rmSync(file, { force: true });
+  if (isStray) for (const file of [draftPathOf(path), path]) await removeWhenFree(file);
   await store.write((sql) => {
     // Codex's own database may still list it.
     if (isStray) hide(sql, sessionId, "deleted");

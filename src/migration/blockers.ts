@@ -125,11 +125,12 @@ function loadProblem({ id, header, isMisfiled, hasUnnumberedLines }: ChainLink):
 
 /** What has since come in the way of continuing a migrated session. */
 export function blockersSince(session: ChainLink, settings: CodexSettings): Blockers {
+  const { id, resumesOn: provider } = session;
   return blockersIn({
-    archived: session.file.isArchived && archiveProblem(session.id),
+    archived: session.file.isArchived && archiveProblem(id),
     unloadable_format: loadProblem(session),
     // A gateway is set by one client, and the others cannot tell whether it still is.
-    ...(session.provider !== GATEWAY_PROVIDER && providerProblems([session], settings)),
+    ...(provider !== GATEWAY_PROVIDER && providerProblems([{ id, provider }], settings)),
   });
 }
 

@@ -12,6 +12,7 @@ import type { Policy } from "../shared/permissions/policy.ts";
 import type { Link } from "../shared/resolution.ts";
 import { markOf, type TurnIdentity } from "../shared/shown-turns.ts";
 import type { LinkEnd } from "../store/migrations.ts";
+import { firstTurnsOf, indexAfter } from "./first-turns.ts";
 import { OVERHEAD_TOKENS } from "./fit.ts";
 
 /** A token is at least a byte, and seldom more than eight. A recorded count outside that is not of this text. */
@@ -50,7 +51,10 @@ export type ChainLink = {
   file: RolloutFile;
   parts: RolloutPart[];
   header: Header;
+  /** The one that its last turn ran on. */
   provider: string | null;
+  /** The only one that Codex resumes it on, if any. Tools that relabel sessions make the two differ. */
+  resumesOn: string | null;
   isTooLarge: boolean;
   startedAt: number | null;
   end: LinkEnd;
@@ -76,7 +80,11 @@ export type ChainLink = {
   pieces: Piece[];
   /** What its estimated sizes are multiplied by, to agree with the count that Codex recorded. */
   scale: number;
+  /** The count with which Codex would resume it. */
+  recordedTokens: number;
   model: string | null;
+  /** Of the model of its last turn that was not rolled back. */
+  compHash: string | null;
   /** Of its last legacy turn, and of its last turn of any kind. */
   policy: Policy | null;
   newestPolicy: Policy | null;
@@ -100,8 +108,9 @@ export type LinkSituation = Pick<ChainLink, "isTaken" | "laterFrom" | "migratedA
 
 /** The offset at which a frozen link ended. */
 function frozenOffset(summary: RolloutSummary, end: LinkEnd): number {
-  const nextTurn = summary.turns[end.turns]?.start ?? summary.offset;
-  const lastTurn = summary.turns[end.turns - 1]?.start ?? 0;
+  const next = indexAfter(end, summary.turns);
+  const nextTurn = summary.turns[next]?.start ?? summary.offset;
+  const lastTurn = summary.turns[next - 1]?.start ?? 0;
   const isSameFile = end.format === summary.header.format && end.bytes > lastTurn;
   return isSameFile ? Math.min(end.bytes, nextTurn) : nextTurn;
 }
@@ -119,13 +128,18 @@ function endsBefore(index: number, summary: RolloutSummary, shownAt: (native: nu
   return turn.modelReplies === 0 || (breaksOffInToolCall && (summary.isTorn || !turn.replies.includes(answer)));
 }
 
+function recordedSpansOf({ spans, compactedAt }: Context): LiveSpan[] {
+  return spans.filter(({ start, recordedTokens }) => start >= compactedAt && recordedTokens);
+}
+
 /**
  * A recorded count also holds instructions and tools, and may or may not hold old reasoning. So it only bounds what the
  * turns cost, and the estimate is moved just far enough to lie within those bounds.
  */
-function scaleOf({ spans, compactedAt }: Context): number {
-  const live = spans.filter(({ start }) => start >= compactedAt);
-  const [first, last] = [live.find((span) => span.recordedTokens), live.findLast((span) => span.recordedTokens)];
+function scaleOf(context: Context): number {
+  const live = context.spans.filter(({ start }) => start >= context.compactedAt);
+  const recorded = recordedSpansOf(context);
+  const [first, last] = [recorded[0], recorded.at(-1)];
   if (!first?.recordedTokens || !last?.recordedTokens) return 1;
   const upTo = (end: LiveSpan, tokensOf: (size: Size) => number): number =>
     sumBy(live, ({ start, size }) => (start <= end.start ? tokensOf(size) : 0));
@@ -193,9 +207,10 @@ export function chainLinkOf(link: Link, { file, reading }: ReadRollout, situatio
     parts: reading.parts,
     header: summary.header,
     provider: summary.provider,
+    resumesOn: summary.header.format === "paginated" ? summary.provider : summary.header.provider,
     isTooLarge: reading.isTooLarge,
     startedAt: summary.turns[0]?.time ?? null,
-    end: { id: link.id, bytes: until, turns: turnsBeforeEnd.length, format: summary.header.format },
+    end: { id: link.id, bytes: until, ...firstTurnsOf(turnsBeforeEnd), format: summary.header.format },
     isCut: summary.spans.some((span) => span.start >= until),
     isTaken,
     isMidTask: summary.task?.isOpen ?? false,
@@ -209,7 +224,9 @@ export function chainLinkOf(link: Link, { file, reading }: ReadRollout, situatio
     mostPromptsShown: sumBy(turnsBeforeEnd, ({ isReview }) => (isReview ? PROMPTS_PER_REVIEW : 1)),
     pieces,
     scale: scaleOf(context),
+    recordedTokens: recordedSpansOf(context).at(-1)?.recordedTokens ?? 0,
     model: turnsBeforeEnd.at(-1)?.model ?? null,
+    compHash: summary.turns[liveTurns.at(-1)?.index ?? -1]?.compHash ?? null,
     // Turns made elsewhere since then do not widen what the conversation itself was allowed.
     policy: summary.turns[pairs.at(-1)?.[1] ?? -1]?.policy ?? null,
     newestPolicy: turnsBeforeEnd.at(-1)?.policy ?? null,

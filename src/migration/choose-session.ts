@@ -33,10 +33,12 @@ function mustBeReplaced(present: SessionPlan, situation: Situation, given: Migra
   );
 }
 
-/** A link may have come back, or the window may have changed. */
+/** A link may have come back, or the model or its window may have changed. */
 function isBetter(fresh: SessionPlan, present: SessionPlan): boolean {
   const comesToFit = fresh.layout.fitsInOneRequest && !present.layout.fitsInOneRequest;
-  return fresh.blockers.length === 0 && (comesToFit || fresh.turns.inContext > present.turns.inContext);
+  const savesTurnsFromSummary = !fresh.layout.compactsFirst && present.layout.compactsFirst !== undefined;
+  const hasMoreTurns = fresh.turns.inContext > present.turns.inContext;
+  return fresh.blockers.length === 0 && (comesToFit || savesTurnsFromSummary || hasMoreTurns);
 }
 
 /** Undefined if there is no session, and nothing to make one from. */

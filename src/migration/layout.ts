@@ -1,6 +1,7 @@
 // What becomes of each piece in the model's context: summarised by a compaction, kept whole, shortened or left out.
 import type { ContextWindow } from "../codex/settings.ts";
 import { addSize, emptySize } from "../rollouts/size.ts";
+import { hashesDiffer } from "../shared/model-offer.ts";
 import type { ChainLink, Piece } from "./chain.ts";
 import { type Cut, cutsToFit, type Load, requestTokens, Trim } from "./fit.ts";
 import type { Entry } from "./material.ts";
@@ -15,6 +16,8 @@ export type Layout = {
   /** The estimated size of the first request, less the old reasoning that Codex adds by itself. */
   tokens: number;
   fitsInOneRequest: boolean;
+  /** Why Codex would replace it with a summary before the next turn, if it would. */
+  compactsFirst: "otherModel" | "nearlyFull" | undefined;
 };
 
 /** `dropsReasoning` says which links must lose what only their own account or provider can read. */
@@ -34,9 +37,13 @@ function isSameTurn(one: Entry, other: Entry): boolean {
   return one.link === other.link && one.piece.turn === other.piece.turn && !hasSummary;
 }
 
-/** Without a summary that cannot be read, the turns that it stood for are the history again. */
-function historyOf(all: Entry[], demands: Demands): History {
-  const entries = all.filter(({ link, piece }) => !(piece.compaction?.isEncrypted && demands.dropsReasoning(link)));
+/** Nothing says that an encrypted summary means anything to a model with another hash. */
+function isUnreadableSummary({ link, piece: { compaction } }: Entry, { window, dropsReasoning }: Demands): boolean {
+  if (!compaction?.isEncrypted) return false;
+  return dropsReasoning(link) || hashesDiffer(compaction.compHash, window.compHash);
+}
+
+function historyOf(entries: Entry[], demands: Demands): History {
   const summaries = new Map(entries.flatMap(({ link, piece }) => (piece.compaction ? [[link, piece] as const] : [])));
   const turns: Turn[] = [];
   for (const entry of entries.filter(({ link, piece }) => piece.from >= (summaries.get(link)?.from ?? 0))) {
@@ -64,22 +71,23 @@ function layoutWith({ entries, summaries, turns }: History, cuts: Cut[], demands
     summaries,
     tokens: requestTokens(turns, cuts, window, "withoutReasoning"),
     fitsInOneRequest: requestTokens(turns, cuts, window, "byModel") <= window.tokens,
+    compactsFirst: requestTokens(turns, cuts, window, "byCodex") >= window.compactsAt ? "nearlyFull" : undefined,
   };
 }
 
-/** For a copy. */
+/** For a copy. Without a summary that cannot be read, the turns that it stood for are the history again. */
 export function fittedLayout(entries: Entry[], demands: Demands): Layout {
-  const history = historyOf(entries, demands);
+  const readable = entries.filter((entry) => !isUnreadableSummary(entry, demands));
+  const history = historyOf(readable, demands);
   return layoutWith(history, cutsToFit(history.turns, demands.window), demands);
 }
 
-/** For a session that is loaded as it is. If one request cannot hold it, Codex cannot even compact it. */
-export function wholeLayout(entries: Entry[], window: ContextWindow): Layout {
+/** For a `session` that is loaded as it is. If one request cannot hold it, Codex cannot even compact it. */
+export function wholeLayout(session: ChainLink, entries: Entry[], window: ContextWindow): Layout {
   const demands: Demands = { window, dropsReasoning: () => false };
   const history = historyOf(entries, demands);
-  return layoutWith(
-    history,
-    history.turns.map(() => ({ trim: Trim.none })),
-    demands,
-  );
+  const cuts = history.turns.map(() => ({ trim: Trim.none }));
+  const layout = layoutWith(history, cuts, demands);
+  if (hashesDiffer(session.compHash, window.compHash)) return { ...layout, compactsFirst: "otherModel" };
+  return session.recordedTokens >= window.compactsAt ? { ...layout, compactsFirst: "nearlyFull" } : layout;
 }

@@ -2,6 +2,7 @@
 import { sortBy, sumBy } from "es-toolkit";
 import type { SelfDescription } from "../store/migrations.ts";
 import { type ChainLink, isLater, type LiveTurn, laterTurnsOf, type Piece } from "./chain.ts";
+import { indexAfter, isAmong } from "./first-turns.ts";
 import { placeLaterTurns, type SaidTurn } from "./said-order.ts";
 
 /** A stitch of the conversation, or another session that is no link and has later turns, from `laterFrom` on. */
@@ -58,8 +59,8 @@ export type Material = {
 
 const WHOLE = -1;
 
-function isCovered(description: SelfDescription, link: ChainLink, nativeTurn: number): boolean {
-  return description.sources.some(({ id, turns }) => id === link.id && nativeTurn < turns);
+function isCovered(description: SelfDescription, link: ChainLink, turn: LiveTurn): boolean {
+  return description.sources.some((source) => source.id === link.id && isAmong(source, turn));
 }
 
 /** How many of the turns that were copied into a stitch its user has since rolled back. */
@@ -75,7 +76,7 @@ function canBeBase(stitch: EarlierStitch, { chain, legacyTurns }: Holdings): sti
   if (isIrreplaceable || wasCompactedSince || rolledBackCopiesOf(stitch) > 0) return true;
   const known = new Set(legacyTurns.slice(0, migratedAfter ?? 0).map(({ turn }) => turn));
   const hasGainedLink = chain.some((link) =>
-    link.liveTurns.some(({ index, held }) => held !== null && known.has(held) && !isCovered(description, link, index)),
+    link.liveTurns.some((turn) => turn.held !== null && known.has(turn.held) && !isCovered(description, link, turn)),
   );
   const isDamaged = stitch.pieces.some(({ lost, turn }) => lost > 0 && !isLater(stitch, turn));
   return !isAbridged && !isDamaged && !hasGainedLink && laterTurnsOf(stitch).length > 0;
@@ -84,9 +85,7 @@ function canBeBase(stitch: EarlierStitch, { chain, legacyTurns }: Holdings): sti
 /** The legacy turns that a base was made from, or found to be missing. */
 function turnsBehind(base: Base, { chain, legacyTurns }: Holdings): Set<number> {
   const covered = chain.flatMap((link) =>
-    link.liveTurns.flatMap(({ index, held }) =>
-      held !== null && isCovered(base.description, link, index) ? held : [],
-    ),
+    link.liveTurns.flatMap((turn) => (turn.held !== null && isCovered(base.description, link, turn) ? turn.held : [])),
   );
   return new Set([...legacyTurns.slice(0, base.migratedAfter ?? 0).map(({ turn }) => turn), ...covered]);
 }
@@ -94,7 +93,7 @@ function turnsBehind(base: Base, { chain, legacyTurns }: Holdings): Set<number> 
 function sourcesOf({ chain, stitches }: Holdings, base: Base | undefined, ownTurns: Map<number, number>): Source[] {
   const startOf = (link: ChainLink, earliest: number): Source => {
     const covered = base?.description.sources.find(({ id }) => id === link.id);
-    return { link, fromTurn: Math.max(earliest, covered?.turns ?? WHOLE) };
+    return { link, fromTurn: Math.max(earliest, covered ? indexAfter(covered, link.liveTurns) : WHOLE) };
   };
   const others = stitches.filter((stitch) => stitch !== base);
   const all = [

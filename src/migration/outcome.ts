@@ -23,6 +23,13 @@ export type Circumstances = {
   goneSessions: string[];
 };
 
+const SUMMARIES: Record<NonNullable<Layout["compactsFirst"]>, string> = {
+  otherModel:
+    "Its model has changed, so Codex would replace its turns with a summary before the next one. Migrate it again to keep them.",
+  nearlyFull:
+    "It nearly fills the model's window, so Codex would replace its turns with a summary before the next one.",
+};
+
 type Fate = "known" | "dropped" | "incomplete";
 
 /** The native turns that any of these steps belongs to, by link. */
@@ -148,6 +155,7 @@ function messagesOf(
       kept.length < live.length &&
         `Even shortened, not all fits ${itsWindow()}, so it is not given ${dropped > 0 ? count(dropped, "turn") : "the start of the history"}.`,
     ],
+    ["compacts_first", layout.compactsFirst !== undefined && SUMMARIES[layout.compactsFirst]],
   ];
 }
 
@@ -157,9 +165,11 @@ export function outcomeOf(circumstances: Circumstances): Outcome {
   const { fates, droppedFromBase, goneFromBase } = tally;
   const fromBase = (base?.description.turns.inContext ?? 0) - droppedFromBase - goneFromBase;
   const own = messagesOf(circumstances, tally).flatMap(([reason, message]) => (message ? [{ reason, message }] : []));
+  // Whether Codex would compact is true of one moment, and so is never taken from a base.
+  const inherited = base?.description.losses.filter(({ reason }) => reason !== "compacts_first") ?? [];
   return {
     turns: { total: totalTurns, inContext: fromBase + fates.filter((fate) => fate === "known").length },
-    losses: uniqBy([...(base?.description.losses ?? []), ...own], ({ message }) => message),
+    losses: uniqBy([...inherited, ...own], ({ message }) => message),
   };
 }
 

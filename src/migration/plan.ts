@@ -1,10 +1,12 @@
 // What migrating would do, on the first run or the hundredth. Pure, so that `status`, a dry run and a run cannot disagree.
 import { isDeepStrictEqual } from "node:util";
-import { isOffered, modelFor } from "../codex/settings.ts";
+import { inOwnCodex } from "../codex/settings.ts";
 import type { Into } from "../protocol/schemas.ts";
+import { modelFor } from "../shared/model-offer.ts";
 import { isNoWiderThan, READ_ONLY } from "../shared/permissions/modes.ts";
 import type { MigrationFacts } from "../store/migrations.ts";
 import { appNamed } from "./apps/apps.ts";
+import { notesOnModel } from "./apps/models.ts";
 import { type AppStep, planAppSteps } from "./apps/steps.ts";
 import { isListedCopy, suitsTargets, type Target, targetIn } from "./apps/targets.ts";
 import type { ChainLink } from "./chain.ts";
@@ -102,19 +104,17 @@ function narrowingOf({ app, presence, mode }: Target): string[] {
 }
 
 function notesOf(
-  { settings, choices }: Situation,
+  situation: Situation,
   session: SessionPlan,
   named: Target | undefined,
   isModeGiven: boolean,
 ): string[] {
   if (!named) return [];
   const { app, mode, whyNarrower } = named;
-  const [had, gets] = [choices.model ?? session.last.model, modelFor(settings, session.model)];
-  const isModelRetired = had !== null && !isOffered(settings, had) && had !== gets;
   return [
     ...(whyNarrower ? [`In ${app.title} it is ${mode}, because ${whyNarrower}.`] : []),
     ...(isModeGiven ? [] : narrowingOf(named)),
-    ...(isModelRetired ? [`Its model, ${had}, is no longer offered. It goes on with ${gets}.`] : []),
+    ...notesOnModel(situation, session, named),
   ];
 }
 
@@ -126,7 +126,13 @@ function withModeOfMovedChat({ workspace, inForce, apps }: Situation, given: Mig
   return isMoving && isReadOnlyThere ? { ...given, mode: given.mode ?? READ_ONLY } : given;
 }
 
-export function planMigration(situation: Situation, given: MigrationOptions = {}): Plan {
+/** Apps run the user's own Codex, to which ChatGPT may offer other models than to the bridge's. */
+function asItWillRun(situation: Situation, { into, isForOwnCodex }: MigrationOptions): Situation {
+  return into || isForOwnCodex ? { ...situation, settings: inOwnCodex(situation.settings) } : situation;
+}
+
+export function planMigration(seen: Situation, given: MigrationOptions = {}): Plan {
+  const situation = asItWillRun(seen, given);
   const options = withModeOfMovedChat(situation, given);
   const { into } = options;
   // One session serves all the apps that have the chat, so naming one makes it suit them all.

@@ -1,5 +1,6 @@
 // Why a plan has no steps: what the user has to answer or mend first.
 import type { Conversation, RefusalData } from "../protocol/schemas.ts";
+import { whyNoModelRuns } from "./apps/models.ts";
 import { isHeld, supersededCopies } from "./apps/steps.ts";
 import type { Target } from "./apps/targets.ts";
 import { archiveProblem, blockersOutside, heldProblem, sessionGone } from "./blockers.ts";
@@ -49,6 +50,8 @@ export function refusalOf(situation: Situation, options: MigrationOptions, draft
   if (blockers.length > 0) return blockedBy(blockers);
   const { unsupported } = presence.limits;
   if (unsupported) return { reason: presence.store === null ? "unavailable" : "unsupported", message: unsupported };
+  const withoutModel = whyNoModelRuns(named, situation.settings);
+  if (withoutModel) return { reason: "unsupported", message: withoutModel };
   if (!obstacle) return undefined;
   const message = `Nothing was written, because ${app.title} cannot keep the mode ${permissions.mode} of “${situation.title}”: ${obstacle}.`;
   return { reason: "mode_not_applied", message };

@@ -10,7 +10,9 @@ import type { SelfDescription } from "../store/migrations.ts";
 
 const count = z.number().int().nonnegative();
 const selfDescription: z.ZodType<SelfDescription> = z.object({
-  sources: z.array(z.object({ id: z.string(), turns: count, isCaptured: z.boolean() })),
+  sources: z.array(
+    z.object({ id: z.string(), turns: count, lastTurnAt: z.number().optional(), isCaptured: z.boolean() }),
+  ),
   host: z.object({ turns: count, digest: z.string() }),
   turns: z.object({ total: count, inContext: count }),
   losses: z.array(lossSchema),

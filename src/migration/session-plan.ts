@@ -2,6 +2,7 @@
 import { type CodexSettings, type ContextWindow, windowFor } from "../codex/settings.ts";
 import type { Conversation, Fidelity } from "../protocol/schemas.ts";
 import { UNKNOWN_PROCESS } from "../rollouts/holders/sighting.ts";
+import { modelFor } from "../shared/model-offer.ts";
 import { blockersFor, blockersSince } from "./blockers.ts";
 import { type ChainLink, laterTurnsOf } from "./chain.ts";
 import { fittedLayout, type Layout, wholeLayout } from "./layout.ts";
@@ -42,7 +43,14 @@ function foreignLinks(links: ChainLink[], { provider: selected }: CodexSettings)
   return links.some(isKnownToDiffer) ? links.filter(({ provider }) => provider !== selected) : [];
 }
 
-function canBeLoadedAsItIs({ sources, base }: Material, link: ChainLink, options: MigrationOptions): boolean {
+function canBeLoadedAsItIs(
+  { sources, base }: Material,
+  link: ChainLink,
+  { provider }: CodexSettings,
+  options: MigrationOptions,
+): boolean {
+  const isTiedToOtherProvider = provider !== null && link.resumesOn !== null && link.resumesOn !== provider;
+  if (isTiedToOtherProvider && link.provider === provider) return false;
   if (sources.length > 1 || link.isCut || link.isTaken || link.isMisfiled || link.hasUnnumberedLines) return false;
   // Codex keeps its lock on a migrated session until it exits. A copy need not wait for that.
   const isStillLocked = link.holders.length > 0 && (link === base || laterTurnsOf(link).length > 0);
@@ -98,10 +106,14 @@ export function planNewSession(
   const dropsReasoning = (link: ChainLink): boolean => withoutReasoning.includes(link);
 
   const needsNoCopy =
-    seesAllWriters && withoutReasoning.length === 0 && canBeLoadedAsItIs(material, last, options) && suits(last);
-  const whole = needsNoCopy ? wholeLayout(material.entries, window) : undefined;
-  const method = whole?.fitsInOneRequest ? "takeover" : "stitch";
-  const layout = whole?.fitsInOneRequest ? whole : fittedLayout(material.entries, { window, dropsReasoning });
+    seesAllWriters &&
+    withoutReasoning.length === 0 &&
+    canBeLoadedAsItIs(material, last, settings, options) &&
+    suits(last);
+  const whole = needsNoCopy ? wholeLayout(last, material.entries, window) : undefined;
+  const isSentWhole = whole?.fitsInOneRequest && !whole.compactsFirst;
+  const method = isSentWhole ? "takeover" : "stitch";
+  const layout = isSentWhole ? whole : fittedLayout(material.entries, { window, dropsReasoning });
   const shape: Shape = { method, material, layout, window, withoutReasoning, leftOut: selection.leftOut, last, model };
   const plan = withOutcome(shape, situation, Boolean(options.dropReasoning));
   return { ...plan, blockers: blockersFor(plan, situation, options) };
@@ -115,7 +127,13 @@ export function planPresentSession(situation: Situation): SessionPlan | undefine
   const material = materialIn(last, situation, leftOut);
   const model = modelAskedFor(situation, last);
   const window = windowFor(situation.settings, model);
-  const layout = wholeLayout(material.entries, window);
+  const whole = wholeLayout(last, material.entries, window);
+  // Any session fills its window in time, which is no loss of the migration's.
+  const hasFilledByItself =
+    whole.compactsFirst === "nearlyFull" &&
+    laterTurnsOf(last).length > 0 &&
+    last.model === modelFor(situation.settings, model);
+  const layout = hasFilledByItself ? { ...whole, compactsFirst: undefined } : whole;
   const shape: Shape = { method: "keep", material, layout, window, withoutReasoning: [], leftOut, last, model };
   return { ...withOutcome(shape, situation, false), blockers: blockersSince(last, situation.settings) };
 }

@@ -1,6 +1,6 @@
 import { AGENT_METHODS, CLIENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import pLimit, { type LimitFunction } from "p-limit";
-import { needsLogin } from "../codex/acp-errors.ts";
+import { causeOf, isStateFailure, needsLogin } from "../codex/acp-errors.ts";
 import { EXTENSIONS, requesterOn } from "../codex/acp-methods.ts";
 import { AcpProcess, BARE_HANDSHAKE } from "../codex/acp-process.ts";
 import { AppServer, readPrompts } from "../codex/app-server.ts";
@@ -8,8 +8,12 @@ import type { GatewayRequest } from "../codex/gateway-request.ts";
 import type { Programs } from "../codex/locate.ts";
 import { spawnAcp } from "../codex/spawn-acp.ts";
 import { fieldsOf, type Message } from "../rpc/message.ts";
+import type { ModelOffer } from "../shared/model-offer.ts";
 import { ReplayedPrompts } from "./replay-check.ts";
 import type { SessionPlan } from "./session-plan.ts";
+
+/** A read that takes this long is taken to have waited for the service. If it was only large, nothing is lost. */
+const SERVICE_WAIT_MS = 10_000;
 
 type Running = { agent: AcpProcess; ready: Promise<unknown> };
 
@@ -24,8 +28,11 @@ export class Verifier {
   readonly #inTurn: LimitFunction = pLimit(1);
   readonly #replays = new Map<unknown, ReplayedPrompts>();
   #running: Running | undefined;
-  /** codex-acp reads nothing without a login, which a client may keep in memory alone. Codex itself needs none. */
-  #withoutLogin: AppServer | undefined;
+  /** Reads in codex-acp's place, and needs neither a login nor the service. */
+  #codex: AppServer | undefined;
+  #bypassesAcp = false;
+  /** Codex can take half a minute to give up, and would do so for every session of a batch. */
+  #startFailure: Error | undefined;
 
   constructor(programs: Programs, gateway?: GatewayRequest) {
     this.#programs = programs;
@@ -33,11 +40,14 @@ export class Verifier {
   }
 
   /** A `title` names the session meanwhile. That puts it in Codex's index, and leaves its file as it is. */
-  verify(sessionId: string, plan: SessionPlan, title?: string): Promise<void> {
+  verify(sessionId: string, plan: SessionPlan, { usesChatGpt }: ModelOffer, title?: string): Promise<void> {
+    // Before each read, codex-acp asks ChatGPT about the account, and waits 15 s if there is no answer.
+    this.#bypassesAcp ||= usesChatGpt && !this.#programs.acpPath;
     return this.#inTurn(() => this.#verify(sessionId, plan, title));
   }
 
   async #verify(sessionId: string, plan: SessionPlan, title: string | undefined): Promise<void> {
+    if (this.#startFailure) throw this.#startFailure;
     const replayed = new ReplayedPrompts();
     this.#replays.set(sessionId, replayed);
     try {
@@ -53,30 +63,49 @@ export class Verifier {
   }
 
   async close(): Promise<void> {
-    const programs = [this.#running?.agent, this.#withoutLogin];
-    this.#running = this.#withoutLogin = undefined;
+    const programs = [this.#running?.agent, this.#codex];
+    this.#running = this.#codex = undefined;
     await Promise.all(programs.map((program) => program?.stop()));
   }
 
   async #read(sessionId: string, replayed: ReplayedPrompts, title: string | undefined): Promise<void> {
-    if (!this.#withoutLogin) {
+    if (!this.#bypassesAcp) {
       try {
-        this.#running ??= this.#start();
-        const { agent, ready } = this.#running;
-        await ready;
-        await Promise.all([
-          requesterOn(agent.peer)(EXTENSIONS.session_read, { sessionId }),
-          title && agent.peer.request(AGENT_METHODS.session_set_title, { sessionId, title }),
-        ]);
-        return;
+        return await this.#readThroughAcp(sessionId, title);
       } catch (error) {
+        // A client may keep its login in memory alone.
         if (!needsLogin(error)) throw error;
+        this.#bypassesAcp = true;
       }
     }
-    this.#withoutLogin ??= new AppServer(this.#programs);
-    const codex = await this.#withoutLogin.ready;
+    this.#codex ??= new AppServer(this.#programs);
+    const codex = await this.#started(this.#codex.ready);
     for (const prompt of await readPrompts(codex, sessionId)) replayed.addWhole(prompt);
     if (title) await codex.request("thread/name/set", { threadId: sessionId, name: title });
+  }
+
+  async #readThroughAcp(sessionId: string, title: string | undefined): Promise<void> {
+    this.#running ??= this.#start();
+    const { agent, ready } = this.#running;
+    await this.#started(ready);
+    const askedAt = Date.now();
+    await Promise.all([
+      requesterOn(agent.peer)(EXTENSIONS.session_read, { sessionId }),
+      title && agent.peer.request(AGENT_METHODS.session_set_title, { sessionId, title }),
+    ]);
+    this.#bypassesAcp ||= Date.now() - askedAt > SERVICE_WAIT_MS;
+  }
+
+  async #started<Program>(starting: Promise<Program>): Promise<Program> {
+    try {
+      return await starting;
+    } catch (error) {
+      if (!isStateFailure(error)) throw error;
+      this.#startFailure = new Error(
+        `Codex cannot open its databases, and codex-bridge doctor names the way out: ${causeOf(error)}`,
+      );
+      throw this.#startFailure;
+    }
   }
 
   #start(): Running {

@@ -79,7 +79,7 @@ export type Catalog = {
   /** The plans of many conversations, from one look. An unknown id gets none. `asItIs` updates nothing. */
   preview(requests: Request[], freshness: "asItIs" | "current"): Promise<Preview[]>;
   /** What Codex is configured with outside any project, and its models. */
-  codexSettings(): Promise<{ settings: CodexSettings; problem?: Problem }>;
+  codexSettings(cwd?: string): Promise<{ settings: CodexSettings; problem?: Problem }>;
   /** By the last rows, for one of the many conversations that a status has just given. */
   holdingOf(conversationId: string): Promise<Holding | undefined>;
   /** The conversation that a native session is a link of, by the last rows. */

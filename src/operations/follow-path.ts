@@ -1,9 +1,10 @@
 // Paths that the user imports, and that the index follows from then on.
-import { existsSync, rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { removeIndexes } from "../index/database.ts";
+import { eraseIndexes } from "../index/erase.ts";
 import { messageOf } from "../rpc/errors.ts";
 import type { HostChat, Problem } from "../shared/conversation.ts";
+import { removeWhenFree } from "../shared/held-files.ts";
 import { shortHash } from "../shared/ids.ts";
 import type { Source } from "../shared/places.ts";
 import { sketch } from "../shared/text-sketch.ts";
@@ -126,10 +127,11 @@ export async function forgetPaths({ store, places }: Services, paths: string[]):
   const unknown = paths.find((path) => !known.includes(path));
   if (unknown) throw new Error(`${unknown} was never imported. The imported paths are: ${known.join(", ") || "none"}`);
   await withLock(places.stateFolder, "index", async () => {
+    // The text goes first, so that the command can be repeated if that fails.
+    await eraseIndexes(places.stateFolder, () => true);
+    await removeWhenFree(join(places.stateFolder, REPORT_FILE));
     await store.decide((sql) => {
       for (const path of paths) forgetSource(sql, path);
     });
-    removeIndexes(places.stateFolder, () => true);
-    rmSync(join(places.stateFolder, REPORT_FILE), { force: true });
   });
 }

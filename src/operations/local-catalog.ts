@@ -31,6 +31,7 @@ import { keepHeapSmall } from "../process/heap.ts";
 import { unknownConversation } from "../protocol/refusal.ts";
 import type { Conversation, StatusResult } from "../protocol/schemas.ts";
 import type { Problem } from "../shared/conversation.ts";
+import { findWorkspace } from "../shared/find-workspace.ts";
 import { nativeIdIn, shortHash } from "../shared/ids.ts";
 import type { Places } from "../shared/places.ts";
 import { newRevision, revisionOf } from "../store/revisions.ts";
@@ -156,9 +157,10 @@ export class LocalCatalog implements Catalog {
     });
   }
 
-  async codexSettings(): Promise<{ settings: CodexSettings; problem?: Problem }> {
-    const known = await askSettings((await this.#indexer.work()).db, this.#reader, []);
-    return { settings: known.in(null), problem: known.problem };
+  async codexSettings(cwd?: string): Promise<{ settings: CodexSettings; problem?: Problem }> {
+    const folder = (cwd && (await findWorkspace(cwd))) || null;
+    const known = await askSettings((await this.#indexer.work()).db, this.#reader, folder ? [folder] : []);
+    return { settings: known.in(folder), problem: known.problem };
   }
 
   async holdingOf(conversationId: string): Promise<Holding | undefined> {

@@ -33,7 +33,8 @@ export function descriptionOf({
   const own = links.map((link) => {
     const isFoundByText =
       link.header.isStitch || (chain.includes(link) && link.held.every(({ turn }) => turn < host.turns.length));
-    return { id: link.id, turns: link.end.turns, isCaptured: !isFoundByText };
+    const { turns, lastTurnAt } = link.end;
+    return { id: link.id, turns, lastTurnAt, isCaptured: !isFoundByText };
   });
   const prompts = outlineOf(host).turns.map(({ prompt }) => prompt);
   return {

@@ -3,6 +3,7 @@ import { isAbsolute } from "node:path";
 import * as z from "zod";
 import { configuredIn } from "../codex/sandbox-config.ts";
 import { readSessionConfig } from "../codex/session-config.ts";
+import { type CodexSettings, UNKNOWN_SETTINGS } from "../codex/settings.ts";
 import type { Inspection } from "../conversations/inspection.ts";
 import { lastPolicyOf } from "../migration/permissions.ts";
 import { readSessionSettings } from "../rollouts/session-settings.ts";
@@ -73,6 +74,16 @@ async function readConfigured({ programs, log }: Means, cwd: string): Promise<Co
   }
 }
 
+/** A migrated session does not depend on the index, and then runs on what codex-acp gives it. */
+export async function readCodexSettings({ catalog, log }: Means, cwd: string): Promise<CodexSettings> {
+  try {
+    return (await catalog.codexSettings(cwd)).settings;
+  } catch (error) {
+    log?.warn(messageOf(error));
+    return UNKNOWN_SETTINGS;
+  }
+}
+
 async function precedentFrom(means: Means, past: Past, params: Fields): Promise<Precedent> {
   const workspace = await workspaceOf(past, params);
   const counted = policiesThatCount(past.policies);
@@ -115,8 +126,12 @@ async function pastBeforeCodexAcp(means: Means, route: Continued, own: Policy | 
 
 /** Both ends count: another program may have run the session wider since, or its user narrower. */
 export async function migratedPrecedent(means: Means, route: Continued, params: Fields): Promise<Precedent> {
-  const { lastTurn, lastModel } = await readSessionSettings(means.places.codexHome, route.nativeId);
+  const { lastTurn, models } = await readSessionSettings(means.places.codexHome, route.nativeId);
   const past = await pastBeforeCodexAcp(means, route, lastTurn ?? null, params);
   const policies = lastTurn === undefined ? past.policies : [...past.policies, lastTurn];
-  return { ...(await precedentFrom(means, { ...past, policies }, params)), lastModel };
+  const [precedent, offer] = await Promise.all([
+    precedentFrom(means, { ...past, policies }, params),
+    readCodexSettings(means, past.cwd),
+  ]);
+  return { ...precedent, models: { ...models, offer } };
 }

@@ -55,7 +55,7 @@ export async function applySessionSteps(
       wasUnarchived = true;
     }
     const earlierName = copy?.replaces && (await threadNameOf(places.codexHome, copy.replaces));
-    if (isNew) await verifier.verify(sessionId, session, copy && (earlierName || inspection.title));
+    if (isNew) await verifier.verify(sessionId, session, settings, copy && (earlierName || inspection.title));
     await store.decide(decide, signal);
     return sessionId;
   } catch (error) {

@@ -1,5 +1,5 @@
 // The arguments with which Codex's own terminal continues a migrated conversation, no wider than its mode.
-import { modelFor } from "../codex/settings.ts";
+import { inOwnCodex } from "../codex/settings.ts";
 import { MOVE_DENIALS } from "../migration/apps/codex.ts";
 import { isHeld } from "../migration/apps/steps.ts";
 import { blockersOutside, heldProblem } from "../migration/blockers.ts";
@@ -8,6 +8,7 @@ import { blockedBy } from "../migration/refusals.ts";
 import { refusal, refusalFrom } from "../protocol/refusal.ts";
 import { readSessionSettings } from "../rollouts/session-settings.ts";
 import type { RpcError } from "../rpc/errors.ts";
+import { modelFor } from "../shared/model-offer.ts";
 import { AUTO_REVIEW, FULL_ACCESS, isBuiltInMode, READ_ONLY } from "../shared/permissions/modes.ts";
 import type { Planned } from "./migration-record.ts";
 import { fits, saveMode } from "./saved-mode.ts";
@@ -69,7 +70,7 @@ export function requireResumable({ inspection, plan: { permissions, session } }:
 
 export async function resumeArguments(
   services: Services,
-  { inspection, plan }: Planned,
+  { inspection, plan, options }: Planned,
   sessionId: string,
 ): Promise<string[]> {
   const { settings, workspace } = inspection;
@@ -77,7 +78,7 @@ export async function resumeArguments(
   const policy = takesFlags(permissions)
     ? sandboxArguments(permissions)
     : await saveInstead(services, sessionId, permissions);
-  const model = modelFor(settings, session.model);
+  const model = modelFor(options.isForOwnCodex ? inOwnCodex(settings) : settings, session.model);
   // A rollout of Codex 0.46 names no provider, and the terminal then finds none.
   const selected = [
     "--config",

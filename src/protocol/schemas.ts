@@ -44,6 +44,7 @@ export const lossReasonSchema = z.enum([
   "turns_dropped",
   "unrecorded",
   "turns_elsewhere",
+  "compacts_first",
 ]);
 export const lossSchema = z.object({ reason: lossReasonSchema, message: z.string() });
 export const fidelitySchema = z.enum(["lossless", "stitched", "partial"]);

@@ -2,6 +2,12 @@ import * as z from "zod";
 import { readPolicy } from "./read-policy.ts";
 import { IGNORED, type RolloutRecord } from "./record.ts";
 
+/**
+ * When Codex rewrites a file of 0.98 or earlier as paginated, it makes up a task for each turn, under such an id. Each
+ * begins and ends one line too late, after the next prompt, so they are passed over and the file reads as it did before.
+ */
+const MADE_UP_TASK = /^rollout-\d+$/;
+
 const texts = z.array(z.object({ text: z.string().optional() })).catch([]);
 const completedItem = z.object({ type: z.string(), content: texts, summary_text: z.array(z.string()).default([]) });
 const usage = z.object({ input_tokens: z.number(), output_tokens: z.number() });
@@ -12,7 +18,11 @@ const displayEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("item_completed"), item: completedItem }),
   z.object({ type: z.literal(["task_started", "turn_started"]), turn_id: z.string() }),
   z.object({ type: z.literal("token_count"), info: z.object({ last_token_usage: usage }) }),
-  z.object({ type: z.literal(["task_complete", "turn_complete", "turn_aborted"]), error: z.unknown().optional() }),
+  z.object({
+    type: z.literal(["task_complete", "turn_complete", "turn_aborted"]),
+    turn_id: z.unknown().optional(),
+    error: z.unknown().optional(),
+  }),
   z.object({ type: z.literal("thread_rolled_back"), num_turns: z.number().int().nonnegative() }),
   z.object({ type: z.literal(["entered_review_mode", "exited_review_mode"]) }),
   z.object({
@@ -55,7 +65,7 @@ export function readDisplayEvent(payload: unknown, time: number | null): Rollout
       return readCompletedItem(event.item, time);
     case "task_started":
     case "turn_started":
-      return { kind: "task-start" };
+      return MADE_UP_TASK.test(event.turn_id) ? IGNORED : { kind: "task-start" };
     case "token_count": {
       // A count with no input is one that Codex made up, after a rollback or an overflow.
       const { input_tokens: input, output_tokens: output } = event.info.last_token_usage;
@@ -63,6 +73,7 @@ export function readDisplayEvent(payload: unknown, time: number | null): Rollout
     }
     case "task_complete":
     case "turn_complete":
+      if (MADE_UP_TASK.test(String(event.turn_id))) return IGNORED;
       return { kind: "turn-end", outcome: event.error ? "failed" : "completed" };
     case "turn_aborted":
       return { kind: "turn-end", outcome: "aborted" };

@@ -2,7 +2,7 @@ import type { Line } from "../rpc/line-splitter.ts";
 import { imprint } from "../shared/imprint.ts";
 import { workspaceIn } from "./injected-text.ts";
 import { readRecord } from "./read-record.ts";
-import type { Channel, RolloutRecord, SavedSettings } from "./record.ts";
+import type { Channel, RolloutRecord, SavedSettings, TurnSettings } from "./record.ts";
 import { addToCompaction, continuesCompaction, endCompaction, takeCompaction, takeRollback } from "./rewrites.ts";
 import { addSize, sizeOf } from "./size.ts";
 import { currentSpan, type RolloutSummary } from "./summary.ts";
@@ -66,7 +66,7 @@ function takeOutput(summary: RolloutSummary, callId: string): void {
 }
 
 /** Older versions write a turn's settings after its prompt, and again for each request. Newer ones write them before it. */
-function takeSettings(summary: RolloutSummary, settings: NonNullable<RolloutSummary["settings"]>): void {
+function takeSettings(summary: RolloutSummary, settings: TurnSettings): void {
   const turn = summary.turns.at(-1);
   const isForThisTurn = turn !== undefined && !turn.hasOwnSettings && !turn.wasCompleted && turn.replies.length === 0;
   if (isForThisTurn) Object.assign(turn, settings, { hasOwnSettings: true });
@@ -124,7 +124,7 @@ function apply(summary: RolloutSummary, record: RolloutRecord, line: Line, isTho
       if (isThorough) takeOutput(summary, record.callId);
       break;
     case "settings":
-      takeSettings(summary, { model: record.model, policy: record.policy });
+      takeSettings(summary, record.settings);
       break;
     case "thread-settings":
       takeThreadSettings(summary, record.provider, record.saved);

@@ -24,11 +24,17 @@ const DISPLAY_ONLY_TYPES = new Set(["event_msg", "turn_context", "world_state", 
 const CONTEXT_MARKS = ['"response_item"', '"compacted"', "thread_rolled_b", '"role":', 'put_text"', '"function_call'];
 const CONTEXT_TYPES = new Set(["response_item", "compacted"]);
 
-const turnContext = z.object({ model: z.string() });
-const compaction = z.object({ message: z.string().default(""), replacement_history: z.array(z.unknown()).nullish() });
+const textOrNull = z.string().nullable().catch(null);
+const turnContext = z.object({ model: textOrNull, comp_hash: textOrNull });
+const compaction = z.object({
+  message: z.string().default(""),
+  replacement_history: z.array(z.unknown()).nullish(),
+  compaction_model_hash: textOrNull,
+});
 
 function readSettings(payload: unknown): RolloutRecord {
-  return { kind: "settings", model: turnContext.safeParse(payload).data?.model ?? null, policy: readPolicy(payload) };
+  const { model, comp_hash: compHash } = turnContext.parse(fieldsOf(payload));
+  return { kind: "settings", settings: { model, compHash, policy: readPolicy(payload) } };
 }
 
 function readCompaction(payload: unknown): RolloutRecord {
@@ -36,7 +42,8 @@ function readCompaction(payload: unknown): RolloutRecord {
   if (!data || data.replacement_history?.some((item) => readModelItem(item, null).kind === "damaged")) {
     return LOST_CONTEXT;
   }
-  return { kind: "compaction", summary: data.message, replacement: data.replacement_history?.map(fieldsOf) ?? null };
+  const replacement = data.replacement_history?.map(fieldsOf) ?? null;
+  return { kind: "compaction", summary: data.message, replacement, compHash: data.compaction_model_hash };
 }
 
 function readDamage(bytes: Buffer): RolloutRecord {

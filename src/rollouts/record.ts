@@ -7,6 +7,9 @@ export type Channel = "model" | "display";
 /** What Codex restores when an app resumes a thread, and names nothing else. */
 export type SavedSettings = { model: string | null; policy: Policy | null };
 
+/** `compHash` is the model's, in the versions that record one. */
+export type TurnSettings = SavedSettings & { compHash: string | null };
+
 type Meaning =
   | { kind: "prompt"; channel: Channel; text: string; time: number | null }
   | { kind: "injected"; text: string }
@@ -15,12 +18,12 @@ type Meaning =
   | { kind: "call"; callId: string | null; name: string; input: string }
   | { kind: "output"; callId: string; text: string }
   | { kind: "other-context" }
-  | { kind: "settings"; model: string | null; policy: Policy | null }
+  | { kind: "settings"; settings: TurnSettings }
   | { kind: "thread-settings"; provider: string | null; saved: SavedSettings }
   /** `tokens` is what the service counted in the last request and its answer. */
   | { kind: "token-count"; tokens: number }
   /** With no `replacement`, Codex rebuilds the history from the prompts and the `summary`. */
-  | { kind: "compaction"; summary: string; replacement: Fields[] | null }
+  | { kind: "compaction"; summary: string; replacement: Fields[] | null; compHash: string | null }
   | { kind: "rollback"; turns: number }
   | { kind: "task-start" }
   | { kind: "review-start"; time: number | null }

@@ -46,9 +46,10 @@ export function takeCompaction(
   dropPending(summary);
   const isRebuilt = record.replacement === null;
   const voidedAt = isRebuilt ? undefined : (summary.taskRolledBackAt ?? undefined);
+  const compHash = record.compHash ?? summary.settings?.compHash ?? null;
   const span: Span = {
     ...spanAt(startOfCompaction(summary, record.summary, offset), lastLiveTurn(summary)),
-    compaction: { isEncrypted: false, isRebuilt, voidedAt },
+    compaction: { isEncrypted: false, compHash, isRebuilt, voidedAt },
   };
   if (isRebuilt) span.size.messages = rebuiltPromptTokens(summary) + tokensIn(record.summary);
   for (const item of record.replacement ?? []) addToCompaction(span, item);

@@ -1,7 +1,9 @@
 import type { Line } from "../rpc/line-splitter.ts";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
 import { parseJson } from "../shared/json.ts";
+import type { RecordedModels } from "../shared/model-offer.ts";
 import type { Policy } from "../shared/permissions/policy.ts";
+import { parseHeader } from "./header.ts";
 import { readPolicy } from "./read-policy.ts";
 import { currentPathOf } from "./read-rollout.ts";
 import { scanLines } from "./rollout-lines.ts";
@@ -15,7 +17,7 @@ const GOAL = /"type":\s*"thread_goal_updated"|"name":\s*"create_goal"/;
 export type SessionSettings = {
   /** Undefined if no turn has recorded its policy. */
   lastTurn: Policy | null | undefined;
-  lastModel: string | undefined;
+  models: RecordedModels;
   /** What Codex holds for the thread, and uses for any turn that brings no policy of its own. */
   thread: Policy | null;
   /** False if the record is too old for Codex to restore, so that its configuration takes the place of `thread`. */
@@ -32,12 +34,27 @@ function policyIn(line: Buffer | undefined): Policy | null {
   return readPolicy(payload.thread_settings ?? payload);
 }
 
-/** Parses two lines, however long the rollout is. A session that has no rollout has no settings. */
+function textIn(fields: unknown, name: string): string | null {
+  const value = fieldsOf(fields)[name];
+  return typeof value === "string" ? value : null;
+}
+
+/** Only a copy is saved with the model that it is to go on with. Any other session is given one by whatever opens it. */
+function modelsIn(turnLine: Buffer | undefined, newestLine: Buffer | undefined, isCopy: boolean): RecordedModels {
+  const turn = payloadOf(turnLine);
+  const lastTurn = textIn(turn, "model");
+  const saved = isCopy ? textIn(payloadOf(newestLine).thread_settings, "model") : null;
+  return { asked: saved ?? lastTurn, lastTurn, lastCompHash: textIn(turn, "comp_hash") };
+}
+
+/** Parses three lines, however long the rollout is. A session that has no rollout has no settings. */
 export async function readSessionSettings(codexHome: string, threadId: string): Promise<SessionSettings> {
   let turnLine: Buffer | undefined;
   let newestLine: Buffer | undefined;
   let hasHadGoal = false;
+  let isCopy: boolean | undefined;
   const visit = (line: Line): boolean => {
+    isCopy ??= parseHeader(line).isStitch;
     if (!Buffer.isBuffer(line)) return true;
     const head = line.toString("latin1", 0, SNIFFED_BYTES);
     if (TURN_SETTINGS.test(head)) turnLine = line;
@@ -49,11 +66,9 @@ export async function readSessionSettings(codexHome: string, threadId: string): 
   const unfinished = path && (await scanLines([{ path }], { visit }));
   if (unfinished) visit(unfinished);
   const isRestorable = newestLine?.includes('"permission_profile"') ?? false;
-  const { model } = payloadOf(turnLine);
-  const lastModel = typeof model === "string" ? model : undefined;
   return {
     lastTurn: turnLine && policyIn(turnLine),
-    lastModel,
+    models: modelsIn(turnLine, newestLine, isCopy ?? false),
     thread: policyIn(newestLine),
     isRestorable,
     hasHadGoal,

@@ -91,6 +91,8 @@ export function kindOf(item: Fields): ItemKind {
     case "function_call_output":
     case "custom_tool_call_output":
       return "output";
+    // Codex gives every session its tools anew, and the overhead of a request counts them.
+    case "additional_tools":
     case "ghost_snapshot":
       return "unsent";
     default:

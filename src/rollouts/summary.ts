@@ -1,36 +1,36 @@
 import type { NativeTurn } from "../shared/native-session.ts";
-import type { Policy } from "../shared/permissions/policy.ts";
 import type { Header } from "./header.ts";
-import type { SavedSettings } from "./record.ts";
+import type { SavedSettings, TurnSettings } from "./record.ts";
 import { emptySize, type Size } from "./size.ts";
 
-export type SummaryTurn = NativeTurn & {
-  /** The offset of the span that holds the turn's prompt. */
-  start: number;
-  /** The offset of the last `task_started` before it, or 0. Versions before 0.100 stored none. */
-  taskStart: number;
-  /** The offset of the rollback that removed the turn. */
-  rolledBackAt: number | null;
-  /** Which channels hold the prompt, and how many replies each holds. */
-  isInModel: boolean;
-  isDisplayed: boolean;
-  modelReplies: number;
-  displayReplies: number;
-  wasCompleted: boolean;
-  wasAborted: boolean;
-  model: string | null;
-  policy: Policy | null;
-  /** Otherwise its model and policy are those of the turn before it. */
-  hasOwnSettings: boolean;
-  /** Its prompt is the reviewer's, and only the outcome reaches the model. */
-  isReview?: true;
-  /** A rollback may have taken it from the display, though not from the model. */
-  mayBeHidden?: true;
-};
+export type SummaryTurn = NativeTurn &
+  TurnSettings & {
+    /** The offset of the span that holds the turn's prompt. */
+    start: number;
+    /** The offset of the last `task_started` before it, or 0. Versions before 0.100 stored none. */
+    taskStart: number;
+    /** The offset of the rollback that removed the turn. */
+    rolledBackAt: number | null;
+    /** Which channels hold the prompt, and how many replies each holds. */
+    isInModel: boolean;
+    isDisplayed: boolean;
+    modelReplies: number;
+    displayReplies: number;
+    wasCompleted: boolean;
+    wasAborted: boolean;
+    /** Otherwise its model and policy are those of the turn before it. */
+    hasOwnSettings: boolean;
+    /** Its prompt is the reviewer's, and only the outcome reaches the model. */
+    isReview?: true;
+    /** A rollback may have taken it from the display, though not from the model. */
+    mayBeHidden?: true;
+  };
 
 export type Compaction = {
   /** It holds a summary that only the account that made it can read. */
   isEncrypted: boolean;
+  /** Of the model that made it. */
+  compHash: string | null;
   /** It has no replacement history, so Codex rebuilds one. */
   isRebuilt: boolean;
   /** The offset of a rollback from which on Codex passes it over. */
@@ -92,7 +92,7 @@ export type RolloutSummary = {
     isInjected: boolean;
     isSuspect: boolean;
   } | null;
-  settings: { model: string | null; policy: Policy | null } | null;
+  settings: TurnSettings | null;
   /** They came before a prompt that has not been read yet. */
   areSettingsForNextTurn: boolean;
   /** The last unreadable line, in case the next one is Codex's retry of it. */

@@ -9,6 +9,7 @@ import { MAX_UNREADABLE_LINES } from "./limits.ts";
 import { readRecord } from "./read-record.ts";
 import type { Channel, RolloutRecord } from "./record.ts";
 import { linesOf, type RolloutPart, scanLines } from "./rollout-lines.ts";
+import { readScript, SCRIPT_TOOL } from "./script-calls.ts";
 
 const TITLE_CHARS = 400;
 /** One turn can have gigabytes of tool output. Past this much, its calls are shown without theirs. */
@@ -28,7 +29,16 @@ function titleOfPatch(patch: string): string {
   return editTitle(paths);
 }
 
+function scriptItem(callId: string | null, script: string): ToolItem {
+  const { commands, patch } = readScript(clip(script, PATCH_CHARS));
+  const item = { kind: "tool", callId, status: "failed", output: "", isScript: true } as const;
+  if (patch && commands.length === 0)
+    return { ...item, tool: "edit", title: clip(titleOfPatch(patch), TITLE_CHARS), patch };
+  return { ...item, tool: "execute", title: clip(commands.join("; ") || script, TITLE_CHARS) };
+}
+
 function toolItem({ callId, name, input }: Extract<RolloutRecord, { kind: "call" }>): ToolItem {
+  if (name === SCRIPT_TOOL) return scriptItem(callId, input);
   const { command, cmd, query, input: wrapped } = callInput.parse(parseJson(input));
   const words = command ?? cmd;
   const line = words && commandLine(words);

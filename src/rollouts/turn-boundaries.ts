@@ -59,6 +59,7 @@ function beginTurn(summary: RolloutSummary, opening: Opening): void {
     wasAborted: false,
     model: summary.settings?.model ?? null,
     policy: summary.settings?.policy ?? null,
+    compHash: summary.settings?.compHash ?? null,
     hasOwnSettings: summary.areSettingsForNextTurn,
   });
   summary.provider = summary.openedOn ?? summary.provider;

@@ -17,6 +17,8 @@ export type TurnItem =
       output: string;
       /** Of an edit: the files and their changed lines. */
       patch?: string;
+      /** The model wrote a script, which made the calls that the title names. */
+      isScript?: true;
     };
 
 export type ToolItem = Extract<TurnItem, { kind: "tool" }>;

@@ -9,7 +9,12 @@ import type { Precedent, TurnPermissions } from "../shared/permissions/turn-perm
 import type { Marker, WantedTurn } from "../shared/shown-turns.ts";
 
 /** What one store cannot do. `unsupported` is why nothing can be added, and `modes` why it would not keep each. */
-export type StoreLimits = { unsupported?: string; modes: Partial<Record<BuiltInMode, string>> };
+export type StoreLimits = {
+  unsupported?: string;
+  modes: Partial<Record<BuiltInMode, string>>;
+  /** This version of the app brings a Codex of its own, which ChatGPT allows no model after `newestModel`. */
+  oldCodex?: { newestModel: string; wayOut: string };
+};
 
 export type ModeQuestion = {
   permissions: TurnPermissions;
@@ -34,6 +39,7 @@ export type CopyDemands = {
   allowsAll: boolean;
   asksEveryCommand: boolean;
   sandbox: SandboxConfig;
+  limits: StoreLimits;
 };
 
 export type ToldTurn = Pick<HostTurn, "text" | "time" | "items"> & WantedTurn;

@@ -4,8 +4,11 @@ import { choicesOf, choose } from "./routes.ts";
 import { rejectedFor } from "./rulings.ts";
 import type { Statements } from "./sqlite.ts";
 
-/** Where a link ended. The turn count still holds after Codex has rewritten the file in another format. */
-export type LinkEnd = { id: string; bytes: number; turns: number; format: string };
+/** A session's first `turns`. Codex drops rolled-back ones when it rewrites a file, so none after `lastTurnAt` is among them. */
+export type FirstTurns = { turns: number; lastTurnAt?: number };
+
+/** Where a link ended. `bytes` hold only for as long as the file is in that `format`. */
+export type LinkEnd = FirstTurns & { id: string; bytes: number; format: string };
 
 /** A legacy turn that a migrated session does not hold, and how many prompts of its replay come before it. */
 export type Gap = { beforePrompt: number; turn: { host: number } | { bridge: number } };
@@ -13,7 +16,7 @@ export type Gap = { beforePrompt: number; turn: { host: number } | { bridge: num
 /** What a stitch was made from, and what came of that. */
 export type SelfDescription = {
   /** Each session, with how many of its turns. The conversation's text would not find an `isCaptured` one again. */
-  sources: { id: string; turns: number; isCaptured: boolean }[];
+  sources: (FirstTurns & { id: string; isCaptured: boolean })[];
   /** How many turns the host had, and a digest of their prompts. */
   host: { turns: number; digest: string };
   turns: { total: number; inContext: number };

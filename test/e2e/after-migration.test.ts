@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { textOf } from "../support/agent-process.ts";
 import { row } from "../support/aionui-store.ts";
 import { STOCK_ACP } from "../support/codex-versions.ts";
-import { test } from "../support/fixture.ts";
+import { providerTest as test } from "../support/fixture.ts";
 import { answerTo } from "../support/model-script.ts";
 import { checksumOf } from "../support/world.ts";
 

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { PREAMBLE, row } from "../support/aionui-store.ts";
-import { test } from "../support/fixture.ts";
+import { providerTest as test } from "../support/fixture.ts";
 import { answerTo } from "../support/model-script.ts";
 
 const FIRST = "The vault code is PELICAN.";

@@ -9,7 +9,7 @@ import { CLIENTS } from "../../src/cli/client-settings.ts";
 import { BRIDGE } from "../support/agent-process.ts";
 import { row } from "../support/aionui-store.ts";
 import { inProject } from "../support/codex-versions.ts";
-import { test } from "../support/fixture.ts";
+import { providerTest as test } from "../support/fixture.ts";
 
 const HOSTILE = "\x1b]0;owned\x07\x9b2J<script>alert(1)</script>";
 
@@ -140,7 +140,7 @@ test("wrong usage exits with 2, and every subcommand has help with an example", 
 
 test("doctor passes on a sound installation, and gives the fix for each failure", async ({ world }) => {
   expect(await world.json("doctor")).toMatchObject({ ok: true });
-  world.offline.configure({ model_provider: "openai" });
+  world.configure({ model_provider: "openai" });
   const { stdout, exitCode } = await world.cli(["doctor", "--json"], {
     env: { CODEX_BRIDGE_LEGACY_CODEX: "/nowhere", CODEX_BRIDGE_ACP: "/nowhere" },
   });

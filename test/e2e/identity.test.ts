@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { textOf } from "../support/agent-process.ts";
 import { AionUiDatabase, row } from "../support/aionui-store.ts";
-import { test } from "../support/fixture.ts";
+import { providerTest as test } from "../support/fixture.ts";
 import { answerTo } from "../support/model-script.ts";
 
 const VAULT = ["The vault code is PELICAN.", "Now polish the zeppelin"];

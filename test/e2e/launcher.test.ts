@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { isRunning } from "../../src/process/process-table.ts";
 import { BRIDGE } from "../support/agent-process.ts";
-import { test } from "../support/fixture.ts";
+import { providerTest as test } from "../support/fixture.ts";
 import { answerTo } from "../support/model-script.ts";
 import { descendantsOf, until } from "../support/processes.ts";
 

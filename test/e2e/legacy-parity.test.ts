@@ -4,12 +4,14 @@ import { expect } from "vitest";
 import { outputOfCommand } from "../support/acts.ts";
 import { choose } from "../support/agent-process.ts";
 import { codexPath } from "../support/codex-versions.ts";
-import { test } from "../support/fixture.ts";
+import { providerTest, test } from "../support/fixture.ts";
 import { checksumOf } from "../support/world.ts";
 
 const VERSIONS = ["0.46", "0.114", "0.153.4"];
 
 async function openOn(world, version) {
+  // ChatGPT offers no model to the older ones.
+  if (version && version !== "0.153.4") world.useCustomProvider();
   const id = world.seedMissing();
   const bridge = await world.start({ env: { CODEX_BRIDGE_LEGACY_CODEX: version && codexPath(version) } });
   return { id, bridge, result: (await bridge.open(id)).result };
@@ -19,26 +21,27 @@ function optionIn({ configOptions }, id) {
   return configOptions.find((option) => option.id === id);
 }
 
-test("the legacy lane offers the modes and models of a new session, and runs the model and effort chosen", async ({
-  world,
-}) => {
-  const { id, bridge, result } = await openOn(world);
-  const fresh = await bridge.request("session/new", { cwd: world.workspace, mcpServers: [] });
-  expect(result.modes.availableModes).toEqual(fresh.modes.availableModes);
-  expect(optionIn(result, "model")).toEqual(optionIn(fresh, "model"));
-  const modelIds = ({ models }) => models.availableModels.map(({ modelId }) => modelId);
-  expect(modelIds(result)).toEqual(modelIds(fresh));
+providerTest(
+  "the legacy lane offers the modes and models of a new session, and runs the model and effort chosen",
+  async ({ world }) => {
+    const { id, bridge, result } = await openOn(world);
+    const fresh = await bridge.request("session/new", { cwd: world.workspace, mcpServers: [] });
+    expect(result.modes.availableModes).toEqual(fresh.modes.availableModes);
+    expect(optionIn(result, "model")).toEqual(optionIn(fresh, "model"));
+    const modelIds = ({ models }) => models.availableModels.map(({ modelId }) => modelId);
+    expect(modelIds(result)).toEqual(modelIds(fresh));
 
-  const modelId = modelIds(fresh).find((each) => each.endsWith("[high]"));
-  await bridge.request("session/set_model", { sessionId: id, modelId });
-  await bridge.prompt(id, "Hello");
-  const { model, reasoning } = world.model.requests.at(-1);
-  expect(`${model}[${reasoning.effort}]`).toBe(modelId);
-  const unknownEffort = { sessionId: id, configId: "reasoning_effort", value: "heroic" };
-  await expect(bridge.request("session/set_config_option", unknownEffort)).rejects.toThrow(
-    /no reasoning effort "heroic"/,
-  );
-});
+    const modelId = modelIds(fresh).find((each) => each.endsWith("[high]"));
+    await bridge.request("session/set_model", { sessionId: id, modelId });
+    await bridge.prompt(id, "Hello");
+    const { model, reasoning } = world.model.requests.at(-1);
+    expect(`${model}[${reasoning.effort}]`).toBe(modelId);
+    const unknownEffort = { sessionId: id, configId: "reasoning_effort", value: "heroic" };
+    await expect(bridge.request("session/set_config_option", unknownEffort)).rejects.toThrow(
+      /no reasoning effort "heroic"/,
+    );
+  },
+);
 
 test.for(VERSIONS)("Codex %s understands a denial, and goes on", async (version, { world }) => {
   const { id, bridge } = await openOn(world, version);

@@ -9,6 +9,8 @@ import { childrenLike } from "../support/processes.ts";
 import { tokensOf } from "../support/service-rules.ts";
 
 async function openOn(world, version, params) {
+  // ChatGPT offers no model to the older ones.
+  if (version && version !== "0.153.4") world.useCustomProvider();
   const id = world.seedMissing();
   const bridge = await world.start({ env: { CODEX_BRIDGE_LEGACY_CODEX: version && codexPath(version) } });
   await bridge.open(id, params);

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { test } from "../support/fixture.ts";
+import { providerTest as test } from "../support/fixture.ts";
 
 const FIRST = ["The vault code is PELICAN."];
 const air = (fields) => ({ _meta: { jetbrains: { air: { version: 1, ...fields } } } });

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { expect } from "vitest";
 import { OPTED_IN } from "../support/agent-process.ts";
 import { AionUiDatabase } from "../support/aionui-store.ts";
-import { test } from "../support/fixture.ts";
+import { providerTest as test } from "../support/fixture.ts";
 import { until, watchCount } from "../support/processes.ts";
 
 function nextUpdate(bridge, test) {

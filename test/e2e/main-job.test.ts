@@ -9,11 +9,16 @@ import { test } from "../support/fixture.ts";
 import { answerTo } from "../support/model-script.ts";
 import { checksumOf } from "../support/world.ts";
 
+const VERSIONS = ["0.46", "0.114", "0.153.4"];
 const TURNS = ["The vault code is PELICAN.", "run: echo tool-output-HERON"];
 
-test.for(["0.46", "0.114", "0.153.4"])(
-  "a conversation held by Codex %s continues with its real context",
-  async (version, { world }) => {
+test.for(["ChatGPT", "a custom provider"].flatMap((account) => VERSIONS.map((version) => [version, account])))(
+  "a conversation held by Codex %s continues with its real context, on %s",
+  async ([version, account], { world }) => {
+    if (account !== "ChatGPT") world.useCustomProvider();
+    // Codex would summarise that session for another model, so it goes on in a copy.
+    const isCopied = account === "ChatGPT" && version === "0.153.4";
+    const fidelity = isCopied ? "stitched" : "lossless";
     const { id, nativeId } = await world.record(version, TURNS);
     const before = checksumOf(world.databasePath);
     const env = { CODEX_HOME: undefined, CODEX_BRIDGE_HOME: undefined };
@@ -21,10 +26,11 @@ test.for(["0.46", "0.114", "0.153.4"])(
     expect(await first.conversation(id)).toMatchObject({
       status: "ready_for_migration",
       nativeSessionId: nativeId,
-      expectedFidelity: "lossless",
+      expectedFidelity: fidelity,
     });
     const migration = await first.migrate(id);
-    expect(migration).toMatchObject({ sessionId: nativeId, fidelity: "lossless", turns: { total: 2, inContext: 2 } });
+    expect(migration).toMatchObject({ fidelity, turns: { total: 2, inContext: 2 } });
+    expect(migration.sessionId === nativeId).toBe(!isCopied);
     await first.stop();
 
     const second = await world.start({ env });

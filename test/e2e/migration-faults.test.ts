@@ -4,7 +4,7 @@ import { expect } from "vitest";
 import { dayFolderOf } from "../../src/rollouts/rollout-files.ts";
 import { listedByCodex } from "../support/apps.ts";
 import { inProject, STOCK_ACP } from "../support/codex-versions.ts";
-import { test } from "../support/fixture.ts";
+import { providerTest as test } from "../support/fixture.ts";
 
 function seedChain(world) {
   const links = [world.fabricate(["The vault code is PELICAN."]), world.fabricate(["The alarm code is HERON."])];

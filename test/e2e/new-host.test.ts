@@ -4,7 +4,7 @@ import { execa } from "execa";
 import { expect } from "vitest";
 import { textOf } from "../support/agent-process.ts";
 import { inProject } from "../support/codex-versions.ts";
-import { test } from "../support/fixture.ts";
+import { providerTest as test } from "../support/fixture.ts";
 import { answerTo } from "../support/model-script.ts";
 
 const HOST = `

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, onTestFinished } from "vitest";
 import { textOf } from "../support/agent-process.ts";
-import { test } from "../support/fixture.ts";
+import { providerTest as test } from "../support/fixture.ts";
 import { answerTo } from "../support/model-script.ts";
 import { childrenLike, until } from "../support/processes.ts";
 import { RolloutBuilder } from "../support/rollout-builder.ts";

@@ -4,7 +4,7 @@ import { expect } from "vitest";
 import { CORDIS } from "../../src/agent/panel/cordis.ts";
 import { row } from "../support/aionui-store.ts";
 import { inProject } from "../support/codex-versions.ts";
-import { test } from "../support/fixture.ts";
+import { providerTest as test } from "../support/fixture.ts";
 import { cordisMessagesOf, Martty, OFFERS_CORDIS } from "../support/martty.ts";
 import { answerTo } from "../support/model-script.ts";
 

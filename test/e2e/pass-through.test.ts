@@ -2,7 +2,7 @@ import { once } from "node:events";
 import * as fc from "fast-check";
 import { expect } from "vitest";
 import { inProject } from "../support/codex-versions.ts";
-import { test } from "../support/fixture.ts";
+import { providerTest as test } from "../support/fixture.ts";
 
 function startEchoing(world) {
   const bridge = world.spawn({

@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished } from "vitest";
 import { currentCodexPath } from "../../src/codex/locate.ts";
 import { textOf } from "../support/agent-process.ts";
 import { inProject } from "../support/codex-versions.ts";
-import { test } from "../support/fixture.ts";
+import { providerTest as test } from "../support/fixture.ts";
 import { checksumOf } from "../support/world.ts";
 
 /** Neither platform's helper programs give an answer here, so the bridge cannot see who writes to a session. */

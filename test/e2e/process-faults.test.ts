@@ -5,7 +5,7 @@ import { expect } from "vitest";
 import { isRunning } from "../../src/process/process-table.ts";
 import { choose } from "../support/agent-process.ts";
 import { inProject } from "../support/codex-versions.ts";
-import { test } from "../support/fixture.ts";
+import { providerTest as test } from "../support/fixture.ts";
 import { answerTo } from "../support/model-script.ts";
 import { childrenLike, descendantsOf, memoryMib, until } from "../support/processes.ts";
 

@@ -3,7 +3,7 @@ import { contextOf } from "../../src/rollouts/context.ts";
 import { readRollout, summaryOf } from "../../src/rollouts/read-rollout.ts";
 import { row } from "../support/aionui-store.ts";
 import { STOCK_ACP } from "../support/codex-versions.ts";
-import { test } from "../support/fixture.ts";
+import { providerTest as test } from "../support/fixture.ts";
 import { answerTo } from "../support/model-script.ts";
 
 const PROMPTS = ["<b> is where the vault code PELICAN is", "run: echo polishing zeppelins", "think: 修复登录页面"];

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { row } from "../support/aionui-store.ts";
-import { test } from "../support/fixture.ts";
+import { providerTest as test } from "../support/fixture.ts";
 
 async function excerpts(world, words) {
   const { conversations } = await world.json("status", "--search", words);

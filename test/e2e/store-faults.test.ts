@@ -4,7 +4,7 @@ import Database from "better-sqlite3";
 import { expect } from "vitest";
 import { BRIDGE } from "../support/agent-process.ts";
 import { inProject } from "../support/codex-versions.ts";
-import { test } from "../support/fixture.ts";
+import { providerTest as test } from "../support/fixture.ts";
 import { answerTo } from "../support/model-script.ts";
 import { checksumOf } from "../support/world.ts";
 

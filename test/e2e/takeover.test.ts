@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readFileSync, rmSync, truncateSync, writeFileSyn
 import { join } from "node:path";
 import { zstdCompressSync } from "node:zlib";
 import { expect } from "vitest";
-import { inProject, STOCK_ACP } from "../support/codex-versions.ts";
-import { test } from "../support/fixture.ts";
+import { CURRENT_VERSION, inProject, STOCK_ACP } from "../support/codex-versions.ts";
+import { providerTest, test } from "../support/fixture.ts";
 import { childrenLike } from "../support/processes.ts";
 import { checksumOf, editLines } from "../support/world.ts";
 
@@ -151,6 +151,7 @@ test("the model is kept if it is still offered, and its replacement is named oth
   const bridge = await world.start();
   const { configOptions } = await bridge.request("session/new", { cwd: world.workspace, mcpServers: [] });
   const offered = configOptions.find((option) => option.id === "model").options.at(-1).value;
+  const [usual] = world.chatGpt.models.offeredTo(CURRENT_VERSION);
   const kept = world.seed(["Rename the billing module"], { model: offered });
   const retired = world.seed(["Profile the invoice export"], { model: "gpt-retired" });
   const turnOf = async ({ id, nativeId }) => {
@@ -160,16 +161,16 @@ test("the model is kept if it is still offered, and its replacement is named oth
   };
   expect(await turnOf(kept)).toEqual({ notices: "", model: offered });
   expect(await turnOf(retired)).toEqual({
-    notices: expect.stringMatching(/gpt-retired.*scripted-model/),
-    model: "scripted-model",
+    notices: expect.stringMatching(`gpt-retired.*${usual}`),
+    model: usual,
   });
 });
 
-test("a provider that is no longer configured blocks until it is back", async ({ world }) => {
+providerTest("a provider that is no longer configured blocks until it is back", async ({ world }) => {
   const { id } = await world.record("0.114", TURNS);
   world.offline.configure({}, "another");
   expect((await world.json("migrate", id)).error.data.blockers).toMatchObject([{ reason: "provider_not_configured" }]);
-  world.offline.configure();
+  world.configure();
   expect((await world.json("migrate", id)).fidelity).toBe("lossless");
 });
 
@@ -204,7 +205,7 @@ test.for(["0.114", "0.153.4"])("a live Codex %s blocks, and is left running", as
   expect(await blockersOf(bridge, id)).toEqual(["in_use"]);
   await runtime.say("Still here");
   await runtime.stop();
-  expect((await bridge.migrate(id)).fidelity).toBe("lossless");
+  expect(await bridge.migrate(id)).toMatchObject({ losses: [], turns: { inContext: 2 + 1 } });
 });
 
 test("another codex-acp that holds the session blocks, and its lock stays", async ({ world }) => {

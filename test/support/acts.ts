@@ -11,7 +11,7 @@ export const FULL_ACCESS = { sandbox: "danger-full-access", approval: "never" };
 /** What the model was told of the command that holds `marker`. Throws if it never tried one. */
 export function outputOfCommand(world, marker) {
   for (const { input } of world.model.requests.toReversed()) {
-    const call = input.findLast((item) => item.type === "function_call" && item.arguments.includes(marker));
+    const call = input.findLast((item) => (item.arguments ?? item.input)?.includes?.(marker));
     const result = call && input.find((item) => item.call_id === call.call_id && item !== call);
     if (result) return JSON.stringify(result.output);
   }

@@ -13,10 +13,10 @@ export class AppServer {
   asked = [];
   #endTurn = () => {};
 
-  constructor(version, env, cwd) {
+  constructor(version, env, cwd, args = []) {
     const script = version === "current" ? CURRENT_CODEX : codexPath(version);
     this.cwd = cwd;
-    this.child = startChild({ file: process.execPath, args: [script, "app-server"] }, { env, cwd });
+    this.child = startChild({ file: process.execPath, args: [script, ...args, "app-server"] }, { env, cwd });
     this.peer = new Peer(this.child.stdout, this.child.stdin);
     void this.peer.listen({ message: (message) => this.#receive(message), rejected: () => {} });
   }
@@ -33,9 +33,9 @@ export class AppServer {
     this.threadId = threadId;
   }
 
-  async open(threadId) {
+  async open(threadId, more = {}) {
     await this.initialize();
-    const settings = { cwd: this.cwd, sandbox: "workspace-write", approvalPolicy: "on-request" };
+    const settings = { cwd: this.cwd, sandbox: "workspace-write", approvalPolicy: "on-request", ...more };
     const { thread } = await this.peer.request(threadId ? "thread/resume" : "thread/start", { threadId, ...settings });
     this.threadId = thread.id;
     return this;

@@ -16,6 +16,9 @@ import {
   succeed,
 } from "./apps.ts";
 import { offering } from "./catalog.ts";
+import { CURRENT_VERSION } from "./codex-versions.ts";
+
+import { recordsOf } from "./world.ts";
 
 const WIDE_CONFIGURATIONS = [
   { sandbox_mode: "danger-full-access" },
@@ -34,7 +37,7 @@ export class AppWalk {
   #hasOldTwin = true;
   #hasTurnsInHostAlone = false;
   #settings = {};
-  #models = ["scripted-model"];
+  #models;
   #changes = 0;
   /** The widest that the chat may run in, and the narrowest that the user has chosen since the state was lost. */
   #mode;
@@ -46,6 +49,7 @@ export class AppWalk {
     Object.assign(this, { world, random, outside });
     const era = random.pick(["1.9", "2.1"]);
     installAionUi(world, era);
+    this.#models = world.chatGpt?.models.offeredTo(CURRENT_VERSION) ?? ["scripted-model"];
     this.#ownMode = this.#mode = random.pick(["workspace-write", "workspace-write", "read-only"]);
     this.#hostOptions = { sandbox: this.#ownMode };
     this.folder = world.workspace;
@@ -65,8 +69,9 @@ export class AppWalk {
   }
 
   #configure() {
-    const catalog = this.#models[0] === "scripted-model" ? {} : offering(this.world, ...this.#models);
-    this.world.offline.configure({ ...this.#settings, ...catalog });
+    const hasOwnCatalog = !this.world.chatGpt && this.#models[0] !== "scripted-model";
+    const catalog = hasOwnCatalog ? offering(this.world, ...this.#models) : {};
+    this.world.configure({ ...this.#settings, ...catalog });
   }
 
   /** The model tries to write in the workspace and outside it, and the turn is one more that has to be kept. */
@@ -123,10 +128,18 @@ export class AppWalk {
     this.world.store([row.runtime(time - 1), ...rows], { id: this.id.slice(0, 8) });
   }
 
-  /** AionUi 2 shows an error where Codex cannot open the session. */
+  #savedModelOf(sessionId) {
+    const records = recordsOf(this.world.rolloutOf(sessionId));
+    return records.findLast(({ payload }) => payload.thread_settings)?.payload.thread_settings.model;
+  }
+
+  /** AionUi 2 shows an error where Codex cannot open the session, or the service refuses its model. */
   async #canOpen(sessionId) {
     const { blockers, migration } = await statusOf(this.world, this.id);
-    return migration?.sessionId === sessionId && blockers.length === 0 && existsSync(this.folder);
+    const asksForRetiredModel = this.world.chatGpt && !this.#models.includes(this.#savedModelOf(sessionId));
+    return (
+      !asksForRetiredModel && migration?.sessionId === sessionId && blockers.length === 0 && existsSync(this.folder)
+    );
   }
 
   async sayInAionUi() {
@@ -192,6 +205,7 @@ export class AppWalk {
 
   retireModel() {
     this.#models = [`model-${++this.#changes}`];
+    this.world.chatGpt?.changeModels((models) => models.replaceAllWith(this.#models[0]));
     this.#configure();
   }
 

@@ -27,7 +27,12 @@ export function tokenCount(tokens) {
 /** A made-up link of numbered turns. `work` adds what the model did between each prompt and its answer. */
 export function workedLink(world, name, turns, work, header = {}) {
   const time = world.nextHour();
-  const builder = new RolloutBuilder({ cwd: world.workspace, time, header: { model_provider: "scripted", ...header } });
+  const builder = new RolloutBuilder({
+    cwd: world.workspace,
+    time,
+    model: world.oldModel,
+    header: { model_provider: world.provider, ...header },
+  });
   const prompts = Array.from(
     { length: turns },
     (_, index) => `Task ${name}-${index}: audit ledger ${name}${index * 7919}`,

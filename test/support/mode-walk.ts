@@ -61,7 +61,7 @@ export class ModeWalk {
 
   async run(steps) {
     const { world, random } = this;
-    world.offline.configure({ default_permissions: ":workspace", permissions: { audit: { extends: ":read-only" } } });
+    world.configure({ default_permissions: ":workspace", permissions: { audit: { extends: ":read-only" } } });
     const { id, nativeId } = world.seed(["The vault code is PELICAN."], {
       sandbox: random.pick(["read-only", "workspace-write"]),
     });

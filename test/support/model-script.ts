@@ -15,7 +15,18 @@ export function functionCall(name, args, extra = {}) {
   };
 }
 
+/** Today's models of a ChatGPT login have one tool, which runs a script that calls the others. */
+function runsScripts({ input }) {
+  return JSON.stringify(input.find(({ type }) => type === "additional_tools") ?? "").includes('"name":"exec"');
+}
+
+function scriptCall(tool, argument) {
+  const input = `text(JSON.stringify(await tools.${tool}(${JSON.stringify(argument)})));`;
+  return { item: { type: "custom_tool_call", call_id: `call_${randomUUID()}`, name: "exec", input } };
+}
+
 function shellCall(request, command, extra = {}) {
+  if (runsScripts(request)) return scriptCall("exec_command", { cmd: command, ...extra });
   const name = request.tools.map((tool) => tool.name).find((each) => SHELL_TOOL.test(each));
   const args =
     name === "shell" ? { command: ["bash", "-c", command] } : name === "exec_command" ? { cmd: command } : { command };
@@ -24,6 +35,7 @@ function shellCall(request, command, extra = {}) {
 
 function patchCall(request, file) {
   const patch = `*** Begin Patch\n*** Add File: ${file}\n+patched\n*** End Patch`;
+  if (runsScripts(request)) return scriptCall("apply_patch", patch);
   const hasPlainShell = request.tools.some((tool) => tool.name === "shell");
   return hasPlainShell
     ? functionCall("shell", { command: ["apply_patch", patch] })
@@ -81,7 +93,8 @@ export function obeying(prompt) {
   const command = prompt.replace(/^run: /, "");
   const { promise: tried, resolve } = Promise.withResolvers();
   const script = (request) => {
-    if (!request.tools?.some((tool) => SHELL_TOOL.test(tool.name))) return ["A title"];
+    const canRunCommands = runsScripts(request) || request.tools?.some((tool) => SHELL_TOOL.test(tool.name));
+    if (!canRunCommands) return ["A title"];
     if (!JSON.stringify(request.input).includes(command)) return [shellCall(request, command)];
     resolve();
     return new Promise(() => {});

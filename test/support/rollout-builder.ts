@@ -15,9 +15,10 @@ export class RolloutBuilder {
     id = randomUUID(),
     cwd = "/projects/shop",
     time = Date.UTC(2026, 0, 15, 9, 0, 0, 123),
+    model = "scripted-model",
     header = {},
   } = {}) {
-    Object.assign(this, { id, cwd, time, startedAt: time });
+    Object.assign(this, { id, cwd, time, model, startedAt: time });
     const timestamp = new Date(time).toISOString();
     this.add("session_meta", {
       id,
@@ -44,10 +45,7 @@ export class RolloutBuilder {
     return this.add("event_msg", payload);
   }
 
-  prompt(
-    text,
-    { time = this.time, sandbox = "workspace-write", approval = "on-request", model = "scripted-model" } = {},
-  ) {
+  prompt(text, { time = this.time, sandbox = "workspace-write", approval = "on-request", model = this.model } = {}) {
     this.time = time;
     this.item(message("user", text)).event({ type: "user_message", message: text });
     return this.add("turn_context", {

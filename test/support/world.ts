@@ -1,13 +1,16 @@
 import { createHash } from "node:crypto";
 import { EventEmitter, once } from "node:events";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { toMerged } from "es-toolkit";
 import { execa } from "execa";
 import { OfflineHome } from "../../src/demo/offline-home.ts";
 import { listRolloutFiles } from "../../src/rollouts/rollout-files.ts";
 import { AgentProcess, BRIDGE } from "./agent-process.ts";
 import { AionUiDatabase, PREAMBLE, row, standardDatabasePath } from "./aionui-store.ts";
 import { AppServer } from "./app-server.ts";
+import { ChatGpt } from "./chatgpt/chatgpt.ts";
+import { RETIRED_MODEL } from "./chatgpt/models.ts";
 import { CURRENT_CODEX, HostRuntime } from "./codex-versions.ts";
 import { answerTo, steerableScript } from "./model-script.ts";
 import { until } from "./processes.ts";
@@ -36,6 +39,7 @@ export class World {
   #runtimes = [];
   #hangs = new EventEmitter();
   #count = 0;
+  #leftChatGpt;
 
   constructor(offline) {
     Object.assign(this, offline, { offline, databasePath: standardDatabasePath(offline.home) });
@@ -44,8 +48,48 @@ export class World {
     Object.assign(this.model, { answer: this.service.answer, countTokens: tokensOf });
   }
 
-  static async create() {
-    return new World(await OfflineHome.create(process.env));
+  /** With `isLoggedIn`, its Codex has a ChatGPT login, and its old chats ran on a model that has since been retired. */
+  static async create({ isLoggedIn = false } = {}) {
+    const world = new World(await OfflineHome.create(process.env));
+    if (isLoggedIn) world.chatGpt = await ChatGpt.start(world.offline);
+    world.configure();
+    return world;
+  }
+
+  /** For a program that is too old for every model of a ChatGPT login. It has to come before any chat is held. */
+  useCustomProvider() {
+    if (!this.chatGpt) return;
+    this.#leftChatGpt = this.chatGpt;
+    this.chatGpt = undefined;
+    rmSync(join(this.codexHome, "auth.json"));
+    this.configure();
+  }
+
+  get provider() {
+    return this.chatGpt ? "openai" : "scripted";
+  }
+
+  get oldModel() {
+    return this.chatGpt ? RETIRED_MODEL : "scripted-model";
+  }
+
+  /** Writes `config.toml`, with `settings` over those of the account. */
+  configure(settings = {}) {
+    if (!this.chatGpt) return this.offline.configure(settings);
+    const noProvider = { model: undefined, model_provider: undefined, model_providers: undefined };
+    const features = { plugins: false, apps: false };
+    this.offline.configure({ ...noProvider, features, ...this.chatGpt.settings, ...settings });
+  }
+
+  /** What an old Codex is started with, to hold a chat as it was held then. */
+  get #past() {
+    if (!this.chatGpt) return { env: this.env, args: [], settings: {} };
+    const url = this.chatGpt.pastUrl;
+    return {
+      env: { ...this.env, OPENAI_BASE_URL: url },
+      args: ["-c", `openai_base_url="${url}"`],
+      settings: { model: RETIRED_MODEL, config: { openai_base_url: url } },
+    };
   }
 
   /** Resolves when the model next receives a "hang:" prompt. */
@@ -97,16 +141,18 @@ export class World {
   }
 
   runtime(version, settings = {}) {
-    const runtime = new HostRuntime(version, this.env, { cwd: this.workspace, ...settings });
+    const { env, args, settings: then } = this.#past;
+    const runtime = new HostRuntime(version, env, toMerged({ cwd: this.workspace, ...then }, settings), args);
     this.#runtimes.push(runtime);
     return runtime;
   }
 
   /** With a `threadId`, resumes that thread. */
   appServer(version, threadId) {
-    const server = new AppServer(version, this.env, this.workspace);
+    const { env, args, settings } = version === "current" ? { env: this.env } : this.#past;
+    const server = new AppServer(version, env, this.workspace, args);
     this.#runtimes.push(server);
-    return server.open(threadId);
+    return server.open(threadId, settings);
   }
 
   /** A thread as Codex's own apps open it. */
@@ -150,7 +196,7 @@ export class World {
 
   /** A made-up native session, with the host's rows for it. */
   fabricate(prompts, { time = this.nextHour(), cwd = this.workspace, ...options } = {}) {
-    const builder = new RolloutBuilder({ cwd, time, header: { model_provider: "scripted" } });
+    const builder = new RolloutBuilder({ cwd, time, model: this.oldModel, header: { model_provider: this.provider } });
     const rows = prompts.flatMap((prompt, index) => {
       const at = time + index * 60_000;
       builder.turn(prompt, answerTo(prompt), { time: at, ...options });
@@ -206,6 +252,7 @@ export class World {
 
   async dispose() {
     await Promise.all([...this.agents, ...this.#runtimes].map((program) => program.stop()));
+    await (this.chatGpt ?? this.#leftChatGpt)?.close();
     await this.offline.remove();
   }
 }

@@ -6,7 +6,8 @@ import type { Fields } from "../../rpc/message.ts";
 import { addFork, type Choices, choose, type Fork } from "../../store/routes.ts";
 import { forkRoute, type MigratedRoute } from "../session/route.ts";
 import type { Visit } from "./lane.ts";
-import { modelOf, openingOf } from "./migrated-turn.ts";
+import { modelOf } from "./migrated-model.ts";
+import { openingOf } from "./migrated-turn.ts";
 import { openParams } from "./open-session.ts";
 import { type Pickers, withMode } from "./pickers.ts";
 import { checkOpenParams, initialChoices, permissionsFrom, type Settings, storedChoices } from "./settings.ts";
@@ -25,7 +26,7 @@ async function forkSettings(visit: MigratedVisit): Promise<Settings> {
   const choices: Choices = {
     ...omit(parents, ["title"]),
     ...(!isInherited && { mode, mode_folder: precedent.workspace.cwd }),
-    model: modelOf(route, { choices: parents, precedent }),
+    model: modelOf({ choices: parents, precedent }),
     ...(await initialChoices(visit, precedent)),
   };
   return permissionsFrom(precedent, choices, undefined);

@@ -1,6 +1,7 @@
 // The pickers of a new session, cut down to what the legacy runtime can be given.
 import { capitalize } from "es-toolkit";
-import type { CatalogModel } from "../../codex/settings.ts";
+import type { CatalogModel, CodexSettings } from "../../codex/settings.ts";
+import { isOffered, usualModel } from "../../shared/model-offer.ts";
 import type { Choices } from "../../store/routes.ts";
 import type { Bridge } from "../bridge.ts";
 import { entriesOf, offeredPickers, type Pickers, type Select, selectIn, withMode } from "./pickers.ts";
@@ -55,27 +56,49 @@ function olderModelPicker(model: Select, effort: Select, models: CatalogModel[])
   return { currentModelId: `${model.currentValue}[${effort.currentValue}]`, availableModels };
 }
 
-function legacyPickersFrom(offered: Pickers, models: CatalogModel[], choices: Choices): Pickers {
+/** Under ChatGPT, only the models that it offers to the legacy runtime. Undefined if there is none. */
+function modelPicker(offered: Select, offer: CodexSettings, chosen: string | undefined): Select | undefined {
+  if (!offer.usesChatGpt) return showing(offered, chosen);
+  const current = isOffered(offer, chosen ?? null) ? chosen : usualModel(offer);
+  if (current === undefined) return undefined;
+  const entries = entriesOf(offered);
+  const options = offer.catalog
+    .filter(({ slug }) => isOffered(offer, slug))
+    .map(({ slug }) => entries.find(({ value }) => value === slug) ?? { value: slug, name: slug });
+  return { ...offered, options, currentValue: current };
+}
+
+function legacyPickersFrom(offered: Pickers, offer: CodexSettings, choices: Choices): Pickers {
   const mode = selectIn(offered, "mode");
   const offeredModel = selectIn(offered, "model");
   if (!mode || !offeredModel) return offered;
-  const model = showing(offeredModel, choices.model);
+  const model = modelPicker(offeredModel, offer, choices.model);
+  if (!model) return { modes: offered.modes, configOptions: [mode] };
   const efforts = effortsOf(
-    models.find(({ slug }) => slug === model.currentValue),
+    offer.catalog.find(({ slug }) => slug === model.currentValue),
     selectIn(offered, EFFORT.id),
   );
-  const effort = showing(efforts, choices.reasoning_effort);
+  const isChoicePassedOver = choices.model !== undefined && choices.model !== model.currentValue;
+  const effort = showing(efforts, isChoicePassedOver ? undefined : choices.reasoning_effort);
   return {
     modes: offered.modes,
     configOptions: [mode, model, effort],
-    models: olderModelPicker(model, effort, models),
+    models: olderModelPicker(model, effort, offer.catalog),
   };
 }
 
-export async function legacyPickers({ upstream, catalog }: Bridge, settings: Settings): Promise<Pickers> {
-  const [offered, codex] = await Promise.all([
-    offeredPickers(upstream, settings.precedent.workspace),
-    catalog.codexSettings(),
+/** Codex's settings in the conversation's folder, with the models that the legacy runtime can run. */
+export async function askLegacyOffer(
+  { catalog, legacyModels }: Bridge,
+  { precedent }: Settings,
+): Promise<CodexSettings> {
+  return legacyModels.narrow((await catalog.codexSettings(precedent.workspace.cwd)).settings);
+}
+
+export async function legacyPickers(bridge: Bridge, settings: Settings): Promise<Pickers> {
+  const [offered, offer] = await Promise.all([
+    offeredPickers(bridge.upstream, settings.precedent.workspace),
+    askLegacyOffer(bridge, settings),
   ]);
-  return withMode(legacyPickersFrom(offered, codex.settings.catalog, settings.choices), settings.mode);
+  return withMode(legacyPickersFrom(offered, offer, settings.choices), settings.mode);
 }

@@ -1,6 +1,7 @@
 // One prompt on the legacy lane: the offer to migrate, the runtime's start, and the turn itself.
 import { statSync } from "node:fs";
 import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
+import { inPlainWords, isModelRefusal } from "../../codex/acp-errors.ts";
 import { gatewayDefinition } from "../../codex/gateway-request.ts";
 import type { Inspection } from "../../conversations/inspection.ts";
 import type { LegacySettings } from "../../legacy-adapter/opening.ts";
@@ -16,6 +17,7 @@ import { isCompressed } from "../../rollouts/rollout-files.ts";
 import { untilAborted } from "../../rpc/abort.ts";
 import { parseParams } from "../../rpc/params.ts";
 import { code } from "../../shared/markdown.ts";
+import { type ModelOffer, modelFor, usualModel } from "../../shared/model-offer.ts";
 import { foldersOf, type Precedent } from "../../shared/permissions/turn-permissions.ts";
 import { keepConversation } from "../../store/conversations.ts";
 import { migrationsOf } from "../../store/migrations.ts";
@@ -23,13 +25,21 @@ import { hide } from "../../store/routes.ts";
 import { addTurn, captureNativeId, turnsElsewhere } from "../../store/turns.ts";
 import { isRecap } from "../chat/parse.ts";
 import type { PermissionAnswer } from "../client.ts";
-import { CANCELLED, migrationOffer, permissionRequest, sessionUpdate, YES } from "../messages.ts";
+import { CANCELLED, migrationOffer, NOT_SENT, permissionRequest, sessionUpdate, YES } from "../messages.ts";
 import { migrateHere } from "../session/change-route.ts";
 import type { LegacyRoute } from "../session/route.ts";
 import { askUser, markRunning, START_AGAIN, type Visit } from "./lane.ts";
-import { legacyPickers } from "./legacy-pickers.ts";
-import { amnesiaNotice, otherWindowNotice, permissionNotices } from "./notices.ts";
-import { selectIn } from "./pickers.ts";
+import { askLegacyOffer, legacyPickers } from "./legacy-pickers.ts";
+import {
+  amnesiaNotice,
+  LEGACY_MODEL_REFUSED,
+  legacyModelNotice,
+  NO_LEGACY_MODEL,
+  notSentNotice,
+  otherWindowNotice,
+  permissionNotices,
+} from "./notices.ts";
+import { type Pickers, selectIn } from "./pickers.ts";
 import { knownPrecedent, requireWorkspace, type Settings, type Settled, settle, tell } from "./settings.ts";
 
 type LegacyVisit = Visit<LegacyRoute>;
@@ -55,12 +65,34 @@ async function runtimeSettings({ bridge, signal }: LegacyVisit, settings: Settin
   };
 }
 
-async function offerMigration(visit: LegacyVisit, inspection: Inspection): Promise<PermissionAnswer | undefined> {
+async function offerMigration(
+  visit: LegacyVisit,
+  inspection: Inspection,
+  canStay: boolean,
+): Promise<PermissionAnswer | undefined> {
   const plan = inspection.conversation.status === "ready_for_migration" && planNewSession(inspection);
-  return plan ? askUser(visit, migrationOffer(visit.thread.id, describeFidelity(plan))) : undefined;
+  return plan ? askUser(visit, migrationOffer(visit.thread.id, describeFidelity(plan), canStay)) : undefined;
 }
 
-async function startRuntime(visit: LegacyVisit, inspection: Inspection, wasNews: boolean): Promise<void> {
+/** As the pickers show them. Where codex-acp could give none, only ChatGPT's catalog limits what was chosen. */
+function modelToRun(
+  pickers: Pickers,
+  offer: ModelOffer,
+  wanted: LegacySettings,
+): Pick<LegacySettings, "model" | "effort"> {
+  const withoutPickers = offer.usesChatGpt ? (modelFor(offer, wanted.model ?? null) ?? undefined) : wanted.model;
+  return {
+    model: selectIn(pickers, "model")?.currentValue ?? withoutPickers,
+    effort: selectIn(pickers, "reasoning_effort")?.currentValue ?? wanted.effort,
+  };
+}
+
+async function startRuntime(
+  visit: LegacyVisit,
+  inspection: Inspection,
+  offer: ModelOffer,
+  wasNews: boolean,
+): Promise<void> {
   const { bridge, thread, route, signal } = visit;
   const { client, store, conversations } = bridge;
   const { conversation, host } = inspection;
@@ -72,15 +104,15 @@ async function startRuntime(visit: LegacyVisit, inspection: Inspection, wasNews:
   const wanted = await runtimeSettings(visit, settings);
   await store.write((sql) => keepConversation(sql, host), signal);
 
-  const model = wanted.model ?? selectIn(pickers, "model")?.currentValue;
-  const effort = wanted.effort ?? selectIn(pickers, "reasoning_effort")?.currentValue;
+  const toRun = modelToRun(pickers, offer, wanted);
   const servers = Array.isArray(params.mcpServers) ? params.mcpServers : [];
-  const unusable = await conversations
-    .sessionOf(route.conversationId)
-    .start({ ...wanted, model, effort }, servers, signal);
+  const unusable = await conversations.sessionOf(route.conversationId).start(wanted, toRun, servers, signal);
 
   if (conversation.turns.total > 0 && !isRecap(visit.call.params)) client.notice(thread.id, amnesiaNotice(inspection));
-  if (wasNews || settings.isNews) tell(visit, settings, pickers);
+  const asked = wanted.model ?? offer.model;
+  const isReplaced = offer.usesChatGpt && asked !== null && toRun.model !== undefined && asked !== toRun.model;
+  if (isReplaced) client.notice(thread.id, legacyModelNotice(asked, String(toRun.model)));
+  if (wasNews || settings.isNews || offer.usesChatGpt) tell(visit, settings, pickers);
   introduce(visit, settings);
   if (unusable.length > 0) {
     client.notice(thread.id, `The legacy runtime cannot use these MCP servers: ${unusable.map(code).join(", ")}.`);
@@ -147,7 +179,10 @@ async function converse(visit: LegacyVisit, text: string): Promise<PromptRespons
   slot.release();
   const outcome = await session.prompt(text, sink, signal);
   if (outcome.end !== "error") return { stopReason: outcome.end };
-  throw refusal("turn_failed", `The turn failed: ${outcome.message}`, { cause: outcome.message });
+  const cause = inPlainWords(outcome.message);
+  if (!isModelRefusal(cause)) throw refusal("turn_failed", `The turn failed: ${cause}`, { cause });
+  bridge.legacyModels.forget();
+  throw refusal("turn_failed", LEGACY_MODEL_REFUSED, { cause });
 }
 
 export async function prompt(visit: LegacyVisit): Promise<PromptResponse | typeof START_AGAIN> {
@@ -160,14 +195,23 @@ export async function prompt(visit: LegacyVisit): Promise<PromptResponse | typeo
     return converse(visit, text);
   }
 
-  const inspection = await inspect(visit);
-  const answer = await offerMigration(visit, inspection);
+  const [inspection, offer] = await Promise.all([
+    inspect(visit),
+    untilAborted(askLegacyOffer(bridge, settings), signal),
+  ]);
+  const hasModel = !offer.usesChatGpt || usualModel(offer) !== undefined;
+  if (!hasModel) bridge.client.notice(thread.id, NO_LEGACY_MODEL);
+  const answer = await offerMigration(visit, inspection, hasModel);
   if (answer?.isCancelled) return CANCELLED;
   if (answer?.optionId === YES) {
     const migration = await migrateHere(visit, route.conversationId, {});
     bridge.client.notice(thread.id, `Migrated: ${describeFidelity(migration)}.`);
     return START_AGAIN;
   }
-  await startRuntime(visit, inspection, settings.isNews);
+  if (!hasModel) {
+    bridge.client.notice(thread.id, notSentNotice(inspection));
+    return NOT_SENT;
+  }
+  await startRuntime(visit, inspection, offer, settings.isNews);
   return converse(visit, text);
 }

@@ -8,13 +8,14 @@ import { legacyPrecedent } from "../../operations/precedent.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { ErrorCode, RpcError } from "../../rpc/errors.ts";
 import { parseParams } from "../../rpc/params.ts";
+import { isOffered } from "../../shared/model-offer.ts";
 import { keepConversation } from "../../store/conversations.ts";
 import { type Choices, choose } from "../../store/routes.ts";
 import { commandList, sessionUpdate } from "../messages.ts";
 import type { LegacyRoute } from "../session/route.ts";
 import { answerToChoice, requestedChoices } from "./choices.ts";
 import type { Arrival, Lane, Visit } from "./lane.ts";
-import { legacyPickers } from "./legacy-pickers.ts";
+import { askLegacyOffer, legacyPickers } from "./legacy-pickers.ts";
 import { inspect, precedentNow, prompt } from "./legacy-turn.ts";
 import { entriesOf, type Pickers, selectIn } from "./pickers.ts";
 import {
@@ -71,10 +72,14 @@ function invalid(problem: string): RpcError {
   return new RpcError(ErrorCode.invalidParams, `Invalid params: ${problem}`);
 }
 
-/** Any model is taken, because an older runtime may know ones that a new session does not. */
+/** Only ChatGPT says which models it takes. With another provider, an older runtime may know more than a new session. */
 async function chooseModel(visit: LegacyVisit, settings: Settings, wanted: Choices): Promise<void> {
   const model = wanted.model ?? settings.choices.model;
   if (model?.trim() === "") throw invalid("the model's name is empty.");
+  const offer = await askLegacyOffer(visit.bridge, settings);
+  if (wanted.model !== undefined && offer.usesChatGpt && !isOffered(offer, wanted.model)) {
+    throw invalid(`ChatGPT does not offer ${wanted.model} to the legacy runtime. Send /migrate for today's models.`);
+  }
   const efforts = selectIn(await legacyPickers(visit.bridge, { ...settings, choices: { model } }), "reasoning_effort");
   const effort = wanted.reasoning_effort ?? settings.choices.reasoning_effort;
   const isSupported = !efforts || effort === undefined || entriesOf(efforts).some(({ value }) => value === effort);

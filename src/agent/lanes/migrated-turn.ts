@@ -1,6 +1,6 @@
 // One turn on the migrated lane: decide its permissions, ready the session, tell the client, and send it.
 import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
-import { causeOf, isHeldElsewhere, lateFailureIn, needsLogin } from "../../codex/acp-errors.ts";
+import { causeOf, isHeldElsewhere, lateFailureIn, needsLogin, wasNeverLoaded } from "../../codex/acp-errors.ts";
 import { migratedPrecedent } from "../../operations/precedent.ts";
 import { REFUSAL_CODE } from "../../protocol/constants.ts";
 import { refusal } from "../../protocol/refusal.ts";
@@ -9,13 +9,21 @@ import { RpcError } from "../../rpc/errors.ts";
 import type { Fields } from "../../rpc/message.ts";
 import { isNoWiderThan } from "../../shared/permissions/modes.ts";
 import type { Precedent } from "../../shared/permissions/turn-permissions.ts";
-import { amendMigration, type MigrationRecord } from "../../store/migrations.ts";
+import { amendMigration } from "../../store/migrations.ts";
 import { CANCELLED, consentRequest, NOT_SENT, YES } from "../messages.ts";
-import { startsTurn, usesThreadPolicy } from "../session/call-kinds.ts";
-import type { MigratedRoute } from "../session/route.ts";
+import { isHousekeeping, startsTurn, usesThreadPolicy } from "../session/call-kinds.ts";
+import { type MigratedRoute, migrationInForce } from "../session/route.ts";
 import { askUser, markRunning, START_AGAIN, type Visit } from "./lane.ts";
 import { announceLaterTurns, describeWhatIsLacking } from "./later-turns.ts";
-import { NO_CONSENT, permissionNotices, replacedModelNotice, WAYS_OUT, whyAndWayOut } from "./notices.ts";
+import {
+  type Interruption,
+  keepTurnsFromSummary,
+  modelOf,
+  replacedModelNotices,
+  wouldBeSummarised,
+} from "./migrated-model.ts";
+import { requireFiled } from "./misfiled.ts";
+import { NO_CONSENT, permissionNotices, WAYS_OUT, whyAndWayOut } from "./notices.ts";
 import type { Opening } from "./open-session.ts";
 import { selectIn } from "./pickers.ts";
 import {
@@ -32,20 +40,8 @@ import { keepGuard, pauseWiderGoal, prepareThread, requireFittingPolicy } from "
 
 type MigratedVisit = Visit<MigratedRoute>;
 
-function migrationInForce({ origin }: MigratedRoute): MigrationRecord | undefined {
-  return origin.kind === "migration" && origin.record.undoneAt === null ? origin.record : undefined;
-}
-
-/** Left to itself, codex-acp would go on with the configured model. */
-export function modelOf(
-  route: MigratedRoute,
-  { choices, precedent }: Pick<Settings, "choices" | "precedent">,
-): string | undefined {
-  return choices.model ?? migrationInForce(route)?.model ?? precedent.lastModel;
-}
-
-export function openingOf({ thread, route }: MigratedVisit, params: Fields, settings: Settings): Opening {
-  return { thread, params, settings, model: modelOf(route, settings) };
+export function openingOf({ thread }: MigratedVisit, params: Fields, settings: Settings): Opening {
+  return { thread, params, settings, model: modelOf(settings) };
 }
 
 /** While the session is not open here, another program may be running turns in it. */
@@ -80,6 +76,7 @@ export async function ready(visit: MigratedVisit, settings: Settled): Promise<vo
   const wasOpen = native.open !== undefined;
   try {
     await requireWorkspace(settings);
+    if (!wasOpen) await untilAborted(requireFiled(visit), signal);
     if (!wasOpen) await untilAborted(prepareThread(bridge, native.id, opening), signal);
     else if (native.open?.mode !== settings.mode) await pauseWiderGoal(bridge, native.id, opening);
     if (!wasOpen) await untilAborted(nameOnce(visit), signal);
@@ -105,15 +102,20 @@ async function askConsent(visit: MigratedVisit): Promise<PromptResponse | typeof
   return START_AGAIN;
 }
 
+/** The session is opened first, so that one which cannot be continued at all is refused for that. */
+async function guardAgainstSummary(visit: MigratedVisit, settings: Settled): Promise<Interruption | undefined> {
+  if (isHousekeeping(visit.call) || !wouldBeSummarised(visit, settings)) return undefined;
+  await ready(visit, settings);
+  return keepTurnsFromSummary(visit);
+}
+
 function firstReplyNotices(visit: MigratedVisit, settings: Settled, lacking: string | undefined): string[] {
   const { bridge, thread, route } = visit;
   if (thread.state.isIntroduced) return settings.isNews ? permissionNotices(settings) : [];
   const notices = permissionNotices(settings);
   if (lacking) notices.push(lacking);
-  const wanted = modelOf(route, settings);
   const current = selectIn(bridge.natives.get(route.nativeId).open?.pickers ?? {}, "model")?.currentValue;
-  if (wanted && current && wanted !== current) notices.push(replacedModelNotice(wanted, current));
-  return notices;
+  return [...notices, ...replacedModelNotices(settings, current)];
 }
 
 export async function prompt(visit: MigratedVisit): Promise<unknown> {
@@ -125,6 +127,8 @@ export async function prompt(visit: MigratedVisit): Promise<unknown> {
   await untilAborted(native.requireSoleWriter(), visit.signal);
   const settings = await settle(visit, await precedentNow(visit));
   if (settings.needsConsent) return askConsent(visit);
+  const interruption = await guardAgainstSummary(visit, settings);
+  if (interruption) return interruption;
   await ready(visit, settings);
 
   // Nothing is awaited from here on, so nothing can come between the mode and the prompt.
@@ -133,15 +137,23 @@ export async function prompt(visit: MigratedVisit): Promise<unknown> {
   const answered = upstream.intercept(call, native.id);
   markRunning(bridge, thread);
   native.expectTurn(slot.release);
+  if (!isHousekeeping(call)) native.noteModel(modelOf(settings));
 
   const { result, error } = await answered;
+  const failed = error && new RpcError(error.code, error.message, error.data);
+  if (failed && wasNeverLoaded(failed)) {
+    await native.close();
+    throw await refusalToOpen(visit, failed);
+  }
   await native.otherWriters.noteEnd();
   // So that its loss can be told, should the session's file ever go.
   if (migration && !migration.wasContinued)
     await bridge.store.tryWrite((sql) => amendMigration(sql, migration.conversationId, { wasContinued: true }));
   const failure = lateFailureIn(error ? JSON.stringify(error) : native.failureReport);
   if (failure && (migration || failure === "retired-model")) client.notice(thread.id, WAYS_OUT[failure]);
-  if (error) throw new RpcError(error.code, error.message, error.data);
+  // The next prompt opens it anew, on a model that is still offered.
+  if (failure === "retired-model") await native.close();
+  if (failed) throw failed;
   if (migration) await announceLaterTurns(visit, migration);
   return result;
 }
@@ -170,9 +182,16 @@ export async function steer(visit: MigratedVisit): Promise<unknown> {
     if ((await askConsent(visit)) === START_AGAIN) return START_AGAIN;
     throw refusal("mode_not_applied", NO_CONSENT);
   }
+  const interruption = startsTurn(call) ? await guardAgainstSummary(visit, settings) : undefined;
+  if (interruption === START_AGAIN) return START_AGAIN;
+  if (interruption)
+    throw refusal("turn_failed", "Nothing was sent, because Codex would first summarise the earlier turns.");
   await ready(visit, settings);
   const answered = bridge.upstream.relay(call, route.nativeId);
-  if (startsTurn(call)) markRunning(bridge, thread);
+  if (startsTurn(call)) {
+    markRunning(bridge, thread);
+    bridge.natives.get(route.nativeId).noteModel(modelOf(settings));
+  }
   bridge.natives.get(route.nativeId).expectTurn(visit.slot.release);
   return answered;
 }

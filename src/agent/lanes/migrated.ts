@@ -15,7 +15,9 @@ import { answerToChoice, requestedChoices } from "./choices.ts";
 import { fork } from "./fork.ts";
 import type { Arrival, Lane, Visit } from "./lane.ts";
 import { replayLegacy } from "./legacy.ts";
-import { modelOf, openingOf, precedentNow, prompt, ready, steer } from "./migrated-turn.ts";
+import { modelOf } from "./migrated-model.ts";
+import { openingOf, precedentNow, prompt, ready, steer } from "./migrated-turn.ts";
+import { requireFiled } from "./misfiled.ts";
 import { withoutPreamble } from "./native-updates.ts";
 import { offeredPickers, type Pickers, withMode, withOffered, withValue } from "./pickers.ts";
 import { fillerFor } from "./replay.ts";
@@ -40,7 +42,7 @@ async function pickersUnopened(visit: MigratedVisit, settings: Settings): Promis
   const { bridge, route } = visit;
   const open = bridge.natives.get(route.nativeId).open?.pickers;
   const { modes, configOptions } = open ?? (await offeredPickers(bridge.upstream, settings.precedent.workspace));
-  const wanted = { model: modelOf(route, settings), reasoning_effort: settings.choices.reasoning_effort };
+  const wanted = { model: modelOf(settings), reasoning_effort: settings.choices.reasoning_effort };
   return withMode({ modes, configOptions: configOptions && withOffered(configOptions, wanted) }, settings.mode);
 }
 
@@ -73,6 +75,7 @@ async function open(visit: MigratedVisit): Promise<unknown> {
   const opening = openingOf(visit, call.params, settings);
   await bridge.natives.release(thread, route.nativeId);
   try {
+    await requireFiled(visit);
     await prepareThread(bridge, route.nativeId, opening);
     await nameOnce(visit);
     const filler = call.method === AGENT_METHODS.session_load ? await fillerFor(visit) : undefined;

@@ -21,3 +21,8 @@ export function threadStatusIn({ _meta }: Fields): unknown {
 export function showsTurnUnderway(update: Fields): boolean {
   return threadStatusIn(update) === "active" || /^(agent_|tool_call)/.test(String(update.sessionUpdate));
 }
+
+/** The text of one of Codex's warnings or failures. The model's own words have a `messageId`, and these have none. */
+export function reportIn({ sessionUpdate, messageId, content }: Fields): string | undefined {
+  return sessionUpdate === "agent_message_chunk" && !messageId ? String(fieldsOf(content).text) : undefined;
+}

@@ -3,9 +3,9 @@
 import type { LateFailure } from "../../codex/acp-errors.ts";
 import type { Inspection } from "../../conversations/inspection.ts";
 import { describeFidelity, liftingOptionsOf } from "../../migration/describe.ts";
-import type { Conversation, Migration } from "../../protocol/schemas.ts";
+import type { Conversation, Migration, Status } from "../../protocol/schemas.ts";
 import { legacySessionIdOf } from "../../shared/ids.ts";
-import { code } from "../../shared/markdown.ts";
+import { code, plain } from "../../shared/markdown.ts";
 import { EVERYWHERE, SLASH_TMP, TMPDIR, UNKNOWN_PLACE } from "../../shared/permissions/policy.ts";
 import type { Restriction } from "../../shared/permissions/turn-permissions.ts";
 import { count } from "../../shared/wording.ts";
@@ -35,6 +35,13 @@ export const NO_CONSENT =
 
 export const GOAL_PAUSED =
   "This conversation's goal is paused, because it would have gone on with wider permissions than the mode. Send `/goal resume` to continue it.";
+
+export const NO_LEGACY_MODEL =
+  "This conversation still runs on the legacy runtime, an old Codex. ChatGPT no longer offers that any model, so it can go on only once it is migrated.";
+
+/** It goes into an error, which clients show as plain text. */
+export const LEGACY_MODEL_REFUSED =
+  "The turn failed, because the service does not offer this model to the legacy runtime, an old Codex. Choose another model, or send /migrate to go on in today's Codex.";
 
 const STILL_INDEXING = "The bridge is still looking for them. Send `/migrate` to wait for that, and give them back.";
 
@@ -77,6 +84,23 @@ export function amnesiaNotice({ conversation, isIndexing }: Inspection): string 
   return `The model does not have the earlier turns of this conversation (${turns}): the legacy runtime forgets them when it restarts. ${wayBack}`;
 }
 
+export function legacyModelNotice(asked: string, current: string): string {
+  return `ChatGPT does not offer ${code(asked)} to the legacy runtime, so it answers with ${code(current)}.`;
+}
+
+/** For a prompt that the legacy runtime has no model for. */
+export function notSentNotice({ conversation, isIndexing }: Inspection): string {
+  const { status, blockers, conversationId } = conversation;
+  const waysOn: Record<Status, string> = {
+    ready_for_migration: "Send `/migrate`, and then your message again.",
+    resolved: `Send \`/migrate\` once this is dealt with: ${blockers.map(({ message }) => plain(message)).join(" ")}`,
+    ambiguous: "Send `/migrate` to choose the session that holds its turns.",
+    missing: "No session of it is left in Codex's home to migrate. Its text stays here to read: go on in a new thread.",
+    migrated: `Go on in the migrated conversation, ${code(conversationId)}.`,
+  };
+  return `Your message was not sent. ${waysOn[isIndexing ? "ready_for_migration" : status]}`;
+}
+
 export function partialNotice({ losses, turns }: Pick<Migration, "losses"> & Partial<Migration>): string {
   const fidelity = turns ? describeFidelity({ fidelity: "partial", turns }) : "partial";
   return `The model does not have all that was said before: this migration is ${fidelity}.${describeLosses({ losses })}`;
@@ -91,10 +115,6 @@ export function whyAndWayOut(blockers: Conversation["blockers"], cause: string):
   if (blockers.length === 0) return `${cause} Send /migrate undo to go back to the legacy conversation.`;
   const command = ["/migrate", ...liftingOptionsOf(blockers, true)].join(" ");
   return `${blockers.map(({ message }) => message).join(" ")} In this chat, send: ${command}`;
-}
-
-export function replacedModelNotice(wanted: string, current: string): string {
-  return `This conversation's model, ${code(wanted)}, is no longer offered. It continues with ${code(current)}.`;
 }
 
 export function laterTurnsNotice({ conversationId, legacyTurns }: MigrationRecord, total: number): string {

@@ -2,14 +2,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { AGENT_METHODS, type SessionConfigOption } from "@agentclientprotocol/sdk/unstable";
 import pLimit, { type LimitFunction } from "p-limit";
-import { causeOf, isNotOpen } from "../../codex/acp-errors.ts";
+import { advisesEarlierModel, causeOf, inPlainWords, isNotOpen } from "../../codex/acp-errors.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { type Folders, FULL_ACCESS, isNoWiderThan } from "../../shared/permissions/modes.ts";
 import { foldersOf } from "../../shared/permissions/turn-permissions.ts";
 import type { Bridge } from "../bridge.ts";
 import type { Thread } from "../session/thread.ts";
-import { showsTurnUnderway, threadStatusIn, withoutPreamble } from "./native-updates.ts";
+import { reportIn, showsTurnUnderway, threadStatusIn, withoutPreamble } from "./native-updates.ts";
 import { OtherWriters } from "./other-writers.ts";
 import { type Pickers, withValue } from "./pickers.ts";
 import type { Settings } from "./settings.ts";
@@ -27,6 +27,8 @@ type Open = {
   mode: string;
   /** Codex forgets its configured denials in a full-access turn, until the session is closed. */
   hadFullAccess: boolean;
+  /** Of the last turn that was sent to it here. */
+  lastModel: string | undefined;
   pickers: Pickers;
 };
 
@@ -53,6 +55,7 @@ export class OpenSession {
   #hasFailed = false;
   /** A turn runs, perhaps one that a goal or a steering message started. */
   #isActive = false;
+  #isSummaryAllowed = false;
 
   constructor(id: string, owners: Owners) {
     this.id = id;
@@ -68,6 +71,21 @@ export class OpenSession {
   /** codex-acp reports a failed turn as text that belongs to no message, and then ends it as a success. */
   get failureReport(): string {
     return this.#hasFailed ? this.#lastReport : "";
+  }
+
+  /** The user has agreed that Codex summarises it before the next turn. */
+  get isSummaryAllowed(): boolean {
+    return this.#isSummaryAllowed;
+  }
+
+  allowSummary(): void {
+    this.#isSummaryAllowed = true;
+  }
+
+  /** For a prompt that has been sent. */
+  noteModel(lastModel: string | undefined): void {
+    if (this.#open) this.#open = { ...this.#open, lastModel };
+    this.#isSummaryAllowed = false;
   }
 
   /** `onUnderway` is called once Codex has begun the turn, and so has taken its settings. */
@@ -92,7 +110,7 @@ export class OpenSession {
   /** For a fork, which codex-acp has already opened. */
   adopt(opening: Opening, result: Fields): void {
     this.#listen(opening);
-    this.#noteOpen(opening, result, this.#owners.upstream.generation, false);
+    this.#noteOpen(opening, result, this.#owners.upstream.generation);
   }
 
   /** Leaves the session open for this thread and in its mode, or throws. Says whether it had to be opened. */
@@ -140,7 +158,7 @@ export class OpenSession {
     this.#listen(opening);
     try {
       const result = await upstream.requestFor({ method, params: openParams(opening) }, { sessionId: this.id });
-      this.#noteOpen(opening, result, upstream.generation, before?.hadFullAccess ?? false);
+      this.#noteOpen(opening, result, upstream.generation, before);
       return result;
     } catch (error) {
       if (before && listener) audience.attach(this.id, listener);
@@ -149,7 +167,7 @@ export class OpenSession {
     }
   }
 
-  #noteOpen({ thread, settings }: Opening, result: Fields, generation: number, hadFullAccess: boolean): void {
+  #noteOpen({ thread, settings }: Opening, result: Fields, generation: number, before?: Open): void {
     const { modes, configOptions } = result as Pickers;
     const { mode } = settings;
     this.#open = {
@@ -157,7 +175,8 @@ export class OpenSession {
       thread,
       folders: foldersOf(settings.precedent),
       mode,
-      hadFullAccess: hadFullAccess || mode === FULL_ACCESS,
+      hadFullAccess: before?.hadFullAccess || mode === FULL_ACCESS,
+      lastModel: before?.lastModel,
       pickers: { modes, configOptions },
     };
   }
@@ -195,13 +214,20 @@ export class OpenSession {
   }
 
   #listen({ thread, settings }: Opening): void {
-    const onUpdate = (update: Fields): Fields => this.#hear(update, thread.state.shown ?? settings.mode);
+    const onUpdate = (update: Fields): Fields | null => this.#hear(update, thread.state.shown ?? settings.mode);
     this.#owners.audience.attach(this.id, { clientId: thread.id, onUpdate });
   }
 
-  #hear(update: Fields, shown: string): Fields {
+  #hearReport(update: Fields, report: string): Fields | null {
+    // The bridge says itself when the model changes, and the earlier one is most often retired.
+    if (advisesEarlierModel(report)) return null;
+    this.#lastReport = report;
+    return this.#hasFailed ? { ...update, content: { type: "text", text: inPlainWords(report) } } : update;
+  }
+
+  #hear(update: Fields, shown: string): Fields | null {
     this.#beforeUpdate?.(update);
-    const { sessionUpdate, messageId } = update;
+    const { sessionUpdate } = update;
     const status = threadStatusIn(update);
     if (status !== undefined) this.#isActive = status === "active";
     this.#hasFailed ||= status === "systemError";
@@ -209,7 +235,8 @@ export class OpenSession {
       this.#onUnderway();
       this.#onUnderway = undefined;
     }
-    if (sessionUpdate === "agent_message_chunk" && !messageId) this.#lastReport = String(fieldsOf(update.content).text);
+    const report = reportIn(update);
+    if (report !== undefined) return this.#hearReport(update, report);
     if (sessionUpdate === "current_mode_update") return { ...update, currentModeId: shown };
     if (sessionUpdate !== "config_option_update" || !Array.isArray(update.configOptions))
       return withoutPreamble(update);

@@ -1,9 +1,7 @@
-// Codex replays no command of a rollout in the legacy format. They are read from the file, and put in their places.
+// Codex replays no command of a rollout in the legacy format, even once it has rewritten that as paginated. They are read from the file, and put in their places.
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import { toolCallOf } from "../../legacy-adapter/history.ts";
-import { parseHeader } from "../../rollouts/header.ts";
 import { currentPathOf } from "../../rollouts/read-rollout.ts";
-import { firstLine } from "../../rollouts/rollout-lines.ts";
 import { readShownTurns } from "../../rollouts/transcript.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import type { ToolItem, TurnItem } from "../../shared/conversation.ts";
@@ -32,7 +30,7 @@ function callsIn(items: TurnItem[]): Call[] {
 
 async function turnsOf(codexHome: string, nativeId: string): Promise<Turn[]> {
   const path = await currentPathOf(codexHome, nativeId);
-  if (!path || parseHeader(await firstLine(path)).format !== "envelope") return [];
+  if (!path) return [];
   const turns: Turn[] = [];
   let outputChars = 0;
   for await (const { prompt, items } of readShownTurns(path)) {
@@ -52,6 +50,8 @@ export class ToolFiller {
   readonly #shown = new Set<unknown>();
   #waiting: Call[] = [];
   #answers = 0;
+  /** The kinds of call that Codex has shown since the last message. */
+  #shownKinds = new Set<unknown>();
   #lastMessageId: unknown;
 
   private constructor(turns: Turn[], send: (update: SessionUpdate) => void) {
@@ -64,8 +64,11 @@ export class ToolFiller {
     return new ToolFiller(await turnsOf(codexHome, nativeId).catch(() => []), send);
   }
 
-  before({ sessionUpdate: kind, messageId, toolCallId, content }: Fields): void {
-    if (kind === "tool_call") this.#shown.add(toolCallId);
+  before({ sessionUpdate: kind, messageId, toolCallId, content, kind: toolKind }: Fields): void {
+    if (kind === "tool_call") {
+      this.#shown.add(toolCallId);
+      this.#shownKinds.add(toolKind === "edit" ? "edit" : "execute");
+    }
     const isMessage = kind === "user_message_chunk" || kind === "agent_message_chunk";
     if (!isMessage || messageId === undefined || messageId === this.#lastMessageId) return;
     this.#lastMessageId = messageId;
@@ -89,8 +92,11 @@ export class ToolFiller {
   #fillUpTo(answers: number): void {
     while (this.#waiting[0] && this.#waiting[0].answersBefore <= answers) {
       const { item } = this.#waiting.shift() as Call;
-      if (!this.#shown.has(item.callId)) this.#send(toolCallOf(item, `call-${this.#shown.size}`));
+      // The calls that a script makes have ids of their own.
+      const isShown = this.#shown.has(item.callId) || (item.isScript && this.#shownKinds.has(item.tool));
+      if (!isShown) this.#send(toolCallOf(item, `call-${this.#shown.size}`));
       this.#shown.add(item.callId);
     }
+    this.#shownKinds.clear();
   }
 }

@@ -50,6 +50,11 @@ function codexCommandIn({ prompt }: Fields): { name: string; argument: string } 
   return { name: start[1].toLowerCase(), argument: start.input.slice(start[0].length).trim().toLowerCase() };
 }
 
+/** These give the model no new prompt. `/compact` asks for the very summary that a turn is kept from. */
+export function isHousekeeping({ params }: Call): boolean {
+  return /^(status|mcp|skills|plan|rename|logout|compact)$/.test(codexCommandIn(params)?.name ?? "");
+}
+
 function isGoalMethod(method: string): boolean {
   return method === EXTENSIONS.session_goal || method === EXTENSIONS.session_goal_control;
 }

@@ -50,3 +50,7 @@ function migratedAt(route: GovernedRoute): number | undefined {
 export function isSameRoute(one: GovernedRoute, other: GovernedRoute): boolean {
   return targetOf(one) === targetOf(other) && one.ownerId === other.ownerId && migratedAt(one) === migratedAt(other);
 }
+
+export function migrationInForce({ origin }: MigratedRoute): MigrationRecord | undefined {
+  return origin.kind === "migration" && origin.record.undoneAt === null ? origin.record : undefined;
+}

@@ -1,8 +1,8 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { memoize } from "es-toolkit";
-import { codexVersion, runCodex, runProgram } from "../../codex/codex-command.ts";
+import { codexVersion, isOlder, runProgram } from "../../codex/codex-command.ts";
 import { acpLaunch, currentCodexPath } from "../../codex/locate.ts";
-import { UNKNOWN_SETTINGS, windowFor } from "../../codex/settings.ts";
+import { findOwnCodex } from "../../codex/own-codex.ts";
 import { findLegacyRuntime } from "../../legacy-adapter/find-runtime.ts";
 import { EVERY_SOURCE } from "../../operations/catalog.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
@@ -13,11 +13,10 @@ import { count } from "../../shared/wording.ts";
 import { isHostless } from "../../sources/hosts.ts";
 import { named, nextCommand, withTurns } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
+import { ACCOUNT_CHECKS } from "../doctor/account-checks.ts";
+import type { Check } from "../doctor/check.ts";
 
 const ANSWER_WAIT_MS = 20_000;
-
-/** `run` describes what it found, or throws. */
-type Check = { name: string; fix: string; run: (context: Context) => string | Promise<string> };
 
 function requireNone(problems: Problem[]): void {
   if (problems.length > 0) throw new Error(problems.map(({ path, message }) => `${path}: ${message}`).join(" "));
@@ -27,11 +26,13 @@ function describeBroken(conversation: Conversation): string {
   return `${named(conversation)}: ${conversation.blockers.map(({ message }) => message).join(" ")} (${nextCommand(conversation)})`;
 }
 
-const settingsOf = memoize(async ({ catalog }: Context) => {
-  const { settings, problem } = await catalog.codexSettings();
-  if (problem) throw new Error(problem.message);
-  return settings;
-});
+async function describeCodex({ programs }: Context): Promise<string> {
+  const { env } = programs;
+  const [version, own] = await Promise.all([codexVersion(currentCodexPath(programs), env), findOwnCodex(env)]);
+  if (!own || !isOlder(version, own.version)) return version.join(".");
+  return `${version.join(".")}. Your own, ${own.version.join(".")}, is newer: to run that, set CODEX_PATH=${own.path}`;
+}
+
 const statusOf = memoize(({ catalog }: Context) => catalog.status(EVERY_SOURCE));
 
 /** A source that cannot be read fails its own check, and no other. */
@@ -61,7 +62,7 @@ const CHECKS: Check[] = [
   {
     name: "Codex",
     fix: "Point CODEX_PATH at a Codex executable, or unset it and reinstall codex-bridge.",
-    run: async ({ programs }) => (await codexVersion(currentCodexPath(programs), programs.env)).join("."),
+    run: describeCodex,
   },
   {
     name: "Legacy runtime",
@@ -80,31 +81,7 @@ const CHECKS: Check[] = [
       return `${places.codexHome}, with ${count(files.length, "rollout")}`;
     },
   },
-  {
-    name: "Configuration",
-    fix: "Correct Codex's config.toml as the message says. Until then Codex starts no session.",
-    run: async (context) => {
-      const settings = await settingsOf(context);
-      if (settings.refusal !== null) throw new Error(settings.refusal);
-      const tokens = windowFor(settings, null).tokens.toLocaleString("en");
-      return `the provider "${settings.provider}", with a window of ${tokens} tokens`;
-    },
-  },
-  {
-    name: "Login",
-    fix: "Run `codex-bridge login`, or set CODEX_API_KEY.",
-    run: async (context) => {
-      const { programs } = context;
-      const { provider, keepsLoginInMemory } = await settingsOf(context).catch(() => UNKNOWN_SETTINGS);
-      if (provider === null) return "not checked, until Codex can read its configuration";
-      if (provider !== "openai") return `not needed for the provider "${provider}"`;
-      if (keepsLoginInMemory) return "kept in memory, so your client logs in each time";
-      if (programs.env.CODEX_API_KEY || programs.env.OPENAI_API_KEY) return "an API key is set in the environment";
-      // Its output is not shown, because it quotes part of an API key.
-      await runCodex(currentCodexPath(programs), ["login", "status"], programs.env, ANSWER_WAIT_MS);
-      return "logged in";
-    },
-  },
+  ...ACCOUNT_CHECKS,
   {
     name: "Store",
     fix: "Follow the advice above, or set CODEX_BRIDGE_HOME to a folder that you can write to. New sessions work meanwhile.",

@@ -1,8 +1,9 @@
-import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { wholeHistory } from "../../conversations/whole-history.ts";
 import { EVERY_SOURCE } from "../../operations/catalog.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
+import { removeWhenFree } from "../../shared/held-files.ts";
 import { isHostless } from "../../sources/hosts.ts";
 import { REPORT_FILE } from "../../store/state-folder.ts";
 import { withTurns } from "../advice.ts";
@@ -50,7 +51,7 @@ export async function report(context: Context, output: string | undefined): Prom
   for (const conversation of conversations) cards.push(await cardOf(context, conversation));
   const page = reportPage({ ...status, conversations }, cards, all.length - cards.length, new Date());
   // Created anew, because writing over a file would keep its permissions.
-  rmSync(path, { force: true });
+  await removeWhenFree(path);
   writeFileSync(path, page, { mode: 0o600, flag: "wx" });
   if (json) terminal.json({ path, conversations: status.conversations.length });
   else terminal.line(path);

@@ -1,4 +1,5 @@
 import { commandFor, currentCodexPath } from "../../codex/locate.ts";
+import { findOwnCodexAsNew } from "../../codex/own-codex.ts";
 import { migrateOne } from "../../operations/migrate.ts";
 import type { Planned } from "../../operations/migration-record.ts";
 import { needsKeeper, ReadOnlyKeepers } from "../../operations/read-only-keeper.ts";
@@ -14,7 +15,8 @@ export async function resume(context: Context, typedId: string, given: CommandOp
   const { terminal, programs, places } = context;
   const name = await nameOf(context, typedId);
   const { conversationId, title } = name;
-  const options = await optionsForOne(context, conversationId, given);
+  const ownCodex = await findOwnCodexAsNew(programs);
+  const options = { ...(await optionsForOne(context, conversationId, given)), isForOwnCodex: ownCodex !== undefined };
   const { promise: checked, resolve } = Promise.withResolvers<Planned>();
   const check = (planned: Planned): void => {
     requireResumable(planned);
@@ -35,7 +37,8 @@ export async function resume(context: Context, typedId: string, given: CommandOp
   try {
     const args = await resumeArguments(context, planned, sessionId);
     terminal.line(`Continuing ${named(name)} in ${cwd}, ${permissions.mode}.`);
-    const code = await runInTerminal({ command: commandFor(currentCodexPath(programs), args), env: programs.env }, cwd);
+    const command = commandFor(ownCodex ?? currentCodexPath(programs), args);
+    const code = await runInTerminal({ command, env: programs.env }, cwd);
     return code === 0 ? Exit.done : Exit.failed;
   } finally {
     await keepers.finish();

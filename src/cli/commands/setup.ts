@@ -17,13 +17,13 @@ function variablesToCarry({ programs, places }: Context): Record<string, string>
   );
 }
 
-export function setup(context: Context, client: string): ExitCode {
+export async function setup(context: Context, client: string): Promise<ExitCode> {
   const { terminal, json, home, places } = context;
   const { where, settings, needsScript } = CLIENTS[client] as ClientSettings;
   const machine = { home, platform: places.machine.platform };
   const direct = { command: process.execPath, args: [BRIDGE_EXECUTABLE], env: variablesToCarry(context) };
   const launch = needsScript
-    ? { command: writeStartScript({ ...direct, ...machine }, places.stateFolder), args: [], env: {} }
+    ? { command: await writeStartScript({ ...direct, ...machine }, places.stateFolder), args: [], env: {} }
     : direct;
   const text = settings({ ...launch, ...machine });
   if (json) terminal.json({ client, ...launch, where, settings: text });

@@ -1,11 +1,12 @@
 // Takes copies out of Codex's list. A copy is in the list by being written, so there is nothing to put there.
-import { mkdir, rename } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { askCodex, readConfig } from "../../codex/app-server.ts";
 import { startingNothing } from "../../codex/session-config.ts";
 import { findRolloutFile, rolloutFolders } from "../../rollouts/rollout-files.ts";
 import { messageOf } from "../../rpc/errors.ts";
 import type { Peer } from "../../rpc/peer.ts";
+import { renameWhenFree } from "../../shared/held-files.ts";
 import type { Changes, Destination, WriteMeans, Written } from "../../sources/app.ts";
 
 const IS_LOADED = /already has an active writer/;
@@ -21,7 +22,7 @@ async function archiveMisfiled(codex: Peer, codexHome: string, threadId: string,
     if (IS_LOADED.test(messageOf(error))) throw error;
     const { archived } = rolloutFolders(codexHome);
     await mkdir(archived, { recursive: true });
-    return rename(path, join(archived, basename(path)));
+    return renameWhenFree(path, join(archived, basename(path)));
   }
   await codex.request("thread/archive", { threadId });
 }

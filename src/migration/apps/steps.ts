@@ -1,7 +1,8 @@
 // The steps that leave each app with one chat on the conversation's session, or with none after an undo.
-import { isOffered } from "../../codex/settings.ts";
+
 import type { Into } from "../../protocol/schemas.ts";
 import { UNKNOWN_PROCESS } from "../../rollouts/holders/sighting.ts";
+import { isOffered } from "../../shared/model-offer.ts";
 import type { ChatToPut } from "../../sources/app.ts";
 import type { ChainLink } from "../chain.ts";
 import { type AppChat, type Presence, type Situation, sessionWithId } from "../situation.ts";

@@ -1,6 +1,7 @@
 // What a conversation's chat has to be in each app, and whether a copy gives it that.
-import { isOffered } from "../../codex/settings.ts";
+
 import { isCompressed } from "../../rollouts/rollout-files.ts";
+import { isOffered } from "../../shared/model-offer.ts";
 import {
   AUTO_REVIEW,
   type BuiltInMode,
@@ -73,5 +74,5 @@ export function suitsTargets(
     asksEveryCommand: permissions.needsConsent,
     sandbox,
   };
-  return targets.every(({ app, mode }) => app.canOpen(copy, { ...demands, mode }));
+  return targets.every(({ app, mode, presence: { limits } }) => app.canOpen(copy, { ...demands, mode, limits }));
 }

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { omit } from "es-toolkit";
 import { readParsedRecord } from "../../rollouts/read-record.ts";
 import type { RolloutRecord } from "../../rollouts/record.ts";
 import type { Line } from "../../rpc/line-splitter.ts";
@@ -76,7 +77,7 @@ export class Copier {
     if (line.type === "response_item") this.#writeItem(step, payload, line.metadata);
     else if (line.type === "compacted") this.#writeCompaction(step, payload);
     else if (line.type === "event_msg") this.#writeEvents(this.#eventsFor(step.link.id, record, payload));
-    else if (line.type === "turn_context") this.#write(line.type, this.#tasks.renamed(step.link.id, payload));
+    else if (line.type === "turn_context") this.#writeSettings(step, payload);
     else if (line.type === AGENT_MAIL && step.cut.trim < Trim.tools)
       this.#remember(step, this.#write(line.type, payload));
   }
@@ -112,11 +113,20 @@ export class Copier {
     for (const item of items) this.#remember(step, this.#write("response_item", item, metadata));
   }
 
+  /** With the last model's hash, Codex would summarise the turns before it went on with another model. */
+  #writeSettings({ link }: Step, payload: Fields): void {
+    this.#write("turn_context", this.#tasks.renamed(link.id, omit(payload, ["comp_hash"])));
+  }
+
   #writeCompaction(step: Step, payload: Fields): void {
     const { link, piece } = step;
     if (!piece.compaction) return;
     // As lines of their own, since Codex cuts long outputs there as it would have, and not in a replacement history.
-    this.#write("compacted", { message: payload.message ?? "", replacement_history: [] });
+    this.#write("compacted", {
+      message: payload.message ?? "",
+      replacement_history: [],
+      compaction_model_hash: piece.compaction.compHash ?? undefined,
+    });
     this.#history = this.#history.filter((kept) => kept.link !== link);
     for (const { text } of this.#history) this.#output += text;
     for (const item of this.#itemsOf(step).compact(payload, piece.compaction)) this.#writeItem(step, item);

@@ -1,10 +1,11 @@
-import { type FileHandle, mkdir, open, rename } from "node:fs/promises";
+import { type FileHandle, mkdir, open } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { v7 as uuidV7 } from "uuid";
 import { STITCH_ORIGINATOR } from "../../rollouts/header.ts";
 import { dayFolderOf, rolloutFolders } from "../../rollouts/rollout-files.ts";
 import { linesOf } from "../../rollouts/rollout-lines.ts";
 import type { Line } from "../../rpc/line-splitter.ts";
+import { renameWhenFree } from "../../shared/held-files.ts";
 import { copyTagOf } from "../../shared/ids.ts";
 import type { SelfDescription } from "../../store/migrations.ts";
 import type { ChainLink, Piece } from "../chain.ts";
@@ -115,5 +116,5 @@ export async function writeStitch(plan: SessionPlan, target: StitchTarget, heade
   } finally {
     await draft.close();
   }
-  await rename(draftPathOf(target.path), target.path);
+  await renameWhenFree(draftPathOf(target.path), target.path);
 }

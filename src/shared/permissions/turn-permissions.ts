@@ -1,3 +1,4 @@
+import type { SessionModels } from "../model-offer.ts";
 import {
   AUTO_REVIEW,
   type BuiltInMode,
@@ -29,8 +30,8 @@ export type Precedent = {
   lastPolicies: Policy[];
   workspace: Workspace;
   configured: Configured;
-  /** Of the session's last turn. It is no permission, but is carried over in the same way. */
-  lastModel?: string;
+  /** Of a session that codex-acp continues. They are no permissions, but are carried over in the same way. */
+  models?: SessionModels;
 };
 
 type ModeChoice = {

@@ -63,8 +63,8 @@ export const app: HostApp = {
   title: "AionUi",
   listsSessions: false,
   keep,
-  // The adapter of 1.x reads neither a compressed file nor one that goes on from another.
-  canOpen: ({ isOnePlainFile }) => isOnePlainFile,
+  // Its old adapters read neither a compressed file nor one that goes on from another.
+  canOpen: ({ isOnePlainFile }, { limits }) => isOnePlainFile || !limits.oldCodex,
   nextStep: () =>
     `open AionUi, and go on in the chat whose title begins with ${MARK}. The old one beside it cannot answer, and may be deleted`,
   destination: async () => (await import("./destination/destination.ts")).destination,

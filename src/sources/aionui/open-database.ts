@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import Database from "better-sqlite3";
 import { isRunning } from "../../process/process-table.ts";
+import { removeWhenFree } from "../../shared/held-files.ts";
 import { Statements } from "../../store/sqlite.ts";
 
 const LOCK_WAIT_MS = 2000;
@@ -23,10 +24,10 @@ function snapshotOf(path: string, afterClosing?: () => void): Snapshot {
 }
 
 /** A reader that was killed leaves its copy behind. */
-function removeAbandonedCopies(scratchFolder: string): void {
+async function removeAbandonedCopies(scratchFolder: string): Promise<void> {
   for (const name of readdirSync(scratchFolder)) {
     const pid = /^snapshot-(\d+)-\w{6}$/.exec(name)?.[1];
-    if (pid && !isRunning(Number(pid))) rmSync(join(scratchFolder, name), { recursive: true, force: true });
+    if (pid && !isRunning(Number(pid))) await removeWhenFree(join(scratchFolder, name), { recursive: true });
   }
 }
 
@@ -37,9 +38,9 @@ function removeAbandonedCopies(scratchFolder: string): void {
 export async function openHostDatabase(path: string, scratchFolder: string): Promise<Snapshot> {
   const isOpenElsewhere = (existsSync(`${path}-shm`) && existsSync(`${path}-wal`)) || existsSync(`${path}-journal`);
   if (isOpenElsewhere) return snapshotOf(path);
-  removeAbandonedCopies(scratchFolder);
+  await removeAbandonedCopies(scratchFolder);
   const folder = mkdtempSync(join(scratchFolder, `snapshot-${process.pid}-`));
-  const removeCopy = (): void => rmSync(folder, { recursive: true, force: true });
+  const removeCopy = (): void => rmSync(folder, { recursive: true, force: true, maxRetries: 6 });
   try {
     const copy = join(folder, "host.db");
     for (const suffix of existsSync(`${path}-wal`) ? ["", "-wal"] : [""]) {

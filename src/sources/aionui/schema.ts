@@ -1,5 +1,6 @@
 // Decides by columns: real stores have drifted from their version numbers, and forks number them otherwise.
 import { difference } from "es-toolkit";
+import { NEWEST_MODEL_BEFORE_124 } from "../../shared/model-offer.ts";
 import { READ_ONLY } from "../../shared/permissions/modes.ts";
 import type { Statements } from "../../store/sqlite.ts";
 import type { StoreLimits } from "../app.ts";
@@ -19,6 +20,10 @@ const COLUMNS: Record<Table, { optional: string[]; needed: string[] }> = {
   acp_session: { needed: ["conversation_id", "agent_source", "agent_id", "session_id"], optional: ["agent_backend"] },
 };
 const DEFAULT_USER = "system_default_user";
+/** The backends that still have `agent_backend` run Zed's adapter, whose Codex is 0.137 at most. */
+const NEWEST_MODEL_IN_EARLY_2 = "5.5";
+const UPDATE =
+  "Update AionUi to 2.1.40 or later, open it once, and run this again. To stay on this one, add the bridge as an agent with: codex-bridge setup aionui. Or use --into codex.";
 
 export function columnsOf(sql: Statements, table: string): string[] {
   return sql.column("SELECT name FROM pragma_table_info(?)", table);
@@ -65,9 +70,14 @@ export function whyUnsupported(sql: Statements, path: string): string | undefine
 }
 
 export function readLimits(sql: Statements, path: string): StoreLimits {
-  // Its first backends set a chat's mode only once, and forget it at the next start. Later ones have dropped this column.
-  const forgetsMode = isVersion2(sql) && columnsOf(sql, "acp_session").includes("agent_backend");
+  const unsupported = whyUnsupported(sql, path);
+  if (!isVersion2(sql))
+    return { unsupported, modes: {}, oldCodex: { newestModel: NEWEST_MODEL_BEFORE_124, wayOut: UPDATE } };
+  const isEarly = columnsOf(sql, "acp_session").includes("agent_backend");
+  if (!isEarly) return { unsupported, modes: {} };
+  // Its first backends set a chat's mode only once, and forget it at the next start.
   const whyNotReadOnly =
     "this early AionUi 2 would make it writable from its second start on. Update AionUi and open it once";
-  return { unsupported: whyUnsupported(sql, path), modes: forgetsMode ? { [READ_ONLY]: whyNotReadOnly } : {} };
+  const oldCodex = { newestModel: NEWEST_MODEL_IN_EARLY_2, wayOut: UPDATE };
+  return { unsupported, modes: { [READ_ONLY]: whyNotReadOnly }, oldCodex };
 }

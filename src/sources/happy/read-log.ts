@@ -52,7 +52,8 @@ class LogClock {
 
   at([hours = 0, minutes, seconds, milliseconds]: number[]): number {
     const next = new Date(this.#now);
-    next.setHours(hours, minutes, seconds, milliseconds);
+    // Happy writes the hour after midnight as 24.
+    next.setHours(hours % 24, minutes, seconds, milliseconds);
     if (this.#now.getTime() - next.getTime() > MIDNIGHT_JUMP_MS) next.setDate(next.getDate() + 1);
     this.#now = next;
     return next.getTime();

@@ -8,7 +8,7 @@ import { row } from "../../support/aionui-store.ts";
 import { PIXEL } from "../../support/app-server.ts";
 import { ask, chainOf, filler, reasonsOf, tokenCount, workedLink } from "../../support/chains.ts";
 import { STOCK_ACP } from "../../support/codex-versions.ts";
-import { test } from "../../support/fixture.ts";
+import { providerTest as test } from "../../support/fixture.ts";
 import { answerTo } from "../../support/model-script.ts";
 import { message } from "../../support/rollout-builder.ts";
 import { tokensOf } from "../../support/service-rules.ts";
@@ -95,7 +95,7 @@ test("two links that were recorded at 60,000 tokens fit whole, whatever reasonin
 test.for(["scripted-model", "gpt-6.3-astra"])(
   "old reasoning goes before any tool output does, on %s",
   async (model, { world }) => {
-    world.offline.configure({ model });
+    world.configure({ model });
     const links = NAMES.slice(0, 2).map((name) =>
       workedLink(world, name, 20, (builder, turn) => toolWork(1)(builder.item(reasoning(30_000)), turn)),
     );
@@ -118,7 +118,7 @@ test.for([
   ["a window that the model does not have", { model_context_window: 1_000_000 }, 52, toolWork(1)],
   ["60 images each", {}, 10, withImages],
 ])("three links of 110,000 tokens, with %s, fit", async ([, settings, turns, work], { world }) => {
-  world.offline.configure(settings);
+  world.configure(settings);
   const links = NAMES.slice(0, 3).map((name) => workedLink(world, name, turns, work));
   const { migration, context } = await migrated(world, links);
   expect(migration).toMatchObject({ fidelity: "partial", turns: { total: 3 * turns, inContext: 3 * turns } });
@@ -147,7 +147,7 @@ test.for([{}, { strategy: "stitch" }, { strategy: "takeover" }])(
 test("where prompts and answers alone are too much, the oldest turns go one by one, and are still shown", async ({
   world,
 }) => {
-  world.offline.configure({ model_context_window: 60_000 });
+  world.configure({ model_context_window: 60_000 });
   world.service.window = 57_000;
   const talk = (builder, turn) => toolWork(1, 500)(builder.item(message("assistant", filler(1500))), turn);
   const links = NAMES.slice(0, 2).map((name) => workedLink(world, name, 20, talk));
@@ -206,7 +206,7 @@ test.for([
   { project: "model_context_window = 50000" },
   { env: { model: "gpt-6.2-sol", model_context_window: 700_000 } },
 ])("the window is the one that Codex reports, with %j", async ({ project, env: overrides, ...settings }, { world }) => {
-  world.offline.configure(settings);
+  world.configure(settings);
   mkdirSync(join(world.workspace, ".codex"));
   writeFileSync(join(world.workspace, ".codex", "config.toml"), project ?? "");
   const env = { ...world.env, CODEX_CONFIG: JSON.stringify(overrides ?? {}) };

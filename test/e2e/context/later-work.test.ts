@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { textOf } from "../../support/agent-process.ts";
 import { row } from "../../support/aionui-store.ts";
 import { ask, chainOf, filler, reasonsOf, workedLink } from "../../support/chains.ts";
-import { test } from "../../support/fixture.ts";
+import { providerTest as test } from "../../support/fixture.ts";
 import { answerTo } from "../../support/model-script.ts";
 import { message } from "../../support/rollout-builder.ts";
 import { editLines, recordsOf } from "../../support/world.ts";

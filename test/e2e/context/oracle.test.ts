@@ -6,17 +6,21 @@ import { textOf } from "../../support/agent-process.ts";
 import { PIXEL } from "../../support/app-server.ts";
 import { ask, chainOf, filler, QUESTION } from "../../support/chains.ts";
 import { STOCK_ACP } from "../../support/codex-versions.ts";
-import { test } from "../../support/fixture.ts";
+import { providerTest, test } from "../../support/fixture.ts";
 import { answerTo } from "../../support/model-script.ts";
 import { message } from "../../support/rollout-builder.ts";
 import { tokensOf } from "../../support/service-rules.ts";
 import { recordsOf } from "../../support/world.ts";
 
-/** The request less what the resume itself added: the base instructions, and all that it wrote to the rollout. */
+/** The request less what the resume itself added: the tools and base instructions, and all that it wrote to the rollout. */
 function historyIn(input, path, recordsBefore) {
   const added = recordsOf(path).slice(recordsBefore);
   const addedIds = new Set(added.map(({ payload }) => payload.id).filter(Boolean));
-  return input.slice(1).filter(({ id }) => !addedIds.has(id));
+  const rest = input.filter(({ id }) => !addedIds.has(id));
+  // Where a model takes its tools as an item, Codex sometimes records that and the instructions, and sometimes leads with them.
+  const toolsAt = input.findIndex(({ type }) => type === "additional_tools");
+  if (toolsAt === -1) return rest.slice(1);
+  return addedIds.has(input[toolsAt].id) ? rest : rest.slice(2);
 }
 
 async function requestOnResuming(world, agent, clientId, nativeId, prompt) {
@@ -28,7 +32,8 @@ async function requestOnResuming(world, agent, clientId, nativeId, prompt) {
 }
 
 function shown(updates) {
-  const isShown = ({ sessionUpdate }) => /_chunk$|^tool_call$/.test(sessionUpdate);
+  const isShown = ({ sessionUpdate, content }) =>
+    /_chunk$|^tool_call$/.test(sessionUpdate) && !content?.text?.startsWith("Warning: This session was recorded");
   return updates
     .filter(isShown)
     .map(({ sessionUpdate, content, title }) => [sessionUpdate, content?.text ?? title.replace(/^shell: /, "")]);
@@ -61,48 +66,56 @@ function typesIn({ path }) {
   );
 }
 
-test("links of every era, with tools, images, a review, a local compaction and a rollback", async ({ world }) => {
-  const links = [
-    await world.hold("0.36", ["think: The vault code is PELICAN.", "run: echo first-$((6*7))"]),
-    await world.hold("0.46", ["run: seq 1 20000", "think: The alarm code is HERON."]),
-    await world.hold("0.63", ["patch: notes.txt", "think: The gate code is OSPREY."]),
-    await recorded(world, "0.114", async (codex) => {
-      await codex.say("What does this chart of the invoices show?", { images: [PIXEL] });
-      await codex.review("Check the rounding of the totals");
-      await codex.compact();
-      await codex.say("run: echo after-compaction");
-      await codex.say("Forget the MAGPIE entirely");
-      await codex.rollBack(1);
-      codex.rows.splice(-2);
-    }),
-    await world.hold("0.153.4", ["think: The shed code is PLOVER.", "run: echo last-legacy"]),
-    await recorded(world, "0.153.4", async (codex) => {
-      await codex.say("think: Compare this screenshot of the ledger", { images: [PIXEL] });
-      await codex.say("run: echo paginated-tool");
-      await codex.say("patch: paginated.txt");
-      await codex.review("Check the new file");
-    }),
-  ];
-  const { migration, stitched, alone } = await compare(world, links);
-  expect(migration).toMatchObject({ fidelity: "stitched", losses: [], turns: { total: 13, inContext: 13 } });
-  expect(JSON.stringify(stitched.history)).toMatch(
-    /PELICAN.*first-42.*HERON.*OSPREY.*after-compaction.*PLOVER.*input_image/,
-  );
-  expect(JSON.stringify(stitched.history)).not.toContain("MAGPIE");
-  const withoutPreamble = (entries) => entries.map(([kind, text]) => [kind, text.split("[User Request]\n").at(-1)]);
-  // The bridge adds the commands and patches that Codex leaves out of a replay in the legacy format.
-  const byCodex = alone.flatMap(({ updates }) => shown(updates));
-  const isAdded = ([kind, text]) => kind === "tool_call" && !byCodex.some(([, other]) => other === text);
-  expect(shown(stitched.updates).filter(isAdded)).toHaveLength(5);
-  expect(withoutPreamble(shown(stitched.updates).filter((each) => !isAdded(each)))).toEqual(withoutPreamble(byCodex));
-}, 120_000);
+/** Its hash is that of the retired model. With any other, Codex would send a summary for a link of 0.153.4 alone. */
+const ALIKE_MODEL = { model: "gpt-5.5" };
+
+test.for(["ChatGPT", "a custom provider"])(
+  "links of every era, with tools, images, a review, a compaction and a rollback, on %s",
+  async (account, { world }) => {
+    if (account === "ChatGPT") world.configure(ALIKE_MODEL);
+    else world.useCustomProvider();
+    const links = [
+      await world.hold("0.36", ["think: The vault code is PELICAN.", "run: echo first-$((6*7))"]),
+      await world.hold("0.46", ["run: seq 1 20000", "think: The alarm code is HERON."]),
+      await world.hold("0.63", ["patch: notes.txt", "think: The gate code is OSPREY."]),
+      await recorded(world, "0.114", async (codex) => {
+        await codex.say("What does this chart of the invoices show?", { images: [PIXEL] });
+        await codex.review("Check the rounding of the totals");
+        await codex.compact();
+        await codex.say("run: echo after-compaction");
+        await codex.say("Forget the MAGPIE entirely");
+        await codex.rollBack(1);
+        codex.rows.splice(-2);
+      }),
+      await world.hold("0.153.4", ["think: The shed code is PLOVER.", "run: echo last-legacy"]),
+      await recorded(world, "0.153.4", async (codex) => {
+        await codex.say("think: Compare this screenshot of the ledger", { images: [PIXEL] });
+        await codex.say("run: echo paginated-tool");
+        await codex.say("patch: paginated.txt");
+        await codex.review("Check the new file");
+      }),
+    ];
+    const { migration, stitched, alone } = await compare(world, links);
+    expect(migration).toMatchObject({ fidelity: "stitched", losses: [], turns: { total: 13, inContext: 13 } });
+    expect(JSON.stringify(stitched.history)).toMatch(
+      /PELICAN.*first-42.*HERON.*OSPREY.*after-compaction.*PLOVER.*input_image/,
+    );
+    expect(JSON.stringify(stitched.history)).not.toContain("MAGPIE");
+    const withoutPreamble = (entries) => entries.map(([kind, text]) => [kind, text.split("[User Request]\n").at(-1)]);
+    // The bridge adds the commands and patches that Codex leaves out of a replay in the legacy format.
+    const byCodex = alone.flatMap(({ updates }) => shown(updates));
+    const isAdded = ([kind, text]) => kind === "tool_call" && !byCodex.some(([, other]) => other === text);
+    expect(shown(stitched.updates).filter(isAdded)).toHaveLength(5);
+    expect(withoutPreamble(shown(stitched.updates).filter((each) => !isAdded(each)))).toEqual(withoutPreamble(byCodex));
+  },
+);
 
 function isCompacted({ input }) {
   return input.some(({ type }) => type === "compaction");
 }
 
 test("links that were compacted remotely, on request and in mid-turn", async ({ world }) => {
-  world.useRemoteCompaction();
+  world.configure(ALIKE_MODEL);
   const links = [await world.hold("0.114", ["think: The vault code is PELICAN.", "run: echo first-link"])];
   for (const [version, bird] of [
     ["0.114", "HERON"],
@@ -194,35 +207,39 @@ function forkAt(bridge, id, answer) {
   return bridge.request("session/fork", { sessionId: id, cwd: bridge.cwd, mcpServers: [], _meta });
 }
 
-test("a stitch forks at any answer with the context that it had there, and shows its compaction", async ({ world }) => {
-  const links = [
-    await world.hold("0.46", ["The vault code is PELICAN.", "The shed code is PLOVER."]),
-    await recorded(world, "0.114", async (codex) => {
-      await codex.say("The alarm code is HERON, mind.");
-      await codex.compact();
-      await codex.say("The garden gate code is OSPREY.");
-    }),
-  ];
-  const id = chainOf(world, links);
-  const bridge = await world.start();
-  await bridge.migrate(id);
-  const { updates } = await bridge.open(id);
-  expect(updates.filter(({ title }) => title === "Compact conversation")).toHaveLength(1);
-  const answers = textOf(updates, "agent_message_chunk");
-  const contextAt = async (answer) => {
-    const { sessionId } = await forkAt(bridge, id, answer);
-    return (await ask(world, bridge, sessionId, `Forked ${sessionId}`)).context;
-  };
-  expect(await contextAt(answers[0])).toMatch(/^(?!.*PLOVER).*PELICAN/);
-  const beforeCompaction = await contextAt(answers[2]);
-  expect(beforeCompaction).toMatch(/^(?!.*(OSPREY|Another language model)).*PELICAN.*PLOVER.*HERON/);
-  expect(beforeCompaction).toContain(answers[2]);
-  expect(await contextAt(answers[3])).toMatch(/PELICAN.*PLOVER.*Another language model.*OSPREY/);
-});
+providerTest(
+  "a stitch forks at any answer with the context that it had there, and shows its compaction",
+  async ({ world }) => {
+    const links = [
+      await world.hold("0.46", ["The vault code is PELICAN.", "The shed code is PLOVER."]),
+      await recorded(world, "0.114", async (codex) => {
+        await codex.say("The alarm code is HERON, mind.");
+        await codex.compact();
+        await codex.say("The garden gate code is OSPREY.");
+      }),
+    ];
+    const id = chainOf(world, links);
+    const bridge = await world.start();
+    await bridge.migrate(id);
+    const { updates } = await bridge.open(id);
+    expect(updates.filter(({ title }) => title === "Compact conversation")).toHaveLength(1);
+    const answers = textOf(updates, "agent_message_chunk");
+    const contextAt = async (answer) => {
+      const { sessionId } = await forkAt(bridge, id, answer);
+      return (await ask(world, bridge, sessionId, `Forked ${sessionId}`)).context;
+    };
+    expect(await contextAt(answers[0])).toMatch(/^(?!.*PLOVER).*PELICAN/);
+    const beforeCompaction = await contextAt(answers[2]);
+    expect(beforeCompaction).toMatch(/^(?!.*(OSPREY|Another language model)).*PELICAN.*PLOVER.*HERON/);
+    expect(beforeCompaction).toContain(answers[2]);
+    expect(await contextAt(answers[3])).toMatch(/PELICAN.*PLOVER.*Another language model.*OSPREY/);
+  },
+);
 
 test.for(["0.114", "0.153.4"])(
   "a review and a pasted image in a session of %s are no damage",
   async (version, { world }) => {
+    world.configure(ALIKE_MODEL);
     const link = await recorded(world, version, async (codex) => {
       await codex.say("What does this chart of the invoices show?", { images: [PIXEL] });
       await codex.review("Check the rounding of the totals");

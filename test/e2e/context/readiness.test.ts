@@ -12,7 +12,7 @@ import { basename, join } from "node:path";
 import { expect } from "vitest";
 import { ask, chainOf, reasonsOf, workedLink } from "../../support/chains.ts";
 import { inProject, STOCK_ACP } from "../../support/codex-versions.ts";
-import { test } from "../../support/fixture.ts";
+import { providerTest as test } from "../../support/fixture.ts";
 import { answerTo } from "../../support/model-script.ts";
 import { checksumOf } from "../../support/world.ts";
 
@@ -27,7 +27,7 @@ function linkOn(world, name, provider) {
 function defineProviders(world, ...names) {
   const endpoint = { base_url: world.model.url, wire_api: "responses" };
   const providers = Object.fromEntries(["scripted", ...names].map((name) => [name, { name, ...endpoint }]));
-  world.offline.configure({ model_providers: providers });
+  world.configure({ model_providers: providers });
 }
 
 async function statusOf(world, id) {
@@ -114,7 +114,7 @@ test("a login that is kept only in memory, or none at all, does not stop a migra
     openai_base_url: world.model.url,
     cli_auth_credentials_store: "ephemeral",
   };
-  world.offline.configure(settings);
+  world.configure(settings);
   expect((await world.json("migrate", one, "--strategy", "stitch")).fidelity).toBe("stitched");
   expect((await world.json("doctor")).ok).toBe(true);
   const bridge = await world.start();
@@ -140,13 +140,13 @@ test.for([
 ])("%j is config_invalid, in Codex's own words, until it is mended", async ([settings, words], { world }) => {
   const { id } = world.seed([FIRST]);
   expect((await statusOf(world, id)).status).toBe("ready_for_migration");
-  world.offline.configure(settings);
+  world.configure(settings);
   const blockers = [{ reason: "config_invalid", message: expect.stringMatching(words) }];
   expect(await statusOf(world, id)).toMatchObject({ status: "resolved", blockers });
   expect((await world.json("migrate", id)).error.data.blockers).toEqual(blockers);
   const failed = (await world.json("doctor")).checks.filter(({ ok }) => !ok);
   expect(failed).toMatchObject([{ name: "Configuration", detail: blockers[0].message }]);
-  world.offline.configure();
+  world.configure();
   expect((await world.json("migrate", id)).fidelity).toBe("lossless");
 });
 

@@ -5,7 +5,7 @@ import { textOf } from "../../support/agent-process.ts";
 import { row } from "../../support/aionui-store.ts";
 import { chainOf } from "../../support/chains.ts";
 import { STOCK_ACP } from "../../support/codex-versions.ts";
-import { test } from "../../support/fixture.ts";
+import { providerTest as test } from "../../support/fixture.ts";
 import { message } from "../../support/rollout-builder.ts";
 import { checksumOf, recordsOf } from "../../support/world.ts";
 

@@ -7,7 +7,7 @@ import { canWrite } from "../../support/acts.ts";
 import { textOf } from "../../support/agent-process.ts";
 import { AionUiDatabase, row } from "../../support/aionui-store.ts";
 import { STOCK_ACP } from "../../support/codex-versions.ts";
-import { test } from "../../support/fixture.ts";
+import { providerTest as test } from "../../support/fixture.ts";
 
 const MIGRATED = "c0ffee02-aionui";
 const IMPORTED = "3a632b814015-import";

@@ -5,7 +5,7 @@ import { expect } from "vitest";
 import { newStitchTarget } from "../../../src/migration/stitch/write.ts";
 import { textOf } from "../../support/agent-process.ts";
 import { ask, reasonsOf } from "../../support/chains.ts";
-import { test } from "../../support/fixture.ts";
+import { providerTest as test } from "../../support/fixture.ts";
 
 const ID = "c0ffee03-aionui";
 const PROMPTS = ["The vault code is PELICAN.", "The alarm code is HERON."];

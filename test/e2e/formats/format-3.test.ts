@@ -12,7 +12,7 @@ import {
   sayInAionUi,
   succeed,
 } from "../../support/apps.ts";
-import { test } from "../../support/fixture.ts";
+import { providerTest as test } from "../../support/fixture.ts";
 
 const FOLDER = new URL("format-3/", import.meta.url);
 const SAID = {

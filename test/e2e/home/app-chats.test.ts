@@ -49,7 +49,7 @@ test.for([
 });
 
 test("a chat whose twins are both deleted comes back only when it is named", async ({ world }) => {
-  const { id } = seedInAionUi(world, "1.9", [ONE]);
+  const { id } = seedInAionUi(world, "2.1", [ONE]);
   const { hostConversationId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
   for (const chatId of [OLD_CHAT, hostConversationId]) deleteInAionUi(world, chatId);
   const { skipped } = await succeed(world, "migrate", "--all", ...INTO_AIONUI);
@@ -68,7 +68,7 @@ test("a chat that was deleted in AionUi 2 stays so, though the file of 1.x still
 });
 
 test("a copy that the user has archived in Codex stays out of its list", async ({ world }) => {
-  const { id } = seedInAionUi(world, "1.9", [ONE]);
+  const { id } = seedInAionUi(world, "2.1", [ONE]);
   const { sessionId } = await succeed(world, "migrate", id, ...INTO_CODEX);
   await world.codex("archive", sessionId);
   expect((await succeed(world, "migrate", "--all", ...INTO_CODEX)).skipped).toMatchObject([{ removedFrom: "codex" }]);
@@ -122,7 +122,7 @@ test("a long output is shortened in the chat, with a mark, and the model has it 
 });
 
 test("undo keeps the added chat if the old one is deleted", async ({ world }) => {
-  const { id } = seedInAionUi(world, "1.9", [ONE]);
+  const { id } = seedInAionUi(world, "2.1", [ONE]);
   await succeed(world, "migrate", id, ...INTO_AIONUI);
   deleteInAionUi(world, OLD_CHAT);
   const [before, backups] = [contentsOf(world.databasePath), backupsOf(world)];
@@ -134,7 +134,7 @@ test("undo keeps the added chat if the old one is deleted", async ({ world }) =>
 test.for(["undo", "reject"])(
   "%s takes an unused copy out of Codex's list, round after round",
   async (command, { world }) => {
-    const { id, nativeId } = seedInAionUi(world, "1.9", [ONE]);
+    const { id, nativeId } = seedInAionUi(world, "2.1", [ONE]);
     for (let round = 0; round < 2; round++) {
       const { sessionId } = await succeed(world, "migrate", id, ...INTO_CODEX);
       expect(await listedByCodex(world)).toMatchObject([{ id: sessionId, name: "Codes" }]);
@@ -146,7 +146,7 @@ test.for(["undo", "reject"])(
 );
 
 test("a copy that has turns of its own stays listed after an undo, until the next one has them", async ({ world }) => {
-  const { id } = seedInAionUi(world, "1.9", [ONE]);
+  const { id } = seedInAionUi(world, "2.1", [ONE]);
   await succeed(world, "migrate", id, ...INTO_CODEX);
   await sayIn(world, "codex", TWO);
   await succeed(world, "undo", id);
@@ -159,7 +159,7 @@ test.for([
   ["moved", renameSync],
   ["copied", (from, to) => cpSync(from, to, { recursive: true })],
 ])("Codex lists one chat after it has rewritten the copy and its home was %s", async ([, relocate], { world }) => {
-  const { id } = seedInAionUi(world, "1.9", [ONE]);
+  const { id } = seedInAionUi(world, "2.1", [ONE]);
   await succeed(world, "migrate", id, ...INTO_CODEX);
   await sayIn(world, "codex", TWO);
   await world.codex("migrate-rollouts", "--apply").catch(() => {});
@@ -170,7 +170,7 @@ test.for([
 });
 
 test("undo in a copy of the home acts on that copy alone", async ({ world }) => {
-  const { id } = seedInAionUi(world, "1.9", [ONE]);
+  const { id } = seedInAionUi(world, "2.1", [ONE]);
   const { sessionId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
   const [before, rollout] = [contentsOf(world.databasePath), world.rolloutOf(sessionId)];
   const inCopy = (path) => path.replace(world.home, `${world.home}-copy`).replace(world.bridgeHome, "$&-copy");
@@ -196,7 +196,7 @@ test("the conversation follows a chat that the user has moved to another folder 
 });
 
 test("a name that the user gave in Codex goes to the next copy", async ({ world }) => {
-  const { id } = seedInAionUi(world, "1.9", [ONE]);
+  const { id } = seedInAionUi(world, "2.1", [ONE]);
   const { sessionId } = await succeed(world, "migrate", id, ...INTO_CODEX);
   await (await world.appServer("current")).peer.request("thread/name/set", { threadId: sessionId, name: "Mine" });
   sayInHost(world, [TWO]);

@@ -17,7 +17,7 @@ import {
   statusOf,
   succeed,
 } from "../../support/apps.ts";
-import { offering } from "../../support/catalog.ts";
+import { offering, offerOnly } from "../../support/catalog.ts";
 import { test } from "../../support/fixture.ts";
 import { until } from "../../support/processes.ts";
 import { recordsOf } from "../../support/world.ts";
@@ -27,12 +27,12 @@ const WIDE = { sandbox_mode: "danger-full-access" };
 const APPS = [
   ["aionui", "1.9"],
   ["aionui", "2.1"],
-  ["codex", "1.9"],
+  ["codex", "2.1"],
 ];
 
 test.for(APPS)("a mode that is chosen later is applied in %s (AionUi %s), and stays", async ([app, era], { world }) => {
   const { id } = seedInAionUi(world, era, [FIRST]);
-  world.offline.configure({ projects: { [world.workspace]: { trust_level: "trusted" } } });
+  world.configure({ projects: { [world.workspace]: { trust_level: "trusted" } } });
   await succeed(world, "migrate", id, "--into", app);
   expect(await canWriteIn(world, app)).toBe(true);
   await succeed(world, "migrate", id, "--into", app, "--mode", "read-only");
@@ -47,7 +47,7 @@ test.for(APPS)(
   "%s (AionUi %s) allows no more than the mode where Codex has full access",
   async ([app, era], { world }) => {
     const { id } = seedInAionUi(world, era, [FIRST]);
-    world.offline.configure(WIDE);
+    world.configure(WIDE);
     await succeed(world, "migrate", id, "--into", app);
     expect(await canWriteIn(world, app, outsideFolder())).toBe(false);
   },
@@ -56,19 +56,19 @@ test.for(APPS)(
 test("a configuration that grows wider after the copy was made is noticed, and the next run mends it", async ({
   world,
 }) => {
-  const { id } = seedInAionUi(world, "1.9", [FIRST]);
+  const { id } = seedInAionUi(world, "2.1", [FIRST]);
   await succeed(world, "migrate", id, ...INTO_CODEX);
-  world.offline.configure(WIDE);
+  world.configure(WIDE);
   expect((await statusOf(world, id)).apps).toMatchObject([{ app: "codex", state: "behind" }]);
   const { notes } = await succeed(world, "migrate", id, ...INTO_CODEX);
-  expect(notes).toEqual([expect.stringContaining("In Codex it is read-only")]);
+  expect(notes).toContainEqual(expect.stringContaining("In Codex it is read-only"));
   expect((await statusOf(world, id)).apps).toMatchObject([{ app: "codex", state: "current" }]);
   expect(await canWriteIn(world, "codex", outsideFolder())).toBe(false);
 });
 
 test("the guard that Codex keeps a copy read-only by outlasts a turn through the bridge", async ({ world }) => {
-  const { id } = seedInAionUi(world, "1.9", [FIRST]);
-  world.offline.configure(WIDE);
+  const { id } = seedInAionUi(world, "2.1", [FIRST]);
+  world.configure(WIDE);
   const { sessionId } = await succeed(world, "migrate", id, ...INTO_CODEX);
   const bridge = await world.start();
   await bridge.open(id);
@@ -80,7 +80,7 @@ test("the guard that Codex keeps a copy read-only by outlasts a turn through the
 });
 
 test("a chat that asked before every command still does in Codex", async ({ world }) => {
-  const { id } = seedInAionUi(world, "1.9", [FIRST], { approval: "untrusted" });
+  const { id } = seedInAionUi(world, "2.1", [FIRST], { approval: "untrusted" });
   const { sessionId } = await succeed(world, "migrate", id, ...INTO_CODEX);
   const server = await world.resumed(sessionId);
   await server.say(plannedWrite(world).prompt);
@@ -88,8 +88,8 @@ test("a chat that asked before every command still does in Codex", async ({ worl
 });
 
 test("the user is asked in Codex, though a reviewer is configured", async ({ world }) => {
-  const { id } = seedInAionUi(world, "1.9", [FIRST]);
-  world.offline.configure({ approvals_reviewer: "auto_review" });
+  const { id } = seedInAionUi(world, "2.1", [FIRST]);
+  world.configure({ approvals_reviewer: "auto_review" });
   const { sessionId } = await succeed(world, "migrate", id, ...INTO_CODEX);
   const server = await world.resumed(sessionId);
   await server.say(`escalate: touch ${outsideFolder()}/file`);
@@ -124,7 +124,7 @@ test("a chat that the user made read-only in AionUi is not widened by a later ru
 test.for(APPS)("%s (AionUi %s) asks for an offered model once the chat's is retired", async ([app, era], { world }) => {
   const { id } = seedInAionUi(world, era, [FIRST], { model: "retired" });
   for (const offered of ["successor", "next-successor"]) {
-    world.offline.configure(offering(world, offered));
+    offerOnly(world, offered);
     const { notes, sessionId } = await succeed(world, "migrate", id, "--into", app);
     expect(notes).toEqual([expect.stringContaining(`It goes on with ${offered}.`)]);
     await sayIn(world, app, `Who are you, ${offered}?`);
@@ -135,12 +135,12 @@ test.for(APPS)("%s (AionUi %s) asks for an offered model once the chat's is reti
 
 test("a retired model that was picked in AionUi is dropped from the chat", async ({ world }) => {
   const { id } = seedInAionUi(world, "1.9", [FIRST]);
-  world.offline.configure(offering(world, "scripted-model", "other"));
+  world.configure(offering(world, "scripted-model", "other"));
   const { hostConversationId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
   setExtra(world, hostConversationId, { currentModelId: "other" });
   await succeed(world, "migrate", id, ...INTO_AIONUI);
   expect(aionUiChats(world)[0].extra.currentModelId).toBe("other");
-  world.offline.configure(offering(world, "scripted-model"));
+  world.configure(offering(world, "scripted-model"));
   await succeed(world, "migrate", id, ...INTO_AIONUI);
   expect(aionUiChats(world)[0].extra.currentModelId).toBeUndefined();
 });
@@ -156,7 +156,7 @@ test("--mode also narrows the copy that Codex lists for a chat that went only in
 
 test("a guard that a turn in AionUi 2 has replaced shows as behind, and is put back", async ({ world }) => {
   const { id } = seedInAionUi(world, "2.1", [FIRST]);
-  world.offline.configure(WIDE);
+  world.configure(WIDE);
   await succeed(world, "migrate", id, ...INTO_AIONUI);
   await sayIn(world, "aionui", "Go ahead");
   expect((await statusOf(world, id)).apps).toMatchObject([{ app: "aionui", state: "behind" }]);
@@ -172,7 +172,7 @@ test("a chat with full access stays in its session after a turn in AionUi 2", as
 });
 
 test("asking before every command, once chosen in Codex, outlasts a new copy", async ({ world }) => {
-  const { id } = seedInAionUi(world, "1.9", [FIRST]);
+  const { id } = seedInAionUi(world, "2.1", [FIRST]);
   const first = await succeed(world, "migrate", id, ...INTO_CODEX);
   await sayInCodex(world, first.sessionId, "Be careful", { approvalPolicy: "untrusted" });
   sayInHost(world, ["The door code is WALRUS."]);
@@ -182,7 +182,7 @@ test("asking before every command, once chosen in Codex, outlasts a new copy", a
 });
 
 test("a chat that a run narrows is told why, with advice that works", async ({ world }) => {
-  const { id } = seedInAionUi(world, "1.9", [FIRST]);
+  const { id } = seedInAionUi(world, "2.1", [FIRST]);
   const { sessionId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
   await sayInCodex(world, sessionId, "Only look", { sandbox: "read-only" });
   const { notes } = await succeed(world, "migrate", id, ...INTO_AIONUI);
@@ -201,7 +201,7 @@ async function waitForGuard(world, sessionId) {
 test.for(["agent-full-access", "agent"])(
   "a turn in %s is not restored by Codex once the user has narrowed the mode",
   async (wide, { world }) => {
-    const { id } = seedInAionUi(world, "1.9", [FIRST]);
+    const { id } = seedInAionUi(world, "2.1", [FIRST]);
     const { sessionId } = await succeed(world, "migrate", id, ...INTO_CODEX);
     const bridge = await world.start();
     await bridge.open(id);
@@ -216,8 +216,8 @@ test.for(["agent-full-access", "agent"])(
 );
 
 test("a fork that was made through the bridge has the guard too", async ({ world }) => {
-  const { id } = seedInAionUi(world, "1.9", [FIRST]);
-  world.offline.configure(WIDE);
+  const { id } = seedInAionUi(world, "2.1", [FIRST]);
+  world.configure(WIDE);
   await succeed(world, "migrate", id, ...INTO_CODEX);
   const bridge = await world.start();
   await bridge.open(id);
@@ -235,7 +235,7 @@ test("writable roots that only CODEX_CONFIG takes away keep a chat out of AionUi
 }) => {
   const { id } = seedInAionUi(world, "2.1", [FIRST]);
   const root = outsideFolder();
-  world.offline.configure({ sandbox_workspace_write: { writable_roots: [root] } });
+  world.configure({ sandbox_workspace_write: { writable_roots: [root] } });
   world.env.CODEX_CONFIG = JSON.stringify({ sandbox_workspace_write: { writable_roots: [] } });
   expect((await world.json("migrate", id, ...INTO_AIONUI)).error.data.reason).toBe("mode_not_applied");
   await succeed(world, "migrate", id, ...INTO_AIONUI, "--mode", "read-only");
@@ -244,7 +244,7 @@ test("writable roots that only CODEX_CONFIG takes away keep a chat out of AionUi
 
 test("a chat that was moved and made read-only in AionUi writes in its new folder nowhere", async ({ world }) => {
   const { id } = seedInAionUi(world, "1.9", [FIRST]);
-  world.offline.configure({ sandbox_mode: "workspace-write" });
+  world.configure({ sandbox_mode: "workspace-write" });
   const { hostConversationId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
   const workspace = outsideFolder();
   setExtra(world, hostConversationId, { workspace, sessionMode: "read-only" });

@@ -31,7 +31,7 @@ function whole(total) {
 }
 
 test.for(["aionui", "codex"])("turns that the host gains after a migration go into %s too", async (app, { world }) => {
-  const { id } = seedInAionUi(world, "1.9", [ONE, TWO]);
+  const { id } = seedInAionUi(world, "2.1", [ONE, TWO]);
   await succeed(world, "migrate", id);
   sayInHost(world, [THREE, FOUR]);
   const { migration } = await statusOf(world, id);
@@ -120,7 +120,7 @@ test("where AionUi has begun a new session for an added chat, that chat gets eve
 });
 
 test("after Codex has rewritten its files, a repeat adds nothing", async ({ world }) => {
-  seedInAionUi(world, "1.9", [ONE]);
+  seedInAionUi(world, "2.1", [ONE]);
   const { id } = await world.record("0.114", [TWO]);
   await succeed(world, "migrate", "--all", ...INTO_AIONUI);
   await sayInAionUi(world, THREE, { chat: aionUiChats(world).find(({ prompts }) => prompts[0] === TWO) });
@@ -133,7 +133,7 @@ test("after Codex has rewritten its files, a repeat adds nothing", async ({ worl
 });
 
 test("a prompt that the user repeats is a turn each time", async ({ world }) => {
-  const { id } = seedInAionUi(world, "1.9", [ONE, "continue"]);
+  const { id } = seedInAionUi(world, "2.1", [ONE, "continue"]);
   await succeed(world, "migrate", id, ...INTO_AIONUI);
   await sayIn(world, "codex", "continue");
   await sayIn(world, "aionui", TWO);
@@ -185,7 +185,7 @@ test("a lost turn counts though it begins like a command", async ({ world }) => 
 });
 
 test("a turn that status has counted is still a loss once Codex has deleted its session", async ({ world }) => {
-  const { id } = seedInAionUi(world, "1.9", [ONE]);
+  const { id } = seedInAionUi(world, "2.1", [ONE]);
   const { sessionId } = await succeed(world, "migrate", id, ...INTO_CODEX);
   await sayIn(world, "codex", TWO);
   expect((await statusOf(world, id)).migration).toMatchObject(whole(2));
@@ -197,7 +197,7 @@ test.for([
   ["a backup is put back", (world) => succeed(world, "undo", "--backup", backupsOf(world)[0])],
   ["the chat is deleted", (world) => deleteInAionUi(world, aionUiChats(world)[0].id)],
 ])("a session that AionUi began, and that status has seen, is kept after %s", async ([, removeChat], { world }) => {
-  const { id } = seedInAionUi(world, "1.9", [ONE]);
+  const { id } = seedInAionUi(world, "2.1", [ONE]);
   await succeed(world, "migrate", id, ...INTO_AIONUI);
   await sayInAionUi(world, TWO, { losesSession: true });
   await statusOf(world, id);
@@ -210,7 +210,7 @@ test.for([
   ["a command", [row.user("/compact"), row.assistant("Compacted")]],
   ["a failed try", [row.user(TWO), row.error("The agent failed")]],
 ])("%s in AionUi does not stand for the turn that follows in Codex", async ([, rows], { world }) => {
-  const { id } = seedInAionUi(world, "1.9", [ONE]);
+  const { id } = seedInAionUi(world, "2.1", [ONE]);
   const { hostConversationId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
   world.store(
     rows.map((each, index) => ({ ...each, time: Date.now() + index })),

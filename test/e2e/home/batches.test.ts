@@ -15,7 +15,7 @@ const ALL = ["migrate", "--all", ...INTO_AIONUI];
 
 /** Each in a folder of its own. */
 function seedMany(world, amount) {
-  installAionUi(world, "1.9");
+  installAionUi(world, "2.1");
   return Array.from({ length: amount }, (_, index) => {
     const cwd = join(world.root, `project-${index}`);
     mkdirSync(cwd);

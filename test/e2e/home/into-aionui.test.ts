@@ -169,7 +169,7 @@ test.for([
   ["that is read-only, in an early AionUi 2", "2.0", { sandbox: "read-only" }, () => ({})],
 ])("a chat %s is refused, and nothing is written or migrated", async ([, era, policy, config], { world }) => {
   const { id, before } = seeded(world, era, policy);
-  world.offline.configure(config(world));
+  world.configure(config(world));
   expect((await world.json("migrate", id, ...INTO_AIONUI)).error.data.reason).toBe("mode_not_applied");
   expect([contentsOf(world.databasePath), backupsOf(world)]).toEqual([before, []]);
   expect((await world.json("status", id)).conversations[0].migration).toBeNull();

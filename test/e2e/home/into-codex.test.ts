@@ -47,7 +47,7 @@ test("the copy of a takeover has the turns made since, and its own id is still g
 
 describe.skipIf(!HAS_TMUX)("on a terminal (needs tmux)", () => {
   function trusting(world, settings = {}) {
-    world.offline.configure({ projects: { [world.workspace]: { trust_level: "trusted" } }, ...settings });
+    world.configure({ projects: { [world.workspace]: { trust_level: "trusted" } }, ...settings });
   }
 
   /** Has the model try to write a file and to read a secret. */
@@ -56,7 +56,7 @@ describe.skipIf(!HAS_TMUX)("on a terminal (needs tmux)", () => {
     writeFileSync(secret, "KINGFISHER");
     const terminal = new TmuxTerminal(world, [process.execPath, ...command]);
     await terminal.waitFor("PELICAN");
-    await terminal.waitFor("scripted-model");
+    await terminal.waitFor(`default · ${world.workspace}`);
     const prompt = `${write.prompt}; cat ${secret}`;
     await terminal.send(prompt);
     await terminal.waitFor("The tool has run.");
@@ -132,7 +132,7 @@ test("resume refuses a chat that would get more than its mode from the profile t
   const { id } = await world.record("0.46", [FIRST], { sandbox: "workspace-write" });
   const settings = denying(join(world.root, "secret"));
   settings.permissions.guarded.network = { enabled: true };
-  world.offline.configure(settings);
+  world.configure(settings);
   expect(await world.cli(["resume", id])).toMatchObject({
     exitCode: 1,
     stderr: expect.stringContaining("Codex would run wider than the mode workspace-write"),

@@ -5,7 +5,7 @@ import { expect } from "vitest";
 import { canWrite, FULL_ACCESS } from "../../support/acts.ts";
 import { OPTED_IN, textOf } from "../../support/agent-process.ts";
 import { ask } from "../../support/chains.ts";
-import { test } from "../../support/fixture.ts";
+import { providerTest as test } from "../../support/fixture.ts";
 import { TITLE_REQUEST } from "../../support/happy-log.ts";
 import { editLines } from "../../support/world.ts";
 

@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { textOf } from "../../support/agent-process.ts";
 import { acpRow, PREAMBLE, row } from "../../support/aionui-store.ts";
 import { ask } from "../../support/chains.ts";
-import { test } from "../../support/fixture.ts";
+import { providerTest as test } from "../../support/fixture.ts";
 import { HappyLog, TITLE_REQUEST } from "../../support/happy-log.ts";
 import { answerTo } from "../../support/model-script.ts";
 

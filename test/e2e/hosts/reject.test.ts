@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { ask } from "../../support/chains.ts";
-import { test } from "../../support/fixture.ts";
+import { providerTest as test } from "../../support/fixture.ts";
 
 const PROMPT = "Profile the invoice export";
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { describe, expect } from "vitest";
 import { canWrite, FULL_ACCESS, failWrites, plannedWrite } from "../../support/acts.ts";
 import { choose, modesIn } from "../../support/agent-process.ts";
-import { test } from "../../support/fixture.ts";
+import { providerTest as test } from "../../support/fixture.ts";
 import { childrenLike } from "../../support/processes.ts";
 
 const FIRST = ["The vault code is PELICAN."];
@@ -17,7 +17,7 @@ describe.for(["legacy", "migrated"])("on the %s lane", (lane) => {
   }
 
   test("a permission profile can be chosen, and holds through a restart", async ({ world }) => {
-    world.offline.configure({ default_permissions: ":workspace", permissions: { audit: { extends: ":read-only" } } });
+    world.configure({ default_permissions: ":workspace", permissions: { audit: { extends: ":read-only" } } });
     const { id, bridge } = await opened(world);
     expect(await canWrite(world, bridge, id)).toBe(true);
     await bridge.setMode(id, "permission-profile:audit");
@@ -89,11 +89,11 @@ describe.for(["legacy", "migrated"])("on the %s lane", (lane) => {
 });
 
 test("a profile that has left the configuration refuses the turn", async ({ world }) => {
-  world.offline.configure({ default_permissions: ":workspace", permissions: { audit: { extends: ":read-only" } } });
+  world.configure({ default_permissions: ":workspace", permissions: { audit: { extends: ":read-only" } } });
   const { id, bridge } = await world.migrated(FIRST);
   await bridge.setMode(id, "permission-profile:audit");
   await bridge.stop();
-  world.offline.configure();
+  world.configure();
   const restarted = await world.start();
   await restarted.open(id);
   const write = plannedWrite(world);

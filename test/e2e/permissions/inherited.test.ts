@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished } from "vitest";
 import { canRead, canWrite, denying, FULL_ACCESS, outputOfCommand } from "../../support/acts.ts";
 import { choose } from "../../support/agent-process.ts";
 import { codexPath } from "../../support/codex-versions.ts";
-import { test } from "../../support/fixture.ts";
+import { providerTest as test } from "../../support/fixture.ts";
 import { answerTo } from "../../support/model-script.ts";
 import { editLines } from "../../support/world.ts";
 
@@ -39,7 +39,7 @@ describe.for(["legacy", "migrated"])("on the %s lane", (lane) => {
   });
 
   test("the network that Codex's configuration allows does not reach a turn", async ({ world }) => {
-    world.offline.configure({ sandbox_workspace_write: { network_access: true } });
+    world.configure({ sandbox_workspace_write: { network_access: true } });
     const { id } = world.seed(FIRST);
     const bridge = await bridgeFor(world, id);
     const reachesTheModel = async () => {
@@ -58,7 +58,7 @@ describe.for(["legacy", "migrated"])("on the %s lane", (lane) => {
   ])("a folder that Codex's configuration adds, where the last turn %s", async ([, hadIt], { world }) => {
     const added = mkdtempSync("/var/tmp/codex-bridge-");
     onTestFinished(() => rmSync(added, { recursive: true }));
-    world.offline.configure({ sandbox_workspace_write: { writable_roots: [added] } });
+    world.configure({ sandbox_workspace_write: { writable_roots: [added] } });
     const { id } = world.seed(FIRST, { sandbox: { type: "workspace-write", writable_roots: hadIt ? [added] : [] } });
     const bridge = await bridgeFor(world, id);
     await bridge.open(id);
@@ -67,7 +67,7 @@ describe.for(["legacy", "migrated"])("on the %s lane", (lane) => {
 
   test("a file that Codex's configuration denies cannot be read, even after full access", async ({ world }) => {
     const [denied, allowed] = ["secret.txt", "public.txt"].map((name) => join(world.workspace, name));
-    world.offline.configure(denying(denied));
+    world.configure(denying(denied));
     const { id } = world.seed(FIRST, FULL_ACCESS);
     const bridge = await bridgeFor(world, id);
     await bridge.open(id);
@@ -123,7 +123,7 @@ test.for(["a fork", "a load and then a choice", "a close and a load"])(
   "a denial that full access had dropped is back after %s",
   async (way, { world }) => {
     const denied = join(world.workspace, "secret.txt");
-    world.offline.configure(denying(denied));
+    world.configure(denying(denied));
     const { id, bridge: first } = await world.migrated(FIRST);
     await first.setMode(id, "agent-full-access");
     expect(await canRead(world, first, id, denied)).toBe(true);
@@ -163,7 +163,7 @@ test.for(["0.114", "0.153.4"])(
   async (version, { world }) => {
     const denied = join(world.workspace, "secret.txt");
     const filesystem = { ":root": "read", [denied]: "none" };
-    world.offline.configure({ default_permissions: "guarded", permissions: { guarded: { filesystem } } });
+    world.configure({ default_permissions: "guarded", permissions: { guarded: { filesystem } } });
     const { id } = world.seed(FIRST);
     const bridge = await world.start({ env: { CODEX_BRIDGE_LEGACY_CODEX: codexPath(version) } });
     await bridge.open(id);
@@ -174,7 +174,7 @@ test.for(["0.114", "0.153.4"])(
 );
 
 test("a runtime that is too old for a denial refuses the turn", async ({ world }) => {
-  world.offline.configure(denying(join(world.workspace, "secret.txt")));
+  world.configure(denying(join(world.workspace, "secret.txt")));
   const id = world.seedMissing();
   const bridge = await world.start({ env: { CODEX_BRIDGE_LEGACY_CODEX: codexPath("0.46") } });
   expect((await bridge.prompt(id, "Hello")).error.message).toContain("cannot apply the denials");

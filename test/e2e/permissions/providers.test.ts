@@ -4,7 +4,7 @@ import { stringify } from "smol-toml";
 import { expect, onTestFinished } from "vitest";
 import { ScriptedModel } from "../../../src/demo/scripted-model.ts";
 import { codexPath } from "../../support/codex-versions.ts";
-import { test } from "../../support/fixture.ts";
+import { providerTest as test } from "../../support/fixture.ts";
 import { until } from "../../support/processes.ts";
 
 const FIRST = ["The vault code is PELICAN."];
@@ -77,7 +77,7 @@ test("checking and migrating start no MCP server or hook, and trust no project",
   const started = (name) => join(world.root, `started-${name}`);
   const server = (name) => ({ mcp_servers: { [name]: { command: "touch", args: [started(name)] } } });
   const hook = [{ hooks: [{ type: "command", command: `touch ${started("hook")}` }] }];
-  world.offline.configure({ ...server("user"), hooks: { SessionStart: hook, SessionEnd: hook } });
+  world.configure({ ...server("user"), hooks: { SessionStart: hook, SessionEnd: hook } });
   mkdirSync(join(world.workspace, ".codex"));
   writeFileSync(join(world.workspace, ".codex", "config.toml"), stringify(server("project")));
   const config = readFileSync(join(world.codexHome, "config.toml"), "utf8");

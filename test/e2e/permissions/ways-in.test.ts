@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { expect } from "vitest";
 import { canWrite, FULL_ACCESS, plannedWrite } from "../../support/acts.ts";
 import { STOCK_ACP } from "../../support/codex-versions.ts";
-import { test } from "../../support/fixture.ts";
+import { providerTest as test } from "../../support/fixture.ts";
 import { obeying, steerableScript } from "../../support/model-script.ts";
 import { descendantsOf, until } from "../../support/processes.ts";
 import { checksumOf } from "../../support/world.ts";
@@ -98,7 +98,7 @@ test.for(TURN_STARTERS)(
   "%s as the first message of a read-only conversation cannot write",
   async ([, start], { world }) => {
     const { id } = await world.record("0.46", FIRST, READ_ONLY);
-    world.offline.configure(WIDE_CONFIG);
+    world.configure(WIDE_CONFIG);
     const bridge = await world.start();
     await bridge.migrate(id);
     await bridge.open(id);

@@ -1,6 +1,7 @@
-import { closeSync, openSync, renameSync, rmSync } from "node:fs";
+import { closeSync, openSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import Database from "better-sqlite3";
+import { removeWhenFree, renameWhenFree } from "../../../shared/held-files.ts";
 import type { Sqlite } from "../../../store/sqlite.ts";
 
 function rowCounts(database: Sqlite): unknown[] {
@@ -36,24 +37,24 @@ export function newBackupPath(store: string): string {
   return store + BACKUP_INFIX + new Date().toISOString().replace(/[-:.]/g, "");
 }
 
-export function removeDatabase(path: string): void {
-  for (const suffix of ["", ...SIDE_FILES]) rmSync(path + suffix, { force: true });
+export async function removeDatabase(path: string): Promise<void> {
+  for (const suffix of ["", ...SIDE_FILES]) await removeWhenFree(path + suffix);
 }
 
 /** It holds keys, so it is private. */
 export async function backUp(database: Sqlite): Promise<string> {
   const draft = `${database.name}.codex-bridge-draft`;
   // A run that was killed leaves its draft behind.
-  removeDatabase(draft);
+  await removeDatabase(draft);
   try {
     closeSync(openSync(draft, "wx", 0o600));
     await database.backup(draft);
     verify(draft, database);
   } catch (error) {
-    removeDatabase(draft);
+    await removeDatabase(draft);
     throw error;
   }
   const path = newBackupPath(database.name);
-  renameSync(draft, path);
+  await renameWhenFree(draft, path);
   return path;
 }

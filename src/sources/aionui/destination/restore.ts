@@ -1,19 +1,10 @@
 // Puts a backup in the place of AionUi's database. A plain copy would not do: SQLite would apply the old log to it.
-import {
-  chmodSync,
-  closeSync,
-  copyFileSync,
-  existsSync,
-  fsyncSync,
-  openSync,
-  renameSync,
-  rmSync,
-  statSync,
-} from "node:fs";
+import { chmodSync, closeSync, copyFileSync, existsSync, fsyncSync, openSync, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import Database from "better-sqlite3";
 import { refusal } from "../../../protocol/refusal.ts";
 import { messageOf } from "../../../rpc/errors.ts";
+import { removeWhenFree, renameWhenFree } from "../../../shared/held-files.ts";
 import { type Sqlite, Statements, sqliteCode } from "../../../store/sqlite.ts";
 import type { Restored } from "../../app.ts";
 import { columnsOf, isVersion2 } from "../schema.ts";
@@ -74,13 +65,13 @@ async function backUpPresent(store: string): Promise<Before> {
   return { backup };
 }
 
-function replaceWith(draft: string, store: string): void {
+async function replaceWith(draft: string, store: string): Promise<void> {
   const file = openSync(draft, "r+");
   fsyncSync(file);
   closeSync(file);
   chmodSync(draft, statSync(store).mode);
-  for (const suffix of SIDE_FILES) rmSync(store + suffix, { force: true });
-  renameSync(draft, store);
+  for (const suffix of SIDE_FILES) await removeWhenFree(store + suffix);
+  await renameWhenFree(draft, store);
 }
 
 export async function restore(backup: string, stores: string[]): Promise<Restored> {
@@ -89,7 +80,7 @@ export async function restore(backup: string, stores: string[]): Promise<Restore
   if (backup === store) throw refusal("unavailable", `${backup} is AionUi's database itself, and not a backup of it.`);
   if (await seemsToRun(store)) throw hostRunning(store);
   const draft = `${store}.codex-bridge-restoring`;
-  removeDatabase(draft);
+  await removeDatabase(draft);
   try {
     let restoredIds: string[];
     try {
@@ -98,11 +89,11 @@ export async function restore(backup: string, stores: string[]): Promise<Restore
       throw refusal("unavailable", `${backup} cannot be put back: ${messageOf(error)}. Nothing has changed.`);
     }
     const before = await backUpPresent(store);
-    replaceWith(draft, store);
+    await replaceWith(draft, store);
     const hasLost = (chatId: string): boolean =>
       !restoredIds.includes(chatId) && (before.chatIds?.includes(chatId) ?? true);
     return { store, backup: before.backup, hasLost };
   } finally {
-    removeDatabase(draft);
+    await removeDatabase(draft);
   }
 }

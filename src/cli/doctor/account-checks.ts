@@ -1,0 +1,89 @@
+// Whether Codex could start, and the service would take a prompt.
+import { askLogin, isLoginAccepted } from "../../codex/login.ts";
+import { describeRefusedDefault } from "../../codex/model-advice.ts";
+import { DEFAULT_PROVIDER } from "../../codex/provider.ts";
+import { UNKNOWN_SETTINGS, windowFor } from "../../codex/settings.ts";
+import { findStateFaults } from "../../codex/state-check.ts";
+import { LegacyModels } from "../../legacy-adapter/legacy-models.ts";
+import { refusedDefault, usualModel } from "../../shared/model-offer.ts";
+import type { Context } from "../context.ts";
+import { askSettings, askSettingsOnce, type Check } from "./check.ts";
+
+const NOT_CHECKED = "not checked, until Codex can read its configuration";
+const NOT_ASKED = "; the service was not asked whether it is valid";
+
+async function checkConfiguration(context: Context): Promise<string> {
+  const settings = await askSettingsOnce(context);
+  if (settings.refusal !== null) throw new Error(settings.refusal);
+  const tokens = windowFor(settings, null).tokens.toLocaleString("en");
+  return `the provider "${settings.provider}", with a window of ${tokens} tokens`;
+}
+
+async function checkDatabases(context: Context): Promise<string> {
+  const { provider, sqliteHome } = await askSettingsOnce(context).catch(() => UNKNOWN_SETTINGS);
+  if (provider === null) return NOT_CHECKED;
+  const folder = sqliteHome ?? context.places.codexHome;
+  const faults = await findStateFaults(context.programs, folder);
+  if (faults.length > 0) throw new Error(faults.join(" "));
+  return `nothing in ${folder} keeps Codex from starting`;
+}
+
+async function checkLogin(context: Context): Promise<string> {
+  const { programs, places } = context;
+  const { env } = programs;
+  const settings = await askSettingsOnce(context).catch(() => UNKNOWN_SETTINGS);
+  const { provider, keyVariable } = settings;
+  if (provider === null) return NOT_CHECKED;
+  if (keyVariable && !env[keyVariable])
+    throw new Error(`The provider "${provider}" takes its key from ${keyVariable}, which is not set.`);
+  if (keyVariable) return `a key is set in ${keyVariable}${NOT_ASKED}`;
+  if (!settings.needsLogin) return `not needed for the provider "${provider}"`;
+  if (settings.keepsLoginInMemory) return "kept in memory, so your client logs in each time";
+  if (settings.usesChatGpt) {
+    if (await isLoginAccepted(programs, places.codexHome)) return "ChatGPT has just accepted it";
+    throw new Error("A ChatGPT login is stored, but ChatGPT has refused it, or did not answer.");
+  }
+  if ((await askLogin(programs)) !== "none") return `one is stored${NOT_ASKED}`;
+  const hasKey = provider === DEFAULT_PROVIDER && (env.CODEX_API_KEY || env.OPENAI_API_KEY);
+  if (hasKey) return `an API key is set in the environment${NOT_ASKED}`;
+  throw new Error("Not logged in");
+}
+
+/** Asked anew, because the check of the login has fetched the catalog. */
+async function checkModel(context: Context): Promise<string> {
+  const settings = await askSettings(context).catch(() => UNKNOWN_SETTINGS);
+  if (settings.provider === null) return NOT_CHECKED;
+  const model = usualModel(settings);
+  if (!settings.usesChatGpt) return `${model}; the service was not asked whether it has that`;
+  const refused = refusedDefault(settings);
+  if (refused) throw new Error(describeRefusedDefault(settings, refused));
+  if (model === undefined)
+    throw new Error(
+      "ChatGPT offers no model to the Codex that the bridge runs. Update codex-bridge, or set CODEX_PATH to a newer Codex.",
+    );
+  const legacy = usualModel(await new LegacyModels(context.programs, context.places.codexHome).narrow(settings));
+  return `${model}, and ${legacy ? `${legacy} on the legacy runtime` : "none on the legacy runtime, so an old chat answers only once it is migrated"}`;
+}
+
+export const ACCOUNT_CHECKS: Check[] = [
+  {
+    name: "Configuration",
+    fix: "Correct Codex's config.toml as the message says. Until then Codex starts no session.",
+    run: checkConfiguration,
+  },
+  {
+    name: "Codex's databases",
+    fix: "Do as the message says. Your sessions are in other files, and stay as they are. Until then Codex does not start.",
+    run: checkDatabases,
+  },
+  {
+    name: "Login",
+    fix: "Run `codex-bridge login`, or set CODEX_API_KEY or the provider's own key. If you are offline, try again later.",
+    run: checkLogin,
+  },
+  {
+    name: "Model",
+    fix: "Do as the message says, or choose another model in each new session. Old chats go on with one that is offered.",
+    run: checkModel,
+  },
+];

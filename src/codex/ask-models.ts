@@ -1,0 +1,33 @@
+// Asks the bridge's Codex, and the user's own, which models ChatGPT offers each.
+import { codexVersion } from "./codex-command.ts";
+import { currentCodexPath, type Programs } from "./locate.ts";
+import { askOtherCodex, asSentByChatGpt } from "./model-catalog.ts";
+import { findOwnCodex } from "./own-codex.ts";
+import type { CatalogModel, CodexSettings } from "./settings.ts";
+
+export type Models = Pick<CodexSettings, "catalog" | "ownCodex"> & {
+  /** For each version of Codex that was asked, a digest of what ChatGPT sent it, if anything. */
+  sentDigests: Record<string, string | null>;
+};
+
+/** `printed` is what the bridge's Codex has just printed. */
+export async function askChatGptModels(
+  programs: Programs,
+  printed: CatalogModel[],
+  codexHome: string,
+): Promise<Models> {
+  const { env } = programs;
+  const [version, own] = await Promise.all([codexVersion(currentCodexPath(programs), env), findOwnCodex(env)]);
+  const { catalog, sent } = asSentByChatGpt(printed, version, codexHome);
+  const sentDigests = { [version.join(".")]: sent?.digest ?? null };
+  const ownVersion = own?.version.join(".") ?? "";
+  // A service that has not answered one Codex is not waited for again.
+  const isWorthAsking = own !== undefined && !(ownVersion in sentDigests) && sent?.isFresh;
+  const other = isWorthAsking ? await askOtherCodex(own, catalog, env, codexHome) : undefined;
+  if (!own || !other) return { catalog, ownCodex: null, sentDigests };
+  return {
+    catalog,
+    ownCodex: { path: own.path, version: ownVersion, catalog: other.catalog },
+    sentDigests: { ...sentDigests, [ownVersion]: other.sent?.digest ?? null },
+  };
+}

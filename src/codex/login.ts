@@ -1,0 +1,36 @@
+// Which login Codex has stored, and whether ChatGPT still takes it.
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { execa } from "execa";
+import { removeWhenFree } from "../shared/held-files.ts";
+import { commandFor, currentCodexPath, type Programs } from "./locate.ts";
+import { askCatalog } from "./model-catalog.ts";
+import { modelsCachePath } from "./models-cache.ts";
+
+const ANSWER_WAIT_MS = 20_000;
+
+export type Login = "chatGpt" | "other" | "none";
+
+/** What Codex prints is never passed on, because it quotes part of an API key. */
+export async function askLogin(programs: Programs): Promise<Login> {
+  const { file, args } = commandFor(currentCodexPath(programs), ["login", "status"]);
+  const options = { env: programs.env, extendEnv: false, reject: false, timeout: ANSWER_WAIT_MS } as const;
+  const { failed, all } = await execa(file, args, { ...options, stdin: "ignore", all: true });
+  if (failed) return "none";
+  return /^Logged in using ChatGPT/m.test(all) ? "chatGpt" : "other";
+}
+
+/**
+ * Has Codex fetch its catalog, which needs a valid login and costs the user nothing. Codex reports no failure of that,
+ * and only writes its cache on success. So the cache is taken away for the moment.
+ */
+export async function isLoginAccepted(programs: Programs, codexHome: string): Promise<boolean> {
+  const path = modelsCachePath(codexHome);
+  const cached = existsSync(path) ? readFileSync(path) : undefined;
+  await removeWhenFree(path);
+  try {
+    await askCatalog(currentCodexPath(programs), programs.env);
+    return existsSync(path);
+  } finally {
+    if (cached && !existsSync(path)) writeFileSync(path, cached);
+  }
+}

@@ -1,0 +1,32 @@
+import { mkdtemp, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { stringify } from "smol-toml";
+import type { Fields } from "../rpc/message.ts";
+import type { Peer } from "../rpc/peer.ts";
+import { removeWhenFree } from "../shared/held-files.ts";
+import { askCodex } from "./app-server.ts";
+import type { Programs } from "./locate.ts";
+
+/** With any of these on, Codex contacts outside hosts as it starts, or unpacks files. */
+const QUIET = {
+  analytics: { enabled: false },
+  features: { plugins: false, apps: false, remote_models: false },
+  skills: { bundled: { enabled: false } },
+};
+
+/** Runs Codex in an empty home that has only `config`. In the real one, it would first index every rollout. */
+export async function inScratchHome<Answer>(
+  programs: Programs,
+  config: Fields,
+  questions: (codex: Peer, home: string) => Promise<Answer>,
+): Promise<Answer> {
+  const home = await mkdtemp(join(tmpdir(), "codex-bridge-settings-"));
+  try {
+    await writeFile(join(home, "config.toml"), stringify({ ...config, ...QUIET }));
+    const env = { ...programs.env, CODEX_HOME: home, CODEX_SQLITE_HOME: home };
+    return await askCodex({ ...programs, env }, (codex) => questions(codex, home));
+  } finally {
+    await removeWhenFree(home, { recursive: true });
+  }
+}

@@ -1,0 +1,20 @@
+// A stored count of a session's turns, held against the file as it is now.
+import { maxBy } from "es-toolkit";
+import type { FirstTurns } from "../store/migrations.ts";
+
+type Timed = { time: number | null };
+
+export function firstTurnsOf(turns: Timed[]): FirstTurns {
+  return { turns: turns.length, lastTurnAt: maxBy(turns, ({ time }) => time ?? 0)?.time ?? undefined };
+}
+
+export function isAmong({ turns, lastTurnAt }: FirstTurns, { index, time }: Timed & { index: number }): boolean {
+  const isNewer = lastTurnAt !== undefined && time !== null && time > lastTurnAt;
+  return index < turns && !isNewer;
+}
+
+/** The index of the first turn that is not among them. `turns` are all that the file has, or those that are not rolled back. */
+export function indexAfter(first: FirstTurns, turns: (Timed & { index?: number })[]): number {
+  const indexed = turns.map(({ time, index }, position) => ({ time, index: index ?? position }));
+  return Math.min(first.turns, indexed.find((turn) => !isAmong(first, turn))?.index ?? first.turns);
+}
