@@ -6,9 +6,10 @@ import { sessionsNamedIn } from "../index/findings.ts";
 import { fileOf } from "../index/rollout-rows.ts";
 import type { Work } from "../index/work.ts";
 import { lastSaidAt } from "../rollouts/last-said.ts";
+import { isCompressed } from "../rollouts/rollout-files.ts";
 import { isHostless } from "../sources/hosts.ts";
 import { capturedIdsOf, migrationInForce } from "../store/decisions.ts";
-import { type MigrationRecord, openAttempts } from "../store/migrations.ts";
+import { openAttempts } from "../store/migrations.ts";
 import { hiddenRows, threadsByStandIn } from "../store/routes.ts";
 import { type Listed, type Listing, listRows } from "./listing.ts";
 import { isEmpty, type Row, readRows } from "./rows.ts";
@@ -42,11 +43,17 @@ export function ownersAmong(ownerships: Ownership[]): Record<string, string> {
 }
 
 /** Opening a session writes to its file too, so the file's own time would not do. */
-function lastLaterTurnAt(db: IndexDatabase, record: MigrationRecord | undefined): number | undefined {
+function lastLaterTurnAt(db: IndexDatabase, { findings, decisions }: Row): number | undefined {
+  const record = migrationInForce(decisions.migrations);
   const file = record && fileOf(db, record.sessionId);
   if (!record || !file) return undefined;
   const hasCarriedTurnsOver = record.turns.total > record.legacyTurns;
-  return lastSaidAt(file.path, hasCarriedTurnsOver ? 0 : record.createdAt);
+  const after = hasCarriedTurnsOver ? 0 : record.createdAt;
+  if (!isCompressed(file.path)) return lastSaidAt(file.path, after);
+  // Its end cannot be read by itself, but it has been idle for long enough to be in the index.
+  const session = [...(findings?.chain ?? []), ...(findings?.stitches ?? [])].find(({ id }) => id === record.sessionId);
+  const time = session?.liveTurns.at(-1)?.time ?? 0;
+  return time > after ? time : undefined;
 }
 
 export async function listingOf(work: Work, surroundings: Surroundings): Promise<Listing> {
@@ -58,7 +65,7 @@ export async function listingOf(work: Work, surroundings: Surroundings): Promise
     const listed: Listed = {
       ...{ conversationId, title, cwd, updatedAt, migration },
       status: row.findings || migration ? status : "indexing",
-      activeAt: lastLaterTurnAt(work.db, migrationInForce(row.decisions.migrations)),
+      activeAt: lastLaterTurnAt(work.db, row),
       realCwd: cwd === row.facts.cwd ? (row.realCwd ?? undefined) : undefined,
     };
     return {

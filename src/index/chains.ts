@@ -52,12 +52,11 @@ async function linkOf({ store }: Work, inputs: ChainInputs, link: Link, rollout:
   const isItself = link.id === subject.conversationId;
   const ownsLaterTurns = isItself || lastTakenBy === subject.conversationId;
   const lastOwn = link.pairs.at(-1)?.[1] ?? 0;
-  // An ACP host can go on in a link after a migration has copied it.
-  const ownEnds = decisions.migrations.flatMap(({ links }) => links).filter(({ id }) => id === link.id);
-  const frozenEnd = [...ownEnds, takeoverEnd].find((end) => end && end.turns > lastOwn);
+  // What was said after another conversation took it over is that one's, unless this one's host shows it.
+  const isOthersSince = takeoverEnd !== undefined && takeoverEnd.turns > lastOwn && !ownsLaterTurns;
   const takeover = decisions.migrations.find(({ sessionId }) => sessionId === link.id);
   return chainLinkOf(link, rollout, {
-    frozenEnd: ownsLaterTurns ? undefined : frozenEnd,
+    frozenEnd: isOthersSince ? takeoverEnd : undefined,
     foreignFrom: (lastClaimedTurns.get(link.id) ?? 0) > lastOwn ? lastOwn + 1 : undefined,
     isTaken: takenBy !== undefined && takenBy !== subject.conversationId,
     laterFrom: firstPromptAfter(lastOwn, rollout),

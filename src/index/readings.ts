@@ -6,7 +6,7 @@ import { type FileStamp, isCompressed } from "../rollouts/rollout-files.ts";
 import type { IndexDatabase } from "./database.ts";
 import type { Changes } from "./work.ts";
 
-const CHECKED_BYTES = 512;
+const CHECKED_BYTES = 1024;
 
 /** A file as it was when it was looked at. */
 export type Seen = FileStamp & { path: string };
@@ -22,12 +22,14 @@ export function isSameFile(one: Seen | undefined, other: Seen): boolean {
   );
 }
 
-/** Tells a file that grew from one that was rewritten in place. */
-function checksumOfEnd({ path, size }: Seen): number {
+/** Tells a file that grew from one that was rewritten in place, as by a tool that relabels the provider in its header. */
+function checksumOfEnds({ path, size }: Seen): number {
   const bytes = Buffer.allocUnsafe(Math.min(CHECKED_BYTES, size));
   const file = openSync(path, "r");
+  const readAt = (offset: number): Buffer => bytes.subarray(0, readSync(file, bytes, 0, bytes.length, offset));
   try {
-    return crc32(bytes.subarray(0, readSync(file, bytes, 0, bytes.length, size - bytes.length)));
+    const ofStart = crc32(readAt(0));
+    return crc32(readAt(size - bytes.length), ofStart);
   } finally {
     closeSync(file);
   }
@@ -42,7 +44,7 @@ export function canGoOn({ reading, seen, checksum }: StoredReading, now: Seen): 
   const { offset, header } = reading.resumable;
   const isResumable = offset > 0 && !header.base && !reading.isTooLarge && !isCompressed(now.path);
   const hasGrown = seen.path === now.path && seen.inode === now.inode && now.size > seen.size;
-  return isResumable && hasGrown && checksum === checksumOfEnd(seen);
+  return isResumable && hasGrown && checksum === checksumOfEnds(seen);
 }
 
 /** With no reading, drops the stored one. */
@@ -52,6 +54,6 @@ export function storingOf(
   read: { reading: Reading; seen: Seen } | undefined,
 ): Changes {
   if (!read) return () => db.sql.run("DELETE FROM readings WHERE id = ?", threadId);
-  const json = JSON.stringify({ ...read, checksum: checksumOfEnd(read.seen) } satisfies StoredReading);
+  const json = JSON.stringify({ ...read, checksum: checksumOfEnds(read.seen) } satisfies StoredReading);
   return () => db.sql.run("INSERT OR REPLACE INTO readings VALUES (?, ?)", threadId, json);
 }

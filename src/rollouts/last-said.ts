@@ -1,5 +1,4 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
-import { isCompressed } from "./rollout-files.ts";
 
 const TAIL_BYTES = 128 * 1024;
 const MODEL_ITEM = /^\{"timestamp":"([^"]+)",(?:"\w+":\d+,)?"type":"response_item"/gm;
@@ -14,11 +13,11 @@ function tailOf(path: string, size: number): string {
   }
 }
 
-/** When the model was last given or said something in a rollout, if that is later than `after`. Only its end is read. */
+/** When the model was last given or said something in a plain rollout, if that is later than `after`. Only its end is read. */
 export function lastSaidAt(path: string, after: number): number | undefined {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats || stats.mtimeMs <= after) return undefined;
-  const stamp = isCompressed(path) ? undefined : [...tailOf(path, stats.size).matchAll(MODEL_ITEM)].at(-1)?.[1];
+  const stamp = [...tailOf(path, stats.size).matchAll(MODEL_ITEM)].at(-1)?.[1];
   const time = stamp === undefined ? stats.mtimeMs : Date.parse(stamp);
   return time > after ? time : undefined;
 }

@@ -115,6 +115,15 @@ test("a start that failed reached no session, a cut prompt is still a turn, and 
   expect(problems).toMatchObject([{ message: expect.stringContaining("1 prompt") }]);
 });
 
+test("the hour after midnight, which Happy writes as 24, adds one day and no more", () => {
+  const time = new Date(2026, 0, 15, 23, 59).getTime();
+  const log = new HappyLog({ time });
+  const times = [0, 6, 30, 70].map((minutes) => time + minutes * 60_000);
+  for (const each of times) Object.assign(log, { time: each }).start("again", new RolloutBuilder());
+  log.lines = log.lines.map((line) => line.replace(/^\[00:/, "[24:"));
+  expect(readLog(log.write(scratchFolder()), []).turns.map((turn) => turn.time)).toEqual(times);
+});
+
 test.for([
   [{ platform: "linux", home: "/home/mei", env: {} }, "/home/mei/.happy/logs"],
   [{ platform: "darwin", home: "/Users/mei", env: { HAPPY_HOME_DIR: "~/.happy-dev" } }, "/Users/mei/.happy-dev/logs"],

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { toMerged } from "es-toolkit";
 import { execa } from "execa";
 import { OfflineHome } from "../../src/demo/offline-home.ts";
@@ -44,6 +44,11 @@ export class World {
   constructor(offline) {
     Object.assign(this, offline, { offline, databasePath: standardDatabasePath(offline.home) });
     this.env.TZ = "UTC";
+    // A Codex that is installed on this machine would be taken for the user's own.
+    const hasCodex = (folder) => !folder.includes("node_modules") && existsSync(join(folder, "codex"));
+    this.env.PATH = this.env.PATH.split(delimiter)
+      .filter((folder) => !hasCodex(folder))
+      .join(delimiter);
     this.model.script = steerableScript(() => this.#hangs.emit("hang"));
     Object.assign(this.model, { answer: this.service.answer, countTokens: tokensOf });
   }

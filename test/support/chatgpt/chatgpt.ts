@@ -17,9 +17,12 @@ import { Models } from "./models.ts";
 const PAST = "/past";
 const UNAUTHORIZED = { status: 401, body: { error: { code: "token_invalidated", message: "Please sign in again." } } };
 const NOT_FOUND = { status: 404, body: {} };
+/** Under this one it takes a client for another version than it is. */
+const AS_VERSION = /^\/as\/([\d.]+)/;
 
-function versionOf({ headers }) {
-  return headers.version ?? /\/(\d+\.\d+\.\d+)/.exec(headers["user-agent"])?.[1] ?? "0.0.0";
+function versionOf({ url, headers }) {
+  const [, claimed] = AS_VERSION.exec(url) ?? /client_version=([\d.]+)/.exec(url) ?? [];
+  return claimed ?? headers.version ?? /\/(\d+\.\d+\.\d+)/.exec(headers["user-agent"])?.[1] ?? "0.0.0";
 }
 
 async function bodyOf(incoming) {
@@ -78,6 +81,10 @@ export class ChatGpt {
     return `${this.#origin}${PAST}/backend-api/codex`;
   }
 
+  urlForVersion(version) {
+    return `${this.#origin}/as/${version}/backend-api/codex`;
+  }
+
   logIn(options) {
     writeFileSync(join(this.#home.codexHome, "auth.json"), this.login.logIn(options));
   }
@@ -129,7 +136,7 @@ export class ChatGpt {
   async #answer(incoming) {
     const isForAnotherHost = !incoming.url.startsWith("/");
     if (isForAnotherHost) return { status: 403, body: {} };
-    const { pathname, searchParams } = new URL(incoming.url, this.#origin);
+    const { pathname } = new URL(incoming.url, this.#origin);
     const body = await bodyOf(incoming);
     if (pathname === "/oauth/token") {
       const fields = body.startsWith("{") ? JSON.parse(body) : Object.fromEntries(new URLSearchParams(body));
@@ -137,8 +144,8 @@ export class ChatGpt {
     }
     if (!this.login.accepts(incoming.headers)) return UNAUTHORIZED;
     if (pathname.endsWith("/accounts/check")) return { status: 200, body: { accounts: [this.#account()] } };
-    if (pathname === "/backend-api/codex/models") {
-      return { status: 200, body: { models: this.models.catalogFor(searchParams.get("client_version")) } };
+    if (pathname.endsWith("/codex/models") && !pathname.startsWith(PAST)) {
+      return { status: 200, body: { models: this.models.catalogFor(versionOf(incoming)) } };
     }
     const isCompaction = pathname.endsWith("/responses/compact");
     const isForModel = incoming.method === "POST" && (isCompaction || pathname.endsWith("/responses"));
