@@ -6,10 +6,11 @@ import { memoize } from "es-toolkit";
 import pLimit, { type LimitFunction } from "p-limit";
 import { messageOf } from "../rpc/errors.ts";
 import type { Problem } from "../shared/conversation.ts";
+import { stampOfFiles } from "../shared/file-stamp.ts";
 import { shortHash } from "../shared/ids.ts";
 import type { SettingsAnswer } from "./ask-settings.ts";
 import { currentCodexPath, type Programs } from "./locate.ts";
-import { readModelsCache } from "./models-cache.ts";
+import { type ModelsCache, modelsCachePath, readModelsCache } from "./models-cache.ts";
 import { findOwnCodexPath } from "./own-codex.ts";
 import { type CodexSettings, UNKNOWN_SETTINGS } from "./settings.ts";
 
@@ -61,18 +62,12 @@ function identityOf(program: string | undefined): unknown {
   return [program, stats?.ino, stats?.ctimeMs];
 }
 
-/** Every version of Codex writes the same cache, so only what was sent to one that was asked is news. */
-function hasCatalogChanged({ catalogFiles, catalogDigest, sentDigests }: KeptSettings, codexHome: string): boolean {
-  if (Object.keys(sentDigests).length === 0) return catalogDigest !== digestOf(catalogFiles);
-  const cache = readModelsCache(codexHome);
-  if (!cache) return Object.values(sentDigests).some((digest) => digest !== null);
-  return cache.version in sentDigests && sentDigests[cache.version] !== cache.digest;
-}
-
 export class SettingsService implements SettingsSource {
   readonly #programs: Programs;
   readonly #codexHome: string;
   readonly #inTurn: LimitFunction = pLimit(1);
+  /** That file has a megabyte, and a batch looks at it for each conversation. */
+  #lastCache: { stamp: string; cache: ModelsCache | undefined } | undefined;
 
   constructor(programs: Programs, codexHome: string) {
     this.#programs = programs;
@@ -100,10 +95,20 @@ export class SettingsService implements SettingsSource {
     return digestOf([...files, join(this.#codexHome, "auth.json")], programs, variables);
   }
 
+  /** Every version of Codex writes the same cache, so only what was sent to one that was asked is news. */
+  #hasCatalogChanged({ catalogFiles, catalogDigest, sentDigests }: KeptSettings): boolean {
+    if (Object.keys(sentDigests).length === 0) return catalogDigest !== digestOf(catalogFiles);
+    const stamp = stampOfFiles([modelsCachePath(this.#codexHome)]);
+    if (this.#lastCache?.stamp !== stamp) this.#lastCache = { stamp, cache: readModelsCache(this.#codexHome) };
+    const { cache } = this.#lastCache;
+    if (!cache) return Object.values(sentDigests).some((digest) => digest !== null);
+    return cache.version in sentDigests && sentDigests[cache.version] !== cache.digest;
+  }
+
   async #current(memory: SettingsMemory, projects: Record<string, string>): Promise<KeptSettings> {
     const digest = this.#digest();
     const noted = memory.recall();
-    const isUnchanged = noted?.digest === digest && !hasCatalogChanged(noted, this.#codexHome);
+    const isUnchanged = noted?.digest === digest && !this.#hasCatalogChanged(noted);
     const kept = isUnchanged && Math.abs(Date.now() - noted.askedAt) < MAX_AGE_MS ? noted : undefined;
     const unknown = Object.keys(projects).filter((folder) => kept?.projects[folder] !== projects[folder]);
     if (kept && unknown.length === 0) return kept;

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { isInjected } from "./injected-text.ts";
 import { readPolicy } from "./read-policy.ts";
 import { IGNORED, type RolloutRecord } from "./record.ts";
 
@@ -15,7 +16,7 @@ const usage = z.object({ input_tokens: z.number(), output_tokens: z.number() });
 const displayEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal(["user_message", "agent_message"]), message: z.string(), kind: z.string().nullish() }),
   z.object({ type: z.literal("agent_reasoning"), text: z.string() }),
-  z.object({ type: z.literal("item_completed"), item: completedItem }),
+  z.object({ type: z.literal("item_completed"), turn_id: z.unknown().optional(), item: completedItem }),
   z.object({ type: z.literal(["task_started", "turn_started"]), turn_id: z.string() }),
   z.object({ type: z.literal("token_count"), info: z.object({ last_token_usage: usage }) }),
   z.object({
@@ -61,8 +62,13 @@ export function readDisplayEvent(payload: unknown, time: number | null): Rollout
       return { kind: "reply", channel: "display", text: event.message };
     case "agent_reasoning":
       return { kind: "reasoning", channel: "display", text: event.text };
-    case "item_completed":
-      return readCompletedItem(event.item, time);
+    case "item_completed": {
+      const record = readCompletedItem(event.item, time);
+      // A rewrite keeps those too, and drops their `kind`.
+      const wasInjected =
+        record.kind === "prompt" && MADE_UP_TASK.test(String(event.turn_id)) && isInjected(record.text);
+      return wasInjected ? IGNORED : record;
+    }
     case "task_started":
     case "turn_started":
       return MADE_UP_TASK.test(event.turn_id) ? IGNORED : { kind: "task-start" };

@@ -7,7 +7,10 @@ import { readRecord } from "./read-record.ts";
 import { promptImprints } from "./turn-boundaries.ts";
 
 const NEWLINE = 0x0a;
-const PROMPT_EVENT = Buffer.from('user_message"');
+const PROMPT_EVENTS: Partial<Record<Header["format"], Buffer>> = {
+  envelope: Buffer.from('user_message"'),
+  paginated: Buffer.from('"UserMessage"'),
+};
 
 /** Most rollouts are this small, and belong to no conversation. */
 export const SKIMMED_BYTES = 128 * 1024;
@@ -36,10 +39,11 @@ export function skim(path: string): Skimmed | undefined {
   const bytes = readSmallFile(path);
   const headerEnd = bytes.indexOf(NEWLINE) + 1;
   const header = parseHeader(bytes.subarray(0, headerEnd));
-  if (header.format !== "envelope" || header.base) return undefined;
+  const mark = PROMPT_EVENTS[header.format];
+  if (!mark || header.base) return undefined;
   const prompts: string[] = [];
   let innerKeys: string[] | undefined;
-  for (let at = bytes.indexOf(PROMPT_EVENT, headerEnd); at !== -1; at = bytes.indexOf(PROMPT_EVENT, at + 1)) {
+  for (let at = bytes.indexOf(mark, headerEnd); at !== -1; at = bytes.indexOf(mark, at + 1)) {
     const line = bytes.subarray(bytes.lastIndexOf(NEWLINE, at) + 1, bytes.indexOf(NEWLINE, at) + 1 || undefined);
     const record = readRecord(line, false, false);
     if (record.kind !== "prompt") return undefined;

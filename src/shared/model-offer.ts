@@ -56,10 +56,22 @@ export function hashesDiffer(one: string | null | undefined, other: string | nul
   return Boolean(one && other && one !== other);
 }
 
-/** For a Codex that cannot be asked. `newest` is the number in a model's name, such as "5.4". */
+/** Negative if the model is older than `than`. Both are told by the number in a name, such as "5.4". */
+function compareAge(slug: string, than: string): number | undefined {
+  return numberIn(slug)?.localeCompare(than, "en", { numeric: true });
+}
+
+function numberIn(slug: string): string | undefined {
+  return /^gpt-(\d+(?:\.\d+)?)/.exec(slug)?.[1];
+}
+
+/** Such a model is not retired. It comes from a newer Codex, perhaps that of an app, which is on no PATH. */
+export function isNewerThanCatalog({ catalog }: ModelOffer, model: string): boolean {
+  const number = numberIn(model);
+  return number !== undefined && catalog.every(({ slug }) => (compareAge(slug, number) ?? -1) < 0);
+}
+
+/** For a Codex that cannot be asked. `newest` is the number in a model's name. */
 export function modelsUpTo<Entry extends ListedModel>(catalog: Entry[], newest: string): Entry[] {
-  return catalog.filter(({ slug }) => {
-    const number = /^gpt-(\d+(?:\.\d+)?)/.exec(slug)?.[1];
-    return number !== undefined && number.localeCompare(newest, "en", { numeric: true }) <= 0;
-  });
+  return catalog.filter(({ slug }) => (compareAge(slug, newest) ?? 1) <= 0);
 }

@@ -1,6 +1,6 @@
 // The model that a migrated session goes on with, and keeping its turns when that is another than before.
 import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
-import { adviseOwnCodex, describeRefusedDefault } from "../../codex/model-advice.ts";
+import { adviseNewerCodex, describeRefusedDefault } from "../../codex/model-advice.ts";
 import { describeFidelity } from "../../migration/describe.ts";
 import type { Migration } from "../../protocol/schemas.ts";
 import { code, plain } from "../../shared/markdown.ts";
@@ -33,10 +33,10 @@ export function replacedModelNotices(
   const had = choices.model ?? models?.lastTurn;
   if (!models || !had || !current || had === current || isOffered(models.offer, had)) return [];
   const { offer } = models;
-  const inOwnCodex = adviseOwnCodex(offer, had);
-  const cause = inOwnCodex ? "is not offered to the Codex that the bridge runs" : "is no longer offered";
+  const wayToIt = adviseNewerCodex(offer, had);
+  const cause = wayToIt ? "is not offered to the Codex that the bridge runs" : "is no longer offered";
   const configured = refusedDefault(offer);
-  const advice = inOwnCodex ?? (configured && describeRefusedDefault(offer, configured));
+  const advice = wayToIt ?? (configured && describeRefusedDefault(offer, configured));
   const notice = `This conversation's model, ${code(had)}, ${cause}. It continues with ${code(current)}.`;
   return advice ? [notice, plain(advice, ADVICE_CHARS)] : [notice];
 }

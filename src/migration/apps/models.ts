@@ -1,6 +1,6 @@
 // Whether an app can run any model of the user's login, and what the user should know of the one that it gets.
 import type { CodexSettings } from "../../codex/settings.ts";
-import { isOffered, modelFor, modelsUpTo, usualModel } from "../../shared/model-offer.ts";
+import { isNewerThanCatalog, isOffered, modelFor, modelsUpTo, usualModel } from "../../shared/model-offer.ts";
 import type { SessionPlan } from "../session-plan.ts";
 import type { Situation } from "../situation.ts";
 import type { Target } from "./targets.ts";
@@ -47,5 +47,9 @@ export function notesOnModel({ settings, choices }: Situation, session: SessionP
   if (outdated) return [`Go on with codex-bridge resume, or update Codex: ${outdated}.`];
   const [had, gets] = [choices.model ?? session.last.model, modelFor(settings, session.model)];
   const isReplaced = had !== null && !isOffered(settings, had) && had !== gets;
-  return isReplaced ? [`Its model, ${had}, is no longer offered. It goes on with ${gets}.`] : [];
+  if (!isReplaced) return [];
+  const cause = isNewerThanCatalog(settings, had)
+    ? "is newer than any that this Codex is offered"
+    : "is no longer offered";
+  return [`Its model, ${had}, ${cause}. It goes on with ${gets}.`];
 }

@@ -9,7 +9,7 @@ import type { ChainLink } from "../chain.ts";
 import { Trim } from "../fit.ts";
 import type { Step } from "../layout.ts";
 import type { SessionPlan } from "../session-plan.ts";
-import { shownEvents } from "./events.ts";
+import { ShownEvents } from "./events.ts";
 import { ModelItems } from "./model-items.ts";
 import { TURNS_LEFT_OUT, textMessage } from "./shorten.ts";
 import { Tasks } from "./tasks.ts";
@@ -24,6 +24,7 @@ const AGENT_MAIL = "inter_agent_communication";
 export class Copier {
   readonly #items: Map<ChainLink, ModelItems>;
   readonly #tasks = new Tasks();
+  readonly #shown = new ShownEvents();
   /** The steps whose turn needs a task, and those that another link's compaction follows. */
   readonly #lackingTask: Set<Step>;
   readonly #repeated = new Set<Step>();
@@ -98,7 +99,9 @@ export class Copier {
   #eventsFor(linkId: string, record: RolloutRecord, event: Fields): Fields[] {
     if (record.kind === "task-start") return this.#tasks.begin(linkId, event);
     if (record.kind === "turn-end") return this.#tasks.end(linkId, event);
-    return shownEvents(this.#tasks.renamed(linkId, event));
+    // A paginated link's item can be one that the reader passes over, and the copy must not show that as a prompt.
+    if (record.kind === "ignored" && fieldsOf(event.item).type === "UserMessage") return [];
+    return this.#shown.of(this.#tasks.renamed(linkId, event));
   }
 
   #itemsOf({ link }: Step): ModelItems {

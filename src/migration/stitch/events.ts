@@ -72,7 +72,16 @@ function fromCompletedItem(event: Fields): Fields[] {
   }
 }
 
-export function shownEvents(event: Fields): Fields[] {
-  if (event.type === "item_completed") return fromCompletedItem(event);
-  return SHOWN.has(String(event.type)) ? [event] : [];
+export class ShownEvents {
+  /** In a file that Codex has rewritten, each part of some reasoning repeats the item with all its earlier parts. */
+  #lastItem: { id: unknown; parts: number } = { id: undefined, parts: 0 };
+
+  of(event: Fields): Fields[] {
+    if (event.type !== "item_completed") return SHOWN.has(String(event.type)) ? [event] : [];
+    const { type, id } = fieldsOf(event.item);
+    const events = fromCompletedItem(event);
+    const repeated = type === "Reasoning" && id === this.#lastItem.id ? this.#lastItem.parts : 0;
+    this.#lastItem = { id, parts: events.length };
+    return events.slice(repeated);
+  }
 }

@@ -3,6 +3,7 @@ import { cpSync, globSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { omit } from "es-toolkit";
 import { expect } from "vitest";
+import { textOf } from "../../support/agent-process.ts";
 import { inDatabase, installAionUi } from "../../support/aionui-schemas.ts";
 import { PIXEL } from "../../support/app-server.ts";
 import { promptsBefore, sayInCodex, statusOf, succeed } from "../../support/apps.ts";
@@ -129,6 +130,30 @@ test("links with an image, a review and a compaction give the same copy once the
   const before = await contextOfNewCopy();
   await HOUSEKEEPING.paginate(world);
   expect(await contextOfNewCopy()).toEqual(before);
+});
+
+test("what an early Codex displayed of its own, and reasoning in several parts, are shown as before", async ({
+  world,
+}) => {
+  const { id, builder } = world.seed([FIRST]);
+  const injected = {
+    type: "user_message",
+    kind: "environment_context",
+    message: "<environment_context></environment_context>",
+  };
+  builder.event(injected).prompt(LATER);
+  for (const text of ["First thought", "Second thought"]) builder.event({ type: "agent_reasoning", text });
+  builder.reply("Noted.").write(world.codexHome);
+  await HOUSEKEEPING.paginate(world);
+  const bridge = await world.start();
+  expect(await bridge.migrate(id, { strategy: "stitch" })).toMatchObject({ losses: [], turns: { total: 2 } });
+  const { updates } = await bridge.open(id);
+  expect(textOf(updates, "user_message_chunk")).toEqual([FIRST, LATER]);
+  expect(
+    textOf(updates, "agent_thought_chunk")
+      .join("")
+      .match(/\w+ thought/g),
+  ).toEqual(["First thought", "Second thought"]);
 });
 
 test("a turn that is said in a session after Codex has dropped its rolled-back turns is not taken for a copied one", async ({
