@@ -1,5 +1,6 @@
 // Usage: npm run bench [-- NAME...]
 import { availableParallelism } from "node:os";
+import { accounts } from "./accounts.ts";
 import { intoAionUi } from "./apps.ts";
 import { liveCapture, migration } from "./conversations.ts";
 import { growth, largeHost } from "./following.ts";
@@ -16,6 +17,7 @@ const SPEED = {
   migration,
   manyMigrations,
   intoAionUi,
+  accounts,
   liveCapture,
   busyHome,
   growth,

@@ -30,8 +30,8 @@ export async function sideBySide(rounds, contenders) {
   return samples.map((each) => median(each.slice(1)));
 }
 
-export async function inWorld(work) {
-  const world = await World.create();
+export async function inWorld(work, options) {
+  const world = await World.create(options);
   try {
     return await work(world);
   } finally {

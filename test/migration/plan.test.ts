@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { planWithdrawal } from "../../src/migration/apps/steps.ts";
 import { planMigration } from "../../src/migration/plan.ts";
 import { previewOf } from "../../src/migration/preview.ts";
-import { chat, copy, link, ranIn, settings, situation } from "../support/situations.ts";
+import { chat, copy, link, model, ranIn, settings, situation } from "../support/situations.ts";
 
 const [AIONUI, CODEX] = [{ into: "aionui" }, { into: "codex" }];
 const WIDE = settings({ sandbox: { hasWideDefault: true } });
@@ -40,6 +40,39 @@ function stepsOf(given, options) {
   if (refusal) return `refused: ${refusal.blockers?.map(({ reason }) => reason) ?? refusal.reason}`;
   return [...sessionSteps.map(describeSessionStep), ...appSteps.map(describeAppStep)].join(", ");
 }
+
+describe("under a ChatGPT login", () => {
+  const loggedIn = (changes) => settings({ usesChatGpt: true, catalog: [model("usual", "new")], ...changes });
+  const ranWith = (changes) => ({ chain: [link("first", [0], { model: "retired", ...changes })] });
+  const ownCodex = (...catalog) => ({
+    settings: loggedIn({ ownCodex: { path: "/bin/codex", version: "0.1.0", catalog } }),
+  });
+  const OLD_AIONUI = { aionui: { limits: { modes: {}, oldCodex: { newestModel: "5.4", wayOut: "Update it." } } } };
+
+  test.for([
+    ["a link with no hash", ranWith({}), {}, "takeOver"],
+    ["one with the next model's", ranWith({ compHash: "new" }), {}, "takeOver"],
+    ["one with another", ranWith({ compHash: "old" }), {}, "copy"],
+    ["the same, as a takeover", ranWith({ compHash: "old" }), { strategy: "takeover" }, "copy"],
+    ["the same, once it is migrated", { ...ranWith({ compHash: "old" }), session: "first" }, {}, "copy"],
+    ["one that nearly fills the window", ranWith({ recordedTokens: 250_000 }), {}, "copy"],
+    [
+      "one that has filled it since its migration",
+      { chain: [link("first", [0, null], { recordedTokens: 250_000 })], session: "first" },
+      {},
+      "",
+    ],
+    ["one that a tool has relabelled", ranWith({ resumesOn: "other" }), {}, "copy"],
+    ["a configured model that is retired", { settings: loggedIn({ model: "retired" }) }, CODEX, "copy"],
+    ["an own Codex with other models", ownCodex(model("older", "new")), CODEX, "copy on older"],
+    ["the same, in no app", ownCodex(model("older", "new")), { strategy: "stitch" }, "copy"],
+    ["an own Codex with none, into Codex", ownCodex(), CODEX, "copy"],
+    ["the same, into AionUi", ownCodex(), AIONUI, "refused: unsupported"],
+    ["an AionUi that is too old", OLD_AIONUI, AIONUI, "refused: unsupported"],
+  ])("%s", ([, changes, options, expected]) => {
+    expect(stepsOf(situation({ settings: loggedIn(), ...changes }), options)).toBe(expected);
+  });
+});
 
 describe("a first migration", () => {
   test.for([

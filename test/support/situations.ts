@@ -19,6 +19,7 @@ export function link(id, turns, { header, file, policy = ranIn("workspace-write"
     file: { path: `/codex/${id}.jsonl`, isArchived: false, ...file },
     header: { id, format: "envelope", source: "mcp", isStitch: false, base: null, ...header },
     provider: "openai",
+    resumesOn: "openai",
     end: { id, bytes: turns.length * TURN_BYTES, turns: turns.length, format: "envelope" },
     held: turns.flatMap((turn, index) => (turn === null ? [] : { turn, ...spanOf(index) })),
     liveTurns: turns.map((held, index) => {
@@ -29,7 +30,9 @@ export function link(id, turns, { header, file, policy = ranIn("workspace-write"
     migratedAfter: null,
     migratedAt: null,
     scale: 1,
+    recordedTokens: 0,
     model: "usual",
+    compHash: null,
     policy,
     newestPolicy: policy,
     saved: null,
@@ -66,6 +69,11 @@ export function settings({ sandbox, ...changes } = {}) {
     sandbox: { denials: [], writableRoots: [], hasWideDefault: false, defaultProfile: null, ...sandbox },
     ...changes,
   };
+}
+
+export function model(slug, compHash) {
+  const window = { window: 272_000, maxWindow: 272_000, usablePercent: 95, compactLimit: null, outputTokens: 2500 };
+  return { slug, isOffered: true, compHash, ...window };
 }
 
 export function chat(id, sessionId, changes = {}) {

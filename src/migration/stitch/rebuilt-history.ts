@@ -11,6 +11,13 @@ import { textMessage } from "./shorten.ts";
 /** How Codex begins a summary, by which it leaves an older one out. */
 const SUMMARY_OPENING = "Another language model started to solve this problem";
 const NO_SUMMARY = "(no summary available)";
+/** How Codex tells OpenAI that the summary is not the user's. */
+const WRITTEN_BY_CODEX = {
+  internal_chat_message_metadata_passthrough: {
+    content_item_kinds: ["compaction.summary"],
+    content_item_metadata: [{ provenance: { type: "harness", hook: false } }],
+  },
+};
 
 /** All of a prompt that a rebuilt history can hold. */
 export function typedPart(prompt: Fields): Fields {
@@ -29,7 +36,7 @@ function cutTo(prompt: Fields, room: number): Fields {
 }
 
 export function rebuiltHistory(prompts: Fields[], summary: string, { cuts = [] }: Compaction): Fields[] {
-  const history = [textMessage("user", summary || NO_SUMMARY)];
+  const history: Fields[] = [{ ...textMessage("user", summary || NO_SUMMARY), ...WRITTEN_BY_CODEX }];
   let room = REBUILT_PROMPT_TOKENS;
   for (const prompt of prompts.toReversed()) {
     const text = textOf(prompt.content);

@@ -195,7 +195,8 @@ test.for(Object.keys(SHAPES).flatMap((shape) => [0, 1, 2].map((count) => [count,
   },
 );
 
-test("a prompt that is too long for a rebuilt history is cut as Codex cuts it", async ({ world }) => {
+// For OpenAI, Codex also labels its mark of the cut as its own, which a copy does not.
+providerTest("a prompt that is too long for a rebuilt history is cut as Codex cuts it", async ({ world }) => {
   const links = [world.fabricate(["The vault code is PELICAN."]), world.fabricate([`Sum up ${filler(30_000)}`, ONE])];
   links[1].builder.add("compacted", { message: "SUMMARY" }).write(world.codexHome);
   expect((await compare(world, links)).migration.fidelity).toBe("stitched");
