@@ -54,9 +54,7 @@ export function nextCommand({ status, conversationId, blockers, apps, migration 
   if (status === "ambiguous") return `codex-bridge explain ${conversationId}`;
   const isMigrated = status === "migrated";
   const behind = apps.find(({ state }) => state === "behind");
-  const lacksTurns = migration?.losses.some(
-    ({ reason }) => reason === "turns_elsewhere" || reason === "compacts_first",
-  );
+  const lacksTurns = migration?.losses.some(({ reason }) => reason === "turns_elsewhere" || reason === "summarised");
   if (status === "missing" || (isMigrated && blockers.length === 0 && !behind && !lacksTurns)) return undefined;
   const into = behind ? ["--into", behind.app] : [];
   return ["codex-bridge migrate", conversationId, ...into, ...liftingOptionsOf(blockers, isMigrated)].join(" ");

@@ -80,11 +80,12 @@ export function isModelRefusal(text: string): boolean {
   return text.includes(NEEDS_NEWER_CODEX) || RETIRED_MODEL.test(text);
 }
 
-export type LateFailure = "refused-history" | "too-long" | "retired-model";
+export type LateFailure = "refused-history" | "too-long" | "refused-model";
 
 /** Failures of a migrated session that no load can show, from the text that codex-acp reports for the turn. */
 export function lateFailureIn(text: string): LateFailure | undefined {
   if (REFUSED_HISTORY.some((pattern) => pattern.test(text))) return "refused-history";
-  if (TOO_LONG.test(text)) return "too-long";
-  return RETIRED_MODEL.test(text) ? "retired-model" : undefined;
+  // First, because the request that is refused may be that for a summary.
+  if (isModelRefusal(text)) return "refused-model";
+  return TOO_LONG.test(text) ? "too-long" : undefined;
 }

@@ -28,8 +28,8 @@ export type ThreadPolicy = ({ sandbox: string } | { permissions: string }) & {
   approvalsReviewer?: "user";
 };
 
-/** `config` has to define `modelProvider`, unless Codex's own files do. */
-type ThreadSettings = ThreadPolicy & { cwd: string; modelProvider: string; config: Fields };
+/** `config` has to define `modelProvider`, unless Codex's own files do. With no `model`, the thread gets the configured one. */
+type ThreadSettings = ThreadPolicy & { cwd: string; model: string | null; modelProvider: string; config: Fields };
 
 /** One run of today's Codex. With no thread open, it starts no MCP server or hook. */
 export class AppServer {

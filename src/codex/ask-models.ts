@@ -5,7 +5,7 @@ import { askOtherCodex, asSentByChatGpt } from "./model-catalog.ts";
 import { findOwnCodex } from "./own-codex.ts";
 import type { CatalogModel, CodexSettings } from "./settings.ts";
 
-export type Models = Pick<CodexSettings, "catalog" | "ownCodex"> & {
+export type Models = Pick<CodexSettings, "catalog" | "isCatalogUnchecked" | "ownCodex"> & {
   /** For each version of Codex that was asked, a digest of what ChatGPT sent it, if anything. */
   sentDigests: Record<string, string | null>;
 };
@@ -21,12 +21,12 @@ export async function askChatGptModels(
   const { catalog, sent } = asSentByChatGpt(printed, version, codexHome);
   const sentDigests = { [version.join(".")]: sent?.digest ?? null };
   const ownVersion = own?.version.join(".") ?? "";
-  // A service that has not answered one Codex is not waited for again.
-  const isWorthAsking = own !== undefined && !(ownVersion in sentDigests) && sent?.isFresh;
-  const other = isWorthAsking ? await askOtherCodex(own, catalog, env, codexHome) : undefined;
-  if (!own || !other) return { catalog, ownCodex: null, sentDigests };
+  const current = { catalog, isCatalogUnchecked: !sent?.isFresh };
+  const isAnotherVersion = own !== undefined && !(ownVersion in sentDigests);
+  const other = isAnotherVersion ? await askOtherCodex(own, current, env, codexHome) : undefined;
+  if (!own || !other) return { ...current, ownCodex: null, sentDigests };
   return {
-    catalog,
+    ...current,
     ownCodex: { path: own.path, version: ownVersion, catalog: other.catalog },
     sentDigests: { ...sentDigests, [ownVersion]: other.sent?.digest ?? null },
   };

@@ -1,10 +1,9 @@
 // Which login Codex has stored, and whether ChatGPT still takes it.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { execa } from "execa";
-import { removeWhenFree } from "../shared/held-files.ts";
 import { commandFor, currentCodexPath, type Programs } from "./locate.ts";
 import { askCatalog } from "./model-catalog.ts";
-import { modelsCachePath } from "./models-cache.ts";
+import { dropModelsCache, modelsCachePath } from "./models-cache.ts";
 
 const ANSWER_WAIT_MS = 20_000;
 
@@ -26,7 +25,7 @@ export async function askLogin(programs: Programs): Promise<Login> {
 export async function isLoginAccepted(programs: Programs, codexHome: string): Promise<boolean> {
   const path = modelsCachePath(codexHome);
   const cached = existsSync(path) ? readFileSync(path) : undefined;
-  await removeWhenFree(path);
+  await dropModelsCache(codexHome);
   try {
     await askCatalog(currentCodexPath(programs), programs.env);
     return existsSync(path);

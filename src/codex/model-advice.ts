@@ -12,18 +12,30 @@ export function describeTooOldCodex({ CODEX_PATH: chosen }: NodeJS.ProcessEnv): 
   return `${cause} The bridge brings its own, so updating yours is not enough. Choose another model, or set CODEX_PATH to a newer Codex ${IN_THE_CLIENT}. If yours is on the PATH, codex-bridge doctor says where.`;
 }
 
-/** The way to a model that is too new for the bridge's Codex. Undefined unless it is known to be that, and not retired. */
-export function adviseNewerCodex(offer: ModelOffer, model: string): string | undefined {
-  const { ownCodex } = offer;
-  if (ownCodex?.catalog.some(({ slug }) => slug === model)) {
-    return `Your own Codex, ${ownCodex.version}, has that model. To use it, set CODEX_PATH=${ownCodex.path} ${IN_THE_CLIENT}.`;
-  }
-  return offer.usesChatGpt && isNewerThanCatalog(offer, model) ? `To use it, ${INSTALL_NEWER}.` : undefined;
+/** Undefined unless the user's own Codex is offered the model. */
+export function adviseOwnCodex({ ownCodex }: ModelOffer, model: string): string | undefined {
+  if (!ownCodex?.catalog.some(({ slug }) => slug === model)) return undefined;
+  return `Your own Codex, ${ownCodex.version}, has that model. To use it, set CODEX_PATH=${ownCodex.path} ${IN_THE_CLIENT}.`;
+}
+
+/** A catalog does not say whether a model that it lacks is retired, or too new. Only an older one is sure to be retired. */
+export function describeAbsence(offer: ModelOffer, model: string): string {
+  return isNewerThanCatalog(offer, model) ? "is no longer offered, or needs a newer Codex" : "is no longer offered";
 }
 
 export function describeRefusedDefault(offer: ModelOffer, model: string): string {
   const wayOut =
-    adviseNewerCodex(offer, model) ??
-    `If that model is retired, take it out of config.toml. If it is new, ${INSTALL_NEWER}.`;
+    adviseOwnCodex(offer, model) ??
+    `If that model is retired, take it out of config.toml, or of CODEX_CONFIG. If it is new, ${INSTALL_NEWER}.`;
   return `Codex is configured with ${model}, which ChatGPT does not offer to the Codex that the bridge runs. ${wayOut}`;
+}
+
+export function describeLackOfModels({ ownCodex }: ModelOffer, env: NodeJS.ProcessEnv): string {
+  const cause = "ChatGPT offers no model to the Codex that the bridge runs, because it is too old.";
+  if (ownCodex?.catalog.some(({ isOffered }) => isOffered)) {
+    return `${cause} Your own, ${ownCodex.version}, will do: set CODEX_PATH=${ownCodex.path} ${IN_THE_CLIENT}.`;
+  }
+  return env.CODEX_PATH
+    ? `${cause} Update the one that CODEX_PATH names.`
+    : `${cause} Update codex-bridge, or ${INSTALL_NEWER}.`;
 }

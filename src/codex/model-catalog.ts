@@ -3,15 +3,15 @@ import { isPlainObject, mapValues, omit, pick, sortBy } from "es-toolkit";
 import * as z from "zod";
 import { messageOf } from "../rpc/errors.ts";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
-import { modelsUpTo, NEWEST_MODEL_BEFORE_124 } from "../shared/model-offer.ts";
+import { isNewerThanCatalog, modelsUpTo, NEWEST_MODEL_BEFORE_124 } from "../shared/model-offer.ts";
 import { type FoundCodex, isOlder, runCodex, type Version } from "./codex-command.ts";
 import { type ModelsCache, readModelsCache } from "./models-cache.ts";
 import { overridesIn } from "./session-config.ts";
-import type { CatalogModel } from "./settings.ts";
+import type { CatalogModel, CodexSettings } from "./settings.ts";
 
 const ANSWER_WAIT_MS = 20_000;
 const BYTES_PER_TOKEN = 4;
-const FIRST_TO_PRINT_ITS_CATALOG: Version = [0, 124, 0];
+export const FIRST_TO_PRINT_ITS_CATALOG: Version = [0, 124, 0];
 /** Those of codex-acp's overrides that bear on the catalog, or that Codex may refuse. */
 const PASSED_ON = ["model_provider", "model_catalog_json", "profile", "approval_policy", "features"];
 /** These can hold keys, which must not show in a list of processes. */
@@ -86,8 +86,12 @@ export function acpOverrides(env: NodeJS.ProcessEnv): Fields {
 }
 
 /** The models that a Codex prints, or else its reason for refusing its configuration. */
-export async function askCatalog(path: string, env: NodeJS.ProcessEnv): Promise<CatalogModel[] | { refusal: string }> {
-  const args = ["debug", "models", ...argumentsFor(acpOverrides(env))];
+export async function askCatalog(
+  path: string,
+  env: NodeJS.ProcessEnv,
+  ...options: string[]
+): Promise<CatalogModel[] | { refusal: string }> {
+  const args = ["debug", "models", ...options, ...argumentsFor(acpOverrides(env))];
   try {
     const printed = await runCodex(path, args, env, ANSWER_WAIT_MS);
     return catalogFrom(z.object({ models: z.array(z.unknown()) }).parse(JSON.parse(printed)).models);
@@ -109,16 +113,18 @@ export function asSentByChatGpt(printed: CatalogModel[], version: Version, codex
 /** What ChatGPT offers to a Codex of another version than the bridge's, whose catalog is `current`. Undefined if it will not say. */
 export async function askOtherCodex(
   { path, version }: FoundCodex,
-  current: CatalogModel[],
+  { catalog: current, isCatalogUnchecked }: Pick<CodexSettings, "catalog" | "isCatalogUnchecked">,
   env: NodeJS.ProcessEnv,
   codexHome: string,
 ): Promise<CatalogAnswer | undefined> {
   if (isOlder(version, FIRST_TO_PRINT_ITS_CATALOG)) {
     return { catalog: modelsUpTo(current, NEWEST_MODEL_BEFORE_124), sent: undefined };
   }
-  const printed = await askCatalog(path, env).catch(() => undefined);
+  // A service that has not answered one Codex is not waited for again.
+  const printed = await askCatalog(path, env, ...(isCatalogUnchecked ? ["--bundled"] : [])).catch(() => undefined);
   if (!Array.isArray(printed)) return undefined;
   const answer = asSentByChatGpt(printed, version, codexHome);
-  const isStillListed = ({ slug }: CatalogModel): boolean => current.some((model) => model.slug === slug);
-  return answer.sent ? answer : { catalog: printed.filter(isStillListed), sent: undefined };
+  const isNotRetired = ({ slug }: CatalogModel): boolean =>
+    current.some((model) => model.slug === slug) || isNewerThanCatalog({ catalog: current }, slug);
+  return answer.sent ? answer : { catalog: printed.filter(isNotRetired), sent: undefined };
 }

@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
+import { removeWhenFree } from "../shared/held-files.ts";
 import { shortHash } from "../shared/ids.ts";
 
 /** Codex asks the service again after this long. */
@@ -13,6 +14,11 @@ export type ModelsCache = { version: string; models: unknown[]; digest: string; 
 
 export function modelsCachePath(codexHome: string): string {
   return join(codexHome, "models_cache.json");
+}
+
+/** Any Codex then asks the service again, and so does the bridge. */
+export function dropModelsCache(codexHome: string): Promise<void> {
+  return removeWhenFree(modelsCachePath(codexHome));
 }
 
 /** Undefined if Codex itself would pass the file over. */

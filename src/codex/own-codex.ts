@@ -1,4 +1,4 @@
-// The Codex that the user has installed. AionUi 2 runs it, and it is updated more often than the bridge's.
+// The Codex that the user has installed. Apps run it, and it is updated more often than the bridge's.
 import { delimiter, dirname, isAbsolute, resolve } from "node:path";
 import which from "which";
 import { codexVersion, type FoundCodex, isOlder } from "./codex-command.ts";

@@ -16,6 +16,8 @@ import { type CodexSettings, UNKNOWN_SETTINGS } from "./settings.ts";
 
 /** For what no file here shows: the catalog of an account, and a managed profile. */
 const MAX_AGE_MS = 30 * 60_000;
+/** A guess at ChatGPT's catalog lasts for the run that waited for it, and this long for those that follow. */
+const MAX_AGE_OF_GUESS_MS = 60_000;
 const LAYERS = ["config.toml", "managed_config.toml", "requirements.toml"];
 const VARIABLES = ["CODEX_CONFIG", "MODEL_PROVIDER", "CODEX_SQLITE_HOME"];
 
@@ -66,6 +68,7 @@ export class SettingsService implements SettingsSource {
   readonly #programs: Programs;
   readonly #codexHome: string;
   readonly #inTurn: LimitFunction = pLimit(1);
+  readonly #startedAt: number = Date.now();
   /** That file has a megabyte, and a batch looks at it for each conversation. */
   #lastCache: { stamp: string; cache: ModelsCache | undefined } | undefined;
 
@@ -105,11 +108,17 @@ export class SettingsService implements SettingsSource {
     return cache.version in sentDigests && sentDigests[cache.version] !== cache.digest;
   }
 
+  #isRecent({ general, askedAt }: KeptSettings): boolean {
+    const isOthersGuess = general.isCatalogUnchecked && askedAt < this.#startedAt;
+    const age = Math.abs((isOthersGuess ? this.#startedAt : Date.now()) - askedAt);
+    return age < (isOthersGuess ? MAX_AGE_OF_GUESS_MS : MAX_AGE_MS);
+  }
+
   async #current(memory: SettingsMemory, projects: Record<string, string>): Promise<KeptSettings> {
     const digest = this.#digest();
     const noted = memory.recall();
     const isUnchanged = noted?.digest === digest && !this.#hasCatalogChanged(noted);
-    const kept = isUnchanged && Math.abs(Date.now() - noted.askedAt) < MAX_AGE_MS ? noted : undefined;
+    const kept = isUnchanged && this.#isRecent(noted) ? noted : undefined;
     const unknown = Object.keys(projects).filter((folder) => kept?.projects[folder] !== projects[folder]);
     if (kept && unknown.length === 0) return kept;
 

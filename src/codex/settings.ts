@@ -43,6 +43,8 @@ export type CodexSettings = ModelOffer<CatalogModel> & {
   contextWindow: number | null;
   compactLimit: number | null;
   outputTokens: number | null;
+  /** ChatGPT did not answer, so the catalogs are the last that it sent, or those that each Codex was built with. */
+  isCatalogUnchecked: boolean;
   /** Null if Codex could not be asked. */
   sandbox: SandboxConfig | null;
   /** A client has to log in on each connection. */
@@ -62,6 +64,7 @@ export const UNKNOWN_SETTINGS: CodexSettings = {
   contextWindow: null,
   compactLimit: null,
   outputTokens: null,
+  isCatalogUnchecked: false,
   sandbox: null,
   keepsLoginInMemory: false,
   sqliteHome: null,
@@ -83,7 +86,7 @@ export type ContextWindow = {
 
 /** For a client that has replaced the configured provider. */
 export function onGateway(settings: CodexSettings): CodexSettings {
-  return { ...settings, provider: GATEWAY_PROVIDER, usesChatGpt: false, ownCodex: null };
+  return { ...settings, provider: GATEWAY_PROVIDER, usesChatGpt: false, ownCodex: null, isCatalogUnchecked: false };
 }
 
 /** For the apps, which run the user's own Codex. One that has no model left has to be updated first. */

@@ -3,6 +3,7 @@ import { sessionGone } from "../migration/blockers.ts";
 import { laterTurnsOf } from "../migration/chain.ts";
 import { hostChatIdIn, toMigration } from "../migration/describe.ts";
 import { changesAnything, planMigration } from "../migration/plan.ts";
+import { asItWillRun } from "../migration/runtime.ts";
 import { planNewSession, planPresentSession, type SessionPlan } from "../migration/session-plan.ts";
 import type { Situation } from "../migration/situation.ts";
 import type { Conversation, Status } from "../protocol/schemas.ts";
@@ -52,7 +53,7 @@ type Present = Pick<SessionPlan, "fidelity" | "turns" | "losses" | "blockers">;
 
 /** What the migrated session has now. The row can be a moment behind the record, which has then only just been made. */
 function presentOf({ findings }: Row, situation: Situation, record: MigrationRecord): Present {
-  const present = planPresentSession(situation);
+  const present = planPresentSession(asItWillRun(situation));
   if (present) return present;
   if (findings?.inForceId !== record.sessionId) return { ...record, blockers: [] };
   const remade = planNewSession(situation);

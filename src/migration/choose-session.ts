@@ -36,7 +36,7 @@ function mustBeReplaced(present: SessionPlan, situation: Situation, given: Migra
 /** A link may have come back, or the model or its window may have changed. */
 function isBetter(fresh: SessionPlan, present: SessionPlan): boolean {
   const comesToFit = fresh.layout.fitsInOneRequest && !present.layout.fitsInOneRequest;
-  const savesTurnsFromSummary = !fresh.layout.compactsFirst && present.layout.compactsFirst !== undefined;
+  const savesTurnsFromSummary = !fresh.layout.summarising && present.layout.summarising !== undefined;
   const hasMoreTurns = fresh.turns.inContext > present.turns.inContext;
   return fresh.blockers.length === 0 && (comesToFit || savesTurnsFromSummary || hasMoreTurns);
 }

@@ -16,8 +16,8 @@ export type Layout = {
   /** The estimated size of the first request, less the old reasoning that Codex adds by itself. */
   tokens: number;
   fitsInOneRequest: boolean;
-  /** Why Codex would replace it with a summary before the next turn, if it would. */
-  compactsFirst: "otherModel" | "nearlyFull" | undefined;
+  /** Codex would replace its turns with a summary before the next one, or has done so for nothing but a new model. */
+  summarising: "dueForSize" | "dueForModel" | "doneForModel" | undefined;
 };
 
 /** `dropsReasoning` says which links must lose what only their own account or provider can read. */
@@ -71,15 +71,22 @@ function layoutWith({ entries, summaries, turns }: History, cuts: Cut[], demands
     summaries,
     tokens: requestTokens(turns, cuts, window, "withoutReasoning"),
     fitsInOneRequest: requestTokens(turns, cuts, window, "byModel") <= window.tokens,
-    compactsFirst: requestTokens(turns, cuts, window, "byCodex") >= window.compactsAt ? "nearlyFull" : undefined,
+    summarising: requestTokens(turns, cuts, window, "byCodex") >= window.compactsAt ? "dueForSize" : undefined,
   };
 }
 
-/** For a copy. Without a summary that cannot be read, the turns that it stood for are the history again. */
+function fitted(entries: Entry[], demands: Demands): Layout {
+  const history = historyOf(entries, demands);
+  return layoutWith(history, cutsToFit(history.turns, demands.window), demands);
+}
+
+/** For a copy. In the place of a summary that cannot be read, or was not needed, it has the turns that this stood for. */
 export function fittedLayout(entries: Entry[], demands: Demands): Layout {
   const readable = entries.filter((entry) => !isUnreadableSummary(entry, demands));
-  const history = historyOf(readable, demands);
-  return layoutWith(history, cutsToFit(history.turns, demands.window), demands);
+  const needed = readable.filter(({ piece }) => !piece.compaction?.isForNewModel);
+  const layout = fitted(needed, demands);
+  const isSummaryBetter = needed.length < readable.length && layout.steps.some(({ cut }) => cut.trim === Trim.all);
+  return isSummaryBetter ? fitted(readable, demands) : layout;
 }
 
 /** For a `session` that is loaded as it is. If one request cannot hold it, Codex cannot even compact it. */
@@ -88,6 +95,8 @@ export function wholeLayout(session: ChainLink, entries: Entry[], window: Contex
   const history = historyOf(entries, demands);
   const cuts = history.turns.map(() => ({ trim: Trim.none }));
   const layout = layoutWith(history, cuts, demands);
-  if (hashesDiffer(session.compHash, window.compHash)) return { ...layout, compactsFirst: "otherModel" };
-  return session.recordedTokens >= window.compactsAt ? { ...layout, compactsFirst: "nearlyFull" } : layout;
+  if (hashesDiffer(session.compHash, window.compHash)) return { ...layout, summarising: "dueForModel" };
+  if (session.recordedTokens >= window.compactsAt) return { ...layout, summarising: "dueForSize" };
+  const wasForModel = history.summaries.get(session)?.compaction?.isForNewModel && !layout.summarising;
+  return wasForModel ? { ...layout, summarising: "doneForModel" } : layout;
 }

@@ -23,10 +23,12 @@ export type Circumstances = {
   goneSessions: string[];
 };
 
-const SUMMARIES: Record<NonNullable<Layout["compactsFirst"]>, string> = {
-  otherModel:
+const SUMMARIES: Record<NonNullable<Layout["summarising"]>, string> = {
+  doneForModel:
+    "When its model changed, Codex replaced its earlier turns with a summary. Migrate it again to give them back.",
+  dueForModel:
     "Its model has changed, so Codex would replace its turns with a summary before the next one. Migrate it again to keep them.",
-  nearlyFull:
+  dueForSize:
     "It nearly fills the model's window, so Codex would replace its turns with a summary before the next one.",
 };
 
@@ -155,7 +157,7 @@ function messagesOf(
       kept.length < live.length &&
         `Even shortened, not all fits ${itsWindow()}, so it is not given ${dropped > 0 ? count(dropped, "turn") : "the start of the history"}.`,
     ],
-    ["compacts_first", layout.compactsFirst !== undefined && SUMMARIES[layout.compactsFirst]],
+    ["summarised", layout.summarising !== undefined && SUMMARIES[layout.summarising]],
   ];
 }
 
@@ -166,7 +168,7 @@ export function outcomeOf(circumstances: Circumstances): Outcome {
   const fromBase = (base?.description.turns.inContext ?? 0) - droppedFromBase - goneFromBase;
   const own = messagesOf(circumstances, tally).flatMap(([reason, message]) => (message ? [{ reason, message }] : []));
   // Whether Codex would compact is true of one moment, and so is never taken from a base.
-  const inherited = base?.description.losses.filter(({ reason }) => reason !== "compacts_first") ?? [];
+  const inherited = base?.description.losses.filter(({ reason }) => reason !== "summarised") ?? [];
   return {
     turns: { total: totalTurns, inContext: fromBase + fates.filter((fate) => fate === "known").length },
     losses: uniqBy([...inherited, ...own], ({ message }) => message),

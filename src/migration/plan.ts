@@ -1,12 +1,11 @@
 // What migrating would do, on the first run or the hundredth. Pure, so that `status`, a dry run and a run cannot disagree.
 import { isDeepStrictEqual } from "node:util";
-import { inOwnCodex } from "../codex/settings.ts";
 import type { Into } from "../protocol/schemas.ts";
 import { modelFor } from "../shared/model-offer.ts";
 import { isNoWiderThan, READ_ONLY } from "../shared/permissions/modes.ts";
 import type { MigrationFacts } from "../store/migrations.ts";
 import { appNamed } from "./apps/apps.ts";
-import { notesOnModel } from "./apps/models.ts";
+import { notesOnModel, notesOnReplacedModel } from "./apps/models.ts";
 import { type AppStep, planAppSteps } from "./apps/steps.ts";
 import { isListedCopy, suitsTargets, type Target, targetIn } from "./apps/targets.ts";
 import type { ChainLink } from "./chain.ts";
@@ -14,6 +13,7 @@ import { chooseSession } from "./choose-session.ts";
 import { gapsOf } from "./gaps.ts";
 import { type PlannedPermissions, planPermissions } from "./permissions.ts";
 import { type Refusal, refusalOf, withoutSession } from "./refusals.ts";
+import { asItWillRun } from "./runtime.ts";
 import type { SessionPlan } from "./session-plan.ts";
 import { type MigrationOptions, type Presence, type Situation, sessionInForce } from "./situation.ts";
 import type { CopySettings } from "./stitch/saved-settings.ts";
@@ -109,7 +109,8 @@ function notesOf(
   named: Target | undefined,
   isModeGiven: boolean,
 ): string[] {
-  if (!named) return [];
+  const replacesSession = situation.inForce !== undefined && session.method === "stitch";
+  if (!named) return replacesSession ? notesOnReplacedModel(situation, session) : [];
   const { app, mode, whyNarrower } = named;
   return [
     ...(whyNarrower ? [`In ${app.title} it is ${mode}, because ${whyNarrower}.`] : []),
@@ -124,11 +125,6 @@ function withModeOfMovedChat({ workspace, inForce, apps }: Situation, given: Mig
   const hostChats = apps.flatMap(({ app, chats }) => (appNamed(app).listsSessions ? [] : chats));
   const isReadOnlyThere = hostChats.some(({ cwd, mode }) => cwd === workspace.path && mode === READ_ONLY);
   return isMoving && isReadOnlyThere ? { ...given, mode: given.mode ?? READ_ONLY } : given;
-}
-
-/** Apps run the user's own Codex, to which ChatGPT may offer other models than to the bridge's. */
-function asItWillRun(situation: Situation, { into, isForOwnCodex }: MigrationOptions): Situation {
-  return into || isForOwnCodex ? { ...situation, settings: inOwnCodex(situation.settings) } : situation;
 }
 
 export function planMigration(seen: Situation, given: MigrationOptions = {}): Plan {

@@ -2,7 +2,7 @@
 import { type CodexSettings, type ContextWindow, windowFor } from "../codex/settings.ts";
 import type { Conversation, Fidelity } from "../protocol/schemas.ts";
 import { UNKNOWN_PROCESS } from "../rollouts/holders/sighting.ts";
-import { modelFor } from "../shared/model-offer.ts";
+import { modelAskedBy, modelFor } from "../shared/model-offer.ts";
 import { blockersFor, blockersSince } from "./blockers.ts";
 import { type ChainLink, laterTurnsOf } from "./chain.ts";
 import { fittedLayout, type Layout, wholeLayout } from "./layout.ts";
@@ -67,9 +67,10 @@ function selectionFor({ chain, inForce }: Situation, { strategy }: MigrationOpti
   return { leftOut: !strategy || isTakeover ? hadLeftOut : [], mayHaveBase: true };
 }
 
-/** An app may have switched a session to another model since its last turn. */
-function modelAskedFor({ choices }: Situation, last: ChainLink): string | null {
-  return choices.model ?? (last.header.isStitch ? last.saved?.model : null) ?? last.model;
+function modelAskedFor({ choices, settings }: Situation, { header, model, saved }: ChainLink): string | null {
+  return (
+    choices.model ?? modelAskedBy(settings, { lastTurn: model, saved: header.isStitch ? (saved?.model ?? null) : null })
+  );
 }
 
 function withOutcome(
@@ -111,7 +112,7 @@ export function planNewSession(
     canBeLoadedAsItIs(material, last, settings, options) &&
     suits(last);
   const whole = needsNoCopy ? wholeLayout(last, material.entries, window) : undefined;
-  const isSentWhole = whole?.fitsInOneRequest && !whole.compactsFirst;
+  const isSentWhole = whole?.fitsInOneRequest && !whole.summarising;
   const method = isSentWhole ? "takeover" : "stitch";
   const layout = isSentWhole ? whole : fittedLayout(material.entries, { window, dropsReasoning });
   const shape: Shape = { method, material, layout, window, withoutReasoning, leftOut: selection.leftOut, last, model };
@@ -130,10 +131,10 @@ export function planPresentSession(situation: Situation): SessionPlan | undefine
   const whole = wholeLayout(last, material.entries, window);
   // Any session fills its window in time, which is no loss of the migration's.
   const hasFilledByItself =
-    whole.compactsFirst === "nearlyFull" &&
+    whole.summarising === "dueForSize" &&
     laterTurnsOf(last).length > 0 &&
     last.model === modelFor(situation.settings, model);
-  const layout = hasFilledByItself ? { ...whole, compactsFirst: undefined } : whole;
+  const layout = hasFilledByItself ? { ...whole, summarising: undefined } : whole;
   const shape: Shape = { method: "keep", material, layout, window, withoutReasoning: [], leftOut, last, model };
   return { ...withOutcome(shape, situation, false), blockers: blockersSince(last, situation.settings) };
 }

@@ -8,8 +8,8 @@ import type { Choices } from "../store/routes.ts";
 import type { ChainLink } from "./chain.ts";
 import type { Holdings } from "./material.ts";
 
-/** `isForOwnCodex`: it is about to be continued in the user's own Codex, though in no app. */
-export type MigrationOptions = Omit<MigrateParams, "conversationId"> & { isForOwnCodex?: boolean };
+/** `runsIn` is the Codex that is about to continue it, in no app: the user's own, or the bridge's. */
+export type MigrationOptions = Omit<MigrateParams, "conversationId"> & { runsIn?: "own" | "bridge" };
 
 /** One of the conversation's chats in an app, with what the app would run it with. */
 export type AppChat = {

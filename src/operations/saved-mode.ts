@@ -4,14 +4,16 @@ import { type GatewayRequest, gatewayDefinition } from "../codex/gateway-request
 import type { Programs } from "../codex/locate.ts";
 import { GATEWAY_PROVIDER } from "../codex/provider.ts";
 import { readSessionConfig, startingNothing } from "../codex/session-config.ts";
+import { readSessionSettings } from "../rollouts/session-settings.ts";
 import { FULL_ACCESS, fitsMode, profileOf, READ_ONLY, WORKSPACE_WRITE } from "../shared/permissions/modes.ts";
 import { isWithin, type Policy } from "../shared/permissions/policy.ts";
 import { foldersOf, type Precedent } from "../shared/permissions/turn-permissions.ts";
 import type { Places } from "../shared/places.ts";
+import type { Services } from "./services.ts";
 
 type Wanted = { mode: string; precedent: Precedent };
 
-export type SavedThread = { nativeId: string; cwd: string; gateway?: GatewayRequest };
+export type SavedThread = { nativeId: string; codexHome: string; cwd: string; gateway?: GatewayRequest };
 
 export function fits({ codexHome }: Places, policy: Policy | null, { mode, precedent }: Wanted): boolean {
   if (mode === FULL_ACCESS) return true;
@@ -23,7 +25,7 @@ export function fits({ codexHome }: Places, policy: Policy | null, { mode, prece
 
 async function savePolicy(
   programs: Programs,
-  { nativeId, cwd, gateway }: SavedThread,
+  { nativeId, codexHome, cwd, gateway }: SavedThread,
   policy: ThreadPolicy,
 ): Promise<void> {
   const { provider, overrides, files } = await readSessionConfig(programs, cwd);
@@ -32,20 +34,21 @@ async function savePolicy(
   await setThreadPolicy(programs, nativeId, {
     ...policy,
     cwd,
+    model: (await readSessionSettings(codexHome, nativeId)).threadModel,
     modelProvider: gateway ? GATEWAY_PROVIDER : provider,
     config,
   });
 }
 
 export function saveMode(
-  programs: Programs,
+  { programs, places }: Pick<Services, "programs" | "places">,
   nativeId: string,
   { mode, precedent }: Wanted,
   gateway?: GatewayRequest,
 ): Promise<void> {
   const profile = profileOf(mode);
   const sandbox = profile ? { permissions: profile } : { sandbox: mode === READ_ONLY ? READ_ONLY : WORKSPACE_WRITE };
-  const thread = { nativeId, cwd: precedent.workspace.cwd, gateway };
+  const thread = { nativeId, codexHome: places.codexHome, cwd: precedent.workspace.cwd, gateway };
   return savePolicy(programs, thread, { ...sandbox, approvalPolicy: "on-request", approvalsReviewer: "user" });
 }
 

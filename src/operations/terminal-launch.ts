@@ -1,10 +1,11 @@
 // The arguments with which Codex's own terminal continues a migrated conversation, no wider than its mode.
-import { inOwnCodex } from "../codex/settings.ts";
+
 import { MOVE_DENIALS } from "../migration/apps/codex.ts";
 import { isHeld } from "../migration/apps/steps.ts";
 import { blockersOutside, heldProblem } from "../migration/blockers.ts";
 import type { PlannedPermissions } from "../migration/permissions.ts";
 import { blockedBy } from "../migration/refusals.ts";
+import { asItWillRun } from "../migration/runtime.ts";
 import { refusal, refusalFrom } from "../protocol/refusal.ts";
 import { readSessionSettings } from "../rollouts/session-settings.ts";
 import type { RpcError } from "../rpc/errors.ts";
@@ -38,7 +39,7 @@ async function saveInstead(
   sessionId: string,
   permissions: PlannedPermissions,
 ): Promise<string[]> {
-  await saveMode(programs, sessionId, permissions);
+  await saveMode({ programs, places }, sessionId, permissions);
   const { thread, isRestorable } = await readSessionSettings(places.codexHome, sessionId);
   if (isRestorable && fits(places, thread, permissions)) return [];
   throw tooWide(permissions.mode);
@@ -78,7 +79,7 @@ export async function resumeArguments(
   const policy = takesFlags(permissions)
     ? sandboxArguments(permissions)
     : await saveInstead(services, sessionId, permissions);
-  const model = modelFor(options.isForOwnCodex ? inOwnCodex(settings) : settings, session.model);
+  const model = modelFor(asItWillRun(inspection, options).settings, session.model);
   // A rollout of Codex 0.46 names no provider, and the terminal then finds none.
   const selected = [
     "--config",

@@ -44,7 +44,7 @@ export const lossReasonSchema = z.enum([
   "turns_dropped",
   "unrecorded",
   "turns_elsewhere",
-  "compacts_first",
+  "summarised",
 ]);
 export const lossSchema = z.object({ reason: lossReasonSchema, message: z.string() });
 export const fidelitySchema = z.enum(["lossless", "stitched", "partial"]);
@@ -65,7 +65,7 @@ export const migrationSchema = z.object({
     type: z.literal("acp"),
     extra: z.object({ backend: z.literal("codex"), acpSessionId: id }),
   }),
-  /** What a person should know of how it runs in the app that was named, such as a narrower mode or another model. */
+  /** What a person should know of how it runs from now on, such as another model, or a narrower mode in an app. */
   notes: z.array(z.string()).optional(),
   /** The id of the chat that was added to a host's own list. */
   hostConversationId: id.optional(),

@@ -3,7 +3,14 @@ import { imprint } from "../shared/imprint.ts";
 import { workspaceIn } from "./injected-text.ts";
 import { readRecord } from "./read-record.ts";
 import type { Channel, RolloutRecord, SavedSettings, TurnSettings } from "./record.ts";
-import { addToCompaction, continuesCompaction, endCompaction, takeCompaction, takeRollback } from "./rewrites.ts";
+import {
+  addToCompaction,
+  continuesCompaction,
+  endCompaction,
+  noteNewModel,
+  takeCompaction,
+  takeRollback,
+} from "./rewrites.ts";
 import { addSize, sizeOf } from "./size.ts";
 import { currentSpan, type RolloutSummary } from "./summary.ts";
 import { settlePending, takeDisplayedPrompt, takeReviewStart, takeTaskStart, takeUserItem } from "./turn-boundaries.ts";
@@ -124,6 +131,7 @@ function apply(summary: RolloutSummary, record: RolloutRecord, line: Line, isTho
       if (isThorough) takeOutput(summary, record.callId);
       break;
     case "settings":
+      noteNewModel(summary, record.settings.compHash);
       takeSettings(summary, record.settings);
       break;
     case "thread-settings":

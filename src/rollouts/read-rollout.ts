@@ -118,6 +118,14 @@ export async function peekHeader(codexHome: string, threadId: string): Promise<H
   return path === undefined ? undefined : parseHeader(await firstLine(path));
 }
 
+/** Whether a thread has a turn from after `time`, found without the index. Undefined if it has no rollout. */
+export async function hasTurnSince(codexHome: string, threadId: string, time: number): Promise<boolean | undefined> {
+  const path = await currentPathOf(codexHome, threadId);
+  if (!path) return undefined;
+  const { turns } = summaryOf(await readRollout(path, codexHome, { isThorough: false }));
+  return turns.some((turn) => turn.time !== null && turn.time > time);
+}
+
 /** Whether a thread has more than so many turns, found without the index. Undefined if it has no rollout. */
 export async function hasMoreTurns(codexHome: string, threadId: string, turns: number): Promise<boolean | undefined> {
   const path = await currentPathOf(codexHome, threadId);

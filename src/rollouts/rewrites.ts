@@ -1,6 +1,7 @@
 // Compactions and rollbacks: the records that change what came before them, taken as today's Codex takes them.
 import { sumBy } from "es-toolkit";
 import type { Fields } from "../rpc/message.ts";
+import { hashesDiffer } from "../shared/model-offer.ts";
 import type { RolloutRecord } from "./record.ts";
 import { addSize, kindOf, sizeOf, tokensIn } from "./size.ts";
 import { currentSpan, lastLiveTurn, type RolloutSummary, type Span, spanAt } from "./summary.ts";
@@ -54,6 +55,14 @@ export function takeCompaction(
   if (isRebuilt) span.size.messages = rebuiltPromptTokens(summary) + tokensIn(record.summary);
   for (const item of record.replacement ?? []) addToCompaction(span, item);
   summary.spans.push(span);
+}
+
+/** Such a compaction opens the task, and the settings with the new hash follow it. */
+export function noteNewModel({ task, spans, settings }: RolloutSummary, compHash: string | null): void {
+  if (!task?.isOpen || task.hasPrompt || !hashesDiffer(settings?.compHash, compHash)) return;
+  for (const { compaction } of spans.slice(task.firstSpan)) {
+    if (compaction) Object.assign(compaction, { compHash, isForNewModel: true });
+  }
 }
 
 /** In a stitch, a compaction's history follows it as lines of its own. */

@@ -18,6 +18,8 @@ export type SessionSettings = {
   /** Undefined if no turn has recorded its policy. */
   lastTurn: Policy | null | undefined;
   models: RecordedModels;
+  /** What Codex holds for the thread. */
+  threadModel: string | null;
   /** What Codex holds for the thread, and uses for any turn that brings no policy of its own. */
   thread: Policy | null;
   /** False if the record is too old for Codex to restore, so that its configuration takes the place of `thread`. */
@@ -39,14 +41,6 @@ function textIn(fields: unknown, name: string): string | null {
   return typeof value === "string" ? value : null;
 }
 
-/** Only a copy is saved with the model that it is to go on with. Any other session is given one by whatever opens it. */
-function modelsIn(turnLine: Buffer | undefined, newestLine: Buffer | undefined, isCopy: boolean): RecordedModels {
-  const turn = payloadOf(turnLine);
-  const lastTurn = textIn(turn, "model");
-  const saved = isCopy ? textIn(payloadOf(newestLine).thread_settings, "model") : null;
-  return { asked: saved ?? lastTurn, lastTurn, lastCompHash: textIn(turn, "comp_hash") };
-}
-
 /** Parses three lines, however long the rollout is. A session that has no rollout has no settings. */
 export async function readSessionSettings(codexHome: string, threadId: string): Promise<SessionSettings> {
   let turnLine: Buffer | undefined;
@@ -66,9 +60,16 @@ export async function readSessionSettings(codexHome: string, threadId: string): 
   const unfinished = path && (await scanLines([{ path }], { visit }));
   if (unfinished) visit(unfinished);
   const isRestorable = newestLine?.includes('"permission_profile"') ?? false;
+  const [turn, newest] = [payloadOf(turnLine), payloadOf(newestLine)];
+  const threadModel = textIn(newest.thread_settings ?? newest, "model");
   return {
     lastTurn: turnLine && policyIn(turnLine),
-    models: modelsIn(turnLine, newestLine, isCopy ?? false),
+    models: {
+      saved: isCopy ? threadModel : null,
+      lastTurn: textIn(turn, "model"),
+      lastCompHash: textIn(turn, "comp_hash"),
+    },
+    threadModel,
     thread: policyIn(newestLine),
     isRestorable,
     hasHadGoal,

@@ -29,8 +29,10 @@ export type SummaryTurn = NativeTurn &
 export type Compaction = {
   /** It holds a summary that only the account that made it can read. */
   isEncrypted: boolean;
-  /** Of the model that made it. */
+  /** Of the model that it was made for. */
   compHash: string | null;
+  /** Codex made it only because the next turn's model has another hash. */
+  isForNewModel?: true;
   /** It has no replacement history, so Codex rebuilds one. */
   isRebuilt: boolean;
   /** The offset of a rollback from which on Codex passes it over. */

@@ -14,8 +14,8 @@ export type ModelOffer<Entry extends ListedModel = ListedModel> = {
   ownCodex: { path: string; version: string; catalog: Entry[] } | null;
 };
 
-/** What a session has on record of its models. `asked` is the one to go on with, which an app may have changed since. */
-export type RecordedModels = { asked: string | null; lastTurn: string | null; lastCompHash: string | null };
+/** What a session has on record of its models. `saved` is the one that an app would resume it on, if it is a copy. */
+export type RecordedModels = { saved: string | null; lastTurn: string | null; lastCompHash: string | null };
 
 export type SessionModels = RecordedModels & { offer: ModelOffer };
 
@@ -40,6 +40,14 @@ export function modelFor(offer: ModelOffer, wanted: string | null): string | nul
   return isOffered(offer, wanted) ? wanted : (usualModel(offer) ?? wanted);
 }
 
+/** Its last turn's comes first, because merely loading a session in codex-acp saves it with the configured model. */
+export function modelAskedBy(
+  offer: ModelOffer,
+  { lastTurn, saved }: Omit<RecordedModels, "lastCompHash">,
+): string | null {
+  return [lastTurn, saved].find((model) => isOffered(offer, model)) ?? lastTurn;
+}
+
 /** The configured model, if a new session would be refused for it. */
 export function refusedDefault(offer: ModelOffer): string | undefined {
   return offer.model !== null && !isOffered(offer, offer.model) ? offer.model : undefined;
@@ -49,6 +57,10 @@ export function refusedDefault(offer: ModelOffer): string | undefined {
 export function entryFor<Entry extends ListedModel>(catalog: Entry[], slug: string): Entry | undefined {
   const fitting = catalog.filter((entry) => slug.replace(/^\w+\//, "").startsWith(entry.slug));
   return fitting.toSorted((one, other) => other.slug.length - one.slug.length)[0];
+}
+
+export function compHashOf({ catalog }: ModelOffer, model: string | null | undefined): string | null {
+  return entryFor(catalog, model ?? "")?.compHash ?? null;
 }
 
 /** As in Codex, a hash that is not known differs from none. */
@@ -65,10 +77,10 @@ function numberIn(slug: string): string | undefined {
   return /^gpt-(\d+(?:\.\d+)?)/.exec(slug)?.[1];
 }
 
-/** Such a model is not retired. It comes from a newer Codex, perhaps that of an app, which is on no PATH. */
-export function isNewerThanCatalog({ catalog }: ModelOffer, model: string): boolean {
+export function isNewerThanCatalog({ catalog }: Pick<ModelOffer, "catalog">, model: string): boolean {
   const number = numberIn(model);
-  return number !== undefined && catalog.every(({ slug }) => (compareAge(slug, number) ?? -1) < 0);
+  const ages = number === undefined ? [] : catalog.flatMap(({ slug }) => compareAge(slug, number) ?? []);
+  return ages.length > 0 && ages.every((age) => age < 0);
 }
 
 /** For a Codex that cannot be asked. `newest` is the number in a model's name. */

@@ -83,6 +83,11 @@ export function choose(sql: Statements, ownerId: string, choices: Choices): void
   }
 }
 
+/** Unless another has been chosen since. */
+export function forgetChoice(sql: Statements, ownerId: string, name: keyof Choices, value: string): void {
+  sql.run("DELETE FROM choices WHERE owner_id = ? AND name = ? AND value = ?", ownerId, name, value);
+}
+
 export function chosenTitles(sql: Statements): Map<string, string> {
   const rows = sql.all<{ id: string; value: string }>("SELECT owner_id AS id, value FROM choices WHERE name = 'title'");
   return new Map(rows.map(({ id, value }) => [id, value]));

@@ -40,7 +40,7 @@ test("this platform's start script passes on its variables and arguments as they
   const value = "it's $HOME & 100% `date`";
   const printer = "console.log(JSON.stringify([process.env.CODEX_HOME, ...process.argv.slice(1)]))";
   const invocation = { command: process.execPath, args: ["-e", printer, "--"], env: { CODEX_HOME: value } };
-  const script = writeStartScript(
+  const script = await writeStartScript(
     { ...invocation, home, platform: process.platform },
     join(home, "Application Support"),
   );

@@ -181,7 +181,7 @@ async function converse(visit: LegacyVisit, text: string): Promise<PromptRespons
   if (outcome.end !== "error") return { stopReason: outcome.end };
   const cause = inPlainWords(outcome.message);
   if (!isModelRefusal(cause)) throw refusal("turn_failed", `The turn failed: ${cause}`, { cause });
-  bridge.legacyModels.forget();
+  await bridge.legacyModels.forget();
   throw refusal("turn_failed", LEGACY_MODEL_REFUSED, { cause });
 }
 

@@ -1,6 +1,13 @@
 // One turn on the migrated lane: decide its permissions, ready the session, tell the client, and send it.
 import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
-import { causeOf, isHeldElsewhere, lateFailureIn, needsLogin, wasNeverLoaded } from "../../codex/acp-errors.ts";
+import {
+  causeOf,
+  isHeldElsewhere,
+  lateFailureIn,
+  NEEDS_NEWER_CODEX,
+  needsLogin,
+  wasNeverLoaded,
+} from "../../codex/acp-errors.ts";
 import { migratedPrecedent } from "../../operations/precedent.ts";
 import { REFUSAL_CODE } from "../../protocol/constants.ts";
 import { refusal } from "../../protocol/refusal.ts";
@@ -16,11 +23,12 @@ import { type MigratedRoute, migrationInForce } from "../session/route.ts";
 import { askUser, markRunning, START_AGAIN, type Visit } from "./lane.ts";
 import { announceLaterTurns, describeWhatIsLacking } from "./later-turns.ts";
 import {
-  type Interruption,
-  keepTurnsFromSummary,
+  forgetChosenModel,
+  forgetModels,
   modelOf,
+  noteModelOfTurn,
   replacedModelNotices,
-  wouldBeSummarised,
+  requireModel,
 } from "./migrated-model.ts";
 import { requireFiled } from "./misfiled.ts";
 import { NO_CONSENT, permissionNotices, WAYS_OUT, whyAndWayOut } from "./notices.ts";
@@ -35,6 +43,7 @@ import {
   storeChoices,
   tell,
 } from "./settings.ts";
+import { type Interruption, keepTurnsFromSummary, wouldBeSummarised } from "./summary-guard.ts";
 import { nameOnce } from "./thread-name.ts";
 import { keepGuard, pauseWiderGoal, prepareThread, requireFittingPolicy } from "./thread-policy.ts";
 
@@ -103,19 +112,31 @@ async function askConsent(visit: MigratedVisit): Promise<PromptResponse | typeof
 }
 
 /** The session is opened first, so that one which cannot be continued at all is refused for that. */
-async function guardAgainstSummary(visit: MigratedVisit, settings: Settled): Promise<Interruption | undefined> {
-  if (isHousekeeping(visit.call) || !wouldBeSummarised(visit, settings)) return undefined;
+async function guardModel(visit: MigratedVisit, settings: Settled): Promise<Interruption | undefined> {
+  if (isHousekeeping(visit.call)) return undefined;
+  requireModel(visit, settings);
+  if (!wouldBeSummarised(settings)) return undefined;
   await ready(visit, settings);
-  return keepTurnsFromSummary(visit);
+  return keepTurnsFromSummary(visit, settings);
 }
 
-function firstReplyNotices(visit: MigratedVisit, settings: Settled, lacking: string | undefined): string[] {
-  const { bridge, thread, route } = visit;
-  if (thread.state.isIntroduced) return settings.isNews ? permissionNotices(settings) : [];
-  const notices = permissionNotices(settings);
-  if (lacking) notices.push(lacking);
+function noticesBeforeReply(visit: MigratedVisit, settings: Settled, lacking: string | undefined): string[] {
+  const { bridge, thread, route, call } = visit;
   const current = selectIn(bridge.natives.get(route.nativeId).open?.pickers ?? {}, "model")?.currentValue;
-  return [...notices, ...replacedModelNotices(settings, current)];
+  return [
+    ...(settings.isNews || !thread.state.isIntroduced ? permissionNotices(settings) : []),
+    ...(lacking ? [lacking] : []),
+    ...(isHousekeeping(call) ? [] : replacedModelNotices(settings, current)),
+  ];
+}
+
+async function explainFailure(visit: MigratedVisit, settings: Settings, report: string): Promise<void> {
+  const { bridge, thread, route } = visit;
+  const failure = lateFailureIn(report);
+  if (failure === "refused-model") await forgetModels(visit, settings);
+  // Only a conversation can be migrated again. The advice for a Codex that is too old has taken the report's place.
+  const hasAdvice = failure === "refused-model" ? !report.includes(NEEDS_NEWER_CODEX) : migrationInForce(route);
+  if (failure && hasAdvice) bridge.client.notice(thread.id, WAYS_OUT[failure]);
 }
 
 export async function prompt(visit: MigratedVisit): Promise<unknown> {
@@ -127,17 +148,17 @@ export async function prompt(visit: MigratedVisit): Promise<unknown> {
   await untilAborted(native.requireSoleWriter(), visit.signal);
   const settings = await settle(visit, await precedentNow(visit));
   if (settings.needsConsent) return askConsent(visit);
-  const interruption = await guardAgainstSummary(visit, settings);
+  const interruption = await guardModel(visit, settings);
   if (interruption) return interruption;
   await ready(visit, settings);
 
   // Nothing is awaited from here on, so nothing can come between the mode and the prompt.
-  for (const text of firstReplyNotices(visit, settings, lacking)) client.notice(thread.id, text);
+  for (const text of noticesBeforeReply(visit, settings, lacking)) client.notice(thread.id, text);
   thread.apply({ type: "introduced" });
   const answered = upstream.intercept(call, native.id);
   markRunning(bridge, thread);
   native.expectTurn(slot.release);
-  if (!isHousekeeping(call)) native.noteModel(modelOf(settings));
+  if (!isHousekeeping(call)) noteModelOfTurn(visit, settings);
 
   const { result, error } = await answered;
   const failed = error && new RpcError(error.code, error.message, error.data);
@@ -149,11 +170,9 @@ export async function prompt(visit: MigratedVisit): Promise<unknown> {
   // So that its loss can be told, should the session's file ever go.
   if (migration && !migration.wasContinued)
     await bridge.store.tryWrite((sql) => amendMigration(sql, migration.conversationId, { wasContinued: true }));
-  const failure = lateFailureIn(error ? JSON.stringify(error) : native.failureReport);
-  if (failure && (migration || failure === "retired-model")) client.notice(thread.id, WAYS_OUT[failure]);
-  // The next prompt opens it anew, on a model that is still offered.
-  if (failure === "retired-model") await native.close();
+  await explainFailure(visit, settings, error ? JSON.stringify(error) : native.failureReport);
   if (failed) throw failed;
+  if (!isHousekeeping(call)) await forgetChosenModel(visit, settings);
   if (migration) await announceLaterTurns(visit, migration);
   return result;
 }
@@ -182,7 +201,7 @@ export async function steer(visit: MigratedVisit): Promise<unknown> {
     if ((await askConsent(visit)) === START_AGAIN) return START_AGAIN;
     throw refusal("mode_not_applied", NO_CONSENT);
   }
-  const interruption = startsTurn(call) ? await guardAgainstSummary(visit, settings) : undefined;
+  const interruption = startsTurn(call) ? await guardModel(visit, settings) : undefined;
   if (interruption === START_AGAIN) return START_AGAIN;
   if (interruption)
     throw refusal("turn_failed", "Nothing was sent, because Codex would first summarise the earlier turns.");
@@ -190,7 +209,7 @@ export async function steer(visit: MigratedVisit): Promise<unknown> {
   const answered = bridge.upstream.relay(call, route.nativeId);
   if (startsTurn(call)) {
     markRunning(bridge, thread);
-    bridge.natives.get(route.nativeId).noteModel(modelOf(settings));
+    noteModelOfTurn(visit, settings);
   }
   bridge.natives.get(route.nativeId).expectTurn(visit.slot.release);
   return answered;

@@ -15,7 +15,7 @@ import { answerToChoice, requestedChoices } from "./choices.ts";
 import { fork } from "./fork.ts";
 import type { Arrival, Lane, Visit } from "./lane.ts";
 import { replayLegacy } from "./legacy.ts";
-import { modelOf } from "./migrated-model.ts";
+import { modelOf, wouldLoseSavedModel } from "./migrated-model.ts";
 import { openingOf, precedentNow, prompt, ready, steer } from "./migrated-turn.ts";
 import { requireFiled } from "./misfiled.ts";
 import { withoutPreamble } from "./native-updates.ts";
@@ -68,12 +68,26 @@ async function replayUnopened(visit: MigratedVisit): Promise<void> {
   }
 }
 
-async function open(visit: MigratedVisit): Promise<unknown> {
-  const { bridge, thread, route, call } = visit;
-  checkOpenParams(call);
-  const settings = await openingSettings(visit, await migratedPrecedent(bridge, route, call.params));
+/** A session that is not open stays so until its first prompt, if opening it would change what an app runs it on. */
+function waitsForPrompt({ bridge, route }: MigratedVisit, settings: Settings): boolean {
+  return route.origin.kind === "migration" && !bridge.natives.isOpen(route.nativeId) && wouldLoseSavedModel(settings);
+}
+
+/** Codex's own apps can open such a session meanwhile, so it is still saved no wider than its mode. */
+async function saveUnopened(visit: MigratedVisit, settings: Settings, params: Fields): Promise<undefined> {
+  const { bridge, route } = visit;
+  try {
+    await requireFiled(visit);
+    await prepareThread(bridge, route.nativeId, openingOf(visit, params, settings));
+  } catch (error) {
+    bridge.log.warn(`Session ${route.nativeId} cannot be continued now: ${causeOf(error)}`);
+  }
+}
+
+/** Undefined if the session cannot be continued now. The next prompt says why. */
+async function tryLoading(visit: MigratedVisit, settings: Settings): Promise<Pickers | undefined> {
+  const { bridge, route, call } = visit;
   const opening = openingOf(visit, call.params, settings);
-  await bridge.natives.release(thread, route.nativeId);
   try {
     await requireFiled(visit);
     await prepareThread(bridge, route.nativeId, opening);
@@ -84,11 +98,25 @@ async function open(visit: MigratedVisit): Promise<unknown> {
       .load(call.method, opening, (update) => filler?.before(update));
     filler?.finish();
     await keepGuard(bridge, route.nativeId, opening);
-    noteOpened(visit, settings);
-    return withMode(result as Pickers, settings.mode);
+    return result as Pickers;
   } catch (error) {
     if (route.origin.kind === "rollout") throw error;
     bridge.log.warn(`Session ${route.nativeId} cannot be continued now: ${causeOf(error)}`);
+    return undefined;
+  }
+}
+
+async function open(visit: MigratedVisit): Promise<unknown> {
+  const { bridge, thread, route, call } = visit;
+  checkOpenParams(call);
+  const settings = await openingSettings(visit, await migratedPrecedent(bridge, route, call.params));
+  await bridge.natives.release(thread, route.nativeId);
+  const loaded = waitsForPrompt(visit, settings)
+    ? await saveUnopened(visit, settings, call.params)
+    : await tryLoading(visit, settings);
+  if (loaded) {
+    noteOpened(visit, settings);
+    return withMode(loaded, settings.mode);
   }
 
   // Clients answer a failed load with a silent blank session, so it succeeds, and the prompt is what gets refused.
@@ -102,12 +130,12 @@ async function open(visit: MigratedVisit): Promise<unknown> {
 async function show(visit: MigratedVisit): Promise<void> {
   const settings = await settle(visit, await precedentNow(visit));
   try {
-    await ready(visit, { ...settings, isNews: true });
+    if (!waitsForPrompt(visit, settings)) return await ready(visit, { ...settings, isNews: true });
   } catch (error) {
     // The next prompt says why.
     visit.bridge.log.warn(`Session ${visit.route.nativeId} cannot be continued now: ${causeOf(error)}`);
-    tell(visit, settings, await pickersUnopened(visit, settings));
   }
+  tell(visit, settings, await pickersUnopened(visit, settings));
 }
 
 /** codex-acp is given the mode when a turn starts, so it can be chosen while the session cannot be opened. */
@@ -119,7 +147,7 @@ async function setMode(visit: MigratedVisit, mode: string): Promise<unknown> {
   const pickers = tell(visit, settings, await pickersUnopened(visit, settings));
   if (bridge.natives.isOpen(route.nativeId)) {
     await followNarrowing(bridge, route.nativeId, openingOf(visit, thread.state.params, settings));
-  }
+  } else if (waitsForPrompt(visit, settings)) await saveUnopened(visit, settings, thread.state.params);
   return answerToChoice(call, pickers);
 }
 

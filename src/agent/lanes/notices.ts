@@ -26,7 +26,7 @@ export const WAYS_OUT: Record<LateFailure, string> = {
     "The service refused this conversation's history, such as reasoning that was encrypted for another account. Send `/migrate --drop-reasoning`, and then your message again. That goes on in a copy without the earlier reasoning, and keeps every turn, also those made since the migration.",
   "too-long":
     "This conversation no longer fits the model's window. Send `/migrate --drop-reasoning`, and then your message again. That goes on in a copy that is shortened to fit, with the turns made since the migration.",
-  "retired-model":
+  "refused-model":
     "The model that this conversation runs on is not available to this account. Choose another in the model picker and send your message again. The context is kept.",
 };
 

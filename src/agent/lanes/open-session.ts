@@ -27,8 +27,6 @@ type Open = {
   mode: string;
   /** Codex forgets its configured denials in a full-access turn, until the session is closed. */
   hadFullAccess: boolean;
-  /** Of the last turn that was sent to it here. */
-  lastModel: string | undefined;
   pickers: Pickers;
 };
 
@@ -55,7 +53,6 @@ export class OpenSession {
   #hasFailed = false;
   /** A turn runs, perhaps one that a goal or a steering message started. */
   #isActive = false;
-  #isSummaryAllowed = false;
 
   constructor(id: string, owners: Owners) {
     this.id = id;
@@ -71,21 +68,6 @@ export class OpenSession {
   /** codex-acp reports a failed turn as text that belongs to no message, and then ends it as a success. */
   get failureReport(): string {
     return this.#hasFailed ? this.#lastReport : "";
-  }
-
-  /** The user has agreed that Codex summarises it before the next turn. */
-  get isSummaryAllowed(): boolean {
-    return this.#isSummaryAllowed;
-  }
-
-  allowSummary(): void {
-    this.#isSummaryAllowed = true;
-  }
-
-  /** For a prompt that has been sent. */
-  noteModel(lastModel: string | undefined): void {
-    if (this.#open) this.#open = { ...this.#open, lastModel };
-    this.#isSummaryAllowed = false;
   }
 
   /** `onUnderway` is called once Codex has begun the turn, and so has taken its settings. */
@@ -110,7 +92,7 @@ export class OpenSession {
   /** For a fork, which codex-acp has already opened. */
   adopt(opening: Opening, result: Fields): void {
     this.#listen(opening);
-    this.#noteOpen(opening, result, this.#owners.upstream.generation);
+    this.#noteOpen(opening, result, this.#owners.upstream.generation, false);
   }
 
   /** Leaves the session open for this thread and in its mode, or throws. Says whether it had to be opened. */
@@ -158,7 +140,7 @@ export class OpenSession {
     this.#listen(opening);
     try {
       const result = await upstream.requestFor({ method, params: openParams(opening) }, { sessionId: this.id });
-      this.#noteOpen(opening, result, upstream.generation, before);
+      this.#noteOpen(opening, result, upstream.generation, before?.hadFullAccess ?? false);
       return result;
     } catch (error) {
       if (before && listener) audience.attach(this.id, listener);
@@ -167,7 +149,7 @@ export class OpenSession {
     }
   }
 
-  #noteOpen({ thread, settings }: Opening, result: Fields, generation: number, before?: Open): void {
+  #noteOpen({ thread, settings }: Opening, result: Fields, generation: number, hadFullAccess: boolean): void {
     const { modes, configOptions } = result as Pickers;
     const { mode } = settings;
     this.#open = {
@@ -175,8 +157,7 @@ export class OpenSession {
       thread,
       folders: foldersOf(settings.precedent),
       mode,
-      hadFullAccess: before?.hadFullAccess || mode === FULL_ACCESS,
-      lastModel: before?.lastModel,
+      hadFullAccess: hadFullAccess || mode === FULL_ACCESS,
       pickers: { modes, configOptions },
     };
   }

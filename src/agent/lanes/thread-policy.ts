@@ -39,7 +39,7 @@ export async function prepareThread(bridge: Bridge, nativeId: string, opening: O
     saved.thread?.writable.length === 0 && mode !== READ_ONLY && !needsKeeper(mode, precedent);
   if ((isLoadable && isFitting && !isNeedlesslyReadOnly) || bridge.natives.isOpen(nativeId)) return;
   // An ordinary prompt does not depend on it, and anything else is checked before it is sent.
-  await saveMode(bridge.programs, nativeId, opening.settings, await bridge.gateway.inForce()).catch((error: unknown) =>
+  await saveMode(bridge, nativeId, opening.settings, await bridge.gateway.inForce()).catch((error: unknown) =>
     bridge.log.debug(`The policy of session ${nativeId} stays as it is. ${messageOf(error)}`),
   );
 }

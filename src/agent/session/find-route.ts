@@ -1,4 +1,4 @@
-import { hasMoreTurns, peekHeader } from "../../rollouts/read-rollout.ts";
+import { hasMoreTurns, hasTurnSince, peekHeader } from "../../rollouts/read-rollout.ts";
 import { untilAborted } from "../../rpc/abort.ts";
 import { legacySessionIdOf, nativeIdIn } from "../../shared/ids.ts";
 import { mayBeLegacySource } from "../../shared/native-session.ts";
@@ -14,7 +14,7 @@ import {
 import { forkRecord, threadRecord } from "../../store/routes.ts";
 import type { Statements } from "../../store/sqlite.ts";
 import type { Bridge } from "../bridge.ts";
-import { forkRoute, type GovernedRoute, type MigratedRoute, ORDINARY, type Route } from "./route.ts";
+import { forkRoute, type GovernedRoute, type MigratedRoute, migrationInForce, ORDINARY, type Route } from "./route.ts";
 import type { Thread } from "./thread.ts";
 
 const MAX_FORK_DEPTH = 100;
@@ -86,6 +86,23 @@ async function linkRoute(
   return hasGoneOn ? undefined : migrationRoute(migration);
 }
 
+/** A session that a new copy has replaced leads to that copy, unless it has since gone on by itself. */
+async function successorRoute(
+  { places, store }: Bridge,
+  replaced: MigrationRecord,
+  current: GovernedRoute | undefined,
+): Promise<Route | undefined> {
+  const { sessionId } = replaced;
+  const active = await store.read((sql) => activeMigration(sql, replaced.conversationId));
+  if (!active) return undefined;
+  const isLinkOf = ({ links }: MigrationRecord): boolean => links.some(({ id }) => id === sessionId);
+  const wasAnothersSession = isLinkOf(replaced) && !isLinkOf(active);
+  if (wasAnothersSession) return undefined;
+  const isThereAlready = current?.lane === "migrated" && current.nativeId === active.sessionId;
+  const hasGoneOn = !isThereAlready && (await hasTurnSince(places.codexHome, sessionId, active.createdAt));
+  return hasGoneOn ? undefined : migrationRoute(active);
+}
+
 async function rolloutRoute({ places, catalog }: Bridge, nativeId: string): Promise<Route> {
   if (!(await hasLegacyOrigin(places.codexHome, nativeId))) return ORDINARY;
   const ownerId = await catalog.ownerOf(nativeId);
@@ -96,6 +113,12 @@ async function nativeRoute(bridge: Bridge, nativeId: string, current: GovernedRo
   const [stored, migrations] = await bridge.store.read(
     (sql) => [storedRoute(sql, nativeId), migrationsOver(sql, nativeId)] as const,
   );
+  const ended =
+    stored.lane === "migrated" &&
+    stored.origin.kind === "migration" &&
+    !migrationInForce(stored) &&
+    stored.origin.record;
+  if (ended) return (await successorRoute(bridge, ended, current)) ?? stored;
   if (stored.lane !== "passThrough" || stored.record) return stored;
   const link = await linkRoute(bridge, nativeId, migrations, current);
   if (link) return link;

@@ -2,6 +2,7 @@ import { accessSync, constants, existsSync } from "node:fs";
 import { memoize } from "es-toolkit";
 import { codexVersion, isOlder, runProgram } from "../../codex/codex-command.ts";
 import { acpLaunch, currentCodexPath } from "../../codex/locate.ts";
+import { FIRST_TO_PRINT_ITS_CATALOG } from "../../codex/model-catalog.ts";
 import { findOwnCodex } from "../../codex/own-codex.ts";
 import { findLegacyRuntime } from "../../legacy-adapter/find-runtime.ts";
 import { EVERY_SOURCE } from "../../operations/catalog.ts";
@@ -29,6 +30,8 @@ function describeBroken(conversation: Conversation): string {
 async function describeCodex({ programs }: Context): Promise<string> {
   const { env } = programs;
   const [version, own] = await Promise.all([codexVersion(currentCodexPath(programs), env), findOwnCodex(env)]);
+  if (isOlder(version, FIRST_TO_PRINT_ITS_CATALOG))
+    throw new Error(`CODEX_PATH names Codex ${version.join(".")}, which is too old.`);
   if (!own || !isOlder(version, own.version)) return version.join(".");
   return `${version.join(".")}. Your own, ${own.version.join(".")}, is newer: to run that, set CODEX_PATH=${own.path}`;
 }
@@ -61,7 +64,7 @@ const CHECKS: Check[] = [
   },
   {
     name: "Codex",
-    fix: "Point CODEX_PATH at a Codex executable, or unset it and reinstall codex-bridge.",
+    fix: "Point CODEX_PATH at a recent Codex, or unset it. If it is not set, reinstall codex-bridge.",
     run: describeCodex,
   },
   {

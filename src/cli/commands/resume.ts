@@ -16,7 +16,8 @@ export async function resume(context: Context, typedId: string, given: CommandOp
   const name = await nameOf(context, typedId);
   const { conversationId, title } = name;
   const ownCodex = await findOwnCodexAsNew(programs);
-  const options = { ...(await optionsForOne(context, conversationId, given)), isForOwnCodex: ownCodex !== undefined };
+  const runsIn = ownCodex ? "own" : "bridge";
+  const options = { ...(await optionsForOne(context, conversationId, given)), runsIn } as const;
   const { promise: checked, resolve } = Promise.withResolvers<Planned>();
   const check = (planned: Planned): void => {
     requireResumable(planned);

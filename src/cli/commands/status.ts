@@ -59,14 +59,23 @@ export function printTotals(terminal: Terminal, conversations: Conversation[]): 
   );
 }
 
+/** AionUi's chats go back into it, unless it cannot take any, which is then said first. */
+async function stepIntoAionUi({ catalog, terminal }: Context, { conversationId }: Conversation): Promise<string> {
+  const [preview] = await catalog.preview([{ conversationId, options: { into: "aionui" } }], "asItIs");
+  const refused = preview && "refusal" in preview.outcome ? preview.outcome.refusal : undefined;
+  if (refused?.reason !== "unsupported") return "codex-bridge migrate --all --source aionui --into aionui";
+  terminal.line(refused.message);
+  return "codex-bridge migrate --all --into codex";
+}
+
 /** Those with no host open in any client as they are. */
-function nextStep(all: Conversation[]): string {
+async function nextStep(context: Context, all: Conversation[]): Promise<string> {
   const conversations = all.filter((each) => !isHostless(each) || each.migration);
   const first = (status: Status): string | undefined =>
     conversations.find((each) => each.status === status)?.conversationId;
   const ready = conversations.filter(({ status }) => status === "ready_for_migration");
-  if (ready.some(({ source }) => source === "aionui"))
-    return "codex-bridge migrate --all --source aionui --into aionui";
+  const fromAionUi = ready.find(({ source }) => source === "aionui");
+  if (fromAionUi) return stepIntoAionUi(context, fromAionUi);
   if (ready.length > 0) return "codex-bridge migrate --all";
   const broken = conversations.find(({ status, blockers }) => status === "migrated" && blockers.length > 0);
   if (broken) return `codex-bridge status ${broken.conversationId}`;
@@ -107,7 +116,7 @@ export async function status(context: Context, typedId: string | undefined, filt
     await terminal.table([heading, ...shown.flatMap(rowsOf)]);
     terminal.line();
     printTotals(terminal, shown);
-    terminal.line("Next:", nextStep(shown));
+    terminal.line("Next:", await nextStep(context, shown));
   }
   return Exit.done;
 }

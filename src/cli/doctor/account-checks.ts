@@ -1,6 +1,6 @@
 // Whether Codex could start, and the service would take a prompt.
 import { askLogin, isLoginAccepted } from "../../codex/login.ts";
-import { describeRefusedDefault } from "../../codex/model-advice.ts";
+import { describeLackOfModels, describeRefusedDefault } from "../../codex/model-advice.ts";
 import { DEFAULT_PROVIDER } from "../../codex/provider.ts";
 import { UNKNOWN_SETTINGS, windowFor } from "../../codex/settings.ts";
 import { findStateFaults } from "../../codex/state-check.ts";
@@ -35,32 +35,31 @@ async function checkLogin(context: Context): Promise<string> {
   const { provider, keyVariable } = settings;
   if (provider === null) return NOT_CHECKED;
   if (keyVariable && !env[keyVariable])
-    throw new Error(`The provider "${provider}" takes its key from ${keyVariable}, which is not set.`);
+    throw new Error(`The provider "${provider}" takes its key from ${keyVariable}, which is not set. Set it.`);
   if (keyVariable) return `a key is set in ${keyVariable}${NOT_ASKED}`;
   if (!settings.needsLogin) return `not needed for the provider "${provider}"`;
   if (settings.keepsLoginInMemory) return "kept in memory, so your client logs in each time";
   if (settings.usesChatGpt) {
     if (await isLoginAccepted(programs, places.codexHome)) return "ChatGPT has just accepted it";
-    throw new Error("A ChatGPT login is stored, but ChatGPT has refused it, or did not answer.");
+    throw new Error(
+      "A ChatGPT login is stored, but ChatGPT has refused it, or did not answer. Unless you are offline, log in again.",
+    );
   }
   if ((await askLogin(programs)) !== "none") return `one is stored${NOT_ASKED}`;
   const hasKey = provider === DEFAULT_PROVIDER && (env.CODEX_API_KEY || env.OPENAI_API_KEY);
   if (hasKey) return `an API key is set in the environment${NOT_ASKED}`;
-  throw new Error("Not logged in");
+  throw new Error("Not logged in. Log in, or set CODEX_API_KEY.");
 }
 
-/** Asked anew, because the check of the login has fetched the catalog. */
+/** With this folder's project, and asked anew, because the check of the login has fetched the catalog. */
 async function checkModel(context: Context): Promise<string> {
-  const settings = await askSettings(context).catch(() => UNKNOWN_SETTINGS);
+  const settings = await askSettings(context, process.cwd()).catch(() => UNKNOWN_SETTINGS);
   if (settings.provider === null) return NOT_CHECKED;
   const model = usualModel(settings);
   if (!settings.usesChatGpt) return `${model}; the service was not asked whether it has that`;
   const refused = refusedDefault(settings);
   if (refused) throw new Error(describeRefusedDefault(settings, refused));
-  if (model === undefined)
-    throw new Error(
-      "ChatGPT offers no model to the Codex that the bridge runs. Update codex-bridge, or set CODEX_PATH to a newer Codex.",
-    );
+  if (model === undefined) throw new Error(describeLackOfModels(settings, context.programs.env));
   const legacy = usualModel(await new LegacyModels(context.programs, context.places.codexHome).narrow(settings));
   return `${model}, and ${legacy ? `${legacy} on the legacy runtime` : "none on the legacy runtime, so an old chat answers only once it is migrated"}`;
 }
@@ -78,7 +77,7 @@ export const ACCOUNT_CHECKS: Check[] = [
   },
   {
     name: "Login",
-    fix: "Run `codex-bridge login`, or set CODEX_API_KEY or the provider's own key. If you are offline, try again later.",
+    fix: "Do as the message says. `codex-bridge login` logs you in.",
     run: checkLogin,
   },
   {

@@ -1,6 +1,7 @@
 // Whether an app can run any model of the user's login, and what the user should know of the one that it gets.
+import { describeAbsence } from "../../codex/model-advice.ts";
 import type { CodexSettings } from "../../codex/settings.ts";
-import { isNewerThanCatalog, isOffered, modelFor, modelsUpTo, usualModel } from "../../shared/model-offer.ts";
+import { isOffered, modelFor, modelsUpTo, refusedDefault, usualModel } from "../../shared/model-offer.ts";
 import type { SessionPlan } from "../session-plan.ts";
 import type { Situation } from "../situation.ts";
 import type { Target } from "./targets.ts";
@@ -24,32 +25,33 @@ export function whyNoModelRuns(target: Target, settings: CodexSettings): string 
   const builtIn = builtInOffer(target, settings);
   if (builtIn && usualModel(builtIn) !== undefined) return undefined;
   if (builtIn) {
-    return `Nothing was written, because the Codex inside this ${app.title} is too old for every model that your ChatGPT login offers. ${presence.limits.oldCodex?.wayOut}`;
+    return `The Codex inside this ${app.title} is too old for every model that your ChatGPT login offers, so nothing is written to it. ${presence.limits.oldCodex?.wayOut}`;
   }
   const outdated = outdatedOwnCodex(settings);
   return (
     outdated &&
-    `Nothing was written, because ${app.title} runs the Codex that you have installed, and ${outdated}. Update Codex, and run this again.`
+    `${app.title} runs the Codex that you have installed, and ${outdated}, so nothing is written to it. Update Codex first.`
   );
 }
 
-export function notesOnModel({ settings, choices }: Situation, session: SessionPlan, target: Target): string[] {
-  const { app } = target;
+export function notesOnReplacedModel({ settings, choices }: Situation, session: SessionPlan): string[] {
+  const [had, gets] = [choices.model ?? session.last.model, modelFor(settings, session.model)];
+  if (had === null || had === gets || isOffered(settings, had)) return [];
+  return [`Its model, ${had}, ${describeAbsence(settings, had)}. It goes on with ${gets}.`];
+}
+
+export function notesOnModel(situation: Situation, session: SessionPlan, target: Target): string[] {
+  const { settings } = situation;
   const builtIn = builtInOffer(target, settings);
-  if (builtIn) {
-    const configured = settings.model;
-    if (configured === null || isOffered(builtIn, configured)) return [];
+  const refused = builtIn && refusedDefault(builtIn);
+  if (builtIn && refused) {
     return [
-      `This ${app.title} is too old for ${configured}, which Codex is configured with. Choose ${usualModel(builtIn)} in the chat.`,
+      `This ${target.app.title} is too old for ${refused}, which Codex is configured with. Choose ${usualModel(builtIn)} in the chat.`,
     ];
   }
+  if (builtIn) return [];
   const outdated = outdatedOwnCodex(settings);
   if (outdated) return [`Go on with codex-bridge resume, or update Codex: ${outdated}.`];
-  const [had, gets] = [choices.model ?? session.last.model, modelFor(settings, session.model)];
-  const isReplaced = had !== null && !isOffered(settings, had) && had !== gets;
-  if (!isReplaced) return [];
-  const cause = isNewerThanCatalog(settings, had)
-    ? "is newer than any that this Codex is offered"
-    : "is no longer offered";
-  return [`Its model, ${had}, ${cause}. It goes on with ${gets}.`];
+  const unchecked = "ChatGPT did not answer, so its model was not checked. If that is refused, run this again.";
+  return [...notesOnReplacedModel(situation, session), ...(settings.isCatalogUnchecked ? [unchecked] : [])];
 }

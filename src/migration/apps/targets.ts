@@ -1,7 +1,7 @@
 // What a conversation's chat has to be in each app, and whether a copy gives it that.
 
 import { isCompressed } from "../../rollouts/rollout-files.ts";
-import { isOffered } from "../../shared/model-offer.ts";
+import { compHashOf, hashesDiffer, isOffered } from "../../shared/model-offer.ts";
 import {
   AUTO_REVIEW,
   type BuiltInMode,
@@ -57,6 +57,7 @@ export function suitsTargets(
   const { sandbox } = settings;
   const savedPolicy = saved?.policy;
   if (!header.isStitch || !savedPolicy || !sandbox || !isOffered(settings, saved.model)) return false;
+  if (hashesDiffer(session.compHash, compHashOf(settings, saved.model))) return false;
   const isInWorkspace = [workspace.path, workspace.realPath].some(
     (path) => path && isSamePlace(path, savedPolicy.cwd ?? ""),
   );

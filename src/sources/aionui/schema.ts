@@ -23,7 +23,7 @@ const DEFAULT_USER = "system_default_user";
 /** The backends that still have `agent_backend` run Zed's adapter, whose Codex is 0.137 at most. */
 const NEWEST_MODEL_IN_EARLY_2 = "5.5";
 const UPDATE =
-  "Update AionUi to 2.1.40 or later, open it once, and run this again. To stay on this one, add the bridge as an agent with: codex-bridge setup aionui. Or use --into codex.";
+  "Update AionUi to 2.1.40 or later first, and open it once. To stay on this one, add the bridge as an agent with: codex-bridge setup aionui. Or use --into codex.";
 
 export function columnsOf(sql: Statements, table: string): string[] {
   return sql.column("SELECT name FROM pragma_table_info(?)", table);

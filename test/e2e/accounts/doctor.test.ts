@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { inDatabase } from "../../support/aionui-schemas.ts";
 import { listedByCodex, succeed } from "../../support/apps.ts";
+import { codexPath } from "../../support/codex-versions.ts";
 import { test } from "../../support/fixture.ts";
 import { checksumOf } from "../../support/world.ts";
 
@@ -84,7 +85,9 @@ test("a login is green only while ChatGPT takes it, however lately it did", asyn
   expect(await failedChecks(world)).toMatchObject([{ name: "Login", detail: expect.stringContaining("refused it") }]);
   expect(readFileSync(cachePath, "utf8")).toBe(cached);
   rmSync(join(world.codexHome, "auth.json"));
-  expect(await failedChecks(world)).toMatchObject([{ name: "Login", detail: "Not logged in" }]);
+  expect(await failedChecks(world)).toMatchObject([
+    { name: "Login", detail: expect.stringContaining("Not logged in") },
+  ]);
   world.chatGpt.logIn({ isExpired: true });
   expect(await failedChecks(world)).toEqual([]);
 });
@@ -101,7 +104,20 @@ test("a key that nobody was asked about is not called valid, and one that is not
   expect(await failedChecks(world)).toEqual([]);
 });
 
-test("a configured model that is retired fails", async ({ world }) => {
+test("a model that is retired fails, whether the user or this folder's project configures it", async ({ world }) => {
+  const failure = [{ name: "Model", detail: expect.stringContaining(world.oldModel) }];
   world.configure({ model: world.oldModel });
-  expect(await failedChecks(world)).toMatchObject([{ name: "Model", detail: expect.stringContaining(world.oldModel) }]);
+  expect(await failedChecks(world)).toMatchObject(failure);
+  world.configure({ projects: { [world.workspace]: { trust_level: "trusted" } } });
+  mkdirSync(join(world.workspace, ".codex"));
+  writeFileSync(join(world.workspace, ".codex", "config.toml"), `model = "${world.oldModel}"`);
+  expect(await failedChecks(world)).toMatchObject(failure);
+});
+
+test("a CODEX_PATH that is too old is the first failure", async ({ world }) => {
+  world.env.CODEX_PATH = codexPath("0.114");
+  expect((await failedChecks(world))[0]).toMatchObject({
+    name: "Codex",
+    detail: expect.stringContaining("CODEX_PATH"),
+  });
 });

@@ -103,7 +103,9 @@ test.for(SEEDS)(
       expect((await after.migrate(id)).sessionId).toBe(sessionId);
       await after.open(id);
       await ask(world, after, id, `Last in ${id}`);
-      expect(promptsBefore(world, `Last in ${id}`)).toHaveLength(turns.total);
+      expect(promptsBefore(world, `Last in ${id}`).filter((prompt) => /ledger\d|Later in/.test(prompt))).toHaveLength(
+        turns.total,
+      );
     }
   },
 );

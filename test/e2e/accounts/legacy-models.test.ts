@@ -86,7 +86,7 @@ test("a model that is retired under a running chat is refused in plain words, an
   const id = world.seedMissing();
   const { bridge, picker } = await open(world, id);
   await ask(world, bridge, id, FIRST);
-  world.chatGpt.changeModels((models) => models.retire(picker.currentValue));
+  world.chatGpt.models.retire(picker.currentValue);
   const { error } = await bridge.prompt(id, "Still there?");
   expect(error.message).toContain("does not offer this model");
   expect(error.message + error.data.cause).not.toContain("{");

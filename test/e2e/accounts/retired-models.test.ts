@@ -78,7 +78,7 @@ test("a model that is retired after the migration is a loss in the status, which
   await bridge.stop();
   offerOnly(world, "successor");
   const { migration } = await statusOf(world, id);
-  expect([migration.fidelity, reasonsOf(migration)]).toEqual(["partial", ["compacts_first"]]);
+  expect([migration.fidelity, reasonsOf(migration)]).toEqual(["partial", ["summarised"]]);
   expect((await world.cli(["status"])).stdout).toContain(`Next: codex-bridge migrate ${id}`);
 
   const { notices } = await ask(world, await opened(world, id), id);
@@ -92,11 +92,12 @@ test("a model that is retired under an open thread costs one prompt, and no turn
   const { id, bridge } = await world.migrated(TURNS);
   await bridge.open(id);
   await ask(world, bridge, id, LATER);
-  offerOnly(world, "successor");
+  // Codex's cached catalog still has the model.
+  world.chatGpt.models.replaceAllWith("successor");
   const refused = await bridge.prompt(id, "Are you there?");
   expect(refused.text + refused.notices).toMatch(/^[^{]*not available to this account[^{]*$/);
   expect(world.chatGpt.refusals.splice(0)).toHaveLength(1);
-  await ask(world, bridge, id);
+  expect((await ask(world, bridge, id)).notices).toContain("It continues with `successor`");
   expectEveryAnswer(world, QUESTION, [...TURNS, LATER]);
 });
 
@@ -171,7 +172,7 @@ test("a session that would be summarised for its size is copied, and loses only 
 test("where even a copy would be summarised, that is a loss, and is said beforehand", async ({ world }) => {
   const { id } = world.seed(TURNS);
   world.configure({ model_auto_compact_token_limit: 5000 });
-  expect((await statusOf(world, id)).expectedLosses).toMatchObject([{ reason: "compacts_first" }]);
+  expect((await statusOf(world, id)).expectedLosses).toMatchObject([{ reason: "summarised" }]);
   const bridge = await world.start();
   expect((await bridge.migrate(id)).fidelity).toBe("partial");
   await bridge.open(id);

@@ -56,9 +56,9 @@ export class Models {
     this.#entries.unshift({ ...entry, ...fields });
   }
 
-  /** The new one has a hash of its own, and needs today's Codex. */
-  replaceAllWith(slug) {
-    this.release(slug, CURRENT_VERSION, { comp_hash: slug });
+  /** The new one has a hash of its own, and needs today's Codex at least. */
+  replaceAllWith(slug, neededVersion = CURRENT_VERSION) {
+    this.release(slug, neededVersion, { comp_hash: slug });
     this.#entries.splice(1);
   }
 

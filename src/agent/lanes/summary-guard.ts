@@ -1,0 +1,61 @@
+// Codex summarises a session before it goes on with a model of another hash. This keeps the turns, or asks first.
+import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
+import { describeFidelity } from "../../migration/describe.ts";
+import type { Migration } from "../../protocol/schemas.ts";
+import { code } from "../../shared/markdown.ts";
+import { compHashOf, hashesDiffer } from "../../shared/model-offer.ts";
+import { CANCELLED, NOT_SENT, summaryRequest, YES } from "../messages.ts";
+import { migrateHere } from "../session/change-route.ts";
+import { type MigratedRoute, migrationInForce } from "../session/route.ts";
+import { askUser, START_AGAIN, type Visit } from "./lane.ts";
+import { amendModels, type Chosen, modelOf } from "./migrated-model.ts";
+import type { Settings } from "./settings.ts";
+
+type MigratedVisit = Visit<MigratedRoute>;
+/** A turn that does not go ahead ends, or starts again. */
+export type Interruption = PromptResponse | typeof START_AGAIN;
+
+const MIGRATE = "Send `/migrate` to go on in a copy that keeps the turns.";
+const AGREE = "Send it again and agree, or choose its earlier model if that is still offered.";
+
+export function wouldBeSummarised(settings: Chosen): boolean {
+  const { models } = settings.precedent;
+  return models !== undefined && hashesDiffer(models.lastCompHash, compHashOf(models.offer, modelOf(settings)));
+}
+
+function copiedNotice(migration: Migration): string {
+  const inHost = migration.hostConversationId
+    ? ` Its chat in another app is still on the earlier session: ${code(`codex-bridge status ${migration.conversationId}`)} says how to bring that along.`
+    : "";
+  return `Codex would have given the new model only a summary, so this conversation goes on in a copy: ${describeFidelity(migration)}.${inHost}`;
+}
+
+/** `hint` says how the loss can be avoided. */
+async function askToSummarise(visit: MigratedVisit, settings: Settings, hint: string): Promise<Interruption> {
+  const { bridge, thread } = visit;
+  const { isCancelled, optionId } = await askUser(visit, summaryRequest(thread.id));
+  if (isCancelled) return CANCELLED;
+  if (optionId !== YES) {
+    bridge.client.notice(thread.id, `Your message was not sent. ${hint}`);
+    return NOT_SENT;
+  }
+  amendModels(visit, settings, { lastCompHash: null });
+  return START_AGAIN;
+}
+
+/** For an open session. Undefined if the turn can go ahead. Only a migrated conversation can go on in a copy unasked. */
+export async function keepTurnsFromSummary(
+  visit: MigratedVisit,
+  settings: Settings,
+): Promise<Interruption | undefined> {
+  const { bridge, thread, route } = visit;
+  const inForce = migrationInForce(route);
+  if (!inForce) return askToSummarise(visit, settings, route.origin.kind === "rollout" ? MIGRATE : AGREE);
+  const migration = await migrateHere(visit, inForce.conversationId, { runsIn: "bridge" });
+  if (migration.sessionId !== route.nativeId) {
+    bridge.client.notice(thread.id, copiedNotice(migration));
+    return START_AGAIN;
+  }
+  const isStillLost = migration.losses.some(({ reason }) => reason === "summarised");
+  return isStillLost ? askToSummarise(visit, settings, AGREE) : undefined;
+}
