@@ -15,7 +15,7 @@ const COMMAND_LIST = "available_commands_update";
 const COMMAND_LIST_BYTES = Buffer.from(COMMAND_LIST);
 const NEEDS_NEWER_CODEX_BYTES = Buffer.from(NEEDS_NEWER_CODEX);
 
-/** What changes on the way from codex-acp to the client: session ids, the list of commands, listed rows, and false advice. */
+/** What changes on the way from codex-acp to the client: session ids, commands, listed rows, and false advice. */
 export function upstreamListener({ audience, subscriptions, programs }: Bridge): UpstreamListener {
   const isOfNoInterest = (line: Buffer): boolean =>
     audience.isEmpty &&

@@ -28,7 +28,7 @@ export type ThreadPolicy = ({ sandbox: string } | { permissions: string }) & {
   approvalsReviewer?: "user";
 };
 
-/** `config` has to define `modelProvider`, unless Codex's own files do. With no `model`, the thread gets the configured one. */
+/** `config` has to define `modelProvider`, unless Codex's own files do. A null `model` means the configured one. */
 type ThreadSettings = ThreadPolicy & { cwd: string; model: string | null; modelProvider: string; config: Fields };
 
 /** One run of today's Codex. With no thread open, it starts no MCP server or hook. */

@@ -2,6 +2,7 @@
 import { codexVersion } from "./codex-command.ts";
 import { currentCodexPath, type Programs } from "./locate.ts";
 import { askOtherCodex, asSentByChatGpt } from "./model-catalog.ts";
+import type { ModelsCache } from "./models-cache.ts";
 import { findOwnCodex } from "./own-codex.ts";
 import type { CatalogModel, CodexSettings } from "./settings.ts";
 
@@ -10,15 +11,15 @@ export type Models = Pick<CodexSettings, "catalog" | "isCatalogUnchecked" | "own
   sentDigests: Record<string, string | null>;
 };
 
-/** `printed` is what the bridge's Codex has just printed. */
+/** `printed` is what the bridge's Codex has printed, and `cache` what it left then. */
 export async function askChatGptModels(
   programs: Programs,
-  printed: CatalogModel[],
+  { printed, cache }: { printed: CatalogModel[]; cache: ModelsCache | undefined },
   codexHome: string,
 ): Promise<Models> {
   const { env } = programs;
   const [version, own] = await Promise.all([codexVersion(currentCodexPath(programs), env), findOwnCodex(env)]);
-  const { catalog, sent } = asSentByChatGpt(printed, version, codexHome);
+  const { catalog, sent } = asSentByChatGpt(printed, version, cache);
   const sentDigests = { [version.join(".")]: sent?.digest ?? null };
   const ownVersion = own?.version.join(".") ?? "";
   const current = { catalog, isCatalogUnchecked: !sent?.isFresh };

@@ -12,7 +12,7 @@ import { askChatGptModels, type Models } from "./ask-models.ts";
 import { currentCodexPath, type Programs } from "./locate.ts";
 import { askLogin } from "./login.ts";
 import { acpOverrides, askCatalog, providersWithoutKeys } from "./model-catalog.ts";
-import { modelsCachePath } from "./models-cache.ts";
+import { modelsCachePath, readModelsCache } from "./models-cache.ts";
 import { DEFAULT_PROVIDER } from "./provider.ts";
 import { inScratchHome } from "./scratch-home.ts";
 import { sessionConfigFrom } from "./session-config.ts";
@@ -58,7 +58,8 @@ function withAbsoluteRoots(user: Fields, codexHome: string): Fields {
 
 /**
  * Only the settings in question, because others name files by relative paths. Codex adds the system's layers, and those
- * of `folders`. codex-acp trusts the folder that it opens: here that lasts as long as the scratch home, and nothing is run.
+ * of `folders`. codex-acp trusts the folder that it opens: here that lasts as long as the scratch home, and
+ * nothing is run.
  */
 function scratchConfig(user: Fields, overrides: Fields, folders: string[]): Fields {
   const trusted = Object.fromEntries(folders.map((folder) => [folder, { trust_level: "trusted" }]));
@@ -116,6 +117,8 @@ export async function askSettings(programs: Programs, codexHome: string, folders
     return { general: { ...UNKNOWN_SETTINGS, ...catalog }, byFolder: {}, catalogFiles: [], sentDigests: {} };
   }
 
+  // At once, before any other Codex replaces it.
+  const cache = login === "chatGpt" ? readModelsCache(codexHome) : undefined;
   const overrides = acpOverrides(env);
   const user = withAbsoluteRoots(await userConfigIn(codexHome), codexHome);
   const sqliteHome =
@@ -130,6 +133,6 @@ export async function askSettings(programs: Programs, codexHome: string, folders
   if (login !== "chatGpt" || settings.general.provider !== DEFAULT_PROVIDER) {
     return { ...settings, catalogFiles: [modelsCachePath(codexHome)], sentDigests: {} };
   }
-  const { sentDigests, ...models } = await askChatGptModels(programs, catalog, codexHome);
+  const { sentDigests, ...models } = await askChatGptModels(programs, { printed: catalog, cache }, codexHome);
   return { ...withAll(settings, { ...models, usesChatGpt: true }), catalogFiles: [], sentDigests };
 }

@@ -18,7 +18,7 @@ export function adviseOwnCodex({ ownCodex }: ModelOffer, model: string): string 
   return `Your own Codex, ${ownCodex.version}, has that model. To use it, set CODEX_PATH=${ownCodex.path} ${IN_THE_CLIENT}.`;
 }
 
-/** A catalog does not say whether a model that it lacks is retired, or too new. Only an older one is sure to be retired. */
+/** A catalog does not say why it lacks a model. One that is newer than all of its own may be too new, and not retired. */
 export function describeAbsence(offer: ModelOffer, model: string): string {
   return isNewerThanCatalog(offer, model) ? "is no longer offered, or needs a newer Codex" : "is no longer offered";
 }

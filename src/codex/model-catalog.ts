@@ -104,13 +104,16 @@ export async function askCatalog(
 }
 
 /** Where ChatGPT sends it no model, or does not answer, Codex prints those that it was built with, retired or not. */
-export function asSentByChatGpt(printed: CatalogModel[], version: Version, codexHome: string): CatalogAnswer {
-  const cache = readModelsCache(codexHome);
+export function asSentByChatGpt(
+  printed: CatalogModel[],
+  version: Version,
+  cache: ModelsCache | undefined,
+): CatalogAnswer {
   if (cache?.version !== version.join(".")) return { catalog: printed, sent: undefined };
   return { catalog: catalogFrom(cache.models), sent: cache };
 }
 
-/** What ChatGPT offers to a Codex of another version than the bridge's, whose catalog is `current`. Undefined if it will not say. */
+/** What ChatGPT offers to a Codex of another version than the bridge's. Undefined if that Codex will not say. */
 export async function askOtherCodex(
   { path, version }: FoundCodex,
   { catalog: current, isCatalogUnchecked }: Pick<CodexSettings, "catalog" | "isCatalogUnchecked">,
@@ -123,7 +126,7 @@ export async function askOtherCodex(
   // A service that has not answered one Codex is not waited for again.
   const printed = await askCatalog(path, env, ...(isCatalogUnchecked ? ["--bundled"] : [])).catch(() => undefined);
   if (!Array.isArray(printed)) return undefined;
-  const answer = asSentByChatGpt(printed, version, codexHome);
+  const answer = asSentByChatGpt(printed, version, readModelsCache(codexHome));
   const isNotRetired = ({ slug }: CatalogModel): boolean =>
     current.some((model) => model.slug === slug) || isNewerThanCatalog({ catalog: current }, slug);
   return answer.sent ? answer : { catalog: printed.filter(isNotRetired), sent: undefined };

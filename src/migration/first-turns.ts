@@ -13,7 +13,7 @@ export function isAmong({ turns, lastTurnAt }: FirstTurns, { index, time }: Time
   return index < turns && !isNewer;
 }
 
-/** The index of the first turn that is not among them. `turns` are all that the file has, or those that are not rolled back. */
+/** The index of the first turn that is not among them. `turns` may leave out the rolled-back ones. */
 export function indexAfter(first: FirstTurns, turns: (Timed & { index?: number })[]): number {
   const indexed = turns.map(({ time, index }, position) => ({ time, index: index ?? position }));
   return Math.min(first.turns, indexed.find((turn) => !isAmong(first, turn))?.index ?? first.turns);

@@ -13,7 +13,7 @@ function tailOf(path: string, size: number): string {
   }
 }
 
-/** When the model was last given or said something in a plain rollout, if that is later than `after`. Only its end is read. */
+/** When the model was last given or said something in a plain rollout, if that is past `after`. Only its end is read. */
 export function lastSaidAt(path: string, after: number): number | undefined {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats || stats.mtimeMs <= after) return undefined;

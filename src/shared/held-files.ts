@@ -1,4 +1,4 @@
-// On Windows, antivirus and the search indexer open each new file for a moment, and nobody can rename or remove it meanwhile.
+// On Windows, antivirus opens each new file for a moment, and nobody can rename or remove it meanwhile.
 import { rename, rm } from "node:fs/promises";
 import pRetry, { type Options } from "p-retry";
 

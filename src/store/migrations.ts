@@ -4,7 +4,10 @@ import { choicesOf, choose } from "./routes.ts";
 import { rejectedFor } from "./rulings.ts";
 import type { Statements } from "./sqlite.ts";
 
-/** A session's first `turns`. Codex drops rolled-back ones when it rewrites a file, so none after `lastTurnAt` is among them. */
+/**
+ * A session's first `turns`. Codex drops rolled-back turns when it rewrites a file, which moves later ones into that
+ * count. Those are told by being newer than `lastTurnAt`.
+ */
 export type FirstTurns = { turns: number; lastTurnAt?: number };
 
 /** Where a link ended. `bytes` hold only for as long as the file is in that `format`. */

@@ -2,7 +2,7 @@ import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { systemOf } from "../../src/process/system.ts";
-import { findHolders } from "../../src/rollouts/holders/find.ts";
+import { findHolders, findOtherHolders } from "../../src/rollouts/holders/find.ts";
 import { isCodexThatCanWrite } from "../../src/rollouts/holders/linux.ts";
 import { requireProc } from "../support/processes.ts";
 import { scratchFolder } from "../support/scratch.ts";
@@ -23,6 +23,17 @@ test("on macOS, lsof's writers are holders, and its readers are not", async () =
   const lines = [`p${process.pid}`, "p7", "f3", "ar", rollout, "p8", "f4", "aw", rollout, "p9", "f5", "au", lock];
   expect(await onMacOs(() => lines.join("\n"))).toEqual({ pids: new Map([[ID, [8, 9]]]), isComplete: true });
   expect(await onMacOs(() => `p${process.pid}\n`)).toEqual({ pids: new Map(), isComplete: true });
+});
+
+test("a holder that is the bridge's own, or has exited by the time that is looked up, is no other program", async () => {
+  const [bridge, own, other, exited] = [1, 8, 9, 10];
+  const system = scriptedSystem("darwin", [
+    { pid: own, parent: bridge, group: own },
+    { pid: other, parent: 0, group: other },
+  ]);
+  const writing = (pid) => `p${pid}\nf4\naw\nn/Users/me/.codex/sessions/2026/01/01/${NAME}`;
+  system.helpers["/usr/sbin/lsof"] = () => [`p${process.pid}`, ...[own, other, exited].map(writing)].join("\n");
+  expect((await findOtherHolders(system, "/Users/me/.codex", () => undefined, bridge)).pids.get(ID)).toEqual([other]);
 });
 
 test.for([

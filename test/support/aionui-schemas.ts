@@ -34,7 +34,7 @@ export const SCHEMAS = {
   2.1: tables(", source TEXT, name_source TEXT, archived_at INTEGER", HIDDEN) + sessions() + AGENTS,
 };
 
-/** Gives the world an empty AionUi of that era, which `world.store` then writes to. 1.x can run no model of a ChatGPT login. */
+/** Gives the world an empty AionUi of that era, which `world.store` then writes to. 1.x can run no model of a login. */
 export function installAionUi(world, era, { keepsLogin = era.startsWith("2") } = {}) {
   if (!keepsLogin) world.useCustomProvider();
   const standard = standardDatabasePath(world.home);

@@ -1,4 +1,5 @@
-// Codex replays no command of a rollout in the legacy format, even once it has rewritten that as paginated. They are read from the file, and put in their places.
+// Codex replays no command of a rollout in the legacy format, even once it has rewritten that as paginated.
+// They are read from the file, and put in their places.
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import { toolCallOf } from "../../legacy-adapter/history.ts";
 import { currentPathOf } from "../../rollouts/read-rollout.ts";

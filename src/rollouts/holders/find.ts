@@ -1,4 +1,4 @@
-import { familyOf, listProcesses } from "../../process/process-table.ts";
+import { familyOf, isRunning, listProcesses } from "../../process/process-table.ts";
 import type { System } from "../../process/system.ts";
 import { lookOnLinux } from "./linux.ts";
 import { lookOnMacOs } from "./macos.ts";
@@ -38,6 +38,8 @@ export async function findOtherHolders(
   const isAnyKnown = [...pids.values()].flat().some((pid) => pid !== UNKNOWN_PROCESS);
   const processes = isAnyKnown ? await listProcesses(system) : [];
   const own = new Set(familyOf([ownPid], processes, "descent"));
-  const others = [...pids].map(([threadId, all]) => [threadId, all.filter((pid) => !own.has(pid))] as const);
+  // A child that Codex has just forked holds its files for a moment, and may be gone before the processes are listed.
+  const isOther = (pid: number): boolean => pid === UNKNOWN_PROCESS || (!own.has(pid) && isRunning(pid, system));
+  const others = [...pids].map(([threadId, all]) => [threadId, all.filter(isOther)] as const);
   return { pids: new Map(others.filter(([, remaining]) => remaining.length > 0)), isComplete };
 }

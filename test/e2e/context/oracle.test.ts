@@ -17,7 +17,7 @@ function historyIn(input, path, recordsBefore) {
   const added = recordsOf(path).slice(recordsBefore);
   const addedIds = new Set(added.map(({ payload }) => payload.id).filter(Boolean));
   const rest = input.filter(({ id }) => !addedIds.has(id));
-  // Where a model takes its tools as an item, Codex sometimes records that and the instructions, and sometimes leads with them.
+  // Where a model takes its tools as an item, Codex either records that and the instructions, or leads with them.
   const toolsAt = input.findIndex(({ type }) => type === "additional_tools");
   if (toolsAt === -1) return rest.slice(1);
   return addedIds.has(input[toolsAt].id) ? rest : rest.slice(2);
