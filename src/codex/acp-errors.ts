@@ -89,3 +89,7 @@ export function lateFailureIn(text: string): LateFailure | undefined {
   if (isModelRefusal(text)) return "refused-model";
   return TOO_LONG.test(text) ? "too-long" : undefined;
 }
+
+export function isArchived(error: unknown): boolean {
+  return causeOf(error).includes("codex unarchive");
+}

@@ -30,11 +30,13 @@ async function savePolicy(
 ): Promise<void> {
   const { provider, overrides, files } = await readSessionConfig(programs, cwd);
   const providers = gateway ? { [GATEWAY_PROVIDER]: gatewayDefinition(gateway) } : overrides.model_providers;
-  const config = { model_providers: providers, ...startingNothing(files, cwd) };
+  const { threadModel, threadEffort } = await readSessionSettings(codexHome, nativeId);
+  const effort = threadEffort === null ? {} : { model_reasoning_effort: threadEffort };
+  const config = { model_providers: providers, ...effort, ...startingNothing(files, cwd) };
   await setThreadPolicy(programs, nativeId, {
     ...policy,
     cwd,
-    model: (await readSessionSettings(codexHome, nativeId)).threadModel,
+    model: threadModel,
     modelProvider: gateway ? GATEWAY_PROVIDER : provider,
     config,
   });

@@ -131,7 +131,7 @@ function apply(summary: RolloutSummary, record: RolloutRecord, line: Line, isTho
       if (isThorough) takeOutput(summary, record.callId);
       break;
     case "settings":
-      noteNewModel(summary, record.settings.compHash);
+      noteNewModel(summary, record.settings);
       takeSettings(summary, record.settings);
       break;
     case "thread-settings":

@@ -2,7 +2,7 @@
 import { sumBy } from "es-toolkit";
 import type { Fields } from "../rpc/message.ts";
 import { hashesDiffer } from "../shared/model-offer.ts";
-import type { RolloutRecord } from "./record.ts";
+import type { RolloutRecord, TurnSettings } from "./record.ts";
 import { addSize, kindOf, sizeOf, tokensIn } from "./size.ts";
 import { currentSpan, lastLiveTurn, type RolloutSummary, type Span, spanAt } from "./summary.ts";
 import { dropPending } from "./turn-boundaries.ts";
@@ -57,9 +57,10 @@ export function takeCompaction(
   summary.spans.push(span);
 }
 
-/** Such a compaction opens the task, and the settings with the new hash follow it. */
-export function noteNewModel({ task, spans, settings }: RolloutSummary, compHash: string | null): void {
-  if (!task?.isOpen || task.hasPrompt || !hashesDiffer(settings?.compHash, compHash)) return;
+/** A compaction for another hash, or for a smaller window, opens the task. The new model's settings follow it. */
+export function noteNewModel({ task, spans, settings }: RolloutSummary, { model, compHash }: TurnSettings): void {
+  const isNewModel = settings && (settings.model !== model || hashesDiffer(settings.compHash, compHash));
+  if (!task?.isOpen || task.hasPrompt || !isNewModel) return;
   for (const { compaction } of spans.slice(task.firstSpan)) {
     if (compaction) Object.assign(compaction, { compHash, isForNewModel: true });
   }

@@ -11,6 +11,8 @@ import { scanLines } from "./rollout-lines.ts";
 const SNIFFED_BYTES = 240;
 const TURN_SETTINGS = /"type":\s*"turn_context"/;
 const THREAD_SETTINGS = /"type":\s*"thread_settings_applied"/;
+const SUMMARY = /"type":\s*"compacted"/;
+const TOKEN_COUNT = /"type":\s*"token_count",\s*"info":\s*\{/;
 const GOAL = /"type":\s*"thread_goal_updated"|"name":\s*"create_goal"/;
 
 /** What Codex last recorded of a session's permissions. Null stands for a record that cannot be read. */
@@ -20,6 +22,9 @@ export type SessionSettings = {
   models: RecordedModels;
   /** What Codex holds for the thread. */
   threadModel: string | null;
+  threadEffort: string | null;
+  /** The size of the last request and its answer, by which Codex decides whether to summarise. */
+  lastTokens: number;
   /** What Codex holds for the thread, and uses for any turn that brings no policy of its own. */
   thread: Policy | null;
   /** False if the record is too old for Codex to restore, so that its configuration takes the place of `thread`. */
@@ -41,11 +46,22 @@ function textIn(fields: unknown, name: string): string | null {
   return typeof value === "string" ? value : null;
 }
 
-/** Parses three lines, however long the rollout is. A session that has no rollout has no settings. */
+function effortIn(settings: unknown): string | null {
+  const inMode = fieldsOf(fieldsOf(settings).collaboration_mode).settings;
+  return textIn(inMode, "reasoning_effort") ?? textIn(settings, "effort");
+}
+
+function tokensIn(line: Buffer | undefined): number {
+  return Number(fieldsOf(fieldsOf(payloadOf(line).info).last_token_usage).total_tokens ?? 0);
+}
+
+/** Parses four lines, however long the rollout is. A session that has no rollout has no settings. */
 export async function readSessionSettings(codexHome: string, threadId: string): Promise<SessionSettings> {
   let turnLine: Buffer | undefined;
   let newestLine: Buffer | undefined;
+  let countLine: Buffer | undefined;
   let hasHadGoal = false;
+  let hasSummary = false;
   let isCopy: boolean | undefined;
   const visit = (line: Line): boolean => {
     isCopy ??= parseHeader(line).isStitch;
@@ -53,6 +69,8 @@ export async function readSessionSettings(codexHome: string, threadId: string): 
     const head = line.toString("latin1", 0, SNIFFED_BYTES);
     if (TURN_SETTINGS.test(head)) turnLine = line;
     if (turnLine === line || THREAD_SETTINGS.test(head)) newestLine = line;
+    if (TOKEN_COUNT.test(head)) countLine = line;
+    hasSummary ||= SUMMARY.test(head);
     hasHadGoal ||= GOAL.test(head);
     return true;
   };
@@ -61,15 +79,20 @@ export async function readSessionSettings(codexHome: string, threadId: string): 
   if (unfinished) visit(unfinished);
   const isRestorable = newestLine?.includes('"permission_profile"') ?? false;
   const [turn, newest] = [payloadOf(turnLine), payloadOf(newestLine)];
-  const threadModel = textIn(newest.thread_settings ?? newest, "model");
+  const held = newest.thread_settings ?? newest;
+  const threadModel = textIn(held, "model");
   return {
     lastTurn: turnLine && policyIn(turnLine),
     models: {
       saved: isCopy ? threadModel : null,
       lastTurn: textIn(turn, "model"),
+      lastEffort: effortIn(turn),
       lastCompHash: textIn(turn, "comp_hash"),
+      hasSummary,
     },
     threadModel,
+    threadEffort: effortIn(held),
+    lastTokens: tokensIn(countLine),
     thread: policyIn(newestLine),
     isRestorable,
     hasHadGoal,

@@ -15,7 +15,13 @@ export type ModelOffer<Entry extends ListedModel = ListedModel> = {
 };
 
 /** What a session has on record of its models. `saved` is the one that an app would resume it on, if it is a copy. */
-export type RecordedModels = { saved: string | null; lastTurn: string | null; lastCompHash: string | null };
+export type RecordedModels = {
+  saved: string | null;
+  lastTurn: string | null;
+  lastEffort: string | null;
+  lastCompHash: string | null;
+  hasSummary: boolean;
+};
 
 export type SessionModels = RecordedModels & { offer: ModelOffer };
 
@@ -35,6 +41,11 @@ export function usualModel(offer: ModelOffer): string | undefined {
   return offer.catalog.find((entry) => entry.isOffered)?.slug;
 }
 
+/** What codex-acp opens any session with, offered or not. */
+export function modelOnOpening(offer: ModelOffer): string | undefined {
+  return offer.model ?? usualModel(offer);
+}
+
 /** The model of a session that asks for `wanted`. It gets that only if it is still offered. */
 export function modelFor(offer: ModelOffer, wanted: string | null): string | null {
   return isOffered(offer, wanted) ? wanted : (usualModel(offer) ?? wanted);
@@ -43,9 +54,15 @@ export function modelFor(offer: ModelOffer, wanted: string | null): string | nul
 /** Its last turn's comes first, because merely loading a session in codex-acp saves it with the configured model. */
 export function modelAskedBy(
   offer: ModelOffer,
-  { lastTurn, saved }: Omit<RecordedModels, "lastCompHash">,
+  { lastTurn, saved }: Pick<RecordedModels, "lastTurn" | "saved">,
 ): string | null {
   return [lastTurn, saved].find((model) => isOffered(offer, model)) ?? lastTurn;
+}
+
+/** Whether only the user's own Codex, a newer one, can run it. */
+export function isOnlyInOwnCodex(offer: ModelOffer, model: string | null): boolean {
+  const { ownCodex } = offer;
+  return ownCodex !== null && !isOffered(offer, model) && isOffered({ ...offer, catalog: ownCodex.catalog }, model);
 }
 
 /** The configured model, if a new session would be refused for it. */

@@ -64,7 +64,7 @@ export async function fork(visit: MigratedVisit): Promise<Fields> {
   // A cursor says where to fork, and means nothing to a later resume.
   const params = omit(call.params, ["cursorId"]);
   thread.apply({ type: "opened", params, route: forkRoute(forkId, record), precedent, mode });
-  bridge.natives.get(forkId).adopt({ ...opening, thread }, result);
+  await bridge.natives.get(forkId).adopt({ ...opening, thread }, result);
   await keepGuard(bridge, forkId, opening);
   return withMode(result as Pickers, mode);
 }

@@ -1,4 +1,5 @@
 import { untilAborted } from "../../rpc/abort.ts";
+import type { Precedent } from "../../shared/permissions/turn-permissions.ts";
 import { type MigrationRecord, markAnnounced } from "../../store/migrations.ts";
 import type { Arrival } from "./lane.ts";
 import { laterTurnsNotice, partialNotice } from "./notices.ts";
@@ -6,18 +7,20 @@ import { laterTurnsNotice, partialNotice } from "./notices.ts";
 /** Past this the reply ends without the notice, and the next one has it. */
 const LONGEST_WAIT_MS = 1000;
 
-/** For a session that left something out. If the index is slow to say what it lacks now, only that much is told. */
+/** For a session that left something out, or has a summary. If the index is slow to say what it lacks now, only that much is told. */
 export async function describeWhatIsLacking(
   { bridge, signal }: Arrival,
   record: MigrationRecord,
+  { models }: Precedent,
 ): Promise<string | undefined> {
-  if (record.losses.length === 0) return undefined;
+  const hadLosses = record.losses.length > 0;
+  if (!hadLosses && !models?.hasSummary) return undefined;
   const patience = AbortSignal.any([signal, AbortSignal.timeout(LONGEST_WAIT_MS)]);
   const looking = bridge.index.isScanning
     ? undefined
     : untilAborted(bridge.catalog.inspect(record.conversationId, "last"), patience);
   const present = (await looking?.catch(() => undefined))?.conversation.migration;
-  if (!present) return partialNotice({ losses: record.losses });
+  if (!present) return hadLosses ? partialNotice({ losses: record.losses }) : undefined;
   return present.fidelity === "partial" ? partialNotice(present) : undefined;
 }
 

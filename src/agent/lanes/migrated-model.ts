@@ -11,8 +11,10 @@ import { code, plain } from "../../shared/markdown.ts";
 import {
   compHashOf,
   isOffered,
+  isOnlyInOwnCodex,
   modelAskedBy,
   modelFor,
+  modelOnOpening,
   type RecordedModels,
   refusedDefault,
   usualModel,
@@ -25,6 +27,9 @@ import type { Settings } from "./settings.ts";
 type MigratedVisit = Visit<MigratedRoute>;
 export type Chosen = Pick<Settings, "choices" | "precedent">;
 
+/** Under codex-acp's ids for these options. */
+export type Tuning = { model: string | undefined; reasoning_effort: string | undefined };
+
 const ADVICE_CHARS = 2000;
 
 /** Left to itself, codex-acp would go on with the configured model, even one that the account does not have. */
@@ -33,11 +38,29 @@ export function modelOf({ choices, precedent: { models } }: Chosen): string | un
   return modelFor(models.offer, choices.model ?? modelAskedBy(models.offer, models)) ?? undefined;
 }
 
-/** Codex saves a session with the configured model as codex-acp opens it, and an app would then resume it on that. */
-export function wouldLoseSavedModel({ precedent: { models } }: Chosen): boolean {
-  if (!models?.saved) return false;
-  const onOpening = models.offer.model ?? usualModel(models.offer);
-  return onOpening !== undefined && onOpening !== models.saved;
+/** An effort suits the model that it was chosen for, so the last turn's is kept only together with its model. */
+export function tuningOf(chosen: Chosen): Tuning {
+  const { choices, precedent } = chosen;
+  const model = modelOf(chosen);
+  const recorded = model === precedent.models?.lastTurn ? precedent.models?.lastEffort : undefined;
+  return { model, reasoning_effort: choices.reasoning_effort ?? recorded ?? undefined };
+}
+
+/**
+ * What the session has to be saved with again, since codex-acp saves it with the configured model as it opens it.
+ * A pick counts only from its first turn on, because another app would have the session summarised for it.
+ */
+export function tuningToRestore({ precedent }: Chosen): Tuning | undefined {
+  const { models } = precedent;
+  const recorded = tuningOf({ choices: {}, precedent });
+  if (!models || recorded.model === undefined) return undefined;
+  const isAsOpened = recorded.model === modelOnOpening(models.offer);
+  return isAsOpened && recorded.reasoning_effort === undefined ? undefined : recorded;
+}
+
+/** The bridge's Codex could not save it with that model again. */
+export function isOnModelOfNewerCodex({ precedent: { models } }: Chosen): boolean {
+  return models !== undefined && isOnlyInOwnCodex(models.offer, models.saved ?? models.lastTurn);
 }
 
 export function requireModel({ bridge }: MigratedVisit, { precedent: { models } }: Chosen): void {
@@ -57,8 +80,9 @@ export function amendModels(
 /** For a turn that has been sent. The file is not read again for as long as the session is open. */
 export function noteModelOfTurn(visit: MigratedVisit, settings: Settings): void {
   const { models } = settings.precedent;
-  const lastTurn = modelOf(settings) ?? null;
-  if (models) amendModels(visit, settings, { lastTurn, lastCompHash: compHashOf(models.offer, lastTurn) });
+  if (!models) return;
+  const { model: lastTurn = null, reasoning_effort: lastEffort = null } = tuningOf(settings);
+  amendModels(visit, settings, { lastTurn, lastEffort, lastCompHash: compHashOf(models.offer, lastTurn) });
 }
 
 /** The session now has it on record, so a later choice in any other program can take its place. */

@@ -25,10 +25,12 @@ import { announceLaterTurns, describeWhatIsLacking } from "./later-turns.ts";
 import {
   forgetChosenModel,
   forgetModels,
-  modelOf,
+  isOnModelOfNewerCodex,
   noteModelOfTurn,
   replacedModelNotices,
   requireModel,
+  tuningOf,
+  tuningToRestore,
 } from "./migrated-model.ts";
 import { requireFiled } from "./misfiled.ts";
 import { NO_CONSENT, permissionNotices, WAYS_OUT, whyAndWayOut } from "./notices.ts";
@@ -49,8 +51,9 @@ import { keepGuard, pauseWiderGoal, prepareThread, requireFittingPolicy } from "
 
 type MigratedVisit = Visit<MigratedRoute>;
 
-export function openingOf({ thread }: MigratedVisit, params: Fields, settings: Settings): Opening {
-  return { thread, params, settings, model: modelOf(settings) };
+export function openingOf({ thread, call }: MigratedVisit, params: Fields, settings: Settings): Opening {
+  const tuning = tuningOf(settings);
+  return { thread, params, settings, tuning, saved: usesThreadPolicy(call) ? tuning : tuningToRestore(settings) };
 }
 
 /** While the session is not open here, another program may be running turns in it. */
@@ -115,8 +118,8 @@ async function askConsent(visit: MigratedVisit): Promise<PromptResponse | typeof
 async function guardModel(visit: MigratedVisit, settings: Settled): Promise<Interruption | undefined> {
   if (isHousekeeping(visit.call)) return undefined;
   requireModel(visit, settings);
-  if (!wouldBeSummarised(settings)) return undefined;
-  await ready(visit, settings);
+  if (!(await wouldBeSummarised(visit, settings))) return undefined;
+  if (!isOnModelOfNewerCodex(settings)) await ready(visit, settings);
   return keepTurnsFromSummary(visit, settings);
 }
 
@@ -144,12 +147,13 @@ export async function prompt(visit: MigratedVisit): Promise<unknown> {
   const { client, upstream } = bridge;
   const native = bridge.natives.get(route.nativeId);
   const migration = migrationInForce(route);
-  const lacking = migration && !thread.state.isIntroduced ? await describeWhatIsLacking(visit, migration) : undefined;
   await untilAborted(native.requireSoleWriter(), visit.signal);
   const settings = await settle(visit, await precedentNow(visit));
   if (settings.needsConsent) return askConsent(visit);
   const interruption = await guardModel(visit, settings);
   if (interruption) return interruption;
+  const isFirst = migration && !thread.state.isIntroduced;
+  const lacking = isFirst ? await describeWhatIsLacking(visit, migration, settings.precedent) : undefined;
   await ready(visit, settings);
 
   // Nothing is awaited from here on, so nothing can come between the mode and the prompt.

@@ -1,8 +1,9 @@
 // Sessions that the legacy runtime began and codex-acp continues: migrated conversations, their links and forks.
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
-import { causeOf } from "../../codex/acp-errors.ts";
+import { causeOf, isArchived } from "../../codex/acp-errors.ts";
 import { EXTENSIONS } from "../../codex/acp-methods.ts";
 import { migratedPrecedent } from "../../operations/precedent.ts";
+import { refusal } from "../../protocol/refusal.ts";
 import { untilAborted } from "../../rpc/abort.ts";
 import type { Fields } from "../../rpc/message.ts";
 import { choose } from "../../store/routes.ts";
@@ -15,7 +16,7 @@ import { answerToChoice, requestedChoices } from "./choices.ts";
 import { fork } from "./fork.ts";
 import type { Arrival, Lane, Visit } from "./lane.ts";
 import { replayLegacy } from "./legacy.ts";
-import { modelOf, wouldLoseSavedModel } from "./migrated-model.ts";
+import { isOnModelOfNewerCodex, tuningOf } from "./migrated-model.ts";
 import { openingOf, precedentNow, prompt, ready, steer } from "./migrated-turn.ts";
 import { requireFiled } from "./misfiled.ts";
 import { withoutPreamble } from "./native-updates.ts";
@@ -42,7 +43,7 @@ async function pickersUnopened(visit: MigratedVisit, settings: Settings): Promis
   const { bridge, route } = visit;
   const open = bridge.natives.get(route.nativeId).open?.pickers;
   const { modes, configOptions } = open ?? (await offeredPickers(bridge.upstream, settings.precedent.workspace));
-  const wanted = { model: modelOf(settings), reasoning_effort: settings.choices.reasoning_effort };
+  const wanted = tuningOf(settings);
   return withMode({ modes, configOptions: configOptions && withOffered(configOptions, wanted) }, settings.mode);
 }
 
@@ -70,7 +71,7 @@ async function replayUnopened(visit: MigratedVisit): Promise<void> {
 
 /** A session that is not open stays so until its first prompt, if opening it would change what an app runs it on. */
 function waitsForPrompt({ bridge, route }: MigratedVisit, settings: Settings): boolean {
-  return route.origin.kind === "migration" && !bridge.natives.isOpen(route.nativeId) && wouldLoseSavedModel(settings);
+  return route.origin.kind === "migration" && !bridge.natives.isOpen(route.nativeId) && isOnModelOfNewerCodex(settings);
 }
 
 /** Codex's own apps can open such a session meanwhile, so it is still saved no wider than its mode. */
@@ -82,6 +83,13 @@ async function saveUnopened(visit: MigratedVisit, settings: Settings, params: Fi
   } catch (error) {
     bridge.log.warn(`Session ${route.nativeId} cannot be continued now: ${causeOf(error)}`);
   }
+}
+
+/** Codex's advice to unarchive would bring back a session that the conversation has left behind. */
+function withWayToConversation({ conversationId }: MigratedRoute, error: unknown): unknown {
+  if (conversationId === undefined || !isArchived(error)) return error;
+  const message = `This session is archived. It is part of the conversation ${conversationId}: open that to go on.`;
+  return refusal("blocked", message, { blockers: [{ reason: "archived", message }] });
 }
 
 /** Undefined if the session cannot be continued now. The next prompt says why. */
@@ -100,7 +108,7 @@ async function tryLoading(visit: MigratedVisit, settings: Settings): Promise<Pic
     await keepGuard(bridge, route.nativeId, opening);
     return result as Pickers;
   } catch (error) {
-    if (route.origin.kind === "rollout") throw error;
+    if (route.origin.kind === "rollout") throw withWayToConversation(route, error);
     bridge.log.warn(`Session ${route.nativeId} cannot be continued now: ${causeOf(error)}`);
     return undefined;
   }

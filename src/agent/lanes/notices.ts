@@ -31,10 +31,13 @@ export const WAYS_OUT: Record<LateFailure, string> = {
 };
 
 export const NO_CONSENT =
-  "Your message was not sent. Send it again and agree, or choose a mode. To go on being asked before every command, continue on the legacy runtime: send `/migrate undo`.";
+  "Your message was not sent. Send it again and agree, or choose a mode. Only the legacy runtime can ask before every command. While that still has a model to run, `/migrate undo` goes back to it.";
 
 export const GOAL_PAUSED =
   "This conversation's goal is paused, because it would have gone on with wider permissions than the mode. Send `/goal resume` to continue it.";
+
+export const GOAL_PAUSED_FOR_MODEL =
+  "This conversation's goal is paused, because it would have gone on with another model. Send `/goal resume` to continue it.";
 
 export const NO_LEGACY_MODEL =
   "This conversation still runs on the legacy runtime, an old Codex. ChatGPT no longer offers that any model, so it can go on only once it is migrated.";

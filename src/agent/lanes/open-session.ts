@@ -9,15 +9,17 @@ import { type Folders, FULL_ACCESS, isNoWiderThan } from "../../shared/permissio
 import { foldersOf } from "../../shared/permissions/turn-permissions.ts";
 import type { Bridge } from "../bridge.ts";
 import type { Thread } from "../session/thread.ts";
+import type { Tuning } from "./migrated-model.ts";
 import { reportIn, showsTurnUnderway, threadStatusIn, withoutPreamble } from "./native-updates.ts";
 import { OtherWriters } from "./other-writers.ts";
 import { type Pickers, withValue } from "./pickers.ts";
+import { saveTuning } from "./save-tuning.ts";
 import type { Settings } from "./settings.ts";
 
 export type Owners = Pick<Bridge, "upstream" | "threads" | "audience" | "places">;
 
-/** Who wants a session open, and how. `params` are the client's own. */
-export type Opening = { thread: Thread; params: Fields; settings: Settings; model: string | undefined };
+/** Who wants a session open, and how. `params` are the client's own. Prompts get `tuning`, and all else `saved`. */
+export type Opening = { thread: Thread; params: Fields; settings: Settings; tuning: Tuning; saved: Tuning | undefined };
 
 type Open = {
   generation: number;
@@ -31,8 +33,8 @@ type Open = {
 };
 
 /** In the conversation's folder whatever the client sent, and in its mode from the first moment. */
-export function openParams({ params, settings, model }: Opening): Fields {
-  const own = { mode: settings.mode, model, reasoning_effort: settings.choices.reasoning_effort };
+export function openParams({ params, settings, tuning }: Opening): Fields {
+  const own = { mode: settings.mode, ...tuning };
   const given = Array.isArray(params.configOptions) ? params.configOptions : [];
   const configOptions = [
     ...Object.entries(own).flatMap(([configId, value]) => (value === undefined ? [] : [{ configId, value }])),
@@ -90,9 +92,11 @@ export class OpenSession {
   }
 
   /** For a fork, which codex-acp has already opened. */
-  adopt(opening: Opening, result: Fields): void {
+  async adopt(opening: Opening, result: Fields): Promise<void> {
+    const { upstream } = this.#owners;
     this.#listen(opening);
-    this.#noteOpen(opening, result, this.#owners.upstream.generation, false);
+    this.#noteOpen(opening, result, upstream.generation, false);
+    if (opening.saved) await saveTuning(upstream, this.id, opening.saved, result);
   }
 
   /** Leaves the session open for this thread and in its mode, or throws. Says whether it had to be opened. */
@@ -141,6 +145,7 @@ export class OpenSession {
     try {
       const result = await upstream.requestFor({ method, params: openParams(opening) }, { sessionId: this.id });
       this.#noteOpen(opening, result, upstream.generation, before?.hadFullAccess ?? false);
+      if (opening.saved) await saveTuning(upstream, this.id, opening.saved, result);
       return result;
     } catch (error) {
       if (before && listener) audience.attach(this.id, listener);

@@ -1,7 +1,11 @@
-// Codex summarises a session before it goes on with a model of another hash. This keeps the turns, or asks first.
+// Codex summarises a session before it goes on with a model of another hash, or with too small a window. This keeps
+// the turns, or asks first.
 import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
+import { windowFor } from "../../codex/settings.ts";
 import { describeFidelity } from "../../migration/describe.ts";
+import { readCodexSettings } from "../../operations/precedent.ts";
 import type { Migration } from "../../protocol/schemas.ts";
+import { readSessionSettings } from "../../rollouts/session-settings.ts";
 import { code } from "../../shared/markdown.ts";
 import { compHashOf, hashesDiffer } from "../../shared/model-offer.ts";
 import { CANCELLED, NOT_SENT, summaryRequest, YES } from "../messages.ts";
@@ -18,9 +22,14 @@ export type Interruption = PromptResponse | typeof START_AGAIN;
 const MIGRATE = "Send `/migrate` to go on in a copy that keeps the turns.";
 const AGREE = "Send it again and agree, or choose its earlier model if that is still offered.";
 
-export function wouldBeSummarised(settings: Chosen): boolean {
-  const { models } = settings.precedent;
-  return models !== undefined && hashesDiffer(models.lastCompHash, compHashOf(models.offer, modelOf(settings)));
+export async function wouldBeSummarised({ bridge, route }: MigratedVisit, settings: Chosen): Promise<boolean> {
+  const { models, workspace } = settings.precedent;
+  const model = modelOf(settings);
+  if (!models || model === undefined) return false;
+  if (hashesDiffer(models.lastCompHash, compHashOf(models.offer, model))) return true;
+  if (model === models.lastTurn) return false;
+  const { lastTokens } = await readSessionSettings(bridge.places.codexHome, route.nativeId);
+  return lastTokens >= windowFor(await readCodexSettings(bridge, workspace.cwd), model).compactsAt;
 }
 
 function copiedNotice(migration: Migration): string {
@@ -39,11 +48,11 @@ async function askToSummarise(visit: MigratedVisit, settings: Settings, hint: st
     bridge.client.notice(thread.id, `Your message was not sent. ${hint}`);
     return NOT_SENT;
   }
-  amendModels(visit, settings, { lastCompHash: null });
+  amendModels(visit, settings, { lastTurn: modelOf(settings) ?? null, lastCompHash: null });
   return START_AGAIN;
 }
 
-/** For an open session. Undefined if the turn can go ahead. Only a migrated conversation can go on in a copy unasked. */
+/** Undefined if the turn can go ahead. Only a migrated conversation can go on in a copy unasked. */
 export async function keepTurnsFromSummary(
   visit: MigratedVisit,
   settings: Settings,

@@ -8,9 +8,10 @@ import { refusal } from "../../protocol/refusal.ts";
 import { peekHeader } from "../../rollouts/read-rollout.ts";
 import { readSessionSettings, type SessionSettings } from "../../rollouts/session-settings.ts";
 import { messageOf } from "../../rpc/errors.ts";
+import { modelOnOpening } from "../../shared/model-offer.ts";
 import { READ_ONLY } from "../../shared/permissions/modes.ts";
 import type { Bridge } from "../bridge.ts";
-import { GOAL_PAUSED } from "./notices.ts";
+import { GOAL_PAUSED, GOAL_PAUSED_FOR_MODEL } from "./notices.ts";
 import type { Opening, OpenSession } from "./open-session.ts";
 
 async function pauseIfWider(bridge: Bridge, nativeId: string, saved: SessionSettings, opening: Opening): Promise<void> {
@@ -22,6 +23,18 @@ async function pauseIfWider(bridge: Bridge, nativeId: string, saved: SessionSett
   if (await pauseGoal(bridge.programs, nativeId)) bridge.client.notice(thread.id, GOAL_PAUSED);
 }
 
+/** Its first turn would start before the session has its own model back. */
+async function pauseIfOnOtherModel(
+  bridge: Bridge,
+  nativeId: string,
+  { hasHadGoal }: SessionSettings,
+  { thread, settings }: Opening,
+): Promise<void> {
+  const { models } = settings.precedent;
+  if (!hasHadGoal || !models || models.lastTurn === modelOnOpening(models.offer)) return;
+  if (await pauseGoal(bridge.programs, nativeId)) bridge.client.notice(thread.id, GOAL_PAUSED_FOR_MODEL);
+}
+
 /** An active goal starts turns by itself, from the moment that its session is opened. */
 export async function pauseWiderGoal(bridge: Bridge, nativeId: string, opening: Opening): Promise<void> {
   await pauseIfWider(bridge, nativeId, await readSessionSettings(bridge.places.codexHome, nativeId), opening);
@@ -31,6 +44,7 @@ export async function pauseWiderGoal(bridge: Bridge, nativeId: string, opening: 
 export async function prepareThread(bridge: Bridge, nativeId: string, opening: Opening): Promise<void> {
   const saved = await readSessionSettings(bridge.places.codexHome, nativeId);
   await pauseIfWider(bridge, nativeId, saved, opening);
+  await pauseIfOnOtherModel(bridge, nativeId, saved, opening);
   const isLoadable = saved.thread?.profile !== OWN_PROFILE;
   const isFitting = fits(bridge.places, saved.isRestorable ? saved.thread : null, opening.settings);
   const { mode, precedent } = opening.settings;

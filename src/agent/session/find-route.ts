@@ -89,13 +89,13 @@ async function linkRoute(
 /** A session that a new copy has replaced leads to that copy, unless it has since gone on by itself. */
 async function successorRoute(
   { places, store }: Bridge,
-  replaced: MigrationRecord,
+  replaced: Pick<MigrationRecord, "conversationId" | "sessionId" | "links">,
   current: GovernedRoute | undefined,
 ): Promise<Route | undefined> {
   const { sessionId } = replaced;
   const active = await store.read((sql) => activeMigration(sql, replaced.conversationId));
   if (!active) return undefined;
-  const isLinkOf = ({ links }: MigrationRecord): boolean => links.some(({ id }) => id === sessionId);
+  const isLinkOf = ({ links }: Pick<MigrationRecord, "links">): boolean => links.some(({ id }) => id === sessionId);
   const wasAnothersSession = isLinkOf(replaced) && !isLinkOf(active);
   if (wasAnothersSession) return undefined;
   const isThereAlready = current?.lane === "migrated" && current.nativeId === active.sessionId;
@@ -103,10 +103,15 @@ async function successorRoute(
   return hasGoneOn ? undefined : migrationRoute(active);
 }
 
-async function rolloutRoute({ places, catalog }: Bridge, nativeId: string): Promise<Route> {
-  if (!(await hasLegacyOrigin(places.codexHome, nativeId))) return ORDINARY;
-  const ownerId = await catalog.ownerOf(nativeId);
-  return rolloutRouteTo(nativeId, ownerId);
+async function rolloutRoute(bridge: Bridge, sessionId: string, current: GovernedRoute | undefined): Promise<Route> {
+  const { codexHome } = bridge.places;
+  if (!(await hasLegacyOrigin(codexHome, sessionId))) return ORDINARY;
+  const conversationId = await bridge.catalog.ownerOf(sessionId);
+  // The store has no record of the copies that were made before it was lost.
+  const isForgottenCopy = conversationId !== undefined && (await peekHeader(codexHome, sessionId))?.isStitch;
+  const successor =
+    isForgottenCopy && (await successorRoute(bridge, { conversationId, sessionId, links: [] }, current));
+  return successor || rolloutRouteTo(sessionId, conversationId);
 }
 
 async function nativeRoute(bridge: Bridge, nativeId: string, current: GovernedRoute | undefined): Promise<Route> {
@@ -123,7 +128,7 @@ async function nativeRoute(bridge: Bridge, nativeId: string, current: GovernedRo
   const link = await linkRoute(bridge, nativeId, migrations, current);
   if (link) return link;
   const isKnownRollout = current?.lane === "migrated" && current.origin.kind === "rollout";
-  return isKnownRollout ? current : rolloutRoute(bridge, nativeId);
+  return isKnownRollout ? current : rolloutRoute(bridge, nativeId, current);
 }
 
 async function lookUp(bridge: Bridge, { id, state }: Thread): Promise<Route> {

@@ -1,0 +1,35 @@
+// codex-acp keeps a chosen model to itself until a prompt. Only with a collaboration mode does it tell Codex at once.
+import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
+import type { Upstream } from "../upstream.ts";
+import type { Tuning } from "./migrated-model.ts";
+import { entriesOf, type Pickers, selectIn } from "./pickers.ts";
+
+const COLLABORATION_MODE = "collaboration_mode";
+/** The model comes first, since it decides which efforts there are. */
+const TUNING_OPTIONS = ["model", "reasoning_effort"] as const;
+
+type Options = Pick<Pickers, "configOptions">;
+
+/** Has Codex save an open session with `tuning`, and leaves its pickers at what they are `shown` with. */
+export async function saveTuning(
+  { request }: Upstream,
+  sessionId: string,
+  tuning: Tuning,
+  shown: Options,
+): Promise<void> {
+  const collaborationMode = selectIn(shown, COLLABORATION_MODE)?.currentValue;
+  if (collaborationMode === undefined) return;
+  let present = shown;
+  const setOption = async (configId: string, value: string): Promise<void> => {
+    present = await request(AGENT_METHODS.session_set_config_option, { sessionId, configId, value });
+  };
+  const pickIfOffered = async (configId: string, value: string | undefined): Promise<void> => {
+    const picker = selectIn(present, configId);
+    if (!picker || value === undefined || value === picker.currentValue) return;
+    if (entriesOf(picker).some((entry) => entry.value === value)) await setOption(configId, value);
+  };
+
+  for (const configId of TUNING_OPTIONS) await pickIfOffered(configId, tuning[configId]);
+  await setOption(COLLABORATION_MODE, collaborationMode);
+  for (const configId of TUNING_OPTIONS) await pickIfOffered(configId, selectIn(shown, configId)?.currentValue);
+}
