@@ -131,7 +131,7 @@ async function tooLongForSmallModel(world) {
   const { sessionId } = await succeed(world, "migrate", id, ...INTO_CODEX);
   const usualScript = world.model.script;
   world.model.script = () => [filler(12_000)];
-  for (const part of ["one", "two", "three"]) await sayInCodex(world, sessionId, `Write part ${part}`);
+  for (const part of ["one", "two", "three", "four", "five"]) await sayInCodex(world, sessionId, `Write part ${part}`);
   world.model.script = usualScript;
   return { id, sessionId };
 }
