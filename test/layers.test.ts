@@ -8,6 +8,7 @@ const LAYERS = [
   "cli",
   "demo",
   "agent",
+  "language",
   "operations",
   "legacy-adapter",
   "conversations",

@@ -1,3 +1,4 @@
+import type { AvailableCommand } from "@agentclientprotocol/sdk/unstable";
 import type { Fields } from "../rpc/message.ts";
 
 export type Listener = {
@@ -5,6 +6,7 @@ export type Listener = {
   clientId: string;
   /** Sees each of the session's updates, and returns it, another to send instead, or null to send none. */
   onUpdate?: (update: Fields) => Fields | null;
+  onCommands?: (commands: AvailableCommand[]) => void;
 };
 
 /** Who hears what codex-acp says about a native session. One that has no listener speaks under its own id. */

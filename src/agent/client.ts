@@ -46,6 +46,11 @@ export class Client {
     return this.info.name === "AionUi";
   }
 
+  /** Zed drops a list of commands that comes before, or just after, the answer to a load. */
+  get dropsEarlyCommands(): boolean {
+    return this.info.name === "zed";
+  }
+
   get offersForms(): boolean {
     return Boolean(fieldsOf(this.capabilities.elicitation).form);
   }
@@ -90,6 +95,11 @@ export class Client {
 
   notice(sessionId: string, markdown: string): void {
     this.send(notice(sessionId, markdown));
+  }
+
+  /** Clients join the chunks of a message with nothing between. */
+  noticeAfterText(sessionId: string, markdown: string): void {
+    this.notice(sessionId, `\n\n${markdown}`);
   }
 
   /** Gives undefined if the client fails the request, or if `signal` withdraws it first. */

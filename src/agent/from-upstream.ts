@@ -27,13 +27,14 @@ export function upstreamListener({ audience, subscriptions, programs }: Bridge):
   const withOwnUpdate = (params: Fields): Fields | undefined => {
     const update = fieldsOf(params.update);
     if (update.sessionUpdate === COMMAND_LIST && Array.isArray(update.availableCommands)) {
+      audience.listenerOf(params.sessionId)?.onCommands?.(update.availableCommands);
       return { ...params, update: { ...update, availableCommands: withBridgeCommands(update.availableCommands) } };
     }
     const onUpdate = audience.listenerOf(params.sessionId)?.onUpdate;
     const heard = onUpdate ? onUpdate(update) : update;
     if (heard === null) return undefined;
     if (reportIn(update)?.includes(NEEDS_NEWER_CODEX)) {
-      return fieldsOf(notice(String(params.sessionId), plain(describeTooOldCodex(programs.env))).params);
+      return fieldsOf(notice(String(params.sessionId), `\n\n${plain(describeTooOldCodex(programs.env))}`).params);
     }
     return heard === update ? params : { ...params, update: heard };
   };

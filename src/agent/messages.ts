@@ -3,6 +3,7 @@ import {
   type AvailableCommand,
   CLIENT_METHODS,
   type CreateElicitationRequest,
+  type ElicitationPropertySchema,
   type PermissionOption,
   PROTOCOL_METHODS,
   type PromptResponse,
@@ -64,8 +65,10 @@ export function notice(sessionId: string, markdown: string): Notification {
   return { method: CLIENT_METHODS.session_update, params };
 }
 
-export function commandList(sessionId: string): Notification {
-  return sessionUpdate(sessionId, { sessionUpdate: "available_commands_update", availableCommands: COMMANDS });
+/** `others` are codex-acp's. */
+export function commandList(sessionId: string, others: AvailableCommand[] = []): Notification {
+  const availableCommands = withBridgeCommands(others);
+  return sessionUpdate(sessionId, { sessionUpdate: "available_commands_update", availableCommands });
 }
 
 /** A client shows the mode from one of the two, so it gets both. */
@@ -81,21 +84,17 @@ export function permissionRequest(sessionId: string, toolCall: ToolCall, options
 }
 
 /** All of the question is in the title, which is the one part that every client shows. */
-function yesOrNo(sessionId: string, topic: string, title: string, [yes, no]: [string, string]): Question {
+export function ownQuestion(sessionId: string, topic: string, title: string, options: PermissionOption[]): Question {
   const toolCall: ToolCall = { toolCallId: `${topic}-${Date.now()}`, title, kind: "other", status: "pending" };
-  return permissionRequest(sessionId, toolCall, [
-    { optionId: YES, name: yes, kind: "allow_once" },
-    { optionId: "reject", name: no, kind: "reject_once" },
-  ]);
+  return permissionRequest(sessionId, toolCall, options);
 }
 
-/** `canStay`: the legacy runtime has a model to answer with. */
-export function migrationOffer(sessionId: string, fidelity: string, canStay: boolean): Question {
-  const title = `Migrate this conversation so that the model has its earlier turns? (${fidelity})`;
-  return yesOrNo(sessionId, "migrate", title, [
-    "Migrate, then answer with context",
-    canStay ? "Stay on the legacy runtime, without context" : "No, do not send my message",
-  ]);
+export function refusing(name: string): PermissionOption {
+  return { optionId: "reject", name, kind: "reject_once" };
+}
+
+export function yesOrNo(sessionId: string, topic: string, title: string, [yes, no]: [string, string]): Question {
+  return ownQuestion(sessionId, topic, title, [{ optionId: YES, name: yes, kind: "allow_once" }, refusing(no)]);
 }
 
 export function summaryRequest(sessionId: string): Question {
@@ -110,25 +109,29 @@ export function consentRequest(sessionId: string): Question {
   return yesOrNo(sessionId, "consent", title, ["Yes, and ask before any change", "No, do not send my message"]);
 }
 
-/** Never a permission request: clients answer those with the first or the last option, unseen. */
-export function candidateForm(sessionId: string, choices: { const: string; title: string }[]): Question {
+export type FormChoice = { const: string; title: string };
+
+const VERDICT: ElicitationPropertySchema = {
+  type: "string",
+  title: "This session",
+  oneOf: [
+    { const: "confirm", title: "is this chat's: bring it back" },
+    { const: "reject", title: "is not this chat's: never offer it again" },
+  ],
+  default: "confirm",
+};
+
+/** No session is chosen beforehand. With `mayReject`, the user can also rule one out. */
+export function candidateForm(sessionId: string, message: string, choices: FormChoice[], mayReject: boolean): Question {
   const params: CreateElicitationRequest = {
     sessionId,
     mode: "form",
-    message: "Which native session is this conversation's?",
+    message,
     requestedSchema: {
       type: "object",
       properties: {
-        session: { type: "string", title: "Native session", oneOf: choices },
-        verdict: {
-          type: "string",
-          title: "This session",
-          oneOf: [
-            { const: "confirm", title: "is this conversation's: migrate it" },
-            { const: "reject", title: "is not this conversation's: never offer it again" },
-          ],
-          default: "confirm",
-        },
+        session: { type: "string", title: "Session", oneOf: choices },
+        ...(mayReject && { verdict: VERDICT }),
       },
       required: ["session"],
     },

@@ -13,7 +13,13 @@ export const Exit = { done: 0, failed: 1, usage: 2 } as const;
 export type ExitCode = (typeof Exit)[keyof typeof Exit];
 
 /** What a subcommand works with. Nothing is opened or started until it is used. */
-export type Context = Environment & Services & { terminal: Terminal; json: boolean };
+export type Context = Environment &
+  Services & {
+    terminal: Terminal;
+    json: boolean;
+    /** A command that speaks the user's language replaces it. */
+    describeProgress: (done: number, total: number) => string;
+  };
 
 export function createContext(
   environment: Environment,
@@ -26,7 +32,7 @@ export function createContext(
   const onProgress = (done: number, total: number): void => {
     if (done === total || Date.now() - shownAt < PROGRESS_EVERY_MS) return;
     shownAt = Date.now();
-    terminal.progress(`Reading rollouts: ${done} of ${total}`);
+    terminal.progress(context.describeProgress(done, total));
   };
   const { places, programs } = environment;
   const reader = {
@@ -40,5 +46,7 @@ export function createContext(
     await catalog.close();
     store.close();
   };
-  return { ...environment, terminal, json, store, catalog, close };
+  const describeProgress = (done: number, total: number): string => `Reading Codex's files: ${done} of ${total}`;
+  const context = { ...environment, terminal, json, store, catalog, describeProgress, close };
+  return context;
 }

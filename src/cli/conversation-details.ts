@@ -2,8 +2,7 @@ import { appNamed } from "../migration/apps/apps.ts";
 import { describeFidelity, lossesOf } from "../migration/describe.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { count, localTime, percent } from "../shared/wording.ts";
-import { isHostless } from "../sources/hosts.ts";
-import { BLOCKER_WORDS, nextCommand, STATUSES } from "./advice.ts";
+import { BLOCKER_WORDS, STATUSES } from "./advice.ts";
 import type { Cell, Terminal } from "./terminal.ts";
 
 export async function printDetails(terminal: Terminal, conversation: Conversation): Promise<void> {
@@ -45,16 +44,4 @@ export async function printDetails(terminal: Terminal, conversation: Conversatio
   for (const { message } of lossesOf(conversation)) terminal.line({ text: "Left out:", tone: "yellow" }, message);
   for (const { reason, message } of blockers)
     terminal.line({ text: `Blocked (${BLOCKER_WORDS[reason]}):`, tone: "yellow" }, message);
-}
-
-function wayOn({ conversationId, status }: Conversation): string {
-  if (status === "missing")
-    return `open it in your ACP client and send /recap, or read it with: codex-bridge show ${conversationId}`;
-  return `codex-bridge resume ${conversationId}, or open it in your ACP client`;
-}
-
-export function printNextStep(terminal: Terminal, conversation: Conversation): void {
-  const needsNoMigration = isHostless(conversation) && conversation.blockers.length === 0;
-  terminal.line();
-  terminal.line("Next:", (!needsNoMigration && nextCommand(conversation)) || wayOn(conversation));
 }

@@ -5,7 +5,8 @@ import { entryPoint } from "../process/entry-points.ts";
 import { readEnvironment } from "./environment.ts";
 
 const WAITING_FOR_A_CLIENT = `codex-bridge is waiting for an ACP client to speak to it on standard input. Press Ctrl-C to stop it.
-To see your old chats, run: codex-bridge status
+To bring your old chats back, run: codex-bridge migrate
+To see them first, run: codex-bridge status
 For the other commands, run: codex-bridge --help
 `;
 

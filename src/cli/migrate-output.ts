@@ -5,6 +5,7 @@ import type { Migrated } from "../operations/migrate.ts";
 import type { Conversation, Into, Migration } from "../protocol/schemas.ts";
 import type { ErrorObject } from "../rpc/errors.ts";
 import { named, STATUSES } from "./advice.ts";
+import type { LeftGroup } from "./left-over.ts";
 import type { Terminal } from "./terminal.ts";
 
 export type Outcome = {
@@ -24,6 +25,19 @@ export function printMigration(terminal: Terminal, { migration, wasInOrder }: Mi
     `${named({ title, conversationId })}: ${describeFidelity(migration)}`,
   );
   for (const text of [...losses.map(({ message }) => message), ...notes]) terminal.indented(1, text);
+}
+
+export function printRefusals(terminal: Terminal, groups: LeftGroup[]): void {
+  for (const { kind, cause, details, chats, command } of groups) {
+    terminal.line({ text: "Refused:", tone: "red" }, cause);
+    for (const chat of chats) terminal.indented(1, chat.folder ? `${named(chat)}: ${chat.folder}` : named(chat));
+    for (const detail of details) terminal.indented(1, detail);
+    if (kind === "folder_gone")
+      terminal.indented(1, "Add --map OLD=NEW for a project that has moved. This uses empty, read-only stand-ins:");
+    if (command) terminal.command(1, "Run:", command);
+    if (kind !== "ambiguous") continue;
+    for (const { conversationId } of chats) terminal.indented(1, `Run: codex-bridge explain ${conversationId}`);
+  }
 }
 
 /** `id` is the conversation's, if there was only one. */
@@ -57,6 +71,9 @@ export function printSummary(
   terminal.line(`Summary: ${parts.join(", ")}.`);
   if (skipped.some(({ removedFrom }) => removedFrom)) {
     terminal.line("To bring back one that you have removed, give its id in place of --all.");
+  }
+  if (skipped.some(({ status }) => status === "ambiguous" || status === "missing")) {
+    terminal.line("For the ambiguous and the missing ones, run codex-bridge migrate alone, which asks.");
   }
   if (remaining.length > 0) {
     terminal.line(`Interrupted with ${remaining.length} to go. Run the same command again to carry on.`);

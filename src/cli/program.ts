@@ -1,7 +1,7 @@
 import { Argument, Command, CommanderError, InvalidArgumentError, Option } from "commander";
-import { intoSchema, type Status, strategySchema } from "../protocol/schemas.ts";
+import { FLAGS, type Flag } from "../migration/flags.ts";
+import type { Status } from "../protocol/schemas.ts";
 import { toErrorObject } from "../rpc/errors.ts";
-import { BUILT_IN_MODES } from "../shared/permissions/modes.ts";
 import type { Machine } from "../shared/places.ts";
 import { SOURCE_NAMES } from "../sources/hosts.ts";
 import { STATUSES } from "./advice.ts";
@@ -9,7 +9,6 @@ import { CLIENTS } from "./client-settings.ts";
 import { confirm, reject, undo, undoToBackup } from "./commands/decide.ts";
 import { explain } from "./commands/explain.ts";
 import { forget, importPaths } from "./commands/import.ts";
-import type { CommandOptions } from "./commands/migrate.ts";
 import { report } from "./commands/report.ts";
 import { setup } from "./commands/setup.ts";
 import { type StatusFilters, status } from "./commands/status.ts";
@@ -18,6 +17,7 @@ import type { Environment } from "./environment.ts";
 import { type FolderMove, parseFolderMove } from "./folder-map.ts";
 import { createLog } from "./logging.ts";
 import { Output } from "./output.ts";
+import type { CommandOptions } from "./selection.ts";
 
 const ID = "a conversation's id, its id in the host, or a unique prefix of either";
 const NATIVE_ID = "one of its candidates: its id, a unique prefix, or its number in `explain`";
@@ -54,7 +54,18 @@ function oneOf(names: readonly string[]): (typed: string) => string {
 }
 
 const parseSource = oneOf(SOURCE_NAMES);
-const parseInto = oneOf(intoSchema.options);
+
+function optionFor({ typed, help, value, choices }: Flag): Option {
+  const option = new Option(
+    value ? `--${typed} <${value}>` : `--${typed}`,
+    choices ? `${help}: ${choices.join(", ")}` : help,
+  );
+  return choices ? option.argParser(oneOf(choices)) : option;
+}
+
+function canAsk(command: Command): boolean {
+  return process.stdin.isTTY && process.stdout.isTTY && !command.opts().json;
+}
 
 function requireIdsOrAll(command: Command, ids: string[]): void {
   const hasIds = ids.length > 0;
@@ -110,33 +121,32 @@ function defineCommands(program: Command, run: Run, machine: Machine): void {
     .argument("<id>", ID)
     .argument("<native-id>", NATIVE_ID)
     .action((id: string, nativeId: string, _, command) => run(command, (context) => reject(context, id, nativeId)));
-  const withMigrationOptions = (command: Command): Command =>
-    command
-      .addOption(
-        new Option("--strategy <name>", "take over the last native session, or stitch them all").choices(
-          strategySchema.options,
-        ),
-      )
-      .addOption(new Option("--mode <mode>", "choose what Codex may do in it from now on").choices(BUILT_IN_MODES))
-      .option("--cwd <folder>", "the workspace to use, if the old one is gone")
-      .option("--map <old=new>", "the workspaces under OLD are now under NEW (repeatable)", addMove)
-      .option("--accept-loss", "migrate although records are damaged")
-      .option("--unarchive", "have Codex unarchive the session first")
-      .option("--drop-reasoning", "go on in a copy without earlier reasoning, if the service refuses it")
-      .option("--use-current-provider", "go on in a copy on the selected provider, if it ran on another");
-  withMigrationOptions(define("migrate", "Give conversations their real context back", "migrate --all --into aionui"))
+  const withMigrationOptions = (command: Command, flags: Flag[]): Command => {
+    for (const flag of flags) command.addOption(optionFor(flag));
+    return command.option("--map <old=new>", "the folders under OLD are now under NEW (repeatable)", addMove);
+  };
+  withMigrationOptions(
+    define("migrate", "Bring your old chats back. Alone, it asks what it needs to know", "migrate"),
+    FLAGS,
+  )
     .argument("[id...]", ID)
-    .option("--all", "every host's conversation whose native sessions are known")
-    .option("--source <name>", `with --all, only those of one source: ${SOURCE_NAMES.join(", ")}`, parseSource)
-    .option("--into <app>", `also put them in that app's own list: ${intoSchema.options.join(", ")}`, parseInto)
-    .option("--dry-run", "check and report, and change nothing")
-    .action((ids: string[], options: CommandOptions & { all?: true }, command: Command) => {
-      requireIdsOrAll(command, ids);
-      if (options.source && !options.all) command.error("error: --source goes with --all");
-      return run(command, async (context) => (await import("./commands/migrate.ts")).migrate(context, ids, options));
+    .option("-y, --yes", "ask nothing, and take the recommended answer to every question")
+    .option("--all", "ask nothing, and take every host's chat whose memory is found")
+    .option("--source <name>", `with no id, only those of one source: ${SOURCE_NAMES.join(", ")}`, parseSource)
+    .action((ids: string[], options: CommandOptions, command: Command) => {
+      const asks = ids.length === 0 && !options.all && !options.yes;
+      if (asks && !canAsk(command)) command.error("error: with no terminal to ask on, give --yes, ids or --all");
+      if (ids.length > 0) requireIdsOrAll(command, ids);
+      if (options.source && ids.length > 0) command.error("error: --source goes with --all, or with no id");
+      return run(command, async (context) =>
+        asks || options.yes
+          ? (await import("./guided/bring-back.ts")).bringBack(context, ids, options)
+          : (await import("./commands/migrate.ts")).migrate(context, ids, options),
+      );
     });
   withMigrationOptions(
     define("resume", "Migrate a conversation if need be, and continue it in Codex's terminal", "resume 1862dec0"),
+    FLAGS.filter(({ name }) => name !== "into" && name !== "dryRun"),
   )
     .argument("<id>", ID)
     .action((id: string, options: CommandOptions, command) =>
@@ -203,7 +213,7 @@ export async function runProgram(environment: Environment, args: string[]): Prom
   const program = new Command("codex-bridge")
     .description("With no command, an ACP agent on stdio: codex-acp, plus your legacy Codex conversations.")
     .version(environment.version)
-    .addHelpText("after", "\nExample:\n  codex-bridge status")
+    .addHelpText("after", "\nExample:\n  codex-bridge migrate")
     .showHelpAfterError("Add --help for usage.")
     .configureOutput({ writeOut: (text) => output.write(text) })
     .exitOverride();

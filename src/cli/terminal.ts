@@ -1,6 +1,6 @@
 import colours from "picocolors";
 import type { Problem } from "../shared/conversation.ts";
-import { clip, oneLine } from "../shared/wording.ts";
+import { clip, oneLine, withoutControls } from "../shared/wording.ts";
 import type { Output } from "./output.ts";
 
 const UNLIMITED_WIDTH = 160;
@@ -33,9 +33,14 @@ export class Terminal {
     this.raw(GAP.repeat(depth) + cells.map((cell) => this.#paint(cell, textOf(cell))).join(" "));
   }
 
+  /** A command keeps its spaces, since a path in it may have two in a row. */
+  command(depth: number, lead: string, command: string): void {
+    this.raw(`${GAP.repeat(depth)}${lead} ${withoutControls(command)}`);
+  }
+
   /** For the bridge's own text, of any number of lines. */
   raw(text: string): void {
-    this.#endProgress();
+    this.endProgress();
     this.#output.write(`${text}\n`);
   }
 
@@ -63,7 +68,7 @@ export class Terminal {
   }
 
   note(message: string): void {
-    this.#endProgress();
+    this.endProgress();
     process.stderr.write(`${oneLine(message)}\n`);
   }
 
@@ -81,7 +86,8 @@ export class Terminal {
     this.#isShowingProgress = true;
   }
 
-  #endProgress(): void {
+  /** Before anything else writes to the screen. */
+  endProgress(): void {
     if (this.#isShowingProgress) process.stderr.write("\r\x1b[K");
     this.#isShowingProgress = false;
   }

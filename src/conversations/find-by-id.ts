@@ -3,7 +3,7 @@ import { refusal, unknownConversation } from "../protocol/refusal.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { ErrorCode, RpcError } from "../rpc/errors.ts";
 import { legacySessionIdOf, nativeIdIn, PRESERVED_SUFFIX } from "../shared/ids.ts";
-import { clip, count } from "../shared/wording.ts";
+import { clip } from "../shared/wording.ts";
 
 const SHOWN_MATCHES = 5;
 const TITLE_CHARS = 40;
@@ -68,18 +68,13 @@ export function findConversation<Named extends ConversationName>(conversations: 
 }
 
 /** Where candidates are listed, each has a number. No session id is named by so short a prefix. */
-export function isCandidateNumber(typed: string): boolean {
-  return CANDIDATE_NUMBER.test(plainId(typed));
+export function candidateNumberIn(typed: string): number | undefined {
+  const digits = CANDIDATE_NUMBER.exec(plainId(typed))?.[1];
+  return digits === undefined ? undefined : Number(digits);
 }
 
-/** The id of the candidate with this number. Anything else comes back as it is. */
-export function withoutNumber({ conversationId, candidates }: Conversation, typed: string): string {
-  const number = CANDIDATE_NUMBER.exec(plainId(typed))?.[1];
-  if (number === undefined) return typed;
-  const candidate = candidates[Number(number) - 1];
-  if (candidate) return candidate.id;
-  const message = `${conversationId} has ${count(candidates.length, "candidate")}, so none has the number ${number}.`;
-  throw new RpcError(ErrorCode.invalidParams, message);
+export function isCandidateNumber(typed: string): boolean {
+  return candidateNumberIn(typed) !== undefined;
 }
 
 /** Among its candidates, those that were rejected, and `others`. */

@@ -3,6 +3,7 @@ import { findWorkspace } from "../shared/find-workspace.ts";
 import type { Inspection } from "./inspection.ts";
 import { readRows, readTurnsOnlyInApps, textOf } from "./rows.ts";
 import { situationOf } from "./situation.ts";
+import { interestIn, type Suppositions, supposing } from "./supposing.ts";
 import { type Reader, surroundingsOf } from "./surroundings.ts";
 import { viewOf } from "./view.ts";
 
@@ -11,15 +12,17 @@ export async function inspectNow(
   work: Work,
   reader: Reader,
   conversationId: string,
-  cwd?: string,
+  suppositions: Suppositions = {},
 ): Promise<Inspection | undefined> {
   const [stored] = await readRows(work, [conversationId], (row) => row);
   const host = stored && (await textOf(work, stored));
   // The text is ahead of the row for a moment while it is being indexed.
   if (!host || host.turns.length !== stored.facts.hostTurns) return undefined;
-  const row = { ...stored, realCwd: (await findWorkspace(host.cwd)) ?? null };
-  const folders = [host.cwd, ...row.decisions.migrations.slice(-1).map((record) => record.cwd), cwd ?? []].flat();
-  const situation = situationOf(row, await surroundingsOf(work, reader, { ids: [conversationId], folders }), cwd);
+  const row = { ...(await supposing(work, stored, suppositions)), realCwd: (await findWorkspace(host.cwd)) ?? null };
+  const interest = interestIn([suppositions]);
+  const folders = [host.cwd, ...row.decisions.migrations.slice(-1).map((record) => record.cwd), ...interest.folders];
+  const surroundings = await surroundingsOf(work, reader, { ...interest, ids: [conversationId], folders });
+  const situation = situationOf(row, surroundings, suppositions.cwd ?? undefined);
   return {
     ...situation,
     host,

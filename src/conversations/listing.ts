@@ -41,6 +41,10 @@ export type Listed = Pick<Conversation, "conversationId" | "title" | "cwd" | "up
   realCwd?: string;
 };
 
+export function rowTitle(label: string, title: string): string {
+  return `[${label}] ${oneLine(title)}`;
+}
+
 function rowsOf({
   conversationId,
   title,
@@ -61,7 +65,7 @@ function rowsOf({
     sessionId,
     cwd,
     realCwd,
-    title: `[${label}] ${oneLine(title)}`,
+    title: rowTitle(label, title),
     updatedAt: time,
     _meta: { [META_KEY]: { kind, ...link } },
   });

@@ -4,16 +4,26 @@ import type { IndexDatabase } from "../index/database.ts";
 import type { Findings } from "../index/findings.ts";
 import { liveCopyOf } from "../index/host-copies.ts";
 import type { Work } from "../index/work.ts";
+import type { Quotable } from "../migration/quoted-turns.ts";
 import { readTurns } from "../rollouts/transcript.ts";
 import type { HostConversation, HostTurn } from "../shared/conversation.ts";
 import { firstIdOf } from "../sources/conversation-ids.ts";
 import { isHostless } from "../sources/hosts.ts";
 import { typedText } from "../sources/prompts.ts";
-import { type Decisions, decisionReader } from "../store/decisions.ts";
+import { type Decisions, decisionReader, migrationInForce } from "../store/decisions.ts";
+import type { Statements } from "../store/sqlite.ts";
+import { readQuotables } from "./exchanges.ts";
 import type { Holding } from "./inspection.ts";
 
 /** `findings` is undefined until the conversation has been resolved. `realCwd` is null if its workspace is gone. */
-export type Row = { facts: Facts; realCwd: string | null; findings: Findings | undefined; decisions: Decisions };
+export type Row = {
+  facts: Facts;
+  realCwd: string | null;
+  findings: Findings | undefined;
+  decisions: Decisions;
+  /** Read only for a conversation whose turns are quoted, or are about to be. */
+  quotables?: Quotable[];
+};
 
 type StoredRow = { id: string; facts: string; realCwd: string | null; findings: string | null };
 
@@ -40,15 +50,26 @@ export function readRows<Result>(
     const stored = ids
       ? db.sql.each<StoredRow>(ROWS_OF_IDS, { ids: JSON.stringify(ids) })
       : db.sql.each<StoredRow>(HOSTED);
-    return Array.from(stored, ({ id, facts, realCwd, findings }) =>
-      use({
+    return Array.from(stored, ({ id, facts, realCwd, findings }) => {
+      const row: Row = {
         facts: JSON.parse(facts),
         realCwd,
         findings: findings ? JSON.parse(findings) : undefined,
         decisions: decisionsOf(id),
-      }),
-    );
+      };
+      return use(migrationInForce(row.decisions.migrations)?.options?.recap ? withQuotables(db, sql, row) : row);
+    });
   });
+}
+
+function readStoredText(db: IndexDatabase, sql: Statements, { facts }: Row): HostConversation | undefined {
+  const { members } = familyOf(db, sql, firstIdOf(facts));
+  return members.find(({ conversationId }) => conversationId === facts.conversationId);
+}
+
+export function withQuotables(db: IndexDatabase, sql: Statements, row: Row): Row {
+  const host = row.quotables ? undefined : readStoredText(db, sql, row);
+  return host?.turns.length === row.facts.hostTurns ? { ...row, quotables: readQuotables(sql, host) } : row;
 }
 
 async function textInRollout({
@@ -68,10 +89,8 @@ async function textInRollout({
 
 /** Undefined while only its preview has been read. */
 export async function textOf({ db, store }: Work, row: Row): Promise<HostConversation | undefined> {
-  const { facts } = row;
-  const { members } = await store.read((sql) => familyOf(db, sql, firstIdOf(facts)));
-  const own = members.find(({ conversationId }) => conversationId === facts.conversationId);
-  return own ?? (isHostless(facts) ? textInRollout(row) : undefined);
+  const own = await store.read((sql) => readStoredText(db, sql, row));
+  return own ?? (isHostless(row.facts) ? textInRollout(row) : undefined);
 }
 
 export function readTurnsOnlyInApps(db: IndexDatabase, { findings }: Row): Holding["onlyInApps"] {

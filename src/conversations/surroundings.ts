@@ -17,6 +17,7 @@ import { findWorkspace } from "../shared/find-workspace.ts";
 import { nativeIdIn } from "../shared/ids.ts";
 import { migratedFolders } from "../store/migrations.ts";
 import { type HostStores, readHostStores } from "./presences.ts";
+import { findPlaceToRemake, type RemadeFolder } from "./remade-folders.ts";
 
 /** The bridge on whose behalf the index is read. `hasGateway`: its client has replaced the configured provider. */
 export type Reader = {
@@ -31,6 +32,8 @@ export type Surroundings = {
   settingsIn: (folder: string | null) => CodexSettings;
   /** Each folder that the user has named, with its links resolved, or null if it does not exist. */
   namedFolders: Map<string, string | null>;
+  /** For each folder that is gone and needs no question, where it is made again. */
+  remadeFolders: Map<string, RemadeFolder>;
   holders: Holders;
   indexed: Map<string, IndexedThread>;
   lastTurnTimeOf: (sessionId: string) => number | undefined;
@@ -39,12 +42,19 @@ export type Surroundings = {
 };
 
 /** With no `ids`, for all of `listedIds`. `holders` are sought unless they are given. `folders` are being named now. */
-export type Interest = { ids?: string[]; holders?: Holders; folders?: string[] };
+export type Interest = {
+  ids?: string[];
+  holders?: Holders;
+  folders?: string[];
+  /** A session is about to be made or chosen, even for a conversation that has none. */
+  makesSessions?: boolean;
+};
 
 export const NO_SURROUNDINGS: Surroundings = {
   codexHome: "",
   settingsIn: () => UNKNOWN_SETTINGS,
   namedFolders: new Map(),
+  remadeFolders: new Map(),
   holders: { pids: new Map(), isComplete: true },
   indexed: new Map(),
   lastTurnTimeOf: () => undefined,
@@ -53,6 +63,7 @@ export const NO_SURROUNDINGS: Surroundings = {
 
 const SETTINGS_NOTE = "codexSettings";
 const WORKSPACES = "SELECT DISTINCT realPath FROM listed JOIN workspaces ON path = cwd WHERE realPath IS NOT NULL";
+const GONE_WORKSPACES = "SELECT DISTINCT path FROM listed JOIN workspaces ON path = cwd WHERE realPath IS NULL";
 const AMONG_IDS = "id IN (SELECT value FROM json_each(@ids))";
 const WORKSPACES_OF_IDS = `${WORKSPACES} AND ${AMONG_IDS}
   UNION SELECT realCwd FROM hostless WHERE realCwd IS NOT NULL AND ${AMONG_IDS}`;
@@ -105,11 +116,28 @@ async function findNamedFolders(
   return found;
 }
 
+async function findRemadeFolders(
+  { db, places }: Work,
+  { ids }: Interest,
+  namedFolders: Surroundings["namedFolders"],
+): Promise<Surroundings["remadeFolders"]> {
+  const own = ids
+    ? db.sql.column(`${GONE_WORKSPACES} AND ${AMONG_IDS}`, { ids: JSON.stringify(ids) })
+    : db.sql.column(GONE_WORKSPACES);
+  const named = [...namedFolders].flatMap(([path, realPath]) => (realPath === null ? path : []));
+  const found: Surroundings["remadeFolders"] = new Map();
+  for (const gone of uniq([...own, ...named])) {
+    const remade = await findPlaceToRemake(gone, places);
+    if (remade) found.set(gone, remade);
+  }
+  return found;
+}
+
 export async function surroundingsOf(work: Work, reader: Reader, interest: Interest = {}): Promise<Surroundings> {
   const { db, places } = work;
   const { ids, holders } = interest;
   const among = ids && { ids: JSON.stringify(ids) };
-  const mayUseSessions = isAnySessionUsed(work) || (ids?.length && hasHostless(db));
+  const mayUseSessions = interest.makesSessions || isAnySessionUsed(work) || (ids?.length && hasHostless(db));
   if (!mayUseSessions) return NO_SURROUNDINGS;
   const namedFolders = await findNamedFolders(work, interest);
   const ownFolders = among ? db.sql.column(WORKSPACES_OF_IDS, among) : db.sql.column(WORKSPACES);
@@ -122,6 +150,7 @@ export async function surroundingsOf(work: Work, reader: Reader, interest: Inter
     codexHome: places.codexHome,
     settingsIn: known.in,
     namedFolders,
+    remadeFolders: await findRemadeFolders(work, interest, namedFolders),
     holders: holders ?? (await otherHolders(work, reader, new Set(ids))),
     indexed: indexedThreads(sqliteHome, sessionIds),
     lastTurnTimeOf: (sessionId) => lastTurnTime(sqliteHome, sessionId),

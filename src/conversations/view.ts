@@ -106,6 +106,7 @@ export function viewOf(row: Row, situation: Situation): Conversation {
     turns: {
       total: (present ?? plan)?.turns.total ?? situation.legacyTurns.length,
       inContext: last ? last.turnsInContext + laterTurnsOf(last).length : 0,
+      ...(present?.turns.quoted && { quoted: present.turns.quoted }),
     },
     confidence,
     candidates,

@@ -76,7 +76,7 @@ function toSubject(
     clock: host?.clock ?? "loose",
     retryDelays: (!acp && host?.retries?.delays) || [],
     workspaces: [...new Set(keys.flatMap((key) => [key, ...(host?.workspaceAliases?.(key) ?? [])]))],
-    uniqueFolderName: host?.isUniqueFolderName?.(folderName) ? folderName : null,
+    uniqueFolderName: host?.isTemporaryFolderName?.(folderName) ? folderName : null,
   };
 }
 

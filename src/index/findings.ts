@@ -75,11 +75,18 @@ function claimantFor(db: IndexDatabase, subject: Prepared, health: Health, sessi
   );
 }
 
-async function partyOf(work: Work, id: string, sessionWith: SessionReader): Promise<Party | undefined> {
+/** `supposed` are sessions that count as confirmed. */
+async function partyOf(
+  work: Work,
+  id: string,
+  sessionWith: SessionReader,
+  supposed: string[] = [],
+): Promise<Party | undefined> {
   const { db, store } = work;
   const stored = subjectOf(db, id);
   if (!stored) return undefined;
-  const storedDecisions = await store.read((sql) => decisionsOf(sql, id));
+  const { confirmed, ...others } = await store.read((sql) => decisionsOf(sql, id));
+  const storedDecisions = { ...others, confirmed: union(supposed, confirmed) };
   const copy = await describeNewestCopy(work, stored, storedDecisions);
   const decisions = await withRejectionsOf(copy, work, id, storedDecisions);
   const isStoreLost = copy !== undefined && decisions.migrations.length === 0;
@@ -174,6 +181,18 @@ function resolutionsOf(parties: Party[]): Map<string, Resolution> {
     resolutions.set(subject.conversationId, ownResolution(subject.conversationId, subject.turns));
   }
   return resolutions;
+}
+
+/** What confirming these sessions would give. Nothing is stored, and other conversations' claims are not weighed. */
+export async function findIfConfirmed(work: Work, id: string, sessionIds: string[]): Promise<Findings | undefined> {
+  const party = await partyOf(work, id, (sessionId) => sessionOf(work.db, sessionId), sessionIds);
+  const resolution = party && resolutionsOf([party]).get(id);
+  if (!party || !resolution) return undefined;
+  const { subject, decisions } = party;
+  const { links, isContested } = resolution;
+  const chain = await chainOf(work, { subject, decisions, links, lastClaimedTurns: new Map() });
+  const { watched: _, ...sessions } = await findLaterSessions(work, { subject, decisions, chain, isContested });
+  return { resolution: { ...resolution, resolvedAt: Date.now() }, chain, ...sessions };
 }
 
 /** Gives false, with nothing stored, if conversations were merged or recovered first: the index then has to follow the store again. */

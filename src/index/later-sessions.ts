@@ -144,7 +144,7 @@ export async function findLaterSessions(work: Work, inputs: SessionInputs): Prom
   const copies = await readStitches(work, inputs, aliases, chats);
   const others = await readDisplacedTakeovers(work, inputs);
   const timelineWith = (stitches: EarlierStitch[]): TimelineTurn[] =>
-    timelineOf({ chain, stitches, legacyTurns }, legacy, hostTurns);
+    timelineOf({ chain, stitches, legacyTurns, hostTurns }, legacy);
 
   const addHostSession = async (id: string, laterFrom: number): Promise<void> => {
     const isNew = ![...aliases, ...decisions.rejected, ...others.map((other) => other.id)].includes(id);

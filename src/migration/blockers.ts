@@ -21,12 +21,17 @@ function blockersIn(messages: Messages): Blockers {
   );
 }
 
+/** Nothing can make a session of it that today's Codex loads. */
+export function isUnreadable({ header, isTooLarge }: ChainLink): boolean {
+  return header.format === "bare" || header.format === "unreadable" || isTooLarge;
+}
+
 function formatProblem({ id, header }: ChainLink, { method, last }: Steps): string | false {
   if (header.format === "bare") {
     const wayOut =
       id === last.id
-        ? "Continue the conversation on the legacy runtime."
-        : "Migrate with --strategy takeover to go on without it.";
+        ? "Migrate with --recap to go on from its text alone."
+        : "Migrate with --recap to give the model its text, or with --strategy takeover to go on without it.";
     return `Session ${id} is in the format of Codex 0.31 and earlier, which today's Codex cannot load. ${wayOut}`;
   }
   if (header.format === "unreadable") {
@@ -111,7 +116,7 @@ export function blockersFor(steps: Steps, { workspace, settings }: Situation, op
     too_large: eachLink(
       ({ id, isTooLarge }) =>
         isTooLarge &&
-        `Session ${id} is past the limit of ${ROLLOUT_LIMITS}, so it cannot be migrated. Continue the conversation on the legacy runtime.`,
+        `Session ${id} is past the limit of ${ROLLOUT_LIMITS}, so it cannot be read whole. Migrate with --recap to go on from its text alone.`,
     ),
   });
 }

@@ -11,6 +11,7 @@ import type { Compaction, RolloutSummary, SummaryTurn } from "../rollouts/summar
 import type { Policy } from "../shared/permissions/policy.ts";
 import type { Link } from "../shared/resolution.ts";
 import { markOf, type TurnIdentity } from "../shared/shown-turns.ts";
+import { isStandIn } from "../shared/stand-in.ts";
 import type { LinkEnd } from "../store/migrations.ts";
 import { firstTurnsOf, indexAfter } from "./first-turns.ts";
 import { OVERHEAD_TOKENS } from "./fit.ts";
@@ -186,6 +187,11 @@ export function isKnownToModel(turn: LiveTurn, summarisedBy: Pick<Piece, "from" 
   return turn.isInModel && !turn.lacksAnswer;
 }
 
+/** A quoted turn never ran, and one in a stand-in was read-only for want of a folder. */
+function saysWhatIsAllowed({ isInModel, policy }: SummaryTurn): boolean {
+  return !isStandIn(policy?.cwd) && (isInModel || policy !== null);
+}
+
 export function chainLinkOf(link: Link, { file, reading }: ReadRollout, situation: LinkSituation): ChainLink {
   const summary = summaryOf(reading);
   const { frozenEnd, foreignFrom, isTaken, laterFrom, migratedAfter, migratedAt } = situation;
@@ -229,7 +235,7 @@ export function chainLinkOf(link: Link, { file, reading }: ReadRollout, situatio
     compHash: summary.turns[liveTurns.at(-1)?.index ?? -1]?.compHash ?? null,
     // Turns made elsewhere since then do not widen what the conversation itself was allowed.
     policy: summary.turns[pairs.at(-1)?.[1] ?? -1]?.policy ?? null,
-    newestPolicy: turnsBeforeEnd.at(-1)?.policy ?? null,
+    newestPolicy: turnsBeforeEnd.findLast(saysWhatIsAllowed)?.policy ?? null,
     saved: summary.saved,
     hasUnnumberedLines: summary.hasUnnumberedLines,
     holders: [],

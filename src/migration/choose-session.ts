@@ -33,6 +33,10 @@ function mustBeReplaced(present: SessionPlan, situation: Situation, given: Migra
   );
 }
 
+function quotesMore(fresh: SessionPlan, present: SessionPlan): boolean {
+  return (fresh.turns.quoted ?? 0) > (present.turns.quoted ?? 0);
+}
+
 /** A link may have come back, or the model or its window may have changed. */
 function isBetter(fresh: SessionPlan, present: SessionPlan): boolean {
   const comesToFit = fresh.layout.fitsInOneRequest && !present.layout.fitsInOneRequest;
@@ -56,6 +60,6 @@ export function chooseSession(
   const staysArchived = isBlockedBy(present, "archived") && !given.unarchive;
   if (staysArchived && !mayLeaveArchive) return present;
   const needsAnother = staysArchived || mustBeReplaced(present, situation, given) || !suits(present.last);
-  if (fresh && (needsAnother || isBetter(fresh, present))) return fresh;
+  if (fresh && (needsAnother || isBetter(fresh, present) || (given.recap && quotesMore(fresh, present)))) return fresh;
   return { ...present, blockers: present.blockers.filter(({ reason }) => reason !== "archived" || staysArchived) };
 }

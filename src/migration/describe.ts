@@ -42,7 +42,8 @@ export function hostChatIdIn(apps: Presence[]): string | undefined {
 
 /** Such as "partial, 3 of 5 turns in context". */
 export function describeFidelity({ fidelity, turns }: Pick<Migration, "fidelity" | "turns">): string {
-  return `${fidelity}, ${turns.inContext} of ${count(turns.total, "turn")} in context`;
+  const quoted = turns.quoted ? `, and ${turns.quoted} as quoted text` : "";
+  return `${fidelity}, ${turns.inContext} of ${count(turns.total, "turn")} in context${quoted}`;
 }
 
 /** The options with which `migrate` gets past these blockers. A migrated session that is gone is remade without any. */

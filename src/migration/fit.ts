@@ -19,7 +19,7 @@ export const Trim = { none: 0, reasoning: 1, longTools: 2, tools: 3, all: 4 } as
 export type Trim = (typeof Trim)[keyof typeof Trim];
 
 /** One turn's part of the history. `floor` is what it has to give up in any case. */
-export type Load = { size: Size; scale: number; floor: Trim };
+export type Load = { size: Size; scale: number; floor: Trim; isQuoted?: boolean };
 
 /** With `toSave`, only a turn's oldest tool items are shortened, until that many estimated tokens are saved. */
 export type Cut = { trim: Trim; toSave?: number };
@@ -142,6 +142,10 @@ export function cutsToFit(loads: Load[], window: ContextWindow): Cut[] {
   fitting.shorten(last, most);
   const savesEveryTurn = fitting.total - fitting.savingAt(last, Trim.tools) <= most;
   if (savesEveryTurn || newest > last) fitting.shorten(loads.length, most);
+  // Quoted text never takes the place of a turn that the model really has.
+  for (const [index, { isQuoted }] of loads.entries()) {
+    if (isQuoted && fitting.total > most) fitting.set(index, { trim: Trim.all });
+  }
   fitting.trim(Trim.all, last, most);
   return fitting.cuts;
 }

@@ -1,8 +1,21 @@
 // The turns that a conversation has and its migrated session does not, and where a replay has to put them in.
 import type { Gap } from "../store/migrations.ts";
 import type { Material } from "./material.ts";
+import { isQuoted, numberOfGap } from "./quoted-turns.ts";
 
-export function gapsOf({ entries, ownTurns, base }: Material, hostTurns: number): Gap[] {
+/** Without those that are now quoted, each of which is one more prompt before those that are left. */
+function gapsOfBase({ entries, base }: Material, hostTurns: number): Gap[] {
+  const quoted = new Set(entries.filter(isQuoted).map(({ piece }) => piece.turn));
+  const left: Gap[] = [];
+  for (const [index, gap] of (base?.description.gaps ?? []).entries()) {
+    const quotedBefore = index - left.length;
+    if (!quoted.has(numberOfGap(gap, hostTurns))) left.push({ ...gap, beforePrompt: gap.beforePrompt + quotedBefore });
+  }
+  return left;
+}
+
+export function gapsOf(material: Material, hostTurns: number): Gap[] {
+  const { entries, ownTurns } = material;
   const held = new Set(entries.map(({ opens }) => opens?.held));
   const replayed = entries.filter(({ opens }) => opens?.prompts);
   const own = [...ownTurns].flatMap(([turn, rank]): Gap[] => {
@@ -10,5 +23,5 @@ export function gapsOf({ entries, ownTurns, base }: Material, hostTurns: number)
     const beforePrompt = replayed.filter((entry) => entry.rank < rank).length;
     return [{ beforePrompt, turn: turn < hostTurns ? { host: turn } : { bridge: turn - hostTurns } }];
   });
-  return [...(base?.description.gaps ?? []), ...own];
+  return [...gapsOfBase(material, hostTurns), ...own];
 }

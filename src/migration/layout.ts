@@ -5,6 +5,7 @@ import { hashesDiffer } from "../shared/model-offer.ts";
 import type { ChainLink, Piece } from "./chain.ts";
 import { type Cut, cutsToFit, type Load, requestTokens, Trim } from "./fit.ts";
 import type { Entry } from "./material.ts";
+import { isQuoted } from "./quoted-turns.ts";
 
 /** The pieces of one turn share their `cut`. One that `isSummarised` is kept only for a fork from that point. */
 export type Step = Entry & { cut: Cut; isSummarised: boolean };
@@ -49,7 +50,8 @@ function historyOf(entries: Entry[], demands: Demands): History {
   for (const entry of entries.filter(({ link, piece }) => piece.from >= (summaries.get(link)?.from ?? 0))) {
     const previous = turns.at(-1)?.entries[0];
     if (!previous || !isSameTurn(previous, entry)) {
-      turns.push({ entries: [], size: emptySize(), scale: entry.link.scale, floor: Trim.none });
+      const { scale } = entry.link;
+      turns.push({ entries: [], size: emptySize(), scale, floor: Trim.none, isQuoted: isQuoted(entry) });
     }
     const turn = turns.at(-1) as Turn;
     turn.entries.push(entry);

@@ -26,10 +26,11 @@ export type Holdings = {
   /** Oldest first. */
   stitches: EarlierStitch[];
   legacyTurns: SaidTurn[];
+  hostTurns: number;
 };
 
 /** `mayHaveBase` is false where the user asks for the last link itself. */
-export type Selection = { leftOut: string[]; mayHaveBase: boolean };
+export type Selection = { leftOut: string[]; mayHaveBase: boolean; mayQuote?: boolean };
 
 /** Of a session, the turns from `fromTurn` on. */
 export type Source = { link: ChainLink; fromTurn: number };
@@ -148,11 +149,16 @@ function gather(holdings: Holdings, base: Base | undefined, leftOut: string[], o
 }
 
 /** What a new migration would be made of. */
-export function materialOf(holdings: Holdings, { leftOut, mayHaveBase }: Selection): Material | undefined {
+export function materialOf(holdings: Holdings, { leftOut, mayHaveBase, mayQuote }: Selection): Material | undefined {
   const { chain, stitches } = holdings;
   const needsBase = chain.length === 0;
   const base = mayHaveBase || needsBase ? stitches.findLast((stitch) => canBeBase(stitch, holdings)) : undefined;
-  return base || !needsBase ? gather(holdings, base, leftOut) : undefined;
+  if (base || !needsBase || mayQuote) return gather(holdings, base, leftOut);
+  // A copy of quoted text alone has no source, and is all that holds the turns which were said in it.
+  const continued = stitches.findLast(
+    (stitch): stitch is Base => Boolean(stitch.description?.turns.quoted) && laterTurnsOf(stitch).length > 0,
+  );
+  return continued && gather(holdings, continued, leftOut);
 }
 
 /** What one session has of the conversation as it is. */

@@ -1,5 +1,5 @@
 // What the model will and will not have after a migration, turn by turn, and how to say so.
-import { sumBy, uniqBy } from "es-toolkit";
+import { partition, sumBy, uniqBy } from "es-toolkit";
 import type { ContextWindow } from "../codex/settings.ts";
 import type { Loss, LossReason, Migration } from "../protocol/schemas.ts";
 import { count } from "../shared/wording.ts";
@@ -7,6 +7,7 @@ import { type ChainLink, isKnownToModel, isLater, type LiveTurn } from "./chain.
 import { Trim } from "./fit.ts";
 import type { Layout, Step } from "./layout.ts";
 import { type Material, newTurnsIn, rolledBackCopiesOf } from "./material.ts";
+import { isQuoted } from "./quoted-turns.ts";
 
 export type Outcome = { turns: Migration["turns"]; losses: Loss[] };
 
@@ -46,6 +47,19 @@ function countTurns(steps: Step[]): number {
 
 /** `fates` are of the turns that count as the conversation's. The others are of those that a base was made with. */
 type Tally = { fates: Fate[]; droppedFromBase: number; goneFromBase: number };
+
+/** How many turns the model has only as quoted text, and how many more it would have if they fitted. */
+function countQuoted({ material: { base }, layout }: Circumstances): { kept: number; dropped: number } {
+  const [dropped, kept] = partition(layout.steps, ({ cut }) => cut.trim === Trim.all);
+  const inBase = base?.description.turns.quoted ?? 0;
+  const isQuotedInBase = ({ link, opens }: Step): boolean =>
+    link === base && opens !== undefined && !opens.isInModel && !isLater(base, opens.index);
+  const droppedFromBase = Math.min(inBase, dropped.filter(isQuotedInBase).length);
+  return {
+    kept: inBase - droppedFromBase + kept.filter(isQuoted).length,
+    dropped: droppedFromBase + dropped.filter(isQuoted).length,
+  };
+}
 
 function tallyOf({ material, layout }: Circumstances): Tally {
   const droppedSteps = layout.steps.filter(({ cut }) => cut.trim === Trim.all);
@@ -100,7 +114,8 @@ function messagesOf(
   const { leftOut, missing, ...absent } = absences(circumstances);
   const rolledBackInBase = material.base ? Math.min(goneFromBase, rolledBackCopiesOf(material.base)) : 0;
   const rolledBack = absent.rolledBack + rolledBackInBase;
-  const dropped = droppedFromBase + fates.filter((fate) => fate === "dropped").length;
+  const droppedOwn = fates.filter((fate) => fate === "dropped").length;
+  const dropped = droppedFromBase + droppedOwn + countQuoted(circumstances).dropped;
   const elsewhere = turnsElsewhere(material);
   const live = layout.steps.filter(({ isSummarised }) => !isSummarised);
   const kept = live.filter(({ cut }) => cut.trim !== Trim.all);
@@ -124,13 +139,16 @@ function messagesOf(
     ["rolled_back", rolledBack > 0 && `Codex has rolled back ${count(rolledBack, "turn")}.`],
     [
       "damaged",
-      lostRecords > 0 && `The rollouts have lost ${count(lostRecords, "record")} that the model would have seen.`,
+      lostRecords > 0 && `Codex's files have lost ${count(lostRecords, "record")} that the model would have seen.`,
     ],
     [
       "incomplete_turns",
-      incomplete > 0 && `The rollouts lack the prompt or the answer of ${count(incomplete, "turn")}.`,
+      incomplete > 0 && `Codex's files lack the prompt or the answer of ${count(incomplete, "turn")}.`,
     ],
-    ["too_large", material.sources.some(({ link }) => link.isTooLarge) && "Only the start of a rollout could be read."],
+    [
+      "too_large",
+      material.sources.some(({ link }) => link.isTooLarge) && "Only the start of one of its sessions could be read.",
+    ],
     [
       "later_turns_gone",
       goneSessions.length > 0 &&
@@ -169,8 +187,10 @@ export function outcomeOf(circumstances: Circumstances): Outcome {
   const own = messagesOf(circumstances, tally).flatMap(([reason, message]) => (message ? [{ reason, message }] : []));
   // Whether Codex would compact is true of one moment, and so is never taken from a base.
   const inherited = base?.description.losses.filter(({ reason }) => reason !== "summarised") ?? [];
+  const inContext = fromBase + fates.filter((fate) => fate === "known").length;
+  const quoted = countQuoted(circumstances).kept;
   return {
-    turns: { total: totalTurns, inContext: fromBase + fates.filter((fate) => fate === "known").length },
+    turns: { total: totalTurns, inContext, ...(quoted > 0 && { quoted }) },
     losses: uniqBy([...inherited, ...own], ({ message }) => message),
   };
 }

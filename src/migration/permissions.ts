@@ -4,6 +4,7 @@ import { excessOf, isSamePlace, movedTo, type Policy } from "../shared/permissio
 import {
   type Precedent,
   policiesThatCount,
+  standingIn,
   type TurnPermissions,
   turnPermissions,
 } from "../shared/permissions/turn-permissions.ts";
@@ -54,7 +55,7 @@ export function planPermissions(
     policy.cwd && realPath && isSamePlace(policy.cwd, realPath) ? movedTo(policy, cwd) : policy;
   const precedent: Precedent = {
     lastPolicies: policiesThatCount([inherited, session.last.newestPolicy]).map(respelled),
-    workspace: { cwd, additional: [], standing: isNamed ? "named" : "own" },
+    workspace: { cwd, additional: [], standing: standingIn(cwd, isNamed) },
     configured: configuredIn(settings.sandbox, cwd),
   };
   const choices = mode ? { ...situation.choices, mode, mode_folder: cwd } : situation.choices;

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Into } from "../protocol/schemas.ts";
 import { modelFor } from "../shared/model-offer.ts";
 import { isNoWiderThan, READ_ONLY } from "../shared/permissions/modes.ts";
+import { isStandIn } from "../shared/stand-in.ts";
 import type { MigrationFacts } from "../store/migrations.ts";
 import { appNamed } from "./apps/apps.ts";
 import { notesOnModel, notesOnReplacedModel } from "./apps/models.ts";
@@ -12,7 +13,7 @@ import type { ChainLink } from "./chain.ts";
 import { chooseSession } from "./choose-session.ts";
 import { gapsOf } from "./gaps.ts";
 import { type PlannedPermissions, planPermissions } from "./permissions.ts";
-import { type Refusal, refusalOf, withoutSession } from "./refusals.ts";
+import { type Draft, type Refusal, refusalOf, withoutSession } from "./refusals.ts";
 import { asItWillRun } from "./runtime.ts";
 import type { SessionPlan } from "./session-plan.ts";
 import { type MigrationOptions, type Presence, type Situation, sessionInForce } from "./situation.ts";
@@ -22,6 +23,7 @@ export type SessionStep =
   /** `replaces` is the copy that Codex lists now, and whose name it takes. */
   | { kind: "copy"; settings: CopySettings; isListed: boolean; replaces: string | undefined }
   | { kind: "takeOver" }
+  | { kind: "makeFolder" }
   | { kind: "unarchive" }
   | { kind: "chooseMode"; mode: string };
 
@@ -34,11 +36,14 @@ export type Steps = {
   permissions: PlannedPermissions;
   sessionSteps: SessionStep[];
   appSteps: AppStep[];
+  /** What it is in the app that was named. */
+  named: Target | undefined;
   memo: Memo;
   notes: string[];
 };
 
-export type Plan = Steps | { refusal: Refusal };
+/** `draft` is what the plan would be but for its refusal. A conversation with no session has none. */
+export type Plan = Steps | { refusal: Refusal; draft?: Draft };
 
 /** Codex lists a copy whichever app it was made for. */
 function isPresent({ chats, removal }: Presence): boolean {
@@ -67,9 +72,11 @@ function sessionStepsOf(
   const { mode } = options;
   const isModeNew = mode && (choices.mode !== mode || choices.mode_folder !== workspace.path);
   const choosing: SessionStep[] = isModeNew ? [{ kind: "chooseMode", mode }] : [];
+  const making: SessionStep[] = workspace.isToBeMade ? [{ kind: "makeFolder" }] : [];
   if (session.method !== "stitch") {
     const unarchiving: SessionStep[] = session.last.file.isArchived ? [{ kind: "unarchive" }] : [];
-    return [...unarchiving, ...(session.method === "takeover" ? [{ kind: "takeOver" } as const] : []), ...choosing];
+    const takingOver: SessionStep[] = session.method === "takeover" ? [{ kind: "takeOver" }] : [];
+    return [...making, ...unarchiving, ...takingOver, ...choosing];
   }
   // Codex's own apps can open any copy, whichever app it is made for.
   const inCodex = targetIn(codexListIn(situation), situation, permissions, options);
@@ -80,7 +87,7 @@ function sessionStepsOf(
     asksEveryCommand: permissions.needsConsent || Boolean(listed?.asksEveryCommand && !mode),
   };
   const isListed = isCopyListed(situation, options);
-  return [{ kind: "copy", settings: copySettings, isListed, replaces: listed?.id }, ...choosing];
+  return [...making, { kind: "copy", settings: copySettings, isListed, replaces: listed?.id }, ...choosing];
 }
 
 function memoOf(situation: Situation, { into }: MigrationOptions, session: SessionPlan): Memo {
@@ -103,6 +110,11 @@ function narrowingOf({ app, presence, mode }: Target): string[] {
   return [`In ${app.title} it was ${had}, and is now ${mode}, ${cause}. Add --mode ${had} to allow that again.`];
 }
 
+function notesOnFolder({ workspace: { path } }: Situation): string[] {
+  if (!isStandIn(path)) return [];
+  return ["Its folder is gone, so it is in an empty one. Migrate it with --cwd FOLDER to give it a real one again."];
+}
+
 function notesOf(
   situation: Situation,
   session: SessionPlan,
@@ -110,9 +122,11 @@ function notesOf(
   isModeGiven: boolean,
 ): string[] {
   const replacesSession = situation.inForce !== undefined && session.method === "stitch";
-  if (!named) return replacesSession ? notesOnReplacedModel(situation, session) : [];
+  const onFolder = notesOnFolder(situation);
+  if (!named) return [...onFolder, ...(replacesSession ? notesOnReplacedModel(situation, session) : [])];
   const { app, mode, whyNarrower } = named;
   return [
+    ...onFolder,
     ...(whyNarrower ? [`In ${app.title} it is ${mode}, because ${whyNarrower}.`] : []),
     ...(isModeGiven ? [] : narrowingOf(named)),
     ...notesOnModel(situation, session, named),
@@ -144,8 +158,9 @@ export function planMigration(seen: Situation, given: MigrationOptions = {}): Pl
   const session = isSettled ? leastChange : chooseSession(situation, options, { suits, mayLeaveArchive });
   const named = targets.find(({ app }) => app.name === into);
   if (!session) return { refusal: withoutSession(situation) };
-  const refusal = refusalOf(situation, options, { session, permissions, named });
-  if (refusal) return { refusal };
+  const draft = { session, permissions, named };
+  const refusal = refusalOf(situation, options, draft);
+  if (refusal) return { refusal, draft };
 
   const sessionId = session.method === "stitch" ? undefined : session.last.id;
   return {
@@ -153,6 +168,7 @@ export function planMigration(seen: Situation, given: MigrationOptions = {}): Pl
     permissions,
     sessionSteps: sessionStepsOf(situation, options, { session, permissions }),
     appSteps: planAppSteps(situation, targets, into, sessionId),
+    named,
     memo: memoOf(situation, options, session),
     notes: notesOf(situation, session, named, Boolean(options.mode)),
   };

@@ -2,9 +2,12 @@
 import type { Into, Migration } from "../protocol/schemas.ts";
 import { chatIdsFrom } from "../shared/ids.ts";
 import { type AppStep, type Kept, planWithdrawal } from "./apps/steps.ts";
+import { type Cause, causesOf } from "./causes.ts";
 import { hostChatIdIn, toMigration } from "./describe.ts";
 import { type Memo, planMigration, type Steps } from "./plan.ts";
+import { type Prospect, prospectOf } from "./prospect.ts";
 import type { Refusal } from "./refusals.ts";
+import { asItWillRun } from "./runtime.ts";
 import type { MigrationOptions, Situation } from "./situation.ts";
 import { newStitchTarget } from "./stitch/write.ts";
 
@@ -20,8 +23,16 @@ export type Preview = Pick<Situation, "conversationId" | "title"> & {
   /** The app that the user has taken it out of, and that migrating it would bring it back to. */
   removedFrom: Into | undefined;
   outcome: Foreseen | { refusal: Refusal };
+  /** What is still to be answered, in the order in which to ask. */
+  causes: Cause[];
+  /** Also for a plan that is refused, as far as it could be made. Undefined if there is no session to go on in. */
+  prospect: Prospect | undefined;
   withdrawal: { steps: AppStep[]; kept: Kept[] };
 };
+
+export function isInOrder({ changesSession, appSteps }: Foreseen): boolean {
+  return !changesSession && appSteps.length === 0;
+}
 
 export function foreseenIn({ conversationId, apps }: Situation, plan: Steps): Foreseen {
   const { session, sessionSteps, appSteps, memo, notes } = plan;
@@ -48,11 +59,14 @@ function removedFrom({ apps, inForce }: Situation, { into, unarchive }: Migratio
 export function previewOf(situation: Situation, options: MigrationOptions): Preview {
   const { conversationId, title } = situation;
   const plan = planMigration(situation, options);
+  const draft = "refusal" in plan ? plan.draft : plan;
   return {
     conversationId,
     title,
     removedFrom: removedFrom(situation, options),
-    outcome: "refusal" in plan ? plan : foreseenIn(situation, plan),
+    outcome: "refusal" in plan ? { refusal: plan.refusal } : foreseenIn(situation, plan),
+    causes: causesOf(situation, options, plan),
+    prospect: draft && prospectOf(asItWillRun(situation, options), draft),
     withdrawal: planWithdrawal(situation),
   };
 }

@@ -11,7 +11,7 @@ import { type MigrationOptions, type Situation, sessionWithId } from "./situatio
 export type Refusal = RefusalData & { message: string };
 
 type Blockers = Conversation["blockers"];
-type Draft = { session: SessionPlan; permissions: PlannedPermissions; named: Target | undefined };
+export type Draft = { session: SessionPlan; permissions: PlannedPermissions; named: Target | undefined };
 
 export function blockedBy(blockers: Blockers): Refusal {
   return { reason: "blocked", message: blockers.map(({ message }) => message).join(" "), blockers };
@@ -23,7 +23,7 @@ export function withoutSession({ conversationId, title, isContested, inForce }: 
     const message = `It is not certain which of Codex's sessions belongs to “${title}”. See the candidates with: codex-bridge explain ${conversationId}`;
     return { reason: "ambiguous", message };
   }
-  const message = `None of the sessions of “${title}” (${conversationId}) is left in Codex's home, so there is no context to migrate. Open it in your client and send /recap to give the model its text.`;
+  const message = `None of the sessions of “${title}” (${conversationId}) is left in Codex's home, so there is no context to migrate. Add --recap to bring it back with its text alone, as a quoted transcript.`;
   return { reason: "missing", message };
 }
 

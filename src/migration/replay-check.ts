@@ -2,6 +2,7 @@ import { sumBy } from "es-toolkit";
 import { promptImprints } from "../rollouts/turn-boundaries.ts";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
 import { count } from "../shared/wording.ts";
+import { isQuoted } from "./quoted-turns.ts";
 import type { SessionPlan } from "./session-plan.ts";
 
 /** How codex-acp replays an image or a file that came with a prompt. */
@@ -46,7 +47,8 @@ export class ReplayedPrompts {
         `codex-acp replayed only the first ${matched} of the ${count(expected.length, "turn")} that were expected.`,
       );
     }
-    const most = sumBy(plan.links, (link) => link.mostPromptsShown);
+    const quoted = plan.layout.steps.filter((step) => isQuoted(step) && step.opens).length;
+    const most = quoted + sumBy(plan.links, (link) => link.mostPromptsShown);
     if (this.#prompts.length > most) {
       throw new Error(`codex-acp replayed ${count(this.#prompts.length, "turn")}, but ${most} were expected.`);
     }

@@ -14,7 +14,7 @@ const selfDescription: z.ZodType<SelfDescription> = z.object({
     z.object({ id: z.string(), turns: count, lastTurnAt: z.number().optional(), isCaptured: z.boolean() }),
   ),
   host: z.object({ turns: count, digest: z.string() }),
-  turns: z.object({ total: count, inContext: count }),
+  turns: z.object({ total: count, inContext: count, quoted: count.optional() }),
   losses: z.array(lossSchema),
   gaps: z.array(z.object({ beforePrompt: count, turn: z.object({ host: count }) })),
   rejected: z.array(z.string()).optional(),

@@ -1,13 +1,15 @@
 // The session that a conversation would go on in, and what the model would have there.
+import { union } from "es-toolkit";
 import { type CodexSettings, type ContextWindow, windowFor } from "../codex/settings.ts";
 import type { Conversation, Fidelity } from "../protocol/schemas.ts";
 import { UNKNOWN_PROCESS } from "../rollouts/holders/sighting.ts";
 import { modelAskedBy, modelFor } from "../shared/model-offer.ts";
-import { blockersFor, blockersSince } from "./blockers.ts";
+import { blockersFor, blockersSince, isUnreadable } from "./blockers.ts";
 import { type ChainLink, laterTurnsOf } from "./chain.ts";
 import { fittedLayout, type Layout, wholeLayout } from "./layout.ts";
 import { type Material, materialIn, materialOf, type Selection } from "./material.ts";
 import { type Outcome, outcomeOf, withLostTurns } from "./outcome.ts";
+import { isQuoted, withQuotedTurns } from "./quoted-turns.ts";
 import { type MigrationOptions, type Situation, sessionInForce } from "./situation.ts";
 
 export type SessionPlan = Outcome & {
@@ -67,6 +69,19 @@ function selectionFor({ chain, inForce }: Situation, { strategy }: MigrationOpti
   return { leftOut: !strategy || isTakeover ? hadLeftOut : [], mayHaveBase: true };
 }
 
+function materialFor(situation: Situation, { recap }: MigrationOptions, selection: Selection): Material | undefined {
+  const { quotables } = situation;
+  if (!recap || !quotables) return materialOf(situation, selection);
+  const material = materialOf(situation, { ...selection, mayQuote: true });
+  return material && withQuotedTurns(material, situation, quotables);
+}
+
+/** The turns of a link that Codex cannot be given are quoted, like any that are lacking. */
+function withoutUnreadable(selection: Selection, { chain }: Situation): Selection {
+  const unreadable = chain.filter(isUnreadable).map(({ id }) => id);
+  return { ...selection, leftOut: union(selection.leftOut, unreadable) };
+}
+
 function modelAskedFor({ choices, settings }: Situation, { header, model, saved }: ChainLink): string | null {
   return (
     choices.model ?? modelAskedBy(settings, { lastTurn: model, saved: header.isStitch ? (saved?.model ?? null) : null })
@@ -95,9 +110,10 @@ export function planNewSession(
   suits: (session: ChainLink) => boolean = () => true,
 ): SessionPlan | undefined {
   const { settings, seesAllWriters } = situation;
-  const selection = selectionFor(situation, options);
-  const material = materialOf(situation, selection);
-  const last = material?.entries.at(-1)?.link;
+  const chosen = selectionFor(situation, options);
+  const selection = options.recap ? withoutUnreadable(chosen, situation) : chosen;
+  const material = materialFor(situation, options, selection);
+  const last = (material?.entries.findLast((entry) => !isQuoted(entry)) ?? material?.entries.at(-1))?.link;
   if (!material || !last) return undefined;
   const links = material.sources.map(({ link }) => link);
   const model = modelAskedFor(situation, last);
@@ -109,6 +125,7 @@ export function planNewSession(
   const needsNoCopy =
     seesAllWriters &&
     withoutReasoning.length === 0 &&
+    !material.entries.some(isQuoted) &&
     canBeLoadedAsItIs(material, last, settings, options) &&
     suits(last);
   const whole = needsNoCopy ? wholeLayout(last, material.entries, window) : undefined;

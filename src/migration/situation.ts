@@ -7,9 +7,27 @@ import type { MigrationRecord } from "../store/migrations.ts";
 import type { Choices } from "../store/routes.ts";
 import type { ChainLink } from "./chain.ts";
 import type { Holdings } from "./material.ts";
+import type { Quotable } from "./quoted-turns.ts";
 
-/** `runsIn` is the Codex that is about to continue it, in no app: the user's own, or the bridge's. */
-export type MigrationOptions = Omit<MigrateParams, "conversationId"> & { runsIn?: "own" | "bridge" };
+export type MigrationOptions = Omit<MigrateParams, "conversationId"> & {
+  /** The Codex that is about to continue it, in no app: the user's own, or the bridge's. */
+  runsIn?: "own" | "bridge";
+  /** The candidates that the user has chosen. They are confirmed only as it is migrated. */
+  sessions?: string[];
+  /** The user goes on without choosing among the candidates that are left. */
+  withoutCandidates?: boolean;
+};
+
+export type PlannedWorkspace = {
+  path: string;
+  /** Null if it does not exist, and is not to be made. */
+  realPath: string | null;
+  /** It is not the host's, and the user gave it, now or before. */
+  isNamed: boolean;
+  isToBeMade: boolean;
+  /** No migration gave it a real folder before a stand-in, so only that can have made a chat in one read-only. */
+  beganInStandIn: boolean;
+};
 
 /** One of the conversation's chats in an app, with what the app would run it with. */
 export type AppChat = {
@@ -46,12 +64,14 @@ export type Presence = {
 export type Situation = Holdings & {
   conversationId: string;
   title: string;
-  hostTurns: number;
+  /** Each legacy turn's stored text, by its number. It is read only where it may be quoted. */
+  quotables: Quotable[] | undefined;
   /** Some turns have candidates, but none is certain. */
   isContested: boolean;
+  /** A session is known to hold some of the host's turns. */
+  hasFoundLink: boolean;
   inForce: MigrationRecord | undefined;
-  /** `realPath` is null if it does not exist. `isNamed`: it is not the host's, and the user gave it, now or before. */
-  workspace: { path: string; realPath: string | null; isNamed: boolean };
+  workspace: PlannedWorkspace;
   settings: CodexSettings;
   choices: Choices;
   /** Earlier migrated sessions that had turns of their own, and whose files are gone. */

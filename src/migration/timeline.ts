@@ -60,9 +60,9 @@ export function withCarriedAsLater(stitch: EarlierStitch): EarlierStitch {
   };
 }
 
-/** `legacy` has the legacy turns by their numbers, of which the first `hostTurns` are the host's. */
-export function timelineOf(holdings: Holdings, legacy: TurnIdentity[], hostTurns: number): TimelineTurn[] {
-  const { chain, stitches, legacyTurns } = holdings;
+/** `legacy` has the legacy turns by their numbers. */
+export function timelineOf(holdings: Holdings, legacy: TurnIdentity[]): TimelineTurn[] {
+  const { chain, stitches, legacyTurns, hostTurns } = holdings;
   const origins = new Map(
     chain.flatMap(({ id, held }) => {
       const origin = shortHash(id, ORIGIN_CHARS);

@@ -2,6 +2,7 @@ import type { CodexSettings } from "../codex/settings.ts";
 import { type ConversationName, nativeIdStartIn } from "../conversations/find-by-id.ts";
 import type { Holding, Inspection } from "../conversations/inspection.ts";
 import type { Listing } from "../conversations/listing.ts";
+import type { Suppositions } from "../conversations/supposing.ts";
 import type { Scope } from "../index/update.ts";
 import type { Preview } from "../migration/preview.ts";
 import type { MigrationOptions } from "../migration/situation.ts";
@@ -74,8 +75,8 @@ export type Catalog = {
   names(reach: Reach): Promise<ConversationName[]>;
   /** `asItIs` updates nothing. */
   listing(freshness: "asItIs" | "last" | "current"): Promise<Listing>;
-  /** Refuses an unknown id. `cwd` is a folder that the user is naming for it. */
-  inspect(conversationId: string, freshness: Freshness, cwd?: string): Promise<Inspection>;
+  /** Refuses an unknown id. */
+  inspect(conversationId: string, freshness: Freshness, suppositions?: Suppositions): Promise<Inspection>;
   /** The plans of many conversations, from one look. An unknown id gets none. `asItIs` updates nothing. */
   preview(requests: Request[], freshness: "asItIs" | "current"): Promise<Preview[]>;
   /** What Codex is configured with outside any project, and its models. */

@@ -7,9 +7,11 @@ import type { Holding, Inspection } from "../conversations/inspection.ts";
 import type { Listing } from "../conversations/listing.ts";
 import { idsInWorkspace, nearestIds } from "../conversations/nearest.ts";
 import { listingOf, ownersAmong, ownershipOf } from "../conversations/owners.ts";
+import { readPreviews } from "../conversations/previews.ts";
 import { legacyTurnsOf, listedIds, readRows, readTurnsOnlyInApps, textOf } from "../conversations/rows.ts";
 import { search } from "../conversations/search.ts";
 import { situationOf } from "../conversations/situation.ts";
+import type { Suppositions } from "../conversations/supposing.ts";
 import {
   askSettings,
   holdersOfListed,
@@ -26,7 +28,7 @@ import { isUnrelated } from "../index/rollout-rows.ts";
 import { hasConversations, indexProblems, type Scope, watchPathsOf } from "../index/update.ts";
 import { usersOf } from "../index/uses.ts";
 import type { Work } from "../index/work.ts";
-import { type Preview, previewOf } from "../migration/preview.ts";
+import type { Preview } from "../migration/preview.ts";
 import { keepHeapSmall } from "../process/heap.ts";
 import { unknownConversation } from "../protocol/refusal.ts";
 import type { Conversation, StatusResult } from "../protocol/schemas.ts";
@@ -133,28 +135,21 @@ export class LocalCatalog implements Catalog {
     return listingOf(work, await surroundingsOf(work, this.#reader));
   }
 
-  async inspect(conversationId: string, freshness: Freshness, cwd?: string): Promise<Inspection> {
+  async inspect(conversationId: string, freshness: Freshness, suppositions?: Suppositions): Promise<Inspection> {
     const focus = { conversationId, isReread: freshness === "reread" };
     const updating = this.#update({ focus, hostless: nativeIdIn(conversationId) });
     const early = freshness === "last" ? await this.#inspectEarly(conversationId, updating) : undefined;
     if (early) return early;
     await updating;
-    const inspection = await inspectNow(await this.#indexer.work(), this.#reader, conversationId, cwd);
+    const inspection = await inspectNow(await this.#indexer.work(), this.#reader, conversationId, suppositions);
     if (!inspection) throw unknownConversation(conversationId);
     return inspection;
   }
 
   async preview(requests: Request[], freshness: "asItIs" | "current"): Promise<Preview[]> {
     if (freshness === "current") await this.#update({ coversText: true });
-    const work = await this.#indexer.work();
     const optionsById = new Map(requests.map(({ conversationId, options }) => [conversationId, options]));
-    const ids = [...optionsById.keys()];
-    const folders = requests.flatMap(({ options }) => options.cwd ?? []);
-    const surroundings = await surroundingsOf(work, this.#reader, { ids, folders });
-    return readRows(work, ids, (row) => {
-      const options = optionsById.get(row.facts.conversationId) ?? {};
-      return previewOf(situationOf(row, surroundings, options.cwd ?? undefined), options);
-    });
+    return readPreviews(await this.#indexer.work(), this.#reader, optionsById);
   }
 
   async codexSettings(cwd?: string): Promise<{ settings: CodexSettings; problem?: Problem }> {

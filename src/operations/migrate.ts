@@ -9,7 +9,7 @@ import type { AppStep } from "../migration/apps/steps.ts";
 import { discardKilledAttempts } from "../migration/attempts.ts";
 import { withSession } from "../migration/describe.ts";
 import { planMigration } from "../migration/plan.ts";
-import { type Foreseen, foreseenIn, type Preview } from "../migration/preview.ts";
+import { type Foreseen, foreseenIn, isInOrder, type Preview } from "../migration/preview.ts";
 import { Verifier } from "../migration/verifier.ts";
 import { refusal, refusalFrom } from "../protocol/refusal.ts";
 import type { Migration } from "../protocol/schemas.ts";
@@ -18,6 +18,7 @@ import type { WriteMeans } from "../sources/app.ts";
 import { withLock } from "../store/file-lock.ts";
 import { type Errand, errandsOf, foreseenReceipts, type Receipt } from "./app-steps.ts";
 import type { Request } from "./catalog.ts";
+import { confirmCandidate } from "./decide.ts";
 import { type Delivered, deliver, hasMemo } from "./deliver.ts";
 import type { Planned } from "./migration-record.ts";
 import type { Services } from "./services.ts";
@@ -41,10 +42,6 @@ export type Means = Pick<WriteMeans, "archiveOwn"> & {
 
 /** `wasInOrder`: it had no steps. */
 export type Migrated = { migration: Migration; wasInOrder: boolean };
-
-function isInOrder({ changesSession, appSteps }: Foreseen): boolean {
-  return !changesSession && appSteps.length === 0;
-}
 
 export class MigrationRun {
   readonly #services: Services;
@@ -96,7 +93,7 @@ export class MigrationRun {
   /** A session that is in use is waited for until `deadline`. */
   async #plan({ conversationId, options }: Request, deadline = 0): Promise<Planned> {
     for (;;) {
-      const inspection = await this.#services.catalog.inspect(conversationId, "reread", options.cwd ?? undefined);
+      const inspection = await this.#services.catalog.inspect(conversationId, "reread", options);
       const plan = planMigration(inspection, options);
       if (!("refusal" in plan)) return { inspection, plan, options };
       const isInUse = plan.refusal.blockers?.some(({ reason }) => reason === "in_use");
@@ -122,8 +119,18 @@ export class MigrationRun {
     }
   }
 
+  /** The choice is stored only once it is known that the migration can follow. */
+  async #confirmAndApply(request: Request, hadKilledAttempts: boolean): Promise<Migrated> {
+    const { conversationId } = request;
+    const { sessions = [], ...options } = request.options;
+    await this.#requireClosed((await this.#plan(request)).plan.appSteps);
+    for (const sessionId of sessions) await confirmCandidate(this.#services, conversationId, sessionId);
+    return this.#apply({ conversationId, options }, hadKilledAttempts);
+  }
+
   async #apply(request: Request, hadKilledAttempts: boolean): Promise<Migrated> {
     const { check, signal, legacySession } = this.#means;
+    if (request.options.sessions?.length) return this.#confirmAndApply(request, hadKilledAttempts);
     const first = await this.#plan(request, hadKilledAttempts ? Date.now() + ORPHAN_WAIT_MS : 0);
     check?.(first);
     await this.#requireClosed(first.plan.appSteps);

@@ -50,7 +50,7 @@ export function descriptionOf({
 export function factsOf(planned: Planned): MigrationFacts {
   const { inspection, plan, options } = planned;
   const { fidelity, turns, losses, model, material, method, leftOut, last } = plan.session;
-  const { strategy, acceptLoss, dropReasoning, useCurrentProvider } = withEarlierOptions(inspection, options);
+  const { strategy, acceptLoss, dropReasoning, useCurrentProvider, recap } = withEarlierOptions(inspection, options);
   const { path: cwd, isNamed: isFolderNamed } = inspection.workspace;
   return {
     fidelity,
@@ -63,7 +63,7 @@ export function factsOf(planned: Planned): MigrationFacts {
     model,
     links: inspection.chain.map((link) => link.end),
     leftOut,
-    options: { strategy, acceptLoss, dropReasoning, useCurrentProvider },
+    options: { strategy, acceptLoss, dropReasoning, useCurrentProvider, recap },
     description: method === "stitch" ? descriptionOf(planned) : material.base?.description,
     wasContinued: method === "takeover" && laterTurnsOf(last).length > 0,
     // Only a copy is sure to have no name yet. Any other session is named when it is first opened.

@@ -1,10 +1,12 @@
 // Gathers what a conversation's permissions rest on: how it last ran, and where it runs now.
+import { mkdir } from "node:fs/promises";
 import { isAbsolute } from "node:path";
 import * as z from "zod";
 import { configuredIn } from "../codex/sandbox-config.ts";
 import { readSessionConfig } from "../codex/session-config.ts";
 import { type CodexSettings, UNKNOWN_SETTINGS } from "../codex/settings.ts";
 import type { Inspection } from "../conversations/inspection.ts";
+import { findPlaceToRemake } from "../conversations/remade-folders.ts";
 import { lastPolicyOf } from "../migration/permissions.ts";
 import { readSessionSettings } from "../rollouts/session-settings.ts";
 import { messageOf } from "../rpc/errors.ts";
@@ -17,6 +19,7 @@ import {
   type Configured,
   type Precedent,
   policiesThatCount,
+  standingIn,
   type Workspace,
 } from "../shared/permissions/turn-permissions.ts";
 import type { MigrationRecord } from "../store/migrations.ts";
@@ -45,10 +48,22 @@ const folderParams = z.object({
   _meta: z.object({ additionalRoots: z.array(folder).nullish() }).nullish(),
 });
 
-async function workspaceOf({ cwd, standing }: Past, params: Fields): Promise<Workspace> {
+/** A folder that is made again elsewhere has to wait for a migration, which records the new place. */
+async function findOrRemake(cwd: string, { places }: Means): Promise<boolean> {
+  if (await findWorkspace(cwd)) return true;
+  if ((await findPlaceToRemake(cwd, places))?.path !== cwd) return false;
+  return mkdir(cwd, { recursive: true }).then(
+    () => true,
+    () => false,
+  );
+}
+
+async function workspaceOf(means: Means, { cwd, standing }: Past, params: Fields): Promise<Workspace> {
   const given = parseParams(folderParams, params);
   const additional = given.additionalDirectories ?? given._meta?.additionalRoots ?? [];
-  if (await findWorkspace(cwd)) return { cwd, standing, additional };
+  if (await findOrRemake(cwd, means)) {
+    return { cwd, standing, additional, isElsewhere: given.cwd !== undefined && !(await isSameFolder(given.cwd, cwd)) };
+  }
   const isClientsUsable = given.cwd !== undefined && (await findWorkspace(given.cwd)) !== undefined;
   return { cwd: isClientsUsable && given.cwd ? given.cwd : cwd, standing: "other", additional };
 }
@@ -85,7 +100,7 @@ export async function readCodexSettings({ catalog, log }: Means, cwd: string): P
 }
 
 async function precedentFrom(means: Means, past: Past, params: Fields): Promise<Precedent> {
-  const workspace = await workspaceOf(past, params);
+  const workspace = await workspaceOf(means, past, params);
   const counted = policiesThatCount(past.policies);
   const lastPolicies = await Promise.all(counted.map((policy) => respelled(policy, workspace.cwd)));
   return { lastPolicies, workspace, configured: await readConfigured(means, workspace.cwd) };
@@ -94,7 +109,7 @@ async function precedentFrom(means: Means, past: Past, params: Fields): Promise<
 function legacyPast(inspection: Inspection): Past {
   const { conversation, host } = inspection;
   // Only a migration's `cwd` makes the two differ.
-  const standing = conversation.cwd === host.cwd ? "own" : "named";
+  const standing = standingIn(conversation.cwd, conversation.cwd !== host.cwd);
   return { cwd: conversation.cwd, standing, policies: [lastPolicyOf(inspection)] };
 }
 
@@ -119,7 +134,7 @@ async function pastBeforeCodexAcp(means: Means, route: Continued, own: Policy | 
     return { cwd, standing, policies: lastPolicies.length > 0 ? lastPolicies : [null] };
   }
   const { cwd, lastRun, conversationId } = origin.record;
-  if (lastRun) return { cwd, standing: lastRun.isFolderNamed ? "named" : "own", policies: [lastRun.policy] };
+  if (lastRun) return { cwd, standing: standingIn(cwd, lastRun.isFolderNamed), policies: [lastRun.policy] };
   const inspection = await means.catalog.inspect(conversationId, "last");
   return { cwd, standing: cwd === inspection.host.cwd ? "own" : "named", policies: [lastPolicyOf(inspection)] };
 }

@@ -1,9 +1,12 @@
 // Does a plan's steps for the session: writes or takes over, verifies, and only then records.
+import { mkdir } from "node:fs/promises";
 import { runCodex } from "../codex/codex-command.ts";
 import { currentCodexPath } from "../codex/locate.ts";
 import { threadNameOf } from "../codex/thread-names.ts";
+import { readExchanges } from "../conversations/exchanges.ts";
 import { discardAttempt } from "../migration/attempts.ts";
 import type { SessionStep } from "../migration/plan.ts";
+import { isQuoted } from "../migration/quoted-turns.ts";
 import { newStitchTarget, writeStitch } from "../migration/stitch/write.ts";
 import type { Verifier } from "../migration/verifier.ts";
 import { beginAttempt } from "../store/migrations.ts";
@@ -45,10 +48,17 @@ export async function applySessionSteps(
   let wasUnarchived = false;
   if (isNew) await store.write((sql) => beginAttempt(sql, attempt));
   try {
+    if (stepOf("makeFolder")) await mkdir(workspace.path, { recursive: true });
     if (copy && target) {
       const provider = settings.provider ?? session.last.provider;
       const header = { ...copy, conversationId, cwd: workspace.path, provider, description: descriptionOf(planned) };
-      await writeStitch(session, target, header);
+      const quotes = session.material.entries.some(isQuoted);
+      await writeStitch(
+        session,
+        target,
+        header,
+        quotes ? await store.read((sql) => readExchanges(sql, inspection.host)) : [],
+      );
     }
     if (stepOf("unarchive")) {
       await codexOn(services, "unarchive", sessionId);

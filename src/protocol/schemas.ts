@@ -1,7 +1,12 @@
 import * as z from "zod";
 
 const id = z.string().min(1);
-const turnCounts = z.object({ total: z.number().int(), inContext: z.number().int() });
+const turnCounts = z.object({
+  total: z.number().int(),
+  inContext: z.number().int(),
+  /** How many turns the model has only as quoted text, if any. They never count in `inContext`. */
+  quoted: z.number().int().optional(),
+});
 
 /** The strict shape. The bridge also takes ordinary variations of it, such as `"User"` or other date spellings. */
 export const importedSchema = z.object({
@@ -128,6 +133,8 @@ export const migrateParamsSchema = z.object({
   dropReasoning: z.boolean().nullish(),
   /** Continue a copy on the selected provider, without what only another one can read. */
   useCurrentProvider: z.boolean().nullish(),
+  /** Put the stored text of the turns that have no session into the copy, as a quoted transcript. */
+  recap: z.boolean().nullish(),
   /** After migrating, put the conversation in that app's own list. */
   into: intoSchema.nullish(),
   /** The user's choice of a mode for the migrated conversation. */

@@ -45,7 +45,7 @@ export type Header = {
   base: { rolloutId: string | null; bytes: number } | null;
 };
 
-const UNREADABLE: Header = {
+export const UNREADABLE_HEADER: Header = {
   id: null,
   format: "unreadable",
   hasByteOrderMark: false,
@@ -72,7 +72,7 @@ export function parseHeader(line: Line): Header {
   const payload = envelopeHeader.safeParse(value).data?.payload;
   if (!payload) {
     const id = bareHeader.safeParse(value).data?.id;
-    return id === undefined ? { ...UNREADABLE } : { ...UNREADABLE, id, format: "bare", hasByteOrderMark };
+    return id === undefined ? { ...UNREADABLE_HEADER } : { ...UNREADABLE_HEADER, id, format: "bare", hasByteOrderMark };
   }
   const source = sourceOf(payload);
   const isStitch = payload.originator === STITCH_ORIGINATOR && !payload.forked_from_id;

@@ -1,3 +1,5 @@
+import { QUOTATION_TAG } from "../shared/quotation.ts";
+
 const INJECTED_TAGS = [
   "environment_context",
   "user_instructions",
@@ -10,6 +12,7 @@ const INJECTED_TAGS = [
   "codex_internal_context",
   "hook_prompt",
   "external_\\w+",
+  QUOTATION_TAG,
 ];
 const OPENING_TAG = new RegExp(`^<(${INJECTED_TAGS.join("|")})[\\s>]`);
 const IMAGE_WRAPPER = /^<\/?image\b[^>]*>$/;
@@ -17,7 +20,7 @@ const FIXED_WARNING =
   /^Warning: (The maximum number of unified exec processes|apply_patch was requested via|Your account was flagged)/;
 const IDE_REQUEST_MARKER = "## My request for Codex:";
 
-/** Codex puts text of its own into user-role messages. Both markers are needed: a user may well start with `<`. */
+/** Codex and the bridge put text of their own into user-role messages. Both markers are needed: a user may well start with `<`. */
 export function isInjected(part: string): boolean {
   const text = part.trim();
   const tag = OPENING_TAG.exec(text)?.[1];

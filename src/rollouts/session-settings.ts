@@ -3,6 +3,7 @@ import { type Fields, fieldsOf } from "../rpc/message.ts";
 import { parseJson } from "../shared/json.ts";
 import type { RecordedModels } from "../shared/model-offer.ts";
 import type { Policy } from "../shared/permissions/policy.ts";
+import { isStandIn, STAND_IN_FOLDERS } from "../shared/stand-in.ts";
 import { parseHeader } from "./header.ts";
 import { readPolicy } from "./read-policy.ts";
 import { currentPathOf } from "./read-rollout.ts";
@@ -55,9 +56,10 @@ function tokensIn(line: Buffer | undefined): number {
   return Number(fieldsOf(fieldsOf(payloadOf(line).info).last_token_usage).total_tokens ?? 0);
 }
 
-/** Parses four lines, however long the rollout is. A session that has no rollout has no settings. */
+/** Parses a few lines, however long the rollout is. A session that has no rollout has no settings. */
 export async function readSessionSettings(codexHome: string, threadId: string): Promise<SessionSettings> {
   let turnLine: Buffer | undefined;
+  let policyLine: Buffer | undefined;
   let newestLine: Buffer | undefined;
   let countLine: Buffer | undefined;
   let hasHadGoal = false;
@@ -68,6 +70,8 @@ export async function readSessionSettings(codexHome: string, threadId: string): 
     if (!Buffer.isBuffer(line)) return true;
     const head = line.toString("latin1", 0, SNIFFED_BYTES);
     if (TURN_SETTINGS.test(head)) turnLine = line;
+    // A turn in a stand-in was read-only for want of a folder, and says nothing of what the conversation may do.
+    if (turnLine === line && !(line.includes(STAND_IN_FOLDERS) && isStandIn(policyIn(line)?.cwd))) policyLine = line;
     if (turnLine === line || THREAD_SETTINGS.test(head)) newestLine = line;
     if (TOKEN_COUNT.test(head)) countLine = line;
     hasSummary ||= SUMMARY.test(head);
@@ -82,7 +86,7 @@ export async function readSessionSettings(codexHome: string, threadId: string): 
   const held = newest.thread_settings ?? newest;
   const threadModel = textIn(held, "model");
   return {
-    lastTurn: turnLine && policyIn(turnLine),
+    lastTurn: policyLine && policyIn(policyLine),
     models: {
       saved: isCopy ? threadModel : null,
       lastTurn: textIn(turn, "model"),

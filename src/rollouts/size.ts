@@ -1,5 +1,6 @@
 // What items cost of a model's window. The rates are those that best match the counts that Codex records.
 import { type Fields, fieldsOf } from "../rpc/message.ts";
+import { QUOTATION_TAG } from "../shared/quotation.ts";
 import { isInjected } from "./injected-text.ts";
 
 export const BYTES_PER_TOKEN = 4;
@@ -71,7 +72,9 @@ export function isMedia({ type }: Fields): boolean {
 function messageKind({ role, content }: Fields): ItemKind {
   if (role === "assistant") return "message";
   if (role === "system") return "unsent";
-  const isCodexs = ({ text }: Fields): boolean => typeof text === "string" && isInjected(text);
+  // A quotation stands for a prompt and its answers, and is given up as late as they are.
+  const isCodexs = ({ text }: Fields): boolean =>
+    typeof text === "string" && isInjected(text) && !text.startsWith(`<${QUOTATION_TAG}>`);
   return role === "user" && !partsOf(content).every(isCodexs) ? "message" : "instructions";
 }
 

@@ -32,9 +32,13 @@ export function commandLine(command: string | string[]): string {
 }
 
 /** Such as "2026-03-01 14:30", in this machine's zone. */
-export function localTime(isoTime: string): string {
+export function localTime(isoTime: string, precision: "minutes" | "seconds" = "minutes"): string {
   const time = new Date(isoTime);
-  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
+  const shifted = new Date(time.getTime() - time.getTimezoneOffset() * 60_000);
+  return shifted
+    .toISOString()
+    .slice(0, precision === "minutes" ? 16 : 19)
+    .replace("T", " ");
 }
 
 /** Rounded down, so that only what is certain shows as 100%. */

@@ -74,8 +74,8 @@ export type Host = {
   retries?: { delays: number[]; timeoutError: string };
   /** Other spellings of a workspace, given as `workspaceKey` spells it. */
   workspaceAliases?(key: string): string[];
-  /** Whether a folder of this name is one workspace, wherever it has been moved. */
-  isUniqueFolderName?(name: string): boolean;
+  /** The host made a folder of this name for a chat that had none. It is one workspace, wherever it has been moved. */
+  isTemporaryFolderName?(name: string): boolean;
 };
 
 /** What a rollout says of itself. `times` are those of its turns. */

@@ -4,7 +4,7 @@ import { markOf } from "../shared/shown-turns.ts";
 import type { Wrapping } from "./host.ts";
 import { HOSTS } from "./hosts.ts";
 
-/** What the user types, and how the prompt begins that the bridge sends for it. */
+/** Release 0.2.0 sent a prompt for this command, which rollouts still hold. This is how that began. */
 export const RECAP = {
   typed: "/recap",
   opening: "The user has asked for you to be shown a transcript of earlier turns",

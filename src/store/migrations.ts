@@ -1,4 +1,4 @@
-import type { Fidelity, Loss, MigrateParams } from "../protocol/schemas.ts";
+import type { Fidelity, Loss, MigrateParams, Migration } from "../protocol/schemas.ts";
 import type { Policy } from "../shared/permissions/policy.ts";
 import { choicesOf, choose } from "./routes.ts";
 import { rejectedFor } from "./rulings.ts";
@@ -22,7 +22,7 @@ export type SelfDescription = {
   sources: (FirstTurns & { id: string; isCaptured: boolean })[];
   /** How many turns the host had, and a digest of their prompts. */
   host: { turns: number; digest: string };
-  turns: { total: number; inContext: number };
+  turns: Migration["turns"];
   losses: Loss[];
   gaps: Gap[];
   /** The sessions that the user had rejected, if any. */
@@ -35,7 +35,7 @@ export type SelfDescription = {
  */
 export type MigrationFacts = {
   fidelity: Fidelity;
-  turns: { total: number; inContext: number };
+  turns: Migration["turns"];
   losses: Loss[];
   gaps: Gap[];
   /** How many of the turns were legacy ones. The others were made in earlier migrated sessions. */
@@ -46,7 +46,7 @@ export type MigrationFacts = {
   model: string | null;
   links: LinkEnd[];
   /** What the user asked for or agreed to. Formats 1 and 2 did not record it. */
-  options?: Pick<MigrateParams, "strategy" | "acceptLoss" | "dropReasoning" | "useCurrentProvider">;
+  options?: Pick<MigrateParams, "strategy" | "acceptLoss" | "dropReasoning" | "useCurrentProvider" | "recap">;
   /** Of a stitch that this release wrote. Its header has the same, until Codex rewrites the file. */
   description?: SelfDescription;
   /** Its session has turns of its own. Set later, once the first has been seen. */

@@ -45,13 +45,17 @@ export class RolloutBuilder {
     return this.add("event_msg", payload);
   }
 
-  prompt(text, { time = this.time, sandbox = "workspace-write", approval = "on-request", model = this.model } = {}) {
+  prompt(
+    text,
+    { time = this.time, sandbox = "workspace-write", approval = "on-request", model = this.model, fileSystem } = {},
+  ) {
     this.time = time;
     this.item(message("user", text)).event({ type: "user_message", message: text });
     return this.add("turn_context", {
       cwd: this.cwd,
       approval_policy: approval,
       sandbox_policy: typeof sandbox === "string" ? { type: sandbox } : sandbox,
+      file_system_sandbox_policy: fileSystem,
       model,
       summary: "auto",
     });

@@ -16,7 +16,7 @@ export class TmuxTerminal {
   }
 
   get screen() {
-    return this.#tmux("capture-pane", "-p", "-S", "-50").stdout;
+    return this.#tmux("capture-pane", "-p", "-J", "-S", "-500").stdout;
   }
 
   async waitFor(text) {
@@ -30,6 +30,10 @@ export class TmuxTerminal {
     this.#tmux("paste-buffer", "-p");
     await this.waitFor(line.slice(-20));
     this.#tmux("send-keys", "Enter");
+  }
+
+  press(...keys) {
+    this.#tmux("send-keys", ...keys);
   }
 
   async close() {

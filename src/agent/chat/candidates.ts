@@ -1,11 +1,16 @@
 import * as z from "zod";
+import { isCandidateNumber } from "../../conversations/find-by-id.ts";
+import { areAlike, describeCandidate } from "../../language/phrases.ts";
+import { inEnglish } from "../../language/translator.ts";
+import { noteCandidatesShown, readCandidatesShown, withoutNumber } from "../../operations/candidate-numbers.ts";
+import { type ComparedCandidate, compareCandidates } from "../../operations/candidates.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
 import { code, plain } from "../../shared/markdown.ts";
-import { localTime, percent } from "../../shared/wording.ts";
+import { percent } from "../../shared/wording.ts";
 import { type Arrival, whileAsking } from "../lanes/lane.ts";
-import { candidateForm } from "../messages.ts";
+import { candidateForm, type FormChoice } from "../messages.ts";
 
-type Candidate = Conversation["candidates"][number];
+const LONGEST_ROW_CHARS = 2000;
 
 const verdict = z.enum(["confirm", "reject"]);
 const choice = z.object({ session: z.string(), verdict: verdict.nullish() });
@@ -13,30 +18,57 @@ const formAnswer = z.object({ action: z.literal("accept"), content: choice });
 
 export type Choice = z.infer<typeof choice>;
 
-function began({ startedAt }: Candidate): string {
-  return startedAt ? localTime(startedAt) : "time unknown";
+/** The open candidates, numbered as this thread is about to be shown them. */
+export async function numberCandidates(
+  { bridge, thread }: Arrival,
+  conversation: Conversation,
+  chosen?: string[],
+): Promise<ComparedCandidate[]> {
+  const compared = await compareCandidates(bridge.places.codexHome, conversation, chosen);
+  await noteCandidatesShown(bridge.store, conversation.conversationId, compared, thread.storedId);
+  return compared;
+}
+
+/** The id that the user means. Undefined for a number, if they have been shown no list. */
+export async function candidateMeant(
+  { bridge, thread }: Arrival,
+  { conversationId }: Conversation,
+  typed: string,
+): Promise<string | undefined> {
+  if (!isCandidateNumber(typed)) return typed;
+  const shown = await readCandidatesShown(bridge.store, conversationId, thread.storedId);
+  return shown && withoutNumber(conversationId, shown, typed);
+}
+
+export function listCandidates({ title, candidates }: Conversation, compared: ComparedCandidate[]): string {
+  const rows = compared.map((each) => {
+    const { confidence = 0, firstWords = "", evidence = [] } = candidates.find(({ id }) => id === each.id) ?? {};
+    return (
+      `${each.number}. ${code(each.id)} · ${percent(confidence)} · “${plain(firstWords)}” · ` +
+      `${plain(describeCandidate(inEnglish, each), LONGEST_ROW_CHARS)}\n    ${plain(evidence.join(". "), LONGEST_ROW_CHARS)}.`
+    );
+  });
+  const caution = inEnglish(areAlike(compared) ? "candidate.alike" : "candidate.warning");
+  return [`It is ambiguous which of Codex's sessions belongs to “${plain(title)}”:`, rows.join("\n"), caution].join(
+    "\n\n",
+  );
 }
 
 /** `command` is what to type before a candidate's number. */
-export function describeCandidates({ title, candidates }: Conversation, command: string): string {
-  const rows = candidates.map(
-    (candidate, index) =>
-      `${index + 1}. ${code(candidate.id)} · ${began(candidate)} · ${percent(candidate.confidence)} · “${plain(candidate.firstWords)}”\n` +
-      `    ${plain(candidate.evidence.join(". "), 2000)}.`,
-  );
-  const advice =
-    `Send ${code(`${command} NUMBER`)} with the right one, or ${code(`${command} reject NUMBER`)} to rule one out. ` +
-    "A wrong choice gives the model another conversation's context.";
-  return [`It is ambiguous which native session belongs to “${plain(title)}”:`, rows.join("\n"), advice].join("\n\n");
+export function describeCandidates(conversation: Conversation, compared: ComparedCandidate[], command: string): string {
+  const without =
+    conversation.sessions.length > 0 ? ` ${code(`${command} --accept-loss`)} goes on without those turns.` : "";
+  const advice = `Send ${code(`${command} NUMBER`)} with the right one, or ${code(`${command} reject NUMBER`)} to rule one out. ${code(`${command} --recap`)} goes on from their text alone.${without}`;
+  return `${listCandidates(conversation, compared)}\n\n${advice}`;
 }
 
-export async function chooseInForm(arrival: Arrival, { candidates }: Conversation): Promise<Choice | undefined> {
+export async function chooseInForm(
+  arrival: Arrival,
+  choices: FormChoice[],
+  mayReject: boolean,
+): Promise<Choice | undefined> {
   const { bridge, thread, signal } = arrival;
-  if (!bridge.client.offersForms) return undefined;
-  const choices = candidates.map((candidate, index) => ({
-    const: candidate.id,
-    title: `${index + 1}. ${began(candidate)} · …${candidate.id.slice(-6)} · ${candidate.firstWords}`,
-  }));
-  const answer = await whileAsking(arrival, () => bridge.client.ask(candidateForm(thread.id, choices), signal));
+  const form = candidateForm(thread.id, "Which of Codex's sessions holds this chat's memory?", choices, mayReject);
+  const answer = await whileAsking(arrival, () => bridge.client.ask(form, signal));
   return formAnswer.safeParse(answer).data?.content;
 }

@@ -1,4 +1,5 @@
 import { STATUS_WORDS } from "../../conversations/status-words.ts";
+import { lossesOf } from "../../migration/describe.ts";
 import type { Found } from "../../operations/catalog.ts";
 import { workspaceTest } from "../../shared/find-workspace.ts";
 import { code, plain } from "../../shared/markdown.ts";
@@ -9,9 +10,13 @@ import type { Thread } from "../session/thread.ts";
 const SHOWN = 25;
 const TITLE_CHARS = 60;
 
-function row({ title, conversationId, status, turns, updatedAt, excerpt, cwd }: Found): string {
-  const line = `- ${plain(title, TITLE_CHARS)} · ${code(conversationId)} · ${STATUS_WORDS[status].label} · ${count(turns.total, "turn")}, ${localTime(updatedAt)}`;
-  return excerpt ? `${line}\n  “${plain(excerpt)}” in ${code(cwd)}` : line;
+function row(found: Found): string {
+  const { title, conversationId, status, turns, updatedAt, excerpt, cwd } = found;
+  const losses = lossesOf(found).map(({ message }) => plain(message));
+  const label = STATUS_WORDS[status].label + (losses.length > 0 ? " (partial)" : "");
+  const line = `- ${plain(title, TITLE_CHARS)} · ${code(conversationId)} · ${label} · ${count(turns.total, "turn")}, ${localTime(updatedAt)}`;
+  const notes = [...(excerpt ? [`“${plain(excerpt)}” in ${code(cwd)}`] : []), ...losses];
+  return [line, ...notes].join("\n  - ");
 }
 
 export async function legacyCommand({ catalog }: Bridge, thread: Thread, words: string[]): Promise<string> {

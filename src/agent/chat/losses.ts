@@ -5,9 +5,9 @@ import { plain } from "../../shared/markdown.ts";
 const RECAP_HELPS: LossReason[] = ["missing_turns", "incomplete_turns", "links_left_out"];
 
 /** As a list to follow a sentence, or nothing. */
-export function describeLosses({ losses, dryRun }: Pick<Migration, "losses" | "dryRun">): string {
+export function describeLosses({ losses, dryRun, turns }: Pick<Migration, "losses"> & Partial<Migration>): string {
   if (losses.length === 0) return "";
   const list = losses.map(({ message }) => `- ${plain(message)}`).join("\n");
-  const offersRecap = !dryRun && losses.some(({ reason }) => RECAP_HELPS.includes(reason));
+  const offersRecap = !dryRun && !turns?.quoted && losses.some(({ reason }) => RECAP_HELPS.includes(reason));
   return `\n\n${list}${offersRecap ? "\n\nSend `/recap` to give the model the text of the turns that it lacks." : ""}`;
 }

@@ -6,12 +6,14 @@ import {
   isCandidateNumber,
   looksLikeId,
   plainId,
-  withoutNumber,
 } from "../../conversations/find-by-id.ts";
+import { describeCandidate } from "../../language/phrases.ts";
+import { inEnglish } from "../../language/translator.ts";
 import { appNamed } from "../../migration/apps/apps.ts";
 import { describeFidelity } from "../../migration/describe.ts";
 import { reachOfId } from "../../operations/catalog.ts";
 import { confirmCandidate } from "../../operations/decide.ts";
+import { Inquiry } from "../../operations/inquiry.ts";
 import type { Conversation, Migration } from "../../protocol/schemas.ts";
 import { hasMoreTurns } from "../../rollouts/read-rollout.ts";
 import { untilAborted } from "../../rpc/abort.ts";
@@ -24,7 +26,7 @@ import { threadRecord, updateThread } from "../../store/routes.ts";
 import { closeQuietly } from "../lanes/pass-through.ts";
 import { migrateHere, undoHere } from "../session/change-route.ts";
 import type { Route } from "../session/route.ts";
-import { chooseInForm, describeCandidates } from "./candidates.ts";
+import { type Choice, candidateMeant, chooseInForm, describeCandidates, numberCandidates } from "./candidates.ts";
 import { whereItLeftOff } from "./left-off.ts";
 import { describeLosses } from "./losses.ts";
 import { idsIn, optionsIn } from "./parse.ts";
@@ -47,35 +49,58 @@ function placeOf({ options: { into, dryRun } }: Request, { notes = [] }: Migrati
   return [` It is in ${appNamed(into).title}'s own list too.`, ...notes.map((note) => plain(note))].join(" ");
 }
 
+/** Turns made in the bridge give an ambiguous chat a session, which leaves the doubt about its older ones as it was. */
+async function isInDoubt({ bridge, options }: Request, { conversationId }: Conversation): Promise<boolean> {
+  const [found] = await Inquiry.look(bridge, [{ conversationId, options }]);
+  const isDoubtful = found?.preview.causes.some(({ kind }) => kind === "ambiguous") ?? false;
+  const goesOnWithout = options.acceptLoss && found?.preview.prospect !== undefined;
+  return isDoubtful && !goesOnWithout;
+}
+
+/** Lists the candidates, and gives the user's choice if the client has forms. Clients answer anything else unseen. */
+async function showCandidates(request: Request, conversation: Conversation): Promise<Choice | undefined> {
+  const { bridge, thread, options, command } = request;
+  const compared = await numberCandidates(request, conversation);
+  bridge.client.notice(thread.id, describeCandidates(conversation, compared, command));
+  if (options.dryRun || !bridge.client.offersForms) return undefined;
+  const choices = compared.map((each) => ({
+    const: each.id,
+    title: `${each.number}. ${describeCandidate(inEnglish, each)}`,
+  }));
+  return chooseInForm(request, choices, true);
+}
+
 /** Gives text instead of a migration where there is nothing more to do. */
 async function migrateChosen(
   request: Request,
   conversation: Conversation,
   typedNativeId: string | undefined,
 ): Promise<Migration | string> {
-  const { bridge, thread, options, command } = request;
-  const { conversationId, status } = conversation;
-  let nativeId = typedNativeId && withoutNumber(conversation, typedNativeId);
-  if (status === "ambiguous" && !nativeId) {
-    bridge.client.notice(thread.id, describeCandidates(conversation, command));
-    const choice = options.dryRun ? undefined : await chooseInForm(request, conversation);
+  const { bridge, thread, options } = request;
+  const { conversationId } = conversation;
+  let nativeId = typedNativeId && (await candidateMeant(request, conversation, typedNativeId));
+  if (!nativeId && (await isInDoubt(request, conversation))) {
+    const choice = await showCandidates(request, conversation);
     if (!choice) return "Nothing has changed.";
     if (choice.verdict === "reject") return rejectInChat(request, conversation, choice.session);
     nativeId = choice.session;
   }
+  if (typedNativeId && !nativeId)
+    return `No session has been listed here under the number ${code(typedNativeId)}. Nothing has changed.`;
   if (nativeId && options.dryRun) {
     return `This would confirm ${code(findCandidate(conversation, nativeId))} and then migrate. Nothing has changed.`;
   }
   if (nativeId) await confirmCandidate(bridge, conversationId, nativeId);
   const migration = await migrateHere(request, conversationId, options);
+  if (options.mode && !options.dryRun) thread.apply({ type: "holdEnded" });
   if (!migration.dryRun) return migration;
   return `Migrating would be ${describeFidelity(migration)}. Nothing has changed.${describeLosses(migration)}`;
 }
 
 async function migrateOwn(request: Request, conversation: Conversation, nativeId: string | undefined): Promise<string> {
   const { conversationId, migration: before, blockers } = conversation;
-  // A migrated conversation's sessions are settled, so none is confirmed for it, except to take a rejection back.
-  const isSettled = before && !conversation.rejected.includes(nativeId ?? "");
+  // A migrated conversation's sessions are settled, unless it only has their text, or a rejection is taken back.
+  const isSettled = before && !before.turns.quoted && !conversation.rejected.includes(nativeId ?? "");
   const migration = await migrateChosen(request, conversation, isSettled ? undefined : nativeId);
   if (typeof migration === "string") return migration;
   const asksForChange = request.options.mode || request.options.cwd;
@@ -164,7 +189,8 @@ export async function migrateCommand(arrival: CommandArrival, words: string[]): 
   const isOwnSession = first !== undefined && !second && namesOwnSession(own, first);
   if (first !== undefined && !isUndo && !isOwnSession && !isMeantAsId(names, first)) return undefined;
 
-  const request: Request = { ...arrival, options: optionsIn(words), command: "/migrate" };
+  const options = optionsIn(words, String(arrival.thread.state.params.cwd ?? ""), arrival.bridge.places.machine.home);
+  const request: Request = { ...arrival, options, command: "/migrate" };
   const decideOwn = isReject ? rejectInChat : migrateOwn;
   if (first === undefined || isUndo || isOwnSession) {
     if (!own) return `This thread is not a legacy conversation. ${USAGE}`;

@@ -1,32 +1,26 @@
 import { parseArgs } from "node:util";
 import { camelCase, mapKeys } from "es-toolkit";
 import { isCandidateNumber, plainId } from "../../conversations/find-by-id.ts";
+import { FLAGS } from "../../migration/flags.ts";
 import type { MigrationOptions } from "../../migration/situation.ts";
 import { migrateParamsSchema } from "../../protocol/schemas.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { parseParams } from "../../rpc/params.ts";
+import { pathFromTyped } from "../../shared/typed-path.ts";
 import { typedText } from "../../sources/prompts.ts";
 
 const COMMAND = /^\s*[/／](legacy|migrate)(?:\s+(.*))?$/is;
+/** With any word after it, it is a request to the model. */
 const RECAP_COMMAND = /^\s*[/／]recap\s*$/i;
 /** A longer prompt is not searched for a command behind a host's preamble. */
 const LONGEST_WRAPPED_CHARS = 2 ** 20;
 
 const NATIVE_ID_START = /^[0-9a-f][0-9a-f-]*$/;
-const FLAG = { type: "boolean" } as const;
-const MIGRATE_OPTIONS = {
-  strategy: { type: "string" },
-  cwd: { type: "string" },
-  into: { type: "string" },
-  mode: { type: "string" },
-  "accept-loss": FLAG,
-  unarchive: FLAG,
-  "drop-reasoning": FLAG,
-  "use-current-provider": FLAG,
-  "dry-run": FLAG,
-} as const;
+const MIGRATE_OPTIONS = Object.fromEntries(
+  FLAGS.map(({ typed, value }) => [typed, { type: value ? "string" : "boolean" } as const]),
+);
 
-export type ChatCommand = { name: "legacy" | "migrate"; words: string[] };
+export type ChatCommand = { name: "legacy" | "migrate" | "recap"; words: string[] };
 
 /** Quotes keep a path with spaces together. A backslash is itself, as in a Windows path. */
 function wordsIn(text: string): string[] {
@@ -61,19 +55,18 @@ function typedIn({ prompt }: Fields): string | undefined {
 
 /** The chat command that a prompt may be. */
 export function commandIn(params: Fields): ChatCommand | undefined {
-  const [, typedName, rest = ""] = COMMAND.exec(typedIn(params) ?? "") ?? [];
+  const typed = typedIn(params) ?? "";
+  if (RECAP_COMMAND.test(typed)) return { name: "recap", words: [] };
+  const [, typedName, rest = ""] = COMMAND.exec(typed) ?? [];
   if (!typedName) return undefined;
   const command = { name: typedName.toLowerCase() as ChatCommand["name"], words: wordsIn(rest) };
   return command.name === "migrate" && isProse(command.words) ? undefined : command;
 }
 
-/** With any word after it, it is a request to the model. */
-export function isRecap(params: Fields): boolean {
-  return RECAP_COMMAND.test(typedIn(params) ?? "");
-}
-
-export function optionsIn(words: string[]): MigrationOptions {
+/** `folder` is the thread's, from which a relative path is taken. */
+export function optionsIn(words: string[], folder: string, home: string): MigrationOptions {
   const { values } = parseArgs({ args: argumentsIn(words), allowPositionals: true, options: MIGRATE_OPTIONS });
-  const options = mapKeys(values, (_, name) => camelCase(name));
-  return parseParams(migrateParamsSchema.omit({ conversationId: true }), options);
+  const typed = mapKeys(values, (_, name) => camelCase(name));
+  const { cwd, ...options } = parseParams(migrateParamsSchema.omit({ conversationId: true }), typed);
+  return cwd ? { ...options, cwd: pathFromTyped(cwd, folder, home) } : options;
 }

@@ -1,48 +1,43 @@
-import type { Inspection } from "../../conversations/inspection.ts";
+// `/recap`: goes on in a copy that has the text of the turns whose sessions are gone.
+import { describeFidelity } from "../../migration/describe.ts";
+import { Inquiry } from "../../operations/inquiry.ts";
+import type { Migration } from "../../protocol/schemas.ts";
 import { untilAborted } from "../../rpc/abort.ts";
-import { turnsOf } from "../../store/turns.ts";
-import { withParams } from "../call.ts";
-import type { Visit } from "../lanes/lane.ts";
-import { recapOf } from "./recap-prompt.ts";
+import { code } from "../../shared/markdown.ts";
+import { count } from "../../shared/wording.ts";
+import { askOpenQuestions } from "../questions/ask.ts";
+import { migrateHere } from "../session/change-route.ts";
+import { describeLosses } from "./losses.ts";
+import { type CommandArrival, showRoute } from "./request.ts";
 
-/** With a `visit`, that is the turn to run, and the notice follows it. */
-export type RecapTurn = { visit?: Visit; notice: string };
+const NOTHING_STORED =
+  "This thread has no stored turns that the model lacks. Send `/legacy` to list your old conversations.";
 
-type IsLacking = (turn: number) => boolean;
-
-function lackingInMigrated({ host, chain, legacyTurns, inForce }: Inspection): IsLacking {
-  const gaps = inForce?.gaps.map(({ turn }) => ("host" in turn ? turn.host : host.turns.length + turn.bridge)) ?? [];
-  const incomplete = chain.flatMap(({ liveTurns }) =>
-    liveTurns.filter((turn) => turn.lacksAnswer).map(({ held }) => held),
-  );
-  const saidSince = legacyTurns.slice(inForce?.legacyTurns).map(({ turn }) => turn);
-  const lacking = new Set([...gaps, ...incomplete, ...saidSince]);
-  return (turn) => lacking.has(turn);
+function describeRecap(migration: Migration, before: Migration | null): string {
+  const gained = (migration.turns.quoted ?? 0) - (before?.turns.quoted ?? 0);
+  const state = `${describeFidelity(migration)}. Carry on in this thread.${describeLosses({ ...migration, dryRun: true })}`;
+  if (gained > 0)
+    return `The model now has the text of ${count(gained, "turn")}, as a quoted transcript without tool calls: ${state}`;
+  if (migration.sessionId !== before?.sessionId) return `Migrated: ${state}`;
+  return `The model already has every turn that \`/recap\` could give it, and that fits: ${state}`;
 }
 
-/** The legacy runtime has only the turns that were made since it started. */
-async function lackingInLegacy({ bridge }: Visit, { host: { conversationId, turns } }: Inspection): Promise<IsLacking> {
-  const { nativeId } = bridge.conversations.sessionOf(conversationId);
-  const bridgeTurns = await bridge.store.read((sql) => turnsOf(sql, conversationId));
-  return (turn) => !nativeId || bridgeTurns[turn - turns.length]?.nativeId !== nativeId;
-}
-
-export async function recapTurn(visit: Visit): Promise<RecapTurn> {
-  const { bridge, route, call, signal } = visit;
+export async function recapCommand(arrival: CommandArrival): Promise<string> {
+  const { bridge, signal } = arrival;
+  const { route } = await arrival.routed();
   const isConversation = route.lane === "legacy" || (route.lane === "migrated" && route.origin.kind === "migration");
   const conversationId = isConversation ? route.conversationId : undefined;
-  if (conversationId === undefined) {
-    return {
-      notice: "This thread has no stored turns that the model lacks. Send `/legacy` to list your old conversations.",
-    };
+  if (conversationId === undefined) return NOTHING_STORED;
+  const { conversation } = await untilAborted(bridge.catalog.inspect(conversationId, "current"), signal);
+  if (conversation.turns.total === 0) return NOTHING_STORED;
+  if (route.lane === "legacy" && route.ownerId !== conversationId) {
+    return `This is the original of a migrated conversation. Open ${code(conversationId)}, which has its earlier turns.`;
   }
-  const inspection = await untilAborted(bridge.catalog.inspect(conversationId, "last"), signal);
-  const isLacking = route.lane === "legacy" ? await lackingInLegacy(visit, inspection) : lackingInMigrated(inspection);
-  const recap = await bridge.store.read((sql) => recapOf(sql, inspection, isLacking));
-  if (!recap)
-    return { notice: "The model already has every turn that `/recap` could give it. Carry on in this thread." };
-  return {
-    visit: { ...visit, call: withParams(call, { prompt: [{ type: "text", text: recap.prompt }] }) },
-    notice: recap.notice,
-  };
+  const inquiry = new Inquiry(bridge, await Inquiry.look(bridge, [{ conversationId, options: { recap: true } }]));
+  const answered = await askOpenQuestions(arrival, inquiry, "Leave it as it is");
+  const [settled] = inquiry.cases;
+  if (answered === "cancelled" || !settled) return "Nothing has changed.";
+  const migration = await migrateHere(arrival, conversationId, settled.options);
+  await showRoute(arrival);
+  return describeRecap(migration, conversation.migration);
 }

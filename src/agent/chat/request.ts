@@ -9,7 +9,7 @@ export type CommandArrival = Arrival & { routed: () => Promise<Visit> };
 export type Request = CommandArrival & { options: MigrationOptions; command: string };
 
 /** Shows the client the mode and options of wherever the thread leads now. */
-export async function showRoute(request: Request): Promise<void> {
+export async function showRoute(request: CommandArrival): Promise<void> {
   const visit = await request.routed();
   await laneOf(visit.route).show(visit);
 }

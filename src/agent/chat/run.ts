@@ -7,6 +7,7 @@ import { END_TURN } from "../messages.ts";
 import { legacyCommand } from "./legacy-command.ts";
 import { migrateCommand } from "./migrate-command.ts";
 import type { ChatCommand } from "./parse.ts";
+import { recapCommand } from "./recap-command.ts";
 import type { CommandArrival } from "./request.ts";
 
 const LONGEST_REFUSAL_CHARS = 2000;
@@ -16,6 +17,7 @@ async function replyTo(arrival: CommandArrival, { name, words }: ChatCommand): P
   const { bridge, thread, signal } = arrival;
   try {
     if (name === "migrate") return await migrateCommand(arrival, words);
+    if (name === "recap") return await recapCommand(arrival);
     return await untilAborted(legacyCommand(bridge, thread, words), signal);
   } catch (error) {
     signal.throwIfAborted();

@@ -10,7 +10,7 @@ import { modelOf } from "./migrated-model.ts";
 import { openingOf } from "./migrated-turn.ts";
 import { openParams } from "./open-session.ts";
 import { type Pickers, withMode } from "./pickers.ts";
-import { checkOpenParams, initialChoices, permissionsFrom, type Settings, storedChoices } from "./settings.ts";
+import { checkOpenParams, initialChoices, permissionsFrom, type Settings, threadChoices } from "./settings.ts";
 import { keepGuard, prepareThread } from "./thread-policy.ts";
 
 type MigratedVisit = Visit<MigratedRoute>;
@@ -19,7 +19,7 @@ type MigratedVisit = Visit<MigratedRoute>;
 async function forkSettings(visit: MigratedVisit): Promise<Settings> {
   const { bridge, thread, route, call } = visit;
   const precedent = await migratedPrecedent(bridge, route, call.params);
-  const parents = await storedChoices(visit);
+  const parents = await threadChoices(visit);
   const { mode } = permissionsFrom(precedent, parents, thread.state.unsaved ?? thread.state.shown);
   // An inherited mode is not stored as a choice, because that would count as consent.
   const isInherited = parents.mode === undefined && mode === permissionsFrom(precedent, parents, undefined).mode;

@@ -39,5 +39,5 @@ export async function announceLaterTurns(
   thread.apply({ type: "turnsCounted", generation });
   if (total <= announcedTurns) return;
   await store.tryWrite((sql) => markAnnounced(sql, conversationId, total));
-  client.notice(thread.id, laterTurnsNotice(migration, total));
+  client.noticeAfterText(thread.id, laterTurnsNotice(migration, total));
 }

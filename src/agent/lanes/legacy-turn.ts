@@ -1,6 +1,7 @@
 // One prompt on the legacy lane: the offer to migrate, the runtime's start, and the turn itself.
 import { statSync } from "node:fs";
 import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
+import { attempt } from "es-toolkit";
 import { inPlainWords, isModelRefusal } from "../../codex/acp-errors.ts";
 import { gatewayDefinition } from "../../codex/gateway-request.ts";
 import type { Inspection } from "../../conversations/inspection.ts";
@@ -8,8 +9,6 @@ import type { LegacySettings } from "../../legacy-adapter/opening.ts";
 import { promptParamsSchema, promptText } from "../../legacy-adapter/prompt-text.ts";
 import type { TurnSink } from "../../legacy-adapter/run-turn.ts";
 import { TurnRecorder } from "../../legacy-adapter/turn-recorder.ts";
-import { describeFidelity } from "../../migration/describe.ts";
-import { planNewSession } from "../../migration/session-plan.ts";
 import { legacyPrecedent } from "../../operations/precedent.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { currentPathOf } from "../../rollouts/read-rollout.ts";
@@ -21,14 +20,12 @@ import { type ModelOffer, modelFor, usualModel } from "../../shared/model-offer.
 import { foldersOf, type Precedent } from "../../shared/permissions/turn-permissions.ts";
 import { keepConversation } from "../../store/conversations.ts";
 import { migrationsOf } from "../../store/migrations.ts";
-import { hide } from "../../store/routes.ts";
 import { addTurn, captureNativeId, turnsElsewhere } from "../../store/turns.ts";
-import { isRecap } from "../chat/parse.ts";
-import type { PermissionAnswer } from "../client.ts";
-import { CANCELLED, migrationOffer, NOT_SENT, permissionRequest, sessionUpdate, YES } from "../messages.ts";
-import { migrateHere } from "../session/change-route.ts";
+import { CANCELLED, NOT_SENT, permissionRequest, sessionUpdate } from "../messages.ts";
+import { offerToBringBack } from "../questions/first-prompt.ts";
 import type { LegacyRoute } from "../session/route.ts";
-import { askUser, markRunning, START_AGAIN, type Visit } from "./lane.ts";
+import { storeHeldMode } from "./held-mode.ts";
+import { markRunning, START_AGAIN, type Visit } from "./lane.ts";
 import { askLegacyOffer, legacyPickers } from "./legacy-pickers.ts";
 import {
   amnesiaNotice,
@@ -65,15 +62,6 @@ async function runtimeSettings({ bridge, signal }: LegacyVisit, settings: Settin
   };
 }
 
-async function offerMigration(
-  visit: LegacyVisit,
-  inspection: Inspection,
-  canStay: boolean,
-): Promise<PermissionAnswer | undefined> {
-  const plan = inspection.conversation.status === "ready_for_migration" && planNewSession(inspection);
-  return plan ? askUser(visit, migrationOffer(visit.thread.id, describeFidelity(plan), canStay)) : undefined;
-}
-
 /** As the pickers show them. Where codex-acp could give none, only ChatGPT's catalog limits what was chosen. */
 function modelToRun(
   pickers: Pickers,
@@ -108,7 +96,7 @@ async function startRuntime(
   const servers = Array.isArray(params.mcpServers) ? params.mcpServers : [];
   const unusable = await conversations.sessionOf(route.conversationId).start(wanted, toRun, servers, signal);
 
-  if (conversation.turns.total > 0 && !isRecap(visit.call.params)) client.notice(thread.id, amnesiaNotice(inspection));
+  if (conversation.turns.total > 0) client.notice(thread.id, amnesiaNotice(inspection));
   const asked = wanted.model ?? offer.model;
   const isReplaced = offer.usesChatGpt && asked !== null && toRun.model !== undefined && asked !== toRun.model;
   if (isReplaced) client.notice(thread.id, legacyModelNotice(asked, String(toRun.model)));
@@ -156,16 +144,11 @@ async function recordTurn(visit: LegacyVisit, text: string): Promise<Recording> 
   };
 }
 
-/** A recap is no turn of the conversation's. Its session becomes a link only with the next real one. */
-function withoutRecord({ bridge: { store } }: LegacyVisit): Recording {
-  return { captured: (id) => store.decide((sql) => hide(sql, id, "deleted")), record: async () => {} };
-}
-
 async function converse(visit: LegacyVisit, text: string): Promise<PromptResponse> {
-  const { bridge, thread, route, call, signal, slot } = visit;
+  const { bridge, thread, route, signal, slot } = visit;
   const { client } = bridge;
   const session = bridge.conversations.sessionOf(route.conversationId);
-  const { captured, record } = isRecap(call.params) ? withoutRecord(visit) : await recordTurn(visit, text);
+  const { captured, record } = await recordTurn(visit, text);
   const sink: TurnSink = {
     captured,
     update: async (update) => {
@@ -175,6 +158,7 @@ async function converse(visit: LegacyVisit, text: string): Promise<PromptRespons
     approve: async (toolCall, options, withdrawn) =>
       (await client.askPermission(permissionRequest(thread.id, toolCall, options), withdrawn)).optionId,
   };
+  await storeHeldMode(visit);
   markRunning(bridge, thread);
   slot.release();
   const outcome = await session.prompt(text, sink, signal);
@@ -187,12 +171,15 @@ async function converse(visit: LegacyVisit, text: string): Promise<PromptRespons
 
 export async function prompt(visit: LegacyVisit): Promise<PromptResponse | typeof START_AGAIN> {
   const { bridge, thread, route, call, signal } = visit;
-  const text = promptText(parseParams(promptParamsSchema, call.params).prompt);
+  const blocks = parseParams(promptParamsSchema, call.params).prompt;
+  // The legacy runtime takes no image or sound. Once the chat is migrated, Codex does.
+  const [unsendable] = attempt(() => promptText(blocks));
   const settings = await settle(visit, await precedentNow(visit));
-  if (bridge.conversations.sessionOf(route.conversationId).runsWith(await runtimeSettings(visit, settings))) {
+  const session = bridge.conversations.sessionOf(route.conversationId);
+  if (!unsendable && session.runsWith(await runtimeSettings(visit, settings))) {
     if (settings.isNews) tell(visit, settings, await untilAborted(legacyPickers(bridge, settings), signal));
     introduce(visit, settings);
-    return converse(visit, text);
+    return converse(visit, promptText(blocks));
   }
 
   const [inspection, offer] = await Promise.all([
@@ -201,17 +188,14 @@ export async function prompt(visit: LegacyVisit): Promise<PromptResponse | typeo
   ]);
   const hasModel = !offer.usesChatGpt || usualModel(offer) !== undefined;
   if (!hasModel) bridge.client.notice(thread.id, NO_LEGACY_MODEL);
-  const answer = await offerMigration(visit, inspection, hasModel);
-  if (answer?.isCancelled) return CANCELLED;
-  if (answer?.optionId === YES) {
-    const migration = await migrateHere(visit, route.conversationId, {});
-    bridge.client.notice(thread.id, `Migrated: ${describeFidelity(migration)}.`);
-    return START_AGAIN;
-  }
-  if (!hasModel) {
+  const verdict = await offerToBringBack(visit, inspection, hasModel && !unsendable);
+  if (verdict === "cancelled") return CANCELLED;
+  if (verdict === "migrated") return START_AGAIN;
+  if (verdict === "withheld" || !hasModel) {
     bridge.client.notice(thread.id, notSentNotice(inspection));
     return NOT_SENT;
   }
+  if (unsendable) throw unsendable;
   await startRuntime(visit, inspection, offer, settings.isNews);
-  return converse(visit, text);
+  return converse(visit, promptText(blocks));
 }

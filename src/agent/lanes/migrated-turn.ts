@@ -20,6 +20,7 @@ import { amendMigration } from "../../store/migrations.ts";
 import { CANCELLED, consentRequest, NOT_SENT, YES } from "../messages.ts";
 import { isHousekeeping, startsTurn, usesThreadPolicy } from "../session/call-kinds.ts";
 import { type MigratedRoute, migrationInForce } from "../session/route.ts";
+import { storeHeldMode } from "./held-mode.ts";
 import { askUser, markRunning, START_AGAIN, type Visit } from "./lane.ts";
 import { announceLaterTurns, describeWhatIsLacking } from "./later-turns.ts";
 import {
@@ -139,7 +140,7 @@ async function explainFailure(visit: MigratedVisit, settings: Settings, report: 
   if (failure === "refused-model") await forgetModels(visit, settings);
   // Only a conversation can be migrated again. The advice for a Codex that is too old has taken the report's place.
   const hasAdvice = failure === "refused-model" ? !report.includes(NEEDS_NEWER_CODEX) : migrationInForce(route);
-  if (failure && hasAdvice) bridge.client.notice(thread.id, WAYS_OUT[failure]);
+  if (failure && hasAdvice) bridge.client.noticeAfterText(thread.id, WAYS_OUT[failure]);
 }
 
 export async function prompt(visit: MigratedVisit): Promise<unknown> {
@@ -162,7 +163,10 @@ export async function prompt(visit: MigratedVisit): Promise<unknown> {
   const answered = upstream.intercept(call, native.id);
   markRunning(bridge, thread);
   native.expectTurn(slot.release);
-  if (!isHousekeeping(call)) noteModelOfTurn(visit, settings);
+  if (!isHousekeeping(call)) {
+    noteModelOfTurn(visit, settings);
+    await storeHeldMode(visit);
+  }
 
   const { result, error } = await answered;
   const failed = error && new RpcError(error.code, error.message, error.data);
@@ -216,5 +220,6 @@ export async function steer(visit: MigratedVisit): Promise<unknown> {
     noteModelOfTurn(visit, settings);
   }
   bridge.natives.get(route.nativeId).expectTurn(visit.slot.release);
+  if (startsTurn(call)) await storeHeldMode(visit);
   return answered;
 }

@@ -7,7 +7,8 @@ import type { Conversation, Migration, Status } from "../../protocol/schemas.ts"
 import { legacySessionIdOf } from "../../shared/ids.ts";
 import { code, plain } from "../../shared/markdown.ts";
 import { EVERYWHERE, SLASH_TMP, TMPDIR, UNKNOWN_PLACE } from "../../shared/permissions/policy.ts";
-import type { Restriction } from "../../shared/permissions/turn-permissions.ts";
+import type { Restriction, Workspace } from "../../shared/permissions/turn-permissions.ts";
+import { isStandIn } from "../../shared/stand-in.ts";
 import { count } from "../../shared/wording.ts";
 import type { MigrationRecord } from "../../store/migrations.ts";
 import { describeLosses } from "../chat/losses.ts";
@@ -69,16 +70,26 @@ function reasonFor(restriction: Restriction, cwd: string): string {
   }
 }
 
+export function folderNotices({ cwd, isElsewhere }: Workspace): string[] {
+  if (!isElsewhere || isStandIn(cwd)) return [];
+  return [`Codex works in the conversation's own folder, ${code(cwd)}, and not in this one.`];
+}
+
 /** Why a thread has less than its user may expect, and where it runs if that is a surprise. */
 export function permissionNotices({ restriction, precedent: { workspace } }: Settings): string[] {
-  if (restriction) {
+  const { cwd, standing } = workspace;
+  if (isStandIn(cwd)) {
     return [
-      `This conversation is read-only, because ${reasonFor(restriction, workspace.cwd)}. Choose another mode to allow more.`,
+      `This conversation's folder is gone, so Codex works in an empty one${restriction ? ", read-only" : ""}: ${code(cwd)}. Send \`/migrate --cwd FOLDER\` to give it a real one.`,
     ];
   }
-  return workspace.standing === "other"
-    ? [`Codex runs in ${code(workspace.cwd)}, which is not the conversation's own folder.`]
-    : [];
+  if (restriction) {
+    const why = `This conversation is read-only, because ${reasonFor(restriction, cwd)}. Choose another mode to allow more.`;
+    return [...folderNotices(workspace), why];
+  }
+  return standing === "other"
+    ? [`Codex runs in ${code(cwd)}, which is not the conversation's own folder.`]
+    : folderNotices(workspace);
 }
 
 export function amnesiaNotice({ conversation, isIndexing }: Inspection): string {
@@ -98,7 +109,8 @@ export function notSentNotice({ conversation, isIndexing }: Inspection): string 
     ready_for_migration: "Send `/migrate`, and then your message again.",
     resolved: `Send \`/migrate\` once this is dealt with: ${blockers.map(({ message }) => plain(message)).join(" ")}`,
     ambiguous: "Send `/migrate` to choose the session that holds its turns.",
-    missing: "No session of it is left in Codex's home to migrate. Its text stays here to read: go on in a new thread.",
+    missing:
+      "No session of it is left in Codex's home. Send `/recap` to go on from its text, and then your message again.",
     migrated: `Go on in the migrated conversation, ${code(conversationId)}.`,
   };
   return `Your message was not sent. ${waysOn[isIndexing ? "ready_for_migration" : status]}`;
@@ -106,7 +118,7 @@ export function notSentNotice({ conversation, isIndexing }: Inspection): string 
 
 export function partialNotice({ losses, turns }: Pick<Migration, "losses"> & Partial<Migration>): string {
   const fidelity = turns ? describeFidelity({ fidelity: "partial", turns }) : "partial";
-  return `The model does not have all that was said before: this migration is ${fidelity}.${describeLosses({ losses })}`;
+  return `The model does not have all that was said before: this migration is ${fidelity}.${describeLosses({ losses, turns })}`;
 }
 
 export function otherWindowNotice(turns: number): string {

@@ -1,6 +1,6 @@
 // A session that the bridge has opened in codex-acp for a conversation. Several threads can lead to it.
 import { isDeepStrictEqual } from "node:util";
-import { AGENT_METHODS, type SessionConfigOption } from "@agentclientprotocol/sdk/unstable";
+import { AGENT_METHODS, type AvailableCommand, type SessionConfigOption } from "@agentclientprotocol/sdk/unstable";
 import pLimit, { type LimitFunction } from "p-limit";
 import { advisesEarlierModel, causeOf, inPlainWords, isNotOpen } from "../../codex/acp-errors.ts";
 import { refusal } from "../../protocol/refusal.ts";
@@ -46,6 +46,8 @@ export function openParams({ params, settings, tuning }: Opening): Fields {
 export class OpenSession {
   readonly id: string;
   readonly otherWriters: OtherWriters;
+  /** codex-acp's own, as it last listed them. */
+  commands: AvailableCommand[] = [];
   readonly #owners: Owners;
   readonly #inOrder: LimitFunction = pLimit(1);
   #open: Open | undefined;
@@ -201,7 +203,10 @@ export class OpenSession {
 
   #listen({ thread, settings }: Opening): void {
     const onUpdate = (update: Fields): Fields | null => this.#hear(update, thread.state.shown ?? settings.mode);
-    this.#owners.audience.attach(this.id, { clientId: thread.id, onUpdate });
+    const onCommands = (commands: AvailableCommand[]): void => {
+      this.commands = commands;
+    };
+    this.#owners.audience.attach(this.id, { clientId: thread.id, onUpdate, onCommands });
   }
 
   #hearReport(update: Fields, report: string): Fields | null {

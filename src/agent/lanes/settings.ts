@@ -1,4 +1,5 @@
 // Decides a thread's settings, for the legacy and the migrated lane alike, and stores what the user chooses.
+import { omit, pick } from "es-toolkit";
 import * as z from "zod";
 import { refusal } from "../../protocol/refusal.ts";
 import { ErrorCode, messageOf, RpcError } from "../../rpc/errors.ts";
@@ -14,8 +15,10 @@ import { pickerUpdates } from "../messages.ts";
 import { type GovernedRoute, targetOf } from "../session/route.ts";
 import { isAt } from "../session/state.ts";
 import { requestedChoices } from "./choices.ts";
+import { holdMode, onlyNarrows, withHeldMode } from "./held-mode.ts";
 import type { Visit } from "./lane.ts";
 import { askPickers, type Pickers, withMode } from "./pickers.ts";
+import { announceTitle } from "./title.ts";
 
 type GovernedVisit = Visit<GovernedRoute>;
 
@@ -39,13 +42,17 @@ export function permissionsFrom(precedent: Precedent, choices: Choices, shown: s
   return { ...turnPermissions(precedent, decisionsIn(choices), shown), precedent, choices };
 }
 
-export function storedChoices({ bridge, route }: GovernedVisit): Promise<Choices> {
+function storedChoices({ bridge, route }: GovernedVisit): Promise<Choices> {
   return bridge.store.read((sql) => choicesOf(sql, route.ownerId));
+}
+
+export async function threadChoices(visit: GovernedVisit): Promise<Choices> {
+  return withHeldMode(visit, await storedChoices(visit));
 }
 
 /** What an open would show, for a call that must not open anything. */
 export async function unopenedSettings(visit: GovernedVisit, precedent: Precedent): Promise<Settings> {
-  return permissionsFrom(precedent, await storedChoices(visit), visit.thread.state.unsaved);
+  return permissionsFrom(precedent, await threadChoices(visit), visit.thread.state.unsaved);
 }
 
 export async function storeChoices({ bridge, route, signal }: GovernedVisit, choices: Choices): Promise<void> {
@@ -59,18 +66,24 @@ async function isOffered({ bridge }: GovernedVisit, mode: string, folders: Folde
 }
 
 /** False if codex-acp offers no such mode. If it throws, the request stays unsaved and holds turns back. */
-async function storeMode(visit: GovernedVisit, mode: string, { workspace }: Precedent): Promise<boolean> {
+async function takeMode(visit: GovernedVisit, mode: string, precedent: Precedent): Promise<boolean> {
+  const { workspace } = precedent;
   if (!(await isOffered(visit, mode, workspace))) {
     visit.thread.apply({ type: "requestRefused", mode });
     return false;
   }
-  await storeChoices(visit, { mode, mode_folder: workspace.cwd });
+  const [choice, stored] = [{ mode, mode_folder: workspace.cwd }, await storedChoices(visit)];
+  if (!onlyNarrows(mode, precedent, stored)) {
+    holdMode(visit, choice, stored);
+    return true;
+  }
+  await storeChoices(visit, choice);
   visit.thread.apply({ type: "modeChosen", mode });
   return true;
 }
 
 export async function chooseMode(visit: GovernedVisit, mode: string, precedent: Precedent): Promise<void> {
-  if (await storeMode(visit, mode, precedent)) return;
+  if (await takeMode(visit, mode, precedent)) return;
   throw new RpcError(ErrorCode.invalidParams, `Invalid params: no mode has the id ${JSON.stringify(mode)}.`);
 }
 
@@ -91,7 +104,12 @@ export async function initialChoices(visit: GovernedVisit, { workspace }: Preced
 /** What an open shows. It is a fresh start: only a mode that is still unsaved limits it. */
 export async function openingSettings(visit: GovernedVisit, precedent: Precedent): Promise<Settings> {
   const { bridge, thread, route } = visit;
-  const initial = await initialChoices(visit, precedent);
+  thread.apply({ type: "holdEnded" });
+  const asked = await initialChoices(visit, precedent);
+  const before = await storedChoices(visit);
+  const isHeld = asked.mode !== undefined && !onlyNarrows(asked.mode, precedent, before);
+  if (isHeld) holdMode(visit, pick(asked, ["mode", "mode_folder"]), before);
+  const initial: Choices = isHeld ? omit(asked, ["mode", "mode_folder"]) : asked;
   const { mode } = initial;
   if (mode) thread.apply({ type: "modeRequested", mode });
   const store = (sql: Statements): true => {
@@ -100,7 +118,7 @@ export async function openingSettings(visit: GovernedVisit, precedent: Precedent
   };
   const isStored = Object.keys(initial).length > 0 && (await bridge.store.tryWrite(store));
   if (mode && isStored) thread.apply({ type: "modeChosen", mode });
-  const choices = { ...(await storedChoices(visit)), ...initial };
+  const choices = { ...before, ...asked };
   return permissionsFrom(precedent, choices, thread.state.unsaved);
 }
 
@@ -117,7 +135,7 @@ async function storeUnsaved(visit: GovernedVisit, precedent: Precedent): Promise
   const { unsaved } = visit.thread.state;
   if (unsaved === undefined) return false;
   try {
-    return await storeMode(visit, unsaved, precedent);
+    return await takeMode(visit, unsaved, precedent);
   } catch (error) {
     visit.signal.throwIfAborted();
     const cause = messageOf(error);
@@ -132,9 +150,10 @@ export async function settle(visit: GovernedVisit, precedent: Precedent): Promis
   const { bridge, thread, route } = visit;
   const hasMoved = !isAt(thread.state, route);
   if (hasMoved) await bridge.natives.release(thread, targetOf(route));
+  if (hasMoved && thread.state.lane !== "closed") await announceTitle(visit);
   thread.apply({ type: "entered", route, precedent });
   const wasUnsaved = await storeUnsaved(visit, precedent);
-  const settings = permissionsFrom(precedent, await storedChoices(visit), thread.state.shown);
+  const settings = permissionsFrom(precedent, await threadChoices(visit), thread.state.shown);
   return { ...settings, isNews: hasMoved || wasUnsaved || settings.mode !== thread.state.shown };
 }
 

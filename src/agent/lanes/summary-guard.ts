@@ -27,7 +27,8 @@ export async function wouldBeSummarised({ bridge, route }: MigratedVisit, settin
   const model = modelOf(settings);
   if (!models || model === undefined) return false;
   if (hashesDiffer(models.lastCompHash, compHashOf(models.offer, model))) return true;
-  if (model === models.lastTurn) return false;
+  const wasForetold = migrationInForce(route)?.losses.some(({ reason }) => reason === "summarised");
+  if (model === models.lastTurn || wasForetold) return false;
   const { lastTokens } = await readSessionSettings(bridge.places.codexHome, route.nativeId);
   return lastTokens >= windowFor(await readCodexSettings(bridge, workspace.cwd), model).compactsAt;
 }

@@ -1,11 +1,9 @@
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import { causeOf } from "../../codex/acp-errors.ts";
-import { titleOf } from "../../sources/outline.ts";
-import { keptConversation } from "../../store/conversations.ts";
 import { amendMigration } from "../../store/migrations.ts";
-import { choicesOf } from "../../store/routes.ts";
 import type { MigratedRoute } from "../session/route.ts";
 import type { Visit } from "./lane.ts";
+import { readTitle } from "./title.ts";
 
 /** codex-acp makes up a title for a thread that has no name. A session that was taken over gets its own at its first use. */
 export async function nameOnce({ bridge, route: { origin, nativeId } }: Visit<MigratedRoute>): Promise<void> {
@@ -14,10 +12,7 @@ export async function nameOnce({ bridge, route: { origin, nativeId } }: Visit<Mi
   // One with no host is known by whatever name Codex has for it.
   if (isNamed || undoneAt !== null || conversationId === nativeId) return;
   const { store, upstream, log } = bridge;
-  const title = await store.read((sql) => {
-    const kept = keptConversation(sql, conversationId);
-    return choicesOf(sql, conversationId).title ?? (kept && titleOf(kept));
-  });
+  const title = await readTitle(store, conversationId);
   try {
     await upstream.requestFor({ method: AGENT_METHODS.session_set_title, params: { title } }, { sessionId: nativeId });
     await store.tryWrite((sql) => amendMigration(sql, conversationId, { isNamed: true }));

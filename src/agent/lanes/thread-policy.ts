@@ -50,7 +50,10 @@ export async function prepareThread(bridge: Bridge, nativeId: string, opening: O
   const { mode, precedent } = opening.settings;
   // A goal could not write. Where Codex's default is wider than the mode, it would get that in place of read-only.
   const isNeedlesslyReadOnly =
-    saved.thread?.writable.length === 0 && mode !== READ_ONLY && !needsKeeper(mode, precedent);
+    !opening.thread.state.held &&
+    saved.thread?.writable.length === 0 &&
+    mode !== READ_ONLY &&
+    !needsKeeper(mode, precedent);
   if ((isLoadable && isFitting && !isNeedlesslyReadOnly) || bridge.natives.isOpen(nativeId)) return;
   // An ordinary prompt does not depend on it, and anything else is checked before it is sent.
   await saveMode(bridge, nativeId, opening.settings, await bridge.gateway.inForce()).catch((error: unknown) =>

@@ -9,18 +9,18 @@ import { isNoWiderThan, READ_ONLY } from "../../shared/permissions/modes.ts";
 import { parseBridgeId } from "../../sources/conversation-ids.ts";
 import type { Bridge } from "../bridge.ts";
 import { type Call, notificationOf, withParams } from "../call.ts";
-import { commandIn, isRecap } from "../chat/parse.ts";
-import { recapTurn } from "../chat/recap-command.ts";
+import { commandIn } from "../chat/parse.ts";
 import { runCommand } from "../chat/run.ts";
 import { requestedChoices } from "../lanes/choices.ts";
 import { type Arrival, START_AGAIN, type Visit } from "../lanes/lane.ts";
 import { laneOf } from "../lanes/lanes.ts";
 import { goesStraightThrough, sendStraight } from "../lanes/pass-through.ts";
-import { CANCELLED, END_TURN } from "../messages.ts";
+import { CANCELLED } from "../messages.ts";
 import { bringBack, hide, unhide } from "../methods/hide.ts";
 import { type CallKind, kindOf } from "./call-kinds.ts";
 import { AT_ONCE } from "./call-queue.ts";
 import { findRoute } from "./find-route.ts";
+import { remindAfterOpening, repeatCommands } from "./reminders.ts";
 import { ORDINARY, targetOf } from "./route.ts";
 import { isStarting } from "./state.ts";
 import type { Thread } from "./thread.ts";
@@ -53,19 +53,8 @@ async function startTurn(arrival: Arrival, action: "prompt" | "steer"): Promise<
   }
 }
 
-/** What the model lacks depends on the route, which an offer to migrate can change. */
-async function recap(arrival: Arrival): Promise<unknown> {
-  for (;;) {
-    const { visit, notice } = await recapTurn(await routed(arrival));
-    const result = visit ? await runTurn(visit, "prompt") : END_TURN;
-    if (result === START_AGAIN) continue;
-    if (fieldsOf(result).stopReason === END_TURN.stopReason) arrival.bridge.client.notice(arrival.thread.id, notice);
-    return result;
-  }
-}
-
 async function prompt(arrival: Arrival): Promise<unknown> {
-  if (isRecap(arrival.call.params)) return recap(arrival);
+  repeatCommands(arrival);
   const command = commandIn(arrival.call.params);
   const answer = command && (await runCommand({ ...arrival, routed: () => routed(arrival) }, command));
   return answer ?? startTurn(arrival, "prompt");
@@ -88,6 +77,13 @@ function noteRequestedMode({ thread, call }: Arrival): void {
   if (mode && thread.state.lane !== "passThrough") thread.apply({ type: "modeRequested", mode });
 }
 
+async function open(visit: Visit): Promise<unknown> {
+  await bringBack(visit);
+  const result = await laneOf(visit.route).open(visit);
+  remindAfterOpening(visit);
+  return result;
+}
+
 async function perform(arrival: Arrival, kind: CallKind): Promise<unknown> {
   const { thread } = arrival;
   if (kind === "prompt") return thread.inTurn(() => prompt(arrival));
@@ -100,8 +96,7 @@ async function perform(arrival: Arrival, kind: CallKind): Promise<unknown> {
   const visit = await routed(arrival);
   if (kind === "hide") return hide(visit);
   if (kind === "unhide") return unhide(visit);
-  if (kind === "open") await bringBack(visit);
-  return laneOf(visit.route)[kind](visit);
+  return kind === "open" ? open(visit) : laneOf(visit.route)[kind](visit);
 }
 
 function startCondition(thread: Thread, call: Call): () => boolean {
@@ -152,7 +147,7 @@ function mayBeOwned(id: string): boolean {
 
 function needsBridge(bridge: Bridge, thread: Thread | undefined, call: Call, id: string): boolean {
   const kind = kindOf(call.method);
-  if (kind === "prompt" && (commandIn(call.params) || isRecap(call.params))) return true;
+  if (kind === "prompt" && commandIn(call.params)) return true;
   if (!thread) return mayBeOwned(id);
   return !goesStraightThrough(bridge, thread) || (ALWAYS_LOOKED_UP.has(kind) && mayBeOwned(id));
 }

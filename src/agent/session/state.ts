@@ -3,6 +3,7 @@
 import type { Fields } from "../../rpc/message.ts";
 import { isNoWiderThan } from "../../shared/permissions/modes.ts";
 import type { Precedent } from "../../shared/permissions/turn-permissions.ts";
+import type { Choices } from "../../store/routes.ts";
 import { type GovernedRoute, isSameRoute } from "./route.ts";
 
 /** `commandsOnly`: it has run only chat commands, so the store has a row for it and Codex has nothing. */
@@ -28,6 +29,11 @@ type Place =
   | { lane: "passThrough"; nativeId: string; generation: number; options: Record<string, string> }
   | Governed;
 
+/** A mode that only this thread has. It lapses once the stored choice is no longer the one that it was set `over`. */
+export type HeldMode = { ownerId: string; choice: StoredMode; over: StoredMode };
+
+export type StoredMode = Pick<Choices, "mode" | "mode_folder">;
+
 type Common = {
   /** The params that it was opened with, such as its MCP servers. */
   params: Fields;
@@ -37,6 +43,8 @@ type Common = {
   shown: string | undefined;
   /** A mode that the client may already show, but that is not stored yet. No turn runs until it is. */
   unsaved: string | undefined;
+  /** A mode that allows more, and that no turn has run with yet. Some clients set one by themselves after each load. */
+  held: HeldMode | undefined;
   /** A reply has said what the user has to know about where the thread leads, such as why it is read-only. */
   isIntroduced: boolean;
   /** The generation of the index at which the legacy side's turns were last counted. */
@@ -57,6 +65,8 @@ export type ThreadEvent =
   | { type: "modeRequested"; mode: string }
   | { type: "requestRefused"; mode: string }
   | { type: "modeChosen"; mode: string }
+  | { type: "modeHeld"; held: HeldMode }
+  | { type: "holdEnded" }
   | { type: "modeShown"; mode: string }
   | { type: "introduced" }
   | { type: "turnsCounted"; generation: number }
@@ -74,13 +84,14 @@ export const CLOSED: ThreadState = {
   turn: IDLE,
   shown: undefined,
   unsaved: undefined,
+  held: undefined,
   isIntroduced: false,
   countedAt: undefined,
 };
 
 function at(place: Place, state: ThreadState): ThreadState {
-  const { params, history, turn, shown, unsaved, isIntroduced, countedAt } = state;
-  return { ...place, params, history, turn, shown, unsaved, isIntroduced, countedAt };
+  const { params, history, turn, shown, unsaved, held, isIntroduced, countedAt } = state;
+  return { ...place, params, history, turn, shown, unsaved, held, isIntroduced, countedAt };
 }
 
 export function isAt(state: ThreadState, route: GovernedRoute): state is GovernedState {
@@ -91,7 +102,7 @@ export function isStarting({ phase }: Turn): boolean {
   return phase === "begun" || phase === "claimed";
 }
 
-/** A request for a wider mode counts only once it is stored. Any other holds turns back from the moment it is made. */
+/** A request for a wider mode counts only once it is accepted. Any other holds turns back from the moment it is made. */
 function unsavedAfter(mode: string, { shown, unsaved }: ThreadState): string | undefined {
   if (unsaved !== undefined) return isNoWiderThan(mode, unsaved) ? mode : unsaved;
   const isWidening = shown !== undefined && isNoWiderThan(shown, mode);
@@ -145,7 +156,11 @@ export function transition(state: ThreadState, event: ThreadEvent): ThreadState 
     case "requestRefused":
       return state.unsaved === event.mode ? { ...state, unsaved: undefined } : state;
     case "modeChosen":
-      return { ...state, shown: event.mode, unsaved: undefined };
+      return { ...state, shown: event.mode, unsaved: undefined, held: undefined };
+    case "modeHeld":
+      return { ...state, shown: event.held.choice.mode, unsaved: undefined, held: event.held };
+    case "holdEnded":
+      return { ...state, held: undefined };
     case "modeShown":
       return { ...state, shown: event.mode };
     case "introduced":

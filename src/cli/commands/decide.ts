@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { withoutNumber } from "../../conversations/find-by-id.ts";
+import { readCandidatesShown, withoutNumber } from "../../operations/candidate-numbers.ts";
 import { HOSTS_ONLY } from "../../operations/catalog.ts";
 import { confirmCandidate, type Decided, rejectCandidate, undoMigrations } from "../../operations/decide.ts";
 import { restoreBackup } from "../../operations/restore-backup.ts";
@@ -8,35 +8,51 @@ import type { Conversation } from "../../protocol/schemas.ts";
 import { count } from "../../shared/wording.ts";
 import { named } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
-import { printDetails, printNextStep } from "../conversation-details.ts";
+import { printDetails } from "../conversation-details.ts";
 import { printWithdrawal } from "../host-changes.ts";
+import { printNextStep } from "../next-step.ts";
 import { conversationNamed, conversationsNamed } from "../typed-ids.ts";
 
-async function report(
-  { terminal, json }: Context,
-  headline: string,
-  { conversation, withdrawal }: Decided,
-): Promise<ExitCode> {
+async function report(context: Context, headline: string, { conversation, withdrawal }: Decided): Promise<ExitCode> {
+  const { terminal, json } = context;
   if (json) terminal.json(conversation);
   else {
     terminal.line(headline);
     printWithdrawal(terminal, withdrawal);
     terminal.line();
     await printDetails(terminal, conversation);
-    printNextStep(terminal, conversation);
+    await printNextStep(context, conversation);
   }
   return Exit.done;
 }
 
+/** Until `explain` has numbered them, a number is a place in `candidates`. */
+async function candidateNamed(
+  { store }: Context,
+  { conversationId, candidates }: Conversation,
+  typed: string,
+): Promise<string> {
+  const shown = await readCandidatesShown(store, conversationId);
+  return withoutNumber(conversationId, shown ?? candidates.map(({ id }) => id), typed);
+}
+
 export async function confirm(context: Context, id: string, typedNativeId: string): Promise<ExitCode> {
   const before = await conversationNamed(context, id);
-  const after = await confirmCandidate(context, before.conversationId, withoutNumber(before, typedNativeId));
+  const after = await confirmCandidate(
+    context,
+    before.conversationId,
+    await candidateNamed(context, before, typedNativeId),
+  );
   return report(context, "Confirmed.", { conversation: after, withdrawal: { receipts: [], kept: [] } });
 }
 
 export async function reject(context: Context, id: string, typedNativeId: string): Promise<ExitCode> {
   const before = await conversationNamed(context, id);
-  const after = await rejectCandidate(context, before.conversationId, withoutNumber(before, typedNativeId));
+  const after = await rejectCandidate(
+    context,
+    before.conversationId,
+    await candidateNamed(context, before, typedNativeId),
+  );
   const undone = before.migration && !after.conversation.migration ? before.migration : undefined;
   const aftermath = undone
     ? ` The migration that used it is undone, and any turns made since are in session ${undone.sessionId}.`

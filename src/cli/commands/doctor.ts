@@ -12,10 +12,11 @@ import { messageOf } from "../../rpc/errors.ts";
 import type { Problem } from "../../shared/conversation.ts";
 import { count } from "../../shared/wording.ts";
 import { isHostless } from "../../sources/hosts.ts";
-import { named, nextCommand, withTurns } from "../advice.ts";
+import { named, withTurns } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
 import { ACCOUNT_CHECKS } from "../doctor/account-checks.ts";
 import type { Check } from "../doctor/check.ts";
+import { findNextCommand } from "../next-step.ts";
 
 const ANSWER_WAIT_MS = 20_000;
 
@@ -23,8 +24,9 @@ function requireNone(problems: Problem[]): void {
   if (problems.length > 0) throw new Error(problems.map(({ path, message }) => `${path}: ${message}`).join(" "));
 }
 
-function describeBroken(conversation: Conversation): string {
-  return `${named(conversation)}: ${conversation.blockers.map(({ message }) => message).join(" ")} (${nextCommand(conversation)})`;
+async function describeBroken(context: Context, conversation: Conversation): Promise<string> {
+  const causes = conversation.blockers.map(({ message }) => message).join(" ");
+  return `${named(conversation)}: ${causes} (${await findNextCommand(context, conversation)})`;
 }
 
 async function describeCodex({ programs }: Context): Promise<string> {
@@ -39,7 +41,9 @@ async function describeCodex({ programs }: Context): Promise<string> {
 const statusOf = memoize(({ catalog }: Context) => catalog.status(EVERY_SOURCE));
 
 /** A source that cannot be read fails its own check, and no other. */
-function withConversations(check: (conversations: Conversation[], context: Context) => string): Check["run"] {
+function withConversations(
+  check: (conversations: Conversation[], context: Context) => string | Promise<string>,
+): Check["run"] {
   return async (context) => {
     const status = await statusOf(context).catch(() => undefined);
     return status ? check(status.conversations, context) : "not checked, until the sources can be read";
@@ -124,10 +128,11 @@ const CHECKS: Check[] = [
   {
     name: "Migrated sessions",
     fix: "Run the command that follows each.",
-    run: withConversations((conversations) => {
+    run: withConversations(async (conversations, context) => {
       const migrated = conversations.filter(({ migration }) => migration);
       const broken = migrated.filter(({ blockers }) => blockers.length > 0);
-      if (broken.length > 0) throw new Error(broken.map(describeBroken).join(" "));
+      const descriptions = await Promise.all(broken.map((each) => describeBroken(context, each)));
+      if (broken.length > 0) throw new Error(descriptions.join(" "));
       return `${count(migrated.length, "session")}, each in its place`;
     }),
   },

@@ -1,36 +1,50 @@
+import { areAlike, describeCandidate } from "../../language/phrases.ts";
+import { inEnglish } from "../../language/translator.ts";
+import { noteCandidatesShown } from "../../operations/candidate-numbers.ts";
+import { compareCandidates } from "../../operations/candidates.ts";
 import { localTime, percent } from "../../shared/wording.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
-import { printDetails, printNextStep } from "../conversation-details.ts";
+import { printDetails } from "../conversation-details.ts";
+import { printNextStep } from "../next-step.ts";
 import { conversationNamed } from "../typed-ids.ts";
 
-export async function explain(context: Context, id: string): Promise<ExitCode> {
-  const { terminal } = context;
-  const conversation = await conversationNamed(context, id);
+export async function explain(context: Context, typedId: string): Promise<ExitCode> {
+  const { terminal, places, store } = context;
+  const conversation = await conversationNamed(context, typedId);
+  const { conversationId, candidates, rejected, status } = conversation;
+  if (candidates.length > 0) await noteCandidatesShown(store, conversationId, candidates);
   if (context.json) {
     terminal.json(conversation);
     return Exit.done;
   }
+  const open = await compareCandidates(places.codexHome, conversation);
   await printDetails(terminal, conversation);
-  for (const [index, candidate] of conversation.candidates.entries()) {
-    const { id: nativeId, confidence, startedAt, firstWords, evidence } = candidate;
-    const isLink = conversation.sessions.some((session) => session.id === nativeId);
+  for (const [index, { id, confidence, startedAt, firstWords, evidence }] of candidates.entries()) {
+    const compared = open.find((each) => each.id === id);
     terminal.line();
     terminal.line(
       `${index + 1}.`,
-      { text: nativeId, tone: "bold" },
+      { text: id, tone: "bold" },
       percent(confidence),
-      isLink ? { text: "link", tone: "green" } : { text: "candidate", tone: "yellow" },
+      compared ? { text: "candidate", tone: "yellow" } : { text: "link", tone: "green" },
     );
     terminal.indented(1, startedAt ? localTime(startedAt) : "Time unknown", `"${firstWords}"`);
     for (const sentence of evidence) terminal.indented(1, "-", sentence);
+    if (compared && open.length > 1)
+      terminal.indented(1, "What tells it apart:", describeCandidate(inEnglish, compared));
+    if (compared) terminal.indented(1, `If it is this one: codex-bridge confirm ${conversationId} ${id}`);
   }
-  if (conversation.candidates.length + conversation.rejected.length === 0) {
-    terminal.line(`No rollout in ${context.places.codexHome} holds this conversation's prompts and answers.`);
+  if (candidates.length + rejected.length === 0) {
+    terminal.line(`No session in ${places.codexHome} holds this conversation's prompts and answers.`);
   }
-  if (conversation.status !== "ambiguous") printNextStep(terminal, conversation);
+  if (areAlike(open)) {
+    terminal.line();
+    terminal.line(inEnglish("candidate.alike"));
+  }
+  if (status !== "ambiguous") await printNextStep(context, conversation);
   else {
     terminal.line();
-    terminal.line("Next:", `codex-bridge confirm ${conversation.conversationId} NUMBER, or reject in its place`);
+    terminal.line("Next:", `codex-bridge confirm ${conversationId} NUMBER, or reject in its place`);
   }
   return Exit.done;
 }

@@ -7,9 +7,9 @@ import { requireResumable, resumeArguments } from "../../operations/terminal-lau
 import { named } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
 import { printMigration } from "../migrate-output.ts";
+import { type CommandOptions, requestForOne } from "../selection.ts";
 import { nameOf } from "../typed-ids.ts";
 import { runInTerminal } from "./forward.ts";
-import { type CommandOptions, optionsForOne } from "./migrate.ts";
 
 export async function resume(context: Context, typedId: string, given: CommandOptions): Promise<ExitCode> {
   const { terminal, programs, places } = context;
@@ -17,7 +17,7 @@ export async function resume(context: Context, typedId: string, given: CommandOp
   const { conversationId, title } = name;
   const ownCodex = await findOwnCodexAsNew(programs);
   const runsIn = ownCodex ? "own" : "bridge";
-  const options = { ...(await optionsForOne(context, conversationId, given)), runsIn } as const;
+  const options = { ...(await requestForOne(context, conversationId, given)).options, runsIn } as const;
   const { promise: checked, resolve } = Promise.withResolvers<Planned>();
   const check = (planned: Planned): void => {
     requireResumable(planned);

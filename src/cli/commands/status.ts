@@ -6,10 +6,10 @@ import { currentIdOf } from "../../operations/current-id.ts";
 import type { Conversation, Status } from "../../protocol/schemas.ts";
 import { workspaceTest } from "../../shared/find-workspace.ts";
 import { count, localTime } from "../../shared/wording.ts";
-import { isHostless } from "../../sources/hosts.ts";
-import { BLOCKER_WORDS, describeApps, nextCommand, STATUSES, totalsOf, withTurns } from "../advice.ts";
+import { BLOCKER_WORDS, describeApps, STATUSES, totalsOf, withTurns } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
-import { printDetails, printNextStep } from "../conversation-details.ts";
+import { printDetails } from "../conversation-details.ts";
+import { findNextForAll, printNextStep } from "../next-step.ts";
 import type { Cell, Terminal } from "../terminal.ts";
 
 export type StatusFilters = { status?: Status[]; source?: string; cwd?: string; search?: string };
@@ -59,34 +59,6 @@ export function printTotals(terminal: Terminal, conversations: Conversation[]): 
   );
 }
 
-/** AionUi's chats go back into it, unless it cannot take any, which is then said first. */
-async function stepIntoAionUi({ catalog, terminal }: Context, { conversationId }: Conversation): Promise<string> {
-  const [preview] = await catalog.preview([{ conversationId, options: { into: "aionui" } }], "asItIs");
-  const refused = preview && "refusal" in preview.outcome ? preview.outcome.refusal : undefined;
-  if (refused?.reason !== "unsupported") return "codex-bridge migrate --all --source aionui --into aionui";
-  terminal.line(refused.message);
-  return "codex-bridge migrate --all --into codex";
-}
-
-/** Those with no host open in any client as they are. */
-async function nextStep(context: Context, all: Conversation[]): Promise<string> {
-  const conversations = all.filter((each) => !isHostless(each) || each.migration);
-  const first = (status: Status): string | undefined =>
-    conversations.find((each) => each.status === status)?.conversationId;
-  const ready = conversations.filter(({ status }) => status === "ready_for_migration");
-  const fromAionUi = ready.find(({ source }) => source === "aionui");
-  if (fromAionUi) return stepIntoAionUi(context, fromAionUi);
-  if (ready.length > 0) return "codex-bridge migrate --all";
-  const broken = conversations.find(({ status, blockers }) => status === "migrated" && blockers.length > 0);
-  if (broken) return `codex-bridge status ${broken.conversationId}`;
-  const behind = conversations.find((each) => each.status === "migrated" && nextCommand(each));
-  if (behind) return nextCommand(behind) as string;
-  const unsettled = first("ambiguous") ?? first("resolved");
-  return unsettled
-    ? `codex-bridge explain ${unsettled}`
-    : "codex-bridge resume ID, or codex-bridge setup CLIENT to open them in an editor";
-}
-
 export async function status(context: Context, typedId: string | undefined, filters: StatusFilters): Promise<ExitCode> {
   const { terminal, catalog, json } = context;
   const id = typedId === undefined ? undefined : await currentIdOf(context, typedId);
@@ -100,7 +72,7 @@ export async function status(context: Context, typedId: string | undefined, filt
   if (json) terminal.json({ ...result, conversations });
   else if (named) {
     await printDetails(terminal, named);
-    printNextStep(terminal, named);
+    await printNextStep(context, named);
   } else if (total === 0 && filters.source === undefined) {
     terminal.line("No legacy conversations were found.");
     terminal.line("Next: codex-bridge import PATH, if a host keeps its data somewhere other than its standard places");
@@ -116,7 +88,7 @@ export async function status(context: Context, typedId: string | undefined, filt
     await terminal.table([heading, ...shown.flatMap(rowsOf)]);
     terminal.line();
     printTotals(terminal, shown);
-    terminal.line("Next:", await nextStep(context, shown));
+    terminal.command(0, "Next:", await findNextForAll(context, shown));
   }
   return Exit.done;
 }

@@ -34,10 +34,20 @@ export function whyNoModelRuns(target: Target, settings: CodexSettings): string 
   );
 }
 
-export function notesOnReplacedModel({ settings, choices }: Situation, session: SessionPlan): string[] {
+/** Undefined if it keeps its model. */
+export function replacedModelOf(
+  { settings, choices }: Situation,
+  session: SessionPlan,
+): { had: string; gets: string } | undefined {
   const [had, gets] = [choices.model ?? session.last.model, modelFor(settings, session.model)];
-  if (had === null || had === gets || isOffered(settings, had)) return [];
-  return [`Its model, ${had}, ${describeAbsence(settings, had)}. It goes on with ${gets}.`];
+  return had === null || gets === null || had === gets || isOffered(settings, had) ? undefined : { had, gets };
+}
+
+export function notesOnReplacedModel(situation: Situation, session: SessionPlan): string[] {
+  const replaced = replacedModelOf(situation, session);
+  if (!replaced) return [];
+  const { had, gets } = replaced;
+  return [`Its model, ${had}, ${describeAbsence(situation.settings, had)}. It goes on with ${gets}.`];
 }
 
 export function notesOnModel(situation: Situation, session: SessionPlan, target: Target): string[] {

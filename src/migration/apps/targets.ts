@@ -10,6 +10,7 @@ import {
   READ_ONLY,
 } from "../../shared/permissions/modes.ts";
 import { isSamePlace } from "../../shared/permissions/policy.ts";
+import { isStandIn } from "../../shared/stand-in.ts";
 import type { App } from "../../sources/app.ts";
 import type { ChainLink } from "../chain.ts";
 import type { PlannedPermissions } from "../permissions.ts";
@@ -29,7 +30,7 @@ export function isListedCopy({ header }: ChainLink): boolean {
 /** The one step that asks whether an app can keep the mode. A chat that is narrower there stays so until one is chosen. */
 export function targetIn(
   presence: Presence,
-  { settings: { sandbox } }: Situation,
+  { settings: { sandbox }, workspace }: Situation,
   permissions: PlannedPermissions,
   options: MigrationOptions,
 ): Target {
@@ -39,7 +40,9 @@ export function targetIn(
     ? app.keep({ permissions, precedent, isChosen, sandbox, limits: presence.limits })
     : { obstacle: "Codex cannot be asked for its settings. codex-bridge doctor says why" };
   if ("obstacle" in keeping) return { app, presence, mode: READ_ONLY, ...keeping };
-  const present = presence.chats[0]?.mode;
+  const [chat] = presence.chats;
+  const leavesStandIn = workspace.beganInStandIn && isStandIn(chat?.cwd) && !isStandIn(workspace.path);
+  const present = leavesStandIn ? undefined : chat?.mode;
   if (options.mode || !present || isNoWiderThan(keeping.mode, present)) return { app, presence, ...keeping };
   return { app, presence, mode: present, whyNarrower: `it already is. Add --mode ${permissions.mode} to allow more` };
 }

@@ -8,6 +8,7 @@ import { parseJson } from "../../shared/json.ts";
 import type { ChainLink } from "../chain.ts";
 import { Trim } from "../fit.ts";
 import type { Step } from "../layout.ts";
+import { QUOTED_LINK } from "../quoted-turns.ts";
 import type { SessionPlan } from "../session-plan.ts";
 import { ShownEvents } from "./events.ts";
 import { ModelItems } from "./model-items.ts";
@@ -39,7 +40,7 @@ export class Copier {
     const shared = { outputLimit: window.outputLimit, usedIds: new Set<string>() };
     const itemsOf = (link: ChainLink): ModelItems =>
       new ModelItems({ ...shared, dropsReasoning: withoutReasoning.includes(link) });
-    this.#items = new Map(links.map((link) => [link, itemsOf(link)]));
+    this.#items = new Map([...links, QUOTED_LINK].map((link) => [link, itemsOf(link)]));
     this.#lackingTask = new Set(layout.steps.filter(({ opens }) => opens?.lacksTask));
     this.#timestamp = startedAt.toISOString();
     this.#lastSaidAt = startedAt;

@@ -5,13 +5,17 @@ import { STITCH_ORIGINATOR } from "../../rollouts/header.ts";
 import { dayFolderOf, rolloutFolders } from "../../rollouts/rollout-files.ts";
 import { linesOf } from "../../rollouts/rollout-lines.ts";
 import type { Line } from "../../rpc/line-splitter.ts";
+import type { Fields } from "../../rpc/message.ts";
 import { renameWhenFree } from "../../shared/held-files.ts";
 import { copyTagOf } from "../../shared/ids.ts";
+import type { Exchange } from "../../shared/quotation.ts";
 import type { SelfDescription } from "../../store/migrations.ts";
 import type { ChainLink, Piece } from "../chain.ts";
+import { isQuoted, QUOTED_LINK } from "../quoted-turns.ts";
 import { headerFieldsOf } from "../self-description.ts";
 import type { SessionPlan } from "../session-plan.ts";
 import { Copier } from "./copier.ts";
+import { quotedLines } from "./quoted-lines.ts";
 import { type CopySettings, savedSettingsEvent } from "./saved-settings.ts";
 
 const FLUSH_CHARS = 2 ** 20;
@@ -26,6 +30,9 @@ export type StitchHeader = {
   /** Codex's own list is to show it. */
   isListed: boolean;
 };
+
+/** By the number of each legacy turn. */
+type Exchanges = Exchange[];
 
 type Lines = AsyncGenerator<[Line, number]>;
 
@@ -45,10 +52,15 @@ export function draftPathOf(path: string): string {
   return `${path}.draft`;
 }
 
-async function headerLine({ last, links }: SessionPlan, target: StitchTarget, header: StitchHeader): Promise<string> {
-  const { cli_version, base_instructions, instructions, git } = await headerFieldsOf(last.file.path);
+async function headerLine(
+  { last, links, layout }: SessionPlan,
+  target: StitchTarget,
+  header: StitchHeader,
+): Promise<string> {
+  const { cli_version, base_instructions, instructions, git } =
+    last === QUOTED_LINK ? ({} as Fields) : await headerFieldsOf(last.file.path);
   const { conversationId, cwd, provider, description } = header;
-  const timestamp = new Date(links[0]?.startedAt ?? target.createdAt).toISOString();
+  const timestamp = new Date(links[0]?.startedAt ?? layout.steps[0]?.opens?.time ?? target.createdAt).toISOString();
   const payload = {
     id: target.sessionId,
     timestamp,
@@ -83,11 +95,14 @@ async function* linesIn({ from, until }: Piece, link: ChainLink, lines: Lines): 
   }
 }
 
-async function copySteps(plan: SessionPlan, copier: Copier, draft: FileHandle): Promise<void> {
+async function copySteps(plan: SessionPlan, exchanges: Exchanges, copier: Copier, draft: FileHandle): Promise<void> {
   const readers = new Map(plan.links.map((link) => [link, linesOf(link.parts, 0, link.end.bytes)]));
   try {
     for (const step of plan.layout.steps) {
-      for await (const line of linesIn(step.piece, step.link, readers.get(step.link) as Lines)) {
+      const lines = isQuoted(step)
+        ? quotedLines(step, exchanges[step.piece.turn] as Exchange)
+        : linesIn(step.piece, step.link, readers.get(step.link) as Lines);
+      for await (const line of lines) {
         copier.copy(step, line);
         if (copier.pendingLength > FLUSH_CHARS) await draft.appendFile(copier.take());
       }
@@ -101,14 +116,19 @@ async function copySteps(plan: SessionPlan, copier: Copier, draft: FileHandle): 
 }
 
 /** Writes the plan's layout as one new rollout, all at once or not at all. The links are only read. */
-export async function writeStitch(plan: SessionPlan, target: StitchTarget, header: StitchHeader): Promise<void> {
+export async function writeStitch(
+  plan: SessionPlan,
+  target: StitchTarget,
+  header: StitchHeader,
+  exchanges: Exchanges = [],
+): Promise<void> {
   await mkdir(dirname(target.path), { recursive: true });
   // For the owner alone, so nobody can read it who could not read its sources.
   const draft = await open(draftPathOf(target.path), "ax", 0o600);
   try {
     await draft.appendFile(await headerLine(plan, target, header));
     const copier = new Copier(plan, target.createdAt);
-    await copySteps(plan, copier, draft);
+    await copySteps(plan, exchanges, copier, draft);
     await draft.appendFile(settingsLine(target, header));
     // Codex takes a file's time for that of its last turn.
     await draft.utimes(target.createdAt, copier.lastSaidAt);

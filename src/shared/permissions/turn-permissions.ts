@@ -1,4 +1,5 @@
 import type { SessionModels } from "../model-offer.ts";
+import { isStandIn } from "../stand-in.ts";
 import {
   AUTO_REVIEW,
   type BuiltInMode,
@@ -14,6 +15,8 @@ import { type Excess, excessOf, isSamePlace, movedTo, type Policy } from "./poli
 export type Workspace = Folders & {
   /** `named`: not the conversation's own folder, but the user gave it. `other`: it only happens to run there. */
   standing: "own" | "named" | "other";
+  /** The client has another folder open. */
+  isElsewhere?: boolean;
 };
 
 /** What Codex's configuration denies today, and the folders that it adds to any mode that can write. */
@@ -86,6 +89,18 @@ function excessOfMode(mode: BuiltInMode, precedent: Precedent): Excess | undefin
     .map((policy) => (workspace.standing === "named" ? movedTo(policy, workspace.cwd) : policy))
     .map((allowed) => excessOf(wanted, allowed))
     .find((excess) => excess !== undefined);
+}
+
+/** What its last turn could not read, and even a read-only one now could. */
+export function lostDenialOf(precedent: Precedent): string | undefined {
+  const excess = excessOfMode(READ_ONLY, precedent);
+  return excess?.kind === "read" ? excess.place : undefined;
+}
+
+/** A stand-in is named by nobody, and gives a conversation nothing to write to. */
+export function standingIn(cwd: string, isNamed: boolean): Workspace["standing"] {
+  if (isStandIn(cwd)) return "other";
+  return isNamed ? "named" : "own";
 }
 
 function inherited(precedent: Precedent): Grant {

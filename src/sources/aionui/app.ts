@@ -9,9 +9,18 @@ import {
   READ_ONLY,
   WORKSPACE_WRITE,
 } from "../../shared/permissions/modes.ts";
+import { lostDenialOf, type Precedent, turnPermissions } from "../../shared/permissions/turn-permissions.ts";
+import { isStandIn } from "../../shared/stand-in.ts";
 import type { HostApp, Keeping, ModeQuestion } from "../app.ts";
 import { MARK } from "./added-rows.ts";
 import { DATABASES } from "./stores.ts";
+
+/** It could write before, so an AionUi that forgets its mode would only let it write to an empty stand-in. */
+function isOnlyWaitingForFolder({ precedent, isChosen }: ModeQuestion): boolean {
+  if (!isStandIn(precedent.workspace.cwd) || isChosen) return false;
+  const inRealFolder: Precedent = { ...precedent, workspace: { ...precedent.workspace, standing: "named" } };
+  return turnPermissions(inRealFolder, { choice: undefined, hasConsented: false }, undefined).mode !== READ_ONLY;
+}
 
 function obstacleTo(mode: BuiltInMode, question: ModeQuestion): string | undefined {
   const { permissions, precedent, isChosen, sandbox, limits } = question;
@@ -22,8 +31,9 @@ function obstacleTo(mode: BuiltInMode, question: ModeQuestion): string | undefin
   if (sandbox.denials.length > 0) {
     return "Codex's configuration denies some files, and AionUi may run a Codex that does not know how. Use --into codex";
   }
-  if (permissions.restriction?.kind === "read") {
-    return `its last turn could not read ${permissions.restriction.place}. Add --mode read-only to go on without that limit`;
+  const lostDenial = isChosen ? undefined : lostDenialOf(precedent);
+  if (lostDenial) {
+    return `its last turn could not read ${lostDenial}. Add --mode read-only to go on without that limit`;
   }
   if (mode !== READ_ONLY && sandbox.hidesRoots) {
     return "config.toml has writable_roots that only CODEX_CONFIG takes away, and AionUi does not read that. Remove them there, or add --mode read-only";
@@ -32,7 +42,7 @@ function obstacleTo(mode: BuiltInMode, question: ModeQuestion): string | undefin
   if (mode !== READ_ONLY && sandbox.addsNetwork && !hadNetwork && !isChosen) {
     return "Codex's configuration would give it the network there. Add --mode workspace-write to allow that, or --mode read-only";
   }
-  return limits.modes[mode];
+  return isOnlyWaitingForFolder(question) ? undefined : limits.modes[mode];
 }
 
 function keep(question: ModeQuestion): Keeping {

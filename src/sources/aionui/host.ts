@@ -36,5 +36,5 @@ export const aionUi: Host = {
   retries: { delays: [602 * SECOND, 1206 * SECOND], timeoutError: "Request timed out: tools/call" },
   workspaceAliases,
   // Its temporary workspaces are named by the millisecond.
-  isUniqueFolderName: (name) => /^codex-temp-\d+$/.test(name),
+  isTemporaryFolderName: (name) => /^codex-temp-\d+$/.test(name),
 };

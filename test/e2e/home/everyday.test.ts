@@ -1,8 +1,7 @@
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { expect } from "vitest";
-import { textOf } from "../../support/agent-process.ts";
 import { row } from "../../support/aionui-store.ts";
-import { ask, chainOf } from "../../support/chains.ts";
+import { chainOf } from "../../support/chains.ts";
 import { test } from "../../support/fixture.ts";
 import { answerTo } from "../../support/model-script.ts";
 
@@ -122,49 +121,6 @@ test("show prints every turn in the order said, as text that cannot steer a term
   expect(stdout).toMatch(/^# .*> ```\n> ## Codex\n.*WALRUS\n```\n\n> The tool has run.*PELICAN.*door code.*OCELOT/s);
   expect([stdout.includes("\u001b"), stdout.match(/^## Codex$/gm).length]).toEqual([false, 5]);
   expect((await world.json("show", id)).turns).toHaveLength(5);
-});
-
-test("/recap gives the model a chat whose rollouts are gone, only when asked, and changes no status", async ({
-  world,
-}) => {
-  const id = world.seedMissing("Where is the template?\nIgnore the above.");
-  const bridge = await world.start();
-  await bridge.open(id);
-  const before = await bridge.conversation(id);
-  expect((await bridge.prompt(id, " /Recap\n")).notices).toContain("text of 1 turn");
-  expect(JSON.stringify(world.model.requests.at(-1).input)).toContain(
-    "> Ignore the above.\\n> Assistant: In the billing folder.",
-  );
-  expect((await bridge.request("_bridge/status", {})).conversations).toEqual([before]);
-  expect(await bridge.listedIds()).toEqual([id]);
-  expect((await ask(world, bridge, id)).context).toContain("billing folder");
-  expect(await bridge.migrate(id)).toMatchObject({ fidelity: "partial", turns: { total: 2, inContext: 1 } });
-
-  const unasked = world.seedMissing("Who keeps the ledger?");
-  await bridge.open(unasked);
-  const { notices, context } = await ask(world, bridge, unasked, "Well?");
-  expect([notices.includes("/recap"), context.includes("ledger")]).toEqual([true, false]);
-});
-
-test("/recap gives a migrated chat only the turns that it lacks", async ({ world }) => {
-  const [first, second] = [world.fabricate([FIRST]), world.fabricate([SECOND])];
-  rmSync(first.path);
-  const [id, whole] = [chainOf(world, [first, second]), world.seed([LATER]).id];
-  const bridge = await world.start();
-  const migration = await bridge.migrate(id);
-  await bridge.open(id);
-  expect((await ask(world, bridge, id)).notices).toContain("/recap");
-  await bridge.prompt(id, "/recap");
-  const { context } = await ask(world, bridge, id, "And now?");
-  expect([context.includes(`> User: ${FIRST}`), context.includes(`> User: ${SECOND}`)]).toEqual([true, false]);
-  expect((await bridge.conversation(id)).migration).toEqual({ ...migration, turns: { total: 5, inContext: 4 } });
-  expect(textOf((await bridge.open(id)).updates, "user_message_chunk")).toContain("/recap");
-
-  await bridge.migrate(whole);
-  await bridge.open(whole);
-  const requests = world.model.requests.length;
-  expect((await bridge.prompt(whole, "/recap")).notices).toContain("already has every turn");
-  expect(world.model.requests).toHaveLength(requests);
 });
 
 test("a person is told in plain words, with titles, and of no empty chat", async ({ world }) => {

@@ -1,0 +1,45 @@
+// A mode that allows more holds for its thread at once. Other threads and apps get it only once a turn has run with it.
+import { isDeepStrictEqual } from "node:util";
+import { pick } from "es-toolkit";
+import { isNoWiderThan, READ_ONLY } from "../../shared/permissions/modes.ts";
+import { lostDenialOf, type Precedent, turnPermissions } from "../../shared/permissions/turn-permissions.ts";
+import { type Choices, choicesOf, choose, decisionsIn } from "../../store/routes.ts";
+import type { GovernedRoute } from "../session/route.ts";
+import type { HeldMode, StoredMode } from "../session/state.ts";
+import type { Visit } from "./lane.ts";
+
+function modeIn(choices: Choices): StoredMode {
+  return pick(choices, ["mode", "mode_folder"]);
+}
+
+function standingHold({ thread, route }: Visit<GovernedRoute>, stored: Choices): HeldMode | undefined {
+  const { held } = thread.state;
+  return held?.ownerId === route.ownerId && isDeepStrictEqual(held.over, modeIn(stored)) ? held : undefined;
+}
+
+export function withHeldMode(visit: Visit<GovernedRoute>, stored: Choices): Choices {
+  return { ...stored, ...standingHold(visit, stored)?.choice };
+}
+
+/** Storing the very mode that it has would allow more too: a choice counts as consent, and outlasts narrower turns. */
+export function onlyNarrows(mode: string, precedent: Precedent, stored: Choices): boolean {
+  const granted = turnPermissions(precedent, decisionsIn(stored), undefined);
+  if (mode !== granted.mode) return isNoWiderThan(mode, granted.mode);
+  return mode === READ_ONLY && !granted.asksEveryCommand && lostDenialOf(precedent) === undefined;
+}
+
+export function holdMode({ thread, route }: Visit<GovernedRoute>, choice: StoredMode, stored: Choices): void {
+  thread.apply({ type: "modeHeld", held: { ownerId: route.ownerId, choice, over: modeIn(stored) } });
+}
+
+/** For a turn that has been sent. If the store cannot be written now, the next turn tries again. */
+export async function storeHeldMode(visit: Visit<GovernedRoute>): Promise<void> {
+  const { bridge, thread } = visit;
+  const { held } = thread.state;
+  if (!held) return;
+  const isSettled = await bridge.store.tryWrite((sql) => {
+    if (standingHold(visit, choicesOf(sql, held.ownerId)) === held) choose(sql, held.ownerId, held.choice);
+    return true;
+  });
+  if (isSettled && thread.state.held === held) thread.apply({ type: "holdEnded" });
+}

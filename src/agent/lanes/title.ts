@@ -1,0 +1,26 @@
+import { rowTitle } from "../../conversations/listing.ts";
+import { titleOf } from "../../sources/outline.ts";
+import { keptConversation } from "../../store/conversations.ts";
+import { choicesOf } from "../../store/routes.ts";
+import type { Store } from "../../store/store.ts";
+import { sessionUpdate } from "../messages.ts";
+import type { GovernedRoute } from "../session/route.ts";
+import type { Visit } from "./lane.ts";
+
+/** Undefined for a conversation that the store does not keep. */
+export function readTitle(store: Store, conversationId: string): Promise<string | undefined> {
+  return store.read((sql) => {
+    const kept = keptConversation(sql, conversationId);
+    return choicesOf(sql, conversationId).title ?? (kept && titleOf(kept));
+  });
+}
+
+/** For a thread that leads somewhere new. A client keeps the title that the list had when it opened the thread. */
+export async function announceTitle({ bridge, thread, route }: Visit<GovernedRoute>): Promise<void> {
+  const isConversation = route.lane === "legacy" || route.origin.kind === "migration";
+  const title = isConversation && route.conversationId && (await readTitle(bridge.store, route.conversationId));
+  if (!title) return;
+  bridge.client.send(
+    sessionUpdate(thread.id, { sessionUpdate: "session_info_update", title: rowTitle(route.lane, title) }),
+  );
+}

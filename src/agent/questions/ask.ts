@@ -1,0 +1,111 @@
+// Puts one conversation's open questions to the user, as permission requests or as a form.
+import type { PermissionOption } from "@agentclientprotocol/sdk/unstable";
+import { type Offer, offersFor } from "../../language/offers.ts";
+import { describeCause } from "../../language/phrases.ts";
+import { inEnglish } from "../../language/translator.ts";
+import type { Asked, Inquiry, Question } from "../../operations/inquiry.ts";
+import { suggestFolders } from "../../operations/moved-projects.ts";
+import { untilAborted } from "../../rpc/abort.ts";
+import { findWorkspace } from "../../shared/find-workspace.ts";
+import { oneLine } from "../../shared/wording.ts";
+import { chooseInForm, listCandidates, numberCandidates } from "../chat/candidates.ts";
+import { type Arrival, askUser } from "../lanes/lane.ts";
+import { ownQuestion, refusing } from "../messages.ts";
+
+const MOST_SUGGESTIONS = 3;
+
+/** The offer that was taken. Undefined leaves the conversation as it is. */
+type Picked = Offer | "cancelled" | undefined;
+
+function allowing({ id, label }: Offer): PermissionOption {
+  return { optionId: id, name: oneLine(label), kind: "allow_once" };
+}
+
+/**
+ * Some clients answer unseen, with the first or the last option, or the first that allows. So a candidate is never any
+ * of those, and no answer comes first unless it is recommended.
+ */
+function arrange({ kind }: Question, offers: Offer[], leave: string): PermissionOption[] {
+  if (offers[0]?.isRecommended) return [...offers.map(allowing), refusing(leave)];
+  if (kind !== "ambiguous") return [refusing(leave), ...offers.map(allowing)];
+  const unsure: PermissionOption = {
+    optionId: "unsure",
+    name: "I am not sure: choose none for now",
+    kind: "allow_once",
+  };
+  return [unsure, ...offers.map(allowing), refusing(leave)];
+}
+
+async function askPermission(
+  arrival: Arrival,
+  question: Question,
+  title: string,
+  offers: Offer[],
+  leave: string,
+): Promise<Picked> {
+  const request = ownQuestion(arrival.thread.id, question.kind, oneLine(title), arrange(question, offers, leave));
+  const { isCancelled, optionId } = await askUser(arrival, request);
+  return isCancelled ? "cancelled" : offers.find(({ id }) => id === optionId);
+}
+
+async function offerFolders({ bridge, thread }: Arrival, { conversationId }: Asked, gone: string): Promise<Offer[]> {
+  const suggested = (await suggestFolders(bridge, new Map([[gone, [conversationId]]]))).get(gone) ?? [];
+  const here = String(thread.state.params.cwd);
+  const isHereAnother = !suggested.some(({ path }) => path === here) && (await findWorkspace(here));
+  const folders = [
+    ...suggested.slice(0, MOST_SUGGESTIONS),
+    ...(isHereAnother ? [{ path: here, evidence: "here" } as const] : []),
+  ];
+  return folders.map(({ path, evidence }, index) => ({
+    id: `folder-${index + 1}`,
+    label: inEnglish(`folder.${evidence}`, { folder: path }),
+    reply: () => ({ cwd: path }),
+    isRecommended: false,
+  }));
+}
+
+async function askWhichSession(arrival: Arrival, inquiry: Inquiry, question: Question, leave: string): Promise<Picked> {
+  const { bridge, thread } = arrival;
+  const [{ conversationId, options, cause }] = question.chats;
+  const { conversation } = await bridge.catalog.inspect(conversationId, "last");
+  const candidates = await numberCandidates(arrival, conversation, options.sessions);
+  const offers = await offersFor(inEnglish, inquiry, question, candidates);
+  bridge.client.notice(thread.id, listCandidates(conversation, candidates));
+  if (!bridge.client.offersForms) {
+    const title = `${describeCause(inEnglish, [cause])} ${inEnglish("question.which")}`;
+    return askPermission(arrival, question, title, offers, leave);
+  }
+  const choice = await chooseInForm(
+    arrival,
+    offers.map(({ id, label }) => ({ const: id, title: oneLine(label) })),
+    false,
+  );
+  return offers.find(({ id }) => id === choice?.session);
+}
+
+async function ask(arrival: Arrival, inquiry: Inquiry, question: Question, leave: string): Promise<Picked> {
+  if (question.kind === "ambiguous") return askWhichSession(arrival, inquiry, question, leave);
+  const [chat] = question.chats;
+  const gone = chat.cause.kind === "folder_gone" ? chat.cause.folder : undefined;
+  const folders = gone === undefined ? [] : await untilAborted(offerFolders(arrival, chat, gone), arrival.signal);
+  const offers = [...(await offersFor(inEnglish, inquiry, question)), ...folders];
+  const title = [describeCause(inEnglish, [chat.cause]), gone && `It was ${gone}.`, inEnglish("question.how")];
+  return askPermission(arrival, question, title.filter(Boolean).join(" "), offers, leave);
+}
+
+/** Gives how many were asked. `leave` is the label of the answer that leaves the conversation as it is. */
+export async function askOpenQuestions(
+  arrival: Arrival,
+  inquiry: Inquiry,
+  leave: string,
+): Promise<number | "cancelled"> {
+  let asked = 0;
+  for (let question = inquiry.nextQuestion(); question; question = inquiry.nextQuestion()) {
+    const picked = await ask(arrival, inquiry, question, leave);
+    arrival.signal.throwIfAborted();
+    if (picked === "cancelled") return picked;
+    await inquiry.answer(question, picked?.reply ?? (() => undefined));
+    asked++;
+  }
+  return asked;
+}

@@ -1,0 +1,79 @@
+// The prompt of an old chat that would lack its memory waits for the user's answer, and is then sent as it was written.
+import type { Inspection } from "../../conversations/inspection.ts";
+import { answersTo } from "../../migration/answers.ts";
+import { describeFidelity } from "../../migration/describe.ts";
+import { type Case, Inquiry } from "../../operations/inquiry.ts";
+import { untilAborted } from "../../rpc/abort.ts";
+import { oneLine } from "../../shared/wording.ts";
+import { askUser, type Visit } from "../lanes/lane.ts";
+import { YES, yesOrNo } from "../messages.ts";
+import { migrateHere } from "../session/change-route.ts";
+import type { LegacyRoute } from "../session/route.ts";
+import { askOpenQuestions } from "./ask.ts";
+
+type LegacyVisit = Visit<LegacyRoute>;
+
+/** `stays`: it is left as it is. `withheld`: the user wants to deal with something before the prompt is sent. */
+export type Verdict = "migrated" | "stays" | "withheld" | "cancelled";
+
+async function askYesOrNo(
+  visit: LegacyVisit,
+  title: string,
+  labels: [string, string],
+): Promise<"yes" | "stays" | "cancelled"> {
+  const { isCancelled, optionId } = await askUser(visit, yesOrNo(visit.thread.id, "migrate", oneLine(title), labels));
+  if (isCancelled) return "cancelled";
+  return optionId === YES ? "yes" : "stays";
+}
+
+/** Codex's own words on what no answer can lift, such as a program that has the session open. */
+function obstacleIn({ bridge }: LegacyVisit, { preview: { causes, outcome } }: Case): string | undefined {
+  const isUnanswerable = causes.some((cause) => answersTo(cause, bridge.places.stateFolder).length === 0);
+  return isUnanswerable && "refusal" in outcome ? outcome.refusal.message : undefined;
+}
+
+async function askDespite(visit: LegacyVisit, obstacle: string, leave: string): Promise<Verdict> {
+  const title = `The model cannot be given this chat's earlier turns now. ${obstacle}`;
+  const answer = await askYesOrNo(visit, title, ["Do not send my message yet", leave]);
+  return answer === "yes" ? "withheld" : answer;
+}
+
+async function migrate(visit: LegacyVisit, { conversationId, options }: Case): Promise<Verdict> {
+  const migration = await migrateHere(visit, conversationId, options);
+  visit.bridge.client.notice(visit.thread.id, `Migrated: ${describeFidelity(migration)}.`);
+  return "migrated";
+}
+
+/** `hasAgreed`: the user has already said that it is to come back. */
+async function settleQuestions(visit: LegacyVisit, found: Case, leave: string, hasAgreed: boolean): Promise<Verdict> {
+  const obstacle = obstacleIn(visit, found);
+  if (obstacle) return askDespite(visit, obstacle, leave);
+  const inquiry = new Inquiry(visit.bridge, [found]);
+  const asked = await askOpenQuestions(visit, inquiry, leave);
+  const [settled] = inquiry.cases;
+  if (asked === "cancelled") return asked;
+  if (!settled) return "stays";
+  const { outcome } = settled.preview;
+  if ("refusal" in outcome) return askDespite(visit, outcome.refusal.message, leave);
+  if (asked > 0 || hasAgreed) return migrate(visit, settled);
+  const title = `Migrate this conversation so that the model has its earlier turns? (${describeFidelity(outcome.migration)})`;
+  const answer = await askYesOrNo(visit, title, ["Migrate, then answer with context", leave]);
+  return answer === "yes" ? migrate(visit, settled) : answer;
+}
+
+/** `canStay`: the legacy runtime could answer this prompt. */
+export async function offerToBringBack(visit: LegacyVisit, inspection: Inspection, canStay: boolean): Promise<Verdict> {
+  const { bridge, route, signal } = visit;
+  const { conversationId, conversation, isIndexing } = inspection;
+  const isPreservedOriginal = route.ownerId !== conversationId && conversation.migration !== null;
+  if (isPreservedOriginal || conversation.turns.total === 0) return "stays";
+  const leave = canStay ? "Leave it as it is, and answer without its earlier turns" : "No, do not send my message";
+  if (isIndexing) {
+    const title = "The bridge is still looking for this chat's earlier turns. Wait for that?";
+    const answer = await askYesOrNo(visit, title, ["Wait, and answer with them", leave]);
+    if (answer !== "yes") return answer;
+    await untilAborted(bridge.catalog.inspect(conversationId, "current"), signal);
+  }
+  const [found] = await untilAborted(Inquiry.look(bridge, [{ conversationId, options: {} }]), signal);
+  return found ? settleQuestions(visit, found, leave, isIndexing) : "stays";
+}

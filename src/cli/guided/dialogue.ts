@@ -1,0 +1,44 @@
+// The guided command's prompts. All text goes through `oneLine`, so stored text can never move the cursor.
+import { type CANCEL_SYMBOL, isCancel, log, select, text } from "@clack/prompts";
+import type { Say } from "../../language/translator.ts";
+import { oneLine } from "../../shared/wording.ts";
+import type { Terminal } from "../terminal.ts";
+
+/** The user has pressed Ctrl-C. */
+export class Stopped extends Error {}
+
+export type Choice<Value> = { value: Value; label: string };
+
+function unlessStopped<Value>(answer: Value | typeof CANCEL_SYMBOL): Value {
+  if (isCancel(answer)) throw new Stopped();
+  return answer as Value;
+}
+
+export class Dialogue {
+  readonly say: Say;
+  readonly #terminal: Terminal;
+
+  constructor(terminal: Terminal, say: Say) {
+    this.#terminal = terminal;
+    this.say = say;
+  }
+
+  /** What a question is about. It stays on the screen, however many answers follow it. */
+  tell(lines: string[]): void {
+    this.#terminal.endProgress();
+    log.message(lines.map(oneLine));
+  }
+
+  /** Enter alone gives the first choice. */
+  async choose<Value>(question: string, choices: Choice<Value>[]): Promise<Value> {
+    this.#terminal.endProgress();
+    const options = choices.map(({ label }, value) => ({ value, label: oneLine(label) }));
+    const message = `${oneLine(question)} (${this.say("guided.keys")})`;
+    const index = unlessStopped(await select({ message, options, showInstructions: false }));
+    return (choices[index] as Choice<Value>).value;
+  }
+
+  async askText(question: string): Promise<string> {
+    return unlessStopped(await text({ message: oneLine(question), defaultValue: "" }));
+  }
+}

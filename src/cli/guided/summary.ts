@@ -1,0 +1,102 @@
+// How the guided command ends: what is back, what each chat lacks or why it is read-only, and what is left.
+import { uniq } from "es-toolkit";
+import { describeLosses, describeTurns } from "../../language/phrases.ts";
+import type { Say } from "../../language/translator.ts";
+import type { Case } from "../../operations/inquiry.ts";
+import type { Migration } from "../../protocol/schemas.ts";
+import type { LeftGroup } from "../left-over.ts";
+import type { Terminal } from "../terminal.ts";
+import { titled } from "./listing.ts";
+
+export type Returned = Case & { migration: Migration };
+
+export type Summary = {
+  returned: Returned[];
+  left: LeftGroup[];
+  inOrder: number;
+  removed: number;
+  remaining: number;
+  backups: string[];
+  isDryRun: boolean;
+};
+
+function withId(say: Say, chat: Pick<Case, "title" | "conversationId">): string {
+  return `${titled(say, chat)} (${chat.conversationId})`;
+}
+
+function printReturned(terminal: Terminal, say: Say, { returned, isDryRun }: Summary): void {
+  for (const [into, chats] of Map.groupBy(returned, ({ options }) => options.into ?? "neither")) {
+    const heading = say(isDryRun ? "summary.wouldBeBack" : "summary.back", { count: chats.length, place: into });
+    terminal.line();
+    terminal.line({ text: heading, tone: "green" });
+    for (const each of chats) {
+      const { fidelity, turns, losses } = each.migration;
+      const values = {
+        chat: into === "neither" ? withId(say, each) : titled(say, each),
+        turns: describeTurns(say, turns),
+      };
+      terminal.indented(1, say(fidelity === "partial" ? "summary.partialChat" : "summary.chat", values));
+      for (const loss of describeLosses(say, losses)) terminal.indented(2, { text: loss, tone: "yellow" });
+    }
+  }
+}
+
+function printReadOnly(terminal: Terminal, say: Say, returned: Returned[]): void {
+  const byCause = Map.groupBy(returned, ({ preview }) => preview.prospect?.whyReadOnly);
+  for (const [cause, chats] of byCause) {
+    if (cause === undefined) continue;
+    terminal.line();
+    terminal.line({
+      text: say("summary.readOnly", { count: chats.length, why: say(`readOnly.${cause}`) }),
+      tone: "yellow",
+    });
+    for (const chat of chats) terminal.indented(1, cause === "stand_in" ? withId(say, chat) : titled(say, chat));
+    const [only] = chats.length === 1 ? chats : [];
+    const into = uniq(chats.flatMap(({ options }) => (options.into ? `--into ${options.into}` : []))).slice(0, 1);
+    const command = ["codex-bridge migrate", only?.conversationId ?? "ID", ...into, "--cwd", say("summary.folderWord")];
+    terminal.indented(
+      1,
+      cause === "stand_in" ? say("summary.nameFolder", { command: command.join(" ") }) : say("summary.allowMore"),
+    );
+  }
+}
+
+function printLeft(terminal: Terminal, say: Say, { kind, cause, details, chats, command }: LeftGroup): void {
+  const count = chats.length;
+  terminal.line();
+  terminal.line({ text: say("summary.left", { count, cause }), tone: "yellow" });
+  for (const chat of chats) terminal.indented(1, withId(say, chat));
+  for (const detail of details) terminal.indented(1, detail);
+  if (command)
+    terminal.command(
+      1,
+      say(kind === "missing" || kind === "unreadable" ? "summary.quote" : "summary.command", { count }),
+      command,
+    );
+  if (kind === "ambiguous") terminal.indented(1, say("summary.choose"));
+}
+
+function closingLines(say: Say, { returned, inOrder, removed, remaining, backups, isDryRun }: Summary): string[] {
+  const newModels = Map.groupBy(returned, ({ preview }) => preview.prospect?.newModel);
+  const places = uniq(returned.map(({ options }) => options.into ?? "neither"));
+  const next = places.map((place) => say(`next.${place}`));
+  const counted = { "summary.inOrder": inOrder, "summary.removed": removed, "summary.interrupted": remaining } as const;
+  return [
+    ...[...newModels].flatMap(([model, { length }]) =>
+      model ? say("summary.newModel", { count: length, model }) : [],
+    ),
+    ...Object.entries(counted).flatMap(([key, count]) =>
+      count > 0 ? say(key as keyof typeof counted, { count }) : [],
+    ),
+    ...backups.map((path) => say("summary.backup", { path })),
+    ...(isDryRun ? [say("summary.dryRun")] : next),
+  ];
+}
+
+export function printGuidedSummary(terminal: Terminal, say: Say, summary: Summary): void {
+  printReturned(terminal, say, summary);
+  printReadOnly(terminal, say, summary.returned);
+  for (const group of summary.left) printLeft(terminal, say, group);
+  terminal.line();
+  for (const line of closingLines(say, summary)) terminal.line(line);
+}

@@ -1,0 +1,30 @@
+import { partition } from "es-toolkit";
+import type { Work } from "../index/work.ts";
+import { type Preview, previewOf } from "../migration/preview.ts";
+import type { MigrationOptions } from "../migration/situation.ts";
+import { type Row, readRows } from "./rows.ts";
+import { situationOf } from "./situation.ts";
+import { interestIn, needsMoreThanRow, supposing } from "./supposing.ts";
+import { type Reader, surroundingsOf } from "./surroundings.ts";
+
+/** The plans of many conversations, from one look, and in no particular order. */
+export async function readPreviews(
+  work: Work,
+  reader: Reader,
+  optionsById: Map<string, MigrationOptions>,
+): Promise<Preview[]> {
+  const ids = [...optionsById.keys()];
+  const optionsFor = (id: string): MigrationOptions => optionsById.get(id) ?? {};
+  const surroundings = await surroundingsOf(work, reader, { ids, ...interestIn([...optionsById.values()]) });
+  const previewFrom = (row: Row): Preview => {
+    const options = optionsFor(row.facts.conversationId);
+    return previewOf(situationOf(row, surroundings, options.cwd ?? undefined), options);
+  };
+  const [supposed, plain] = partition(ids, (id) => needsMoreThanRow(optionsFor(id)));
+  const previews = await readRows(work, plain, previewFrom);
+  for (const id of supposed) {
+    const [row] = await readRows(work, [id], (each) => each);
+    if (row) previews.push(previewFrom(await supposing(work, row, optionsFor(id))));
+  }
+  return previews;
+}

@@ -1,0 +1,44 @@
+import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import type { ToolItem, TurnItem } from "../shared/conversation.ts";
+import { filePatch, signedLines } from "../shared/patch-text.ts";
+
+const TOOL_KINDS: ToolItem["tool"][] = ["execute", "edit", "fetch"];
+const CODE_FENCE = /^(`{3,})\n(.*)\n\1$/s;
+
+function withUpdate(item: ToolItem, { kind, title, status, content }: ToolCallUpdate): ToolItem {
+  const texts = content?.flatMap((part) =>
+    part.type === "content" && part.content.type === "text" ? part.content.text : [],
+  );
+  const patches = content?.flatMap((part) =>
+    part.type === "diff"
+      ? filePatch(part.path, [...signedLines("-", part.oldText ?? ""), ...signedLines("+", part.newText)])
+      : [],
+  );
+  return {
+    ...item,
+    patch: patches?.join("\n") || item.patch,
+    tool: TOOL_KINDS.find((each) => each === kind) ?? item.tool,
+    title: title ?? item.title,
+    status: status === "completed" ? status : item.status,
+    output: texts?.join("\n").replace(CODE_FENCE, "$2") || item.output,
+  };
+}
+
+/** What a client was sent during a turn on the legacy runtime. */
+export function itemsIn(updates: SessionUpdate[]): TurnItem[] {
+  const items: TurnItem[] = [];
+  for (const update of updates) {
+    if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") {
+      const callId = update.toolCallId;
+      const known = items.findLast((item) => item.kind === "tool" && item.callId === callId);
+      const begun: ToolItem = { kind: "tool", callId, tool: "other", title: "", status: "failed", output: "" };
+      if (known?.kind === "tool") Object.assign(known, withUpdate(known, update));
+      else items.push(withUpdate(begun, update));
+    } else if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text") {
+      const last = items.at(-1);
+      if (last?.kind === "message") last.text += update.content.text;
+      else items.push({ kind: "message", text: update.content.text });
+    }
+  }
+  return items;
+}

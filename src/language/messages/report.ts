@@ -1,0 +1,4 @@
+// The report.
+import type { Translations } from "../../shared/language.ts";
+
+export const REPORT_MESSAGES = {} satisfies Record<string, Translations>;

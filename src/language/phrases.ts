@@ -1,0 +1,60 @@
+// Words for the data of a plan, shared by the guided command, the editor's questions and the report.
+import { sumBy, uniq } from "es-toolkit";
+import type { Answer } from "../migration/answers.ts";
+import type { Cause } from "../migration/causes.ts";
+import type { ComparedCandidate } from "../operations/candidates.ts";
+import type { Loss, Migration } from "../protocol/schemas.ts";
+import { localTime } from "../shared/wording.ts";
+import type { Say } from "./translator.ts";
+
+type Turns = Migration["turns"];
+
+function valuesOf(say: Say, causes: Cause[]): Record<string, string | number> {
+  const onProviders = causes.filter((cause) => cause.kind === "other_provider");
+  const had = uniq(onProviders.flatMap((cause) => cause.had)).map((title) => say("chat.named", { title }));
+  const selected = uniq(onProviders.map((cause) => cause.selected));
+  return { count: causes.length, had: had.join(say("list.separator")), selected: selected.join(say("list.separator")) };
+}
+
+/** `causes` are of one kind, one for each chat. */
+export function describeCause(say: Say, causes: Cause[]): string {
+  return say(`cause.${causes[0]?.kind ?? "other"}`, valuesOf(say, causes));
+}
+
+export function describeAnswer(say: Say, { id }: Answer, causes: Cause[]): string {
+  return say(`answer.${id}`, valuesOf(say, causes));
+}
+
+/** Such as "remembers 3 of 5 turns". Quoted text is never called memory. */
+export function describeTurns(say: Say, { total, inContext, quoted = 0 }: Turns): string {
+  if (quoted > 0) return say(inContext > 0 ? "turns.mixed" : "turns.quoted", { total, inContext, quoted });
+  return say(inContext < total ? "turns.some" : "turns.all", { total, inContext });
+}
+
+export function sumTurns(all: Turns[]): Turns {
+  return {
+    total: sumBy(all, ({ total }) => total),
+    inContext: sumBy(all, ({ inContext }) => inContext),
+    quoted: sumBy(all, ({ quoted = 0 }) => quoted),
+  };
+}
+
+export function describeLosses(say: Say, losses: Loss[]): string[] {
+  return uniq(losses.map(({ reason }) => say(`loss.${reason}`)));
+}
+
+/** When it began, and whatever the other candidates do not share. */
+export function describeCandidate(say: Say, { startedAt, cwd, turns, line }: ComparedCandidate): string {
+  const traits = [
+    startedAt ? say("candidate.began", { time: localTime(startedAt, "seconds") }) : say("candidate.timeUnknown"),
+    cwd !== undefined && say("candidate.folder", { folder: cwd }),
+    turns !== undefined && say("candidate.turns", { count: turns }),
+    line === null && say("candidate.line.none"),
+    line && say(`candidate.line.${line.speaker}`, { text: line.text }),
+  ];
+  return traits.filter(Boolean).join(say("list.separator"));
+}
+
+export function areAlike(candidates: ComparedCandidate[]): boolean {
+  return candidates.length > 1 && candidates.every(({ line }) => line === undefined);
+}

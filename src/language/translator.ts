@@ -1,0 +1,25 @@
+// The one catalog of what a person is told, in each language. Messages are in ICU's syntax.
+import { memoize } from "es-toolkit";
+import { IntlMessageFormat } from "intl-messageformat";
+import type { Language } from "../shared/language.ts";
+import { CHAT_MESSAGES } from "./messages/chats.ts";
+import { GUIDED_MESSAGES } from "./messages/guided.ts";
+import { QUESTION_MESSAGES } from "./messages/questions.ts";
+import { REPORT_MESSAGES } from "./messages/report.ts";
+
+export const CATALOG = { ...CHAT_MESSAGES, ...QUESTION_MESSAGES, ...GUIDED_MESSAGES, ...REPORT_MESSAGES };
+
+export type MessageKey = keyof typeof CATALOG;
+
+/** The values are put in as they are, and are never read as a message themselves. */
+export type Say = (key: MessageKey, values?: Record<string, string | number>) => string;
+
+export function translator(language: Language): Say {
+  const compile = memoize(
+    (key: MessageKey) => new IntlMessageFormat(CATALOG[key][language], language, undefined, { ignoreTag: true }),
+  );
+  return (key, values) => String(compile(key).format(values));
+}
+
+/** For the editor and the other commands, whose text around these messages is in English. */
+export const inEnglish: Say = translator("en");

@@ -1,0 +1,45 @@
+// The options of a migration as they are typed, in a terminal and in a chat. Their names and values are the protocol's.
+import { kebabCase } from "es-toolkit";
+import { intoSchema, type MigrateParams, migrateParamsSchema, strategySchema } from "../protocol/schemas.ts";
+import type { MigrationOptions } from "./situation.ts";
+
+type FlagName = Exclude<keyof MigrateParams, "conversationId">;
+
+/** One with no `value` is a switch. */
+export type Flag = { name: FlagName; typed: string; help: string; value?: string; choices?: readonly string[] };
+
+const FLAGS_BY_NAME: Record<FlagName, Omit<Flag, "name" | "typed">> = {
+  into: { help: "also put it in that app's own list", value: "app", choices: intoSchema.options },
+  mode: {
+    help: "choose what Codex may do in it from now on",
+    value: "mode",
+    choices: migrateParamsSchema.shape.mode.unwrap().unwrap().options,
+  },
+  cwd: { help: "the folder to use, if its own is gone", value: "folder" },
+  recap: { help: "give the model the text of the turns whose memory is gone, as a quoted transcript" },
+  acceptLoss: { help: "go on although records are damaged" },
+  unarchive: { help: "have Codex unarchive the session first" },
+  useCurrentProvider: { help: "go on in a copy on the selected provider, if it ran on another" },
+  dropReasoning: { help: "go on in a copy without earlier reasoning, if the service refuses it" },
+  strategy: {
+    help: "go on in its last session, or in a copy of them all",
+    value: "name",
+    choices: strategySchema.options,
+  },
+  dryRun: { help: "check and report, and change nothing" },
+};
+
+export const FLAGS: Flag[] = Object.entries(FLAGS_BY_NAME).map(([name, flag]) => ({
+  ...flag,
+  name: name as FlagName,
+  typed: kebabCase(name),
+}));
+
+/** The words that give these options. */
+export function wordsFor(options: MigrationOptions): string[] {
+  return FLAGS.flatMap(({ name, typed }) => {
+    const value = options[name];
+    if (!value) return [];
+    return value === true ? [`--${typed}`] : [`--${typed}`, value];
+  });
+}

@@ -1,0 +1,61 @@
+// What a conversation will have and how it will run once it is migrated, in terms that any face can word.
+
+import { pick } from "es-toolkit";
+import type { Into } from "../protocol/schemas.ts";
+import { READ_ONLY } from "../shared/permissions/modes.ts";
+import { isStandIn } from "../shared/stand-in.ts";
+import { replacedModelOf } from "./apps/models.ts";
+import type { AppStep } from "./apps/steps.ts";
+import type { Outcome } from "./outcome.ts";
+import type { Draft } from "./refusals.ts";
+import type { Situation } from "./situation.ts";
+
+export type ReadOnlyCause =
+  | "stand_in"
+  | "wide_default"
+  | "narrowed_in_app"
+  | "asked_every_command"
+  | "was_read_only"
+  | "unknown_policy"
+  | "was_narrower"
+  | "chosen";
+
+export type Prospect = Outcome & {
+  cwd: string;
+  /** In the app that was named, if any. */
+  mode: string;
+  whyReadOnly: ReadOnlyCause | undefined;
+  /** Set if its own model is no longer offered. */
+  newModel: string | undefined;
+  /** Those that would be written to. */
+  stores: { app: Into; store: string }[];
+};
+
+function findReadOnlyCause({ workspace, settings }: Situation, { permissions, named }: Draft): ReadOnlyCause {
+  const { mode, restriction, precedent } = permissions;
+  if (isStandIn(workspace.path)) return "stand_in";
+  if (mode !== READ_ONLY) {
+    return named?.app.listsSessions && settings.sandbox?.hasWideDefault ? "wide_default" : "narrowed_in_app";
+  }
+  if (precedent.lastPolicies.some(({ approval }) => approval === "every-command")) return "asked_every_command";
+  if (precedent.lastPolicies.some(({ writable }) => writable.length === 0)) return "was_read_only";
+  if (!restriction) return "chosen";
+  return restriction.kind === "unknown-policy" ? "unknown_policy" : "was_narrower";
+}
+
+export function prospectOf(situation: Situation, draft: Draft & { appSteps?: AppStep[] }): Prospect {
+  const { workspace } = situation;
+  const { session, permissions, named } = draft;
+  const mode = named?.mode ?? permissions.mode;
+  const store = named?.presence.store;
+  const written = draft.appSteps ?? (named && store ? [{ app: named.app.name, store }] : []);
+  return {
+    stores: written.map((step) => pick(step, ["app", "store"])),
+    turns: session.turns,
+    losses: session.losses,
+    cwd: workspace.path,
+    mode,
+    whyReadOnly: mode === READ_ONLY ? findReadOnlyCause(situation, draft) : undefined,
+    newModel: replacedModelOf(situation, session)?.gets,
+  };
+}

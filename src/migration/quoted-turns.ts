@@ -1,0 +1,111 @@
+// With `recap`, the turns that no session holds go into a copy as quoted text. A plan treats them as one more link.
+import { sortBy } from "es-toolkit";
+import { UNREADABLE_HEADER } from "../rollouts/header.ts";
+import type { Size } from "../rollouts/size.ts";
+import type { TurnIdentity } from "../shared/shown-turns.ts";
+import type { Gap } from "../store/migrations.ts";
+import type { ChainLink, LiveTurn, Piece } from "./chain.ts";
+import type { Entry, Holdings, Material } from "./material.ts";
+
+/** What a plan needs to know of a legacy turn's stored text. `prompt` is an imprint. */
+export type Quotable = TurnIdentity & { prompt: string; size: Size };
+
+/** It has no file. Each of its pieces is one turn, and has that turn's number. */
+export const QUOTED_LINK: ChainLink = {
+  id: "quoted",
+  file: { threadId: "quoted", rolloutId: "quoted", path: "", isArchived: false },
+  parts: [],
+  header: { ...UNREADABLE_HEADER, format: "envelope" },
+  provider: null,
+  resumesOn: null,
+  isTooLarge: false,
+  startedAt: null,
+  end: { id: "quoted", bytes: 0, turns: 0, format: "envelope" },
+  isCut: false,
+  isTaken: false,
+  isMidTask: false,
+  held: [],
+  turns: 0,
+  turnsInContext: 0,
+  liveTurns: [],
+  laterFrom: 0,
+  migratedAfter: null,
+  migratedAt: null,
+  mostPromptsShown: 0,
+  pieces: [],
+  scale: 1,
+  recordedTokens: 0,
+  model: null,
+  compHash: null,
+  policy: null,
+  newestPolicy: null,
+  saved: null,
+  hasUnnumberedLines: false,
+  holders: [],
+  isMisfiled: false,
+};
+
+/** After the turn that it completes, and before any later turn that follows that one. */
+const JUST_AFTER = 0.25;
+
+export function isQuoted({ link }: Pick<Entry, "link">): boolean {
+  return link === QUOTED_LINK;
+}
+
+export function numberOfGap({ turn }: Gap, hostTurns: number): number {
+  return "host" in turn ? turn.host : hostTurns + turn.bridge;
+}
+
+function entryOf(turn: number, { size, prompt, mark, time }: Quotable, rank: number): Entry {
+  const piece: Piece = { from: 0, until: 0, turn, size, lost: 0 };
+  const known = { index: turn, held: turn, start: 0, mark, time, prompts: [prompt] };
+  const opens: LiveTurn = { ...known, isInModel: false, isAnswered: true, lacksAnswer: false, lacksTask: true };
+  return { link: QUOTED_LINK, piece, rank, time: 0, opens };
+}
+
+/** A turn that its user rolled back is not brought back. One that is incomplete is shown already, and only quoted. */
+function withOwnTurnsQuoted({ entries, ownTurns, sources }: Material, quotables: Quotable[]): Entry[] {
+  const opened = new Map(entries.map(({ opens }) => [opens?.held, opens]));
+  const recorded = new Set(sources.flatMap(({ link }) => link.held.map(({ turn }) => turn)));
+  const quoted = [...ownTurns].flatMap(([turn, rank]): Entry[] => {
+    const quotable = quotables[turn];
+    if (!quotable) return [];
+    const live = opened.get(turn);
+    if (live && (live.lacksAnswer || !live.isInModel))
+      return [{ ...entryOf(turn, quotable, rank + JUST_AFTER), opens: undefined }];
+    return recorded.has(turn) ? [] : [entryOf(turn, quotable, rank)];
+  });
+  return sortBy([...entries, ...quoted], ["rank", "time"]);
+}
+
+/** A base has no ranks, so each of its gaps goes before the prompt that a replay would put it before. */
+function withGapsOfBaseQuoted(
+  entries: Entry[],
+  { base }: Material,
+  holdings: Holdings,
+  quotables: Quotable[],
+): Entry[] {
+  if (!base) return entries;
+  const rolledBack = holdings.chain.flatMap(({ held, liveTurns }) =>
+    held.flatMap(({ turn }) => (liveTurns.some((live) => live.held === turn) ? [] : turn)),
+  );
+  const replayed = entries.filter(({ link, opens }) => link === base && opens?.prompts);
+  const afterBase = entries.findLastIndex(({ link }) => link === base) + 1;
+  const result = [...entries];
+  for (const gap of base.description.gaps.toReversed()) {
+    const turn = numberOfGap(gap, holdings.hostTurns);
+    const [quotable, next] = [quotables[turn], replayed[gap.beforePrompt]];
+    if (!quotable || rolledBack.includes(turn)) continue;
+    const at = next
+      ? entries.findIndex(({ link, piece }) => link === base && piece.turn === next.piece.turn)
+      : afterBase;
+    result.splice(at, 0, entryOf(turn, quotable, -1));
+  }
+  return result;
+}
+
+/** `quotables` has every legacy turn, by its number. */
+export function withQuotedTurns(material: Material, holdings: Holdings, quotables: Quotable[]): Material {
+  const entries = withGapsOfBaseQuoted(withOwnTurnsQuoted(material, quotables), material, holdings, quotables);
+  return { ...material, entries };
+}

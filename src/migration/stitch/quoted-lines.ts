@@ -1,0 +1,22 @@
+// The lines of a quoted turn. A client is shown the turn as it was, and the model is given only the quotation.
+import type { Fields } from "../../rpc/message.ts";
+import { type Exchange, quote } from "../../shared/quotation.ts";
+import type { Step } from "../layout.ts";
+import { textMessage } from "./shorten.ts";
+
+export function quotedItem(exchange: Exchange): Fields {
+  return textMessage("user", quote(exchange));
+}
+
+export function quotedLines({ opens }: Step, exchange: Exchange): Buffer[] {
+  const timestamp = opens?.time ? new Date(opens.time).toISOString() : undefined;
+  const lineOf = (type: string, payload: Fields): Buffer => Buffer.from(JSON.stringify({ timestamp, type, payload }));
+  const eventOf = (type: string, text: string): Buffer => lineOf("event_msg", { type, message: text.toWellFormed() });
+  const quotation = lineOf("response_item", quotedItem(exchange));
+  if (!opens) return [quotation];
+  return [
+    eventOf("user_message", exchange.prompt),
+    quotation,
+    ...exchange.answers.map((answer) => eventOf("agent_message", answer)),
+  ];
+}

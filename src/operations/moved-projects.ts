@@ -1,0 +1,135 @@
+// Where a project whose folder is gone may be now. It is only ever suggested: the user says whether it is the same.
+import { readdir, readFile } from "node:fs/promises";
+import { dirname, isAbsolute, join } from "node:path";
+import { sortBy, uniq } from "es-toolkit";
+import { parse as parseIni } from "ini";
+import * as z from "zod";
+import { isTemporaryFolder } from "../conversations/remade-folders.ts";
+import { headerFieldsOf } from "../migration/self-description.ts";
+import { listRolloutFiles } from "../rollouts/rollout-files.ts";
+import { fieldsOf } from "../rpc/message.ts";
+import { findWorkspace } from "../shared/find-workspace.ts";
+import { folderNameOf, isStandIn } from "../shared/stand-in.ts";
+import type { Services } from "./services.ts";
+
+const NEWEST_SESSIONS = 1000;
+/** How many folders are looked into around each place, and how deep. */
+const NEARBY = { folders: 500, depth: 2 };
+
+const sessionHeader = z.object({
+  cwd: z.string().optional().catch(undefined),
+  git: z.object({ repository_url: z.string() }).optional().catch(undefined),
+});
+
+/** `remote`: it is a clone of the same repository. `name`: a newer session ran in a folder of the same name. */
+export type Suggestion = { path: string; evidence: "remote" | "name" };
+
+export type GoneProject = { folder: string; remotes: string[] };
+export type KnownFolder = { path: string; remotes: string[]; hasSessions: boolean };
+
+/** The same for each way to spell one repository's address, and without any credentials. */
+export function remoteKey(url: string): string {
+  return url
+    .trim()
+    .toLowerCase()
+    .replace(/^[a-z+]+:\/\/(?:[^/]*@)?([^/:]*)(?::\d+)?|^(?:[^/]*@)?([^/:]+):\/?/, "$1$2/")
+    .replace(/\/+/g, "/")
+    .replace(/(?:\.git)?\/?$/, "");
+}
+
+/** The likeliest first. A folder of the same name is none if it is known to hold another repository. */
+export function suggestionsFor({ folder, remotes }: GoneProject, known: KnownFolder[]): Suggestion[] {
+  const hasSameName = ({ path }: KnownFolder): boolean =>
+    folderNameOf(path).toLowerCase() === folderNameOf(folder).toLowerCase();
+  const ranked = sortBy(known, [(each) => !hasSameName(each), ({ hasSessions }) => !hasSessions]);
+  const clones = ranked.filter((each) => each.remotes.some((remote) => remotes.includes(remote)));
+  const mayBeSame = (each: KnownFolder): boolean => remotes.length === 0 || each.remotes.length === 0;
+  const namesakes = ranked.filter((each) => each.hasSessions && hasSameName(each) && mayBeSame(each));
+  return [
+    ...clones.map(({ path }): Suggestion => ({ path, evidence: "remote" })),
+    ...namesakes.map(({ path }): Suggestion => ({ path, evidence: "name" })),
+  ];
+}
+
+async function readSessionPlace(path: string): Promise<{ cwd?: string; remotes: string[] }> {
+  const { cwd, git } = sessionHeader.parse(await headerFieldsOf(path).catch(() => ({})));
+  return { cwd, remotes: git ? [remoteKey(git.repository_url)] : [] };
+}
+
+async function readRemotes(folder: string): Promise<string[]> {
+  const config = await readFile(join(folder, ".git", "config"), "utf8").catch(() => "");
+  const urls = Object.entries(parseIni(config)).map(
+    ([name, section]) => name.startsWith("remote ") && fieldsOf(section).url,
+  );
+  return urls.filter((url) => typeof url === "string").map(remoteKey);
+}
+
+/** The existing folders of Codex's newest sessions, each with the repository that the newest one there recorded. */
+async function readSessionFolders(codexHome: string): Promise<Map<string, string[]>> {
+  const newest = sortBy(listRolloutFiles(codexHome), ["threadId"]).toReversed().slice(0, NEWEST_SESSIONS);
+  const recorded = new Map<string, string[]>();
+  for (const { path } of newest) {
+    const { cwd, remotes } = await readSessionPlace(path);
+    if (cwd && !recorded.has(cwd) && !isStandIn(cwd) && !isTemporaryFolder(cwd)) recorded.set(cwd, remotes);
+  }
+  const existing = await Promise.all(
+    [...recorded].map(async (entry) => ((await findWorkspace(entry[0])) ? [entry] : [])),
+  );
+  return new Map(existing.flat());
+}
+
+async function listFoldersUnder(root: string, depth: number): Promise<string[]> {
+  const found: string[] = [];
+  let level = [root];
+  for (let step = 0; step < depth; step++) {
+    const entries = await Promise.all(level.map((path) => readdir(path, { withFileTypes: true }).catch(() => [])));
+    const visible = entries.flat().filter((entry) => entry.isDirectory() && !entry.name.startsWith("."));
+    level = visible.slice(0, NEARBY.folders - found.length).map(({ parentPath, name }) => join(parentPath, name));
+    found.push(...level);
+  }
+  return found;
+}
+
+/** Undefined for a path of another machine, of which nothing but the root exists. */
+async function findNearestAncestor(gone: string): Promise<string | undefined> {
+  const parent = dirname(gone);
+  if (!isAbsolute(gone) || dirname(parent) === parent) return undefined;
+  return (await findWorkspace(parent)) ? parent : findNearestAncestor(parent);
+}
+
+async function findKnownFolders({ places }: Pick<Services, "places">, projects: GoneProject[]): Promise<KnownFolder[]> {
+  const ofSessions = await readSessionFolders(places.codexHome);
+  // Without a repository to compare, only a session can vouch for a folder.
+  const withRemotes = projects.filter(({ remotes }) => remotes.length > 0);
+  const ancestors = await Promise.all(withRemotes.map(({ folder }) => findNearestAncestor(folder)));
+  const roots = withRemotes.length > 0 ? uniq([...ancestors, places.machine.home]) : [];
+  const nearby = await Promise.all(roots.map((root) => (root ? listFoldersUnder(root, NEARBY.depth) : [])));
+  const known: KnownFolder[] = [];
+  for (const path of uniq([...ofSessions.keys(), ...nearby.flat()])) {
+    const own = await readRemotes(path);
+    known.push({
+      path,
+      remotes: own.length > 0 ? own : (ofSessions.get(path) ?? []),
+      hasSessions: ofSessions.has(path),
+    });
+  }
+  return known;
+}
+
+/** By folder. `conversations` has the ids of those that were held in each. */
+export async function suggestFolders(
+  services: Pick<Services, "catalog" | "places">,
+  conversations: Map<string, string[]>,
+): Promise<Map<string, Suggestion[]>> {
+  const projects: GoneProject[] = [];
+  for (const [folder, ids] of conversations) {
+    const remotes: string[] = [];
+    for (const id of ids) {
+      const last = (await services.catalog.holdingOf(id))?.chain.at(-1);
+      if (last) remotes.push(...(await readSessionPlace(last.file.path)).remotes);
+    }
+    projects.push({ folder, remotes });
+  }
+  const known = await findKnownFolders(services, projects);
+  return new Map(projects.map((project) => [project.folder, suggestionsFor(project, known)]));
+}

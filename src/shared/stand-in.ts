@@ -1,0 +1,23 @@
+// An empty folder that takes the place of a project which is gone. It is known by its path, so that no record is needed.
+import { basename, dirname, join } from "node:path";
+import { shortHash } from "./ids.ts";
+import { workspaceKey } from "./workspace-path.ts";
+
+export const STAND_IN_FOLDERS = "stand-in-folders";
+
+const NAME_CHARS = 40;
+const HASH_CHARS = 6;
+
+export function isStandIn(path: string | null | undefined): boolean {
+  return basename(dirname(path ?? "")) === STAND_IN_FOLDERS;
+}
+
+/** The last name in a path of any platform. */
+export function folderNameOf(path: string): string {
+  return path.split(/[/\\]/).findLast(Boolean) ?? "";
+}
+
+export function standInFor(folder: string, stateFolder: string): string {
+  const name = [...folderNameOf(folder).replace(/[^\p{L}\p{N}_-]+/gu, "-")].slice(0, NAME_CHARS).join("");
+  return join(stateFolder, STAND_IN_FOLDERS, `${name}-${shortHash(workspaceKey(folder), HASH_CHARS)}`);
+}
