@@ -27,7 +27,7 @@ export type LeftGroup = {
 type Judged = Advice & { kind: LeftGroup["kind"]; detail: string | undefined };
 
 /** These name a file, a process or a version that the user has to deal with. */
-const TOLD_IN_DETAIL: LeftGroup["kind"][] = ["config_invalid", "in_use", "limit_lost", "not_in_app", "other"];
+const TOLD_IN_DETAIL: LeftGroup["kind"][] = ["config_invalid", "in_use", "limit_lost", "other"];
 
 export function isForRunningApp({ data }: ErrorObject): boolean {
   return fieldsOf(data).reason === "host_running";
@@ -40,7 +40,7 @@ function judge(advice: Advice, error: ErrorObject | undefined): Judged {
   const cause = (refusal && causes.at(-1)) ?? advice.cause;
   const kind = cause?.kind ?? (error && isForRunningApp(error) ? "app_running" : "other");
   const message = TOLD_IN_DETAIL.includes(kind) ? (refusal ?? error)?.message : undefined;
-  return { ...advice, cause, kind, detail: cause?.kind === "app_unusable" ? cause.detail : message };
+  return { ...advice, cause, kind, detail: cause && "detail" in cause ? cause.detail : message };
 }
 
 function groupOf(say: Say, alike: [Judged, ...Judged[]], command: string): LeftGroup {

@@ -1,4 +1,5 @@
 // The `Next:` lines. Each command in them is planned first, so that it works as it is printed.
+import { whyAppIsUnusable } from "../migration/causes.ts";
 import { isInOrder } from "../migration/preview.ts";
 import { advise } from "../operations/advice.ts";
 import { Inquiry } from "../operations/inquiry.ts";
@@ -39,9 +40,9 @@ async function commandWithoutTerminal(context: Context, waiting: Conversation[])
   const [found] = await Inquiry.look(context, [
     { conversationId: fromAionUi.conversationId, options: { into: "aionui" } },
   ]);
-  const unusable = found?.preview.causes.find((cause) => cause.kind === "app_unusable");
+  const unusable = found && whyAppIsUnusable(found.preview.causes);
   if (!unusable) return "codex-bridge migrate --yes --into aionui";
-  context.terminal.line(unusable.detail);
+  context.terminal.line(unusable);
   return "codex-bridge migrate --yes --into codex";
 }
 

@@ -1,5 +1,5 @@
 // What keeps a conversation from coming back, as data. Every face words these, and none works them out.
-import { sortBy, uniqBy } from "es-toolkit";
+import { sortBy, uniqBy, upperFirst } from "es-toolkit";
 import type { Blocker } from "../protocol/schemas.ts";
 import { isBuiltInMode, READ_ONLY } from "../shared/permissions/modes.ts";
 import { lostDenialOf } from "../shared/permissions/turn-permissions.ts";
@@ -37,8 +37,14 @@ export type Cause =
   | { kind: "other_provider"; had: string[]; selected: string }
   /** A migrated conversation's own session is what the user has archived, and a copy would go behind their back. */
   | { kind: "archived"; canBeCopied: boolean }
-  | { kind: "app_unusable"; detail: string }
-  | { kind: Exclude<CauseKind, "ambiguous" | "folder_gone" | "other_provider" | "archived" | "app_unusable"> };
+  /** `detail` is the app's own reason, in English. */
+  | { kind: "app_unusable" | "not_in_app"; detail: string }
+  | {
+      kind: Exclude<
+        CauseKind,
+        "ambiguous" | "folder_gone" | "other_provider" | "archived" | "app_unusable" | "not_in_app"
+      >;
+    };
 
 function causeOfBlocker(reason: Blocker, { workspace, settings, inForce }: Situation, { session }: Draft): Cause {
   switch (reason) {
@@ -67,8 +73,9 @@ function causeInApp(situation: Situation, options: MigrationOptions, { named, pe
   if (detail) return [{ kind: "app_unusable", detail }];
   if (!named.obstacle) return [];
   const readOnly = planMigration(situation, { ...options, mode: READ_ONLY });
-  const staysOut = ("refusal" in readOnly ? readOnly.draft : readOnly)?.named?.obstacle !== undefined;
-  if (staysOut) return [{ kind: named.app.listsSessions || !situation.settings.sandbox ? "other" : "not_in_app" }];
+  const obstacle = ("refusal" in readOnly ? readOnly.draft : readOnly)?.named?.obstacle;
+  const hasOtherApp = !named.app.listsSessions && situation.settings.sandbox !== null;
+  if (obstacle) return [hasOtherApp ? { kind: "not_in_app", detail: `${upperFirst(obstacle)}.` } : { kind: "other" }];
   if (lostDenialOf(permissions.precedent) || !isBuiltInMode(permissions.mode)) return [{ kind: "limit_lost" }];
   return [{ kind: permissions.needsConsent ? "asks_every_command" : "wider_in_app" }];
 }
@@ -92,4 +99,8 @@ export function causesOf(situation: Situation, options: MigrationOptions, plan: 
   const refusing = "refusal" in plan ? causesOfRefusal(situation, options, plan.refusal, plan.draft) : [];
   const causes = uniqBy([...doubts, ...refusing], ({ kind }) => kind);
   return sortBy(causes, [({ kind }) => CAUSE_KINDS.indexOf(kind)]);
+}
+
+export function whyAppIsUnusable(causes: Cause[]): string | undefined {
+  return causes.flatMap((cause) => (cause.kind === "app_unusable" ? cause.detail : []))[0];
 }

@@ -1,4 +1,5 @@
 // Asks each open question on the terminal.
+import { uniq } from "es-toolkit";
 import { offersFor } from "../../language/offers.ts";
 import { areAlike, describeCause } from "../../language/phrases.ts";
 import { compareCandidates } from "../../operations/candidates.ts";
@@ -25,6 +26,7 @@ async function ask(context: Context, dialogue: Dialogue, inquiry: Inquiry, quest
       say,
       chats.map((chat) => titled(say, chat)),
     ),
+    ...uniq(chats.flatMap(({ cause }) => ("detail" in cause ? cause.detail : []))),
     ...(doubtful ? [say(areAlike(candidates) ? "candidate.alike" : "candidate.warning")] : []),
   ]);
 

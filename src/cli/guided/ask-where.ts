@@ -1,6 +1,7 @@
 // Where the chats go. Those that are in an app already stay there, and are not asked about.
 import { uniq } from "es-toolkit";
 import { codexList } from "../../migration/apps/codex.ts";
+import { whyAppIsUnusable } from "../../migration/causes.ts";
 import type { Request } from "../../operations/catalog.ts";
 import { type Case, Inquiry } from "../../operations/inquiry.ts";
 import type { Conversation, Into } from "../../protocol/schemas.ts";
@@ -18,7 +19,7 @@ function withInto({ conversationId, options }: Request, into: Into | undefined):
 /** Why AionUi can take no chat at all. With `recap`, even a chat that has no session has a plan that shows it. */
 async function whyAionUiIsUnusable(context: Context, { conversationId }: Request): Promise<string | undefined> {
   const [found] = await Inquiry.look(context, [{ conversationId, options: { into: "aionui", recap: true } }]);
-  return found?.preview.causes.find((cause) => cause.kind === "app_unusable")?.detail;
+  return found && whyAppIsUnusable(found.preview.causes);
 }
 
 async function chooseWhere(context: Context, dialogue: Dialogue, unplaced: [Case, ...Case[]]): Promise<Where> {

@@ -53,7 +53,7 @@ describe.skipIf(!HAS_TMUX)("the guided command", () => {
     const [{ candidates }] = home.ambiguous;
     const guided = new Guided(world);
     await guided.answer(/Found 22 old chats.*Where should the 22 chats go/s);
-    await guided.answer(/“Twins”.*secret-a.*secret-b/s, /secret-b/);
+    await guided.answer(/“Twins”.*Session 1.*secret-.*Session 2.*secret-/s, /secret-b/);
     await guided.answer(/memory of these 2 chats is gone/, /text alone/);
     await guided.answer(/folder of these 4 chats is gone.*atlas-2/s, /found above/);
     await guided.answer(/provider “openai”, and these 3 chats ran on another: “renamed”/);
