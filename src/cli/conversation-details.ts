@@ -1,5 +1,5 @@
 import { appNamed } from "../migration/apps/apps.ts";
-import { describeFidelity, lossesOf } from "../migration/describe.ts";
+import { describeFidelity, FIDELITY_WORDS, lossesOf } from "../migration/describe.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { count, localTime, percent } from "../shared/wording.ts";
 import { BLOCKER_WORDS, STATUSES } from "./advice.ts";
@@ -32,7 +32,7 @@ export async function printDetails(terminal: Terminal, conversation: Conversatio
     ]),
     ...conversation.rejected.map((id, index): [string, Cell] => [index === 0 ? "Rejected" : "", id]),
     ["Confidence", sessions.length > 0 && percent(conversation.confidence)],
-    ["Migrating", expectedFidelity !== null && `would be ${expectedFidelity}`],
+    ["If migrated", expectedFidelity !== null && FIDELITY_WORDS[expectedFidelity]],
     ["Migrated", migration !== null && `${migration.sessionId} (${describeFidelity(migration)})`],
     ["Original", migration?.legacySessionId ?? false],
     ...conversation.apps.map(({ app, id, state }): [string, Cell] => [`In ${appNamed(app).title}`, `${id} (${state})`]),

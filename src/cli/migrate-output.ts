@@ -52,16 +52,15 @@ function whySkipped({ status, removedFrom }: Outcome["skipped"][number]): string
   return status === "migrated" ? "already migrated" : STATUSES[status].label;
 }
 
-/** `inOrder` are those of the migrated ones that had no steps. */
+/** `changed` are those of the migrated ones that had steps. */
 export function printSummary(
   terminal: Terminal,
   outcome: Outcome,
-  inOrder: Set<string>,
+  changed: Migrated[],
   options: MigrationOptions,
 ): void {
   const { migrated, refused, skipped, remaining } = outcome;
-  const changed = migrated.filter(({ conversationId }) => !inOrder.has(conversationId));
-  const partial = changed.filter(({ fidelity }) => fidelity === "partial").length;
+  const partial = changed.filter(({ migration }) => migration.fidelity === "partial").length;
   const parts = [
     `${changed.length} ${options.dryRun ? "would be migrated" : "migrated"}${partial > 0 ? ` (${partial} partial)` : ""}`,
     `${refused.length} refused`,

@@ -113,11 +113,11 @@ function defineCommands(program: Command, run: Run, machine: Machine): void {
   define("explain", "Show the evidence for each of a conversation's candidates", "explain 1862dec0")
     .argument("<id>", ID)
     .action((id: string, _, command) => run(command, (context) => explain(context, id)));
-  define("confirm", "Settle which native session is a conversation's", "confirm 1862dec0 019ba296-489f")
+  define("confirm", "Settle which of Codex's sessions is a conversation's", "confirm 1862dec0 019ba296-489f")
     .argument("<id>", ID)
     .argument("<native-id>", NATIVE_ID)
     .action((id: string, nativeId: string, _, command) => run(command, (context) => confirm(context, id, nativeId)));
-  define("reject", "Say that a native session is not a conversation's, and undo its use", "reject 1862dec0 2")
+  define("reject", "Say that a session is not a conversation's, and undo its use", "reject 1862dec0 2")
     .argument("<id>", ID)
     .argument("<native-id>", NATIVE_ID)
     .action((id: string, nativeId: string, _, command) => run(command, (context) => reject(context, id, nativeId)));
@@ -157,7 +157,7 @@ function defineCommands(program: Command, run: Run, machine: Machine): void {
     .action((id: string, _, command) =>
       run(command, async (context) => (await import("./commands/show.ts")).show(context, id)),
     );
-  define("undo", "Put migrated conversations back on the legacy runtime, deleting no turn", "undo 1862dec0")
+  define("undo", "Take migrations back, deleting no turn", "undo 1862dec0")
     .argument("[id...]", ID)
     .option("--all", "every migrated conversation")
     .option("--dry-run", "change nothing")

@@ -27,7 +27,7 @@ function candidatesOf({ findings, decisions }: Row, { chain }: Situation): Conve
     .map(({ id, startedAt, held }) => ({
       id,
       confidence: 1,
-      evidence: ["The bridge captured this id from the legacy runtime as the session began"],
+      evidence: ["The bridge captured this id as the session began"],
       startedAt,
       firstWords: promptImprint(decisions.turns.find((turn) => turn.nativeId === id)?.prompt ?? ""),
       hostTurns: held.map(({ turn }) => turn),

@@ -14,7 +14,7 @@ async function withResult(say: Say, inquiry: Inquiry, question: Question, offer:
   const foreseen = ABOUT_PERMISSIONS.includes(question.kind) ? [] : await inquiry.foresee(question, offer.reply);
   const turns = foreseen.flatMap(({ preview }) => preview.prospect?.turns ?? []);
   const isPartial = foreseen.some(({ preview }) => preview.prospect?.losses.length);
-  const result = describeTurns(say, sumTurns(turns));
+  const result = describeTurns(say, sumTurns(turns), isPartial);
   const label =
     turns.length > 0
       ? say(isPartial ? "answer.partial" : "answer.result", { label: offer.label, result })

@@ -26,9 +26,9 @@ export function describeAnswer(say: Say, { id }: Answer, causes: Cause[]): strin
 }
 
 /** Such as "remembers 3 of 5 turns". Quoted text is never called memory. */
-export function describeTurns(say: Say, { total, inContext, quoted = 0 }: Turns): string {
+export function describeTurns(say: Say, { total, inContext, quoted = 0 }: Turns, isPartial = false): string {
   if (quoted > 0) return say(inContext > 0 ? "turns.mixed" : "turns.quoted", { total, inContext, quoted });
-  return say(inContext < total ? "turns.some" : "turns.all", { total, inContext });
+  return say(isPartial || inContext < total ? "turns.some" : "turns.all", { total, inContext });
 }
 
 export function sumTurns(all: Turns[]): Turns {

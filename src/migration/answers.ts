@@ -50,7 +50,7 @@ export function answersTo(cause: Cause, stateFolder: string): Answer[] {
         ? [recommended("copy", { strategy: "stitch" }), offered("unarchive", { unarchive: true })]
         : [recommended("unarchive", { unarchive: true })];
     case "damaged":
-      return [recommended("without_damaged", { acceptLoss: true, strategy: "stitch" })];
+      return [recommended("without_damaged", cause.needsCopy ? { strategy: "stitch" } : { acceptLoss: true })];
     case "limit_lost":
       return [offered("read_only", { mode: READ_ONLY })];
     case "asks_every_command":

@@ -37,12 +37,14 @@ export type Cause =
   | { kind: "other_provider"; had: string[]; selected: string }
   /** A migrated conversation's own session is what the user has archived, and a copy would go behind their back. */
   | { kind: "archived"; canBeCopied: boolean }
+  /** `needsCopy`: Codex could not load the file as it is. */
+  | { kind: "damaged"; needsCopy: boolean }
   /** `detail` is the app's own reason, in English. */
   | { kind: "app_unusable" | "not_in_app"; detail: string }
   | {
       kind: Exclude<
         CauseKind,
-        "ambiguous" | "folder_gone" | "other_provider" | "archived" | "app_unusable" | "not_in_app"
+        "ambiguous" | "folder_gone" | "other_provider" | "archived" | "damaged" | "app_unusable" | "not_in_app"
       >;
     };
 
@@ -60,7 +62,9 @@ function causeOfBlocker(reason: Blocker, { workspace, settings, inForce }: Situa
       return { kind: "archived", canBeCopied: !inForce };
     case "unloadable_format":
     case "too_large":
-      return { kind: session.links.some(isUnreadable) ? "unreadable" : "damaged" };
+      return session.links.some(isUnreadable) ? { kind: "unreadable" } : { kind: "damaged", needsCopy: true };
+    case "damaged":
+      return { kind: "damaged", needsCopy: false };
     default:
       return { kind: reason };
   }

@@ -1,4 +1,4 @@
-import type { Blocker, Conversation, Loss, Migration } from "../protocol/schemas.ts";
+import type { Blocker, Conversation, Fidelity, Loss, Migration } from "../protocol/schemas.ts";
 import { legacySessionIdOf } from "../shared/ids.ts";
 import { count } from "../shared/wording.ts";
 import { appNamed } from "./apps/apps.ts";
@@ -10,6 +10,12 @@ const LIFTING_OPTIONS: Partial<Record<Blocker, string>> = {
   workspace_missing: "--cwd FOLDER",
   provider_changed: "--use-current-provider",
   provider_not_configured: "--use-current-provider",
+};
+
+export const FIDELITY_WORDS: Record<Fidelity, string> = {
+  lossless: "lossless",
+  stitched: "full copy",
+  partial: "partial",
 };
 
 type Essentials = Pick<
@@ -43,7 +49,7 @@ export function hostChatIdIn(apps: Presence[]): string | undefined {
 /** Such as "partial, 3 of 5 turns in context". */
 export function describeFidelity({ fidelity, turns }: Pick<Migration, "fidelity" | "turns">): string {
   const quoted = turns.quoted ? `, and ${turns.quoted} as quoted text` : "";
-  return `${fidelity}, ${turns.inContext} of ${count(turns.total, "turn")} in context${quoted}`;
+  return `${FIDELITY_WORDS[fidelity]}, ${turns.inContext} of ${count(turns.total, "turn")} in context${quoted}`;
 }
 
 /** The options with which `migrate` gets past these blockers. A migrated session that is gone is remade without any. */

@@ -7,7 +7,6 @@ import { hostChatIdIn, toMigration } from "./describe.ts";
 import { type Memo, planMigration, type Steps } from "./plan.ts";
 import { type Prospect, prospectOf } from "./prospect.ts";
 import type { Refusal } from "./refusals.ts";
-import { asItWillRun } from "./runtime.ts";
 import type { MigrationOptions, Situation } from "./situation.ts";
 import { newStitchTarget } from "./stitch/write.ts";
 
@@ -17,6 +16,7 @@ export type Foreseen = {
   changesSession: boolean;
   appSteps: AppStep[];
   memo: Memo;
+  prospect: Prospect;
 };
 
 export type Preview = Pick<Situation, "conversationId" | "title"> & {
@@ -34,7 +34,8 @@ export function isInOrder({ changesSession, appSteps }: Foreseen): boolean {
   return !changesSession && appSteps.length === 0;
 }
 
-export function foreseenIn({ conversationId, apps }: Situation, plan: Steps): Foreseen {
+export function foreseenIn(situation: Situation, plan: Steps): Foreseen {
+  const { conversationId, apps } = situation;
   const { session, sessionSteps, appSteps, memo, notes } = plan;
   const sessionId = session.method === "stitch" ? newStitchTarget("", conversationId).sessionId : session.last.id;
   const addsChat = appSteps.some((step) => step.kind === "put" && step.chatId === undefined);
@@ -45,6 +46,7 @@ export function foreseenIn({ conversationId, apps }: Situation, plan: Steps): Fo
     changesSession: sessionSteps.length > 0,
     appSteps,
     memo,
+    prospect: prospectOf(situation, plan),
   };
 }
 
@@ -59,14 +61,15 @@ function removedFrom({ apps, inForce }: Situation, { into, unarchive }: Migratio
 export function previewOf(situation: Situation, options: MigrationOptions): Preview {
   const { conversationId, title } = situation;
   const plan = planMigration(situation, options);
-  const draft = "refusal" in plan ? plan.draft : plan;
+  const outcome = "refusal" in plan ? { refusal: plan.refusal } : foreseenIn(situation, plan);
+  const draft = "refusal" in plan ? plan.draft : undefined;
   return {
     conversationId,
     title,
     removedFrom: removedFrom(situation, options),
-    outcome: "refusal" in plan ? { refusal: plan.refusal } : foreseenIn(situation, plan),
+    outcome,
     causes: causesOf(situation, options, plan),
-    prospect: draft && prospectOf(asItWillRun(situation, options), draft),
+    prospect: "refusal" in outcome ? draft && prospectOf(situation, draft) : outcome.prospect,
     withdrawal: planWithdrawal(situation),
   };
 }

@@ -8,6 +8,7 @@ import { replacedModelOf } from "./apps/models.ts";
 import type { AppStep } from "./apps/steps.ts";
 import type { Outcome } from "./outcome.ts";
 import type { Draft } from "./refusals.ts";
+import { asItWillRun } from "./runtime.ts";
 import type { Situation } from "./situation.ts";
 
 export type ReadOnlyCause =
@@ -56,6 +57,6 @@ export function prospectOf(situation: Situation, draft: Draft & { appSteps?: App
     cwd: workspace.path,
     mode,
     whyReadOnly: mode === READ_ONLY ? findReadOnlyCause(situation, draft) : undefined,
-    newModel: replacedModelOf(situation, session)?.gets,
+    newModel: replacedModelOf(asItWillRun(situation, { into: named?.app.name }), session)?.gets,
   };
 }

@@ -10,6 +10,7 @@ import { discardKilledAttempts } from "../migration/attempts.ts";
 import { withSession } from "../migration/describe.ts";
 import { planMigration } from "../migration/plan.ts";
 import { type Foreseen, foreseenIn, isInOrder, type Preview } from "../migration/preview.ts";
+import type { Prospect } from "../migration/prospect.ts";
 import { Verifier } from "../migration/verifier.ts";
 import { refusal, refusalFrom } from "../protocol/refusal.ts";
 import type { Migration } from "../protocol/schemas.ts";
@@ -41,7 +42,7 @@ export type Means = Pick<WriteMeans, "archiveOwn"> & {
 };
 
 /** `wasInOrder`: it had no steps. */
-export type Migrated = { migration: Migration; wasInOrder: boolean };
+export type Migrated = { migration: Migration; prospect: Prospect; wasInOrder: boolean };
 
 export class MigrationRun {
   readonly #services: Services;
@@ -87,7 +88,7 @@ export class MigrationRun {
   #noted(request: Request, foreseen: Foreseen): Migrated {
     const wasInOrder = isInOrder(foreseen);
     if (!request.options.dryRun && (!wasInOrder || hasMemo(foreseen.memo))) this.#toDeliver.push(request);
-    return { migration: foreseen.migration, wasInOrder };
+    return { migration: foreseen.migration, prospect: foreseen.prospect, wasInOrder };
   }
 
   /** A session that is in use is waited for until `deadline`. */
@@ -108,7 +109,8 @@ export class MigrationRun {
     const { conversationId, title } = inspection;
     this.#foreseenErrands.push(...errandsOf({ conversationId, title, outcome }, plan.appSteps));
     const wasInOrder = isInOrder(outcome);
-    return { migration: wasInOrder ? outcome.migration : { ...outcome.migration, dryRun: true }, wasInOrder };
+    const { migration, prospect } = outcome;
+    return { migration: wasInOrder ? migration : { ...migration, dryRun: true }, prospect, wasInOrder };
   }
 
   async #requireClosed(steps: AppStep[]): Promise<void> {

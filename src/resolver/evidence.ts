@@ -37,7 +37,7 @@ function aboutTime({ first: { offset, time }, pairs }: Claim): string {
 }
 
 function aboutSource({ subject, session, isForeign }: Claim): string {
-  const runtime = subject.acp ? "ACP adapter" : "legacy runtime";
+  const runtime = subject.acp ? "ACP adapter" : "old Codex server";
   if (isForeign) return `Its source is "${session.source}", not the ${runtime}`;
   return session.source ? `The ${runtime} wrote it` : "Its Codex version did not record which program ran it";
 }

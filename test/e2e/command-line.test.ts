@@ -29,7 +29,7 @@ test("status is a table with totals, filters and the next step, cut by width on 
   const { id } = world.seed(["修复登录页面的报错".repeat(12)]);
   world.seedMissing();
   const { stdout } = await world.cli(["status"]);
-  expect(stdout).toMatch(/2 conversations: 1 ready, 1 missing\nNext: codex-bridge migrate --all/);
+  expect(stdout).toMatch(/2 conversations: 1 ready, 1 missing\nNext: codex-bridge migrate --yes/);
   expect(stringWidth(stdout.split("\n").find((line) => line.startsWith(id)))).toBeLessThanOrEqual(160);
   for (const filter of [["--status", "ready"], ["--search", "登录"], [id.slice(0, 8)]]) {
     expect((await world.json("status", ...filter)).conversations).toMatchObject([{ conversationId: id }]);

@@ -17,6 +17,11 @@ async function openOn(world, version, params) {
   return { id, bridge };
 }
 
+/** Without the question that a first prompt asks. */
+function approvalsIn({ permissions }) {
+  return permissions.filter(({ toolCall }) => toolCall.kind !== "other");
+}
+
 function toolCallIn(updates) {
   return Object.assign({}, ...updates.filter((update) => update.toolCallId));
 }
@@ -40,7 +45,7 @@ describe.for(["0.46", "0.114", "0.153.4"])("on Codex %s", (version) => {
     for (const refusal of refusals) {
       bridge.answers["session/request_permission"] = refusal;
       const denied = await bridge.prompt(id, "escalate: touch denied");
-      expect(denied.permissions).toMatchObject([{ sessionId: id, toolCall: { title: "touch denied" } }]);
+      expect(approvalsIn(denied)).toMatchObject([{ sessionId: id, toolCall: { title: "touch denied" } }]);
       expect(toolCallIn(denied.updates).status).toBe("failed");
     }
     bridge.answers["session/request_permission"] = choose("allow_once");
@@ -57,9 +62,11 @@ describe.for(["0.46", "0.114", "0.153.4"])("on Codex %s", (version) => {
   test("a patch is shown as a diff, and applied once allowed", async ({ world }) => {
     const { id, bridge } = await openOn(world, version);
     bridge.answers["session/request_permission"] = choose("allow_once");
-    const { updates, permissions } = await bridge.prompt(id, "patch: notes.txt");
+    const { updates, ...reply } = await bridge.prompt(id, "patch: notes.txt");
     const path = join(world.workspace, "notes.txt");
-    expect(permissions[0].toolCall.content).toEqual([{ type: "diff", path, oldText: null, newText: "patched\n" }]);
+    expect(approvalsIn(reply)[0].toolCall.content).toEqual([
+      { type: "diff", path, oldText: null, newText: "patched\n" },
+    ]);
     expect(toolCallIn(updates)).toMatchObject({ kind: "edit", status: "completed" });
     expect(readFileSync(path, "utf8")).toBe("patched\n");
   });

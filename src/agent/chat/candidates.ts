@@ -40,13 +40,16 @@ export async function candidateMeant(
   return shown && withoutNumber(conversationId, shown, typed);
 }
 
-export function listCandidates({ title, candidates }: Conversation, compared: ComparedCandidate[]): string {
+export function listCandidates(
+  { title, candidates }: Conversation,
+  compared: ComparedCandidate[],
+  withEvidence: boolean,
+): string {
   const rows = compared.map((each) => {
     const { confidence = 0, firstWords = "", evidence = [] } = candidates.find(({ id }) => id === each.id) ?? {};
-    return (
-      `${each.number}. ${code(each.id)} · ${percent(confidence)} · “${plain(firstWords)}” · ` +
-      `${plain(describeCandidate(inEnglish, each), LONGEST_ROW_CHARS)}\n    ${plain(evidence.join(". "), LONGEST_ROW_CHARS)}.`
-    );
+    const traits = plain(describeCandidate(inEnglish, each), LONGEST_ROW_CHARS);
+    const row = `${each.number}. ${code(each.id)} · ${percent(confidence)} · “${plain(firstWords)}” · ${traits}`;
+    return withEvidence ? `${row}\n    - ${plain(evidence.join(". "), LONGEST_ROW_CHARS)}.` : row;
   });
   const caution = inEnglish(areAlike(compared) ? "candidate.alike" : "candidate.warning");
   return [`It is ambiguous which of Codex's sessions belongs to “${plain(title)}”:`, rows.join("\n"), caution].join(
@@ -59,7 +62,7 @@ export function describeCandidates(conversation: Conversation, compared: Compare
   const without =
     conversation.sessions.length > 0 ? ` ${code(`${command} --accept-loss`)} goes on without those turns.` : "";
   const advice = `Send ${code(`${command} NUMBER`)} with the right one, or ${code(`${command} reject NUMBER`)} to rule one out. ${code(`${command} --recap`)} goes on from their text alone.${without}`;
-  return `${listCandidates(conversation, compared)}\n\n${advice}`;
+  return `${listCandidates(conversation, compared, true)}\n\n${advice}`;
 }
 
 export async function chooseInForm(

@@ -94,7 +94,7 @@ async function migrateChosen(
   const migration = await migrateHere(request, conversationId, options);
   if (options.mode && !options.dryRun) thread.apply({ type: "holdEnded" });
   if (!migration.dryRun) return migration;
-  return `Migrating would be ${describeFidelity(migration)}. Nothing has changed.${describeLosses(migration)}`;
+  return `Migrating would give: ${describeFidelity(migration)}. Nothing has changed.${describeLosses(migration)}`;
 }
 
 async function migrateOwn(request: Request, conversation: Conversation, nativeId: string | undefined): Promise<string> {

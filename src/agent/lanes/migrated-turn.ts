@@ -34,7 +34,7 @@ import {
   tuningToRestore,
 } from "./migrated-model.ts";
 import { requireFiled } from "./misfiled.ts";
-import { NO_CONSENT, permissionNotices, WAYS_OUT, whyAndWayOut } from "./notices.ts";
+import { NO_CONSENT, narrowerThreadNotices, permissionNotices, WAYS_OUT, whyAndWayOut } from "./notices.ts";
 import type { Opening } from "./open-session.ts";
 import { selectIn } from "./pickers.ts";
 import {
@@ -129,6 +129,7 @@ function noticesBeforeReply(visit: MigratedVisit, settings: Settled, lacking: st
   const current = selectIn(bridge.natives.get(route.nativeId).open?.pickers ?? {}, "model")?.currentValue;
   return [
     ...(settings.isNews || !thread.state.isIntroduced ? permissionNotices(settings) : []),
+    ...(thread.state.isIntroduced ? [] : narrowerThreadNotices(settings)),
     ...(lacking ? [lacking] : []),
     ...(isHousekeeping(call) ? [] : replacedModelNotices(settings, current)),
   ];

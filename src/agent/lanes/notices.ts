@@ -7,10 +7,11 @@ import type { Conversation, Migration, Status } from "../../protocol/schemas.ts"
 import { legacySessionIdOf } from "../../shared/ids.ts";
 import { code, plain } from "../../shared/markdown.ts";
 import { EVERYWHERE, SLASH_TMP, TMPDIR, UNKNOWN_PLACE } from "../../shared/permissions/policy.ts";
-import type { Restriction, Workspace } from "../../shared/permissions/turn-permissions.ts";
+import { type Restriction, turnPermissions, type Workspace } from "../../shared/permissions/turn-permissions.ts";
 import { isStandIn } from "../../shared/stand-in.ts";
 import { count } from "../../shared/wording.ts";
 import type { MigrationRecord } from "../../store/migrations.ts";
+import { decisionsIn } from "../../store/routes.ts";
 import { describeLosses } from "../chat/losses.ts";
 import { nextStep } from "../chat/next-step.ts";
 import type { Settings } from "./settings.ts";
@@ -90,6 +91,14 @@ export function permissionNotices({ restriction, precedent: { workspace } }: Set
   return standing === "other"
     ? [`Codex runs in ${code(cwd)}, which is not the conversation's own folder.`]
     : folderNotices(workspace);
+}
+
+/** A thread never widens by itself, also not when an answer has given its conversation a session or a folder. */
+export function narrowerThreadNotices({ mode, precedent, choices }: Settings): string[] {
+  const own = turnPermissions(precedent, decisionsIn(choices), undefined).mode;
+  return own === mode
+    ? []
+    : [`This thread stays ${mode}. Choose the mode ${code(own)} for all that the conversation may do.`];
 }
 
 export function amnesiaNotice({ conversation, isIndexing }: Inspection): string {

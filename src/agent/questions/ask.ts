@@ -22,15 +22,14 @@ function allowing({ id, label }: Offer): PermissionOption {
 }
 
 /**
- * Some clients answer unseen, with the first or the last option, or the first that allows. So a candidate is never any
- * of those, and no answer comes first unless it is recommended.
+ * Some clients answer unseen, with the first or the last option, or the first that allows. So an answer that is not
+ * recommended is never any of those.
  */
-function arrange({ kind }: Question, offers: Offer[], leave: string): PermissionOption[] {
+function arrange(offers: Offer[], leave: string): PermissionOption[] {
   if (offers[0]?.isRecommended) return [...offers.map(allowing), refusing(leave)];
-  if (kind !== "ambiguous") return [refusing(leave), ...offers.map(allowing)];
   const unsure: PermissionOption = {
     optionId: "unsure",
-    name: "I am not sure: choose none for now",
+    name: "I am not sure: decide later",
     kind: "allow_once",
   };
   return [unsure, ...offers.map(allowing), refusing(leave)];
@@ -43,7 +42,7 @@ async function askPermission(
   offers: Offer[],
   leave: string,
 ): Promise<Picked> {
-  const request = ownQuestion(arrival.thread.id, question.kind, oneLine(title), arrange(question, offers, leave));
+  const request = ownQuestion(arrival.thread.id, question.kind, oneLine(title), arrange(offers, leave));
   const { isCancelled, optionId } = await askUser(arrival, request);
   return isCancelled ? "cancelled" : offers.find(({ id }) => id === optionId);
 }
@@ -70,7 +69,7 @@ async function askWhichSession(arrival: Arrival, inquiry: Inquiry, question: Que
   const { conversation } = await bridge.catalog.inspect(conversationId, "last");
   const candidates = await numberCandidates(arrival, conversation, options.sessions);
   const offers = await offersFor(inEnglish, inquiry, question, candidates);
-  bridge.client.notice(thread.id, listCandidates(conversation, candidates));
+  bridge.client.notice(thread.id, listCandidates(conversation, candidates, false));
   if (!bridge.client.offersForms) {
     const title = `${describeCause(inEnglish, [cause])} ${inEnglish("question.which")}`;
     return askPermission(arrival, question, title, offers, leave);

@@ -85,7 +85,7 @@ const CHECKS: Check[] = [
       const problems: Problem[] = [];
       const files = listRolloutFiles(places.codexHome, problems);
       requireNone(problems);
-      return `${places.codexHome}, with ${count(files.length, "rollout")}`;
+      return `${places.codexHome}, with ${count(files.length, "session file")}`;
     },
   },
   ...ACCOUNT_CHECKS,

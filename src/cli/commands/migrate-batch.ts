@@ -5,7 +5,6 @@ import type { Preview } from "../../migration/preview.ts";
 import type { Receipt } from "../../operations/app-steps.ts";
 import type { Request } from "../../operations/catalog.ts";
 import { type Migrated, MigrationRun } from "../../operations/migrate.ts";
-import type { Migration } from "../../protocol/schemas.ts";
 import { toErrorObject } from "../../rpc/errors.ts";
 import { type Context, Exit } from "../context.ts";
 import type { Outcome } from "../migrate-output.ts";
@@ -17,8 +16,10 @@ const INTERRUPTS = ["SIGINT", "SIGTERM"];
 
 export type Target = Request & { title: string; preview?: Preview };
 
-/** `inOrder` are the migrated ones that had no steps. */
-export type BatchResult = Omit<Outcome, "skipped"> & { inOrder: Set<string>; receipts: Receipt[] };
+export type Returned = Target & Migrated;
+
+/** `returned` are the migrated ones that had any steps. */
+export type BatchResult = Omit<Outcome, "skipped"> & { returned: Returned[]; receipts: Receipt[] };
 
 /** What the user is told meanwhile. `number` counts from 1. */
 export type BatchListener = {
@@ -62,8 +63,8 @@ async function runBatch(
   isInterrupted: () => boolean,
 ): Promise<BatchResult> {
   const run = new MigrationRun(context);
-  const done = new Map<string, Migration>();
-  const result: Omit<BatchResult, "migrated" | "receipts"> = { refused: [], remaining: [], inOrder: new Set() };
+  const done = new Map<string, Migrated>();
+  const result: Pick<BatchResult, "refused" | "remaining"> = { refused: [], remaining: [] };
   const migrateTarget = async ([index, target]: [number, Target]): Promise<void> => {
     const { conversationId, options, preview } = target;
     if (isInterrupted()) {
@@ -73,8 +74,7 @@ async function runBatch(
     listener.onStart(target, index + 1);
     try {
       const migrated = await run.migrate({ conversationId, options }, preview);
-      done.set(conversationId, migrated.migration);
-      if (migrated.wasInOrder) result.inOrder.add(conversationId);
+      done.set(conversationId, migrated);
       listener.onMigrated?.(target, migrated);
     } catch (error) {
       result.refused.push({ conversationId, error: toErrorObject(error) });
@@ -85,9 +85,14 @@ async function runBatch(
 
   const { migrations, failures, receipts } = await run.finish();
   for (const [conversationId, error] of failures) result.refused.push({ conversationId, error: toErrorObject(error) });
-  const arrived = targets.filter(({ conversationId }) => !failures.has(conversationId));
-  const migrated = arrived.flatMap(({ conversationId: id }) => migrations.get(id) ?? done.get(id) ?? []);
-  return { ...result, migrated, receipts };
+  const arrived = targets.flatMap((target): Returned[] => {
+    const migrated = failures.has(target.conversationId) ? undefined : done.get(target.conversationId);
+    return migrated
+      ? [{ ...target, ...migrated, migration: migrations.get(target.conversationId) ?? migrated.migration }]
+      : [];
+  });
+  const returned = arrived.filter(({ wasInOrder }) => !wasInOrder);
+  return { ...result, migrated: arrived.map(({ migration }) => migration), returned, receipts };
 }
 
 export function migrateBatch(context: Context, targets: Target[], listener: BatchListener): Promise<BatchResult> {

@@ -7,6 +7,7 @@ import { migrateOne } from "../../operations/migrate.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
 import { named } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
+import { printReadOnly } from "../guided/summary.ts";
 import { printReceipts } from "../host-changes.ts";
 import { groupLeftOver } from "../left-over.ts";
 import { nextAfterMigrating, type Outcome, printMigration, printRefusals, printSummary } from "../migrate-output.ts";
@@ -28,6 +29,7 @@ async function migrateNamed(context: Context, typedId: string, given: CommandOpt
   }
   printMigration(terminal, migrated, title);
   printReceipts(terminal, receipts);
+  printReadOnly(terminal, inEnglish, [{ ...request, title, ...migrated }]);
   terminal.line("Next:", nextAfterMigrating(request.options, conversationId));
   return Exit.done;
 }
@@ -81,7 +83,7 @@ export async function migrate(context: Context, ids: string[], typedOptions: Com
   const { targets, skipped, unused } = await (ids.length > 0
     ? selectNamed(context, ids, given)
     : selectAll(context, given));
-  const { migrated, refused, remaining, inOrder, receipts } = await migrateBatch(
+  const { migrated, refused, remaining, returned, receipts } = await migrateBatch(
     context,
     targets,
     listenerFor(context, targets.length),
@@ -97,11 +99,12 @@ export async function migrate(context: Context, ids: string[], typedOptions: Com
     errors.has(target.conversationId) ? { ...target, error: errors.get(target.conversationId) } : [],
   );
   printReceipts(terminal, receipts);
+  printReadOnly(terminal, inEnglish, returned);
   printRefusals(terminal, await groupLeftOver(context, inEnglish, left, given));
   printSummary(
     terminal,
     { ...outcome, skipped: skipped.filter(({ conversationId }) => !unused.has(conversationId)) },
-    inOrder,
+    returned,
     given,
   );
   return exitCode;

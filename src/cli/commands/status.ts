@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { findConversation } from "../../conversations/find-by-id.ts";
-import { lossesOf } from "../../migration/describe.ts";
+import { FIDELITY_WORDS, lossesOf } from "../../migration/describe.ts";
 import { type Found, reachOfId, reachOfSource, withTotal } from "../../operations/catalog.ts";
 import { currentIdOf } from "../../operations/current-id.ts";
 import type { Conversation, Status } from "../../protocol/schemas.ts";
@@ -32,7 +32,8 @@ function row({
 }: Conversation): Cell[] {
   const { label } = STATUSES[status];
   const { tone } = STATUSES[blockers.length > 0 ? "resolved" : status];
-  const detail = blockers[0] ? BLOCKER_WORDS[blockers[0].reason] : (expectedFidelity ?? migration?.fidelity);
+  const fidelity = expectedFidelity ?? migration?.fidelity;
+  const detail = blockers[0] ? BLOCKER_WORDS[blockers[0].reason] : fidelity && FIDELITY_WORDS[fidelity];
   return [
     conversationId,
     { text: detail ? `${label} (${detail})` : label, tone },

@@ -77,7 +77,7 @@ async function migrateWhenClosed(run: Run, cases: Case[]): Promise<BatchResult> 
     ...second,
     migrated: [...result.migrated, ...second.migrated],
     refused: [...refused, ...second.refused],
-    inOrder: result.inOrder,
+    returned: [...result.returned, ...second.returned],
     receipts: [...result.receipts, ...second.receipts],
   };
 }
@@ -98,12 +98,7 @@ async function summarise(
   settled: Settled,
   result: BatchResult,
 ): Promise<void> {
-  const migrations = new Map(result.migrated.map((migration) => [migration.conversationId, migration]));
   const errors = new Map(result.refused.map(({ conversationId, error }) => [conversationId, error]));
-  const returned = settled.tried.flatMap((each) => {
-    const migration = result.inOrder.has(each.conversationId) ? undefined : migrations.get(each.conversationId);
-    return migration ? { ...each, migration } : [];
-  });
   const typed = new Map(found.requests.map(({ conversationId, options }) => [conversationId, options]));
   const notBack = [...settled.left, ...settled.tried.filter(({ conversationId }) => errors.has(conversationId))];
   // The answers that were given are not stored, so the advice starts from what was typed.
@@ -113,9 +108,9 @@ async function summarise(
     error: errors.get(conversationId),
   }));
   printGuidedSummary(context.terminal, say, {
-    returned,
+    returned: result.returned,
     left: await groupLeftOver(context, say, left, given),
-    inOrder: result.inOrder.size,
+    inOrder: result.migrated.length - result.returned.length,
     removed: settled.removed.length,
     remaining: result.remaining.length,
     backups: result.receipts.flatMap(({ backup }) => backup ?? []),

@@ -3,12 +3,10 @@ import { uniq } from "es-toolkit";
 import { describeLosses, describeTurns } from "../../language/phrases.ts";
 import type { Say } from "../../language/translator.ts";
 import type { Case } from "../../operations/inquiry.ts";
-import type { Migration } from "../../protocol/schemas.ts";
+import type { Returned } from "../commands/migrate-batch.ts";
 import type { LeftGroup } from "../left-over.ts";
 import type { Terminal } from "../terminal.ts";
 import { titled } from "./listing.ts";
-
-export type Returned = Case & { migration: Migration };
 
 export type Summary = {
   returned: Returned[];
@@ -33,7 +31,7 @@ function printReturned(terminal: Terminal, say: Say, { returned, isDryRun }: Sum
       const { fidelity, turns, losses } = each.migration;
       const values = {
         chat: into === "neither" ? withId(say, each) : titled(say, each),
-        turns: describeTurns(say, turns),
+        turns: describeTurns(say, turns, fidelity === "partial"),
       };
       terminal.indented(1, say(fidelity === "partial" ? "summary.partialChat" : "summary.chat", values));
       for (const loss of describeLosses(say, losses)) terminal.indented(2, { text: loss, tone: "yellow" });
@@ -41,8 +39,8 @@ function printReturned(terminal: Terminal, say: Say, { returned, isDryRun }: Sum
   }
 }
 
-function printReadOnly(terminal: Terminal, say: Say, returned: Returned[]): void {
-  const byCause = Map.groupBy(returned, ({ preview }) => preview.prospect?.whyReadOnly);
+export function printReadOnly(terminal: Terminal, say: Say, returned: Returned[]): void {
+  const byCause = Map.groupBy(returned, ({ prospect }) => prospect.whyReadOnly);
   for (const [cause, chats] of byCause) {
     if (cause === undefined) continue;
     terminal.line();
@@ -77,7 +75,7 @@ function printLeft(terminal: Terminal, say: Say, { kind, cause, details, chats, 
 }
 
 function closingLines(say: Say, { returned, inOrder, removed, remaining, backups, isDryRun }: Summary): string[] {
-  const newModels = Map.groupBy(returned, ({ preview }) => preview.prospect?.newModel);
+  const newModels = Map.groupBy(returned, ({ prospect }) => prospect.newModel);
   const places = uniq(returned.map(({ options }) => options.into ?? "neither"));
   const next = places.map((place) => say(`next.${place}`));
   const counted = { "summary.inOrder": inOrder, "summary.removed": removed, "summary.interrupted": remaining } as const;

@@ -91,31 +91,31 @@ export const CHAT_MESSAGES = {
     "zh-CN": "模型得到的是摘要，而不是先前对话的原文。",
   },
   "readOnly.stand_in": {
-    en: "its folder is gone, so it is in an empty one",
+    en: "the project folder is gone, and an empty one stands in for it",
     "zh-CN": "项目文件夹已不存在，暂用一个空文件夹",
   },
   "readOnly.wide_default": {
-    en: "Codex’s settings would otherwise allow it more than it had",
+    en: "Codex’s settings would otherwise allow more than before",
     "zh-CN": "否则 Codex 的设置会给它比原来更大的权限",
   },
   "readOnly.narrowed_in_app": {
-    en: "it is already read-only in the app",
+    en: "the app already has that mode",
     "zh-CN": "它在应用中已经是只读",
   },
   "readOnly.asked_every_command": {
-    en: "it used to ask before every command, which today’s Codex cannot do",
+    en: "Codex used to ask before every command, which today’s Codex cannot do",
     "zh-CN": "它以前执行每条命令前都会询问，而现在的 Codex 做不到",
   },
   "readOnly.was_read_only": {
-    en: "it was read-only before",
+    en: "that was the mode before",
     "zh-CN": "它原来就是只读",
   },
   "readOnly.unknown_policy": {
-    en: "there is no record of what it was last allowed to do",
+    en: "there is no record of what was last allowed",
     "zh-CN": "没有记录表明它最后拥有哪些权限",
   },
   "readOnly.was_narrower": {
-    en: "any mode that can write would allow it more than it had",
+    en: "any mode that can write would allow more than before",
     "zh-CN": "任何可写模式都会给它比原来更大的权限",
   },
   "readOnly.chosen": {

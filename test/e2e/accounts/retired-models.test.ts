@@ -82,7 +82,7 @@ test("a model that is retired after the migration is a loss in the status, which
   expect((await world.cli(["status"])).stdout).toContain(`Next: codex-bridge migrate ${id}`);
 
   const { notices } = await ask(world, await opened(world, id), id);
-  expect(notices).toContain("goes on in a copy: stitched, 3 of 3 turns");
+  expect(notices).toContain("goes on in a copy: full copy, 3 of 3 turns");
   expectEveryAnswer(world, QUESTION, [...TURNS, LATER]);
   const after = (await statusOf(world, id)).migration;
   expect([after.fidelity, after.sessionId === sessionId]).toEqual(["stitched", false]);

@@ -64,6 +64,8 @@ test("a batch tells each cause once, with a command that works as printed and to
   const home = ageHome(world);
   const { stdout, exitCode } = await world.cli(["migrate", "--all", ...INTO_AIONUI]);
   expect([exitCode, stdout.match(/provider/g).length, stdout.match(/Refused:/g).length]).toEqual([1, 2, 4]);
+  expect(stdout).toMatch(/1 chat is read-only, because that was the mode before:\n +“Careful”/);
+  expect(stdout).not.toMatch(/rollout|stitch|native session|legacy runtime/i);
   for (const words of commandsIn(stdout, "Run:")) {
     const before = aionUiChats(world);
     expect((await world.cli(words)).exitCode, words.join(" ")).toBe(0);

@@ -16,6 +16,7 @@ import {
 import { choose } from "../../support/agent-process.ts";
 import { installAionUi } from "../../support/aionui-schemas.ts";
 import { PIXEL } from "../../support/app-server.ts";
+import { succeed } from "../../support/apps.ts";
 import { ask, chainOf, QUESTION } from "../../support/chains.ts";
 import { test } from "../../support/fixture.ts";
 import { answerTo } from "../../support/model-script.ts";
@@ -62,7 +63,7 @@ test.for([
   "the first prompt of a chat that is %s asks once, and is then sent with its image",
   async ([, add, about], { world }) => {
     const { id, prompts } = add(world, "Chat");
-    const bridge = await opened(world, id, { answer: choose("allow_once") });
+    const bridge = await opened(world, id, { answer: named(/recommended|Migrate, then|text alone/) });
     const image = { type: "image", mimeType: "image/png", data: PIXEL.split(",")[1] };
     const first = await bridge.exchange("session/prompt", {
       sessionId: id,
@@ -94,12 +95,16 @@ test.for([
   ["the first option", (options) => options[0]],
   ["the last option", (options) => options.at(-1)],
   ["the first that allows", (options) => options.find(({ kind }) => kind.startsWith("allow"))],
-])("a client that takes %s unseen never chooses a candidate", async ([, pick], { world }) => {
-  const { id } = addAmbiguousChat(world, "Twins");
-  const bridge = await opened(world, id, { answer: selecting(pick) });
-  expect((await ask(world, bridge, id)).context).not.toMatch(/secret-|Twins/);
-  expect((await bridge.conversation(id)).migration).toBeNull();
-});
+])(
+  "a client that takes %s unseen never chooses a candidate, or has a transcript quoted",
+  async ([, pick], { world }) => {
+    for (const { id } of [addAmbiguousChat(world, "Twins"), addMissingChat(world, "Forgotten")]) {
+      const bridge = await opened(world, id, { answer: selecting(pick) });
+      expect((await ask(world, bridge, id)).context).not.toMatch(/secret-|Twins|Forgotten/);
+      expect((await bridge.conversation(id)).migration).toBeNull();
+    }
+  },
+);
 
 test("a client with forms is asked in one, with what tells the candidates apart", async ({ world }) => {
   const { id } = addAmbiguousChat(world, "Twins");
@@ -114,7 +119,8 @@ test("a client with forms is asked in one, with what tells the candidates apart"
 test("a moved project is suggested, and the chat writes there only once the user has said so", async ({ world }) => {
   const { id, movedTo } = addMovedChat(world, "Moved");
   const bridge = await opened(world, id, { answer: named(/atlas-2, a clone of the same repository/) });
-  expect((await ask(world, bridge, id)).notices).toContain(movedTo);
+  expect((await ask(world, bridge, id)).notices).toMatch(/atlas-2.*This thread stays read-only/s);
+  expect(await canWrite(world, bridge, id, movedTo)).toBe(false);
   await bridge.setMode(id, "workspace-write");
   expect(await canWrite(world, bridge, id, movedTo)).toBe(true);
 });
@@ -222,8 +228,9 @@ test("a mode that is only held is no consent, and gives way to a later choice", 
   await looking.open(id);
   await looking.setMode(id, "read-only");
   await looking.setMode(id, "workspace-write");
-  expect((await world.json("migrate", id, "--into", "aionui")).error.message).toContain("asked before every command");
-  await world.cli(["migrate", id, "--mode", "read-only"]);
+  const { error } = await looking.exchange("_bridge/migrate", { conversationId: id, into: "aionui" });
+  expect(error.message).toContain("asked before every command");
+  await succeed(world, "migrate", id, "--mode", "read-only");
   expect(await canWrite(world, looking, id)).toBe(false);
 });
 

@@ -64,8 +64,8 @@ describe.skipIf(!HAS_TMUX)("the guided command", () => {
     expect(screen).not.toMatch(JARGON);
     expect(screen).toMatch(/“Forgotten 1” is partial: it has 2 of 2 turns as quoted text, and no memory of them/);
     expect(screen).toMatch(/3 chats are read-only, because .*folder is gone/);
-    expect(screen).toMatch(/read-only, because it used to ask before every command.*\n +“Asking”/);
-    expect(screen).toMatch(/read-only, because it was read-only before.*\n +“Careful”/);
+    expect(screen).toMatch(/read-only, because Codex used to ask before every command.*\n +“Asking”/);
+    expect(screen).toMatch(/read-only, because that was the mode before.*\n +“Careful”/);
     expect(addedChat(world, home.moved[0]).extra.workspace).toBe(home.moved[0].movedTo);
     expect(addedChat(world, home.temporary[0]).extra.workspace).toBe(home.temporary[0].cwd);
 
