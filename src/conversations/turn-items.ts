@@ -1,9 +1,9 @@
 import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { ToolItem, TurnItem } from "../shared/conversation.ts";
+import { unfenced } from "../shared/markdown.ts";
 import { filePatch, signedLines } from "../shared/patch-text.ts";
 
 const TOOL_KINDS: ToolItem["tool"][] = ["execute", "edit", "fetch"];
-const CODE_FENCE = /^(`{3,})\n(.*)\n\1$/s;
 
 function withUpdate(item: ToolItem, { kind, title, status, content }: ToolCallUpdate): ToolItem {
   const texts = content?.flatMap((part) =>
@@ -20,7 +20,7 @@ function withUpdate(item: ToolItem, { kind, title, status, content }: ToolCallUp
     tool: TOOL_KINDS.find((each) => each === kind) ?? item.tool,
     title: title ?? item.title,
     status: status === "completed" ? status : item.status,
-    output: texts?.join("\n").replace(CODE_FENCE, "$2") || item.output,
+    output: unfenced(texts?.join("\n") ?? "") || item.output,
   };
 }
 

@@ -1,7 +1,8 @@
-import type { PermissionOption, SessionUpdate, ToolCall } from "@agentclientprotocol/sdk";
+import type { PermissionOption, ToolCall } from "@agentclientprotocol/sdk";
 import { messageOf } from "../rpc/errors.ts";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
 import { approvalChoices, callToApprove, type Decision } from "./approvals.ts";
+import type { LiveUpdate } from "./events/translator.ts";
 import { TurnTranslator } from "./events/turn-translator.ts";
 import type { LegacyRuntime } from "./runtime.ts";
 
@@ -9,7 +10,7 @@ import type { LegacyRuntime } from "./runtime.ts";
 const CANCEL_WAIT_MS = 3000;
 
 export type TurnSink = {
-  update: (update: SessionUpdate) => Promise<void>;
+  update: (update: LiveUpdate) => Promise<void>;
   /** The id of the option that the user chose. Gives undefined at once when `signal` aborts. */
   approve: (call: ToolCall, options: PermissionOption[], signal: AbortSignal) => Promise<string | undefined>;
   /** Nothing more of the turn is read until this has settled. */

@@ -16,6 +16,12 @@ export function code(text: string): string {
   return `\`${oneLine(text).replaceAll("`", "'")}\``;
 }
 
+const CODE_FENCE = /^(`{3,})\n(.*)\n\1$/s;
+
+export function unfenced(text: string): string {
+  return text.replace(CODE_FENCE, "$2");
+}
+
 /** In a code fence that nothing in the text can close. */
 export function fenced(text: string): string {
   const fence = "`".repeat((text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), 3));

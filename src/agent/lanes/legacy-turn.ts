@@ -22,6 +22,7 @@ import { keepConversation } from "../../store/conversations.ts";
 import { migrationsOf } from "../../store/migrations.ts";
 import { addTurn, captureNativeId, turnsElsewhere } from "../../store/turns.ts";
 import { CANCELLED, NOT_SENT, permissionRequest, sessionUpdate } from "../messages.ts";
+import { Presenter } from "../presentation/presenter.ts";
 import { offerToBringBack } from "../questions/first-prompt.ts";
 import type { LegacyRoute } from "../session/route.ts";
 import { storeHeldMode } from "./held-mode.ts";
@@ -149,11 +150,12 @@ async function converse(visit: LegacyVisit, text: string): Promise<PromptRespons
   const { client } = bridge;
   const session = bridge.conversations.sessionOf(route.conversationId);
   const { captured, record } = await recordTurn(visit, text);
+  const presenter = new Presenter(client, knownPrecedent(visit)?.workspace.cwd);
   const sink: TurnSink = {
     captured,
-    update: async (update) => {
+    update: async ({ printed, ...update }) => {
       await record(update);
-      await client.stream(sessionUpdate(thread.id, update));
+      for (const shown of presenter.own(update, printed)) await client.stream(sessionUpdate(thread.id, shown));
     },
     approve: async (toolCall, options, withdrawn) =>
       (await client.askPermission(permissionRequest(thread.id, toolCall, options), withdrawn)).optionId,

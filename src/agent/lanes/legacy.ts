@@ -12,6 +12,7 @@ import { isOffered } from "../../shared/model-offer.ts";
 import { keepConversation } from "../../store/conversations.ts";
 import { type Choices, choose } from "../../store/routes.ts";
 import { commandList, sessionUpdate } from "../messages.ts";
+import { Presenter } from "../presentation/presenter.ts";
 import type { LegacyRoute } from "../session/route.ts";
 import { answerToChoice, requestedChoices } from "./choices.ts";
 import type { Arrival, Lane, Visit } from "./lane.ts";
@@ -35,10 +36,12 @@ type LegacyVisit = Visit<LegacyRoute>;
 const titleParams = z.object({ title: z.string().trim().min(1) });
 
 export async function replayLegacy({ bridge, thread, signal }: Arrival, inspection: Inspection): Promise<void> {
+  const presenter = new Presenter(bridge.client, inspection.conversation.cwd);
   for await (const update of legacyHistory(inspection, bridge.store)) {
     signal.throwIfAborted();
-    await bridge.client.stream(sessionUpdate(thread.id, update));
+    for (const shown of presenter.own(update)) await bridge.client.stream(sessionUpdate(thread.id, shown));
   }
+  for (const shown of presenter.finish()) await bridge.client.stream(sessionUpdate(thread.id, shown));
 }
 
 /** A choice is made for this text, and must not pass to another that its source puts under the same id. */

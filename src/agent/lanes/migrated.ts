@@ -50,12 +50,9 @@ async function pickersUnopened(visit: MigratedVisit, settings: Settings): Promis
 async function whileReading<Result>(visit: MigratedVisit, read: () => Promise<Result>): Promise<Result> {
   const { bridge, thread, route } = visit;
   const filler = await fillerFor(visit);
-  const onUpdate = (update: Fields): Fields => {
-    filler?.before(update);
-    return withoutPreamble(update);
-  };
+  const onUpdate = (update: Fields): Fields => withoutPreamble(filler.before(update));
   const result = await bridge.audience.lend(route.nativeId, { clientId: thread.id, onUpdate }, read);
-  filler?.finish();
+  filler.finish();
   return result;
 }
 
@@ -101,9 +98,7 @@ async function tryLoading(visit: MigratedVisit, settings: Settings): Promise<Pic
     await prepareThread(bridge, route.nativeId, opening);
     await nameOnce(visit);
     const filler = call.method === AGENT_METHODS.session_load ? await fillerFor(visit) : undefined;
-    const result = await bridge.natives
-      .get(route.nativeId)
-      .load(call.method, opening, (update) => filler?.before(update));
+    const result = await bridge.natives.get(route.nativeId).load(call.method, opening, filler?.before);
     filler?.finish();
     await keepGuard(bridge, route.nativeId, opening);
     return result as Pickers;

@@ -52,7 +52,7 @@ export class OpenSession {
   readonly #inOrder: LimitFunction = pLimit(1);
   #open: Open | undefined;
   #onUnderway: (() => void) | undefined;
-  #beforeUpdate: ((update: Fields) => void) | undefined;
+  #beforeUpdate: ((update: Fields) => Fields) | undefined;
   #lastReport = "";
   #hasFailed = false;
   /** A turn runs, perhaps one that a goal or a steering message started. */
@@ -81,8 +81,8 @@ export class OpenSession {
     this.#onUnderway = onUnderway;
   }
 
-  /** Gives codex-acp's answer to the load or resume. `beforeUpdate` sees what it replays. */
-  load(method: string, opening: Opening, beforeUpdate?: (update: Fields) => void): Promise<Fields> {
+  /** Gives codex-acp's answer to the load or resume. `beforeUpdate` sees, and may replace, what it replays. */
+  load(method: string, opening: Opening, beforeUpdate?: (update: Fields) => Fields): Promise<Fields> {
     return this.#inOrder(async () => {
       this.#beforeUpdate = beforeUpdate;
       try {
@@ -216,8 +216,8 @@ export class OpenSession {
     return this.#hasFailed ? { ...update, content: { type: "text", text: inPlainWords(report) } } : update;
   }
 
-  #hear(update: Fields, shown: string): Fields | null {
-    this.#beforeUpdate?.(update);
+  #hear(heard: Fields, shown: string): Fields | null {
+    const update = this.#beforeUpdate?.(heard) ?? heard;
     const { sessionUpdate } = update;
     const status = threadStatusIn(update);
     if (status !== undefined) this.#isActive = status === "active";

@@ -1,27 +1,43 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { sessionUpdate } from "../messages.ts";
+import { Presenter } from "../presentation/presenter.ts";
 import type { MigratedRoute } from "../session/route.ts";
 import { GapFiller } from "./gap-filler.ts";
 import type { Visit } from "./lane.ts";
 import { ToolFiller } from "./tool-filler.ts";
 
-/** Puts into codex-acp's replay what that leaves out. `before` is given each update before it is passed on. */
-export type Filler = { before(update: Fields): void; finish(): void };
+/** Puts into codex-acp's replay what that leaves out. `before` is given each update, and returns the one to pass on. */
+export type Filler = { before(update: Fields): Fields; finish(): void };
 
-/** Undefined for a replay from a cursor, which goes on from what the client has. */
-export async function fillerFor({ bridge, thread, route, call }: Visit<MigratedRoute>): Promise<Filler | undefined> {
-  if (fieldsOf(call.params.replayFrom).type === "cursor") return undefined;
-  const send = (update: SessionUpdate): void => bridge.client.send(sessionUpdate(thread.id, update));
+/** None for a replay from a cursor, which goes on from what the client has. */
+async function partsFor(
+  { bridge, route, call }: Visit<MigratedRoute>,
+  send: (update: SessionUpdate) => void,
+): Promise<(ToolFiller | GapFiller)[]> {
+  if (fieldsOf(call.params.replayFrom).type === "cursor") return [];
+  const tools = await ToolFiller.for(bridge.places.codexHome, route.nativeId, send);
+  if (route.origin.kind !== "migration") return [tools];
   // A turn's last calls come before any missing turn that follows it.
-  const fillers: Filler[] = [await ToolFiller.for(bridge.places.codexHome, route.nativeId, send)];
-  if (route.origin.kind === "migration") fillers.push(await GapFiller.for(bridge.store, route.origin.record, send));
+  return [tools, await GapFiller.for(bridge.store, route.origin.record, send)];
+}
+
+export async function fillerFor(visit: Visit<MigratedRoute>): Promise<Filler> {
+  const { bridge, thread, route } = visit;
+  const presenter = new Presenter(bridge.client, route.origin.kind === "rollout" ? undefined : route.origin.record.cwd);
+  const send = (updates: SessionUpdate[]): void =>
+    bridge.client.send(...updates.map((update) => sessionUpdate(thread.id, update)));
+  const parts = await partsFor(visit, (update) => send(presenter.own(update)));
   return {
-    before: (update) => {
-      for (const filler of fillers) filler.before(update);
+    before: (replayed) => {
+      for (const part of parts) part.before(replayed);
+      const { first, update } = presenter.passedOn(replayed);
+      send(first);
+      return update;
     },
     finish: () => {
-      for (const filler of fillers) filler.finish();
+      for (const part of parts) part.finish();
+      send(presenter.finish());
     },
   };
 }

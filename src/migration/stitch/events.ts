@@ -3,6 +3,9 @@ import { partsOf, textOf } from "../../rollouts/size.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { commandLine } from "../../shared/wording.ts";
 
+/** The server whose tools a copy's commands are shown as. */
+export const COMMAND_SERVER = "shell";
+
 /** The rest are one runtime's bookkeeping, which would mislead in a new thread. */
 const SHOWN = new Set([
   "user_message",
@@ -39,7 +42,7 @@ function mcpToolCall({ id, server, tool, arguments: given, duration, result, err
 function commandAsToolCall({ id, command, duration, aggregated_output: output, status }: Fields): Fields {
   const tool = commandLine([command].flat().map(String));
   const result = { content: [{ type: "text", text: output ?? "" }], isError: status !== "completed" };
-  return mcpToolCall({ id, server: "shell", tool, duration, result });
+  return mcpToolCall({ id, server: COMMAND_SERVER, tool, duration, result });
 }
 
 function fromCompletedItem(event: Fields): Fields[] {

@@ -1,0 +1,93 @@
+// Commands are stored with their output as text. A client with terminals gets them as codex-acp sends its own.
+import type { SessionUpdate, ToolCall, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import { omit } from "es-toolkit";
+import { type Fields, fieldsOf } from "../../rpc/message.ts";
+import { unfenced } from "../../shared/markdown.ts";
+
+/** In the order in which codex-acp prefers them. Each is both a capability and the key of the output in `_meta`. */
+const CHANNELS = ["terminal_output_delta", "terminal_output"] as const;
+
+export type Channel = (typeof CHANNELS)[number];
+
+export function channelOfferedIn({ _meta }: Fields): Channel | undefined {
+  return CHANNELS.find((channel) => fieldsOf(_meta)[channel] === true);
+}
+
+function outputIn({ content }: ToolCallUpdate): string | undefined {
+  const [part] = content ?? [];
+  if (part?.type !== "content" || part.content.type !== "text") return undefined;
+  // The fence has taken the place of the last line's end.
+  return `${unfenced(part.content.text)}\n`;
+}
+
+function hasEnded({ status }: ToolCallUpdate): boolean {
+  return status === "completed" || status === "failed";
+}
+
+/** Of an old command that failed, only that is known. */
+function exitCodeOf({ status, rawOutput }: ToolCallUpdate): number | null {
+  const { exit_code: exitCode } = fieldsOf(rawOutput);
+  if (typeof exitCode === "number") return exitCode;
+  return status === "completed" ? 0 : null;
+}
+
+export class CommandTerminals {
+  readonly #channel: Channel;
+  readonly #cwd: string | undefined;
+  /** Each command's stored output that is not sent yet. A later update replaces that, but a terminal only appends. */
+  readonly #unsent = new Map<string, string>();
+
+  constructor(channel: Channel, cwd: string | undefined) {
+    this.#channel = channel;
+    this.#cwd = cwd;
+  }
+
+  /** `printed` is what a running command has written since its last update. */
+  show(update: SessionUpdate, printed?: string): SessionUpdate[] {
+    if (update.sessionUpdate === "tool_call" && update.kind === "execute") return this.#announce(update, printed);
+    const isOfCommand = update.sessionUpdate === "tool_call_update" && this.#unsent.has(update.toolCallId);
+    return [isOfCommand ? this.#follow(update, printed) : update];
+  }
+
+  /** The output of the commands that never ended, because their bridge was killed. */
+  finish(): SessionUpdate[] {
+    return [...this.#unsent]
+      .filter(([, output]) => output !== "")
+      .map(([toolCallId, output]) => this.#follow({ toolCallId }, output));
+  }
+
+  #announce(call: ToolCall, printed: string | undefined): SessionUpdate[] {
+    const { toolCallId, title, status, content, rawOutput } = call;
+    const cwd = this.#cwd;
+    this.#unsent.set(toolCallId, "");
+    const start: SessionUpdate = {
+      sessionUpdate: "tool_call",
+      toolCallId,
+      kind: "execute",
+      title,
+      status,
+      content: [{ type: "terminal", terminalId: toolCallId }],
+      rawInput: { command: title, cwd },
+      _meta: { terminal_info: { cwd, terminal_id: toolCallId } },
+    };
+    // Unlike codex-acp, the end repeats the status. Without it, Martty takes no output.
+    return hasEnded(call) ? [start, this.#follow({ toolCallId, status, content, rawOutput }, printed)] : [start];
+  }
+
+  #follow(update: ToolCallUpdate, printed: string | undefined): SessionUpdate {
+    const { toolCallId } = update;
+    const data = this.#takeOutput(update, printed);
+    const meta: Fields = {};
+    if (data !== "") meta[this.#channel] = { data, terminal_id: toolCallId };
+    if (hasEnded(update)) meta.terminal_exit = { exit_code: exitCodeOf(update), signal: null, terminal_id: toolCallId };
+    // Any content would take the terminal's place.
+    return { ...omit(update, ["content", "rawInput", "rawOutput"]), sessionUpdate: "tool_call_update", _meta: meta };
+  }
+
+  #takeOutput(update: ToolCallUpdate, printed: string | undefined): string {
+    const output = printed ?? outputIn(update) ?? this.#unsent.get(update.toolCallId) ?? "";
+    const isDue = printed !== undefined || hasEnded(update);
+    this.#unsent.set(update.toolCallId, isDue ? "" : output);
+    return isDue ? output : "";
+  }
+}

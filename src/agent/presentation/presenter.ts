@@ -1,0 +1,42 @@
+import type { SessionUpdate } from "@agentclientprotocol/sdk";
+import type { Fields } from "../../rpc/message.ts";
+import type { Client } from "../client.ts";
+import { speaksCordis } from "../panel/cordis.ts";
+import { AnswerEnds } from "./answer-ends.ts";
+import { CommandTerminals, channelOfferedIn } from "./command-terminals.ts";
+import { commandCopiedIn } from "./copied-commands.ts";
+
+/** Fits one replay, or one turn on the legacy runtime, to the client. What is stored is the same for every client. */
+export class Presenter {
+  readonly #terminals: CommandTerminals | undefined;
+  readonly #answerEnds: AnswerEnds | undefined;
+  /** Martty shows only the output that comes with a command's end. */
+  readonly #streamsOutput: boolean;
+
+  constructor({ capabilities, info }: Pick<Client, "capabilities" | "info">, cwd: string | undefined) {
+    const channel = channelOfferedIn(capabilities);
+    const isMartty = info.name === "martty" || speaksCordis(capabilities);
+    this.#terminals = channel && new CommandTerminals(channel, cwd);
+    this.#answerEnds = isMartty ? new AnswerEnds() : undefined;
+    this.#streamsOutput = !isMartty;
+  }
+
+  /** What to send for one of the bridge's own updates. `printed` is a running command's newest output. */
+  own(update: SessionUpdate, printed?: string): SessionUpdate[] {
+    const shown = this.#terminals?.show(update, this.#streamsOutput ? printed : undefined) ?? [update];
+    return [...(this.#answerEnds?.before(update) ?? []), ...shown];
+  }
+
+  /** For an update of codex-acp's replay: what to send first, and what to pass on in its place. */
+  passedOn(update: Fields): { first: SessionUpdate[]; update: Fields } {
+    const command = this.#terminals && commandCopiedIn(update);
+    if (!command) return { first: this.#answerEnds?.before(update) ?? [], update };
+    const shown = this.own(command);
+    return { first: shown.slice(0, -1), update: shown.at(-1) ?? update };
+  }
+
+  /** What is left to send at the end of a replay. */
+  finish(): SessionUpdate[] {
+    return this.#terminals?.finish() ?? [];
+  }
+}
