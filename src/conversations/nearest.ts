@@ -6,14 +6,19 @@ import { isHostless } from "../sources/hosts.ts";
 import { migrationInForce } from "../store/decisions.ts";
 import { listedIds, readRows } from "./rows.ts";
 
-type Ranked = { id: string; isHere: boolean };
+/** What a row tells of a conversation without a plan. */
+export type Prospective = { id: string; isMigrated: boolean; hasSession: boolean };
+
+type Ranked = Prospective & { isHere: boolean };
 
 /** One app's thousands of calls must not bury a host's chats. */
 async function rank(work: Work, ids: string[], isHere: (folder: string) => boolean): Promise<Ranked[]> {
-  const ranked = await readRows(work, ids, ({ facts, decisions }) => ({
+  const ranked = await readRows(work, ids, ({ facts, findings, decisions }) => ({
     isEmpty: facts.hostTurns + decisions.turns.length === 0,
     id: facts.conversationId,
     isHere: isHere(migrationInForce(decisions.migrations)?.cwd ?? facts.cwd),
+    isMigrated: migrationInForce(decisions.migrations) !== undefined,
+    hasSession: Boolean(findings?.chain.length),
     hasHost: !isHostless(facts),
     time: Math.max(facts.updatedAt ?? 0, decisions.turns.at(-1)?.time ?? 0),
   }));
@@ -31,8 +36,8 @@ export async function nearestIds(work: Work, ids: string[], cwd: string): Promis
 }
 
 /** In the same order. */
-export async function idsInWorkspace(work: Work, cwd: string): Promise<string[]> {
+export async function nearestInWorkspace(work: Work, cwd: string): Promise<Prospective[]> {
   const isHere = memoize(await workspaceTest(cwd));
   const ranked = await rank(work, [...listedIds(work.db), ...hostlessIdsIn(work.db, isHere)], isHere);
-  return ranked.filter((each) => each.isHere).map(({ id }) => id);
+  return ranked.filter((each) => each.isHere);
 }

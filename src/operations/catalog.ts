@@ -35,7 +35,7 @@ export function withTotal(status: StatusResult): SearchResult {
 /** The first few of `found` conversations: those of one workspace, and those of hosts, come first. */
 export type Shortlist = { conversations: Found[]; found: number; total: number };
 
-/** `others` are the first few of one workspace's conversations, without the open one. There are `unlisted` more. */
+/** `others` are the first few of one workspace's conversations, ready ones first, without the open one. There are `unlisted` more. */
 export type Nearby = { open: Conversation | undefined; others: Conversation[]; unlisted: number };
 
 export type NearbyQuery = { cwd: string; openId: string | undefined; length: number };

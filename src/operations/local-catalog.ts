@@ -5,9 +5,10 @@ import type { ConversationName } from "../conversations/find-by-id.ts";
 import { inspectNow } from "../conversations/inspect-now.ts";
 import type { Holding, Inspection } from "../conversations/inspection.ts";
 import type { Listing } from "../conversations/listing.ts";
-import { idsInWorkspace, nearestIds } from "../conversations/nearest.ts";
+import { nearestIds, nearestInWorkspace } from "../conversations/nearest.ts";
 import { listingOf, ownersAmong, ownershipOf } from "../conversations/owners.ts";
 import { readPreviews } from "../conversations/previews.ts";
+import { readyFirst } from "../conversations/ready-first.ts";
 import { legacyTurnsOf, listedIds, readRows, readTurnsOnlyInApps, textOf } from "../conversations/rows.ts";
 import { search } from "../conversations/search.ts";
 import { situationOf } from "../conversations/situation.ts";
@@ -210,14 +211,12 @@ export class LocalCatalog implements Catalog {
 
   async nearby({ cwd, openId, length }: NearbyQuery, reach: Reach): Promise<Nearby> {
     const work = await this.#updated(reach);
-    const otherIds = (await idsInWorkspace(work, cwd)).filter((id) => id !== openId);
-    const listedHere = otherIds.slice(0, length);
-    const ids = openId === undefined ? listedHere : [openId, ...listedHere];
-    const views = await viewsOf(work, ids, await surroundingsOf(work, this.#reader, { ids }));
-    const viewWith = (id: string | undefined): Conversation | undefined =>
-      views.find(({ conversationId }) => conversationId === id);
-    const others = listedHere.flatMap((id) => viewWith(id) ?? []);
-    return { open: viewWith(openId), others, unlisted: otherIds.length - listedHere.length };
+    const here = (await nearestInWorkspace(work, cwd)).filter(({ id }) => id !== openId);
+    const view = async (ids: string[]): Promise<Conversation[]> =>
+      viewsOf(work, ids, await surroundingsOf(work, this.#reader, { ids }));
+    const [open] = openId === undefined ? [] : await view([openId]);
+    const others = await readyFirst(here, length, view);
+    return { open, others, unlisted: here.length - others.length };
   }
 
   close(): Promise<void> {

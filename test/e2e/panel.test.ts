@@ -1,5 +1,5 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { expect } from "vitest";
 import { CORDIS } from "../../src/agent/panel/cordis.ts";
 import { row } from "../support/aionui-store.ts";
@@ -24,7 +24,7 @@ test("the panel asks, shows the open chat and its losses, migrates it at a click
   const martty = await Martty.start(world);
   expect(await martty.heard(CORDIS.ask)).toMatchObject({ requiresApproval: true });
   await martty.allow();
-  await martty.waitFor("Vault audit\nready, 3 turns, would be partial");
+  await martty.waitFor("Vault audit\nready, 3 turns, would be partial\nCodex has no certain record of 1 turn.");
   expect(martty.rail).not.toContain("Another project");
 
   await martty.resume(id);
@@ -140,4 +140,28 @@ test("another agent's Cordis traffic passes untouched, beside the panel's", asyn
   const martty = new Martty(bridge);
   await martty.allow();
   await martty.waitFor("ready, 2 turns");
+});
+
+test("ready chats come before newer ones that are migrated, missing or blocked", async ({ world }) => {
+  const ready = Array.from({ length: 6 }, (_, index) => world.seed([`Audit ledger ${index * 7919} today`]));
+  for (let index = 0; index < 5; index++) {
+    const time = world.nextHour();
+    world.store([row.user(`Where is invoice ${index * 104_729}?`, time), row.assistant("Filed.", time + 900)]);
+    const { builder, rows } = world.fabricate([`Profile export ${index * 15_485_863} again`]);
+    mkdirSync(join(world.codexHome, "archived_sessions"), { recursive: true });
+    const path = world.rolloutOf(builder.id);
+    renameSync(path, join(world.codexHome, "archived_sessions", basename(path)));
+    world.store(rows);
+  }
+  const martty = await Martty.start(world);
+  await martty.allow();
+  await martty.waitFor("Click to migrate");
+  for (const { id } of ready.toReversed()) {
+    await martty.commands["legacy-migrate"]("");
+    expect(martty.dock.status).toBe("ok");
+    expect((await martty.bridge.conversation(id)).status).toBe("migrated");
+  }
+  expect(martty.rail.match(/^blocked/gm)).toHaveLength(5);
+  await martty.commands["legacy-migrate"]("");
+  expect(martty.dock.title).toContain("No chat here is ready");
 });

@@ -9,6 +9,7 @@ import { MIGRATE_COMMAND } from "./plug-in.ts";
 
 export const LISTED_CHATS = 5;
 const TITLE_CHARS = 40;
+const LOSS_CHARS = 80;
 const MESSAGE_CHARS = 240;
 
 /** How the last migration that was asked for in the panel went. */
@@ -65,11 +66,16 @@ function openSection(open: Conversation, isOriginal: boolean): PanelNode[] {
   ];
 }
 
+/** The list has room for one. An opened chat shows them all. */
+function firstLossOf({ expectedLosses }: Conversation): string[] {
+  return expectedLosses.slice(0, 1).map(({ message }) => clip(oneLine(message), LOSS_CHARS));
+}
+
 function workspaceSection({ others, unlisted }: Nearby): PanelNode[] {
   if (others.length === 0) return [];
   return [
     caption("others-heading", "Old chats in this workspace"),
-    ...others.map((each) => card(`chat-${each.conversationId}`, each, each.conversationId)),
+    ...others.map((each) => card(`chat-${each.conversationId}`, each, ...firstLossOf(each), each.conversationId)),
     caption("how", `${unlisted > 0 ? `/legacy lists ${unlisted} more. ` : ""}/resume opens one.`),
   ];
 }
