@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { spawnAcp } from "../codex/spawn-acp.ts";
 import { entryPoint } from "../process/entry-points.ts";
 import { readEnvironment } from "./environment.ts";
+import { areClientFlags, withSubcommandFirst } from "./leading-flags.ts";
 
 const WAITING_FOR_A_CLIENT = `codex-bridge is waiting for an ACP client to speak to it on standard input. Press Ctrl-C to stop it.
 To bring your old chats back, run: codex-bridge migrate
@@ -12,22 +13,19 @@ For the other commands, run: codex-bridge --help
 
 const load = createRequire(import.meta.url);
 const args = process.argv.slice(2);
-const [first] = args;
 const environment = readEnvironment();
 // Reading the maps slows the start, and only `debug` shows a stack.
 if (environment.logLevel === "debug") process.setSourceMapsEnabled(true);
-// Like codex-acp, the agent ignores the flags that clients add, such as AionUi's --experimental-acp.
-const isClientFlag =
-  first?.startsWith("-") && !args.some((arg) => /^(-h|--help|-V|--version)$/.test(arg)) && !process.stdin.isTTY;
+const isAgent = args.length === 0 || (areClientFlags(args) && !process.stdin.isTTY);
 
-if (first === undefined || isClientFlag) {
+if (isAgent) {
   if (process.stdin.isTTY) process.stderr.write(WAITING_FOR_A_CLIENT);
   const acp = spawnAcp(environment.programs);
   const { runAgent }: typeof import("./run-agent.ts") = load(entryPoint("agent"));
   void runAgent(environment, acp);
 } else {
   const { runProgram }: typeof import("./program.ts") = load(entryPoint("program"));
-  void runProgram(environment, args).then((code) => {
+  void runProgram(environment, withSubcommandFirst(args)).then((code) => {
     process.exitCode = code;
   });
 }

@@ -19,7 +19,7 @@ import { createLog } from "./logging.ts";
 import { Output } from "./output.ts";
 import type { CommandOptions } from "./selection.ts";
 
-const ID = "a conversation's id, its id in the host, or a unique prefix of either";
+const ID = "a conversation's id, its id in the host, a unique prefix of either, or its whole title";
 const NATIVE_ID = "one of its candidates: its id, a unique prefix, or its number in `explain`";
 const FORWARDED = {
   login: "Log in to Codex (codex-acp's own command)",
@@ -79,7 +79,7 @@ function parseClient(typed: string): string {
 }
 
 /** Commands that start other programs are loaded when they run, so that the others do not wait for their code. */
-function defineCommands(program: Command, run: Run, machine: Machine): void {
+export function defineCommands(program: Command, run: Run, machine: Machine): void {
   const addMove = (typed: string, earlier: FolderMove[] = []): FolderMove[] => [
     ...earlier,
     parseFolderMove(typed, machine),
