@@ -1,8 +1,8 @@
-// Finds the conversations that the ids on a command line name.
+// Finds the conversations that the ids or titles on a command line name.
 import { once, uniqBy } from "es-toolkit";
 import { type ConversationName, findConversation } from "../conversations/find-by-id.ts";
 import { HOSTS_ONLY, type Reach, reachOfId } from "../operations/catalog.ts";
-import { currentIdOf } from "../operations/current-id.ts";
+import { idMeantBy } from "../operations/id-meant.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { nativeIdIn } from "../shared/ids.ts";
 import { choicesOf } from "../store/routes.ts";
@@ -19,7 +19,7 @@ async function findOne<Named extends ConversationName>(
   typed: string,
   list: Lister<Named>,
 ): Promise<Named> {
-  const id = await currentIdOf(context, typed);
+  const id = await idMeantBy(context, typed);
   return findConversation(await list(reachOfId(id)), id);
 }
 

@@ -3,7 +3,8 @@ import { refusal, unknownConversation } from "../protocol/refusal.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { ErrorCode, RpcError } from "../rpc/errors.ts";
 import { legacySessionIdOf, nativeIdIn, PRESERVED_SUFFIX } from "../shared/ids.ts";
-import { clip } from "../shared/wording.ts";
+import { clip, oneLine } from "../shared/wording.ts";
+import { parseBridgeId } from "../sources/conversation-ids.ts";
 
 const SHOWN_MATCHES = 5;
 const TITLE_CHARS = 40;
@@ -23,6 +24,11 @@ export function plainId(typed: string): string {
 /** Hexadecimal, with a digit in it: no word is spelt like that. */
 export function looksLikeId(typed: string): boolean {
   return /^(?=.*\d)[0-9a-f]{6}[0-9a-z-]*$/.test(plainId(typed));
+}
+
+/** Whether or not any conversation has it. */
+export function isSpeltAsId(typed: string): boolean {
+  return looksLikeId(typed) || parseBridgeId(plainId(typed)) !== undefined;
 }
 
 /** What a native id would begin with, if this is one or its start. */
@@ -54,16 +60,20 @@ export function conversationsMatching<Named extends ConversationName>(conversati
   ]);
 }
 
+export function examplesOf(found: ConversationName[]): string {
+  return found
+    .slice(0, SHOWN_MATCHES)
+    .map((each) => `“${clip(oneLine(each.title), TITLE_CHARS)}” (${each.conversationId})`)
+    .join(", ");
+}
+
 export function findConversation<Named extends ConversationName>(conversations: Named[], typed: string): Named {
   const found = conversationsMatching(conversations, typed);
   if (found.length === 1 && found[0]) return found[0];
-  const ids = found
-    .slice(0, SHOWN_MATCHES)
-    .map((each) => `“${clip(each.title, TITLE_CHARS)}” (${each.conversationId})`);
   if (found.length === 0) throw unknownConversation(typed);
   throw refusal(
     "unknown_conversation",
-    `"${typed}" fits ${found.length} conversations, such as ${ids.join(", ")}. Give more of the id.`,
+    `"${typed}" fits ${found.length} conversations, such as ${examplesOf(found)}. Give more of the id.`,
   );
 }
 

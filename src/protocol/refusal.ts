@@ -15,7 +15,14 @@ export function refusalFrom({ reason, message, ...details }: RefusalData & { mes
   return refusal(reason, message, details);
 }
 
+const HOW_TO_LIST = "To list them, run codex-bridge status, or send /legacy in a chat.";
+
 export function unknownConversation(id: string): RpcError {
-  const nextStep = "To list them, run codex-bridge status, or send /legacy in a chat.";
-  return refusal("unknown_conversation", `No legacy conversation has the id "${id}". ${nextStep}`);
+  return refusal("unknown_conversation", `No legacy conversation has the id "${id}". ${HOW_TO_LIST}`);
+}
+
+/** For words that may have been meant as a title. `similar` lists the conversations whose titles hold them. */
+export function unknownName(typed: string, similar: string | undefined): RpcError {
+  const nextStep = similar ? `It is part of the title of ${similar}. Give the id, or the whole title.` : HOW_TO_LIST;
+  return refusal("unknown_conversation", `No legacy conversation has the id or title "${typed}". ${nextStep}`);
 }

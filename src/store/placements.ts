@@ -14,6 +14,10 @@ export function placedChatIds(sql: Statements, app: Into): string[] {
   return sql.column("SELECT chat_id FROM placements WHERE app = ?", app);
 }
 
+export function conversationPlacedAs(sql: Statements, chatId: string): string | undefined {
+  return sql.get<{ id: string }>("SELECT conversation_id AS id FROM placements WHERE chat_id = ?", chatId)?.id;
+}
+
 export function place(sql: Statements, conversationId: string, app: Into, chatId: string): void {
   sql.run("INSERT OR REPLACE INTO placements VALUES (?, ?, ?)", conversationId, app, chatId);
 }

@@ -4,7 +4,7 @@ import {
   findCandidate,
   findConversation,
   isCandidateNumber,
-  looksLikeId,
+  isSpeltAsId,
   plainId,
 } from "../../conversations/find-by-id.ts";
 import { describeCandidate } from "../../language/phrases.ts";
@@ -13,6 +13,7 @@ import { appNamed } from "../../migration/apps/apps.ts";
 import { describeFidelity } from "../../migration/describe.ts";
 import { reachOfId } from "../../operations/catalog.ts";
 import { confirmCandidate } from "../../operations/decide.ts";
+import { idMeantBy, isAnyTitled } from "../../operations/id-meant.ts";
 import { Inquiry } from "../../operations/inquiry.ts";
 import type { Conversation, Migration } from "../../protocol/schemas.ts";
 import { hasMoreTurns } from "../../rollouts/read-rollout.ts";
@@ -20,7 +21,6 @@ import { untilAborted } from "../../rpc/abort.ts";
 import { workspaceTest } from "../../shared/find-workspace.ts";
 import { nativeIdIn } from "../../shared/ids.ts";
 import { code, plain } from "../../shared/markdown.ts";
-import { parseBridgeId } from "../../sources/conversation-ids.ts";
 import { isHostless } from "../../sources/hosts.ts";
 import { threadRecord, updateThread } from "../../store/routes.ts";
 import { closeQuietly } from "../lanes/pass-through.ts";
@@ -29,7 +29,7 @@ import type { Route } from "../session/route.ts";
 import { type Choice, candidateMeant, chooseInForm, describeCandidates, numberCandidates } from "./candidates.ts";
 import { whereItLeftOff } from "./left-off.ts";
 import { describeLosses } from "./losses.ts";
-import { idsIn, optionsIn } from "./parse.ts";
+import { type ChatCommand, idsIn, optionsIn } from "./parse.ts";
 import { rejectInChat } from "./reject-command.ts";
 import { type CommandArrival, type Request, showRoute } from "./request.ts";
 
@@ -148,11 +148,12 @@ async function undoOwn(request: Request, conversation: Conversation): Promise<st
 
 /** A mistyped id gets an answer that says so. A word is the start of a request to the model. */
 function isMeantAsId(conversations: ConversationName[], typed: string): boolean {
-  return (
-    looksLikeId(typed) ||
-    parseBridgeId(plainId(typed)) !== undefined ||
-    conversationsMatching(conversations, typed).length > 0
-  );
+  return isSpeltAsId(typed) || conversationsMatching(conversations, typed).length > 0;
+}
+
+/** Only in quotes, because a chat may well be called "database". */
+async function isMeantAsTitle({ bridge, signal }: CommandArrival, typed: string, quoted: string[]): Promise<boolean> {
+  return quoted.includes(typed) && untilAborted(isAnyTitled(bridge, typed), signal);
 }
 
 /** A rollout that is opened as it is may be a conversation by itself. */
@@ -173,7 +174,10 @@ function namesOwnSession(own: Conversation | undefined, typed: string): boolean 
 }
 
 /** Gives undefined if the words turn out to be no command. */
-export async function migrateCommand(arrival: CommandArrival, words: string[]): Promise<string | undefined> {
+export async function migrateCommand(
+  arrival: CommandArrival,
+  { words, quoted }: ChatCommand,
+): Promise<string | undefined> {
   const {
     ids: [first, second],
     isReject,
@@ -187,7 +191,8 @@ export async function migrateCommand(arrival: CommandArrival, words: string[]): 
   const own = ownId === undefined ? undefined : await conversationWith(ownId);
   const isUndo = first !== undefined && !isReject && plainId(first) === "undo";
   const isOwnSession = first !== undefined && !second && namesOwnSession(own, first);
-  if (first !== undefined && !isUndo && !isOwnSession && !isMeantAsId(names, first)) return undefined;
+  const isNoId = first !== undefined && !isUndo && !isOwnSession && !isMeantAsId(names, first);
+  if (isNoId && !(await isMeantAsTitle(arrival, first, quoted))) return undefined;
 
   const options = optionsIn(words, String(arrival.thread.state.params.cwd ?? ""), arrival.bridge.places.machine.home);
   const request: Request = { ...arrival, options, command: "/migrate" };
@@ -196,7 +201,8 @@ export async function migrateCommand(arrival: CommandArrival, words: string[]): 
     if (!own) return `This thread is not a legacy conversation. ${USAGE}`;
     return isUndo ? undoOwn(request, own) : decideOwn(request, own, first);
   }
-  const { conversationId } = findConversation(names, first);
+  const id = await untilAborted(idMeantBy(arrival.bridge, first), arrival.signal);
+  const { conversationId } = findConversation(await untilAborted(catalog.names(reachOfId(id)), arrival.signal), id);
   if (own?.conversationId === conversationId) return decideOwn(request, own, second);
   const named: Request = { ...request, command: `/migrate ${conversationId}` };
   return (isReject ? rejectInChat : migrateAndBind)(named, await conversationWith(conversationId), second);

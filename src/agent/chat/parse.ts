@@ -20,12 +20,14 @@ const MIGRATE_OPTIONS = Object.fromEntries(
   FLAGS.map(({ typed, value }) => [typed, { type: value ? "string" : "boolean" } as const]),
 );
 
-export type ChatCommand = { name: "legacy" | "migrate" | "recap"; words: string[] };
+/** `quoted` are those of the words that stood in quotes. */
+export type ChatCommand = { name: "legacy" | "migrate" | "recap"; words: string[]; quoted: string[] };
 
 /** Quotes keep a path with spaces together. A backslash is itself, as in a Windows path. */
-function wordsIn(text: string): string[] {
-  const words = text.match(/(?:"[^"]*"|“[^”]*”|(?<!\w)'[^']*'|\S)+/g) ?? [];
-  return words.map((word) => word.replace(/"([^"]*)"|“([^”]*)”|(?<!\w)'([^']*)'/g, "$1$2$3"));
+function wordsIn(text: string): Omit<ChatCommand, "name"> {
+  const typed = text.match(/(?:"[^"]*"|“[^”]*”|(?<!\w)'[^']*'|\S)+/g) ?? [];
+  const words = typed.map((word) => word.replace(/"([^"]*)"|“([^”]*)”|(?<!\w)'([^']*)'/g, "$1$2$3"));
+  return { words, quoted: words.filter((word, index) => word !== typed[index]) };
 }
 
 function argumentsIn(words: string[]): string[] {
@@ -56,10 +58,10 @@ function typedIn({ prompt }: Fields): string | undefined {
 /** The chat command that a prompt may be. */
 export function commandIn(params: Fields): ChatCommand | undefined {
   const typed = typedIn(params) ?? "";
-  if (RECAP_COMMAND.test(typed)) return { name: "recap", words: [] };
+  if (RECAP_COMMAND.test(typed)) return { name: "recap", words: [], quoted: [] };
   const [, typedName, rest = ""] = COMMAND.exec(typed) ?? [];
   if (!typedName) return undefined;
-  const command = { name: typedName.toLowerCase() as ChatCommand["name"], words: wordsIn(rest) };
+  const command = { name: typedName.toLowerCase() as ChatCommand["name"], ...wordsIn(rest) };
   return command.name === "migrate" && isProse(command.words) ? undefined : command;
 }
 

@@ -13,10 +13,11 @@ import type { CommandArrival } from "./request.ts";
 const LONGEST_REFUSAL_CHARS = 2000;
 
 /** A refusal is a reply too: some clients never show an error's text. */
-async function replyTo(arrival: CommandArrival, { name, words }: ChatCommand): Promise<string | undefined> {
+async function replyTo(arrival: CommandArrival, command: ChatCommand): Promise<string | undefined> {
+  const { name, words } = command;
   const { bridge, thread, signal } = arrival;
   try {
-    if (name === "migrate") return await migrateCommand(arrival, words);
+    if (name === "migrate") return await migrateCommand(arrival, command);
     if (name === "recap") return await recapCommand(arrival);
     return await untilAborted(legacyCommand(bridge, thread, words), signal);
   } catch (error) {

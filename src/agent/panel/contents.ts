@@ -3,6 +3,7 @@ import pLimit, { type LimitFunction } from "p-limit";
 import { findConversation } from "../../conversations/find-by-id.ts";
 import { describeFidelity } from "../../migration/describe.ts";
 import { EVERY_SOURCE, HOSTS_ONLY, type Nearby, reachOfId } from "../../operations/catalog.ts";
+import { idMeantBy } from "../../operations/id-meant.ts";
 import { messageOf } from "../../rpc/errors.ts";
 import { legacySessionIdOf } from "../../shared/ids.ts";
 import type { Bridge } from "../bridge.ts";
@@ -67,8 +68,9 @@ export class PanelContents {
 
   async #migrateNamed(sessionId: string | null, typed: string, signal: AbortSignal): Promise<string> {
     const bridge = this.#bridge;
-    const named = typed
-      ? findConversation(await bridge.catalog.names(reachOfId(typed)), typed)
+    const id = typed && (await idMeantBy(bridge, typed));
+    const named = id
+      ? findConversation(await bridge.catalog.names(reachOfId(id)), id)
       : offeredIn((await this.#read(sessionId)).nearby);
     if (!named) throw new Error("No chat here is ready to migrate. Send /legacy to see them all.");
     const migration = await migrateHere({ bridge, signal }, named.conversationId, {});

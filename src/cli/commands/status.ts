@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { findConversation } from "../../conversations/find-by-id.ts";
 import { FIDELITY_WORDS, lossesOf } from "../../migration/describe.ts";
 import { type Found, reachOfId, reachOfSource, withTotal } from "../../operations/catalog.ts";
-import { currentIdOf } from "../../operations/current-id.ts";
+import { idMeantBy } from "../../operations/id-meant.ts";
 import type { Conversation, Status } from "../../protocol/schemas.ts";
 import { workspaceTest } from "../../shared/find-workspace.ts";
 import { count, localTime } from "../../shared/wording.ts";
@@ -62,7 +62,7 @@ export function printTotals(terminal: Terminal, conversations: Conversation[]): 
 
 export async function status(context: Context, typedId: string | undefined, filters: StatusFilters): Promise<ExitCode> {
   const { terminal, catalog, json } = context;
-  const id = typedId === undefined ? undefined : await currentIdOf(context, typedId);
+  const id = typedId === undefined ? undefined : await idMeantBy(context, typedId);
   const words = id === undefined ? filters.search?.match(/\S+/g) : undefined;
   const reach = id === undefined ? reachOfSource(filters.source) : reachOfId(id);
   const { total, ...result } = words ? await catalog.search(words, reach) : withTotal(await catalog.status(reach));

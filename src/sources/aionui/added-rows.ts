@@ -7,9 +7,6 @@ import { type Marker, SETTLED, type ShownTurn, type WantedTurn } from "../../sha
 import { storedTime } from "./conversation.ts";
 import { TurnBuilder } from "./messages.ts";
 
-/** Begins the title of an added chat. */
-export const MARK = "✓";
-
 /** CHAT-added-CONVERSATION-TURN.ROW, and for a prompt .MARK.ORIGIN. Release 0.2.0 wrote CHAT-added-SESSION-ROW. */
 const ADDED_ID = /^([0-9a-f]{8})-added-(.+)-(\d{6})(?:\.(\d+)(?:\.(\d+)\.(\w*))?)?$/;
 /** AionUi stores these when a chat is merely opened. */

@@ -1,6 +1,7 @@
 // AionUi knows three plain modes. A conversation goes in only if one allows nothing more than it has in the bridge.
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { MARK } from "../../shared/added-mark.ts";
 import {
   AUTO_REVIEW,
   type BuiltInMode,
@@ -12,7 +13,6 @@ import {
 import { lostDenialOf, type Precedent, turnPermissions } from "../../shared/permissions/turn-permissions.ts";
 import { isStandIn } from "../../shared/stand-in.ts";
 import type { HostApp, Keeping, ModeQuestion } from "../app.ts";
-import { MARK } from "./added-rows.ts";
 import { DATABASES } from "./stores.ts";
 
 /** It could write before, so an AionUi that forgets its mode would only let it write to an empty stand-in. */

@@ -1,4 +1,5 @@
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
+import { MARK } from "../../shared/added-mark.ts";
 import type { AddedChat, HostChat, Problem } from "../../shared/conversation.ts";
 import { shortHash } from "../../shared/ids.ts";
 import { parseJson } from "../../shared/json.ts";
@@ -6,7 +7,7 @@ import type { Marker } from "../../shared/shown-turns.ts";
 import { count } from "../../shared/wording.ts";
 import type { Statements } from "../../store/sqlite.ts";
 import type { Entry, Scan, StoreReader } from "../host.ts";
-import { ChatRows, MARK } from "./added-rows.ts";
+import { ChatRows } from "./added-rows.ts";
 import { readChatSettings } from "./chat-settings.ts";
 import { toChat } from "./conversation.ts";
 import { bookmarkOf, idsChangedBetween } from "./database-changes.ts";

@@ -1,11 +1,11 @@
 // Adds, updates and removes one chat. No row of another chat is ever changed.
 import { omit, pick } from "es-toolkit";
 import { type Fields, fieldsOf } from "../../../rpc/message.ts";
+import { MARK } from "../../../shared/added-mark.ts";
 import { chatIdsFrom } from "../../../shared/ids.ts";
 import { parseJson } from "../../../shared/json.ts";
 import type { Marker } from "../../../shared/shown-turns.ts";
 import type { ChatText, ChatToPut } from "../../app.ts";
-import { MARK } from "../added-rows.ts";
 import { modeNames } from "../chat-settings.ts";
 import { codexAgentId, isVersion2, usualUserId } from "../schema.ts";
 import { HistoryWriter, readChatRows } from "./history.ts";

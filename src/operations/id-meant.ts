@@ -1,0 +1,38 @@
+// What a user types to name a conversation: an id, the id of a chat that an app was given for it, or its title.
+import { conversationsMatching, isSpeltAsId, plainId } from "../conversations/find-by-id.ts";
+import { conversationsTitled, sharedTitle, type Titled, unknownTitle } from "../conversations/find-by-title.ts";
+import { conversationPlacedAs } from "../store/placements.ts";
+import { chosenTitles } from "../store/routes.ts";
+import { EVERY_SOURCE, HOSTS_ONLY, reachOfId } from "./catalog.ts";
+import { currentIdOf } from "./current-id.ts";
+import type { Services } from "./services.ts";
+
+/** A mistyped id does not wait until every rollout with no host is read. */
+async function titlesFor({ catalog, store }: Services, typed: string): Promise<Titled[]> {
+  const names = await catalog.names(isSpeltAsId(typed) ? HOSTS_ONLY : EVERY_SOURCE);
+  const chosen = await store.read(chosenTitles);
+  return names.map((name) => {
+    const title = chosen.get(name.conversationId);
+    return title === undefined ? name : { ...name, title, formerTitle: name.title };
+  });
+}
+
+export async function isAnyTitled(services: Services, typed: string): Promise<boolean> {
+  return conversationsTitled(await titlesFor(services, typed), typed).length > 0;
+}
+
+/** An id comes back for `findConversation` to find or refuse. A title that names none, or several, is refused here. */
+export async function idMeantBy(services: Services, typed: string): Promise<string> {
+  const id = await currentIdOf(services, typed);
+  const withId = conversationsMatching(await services.catalog.names(reachOfId(id)), id);
+  if (withId.length === 1) return id;
+  const placedId = await services.store.read((sql) => conversationPlacedAs(sql, plainId(id)));
+  if (placedId !== undefined) return placedId;
+
+  const names = await titlesFor(services, typed);
+  const [titled, ...others] = conversationsTitled(names, typed);
+  if (titled && others.length > 0) throw sharedTitle([titled, ...others], typed);
+  if (titled) return titled.conversationId;
+  if (withId.length > 0 || isSpeltAsId(typed)) return id;
+  throw unknownTitle(names, typed);
+}
