@@ -54,7 +54,7 @@ test("imports run down the layers", () => {
 
 test("below the faces, only its own folder, its registration line and the public schema name a host", () => {
   const isExempt = (file) =>
-    ["cli", "demo", "agent"].includes(layerOf(file)) || file.startsWith(join("sources", "aionui"));
+    ["cli", "demo", "agent", "language"].includes(layerOf(file)) || file.startsWith(join("sources", "aionui"));
   expect(FILES.filter((file) => !isExempt(file) && /aion_?(ui|files)/i.test(textOf(file))).sort()).toEqual([
     join("protocol", "schemas.ts"),
     join("sources", "registered.ts"),

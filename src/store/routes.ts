@@ -21,6 +21,8 @@ export type Choices = {
   mode_folder?: string;
   /** The user has agreed that codex-acp does not ask before every command. */
   consent?: "given";
+  /** A thread has been given options for this text, perhaps a mode that only the thread holds. */
+  is_configured?: "yes";
   model?: string;
   reasoning_effort?: string;
   title?: string;

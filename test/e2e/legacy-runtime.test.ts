@@ -249,9 +249,10 @@ test.for([
 ])("a turn that %s withdraws its open approval, and a late allow runs nothing", async ([, interrupt], { world }) => {
   world.requireProc();
   const { id, bridge } = await openOn(world);
+  await bridge.prompt(id, "Hello");
   bridge.answers = {};
   const turn = bridge.prompt(id, "escalate: touch late");
-  const question = await bridge.waitFor((message) => message.method === "session/request_permission");
+  const question = await bridge.nextQuestion();
   interrupt(bridge, id);
   const { during, updates } = await turn;
   expect(during).toContainEqual(

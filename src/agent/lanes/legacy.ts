@@ -46,7 +46,10 @@ export async function replayLegacy({ bridge, thread, signal }: Arrival, inspecti
 
 /** A choice is made for this text, and must not pass to another that its source puts under the same id. */
 async function keep({ bridge, signal }: LegacyVisit, { host }: Inspection): Promise<void> {
-  await bridge.store.write((sql) => keepConversation(sql, host), signal);
+  await bridge.store.write((sql) => {
+    keepConversation(sql, host);
+    choose(sql, host.conversationId, { is_configured: "yes" });
+  }, signal);
 }
 
 async function open(visit: LegacyVisit): Promise<Pickers> {

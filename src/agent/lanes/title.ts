@@ -1,4 +1,5 @@
 import { rowTitle } from "../../conversations/listing.ts";
+import { oneLine } from "../../shared/wording.ts";
 import { titleOf } from "../../sources/outline.ts";
 import { keptConversation } from "../../store/conversations.ts";
 import { choicesOf } from "../../store/routes.ts";
@@ -18,9 +19,9 @@ export function readTitle(store: Store, conversationId: string): Promise<string 
 /** For a thread that leads somewhere new. A client keeps the title that the list had when it opened the thread. */
 export async function announceTitle({ bridge, thread, route }: Visit<GovernedRoute>): Promise<void> {
   const isConversation = route.lane === "legacy" || route.origin.kind === "migration";
-  const title = isConversation && route.conversationId && (await readTitle(bridge.store, route.conversationId));
-  if (!title) return;
-  bridge.client.send(
-    sessionUpdate(thread.id, { sessionUpdate: "session_info_update", title: rowTitle(route.lane, title) }),
-  );
+  const own = isConversation && route.conversationId && (await readTitle(bridge.store, route.conversationId));
+  if (!own) return;
+  // codex-acp gives a migrated thread the same, with no label, whenever it opens it.
+  const title = route.lane === "legacy" ? rowTitle(route.lane, own) : oneLine(own);
+  bridge.client.send(sessionUpdate(thread.id, { sessionUpdate: "session_info_update", title }));
 }

@@ -72,7 +72,7 @@ test.for([
     expect(first.permissions.map(({ toolCall }) => toolCall.title)).toEqual([expect.stringMatching(about)]);
     const context = JSON.stringify(world.model.requests.at(-1).input);
     for (const text of [...prompts.map(answerTo), QUESTION, "input_image"]) expect(context).toContain(text);
-    expect(updatesOf(first, "session_info_update").map(({ title }) => title)).toContain("[migrated] Chat");
+    expect(updatesOf(first, "session_info_update").map(({ title }) => title)).toContain("Chat");
     expect((await bridge.prompt(id, "And now?")).permissions).toEqual([]);
   },
 );
@@ -239,9 +239,9 @@ test("the title follows a migration, an undo and a binding", async ({ world }) =
   const bridge = await opened(world, id);
   const titlesAfter = async (thread, command) =>
     updatesOf(await bridge.prompt(thread, command), "session_info_update").map(({ title }) => title);
-  expect(await titlesAfter(id, "/migrate")).toContain("[migrated] Chat");
+  expect(await titlesAfter(id, "/migrate")).toContain("Chat");
   expect(await titlesAfter(id, "/migrate undo")).toContain("[legacy] Chat");
-  expect(await titlesAfter(await bridge.newSession(), `/migrate ${id}`)).toContain("[migrated] Chat");
+  expect(await titlesAfter(await bridge.newSession(), `/migrate ${id}`)).toContain("Chat");
 });
 
 test("a notice after the model's words is a paragraph of its own", async ({ world }) => {
