@@ -7,6 +7,7 @@ import { growth, largeHost } from "./following.ts";
 import { hostless } from "./hostless.ts";
 import { busyHome, hugeRollout, indexing, oddFiles } from "./indexing.ts";
 import { manyMigrations } from "./migrating.ts";
+import { oneCommand } from "./one-command.ts";
 import { overhead } from "./overhead.ts";
 import { repeats } from "./repeats.ts";
 
@@ -18,6 +19,7 @@ const SPEED = {
   manyMigrations,
   intoAionUi,
   accounts,
+  oneCommand,
   liveCapture,
   busyHome,
   growth,

@@ -57,11 +57,16 @@ export class Inquiry {
   }
 
   nextQuestion(): Question | undefined {
+    const question = this.#nextCause();
+    return question?.kind === "ambiguous" ? { ...question, chats: [question.chats[0]] } : question;
+  }
+
+  #nextCause(): Question | undefined {
     const asked = this.cases.flatMap((each) => this.#ask(each) ?? []);
     const first = minBy(asked, ({ cause }) => CAUSE_KINDS.indexOf(cause.kind));
     if (!first) return undefined;
     const { kind } = first.cause;
-    const others = kind === "ambiguous" ? [] : asked.filter((each) => each !== first && each.cause.kind === kind);
+    const others = asked.filter((each) => each !== first && each.cause.kind === kind);
     return { kind, chats: [first, ...others] };
   }
 
@@ -89,7 +94,7 @@ export class Inquiry {
 
   /** Gives every question the same kind of reply. */
   async answerAll(reply: Reply): Promise<void> {
-    for (let question = this.nextQuestion(); question; question = this.nextQuestion()) {
+    for (let question = this.#nextCause(); question; question = this.#nextCause()) {
       await this.answer(question, reply);
     }
   }

@@ -13,6 +13,7 @@ import { folderNameOf, isStandIn } from "../shared/stand-in.ts";
 import type { Services } from "./services.ts";
 
 const NEWEST_SESSIONS = 1000;
+const CHATS_PER_PROJECT = 5;
 /** How many folders are looked into around each place, and how deep. */
 const NEARBY = { folders: 500, depth: 2 };
 
@@ -124,7 +125,7 @@ export async function suggestFolders(
   const projects: GoneProject[] = [];
   for (const [folder, ids] of conversations) {
     const remotes: string[] = [];
-    for (const id of ids) {
+    for (const id of ids.slice(0, CHATS_PER_PROJECT)) {
       const last = (await services.catalog.holdingOf(id))?.chain.at(-1);
       if (last) remotes.push(...(await readSessionPlace(last.file.path)).remotes);
     }

@@ -10,8 +10,9 @@ test("a missing conversation continues, gains a captured id, and keeps its turns
   expect(await first.conversation(id)).toMatchObject({ status: "missing", nativeSessionId: null });
   await first.open(id);
   const { updates, permissions } = await first.prompt(id, "run: echo found-it");
-  expect(permissions).toEqual([]);
-  expect(isNotice(updates[0]) && updates[0].content.text).toContain("does not have the earlier turns");
+  expect(permissions.map(({ toolCall }) => toolCall.title)).toEqual([expect.stringContaining("only the text is left")]);
+  const opening = updates.find(({ sessionUpdate }) => sessionUpdate === "agent_message_chunk");
+  expect(isNotice(opening) && opening.content.text).toContain("does not have the earlier turns");
   expect(JSON.stringify(world.model.requests)).not.toMatch(/template\?|earlier turns/);
   void first.prompt(id, "hang: until killed").catch(() => {});
   await world.nextHang();
