@@ -7,7 +7,8 @@ import { isHostless } from "../sources/hosts.ts";
 import { typedText } from "../sources/prompts.ts";
 import { chosenTitles } from "../store/routes.ts";
 import { bridgeTexts } from "../store/turns.ts";
-import { excerptOf, folded } from "./excerpt.ts";
+import { excerptOf } from "./excerpt.ts";
+import { folded } from "./folding.ts";
 import { type Row, readRows, readTurnsOnlyInApps, textOf } from "./rows.ts";
 
 export type Matches = { ids: string[]; excerptFor: (id: string) => string };

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { excerptOf, folded } from "../../src/conversations/excerpt.ts";
+import { excerptOf } from "../../src/conversations/excerpt.ts";
+import { folded } from "../../src/conversations/folding.ts";
 
 test.for([
   ["登录", "先看配置。登录页面打不开！然后呢", "登录页面打不开！"],
@@ -20,4 +21,9 @@ test("a long sentence is cut to the part around the word", () => {
   const excerpt = excerptOf(`${"größe ".repeat(500)}needle ${"hay ".repeat(500)}`, [folded("needle")]);
   expect(excerpt).toMatch(/^….{50,70}needle.*…$/);
   expect(excerpt).toHaveLength(160);
+});
+
+test.for(["Ærø ", "ﾊﾞｸﾞ ", "ﬃ "])("the cut lands on the word after many of %s, which folding resizes", (filler) => {
+  const excerpt = excerptOf(`${filler.repeat(500)}Łódź ${"hay ".repeat(500)}`, [folded("lodz")]);
+  expect(excerpt.indexOf("Łódź")).toBe(61);
 });
