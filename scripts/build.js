@@ -1,6 +1,21 @@
 import { rmSync } from "node:fs";
 import { build } from "esbuild";
 
+/** Puts the values that a module exports in place of the code and the libraries that work them out. */
+function precomputed(filter) {
+  const evaluate = async ({ path }) => {
+    const { outputFiles } = await build({ entryPoints: [path], bundle: true, format: "esm", write: false });
+    const values = await import(
+      `data:text/javascript;base64,${Buffer.from(outputFiles[0].contents).toString("base64")}`
+    );
+    const lines = Object.entries(values).map(([name, value]) => `export const ${name} = ${JSON.stringify(value)};`);
+    return { contents: lines.join("\n") };
+  };
+  return { name: "precomputed", setup: (bundler) => bundler.onLoad({ filter }, evaluate) };
+}
+
+const plugins = [precomputed(/latin-letters\.ts$/)];
+
 rmSync("dist", { recursive: true, force: true });
 await build({
   entryPoints: {
@@ -27,5 +42,15 @@ await build({
   outExtension: { ".js": ".cjs" },
   define: { "import.meta.url": "moduleUrl" },
   banner: { js: '"use strict";const moduleUrl=require("node:url").pathToFileURL(__filename).href;' },
+  plugins,
+  logLevel: "warning",
+});
+await build({
+  entryPoints: { "report-page": "browser/main.ts" },
+  outdir: "dist/app",
+  bundle: true,
+  minify: true,
+  target: "es2023",
+  plugins,
   logLevel: "warning",
 });

@@ -1,7 +1,6 @@
 import { mapValues } from "es-toolkit";
 import { STATUS_WORDS } from "../conversations/status-words.ts";
 import { appNamed } from "../migration/apps/apps.ts";
-import { liftingOptionsOf } from "../migration/describe.ts";
 import type { Blocker, Conversation, Status } from "../protocol/schemas.ts";
 import { clip } from "../shared/wording.ts";
 import type { Tone } from "./terminal.ts";
@@ -47,17 +46,6 @@ export function totalsOf(conversations: Conversation[]): [Status, number][] {
     status,
     conversations.filter((each) => each.status === status).length,
   ]);
-}
-
-/** The command to run next. It holds only the bridge's own id, never stored text, so it is safe to paste. */
-export function nextCommand({ status, conversationId, blockers, apps, migration }: Conversation): string | undefined {
-  if (status === "ambiguous") return `codex-bridge explain ${conversationId}`;
-  const isMigrated = status === "migrated";
-  const behind = apps.find(({ state }) => state === "behind");
-  const lacksTurns = migration?.losses.some(({ reason }) => reason === "turns_elsewhere" || reason === "summarised");
-  if (status === "missing" || (isMigrated && blockers.length === 0 && !behind && !lacksTurns)) return undefined;
-  const into = behind ? ["--into", behind.app] : [];
-  return ["codex-bridge migrate", conversationId, ...into, ...liftingOptionsOf(blockers, isMigrated)].join(" ");
 }
 
 /** Such as "in AionUi (behind), removed in Codex". */

@@ -53,7 +53,9 @@ test("stored text reaches neither the terminal nor the report as anything but te
   const page = readFileSync(path, "utf8");
   const [ownScript, source] = /<script>(.*?)<\/script>(?=\n<\/body>)/s.exec(page);
   expect(page).toContain(`script-src 'sha256-${hash("sha256", source, "base64")}'"`);
-  expect(page.replace(ownScript, "")).toMatch(/^(?!.*(<script|src=|href=|url\()).*&#60;script&#62;.*--cwd FOLDER/s);
+  expect(page.replace(ownScript, "")).toMatch(
+    /^(?!.*(<script|src=|href=|url\()).*&#60;script&#62;.*codex-bridge migrate/s,
+  );
   expect(statSync(path).mode & 0o777).toBe(0o600);
 });
 

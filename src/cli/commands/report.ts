@@ -1,22 +1,25 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { wholeHistory } from "../../conversations/whole-history.ts";
+import { translator } from "../../language/translator.ts";
 import { EVERY_SOURCE } from "../../operations/catalog.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
 import { removeWhenFree } from "../../shared/held-files.ts";
+import { languageOf } from "../../shared/language.ts";
 import { isHostless } from "../../sources/hosts.ts";
 import { REPORT_FILE } from "../../store/state-folder.ts";
 import { withTurns } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
+import { card, type PageSetting } from "../report/card.ts";
+import { readChat } from "../report/chat.ts";
 import type { Html } from "../report/html.ts";
-import { card, PAGE_START, reportPage } from "../report/page.ts";
-import { conversationText } from "../report/text.ts";
+import { isReport, reportPage } from "../report/page.ts";
+import { recommend } from "../report/recommend.ts";
 
 const MOST_HOSTLESS = 1000;
 
 function isReplaceable(path: string): boolean {
   const stats = statSync(path);
-  return stats.isFile() && (stats.size === 0 || readFileSync(path, "utf8").startsWith(PAGE_START));
+  return stats.isFile() && (stats.size === 0 || isReport(readFileSync(path, "utf8")));
 }
 
 /** The hosts' conversations, and the newest of those with no host. */
@@ -25,15 +28,14 @@ function worthACard(conversations: Conversation[]): Conversation[] {
   return conversations.filter((each) => !tooOld.has(each));
 }
 
-async function cardOf({ catalog, store }: Context, conversation: Conversation): Promise<Html> {
-  const holding = await catalog.holdingOf(conversation.conversationId);
-  // A file that has just gone leaves a card with no text.
-  const turns = holding && (await wholeHistory(holding, store).catch(() => undefined));
-  return card(
-    conversation,
-    holding?.legacyTurns.length ?? conversation.turns.total,
-    turns !== undefined && conversationText(turns),
-  );
+async function writeCards(context: Context, setting: PageSetting, conversations: Conversation[]): Promise<Html[]> {
+  const recommendations = await recommend(context, conversations);
+  const cards: Html[] = [];
+  for (const conversation of conversations) {
+    const recommendation = recommendations.get(conversation.conversationId);
+    if (recommendation) cards.push(card(setting, await readChat(context, conversation, recommendation)));
+  }
+  return cards;
 }
 
 export async function report(context: Context, output: string | undefined): Promise<ExitCode> {
@@ -43,13 +45,22 @@ export async function report(context: Context, output: string | undefined): Prom
   if (existsSync(path) && !isReplaceable(path)) {
     throw new Error(`${path} exists and is not a report. Choose another name.`);
   }
+  const language = languageOf(places.machine.env);
+  const say = translator(language);
+  context.describeProgress = (done, total) => say("guided.reading", { done, total });
   const status = await catalog.status(EVERY_SOURCE);
   terminal.problems(status.problems);
   const all = withTurns(status.conversations);
   const conversations = worthACard(all);
-  const cards: Html[] = [];
-  for (const conversation of conversations) cards.push(await cardOf(context, conversation));
-  const page = reportPage({ ...status, conversations }, cards, all.length - cards.length, new Date());
+  const setting = { say, language, chats: conversations.length };
+  const cards = await writeCards(context, setting, conversations);
+  const page = reportPage(setting, {
+    ...status,
+    conversations,
+    cards,
+    leftOut: all.length - cards.length,
+    now: new Date(),
+  });
   // Created anew, because writing over a file would keep its permissions.
   await removeWhenFree(path);
   writeFileSync(path, page, { mode: 0o600, flag: "wx" });

@@ -1,83 +1,82 @@
-import { describeFidelity, lossesOf } from "../../migration/describe.ts";
+// The page around the cards.
+import type { Say } from "../../language/translator.ts";
 import type { Conversation, StatusResult } from "../../protocol/schemas.ts";
-import { count, localTime, oneLine } from "../../shared/wording.ts";
-import { describeApps, nextCommand, STATUSES, totalsOf } from "../advice.ts";
+import { LANGUAGES, type Language } from "../../shared/language.ts";
+import { localTime, oneLine } from "../../shared/wording.ts";
+import { totalsOf } from "../advice.ts";
+import type { PageSetting } from "./card.ts";
+import { commandLine } from "./command-line.ts";
 import { type Html, html } from "./html.ts";
-import { SEARCH_SCRIPT, SEARCH_SCRIPT_HASH } from "./search.ts";
+import { readPageScript } from "./script.ts";
 import { STYLE } from "./style.ts";
-import { timeline } from "./timeline.ts";
 
-export const PAGE_START = '<!doctype html>\n<html lang="en" data-generator="codex-bridge">';
+/** `leftOut` is how many conversations have no card. */
+export type PageContents = Omit<StatusResult, "rev"> & { cards: Html[]; leftOut: number; now: Date };
 
-function evidence({ candidates }: Conversation): Html | false {
-  const entries = candidates.map(
-    ({
-      id,
-      startedAt,
-      firstWords,
-      evidence,
-    }) => html`<p><code>${id}</code> ${startedAt && localTime(startedAt)} “${oneLine(firstWords)}”</p>
-<ul>${evidence.map((sentence) => html`<li>${oneLine(sentence)}</li>`)}</ul>`,
-  );
-  return entries.length > 0 && html`<details><summary>Evidence</summary>${entries}</details>`;
+/** The script puts the figures in. */
+const POSITION_GAPS = { chat: "{chat}", chats: "{chats}", match: "{match}", matches: "{matches}" };
+
+function pageStart(language: Language): string {
+  return `<!doctype html>\n<html lang="${language}" data-generator="codex-bridge">`;
 }
 
-export function card(conversation: Conversation, legacyTurns: number, text: Html | false): Html {
-  const { title, status, conversationId, cwd, updatedAt, blockers, migration, expectedFidelity, apps } = conversation;
-  const fidelity = migration ? describeFidelity(migration) : expectedFidelity;
-  const command = nextCommand(conversation) ?? (migration && `codex-bridge resume ${conversationId}`);
-  const losses = lossesOf(conversation).map(({ message }) => html`<li>${oneLine(message)}</li>`);
-  return html`<article class="${status}${losses.length > 0 && " partial"}">
-<header><h2>${oneLine(title)}</h2><span class="status">${STATUSES[status].label}${fidelity && ` · ${fidelity}`}</span></header>
-<div class="faint"><code>${conversationId}</code> · ${localTime(updatedAt)} · <bdi>${oneLine(cwd)}</bdi>${apps.length > 0 && ` · ${describeApps(conversation)}`}</div>
-<p class="match" data-line=""></p>
-${timeline(conversation, legacyTurns)}
-${losses.length > 0 && html`<ul class="blocker" aria-label="Left out">${losses}</ul>`}
-${blockers.map(({ message }) => html`<p class="blocker">${oneLine(message)}</p>`)}
-<p>${command ? html`Next: <code class="command">${command}</code>` : `${STATUSES[status].meaning}.`}</p>
-${text}${evidence(conversation)}
-</article>`;
+export function isReport(text: string): boolean {
+  return LANGUAGES.some((language) => text.startsWith(pageStart(language)));
 }
 
-function unreadable(problems: StatusResult["problems"]): Html | false {
+function problemList(say: Say, problems: StatusResult["problems"]): Html | false {
   const items = problems.map(({ path, message }) => html`<li>${oneLine(`${path}: ${message}`)}</li>`);
   return (
     items.length > 0 &&
-    html`<details class="blocker"><summary>${count(items.length, "problem")} in reading files</summary><ul>${items}</ul></details>`
+    html`<details class="cause"><summary>${say("report.problems", { count: items.length })}</summary><ul lang="en">${items}</ul></details>`
   );
 }
 
-/** `leftOut` is how many conversations have no card. */
-export function reportPage(
-  { conversations, problems }: StatusResult,
-  cards: Html[],
-  leftOut: number,
-  now: Date,
-): string {
+function statusFilter(say: Say, conversations: Conversation[]): Html {
   const totals = totalsOf(conversations).map(
-    ([status, total]) => html`<label class="${status}" title="${STATUSES[status].meaning}">
-<input type="radio" name="show" id="show-${status}"><b>${total}</b>${STATUSES[status].label}</label>`,
+    ([status, total]) =>
+      html`<label data-status="${status}"><input type="radio" name="show" value="${status}"><b>${total}</b> ${say(`report.status.${status}`)}</label>`,
   );
+  return html`<nav role="radiogroup" aria-label="${say("report.filter")}">
+<label><input type="radio" name="show" value="" checked><b>${conversations.length}</b> ${say("report.status.all")}</label>${totals}</nav>`;
+}
+
+function searchBar(say: Say): Html {
+  const [label, previous, next] = [say("report.search"), say("report.search.previous"), say("report.search.next")];
+  return html`<search><input id="search" type="search" placeholder="${label}" aria-label="${label}">
+<div id="place"><b id="chat" dir="auto"></b><output id="result" class="faint" data-position="${say("report.search.position", POSITION_GAPS)}" data-none="${say("report.search.none")}"></output></div>
+<span id="steps" hidden><button id="previous" type="button" title="${previous}" aria-label="${previous}">↑</button>
+<button id="next" type="button" title="${next}" aria-label="${next}">↓</button></span></search>`;
+}
+
+function oneCommand(say: Say): Html {
+  return html`<aside><h2>${say("report.oneCommand")}</h2>${commandLine(say, "codex-bridge migrate")}
+<p class="faint">${say("report.oneCommand.how")}</p></aside>`;
+}
+
+export function reportPage({ say, language }: PageSetting, contents: PageContents): string {
+  const { conversations, problems, cards, leftOut, now } = contents;
+  const script = readPageScript();
   const page = html`
 <head>
 <meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src '${SEARCH_SCRIPT_HASH}'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src '${script.hash}'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Legacy Codex conversations</title>
+<title>${say("report.title")}</title>
 <style>${STYLE}</style>
 </head>
-<body>
-<h1>Legacy Codex conversations</h1>
-<p class="faint">${count(conversations.length, "conversation")} as of ${localTime(now.toISOString())}. Choose a total to see only those.
-${leftOut > 0 && html`Another ${count(leftOut, "older session")} with no host can be found with <code>codex-bridge status --search WORDS</code>.`}</p>
-<nav><label><input type="radio" name="show" checked><b>${conversations.length}</b>all</label>${totals}</nav>
-<search><input id="search" type="search" placeholder="Search titles, folders and every message" aria-label="Search"><output id="result" class="faint"></output></search>
-<p class="faint">Key:<i class="key held"></i>turn that was found<i class="key gap"></i>turn in no certain session<i class="key link"></i>Codex session<i class="key candidate"></i>candidate</p>
-${unreadable(problems)}
+<body data-copy="${say("report.copy")}" data-copied="${say("report.copy.done")}" data-selected="${say("report.copy.selected")}">
+<h1>${say("report.title")}</h1>
+<p class="faint">${say("report.asOf", { count: conversations.length, time: localTime(now.toISOString()) })}
+${leftOut > 0 && say("report.leftOut", { count: leftOut })}</p>
+${conversations.length > 0 ? oneCommand(say) : html`<p>${say("guided.none")}</p>`}
+${problemList(say, problems)}
+${statusFilter(say, conversations)}
+${searchBar(say)}
 <main>${cards}</main>
-<script>${SEARCH_SCRIPT}</script>
+<script>${script.source}</script>
 </body>
 </html>
 `;
-  return PAGE_START + page.markup;
+  return pageStart(language) + page.markup;
 }

@@ -1,61 +1,106 @@
-import { STATUSES } from "../advice.ts";
 import { Html } from "./html.ts";
 
-// The filter needs no script: each total is a radio button's label.
-const FILTERS = Object.keys(STATUSES)
-  .map((status) => `body:has(#show-${status}:checked) article:not(.${status}) { display: none; }`)
-  .join("\n");
-
-export const STYLE: Html = new Html(`
+const COLOURS = `
 :root {
   color-scheme: light dark;
-  --page: #f6f7f9; --card: #fff; --ink: #1b2027; --faint: #5b6572; --line: #dde1e7;
-  --good: #17803d; --wait: #a15c00; --ask: #7c3aed; --gap: #c62f3b; --done: #1d63d1;
+  --page: #f4f5f8; --card: #fff; --ink: #1b2027; --faint: #566070; --line: #d9dee5;
+  --good: #15753a; --wait: #935300; --ask: #7335dc; --gap: #c02a36; --done: #1b5fca;
 }
 @media (prefers-color-scheme: dark) {
   :root {
-    --page: #111418; --card: #1a1f26; --ink: #e6e9ee; --faint: #9aa5b3; --line: #2e3641;
+    --page: #111418; --card: #1a1f26; --ink: #e6e9ee; --faint: #9aa5b3; --line: #323b47;
     --good: #4ec77b; --wait: #e9ab42; --ask: #b596f8; --gap: #f4767f; --done: #6fa8ff;
   }
 }
+[data-status="ready_for_migration"], .whole, .remembered { --tone: var(--good); }
+[data-status="resolved"], .partial, .quoted { --tone: var(--wait); }
+[data-status="ambiguous"], .doubtful { --tone: var(--ask); }
+[data-status="missing"], .lost { --tone: var(--gap); }
+[data-status="migrated"] { --tone: var(--done); }`;
+
+const PAGE = `
 * { box-sizing: border-box; }
-body { max-width: 62rem; margin: 0 auto; padding: 2rem 1rem; background: var(--page); color: var(--ink); font: 15px/1.45 system-ui, sans-serif; }
+[hidden] { display: none !important; }
+main :is(button, summary) { scroll-margin-top: 6.5rem; }
+body { max-width: 58rem; margin: 0 auto; padding: 1.6rem 1rem 4rem; background: var(--page); color: var(--ink); font: 15px/1.5 system-ui, sans-serif; overflow-wrap: anywhere; }
 h1 { margin: 0; font-size: 1.5rem; }
-h2 { margin: 0; font-size: 1rem; overflow-wrap: anywhere; unicode-bidi: isolate; }
-p { margin: .4rem 0 0; overflow-wrap: anywhere; }
-code, .name { font: .82rem ui-monospace, monospace; }
-.faint, summary { color: var(--faint); font-size: .85rem; }
-.ready_for_migration { --tone: var(--good); } .resolved { --tone: var(--wait); } .ambiguous { --tone: var(--ask); }
-.missing { --tone: var(--gap); } .migrated { --tone: var(--done); }
-article.partial { --tone: var(--wait); border-left: 4px solid var(--wait); }
-search { display: flex; align-items: center; margin-bottom: .6rem; } output:not(:empty) { margin-left: .8rem; }
-search input { flex: 1; padding: .55rem .8rem; border: 1px solid var(--line); border-radius: .5rem; background: var(--card); color: inherit; font: inherit; }
-.match[data-line=""] { display: none; } .match::before { content: "“" attr(data-line) "”"; font-style: italic; }
-.text p { padding: .4rem .7rem; border-radius: .4rem; white-space: pre-wrap; }
-.text .you { background: var(--page); font-weight: 500; }
-.text p::before { display: block; color: var(--faint); font-size: .75rem; font-weight: 400; }
-.you::before { content: "You"; } .codex::before { content: "Codex"; }
-nav { display: grid; grid-template-columns: repeat(auto-fit, minmax(6.5rem, 1fr)); gap: .6rem; margin: 1.2rem 0 .8rem; }
-nav label, article { background: var(--card); border: 1px solid var(--line); border-radius: .5rem; }
-nav label { padding: .6rem .8rem; cursor: pointer; }
-nav b { display: block; font-size: 1.5rem; color: var(--tone, var(--ink)); }
+h2 { margin: 0; font-size: 1.05rem; unicode-bidi: isolate; }
+p { margin: .4rem 0 0; }
+ul { margin: .2rem 0 0; padding-inline-start: 1.2rem; }
+code, pre { font: .82rem/1.5 ui-monospace, monospace; }
+time { white-space: nowrap; }
+.faint, summary { color: var(--faint); font-size: .87rem; }
+details { margin-top: .35rem; }
+summary { padding: .2rem 0; cursor: pointer; }
+button { min-width: 2.3rem; padding: .35rem .7rem; border: 1px solid var(--line); border-radius: .4rem; background: var(--card); color: inherit; font: inherit; font-size: .87rem; white-space: nowrap; cursor: pointer; }
+button:hover { border-color: var(--faint); }
+:focus-visible, nav label:has(:focus-visible) { outline: 2px solid var(--done); outline-offset: 2px; }
+aside, nav label, article { border: 1px solid var(--line); border-radius: .6rem; background: var(--card); }
+aside { margin-top: 1rem; padding: .9rem 1rem; border-color: var(--done); }
+aside .command code { font-size: 1.05rem; font-weight: 600; }
+.command { display: flex; align-items: center; gap: .5rem; margin-top: .35rem; padding: .3rem .3rem .3rem .7rem; border-radius: .5rem; background: var(--page); }
+.command code { flex: 1; min-width: 0; user-select: all; }
+.command span, header + p code { display: inline-block; }
+nav { display: grid; grid-template-columns: repeat(6, 1fr); gap: .5rem; margin: 1rem 0 .2rem; }
+nav label { position: relative; padding: .4rem .7rem; font-size: .87rem; cursor: pointer; }
+nav b { display: block; color: var(--tone, var(--ink)); font-size: 1.3rem; line-height: 1.3; }
 nav input { position: absolute; opacity: 0; }
-nav label:has(:checked) { border-color: var(--tone, var(--ink)); box-shadow: inset 0 -3px var(--tone, var(--ink)); }
-nav label:has(:focus-visible) { outline: 2px solid var(--done); }
-article { margin-top: .7rem; padding: .8rem 1rem; content-visibility: auto; contain-intrinsic-size: auto 11rem; }
-article header { display: flex; justify-content: space-between; align-items: baseline; gap: 1rem; }
-.status { color: var(--tone); font-weight: 600; white-space: nowrap; }
-.lanes { display: grid; grid-template-columns: minmax(0, 13rem) 1fr; gap: .25rem .8rem; align-items: center; margin: .6rem 0; }
-.name { color: var(--faint); white-space: nowrap; overflow: hidden; }
-.lane { position: relative; height: .85rem; }
-.lane i { position: absolute; height: 100%; min-width: 2px; border-radius: 2px; background: var(--fill); }
-.key { display: inline-block; width: 1.4rem; height: .7rem; margin: 0 .3rem 0 .8rem; border-radius: 2px; background: var(--fill); }
-.held { --fill: var(--faint); } .link { --fill: var(--good); }
-.gap { --fill: repeating-linear-gradient(135deg, var(--gap) 0 3px, transparent 3px 6px); }
-.lost { color: var(--wait); } progress { width: 10rem; accent-color: var(--wait); }
-.candidate { --fill: repeating-linear-gradient(90deg, var(--ask) 0 5px, transparent 5px 7px); }
-.blocker, .blocker summary { color: var(--wait); }
-.command { padding: .15rem .4rem; border-radius: .25rem; background: var(--page); user-select: all; }
-details { margin-top: .4rem; } summary { cursor: pointer; } ul { margin: .2rem 0; }
-${FILTERS}
-`);
+nav label:has(:checked) { border-color: var(--tone, var(--ink)); box-shadow: inset 0 -3px var(--tone, var(--ink)); }`;
+
+const SEARCH = `
+search { position: sticky; top: 0; z-index: 1; display: flex; flex-wrap: wrap; align-items: center; gap: .3rem .6rem; padding: .5rem 0; background: var(--page); }
+search input { flex: 1 1 100%; min-width: 0; padding: .5rem .8rem; border: 1px solid var(--line); border-radius: .5rem; background: var(--card); color: inherit; font: inherit; font-size: 1rem; }
+search:has(#steps:not([hidden])) { border-bottom: 1px solid var(--line); margin-bottom: .5rem; }
+#place { display: flex; flex: 1; flex-wrap: wrap; align-items: baseline; gap: 0 .8rem; min-width: 0; }
+#chat { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
+#chat:empty { display: none; }
+mark { border-radius: 2px; background: #ffe27a; color: #1b2027; }
+mark.current { background: #ffab40; outline: 2px solid var(--ink); }
+.excerpt { padding-inline-start: .7rem; border-inline-start: 3px solid #e5c040; }
+.excerpt:empty { display: none; }`;
+
+// A card that is off the screen is not laid out, unless the search has to know where its match is.
+const CARD = `
+article { margin-bottom: .7rem; padding: .8rem 1rem; content-visibility: auto; contain-intrinsic-size: auto 16rem; }
+article.reached { content-visibility: visible; }
+article header { display: flex; justify-content: space-between; align-items: baseline; gap: .8rem; }
+article header + p { margin-top: .1rem; }
+.status { flex: none; color: var(--tone); font-size: .87rem; font-weight: 600; }
+.cause, .cause summary { color: var(--wait); }
+.result { margin-top: .6rem; padding-inline-start: .7rem; border-inline-start: 3px solid var(--tone); }
+.result b { margin-inline-end: .3rem; color: var(--tone); }
+.result ul { font-size: .87rem; }
+.candidates ol { margin: 0; padding: 0; list-style: none; }
+.candidates li { margin-top: .6rem; padding-inline-start: .7rem; border-inline-start: 3px solid var(--ask); }
+.lanes { display: grid; grid-template-columns: auto 1fr; gap: 0 .8rem; align-items: center; }
+.lane { position: relative; height: .7rem; margin: .3rem 0; }
+.lane i { position: absolute; height: 100%; min-width: 2px; }
+.key { display: flex; flex-wrap: wrap; gap: 0 1rem; margin: 0; }
+.key i { display: inline-block; width: 1.2rem; height: .7rem; margin-inline-end: .3rem; }
+i { border-radius: 2px; background: var(--tone); }
+i.lost { background: repeating-linear-gradient(135deg, var(--tone) 0 2px, transparent 2px 5px); }
+i.quoted { border: 2px solid var(--tone); background: none; }
+i.doubtful { background: repeating-linear-gradient(90deg, var(--tone) 0 4px, transparent 4px 6px); }`;
+
+const TEXT = `
+section { margin: .7rem 0; padding-inline-start: .7rem; border-inline-start: 3px solid var(--line); }
+section:not(.remembered) { border-inline-start: 3px dashed var(--tone); }
+h3 { margin: 0; color: var(--faint); font-size: .8rem; font-weight: 400; }
+h3 b { margin-inline-start: .4rem; color: var(--tone); white-space: nowrap; }
+.text .own { padding: .4rem .7rem; border-radius: .4rem; white-space: pre-wrap; }
+.text .own::before { content: attr(data-speaker); display: block; color: var(--faint); font-size: .75rem; font-weight: 600; }
+.user { background: var(--page); }
+.error { color: var(--gap); }
+.tools { padding: 0 .7rem; }
+pre { margin: .3rem 0; padding: .4rem .6rem; border: 1px solid var(--line); border-radius: .4rem; white-space: pre-wrap; }
+pre em { color: var(--gap); }`;
+
+const PHONE = `
+@media (max-width: 40rem) {
+  body { padding-inline: .6rem; }
+  aside, article { padding-inline: .75rem; }
+  nav { grid-template-columns: repeat(3, 1fr); }
+  button { min-height: 2.4rem; }
+}`;
+
+export const STYLE: Html = new Html([COLOURS, PAGE, SEARCH, CARD, TEXT, PHONE].join(""));

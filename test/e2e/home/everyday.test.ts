@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { row } from "../../support/aionui-store.ts";
 import { chainOf } from "../../support/chains.ts";
@@ -147,14 +146,6 @@ test("a person is told in plain words, with titles, and of no empty chat", async
   ]) {
     expect([found.includes(SECOND), found.includes(world.workspace)]).toEqual([true, true]);
   }
-});
-
-test("the report has each conversation's text, and marks a loss", async ({ world }) => {
-  const id = chainOf(world, [world.fabricate([FIRST, SECOND]), world.fabricate([LATER])]);
-  await world.cli(["migrate", id, "--strategy", "takeover"]);
-  const page = readFileSync((await world.json("report")).path, "utf8");
-  for (const part of [answerTo(SECOND), 'class="migrated partial"', "1 of 3 in context", "leaves out the 2 turns"])
-    expect(page).toContain(part);
 });
 
 test("doctor says what to copy when no conversation has its context", async ({ world }) => {

@@ -1,0 +1,26 @@
+import { findOne } from "./elements.ts";
+
+const CONFIRMATION_MS = 2000;
+
+/** The command is also selected, so that the usual keys copy it where the browser keeps the clipboard to itself. */
+async function copyCommand(button: HTMLElement, command: HTMLElement): Promise<void> {
+  const { copy = "", copied = "", selected = "" } = document.body.dataset;
+  getSelection()?.selectAllChildren(command);
+  try {
+    await navigator.clipboard.writeText(command.textContent);
+    button.textContent = copied;
+  } catch {
+    button.textContent = selected;
+  }
+  setTimeout(() => {
+    button.textContent = copy;
+  }, CONFIRMATION_MS);
+}
+
+export function enableCopying(): void {
+  document.addEventListener("click", ({ target }) => {
+    if (!(target instanceof HTMLButtonElement)) return;
+    const line = target.closest(".command");
+    if (line) void copyCommand(target, findOne("code", line));
+  });
+}

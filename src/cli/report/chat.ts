@@ -1,0 +1,41 @@
+// All that one card tells, read from the index and from Codex's files.
+import { wholeHistory } from "../../conversations/whole-history.ts";
+import { type ComparedCandidate, compareCandidates } from "../../operations/candidates.ts";
+import type { Conversation } from "../../protocol/schemas.ts";
+import type { TurnItem } from "../../shared/conversation.ts";
+import type { Context } from "../context.ts";
+import { type FatedTurn, withFates } from "./fates.ts";
+import type { Recommendation } from "./recommend.ts";
+
+export type ChatText = { opening: TurnItem[]; turns: FatedTurn[]; legacyTurns: number };
+
+export type Chat = {
+  conversation: Conversation;
+  recommendation: Recommendation;
+  /** Those that the user has to choose from. */
+  candidates: ComparedCandidate[];
+  /** Undefined if one of its files has just gone. */
+  text: ChatText | undefined;
+};
+
+async function readText(context: Context, chat: Omit<Chat, "text">): Promise<ChatText | undefined> {
+  const { conversation, recommendation, candidates } = chat;
+  const holding = await context.catalog.holdingOf(conversation.conversationId);
+  const told = holding && (await wholeHistory(holding, context.store).catch(() => undefined));
+  if (!holding || !told) return undefined;
+  const open = conversation.candidates.filter(({ id }) => candidates.some((each) => each.id === id));
+  const doubtfulNumbers = open.flatMap(({ holdsTurns }) => holdsTurns.map((turn) => turn - 1));
+  const turns = await withFates(context, told, holding, recommendation, doubtfulNumbers);
+  return { opening: holding.host.opening, turns, legacyTurns: holding.legacyTurns.length };
+}
+
+export async function readChat(
+  context: Context,
+  conversation: Conversation,
+  recommendation: Recommendation,
+): Promise<Chat> {
+  const isInDoubt = recommendation.causes.some(({ kind }) => kind === "ambiguous");
+  const candidates = isInDoubt ? await compareCandidates(context.places.codexHome, conversation) : [];
+  const chat = { conversation, recommendation, candidates };
+  return { ...chat, text: await readText(context, chat) };
+}

@@ -1,0 +1,75 @@
+// The part of a card that says what is in the way, what to run, and what that gives.
+import {
+  areAlike,
+  describeAnswer,
+  describeCandidate,
+  describeCause,
+  describeLosses,
+  describeTurns,
+} from "../../language/phrases.ts";
+import type { Say } from "../../language/translator.ts";
+import type { Prospect } from "../../migration/prospect.ts";
+import type { Fidelity } from "../../protocol/schemas.ts";
+import { oneLine } from "../../shared/wording.ts";
+import type { Chat } from "./chat.ts";
+import { commandLine } from "./command-line.ts";
+import { type Html, html } from "./html.ts";
+import { presentApp, type Recommendation } from "./recommend.ts";
+import { fateStrip } from "./timeline.ts";
+
+function introduceCommand(say: Say, { conversation, recommendation }: Chat): string {
+  const { needsNothing, options, result } = recommendation;
+  if (needsNothing) return say("report.do.resume", { into: presentApp(conversation) ?? "neither" });
+  if (result.removedFrom) return say("report.do.restore");
+  return say(conversation.migration ? "report.do.update" : "report.do.bringBack", { into: options.into ?? "neither" });
+}
+
+function answerList(say: Say, { answers, causes }: Recommendation): Html | false {
+  const items = answers.map((answer) => html`<li>${oneLine(describeAnswer(say, answer, causes))}</li>`);
+  const usesStandIn = answers.some(({ id }) => id === "stand_in");
+  return (
+    items.length > 0 &&
+    html`<p class="faint">${say("report.answers")}</p><ul class="answers faint">${items}</ul>
+${usesStandIn && html`<p class="faint">${say("report.movedFolder")}</p>`}`
+  );
+}
+
+function resultBox(say: Say, { text }: Chat, fidelity: Fidelity, prospect: Prospect): Html {
+  const { turns, losses, whyReadOnly, newModel } = prospect;
+  const verdict = fidelity === "partial" ? "partial" : "whole";
+  const notes = [
+    ...describeLosses(say, losses),
+    ...(whyReadOnly ? [say("report.result.readOnly", { why: say(`readOnly.${whyReadOnly}`) })] : []),
+    ...(newModel ? [say("report.result.newModel", { model: oneLine(newModel) })] : []),
+  ];
+  return html`<div class="result ${verdict}">
+<p><b>${say(`report.result.${verdict}`)}</b> <span>${say("report.result.turns", { turns: describeTurns(say, turns) })}</span></p>
+${text && turns.inContext < turns.total && fateStrip(say, text.turns)}
+${notes.length > 0 && html`<ul>${notes.map((note) => html`<li>${note}</li>`)}</ul>`}</div>`;
+}
+
+function candidateList(say: Say, { conversation: { conversationId }, candidates }: Chat): Html | false {
+  const items = candidates.map((candidate) => {
+    const label = say("answer.candidate", { number: candidate.number, traits: describeCandidate(say, candidate) });
+    return html`<li><p>${oneLine(label)}</p>${commandLine(say, `codex-bridge confirm ${conversationId} ${candidate.id}`)}</li>`;
+  });
+  return (
+    items.length > 0 &&
+    html`<div class="candidates"><p><b>${say("question.which")}</b> ${say("report.candidate.how")} ${say("candidate.warning")}</p>
+${areAlike(candidates) && html`<p>${say("candidate.alike")}</p>`}<ol>${items}</ol></div>`
+  );
+}
+
+export function nextStep(say: Say, chat: Chat): Html {
+  const { recommendation, candidates } = chat;
+  const { causes, command, result } = recommendation;
+  const { outcome, prospect } = result;
+  const obstacles = causes.map((cause) => html`<p class="cause">${oneLine(describeCause(say, [cause]))}</p>`);
+  if ("refusal" in outcome) {
+    // It names the file, process or version to deal with, and has no translation.
+    const detail = html`<p class="faint" lang="en">${oneLine(outcome.refusal.message)}</p>`;
+    return html`${obstacles}${candidates.length > 0 ? candidateList(say, chat) : detail}`;
+  }
+  return html`${obstacles}<div class="next"><p>${introduceCommand(say, chat)}</p>${command && commandLine(say, command)}</div>
+${answerList(say, recommendation)}${prospect && resultBox(say, chat, outcome.migration.fidelity, prospect)}${candidateList(say, chat)}`;
+}

@@ -1,0 +1,14 @@
+import { hash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { entryPoint } from "../../process/entry-points.ts";
+import { Html } from "./html.ts";
+
+/** The page's policy lets the script with this `hash` run, and no other. */
+export type PageScript = { source: Html; hash: string };
+
+/** The build makes it of the `browser` folder. */
+export function readPageScript(): PageScript {
+  const source = readFileSync(join(dirname(entryPoint("program")), "report-page.js"), "utf8");
+  return { source: new Html(source), hash: `sha256-${hash("sha256", source, "base64")}` };
+}
