@@ -6,15 +6,12 @@ import { percent } from "../../shared/wording.ts";
 import type { FatedTurn } from "./fates.ts";
 import { type Html, html } from "./html.ts";
 
-/** With more turns than this, neighbours are drawn as one bar. */
-const MOST_SEPARATE_TURNS = 40;
-
-/** `turns` are counted from 1. */
+/** `turns` are counted from 1. Neighbours are drawn as one bar. */
 function bars(say: Say, turns: number[], total: number, kind: string): Html[] {
   const runs: { first: number; last: number }[] = [];
   for (const turn of turns) {
     const run = runs.at(-1);
-    if (run?.last === turn - 1 && total > MOST_SEPARATE_TURNS) run.last = turn;
+    if (run?.last === turn - 1) run.last = turn;
     else runs.push({ first: turn, last: turn });
   }
   const share = (amount: number): string => `${((100 * amount) / total).toFixed(2)}%`;

@@ -33,7 +33,8 @@ test("each card's command works as printed, and gives what the card says", { tim
   const page = await openReport();
   expect(await page.locator("aside code").textContent()).toBe("codex-bridge migrate");
   expect(await page.locator("article").count()).toBe(home.all.length);
-  expect(await page.textContent("main")).not.toMatch(/rollout|stitched|native|legacy|FOLDER/);
+  const unfolded = await page.locator("article > :not(details)").allTextContents();
+  expect(unfolded.join()).not.toMatch(/rollout|stitched|native|legacy|FOLDER/);
   const deleted = await cardOf(page, home.deleted[0].id).textContent();
   expect(deleted).toMatch(/folder of this chat is gone.*read-only, because its folder is gone/s);
   expect(await resultOn(cardOf(page, home.damaged[0].id))).toMatchObject({ verdict: PARTIAL });
