@@ -19,15 +19,11 @@ const OFFLINE = [
 export const CHINESE = { LC_ALL: "zh_CN.UTF-8", LANGUAGE: "" };
 export const PHONE = { width: 390, height: 844 };
 
-export function launchChromium() {
-  return chromium.launch({ executablePath: CHROMIUM, args: OFFLINE });
-}
-
 /** `openReport` writes a new report and gives its page. No page may have an error, or ask for anything but a file. */
 export const test = inWorld.extend({
   openReport: async ({ world, skip }, use) => {
     skip(!CHROMIUM, "No Chromium is on PATH");
-    const browser = await launchChromium();
+    const browser = await chromium.launch({ executablePath: CHROMIUM, args: OFFLINE });
     const complaints = [];
     await use(async ({ env, ...options } = {}) => {
       const { stdout: path } = await world.cli(["report"], { env, reject: true });

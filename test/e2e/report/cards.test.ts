@@ -5,7 +5,8 @@ import { describeLosses, describeTurns } from "../../../src/language/phrases.ts"
 import { inEnglish } from "../../../src/language/translator.ts";
 import { addAmbiguousChat, addChat, addMissingChat, ageHome } from "../../support/aged-home.ts";
 import { inDatabase, installAionUi } from "../../support/aionui-schemas.ts";
-import { cardOf, commandOf, runPrinted, test } from "../../support/browser.ts";
+import { cardOf, commandOf, runPrinted, test, turnMarksOf } from "../../support/browser.ts";
+import { chainOf } from "../../support/chains.ts";
 
 const [WHOLE, PARTIAL] = ["Result: nothing lost.", "Result: partial."];
 
@@ -56,6 +57,11 @@ test("each card's command works as printed, and gives what the card says", { tim
   for (const [id, result] of promised) {
     expect(await commandOf(cardOf(afterwards, id))).toMatch(`codex-bridge resume ${id}`);
     expect(await resultOn(cardOf(afterwards, id)), id).toEqual(result);
+  }
+  for (const [{ id }] of [home.sound, home.asking, home.deleted, home.missing]) {
+    // With no terminal, Codex exits as soon as it has been started.
+    const { stdout } = await world.cli((await commandOf(cardOf(afterwards, id))).split(" ").slice(1));
+    expect(stdout).toMatch(promised.get(id).isReadOnly ? /Continuing .*, read-only/ : /Continuing .*, workspace-write/);
   }
 });
 
@@ -121,4 +127,19 @@ test("where no command would help, a card says why and promises nothing", async 
   const card = cardOf(await openReport(), id);
   expect(await card.textContent()).toMatch(/Codex refuses its own settings.*config\.toml/s);
   expect(await card.locator(".next, .result").count()).toBe(0);
+});
+
+test("a chat with some turns in doubt has both a command that goes on without them, and its candidates", async ({
+  world,
+  openReport,
+}) => {
+  const prompts = ["Rename the billing module"];
+  const [certain, doubtful] = [world.fabricate(["Profile the invoice export"]), world.fabricate(prompts)];
+  world.fabricate(prompts, { time: doubtful.time + 100 });
+  const id = chainOf(world, [certain, doubtful]);
+  const card = cardOf(await openReport(), id);
+  expect(await turnMarksOf(card)).toEqual(["", "In doubt"]);
+  expect(await card.locator(".candidates code").count()).toBe(2);
+  expect(await resultOn(card)).toMatchObject({ verdict: PARTIAL, turns: "It remembers 1 of 2 turns." });
+  expect((await runPrinted(world, await commandOf(card))).turns).toEqual({ total: 2, inContext: 1 });
 });

@@ -72,7 +72,7 @@ test("under a Chinese locale, none of the page's own words is English", async ({
     const labels = [...document.querySelectorAll("*")].flatMap((each) =>
       each.matches("code") ? [] : [each.title, each.ariaLabel, each.placeholder, each.dataset.speaker],
     );
-    for (const each of document.querySelectorAll(".own, .excerpt, .tools, code, script, style")) each.remove();
+    for (const each of document.querySelectorAll(".own, .excerpt, #chat, .tools, code, script, style")) each.remove();
     return [...labels, document.documentElement.textContent].join(" ");
   });
   const names = /“.*?”|codex-bridge migrate|gpt-[\w.-]+|Codex|AionUi|Shift|Enter/g;
