@@ -9,7 +9,6 @@ import { CLIENTS } from "./client-settings.ts";
 import { confirm, reject, undo, undoToBackup } from "./commands/decide.ts";
 import { explain } from "./commands/explain.ts";
 import { forget, importPaths } from "./commands/import.ts";
-import { report } from "./commands/report.ts";
 import { setup } from "./commands/setup.ts";
 import { type StatusFilters, status } from "./commands/status.ts";
 import { type Context, createContext, Exit, type ExitCode } from "./context.ts";
@@ -180,7 +179,7 @@ export function defineCommands(program: Command, run: Run, machine: Machine): vo
     .argument("[file]", "the same as --output")
     .option("-o, --output <file>", "where to write it (default: report.html in the bridge's state folder)")
     .action((file: string | undefined, { output }, command) =>
-      run(command, (context) => report(context, output ?? file)),
+      run(command, async (context) => (await import("./commands/report.ts")).report(context, output ?? file)),
     );
   define("demo", "Show the whole job offline, with the real programs, in a temporary home", "demo").action(
     (_, command) => run(command, async (context) => (await import("./commands/demo.ts")).demo(context)),

@@ -20,6 +20,12 @@ function isWideProfile(name: unknown, profiles: Fields): boolean {
   return hasOtherGrants || grantsWriting(profile.filesystem) || isWideProfile(profile.extends ?? undefined, others);
 }
 
+/** The profiles that allow no more than writing to the workspace. */
+export function narrowProfilesIn({ permissions }: Fields): string[] {
+  const profiles = fieldsOf(permissions);
+  return Object.keys(profiles).filter((name) => !isWideProfile(name, profiles));
+}
+
 /** Whether a configuration's default may allow more than writing to the workspace, without the network. */
 export function hasWideDefault(config: Fields): boolean {
   if (config.default_permissions) return isWideProfile(config.default_permissions, fieldsOf(config.permissions));

@@ -5,7 +5,7 @@ import { type Fields, fieldsOf } from "../rpc/message.ts";
 import { UNKNOWN_PLACE } from "../shared/permissions/policy.ts";
 import type { Configured } from "../shared/permissions/turn-permissions.ts";
 import type { ConfigAnswer } from "./app-server.ts";
-import { hasWideDefault } from "./default-sandbox.ts";
+import { hasWideDefault, narrowProfilesIn } from "./default-sandbox.ts";
 
 /** In a profile's `filesystem` table: a path or pattern, or a folder with a table of those inside it. */
 export type Denial = { place: string; inner?: string };
@@ -23,6 +23,7 @@ export type SandboxConfig = {
   /** Codex's own apps may give a session more than its workspace. */
   hasWideDefault: boolean;
   defaultProfile: string | null;
+  narrowProfiles: string[];
 };
 
 function deniedIn(filesystem: Fields): Denial[] {
@@ -74,6 +75,7 @@ export function sandboxConfigFrom(answer: ConfigAnswer, overrides: Fields): Sand
     hasWideDefault:
       hasWideDefault(config) || layers.some((layer) => hasWideDefault({ permissions: config.permissions, ...layer })),
     defaultProfile: typeof config.default_permissions === "string" ? config.default_permissions : null,
+    narrowProfiles: narrowProfilesIn(config),
   };
 }
 
@@ -91,5 +93,6 @@ export function configuredIn(sandbox: SandboxConfig | null, cwd: string): Config
     denials: sandbox.denials.map((denial) => deniedPlace(denial, cwd)),
     roots: sandbox.writableRoots,
     hasWideDefault: sandbox.hasWideDefault,
+    narrowProfiles: sandbox.narrowProfiles,
   };
 }

@@ -89,6 +89,7 @@ test("the mode is the one the user last chose, and before that the one it last r
   const { id, bridge, sessionId } = await world.migrated([FIRST]);
   expect((await bridge.open(id)).result.modes.currentModeId).toBe("workspace-write");
   await bridge.request("session/set_mode", { sessionId: id, modeId: "agent-full-access" });
+  await bridge.prompt(id, "With full access");
   await bridge.stop();
   const restarted = await world.start();
   await restarted.open(sessionId);

@@ -1,7 +1,7 @@
 // A mode that allows more holds for its thread at once. Other threads and apps get it only once a turn has run with it.
 import { isDeepStrictEqual } from "node:util";
 import { pick } from "es-toolkit";
-import { isNoWiderThan, READ_ONLY } from "../../shared/permissions/modes.ts";
+import { isNoWiderThan, profileOf, READ_ONLY, WORKSPACE_WRITE } from "../../shared/permissions/modes.ts";
 import { lostDenialOf, type Precedent, turnPermissions } from "../../shared/permissions/turn-permissions.ts";
 import { type Choices, choicesOf, choose, decisionsIn } from "../../store/routes.ts";
 import type { GovernedRoute } from "../session/route.ts";
@@ -24,7 +24,8 @@ export function withHeldMode(visit: Visit<GovernedRoute>, stored: Choices): Choi
 /** Storing the very mode that it has would allow more too: a choice counts as consent, and outlasts narrower turns. */
 export function onlyNarrows(mode: string, precedent: Precedent, stored: Choices): boolean {
   const granted = turnPermissions(precedent, decisionsIn(stored), undefined);
-  if (mode !== granted.mode) return isNoWiderThan(mode, granted.mode);
+  const isNarrowProfile = precedent.configured.narrowProfiles?.some((profile) => profile === profileOf(mode));
+  if (mode !== granted.mode) return isNoWiderThan(isNarrowProfile ? WORKSPACE_WRITE : mode, granted.mode);
   return mode === READ_ONLY && !granted.asksEveryCommand && lostDenialOf(precedent) === undefined;
 }
 

@@ -4,67 +4,69 @@ import type { Translations } from "../../shared/language.ts";
 export const QUESTION_MESSAGES = {
   "cause.ambiguous": {
     en: "Several of Codex’s sessions may hold the memory of {count, plural, one {this chat} other {these # chats}}.",
-    "zh-CN": "Codex 中有多个会话可能保存着这 {count} 个聊天的记忆。",
+    "zh-CN": "Codex 中有多个会话可能保存着{count, plural, =1 {这个聊天} other {这 # 个聊天}}的记忆。",
   },
   "cause.missing": {
     en: "Codex’s memory of {count, plural, one {this chat} other {these # chats}} is gone, and only the text is left.",
-    "zh-CN": "Codex 对这 {count} 个聊天的记忆已经丢失，只剩下文字。",
+    "zh-CN": "Codex 对{count, plural, =1 {这个聊天} other {这 # 个聊天}}的记忆已经丢失，只剩下文字。",
   },
   "cause.unreadable": {
     en: "Today’s Codex cannot read its old record of {count, plural, one {this chat} other {these # chats}}.",
-    "zh-CN": "现在的 Codex 无法读取这 {count} 个聊天的旧记录。",
+    "zh-CN": "现在的 Codex 无法读取{count, plural, =1 {这个聊天} other {这 # 个聊天}}的旧记录。",
   },
   "cause.folder_gone": {
     en: "The project folder of {count, plural, one {this chat} other {these # chats}} is gone.",
-    "zh-CN": "这 {count} 个聊天的项目文件夹已不存在。",
+    "zh-CN": "{count, plural, =1 {这个聊天} other {这 # 个聊天}}的项目文件夹已不存在。",
   },
   "cause.other_provider": {
     en: "Codex now uses the provider “{selected}”, and {count, plural, one {this chat} other {these # chats}} ran on another: {had}.",
-    "zh-CN": "Codex 现在使用服务商“{selected}”，而这 {count} 个聊天用的是：{had}。",
+    "zh-CN": "Codex 现在使用服务商“{selected}”，而{count, plural, =1 {这个聊天} other {这 # 个聊天}}用的是：{had}。",
   },
   "cause.archived": {
     en: "The memory of {count, plural, one {this chat} other {these # chats}} is archived in Codex.",
-    "zh-CN": "这 {count} 个聊天的记忆已在 Codex 中归档。",
+    "zh-CN": "{count, plural, =1 {这个聊天} other {这 # 个聊天}}的记忆已在 Codex 中归档。",
   },
   "cause.damaged": {
     en: "Some of Codex’s records of {count, plural, one {this chat} other {these # chats}} are damaged.",
-    "zh-CN": "这 {count} 个聊天在 Codex 中的部分记录已损坏。",
+    "zh-CN": "{count, plural, =1 {这个聊天} other {这 # 个聊天}}在 Codex 中的部分记录已损坏。",
   },
   "cause.limit_lost": {
     en: "AionUi cannot keep a limit on what {count, plural, one {this chat} other {these # chats}} may read or do.",
-    "zh-CN": "AionUi 无法保留这 {count} 个聊天原有的读取或操作限制。",
+    "zh-CN": "AionUi 无法保留{count, plural, =1 {这个聊天} other {这 # 个聊天}}原有的读取或操作限制。",
   },
   "cause.asks_every_command": {
     en: "Codex asked before every command in {count, plural, one {this chat} other {these # chats}}, which today’s Codex cannot do.",
-    "zh-CN": "这 {count} 个聊天以前执行每条命令前都会询问，而现在的 Codex 做不到。",
+    "zh-CN": "{count, plural, =1 {这个聊天} other {这 # 个聊天}}以前执行每条命令前都会询问，而现在的 Codex 做不到。",
   },
   "cause.wider_in_app": {
     en: "In AionUi, Codex’s settings would allow {count, plural, one {this chat} other {these # chats}} more than before: the network, or other folders.",
-    "zh-CN": "在 AionUi 中，Codex 的设置会给这 {count} 个聊天更大的权限：联网或写入其他文件夹。",
+    "zh-CN":
+      "在 AionUi 中，Codex 的设置会给{count, plural, =1 {这个聊天} other {这 # 个聊天}}更大的权限：联网或写入其他文件夹。",
   },
   "cause.not_in_app": {
     en: "This AionUi cannot keep the permissions of {count, plural, one {this chat} other {these # chats}}.",
-    "zh-CN": "当前的 AionUi 无法保持这 {count} 个聊天的权限。",
+    "zh-CN": "当前的 AionUi 无法保持{count, plural, =1 {这个聊天} other {这 # 个聊天}}的权限。",
   },
   "cause.app_unusable": {
     en: "AionUi cannot take {count, plural, one {this chat} other {these # chats}}.",
-    "zh-CN": "AionUi 无法接收这 {count} 个聊天。",
+    "zh-CN": "AionUi 无法接收{count, plural, =1 {这个聊天} other {这 # 个聊天}}。",
   },
   "cause.config_invalid": {
     en: "Codex refuses its own settings, so {count, plural, one {this chat} other {these # chats}} cannot go on.",
-    "zh-CN": "Codex 的设置有误，因此这 {count} 个聊天无法继续。",
+    "zh-CN": "Codex 的设置有误，因此{count, plural, =1 {这个聊天} other {这 # 个聊天}}无法继续。",
   },
   "cause.in_use": {
     en: "Another program has {count, plural, one {this chat} other {these # chats}} open. Close {count, plural, one {it} other {them}} there first.",
-    "zh-CN": "其他程序正在使用这 {count} 个聊天。请先在那里关闭。",
+    "zh-CN": "其他程序正在使用{count, plural, =1 {这个聊天} other {这 # 个聊天}}。请先在那里关闭。",
   },
   "cause.app_running": {
     en: "AionUi is still running, so {count, plural, one {this chat} other {these # chats}} could not be added. Quit it first, also from its tray icon.",
-    "zh-CN": "AionUi 仍在运行，因此无法添加这 {count} 个聊天。请先退出 AionUi（包括托盘图标）。",
+    "zh-CN":
+      "AionUi 仍在运行，因此无法添加{count, plural, =1 {这个聊天} other {这 # 个聊天}}。请先退出 AionUi（包括托盘图标）。",
   },
   "cause.other": {
     en: "Something went wrong with {count, plural, one {this chat} other {these # chats}}.",
-    "zh-CN": "处理这 {count} 个聊天时出了问题。",
+    "zh-CN": "处理{count, plural, =1 {这个聊天} other {这 # 个聊天}}时出了问题。",
   },
   "question.how": {
     en: "What should be done?",
@@ -88,7 +90,7 @@ export const QUESTION_MESSAGES = {
   },
   "answer.leave": {
     en: "{count, plural, one {Leave it as it is} other {Leave these as they are}}",
-    "zh-CN": "保持原样（{count} 个）",
+    "zh-CN": "{count, plural, =1 {保持原样} other {都保持原样}}",
   },
   "answer.without_doubtful": {
     en: "Go on without the turns that are in doubt",

@@ -25,6 +25,8 @@ export type Configured = {
   roots: string[];
   /** Codex's own apps may give a session more than its workspace. */
   hasWideDefault?: boolean;
+  /** The permission profiles that allow no more than `workspace-write`. */
+  narrowProfiles?: string[];
 };
 
 /** What a conversation's permissions rest on, apart from the user's choices. */

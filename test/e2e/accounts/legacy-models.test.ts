@@ -71,13 +71,15 @@ test.for([
   expect((await ask(world, bridge, id)).context).toContain(answerTo(FIRST));
 });
 
-test("a chat that cannot be migrated is told what is left, for a recap too", async ({ world }) => {
+test("a missing chat with no model left for it is told of /recap, which lets it go on", async ({ world }) => {
   const id = world.seedMissing();
   offerOnly(world, "successor");
   const { bridge } = await open(world, id);
-  for (const prompt of ["Hello", "/recap"])
-    expect((await bridge.prompt(id, prompt)).notices).toContain("go on in a new thread");
+  expect((await bridge.prompt(id, "Hello")).notices).toContain("Send `/recap`");
   expect(world.model.requests).toEqual([]);
+  await bridge.prompt(id, "/recap");
+  await bridge.prompt(id, "Hello");
+  expect(world.model.contextOf("Hello")).toContain("> User: Where is the invoice template kept?");
 });
 
 test("a model that is retired under a running chat is refused in plain words, and the next prompt is answered", async ({

@@ -121,7 +121,7 @@ test.for([
       ids.length,
     ]);
     expect((await world.cli(["status"])).stdout).toMatch(
-      /too old for every model.*\nNext: codex-bridge migrate --all --into codex$/,
+      /too old for every model.*\nNext: codex-bridge migrate --yes --into codex$/,
     );
     await succeed(world, "migrate", "--all", ...INTO_CODEX);
   },
