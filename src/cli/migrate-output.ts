@@ -33,7 +33,10 @@ export function printRefusals(terminal: Terminal, groups: LeftGroup[]): void {
     for (const chat of chats) terminal.indented(1, chat.folder ? `${named(chat)}: ${chat.folder}` : named(chat));
     for (const detail of details) terminal.indented(1, detail);
     if (kind === "folder_gone")
-      terminal.indented(1, "Add --map OLD=NEW for a project that has moved. This uses empty, read-only stand-ins:");
+      terminal.indented(
+        1,
+        "Add --map OLD=NEW for a project that has moved. This uses empty stand-ins, read-only without --mode:",
+      );
     if (command) terminal.command(1, "Run:", command);
     if (kind !== "ambiguous") continue;
     for (const { conversationId } of chats) terminal.indented(1, `Run: codex-bridge explain ${conversationId}`);

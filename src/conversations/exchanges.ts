@@ -2,28 +2,31 @@
 import type { Quotable } from "../migration/quoted-turns.ts";
 import { quotedItem } from "../migration/stitch/quoted-lines.ts";
 import { sizeOf } from "../rollouts/size.ts";
-import { answersIn, type HostConversation } from "../shared/conversation.ts";
+import { answersIn } from "../shared/conversation.ts";
 import type { Exchange } from "../shared/quotation.ts";
 import { markOf } from "../shared/shown-turns.ts";
 import { promptImprint, typedText } from "../sources/prompts.ts";
 import type { Statements } from "../store/sqlite.ts";
 import { turnsOf, updatesOf } from "../store/turns.ts";
+import type { Holding } from "./inspection.ts";
 import { tidied } from "./legacy-turns.ts";
 import { itemsIn } from "./turn-items.ts";
 
-/** By their numbers. */
-export function readExchanges(sql: Statements, host: HostConversation): (Exchange & { time: number | null })[] {
+type Texts = Pick<Holding, "host" | "onlyInApps">;
+
+/** By their numbers. After them come the turns that only an app's chat still shows. */
+export function readExchanges(sql: Statements, { host, onlyInApps }: Texts): (Exchange & { time: number | null })[] {
   const bridgeTurns = turnsOf(sql, host.conversationId).map(({ id, prompt, time }) => ({
     text: prompt,
     time,
     items: itemsIn(updatesOf(sql, id)),
   }));
-  const turns = [...host.turns.map((turn) => tidied(host, turn)), ...bridgeTurns];
+  const turns = [...host.turns.map((turn) => tidied(host, turn)), ...bridgeTurns, ...onlyInApps];
   return turns.map(({ text, time, items }) => ({ prompt: typedText(text), answers: answersIn(items), time }));
 }
 
-export function readQuotables(sql: Statements, host: HostConversation): Quotable[] {
-  return readExchanges(sql, host).map((exchange) => {
+export function readQuotables(sql: Statements, texts: Texts): Quotable[] {
+  return readExchanges(sql, texts).map((exchange) => {
     const prompt = promptImprint(exchange.prompt);
     return { prompt, mark: markOf(prompt), time: exchange.time, size: sizeOf(quotedItem(exchange)) };
   });

@@ -51,13 +51,17 @@ function matching<Item>(items: Item[], typed: string, idsOf: (item: Item) => str
   return [];
 }
 
+function idsOfConversation({ conversationId, sourceId }: ConversationName): string[] {
+  return [conversationId, sourceId, legacySessionIdOf(conversationId)];
+}
+
+export function isWholeIdOf(conversation: ConversationName, typed: string): boolean {
+  return idsOfConversation(conversation).some((id) => id === typed || id.toLowerCase() === plainId(typed));
+}
+
 /** By their own id, the host's id, or a prefix of either. */
 export function conversationsMatching<Named extends ConversationName>(conversations: Named[], typed: string): Named[] {
-  return matching(conversations, typed, (each) => [
-    each.conversationId,
-    each.sourceId,
-    legacySessionIdOf(each.conversationId),
-  ]);
+  return matching(conversations, typed, idsOfConversation);
 }
 
 export function examplesOf(found: ConversationName[]): string {

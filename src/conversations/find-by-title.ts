@@ -51,6 +51,11 @@ export function sharedTitle(found: Titled[], typed: string): RpcError {
   return refusal("unknown_conversation", `${problem}, such as ${examplesOf(found)}. Give the id of one.`);
 }
 
+export function titleAndId(titled: Titled, withId: ConversationName, typed: string): RpcError {
+  const problem = `"${typed}" is the title of ${titled.conversationId}, and begins the id of ${examplesOf([withId])}`;
+  return refusal("unknown_conversation", `${problem}. Give the whole id of one.`);
+}
+
 export function unknownTitle(names: Titled[], typed: string): RpcError {
   const part = keyOf(typed).replace(/\.{3}$/, "");
   const similar = part === "" ? [] : names.filter(({ title }) => keyOf(title).includes(part));

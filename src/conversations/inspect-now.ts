@@ -1,5 +1,6 @@
 import type { Work } from "../index/work.ts";
 import { findWorkspace } from "../shared/find-workspace.ts";
+import { isStandIn } from "../shared/stand-in.ts";
 import type { Inspection } from "./inspection.ts";
 import { readRows, readTurnsOnlyInApps, textOf } from "./rows.ts";
 import { situationOf } from "./situation.ts";
@@ -20,7 +21,9 @@ export async function inspectNow(
   if (!host || host.turns.length !== stored.facts.hostTurns) return undefined;
   const row = { ...(await supposing(work, stored, suppositions)), realCwd: (await findWorkspace(host.cwd)) ?? null };
   const interest = interestIn([suppositions]);
-  const folders = [host.cwd, ...row.decisions.migrations.slice(-1).map((record) => record.cwd), ...interest.folders];
+  const migratedIn = row.decisions.migrations.map((record) => record.cwd);
+  const mayGoBack = isStandIn(migratedIn.at(-1));
+  const folders = [host.cwd, ...(mayGoBack ? migratedIn : migratedIn.slice(-1)), ...interest.folders];
   const surroundings = await surroundingsOf(work, reader, { ...interest, ids: [conversationId], folders });
   const situation = situationOf(row, surroundings, suppositions.cwd ?? undefined);
   return {

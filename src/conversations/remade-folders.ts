@@ -1,4 +1,5 @@
 // The folders that hold nothing of the user's, and are simply made again: a host's temporary ones, and stand-ins.
+import { lstat } from "node:fs/promises";
 import { dirname, isAbsolute, join } from "node:path";
 import { findWorkspace } from "../shared/find-workspace.ts";
 import { isWithin } from "../shared/permissions/policy.ts";
@@ -16,11 +17,17 @@ export function isTemporaryFolder(path: string): boolean {
   return HOSTS.some((host) => host.isTemporaryFolderName?.(folderNameOf(path)));
 }
 
+/** By a file, or a link that leads nowhere. */
+async function isTakenByOther(path: string): Promise<boolean> {
+  const entry = await lstat(path).catch(() => undefined);
+  return entry !== undefined && !(await findWorkspace(path));
+}
+
 async function placeFor(gone: string, { stateFolder, machine }: Places): Promise<string> {
   const name = folderNameOf(gone);
   if (isStandIn(gone)) return join(stateFolder, STAND_IN_FOLDERS, name);
   const isOfThisMachine = isAbsolute(gone) && (isWithin(gone, machine.home) || (await findWorkspace(dirname(gone))));
-  return isOfThisMachine ? gone : join(stateFolder, REMADE_FOLDERS, name);
+  return isOfThisMachine && !(await isTakenByOther(gone)) ? gone : join(stateFolder, REMADE_FOLDERS, name);
 }
 
 /** Undefined for a folder of the user's own. */

@@ -69,7 +69,8 @@ function readStoredText(db: IndexDatabase, sql: Statements, { facts }: Row): Hos
 
 export function withQuotables(db: IndexDatabase, sql: Statements, row: Row): Row {
   const host = row.quotables ? undefined : readStoredText(db, sql, row);
-  return host?.turns.length === row.facts.hostTurns ? { ...row, quotables: readQuotables(sql, host) } : row;
+  if (host?.turns.length !== row.facts.hostTurns) return row;
+  return { ...row, quotables: readQuotables(sql, { host, onlyInApps: readTurnsOnlyInApps(db, row) }) };
 }
 
 async function textInRollout({

@@ -1,8 +1,9 @@
 // The folder that a conversation goes on in.
 import type { CheckedChat } from "../index/added-chats.ts";
 import type { PlannedWorkspace } from "../migration/situation.ts";
-import { isStandIn } from "../shared/stand-in.ts";
+import { isStandIn, standsInFor } from "../shared/stand-in.ts";
 import { migrationInForce } from "../store/decisions.ts";
+import type { MigrationRecord } from "../store/migrations.ts";
 import type { Row } from "./rows.ts";
 import type { Surroundings } from "./surroundings.ts";
 
@@ -30,18 +31,21 @@ function choosePlace(row: Row, { namedFolders }: Surroundings, wanted: string | 
   const { facts, realCwd, decisions } = row;
   const inHost: Place = { path: facts.cwd, realPath: realCwd, isNamed: false };
   const named = (path: string): Place => ({ path, realPath: namedFolders.get(path) ?? null, isNamed: true });
+  const placeOf = ({ cwd, lastRun }: MigrationRecord): Place => {
+    // Format 1 did not record whether the user gave it.
+    const isNamed = lastRun?.isFolderNamed ?? cwd !== facts.cwd;
+    return cwd === facts.cwd && !isNamed ? inHost : { ...named(cwd), isNamed };
+  };
   const inForce = migrationInForce(decisions.migrations);
-  // Format 1 did not record whether the user gave it.
-  const isNamed = inForce && (inForce.lastRun?.isFolderNamed ?? inForce.cwd !== facts.cwd);
-  const isInHost = !inForce || (inForce.cwd === facts.cwd && !isNamed);
-  const own = isInHost ? inHost : { ...named(inForce.cwd), isNamed: Boolean(isNamed) };
+  const own = inForce ? placeOf(inForce) : inHost;
   const chosenInApps = foldersChosenInApps(row).map(named);
   const moved = chosenInApps.find(({ realPath }) => realPath !== null && realPath !== own.realPath);
   const settled = moved ?? (inForce && own);
   if (settled?.realPath && !isStandIn(settled.path)) return settled;
   if (wanted) return named(wanted);
-  const isBack = isStandIn(settled?.path) && realCwd !== null && beganInStandIn(row);
-  return settled?.isNamed && !isBack ? settled : inHost;
+  if (!settled?.isNamed) return inHost;
+  const earlier = [inHost, ...decisions.migrations.map(placeOf)];
+  return earlier.findLast(({ path, realPath }) => realPath !== null && standsInFor(settled.path, path)) ?? settled;
 }
 
 /** `wanted` is a folder that the user is naming now. */

@@ -44,7 +44,7 @@ export function answersTo(cause: Cause, stateFolder: string): Answer[] {
     case "folder_gone":
       return [recommended("stand_in", { cwd: standInFor(cause.folder, stateFolder) })];
     case "other_provider":
-      return [recommended("on_selected_provider", { useCurrentProvider: true })];
+      return [recommended("on_selected_provider", { useCurrentProvider: true, agreedProvider: cause.selected })];
     case "archived":
       return cause.canBeCopied
         ? [recommended("copy", { strategy: "stitch" }), offered("unarchive", { unarchive: true })]

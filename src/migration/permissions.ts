@@ -31,12 +31,14 @@ export function lastPolicyOf({ chain, hostTurns, legacyTurns }: Situation): Poli
 }
 
 /** A legacy turn that is brought in later can narrow what a migration inherited, and never widen it. */
-function inheritedPolicy(situation: Situation, { method }: SessionPlan): Policy | null {
+function inheritedPolicy(situation: Situation, { method, turns }: SessionPlan): Policy | null {
   const newest = lastPolicyOf(situation);
-  const lastRun = situation.inForce?.lastRun;
-  if (!lastRun) return newest;
-  const { policy: recorded } = lastRun;
-  if (method === "keep" || !recorded || !newest || recorded.approval === "every-command") return recorded;
+  const { inForce, legacyTurns } = situation;
+  if (!inForce?.lastRun) return newest;
+  const { policy: recorded } = inForce.lastRun;
+  if (method === "keep" || !recorded || recorded.approval === "every-command") return recorded;
+  const quotesNewerTurn = Boolean(turns.quoted) && legacyTurns.length > inForce.legacyTurns;
+  if (!newest) return quotesNewerTurn ? null : recorded;
   const allowsMore = excessOf(newest, newest.cwd ? movedTo(recorded, newest.cwd) : recorded) !== undefined;
   return allowsMore ? recorded : newest;
 }

@@ -141,9 +141,15 @@ function withModeOfMovedChat({ workspace, inForce, apps }: Situation, given: Mig
   return isMoving && isReadOnlyThere ? { ...given, mode: given.mode ?? READ_ONLY } : given;
 }
 
+/** Another provider can be selected between the question and the migration. */
+function withoutStaleConsent({ settings }: Situation, given: MigrationOptions): MigrationOptions {
+  const isStale = Boolean(given.agreedProvider) && given.agreedProvider !== settings.provider;
+  return isStale ? { ...given, useCurrentProvider: false } : given;
+}
+
 export function planMigration(seen: Situation, given: MigrationOptions = {}): Plan {
   const situation = asItWillRun(seen, given);
-  const options = withModeOfMovedChat(situation, given);
+  const options = withModeOfMovedChat(situation, withoutStaleConsent(situation, given));
   const { into } = options;
   // One session serves all the apps that have the chat, so naming one makes it suit them all.
   const involved = into ? situation.apps.filter((presence) => presence.app === into || isPresent(presence)) : [];

@@ -104,8 +104,27 @@ function withGapsOfBaseQuoted(
   return result;
 }
 
-/** `quotables` has every legacy turn, by its number. */
+/** The app's chat shows these already, so they are only quoted. A base that quotes has those that were lost before it. */
+function withTurnsOfAppsQuoted(
+  entries: Entry[],
+  { base }: Material,
+  firstTurn: number,
+  quotables: Quotable[],
+): Entry[] {
+  const quotedUntil = base?.description.turns.quoted ? (base.migratedAt ?? 0) : 0;
+  const result = [...entries];
+  for (const [index, quotable] of quotables.slice(firstTurn).entries()) {
+    const time = quotable.time ?? 0;
+    if (quotedUntil > 0 && time <= quotedUntil) continue;
+    const next = time > 0 ? result.find(({ opens }) => (opens?.time ?? 0) > time) : undefined;
+    const at = result.findIndex(({ link, piece }) => link === next?.link && piece.turn === next.piece.turn);
+    result.splice(next ? at : result.length, 0, { ...entryOf(firstTurn + index, quotable, -1), opens: undefined });
+  }
+  return result;
+}
+
+/** `quotables` has every legacy turn, by its number, and then those that only an app's chat still shows. */
 export function withQuotedTurns(material: Material, holdings: Holdings, quotables: Quotable[]): Material {
-  const entries = withGapsOfBaseQuoted(withOwnTurnsQuoted(material, quotables), material, holdings, quotables);
-  return { ...material, entries };
+  const legacy = withGapsOfBaseQuoted(withOwnTurnsQuoted(material, quotables), material, holdings, quotables);
+  return { ...material, entries: withTurnsOfAppsQuoted(legacy, material, holdings.legacyTurns.length, quotables) };
 }

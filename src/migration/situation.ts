@@ -16,6 +16,10 @@ export type MigrationOptions = Omit<MigrateParams, "conversationId"> & {
   sessions?: string[];
   /** The user goes on without choosing among the candidates that are left. */
   withoutCandidates?: boolean;
+  /** The candidates that the user has seen and passed over. */
+  declined?: string[];
+  /** The provider that was named when the user agreed to `useCurrentProvider`. */
+  agreedProvider?: string;
 };
 
 export type PlannedWorkspace = {
@@ -64,7 +68,7 @@ export type Presence = {
 export type Situation = Holdings & {
   conversationId: string;
   title: string;
-  /** Each legacy turn's stored text, by its number. It is read only where it may be quoted. */
+  /** The stored text of each legacy turn, and then of those that only an app shows. It is read only where it may be quoted. */
   quotables: Quotable[] | undefined;
   /** Some turns have candidates, but none is certain. */
   isContested: boolean;

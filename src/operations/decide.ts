@@ -29,6 +29,20 @@ export async function confirmCandidate(
   throw new RpcError(ErrorCode.invalidParams, `Session ${nativeId} holds none of the turns of ${conversationId}.`);
 }
 
+/** A candidate becomes a link once other conversations have taken its rivals. Only then is a rejection stored. */
+export async function keepDeclinedOut(
+  { store, catalog }: Services,
+  conversationId: string,
+  declined: string[],
+): Promise<void> {
+  const { conversation, host } = await catalog.inspect(conversationId, "current");
+  if (!conversation.sessions.some(({ id }) => declined.includes(id))) return;
+  await store.decide((sql) => {
+    keepConversation(sql, host);
+    for (const id of declined) addRejection(sql, conversationId, id);
+  });
+}
+
 /** What a decision leaves, and what became of the chats that had been put into apps. */
 export type Decided = { conversation: Conversation; withdrawal: Withdrawal };
 

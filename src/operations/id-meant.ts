@@ -1,6 +1,12 @@
 // What a user types to name a conversation: an id, the id of a chat that an app was given for it, or its title.
-import { conversationsMatching, isSpeltAsId, plainId } from "../conversations/find-by-id.ts";
-import { conversationsTitled, sharedTitle, type Titled, unknownTitle } from "../conversations/find-by-title.ts";
+import { conversationsMatching, isSpeltAsId, isWholeIdOf, plainId } from "../conversations/find-by-id.ts";
+import {
+  conversationsTitled,
+  sharedTitle,
+  type Titled,
+  titleAndId,
+  unknownTitle,
+} from "../conversations/find-by-title.ts";
 import { conversationPlacedAs } from "../store/placements.ts";
 import { chosenTitles } from "../store/routes.ts";
 import { EVERY_SOURCE, HOSTS_ONLY, reachOfId } from "./catalog.ts";
@@ -25,12 +31,15 @@ export async function isAnyTitled(services: Services, typed: string): Promise<bo
 export async function idMeantBy(services: Services, typed: string): Promise<string> {
   const id = await currentIdOf(services, typed);
   const withId = conversationsMatching(await services.catalog.names(reachOfId(id)), id);
-  if (withId.length === 1) return id;
+  const [onlyWithId] = withId.length === 1 ? withId : [];
+  if (onlyWithId && isWholeIdOf(onlyWithId, id)) return id;
   const placedId = await services.store.read((sql) => conversationPlacedAs(sql, plainId(id)));
-  if (placedId !== undefined) return placedId;
+  if (placedId !== undefined && !onlyWithId) return placedId;
 
   const names = await titlesFor(services, typed);
   const [titled, ...others] = conversationsTitled(names, typed);
+  const rival = [titled, ...others].find((each) => each?.conversationId !== onlyWithId?.conversationId);
+  if (onlyWithId && rival) throw titleAndId(rival, onlyWithId, typed);
   if (titled && others.length > 0) throw sharedTitle([titled, ...others], typed);
   if (titled) return titled.conversationId;
   if (withId.length > 0 || isSpeltAsId(typed)) return id;

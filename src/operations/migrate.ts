@@ -19,7 +19,7 @@ import type { WriteMeans } from "../sources/app.ts";
 import { withLock } from "../store/file-lock.ts";
 import { type Errand, errandsOf, foreseenReceipts, type Receipt } from "./app-steps.ts";
 import type { Request } from "./catalog.ts";
-import { confirmCandidate } from "./decide.ts";
+import { confirmCandidate, keepDeclinedOut } from "./decide.ts";
 import { type Delivered, deliver, hasMemo } from "./deliver.ts";
 import type { Planned } from "./migration-record.ts";
 import type { Services } from "./services.ts";
@@ -133,6 +133,8 @@ export class MigrationRun {
   async #apply(request: Request, hadKilledAttempts: boolean): Promise<Migrated> {
     const { check, signal, legacySession } = this.#means;
     if (request.options.sessions?.length) return this.#confirmAndApply(request, hadKilledAttempts);
+    const { conversationId, options } = request;
+    if (options.declined) await keepDeclinedOut(this.#services, conversationId, options.declined);
     const first = await this.#plan(request, hadKilledAttempts ? Date.now() + ORPHAN_WAIT_MS : 0);
     check?.(first);
     await this.#requireClosed(first.plan.appSteps);
@@ -151,7 +153,7 @@ export class MigrationRun {
       const aftermath = hasStopped
         ? "Its legacy runtime was stopped, and nothing else has changed."
         : "Nothing has changed.";
-      const message = `${request.conversationId} was not migrated: ${cause.replace(/\.?$/, ".")} ${aftermath}`;
+      const message = `${conversationId} was not migrated: ${cause.replace(/\.?$/, ".")} ${aftermath}`;
       throw Object.assign(refusal("load_failed", message, { cause }), { cause: error });
     }
   }

@@ -57,7 +57,7 @@ export async function applySessionSteps(
         session,
         target,
         header,
-        quotes ? await store.read((sql) => readExchanges(sql, inspection.host)) : [],
+        quotes ? await store.read((sql) => readExchanges(sql, inspection)) : [],
       );
     }
     if (stepOf("unarchive")) {

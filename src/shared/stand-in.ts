@@ -21,3 +21,8 @@ export function standInFor(folder: string, stateFolder: string): string {
   const name = [...folderNameOf(folder).replace(/[^\p{L}\p{N}_-]+/gu, "-")].slice(0, NAME_CHARS).join("");
   return join(stateFolder, STAND_IN_FOLDERS, `${name}-${shortHash(workspaceKey(folder), HASH_CHARS)}`);
 }
+
+/** By its name alone, since the state folder may have moved. */
+export function standsInFor(path: string, gone: string): boolean {
+  return isStandIn(path) && folderNameOf(path) === folderNameOf(standInFor(gone, ""));
+}

@@ -1,5 +1,6 @@
 import type { Fidelity, Loss, MigrateParams, Migration } from "../protocol/schemas.ts";
 import type { Policy } from "../shared/permissions/policy.ts";
+import { STAND_IN_FOLDERS } from "../shared/stand-in.ts";
 import { choicesOf, choose } from "./routes.ts";
 import { rejectedFor } from "./rulings.ts";
 import type { Statements } from "./sqlite.ts";
@@ -120,9 +121,12 @@ export function migratedSessionIds(sql: Statements): string[] {
   return sql.column("SELECT session_id FROM migrations WHERE undone_at IS NULL");
 }
 
-/** The workspaces of the migrations in force. With no `conversationIds`, of all. */
+/** The workspaces of the migrations in force, and those that a stand-in may give way to. With no `conversationIds`, of all. */
 export function migratedFolders(sql: Statements, conversationIds: string[] | undefined): string[] {
-  const query = `SELECT DISTINCT json ->> 'cwd' FROM migrations WHERE undone_at IS NULL`;
+  const inStandIns = `SELECT conversation_id FROM migrations
+    WHERE undone_at IS NULL AND instr(json ->> 'cwd', '${STAND_IN_FOLDERS}')`;
+  const query = `SELECT DISTINCT json ->> 'cwd' FROM migrations
+    WHERE (undone_at IS NULL OR conversation_id IN (${inStandIns}))`;
   if (!conversationIds) return sql.column(query);
   return sql.column(
     `${query} AND conversation_id IN (SELECT value FROM json_each(?))`,

@@ -1,45 +1,59 @@
 // A fork of a migrated session is held to the same rules, with choices of its own from then on.
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
-import { omit } from "es-toolkit";
+import { omit, pick } from "es-toolkit";
 import { migratedPrecedent } from "../../operations/precedent.ts";
 import type { Fields } from "../../rpc/message.ts";
+import type { Precedent } from "../../shared/permissions/turn-permissions.ts";
 import { addFork, type Choices, choose, type Fork } from "../../store/routes.ts";
 import { forkRoute, type MigratedRoute } from "../session/route.ts";
+import { holdMode, onlyNarrows, withHeldMode } from "./held-mode.ts";
 import type { Visit } from "./lane.ts";
 import { modelOf } from "./migrated-model.ts";
 import { openingOf } from "./migrated-turn.ts";
 import { openParams } from "./open-session.ts";
 import { type Pickers, withMode } from "./pickers.ts";
-import { checkOpenParams, initialChoices, permissionsFrom, type Settings, threadChoices } from "./settings.ts";
+import { checkOpenParams, initialChoices, permissionsFrom, type Settings, storedChoices } from "./settings.ts";
 import { keepGuard, prepareThread } from "./thread-policy.ts";
 
 type MigratedVisit = Visit<MigratedRoute>;
 
-/** A fork starts with what its parent shows, unless its own params choose a mode. */
-async function forkSettings(visit: MigratedVisit): Promise<Settings> {
-  const { bridge, thread, route, call } = visit;
-  const precedent = await migratedPrecedent(bridge, route, call.params);
-  const parents = await threadChoices(visit);
+/** Those of a fork that runs as its parent would with `parents`. */
+function inheritedChoices({ thread }: MigratedVisit, precedent: Precedent, parents: Choices): Choices {
   const { mode } = permissionsFrom(precedent, parents, thread.state.unsaved ?? thread.state.shown);
   // An inherited mode is not stored as a choice, because that would count as consent.
   const isInherited = parents.mode === undefined && mode === permissionsFrom(precedent, parents, undefined).mode;
-  const choices: Choices = {
+  return {
     ...omit(parents, ["title"]),
     ...(!isInherited && { mode, mode_folder: precedent.workspace.cwd }),
     model: modelOf({ choices: parents, precedent }),
-    ...(await initialChoices(visit, precedent)),
   };
-  return permissionsFrom(precedent, choices, undefined);
+}
+
+/** It starts with what its parent shows, unless its own params choose a mode. `stored` lacks a mode that is only held. */
+async function forkSettings(visit: MigratedVisit): Promise<{ settings: Settings; stored: Choices }> {
+  const { bridge, route, call } = visit;
+  const precedent = await migratedPrecedent(bridge, route, call.params);
+  const parents = await storedChoices(visit);
+  const own = await initialChoices(visit, precedent);
+  const choices = { ...inheritedChoices(visit, precedent, withHeldMode(visit, parents)), ...own };
+  const unheld = inheritedChoices(visit, precedent, parents);
+  const isHeld = choices.mode !== undefined && !onlyNarrows(choices.mode, precedent, unheld);
+  const stored = isHeld ? { ...unheld, ...omit(own, ["mode", "mode_folder"]) } : choices;
+  return { settings: permissionsFrom(precedent, choices, undefined), stored };
 }
 
 /** A fork that cannot be stored is closed, so that the client never gets it without its rules. */
-async function storeFork({ bridge, route }: MigratedVisit, forkId: string, settings: Settings): Promise<Fork> {
-  const { workspace, lastPolicies } = settings.precedent;
+async function storeFork(
+  { bridge, route }: MigratedVisit,
+  forkId: string,
+  { precedent, choices }: Pick<Settings, "precedent" | "choices">,
+): Promise<Fork> {
+  const { workspace, lastPolicies } = precedent;
   const record: Fork = { cwd: workspace.cwd, standing: workspace.standing, lastPolicies };
   try {
     await bridge.store.write((sql) => {
       addFork(sql, forkId, route.nativeId, record);
-      choose(sql, forkId, settings.choices);
+      choose(sql, forkId, choices);
     });
     return record;
   } catch (error) {
@@ -51,19 +65,20 @@ async function storeFork({ bridge, route }: MigratedVisit, forkId: string, setti
 export async function fork(visit: MigratedVisit): Promise<Fields> {
   const { bridge, route, call } = visit;
   checkOpenParams(call);
-  const settings = await forkSettings(visit);
+  const { settings, stored } = await forkSettings(visit);
   const opening = openingOf(visit, call.params, settings);
   await prepareThread(bridge, route.nativeId, opening);
   const request = { method: call.method, params: openParams(opening) };
   const result = await bridge.upstream.requestFor(request, { sessionId: route.nativeId });
 
   const forkId = String(result.sessionId);
-  const record = await storeFork(visit, forkId, settings);
+  const { precedent, mode, choices } = settings;
+  const own = forkRoute(forkId, await storeFork(visit, forkId, { precedent, choices: stored }));
   const thread = bridge.threads.get(forkId);
-  const { precedent, mode } = settings;
   // A cursor says where to fork, and means nothing to a later resume.
   const params = omit(call.params, ["cursorId"]);
-  thread.apply({ type: "opened", params, route: forkRoute(forkId, record), precedent, mode });
+  thread.apply({ type: "opened", params, route: own, precedent, mode });
+  if (stored !== choices) holdMode({ ...visit, thread, route: own }, pick(choices, ["mode", "mode_folder"]), stored);
   await bridge.natives.get(forkId).adopt({ ...opening, thread }, result);
   await keepGuard(bridge, forkId, opening);
   return withMode(result as Pickers, mode);

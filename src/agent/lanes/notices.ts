@@ -81,7 +81,7 @@ export function permissionNotices({ restriction, precedent: { workspace } }: Set
   const { cwd, standing } = workspace;
   if (isStandIn(cwd)) {
     return [
-      `This conversation's folder is gone, so Codex works in an empty one${restriction ? ", read-only" : ""}: ${code(cwd)}. Send \`/migrate --cwd FOLDER\` to give it a real one.`,
+      `This conversation's folder was gone, so Codex works in an empty one${restriction ? ", read-only" : ""}: ${code(cwd)}. Send \`/migrate --cwd FOLDER\` to give it a real one, or \`/migrate\` if its own is back.`,
     ];
   }
   if (restriction) {

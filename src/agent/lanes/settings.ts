@@ -42,7 +42,7 @@ export function permissionsFrom(precedent: Precedent, choices: Choices, shown: s
   return { ...turnPermissions(precedent, decisionsIn(choices), shown), precedent, choices };
 }
 
-function storedChoices({ bridge, route }: GovernedVisit): Promise<Choices> {
+export function storedChoices({ bridge, route }: GovernedVisit): Promise<Choices> {
   return bridge.store.read((sql) => choicesOf(sql, route.ownerId));
 }
 

@@ -1,5 +1,5 @@
 // Migrates several conversations in one run, and goes on past those that are refused.
-import { chunk } from "es-toolkit";
+import { chunk, sortBy } from "es-toolkit";
 import pLimit from "p-limit";
 import type { Preview } from "../../migration/preview.ts";
 import type { Receipt } from "../../operations/app-steps.ts";
@@ -81,7 +81,9 @@ async function runBatch(
     }
   };
   const limit = pLimit(canOverlap(targets) ? 2 : 1);
-  for (const group of chunk([...targets.entries()], MOST_UNDER_ONE_LOCK)) await limit.map(group, migrateTarget);
+  // What one chat has declined can be weighed only after the others' choices are stored.
+  const ordered = sortBy(targets, [({ options }) => !options.sessions, ({ options }) => Boolean(options.declined)]);
+  for (const group of chunk([...ordered.entries()], MOST_UNDER_ONE_LOCK)) await limit.map(group, migrateTarget);
 
   const { migrations, failures, receipts } = await run.finish();
   for (const [conversationId, error] of failures) result.refused.push({ conversationId, error: toErrorObject(error) });

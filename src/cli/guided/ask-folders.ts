@@ -34,7 +34,9 @@ function onlyLikelyPlace({ suggestions: [first, second] }: Project): string | un
 function standInLabel({ say }: Dialogue, chats: Asked[]): string {
   const [answer] = chats.flatMap(({ answers }) => answers);
   const causes = chats.map(({ cause }) => cause);
-  return say("answer.recommended", { label: answer ? describeAnswer(say, answer, causes) : "" });
+  const { mode } = chats[0]?.options ?? {};
+  const readOnly = answer ? describeAnswer(say, answer, causes) : "";
+  return say("answer.recommended", { label: mode ? say("answer.stand_inWithMode", { mode }) : readOnly });
 }
 
 /** Undefined if the user types nothing. */

@@ -9,6 +9,14 @@ import { askFolders } from "./ask-folders.ts";
 import type { Choice, Dialogue } from "./dialogue.ts";
 import { bulleted, titled } from "./listing.ts";
 
+/** An answer that chooses none of them must not be given one because other chats have taken the rest. */
+function declining(candidates: { id: string }[], reply: Reply): Reply {
+  return (chat) => {
+    const options = reply(chat);
+    return !options || options.sessions ? options : { ...options, declined: candidates.map(({ id }) => id) };
+  };
+}
+
 async function ask(context: Context, dialogue: Dialogue, inquiry: Inquiry, question: Question): Promise<Reply> {
   if (question.kind === "folder_gone") return askFolders(context, dialogue, question);
   const { say } = dialogue;
@@ -16,7 +24,9 @@ async function ask(context: Context, dialogue: Dialogue, inquiry: Inquiry, quest
   const [{ conversationId, options }] = chats;
   const doubtful = kind === "ambiguous" && (await context.catalog.inspect(conversationId, "last")).conversation;
   const candidates = doubtful ? await compareCandidates(context.places.codexHome, doubtful, options.sessions) : [];
-  const offers = await offersFor(say, inquiry, question, candidates);
+  const taken = inquiry.cases.flatMap((each) => each.options.sessions ?? []);
+  const free = candidates.filter(({ id }) => !taken.includes(id));
+  const offers = await offersFor(say, inquiry, question, free);
   dialogue.tell([
     describeCause(
       say,
@@ -34,7 +44,8 @@ async function ask(context: Context, dialogue: Dialogue, inquiry: Inquiry, quest
   const leave: Choice<Reply> = { value: () => undefined, label: say("answer.leave", { count: chats.length }) };
   // Enter alone must never choose a candidate or quote a transcript.
   const ordered = offers[0]?.isRecommended ? [...choices, leave] : [leave, ...choices];
-  return dialogue.choose(say(doubtful ? "question.which" : "question.how"), ordered);
+  if (!doubtful) return dialogue.choose(say("question.how"), ordered);
+  return declining(candidates, await dialogue.choose(say("question.which"), ordered));
 }
 
 export async function askQuestions(context: Context, dialogue: Dialogue, inquiry: Inquiry): Promise<void> {

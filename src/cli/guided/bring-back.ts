@@ -111,7 +111,7 @@ async function summarise(
     returned: result.returned,
     left: await groupLeftOver(context, say, left, given),
     inOrder: result.migrated.length - result.returned.length,
-    removed: settled.removed.length,
+    removed: settled.removed,
     remaining: result.remaining.length,
     backups: result.receipts.flatMap(({ backup }) => backup ?? []),
     isDryRun: Boolean(given.dryRun),

@@ -3,6 +3,7 @@ import { uniq } from "es-toolkit";
 import { describeLosses, describeTurns } from "../../language/phrases.ts";
 import type { Say } from "../../language/translator.ts";
 import type { Case } from "../../operations/inquiry.ts";
+import { isStandIn } from "../../shared/stand-in.ts";
 import type { Returned } from "../commands/migrate-batch.ts";
 import type { LeftGroup } from "../left-over.ts";
 import type { Terminal } from "../terminal.ts";
@@ -12,7 +13,7 @@ export type Summary = {
   returned: Returned[];
   left: LeftGroup[];
   inOrder: number;
-  removed: number;
+  removed: Case[];
   remaining: number;
   backups: string[];
   isDryRun: boolean;
@@ -20,6 +21,10 @@ export type Summary = {
 
 function withId(say: Say, chat: Pick<Case, "title" | "conversationId">): string {
   return `${titled(say, chat)} (${chat.conversationId})`;
+}
+
+function onlyIdOf([first, ...others]: Pick<Case, "conversationId">[]): string {
+  return first && others.length === 0 ? first.conversationId : "ID";
 }
 
 function printReturned(terminal: Terminal, say: Say, { returned, isDryRun }: Summary): void {
@@ -39,24 +44,43 @@ function printReturned(terminal: Terminal, say: Say, { returned, isDryRun }: Sum
   }
 }
 
+function printStandIns(terminal: Terminal, say: Say, chats: Returned[]): void {
+  for (const chat of chats) terminal.indented(1, withId(say, chat));
+  const into = chats.flatMap(({ options }) => (options.into ? `--into ${options.into}` : [])).slice(0, 1);
+  const command = ["codex-bridge migrate", onlyIdOf(chats), ...into, "--cwd", say("summary.folderWord")].join(" ");
+  terminal.indented(1, say("summary.nameFolder", { command }));
+}
+
 export function printReadOnly(terminal: Terminal, say: Say, returned: Returned[]): void {
-  const byCause = Map.groupBy(returned, ({ prospect }) => prospect.whyReadOnly);
-  for (const [cause, chats] of byCause) {
+  for (const [cause, chats] of Map.groupBy(returned, ({ prospect }) => prospect.whyReadOnly)) {
     if (cause === undefined) continue;
+    const heading = say("summary.readOnly", { count: chats.length, why: say(`readOnly.${cause}`) });
     terminal.line();
-    terminal.line({
-      text: say("summary.readOnly", { count: chats.length, why: say(`readOnly.${cause}`) }),
-      tone: "yellow",
-    });
-    for (const chat of chats) terminal.indented(1, cause === "stand_in" ? withId(say, chat) : titled(say, chat));
-    const [only] = chats.length === 1 ? chats : [];
-    const into = uniq(chats.flatMap(({ options }) => (options.into ? `--into ${options.into}` : []))).slice(0, 1);
-    const command = ["codex-bridge migrate", only?.conversationId ?? "ID", ...into, "--cwd", say("summary.folderWord")];
-    terminal.indented(
-      1,
-      cause === "stand_in" ? say("summary.nameFolder", { command: command.join(" ") }) : say("summary.allowMore"),
-    );
+    terminal.line({ text: heading, tone: "yellow" });
+    if (cause === "stand_in") {
+      printStandIns(terminal, say, chats);
+      continue;
+    }
+    for (const chat of chats) terminal.indented(1, titled(say, chat));
+    terminal.indented(1, say("summary.allowMore"));
   }
+}
+
+function printWritableStandIns(terminal: Terminal, say: Say, returned: Returned[]): void {
+  const chats = returned.filter(({ prospect }) => isStandIn(prospect.cwd) && !prospect.whyReadOnly);
+  if (chats.length === 0) return;
+  terminal.line();
+  terminal.line({ text: say("summary.inStandIn", { count: chats.length }), tone: "yellow" });
+  printStandIns(terminal, say, chats);
+}
+
+function describeRemoved(say: Say, removed: Case[]): string[] {
+  return [...Map.groupBy(removed, ({ preview }) => preview.removedFrom)].map(([app, chats]) =>
+    say("summary.removed", {
+      count: chats.length,
+      command: `codex-bridge migrate ${onlyIdOf(chats)} --into ${app} --yes`,
+    }),
+  );
 }
 
 function printLeft(terminal: Terminal, say: Say, { kind, cause, details, chats, command }: LeftGroup): void {
@@ -78,14 +102,13 @@ function closingLines(say: Say, { returned, inOrder, removed, remaining, backups
   const newModels = Map.groupBy(returned, ({ prospect }) => prospect.newModel);
   const places = uniq(returned.map(({ options }) => options.into ?? "neither"));
   const next = places.map((place) => say(`next.${place}`));
-  const counted = { "summary.inOrder": inOrder, "summary.removed": removed, "summary.interrupted": remaining } as const;
   return [
     ...[...newModels].flatMap(([model, { length }]) =>
       model ? say("summary.newModel", { count: length, model }) : [],
     ),
-    ...Object.entries(counted).flatMap(([key, count]) =>
-      count > 0 ? say(key as keyof typeof counted, { count }) : [],
-    ),
+    ...(inOrder > 0 ? [say("summary.inOrder", { count: inOrder })] : []),
+    ...describeRemoved(say, removed),
+    ...(remaining > 0 ? [say("summary.interrupted", { count: remaining })] : []),
     ...backups.map((path) => say("summary.backup", { path })),
     ...(isDryRun ? [say("summary.dryRun")] : next),
   ];
@@ -94,6 +117,7 @@ function closingLines(say: Say, { returned, inOrder, removed, remaining, backups
 export function printGuidedSummary(terminal: Terminal, say: Say, summary: Summary): void {
   printReturned(terminal, say, summary);
   printReadOnly(terminal, say, summary.returned);
+  printWritableStandIns(terminal, say, summary.returned);
   for (const group of summary.left) printLeft(terminal, say, group);
   terminal.line();
   for (const line of closingLines(say, summary)) terminal.line(line);

@@ -111,16 +111,16 @@ export const CHAT_MESSAGES = {
     "zh-CN": "它原来就是只读",
   },
   "readOnly.unknown_policy": {
-    en: "there is no record of what was last allowed",
-    "zh-CN": "没有记录表明它最后拥有哪些权限",
+    en: "there was no record of what was last allowed when it came back",
+    "zh-CN": "找回时没有记录表明它最后拥有哪些权限",
   },
   "readOnly.was_narrower": {
     en: "any mode that can write would allow more than before",
     "zh-CN": "任何可写模式都会给它比原来更大的权限",
   },
   "readOnly.chosen": {
-    en: "you chose that",
-    "zh-CN": "这是你的选择",
+    en: "that mode was set for it",
+    "zh-CN": "它被设置为该模式",
   },
   "candidate.began": {
     en: "began {time}",

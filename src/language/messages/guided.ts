@@ -127,6 +127,10 @@ export const GUIDED_MESSAGES = {
     en: "{count, plural, one {# chat is} other {# chats are}} read-only, because {why}:",
     "zh-CN": "{count} 个聊天为只读，因为{why}：",
   },
+  "summary.inStandIn": {
+    en: "{count, plural, one {# chat has} other {# chats have}} lost the project folder, and an empty one stands in for it:",
+    "zh-CN": "{count} 个聊天的项目文件夹已不存在，暂用一个空文件夹：",
+  },
   "summary.nameFolder": {
     en: "To give one its folder: {command}",
     "zh-CN": "要为某个聊天指定文件夹：{command}",
@@ -148,8 +152,8 @@ export const GUIDED_MESSAGES = {
     "zh-CN": "{count} 个聊天此前已找回，无需改动。",
   },
   "summary.removed": {
-    en: "{count, plural, one {# chat} other {# chats}} that you deleted or archived {count, plural, one {stays} other {stay}} out. To bring one back: codex-bridge migrate ID",
-    "zh-CN": "你删除或归档过的 {count} 个聊天不会找回。如需找回某一个：codex-bridge migrate ID",
+    en: "{count, plural, one {# chat} other {# chats}} that you deleted or archived {count, plural, one {stays} other {stay}} out. To bring one back: {command}",
+    "zh-CN": "你删除或归档过的 {count} 个聊天不会找回。如需找回某一个：{command}",
   },
   "summary.left": {
     en: "Left as {count, plural, one {it was} other {they were}}: {cause}",

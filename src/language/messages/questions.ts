@@ -100,6 +100,10 @@ export const QUESTION_MESSAGES = {
     en: "Give the model the text alone, as a quoted transcript",
     "zh-CN": "只把文字作为引用的记录交给模型",
   },
+  "answer.stand_inWithMode": {
+    en: "Use an empty stand-in folder, in the mode {mode}, until I name one",
+    "zh-CN": "暂用一个空文件夹（模式为 {mode}），以后再指定",
+  },
   "answer.stand_in": {
     en: "Use an empty stand-in folder, read-only, until I name one",
     "zh-CN": "暂用一个空文件夹（只读），以后再指定",

@@ -31,7 +31,7 @@ export class Copier {
   readonly #repeated = new Set<Step>();
   /** The lines that the model has so far, of the steps that may have to be repeated. */
   #history: { link: ChainLink; text: string }[] = [];
-  #timestamp: unknown;
+  #timestamp: string;
   #lastSaidAt: Date;
   #isLeavingOut = false;
   #output = "";
@@ -58,6 +58,11 @@ export class Copier {
 
   get pendingLength(): number {
     return this.#output.length;
+  }
+
+  /** That of the last line which had one. */
+  get timestamp(): string {
+    return this.#timestamp;
   }
 
   /** The text that has gathered since the last call. */

@@ -8,8 +8,9 @@ export function quotedItem(exchange: Exchange): Fields {
   return textMessage("user", quote(exchange));
 }
 
-export function quotedLines({ opens }: Step, exchange: Exchange): Buffer[] {
-  const timestamp = opens?.time ? new Date(opens.time).toISOString() : undefined;
+/** A line with no time would be taken for damage, so one that has none of its own gets `lastTimestamp`. */
+export function quotedLines({ opens }: Step, exchange: Exchange, lastTimestamp: string): Buffer[] {
+  const timestamp = opens?.time ? new Date(opens.time).toISOString() : lastTimestamp;
   const lineOf = (type: string, payload: Fields): Buffer => Buffer.from(JSON.stringify({ timestamp, type, payload }));
   const eventOf = (type: string, text: string): Buffer => lineOf("event_msg", { type, message: text.toWellFormed() });
   const quotation = lineOf("response_item", quotedItem(exchange));

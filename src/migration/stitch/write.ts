@@ -100,7 +100,7 @@ async function copySteps(plan: SessionPlan, exchanges: Exchanges, copier: Copier
   try {
     for (const step of plan.layout.steps) {
       const lines = isQuoted(step)
-        ? quotedLines(step, exchanges[step.piece.turn] as Exchange)
+        ? quotedLines(step, exchanges[step.piece.turn] as Exchange, copier.timestamp)
         : linesIn(step.piece, step.link, readers.get(step.link) as Lines);
       for await (const line of lines) {
         copier.copy(step, line);

@@ -161,3 +161,16 @@ test("a chat of Codex 0.29, whose format cannot be loaded, comes back with its t
   expect((await succeed(world, "migrate", id, "--recap")).turns).toEqual({ total: 1, inContext: 0, quoted: 1 });
   expect(quotesIn((await ask(world, await opened(world, id), id)).context)).toEqual([FIRST]);
 });
+
+test("a turn whose session has lost its answer is quoted in its place", async ({ world }) => {
+  const link = world.fabricate([FIRST, SECOND]);
+  const lines = readFileSync(link.path, "utf8").split("\n");
+  const isItsAnswer = (line) => line.includes('"response_item"') && line.includes(answerTo(FIRST));
+  writeFileSync(link.path, lines.filter((line) => !isItsAnswer(line)).join("\n"));
+  const id = chainOf(world, [link]);
+  const { turns } = await succeed(world, "migrate", id, "--recap", "--accept-loss");
+  expect(turns).toEqual({ total: 2, inContext: 1, quoted: 1 });
+  const { context } = await ask(world, await opened(world, id), id);
+  expect(quotesIn(context)).toEqual([FIRST]);
+  expect(context.indexOf(answerTo(FIRST))).toBeLessThan(context.indexOf(SECOND));
+});

@@ -34,7 +34,7 @@ test("that AionUi is running is said once", async ({ world }) => {
   const running = new AionUiDatabase(world.databasePath);
   const { all, exitCode } = await world.cli(ALL, { all: true });
   running.close();
-  expect([exitCode, all.match(/Quit AionUi/g).length]).toEqual([1, 1]);
+  expect([exitCode, all.match(/AionUi is still running/g).length]).toEqual([1, 1]);
   expect(world.rollouts()).toHaveLength(21);
 });
 

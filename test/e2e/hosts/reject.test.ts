@@ -86,7 +86,7 @@ test("in a chat, candidates are chosen and rejected by number, or in a form", as
   expect((await bridge.prompt(byNumber.id, "/migrate 9")).notices).toContain("none has the number 9");
   await bridge.prompt(byNumber.id, "/migrate 2");
   expect((await bridge.conversation(byNumber.id)).migration.sessionId).toBe(second);
-  expect((await bridge.prompt(byNumber.id, "/migrate Reject #1")).notices).toContain("undone");
+  expect((await bridge.prompt(byNumber.id, "/migrate Reject #2")).notices).toContain("undone");
   expect(await bridge.conversation(byNumber.id)).toMatchObject({
     migration: null,
     rejected: [second],
@@ -96,6 +96,7 @@ test("in a chat, candidates are chosen and rejected by number, or in a form", as
   const thread = await bridge.newSession();
   const [unwanted] = await numbered(fromElsewhere);
   expect((await bridge.prompt(thread, "/migrate 1")).notices).toContain("not a legacy conversation");
+  await bridge.prompt(thread, `/migrate ${fromElsewhere.id}`);
   await bridge.prompt(thread, `/migrate ${fromElsewhere.id} reject 1`);
   expect((await bridge.conversation(fromElsewhere.id)).rejected).toEqual([unwanted]);
   expect((await bridge.prompt(thread, "/migrate reject the old schema")).text).toContain("Answering");
