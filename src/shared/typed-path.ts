@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { attempt } from "es-toolkit";
 import { findWorkspace } from "./find-workspace.ts";
 
 const QUOTED = /^(?:"(.*)"|'(.*)'|“(.*)”|‘(.*)’)$/s;
@@ -15,11 +16,11 @@ export function pathFromTyped(typed: string, base: string, home: string): string
   );
 }
 
-/** A folder that is dragged into a terminal comes with its spaces escaped. Undefined if it does not exist. */
+/** A folder that is dragged into a terminal comes with its spaces escaped. Undefined if it does not exist, or is a malformed URL. */
 export async function findTypedFolder(typed: string, base: string, home: string): Promise<string | undefined> {
   for (const spelling of [typed, typed.replace(/\\(.)/g, "$1")]) {
-    const path = pathFromTyped(spelling, base, home);
-    if (await findWorkspace(path)) return path;
+    const [, path] = attempt(() => pathFromTyped(spelling, base, home));
+    if (path && (await findWorkspace(path))) return path;
   }
   return undefined;
 }

@@ -10,7 +10,7 @@ import { migrateParamsSchema } from "../../src/protocol/schemas.ts";
 import { emptySize } from "../../src/rollouts/size.ts";
 import { quote } from "../../src/shared/quotation.ts";
 import { isStandIn, standInFor } from "../../src/shared/stand-in.ts";
-import { pathFromTyped } from "../../src/shared/typed-path.ts";
+import { findTypedFolder, pathFromTyped } from "../../src/shared/typed-path.ts";
 import { FOLDER, link, ranIn, situation } from "../support/situations.ts";
 
 const INTO_AIONUI = { into: "aionui" };
@@ -150,4 +150,8 @@ test.skipIf(process.platform === "win32").for([
   ["file:///srv/a%20b", "/srv/a b"],
 ])("%s is %s", ([typed, path]) => {
   expect(pathFromTyped(typed, "/work", "/home/mei")).toBe(path);
+});
+
+test.for(["file:///srv/100% done", "file:///srv/a%2Fb"])("the malformed %s is no folder", async (typed) => {
+  expect(await findTypedFolder(typed, "/work", "/home/mei")).toBeUndefined();
 });
