@@ -105,7 +105,9 @@ test("/migrate takes the subcommand's options, as a chat box mangles them", asyn
   const bridge = await world.start();
   expect((await bridge.prompt(id, "/migrate")).notices).toContain("--cwd");
   expect((await bridge.prompt(id, "/migrate --frobnicate")).notices).toContain("Unknown option");
-  expect((await bridge.prompt(id, ` /Migrate —dry-run —cwd “${world.home}”\n`)).notices).toContain("would be lossless");
+  expect((await bridge.prompt(id, ` /Migrate —dry-run —cwd “${world.home}”\n`)).notices).toContain(
+    "would give: lossless",
+  );
   expect((await bridge.prompt(id, `/migrate --cwd="${world.home}"`)).notices).toContain("Migrated: lossless");
   await bridge.prompt(id, "/migrate undo");
   expect((await bridge.conversation(id)).migration).toBeNull();

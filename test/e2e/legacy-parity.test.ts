@@ -54,6 +54,8 @@ test.for(VERSIONS)(
   "on Codex %s a command that is always allowed is not asked for again",
   async (version, { world }) => {
     const { id, bridge } = await openOn(world, version);
+    // The first prompt asks about the chat's memory.
+    await bridge.prompt(id, "Hello");
     bridge.answers["session/request_permission"] = choose("allow_always");
     const turns = [
       await bridge.prompt(id, "escalate: touch allowed"),

@@ -29,7 +29,7 @@ export const parrot: Host = {
 };`;
 
 async function buildWithParrot(folder) {
-  for (const name of ["src", "bin", "scripts", "package.json"])
+  for (const name of ["src", "browser", "bin", "scripts", "package.json"])
     cpSync(inProject(name), join(folder, name), { recursive: true });
   symlinkSync(inProject("node_modules"), join(folder, "node_modules"));
   mkdirSync(join(folder, "src/sources/parrot"));

@@ -39,5 +39,5 @@ test("the packed tarball installs beside only the dependencies that it lists, an
     reject: false,
     env: { ...world.env, CODEX_BRIDGE_LOG: "debug" },
   })`${bridge} explain beef`;
-  expect(failure.stderr).toMatch(/debug: at .*src[/\\]conversations[/\\]find-by-id\.ts:\d+/);
+  expect(failure.stderr).toMatch(/debug: at .*src[/\\]conversations[/\\]find-by-title\.ts:\d+/);
 });

@@ -100,7 +100,7 @@ test("one that is copied goes on under its own id, and keeps its turns through a
   const { nativeId } = await world.hold("0.114", [FIRST]);
   const bridge = await world.start();
   await bridge.open(nativeId);
-  expect((await bridge.prompt(nativeId, "/migrate --strategy stitch")).notices).toContain("Migrated: stitched");
+  expect((await bridge.prompt(nativeId, "/migrate --strategy stitch")).notices).toContain("Migrated: full copy");
   await bridge.prompt(nativeId, SECOND);
   expect(await bridge.listedIds()).toEqual([nativeId, `${nativeId}-legacy`]);
   expect(textOf((await bridge.open(`${nativeId}-legacy`)).updates, "user_message_chunk")).toEqual([FIRST]);

@@ -37,7 +37,7 @@ test("each card's command works as printed, and gives what the card says", { tim
   const unfolded = await page.locator("article > :not(details)").allTextContents();
   expect(unfolded.join()).not.toMatch(/rollout|stitched|native|legacy|FOLDER/);
   const deleted = await cardOf(page, home.deleted[0].id).textContent();
-  expect(deleted).toMatch(/folder of this chat is gone.*read-only, because its folder is gone/s);
+  expect(deleted).toMatch(/folder of this chat is gone.*read-only, because the project folder is gone/s);
   expect(await resultOn(cardOf(page, home.damaged[0].id))).toMatchObject({ verdict: PARTIAL });
 
   const promised = new Map();
