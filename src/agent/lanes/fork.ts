@@ -1,12 +1,12 @@
 // A fork of a migrated session is held to the same rules, with choices of its own from then on.
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
-import { omit, pick } from "es-toolkit";
+import { omit } from "es-toolkit";
 import { migratedPrecedent } from "../../operations/precedent.ts";
 import type { Fields } from "../../rpc/message.ts";
 import type { Precedent } from "../../shared/permissions/turn-permissions.ts";
 import { addFork, type Choices, choose, type Fork } from "../../store/routes.ts";
 import { forkRoute, type MigratedRoute } from "../session/route.ts";
-import { holdMode, onlyNarrows, withHeldMode } from "./held-mode.ts";
+import { holdMode, mustBeHeld, withHeldMode, withoutMode } from "./held-mode.ts";
 import type { Visit } from "./lane.ts";
 import { modelOf } from "./migrated-model.ts";
 import { openingOf } from "./migrated-turn.ts";
@@ -37,8 +37,8 @@ async function forkSettings(visit: MigratedVisit): Promise<{ settings: Settings;
   const own = await initialChoices(visit, precedent);
   const choices = { ...inheritedChoices(visit, precedent, withHeldMode(visit, parents)), ...own };
   const unheld = inheritedChoices(visit, precedent, parents);
-  const isHeld = choices.mode !== undefined && !onlyNarrows(choices.mode, precedent, unheld);
-  const stored = isHeld ? { ...unheld, ...omit(own, ["mode", "mode_folder"]) } : choices;
+  const isHeld = mustBeHeld(choices, precedent, unheld);
+  const stored = isHeld ? { ...unheld, ...withoutMode(own) } : choices;
   return { settings: permissionsFrom(precedent, choices, undefined), stored };
 }
 
@@ -78,7 +78,7 @@ export async function fork(visit: MigratedVisit): Promise<Fields> {
   // A cursor says where to fork, and means nothing to a later resume.
   const params = omit(call.params, ["cursorId"]);
   thread.apply({ type: "opened", params, route: own, precedent, mode });
-  if (stored !== choices) holdMode({ ...visit, thread, route: own }, pick(choices, ["mode", "mode_folder"]), stored);
+  if (stored !== choices) holdMode({ ...visit, thread, route: own }, choices, stored);
   await bridge.natives.get(forkId).adopt({ ...opening, thread }, result);
   await keepGuard(bridge, forkId, opening);
   return withMode(result as Pickers, mode);

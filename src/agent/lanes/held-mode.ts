@@ -1,6 +1,6 @@
 // A mode that allows more holds for its thread at once. Other threads and apps get it only once a turn has run with it.
 import { isDeepStrictEqual } from "node:util";
-import { pick } from "es-toolkit";
+import { omit, pick } from "es-toolkit";
 import { isNoWiderThan, profileOf, READ_ONLY, WORKSPACE_WRITE } from "../../shared/permissions/modes.ts";
 import { lostDenialOf, type Precedent, turnPermissions } from "../../shared/permissions/turn-permissions.ts";
 import { type Choices, choicesOf, choose, decisionsIn } from "../../store/routes.ts";
@@ -8,8 +8,14 @@ import type { GovernedRoute } from "../session/route.ts";
 import type { HeldMode, StoredMode } from "../session/state.ts";
 import type { Visit } from "./lane.ts";
 
+const MODE_KEYS = ["mode", "mode_folder"] as const;
+
 function modeIn(choices: Choices): StoredMode {
-  return pick(choices, ["mode", "mode_folder"]);
+  return pick(choices, MODE_KEYS);
+}
+
+export function withoutMode(choices: Choices): Choices {
+  return omit(choices, MODE_KEYS);
 }
 
 function standingHold({ thread, route }: Visit<GovernedRoute>, stored: Choices): HeldMode | undefined {
@@ -22,15 +28,19 @@ export function withHeldMode(visit: Visit<GovernedRoute>, stored: Choices): Choi
 }
 
 /** Storing the very mode that it has would allow more too: a choice counts as consent, and outlasts narrower turns. */
-export function onlyNarrows(mode: string, precedent: Precedent, stored: Choices): boolean {
+function onlyNarrows(mode: string, precedent: Precedent, stored: Choices): boolean {
   const granted = turnPermissions(precedent, decisionsIn(stored), undefined);
   const isNarrowProfile = precedent.configured.narrowProfiles?.some((profile) => profile === profileOf(mode));
   if (mode !== granted.mode) return isNoWiderThan(isNarrowProfile ? WORKSPACE_WRITE : mode, granted.mode);
   return mode === READ_ONLY && !granted.asksEveryCommand && lostDenialOf(precedent) === undefined;
 }
 
-export function holdMode({ thread, route }: Visit<GovernedRoute>, choice: StoredMode, stored: Choices): void {
-  thread.apply({ type: "modeHeld", held: { ownerId: route.ownerId, choice, over: modeIn(stored) } });
+export function mustBeHeld({ mode }: Choices, precedent: Precedent, stored: Choices): boolean {
+  return mode !== undefined && !onlyNarrows(mode, precedent, stored);
+}
+
+export function holdMode({ thread, route }: Visit<GovernedRoute>, asked: Choices, stored: Choices): void {
+  thread.apply({ type: "modeHeld", held: { ownerId: route.ownerId, choice: modeIn(asked), over: modeIn(stored) } });
 }
 
 /** For a turn that has been sent. If the store cannot be written now, the next turn tries again. */

@@ -1,5 +1,4 @@
 // Decides a thread's settings, for the legacy and the migrated lane alike, and stores what the user chooses.
-import { omit, pick } from "es-toolkit";
 import * as z from "zod";
 import { refusal } from "../../protocol/refusal.ts";
 import { ErrorCode, messageOf, RpcError } from "../../rpc/errors.ts";
@@ -15,7 +14,7 @@ import { pickerUpdates } from "../messages.ts";
 import { type GovernedRoute, targetOf } from "../session/route.ts";
 import { isAt } from "../session/state.ts";
 import { requestedChoices } from "./choices.ts";
-import { holdMode, onlyNarrows, withHeldMode } from "./held-mode.ts";
+import { holdMode, mustBeHeld, withHeldMode, withoutMode } from "./held-mode.ts";
 import type { Visit } from "./lane.ts";
 import { askPickers, type Pickers, withMode } from "./pickers.ts";
 import { announceTitle } from "./title.ts";
@@ -46,7 +45,7 @@ export function storedChoices({ bridge, route }: GovernedVisit): Promise<Choices
   return bridge.store.read((sql) => choicesOf(sql, route.ownerId));
 }
 
-export async function threadChoices(visit: GovernedVisit): Promise<Choices> {
+async function threadChoices(visit: GovernedVisit): Promise<Choices> {
   return withHeldMode(visit, await storedChoices(visit));
 }
 
@@ -73,7 +72,7 @@ async function takeMode(visit: GovernedVisit, mode: string, precedent: Precedent
     return false;
   }
   const [choice, stored] = [{ mode, mode_folder: workspace.cwd }, await storedChoices(visit)];
-  if (!onlyNarrows(mode, precedent, stored)) {
+  if (mustBeHeld(choice, precedent, stored)) {
     holdMode(visit, choice, stored);
     return true;
   }
@@ -107,9 +106,9 @@ export async function openingSettings(visit: GovernedVisit, precedent: Precedent
   thread.apply({ type: "holdEnded" });
   const asked = await initialChoices(visit, precedent);
   const before = await storedChoices(visit);
-  const isHeld = asked.mode !== undefined && !onlyNarrows(asked.mode, precedent, before);
-  if (isHeld) holdMode(visit, pick(asked, ["mode", "mode_folder"]), before);
-  const initial: Choices = isHeld ? omit(asked, ["mode", "mode_folder"]) : asked;
+  const isHeld = mustBeHeld(asked, precedent, before);
+  if (isHeld) holdMode(visit, asked, before);
+  const initial: Choices = isHeld ? withoutMode(asked) : asked;
   const { mode } = initial;
   if (mode) thread.apply({ type: "modeRequested", mode });
   const store = (sql: Statements): true => {
