@@ -1,6 +1,6 @@
 // The `Next:` lines. Each command in them is planned first, so that it works as it is printed.
 import { whyAppIsUnusable } from "../migration/causes.ts";
-import { isInOrder } from "../migration/preview.ts";
+import { needsNothing } from "../migration/preview.ts";
 import { advise } from "../operations/advice.ts";
 import { Inquiry } from "../operations/inquiry.ts";
 import type { Conversation } from "../protocol/schemas.ts";
@@ -19,9 +19,7 @@ export async function findNextCommand(context: Context, conversation: Conversati
   const opensAsItIs = isHostless(conversation) && !conversation.migration && blockers.length === 0;
   if (turns.total === 0 || opensAsItIs) return undefined;
   const [advice] = await advise(context, [{ conversationId, options: { into: behindIn(conversation) } }]);
-  if (!advice) return undefined;
-  const { outcome } = advice.result;
-  if (!("refusal" in outcome) && isInOrder(outcome)) return undefined;
+  if (!advice || needsNothing(advice.result)) return undefined;
   if (advice.cause?.kind === "ambiguous") return `codex-bridge explain ${conversationId}`;
   return commandFor([advice], {}, context.places.machine.platform);
 }

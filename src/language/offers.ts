@@ -2,7 +2,7 @@
 
 import type { ComparedCandidate } from "../operations/candidates.ts";
 import type { Inquiry, Question, Reply } from "../operations/inquiry.ts";
-import { describeAnswer, describeCandidate, describeTurns, sumTurns } from "./phrases.ts";
+import { describeAnswer, describeTurns, labelCandidate, sumTurns } from "./phrases.ts";
 import type { Say } from "./translator.ts";
 
 export type Offer = { id: string; label: string; reply: Reply; isRecommended: boolean };
@@ -35,7 +35,7 @@ export async function offersFor(
     return { ...answer, label: describeAnswer(say, answer, causes), reply };
   });
   const choices = candidates.map((candidate): Offer => {
-    const label = say("answer.candidate", { number: candidate.number, traits: describeCandidate(say, candidate) });
+    const label = labelCandidate(say, candidate);
     return { id: candidate.id, label, reply: () => ({ sessions: [candidate.id] }), isRecommended: false };
   });
   const offers = [

@@ -55,6 +55,10 @@ export function describeCandidate(say: Say, { startedAt, cwd, turns, line }: Com
   return traits.filter(Boolean).join(say("list.separator"));
 }
 
+export function labelCandidate(say: Say, candidate: ComparedCandidate): string {
+  return say("answer.candidate", { number: candidate.number, traits: describeCandidate(say, candidate) });
+}
+
 export function areAlike(candidates: ComparedCandidate[]): boolean {
   return candidates.length > 1 && candidates.every(({ line }) => line === undefined);
 }

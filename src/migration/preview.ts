@@ -34,6 +34,10 @@ export function isInOrder({ changesSession, appSteps }: Foreseen): boolean {
   return !changesSession && appSteps.length === 0;
 }
 
+export function needsNothing({ outcome }: Preview): boolean {
+  return !("refusal" in outcome) && isInOrder(outcome);
+}
+
 export function foreseenIn(situation: Situation, plan: Steps): Foreseen {
   const { conversationId, apps } = situation;
   const { session, sessionSteps, appSteps, memo, notes } = plan;

@@ -1,7 +1,7 @@
 // `migrate` with ids or `--all`, and no question: whatever the flags do not answer is refused.
 import { resolve } from "node:path";
 import { inEnglish } from "../../language/translator.ts";
-import { isInOrder } from "../../migration/preview.ts";
+import { needsNothing } from "../../migration/preview.ts";
 import { type Case, Inquiry } from "../../operations/inquiry.ts";
 import { migrateOne } from "../../operations/migrate.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
@@ -35,10 +35,10 @@ async function migrateNamed(context: Context, typedId: string, given: CommandOpt
 }
 
 /** With an app named, one that is in order is reported too, with its chat there. */
-function isWorthTrying({ status, turns }: Conversation, { options, preview: { outcome } }: Case): boolean {
+function isWorthTrying({ status, turns }: Conversation, { options, preview }: Case): boolean {
   if (status === "ambiguous") return false;
   if (status === "missing") return Boolean(options.recap) && turns.total > 0;
-  return Boolean(options.into) || "refusal" in outcome || !isInOrder(outcome);
+  return Boolean(options.into) || !needsNothing(preview);
 }
 
 /** Every conversation whose chain is known, less those that the user has removed and those that need nothing. */

@@ -2,10 +2,10 @@
 import {
   areAlike,
   describeAnswer,
-  describeCandidate,
   describeCause,
   describeLosses,
   describeTurns,
+  labelCandidate,
 } from "../../language/phrases.ts";
 import type { Say } from "../../language/translator.ts";
 import type { Prospect } from "../../migration/prospect.ts";
@@ -50,7 +50,7 @@ ${notes.length > 0 && html`<ul>${notes.map((note) => html`<li>${note}</li>`)}</u
 
 function candidateList(say: Say, { conversation: { conversationId }, candidates }: Chat): Html | false {
   const items = candidates.map((candidate) => {
-    const label = say("answer.candidate", { number: candidate.number, traits: describeCandidate(say, candidate) });
+    const label = labelCandidate(say, candidate);
     return html`<li><p>${oneLine(label)}</p>${commandLine(say, `codex-bridge confirm ${conversationId} ${candidate.id}`)}</li>`;
   });
   return (

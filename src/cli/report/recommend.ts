@@ -2,7 +2,7 @@
 import { uniqBy } from "es-toolkit";
 import { codexList } from "../../migration/apps/codex.ts";
 import type { Cause } from "../../migration/causes.ts";
-import { isInOrder, type Preview } from "../../migration/preview.ts";
+import { needsNothing, type Preview } from "../../migration/preview.ts";
 import type { MigrationOptions } from "../../migration/situation.ts";
 import { type Advice, advise } from "../../operations/advice.ts";
 import type { Request } from "../../operations/catalog.ts";
@@ -33,10 +33,6 @@ export function presentApp(conversation: Conversation): Into | undefined {
 function chooseApp(conversation: Conversation): Into | undefined {
   if (conversation.apps.length > 0) return presentApp(conversation);
   return conversation.migration || isHostless(conversation) ? undefined : homeAppOf(conversation);
-}
-
-function needsNothing({ outcome }: Preview): boolean {
-  return !("refusal" in outcome) && isInOrder(outcome);
 }
 
 /** The request to make instead, if the plan shows that its app is the wrong one. `resume` names no app. */
