@@ -23,6 +23,7 @@ await build({
     agent: "src/cli/run-agent.ts",
     program: "src/cli/program.ts",
     indexer: "src/operations/indexer-process.ts",
+    "reading-worker": "src/index/reading-worker.ts",
     keeper: "src/operations/keeper-process.ts",
     reaper: "src/process/reaper.ts",
     "windows-guard": "src/process/windows-guard.ts",

@@ -56,7 +56,7 @@ test("below the faces, only its own folder, its registration line and the public
   const isExempt = (file) =>
     ["cli", "demo", "agent", "language"].includes(layerOf(file)) || file.startsWith(join("sources", "aionui"));
   expect(FILES.filter((file) => !isExempt(file) && /aion_?(ui|files)/i.test(textOf(file))).sort()).toEqual([
-    join("protocol", "schemas.ts"),
+    join("protocol", "choices.ts"),
     join("sources", "registered.ts"),
   ]);
 });

@@ -2,11 +2,12 @@ import { EventEmitter } from "node:events";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { WatchEvents } from "../capture/watcher.ts";
 import type { Reach } from "../operations/catalog.ts";
+import { lookAtAll } from "../operations/looks.ts";
 import type { Services } from "../operations/services.ts";
 import type { StatusResult } from "../protocol/schemas.ts";
 import { messageOf } from "../rpc/errors.ts";
 import type { Log } from "../shared/log.ts";
-import { isHostless } from "../sources/hosts.ts";
+import { isOwnRollout } from "../sources/hosts.ts";
 import { changeSignalPath } from "../store/state-folder.ts";
 import type { Client } from "./client.ts";
 import { StatusUpdates } from "./status-updates.ts";
@@ -57,10 +58,10 @@ export class LiveIndex extends EventEmitter<{ updated: [] }> {
   async status(reach: Reach): Promise<StatusResult> {
     // So that the watcher is set up, and the client has heard of all that the answer holds.
     await this.#update();
-    const status = await this.#services.catalog.status(reach);
+    const status = await lookAtAll(this.#services.catalog, reach);
     this.emit("updated");
     // Those with no host are too many to follow, until one is migrated.
-    const followed = status.conversations.filter((each) => !isHostless(each) || each.migration);
+    const followed = status.conversations.filter((each) => !isOwnRollout(each) || each.migration);
     return { ...status, rev: (await this.#statusUpdates.announce(followed)) ?? status.rev };
   }
 
@@ -111,7 +112,8 @@ export class LiveIndex extends EventEmitter<{ updated: [] }> {
     // The agent's own connection is what notices a store that is deleted under it.
     await store.read(() => {});
     // Until there is a watcher, anything may have changed.
-    const followed = await catalog.follow({ isThorough: !this.#watch, folders }, threadIds);
+    await catalog.refresh(this.#watch ? "changes" : "everything", { folders });
+    const followed = await catalog.followed(threadIds);
     this.#log.debug(`Indexed in ${Date.now() - startedAt} ms.`);
     this.#hasConversations = followed.hasConversations;
     if (generation === this.generation) for (const threadId of followed.unrelated) this.#unrelated.add(threadId);

@@ -24,7 +24,7 @@ export type Context = Environment &
 export function createContext(
   environment: Environment,
   output: Output,
-  json: boolean,
+  { json, onlyReads }: { json: boolean; onlyReads: boolean },
 ): Context & { close: () => Promise<void> } {
   const terminal = new Terminal(output, environment.allowsColour);
   const store = new Store(environment.places.stateFolder);
@@ -37,11 +37,11 @@ export function createContext(
   const { places, programs } = environment;
   const reader = {
     pid: process.pid,
-    settings: new SettingsService(programs, places.codexHome),
+    settings: new SettingsService(programs, places.codexHome, { expires: !onlyReads }),
     hasGateway: () => false,
     recentLook: new RecentLook(),
   };
-  const catalog = new LocalCatalog({ places, store, reader, onProgress });
+  const catalog = new LocalCatalog({ places, store, reader, onlyReads, onProgress });
   const close = async (): Promise<void> => {
     await catalog.close();
     store.close();

@@ -1,10 +1,8 @@
 // The `Next:` lines. Each command in them is planned first, so that it works as it is printed.
 import { whyAppIsUnusable } from "../migration/causes.ts";
 import { needsNothing } from "../migration/preview.ts";
-import { advise } from "../operations/advice.ts";
-import { Inquiry } from "../operations/inquiry.ts";
 import type { Conversation } from "../protocol/schemas.ts";
-import { isHostless } from "../sources/hosts.ts";
+import { isHostless, isOrdinarySession } from "../sources/hosts.ts";
 import { commandFor } from "./command-text.ts";
 import type { Context } from "./context.ts";
 
@@ -15,9 +13,11 @@ function behindIn({ apps }: Conversation): Conversation["apps"][number]["app"] |
 /** Undefined if there is nothing to do but go on in it. */
 export async function findNextCommand(context: Context, conversation: Conversation): Promise<string | undefined> {
   const { conversationId, status, turns, blockers } = conversation;
+  if (isOrdinarySession(conversation)) return `codex-bridge show ${conversationId}`;
   if (status === "ambiguous") return `codex-bridge explain ${conversationId}`;
   const opensAsItIs = isHostless(conversation) && !conversation.migration && blockers.length === 0;
   if (turns.total === 0 || opensAsItIs) return undefined;
+  const { advise } = await import("../operations/advice.ts");
   const [advice] = await advise(context, [{ conversationId, options: { into: behindIn(conversation) } }]);
   if (!advice || needsNothing(advice.result)) return undefined;
   if (advice.cause?.kind === "ambiguous") return `codex-bridge explain ${conversationId}`;
@@ -35,10 +35,10 @@ export async function printNextStep(context: Context, conversation: Conversation
 async function commandWithoutTerminal(context: Context, waiting: Conversation[]): Promise<string> {
   const fromAionUi = waiting.find(({ source }) => source === "aionui");
   if (!fromAionUi) return "codex-bridge migrate --yes";
-  const [found] = await Inquiry.look(context, [
+  const [preview] = await context.catalog.preview([
     { conversationId: fromAionUi.conversationId, options: { into: "aionui" } },
   ]);
-  const unusable = found && whyAppIsUnusable(found.preview.causes);
+  const unusable = preview && whyAppIsUnusable(preview.causes);
   if (!unusable) return "codex-bridge migrate --yes --into aionui";
   context.terminal.line(unusable);
   return "codex-bridge migrate --yes --into codex";
@@ -52,6 +52,7 @@ function needsMending(conversation: Conversation): boolean {
 
 /** For a list. Those with no host open in any client as they are. */
 export async function findNextForAll(context: Context, all: Conversation[]): Promise<string> {
+  if (all.every(isOrdinarySession)) return "codex-bridge show ID";
   const conversations = all.filter((each) => !isHostless(each) || each.migration);
   const notBack = conversations.filter(({ migration }) => !migration);
   if (notBack.length > 0 && process.stdout.isTTY) return "codex-bridge migrate";

@@ -3,14 +3,10 @@ import { FLAGS, type Flag } from "../migration/flags.ts";
 import type { Status } from "../protocol/schemas.ts";
 import { toErrorObject } from "../rpc/errors.ts";
 import type { Machine } from "../shared/places.ts";
-import { SOURCE_NAMES } from "../sources/hosts.ts";
+import { LEGACY_SOURCES, SOURCE_NAMES } from "../sources/hosts.ts";
 import { STATUSES } from "./advice.ts";
 import { CLIENTS } from "./client-settings.ts";
-import { confirm, reject, undo, undoToBackup } from "./commands/decide.ts";
-import { explain } from "./commands/explain.ts";
-import { forget, importPaths } from "./commands/import.ts";
-import { setup } from "./commands/setup.ts";
-import { type StatusFilters, status } from "./commands/status.ts";
+import type { StatusFilters } from "./commands/status.ts";
 import { type Context, createContext, Exit, type ExitCode } from "./context.ts";
 import type { Environment } from "./environment.ts";
 import { type FolderMove, parseFolderMove } from "./folder-map.ts";
@@ -24,6 +20,9 @@ const FORWARDED = {
   login: "Log in to Codex (codex-acp's own command)",
   cli: "Run the Codex CLI (codex-acp's own command)",
 };
+
+/** They change nothing that the user has decided. */
+const READING = ["status", "show", "explain", "report", "doctor"];
 
 type Run = (command: Command, work: (context: Context) => ExitCode | Promise<ExitCode>) => Promise<void>;
 
@@ -52,8 +51,6 @@ function oneOf(names: readonly string[]): (typed: string) => string {
   };
 }
 
-const parseSource = oneOf(SOURCE_NAMES);
-
 function optionFor({ typed, help, value, choices }: Flag): Option {
   const option = new Option(
     value ? `--${typed} <${value}>` : `--${typed}`,
@@ -77,7 +74,11 @@ function parseClient(typed: string): string {
   return name;
 }
 
-/** Commands that start other programs are loaded when they run, so that the others do not wait for their code. */
+function loadDecide(): Promise<typeof import("./commands/decide.ts")> {
+  return import("./commands/decide.ts");
+}
+
+/** Each command is loaded when it runs, so that none waits for the others' code. */
 export function defineCommands(program: Command, run: Run, machine: Machine): void {
   const addMove = (typed: string, earlier: FolderMove[] = []): FolderMove[] => [
     ...earlier,
@@ -93,11 +94,11 @@ export function defineCommands(program: Command, run: Run, machine: Machine): vo
   define("status", "List the legacy conversations, or show one", "status --status ready,ambiguous --search login")
     .argument("[id]", ID)
     .option("--status <names>", "only these, such as ready,ambiguous", parseStatuses)
-    .option("--source <name>", `only those of one source: ${SOURCE_NAMES.join(", ")}`, parseSource)
+    .option("--source <name>", `only those of one source: ${SOURCE_NAMES.join(", ")}`, oneOf(SOURCE_NAMES))
     .option("--cwd <folder>", "only those of this workspace")
     .option("--search <words>", "only those whose title or messages hold every word")
     .action((id: string | undefined, filters: StatusFilters, command) =>
-      run(command, (context) => status(context, id, filters)),
+      run(command, async (context) => (await import("./commands/status.ts")).status(context, id, filters)),
     );
   define(
     "import",
@@ -107,19 +108,28 @@ export function defineCommands(program: Command, run: Run, machine: Machine): vo
     .argument("<path...>")
     .option("--forget", "stop following these paths instead, and delete what was read from them")
     .action((paths: string[], options: { forget?: true }, command) =>
-      run(command, (context) => (options.forget ? forget : importPaths)(context, paths)),
+      run(command, async (context) => {
+        const { forget, importPaths } = await import("./commands/import.ts");
+        return (options.forget ? forget : importPaths)(context, paths);
+      }),
     );
   define("explain", "Show the evidence for each of a conversation's candidates", "explain 1862dec0")
     .argument("<id>", ID)
-    .action((id: string, _, command) => run(command, (context) => explain(context, id)));
+    .action((id: string, _, command) =>
+      run(command, async (context) => (await import("./commands/explain.ts")).explain(context, id)),
+    );
   define("confirm", "Settle which of Codex's sessions is a conversation's", "confirm 1862dec0 019ba296-489f")
     .argument("<id>", ID)
     .argument("<native-id>", NATIVE_ID)
-    .action((id: string, nativeId: string, _, command) => run(command, (context) => confirm(context, id, nativeId)));
+    .action((id: string, nativeId: string, _, command) =>
+      run(command, async (context) => (await loadDecide()).confirm(context, id, nativeId)),
+    );
   define("reject", "Say that a session is not a conversation's, and undo its use", "reject 1862dec0 2")
     .argument("<id>", ID)
     .argument("<native-id>", NATIVE_ID)
-    .action((id: string, nativeId: string, _, command) => run(command, (context) => reject(context, id, nativeId)));
+    .action((id: string, nativeId: string, _, command) =>
+      run(command, async (context) => (await loadDecide()).reject(context, id, nativeId)),
+    );
   const withMigrationOptions = (command: Command, flags: Flag[]): Command => {
     for (const flag of flags) command.addOption(optionFor(flag));
     return command.option("--map <old=new>", "the folders under OLD are now under NEW (repeatable)", addMove);
@@ -131,7 +141,11 @@ export function defineCommands(program: Command, run: Run, machine: Machine): vo
     .argument("[id...]", ID)
     .option("-y, --yes", "ask nothing, and take the recommended answer to every question")
     .option("--all", "ask nothing, and take every host's chat whose memory is found")
-    .option("--source <name>", `with no id, only those of one source: ${SOURCE_NAMES.join(", ")}`, parseSource)
+    .option(
+      "--source <name>",
+      `with no id, only those of one source: ${LEGACY_SOURCES.join(", ")}`,
+      oneOf(LEGACY_SOURCES),
+    )
     .action((ids: string[], options: CommandOptions, command: Command) => {
       const asks = ids.length === 0 && !options.all && !options.yes;
       if (asks && !canAsk(command)) command.error("error: with no terminal to ask on, give --yes, ids or --all");
@@ -165,16 +179,19 @@ export function defineCommands(program: Command, run: Run, machine: Machine): vo
     )
     .action((ids: string[], { dryRun, backup }, command: Command) => {
       if (backup !== undefined && ids.length > 0) command.error("error: --backup goes with no id");
-      if (backup !== undefined) return run(command, (context) => undoToBackup(context, backup));
+      if (backup !== undefined)
+        return run(command, async (context) => (await loadDecide()).undoToBackup(context, backup));
       requireIdsOrAll(command, ids);
-      return run(command, (context) => undo(context, ids, Boolean(dryRun)));
+      return run(command, async (context) => (await loadDecide()).undo(context, ids, Boolean(dryRun)));
     });
   define("doctor", "Check the installation, and say how to fix what is wrong", "doctor").action((_, command) =>
     run(command, async (context) => (await import("./commands/doctor.ts")).doctor(context)),
   );
   define("setup", "Print the settings that make a client use the bridge", "setup zed")
     .addArgument(new Argument("<client>", Object.keys(CLIENTS).join(", ")).argParser(parseClient))
-    .action((client: string, _, command) => run(command, (context) => setup(context, client)));
+    .action((client: string, _, command) =>
+      run(command, async (context) => (await import("./commands/setup.ts")).setup(context, client)),
+    );
   define("report", "Write an HTML overview of every conversation, and print its path", "report --output report.html")
     .argument("[file]", "the same as --output")
     .option("-o, --output <file>", "where to write it (default: report.html in the bridge's state folder)")
@@ -196,7 +213,8 @@ export async function runProgram(environment: Environment, args: string[]): Prom
   const output = new Output();
   let exitCode: ExitCode = Exit.done;
   const run: Run = async (command, work) => {
-    const context = createContext(environment, output, command.opts().json === true);
+    const { json = false, dryRun = false } = command.opts();
+    const context = createContext(environment, output, { json, onlyReads: dryRun || READING.includes(command.name()) });
     try {
       exitCode = await work(context);
     } catch (thrown) {

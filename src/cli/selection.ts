@@ -1,8 +1,10 @@
 // Which conversations a `migrate` is for, and what the options that were typed mean for each.
+
 import { resolve } from "node:path";
 import { isTemporaryFolder } from "../conversations/remade-folders.ts";
 import type { MigrationOptions } from "../migration/situation.ts";
 import { HOSTS_ONLY, type Request, reachOfSource } from "../operations/catalog.ts";
+import { lookAt, lookAtAll } from "../operations/looks.ts";
 import type { Conversation, StatusResult } from "../protocol/schemas.ts";
 import { findWorkspace } from "../shared/find-workspace.ts";
 import { isStandIn } from "../shared/stand-in.ts";
@@ -15,7 +17,7 @@ export type CommandOptions = MigrationOptions & { map?: FolderMove[]; source?: s
 /** For one that is in a stand-in, the folder that this stands in for. */
 async function findOwnFolder({ catalog }: Context, conversationId: string, known?: string): Promise<string> {
   if (known !== undefined && !isStandIn(known)) return known;
-  const { conversation, host } = await catalog.inspect(conversationId, "last");
+  const { conversation, host } = await lookAt(catalog, conversationId, "last");
   return isStandIn(conversation.cwd) ? host.cwd : conversation.cwd;
 }
 
@@ -51,7 +53,7 @@ export async function requestForOne(context: Context, conversationId: string, gi
 
 /** Those with no host already open with their context, and there may be thousands, so only their source names them. */
 export async function listAll({ catalog }: Context, source: string | undefined): Promise<Omit<StatusResult, "rev">> {
-  const { conversations, problems } = await catalog.status(source ? reachOfSource(source) : HOSTS_ONLY);
+  const { conversations, problems } = await lookAtAll(catalog, source ? reachOfSource(source) : HOSTS_ONLY);
   return {
     conversations: conversations.filter((each) => (source ? each.source === source : !isHostless(each))),
     problems,

@@ -2,6 +2,7 @@ import colours from "picocolors";
 import type { Problem } from "../shared/conversation.ts";
 import { clip, oneLine, withoutControls } from "../shared/wording.ts";
 import type { Output } from "./output.ts";
+import { aligned } from "./table.ts";
 
 const UNLIMITED_WIDTH = 160;
 const GAP = "  ";
@@ -55,16 +56,16 @@ export class Terminal {
   }
 
   async table(rows: Cell[][]): Promise<void> {
-    const { aligned } = await import("./table.ts");
-    const texts = aligned(
+    const texts = await aligned(
       rows.map((row) => row.map(textOf)),
       process.stdout.columns || UNLIMITED_WIDTH,
       GAP.length,
     );
-    for (const [index, row] of rows.entries()) {
+    const lines = rows.map((row, index) => {
       const cells = row.map((cell, column) => this.#paint(cell, texts[index]?.[column] ?? ""));
-      this.raw(cells.join(GAP).trimEnd());
-    }
+      return cells.join(GAP).trimEnd();
+    });
+    if (lines.length > 0) this.raw(lines.join("\n"));
   }
 
   note(message: string): void {

@@ -1,8 +1,10 @@
 // Finds the conversations that the ids or titles on a command line name.
+
 import { once, uniqBy } from "es-toolkit";
-import { type ConversationName, findConversation } from "../conversations/find-by-id.ts";
-import { HOSTS_ONLY, type Reach, reachOfId } from "../operations/catalog.ts";
+import { type ConversationName, conversationsMatching, findConversation } from "../conversations/find-by-id.ts";
+import { HOSTS_ONLY, type Reach, reachOfAnyId, reachOfId } from "../operations/catalog.ts";
 import { idMeantBy } from "../operations/id-meant.ts";
+import { lookAtAll, lookUpNames } from "../operations/looks.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { nativeIdIn } from "../shared/ids.ts";
 import { choicesOf } from "../store/routes.ts";
@@ -11,7 +13,7 @@ import type { Context } from "./context.ts";
 type Lister<Named> = (reach: Reach) => Promise<Named[]>;
 
 function statusLister({ catalog }: Context): Lister<Conversation> {
-  return async (reach) => (await catalog.status(reach)).conversations;
+  return async (reach) => (await lookAtAll(catalog, reach)).conversations;
 }
 
 async function findOne<Named extends ConversationName>(
@@ -52,12 +54,27 @@ export function conversationsNamed(context: Context, typedIds: string[]): Promis
   return findEach(context, typedIds, statusLister(context));
 }
 
+/** For a command that only shows it. An ordinary session is meant if no old chat has such an id. */
+export async function findShown(context: Context, typed: string): Promise<{ id: string; reach: Reach }> {
+  const { catalog } = context;
+  const meant = await idMeantBy(context, typed);
+  const isOldChat = conversationsMatching(await catalog.names(reachOfId(meant)), meant).length > 0;
+  const reach = isOldChat ? reachOfId(meant) : reachOfAnyId(meant);
+  const names = isOldChat ? await catalog.names(reach) : await lookUpNames(catalog, reach);
+  return { id: findConversation(names, meant).conversationId, reach };
+}
+
+export async function conversationShown(context: Context, typed: string): Promise<Conversation> {
+  const { id, reach } = await findShown(context, typed);
+  return findConversation((await lookAtAll(context.catalog, reach)).conversations, id);
+}
+
 /** Unlike a conversation, a name needs no look at every file. */
 export async function nameOf(context: Context, typed: string): Promise<ConversationName> {
-  return withChosenTitle(context, await findOne(context, typed, (reach) => context.catalog.names(reach)));
+  return withChosenTitle(context, await findOne(context, typed, (reach) => lookUpNames(context.catalog, reach)));
 }
 
 export async function namesOf(context: Context, typedIds: string[]): Promise<ConversationName[]> {
-  const names = await findEach(context, typedIds, (reach) => context.catalog.names(reach));
+  const names = await findEach(context, typedIds, (reach) => lookUpNames(context.catalog, reach));
   return Promise.all(names.map((name) => withChosenTitle(context, name)));
 }

@@ -1,19 +1,8 @@
 // The Codex that the user has installed. Apps run it, and it is updated more often than the bridge's.
-import { delimiter, dirname, isAbsolute, resolve } from "node:path";
-import which from "which";
+
 import { codexVersion, type FoundCodex, isOlder } from "./codex-command.ts";
 import { currentCodexPath, type Programs } from "./locate.ts";
-
-/** npm puts these on the PATH while it runs a script. They hold a project's programs, not the user's. */
-const PROJECT_PROGRAMS = /node_modules[/\\]\.bin[/\\]?$/;
-
-export function findOwnCodexPath(env: NodeJS.ProcessEnv): string | undefined {
-  const [, searchPath = ""] = Object.entries(env).find(([name]) => name.toUpperCase() === "PATH") ?? [];
-  const folders = searchPath.split(delimiter).filter((folder) => isAbsolute(folder) && !PROJECT_PROGRAMS.test(folder));
-  const found = which.sync("codex", { path: folders.join(delimiter), all: true, nothrow: true }) ?? [];
-  // On Windows the search begins in the current folder, which may be anyone's project.
-  return found.find((path) => folders.some((folder) => resolve(folder) === dirname(path)));
-}
+import { findOwnCodexPath } from "./own-codex-path.ts";
 
 /** Undefined if there is none that runs. */
 export async function findOwnCodex(env: NodeJS.ProcessEnv): Promise<FoundCodex | undefined> {

@@ -10,8 +10,8 @@ import { stampOfFiles } from "../shared/file-stamp.ts";
 import { shortHash } from "../shared/ids.ts";
 import type { SettingsAnswer } from "./ask-settings.ts";
 import { currentCodexPath, type Programs } from "./locate.ts";
-import { type ModelsCache, modelsCachePath, readModelsCache } from "./models-cache.ts";
-import { findOwnCodexPath } from "./own-codex.ts";
+import type { ModelsCache } from "./models-cache.ts";
+import { findOwnCodexPath } from "./own-codex-path.ts";
 import { type CodexSettings, UNKNOWN_SETTINGS } from "./settings.ts";
 
 /** For what no file here shows: the catalog of an account, and a managed profile. */
@@ -67,12 +67,15 @@ function identityOf(program: string | undefined): unknown {
 export class SettingsService implements SettingsSource {
   readonly #programs: Programs;
   readonly #codexHome: string;
+  readonly #expires: boolean;
   readonly #inTurn: LimitFunction = pLimit(1);
   readonly #startedAt: number = Date.now();
   /** That file has a megabyte, and a batch looks at it for each conversation. */
   #lastCache: { stamp: string; cache: ModelsCache | undefined } | undefined;
 
-  constructor(programs: Programs, codexHome: string) {
+  /** An answer that never `expires` is asked for again only when one of its files has changed. */
+  constructor(programs: Programs, codexHome: string, { expires } = { expires: true }) {
+    this.#expires = expires;
     this.#programs = programs;
     this.#codexHome = codexHome;
   }
@@ -99,8 +102,9 @@ export class SettingsService implements SettingsSource {
   }
 
   /** Every version of Codex writes the same cache, so only what was sent to one that was asked is news. */
-  #hasCatalogChanged({ catalogFiles, catalogDigest, sentDigests }: KeptSettings): boolean {
+  async #hasCatalogChanged({ catalogFiles, catalogDigest, sentDigests }: KeptSettings): Promise<boolean> {
     if (Object.keys(sentDigests).length === 0) return catalogDigest !== digestOf(catalogFiles);
+    const { modelsCachePath, readModelsCache } = await import("./models-cache.ts");
     const stamp = stampOfFiles([modelsCachePath(this.#codexHome)]);
     if (this.#lastCache?.stamp !== stamp) this.#lastCache = { stamp, cache: readModelsCache(this.#codexHome) };
     const { cache } = this.#lastCache;
@@ -117,8 +121,8 @@ export class SettingsService implements SettingsSource {
   async #current(memory: SettingsMemory, projects: Record<string, string>): Promise<KeptSettings> {
     const digest = this.#digest();
     const noted = memory.recall();
-    const isUnchanged = noted?.digest === digest && !this.#hasCatalogChanged(noted);
-    const kept = isUnchanged && this.#isRecent(noted) ? noted : undefined;
+    const isUnchanged = noted?.digest === digest && !(await this.#hasCatalogChanged(noted));
+    const kept = isUnchanged && (!this.#expires || this.#isRecent(noted)) ? noted : undefined;
     const unknown = Object.keys(projects).filter((folder) => kept?.projects[folder] !== projects[folder]);
     if (kept && unknown.length === 0) return kept;
 

@@ -5,11 +5,11 @@ import { sizeOf } from "../rollouts/size.ts";
 import { answersIn } from "../shared/conversation.ts";
 import type { Exchange } from "../shared/quotation.ts";
 import { markOf } from "../shared/shown-turns.ts";
+import { tidied } from "../sources/hosts.ts";
 import { promptImprint, typedText } from "../sources/prompts.ts";
 import type { Statements } from "../store/sqlite.ts";
 import { turnsOf, updatesOf } from "../store/turns.ts";
 import type { Holding } from "./inspection.ts";
-import { tidied } from "./legacy-turns.ts";
 import { itemsIn } from "./turn-items.ts";
 
 type Texts = Pick<Holding, "host" | "onlyInApps">;

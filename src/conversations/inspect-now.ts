@@ -1,5 +1,6 @@
+import type { Reach } from "../index/reach.ts";
 import type { Work } from "../index/work.ts";
-import { findWorkspace } from "../shared/find-workspace.ts";
+import { lookAtWorkspace } from "../shared/find-workspace.ts";
 import { isStandIn } from "../shared/stand-in.ts";
 import type { Inspection } from "./inspection.ts";
 import { readRows, readTurnsOnlyInApps, textOf } from "./rows.ts";
@@ -14,12 +15,14 @@ export async function inspectNow(
   reader: Reader,
   conversationId: string,
   suppositions: Suppositions = {},
+  reach: Reach = {},
 ): Promise<Inspection | undefined> {
-  const [stored] = await readRows(work, [conversationId], (row) => row);
+  const [stored] = await readRows(work, [conversationId], (row) => row, reach);
   const host = stored && (await textOf(work, stored));
   // The text is ahead of the row for a moment while it is being indexed.
   if (!host || host.turns.length !== stored.facts.hostTurns) return undefined;
-  const row = { ...(await supposing(work, stored, suppositions)), realCwd: (await findWorkspace(host.cwd)) ?? null };
+  const { realPath: realCwd } = await lookAtWorkspace(host.cwd);
+  const row = { ...(await supposing(work, stored, suppositions)), realCwd };
   const interest = interestIn([suppositions]);
   const migratedIn = row.decisions.migrations.map((record) => record.cwd);
   const mayGoBack = isStandIn(migratedIn.at(-1));

@@ -5,7 +5,7 @@ import { SEARCH } from "../resolver/weights.ts";
 import { readTurns, type Transcript } from "../rollouts/transcript.ts";
 import type { HostConversation, HostTurn, TurnItem } from "../shared/conversation.ts";
 import { answerOf } from "../shared/conversation-copies.ts";
-import { hostNamed } from "../sources/hosts.ts";
+import { tidied } from "../sources/hosts.ts";
 import type { Store } from "../store/store.ts";
 import { type BridgeTurn, turnsOf } from "../store/turns.ts";
 
@@ -65,11 +65,6 @@ function readersByTurn(chain: ChainLink[]): Map<number, NativeTurns> {
     return held.map(({ turn }) => [turn, reader] as const);
   });
   return new Map(pairs);
-}
-
-/** One of the host's turns, without what only a rollout has. */
-export function tidied({ source }: HostConversation, turn: HostTurn): HostTurn {
-  return { ...turn, items: hostNamed(source)?.tidy?.(turn.items) ?? turn.items };
 }
 
 /** In the order in which they were said. */

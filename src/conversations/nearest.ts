@@ -1,10 +1,10 @@
 import { memoize, orderBy } from "es-toolkit";
-import { hostlessIdsIn } from "../index/hostless.ts";
+import { hostlessIdsIn, listedIds } from "../index/reach.ts";
 import type { Work } from "../index/work.ts";
 import { workspaceTest } from "../shared/find-workspace.ts";
 import { isHostless } from "../sources/hosts.ts";
 import { migrationInForce } from "../store/decisions.ts";
-import { listedIds, readRows } from "./rows.ts";
+import { readRows } from "./rows.ts";
 
 /** What a row tells of a conversation without a plan. */
 export type Prospective = { id: string; isMigrated: boolean; hasSession: boolean };

@@ -2,13 +2,12 @@
 
 import { difference } from "es-toolkit";
 import type { IndexDatabase } from "../index/database.ts";
-import { sessionsNamedIn } from "../index/findings.ts";
 import { fileOf } from "../index/rollout-rows.ts";
 import type { Work } from "../index/work.ts";
 import { lastSaidAt } from "../rollouts/last-said.ts";
 import { isCompressed } from "../rollouts/rollout-files.ts";
 import { isHostless } from "../sources/hosts.ts";
-import { capturedIdsOf, migrationInForce } from "../store/decisions.ts";
+import { capturedIdsOf, migrationInForce, sessionsNamedIn } from "../store/decisions.ts";
 import { openAttempts } from "../store/migrations.ts";
 import { hiddenRows, threadsByStandIn } from "../store/routes.ts";
 import { type Listed, type Listing, listRows } from "./listing.ts";

@@ -1,14 +1,16 @@
 // The read side. It joins the index's last rows with the user's decisions as they are now, and waits for no update.
-import { type Facts, familyOf } from "../index/conversation-rows.ts";
+import type { Facts } from "../index/conversation-rows.ts";
 import type { IndexDatabase } from "../index/database.ts";
+import { familyOf } from "../index/families.ts";
 import type { Findings } from "../index/findings.ts";
 import { liveCopyOf } from "../index/host-copies.ts";
+import type { Reach } from "../index/reach.ts";
 import type { Work } from "../index/work.ts";
 import type { Quotable } from "../migration/quoted-turns.ts";
-import { readTurns } from "../rollouts/transcript.ts";
 import type { HostConversation, HostTurn } from "../shared/conversation.ts";
+import { SESSION } from "../sources/codex/own-sources.ts";
 import { firstIdOf } from "../sources/conversation-ids.ts";
-import { isHostless } from "../sources/hosts.ts";
+import { isOwnRollout } from "../sources/hosts.ts";
 import { typedText } from "../sources/prompts.ts";
 import { type Decisions, decisionReader, migrationInForce } from "../store/decisions.ts";
 import type { Statements } from "../store/sqlite.ts";
@@ -25,36 +27,34 @@ export type Row = {
   quotables?: Quotable[];
 };
 
-type StoredRow = { id: string; facts: string; realCwd: string | null; findings: string | null };
+type StoredRow = { id: string; facts: string; realPath: string | null; json: string | null };
 
-const HOSTED = `SELECT id, facts, realPath AS realCwd, findings.json AS findings
-  FROM listed LEFT JOIN findings USING (id) LEFT JOIN workspaces ON path = cwd`;
-const HOSTLESS = "SELECT id, facts, realCwd, findings FROM hostless";
+const ROWS = `SELECT id, facts, realPath, findings.json
+  FROM conversations LEFT JOIN findings USING (id) LEFT JOIN workspaces ON path = cwd`;
+const LISTED_ROWS = `${ROWS} WHERE visibility = 'listed'`;
+const ROWS_OF_IDS = `${ROWS}
+  WHERE id IN (SELECT value FROM json_each(?)) AND +visibility != 'unlisted' AND (? OR source != '${SESSION}')`;
 
-const AMONG_IDS = "WHERE id IN (SELECT value FROM json_each(@ids))";
-const ROWS_OF_IDS = `${HOSTED} ${AMONG_IDS} UNION ALL ${HOSTLESS} ${AMONG_IDS} AND id NOT IN (SELECT id FROM listed)`;
-
-/** The hosts' conversations, and any other that the user has migrated. */
-export function listedIds({ sql }: IndexDatabase): string[] {
-  return sql.column("SELECT id FROM listed");
-}
-
-/** In no particular order. With no ids, those of `listedIds`. */
+/**
+ * In no particular order. With no ids, those of `listedIds`. An ordinary session's row outlasts the request that made it,
+ * and so is given only to a reader whose `reach` has sessions.
+ */
 export function readRows<Result>(
   { db, store }: Work,
   ids: string[] | undefined,
   use: (row: Row) => Result,
+  reach: Reach = {},
 ): Promise<Result[]> {
   return store.read((sql) => {
     const decisionsOf = decisionReader(sql, ids?.length ?? Number.POSITIVE_INFINITY);
     const stored = ids
-      ? db.sql.each<StoredRow>(ROWS_OF_IDS, { ids: JSON.stringify(ids) })
-      : db.sql.each<StoredRow>(HOSTED);
-    return Array.from(stored, ({ id, facts, realCwd, findings }) => {
+      ? db.sql.each<StoredRow>(ROWS_OF_IDS, JSON.stringify(ids), Number(reach.sessions !== undefined))
+      : db.sql.each<StoredRow>(LISTED_ROWS);
+    return Array.from(stored, ({ id, facts, realPath, json }) => {
       const row: Row = {
         facts: JSON.parse(facts),
-        realCwd,
-        findings: findings ? JSON.parse(findings) : undefined,
+        realCwd: realPath,
+        findings: json ? JSON.parse(json) : undefined,
         decisions: decisionsOf(id),
       };
       return use(migrationInForce(row.decisions.migrations)?.options?.recap ? withQuotables(db, sql, row) : row);
@@ -79,6 +79,7 @@ async function textInRollout({
 }: Row): Promise<HostConversation | undefined> {
   const [link] = findings?.chain ?? [];
   if (!link) return undefined;
+  const { readTurns } = await import("../rollouts/transcript.ts");
   const turns: HostTurn[] = [];
   for await (const { prompt, time, items } of readTurns(link.parts, link.header.format === "bare", link.held)) {
     // Replays take the rest from the rollout, for as long as there is one.
@@ -91,7 +92,7 @@ async function textInRollout({
 /** Undefined while only its preview has been read. */
 export async function textOf({ db, store }: Work, row: Row): Promise<HostConversation | undefined> {
   const own = await store.read((sql) => readStoredText(db, sql, row));
-  return own ?? (isHostless(row.facts) ? textInRollout(row) : undefined);
+  return own ?? (isOwnRollout(row.facts) ? textInRollout(row) : undefined);
 }
 
 export function readTurnsOnlyInApps(db: IndexDatabase, { findings }: Row): Holding["onlyInApps"] {

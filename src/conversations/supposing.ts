@@ -1,5 +1,4 @@
 // A row as it would be with the user's answers, none of which is stored yet.
-import { findIfConfirmed } from "../index/findings.ts";
 import type { Work } from "../index/work.ts";
 import type { MigrationOptions } from "../migration/situation.ts";
 import { type Row, withQuotables } from "./rows.ts";
@@ -16,8 +15,12 @@ export function needsMoreThanRow({ recap, sessions }: Suppositions): boolean {
   return Boolean(recap || sessions?.length);
 }
 
+async function withConfirmed(work: Work, row: Row, sessionIds: string[]): Promise<Row> {
+  const { findIfConfirmed } = await import("../index/findings.ts");
+  return { ...row, findings: (await findIfConfirmed(work, row.facts.conversationId, sessionIds)) ?? row.findings };
+}
+
 export async function supposing(work: Work, row: Row, { recap, sessions }: Suppositions): Promise<Row> {
-  const supposed = sessions?.length ? await findIfConfirmed(work, row.facts.conversationId, sessions) : undefined;
-  const confirmed = { ...row, findings: supposed ?? row.findings };
+  const confirmed = sessions?.length ? await withConfirmed(work, row, sessions) : row;
   return recap ? work.store.read((sql) => withQuotables(work.db, sql, confirmed)) : confirmed;
 }

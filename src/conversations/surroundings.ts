@@ -5,7 +5,7 @@ import type { KeptSettings, KnownSettings, SettingsMemory, SettingsSource } from
 import { type IndexedThread, indexedThreads, lastTurnTime } from "../codex/thread-index.ts";
 import { foldersOfAddedChats } from "../index/added-chats.ts";
 import type { IndexDatabase } from "../index/database.ts";
-import { hasHostless } from "../index/hostless.ts";
+import { hasRequested } from "../index/reach.ts";
 import { fileOf } from "../index/rollout-rows.ts";
 import { usersOf } from "../index/uses.ts";
 import type { Work } from "../index/work.ts";
@@ -13,7 +13,7 @@ import { systemOf } from "../process/system.ts";
 import { findOtherHolders, type Holders } from "../rollouts/holders/find.ts";
 import type { RecentLook } from "../rollouts/holders/recent-look.ts";
 import type { Problem } from "../shared/conversation.ts";
-import { findWorkspace } from "../shared/find-workspace.ts";
+import { lookAtWorkspace, type Sighting } from "../shared/find-workspace.ts";
 import { nativeIdIn } from "../shared/ids.ts";
 import { migratedFolders } from "../store/migrations.ts";
 import { type HostStores, readHostStores } from "./presences.ts";
@@ -62,12 +62,12 @@ export const NO_SURROUNDINGS: Surroundings = {
 };
 
 const SETTINGS_NOTE = "codexSettings";
-const WORKSPACES = "SELECT DISTINCT realPath FROM listed JOIN workspaces ON path = cwd WHERE realPath IS NOT NULL";
-const GONE_WORKSPACES = "SELECT DISTINCT path FROM listed JOIN workspaces ON path = cwd WHERE realPath IS NULL";
 const AMONG_IDS = "id IN (SELECT value FROM json_each(@ids))";
-const WORKSPACES_OF_IDS = `${WORKSPACES} AND ${AMONG_IDS}
-  UNION SELECT realCwd FROM hostless WHERE realCwd IS NOT NULL AND ${AMONG_IDS}`;
-const SESSIONS_OF_IDS = `SELECT sessionId FROM uses WHERE ${AMONG_IDS} UNION ALL SELECT id FROM hostless WHERE ${AMONG_IDS}`;
+const SESSIONS_OF_IDS = `SELECT sessionId FROM uses WHERE ${AMONG_IDS} UNION ALL SELECT value FROM json_each(@ids)`;
+
+/** By the path that is recorded. */
+type Sightings = Map<string, Sighting>;
+type WorkspaceRow = [path: string, realPath: string | null, isSilent: number];
 
 export async function askSettings(db: IndexDatabase, reader: Reader, folders: string[]): Promise<KnownSettings> {
   const keep = (answer: KeptSettings): void => {
@@ -100,33 +100,36 @@ export async function holdersOfListed(work: Work, reader: Reader): Promise<Holde
   return isAnySessionUsed(work) ? otherHolders(work, reader, new Set()) : NO_SURROUNDINGS.holders;
 }
 
+function readOwnFolders({ sql }: IndexDatabase, ids: string[] | undefined): Sightings {
+  const query = "SELECT path, realPath, isSilent FROM workspaces WHERE path IN";
+  const rows = ids
+    ? sql.tuples<WorkspaceRow>(`${query} (SELECT cwd FROM conversations WHERE ${AMONG_IDS})`, {
+        ids: JSON.stringify(ids),
+      })
+    : sql.tuples<WorkspaceRow>(`${query} (SELECT cwd FROM listed)`);
+  return new Map(rows.map(([path, realPath, isSilent]) => [path, { realPath, isSilent: isSilent === 1 }]));
+}
+
 async function findNamedFolders(
   { db, store }: Work,
   { ids, folders = [] }: Interest,
-): Promise<Surroundings["namedFolders"]> {
-  const indexed = (path: string): (string | null)[] =>
-    db.sql.column("SELECT realPath FROM workspaces WHERE path = ?", path);
-  const found: Surroundings["namedFolders"] = new Map();
+  own: Sightings,
+): Promise<Sightings> {
   const migrated = await store.read((sql) => migratedFolders(sql, ids));
   const unsettled = new Set([...folders, ...difference(foldersOfAddedChats(db, ids), migrated)]);
-  for (const path of uniq([...unsettled, ...migrated])) {
-    const [known] = unsettled.has(path) ? [] : indexed(path);
-    found.set(path, known === undefined ? ((await findWorkspace(path)) ?? null) : known);
-  }
-  return found;
+  const look = async (path: string): Promise<[string, Sighting]> => {
+    const known = unsettled.has(path) ? undefined : own.get(path);
+    return [path, known ?? (await lookAtWorkspace(path))];
+  };
+  return new Map(await Promise.all(uniq([...unsettled, ...migrated]).map(look)));
 }
 
 async function findRemadeFolders(
-  { db, places }: Work,
-  { ids }: Interest,
-  namedFolders: Surroundings["namedFolders"],
+  { places }: Work,
+  folders: [string, Sighting][],
 ): Promise<Surroundings["remadeFolders"]> {
-  const own = ids
-    ? db.sql.column(`${GONE_WORKSPACES} AND ${AMONG_IDS}`, { ids: JSON.stringify(ids) })
-    : db.sql.column(GONE_WORKSPACES);
-  const named = [...namedFolders].flatMap(([path, realPath]) => (realPath === null ? path : []));
   const found: Surroundings["remadeFolders"] = new Map();
-  for (const gone of uniq([...own, ...named])) {
+  for (const gone of uniq(folders.flatMap(([path, { realPath }]) => (realPath === null ? path : [])))) {
     const remade = await findPlaceToRemake(gone, places);
     if (remade) found.set(gone, remade);
   }
@@ -136,21 +139,23 @@ async function findRemadeFolders(
 export async function surroundingsOf(work: Work, reader: Reader, interest: Interest = {}): Promise<Surroundings> {
   const { db, places } = work;
   const { ids, holders } = interest;
-  const among = ids && { ids: JSON.stringify(ids) };
-  const mayUseSessions = interest.makesSessions || isAnySessionUsed(work) || (ids?.length && hasHostless(db));
+  const mayUseSessions = interest.makesSessions || isAnySessionUsed(work) || (ids?.length && hasRequested(db));
   if (!mayUseSessions) return NO_SURROUNDINGS;
-  const namedFolders = await findNamedFolders(work, interest);
-  const ownFolders = among ? db.sql.column(WORKSPACES_OF_IDS, among) : db.sql.column(WORKSPACES);
-  const folders = uniq([...ownFolders, ...namedFolders.values()]).filter((folder) => folder !== null);
-  const known = await askSettings(db, reader, folders);
+  const own = readOwnFolders(db, ids);
+  const named = await findNamedFolders(work, interest, own);
+  const folders = [...own, ...named];
+  // Reading the configuration of a folder that does not answer would never end.
+  const silent = folders.flatMap(([, { realPath, isSilent }]) => (isSilent && realPath) || []);
+  const present = uniq(folders.flatMap(([, { realPath }]) => realPath ?? []));
+  const known = await askSettings(db, reader, difference(present, silent));
   const sessionIds = (): string[] =>
-    among ? db.sql.column(SESSIONS_OF_IDS, among) : db.sql.column("SELECT sessionId FROM uses");
+    ids ? db.sql.column(SESSIONS_OF_IDS, { ids: JSON.stringify(ids) }) : db.sql.column("SELECT sessionId FROM uses");
   const sqliteHome = known.in(null).sqliteHome ?? places.codexHome;
   return {
     codexHome: places.codexHome,
     settingsIn: known.in,
-    namedFolders,
-    remadeFolders: await findRemadeFolders(work, interest, namedFolders),
+    namedFolders: new Map([...named].map(([path, { realPath }]) => [path, realPath])),
+    remadeFolders: await findRemadeFolders(work, folders),
     holders: holders ?? (await otherHolders(work, reader, new Set(ids))),
     indexed: indexedThreads(sqliteHome, sessionIds),
     lastTurnTimeOf: (sessionId) => lastTurnTime(sqliteHome, sessionId),

@@ -1,12 +1,11 @@
 // Tells the ACP chats that have lost context from the healthy ones, which are never listed.
 import { holdsWholeChat } from "../resolver/stored-session.ts";
 import type { Prepared } from "../resolver/subject.ts";
-import { summaryOf } from "../rollouts/read-rollout.ts";
+import { summaryOf } from "../rollouts/reading.ts";
 import { keptConversation } from "../store/conversations.ts";
 import { threadRecord } from "../store/routes.ts";
 import { isAddedChat } from "./added-chats.ts";
-import { readThoroughly } from "./chains.ts";
-import { storedReading } from "./readings.ts";
+import { readThoroughly } from "./readings.ts";
 import type { Work } from "./work.ts";
 
 /**
@@ -27,6 +26,6 @@ export async function healthOf(work: Work, subject: Prepared): Promise<Health> {
   if (isKept) return "needsBridge";
   if (ranOnBridge) return "healthy";
   if (sessionId === null) return "unknown";
-  const stored = storedReading(work.db, sessionId) ?? (await readThoroughly(work, sessionId));
+  const stored = await readThoroughly(work, sessionId);
   return holdsWholeChat(subject, stored ? summaryOf(stored.reading).turns : []) ? "healthy" : "needsBridge";
 }

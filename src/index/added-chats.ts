@@ -30,10 +30,7 @@ export function isAddedChat(db: IndexDatabase, id: string): boolean {
 /** The conversations that the chat `id` may have been added for. None if it is no such chat. */
 export function possibleOwnersOf(db: IndexDatabase, id: string): string[] {
   const keys = db.sql.column("SELECT madeFor FROM added_chats WHERE id = ?", id);
-  return keys.flatMap((key) => [
-    ...db.sql.column("SELECT id FROM conversations WHERE id = ?", key),
-    ...usersOf(db, key),
-  ]);
+  return keys.flatMap((key) => [...db.sql.column("SELECT id FROM followed WHERE id = ?", key), ...usersOf(db, key)]);
 }
 
 /** With no `conversation`, or one that is no added chat, the row goes. */

@@ -2,14 +2,11 @@
 import { capturedLink } from "../capture/captured-link.ts";
 import { type ChainLink, chainLinkOf, type ReadRollout } from "../migration/chain.ts";
 import { saidOrder } from "../migration/said-order.ts";
-import { readRollout, summaryOf } from "../rollouts/read-rollout.ts";
-import { stampOf } from "../rollouts/rollout-files.ts";
+import { summaryOf } from "../rollouts/reading.ts";
 import type { Link } from "../shared/resolution.ts";
 import { capturedIdsOf, type Decisions, standingOf } from "../store/decisions.ts";
-import { sqliteCode } from "../store/sqlite.ts";
 import type { StoredSubject } from "./conversation-rows.ts";
-import { canGoOn, isSameFile, storedReading, storingOf } from "./readings.ts";
-import { fileOf } from "./rollout-rows.ts";
+import { readThoroughly } from "./readings.ts";
 import type { Work } from "./work.ts";
 
 export type ChainInputs = {
@@ -19,24 +16,6 @@ export type ChainInputs = {
   /** For each session, the last of its turns that any conversation shows. */
   lastClaimedTurns: Map<string, number>;
 };
-
-/** A thread with every line checked. Undefined if it cannot be read, which the next look at its file reports. */
-export async function readThoroughly({ db, places }: Work, threadId: string): Promise<ReadRollout | undefined> {
-  const file = fileOf(db, threadId);
-  if (!file) return undefined;
-  const stored = storedReading(db, threadId);
-  try {
-    const seen = { path: file.path, ...stampOf(file.path) };
-    if (stored?.reading.isThorough && isSameFile(stored.seen, seen)) return { file, reading: stored.reading };
-    const earlier = stored?.reading.isThorough && canGoOn(stored, seen) ? stored.reading : undefined;
-    const reading = await readRollout(file.path, places.codexHome, { isThorough: true, earlier });
-    db.write(storingOf(db, threadId, { reading, seen }));
-    return { file, reading };
-  } catch (error) {
-    if (sqliteCode(error)) throw error;
-    return undefined;
-  }
-}
 
 /** Some programs go on in a session and leave no mark, so any prompt after the host's last one is a later turn. */
 function firstPromptAfter(lastOwn: number, { reading }: ReadRollout): number {

@@ -4,7 +4,6 @@ import { describesTurns, readSelfDescription } from "../migration/self-descripti
 import type { Claimant } from "../resolver/resolve.ts";
 import { type Decisions, migrationInForce } from "../store/decisions.ts";
 import type { SelfDescription } from "../store/migrations.ts";
-import { addRejection } from "../store/rulings.ts";
 import type { StoredSubject } from "./conversation-rows.ts";
 import type { IndexDatabase } from "./database.ts";
 import { fileOf, stitchesFor } from "./rollout-rows.ts";
@@ -30,20 +29,10 @@ export async function describeNewestCopy(
   return copy?.sources.some(({ id }) => rejected.includes(id)) ? undefined : copy;
 }
 
-/** Stores again the rejections that a lost store had when the copy was made. */
-export async function withRejectionsOf(
-  copy: SelfDescription | undefined,
-  { store }: Work,
-  conversationId: string,
-  decisions: Decisions,
-): Promise<Decisions> {
+/** The rejections that a lost store had when the copy was made. */
+export function forgottenRejections(copy: SelfDescription | undefined, decisions: Decisions): string[] {
   const { migrations, confirmed, rejected } = decisions;
-  const forgotten = migrations.length > 0 ? [] : difference(copy?.rejected ?? [], [...confirmed, ...rejected]);
-  if (forgotten.length === 0) return decisions;
-  await store.tryWrite((sql) => {
-    for (const id of forgotten) addRejection(sql, conversationId, id);
-  });
-  return { ...decisions, rejected: [...rejected, ...forgotten] };
+  return migrations.length > 0 ? [] : difference(copy?.rejected ?? [], [...confirmed, ...rejected]);
 }
 
 /** The sessions that claim a turn which the copy has from another, once a source is gone and cannot claim it back. */

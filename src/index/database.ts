@@ -4,22 +4,25 @@ import { inodeOf } from "../shared/file-stamp.ts";
 import { shortHash } from "../shared/ids.ts";
 import type { Places } from "../shared/places.ts";
 import { HOSTS } from "../sources/hosts.ts";
-import { type Sqlite, Statements, whenUnlocked } from "../store/sqlite.ts";
+import { copyIntoMemory, type Sqlite, Statements, whenUnlocked } from "../store/sqlite.ts";
 import { ensurePrivateFile } from "../store/state-folder.ts";
 import { eraseIndexes } from "./erase.ts";
 
 /** Raise this whenever the tables, the reading of rollouts or hosts, or the resolver's rules change. */
-const INDEX_VERSION = 10;
+const INDEX_VERSION = 11;
+const RESOLVED_NOTE = "isAnyResolved";
 const LOCK_WAIT_MS = 5000;
-/** Keys are spread evenly, so each batch rewrites the same pages. They are copied out of the log less often. */
+/** A scan's batches rewrite many of the same pages, so those are copied out of the log less often. */
 const CHECKPOINT_PAGES = 5000;
 /** A reading is a little over 2 KB, and would leave nearly half of a default page empty. */
 const PAGE_BYTES = 8192;
 
+/** docs/index.md describes each table. */
 const SCHEMA = `
   CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, json TEXT NOT NULL);
   INSERT OR IGNORE INTO notes VALUES ('identity', json_quote(hex(randomblob(8))));
   CREATE TABLE IF NOT EXISTS todo (kind TEXT, id TEXT, PRIMARY KEY (kind, id)) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS amendments (id TEXT, step TEXT, json TEXT NOT NULL, PRIMARY KEY (id, step)) WITHOUT ROWID;
 
   CREATE TABLE IF NOT EXISTS stores (path TEXT PRIMARY KEY, json TEXT NOT NULL);
   CREATE TABLE IF NOT EXISTS copies (
@@ -27,40 +30,40 @@ const SCHEMA = `
   );
   CREATE INDEX IF NOT EXISTS copies_by_id ON copies (firstId);
   CREATE INDEX IF NOT EXISTS copies_with_problems ON copies (store) WHERE problems IS NOT NULL;
-  CREATE TABLE IF NOT EXISTS workspaces (path TEXT PRIMARY KEY, realPath TEXT) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS workspaces (path TEXT PRIMARY KEY, realPath TEXT, isSilent INTEGER) WITHOUT ROWID;
   CREATE TABLE IF NOT EXISTS conversations (
-    id TEXT PRIMARY KEY, firstId TEXT, sourceId TEXT, title TEXT, cwd TEXT, hash TEXT, facts TEXT, subject TEXT
+    id TEXT PRIMARY KEY, visibility TEXT, source TEXT, firstId TEXT, sourceId TEXT, title TEXT, cwd TEXT, hash TEXT,
+    facts TEXT, subject TEXT
   );
-  CREATE INDEX IF NOT EXISTS conversations_by_first_id ON conversations (firstId);
-  CREATE INDEX IF NOT EXISTS conversations_by_cwd ON conversations (cwd);
-  CREATE TABLE IF NOT EXISTS unlisted (id TEXT PRIMARY KEY) WITHOUT ROWID;
-  CREATE VIEW IF NOT EXISTS listed AS SELECT * FROM conversations WHERE id NOT IN unlisted;
+  CREATE INDEX IF NOT EXISTS conversations_by_first_id ON conversations (firstId) WHERE firstId IS NOT NULL;
+  CREATE INDEX IF NOT EXISTS conversations_by_visibility ON conversations (visibility, source, id, cwd, hash);
+  CREATE VIEW IF NOT EXISTS listed AS SELECT * FROM conversations WHERE visibility = 'listed';
+  CREATE VIEW IF NOT EXISTS followed AS SELECT * FROM conversations WHERE visibility IN ('listed', 'unlisted');
+  CREATE VIEW IF NOT EXISTS requested AS SELECT * FROM conversations WHERE visibility = 'requested';
   CREATE TABLE IF NOT EXISTS added_chats (id TEXT PRIMARY KEY, madeFor TEXT, firstMark INTEGER, links TEXT, json TEXT);
   CREATE INDEX IF NOT EXISTS added_chats_by_owner ON added_chats (madeFor);
   CREATE INDEX IF NOT EXISTS added_chats_by_first_mark ON added_chats (firstMark) WHERE firstMark IS NOT NULL;
   CREATE TABLE IF NOT EXISTS subject_keys (key INTEGER, time REAL, id TEXT, PRIMARY KEY (key, time, id)) WITHOUT ROWID;
 
-  CREATE TABLE IF NOT EXISTS folders (path TEXT PRIMARY KEY, modifiedAt REAL, subfolders TEXT, problem TEXT, files TEXT);
-  CREATE TABLE IF NOT EXISTS rollouts (id TEXT PRIMARY KEY, problem TEXT, legacyStamp TEXT, json TEXT NOT NULL);
+  CREATE TABLE IF NOT EXISTS folders (path TEXT PRIMARY KEY, modifiedAt REAL, subfolders TEXT, problem TEXT, names TEXT);
+  CREATE TABLE IF NOT EXISTS rollouts (
+    id TEXT PRIMARY KEY, source TEXT, lastPromptAt REAL, size INTEGER, modifiedAt REAL, inode REAL, path TEXT,
+    cwd TEXT, stitchedFor TEXT, problem TEXT, files TEXT, filing TEXT
+  );
+  CREATE INDEX IF NOT EXISTS legacy_rollouts ON rollouts (lastPromptAt, id) WHERE source = 'codex';
+  CREATE INDEX IF NOT EXISTS stitches ON rollouts (stitchedFor) WHERE stitchedFor IS NOT NULL;
   CREATE INDEX IF NOT EXISTS rollouts_with_problems ON rollouts (id) WHERE problem IS NOT NULL;
-  CREATE TABLE IF NOT EXISTS opening_keys (key INTEGER, id TEXT, PRIMARY KEY (key, id)) WITHOUT ROWID;
-  CREATE TABLE IF NOT EXISTS stitches (conversationId TEXT, id TEXT, PRIMARY KEY (conversationId, id)) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS session_keys (shard INTEGER PRIMARY KEY, json TEXT NOT NULL);
   CREATE TABLE IF NOT EXISTS readings (id TEXT PRIMARY KEY, json TEXT NOT NULL);
-  CREATE TABLE IF NOT EXISTS sessions (id TEXT PRIMARY KEY, json TEXT NOT NULL);
-  CREATE TABLE IF NOT EXISTS session_keys (key INTEGER, time REAL, id TEXT, PRIMARY KEY (key, time, id)) WITHOUT ROWID;
 
   CREATE TABLE IF NOT EXISTS uses (sessionId TEXT, id TEXT, isHeld INTEGER, PRIMARY KEY (sessionId, id)) WITHOUT ROWID;
   CREATE INDEX IF NOT EXISTS uses_by_conversation ON uses (id);
   CREATE TABLE IF NOT EXISTS findings (version INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, json TEXT NOT NULL);
-  CREATE TABLE IF NOT EXISTS hostless (
-    version INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, stamp TEXT, cwd TEXT, realCwd TEXT, facts TEXT, findings TEXT
-  );
-  CREATE INDEX IF NOT EXISTS hostless_stamps ON hostless (id, stamp, cwd, realCwd);
   CREATE TABLE IF NOT EXISTS texts (id TEXT PRIMARY KEY, version INTEGER, folded TEXT, text TEXT);`;
 
 /**
- * What is still to be worked out: the conversations under a host's id, whether a rollout is one of the resolver's
- * sessions, or a conversation's chain. It is stored with the change that caused it, so a killed scan loses nothing.
+ * What is still to be worked out: the conversations under a host's id, the conversations that could find a session, or a
+ * conversation's chain. It is stored with the change that caused it, so a killed scan loses nothing.
  */
 export type TodoKind = "hostId" | "session" | "conversation";
 
@@ -112,12 +115,23 @@ export class IndexDatabase {
     return new IndexDatabase(new Database(":memory:"));
   }
 
+  /** What is written to the copy never reaches the file. */
+  copyInMemory(): IndexDatabase {
+    this.endReading();
+    return new IndexDatabase(copyIntoMemory(this.#database));
+  }
+
   get wasDeleted(): boolean {
     return this.#inode !== undefined && inodeOf(this.#database.name) !== this.#inode;
   }
 
+  /** Until then every conversation is waiting, and no change has to find out which it touches. */
   get isAnyResolved(): boolean {
-    return this.sql.get("SELECT 1 FROM findings") !== undefined;
+    return this.note(RESOLVED_NOTE) === true;
+  }
+
+  noteResolving(): void {
+    this.setNote(RESOLVED_NOTE, true);
   }
 
   close(): void {
@@ -155,6 +169,10 @@ export class IndexDatabase {
 
   todo(kind: TodoKind): string[] {
     return this.sql.column("SELECT id FROM todo WHERE kind = ?", kind);
+  }
+
+  hasTodo(kind: TodoKind): boolean {
+    return this.sql.get("SELECT 1 FROM todo WHERE kind = ?", kind) !== undefined;
   }
 
   addTodo(kind: TodoKind, ids: string[]): void {

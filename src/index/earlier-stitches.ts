@@ -2,14 +2,14 @@
 import { type ChainLink, laterLinkOf } from "../migration/chain.ts";
 import type { EarlierStitch } from "../migration/material.ts";
 import { describesTurns, readSelfDescription } from "../migration/self-description.ts";
-import { summaryOf } from "../rollouts/read-rollout.ts";
+import { summaryOf } from "../rollouts/reading.ts";
 import { copiedTurnsOf } from "../rollouts/summary.ts";
 import { creationTimeIn } from "../shared/ids.ts";
 import { keyOfTurn, markOf } from "../shared/shown-turns.ts";
 import type { Decisions } from "../store/decisions.ts";
 import type { MigrationRecord, SelfDescription } from "../store/migrations.ts";
-import { readThoroughly } from "./chains.ts";
 import type { StoredSubject } from "./conversation-rows.ts";
+import { readThoroughly } from "./readings.ts";
 import { fileOf } from "./rollout-rows.ts";
 import type { Work } from "./work.ts";
 

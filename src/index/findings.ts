@@ -1,28 +1,20 @@
 // Resolves the conversations that are waiting, together with every other that claims one of their sessions.
-import { memoize, union } from "es-toolkit";
 import type { ChainLink } from "../migration/chain.ts";
-import { type Claimant, claimantAmong, claimantOf, resolve, type SessionReader } from "../resolver/resolve.ts";
-import { lookUpSessions } from "../resolver/session-lookup.ts";
-import { type Prepared, prepare } from "../resolver/subject.ts";
-import { mayBeLegacySource } from "../shared/native-session.ts";
+import { resolve } from "../resolver/resolve.ts";
 import type { Resolution } from "../shared/resolution.ts";
 import { isHostless } from "../sources/hosts.ts";
-import { capturedIdsOf, type Decisions, decisionsOf, migratedSessionsIn, pinsOf } from "../store/decisions.ts";
-import { type Health, healthOf } from "./acp-chats.ts";
+import { sessionsNamedIn } from "../store/decisions.ts";
 import { possibleOwnersOf, storeLinksOfChat } from "./added-chats.ts";
+import { type Amendment, noteAmendments } from "./amendments.ts";
 import { chainOf } from "./chains.ts";
-import { setListed, subjectOf } from "./conversation-rows.ts";
-import { describeNewestCopy, rivalsOf, withRejectionsOf } from "./copy-memory.ts";
+import { setListed } from "./conversation-rows.ts";
 import type { IndexDatabase } from "./database.ts";
-import { ownResolution } from "./hostless.ts";
-import { noteLaterTurns } from "./later-notes.ts";
 import { findLaterSessions, type LaterSessions } from "./later-sessions.ts";
-import { mergeClaimedRollouts } from "./merges.ts";
-import { recoverConversations } from "./orphans.ts";
-import { stitchesFor } from "./rollout-rows.ts";
-import { sessionOf, turnIndexOf } from "./sessions.ts";
-import { sessionsUsedBy, usersOf } from "./uses.ts";
-import { type Changes, inBatches, type Work } from "./work.ts";
+import { ownResolution } from "./lone-session.ts";
+import { gatherParties, type Party, supposedParty } from "./parties.ts";
+import { isRequested } from "./reach.ts";
+import { findMerges, findUnnotedTurns } from "./store-news.ts";
+import { type Changes, inBatches, type Update, type Work } from "./work.ts";
 
 export type Findings = LaterSessions & {
   /** `resolvedAt` is when the chain was first found to be what it is now. */
@@ -30,97 +22,14 @@ export type Findings = LaterSessions & {
   chain: ChainLink[];
 };
 
-/** `uses` are the sessions that it claims, that a decision about it names, or that were stitched for it. */
-type Party = Claimant & { decisions: Decisions; uses: string[]; health: Health };
-
-type Stored = { uses: string[]; held: string[]; isListed: boolean; findings?: Findings };
+type Stored = { uses: string[]; held: string[]; isListed: boolean; findings?: Findings; amendments: Amendment[] };
 
 type Resolved = { resolution: Resolution; lastClaimedTurns: Map<string, number> };
 
-const GONE: Stored = { uses: [], held: [], isListed: true };
+const GONE: Stored = { uses: [], held: [], isListed: true, amendments: [] };
 
 function findingsOf(db: IndexDatabase, conversationId: string): Findings | undefined {
   return db.json("SELECT json FROM findings WHERE id = ?", conversationId);
-}
-
-export function sessionsNamedIn(decisions: Decisions): string[] {
-  return [...pinsOf(decisions), ...capturedIdsOf(decisions), ...migratedSessionsIn(decisions)];
-}
-
-/** Every session whose file has a say in a conversation's findings. */
-export function sessionsAround(db: IndexDatabase, conversationId: string): string[] {
-  const subject = subjectOf(db, conversationId);
-  const found = subject
-    ? lookUpSessions(prepare({ ...subject, pinned: [], rejected: [] }), turnIndexOf(db)).sessionIds
-    : [];
-  return [...found, ...sessionsUsedBy(db, conversationId)];
-}
-
-function withoutLegacy(sessionWith: SessionReader): SessionReader {
-  return (id) => {
-    const session = sessionWith(id);
-    return session && !mayBeLegacySource(session.source) ? session : undefined;
-  };
-}
-
-function claimantFor(db: IndexDatabase, subject: Prepared, health: Health, sessionWith: SessionReader): Claimant {
-  // It must not stand in the way of a host's conversation that turns out to hold its rollout.
-  if (isHostless(subject)) return claimantAmong(subject, []);
-  if (health === "added") return claimantOf(subject, turnIndexOf(db), withoutLegacy(sessionWith));
-  if (health !== "healthy") return claimantOf(subject, turnIndexOf(db), sessionWith);
-  // It only keeps others from taking its session, unless that is a legacy one which it was given to continue.
-  return claimantAmong(
-    subject,
-    subject.named.flatMap((id) => withoutLegacy(sessionWith)(id) ?? []),
-  );
-}
-
-/** `supposed` are sessions that count as confirmed. */
-async function partyOf(
-  work: Work,
-  id: string,
-  sessionWith: SessionReader,
-  supposed: string[] = [],
-): Promise<Party | undefined> {
-  const { db, store } = work;
-  const stored = subjectOf(db, id);
-  if (!stored) return undefined;
-  const { confirmed, ...others } = await store.read((sql) => decisionsOf(sql, id));
-  const storedDecisions = { ...others, confirmed: union(supposed, confirmed) };
-  const copy = await describeNewestCopy(work, stored, storedDecisions);
-  const decisions = await withRejectionsOf(copy, work, id, storedDecisions);
-  const isStoreLost = copy !== undefined && decisions.migrations.length === 0;
-  const pinned = union(pinsOf(decisions), isStoreLost ? copy.sources.map((source) => source.id) : []);
-  const subject = prepare({ ...stored, pinned, rejected: decisions.rejected });
-  const health = await healthOf(work, subject);
-  const unchecked = claimantFor(db, subject, health, sessionWith);
-  const rivals = rivalsOf(copy, db, unchecked);
-  const claimant = { ...unchecked, claims: unchecked.claims.filter(({ session }) => !rivals.includes(session.id)) };
-  const claimed = claimant.claims.map(({ session }) => session.id);
-  const uses = [...claimed, ...subject.named, ...sessionsNamedIn(decisions), ...stitchesFor(db, id)];
-  return { ...claimant, decisions, uses, health };
-}
-
-/** By conversation. One that is gone has no party. */
-async function gatherParties(work: Work): Promise<Map<string, Party | undefined>> {
-  const { db } = work;
-  const sessionWith = memoize((id: string) => sessionOf(db, id));
-  const parties = new Map<string, Party | undefined>();
-  const reached = new Set<string>();
-  // It grows while it is gone through.
-  const conversationIds = new Set(db.todo("conversation"));
-  await inBatches(db, conversationIds, async (id) => {
-    const party = await partyOf(work, id, sessionWith);
-    parties.set(id, party);
-    for (const owner of party?.health === "added" ? possibleOwnersOf(db, id) : []) conversationIds.add(owner);
-    for (const sessionId of [...sessionsUsedBy(db, id), ...(party?.uses ?? [])]) {
-      if (reached.has(sessionId)) continue;
-      reached.add(sessionId);
-      for (const other of usersOf(db, sessionId)) conversationIds.add(other);
-    }
-    return undefined;
-  });
-  return parties;
 }
 
 function lastClaimedTurnsIn(resolutions: Iterable<Resolution>): Map<string, number> {
@@ -136,15 +45,16 @@ function resolvedAtOf(resolution: Resolution, before: Findings["resolution"] | u
   return before && linkIdsOf(before) === linkIdsOf(resolution) ? before.resolvedAt : Date.now();
 }
 
-function storing(db: IndexDatabase, id: string, { uses, held, isListed, findings }: Stored): Changes {
+function storing(db: IndexDatabase, id: string, { uses, held, isListed, findings, amendments }: Stored): Changes {
   const json = JSON.stringify(findings);
   return () => {
     db.sql.run("DELETE FROM uses WHERE id = ?", id);
     for (const sessionId of held) db.sql.run("INSERT OR IGNORE INTO uses VALUES (?, ?, 1)", sessionId, id);
     for (const sessionId of uses) db.sql.run("INSERT OR IGNORE INTO uses VALUES (?, ?, 0)", sessionId, id);
     if (findings) db.sql.run("INSERT OR REPLACE INTO findings (id, json) VALUES (?, ?)", id, json);
-    else db.sql.run("DELETE FROM findings WHERE id = ?", id);
+    else if (!isRequested(db, id)) db.sql.run("DELETE FROM findings WHERE id = ?", id);
     setListed(db, id, isListed);
+    noteAmendments(db, { id, step: "conversation", amendments });
     db.markDone("conversation", id);
   };
 }
@@ -153,16 +63,31 @@ function isListed({ health }: Party, { links }: Resolution): boolean {
   return health === "needsBridge" || (health === "unknown" && links.length > 1);
 }
 
+/** Only a host's conversation that needs the bridge takes its links from anyone. */
+function ownsItsLinks({ subject, health }: Party): boolean {
+  return !isHostless(subject) && health === "needsBridge";
+}
+
+async function findAmendments({ db, store }: Work, party: Party, { links }: Resolution): Promise<Amendment[]> {
+  const { subject, forgotten, health } = party;
+  const { conversationId } = subject;
+  const amendments = ownsItsLinks(party) ? await store.read((sql) => findMerges(sql, conversationId, links)) : [];
+  if (forgotten.length > 0) amendments.push({ kind: "rejections", conversationId, sessionIds: forgotten });
+  const isOrphan = health === "added" && possibleOwnersOf(db, conversationId).length === 0;
+  if (isOrphan) amendments.push({ kind: "orphan", addedId: conversationId });
+  return amendments;
+}
+
 async function storedFor(work: Work, party: Party, inputs: Resolved): Promise<Stored> {
   const { subject, decisions, uses } = party;
   const { resolution, lastClaimedTurns } = inputs;
   const decided = [...subject.named, ...sessionsNamedIn(decisions)];
-  if (!isListed(party, resolution)) return { uses, held: decided, isListed: false };
+  const amendments = await findAmendments(work, party, resolution);
+  if (!isListed(party, resolution)) return { uses, held: decided, isListed: false, amendments };
 
   const chain = await chainOf(work, { subject, decisions, links: resolution.links, lastClaimedTurns });
   const { isContested } = resolution;
   const { watched, ...sessions } = await findLaterSessions(work, { subject, decisions, chain, isContested });
-  await noteLaterTurns(work.store, decisions, [...chain, ...sessions.stitches]);
   // Whether a stitch can be replaced depends on its sources, which a lost store no longer names.
   const sources = sessions.stitches.flatMap(({ description }) => description?.sources ?? []);
   const captured = sources.filter(({ id, isCaptured }) => isCaptured && !decisions.rejected.includes(id));
@@ -172,6 +97,7 @@ async function storedFor(work: Work, party: Party, inputs: Resolved): Promise<St
     held: [...decided, ...[...resolution.candidates, ...captured].map(({ id }) => id)],
     isListed: true,
     findings: { resolution: { ...resolution, resolvedAt }, chain, ...sessions },
+    amendments: [...amendments, ...findUnnotedTurns(decisions, [...chain, ...sessions.stitches])],
   };
 }
 
@@ -185,7 +111,7 @@ function resolutionsOf(parties: Party[]): Map<string, Resolution> {
 
 /** What confirming these sessions would give. Nothing is stored, and other conversations' claims are not weighed. */
 export async function findIfConfirmed(work: Work, id: string, sessionIds: string[]): Promise<Findings | undefined> {
-  const party = await partyOf(work, id, (sessionId) => sessionOf(work.db, sessionId), sessionIds);
+  const party = await supposedParty(work, id, sessionIds);
   const resolution = party && resolutionsOf([party]).get(id);
   if (!party || !resolution) return undefined;
   const { subject, decisions } = party;
@@ -195,30 +121,24 @@ export async function findIfConfirmed(work: Work, id: string, sessionIds: string
   return { resolution: { ...resolution, resolvedAt: Date.now() }, chain, ...sessions };
 }
 
-/** Gives false, with nothing stored, if conversations were merged or recovered first: the index then has to follow the store again. */
-export async function updateFindings(work: Work): Promise<boolean> {
-  const { db } = work;
-  const parties = await gatherParties(work);
-  if (parties.size === 0) return true;
+export async function updateFindings(update: Update): Promise<void> {
+  const { db } = update;
+  const parties = await gatherParties(update);
   // Those that were only drawn in must not be forgotten if this is killed halfway.
-  db.write(() => db.addTodo("conversation", [...parties.keys()]));
+  db.write(() => {
+    db.addTodo("conversation", [...parties.keys()]);
+    db.noteResolving();
+  });
   const present = [...parties.values()].filter((party) => party !== undefined);
   const resolutions = resolutionsOf(present);
-  const ofHosts = present.filter(({ subject, health }) => !isHostless(subject) && health === "needsBridge");
-  const claimed = ofHosts.map(
-    ({ subject: { conversationId } }) => [conversationId, resolutions.get(conversationId) as Resolution] as const,
-  );
-  if (await mergeClaimedRollouts(work, new Map(claimed))) return false;
   const addedIds = present.filter(({ health }) => health === "added").map(({ subject }) => subject.conversationId);
-  if (await recoverConversations(work, addedIds)) return false;
-
   // First, because the conversations that they were added for read them.
   await inBatches(db, addedIds, (id) => () => storeLinksOfChat(db, id, resolutions.get(id)?.links ?? []));
-  const lastClaimedTurns = lastClaimedTurnsIn(claimed.map(([, resolution]) => resolution));
+  const owning = present.filter(ownsItsLinks).flatMap(({ subject }) => resolutions.get(subject.conversationId) ?? []);
+  const lastClaimedTurns = lastClaimedTurnsIn(owning);
   await inBatches(db, parties, async ([id, party]) => {
     const resolution = resolutions.get(id);
     if (!party || !resolution) return storing(db, id, GONE);
-    return storing(db, id, await storedFor(work, party, { resolution, lastClaimedTurns }));
+    return storing(db, id, await storedFor(update, party, { resolution, lastClaimedTurns }));
   });
-  return true;
 }

@@ -25,7 +25,7 @@ export type CopyOptions = {
   /** First ids that someone waits for. It may grow while the stores are read. */
   wanted: Set<string>;
   /** Is given what a store holds, when that is first seen and before it is read. */
-  onPreviews: (previews: HostConversation[]) => void;
+  onPreviews: (previews: HostConversation[]) => Promise<void>;
   afterBatch: () => Promise<void>;
 };
 
@@ -106,7 +106,7 @@ async function scanStore({ db, places }: Work, store: HostStore, options: CopyOp
   const reader: StoreReader = await fromHost(() => host.open(path, places.stateFolder, promptMark));
   try {
     const previews = before?.bookmark ? [] : await fromHost(() => reader.previews?.() ?? []);
-    options.onPreviews(previews.map((chat) => identified(chat, host.name, origin)));
+    if (previews.length > 0) await options.onPreviews(previews.map((chat) => identified(chat, host.name, origin)));
     const bookmark = options.isThorough ? undefined : before?.bookmark;
     const scan = await fromHost(() => reader.scan(bookmark));
     await copyEntries(db, store, scan, options);

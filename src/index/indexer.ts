@@ -7,9 +7,9 @@ import { withLock } from "../store/file-lock.ts";
 import { sqliteCode } from "../store/sqlite.ts";
 import type { Store } from "../store/store.ts";
 import { IndexDatabase } from "./database.ts";
-import type { Progress } from "./rollout-folders.ts";
-import { type Hooks, type Scope, updateIndex } from "./update.ts";
-import type { Work } from "./work.ts";
+import type { ReadingPool } from "./reading-pool.ts";
+import { type Level, type Scope, updateIndex } from "./update.ts";
+import type { Progress, Update, Work } from "./work.ts";
 
 /** An update is a scan once it has both run and worked this long. The second keeps a busy machine from making it one. */
 const SCAN_AFTER = { ms: 600, cpuMs: 300 };
@@ -17,6 +17,9 @@ const ALWAYS_A_SCAN_AFTER_MS = 3000;
 const POLL_MS = 10;
 
 type Run = { startedAt: number; cpuAtStart: NodeJS.CpuUsage; isListable: boolean; hasLock: boolean };
+
+/** What is done while the index's lock is held. `update` can be called again after a change to the store. */
+export type Job = (update: (level: Level, scope: Scope) => Promise<Work>) => Promise<void>;
 
 /** Owns the index's connection, and runs one update at a time, across processes too. */
 export class Indexer {
@@ -48,14 +51,14 @@ export class Indexer {
   }
 
   /** `onListable` is called once the hosts have been read, and perhaps before. */
-  update(scope: Scope, onListable?: () => void): Promise<void> {
+  run(job: Job, onListable?: () => void): Promise<void> {
     return this.#inTurn(async () => {
       const run: Run = { startedAt: Date.now(), cpuAtStart: process.cpuUsage(), isListable: false, hasLock: false };
       this.#run = run;
       try {
         // A store that cannot be used is the cause to name, and not the lock beside it.
         await this.#store.read(() => {});
-        await withLock(this.#places.stateFolder, "index", () => this.#updateAlone(scope, run, onListable));
+        await withLock(this.#places.stateFolder, "index", () => this.#runAlone(job, run, onListable));
       } finally {
         this.#run = undefined;
       }
@@ -70,6 +73,15 @@ export class Indexer {
     });
     ended.catch(() => {});
     while (!hasEnded && !this.#isScanning()) await Promise.race([ended, delay(POLL_MS)]);
+  }
+
+  /** From here on, the index and the store are copies in memory. Only a job can call it. */
+  async detach(): Promise<void> {
+    const { db } = await this.work();
+    const copy = db.copyInMemory();
+    await this.close();
+    this.#db = Promise.resolve(copy);
+    this.#store.detach();
   }
 
   async close(): Promise<void> {
@@ -89,21 +101,33 @@ export class Indexer {
     );
   }
 
-  async #updateAlone(scope: Scope, run: Run, tell: (() => void) | undefined): Promise<void> {
+  async #runAlone(job: Job, run: Run, tell: (() => void) | undefined): Promise<void> {
     run.hasLock = true;
     const onListable = (): void => {
       run.isListable = true;
       tell?.();
     };
-    const hooks: Hooks = { wanted: this.wanted, onListable, onProgress: this.#onProgress };
+    let pool: ReadingPool | undefined;
+    const openPool = async (): Promise<ReadingPool> => {
+      const { ReadingPool } = await import("./reading-pool.ts");
+      pool ??= new ReadingPool(this.#places.codexHome);
+      return pool;
+    };
+    const update = async (level: Level, scope: Scope): Promise<Work> => {
+      const work: Update = { ...(await this.work()), openPool, onProgress: this.#onProgress };
+      await updateIndex(work, level, scope, { wanted: this.wanted, onListable });
+      return work;
+    };
     if ((await this.work()).db.wasDeleted) await this.close();
     try {
-      await updateIndex(await this.work(), scope, hooks);
+      await job(update);
     } catch (error) {
       const inMemory = this.#fallBack(error);
       await this.close();
       this.#db = Promise.resolve(inMemory);
-      await updateIndex(await this.work(), scope, hooks);
+      await job(update);
+    } finally {
+      pool?.close();
     }
   }
 

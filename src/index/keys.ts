@@ -1,13 +1,14 @@
-import { hash } from "node:crypto";
+import { crc32 } from "node:zlib";
 import { differenceBy } from "es-toolkit";
 import { identityOf, type TurnKey } from "../resolver/session-lookup.ts";
 import type { IndexDatabase } from "./database.ts";
 
-const HASH_BYTES = 6;
-
-/** Keys are stored as numbers: they are many, and the index then holds no text of unrelated sessions. */
+/**
+ * Keys are stored as numbers: they are many, and the index then holds no text of unrelated sessions. Two that collide
+ * only bring in one more session to compare.
+ */
 export function hashOf(key: string): number {
-  return Number.parseInt(hash("sha1", key).slice(0, 2 * HASH_BYTES), 16);
+  return crc32(key) | 0;
 }
 
 export function workspaceHashOf(workspaceKey: string): number {
@@ -22,9 +23,9 @@ export function namedSessionKey(sessionId: string): TurnKey {
   return { key: `session ${sessionId}`, time: 0 };
 }
 
-/** Whether any conversation has this prompt or workspace, or names this session. */
-export function isKnown(db: IndexDatabase, key: number): boolean {
-  return db.sql.get("SELECT 1 FROM subject_keys WHERE key = ? LIMIT 1", key) !== undefined;
+/** The conversations that hold a key, up to `limit`. */
+export function holdersOf({ sql }: IndexDatabase, key: number, limit: number): string[] {
+  return sql.column(`SELECT DISTINCT id FROM subject_keys WHERE key = ? LIMIT ${limit}`, key);
 }
 
 export function keysMissingFrom(keys: TurnKey[], others: TurnKey[]): TurnKey[] {

@@ -12,13 +12,13 @@ import {
   timelineOf,
   withCarriedAsLater,
 } from "../migration/timeline.ts";
-import { summaryOf } from "../rollouts/read-rollout.ts";
+import { summaryOf } from "../rollouts/reading.ts";
 import type { TurnIdentity } from "../shared/shown-turns.ts";
 import { migrationInForce, standingOf } from "../store/decisions.ts";
 import { type FirstTurns, type MigrationRecord, openAttempts } from "../store/migrations.ts";
 import { type CheckedChat, checkChat, findAddedChats, type KnownChat, keyOfOwner, linksBeyond } from "./added-chats.ts";
-import { readThoroughly } from "./chains.ts";
 import { judgeStitch, type ReadStitch, readStitch, type SessionInputs } from "./earlier-stitches.ts";
+import { readThoroughly } from "./readings.ts";
 import { fileOf, stitchesFor } from "./rollout-rows.ts";
 import type { Work } from "./work.ts";
 

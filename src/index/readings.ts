@@ -1,59 +1,49 @@
-// What has been read of a rollout, so that a file that has grown is read from where it ended.
-import { closeSync, openSync, readSync } from "node:fs";
-import { crc32 } from "node:zlib";
-import type { Reading } from "../rollouts/read-rollout.ts";
-import { type FileStamp, isCompressed } from "../rollouts/rollout-files.ts";
+// The rollouts that have been read whole: those that a conversation has found, names or has been migrated to.
+import type { ReadRollout } from "../migration/chain.ts";
+import { isSameStamp, type RolloutFile, tryStampOf } from "../rollouts/rollout-files.ts";
 import type { IndexDatabase } from "./database.ts";
-import type { Changes } from "./work.ts";
+import { readForStoring, type StoredReading, type WholeJob } from "./read-whole.ts";
+import { fileOf, noteTooLarge } from "./rollout-rows.ts";
+import type { Update, Work } from "./work.ts";
 
-const CHECKED_BYTES = 1024;
+type Look = { file: RolloutFile; stored: StoredReading | undefined; isCurrent: boolean };
 
-/** A file as it was when it was looked at. */
-export type Seen = FileStamp & { path: string };
+/** Undefined if the thread has no file. */
+function lookAtReading(db: IndexDatabase, threadId: string): Look | undefined {
+  const file = fileOf(db, threadId);
+  if (!file) return undefined;
+  const stored = db.json<StoredReading>("SELECT json FROM readings WHERE id = ?", threadId);
+  const isCurrent = stored?.seen.path === file.path && isSameStamp(stored.seen, tryStampOf(file.path));
+  return { file, stored, isCurrent };
+}
 
-type StoredReading = { reading: Reading; seen: Seen; checksum: number };
+function storeReading(db: IndexDatabase, threadId: string, read: StoredReading | undefined): void {
+  if (read) db.sql.run("INSERT OR REPLACE INTO readings VALUES (?, ?)", threadId, JSON.stringify(read));
+  if (read?.reading.isTooLarge) noteTooLarge(db, threadId);
+}
 
-export function isSameFile(one: Seen | undefined, other: Seen): boolean {
-  return (
-    one?.path === other.path &&
-    one.size === other.size &&
-    one.modifiedAt === other.modifiedAt &&
-    one.inode === other.inode
+/** Undefined if the thread cannot be read, which the next look at its file reports. */
+export async function readThoroughly({ db, places }: Work, threadId: string): Promise<ReadRollout | undefined> {
+  const look = lookAtReading(db, threadId);
+  if (!look) return undefined;
+  const { file, stored, isCurrent } = look;
+  if (stored && isCurrent) return { file, reading: stored.reading };
+  const read = await readForStoring({ threadId, path: file.path, stored }, places.codexHome);
+  db.write(() => storeReading(db, threadId, read));
+  return read && { file, reading: read.reading };
+}
+
+/** Reads those side by side that have never been read, so that `readThoroughly` finds them ready. */
+export async function readAhead({ db, openPool }: Update, threadIds: Iterable<string>): Promise<void> {
+  const unread = `SELECT id, path FROM rollouts
+    WHERE id IN (SELECT value FROM json_each(?)) AND NOT EXISTS (SELECT 1 FROM readings WHERE readings.id = rollouts.id)`;
+  const jobs = db.sql
+    .tuples<[string, string]>(unread, JSON.stringify([...threadIds]))
+    .map(([threadId, path]): WholeJob => ({ threadId, path, stored: undefined }));
+  const pool = await openPool();
+  await pool.run("whole", jobs, (batch, readings) =>
+    db.write(() => {
+      for (const [index, { threadId }] of batch.entries()) storeReading(db, threadId, readings[index]);
+    }),
   );
-}
-
-/** Tells a file that grew from one that was rewritten in place, as by a tool that relabels the provider in its header. */
-function checksumOfEnds({ path, size }: Seen): number {
-  const bytes = Buffer.allocUnsafe(Math.min(CHECKED_BYTES, size));
-  const file = openSync(path, "r");
-  const readAt = (offset: number): Buffer => bytes.subarray(0, readSync(file, bytes, 0, bytes.length, offset));
-  try {
-    const ofStart = crc32(readAt(0));
-    return crc32(readAt(size - bytes.length), ofStart);
-  } finally {
-    closeSync(file);
-  }
-}
-
-export function storedReading(db: IndexDatabase, threadId: string): StoredReading | undefined {
-  return db.json("SELECT json FROM readings WHERE id = ?", threadId);
-}
-
-/** Whether reading can go on from where a stored one ended. */
-export function canGoOn({ reading, seen, checksum }: StoredReading, now: Seen): boolean {
-  const { offset, header } = reading.resumable;
-  const isResumable = offset > 0 && !header.base && !reading.isTooLarge && !isCompressed(now.path);
-  const hasGrown = seen.path === now.path && seen.inode === now.inode && now.size > seen.size;
-  return isResumable && hasGrown && checksum === checksumOfEnds(seen);
-}
-
-/** With no reading, drops the stored one. */
-export function storingOf(
-  db: IndexDatabase,
-  threadId: string,
-  read: { reading: Reading; seen: Seen } | undefined,
-): Changes {
-  if (!read) return () => db.sql.run("DELETE FROM readings WHERE id = ?", threadId);
-  const json = JSON.stringify({ ...read, checksum: checksumOfEnds(read.seen) } satisfies StoredReading);
-  return () => db.sql.run("INSERT OR REPLACE INTO readings VALUES (?, ?)", threadId, json);
 }

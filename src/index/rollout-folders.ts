@@ -1,61 +1,55 @@
-// Finds the rollout files that have come, gone or changed, by comparing each folder with its last listing.
+// Finds the rollout files that have come, gone or changed: by each folder's listing, and then by each file's stamp.
 import { existsSync } from "node:fs";
-import { basename, dirname } from "node:path";
-import { isDeepStrictEqual } from "node:util";
-import { difference } from "es-toolkit";
+import { dirname } from "node:path";
+import { chunk, uniqBy, xor } from "es-toolkit";
 import {
-  type FileStamp,
+  isSameStamp,
   type RolloutFile,
   readRolloutFolder,
   recentDayFolders,
   rolloutFolders,
-  stampOf,
   threadIdInName,
+  tryStampOf,
 } from "../rollouts/rollout-files.ts";
 import type { Problem } from "../shared/conversation.ts";
 import { isSettled } from "../shared/file-stamp.ts";
+import { HOSTLESS } from "../sources/codex/own-sources.ts";
 import type { IndexDatabase } from "./database.ts";
-import { recheckRollouts, rolloutChanges } from "./rollout-rows.ts";
-import { type Changes, inBatches, type Work } from "./work.ts";
+import type { ChangedThread } from "./rollout-records.ts";
+import { filesOf } from "./rollout-rows.ts";
+import { inBatches, type Update } from "./work.ts";
 
-export type Progress = (done: number, total: number) => void;
+const STAMPS = "SELECT id, path, size, modifiedAt, inode FROM rollouts";
+const STAMPS_PER_STEP = 500;
 
 type FolderRow = { path: string; modifiedAt: number | null; subfolders: string; problem: string | null };
-type Listed = { row: FolderRow; files: RolloutFile[] };
+type Listed = { row: FolderRow & { names: string }; files: RolloutFile[] };
+type Stamped = [id: string, path: string, size: number, modifiedAt: number, inode: number];
 
-type Stamps = Map<string, FileStamp | undefined>;
-
-function tryStamp(path: string): FileStamp | undefined {
-  try {
-    return stampOf(path);
-  } catch {
-    // Whoever reads it next says why.
-    return undefined;
-  }
-}
-
-/** A file's name first, and then what changes with its contents. */
-function lineFor({ path }: RolloutFile, stamps: Stamps): string {
-  const stamp = tryStamp(path);
-  stamps.set(path, stamp);
-  return `${basename(path)}/${stamp?.size} ${stamp?.modifiedAt} ${stamp?.inode}`;
-}
+/** Which files are looked at for growth: all, the legacy runtime's, or those of some threads. */
+export type Checked = "all" | "legacy" | string[];
 
 /** A folder's time tells of files that came or went, but not of one that grew. */
-function foldersToList(db: IndexDatabase, codexHome: string, mayHaveGrown: (folder: string) => boolean): Listed[] {
+function listFolders(db: IndexDatabase, codexHome: string, mayHaveGrown: (folder: string) => boolean): Listed[] {
   const rows = db.sql.all<FolderRow>("SELECT path, modifiedAt, subfolders, problem FROM folders");
   const unvisited = new Map(rows.map((row) => [row.path, row]));
   const listed: Listed[] = [];
   const visit = (path: string, isArchived: boolean, depth: number): void => {
     const known = unvisited.get(path);
     unvisited.delete(path);
-    const modifiedAt = tryStamp(path)?.modifiedAt ?? 0;
+    const modifiedAt = tryStampOf(path)?.modifiedAt ?? 0;
     let subfolders: string[] = JSON.parse(known?.subfolders ?? "[]");
     if (known?.modifiedAt !== modifiedAt || mayHaveGrown(path)) {
       const { files, problem, ...contents } = readRolloutFolder(path, isArchived, depth);
       subfolders = contents.subfolders;
-      const row = { path, subfolders: JSON.stringify(subfolders), problem: problem?.message ?? null };
-      listed.push({ files, row: { ...row, modifiedAt: isSettled(modifiedAt) && !problem ? modifiedAt : null } });
+      const row = {
+        path,
+        modifiedAt: isSettled(modifiedAt) && !problem ? modifiedAt : null,
+        subfolders: JSON.stringify(subfolders),
+        problem: problem?.message ?? null,
+        names: files.map((file) => file.path.slice(path.length + 1)).join("/"),
+      };
+      listed.push({ files, row });
     }
     for (const subfolder of subfolders) visit(subfolder, isArchived, depth + 1);
   };
@@ -64,68 +58,93 @@ function foldersToList(db: IndexDatabase, codexHome: string, mayHaveGrown: (fold
   visit(archived, true, 0);
   const gone = [...unvisited.keys()].map((path) => ({
     files: [],
-    row: { path, modifiedAt: null, subfolders: "[]", problem: null },
+    row: { path, modifiedAt: null, subfolders: "[]", problem: null, names: "" },
   }));
   return [...listed, ...gone];
 }
 
-/** The threads whose files differ from the folder's last listing, and how to store the new one. */
-function compare(
-  db: IndexDatabase,
-  { row, files }: Listed,
-  stamps: Stamps,
-): { threadIds: string[]; storeListing?: Changes } {
-  const listing = files.map((file) => lineFor(file, stamps)).join("\n");
-  const before = db.sql.get<FolderRow & { files: string }>("SELECT * FROM folders WHERE path = ?", row.path);
-  const after = { ...row, files: listing };
-  if (isDeepStrictEqual({ ...before }, after)) return { threadIds: [] };
-  const [oldLines, newLines] = [before?.files ?? "", listing].map((text) => text.split("\n")) as [string[], string[]];
-  const changed = [...difference(oldLines, newLines), ...difference(newLines, oldLines)];
-  const storeListing = (): void => {
-    if (existsSync(row.path))
-      db.sql.run("INSERT OR REPLACE INTO folders VALUES (@path, @modifiedAt, @subfolders, @problem, @files)", after);
-    else db.sql.run("DELETE FROM folders WHERE path = ?", row.path);
-  };
-  return { threadIds: changed.flatMap((line) => threadIdInName(line.slice(0, line.indexOf("/"))) ?? []), storeListing };
+function isAsStored(db: IndexDatabase, { row }: Listed): boolean {
+  const query = `SELECT 1 FROM folders
+    WHERE path = @path AND modifiedAt IS @modifiedAt AND subfolders = @subfolders AND problem IS @problem AND names = @names`;
+  return db.sql.get(query, row) !== undefined;
+}
+
+function storeListing(db: IndexDatabase, { row }: Listed): void {
+  const insert = "INSERT OR REPLACE INTO folders VALUES (@path, @modifiedAt, @subfolders, @problem, @names)";
+  if (existsSync(row.path)) db.sql.run(insert, row);
+  else db.sql.run("DELETE FROM folders WHERE path = ?", row.path);
+}
+
+/** The threads that have gained or lost a file in these folders. */
+function findRefiled(db: IndexDatabase, folders: Listed[]): ChangedThread[] {
+  const changedIds = folders.flatMap(({ row, files }) => {
+    const [before] = db.sql.column("SELECT names FROM folders WHERE path = ?", row.path);
+    if (!before) return files.map(({ threadId }) => threadId);
+    return xor(before.split("/"), row.names.split("/")).flatMap((name) => threadIdInName(name) ?? []);
+  });
+  const listedPaths = new Set(folders.map(({ row }) => row.path));
+  const filesNow = Map.groupBy(
+    folders.flatMap(({ files }) => files),
+    ({ threadId }) => threadId,
+  );
+  const isFirstScan = db.sql.get("SELECT 1 FROM rollouts") === undefined;
+  return [...new Set(changedIds)].flatMap((threadId) => {
+    const before = isFirstScan ? [] : filesOf(db, threadId);
+    const files = [...before.filter(({ path }) => !listedPaths.has(dirname(path))), ...(filesNow.get(threadId) ?? [])];
+    // A scan that was killed has stored its records, but not its listings.
+    const isKnown = before.length > 0 && xor(pathsOf(before), pathsOf(files)).length === 0;
+    return isKnown ? [] : { threadId, files, isNew: before.length === 0 };
+  });
+}
+
+function pathsOf(files: RolloutFile[]): string[] {
+  return files.map(({ path }) => path);
+}
+
+function storedStamps({ sql }: IndexDatabase, checked: Checked): Stamped[] {
+  if (checked === "all") return sql.tuples(STAMPS);
+  if (checked === "legacy") return sql.tuples(`${STAMPS} WHERE source = '${HOSTLESS}'`);
+  return sql.tuples(`${STAMPS} WHERE id IN (SELECT value FROM json_each(?))`, JSON.stringify(checked));
+}
+
+async function findRewritten(db: IndexDatabase, checked: Checked): Promise<ChangedThread[]> {
+  const changed: ChangedThread[] = [];
+  await inBatches(db, chunk(storedStamps(db, checked), STAMPS_PER_STEP), (some) => {
+    for (const [threadId, path, size, modifiedAt, inode] of some) {
+      if (isSameStamp({ size, modifiedAt, inode }, tryStampOf(path))) continue;
+      changed.push({ threadId, files: filesOf(db, threadId), isNew: false });
+    }
+    return undefined;
+  });
+  return changed;
+}
+
+async function recordChanged(update: Update, threads: ChangedThread[]): Promise<void> {
+  if (threads.length === 0) return;
+  const { recordThreads } = await import("./rollout-records.ts");
+  await recordThreads(update, threads);
+}
+
+/** For files whose folders are not being looked at. */
+export async function recheckRollouts(update: Update, checked: Checked): Promise<void> {
+  await recordChanged(update, await findRewritten(update.db, checked));
 }
 
 /** Unless `isThorough`, growth is looked for only in the last days' folders and in `touched` ones. */
-export async function followRollouts(
-  work: Work,
-  isThorough: boolean,
-  touched: string[],
-  onProgress?: Progress,
-): Promise<void> {
-  const { db, places } = work;
+export async function followRollouts(update: Update, isThorough: boolean, touched: string[]): Promise<void> {
+  const { db, places } = update;
   const watched = new Set([...recentDayFolders(places.codexHome), ...touched]);
-  const folders = foldersToList(db, places.codexHome, (folder) => isThorough || watched.has(folder));
-  const changed = new Set<string>();
-  const listings: Changes[] = [];
-  const stamps: Stamps = new Map();
-  await inBatches(db, folders, (folder) => {
-    const { threadIds, storeListing } = compare(db, folder, stamps);
-    for (const threadId of threadIds) changed.add(threadId);
-    if (storeListing) listings.push(storeListing);
-    return undefined;
-  });
-
-  const listedPaths = new Set(folders.map(({ row }) => row.path));
-  const present = folders.flatMap(({ files }) => files.filter(({ threadId }) => changed.has(threadId)));
-  const filesNow = Map.groupBy(present, ({ threadId }) => threadId);
-  let done = 0;
-  const changesFor = (threadId: string): Promise<Changes | undefined> => {
-    done++;
-    const newFiles = (files: RolloutFile[]): RolloutFile[] => [
-      ...files.filter(({ path }) => !listedPaths.has(dirname(path))),
-      ...(filesNow.get(threadId) ?? []),
-    ];
-    return rolloutChanges(work, threadId, { newFiles, stamps });
-  };
-  await inBatches(db, changed, changesFor, () => onProgress?.(done, changed.size));
+  const folders = listFolders(db, places.codexHome, (folder) => isThorough || watched.has(folder));
+  const changedFolders = folders.filter((folder) => !isAsStored(db, folder));
+  const refiled = findRefiled(db, changedFolders);
+  const checked = isThorough ? "all" : folders.flatMap(({ files }) => files.map(({ threadId }) => threadId));
+  const rewritten = await findRewritten(db, checked);
+  await recordChanged(
+    update,
+    uniqBy([...refiled, ...rewritten], ({ threadId }) => threadId),
+  );
   // Last, so that a scan that is killed finds the same differences again.
-  await inBatches(db, listings, (storeListing) => storeListing);
-  // A file can become readable with no change to its time.
-  if (isThorough) await recheckRollouts(work, db.sql.column("SELECT id FROM rollouts WHERE problem IS NOT NULL"));
+  await inBatches(db, changedFolders, (folder) => () => storeListing(db, folder));
 }
 
 export function folderProblems(db: IndexDatabase): Problem[] {

@@ -1,33 +1,35 @@
-// The write side: finds what has changed, and works out again only the conversations that it touches.
+// The write side: finds what has changed, and works out again only the conversations that it touches. Each step loads
+// its code when it has work, because most updates find none.
 import { existsSync } from "node:fs";
 import type { Problem } from "../shared/conversation.ts";
 import { firstIdOf } from "../sources/conversation-ids.ts";
 import { storesOf } from "../sources/hosts.ts";
 import { keptConversation } from "../store/conversations.ts";
-import { decisionsOf } from "../store/decisions.ts";
+import { decisionsOf, sessionsNamedIn } from "../store/decisions.ts";
 import { type JournalMark, journalSince, keptIds } from "../store/journal.ts";
 import { migratedSessionIds } from "../store/migrations.ts";
 import { rememberedSources } from "../store/sources.ts";
-import { addPreviews, dropPreviews, recheckWorkspaces, updateConversations } from "./conversation-rows.ts";
 import type { IndexDatabase } from "./database.ts";
-import { sessionsAround, sessionsNamedIn, updateFindings } from "./findings.ts";
 import { followStores, hostProblems } from "./host-copies.ts";
-import { hasHostless, hostlessIds, updateHostless } from "./hostless.ts";
-import { folderProblems, followRollouts, type Progress } from "./rollout-folders.ts";
-import { recheckRollouts, rolloutProblems, updateSessions } from "./rollout-rows.ts";
+import { type Reach, rolloutIdsUnder } from "./reach.ts";
+import { serveRequest } from "./requests.ts";
+import { type Checked, folderProblems, followRollouts, recheckRollouts } from "./rollout-folders.ts";
+import { rolloutProblems } from "./rollout-rows.ts";
 import { sessionsUsedBy } from "./uses.ts";
-import { type Changes, inBatches, type Work } from "./work.ts";
+import { type Changes, inBatches, type Update, type Work } from "./work.ts";
+import { recheckWorkspaces, workspaceProblems } from "./workspaces.ts";
+
+/**
+ * How hard an update looks.
+ * - `changes`: only at what shows cheaply that it has changed. That leaves out an edit to an old message, and growth of
+ *   an old rollout that no changed conversation could use.
+ * - `text`: also at all that holds the text of the conversation in focus or, with none, of any within reach.
+ * - `everything`: at every file, every folder and every host's conversation.
+ */
+export type Level = "changes" | "text" | "everything";
 
 export type Scope = {
-  /**
-   * Looks at every file and every host's conversation. Otherwise only at what shows cheaply that it has changed, which
-   * leaves out an edit to an old message, and growth of an old rollout that no changed conversation could use.
-   */
-  isThorough?: boolean;
-  /** Short of that, still looks at all that holds a conversation's text: its host's rows, and its migrated session. */
-  coversText?: boolean;
-  /** Also reads the rollouts that no host holds, of those whose ids begin like this. */
-  hostless?: string;
+  reach?: Reach;
   /** Rollout folders in which a file may have grown. */
   folders?: string[];
   /** A conversation whose rollouts are looked at in any case. `isReread` distrusts what was read of them. */
@@ -39,7 +41,6 @@ export type Hooks = {
   wanted: Set<string>;
   /** There is now a row for each conversation of a store, if not yet its text. */
   onListable: () => void;
-  onProgress: Progress | undefined;
 };
 
 const JOURNAL = "journal";
@@ -47,10 +48,7 @@ const JOURNAL = "journal";
 async function touchDecided({ db, store }: Work, id: string): Promise<Changes> {
   const [kept, decisions] = await store.read((sql) => [keptConversation(sql, id), decisionsOf(sql, id)] as const);
   return () => {
-    db.addTodo(
-      "hostId",
-      kept ? [firstIdOf(kept)] : db.sql.column("SELECT firstId FROM conversations WHERE id = ?", id),
-    );
+    db.addTodo("hostId", kept ? [firstIdOf(kept)] : db.sql.column("SELECT firstId FROM followed WHERE id = ?", id));
     db.addTodo("session", [...sessionsNamedIn(decisions), ...sessionsUsedBy(db, id)]);
     db.addTodo("conversation", [id]);
   };
@@ -60,79 +58,90 @@ async function followDecisions(work: Work): Promise<void> {
   const { db, store } = work;
   const { end, touched } = await store.read((sql) => journalSince(sql, db.note<JournalMark>(JOURNAL)));
   if (touched?.length === 0) return;
-  const ids = touched ?? [...(await store.read(keptIds)), ...db.sql.column("SELECT id FROM conversations")];
+  const ids = touched ?? [...(await store.read(keptIds)), ...db.sql.column("SELECT id FROM followed")];
   await inBatches(db, new Set(ids), (id) => touchDecided(work, id));
   db.write(() => db.setNote(JOURNAL, end));
 }
 
-async function followHosts(work: Work, scope: Scope, { wanted, onListable }: Hooks): Promise<void> {
-  const { db, store, places } = work;
-  if (scope.isThorough) await recheckWorkspaces(db);
-  await followStores(work, storesOf(places.machine, await store.read(rememberedSources)), {
-    isThorough: Boolean(scope.isThorough || scope.coversText || scope.focus?.isReread),
-    wanted,
-    onPreviews: (previews) => {
-      addPreviews(db, previews);
-      if (previews.length > 0) onListable();
-    },
-    afterBatch: () => updateConversations(work),
+async function updateWaitingRows(work: Work): Promise<void> {
+  if (work.db.hasTodo("hostId")) await (await import("./conversation-rows.ts")).updateConversations(work);
+}
+
+/** Once every store has been read, a preview that is left was no conversation, or could not be read. */
+function dropPreviews(db: IndexDatabase): void {
+  if (!db.note("hasPreviews")) return;
+  db.write(() => {
+    db.sql.run("DELETE FROM conversations WHERE hash IS NULL");
+    db.setNote("hasPreviews", false);
   });
-  await updateConversations(work);
+}
+
+async function followHosts(work: Work, isThorough: boolean, { wanted, onListable }: Hooks): Promise<void> {
+  const { db, store, places } = work;
+  await followStores(work, storesOf(places.machine, await store.read(rememberedSources)), {
+    isThorough,
+    wanted,
+    onPreviews: async (previews) => {
+      db.write(() => db.setNote("hasPreviews", true));
+      (await import("./conversation-rows.ts")).addPreviews(db, previews);
+      onListable();
+    },
+    afterBatch: () => updateWaitingRows(work),
+  });
+  await updateWaitingRows(work);
   dropPreviews(db);
   onListable();
 }
 
 function distrust(db: IndexDatabase, conversationId: string): void {
-  const sessionIds = sessionsUsedBy(db, conversationId);
-  for (const id of sessionIds) db.sql.run("DELETE FROM readings WHERE id = ?", id);
-  db.addTodo("session", sessionIds);
+  for (const id of sessionsUsedBy(db, conversationId)) db.sql.run("DELETE FROM readings WHERE id = ?", id);
   db.addTodo("conversation", [conversationId]);
 }
 
 export function hasConversations(db: IndexDatabase): boolean {
-  return db.sql.get("SELECT 1 FROM conversations") !== undefined;
+  return db.sql.get("SELECT 1 FROM followed") !== undefined;
 }
 
-async function followCodexHome(work: Work, scope: Scope, onProgress: Progress | undefined): Promise<void> {
-  const { db } = work;
-  const { isThorough = false, coversText, hostless, folders = [], focus } = scope;
-  // Someone with no legacy conversation pays for no index of rollouts, until they ask for those with no host.
-  if (hasConversations(db) || hostless !== undefined) {
-    await followRollouts(work, isThorough || (Boolean(coversText) && hasHostless(db)), folders, onProgress);
-  }
-  if (!isThorough && db.isAnyResolved) {
-    const changing = [...db.todo("conversation"), ...(focus ? [focus.conversationId] : [])];
-    await recheckRollouts(
-      work,
-      changing.flatMap((id) => sessionsAround(db, id)),
-    );
-  }
-  if (!isThorough && hostless) await recheckRollouts(work, hostlessIds(db, hostless));
-  if (coversText) await recheckRollouts(work, await work.store.read(migratedSessionIds));
+/** The files that a level short of `everything` looks at, wherever they lie. */
+async function filesToRecheck({ db, store }: Work, level: Level, { reach = {}, focus }: Scope): Promise<Checked[]> {
+  const changing = db.isAnyResolved ? [...db.todo("conversation"), ...(focus ? [focus.conversationId] : [])] : [];
+  const around = changing.length > 0 ? (await import("./parties.ts")).sessionsAround(db, changing) : [];
+  const named = [reach.hostless, reach.sessions].flatMap((prefix) => (prefix ? rolloutIdsUnder(db, prefix) : []));
+  if (level === "changes" || focus) return [[...around, ...named]];
+  if (reach.sessions === "") return ["all"];
+  const used = [...around, ...named, ...(await store.read(migratedSessionIds))];
+  return reach.hostless === "" ? ["legacy", used] : [used];
 }
 
-/** A session can give a conversation its workspace, and a resolution can merge two conversations. */
-async function resolveWaiting(work: Work): Promise<void> {
-  for (;;) {
-    await updateSessions(work);
-    const hasChangedConversations = work.db.todo("hostId").length > 0;
-    if (!hasChangedConversations && (await updateFindings(work))) return;
-    await followDecisions(work);
-    await updateConversations(work);
-  }
+async function followCodexHome(update: Update, level: Level, scope: Scope): Promise<void> {
+  const { reach = {}, folders = [] } = scope;
+  // Someone with no legacy conversation pays for no index of rollouts, until they ask for one.
+  const isWanted = hasConversations(update.db) || reach.hostless !== undefined || reach.sessions !== undefined;
+  if (!isWanted) return;
+  await followRollouts(update, level === "everything", folders);
+  if (level === "everything") return;
+  for (const checked of await filesToRecheck(update, level, scope)) await recheckRollouts(update, checked);
+}
+
+async function resolveWaiting(update: Update): Promise<void> {
+  const { db } = update;
+  // A session can give a conversation its workspace.
+  await updateWaitingRows(update);
+  if (db.hasTodo("session")) await (await import("./seekers.ts")).touchSeekersOfDecided(db);
+  if (db.hasTodo("conversation")) await (await import("./findings.ts")).updateFindings(update);
 }
 
 /** Needs the index's lock. */
-export async function updateIndex(work: Work, scope: Scope, hooks: Hooks): Promise<void> {
-  const { db } = work;
+export async function updateIndex(update: Update, level: Level, scope: Scope, hooks: Hooks): Promise<void> {
+  const { db } = update;
   const rereadId = scope.focus?.isReread ? scope.focus.conversationId : undefined;
-  await followDecisions(work);
-  await followHosts(work, scope, hooks);
+  await followDecisions(update);
+  if (level === "everything") await recheckWorkspaces(db, db.sql.column("SELECT DISTINCT cwd FROM followed"));
+  await followHosts(update, level !== "changes" || rereadId !== undefined, hooks);
   if (rereadId) db.write(() => distrust(db, rereadId));
-  await followCodexHome(work, scope, hooks.onProgress);
-  await resolveWaiting(work);
-  if (scope.hostless !== undefined)
-    await updateHostless(work, scope.hostless, rereadId !== undefined, hooks.onProgress);
+  await followCodexHome(update, level, scope);
+  await resolveWaiting(update);
+  if (scope.reach) await serveRequest(update, scope.reach, rereadId !== undefined);
 }
 
 export async function watchPathsOf({ store, places }: Work): Promise<string[]> {
@@ -143,6 +152,7 @@ export async function watchPathsOf({ store, places }: Work): Promise<string[]> {
 export async function indexProblems({ db, store }: Work): Promise<Problem[]> {
   const gone = (await store.read(rememberedSources)).filter(({ path }) => !existsSync(path));
   const message = "It does not exist. If it has moved, import it from its new place.";
-  const ofRollouts = hasConversations(db) || hasHostless(db) ? [...folderProblems(db), ...rolloutProblems(db)] : [];
-  return [...gone.map(({ path }) => ({ path, message })), ...hostProblems(db), ...ofRollouts];
+  const hasAny = db.sql.get("SELECT 1 FROM conversations") !== undefined;
+  const ofRollouts = hasAny ? [...folderProblems(db), ...rolloutProblems(db)] : [];
+  return [...gone.map(({ path }) => ({ path, message })), ...hostProblems(db), ...workspaceProblems(db), ...ofRollouts];
 }

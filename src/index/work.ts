@@ -1,13 +1,20 @@
 import { setImmediate as nextTask } from "node:timers/promises";
+import { keepHeapSmallOnceLarge } from "../process/heap.ts";
 import type { Places } from "../shared/places.ts";
 import type { Store } from "../store/store.ts";
 import type { IndexDatabase } from "./database.ts";
+import type { ReadingPool } from "./reading-pool.ts";
 
 const BATCH_MS = 100;
 const BATCH_ITEMS = 2500;
 
-/** What every step of an update works with. */
+/** What both sides of the index work with. */
 export type Work = { db: IndexDatabase; store: Store; places: Places };
+
+export type Progress = (done: number, total: number) => void;
+
+/** The same while the index's lock is held. `openPool` gives the one pool of an update. */
+export type Update = Work & { openPool: () => Promise<ReadingPool>; onProgress: Progress | undefined };
 
 /** Changes to the index, worked out but not yet made. */
 export type Changes = () => void;
@@ -30,6 +37,7 @@ export async function inBatches<Item>(
       batch = [];
       await afterBatch?.();
     }
+    keepHeapSmallOnceLarge();
     await nextTask();
     startedAt = performance.now();
   };

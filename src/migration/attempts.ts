@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
-import { readRollout, summaryOf } from "../rollouts/read-rollout.ts";
+import { readRollout } from "../rollouts/read-rollout.ts";
+import { summaryOf } from "../rollouts/reading.ts";
 import { copiedTurnsOf } from "../rollouts/summary.ts";
 import { removeWhenFree } from "../shared/held-files.ts";
 import { type Attempt, endAttempt, openAttempts } from "../store/migrations.ts";
 import { hide } from "../store/routes.ts";
 import type { Store } from "../store/store.ts";
-import { draftPathOf } from "./stitch/write.ts";
+import { draftPathOf } from "./stitch/target.ts";
 
 async function hasGainedTurns(codexHome: string, path: string): Promise<boolean> {
   if (!existsSync(path)) return false;

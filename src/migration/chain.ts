@@ -1,8 +1,8 @@
 import { clamp, range, sumBy } from "es-toolkit";
 import { SEARCH } from "../resolver/weights.ts";
 import { type Context, contextOf, type LiveSpan } from "../rollouts/context.ts";
-import type { Header } from "../rollouts/header.ts";
-import { type Reading, summaryOf } from "../rollouts/read-rollout.ts";
+import type { Header } from "../rollouts/header-facts.ts";
+import { type Reading, summaryOf } from "../rollouts/reading.ts";
 import type { SavedSettings } from "../rollouts/record.ts";
 import type { RolloutFile } from "../rollouts/rollout-files.ts";
 import type { RolloutPart } from "../rollouts/rollout-lines.ts";

@@ -1,6 +1,7 @@
 // The options of a migration as they are typed, in a terminal and in a chat. Their names and values are the protocol's.
 import { kebabCase } from "es-toolkit";
-import { intoSchema, type MigrateParams, migrateParamsSchema, strategySchema } from "../protocol/schemas.ts";
+import { APPS, MODES, STRATEGIES } from "../protocol/choices.ts";
+import type { MigrateParams } from "../protocol/schemas.ts";
 import type { MigrationOptions } from "./situation.ts";
 
 type FlagName = Exclude<keyof MigrateParams, "conversationId">;
@@ -9,11 +10,11 @@ type FlagName = Exclude<keyof MigrateParams, "conversationId">;
 export type Flag = { name: FlagName; typed: string; help: string; value?: string; choices?: readonly string[] };
 
 const FLAGS_BY_NAME: Record<FlagName, Omit<Flag, "name" | "typed">> = {
-  into: { help: "also put it in that app's own list", value: "app", choices: intoSchema.options },
+  into: { help: "also put it in that app's own list", value: "app", choices: APPS },
   mode: {
     help: "choose what Codex may do in it from now on",
     value: "mode",
-    choices: migrateParamsSchema.shape.mode.unwrap().unwrap().options,
+    choices: MODES,
   },
   cwd: { help: "the folder to use, if its own is gone", value: "folder" },
   recap: { help: "give the model the text of the turns whose memory is gone, as a quoted transcript" },
@@ -24,7 +25,7 @@ const FLAGS_BY_NAME: Record<FlagName, Omit<Flag, "name" | "typed">> = {
   strategy: {
     help: "go on in its last session, or in a copy of them all",
     value: "name",
-    choices: strategySchema.options,
+    choices: STRATEGIES,
   },
   dryRun: { help: "check and report, and change nothing" },
 };

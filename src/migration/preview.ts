@@ -8,7 +8,7 @@ import { type Memo, planMigration, type Steps } from "./plan.ts";
 import { type Prospect, prospectOf } from "./prospect.ts";
 import type { Refusal } from "./refusals.ts";
 import type { MigrationOptions, Situation } from "./situation.ts";
-import { newStitchTarget } from "./stitch/write.ts";
+import { newStitchTarget } from "./stitch/target.ts";
 
 export type Foreseen = {
   /** The `sessionId` of a copy that is still to be made is only an example. */

@@ -1,6 +1,6 @@
 // With `recap`, the turns that no session holds go into a copy as quoted text. A plan treats them as one more link.
 import { sortBy } from "es-toolkit";
-import { UNREADABLE_HEADER } from "../rollouts/header.ts";
+import { UNREADABLE_HEADER } from "../rollouts/header-facts.ts";
 import type { Size } from "../rollouts/size.ts";
 import type { TurnIdentity } from "../shared/shown-turns.ts";
 import type { Gap } from "../store/migrations.ts";

@@ -22,7 +22,7 @@ export async function noteCandidatesShown(
   viewer?: string,
 ): Promise<void> {
   const ids = JSON.stringify(candidates.map(({ id }) => id));
-  await store.tryWrite((sql) => prefer(sql, keyFor(conversationId, viewer), ids));
+  await store.onDisk.tryWrite((sql) => prefer(sql, keyFor(conversationId, viewer), ids));
 }
 
 /** A thread that has seen no list goes by the terminal's. Undefined if neither has. */

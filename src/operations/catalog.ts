@@ -3,18 +3,24 @@ import { type ConversationName, nativeIdStartIn } from "../conversations/find-by
 import type { Holding, Inspection } from "../conversations/inspection.ts";
 import type { Listing } from "../conversations/listing.ts";
 import type { Suppositions } from "../conversations/supposing.ts";
-import type { Scope } from "../index/update.ts";
+import type { Reach } from "../index/reach.ts";
+import type { Level, Scope } from "../index/update.ts";
 import type { Preview } from "../migration/preview.ts";
 import type { MigrationOptions } from "../migration/situation.ts";
 import type { Conversation, StatusResult } from "../protocol/schemas.ts";
 import type { Problem } from "../shared/conversation.ts";
-import { isHostless } from "../sources/hosts.ts";
+import { isHostless, isOrdinarySession } from "../sources/hosts.ts";
 
-/**
- * `last` brings the index up to date if that is quick, and otherwise answers from its last rows. `current` waits for
- * it. `reread` also reads the conversation's rollouts again, whatever the index holds.
- */
-export type Freshness = "last" | "current" | "reread";
+export type { Reach };
+
+export type Refresh = Scope & {
+  /** If the update turns out to be a scan, wait only until the text of the conversation in `focus` has been read. */
+  ifQuick?: boolean;
+  /** What is read next needs Codex's settings, which can be asked for while a first index is still reading rollouts. */
+  needsSettings?: boolean;
+  /** What is read next is a search. */
+  needsTexts?: boolean;
+};
 
 /** One conversation to migrate. */
 export type Request = { conversationId: string; options: MigrationOptions };
@@ -24,13 +30,8 @@ export type ChangeMark = { identity: string; version: number; held: string[] };
 
 export type Found = Conversation & { excerpt?: string };
 
-/** `total` is how many conversations were searched. */
-export type SearchResult = Omit<StatusResult, "conversations"> & { conversations: Found[]; total: number };
-
-/** A status, as the result of a search for nothing. */
-export function withTotal(status: StatusResult): SearchResult {
-  return { ...status, total: status.conversations.length };
-}
+/** `total` also counts those that were searched in vain, or that the reach left out for not being among the newest. */
+export type Overview = { conversations: Found[]; problems: Problem[]; total: number };
 
 /** The first few of `found` conversations: those of one workspace, and those of hosts, come first. */
 export type Shortlist = { conversations: Found[]; found: number; total: number };
@@ -40,19 +41,22 @@ export type Nearby = { open: Conversation | undefined; others: Conversation[]; u
 
 export type NearbyQuery = { cwd: string; openId: string | undefined; length: number };
 
-/** The rollouts with no host are many, and slow to read. They count only if their ids begin with `hostless`. */
-export type Reach = { hostless?: string };
-
-export const EVERY_SOURCE: Reach = { hostless: "" };
+export const EVERY_OLD_CHAT: Reach = { hostless: "" };
 export const HOSTS_ONLY: Reach = {};
 
 export function reachOfSource(source: string | null | undefined): Reach {
-  return !source || isHostless({ source }) ? EVERY_SOURCE : HOSTS_ONLY;
+  if (!source || isHostless({ source })) return EVERY_OLD_CHAT;
+  return isOrdinarySession({ source }) ? { sessions: "" } : HOSTS_ONLY;
 }
 
-/** As far as it takes to find what a user has typed for an id. */
+/** As far as it takes to find the old chat that a user has typed an id for. */
 export function reachOfId(typed: string): Reach {
   return { hostless: nativeIdStartIn(typed) };
+}
+
+/** The same for any session of Codex. */
+export function reachOfAnyId(typed: string): Reach {
+  return { ...reachOfId(typed), sessions: nativeIdStartIn(typed) };
 }
 
 export type Followed = {
@@ -63,35 +67,35 @@ export type Followed = {
   unrelated: string[];
 };
 
-/** What is known of the legacy conversations: the index's two sides, behind one set of questions. */
+/** What is known of the conversations. Only `refresh` updates the index. All else answers from its last rows. */
 export type Catalog = {
-  /** Updates the index, for a running agent. */
-  follow(scope: Scope, threadIds: string[]): Promise<Followed>;
-  /** With no mark, every conversation. It updates nothing. */
+  refresh(level: Level, refresh?: Refresh): Promise<void>;
+  /** What a running agent needs to know in order to follow changes. */
+  followed(threadIds: string[]): Promise<Followed>;
+  /** With no mark, every conversation. */
   changesSince(mark: ChangeMark | undefined): Promise<{ conversations: Conversation[]; mark: ChangeMark }>;
-  /** Up to date with every file. */
+  overview(reach: Reach): Promise<Overview>;
+  /** An overview with its revision. */
   status(reach: Reach): Promise<StatusResult>;
   /** The ids that a user can type. */
   names(reach: Reach): Promise<ConversationName[]>;
-  /** `asItIs` updates nothing. */
-  listing(freshness: "asItIs" | "last" | "current"): Promise<Listing>;
-  /** Refuses an unknown id. */
-  inspect(conversationId: string, freshness: Freshness, suppositions?: Suppositions): Promise<Inspection>;
-  /** The plans of many conversations, from one look. An unknown id gets none. `asItIs` updates nothing. */
-  preview(requests: Request[], freshness: "asItIs" | "current"): Promise<Preview[]>;
+  listing(): Promise<Listing>;
+  /** Refuses an unknown id, and an ordinary session's unless `reach` has sessions. */
+  inspect(conversationId: string, suppositions?: Suppositions, reach?: Reach): Promise<Inspection>;
+  /** The plans of many conversations, from one look. An unknown id gets none. */
+  preview(requests: Request[]): Promise<Preview[]>;
   /** What Codex is configured with outside any project, and its models. */
   codexSettings(cwd?: string): Promise<{ settings: CodexSettings; problem?: Problem }>;
-  /** By the last rows, for one of the many conversations that a status has just given. */
+  /** For one of the many conversations that a status has just given. */
   holdingOf(conversationId: string): Promise<Holding | undefined>;
-  /** The conversation that a native session is a link of, by the last rows. */
+  /** The conversation that a native session is a link of. */
   ownerOf(sessionId: string): Promise<string | undefined>;
-  /** The user turns that the legacy conversation shows, by the last rows. */
+  /** The user turns that the legacy conversation shows. */
   countTurns(conversationId: string): Promise<number>;
   /** The conversations that hold every word, each with the sentence that holds most of them. */
-  search(words: string[], reach: Reach): Promise<SearchResult>;
+  search(words: string[], reach: Reach): Promise<Overview & { rev: number }>;
   /** The same for a chat, which shows only a few. With no words, of all conversations. */
   shortlist(words: string[], cwd: string, length: number): Promise<Shortlist>;
-  hasOldConversations(reach: Reach): Promise<boolean>;
-  /** Rollouts with no host that lie beyond `reach` are given as they were last read. */
-  nearby(query: NearbyQuery, reach: Reach): Promise<Nearby>;
+  hasOldConversations(): Promise<boolean>;
+  nearby(query: NearbyQuery): Promise<Nearby>;
 };

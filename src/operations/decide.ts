@@ -7,6 +7,7 @@ import { withLock } from "../store/file-lock.ts";
 import { endMigration, sessionsIn } from "../store/migrations.ts";
 import { addConfirmation, addRejection, withdrawRuling } from "../store/rulings.ts";
 import type { Statements } from "../store/sqlite.ts";
+import { lookAt } from "./looks.ts";
 import type { Services } from "./services.ts";
 import { type DecisionMeans, type Withdrawal, withdraw } from "./withdrawal.ts";
 
@@ -15,14 +16,14 @@ export async function confirmCandidate(
   conversationId: string,
   typedId: string,
 ): Promise<Conversation> {
-  const { conversation, host, hasUnlistedCandidates } = await catalog.inspect(conversationId, "current");
+  const { conversation, host, hasUnlistedCandidates } = await lookAt(catalog, conversationId, "current");
   const wholeId = hasUnlistedCandidates ? nativeIdIn(typedId) : undefined;
   const nativeId = findCandidate(conversation, typedId, wholeId ? [wholeId] : []);
   await store.decide((sql) => {
     keepConversation(sql, host);
     addConfirmation(sql, conversationId, nativeId);
   });
-  const { conversation: after } = await catalog.inspect(conversationId, "current");
+  const { conversation: after } = await lookAt(catalog, conversationId, "current");
   const isKnown = [...conversation.candidates, ...after.candidates].some(({ id }) => id === nativeId);
   if (isKnown || conversation.rejected.includes(nativeId)) return after;
   await store.decide((sql) => withdrawRuling(sql, conversationId, nativeId));
@@ -35,7 +36,7 @@ export async function keepDeclinedOut(
   conversationId: string,
   declined: string[],
 ): Promise<void> {
-  const { conversation, host } = await catalog.inspect(conversationId, "current");
+  const { conversation, host } = await lookAt(catalog, conversationId, "current");
   if (!conversation.sessions.some(({ id }) => declined.includes(id))) return;
   await store.decide((sql) => {
     keepConversation(sql, host);
@@ -55,7 +56,7 @@ export async function rejectCandidate(
 ): Promise<Decided> {
   const { places, catalog } = services;
   const record = async (): Promise<Withdrawal> => {
-    const { conversation, host, inForce, chain } = await catalog.inspect(conversationId, "current");
+    const { conversation, host, inForce, chain } = await lookAt(catalog, conversationId, "current");
     // With no migration in force, a chat or a copy may be left from one that an undo or a lost store has ended.
     const used = inForce ? sessionsIn(inForce) : chain.map(({ id }) => id);
     const nativeId = findCandidate(conversation, typedId, used);
@@ -74,7 +75,7 @@ export async function rejectCandidate(
     return withdraw(services, isUsed ? [conversationId] : [], changes, means);
   };
   const withdrawal = await withLock(places.stateFolder, "migrate", record, means.signal);
-  return { conversation: (await catalog.inspect(conversationId, "current")).conversation, withdrawal };
+  return { conversation: (await lookAt(catalog, conversationId, "current")).conversation, withdrawal };
 }
 
 /** Restores the legacy route, for all of them or for none. No turn is deleted, and undoing twice changes nothing. */
@@ -96,5 +97,5 @@ export async function undoMigration(
   means: DecisionMeans,
 ): Promise<Decided> {
   const withdrawal = await undoMigrations(services, [conversationId], means);
-  return { conversation: (await services.catalog.inspect(conversationId, "current")).conversation, withdrawal };
+  return { conversation: (await lookAt(services.catalog, conversationId, "current")).conversation, withdrawal };
 }

@@ -1,4 +1,5 @@
 // The end of a run: with every session in place, looks again, and brings the apps' lists up to date.
+
 import { APPS, appNamed } from "../migration/apps/apps.ts";
 import type { Memo } from "../migration/plan.ts";
 import type { Foreseen, Preview } from "../migration/preview.ts";
@@ -10,6 +11,7 @@ import { place } from "../store/placements.ts";
 import type { Statements } from "../store/sqlite.ts";
 import { type Errand, errandsIn, errandsOf, type Receipt, writeToStore } from "./app-steps.ts";
 import type { Request } from "./catalog.ts";
+import { lookAtPlans } from "./looks.ts";
 import type { Services } from "./services.ts";
 
 /** `migrations` are as they are after it. A conversation with a `failure` stays migrated, but is not in its app. */
@@ -69,7 +71,7 @@ export async function deliver(
   const appsNamed = new Map(requests.map(({ conversationId, options }) => [conversationId, options.into]));
   const settled = new Map<string, Foreseen>();
   const errands: Errand[] = [];
-  for (const preview of await services.catalog.preview(requests, "current")) {
+  for (const preview of await lookAtPlans(services.catalog, requests)) {
     const { conversationId, outcome } = preview;
     if ("refusal" in outcome || outcome.changesSession) {
       if (appsNamed.get(conversationId)) delivered.failures.set(conversationId, changedMeanwhile(preview));

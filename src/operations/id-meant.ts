@@ -1,4 +1,5 @@
 // What a user types to name a conversation: an id, the id of a chat that an app was given for it, or its title.
+
 import { conversationsMatching, isSpeltAsId, isWholeIdOf, plainId } from "../conversations/find-by-id.ts";
 import {
   conversationsTitled,
@@ -9,13 +10,14 @@ import {
 } from "../conversations/find-by-title.ts";
 import { conversationPlacedAs } from "../store/placements.ts";
 import { chosenTitles } from "../store/routes.ts";
-import { EVERY_SOURCE, HOSTS_ONLY, reachOfId } from "./catalog.ts";
+import { EVERY_OLD_CHAT, HOSTS_ONLY, reachOfId } from "./catalog.ts";
 import { currentIdOf } from "./current-id.ts";
+import { lookUpNames } from "./looks.ts";
 import type { Services } from "./services.ts";
 
 /** A mistyped id does not wait until every rollout with no host is read. */
 async function titlesFor({ catalog, store }: Services, typed: string): Promise<Titled[]> {
-  const names = await catalog.names(isSpeltAsId(typed) ? HOSTS_ONLY : EVERY_SOURCE);
+  const names = await lookUpNames(catalog, isSpeltAsId(typed) ? HOSTS_ONLY : EVERY_OLD_CHAT);
   const chosen = await store.read(chosenTitles);
   return names.map((name) => {
     const title = chosen.get(name.conversationId);
@@ -30,7 +32,7 @@ export async function isAnyTitled(services: Services, typed: string): Promise<bo
 /** An id comes back for `findConversation` to find or refuse. A title that names none, or several, is refused here. */
 export async function idMeantBy(services: Services, typed: string): Promise<string> {
   const id = await currentIdOf(services, typed);
-  const withId = conversationsMatching(await services.catalog.names(reachOfId(id)), id);
+  const withId = conversationsMatching(await lookUpNames(services.catalog, reachOfId(id)), id);
   const [onlyWithId] = withId.length === 1 ? withId : [];
   if (onlyWithId && isWholeIdOf(onlyWithId, id)) return id;
   const placedId = await services.store.read((sql) => conversationPlacedAs(sql, plainId(id)));

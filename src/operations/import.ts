@@ -1,4 +1,5 @@
 // Conversations that a client hands over. The store is their only source.
+
 import * as z from "zod";
 import type { StatusResult } from "../protocol/schemas.ts";
 import { ErrorCode, RpcError } from "../rpc/errors.ts";
@@ -11,6 +12,7 @@ import { keepConversation, keptConversation, replaceConversation } from "../stor
 import { isInUse } from "../store/decisions.ts";
 import type { Statements } from "../store/sqlite.ts";
 import { HOSTS_ONLY } from "./catalog.ts";
+import { lookAtAll } from "./looks.ts";
 import type { Services } from "./services.ts";
 
 const importParams = z.object({ conversations: z.array(lenientImportedSchema), origin: z.string().min(1).nullish() });
@@ -36,7 +38,7 @@ export async function importConversations({ store, catalog }: Services, params: 
     identified(toChat(record, Date.now()), importedFiles.name, origin ?? DEFAULT_ORIGIN),
   );
   const ids = await store.decide((sql) => imported.map((conversation) => keepImported(sql, conversation)));
-  const status = await catalog.status(HOSTS_ONLY);
+  const status = await lookAtAll(catalog, HOSTS_ONLY);
   const byId = new Map(status.conversations.map((conversation) => [conversation.conversationId, conversation]));
   return { ...status, conversations: ids.flatMap((id) => byId.get(id) ?? []) };
 }

@@ -25,7 +25,9 @@ const agent = createBirpc<Agent>(
     ...channel,
     resolver: async (name) => {
       const catalog = await opened;
-      return catalog[name as keyof Catalog].bind(catalog);
+      const method = catalog[name as keyof Catalog] as (...args: unknown[]) => unknown;
+      // JSON turns an argument that was left out into null.
+      return (...args: unknown[]) => method.call(catalog, ...args.map((each) => each ?? undefined));
     },
   },
 );

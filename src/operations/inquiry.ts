@@ -43,7 +43,7 @@ export class Inquiry {
 
   /** In the order of `requests`. It updates nothing, and so follows a status or an inspection. */
   static async look({ catalog }: Means, requests: Request[]): Promise<Case[]> {
-    const previews = requests.length > 0 ? await catalog.preview(requests, "asItIs") : [];
+    const previews = requests.length > 0 ? await catalog.preview(requests) : [];
     const byId = new Map(previews.map((preview) => [preview.conversationId, preview]));
     return requests.flatMap(({ conversationId, options }) => {
       const preview = byId.get(conversationId);

@@ -1,4 +1,5 @@
 // Look, plan, apply. A run takes one conversation after another as far as its session, and then writes to each app once.
+
 import { isAbsolute } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { causeOf } from "../codex/acp-errors.ts";
@@ -21,6 +22,7 @@ import { type Errand, errandsOf, foreseenReceipts, type Receipt } from "./app-st
 import type { Request } from "./catalog.ts";
 import { confirmCandidate, keepDeclinedOut } from "./decide.ts";
 import { type Delivered, deliver, hasMemo } from "./deliver.ts";
+import { lookAt } from "./looks.ts";
 import type { Planned } from "./migration-record.ts";
 import type { Services } from "./services.ts";
 import { applySessionSteps } from "./session-steps.ts";
@@ -94,7 +96,7 @@ export class MigrationRun {
   /** A session that is in use is waited for until `deadline`. */
   async #plan({ conversationId, options }: Request, deadline = 0): Promise<Planned> {
     for (;;) {
-      const inspection = await this.#services.catalog.inspect(conversationId, "reread", options);
+      const inspection = await lookAt(this.#services.catalog, conversationId, "reread", options);
       const plan = planMigration(inspection, options);
       if (!("refusal" in plan)) return { inspection, plan, options };
       const isInUse = plan.refusal.blockers?.some(({ reason }) => reason === "in_use");

@@ -1,4 +1,5 @@
 // Gathers what a conversation's permissions rest on: how it last ran, and where it runs now.
+
 import { mkdir } from "node:fs/promises";
 import { isAbsolute } from "node:path";
 import * as z from "zod";
@@ -24,6 +25,7 @@ import {
 } from "../shared/permissions/turn-permissions.ts";
 import type { MigrationRecord } from "../store/migrations.ts";
 import type { Fork } from "../store/routes.ts";
+import { lookAt } from "./looks.ts";
 import type { Services } from "./services.ts";
 
 type Means = Services & { log?: Log };
@@ -122,7 +124,7 @@ async function rolloutPast(means: Means, route: Continued, own: Policy | null, p
   const cwd = typeof params.cwd === "string" ? params.cwd : (own?.cwd ?? "");
   const isOwnFolder = !own?.cwd || (await isSameFolder(own.cwd, cwd));
   const { conversationId } = route;
-  const policies = conversationId ? [lastPolicyOf(await means.catalog.inspect(conversationId, "last"))] : [];
+  const policies = conversationId ? [lastPolicyOf(await lookAt(means.catalog, conversationId, "last"))] : [];
   return { cwd, standing: isOwnFolder ? "own" : "other", policies };
 }
 
@@ -135,7 +137,7 @@ async function pastBeforeCodexAcp(means: Means, route: Continued, own: Policy | 
   }
   const { cwd, lastRun, conversationId } = origin.record;
   if (lastRun) return { cwd, standing: standingIn(cwd, lastRun.isFolderNamed), policies: [lastRun.policy] };
-  const inspection = await means.catalog.inspect(conversationId, "last");
+  const inspection = await lookAt(means.catalog, conversationId, "last");
   return { cwd, standing: cwd === inspection.host.cwd ? "own" : "named", policies: [lastPolicyOf(inspection)] };
 }
 

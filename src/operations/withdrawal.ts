@@ -1,10 +1,12 @@
 // Takes what a migration put into the apps out again, unless someone has gone on in it there.
+
 import { APPS } from "../migration/apps/apps.ts";
 import type { Kept } from "../migration/apps/steps.ts";
 import type { WriteMeans } from "../sources/app.ts";
 import { forgetPlacement } from "../store/placements.ts";
 import type { Statements } from "../store/sqlite.ts";
 import { type Errand, errandsIn, errandsOf, foreseenReceipts, type Receipt, writeToStore } from "./app-steps.ts";
+import { lookAtPlans } from "./looks.ts";
 import type { Services } from "./services.ts";
 
 export type Withdrawal = { receipts: Receipt[]; kept: Kept[] };
@@ -16,7 +18,7 @@ async function planErrands(
   conversationIds: string[],
 ): Promise<{ errands: Errand[]; kept: Kept[] }> {
   const requests = conversationIds.map((conversationId) => ({ conversationId, options: {} }));
-  const previews = requests.length > 0 ? await catalog.preview(requests, "current") : [];
+  const previews = requests.length > 0 ? await lookAtPlans(catalog, requests) : [];
   return {
     errands: previews.flatMap((preview) => errandsOf(preview, preview.withdrawal.steps)),
     kept: previews.flatMap(({ withdrawal }) => withdrawal.kept),

@@ -7,7 +7,8 @@ function inPackage(path: string): string {
 
 export const BRIDGE_EXECUTABLE: string = inPackage("bin/codex-bridge");
 
-type EntryPoint = "agent" | "program" | "reaper" | "windows-guard" | "indexer" | "keeper" | "cached-start";
+type EntryPoint =
+  "agent" | "program" | "reaper" | "windows-guard" | "indexer" | "reading-worker" | "keeper" | "cached-start";
 
 /** A part of this package that is loaded by itself, or runs as a process of its own. */
 export function entryPoint(name: EntryPoint): string {

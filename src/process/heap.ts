@@ -1,5 +1,7 @@
 import { flushCompileCache } from "node:module";
 
+const LARGE_BYTES = 120 * 2 ** 20;
+
 let isSmall = false;
 
 /**
@@ -13,4 +15,9 @@ export function keepHeapSmall(): void {
   const { setFlagsFromString } = process.getBuiltinModule("node:v8");
   setFlagsFromString("--semi-space-growth-factor=1");
   setFlagsFromString("--heap-growing-percent=30");
+}
+
+/** For work that is mostly short, and is then faster with a young generation that may grow. */
+export function keepHeapSmallOnceLarge(): void {
+  if (!isSmall && process.memoryUsage.rss() > LARGE_BYTES) keepHeapSmall();
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { APPS, MODES, STRATEGIES } from "./choices.ts";
 
 const id = z.string().min(1);
 const turnCounts = z.object({
@@ -53,8 +54,8 @@ export const lossReasonSchema = z.enum([
 ]);
 export const lossSchema = z.object({ reason: lossReasonSchema, message: z.string() });
 export const fidelitySchema = z.enum(["lossless", "stitched", "partial"]);
-export const strategySchema = z.enum(["auto", "takeover", "stitch"]);
-export const intoSchema = z.enum(["aionui", "codex"]);
+export const strategySchema = z.enum(STRATEGIES);
+export const intoSchema = z.enum(APPS);
 export const statusSchema = z.enum(["missing", "ambiguous", "resolved", "ready_for_migration", "migrated"]);
 const blockersSchema = z.array(z.object({ reason: blockerSchema, message: z.string() }));
 
@@ -138,7 +139,7 @@ export const migrateParamsSchema = z.object({
   /** After migrating, put the conversation in that app's own list. */
   into: intoSchema.nullish(),
   /** The user's choice of a mode for the migrated conversation. */
-  mode: z.enum(["read-only", "workspace-write", "agent", "agent-full-access"]).nullish(),
+  mode: z.enum(MODES).nullish(),
   dryRun: z.boolean().nullish(),
 });
 

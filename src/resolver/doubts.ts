@@ -4,7 +4,7 @@ import { memoize, sumBy, uniqBy } from "es-toolkit";
 import { wholeKeyOf } from "../shared/imprint.ts";
 import type { NativeSession } from "../shared/native-session.ts";
 import { type Agreement, type Pair, pointsOf, repliesAgree } from "./compare-turns.ts";
-import { answerKey, type Lookup, promptKey, type TurnIndex } from "./session-lookup.ts";
+import { answerKey, earliestSessions, type Lookup, promptKey, type TurnIndex } from "./session-lookup.ts";
 import type { Prepared } from "./subject.ts";
 import { REALLY_RARE, TEXT, THRESHOLD, TIME } from "./weights.ts";
 
@@ -96,7 +96,7 @@ export class Doubter {
     this.#shareOf = memoize((key: string) => {
       // One other conversation may be a copy of this one.
       const copies = index.conversations(key, COUNTED_OCCURRENCES) - 1;
-      const occurrences = Math.max(1, copies, index.earliest(key, COUNTED_OCCURRENCES).length);
+      const occurrences = Math.max(1, copies, earliestSessions(index.filedUnder(key), COUNTED_OCCURRENCES).length);
       return TEXT.shareByOccurrences[occurrences - 1] ?? 0;
     });
   }

@@ -5,7 +5,7 @@ import { type Claim, claimsOf } from "./claims.ts";
 import { Contest } from "./contest.ts";
 import { Doubter } from "./doubts.ts";
 import { evidenceFor } from "./evidence.ts";
-import { lookUpSessions, type TurnIndex } from "./session-lookup.ts";
+import type { Lookup, TurnIndex } from "./session-lookup.ts";
 import type { Prepared } from "./subject.ts";
 import { SEARCH, THRESHOLD } from "./weights.ts";
 
@@ -69,17 +69,13 @@ function resolutionOf({ claims, isSampled }: Claimant, contest: Contest): Resolu
   };
 }
 
-/** It has to give the same object for a session each time. */
-export type SessionReader = (id: string) => NativeSession | undefined;
-
 /** For a conversation whose sessions are known, and need not be sought or doubted. */
 export function claimantAmong(subject: Prepared, sessions: NativeSession[]): Claimant {
   return { subject, claims: claimsOf(subject, sessions, { about: () => undefined }), isSampled: false };
 }
 
-export function claimantOf(subject: Prepared, index: TurnIndex, sessionWith: SessionReader): Claimant {
-  const lookup = lookUpSessions(subject, index);
-  const sessions = lookup.sessionIds.toSorted().flatMap((id) => sessionWith(id) ?? []);
+/** `sessions` are those of the `lookup`, in the order of their ids. Each has to be the same object for every conversation. */
+export function claimantOf(subject: Prepared, sessions: NativeSession[], index: TurnIndex, lookup: Lookup): Claimant {
   return { subject, claims: claimsOf(subject, sessions, new Doubter(index, lookup)), isSampled: lookup.isSampled };
 }
 

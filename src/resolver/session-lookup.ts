@@ -1,5 +1,6 @@
 // Finds the few sessions worth aligning with a conversation, in time that does not grow with the number of "hi"s.
 import { memoize, uniq, uniqBy } from "es-toolkit";
+import { sortedIndexBy } from "es-toolkit/compat";
 import { keyOf, wholeKeyOf } from "../shared/imprint.ts";
 import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
 import { workspaceKey } from "../shared/workspace-path.ts";
@@ -12,17 +13,14 @@ import { SEARCH, THRESHOLD, TIME } from "./weights.ts";
 export type TurnKey = {
   key: string;
   time: number;
-  /** For a key that no conversation is filed under: the key and the workspace of those that look it up. */
-  soughtBy?: { key: string; workspace: string };
+  /** For a key that no conversation is filed under: the key of those that look it up, in the session's workspace. */
+  soughtBy?: string;
 };
 export type Filed = { sessionId: string; time: number };
 
-/** The sessions under each of their `keysOfSession`, by time and then by id. */
 export type TurnIndex = {
-  /** Each session once, however many of its turns hold the key. */
-  earliest(key: string, limit: number): string[];
-  /** The last `limit` turns before `time`, and the first `limit` from it on. */
-  around(key: string, time: number, limit: number): Filed[];
+  /** The turns that have this among their `keysOfSession`, by time and then by session. */
+  filedUnder(key: string): Filed[];
   /** How many conversations hold the key, counted up to `limit`. */
   conversations(key: string, limit: number): number;
 };
@@ -55,17 +53,17 @@ function keptAnswers({ replies }: NativeTurn): string[] {
 }
 
 /** They tell a session from the many that say the same in other workspaces, or were answered otherwise. */
-function openingKeys({ cwd, turns: [first] }: NativeSession): TurnKey[] {
+function openingKeys({ cwd, turns: [first] }: Pick<NativeSession, "cwd" | "turns">): TurnKey[] {
   if (cwd === null || !first) return [];
   const prompt = keyOf(first.prompts[0] ?? "");
   return [undefined, ...keptAnswers(first)].map((answer) => ({
     key: openingKey(workspaceKey(cwd), prompt, answer),
     time: first.time ?? 0,
-    soughtBy: { key: answer === undefined ? promptKey(prompt) : answerKey(answer), workspace: workspaceKey(cwd) },
+    soughtBy: answer === undefined ? promptKey(prompt) : answerKey(answer),
   }));
 }
 
-export function keysOfSession(session: NativeSession): TurnKey[] {
+export function keysOfSession(session: Pick<NativeSession, "cwd" | "turns">): TurnKey[] {
   const keys = session.turns.flatMap((turn) => {
     const prompts = [...turn.prompts.map(keyOf), ...(turn.innerKeys ?? [])];
     return timed([...prompts.map(promptKey), ...keptAnswers(turn).map(answerKey), ...callKeys(turn)], turn.time);
@@ -82,6 +80,21 @@ export function keysOfSubject(turns: OutlineTurn[]): TurnKey[] {
   return uniqBy(keys, identityOf);
 }
 
+/** Each session once, however many of its turns are filed. */
+export function earliestSessions(filed: Filed[], limit: number): string[] {
+  const ids = new Set<string>();
+  for (const { sessionId } of filed) {
+    if (ids.add(sessionId).size === limit) break;
+  }
+  return [...ids];
+}
+
+/** The last few turns before `time`, and the first few from it on. */
+function turnsAround(filed: Filed[], time: number): Filed[] {
+  const at = sortedIndexBy(filed, { sessionId: "", time }, (each) => each.time);
+  return filed.slice(Math.max(0, at - SEARCH.nearestPerSide), at + SEARCH.nearestPerSide);
+}
+
 class Search {
   readonly found = new Set<string>();
   readonly crowded = new Set<number>();
@@ -95,7 +108,7 @@ class Search {
     this.#subject = subject;
     this.#index = index;
     this.#takeAll = memoize((key: string) => {
-      const ids = index.earliest(key, SEARCH.sessionsPerKey + 1);
+      const ids = earliestSessions(index.filedUnder(key), SEARCH.sessionsPerKey + 1);
       if (ids.length > SEARCH.sessionsPerKey) return ids.slice(0, SEARCH.samplesOfCommonKey);
       this.#add(ids);
       return true;
@@ -119,7 +132,7 @@ class Search {
   #narrow(key: string, { index, time }: WeighedTurn, isNarrowest = false): boolean {
     const samples = this.#takeAll(key);
     if (samples === true) return true;
-    const nearest = time === null ? [] : this.#index.around(key, time, SEARCH.nearestPerSide);
+    const nearest = time === null ? [] : turnsAround(this.#index.filedUnder(key), time);
     const within = (span: number): Filed[] => nearest.filter((filed) => Math.abs(filed.time - (time ?? 0)) <= span);
     this.#add(within(isNarrowest ? TIME.near : TIME.close).map(({ sessionId }) => sessionId));
     if (!isNarrowest) return false;
@@ -144,9 +157,9 @@ export function lookUpSessions(subject: Prepared, index: TurnIndex): Lookup {
   return { sessionIds, isSampled: search.isSampled, crowded: search.crowded };
 }
 
-/** The times of the host turns whose lookup can be changed by a session that is, or would be, filed at `times`. */
-export function timesReached(index: TurnIndex, sessionId: string, key: string, times: number[]): [number, number] {
-  const ids = index.earliest(key, SEARCH.sessionsPerKey + 1);
+/** The times of the host turns whose lookup can be changed by a session that is, or would be, among `filed` at `times`. */
+export function timesReached(filed: Filed[], sessionId: string, times: number[]): [number, number] {
+  const ids = earliestSessions(filed, SEARCH.sessionsPerKey + 1);
   const reachesAll = ids.length <= SEARCH.sessionsPerKey || ids.slice(0, SEARCH.samplesOfCommonKey).includes(sessionId);
   if (reachesAll) return [0, Number.MAX_SAFE_INTEGER];
   const sorted = times.toSorted((one, other) => one - other);

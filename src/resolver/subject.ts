@@ -1,4 +1,5 @@
 import { memoize, uniq } from "es-toolkit";
+import { sessionsNamedBy } from "../shared/conversation.ts";
 import { keyOf } from "../shared/imprint.ts";
 import type { NativeTurn } from "../shared/native-session.ts";
 import type { Outline, OutlineTurn } from "../sources/outline.ts";
@@ -71,13 +72,6 @@ export function uniqueCallIds(turn: { callIds: string[] }): string[] {
 
 export function isCoarse(time: number): boolean {
   return time % TIME.close === 0;
-}
-
-export function sessionsNamedBy({
-  turns,
-  acp,
-}: Pick<Subject, "acp"> & { turns: Pick<OutlineTurn, "sessionId">[] }): string[] {
-  return uniq([...turns.flatMap(({ sessionId }) => sessionId ?? []), ...(acp?.sessionId ? [acp.sessionId] : [])]);
 }
 
 function weighed(turns: OutlineTurn[]): WeighedTurn[] {

@@ -3,6 +3,7 @@ import type { Line } from "../rpc/line-splitter.ts";
 import { copyTagIn } from "../shared/ids.ts";
 import { parseJson } from "../shared/json.ts";
 import { abridge } from "./abridge.ts";
+import { type Header, UNREADABLE_HEADER } from "./header-facts.ts";
 
 export const STITCH_ORIGINATOR = "codex-bridge";
 const LONGEST_FIELD_BYTES = 4096;
@@ -26,38 +27,6 @@ const envelopeHeader = z.object({
 });
 const bareHeader = z.object({ id: z.string(), timestamp: z.string(), type: z.undefined().optional() });
 const historyBase = z.object({ thread_id: z.string(), end_byte_offset: z.number() });
-
-export type Header = {
-  id: string | null;
-  format: "bare" | "envelope" | "paginated" | "unreadable";
-  hasByteOrderMark: boolean;
-  cwd: string | null;
-  source: string | null;
-  provider: string | null;
-  /** A fork, a sub-agent or a stitched copy: it may repeat a conversation's text, but no host ran it. */
-  isDerived: boolean;
-  /** The bridge wrote it. A fork of a stitch is not one. */
-  isStitch: boolean;
-  /** The conversation that it was stitched for or, once Codex has rewritten the header, the tag in its id. */
-  stitchedFor: string | null;
-  forkedFrom: string | null;
-  /** The earlier file whose start this one continues. `rolloutId` is null if the reference cannot be read. */
-  base: { rolloutId: string | null; bytes: number } | null;
-};
-
-export const UNREADABLE_HEADER: Header = {
-  id: null,
-  format: "unreadable",
-  hasByteOrderMark: false,
-  cwd: null,
-  source: null,
-  provider: null,
-  isDerived: false,
-  isStitch: false,
-  stitchedFor: null,
-  forkedFrom: null,
-  base: null,
-};
 
 function sourceOf({ source, cli_version }: z.infer<typeof envelopeHeader>["payload"]): string | null {
   if (source === undefined || source === null) return null;

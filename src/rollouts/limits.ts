@@ -13,3 +13,4 @@ export const HUGE_STRING_BYTES = MIB;
 export const MAX_ROLLOUT_LINES = 2_000_000;
 export const MAX_UNREADABLE_LINES = 10_000;
 export const ROLLOUT_LIMITS = "4 GiB, 2 million lines or 10,000 unreadable lines";
+export const PAST_THE_LIMITS: string = `It is past the limit of ${ROLLOUT_LIMITS}, so only its start was read.`;

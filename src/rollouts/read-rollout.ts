@@ -1,7 +1,9 @@
 import type { Line } from "../rpc/line-splitter.ts";
 import { foldLine } from "./fold-line.ts";
-import { type Header, parseHeader } from "./header.ts";
+import { parseHeader } from "./header.ts";
+import type { Header } from "./header-facts.ts";
 import { MAX_ROLLOUT_BYTES, MAX_ROLLOUT_LINES, MAX_UNREADABLE_LINES, OVERSIZED_HEAD_BYTES } from "./limits.ts";
+import { type Reading, summaryOf } from "./reading.ts";
 import {
   findRolloutFile,
   firstFileByDate,
@@ -16,30 +18,12 @@ import { dropPending, settlePending } from "./turn-boundaries.ts";
 
 const MAX_REVERTS = 1000;
 
-export type Reading = {
-  parts: RolloutPart[];
-  /** Up to the last whole line, where a later read goes on. */
-  resumable: RolloutSummary;
-  /** With the unfinished end of the file too, where that makes a difference. */
-  settled?: RolloutSummary;
-  /** False if reading stopped because the rollout could not matter. */
-  isComplete: boolean;
-  isThorough: boolean;
-  isTooLarge: boolean;
-};
-
 export type ReadOptions = {
   isThorough: boolean;
-  /** Asked after the header and after the first prompt. */
-  couldMatter?: (summary: RolloutSummary) => boolean;
+  /** Asked after each line. */
+  hasEnough?: (summary: RolloutSummary) => boolean;
   earlier?: Reading;
-  /** The whole file, if it has just been read. */
-  contents?: Buffer;
 };
-
-export function summaryOf(reading: Reading): RolloutSummary {
-  return reading.settled ?? reading.resumable;
-}
 
 /** The earlier files that a reverted thread continues, or undefined if one of them is gone. */
 async function baseParts(header: Header, files: RolloutFile[], depth = 0): Promise<RolloutPart[] | undefined> {
@@ -70,29 +54,25 @@ function settle(
 
 /** Streams a thread's file into a summary. */
 export async function readRollout(path: string, codexHome: string, options: ReadOptions): Promise<Reading> {
-  const { isThorough, earlier, contents, couldMatter = () => true } = options;
-  const size = contents?.length ?? stampOf(path).size;
+  const { isThorough, earlier, hasEnough } = options;
+  const { size } = stampOf(path);
   const until = size > MAX_ROLLOUT_BYTES ? OVERSIZED_HEAD_BYTES : MAX_ROLLOUT_BYTES + 1;
   let parts = earlier?.parts ?? [{ path }];
   let summary = earlier?.resumable;
-  let isComplete = true;
   const visit = (line: Line): boolean => {
     if (!summary) {
       summary = emptySummary(parseHeader(line), line.length);
-      isComplete = couldMatter(summary);
-      return isComplete && !summary.header.base;
+      return !summary.header.base;
     }
-    const hadTurns = summary.turns.length > 0;
     foldLine(summary, line, isThorough);
-    if (!hadTurns && summary.turns.length > 0) isComplete = couldMatter(summary);
-    return isComplete && !hasTooManyLines(summary);
+    return !hasEnough?.(summary) && !hasTooManyLines(summary);
   };
-  let unfinished = await scanLines(parts, { from: summary?.offset, until, contents, visit });
+  let unfinished = await scanLines(parts, { from: summary?.offset, until, visit });
   if (!summary) {
     const resumable = emptySummary(parseHeader(unfinished ?? Buffer.alloc(0)), 0);
-    return { parts, resumable, isComplete, isThorough, isTooLarge: size > MAX_ROLLOUT_BYTES };
+    return { parts, resumable, isTooLarge: size > MAX_ROLLOUT_BYTES };
   }
-  if (summary.header.base && !earlier && isComplete) {
+  if (summary.header.base && !earlier) {
     const bases = await baseParts(summary.header, listRolloutFiles(codexHome));
     parts = [...(bases ?? []), { path }];
     summary = emptySummary(summary.header, 0);
@@ -102,7 +82,7 @@ export async function readRollout(path: string, codexHome: string, options: Read
   const isTooLarge =
     hasTooManyLines(summary) || Math.max(size, summary.offset + (unfinished?.length ?? 0)) > MAX_ROLLOUT_BYTES;
   const settled = isTooLarge ? undefined : settle(summary, unfinished, isThorough);
-  return { parts, resumable: summary, settled, isComplete, isThorough, isTooLarge };
+  return { parts, resumable: summary, settled, isTooLarge };
 }
 
 /** The file that Codex would resume. Only a paginated thread can have a later one, so most need no listing of the home. */
@@ -130,6 +110,6 @@ export async function hasTurnSince(codexHome: string, threadId: string, time: nu
 export async function hasMoreTurns(codexHome: string, threadId: string, turns: number): Promise<boolean | undefined> {
   const path = await currentPathOf(codexHome, threadId);
   if (!path) return undefined;
-  const couldMatter = (summary: RolloutSummary): boolean => summary.turns.length <= turns;
-  return summaryOf(await readRollout(path, codexHome, { isThorough: false, couldMatter })).turns.length > turns;
+  const hasEnough = (summary: RolloutSummary): boolean => summary.turns.length > turns;
+  return summaryOf(await readRollout(path, codexHome, { isThorough: false, hasEnough })).turns.length > turns;
 }

@@ -48,6 +48,19 @@ export function stampOf(path: string): FileStamp {
   return { size, modifiedAt: mtimeMs, inode: ino };
 }
 
+/** Undefined if the file cannot be looked at. Whoever reads it next says why. */
+export function tryStampOf(path: string): FileStamp | undefined {
+  try {
+    return stampOf(path);
+  } catch {
+    return undefined;
+  }
+}
+
+export function isSameStamp(one: FileStamp, other: FileStamp | undefined): boolean {
+  return one.size === other?.size && one.modifiedAt === other.modifiedAt && one.inode === other.inode;
+}
+
 export type FolderContents = { files: RolloutFile[]; subfolders: string[]; problem?: Problem };
 
 /** What one folder holds, by name alone. `depth` counts from Codex's own two folders. */

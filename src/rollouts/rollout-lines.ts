@@ -1,5 +1,6 @@
 import { closeSync, createReadStream, fstatSync, openSync, readSync } from "node:fs";
 import { pipeline } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import { setImmediate as nextTask } from "node:timers/promises";
 import { createZstdDecompress } from "node:zlib";
 import { type Line, LineSplitter } from "../rpc/line-splitter.ts";
@@ -16,8 +17,6 @@ export type LineScan = {
   /** Offsets count the uncompressed bytes of all parts, one after the other. */
   from?: number;
   until?: number;
-  /** All that the parts hold, if that is in memory already. */
-  contents?: Buffer;
   /** Returns false to stop after this line. */
   visit: (line: Line, offset: number) => boolean;
   /** Awaited between chunks, for a consumer that writes what it reads. */
@@ -64,11 +63,10 @@ async function* chunksOf(parts: RolloutPart[], from: number, until: number): Asy
 
 /** Streams a thread's lines. Returns the last one apart if no newline ends it: Codex may still be writing it. */
 export async function scanLines(parts: RolloutPart[], scan: LineScan): Promise<Line | undefined> {
-  const { from = 0, until = Number.POSITIVE_INFINITY, contents, visit, flush } = scan;
+  const { from = 0, until = Number.POSITIVE_INFINITY, visit, flush } = scan;
   const splitter = new LineSplitter(MAX_ROLLOUT_LINE_BYTES);
-  const chunks = contents ? [contents.subarray(from, until)] : chunksOf(parts, from, until);
   let offset = from;
-  for await (const chunk of chunks) {
+  for await (const chunk of chunksOf(parts, from, until)) {
     for (const line of splitter.push(chunk)) {
       if (!visit(line, offset)) return undefined;
       offset += line.length;
@@ -90,6 +88,20 @@ export async function* linesOf(parts: RolloutPart[], from: number, until: number
   }
   const unfinished = splitter.end();
   if (unfinished) yield [unfinished, offset];
+}
+
+let sharedBuffer: Buffer = Buffer.alloc(0);
+
+/** Up to `length` bytes, which the next call may overwrite: faulting in fresh memory costs more than the read. */
+export async function readStart(path: string, length: number): Promise<Buffer> {
+  if (isCompressed(path)) return buffer(decompressedChunks(path, 0, length));
+  if (sharedBuffer.length < length) sharedBuffer = Buffer.allocUnsafe(length);
+  const file = openSync(path, "r");
+  try {
+    return sharedBuffer.subarray(0, readSync(file, sharedBuffer, 0, length, 0));
+  } finally {
+    closeSync(file);
+  }
 }
 
 export async function firstLine(path: string): Promise<Buffer> {

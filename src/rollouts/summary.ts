@@ -1,5 +1,5 @@
 import type { NativeTurn } from "../shared/native-session.ts";
-import type { Header } from "./header.ts";
+import type { Header } from "./header-facts.ts";
 import type { SavedSettings, TurnSettings } from "./record.ts";
 import { emptySize, type Size } from "./size.ts";
 

@@ -15,12 +15,16 @@ export function promptImprints(text: string): string[] {
   return (request === undefined ? readings : [...readings, request]).map(promptImprint);
 }
 
+export function typedRequestIn(text: string): string {
+  return ideRequestIn(text) ?? typedText(text);
+}
+
 type Opening = Pick<SummaryTurn, "prompts" | "time" | "start" | "isInModel" | "isDisplayed" | "isReview">;
 
 /** A session's first prompt is the one that hosts wrap, and that gives it a title. */
 function noteOpening(summary: RolloutSummary, text: string): void {
   if (summary.turns.length > 0) return;
-  const typed = ideRequestIn(text) ?? typedText(text);
+  const typed = typedRequestIn(text);
   summary.opening = { words: clip(typed.trim(), OPENING_CHARS), innerKeys: innerKeysOf(typed) };
 }
 

@@ -7,11 +7,19 @@ export function answerOf({ items }: Pick<HostTurn, "items">): string {
   return answersIn(items).join("").replace(/\s+/g, "");
 }
 
+/** Whether a part of the text, such as a key, has been overwritten with one filler. */
+function isBlankedIn(text: string, edited: string): boolean {
+  const fillers = new Set(edited.split("").filter((character, at) => character !== text[at]));
+  const isPartLeft = edited.split("").some((character) => !fillers.has(character));
+  return text.length === edited.length && fillers.size === 1 && isPartLeft;
+}
+
 function isSameTurn(one: HostTurn, other: HostTurn): boolean {
-  if (one.text !== other.text && sketch(one.text) !== sketch(other.text)) return false;
   // Rounded times can be equal by chance.
   const hasSameMillisecond = one.time !== null && one.time === other.time && one.time % 1000 !== 0;
-  if (hasSameMillisecond) return true;
+  const hasSameText = one.text === other.text || sketch(one.text) === sketch(other.text);
+  if (hasSameMillisecond) return hasSameText || isBlankedIn(one.text, other.text);
+  if (!hasSameText) return false;
   const [first, second] = [answerOf(one), answerOf(other)];
   return first.startsWith(second) || second.startsWith(first);
 }

@@ -1,3 +1,4 @@
+import { uniq } from "es-toolkit";
 import type { BuiltInMode } from "./permissions/modes.ts";
 import type { ShownTurn } from "./shown-turns.ts";
 
@@ -84,4 +85,12 @@ export type Problem = { path: string; message: string };
 
 export function answersIn(items: TurnItem[]): string[] {
   return items.flatMap((item) => (item.kind === "message" ? item.text : []));
+}
+
+/** The sessions that a host says a chat ran in. */
+export function sessionsNamedBy({
+  turns,
+  acp,
+}: Pick<HostChat, "acp"> & { turns: Pick<HostTurn, "sessionId">[] }): string[] {
+  return uniq([...turns.flatMap(({ sessionId }) => sessionId ?? []), ...(acp?.sessionId ? [acp.sessionId] : [])]);
 }

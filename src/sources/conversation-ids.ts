@@ -1,7 +1,7 @@
 import type { HostChat, HostConversation } from "../shared/conversation.ts";
 import { continues } from "../shared/conversation-copies.ts";
 import { nativeIdIn, PRESERVED_SUFFIX, shortHash } from "../shared/ids.ts";
-import { HOSTS, hostNamed, isHostless } from "./hosts.ts";
+import { HOSTS, hostNamed, isOwnRollout } from "./hosts.ts";
 
 const HASH_CHARS = 12;
 const BRIDGE_ID = new RegExp(`^([0-9a-z]+-(?:${HOSTS.map(({ name }) => name).join("|")}))(${PRESERVED_SUFFIX})?$`);
@@ -10,7 +10,7 @@ type SourceKey = Pick<HostConversation, "source" | "origin" | "sourceId">;
 
 /** The id of the first conversation under a host's id. The distinctive part leads, because clients show only the start. */
 export function firstIdOf({ source, origin, sourceId }: SourceKey): string {
-  if (isHostless({ source })) return sourceId;
+  if (isOwnRollout({ source })) return sourceId;
   const isReadable = hostNamed(source)?.idsAreUniqueIn === "host" && /^[0-9a-z]{1,32}$/.test(sourceId);
   return `${isReadable ? sourceId : shortHash(JSON.stringify([origin, sourceId]), HASH_CHARS)}-${source}`;
 }

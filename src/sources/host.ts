@@ -57,7 +57,10 @@ export type Host = {
   /** The environment variables that move its standard stores. */
   variables?: string[];
   recognises?(path: string): boolean;
-  /** Throws if the store cannot be read. What was read from it before then stays known. */
+  /**
+   * Throws if the store cannot be read. What was read from it before then stays known. Most commands find a store
+   * unchanged, so its parsers are best loaded only here.
+   */
   open(store: string, scratchFolder: string, marker: Marker): StoreReader | Promise<StoreReader>;
   /** The files whose change is the store's. By default, the store alone. */
   filesOf?(store: string): string[];
@@ -77,15 +80,3 @@ export type Host = {
   /** The host made a folder of this name for a chat that had none. It is one workspace, wherever it has been moved. */
   isTemporaryFolderName?(name: string): boolean;
 };
-
-/** What a rollout says of itself. `times` are those of its turns. */
-type LoneRollout = {
-  id: string;
-  firstWords: string;
-  cwd: string | null;
-  model: string | null;
-  times: number[];
-};
-
-/** A source with no store: it makes a conversation of each legacy rollout that no host holds, under the rollout's id. */
-export type Adopter = { name: string; adopt(rollout: LoneRollout): Omit<HostChat, "opening" | "turns"> };

@@ -1,13 +1,14 @@
 import { statSync } from "node:fs";
+import type { HostConversation, HostTurn } from "../shared/conversation.ts";
 import type { Machine, Source } from "../shared/places.ts";
-import type { Adopter, Host } from "./host.ts";
+import { HOSTLESS, SESSION } from "./codex/own-sources.ts";
+import type { Host } from "./host.ts";
 import * as registered from "./registered.ts";
 
-const SOURCES: (Host | Adopter)[] = Object.values(registered);
-
-export const SOURCE_NAMES: string[] = SOURCES.map(({ name }) => name).sort();
-export const HOSTS: Host[] = SOURCES.filter((source) => "stores" in source);
-export const ADOPTER: Adopter = registered.hostless;
+export const HOSTS: Host[] = Object.values(registered);
+/** Those whose conversations are old ones, and so can be migrated. */
+export const LEGACY_SOURCES: string[] = [...HOSTS.map(({ name }) => name), HOSTLESS].sort();
+export const SOURCE_NAMES: string[] = [...LEGACY_SOURCES, SESSION];
 
 /** A place that a host's conversations are read from. Within one `origin`, their ids are unique. */
 export type HostStore = { host: Host; path: string; origin: string };
@@ -19,7 +20,16 @@ export function hostNamed(name: string): Host | undefined {
 
 /** Whether a conversation is a rollout that no host holds. */
 export function isHostless({ source }: { source: string }): boolean {
-  return source === ADOPTER.name;
+  return source === HOSTLESS;
+}
+
+export function isOrdinarySession({ source }: { source: string }): boolean {
+  return source === SESSION;
+}
+
+/** Whether a conversation is one rollout, and goes by that rollout's id. */
+export function isOwnRollout(conversation: { source: string }): boolean {
+  return isHostless(conversation) || isOrdinarySession(conversation);
 }
 
 /** The host of a path that the user imports. Throws if it can be none's. */
@@ -45,4 +55,9 @@ export function storesOf(machine: Machine | undefined, sources: Source[]): HostS
       origin: originOf(path),
     }));
   });
+}
+
+/** One of a host's turns, without that host's own noise. */
+export function tidied({ source }: HostConversation, turn: HostTurn): HostTurn {
+  return { ...turn, items: hostNamed(source)?.tidy?.(turn.items) ?? turn.items };
 }

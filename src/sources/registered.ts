@@ -1,5 +1,4 @@
 // One line for each host.
 export { aionUi } from "./aionui/host.ts";
-export { hostless } from "./codex/adopter.ts";
 export { happy } from "./happy/host.ts";
 export { importedFiles } from "./import/host.ts";

@@ -95,3 +95,7 @@ export function isInUse(sql: Statements, conversationId: string): boolean {
   const { turns, migrations, confirmed, rejected, choices } = decisionsOf(sql, conversationId);
   return [turns, migrations, confirmed, rejected, Object.keys(choices)].some((list) => list.length > 0);
 }
+
+export function sessionsNamedIn(decisions: Decisions): string[] {
+  return [...pinsOf(decisions), ...capturedIdsOf(decisions), ...migratedSessionsIn(decisions)];
+}

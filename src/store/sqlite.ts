@@ -7,6 +7,14 @@ export function sqliteCode(error: unknown): string {
   return error instanceof Database.SqliteError ? error.code : "";
 }
 
+/** Two bytes of a database's header say that it has a write-ahead log, which one in memory cannot have. */
+const JOURNAL_BYTES = { from: 18, until: 20, withoutLog: 1 };
+
+export function copyIntoMemory(database: Sqlite): Sqlite {
+  const { from, until, withoutLog } = JOURNAL_BYTES;
+  return new Database(database.serialize().fill(withoutLog, from, until));
+}
+
 /** Waits for another process's lock without blocking the thread, which also forwards every session's messages. */
 export async function whenUnlocked<Result>(limitMs: number, work: () => Result, signal?: AbortSignal): Promise<Result> {
   const deadline = Date.now() + limitMs;
@@ -47,6 +55,13 @@ export class Statements {
     return this.#prepare(sql)
       .pluck()
       .all(...values) as Value[];
+  }
+
+  /** Each row as an array, which is much faster to make than an object. */
+  tuples<Row extends unknown[]>(sql: string, ...values: unknown[]): Row[] {
+    return this.#prepare(sql)
+      .raw()
+      .all(...values) as Row[];
   }
 
   each<Row>(sql: string, ...values: unknown[]): IterableIterator<Row> {

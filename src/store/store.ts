@@ -5,7 +5,7 @@ import { refusal } from "../protocol/refusal.ts";
 import { messageOf, RpcError } from "../rpc/errors.ts";
 import { inodeOf } from "../shared/file-stamp.ts";
 import { SCHEMA_STEPS } from "./schema.ts";
-import { type Sqlite, Statements, sqliteCode, whenUnlocked } from "./sqlite.ts";
+import { copyIntoMemory, type Sqlite, Statements, sqliteCode, whenUnlocked } from "./sqlite.ts";
 import { changeSignalPath, ensurePrivateFile } from "./state-folder.ts";
 
 const FILE_NAME = "bridge.db";
@@ -14,6 +14,11 @@ const WRITE_WAIT_MS = 10_000;
 
 type Transaction = Database.Transaction<(work: (sql: Statements) => unknown) => unknown>;
 type Connection = { database: Sqlite; transaction: Transaction; inode: number | undefined };
+
+function connectionTo(database: Sqlite, inode: number | undefined): Connection {
+  const statements = new Statements(database);
+  return { database, transaction: database.transaction((work) => work(statements)), inode };
+}
 
 function versionOf(database: Sqlite): number {
   return database.pragma("user_version", { simple: true }) as number;
@@ -51,6 +56,7 @@ export class Store {
   readonly path: string;
   readonly #folder: string;
   #open: Connection | undefined;
+  #original: Store | undefined;
 
   constructor(stateFolder: string) {
     this.#folder = stateFolder;
@@ -83,7 +89,22 @@ export class Store {
     return result;
   }
 
+  /** From here on it is a copy in memory, on which a command that only reads can see what a change would give. */
+  detach(): void {
+    if (this.#original) return;
+    const connection = this.#connect();
+    this.#original = new Store(this.#folder);
+    this.#original.#open = connection;
+    this.#open = connectionTo(copyIntoMemory(connection.database), connection.inode);
+  }
+
+  /** For a write that has to last even if this store is detached. */
+  get onDisk(): Store {
+    return this.#original ?? this;
+  }
+
   close(): void {
+    this.#original?.close();
     this.#open?.database.close();
     this.#open = undefined;
   }
@@ -101,9 +122,7 @@ export class Store {
       database.close();
       throw error;
     }
-    const statements = new Statements(database);
-    const transaction: Transaction = database.transaction((work) => work(statements));
-    this.#open = { database, transaction, inode: inodeOf(this.path) };
+    this.#open = connectionTo(database, inodeOf(this.path));
     return this.#open;
   }
 

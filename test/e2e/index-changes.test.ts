@@ -6,6 +6,7 @@ import { expect, test } from "vitest";
 import { confirmCandidate, undoMigration } from "../../src/operations/decide.ts";
 import { followPath } from "../../src/operations/follow-path.ts";
 import { LocalCatalog } from "../../src/operations/local-catalog.ts";
+import { lookAt, lookAtAll } from "../../src/operations/looks.ts";
 import { keepConversation } from "../../src/store/conversations.ts";
 import { recordMigration } from "../../src/store/migrations.ts";
 import { addTurn } from "../../src/store/turns.ts";
@@ -68,7 +69,7 @@ class Home {
   async #someConversation() {
     const { conversations } = await this.services.catalog.changesSince(undefined);
     const id = this.random.pick(conversations.map(({ conversationId }) => conversationId).sort());
-    return id && this.services.catalog.inspect(id, "current");
+    return id && lookAt(this.services.catalog, id, "current");
   }
 
   newChat() {
@@ -167,7 +168,7 @@ class Home {
     if (!host) return;
     const turn = this.#nextTurn();
     const { id } = this.#newRollout(host.cwd, turn).builder;
-    if (this.random.chance(0.5)) await this.services.catalog.follow({}, []);
+    if (this.random.chance(0.5)) await this.services.catalog.refresh("changes");
     await this.services.store.write((sql) => {
       keepConversation(sql, host);
       addTurn(sql, host.conversationId, { prompt: turn.prompt, nativeId: id });
@@ -188,7 +189,7 @@ async function freshIndexOf({ places, store }) {
     store,
     reader: READER,
   });
-  const { conversations } = await catalog.status({});
+  const { conversations } = await lookAtAll(catalog, {});
   await catalog.close();
   return byId(conversations);
 }
@@ -202,7 +203,7 @@ test("any sequence of changes, followed one at a time, gives the same conversati
     let mark = null;
     for (const change of ["newChat", ...changes]) {
       await home[change](home.random.pick(home.chats));
-      await catalog.follow({ folders: home.touchedFolders.splice(0) }, []);
+      await catalog.refresh("changes", { folders: home.touchedFolders.splice(0) });
       const news = await catalog.changesSince(mark);
       [heard, mark] = [{ ...heard, ...byId(news.conversations) }, news.mark];
     }
@@ -231,12 +232,12 @@ test("a new turn changes only the rows of its own conversation", async () => {
       rows: [row.user("continue", builder.time), row.assistant(`On to ${topics[index]}`, builder.time)],
     });
   }
-  await catalog.status({});
+  await lookAtAll(catalog, {});
   const { mark } = await catalog.changesSince(undefined);
   const last = builders.at(-1).turn("Now cache the totals", "Cached.");
   last.write(places.codexHome);
   home.database.add({ id: topics.at(-1), rows: [row.user("Now cache the totals", last.time)] }).close();
-  await catalog.follow({}, []);
+  await catalog.refresh("changes");
   expect((await catalog.changesSince(mark)).conversations).toMatchObject([
     { sourceId: topics.at(-1), turns: { total: 2, inContext: 2 } },
   ]);

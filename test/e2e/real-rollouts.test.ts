@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { contextOf } from "../../src/rollouts/context.ts";
-import { readRollout, summaryOf } from "../../src/rollouts/read-rollout.ts";
+import { readRollout } from "../../src/rollouts/read-rollout.ts";
+import { summaryOf } from "../../src/rollouts/reading.ts";
 import { row } from "../support/aionui-store.ts";
 import { STOCK_ACP } from "../support/codex-versions.ts";
 import { providerTest as test } from "../support/fixture.ts";

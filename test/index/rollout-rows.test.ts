@@ -2,14 +2,13 @@ import { appendFileSync, readFileSync, rmSync, utimesSync, writeFileSync } from 
 import { zstdCompressSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { IndexDatabase } from "../../src/index/database.ts";
-import { sessionOf } from "../../src/index/sessions.ts";
+import { readSession } from "../../src/index/sessions.ts";
 import { importConversations } from "../../src/operations/import.ts";
 import { servicesFor } from "../support/local-catalog.ts";
 import { RolloutBuilder } from "../support/rollout-builder.ts";
 
 function setUp(options) {
   const services = servicesFor();
-  // Too large to be skimmed, which reads a file whole.
   const builder = new RolloutBuilder(options).turn("first", "one").turn("second", "two".repeat(40_000));
   const path = builder.write(services.places.codexHome);
   utimesSync(path, 1000, 1000);
@@ -18,13 +17,13 @@ function setUp(options) {
   const prompts = async (...conversation) => {
     await statusWith(...conversation);
     const db = await IndexDatabase.open(services.places);
-    const session = sessionOf(db, builder.id);
+    const session = await readSession({ ...services, db }, builder.id);
     db.close();
     return session?.turns.map((turn) => turn.prompts[0]) ?? [];
   };
   // A change that only a second reading of those bytes would show.
   const tamper = () => writeFileSync(path, readFileSync(path, "utf8").replaceAll("second", "SECOND"));
-  return { builder, path, prompts, statusWith, tamper };
+  return { builder, services, path, prompts, statusWith, tamper };
 }
 
 test("an unchanged file is not read again", async () => {
@@ -51,11 +50,17 @@ test("a file that was rewritten is read anew, even if it is now longer", async (
   expect(await prompts()).toEqual(["first"]);
 });
 
-test("a rollout is read on only once it could matter", async () => {
-  const { prompts } = setUp({ header: { source: "cli" } });
-  expect(await prompts("/elsewhere")).toEqual([]);
-  expect(await prompts(undefined, "another prompt")).toEqual([]);
-  expect(await prompts()).toEqual(["first", "second"]);
+test("a rollout is read whole only once a conversation has found it", async () => {
+  const { builder, services, statusWith } = setUp({ header: { source: "cli" } });
+  const readAfter = async (...conversation) => {
+    await statusWith(...conversation);
+    const db = await IndexDatabase.open(services.places);
+    const ids = db.sql.column("SELECT id FROM readings");
+    db.close();
+    return ids;
+  };
+  expect(await readAfter(undefined, "another prompt")).toEqual([]);
+  expect(await readAfter()).toEqual([builder.id]);
 });
 
 test.for([

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { confirmCandidate } from "../../src/operations/decide.ts";
 import { followPath } from "../../src/operations/follow-path.ts";
+import { lookAtAll } from "../../src/operations/looks.ts";
 import { AionUiDatabase, row, standardDatabasePath } from "../support/aionui-store.ts";
 import { DAY, MINUTE } from "../support/corpus/durations.ts";
 import { servicesFor } from "../support/local-catalog.ts";
@@ -54,7 +55,7 @@ class Machine {
   }
 
   async #only() {
-    return (await this.services.catalog.status({})).conversations[0];
+    return (await lookAtAll(this.services.catalog, {})).conversations[0];
   }
 }
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { followPath } from "../../src/operations/follow-path.ts";
+import { lookAt, lookAtAll } from "../../src/operations/looks.ts";
 import { toChat } from "../../src/sources/aionui/conversation.ts";
 import { TurnBuilder } from "../../src/sources/aionui/messages.ts";
 import { outlineOf } from "../../src/sources/outline.ts";
@@ -20,7 +21,7 @@ const chat = (...texts) => ({
 async function read(folder) {
   const services = servicesFor();
   const { conversationIds, problems } = await followPath(services, folder);
-  const inspections = await Promise.all(conversationIds.map((id) => services.catalog.inspect(id, "current")));
+  const inspections = await Promise.all(conversationIds.map((id) => lookAt(services.catalog, id, "current")));
   return { texts: inspections.map(({ host }) => host.turns.map((turn) => turn.text)), problems };
 }
 
@@ -51,8 +52,8 @@ test("a message that is rewritten in place at the same length is read again", as
   const database = new AionUiDatabase(join(folder, "aionui.db")).add(chat("the red one"));
   const { conversationIds } = await followPath(services, folder);
   const prompts = async () => {
-    await services.catalog.status({});
-    return (await services.catalog.inspect(conversationIds[0], "current")).host.turns.map(({ text }) => text);
+    await lookAtAll(services.catalog, {});
+    return (await lookAt(services.catalog, conversationIds[0], "current")).host.turns.map(({ text }) => text);
   };
   expect(await prompts()).toEqual(["the red one"]);
   database.sqlite.exec("UPDATE messages SET content = replace(content, 'red', 'tan')");

@@ -2,6 +2,7 @@ import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { followPath } from "../../src/operations/follow-path.ts";
+import { lookAtAll } from "../../src/operations/looks.ts";
 import { standardFolder } from "../../src/sources/happy/host.ts";
 import { readLog } from "../../src/sources/happy/read-log.ts";
 import { HappyLog, TITLE_REQUEST } from "../support/happy-log.ts";
@@ -30,7 +31,7 @@ function stage({ logsFolder = true } = {}) {
     .carryOn("ok")
     .answer("Done.");
   const paths = [first, second].map((builder) => builder.write(codexHome));
-  const status = async () => services.catalog.status({});
+  const status = async () => lookAtAll(services.catalog, {});
   return { services, log, first, second, paths, status, happyHome: join(machine.home, ".happy") };
 }
 

@@ -1,6 +1,6 @@
 import { sortBy, uniq } from "es-toolkit";
 import { claimantOf, resolve } from "../../src/resolver/resolve.ts";
-import { keysOfSession, keysOfSubject } from "../../src/resolver/session-lookup.ts";
+import { keysOfSession, keysOfSubject, lookUpSessions } from "../../src/resolver/session-lookup.ts";
 import { prepare } from "../../src/resolver/subject.ts";
 
 /** The resolver alone, with its sessions filed in memory. */
@@ -13,18 +13,15 @@ export function resolveAll(subjects, sessions) {
     (key) => key,
   );
   const index = {
-    earliest: (key, limit) => uniq(under(key).map(({ sessionId }) => sessionId)).slice(0, limit),
-    around: (key, time, limit) => [
-      ...under(key)
-        .filter((each) => each.time < time)
-        .slice(-limit),
-      ...under(key)
-        .filter((each) => each.time >= time)
-        .slice(0, limit),
-    ],
+    filedUnder: under,
     conversations: (key, limit) => Math.min(limit, held.get(key)?.length ?? 0),
   };
   const byId = new Map(sessions.map((session) => [session.id, session]));
   const prepared = subjects.map((subject) => prepare({ rejected: [], ...subject }));
-  return resolve(prepared.map((subject) => claimantOf(subject, index, (id) => byId.get(id))));
+  const claimants = prepared.map((subject) => {
+    const lookup = lookUpSessions(subject, index);
+    const found = lookup.sessionIds.toSorted().flatMap((id) => byId.get(id) ?? []);
+    return claimantOf(subject, found, index, lookup);
+  });
+  return resolve(claimants);
 }

@@ -1,6 +1,7 @@
 import { STATUS_WORDS } from "../../conversations/status-words.ts";
 import { lossesOf } from "../../migration/describe.ts";
 import type { Found } from "../../operations/catalog.ts";
+import { EVERY_OLD_CHAT } from "../../operations/catalog.ts";
 import { workspaceTest } from "../../shared/find-workspace.ts";
 import { code, plain } from "../../shared/markdown.ts";
 import { count, localTime } from "../../shared/wording.ts";
@@ -21,6 +22,8 @@ function row(found: Found): string {
 
 export async function legacyCommand({ catalog }: Bridge, thread: Thread, words: string[]): Promise<string> {
   const folder = String(thread.state.params.cwd);
+  const isSearch = words.length > 0;
+  await catalog.refresh(isSearch ? "text" : "everything", { reach: EVERY_OLD_CHAT, needsTexts: isSearch });
   const { conversations: shown, found, total } = await catalog.shortlist(words, folder, SHOWN);
   if (total === 0) return "There are no legacy conversations. To add a host's, run `codex-bridge import PATH`.";
   if (found === 0) {

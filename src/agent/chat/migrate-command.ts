@@ -15,6 +15,7 @@ import { reachOfId } from "../../operations/catalog.ts";
 import { confirmCandidate } from "../../operations/decide.ts";
 import { idMeantBy, isAnyTitled } from "../../operations/id-meant.ts";
 import { Inquiry } from "../../operations/inquiry.ts";
+import { lookAt, lookUpNames } from "../../operations/looks.ts";
 import type { Conversation, Migration } from "../../protocol/schemas.ts";
 import { hasMoreTurns } from "../../rollouts/read-rollout.ts";
 import { untilAborted } from "../../rpc/abort.ts";
@@ -127,7 +128,7 @@ async function migrateAndBind(
   await closeQuietly(bridge, thread);
   thread.apply({ type: "takenOver" });
   await showRoute(request);
-  const inspection = await bridge.catalog.inspect(conversationId, "last");
+  const inspection = await lookAt(bridge.catalog, conversationId, "last");
   const { cwd } = inspection.conversation;
   const isHere = (await workspaceTest(String(thread.state.params.cwd)))(cwd);
   const folder = isHere ? "" : `Codex works in the conversation's own folder, ${code(cwd)}, and not in this one.\n\n`;
@@ -160,7 +161,7 @@ async function isMeantAsTitle({ bridge, signal }: CommandArrival, typed: string,
 async function conversationAt({ bridge }: CommandArrival, route: Route): Promise<string | undefined> {
   if (route.lane === "passThrough") return undefined;
   if (route.conversationId !== undefined || route.lane === "legacy") return route.conversationId;
-  const names = await bridge.catalog.names(reachOfId(route.nativeId));
+  const names = await lookUpNames(bridge.catalog, reachOfId(route.nativeId));
   return names.find(({ conversationId }) => conversationId === route.nativeId)?.conversationId;
 }
 
@@ -184,9 +185,9 @@ export async function migrateCommand(
   } = idsIn(words);
   const { route } = await arrival.routed();
   const { catalog } = arrival.bridge;
-  const names = await untilAborted(catalog.names(reachOfId(first ?? "")), arrival.signal);
+  const names = await untilAborted(lookUpNames(catalog, reachOfId(first ?? "")), arrival.signal);
   const conversationWith = async (id: string): Promise<Conversation> =>
-    (await untilAborted(catalog.inspect(id, "current"), arrival.signal)).conversation;
+    (await untilAborted(lookAt(catalog, id, "current"), arrival.signal)).conversation;
   const ownId = await untilAborted(conversationAt(arrival, route), arrival.signal);
   const own = ownId === undefined ? undefined : await conversationWith(ownId);
   const isUndo = first !== undefined && !isReject && plainId(first) === "undo";
@@ -202,7 +203,10 @@ export async function migrateCommand(
     return isUndo ? undoOwn(request, own) : decideOwn(request, own, first);
   }
   const id = await untilAborted(idMeantBy(arrival.bridge, first), arrival.signal);
-  const { conversationId } = findConversation(await untilAborted(catalog.names(reachOfId(id)), arrival.signal), id);
+  const { conversationId } = findConversation(
+    await untilAborted(lookUpNames(catalog, reachOfId(id)), arrival.signal),
+    id,
+  );
   if (own?.conversationId === conversationId) return decideOwn(request, own, second);
   const named: Request = { ...request, command: `/migrate ${conversationId}` };
   return (isReject ? rejectInChat : migrateAndBind)(named, await conversationWith(conversationId), second);

@@ -1,6 +1,8 @@
 // `/recap`: goes on in a copy that has the text of the turns whose sessions are gone.
+
 import { describeFidelity } from "../../migration/describe.ts";
 import { Inquiry } from "../../operations/inquiry.ts";
+import { lookAt } from "../../operations/looks.ts";
 import type { Migration } from "../../protocol/schemas.ts";
 import { untilAborted } from "../../rpc/abort.ts";
 import { code } from "../../shared/markdown.ts";
@@ -28,7 +30,7 @@ export async function recapCommand(arrival: CommandArrival): Promise<string> {
   const isConversation = route.lane === "legacy" || (route.lane === "migrated" && route.origin.kind === "migration");
   const conversationId = isConversation ? route.conversationId : undefined;
   if (conversationId === undefined) return NOTHING_STORED;
-  const { conversation } = await untilAborted(bridge.catalog.inspect(conversationId, "current"), signal);
+  const { conversation } = await untilAborted(lookAt(bridge.catalog, conversationId, "current"), signal);
   if (conversation.turns.total === 0) return NOTHING_STORED;
   if (route.lane === "legacy" && route.ownerId !== conversationId) {
     return `This is the original of a migrated conversation. Open ${code(conversationId)}, which has its earlier turns.`;

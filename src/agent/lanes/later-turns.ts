@@ -1,3 +1,4 @@
+import { lookAt } from "../../operations/looks.ts";
 import { untilAborted } from "../../rpc/abort.ts";
 import type { Precedent } from "../../shared/permissions/turn-permissions.ts";
 import { type MigrationRecord, markAnnounced } from "../../store/migrations.ts";
@@ -18,7 +19,7 @@ export async function describeWhatIsLacking(
   const patience = AbortSignal.any([signal, AbortSignal.timeout(LONGEST_WAIT_MS)]);
   const looking = bridge.index.isScanning
     ? undefined
-    : untilAborted(bridge.catalog.inspect(record.conversationId, "last"), patience);
+    : untilAborted(lookAt(bridge.catalog, record.conversationId, "last"), patience);
   const present = (await looking?.catch(() => undefined))?.conversation.migration;
   if (!present) return hadLosses ? partialNotice({ losses: record.losses }) : undefined;
   return present.fidelity === "partial" ? partialNotice(present) : undefined;
@@ -34,7 +35,8 @@ export async function announceLaterTurns(
   const { generation } = index;
   if (thread.state.countedAt === generation || index.isScanning) return;
   const patience = AbortSignal.any([signal, AbortSignal.timeout(LONGEST_WAIT_MS)]);
-  const total = await untilAborted(catalog.countTurns(conversationId), patience).catch(() => undefined);
+  const counting = catalog.refresh("changes", { ifQuick: true }).then(() => catalog.countTurns(conversationId));
+  const total = await untilAborted(counting, patience).catch(() => undefined);
   if (total === undefined) return;
   thread.apply({ type: "turnsCounted", generation });
   if (total <= announcedTurns) return;

@@ -1,4 +1,5 @@
 // One prompt on the legacy lane: the offer to migrate, the runtime's start, and the turn itself.
+
 import { statSync } from "node:fs";
 import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
 import { attempt } from "es-toolkit";
@@ -9,6 +10,7 @@ import type { LegacySettings } from "../../legacy-adapter/opening.ts";
 import { promptParamsSchema, promptText } from "../../legacy-adapter/prompt-text.ts";
 import type { TurnSink } from "../../legacy-adapter/run-turn.ts";
 import { TurnRecorder } from "../../legacy-adapter/turn-recorder.ts";
+import { lookAt } from "../../operations/looks.ts";
 import { legacyPrecedent } from "../../operations/precedent.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { currentPathOf } from "../../rollouts/read-rollout.ts";
@@ -43,7 +45,7 @@ import { knownPrecedent, requireWorkspace, type Settings, type Settled, settle, 
 type LegacyVisit = Visit<LegacyRoute>;
 
 export function inspect({ bridge, route, signal }: LegacyVisit): Promise<Inspection> {
-  return untilAborted(bridge.catalog.inspect(route.conversationId, "last"), signal);
+  return untilAborted(lookAt(bridge.catalog, route.conversationId, "last"), signal);
 }
 
 export async function precedentNow(visit: LegacyVisit): Promise<Precedent> {

@@ -1,4 +1,5 @@
 // One turn on the migrated lane: decide its permissions, ready the session, tell the client, and send it.
+
 import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
 import {
   causeOf,
@@ -8,6 +9,7 @@ import {
   needsLogin,
   wasNeverLoaded,
 } from "../../codex/acp-errors.ts";
+import { lookAt } from "../../operations/looks.ts";
 import { migratedPrecedent } from "../../operations/precedent.ts";
 import { REFUSAL_CODE } from "../../protocol/constants.ts";
 import { refusal } from "../../protocol/refusal.ts";
@@ -75,7 +77,7 @@ async function refusalToOpen({ bridge, route }: MigratedVisit, error: unknown): 
   const cause = causeOf(error);
   const migration = migrationInForce(route);
   if (!migration) return refusal("load_failed", `The migrated session cannot be opened: ${cause}`, { cause });
-  const inspection = await bridge.catalog.inspect(migration.conversationId, "current").catch(() => undefined);
+  const inspection = await lookAt(bridge.catalog, migration.conversationId, "current").catch(() => undefined);
   const blockers = inspection?.conversation.blockers ?? [];
   const message = `The migrated session cannot be opened: ${whyAndWayOut(blockers, cause)}`;
   return refusal("load_failed", message, { cause, ...(blockers.length > 0 && { blockers }) });

@@ -1,7 +1,9 @@
 // Sessions that the legacy runtime began and codex-acp continues: migrated conversations, their links and forks.
+
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import { causeOf, isArchived } from "../../codex/acp-errors.ts";
 import { EXTENSIONS } from "../../codex/acp-methods.ts";
+import { lookAt } from "../../operations/looks.ts";
 import { migratedPrecedent } from "../../operations/precedent.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { untilAborted } from "../../rpc/abort.ts";
@@ -62,7 +64,7 @@ async function replayUnopened(visit: MigratedVisit): Promise<void> {
     await whileReading(visit, () => bridge.upstream.request(EXTENSIONS.session_read, { sessionId: route.nativeId }));
   } catch (error) {
     bridge.log.warn(`Session ${route.nativeId} cannot be read: ${causeOf(error)}`);
-    if (route.conversationId) await replayLegacy(visit, await bridge.catalog.inspect(route.conversationId, "last"));
+    if (route.conversationId) await replayLegacy(visit, await lookAt(bridge.catalog, route.conversationId, "last"));
   }
 }
 

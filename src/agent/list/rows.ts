@@ -9,11 +9,16 @@ import type { Threads } from "../session/threads.ts";
 import { airFieldsOf, withAirFields } from "./air.ts";
 
 /** Ordinary sessions are listed even if the conversations cannot be. The watcher's own update logs why. */
-export function tryListing(
+export async function tryListing(
   { catalog }: Pick<Bridge, "catalog">,
   freshness: "asItIs" | "last",
 ): Promise<Listing | undefined> {
-  return catalog.listing(freshness).catch(() => undefined);
+  try {
+    if (freshness === "last") await catalog.refresh("everything", { ifQuick: true });
+    return await catalog.listing();
+  } catch {
+    return undefined;
+  }
 }
 
 /** Undefined for a row that no thread has open. */

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { reachOfId, reachOfSource } from "../../operations/catalog.ts";
+import { reachOfAnyId, reachOfSource } from "../../operations/catalog.ts";
 import { currentIdOf } from "../../operations/current-id.ts";
 import { confirmCandidate } from "../../operations/decide.ts";
 import { importConversations } from "../../operations/import.ts";
@@ -25,7 +25,7 @@ const statusParams = statusParamsSchema.extend({ source: z.enum(SOURCE_NAMES).nu
 const HANDLERS: Record<(typeof METHODS)[number], Handler> = {
   "_bridge/status": async ({ bridge }, params) => {
     const { conversationId, source } = parseParams(statusParams, params);
-    const status = await bridge.index.status(conversationId ? reachOfId(conversationId) : reachOfSource(source));
+    const status = await bridge.index.status(conversationId ? reachOfAnyId(conversationId) : reachOfSource(source));
     const named = status.conversations.filter((each) => !conversationId || each.conversationId === conversationId);
     if (conversationId && named.length === 0) throw unknownConversation(conversationId);
     return { ...status, conversations: named.filter((each) => !source || each.source === source) };

@@ -13,7 +13,8 @@ async function rowToHide({ bridge, thread, route }: Visit): Promise<string | und
   // With no store to ask, the route has already shown from the rollout that the legacy runtime did not write it.
   const isSurelyOrdinary = thread.state.history === "empty" || (route.lane === "passThrough" && route.isGuess);
   if (isSurelyOrdinary) return undefined;
-  const { released, owners, candidates } = await bridge.catalog.listing("current");
+  await bridge.catalog.refresh("everything");
+  const { released, owners, candidates } = await bridge.catalog.listing();
   const id = thread.storedId;
   if (released.includes(id)) return id;
   return owners[id] ?? (candidates.includes(id) ? id : undefined);

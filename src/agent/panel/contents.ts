@@ -2,8 +2,9 @@ import { isEqual } from "es-toolkit";
 import pLimit, { type LimitFunction } from "p-limit";
 import { findConversation } from "../../conversations/find-by-id.ts";
 import { describeFidelity } from "../../migration/describe.ts";
-import { EVERY_SOURCE, HOSTS_ONLY, type Nearby, reachOfId } from "../../operations/catalog.ts";
+import { EVERY_OLD_CHAT, HOSTS_ONLY, type Nearby, reachOfId } from "../../operations/catalog.ts";
 import { idMeantBy } from "../../operations/id-meant.ts";
+import { lookUpNames } from "../../operations/looks.ts";
 import { messageOf } from "../../rpc/errors.ts";
 import { legacySessionIdOf } from "../../shared/ids.ts";
 import type { Bridge } from "../bridge.ts";
@@ -37,7 +38,7 @@ export class PanelContents {
 
   /** Once, and after the hosts' chats, because there may be tens of thousands. */
   async readHostless(): Promise<void> {
-    await this.#bridge.catalog.hasOldConversations(EVERY_SOURCE);
+    await this.#bridge.catalog.refresh("changes", { reach: EVERY_OLD_CHAT });
     this.#changes++;
   }
 
@@ -70,7 +71,7 @@ export class PanelContents {
     const bridge = this.#bridge;
     const id = typed && (await idMeantBy(bridge, typed));
     const named = id
-      ? findConversation(await bridge.catalog.names(reachOfId(id)), id)
+      ? findConversation(await lookUpNames(bridge.catalog, reachOfId(id)), id)
       : offeredIn((await this.#read(sessionId)).nearby);
     if (!named) throw new Error("No chat here is ready to migrate. Send /legacy to see them all.");
     const migration = await migrateHere({ bridge, signal }, named.conversationId, {});
@@ -100,7 +101,8 @@ export class PanelContents {
 
     const { cwd, openId } = viewpoint;
     const reach = openId === undefined ? HOSTS_ONLY : reachOfId(openId);
-    const nearby = await this.#bridge.catalog.nearby({ cwd, openId, length: LISTED_CHATS }, reach);
+    await this.#bridge.catalog.refresh("changes", { reach });
+    const nearby = await this.#bridge.catalog.nearby({ cwd, openId, length: LISTED_CHATS });
     const isAnyBlocked = [nearby.open, ...nearby.others].some((each) => each?.blockers.length);
     const expiresAt = isAnyBlocked ? Date.now() + BLOCKED_LOOK_MS : Number.POSITIVE_INFINITY;
     this.#reading = { viewpoint, nearby, expiresAt, changes };

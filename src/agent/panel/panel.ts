@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { EVERY_SOURCE, HOSTS_ONLY, type Reach } from "../../operations/catalog.ts";
+import { EVERY_OLD_CHAT, HOSTS_ONLY, type Reach } from "../../operations/catalog.ts";
 import { messageOf } from "../../rpc/errors.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { parseParams } from "../../rpc/params.ts";
@@ -80,12 +80,14 @@ export class Panel {
   async #begin(): Promise<void> {
     this.#phase = (await mayRun(this.#bridge.store)) === false ? "off" : "waiting";
     await this.#offerIfAny(HOSTS_ONLY);
-    await this.#offerIfAny(EVERY_SOURCE);
+    await this.#offerIfAny(EVERY_OLD_CHAT);
   }
 
   async #offerIfAny(reach: Reach): Promise<void> {
     const { catalog, store } = this.#bridge;
-    if (this.#phase !== "waiting" || !(await catalog.hasOldConversations(reach))) return;
+    if (this.#phase !== "waiting") return;
+    await catalog.refresh("changes", { reach });
+    if (!(await catalog.hasOldConversations())) return;
     const isAllowed = await mayRun(store);
     // Another look may have got here first.
     if (this.#phase !== "waiting") return;

@@ -1,9 +1,11 @@
 // Puts one conversation's open questions to the user, as permission requests or as a form.
+
 import type { PermissionOption } from "@agentclientprotocol/sdk/unstable";
 import { type Offer, offersFor } from "../../language/offers.ts";
 import { describeCause } from "../../language/phrases.ts";
 import { inEnglish } from "../../language/translator.ts";
 import type { Asked, Inquiry, Question } from "../../operations/inquiry.ts";
+import { lookAt } from "../../operations/looks.ts";
 import { suggestFolders } from "../../operations/moved-projects.ts";
 import { untilAborted } from "../../rpc/abort.ts";
 import { findWorkspace } from "../../shared/find-workspace.ts";
@@ -66,7 +68,7 @@ async function offerFolders({ bridge, thread }: Arrival, { conversationId }: Ask
 async function askWhichSession(arrival: Arrival, inquiry: Inquiry, question: Question, leave: string): Promise<Picked> {
   const { bridge, thread } = arrival;
   const [{ conversationId, options, cause }] = question.chats;
-  const { conversation } = await bridge.catalog.inspect(conversationId, "last");
+  const { conversation } = await lookAt(bridge.catalog, conversationId, "last");
   const candidates = await numberCandidates(arrival, conversation, options.sessions);
   const offers = await offersFor(inEnglish, inquiry, question, candidates);
   bridge.client.notice(thread.id, listCandidates(conversation, candidates, false));

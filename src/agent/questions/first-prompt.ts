@@ -1,8 +1,10 @@
 // The prompt of an old chat that would lack its memory waits for the user's answer, and is then sent as it was written.
+
 import type { Inspection } from "../../conversations/inspection.ts";
 import { answersTo } from "../../migration/answers.ts";
 import { describeFidelity } from "../../migration/describe.ts";
 import { type Case, Inquiry } from "../../operations/inquiry.ts";
+import { lookAt } from "../../operations/looks.ts";
 import { untilAborted } from "../../rpc/abort.ts";
 import { oneLine } from "../../shared/wording.ts";
 import { askUser, type Visit } from "../lanes/lane.ts";
@@ -72,7 +74,7 @@ export async function offerToBringBack(visit: LegacyVisit, inspection: Inspectio
     const title = "The bridge is still looking for this chat's earlier turns. Wait for that?";
     const answer = await askYesOrNo(visit, title, ["Wait, and answer with them", leave]);
     if (answer !== "yes") return answer;
-    await untilAborted(bridge.catalog.inspect(conversationId, "current"), signal);
+    await untilAborted(lookAt(bridge.catalog, conversationId, "current"), signal);
   }
   const [found] = await untilAborted(Inquiry.look(bridge, [{ conversationId, options: {} }]), signal);
   return found ? settleQuestions(visit, found, leave, isIndexing) : "stays";

@@ -106,6 +106,7 @@ async function successorRoute(
 async function rolloutRoute(bridge: Bridge, sessionId: string, current: GovernedRoute | undefined): Promise<Route> {
   const { codexHome } = bridge.places;
   if (!(await hasLegacyOrigin(codexHome, sessionId))) return ORDINARY;
+  await bridge.catalog.refresh("changes", { ifQuick: true });
   const conversationId = await bridge.catalog.ownerOf(sessionId);
   // The store has no record of the copies that were made before it was lost.
   const isForgottenCopy = conversationId !== undefined && (await peekHeader(codexHome, sessionId))?.isStitch;

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { readCandidatesShown, withoutNumber } from "../../operations/candidate-numbers.ts";
 import { HOSTS_ONLY } from "../../operations/catalog.ts";
 import { confirmCandidate, type Decided, rejectCandidate, undoMigrations } from "../../operations/decide.ts";
+import { lookAt, lookAtAll } from "../../operations/looks.ts";
 import { restoreBackup } from "../../operations/restore-backup.ts";
 import { foreseeWithdrawal, type Withdrawal } from "../../operations/withdrawal.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
@@ -69,7 +70,7 @@ function headlineOfUndo({ migration }: Conversation, { receipts }: Withdrawal, i
 }
 
 async function namedOrAll(context: Context, typedIds: string[]): Promise<Conversation[]> {
-  if (typedIds.length === 0) return (await context.catalog.status(HOSTS_ONLY)).conversations;
+  if (typedIds.length === 0) return (await lookAtAll(context.catalog, HOSTS_ONLY)).conversations;
   return conversationsNamed(context, typedIds);
 }
 
@@ -87,11 +88,11 @@ export async function undo(context: Context, typedIds: string[], isDryRun: boole
 
   const [only] = chosen;
   if (typedIds.length === 1 && only) {
-    const { conversation } = await catalog.inspect(only.conversationId, "current");
+    const { conversation } = await lookAt(catalog, only.conversationId, "current");
     return report(context, headlineOfUndo(only, withdrawal, isDryRun), { conversation, withdrawal });
   }
   if (json) {
-    const after = (await catalog.status(HOSTS_ONLY)).conversations;
+    const after = (await lookAtAll(catalog, HOSTS_ONLY)).conversations;
     terminal.json({ undone: after.filter(({ conversationId }) => ids.includes(conversationId)) });
     return Exit.done;
   }

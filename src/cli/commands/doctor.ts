@@ -5,7 +5,8 @@ import { acpLaunch, currentCodexPath } from "../../codex/locate.ts";
 import { FIRST_TO_PRINT_ITS_CATALOG } from "../../codex/model-catalog.ts";
 import { findOwnCodex } from "../../codex/own-codex.ts";
 import { findLegacyRuntime } from "../../legacy-adapter/find-runtime.ts";
-import { EVERY_SOURCE } from "../../operations/catalog.ts";
+import { EVERY_OLD_CHAT } from "../../operations/catalog.ts";
+import { lookAtAll } from "../../operations/looks.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
 import { listRolloutFiles } from "../../rollouts/rollout-files.ts";
 import { messageOf } from "../../rpc/errors.ts";
@@ -38,7 +39,7 @@ async function describeCodex({ programs }: Context): Promise<string> {
   return `${version.join(".")}. Your own, ${own.version.join(".")}, is newer: to run that, set CODEX_PATH=${own.path}`;
 }
 
-const statusOf = memoize(({ catalog }: Context) => catalog.status(EVERY_SOURCE));
+const statusOf = memoize(({ catalog }: Context) => lookAtAll(catalog, EVERY_OLD_CHAT));
 
 /** A source that cannot be read fails its own check, and no other. */
 function withConversations(

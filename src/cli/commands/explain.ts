@@ -6,11 +6,11 @@ import { localTime, percent } from "../../shared/wording.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
 import { printDetails } from "../conversation-details.ts";
 import { printNextStep } from "../next-step.ts";
-import { conversationNamed } from "../typed-ids.ts";
+import { conversationShown } from "../typed-ids.ts";
 
 export async function explain(context: Context, typedId: string): Promise<ExitCode> {
   const { terminal, places, store } = context;
-  const conversation = await conversationNamed(context, typedId);
+  const conversation = await conversationShown(context, typedId);
   const { conversationId, candidates, rejected, status } = conversation;
   if (candidates.length > 0) await noteCandidatesShown(store, conversationId, candidates);
   if (context.json) {

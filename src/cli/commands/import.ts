@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { HOSTS_ONLY } from "../../operations/catalog.ts";
 import { followPath, forgetPaths } from "../../operations/follow-path.ts";
+import { lookAtAll } from "../../operations/looks.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
 import { messageOf } from "../../rpc/errors.ts";
 import type { Problem } from "../../shared/conversation.ts";
@@ -27,7 +28,7 @@ export async function importPaths(context: Context, typedPaths: string[]): Promi
     problems.push(...imported.problems);
   }
   for (const { path, message } of problems) terminal.note(`Error: ${path}: ${message}`);
-  const status = await catalog.status(HOSTS_ONLY);
+  const status = await lookAtAll(catalog, HOSTS_ONLY);
   const among = (ids: Set<string>[]): Conversation[] =>
     status.conversations.filter(({ conversationId }) => ids.some((each) => each.has(conversationId)));
   const conversations = among([...idsByPath.values()]);

@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { translator } from "../../language/translator.ts";
-import { EVERY_SOURCE } from "../../operations/catalog.ts";
+import { EVERY_OLD_CHAT } from "../../operations/catalog.ts";
+import { lookAtAll } from "../../operations/looks.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
 import { removeWhenFree } from "../../shared/held-files.ts";
 import { languageOf } from "../../shared/language.ts";
@@ -48,7 +49,7 @@ export async function report(context: Context, output: string | undefined): Prom
   const language = languageOf(places.machine.env);
   const say = translator(language);
   context.describeProgress = (done, total) => say("guided.reading", { done, total });
-  const status = await catalog.status(EVERY_SOURCE);
+  const status = await lookAtAll(catalog, EVERY_OLD_CHAT);
   terminal.problems(status.problems);
   const all = withTurns(status.conversations);
   const conversations = worthACard(all);

@@ -8,7 +8,7 @@ import type { ToldTurn } from "../../sources/app.ts";
 import { attachmentsOf, typedText } from "../../sources/prompts.ts";
 import { STATUSES } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
-import { nameOf } from "../typed-ids.ts";
+import { findShown } from "../typed-ids.ts";
 
 /** As a quotation, so that a heading or an open code fence in one message cannot pass for, or swallow, the next. */
 function quoted(text: string): string {
@@ -58,7 +58,10 @@ function headBlocks(conversation: Conversation, turns: number): string[] {
 
 export async function show(context: Context, typedId: string): Promise<ExitCode> {
   const { catalog, store, terminal, json } = context;
-  const inspection = await catalog.inspect((await nameOf(context, typedId)).conversationId, "current");
+  const { id, reach } = await findShown(context, typedId);
+  // An edit to an old message shows only at this level.
+  await catalog.refresh("text", { focus: { conversationId: id }, reach });
+  const inspection = await catalog.inspect(id, {}, reach);
   const { conversation, host } = inspection;
   const turns = await wholeHistory(inspection, store);
   if (json) {

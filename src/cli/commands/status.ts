@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { findConversation } from "../../conversations/find-by-id.ts";
 import { FIDELITY_WORDS, lossesOf } from "../../migration/describe.ts";
-import { type Found, reachOfId, reachOfSource, withTotal } from "../../operations/catalog.ts";
-import { idMeantBy } from "../../operations/id-meant.ts";
+import { EVERY_OLD_CHAT, type Found, type Overview, type Reach, reachOfSource } from "../../operations/catalog.ts";
+import { lookAtAll } from "../../operations/looks.ts";
 import type { Conversation, Status } from "../../protocol/schemas.ts";
 import { workspaceTest } from "../../shared/find-workspace.ts";
 import { count, localTime } from "../../shared/wording.ts";
@@ -11,6 +11,9 @@ import { type Context, Exit, type ExitCode } from "../context.ts";
 import { printDetails } from "../conversation-details.ts";
 import { findNextForAll, printNextStep } from "../next-step.ts";
 import type { Cell, Terminal } from "../terminal.ts";
+
+/** One app can have left thousands of rollouts with no host. */
+const NEWEST_HOSTLESS = 20;
 
 export type StatusFilters = { status?: Status[]; source?: string; cwd?: string; search?: string };
 
@@ -60,36 +63,72 @@ export function printTotals(terminal: Terminal, conversations: Conversation[]): 
   );
 }
 
-export async function status(context: Context, typedId: string | undefined, filters: StatusFilters): Promise<ExitCode> {
-  const { terminal, catalog, json } = context;
-  const id = typedId === undefined ? undefined : await idMeantBy(context, typedId);
-  const words = id === undefined ? filters.search?.match(/\S+/g) : undefined;
-  const reach = id === undefined ? reachOfSource(filters.source) : reachOfId(id);
-  const { total, ...result } = words ? await catalog.search(words, reach) : withTotal(await catalog.status(reach));
-  const named = id === undefined ? undefined : findConversation(result.conversations, id);
-  const conversations = named ? [named] : await filtered(result.conversations, filters);
+async function showOne(context: Context, typedId: string): Promise<void> {
+  const { terminal, catalog } = context;
+  const { findShown } = await import("../typed-ids.ts");
+  const { id, reach } = await findShown(context, typedId);
+  const result = await lookAtAll(catalog, reach);
+  const conversation = findConversation(result.conversations, id);
+  terminal.problems(result.problems);
+  if (context.json) return terminal.json({ ...result, conversations: [conversation] });
+  await printDetails(terminal, conversation);
+  await printNextStep(context, conversation);
+}
+
+/** Only a list that a person reads, with no filter, leaves any out. */
+function reachFor({ json }: Context, { source, status, cwd, search }: StatusFilters): Reach {
+  const isPlain = !json && [source, status, cwd, search].every((filter) => filter === undefined);
+  return isPlain ? { ...EVERY_OLD_CHAT, newest: NEWEST_HOSTLESS } : reachOfSource(source);
+}
+
+async function find(context: Context, filters: StatusFilters): Promise<Overview & { rev?: number }> {
+  const { catalog, json } = context;
+  const reach = reachFor(context, filters);
+  const words = filters.search?.match(/\S+/g);
+  await catalog.refresh(words ? "text" : "everything", { reach, needsSettings: true, needsTexts: Boolean(words) });
+  if (words) return catalog.search(words, reach);
+  if (!json) return catalog.overview(reach);
+  const result = await catalog.status(reach);
+  return { ...result, total: result.conversations.length };
+}
+
+async function printList(context: Context, shown: Found[], older: number): Promise<void> {
+  const { terminal } = context;
+  const heading = ["ID", "STATUS", "TURNS", "UPDATED", "TITLE"].map((text): Cell => ({ text, tone: "dim" }));
+  await terminal.table([heading, ...shown.flatMap(rowsOf)]);
+  terminal.line();
+  printTotals(terminal, shown);
+  if (older > 0) {
+    terminal.line(
+      `Not shown: ${count(older, "older session")} with no host. See them with: codex-bridge status --source codex`,
+    );
+  }
+  terminal.command(0, "Next:", await findNextForAll(context, shown));
+}
+
+async function showMany(context: Context, filters: StatusFilters): Promise<void> {
+  const { terminal } = context;
+  const { total, ...result } = await find(context, filters);
+  const conversations = await filtered(result.conversations, filters);
   const shown = withTurns(conversations);
   terminal.problems(result.problems);
-  if (json) terminal.json({ ...result, conversations });
-  else if (named) {
-    await printDetails(terminal, named);
-    await printNextStep(context, named);
-  } else if (total === 0 && filters.source === undefined) {
+  if (context.json) return terminal.json({ ...result, conversations });
+  if (shown.length > 0) {
+    const isCut = reachFor(context, filters).newest !== undefined;
+    return printList(context, shown, isCut ? total - conversations.length : 0);
+  }
+  if (total === 0 && filters.source === undefined) {
     terminal.line("No legacy conversations were found.");
     terminal.line("Next: codex-bridge import PATH, if a host keeps its data somewhere other than its standard places");
-  } else if (shown.length === 0) {
-    terminal.line(
-      total === 0
-        ? "No conversation fits the filters."
-        : `None of the ${count(total, "conversation")} fits the filters.`,
-    );
-    terminal.line("Next: codex-bridge status, to see them all");
-  } else {
-    const heading = ["ID", "STATUS", "TURNS", "UPDATED", "TITLE"].map((text): Cell => ({ text, tone: "dim" }));
-    await terminal.table([heading, ...shown.flatMap(rowsOf)]);
-    terminal.line();
-    printTotals(terminal, shown);
-    terminal.command(0, "Next:", await findNextForAll(context, shown));
+    return;
   }
+  terminal.line(
+    total === 0 ? "No conversation fits the filters." : `None of the ${count(total, "conversation")} fits the filters.`,
+  );
+  terminal.line("Next: codex-bridge status, to see them all");
+}
+
+export async function status(context: Context, typedId: string | undefined, filters: StatusFilters): Promise<ExitCode> {
+  await (typedId === undefined ? showMany(context, filters) : showOne(context, typedId));
   return Exit.done;
 }

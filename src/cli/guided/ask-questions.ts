@@ -1,9 +1,11 @@
 // Asks each open question on the terminal.
+
 import { uniq } from "es-toolkit";
 import { offersFor } from "../../language/offers.ts";
 import { areAlike, describeCause } from "../../language/phrases.ts";
 import { compareCandidates } from "../../operations/candidates.ts";
 import type { Inquiry, Question, Reply } from "../../operations/inquiry.ts";
+import { lookAt } from "../../operations/looks.ts";
 import type { Context } from "../context.ts";
 import { askFolders } from "./ask-folders.ts";
 import type { Choice, Dialogue } from "./dialogue.ts";
@@ -22,7 +24,7 @@ async function ask(context: Context, dialogue: Dialogue, inquiry: Inquiry, quest
   const { say } = dialogue;
   const { kind, chats } = question;
   const [{ conversationId, options }] = chats;
-  const doubtful = kind === "ambiguous" && (await context.catalog.inspect(conversationId, "last")).conversation;
+  const doubtful = kind === "ambiguous" && (await lookAt(context.catalog, conversationId, "last")).conversation;
   const candidates = doubtful ? await compareCandidates(context.places.codexHome, doubtful, options.sessions) : [];
   const taken = inquiry.cases.flatMap((each) => each.options.sessions ?? []);
   const free = candidates.filter(({ id }) => !taken.includes(id));

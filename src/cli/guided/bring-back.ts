@@ -1,9 +1,11 @@
 // `migrate` alone, or with `--yes`: finds the chats, has each question answered, and then writes once.
+
 import { resolve } from "node:path";
 import { partition } from "es-toolkit";
 import { type Say, translator } from "../../language/translator.ts";
 import { HOSTS_ONLY } from "../../operations/catalog.ts";
 import { type Case, Inquiry, type Left, RECOMMENDED } from "../../operations/inquiry.ts";
+import { lookAtAll } from "../../operations/looks.ts";
 import { ErrorCode, RpcError } from "../../rpc/errors.ts";
 import { findWorkspace } from "../../shared/find-workspace.ts";
 import { languageOf } from "../../shared/language.ts";
@@ -57,7 +59,7 @@ function migrateAll({ context, say }: Run, cases: Case[]): Promise<BatchResult> 
 /** Whatever was said in the app while it was waited for is brought along, so the plans are made again. */
 async function replanAfterWaiting({ context, say }: Run, cases: Case[]): Promise<Case[]> {
   if (!(await waitForApps(context, say, cases))) return cases;
-  await context.catalog.status(HOSTS_ONLY);
+  await lookAtAll(context.catalog, HOSTS_ONLY);
   return Inquiry.look(context, cases);
 }
 

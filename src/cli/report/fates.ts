@@ -1,4 +1,5 @@
 // What the model has of each turn, once a card's command has run.
+
 import { partition } from "es-toolkit";
 import type { Holding, Inspection } from "../../conversations/inspection.ts";
 import { isKnownToModel, isLater, type LiveTurn } from "../../migration/chain.ts";
@@ -6,6 +7,7 @@ import { Trim } from "../../migration/fit.ts";
 import type { Layout, Step } from "../../migration/layout.ts";
 import { planMigration } from "../../migration/plan.ts";
 import { isQuoted } from "../../migration/quoted-turns.ts";
+import { lookAt } from "../../operations/looks.ts";
 import type { Migration } from "../../protocol/schemas.ts";
 import { pairShown, SETTLED } from "../../shared/shown-turns.ts";
 import type { ToldTurn } from "../../sources/app.ts";
@@ -80,7 +82,7 @@ async function findFates(
   if (!result.prospect) return turns.map(() => "lost");
   const byCounts = fatesByCounts(turns, result.prospect.turns);
   if (byCounts) return byCounts;
-  return fatesByPlan(turns, holding, await catalog.inspect(result.conversationId, "last", options), recommendation);
+  return fatesByPlan(turns, holding, await lookAt(catalog, result.conversationId, "last", options), recommendation);
 }
 
 /** A turn that a candidate may hold is not lost yet. */

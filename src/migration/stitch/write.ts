@@ -1,13 +1,10 @@
 import { type FileHandle, mkdir, open } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import { v7 as uuidV7 } from "uuid";
+import { dirname } from "node:path";
 import { STITCH_ORIGINATOR } from "../../rollouts/header.ts";
-import { dayFolderOf, rolloutFolders } from "../../rollouts/rollout-files.ts";
 import { linesOf } from "../../rollouts/rollout-lines.ts";
 import type { Line } from "../../rpc/line-splitter.ts";
 import type { Fields } from "../../rpc/message.ts";
 import { renameWhenFree } from "../../shared/held-files.ts";
-import { copyTagOf } from "../../shared/ids.ts";
 import type { Exchange } from "../../shared/quotation.ts";
 import type { SelfDescription } from "../../store/migrations.ts";
 import type { ChainLink, Piece } from "../chain.ts";
@@ -17,10 +14,10 @@ import type { SessionPlan } from "../session-plan.ts";
 import { Copier } from "./copier.ts";
 import { quotedLines } from "./quoted-lines.ts";
 import { type CopySettings, savedSettingsEvent } from "./saved-settings.ts";
+import { draftPathOf, type StitchTarget } from "./target.ts";
 
 const FLUSH_CHARS = 2 ** 20;
 
-export type StitchTarget = { sessionId: string; path: string; createdAt: Date };
 export type StitchHeader = {
   conversationId: string;
   cwd: string;
@@ -35,22 +32,6 @@ export type StitchHeader = {
 type Exchanges = Exchange[];
 
 type Lines = AsyncGenerator<[Line, number]>;
-
-/** A UUIDv7, as Codex's own ids are, and the file name that Codex would give it. */
-export function newStitchTarget(codexHome: string, conversationId = ""): StitchTarget {
-  const createdAt = new Date();
-  const tag = copyTagOf(conversationId);
-  const sessionId = uuidV7({ msecs: createdAt.getTime() }).slice(0, -tag.length) + tag;
-  const day = dayFolderOf(createdAt);
-  const clock = createdAt.toTimeString().slice(0, 8).replaceAll(":", "-");
-  const path = join(rolloutFolders(codexHome).active, ...day, `rollout-${day.join("-")}T${clock}-${sessionId}.jsonl`);
-  return { sessionId, path, createdAt };
-}
-
-/** Codex does not take a file of this name for a rollout. */
-export function draftPathOf(path: string): string {
-  return `${path}.draft`;
-}
 
 async function headerLine(
   { last, links, layout }: SessionPlan,

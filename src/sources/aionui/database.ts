@@ -23,11 +23,11 @@ const AMONG_IDS = "AND id IN (SELECT value FROM json_each(?))";
 // Rowid order is the true one. Messages moved from the file store carry the time of the move.
 const MESSAGES = "SELECT rowid, * FROM messages WHERE rowid IN (SELECT value FROM json_each(?)) ORDER BY rowid";
 
-/** A short message, such as a tool's status, can be rewritten at the same length. Summing it reads no further page. */
-const SUMMED_BYTES = 1024;
-
-/** Enough of a conversation's messages to tell that they have changed, and to find them with no index. */
-type MessageRows = { id: unknown; rowids: string; bytes: number; times: number; sums: number };
+/**
+ * Enough of a conversation's messages to tell that they have changed, and to find them with no index. All their content
+ * is summed, because a message can be rewritten at the same length: a tool's status, or a key that the user blanks.
+ */
+type MessageRows = { id: unknown; rowids: string; times: number; sums: number };
 
 type Opened = { sql: Statements; path: string; marker: Marker };
 
@@ -91,8 +91,7 @@ function entriesOf(opened: Opened, ids: unknown[] | undefined): Entry[] {
   const { sql } = opened;
   const [chats, values] = ids ? [`${CODEX_CHATS} ${AMONG_IDS}`, [JSON.stringify(ids)]] : [CODEX_CHATS, []];
   const query = `SELECT conversation_id AS id, json_group_array(rowid ORDER BY rowid) AS rowids,
-      total(octet_length(content)) AS bytes, total(created_at) AS times,
-      total(iif(octet_length(content) <= ${SUMMED_BYTES}, checksum(content), 0)) AS sums
+      total(created_at) AS times, total(checksum(CAST(content AS BLOB))) AS sums
     FROM messages WHERE conversation_id IN (SELECT id ${chats}) GROUP BY conversation_id`;
   const messages = new Map(sql.all<MessageRows>(query, ...values).map((each) => [each.id, each]));
   const sessionOf = storedSessions(sql, chats, values);

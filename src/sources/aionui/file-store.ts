@@ -1,49 +1,25 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import * as z from "zod";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import type { HostChat, Problem } from "../../shared/conversation.ts";
 import { stampOfFiles } from "../../shared/file-stamp.ts";
 import { shortHash } from "../../shared/ids.ts";
 import type { Entry, StoreReader } from "../host.ts";
+import { decodeFile, historyFolderOf, namesIn } from "./config-files.ts";
 import { storedTime, toChat } from "./conversation.ts";
 import { TurnBuilder } from "./messages.ts";
 
-export const CHAT_LIST = "aionui-chat.txt";
-export const RELOCATION_FILE = ".aionui-env";
-
 const chatList = z.object({ "chat.history": z.array(z.unknown()).default([]) });
-const relocation = z.object({ "aionui.dir": z.object({ cacheDir: z.string().min(1) }) });
 // AionUi writes `{}` where it found an empty or broken file.
 const messageList = z.union([z.array(z.unknown()), z.strictObject({}).transform(() => [])]);
 
 function readEncoded<Value>(path: string, schema: z.ZodType<Value>): Value {
   const encoded = readFileSync(path, "latin1");
   try {
-    return schema.parse(JSON.parse(decodeURIComponent(Buffer.from(encoded, "base64").toString()) || "{}"));
+    return schema.parse(decodeFile(encoded));
   } catch {
     throw new Error("It is not in AionUi's encoding, or it is cut short.");
-  }
-}
-
-export function historyFolderOf(chatListPath: string): string {
-  return join(dirname(chatListPath), "aionui-chat-history");
-}
-
-export function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder).sort();
-  } catch {
-    return [];
-  }
-}
-
-/** The folder that the user moved AionUi's file store to. */
-export function relocatedFolder(configFolder: string): string | undefined {
-  try {
-    return readEncoded(join(configFolder, RELOCATION_FILE), relocation)["aionui.dir"].cacheDir;
-  } catch {
-    return undefined;
   }
 }
 

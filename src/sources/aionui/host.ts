@@ -1,8 +1,6 @@
 import type { Host } from "../host.ts";
 import { app } from "./app.ts";
-import { mergeCopies } from "./conversation.ts";
-import { openDatabase } from "./database.ts";
-import { openFileStore } from "./file-store.ts";
+import { mergeCopies } from "./merge-copies.ts";
 import { filesOf, isFileStore, recognises, stores, watchPathsOf } from "./stores.ts";
 import { tidy } from "./tidy.ts";
 import { wrapping } from "./wrapping.ts";
@@ -24,8 +22,10 @@ export const aionUi: Host = {
   stores,
   variables: ["APPDATA", "XDG_CONFIG_HOME", "DATA_DIR", "AIONUI_DATA_DIR"],
   recognises,
-  open: (store, scratchFolder, marker) =>
-    isFileStore(store) ? openFileStore(store) : openDatabase(store, scratchFolder, marker),
+  open: async (store, scratchFolder, marker) =>
+    isFileStore(store)
+      ? (await import("./file-store.ts")).openFileStore(store)
+      : (await import("./database.ts")).openDatabase(store, scratchFolder, marker),
   filesOf,
   watchPathsOf,
   merge: mergeCopies,

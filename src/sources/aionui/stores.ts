@@ -2,7 +2,7 @@
 import { closeSync, existsSync, openSync, readSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, posix, win32 } from "node:path";
 import type { Machine } from "../../shared/places.ts";
-import { CHAT_LIST, historyFolderOf, namesIn, RELOCATION_FILE, relocatedFolder } from "./file-store.ts";
+import { CHAT_LIST, historyFolderOf, namesIn, RELOCATION_FILE, relocatedFolder } from "./config-files.ts";
 
 export const DATABASES = ["aionui.db", "aionui-backend.db"] as const;
 const BACKUP = /^aionui\.db\.backup\.\d+$/;

@@ -3,8 +3,8 @@ import { readdirSync, statSync } from "node:fs";
 import { basename, join, posix, win32 } from "node:path";
 import { stampOfFiles } from "../../shared/file-stamp.ts";
 import type { Machine } from "../../shared/places.ts";
-import type { Entry, Host } from "../host.ts";
-import { LOG_NAME, readLog } from "./read-log.ts";
+import type { Entry, Host, StoreReader } from "../host.ts";
+import { LOG_NAME } from "./log-name.ts";
 import { wrapping } from "./wrapping.ts";
 
 export function standardFolder({ platform, home, env }: Machine): string {
@@ -34,12 +34,14 @@ function storeAt(path: string): string | undefined {
   return [path, join(path, "logs")].find((store) => readableLogsIn(store).length > 0);
 }
 
-function entryOf(path: string): Entry {
-  return {
+async function open(store: string): Promise<StoreReader> {
+  const { readLog } = await import("./read-log.ts");
+  const entryOf = (path: string): Entry => ({
     sourceId: basename(path, ".log"),
     fingerprint: stampOfFiles([path]),
     read: (problems) => readLog(path, problems),
-  };
+  });
+  return { scan: () => ({ entries: logsIn(store).map(entryOf), isWhole: true }) };
 }
 
 export const happy: Host = {
@@ -53,7 +55,7 @@ export const happy: Host = {
   ],
   variables: ["HAPPY_HOME_DIR"],
   recognises: (path) => storeAt(path) !== undefined,
-  open: (store) => ({ scan: () => ({ entries: logsIn(store).map(entryOf), isWhole: true }) }),
+  open,
   filesOf: (store) => [store, ...readableLogsIn(store)],
   // Happy logs every event of all its agents there. A Codex turn shows in its rollout too, which is watched.
   watchPathsOf: () => [],

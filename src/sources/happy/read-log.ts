@@ -1,4 +1,5 @@
 // Finds the lines of one log that tell of its Codex conversation.
+
 import { closeSync, openSync, readSync } from "node:fs";
 import { basename } from "node:path";
 import { messageOf } from "../../rpc/errors.ts";
@@ -7,8 +8,7 @@ import type { HostChat, Problem } from "../../shared/conversation.ts";
 import { parseJson } from "../../shared/json.ts";
 import { count } from "../../shared/wording.ts";
 import { ChatBuilder, EVENT_TYPES } from "./chat-builder.ts";
-
-export const LOG_NAME = /^(\d{4})-(\d\d)-(\d\d)-(\d\d)-(\d\d)-(\d\d)-pid-\d+\.log$/;
+import { LOG_NAME } from "./log-name.ts";
 
 const CHUNK_BYTES = 64 * 1024;
 const LONGEST_LINE_BYTES = 32 * 2 ** 20;

@@ -7,7 +7,6 @@ export const importedFiles: Host = {
   idsAreUniqueIn: "store",
   stores: (_, imported) => imported,
   open: async (path) => {
-    // Most commands find the file unchanged, and need none of its parsers.
     const { scanFile } = await import("./scan-file.ts");
     return { scan: () => scanFile(path) };
   },

@@ -1,7 +1,11 @@
+import { uniq } from "es-toolkit";
 import * as z from "zod";
 import { messageOf } from "../../rpc/errors.ts";
 import type { HostChat, HostTurn, TurnItem } from "../../shared/conversation.ts";
 import { parseTime } from "./time.ts";
+
+/** The end of summer time. */
+const CLOCK_CHANGE_MS = 3_600_000;
 
 /** Exports differ in the letter case of their keys. */
 function withPlainKeys(value: unknown): unknown {
@@ -40,14 +44,52 @@ export const lenientImportedSchema = z.preprocess(
   }),
 );
 
-export function toChat(record: z.infer<typeof lenientImportedSchema>, savedAt: number): HostChat {
+type Imported = z.infer<typeof lenientImportedSchema>;
+type Message = Imported["messages"][number];
+
+/** A clock that was set back makes one time earlier than the last, but not all of them. */
+function runsBackwards(messages: Message[]): boolean {
+  const times = messages.flatMap((entry) => entry.time ?? []);
+  const neverRises = times.every((time, index) => time <= (times[index - 1] ?? time));
+  return neverRises && new Set(times).size > 1;
+}
+
+/** With only two prompts, a clock that was set back between them looks like the other order. */
+function mayBeClockChange(prompts: Message[]): boolean {
+  const [first, second, ...others] = uniq(prompts.flatMap((entry) => entry.time ?? []));
+  return others.length === 0 && (first ?? 0) - (second ?? 0) <= CLOCK_CHANGE_MS;
+}
+
+/** Each prompt with the answers after it. */
+function exchangesIn(messages: Message[]): Message[][] {
+  const exchanges: Message[][] = [];
+  for (const entry of messages) {
+    if (entry.role === "user" || exchanges.length === 0) exchanges.push([]);
+    exchanges.at(-1)?.push(entry);
+  }
+  return exchanges;
+}
+
+/** Some exports list the newest message first, and others the newest exchange, with its prompt still in front. */
+function oldestFirst(messages: Message[]): Message[] {
+  const hasPromptsInFront = messages[0]?.role === "user" && messages.at(-1)?.role === "assistant";
+  const isEveryMessageEarlier = runsBackwards(messages);
+  const hasTimedAnswer = messages.some(({ role, time }) => role === "assistant" && time !== null);
+  const beginsWithOwnAnswer = hasPromptsInFront && (!hasTimedAnswer || messages[0]?.time === messages[1]?.time);
+  if (isEveryMessageEarlier && !beginsWithOwnAnswer) return messages.toReversed();
+  const prompts = messages.filter(({ role }) => role === "user");
+  return runsBackwards(prompts) && !mayBeClockChange(prompts) ? exchangesIn(messages).toReversed().flat() : messages;
+}
+
+export function toChat(record: Imported, savedAt: number): HostChat {
+  const messages = oldestFirst(record.messages);
   const opening: TurnItem[] = [];
   const turns: HostTurn[] = [];
-  for (const { role, text, time } of record.messages) {
+  for (const { role, text, time } of messages) {
     if (role === "user") turns.push({ text, time, startsRuntime: false, items: [] });
     else (turns.at(-1)?.items ?? opening).push({ kind: "message", text });
   }
-  const times = record.messages.flatMap((entry) => entry.time ?? []);
+  const times = messages.flatMap((entry) => entry.time ?? []);
   return {
     sourceId: record.id,
     title: record.title ?? "",

@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import Database from "better-sqlite3";
 import { expect } from "vitest";
-import { newStitchTarget } from "../../../src/migration/stitch/write.ts";
+import { newStitchTarget } from "../../../src/migration/stitch/target.ts";
 import { textOf } from "../../support/agent-process.ts";
 import { ask, reasonsOf } from "../../support/chains.ts";
 import { providerTest as test } from "../../support/fixture.ts";

@@ -72,7 +72,7 @@ test("starting and listing read none of them, and send no update for one", async
   expect(await bridge.listedIds()).toHaveLength(2);
   const index = readdirSync(world.bridgeHome).find((name) => /^index-.*\.db$/.test(name));
   const database = new Database(join(world.bridgeHome, index), { readonly: true });
-  expect(database.prepare("SELECT id FROM hostless").all()).toEqual([]);
+  expect(database.prepare("SELECT id FROM requested").all()).toEqual([]);
   database.close();
   expect((await bridge.request("_bridge/status", {})).conversations).toHaveLength(2);
   expect((await bridge.request("_bridge/status", { source: "codex" })).conversations).toHaveLength(1);

@@ -1,0 +1,45 @@
+// Gathers the text of a conversation that a search goes through: the host's, and what only its rollouts have.
+import type { Reach } from "../index/reach.ts";
+import type { Changes, Work } from "../index/work.ts";
+import type { RolloutPart } from "../rollouts/rollout-lines.ts";
+import { type Range, readMessages } from "../rollouts/transcript.ts";
+import { answersIn } from "../shared/conversation.ts";
+import { isOwnRollout } from "../sources/hosts.ts";
+import { typedText } from "../sources/prompts.ts";
+import { folded } from "./folding.ts";
+import { type Row, readRows, readTurnsOnlyInApps, textOf } from "./rows.ts";
+
+/** Undefined while only its preview has been read. */
+async function storedMessages(work: Work, row: Row): Promise<string[] | undefined> {
+  const isOnlyInRollout = isOwnRollout(row.facts) && row.findings?.chain.length;
+  const host = isOnlyInRollout ? undefined : await textOf(work, row);
+  if (!host) return isOnlyInRollout ? [] : undefined;
+  const { opening, title } = host;
+  const turns = [...host.turns, ...readTurnsOnlyInApps(work.db, row)];
+  return [...answersIn(opening), ...turns.flatMap(({ text, items }) => [typedText(text), ...answersIn(items)]), title];
+}
+
+/** A file that has just gone has nothing to find. */
+function messagesIn(parts: RolloutPart[], isBare: boolean, range: Partial<Range>): Promise<string[]> {
+  return readMessages(parts, isBare, range).catch(() => []);
+}
+
+async function nativeMessages({ findings }: Row): Promise<string[]> {
+  const messages: string[][] = [];
+  for (const { parts, header, held, end } of [...(findings?.chain ?? []), ...(findings?.stitches ?? [])]) {
+    messages.push(await messagesIn(parts, header.format === "bare", { from: held[0]?.from, until: end.bytes }));
+  }
+  return messages.flat();
+}
+
+export async function gatherText(
+  work: Work,
+  reach: Reach,
+  { id, version }: { id: string; version: number },
+): Promise<Changes | undefined> {
+  const [row] = await readRows(work, [id], (each) => each, reach);
+  const stored = row && (await storedMessages(work, row));
+  if (!row || !stored) return undefined;
+  const text = [...new Set([...stored, ...(await nativeMessages(row))])].join("\n");
+  return () => work.db.sql.run("INSERT OR REPLACE INTO texts VALUES (?, ?, ?, ?)", id, version, folded(text), text);
+}

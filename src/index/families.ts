@@ -1,0 +1,34 @@
+// Joins what a host has under one id with what the bridge has kept under it.
+import { isDeepStrictEqual } from "node:util";
+import type { HostConversation } from "../shared/conversation.ts";
+import { sessionsNamedBy } from "../shared/conversation.ts";
+import { extended } from "../shared/conversation-copies.ts";
+import { keptTwinOf, keptUnder } from "../sources/conversation-ids.ts";
+import { keptConversation } from "../store/conversations.ts";
+import type { Statements } from "../store/sqlite.ts";
+import type { IndexDatabase } from "./database.ts";
+import { liveCopyOf } from "./host-copies.ts";
+import { workspaceOfSession } from "./rollout-rows.ts";
+
+/** `grown` is a kept conversation that its source has since extended. */
+export type Family = { members: HostConversation[]; grown?: HostConversation };
+
+/** Where a host has not recorded the workspace, the sessions that it names have. */
+function withWorkspace(db: IndexDatabase, live: HostConversation | undefined): HostConversation | undefined {
+  if (live?.cwd !== "") return live;
+  const folders = sessionsNamedBy(live).flatMap((id) => workspaceOfSession(db, id) ?? []);
+  return { ...live, cwd: folders.at(-1) ?? "" };
+}
+
+/** The conversations under one host's id: those that were kept, and what the host has there now. */
+export function familyOf(db: IndexDatabase, store: Statements, firstId: string): Family {
+  const live = withWorkspace(db, liveCopyOf(db, firstId));
+  const { kept, freeId } = keptUnder(firstId, (id) => keptConversation(store, id));
+  if (!live) return { members: kept };
+  const twin = keptTwinOf(live, kept);
+  if (!twin) return { members: [...kept, { ...live, conversationId: freeId }] };
+  const grown = extended(twin, live);
+  return isDeepStrictEqual(grown, twin)
+    ? { members: kept }
+    : { members: kept.map((each) => (each === twin ? grown : each)), grown };
+}

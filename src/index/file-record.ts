@@ -1,0 +1,122 @@
+// The one small record that the index makes of each rollout. It depends on the file alone, so any thread can make it.
+import { keysOfSession } from "../resolver/session-lookup.ts";
+import { SEARCH } from "../resolver/weights.ts";
+import { parseHeader } from "../rollouts/header.ts";
+import type { Header } from "../rollouts/header-facts.ts";
+import { MAX_ROLLOUT_BYTES, PAST_THE_LIMITS } from "../rollouts/limits.ts";
+import { readRollout } from "../rollouts/read-rollout.ts";
+import { summaryOf } from "../rollouts/reading.ts";
+import { type FileStamp, stampOf } from "../rollouts/rollout-files.ts";
+import { readStart } from "../rollouts/rollout-lines.ts";
+import { siftTurns } from "../rollouts/sift.ts";
+import type { RolloutSummary } from "../rollouts/summary.ts";
+import { messageOf } from "../rpc/errors.ts";
+import { mayBeLegacySource, type NativeTurn } from "../shared/native-session.ts";
+import { workspaceKey } from "../shared/workspace-path.ts";
+import { HOSTLESS, SESSION } from "../sources/codex/own-sources.ts";
+import { RECAP } from "../sources/prompts.ts";
+import { hashOf, workspaceHashOf } from "./keys.ts";
+import type { FiledKey, Filing } from "./session-keys.ts";
+
+const NEWLINE = 0x0a;
+/** Nearly every header and first prompt lie within this. */
+const OPENING_BYTES = 96 * 1024;
+/** A session is found by the turns in this much of it. Whatever finds it then reads it whole. */
+const FILED_BYTES = 8 * 1024 * 1024;
+
+export type FileRecord = {
+  /** Null if the file could not be read, so that it is tried again. */
+  stamp: FileStamp | null;
+  /** The source that it has as a conversation by itself. Null if it cannot be one. */
+  source: string | null;
+  lastPromptAt: number | null;
+  cwd: string | null;
+  /** The conversation that a stitch says it was made for. */
+  stitchedFor: string | null;
+  problem: string | null;
+  /** Null if no host can have run it. */
+  filing: Filing | null;
+};
+
+export const NO_RECORD: FileRecord = {
+  stamp: null,
+  source: null,
+  lastPromptAt: null,
+  cwd: null,
+  stitchedFor: null,
+  problem: null,
+  filing: null,
+};
+
+type Start = { header: Header; turns: NativeTurn[] };
+
+/** Codex's own apps write most of a home, and a host's chat can only be one of theirs from its first prompt on. */
+function isFiledWhole({ source }: Header): boolean {
+  return mayBeLegacySource(source);
+}
+
+async function readLineByLine(path: string, codexHome: string): Promise<Start> {
+  const hasEnough = ({ header, offset, turns }: RolloutSummary): boolean =>
+    header.isDerived || (turns.length > 0 && (offset >= FILED_BYTES || !isFiledWhole(header)));
+  const { header, turns, opening } = summaryOf(await readRollout(path, codexHome, { isThorough: false, hasEnough }));
+  return {
+    header,
+    turns: turns.map((turn, index) => (index === 0 ? { ...turn, innerKeys: opening?.innerKeys } : turn)),
+  };
+}
+
+async function readTurnsToFile(path: string, codexHome: string): Promise<Start> {
+  const opening = await readStart(path, OPENING_BYTES);
+  const headerEnd = opening.indexOf(NEWLINE) + 1;
+  const header = parseHeader(opening.subarray(0, headerEnd));
+  if (header.isDerived) return { header, turns: [] };
+  const needsMore = opening.length === OPENING_BYTES && isFiledWhole(header) && header.format !== "unreadable";
+  const bytes = needsMore ? await readStart(path, FILED_BYTES) : opening;
+  const options = { onlyFirstPrompt: !isFiledWhole(header), callsPerTurn: SEARCH.callsPerTurn };
+  const turns = siftTurns(header, bytes.subarray(headerEnd), options);
+  return turns.length > 0 ? { header, turns } : readLineByLine(path, codexHome);
+}
+
+function filingOf({ header: { cwd, isDerived }, turns }: Start): Filing | null {
+  if (isDerived || turns.length === 0) return null;
+  const keys = keysOfSession({ cwd, turns }).map(
+    ({ key, time, soughtBy }): FiledKey =>
+      soughtBy === undefined ? [hashOf(key), time] : [hashOf(key), time, hashOf(soughtBy)],
+  );
+  return { keys, workspace: cwd === null ? null : workspaceHashOf(workspaceKey(cwd)) };
+}
+
+function sourceOf({ header, turns: [first] }: Start): string | null {
+  if (header.isDerived) return SESSION;
+  if (!first) return null;
+  // The bridge began it, for a conversation that it has no turn of yet.
+  const isRecap = first.prompts[0] === RECAP.typed;
+  return mayBeLegacySource(header.source) && !isRecap ? HOSTLESS : SESSION;
+}
+
+function problemOf({ format }: Header, { size }: FileStamp): string | null {
+  if (size > MAX_ROLLOUT_BYTES) return PAST_THE_LIMITS;
+  const isReadable = format !== "unreadable" || size === 0;
+  return isReadable ? null : "Its first line is not a session header, so Codex cannot load it.";
+}
+
+export async function readFileRecord(path: string, codexHome: string): Promise<FileRecord> {
+  try {
+    const stamp = stampOf(path);
+    const start = await readTurnsToFile(path, codexHome);
+    // The earliest files have no times in them.
+    const lastPromptAt = (stamp.size <= FILED_BYTES && start.turns.at(-1)?.time) || stamp.modifiedAt;
+    return {
+      stamp,
+      source: sourceOf(start),
+      lastPromptAt,
+      cwd: start.header.cwd,
+      stitchedFor: start.header.stitchedFor,
+      problem: problemOf(start.header, stamp),
+      filing: filingOf(start),
+    };
+  } catch (error) {
+    const isGone = (error as NodeJS.ErrnoException).code === "ENOENT";
+    return { ...NO_RECORD, problem: isGone ? null : messageOf(error) };
+  }
+}

@@ -1,0 +1,80 @@
+// A rollout as a conversation with a chain of one. It needs no resolver.
+import { type ChainLink, chainLinkOf } from "../migration/chain.ts";
+import { readRollout } from "../rollouts/read-rollout.ts";
+import { summaryOf } from "../rollouts/reading.ts";
+import type { RolloutFile } from "../rollouts/rollout-files.ts";
+import type { RolloutSummary } from "../rollouts/summary.ts";
+import type { Resolution } from "../shared/resolution.ts";
+import { HOSTLESS } from "../sources/codex/own-sources.ts";
+import { identified } from "../sources/conversation-ids.ts";
+import { type OutlineTurn, titleOf } from "../sources/outline.ts";
+import type { Facts } from "./conversation-rows.ts";
+
+/** `hash` stands for the file as it was when the job was made. */
+export type LoneJob = { source: string; file: RolloutFile; modifiedAt: number; hash: string };
+
+export type LoneSession = { facts: Facts; turns: OutlineTurn[]; chain: ChainLink[] };
+
+/** The conversation's turns are the rollout's first ones. */
+export function ownResolution(id: string, turns: OutlineTurn[]): Resolution {
+  const hostTurns = turns.map((_, index) => index);
+  const evidence = ["It is this session, which no host's conversation holds"];
+  const [first] = turns;
+  return {
+    links: [{ id, pairs: hostTurns.map((turn) => [turn, turn]) }],
+    isContested: false,
+    isSampled: false,
+    confidence: 1,
+    candidates: [
+      { id, confidence: 1, evidence, startedAt: first?.time ?? null, firstWords: first?.prompt ?? "", hostTurns },
+    ],
+  };
+}
+
+/** What was said after a newer Codex resumed a legacy session counts as turns made since, as in any conversation's link. */
+function ownTurnsOf({ turns, resumedAfter }: RolloutSummary, source: string): OutlineTurn[] {
+  const own = source === HOSTLESS ? turns.slice(0, resumedAfter || undefined) : turns;
+  return own.map(({ prompts: [prompt = ""], time }) => ({
+    prompt,
+    time,
+    startsRuntime: false,
+    replies: [],
+    callIds: [],
+    timeouts: 0,
+  }));
+}
+
+function factsOf({ source, file, modifiedAt }: LoneJob, summary: RolloutSummary, hostTurns: number): Facts {
+  const { header, turns, opening } = summary;
+  const chat = {
+    sourceId: file.threadId,
+    title: opening?.words ?? "",
+    cwd: header.cwd ?? "",
+    model: turns.at(-1)?.model ?? null,
+    // The earliest files have no times in them.
+    createdAt: turns[0]?.time ?? modifiedAt,
+    updatedAt: turns.at(-1)?.time ?? modifiedAt,
+  };
+  const conversation = identified({ ...chat, opening: [], turns: [] }, source, source);
+  const { conversationId, origin } = conversation;
+  return { ...chat, conversationId, source, origin, title: titleOf(conversation), hostTurns };
+}
+
+/** Undefined if it has no turn, or cannot be read. The next look at its file reports why. */
+export async function readLoneSession(job: LoneJob, codexHome: string): Promise<LoneSession | undefined> {
+  const { source, file } = job;
+  const reading = await readRollout(file.path, codexHome, { isThorough: true }).catch(() => undefined);
+  const turns = reading ? ownTurnsOf(summaryOf(reading), source) : [];
+  if (!reading || turns.length === 0) return undefined;
+  const situation = {
+    isTaken: false,
+    laterFrom: turns.length,
+    migratedAfter: null,
+    migratedAt: null,
+    answersOf: () => [],
+  };
+  const chain = ownResolution(file.threadId, turns).links.map((link) =>
+    chainLinkOf(link, { file, reading }, situation),
+  );
+  return { facts: factsOf(job, summaryOf(reading), turns.length), turns, chain };
+}

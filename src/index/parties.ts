@@ -1,0 +1,151 @@
+// Gathers the conversations that are resolved together, each with its claims.
+import { memoize, union, uniq } from "es-toolkit";
+import { type Claimant, claimantAmong, claimantOf } from "../resolver/resolve.ts";
+import { type Lookup, lookUpSessions, type TurnIndex } from "../resolver/session-lookup.ts";
+import { type Prepared, prepare } from "../resolver/subject.ts";
+import { mayBeLegacySource, type NativeSession } from "../shared/native-session.ts";
+import { isHostless } from "../sources/hosts.ts";
+import { type Decisions, decisionsOf, pinsOf, sessionsNamedIn } from "../store/decisions.ts";
+import type { SelfDescription } from "../store/migrations.ts";
+import { type Health, healthOf } from "./acp-chats.ts";
+import { possibleOwnersOf } from "./added-chats.ts";
+import { subjectOf } from "./conversation-rows.ts";
+import { describeNewestCopy, forgottenRejections, rivalsOf } from "./copy-memory.ts";
+import type { IndexDatabase } from "./database.ts";
+import { readAhead } from "./readings.ts";
+import { stitchesFor } from "./rollout-rows.ts";
+import { openTurnIndex } from "./session-keys.ts";
+import { readSession } from "./sessions.ts";
+import { sessionsUsedBy, usersOf } from "./uses.ts";
+import { inBatches, type Update, type Work } from "./work.ts";
+
+/** A conversation before any of the sessions that it has found is read. */
+type Seeker = {
+  subject: Prepared;
+  decisions: Decisions;
+  /** Those of its rejections that only its newest copy remembers. */
+  forgotten: string[];
+  copy: SelfDescription | undefined;
+  health: Health;
+  lookup: Lookup;
+};
+
+/** `uses` are the sessions that it claims, that a decision about it names, or that were stitched for it. */
+export type Party = Claimant & Pick<Seeker, "decisions" | "forgotten" | "health"> & { uses: string[] };
+
+/** `sessionWith` gives the same object for a session each time. */
+type Sessions = { index: TurnIndex; sessionWith: (id: string) => Promise<NativeSession | undefined> };
+
+function openSessions(work: Work): Sessions {
+  return { index: openTurnIndex(work.db), sessionWith: memoize((id: string) => readSession(work, id)) };
+}
+
+function lookUpFor(subject: Prepared, health: Health, index: TurnIndex): Lookup {
+  const among = (sessionIds: string[]): Lookup => ({ sessionIds, isSampled: false, crowded: new Set() });
+  // It must not stand in the way of a host's conversation that turns out to hold its rollout.
+  if (isHostless(subject)) return among([]);
+  return health === "healthy" ? among(subject.named) : lookUpSessions(subject, index);
+}
+
+/** `supposed` are sessions that count as confirmed. */
+async function seekerOf(
+  work: Work,
+  id: string,
+  index: TurnIndex,
+  supposed: string[] = [],
+): Promise<Seeker | undefined> {
+  const stored = subjectOf(work.db, id);
+  if (!stored) return undefined;
+  const { confirmed, ...others } = await work.store.read((sql) => decisionsOf(sql, id));
+  const storedDecisions = { ...others, confirmed: union(supposed, confirmed) };
+  const copy = await describeNewestCopy(work, stored, storedDecisions);
+  const forgotten = forgottenRejections(copy, storedDecisions);
+  const decisions = { ...storedDecisions, rejected: [...storedDecisions.rejected, ...forgotten] };
+  const isStoreLost = copy !== undefined && decisions.migrations.length === 0;
+  const pinned = union(pinsOf(decisions), isStoreLost ? copy.sources.map((source) => source.id) : []);
+  const subject = prepare({ ...stored, pinned, rejected: decisions.rejected });
+  const health = await healthOf(work, subject);
+  return { subject, decisions, forgotten, copy, health, lookup: lookUpFor(subject, health, index) };
+}
+
+async function claimantFor({ subject, health, lookup }: Seeker, { index, sessionWith }: Sessions): Promise<Claimant> {
+  // A chat that works today was only given a legacy session to continue, and takes it from no one.
+  const leavesLegacyAlone = health === "healthy" || health === "added";
+  const sessions: NativeSession[] = [];
+  for (const id of lookup.sessionIds.toSorted()) {
+    const session = await sessionWith(id);
+    if (session && !(leavesLegacyAlone && mayBeLegacySource(session.source))) sessions.push(session);
+  }
+  return health === "healthy" ? claimantAmong(subject, sessions) : claimantOf(subject, sessions, index, lookup);
+}
+
+async function partyOf({ db }: Work, seeker: Seeker, sessions: Sessions): Promise<Party> {
+  const { subject, decisions, forgotten, copy, health } = seeker;
+  const unchecked = await claimantFor(seeker, sessions);
+  const rivals = rivalsOf(copy, db, unchecked);
+  const claims = unchecked.claims.filter(({ session }) => !rivals.includes(session.id));
+  const claimed = claims.map(({ session }) => session.id);
+  const uses = [
+    ...claimed,
+    ...subject.named,
+    ...sessionsNamedIn(decisions),
+    ...stitchesFor(db, subject.conversationId),
+  ];
+  return { ...unchecked, claims, decisions, forgotten, health, uses };
+}
+
+/** One conversation's party, as it would be if these sessions were confirmed. */
+export async function supposedParty(work: Work, id: string, sessionIds: string[]): Promise<Party | undefined> {
+  const sessions = openSessions(work);
+  const seeker = await seekerOf(work, id, sessions.index, sessionIds);
+  return seeker && partyOf(work, seeker, sessions);
+}
+
+/** Looks up all their sessions first, so that those can be read side by side. */
+async function addParties(update: Update, ids: string[], sessions: Sessions, parties: Parties): Promise<void> {
+  const seekers: Seeker[] = [];
+  await inBatches(update.db, ids, async (id) => {
+    const seeker = await seekerOf(update, id, sessions.index);
+    if (seeker) seekers.push(seeker);
+    parties.set(id, undefined);
+    return undefined;
+  });
+  await readAhead(update, new Set(seekers.flatMap(({ lookup }) => lookup.sessionIds)));
+  await inBatches(update.db, seekers, async (seeker) => {
+    parties.set(seeker.subject.conversationId, await partyOf(update, seeker, sessions));
+    return undefined;
+  });
+}
+
+/** By conversation. One that is gone has no party. */
+export type Parties = Map<string, Party | undefined>;
+
+/** The conversations that are waiting, and every other that uses one of their sessions. */
+export async function gatherParties(update: Update): Promise<Parties> {
+  const { db } = update;
+  const sessions = openSessions(update);
+  const parties: Parties = new Map();
+  const reached = new Set<string>();
+  const drawnInBy = (id: string): string[] => {
+    const party = parties.get(id);
+    const sessionIds = [...sessionsUsedBy(db, id), ...(party?.uses ?? [])].filter((each) => !reached.has(each));
+    for (const sessionId of sessionIds) reached.add(sessionId);
+    const owners = party?.health === "added" ? possibleOwnersOf(db, id) : [];
+    return [...owners, ...sessionIds.flatMap((sessionId) => usersOf(db, sessionId))];
+  };
+  for (let waiting = db.todo("conversation"); waiting.length > 0; ) {
+    await addParties(update, waiting, sessions, parties);
+    waiting = uniq(waiting.flatMap(drawnInBy)).filter((id) => !parties.has(id));
+  }
+  return parties;
+}
+
+/** Every session whose file has a say in these conversations' findings. */
+export function sessionsAround(db: IndexDatabase, conversationIds: string[]): string[] {
+  const index = openTurnIndex(db);
+  return conversationIds.flatMap((id) => {
+    const subject = subjectOf(db, id);
+    const found = subject ? lookUpSessions(prepare({ ...subject, pinned: [], rejected: [] }), index).sessionIds : [];
+    return [...found, ...sessionsUsedBy(db, id)];
+  });
+}

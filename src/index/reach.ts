@@ -1,0 +1,90 @@
+// Which conversations a request covers. A host's are always there. A rollout becomes one only when it is asked for.
+import { HOSTLESS, SESSION } from "../sources/codex/own-sources.ts";
+import type { IndexDatabase } from "./database.ts";
+
+/** Beyond the hosts' conversations. Each prefix is what the ids begin with, and "" stands for all. */
+export type Reach = {
+  hostless?: string;
+  /** Of those with no host, only so many: the ones that were last prompted. */
+  newest?: number;
+  /** Ordinary sessions. A prefix other than "" also reaches those that are part of a conversation. */
+  sessions?: string;
+};
+
+/** Ids are lower-case hexadecimal, so all that have a prefix sort between it and this. */
+export const UNDER_PREFIX = "id >= @prefix AND id < @prefix || '~'";
+
+const IS_HOSTLESS = `source = '${HOSTLESS}' AND NOT EXISTS (SELECT 1 FROM uses WHERE sessionId = rollouts.id AND isHeld)`;
+const IS_PART_OF_LISTED = `EXISTS (
+  SELECT 1 FROM uses JOIN listed USING (id) WHERE sessionId = rollouts.id AND (isHeld OR stitchedFor IS NOT NULL))`;
+const IS_SESSION = `iif(@prefix = '',
+  source = '${SESSION}' AND NOT ${IS_PART_OF_LISTED},
+  source IS NOT NULL AND NOT (${IS_HOSTLESS}) AND id NOT IN (SELECT id FROM followed))`;
+const NEWEST = `SELECT id FROM rollouts WHERE ${IS_HOSTLESS} ORDER BY lastPromptAt DESC, id LIMIT @newest`;
+
+/** One source's share of a reach. `condition` is on a row of `rollouts`, and takes `values`. */
+export type Share = { source: string; condition: string; values: { prefix: string; newest?: number } };
+
+export function sharesOf({ hostless, newest, sessions }: Reach): Share[] {
+  const shares: Share[] = [];
+  if (hostless !== undefined) {
+    const condition = newest === undefined ? `${UNDER_PREFIX} AND ${IS_HOSTLESS}` : `id IN (${NEWEST})`;
+    shares.push({ source: HOSTLESS, condition, values: { prefix: hostless, newest } });
+  }
+  if (sessions !== undefined) {
+    shares.push({ source: SESSION, condition: `${UNDER_PREFIX} AND ${IS_SESSION}`, values: { prefix: sessions } });
+  }
+  return shares;
+}
+
+/** The hosts' conversations, and any other that the user has migrated. */
+export function listedIds({ sql }: IndexDatabase): string[] {
+  return sql.column("SELECT id FROM listed");
+}
+
+/** As of the last update that covered them. */
+export function requestedIds({ sql }: IndexDatabase, reach: Reach): string[] {
+  return sharesOf(reach).flatMap(({ source, values }) => {
+    const among = values.newest === undefined ? UNDER_PREFIX : `id IN (${NEWEST})`;
+    return sql.column(`SELECT id FROM requested WHERE source = @source AND ${among}`, { source, ...values });
+  });
+}
+
+/** On a row of `conversations`: whether it is listed, or of a source that is reached whole. */
+export function conditionOf({ hostless, sessions }: Reach): string {
+  const sources = [...(hostless === "" ? [`'${HOSTLESS}'`] : []), ...(sessions === "" ? [`'${SESSION}'`] : [])];
+  return `(visibility = 'listed' OR (visibility = 'requested' AND source IN (${sources.join()})))`;
+}
+
+export function idsWithin(db: IndexDatabase, reach: Reach): string[] {
+  return [...listedIds(db), ...requestedIds(db, reach)];
+}
+
+export function rolloutIdsUnder({ sql }: IndexDatabase, prefix: string): string[] {
+  return sql.column(`SELECT id FROM rollouts WHERE ${UNDER_PREFIX}`, { prefix });
+}
+
+export function countHostless({ sql }: IndexDatabase): number {
+  return sql.column<number>(`SELECT count(*) FROM rollouts WHERE ${IS_HOSTLESS}`)[0] ?? 0;
+}
+
+export function hasRequested({ sql }: IndexDatabase): boolean {
+  return sql.get("SELECT 1 FROM requested") !== undefined;
+}
+
+/** As of the last update that covered them, less those that a host has claimed since. */
+export function hostlessIdsIn({ sql }: IndexDatabase, isWanted: (folder: string) => boolean): string[] {
+  const folders = sql.column("SELECT DISTINCT cwd FROM requested WHERE source = ?", HOSTLESS).filter(isWanted);
+  const query = `SELECT id FROM requested WHERE source = ? AND cwd IN (SELECT value FROM json_each(?))
+    AND EXISTS (SELECT 1 FROM rollouts WHERE rollouts.id = requested.id AND ${IS_HOSTLESS})`;
+  return sql.column(query, HOSTLESS, JSON.stringify(folders));
+}
+
+export function isRequested({ sql }: IndexDatabase, id: string): boolean {
+  return sql.get("SELECT 1 FROM requested WHERE id = ?", id) !== undefined;
+}
+
+export function removeRequested(db: IndexDatabase, id: string): void {
+  if (!isRequested(db, id)) return;
+  for (const table of ["conversations", "findings", "texts"]) db.sql.run(`DELETE FROM ${table} WHERE id = ?`, id);
+}

@@ -1,0 +1,50 @@
+// Reads a rollout with every line checked, from where an earlier reading ended if the file has only grown.
+import { closeSync, openSync, readSync } from "node:fs";
+import { crc32 } from "node:zlib";
+import { readRollout } from "../rollouts/read-rollout.ts";
+import type { Reading } from "../rollouts/reading.ts";
+import { type FileStamp, isCompressed, stampOf } from "../rollouts/rollout-files.ts";
+
+const CHECKED_BYTES = 1024;
+
+/** A file as it was when it was looked at. */
+export type Seen = FileStamp & { path: string };
+
+export type StoredReading = { reading: Reading; seen: Seen; checksum: number };
+
+/** Tells a file that grew from one that was rewritten in place, as by a tool that relabels the provider in its header. */
+function checksumOfEnds({ path, size }: Seen): number {
+  const bytes = Buffer.allocUnsafe(Math.min(CHECKED_BYTES, size));
+  const file = openSync(path, "r");
+  const readAt = (offset: number): Buffer => bytes.subarray(0, readSync(file, bytes, 0, bytes.length, offset));
+  try {
+    const ofStart = crc32(readAt(0));
+    return crc32(readAt(size - bytes.length), ofStart);
+  } finally {
+    closeSync(file);
+  }
+}
+
+function canGoOn({ reading, seen, checksum }: StoredReading, now: Seen): boolean {
+  const { offset, header } = reading.resumable;
+  const isResumable = offset > 0 && !header.base && !reading.isTooLarge && !isCompressed(now.path);
+  const hasGrown = seen.path === now.path && seen.inode === now.inode && now.size > seen.size;
+  return isResumable && hasGrown && checksum === checksumOfEnds(seen);
+}
+
+export type WholeJob = { threadId: string; path: string; stored: StoredReading | undefined };
+
+/** Undefined if the file cannot be read, which the next look at it reports. */
+export async function readForStoring(
+  { path, stored }: WholeJob,
+  codexHome: string,
+): Promise<StoredReading | undefined> {
+  try {
+    const seen = { path, ...stampOf(path) };
+    const earlier = stored && canGoOn(stored, seen) ? stored.reading : undefined;
+    const reading = await readRollout(path, codexHome, { isThorough: true, earlier });
+    return { reading, seen, checksum: checksumOfEnds(seen) };
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,13 @@
+// A worker thread of the `ReadingPool`.
+import { parentPort } from "node:worker_threads";
+import { createBirpc } from "birpc";
+import pLimit from "p-limit";
+import { runJobs } from "./reading-tasks.ts";
+
+// A thread's reads share one buffer.
+const inTurn = pLimit(1);
+
+createBirpc(
+  { runJobs: (...batch: Parameters<typeof runJobs>) => inTurn(() => runJobs(...batch)) },
+  { post: (message) => parentPort?.postMessage(message), on: (deliver) => parentPort?.on("message", deliver) },
+);

@@ -1,0 +1,49 @@
+// Makes a conversation's rows of each rollout that someone has asked for.
+import { NO_DECISIONS } from "../store/decisions.ts";
+import type { IndexDatabase } from "./database.ts";
+import type { Findings } from "./findings.ts";
+import { findLaterSessions } from "./later-sessions.ts";
+import { type LoneJob, type LoneSession, ownResolution } from "./lone-session.ts";
+import { removeRequested } from "./reach.ts";
+import type { Changes, Update, Work } from "./work.ts";
+
+async function findingsOf(work: Work, { facts: { conversationId }, turns, chain }: LoneSession): Promise<Findings> {
+  const inputs = { subject: { conversationId, turns }, decisions: NO_DECISIONS, chain, isContested: false };
+  const { watched: _, ...sessions } = await findLaterSessions(work, inputs);
+  return {
+    resolution: { ...ownResolution(conversationId, turns), resolvedAt: turns[0]?.time ?? 0 },
+    chain,
+    ...sessions,
+  };
+}
+
+function storeRows(db: IndexDatabase, { hash }: LoneJob, { facts }: LoneSession, findings: string): void {
+  const { conversationId: id, source, title, cwd } = facts;
+  const isKnown = "SELECT 1 FROM conversations JOIN findings USING (id) WHERE id = ? AND hash = ? AND json = ?";
+  // A new version would make the next search gather its text again.
+  if (db.sql.get(isKnown, id, hash, findings)) return;
+  const insert = "INSERT OR REPLACE INTO conversations VALUES (?, 'requested', ?, NULL, ?, ?, ?, ?, ?, NULL)";
+  db.sql.run(insert, id, source, id, title, cwd, hash, JSON.stringify(facts));
+  db.sql.run("INSERT OR REPLACE INTO findings (id, json) VALUES (?, ?)", id, findings);
+}
+
+async function changesFor(work: Work, job: LoneJob, session: LoneSession | undefined): Promise<Changes> {
+  if (!session) return () => removeRequested(work.db, job.file.threadId);
+  const findings = JSON.stringify(await findingsOf(work, session));
+  return () => storeRows(work.db, job, session, findings);
+}
+
+export async function makeRows(update: Update, jobs: LoneJob[]): Promise<void> {
+  const { db, openPool, onProgress } = update;
+  const pool = await openPool();
+  let done = 0;
+  await pool.run("lone", jobs, async (batch, sessions) => {
+    const changes: Changes[] = [];
+    for (const [index, job] of batch.entries()) changes.push(await changesFor(update, job, sessions[index]));
+    db.write(() => {
+      for (const change of changes) change();
+    });
+    done += batch.length;
+    onProgress?.(done, jobs.length);
+  });
+}

@@ -1,0 +1,117 @@
+// Stores new records of the rollouts that have changed, and notes which conversations that touches.
+import { chunk } from "es-toolkit";
+import type { RolloutFile } from "../rollouts/rollout-files.ts";
+import { copyTagIn, copyTagOf } from "../shared/ids.ts";
+import type { IndexDatabase } from "./database.ts";
+import { type FileRecord, NO_RECORD } from "./file-record.ts";
+import { removeRequested } from "./reach.ts";
+import { currentOf } from "./rollout-rows.ts";
+import { findBorrowers, findSeekers, storedFiling } from "./seekers.ts";
+import { openKeyReader, type Refiling, refileSessions } from "./session-keys.ts";
+import { usersOf } from "./uses.ts";
+import type { Update } from "./work.ts";
+
+/** Each transaction rewrites nearly every shard of keys, so they are few and large. */
+const THREADS_PER_TRANSACTION = 20_000;
+
+/** With no `files`, the thread is gone. `isNew`: the index has no row of it. */
+export type ChangedThread = { threadId: string; files: RolloutFile[]; isNew: boolean };
+
+type Recorded = ChangedThread & { record: FileRecord };
+
+/** A tag says whose a stitch is only to one who tries every conversation, which is needless if it is in use already. */
+function conversationsStitched(db: IndexDatabase, threadId: string, stitchedFor: string): string[] {
+  if (stitchedFor !== copyTagIn(threadId)) return db.sql.column("SELECT id FROM followed WHERE id = ?", stitchedFor);
+  if (usersOf(db, threadId).length > 0) return [];
+  return db.sql.column("SELECT id FROM followed").filter((id) => copyTagOf(id) === stitchedFor);
+}
+
+function touchUsers(db: IndexDatabase, { threadId, record: { stitchedFor } }: Recorded): void {
+  db.addTodo("conversation", usersOf(db, threadId));
+  if (stitchedFor !== null) db.addTodo("conversation", conversationsStitched(db, threadId, stitchedFor));
+}
+
+function touchSeekers(db: IndexDatabase, refilings: Refiling[]): void {
+  const filedUnder = openKeyReader(db);
+  for (const { sessionId, before, after } of refilings) {
+    for (const filing of [before, after]) {
+      if (filing) db.addTodo("conversation", findSeekers(db, filedUnder, sessionId, filing));
+    }
+  }
+}
+
+function writeRow(db: IndexDatabase, { threadId, files, record }: Recorded): void {
+  const { stamp, source, lastPromptAt, cwd, stitchedFor, problem, filing } = record;
+  db.sql.run(
+    "INSERT OR REPLACE INTO rollouts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    threadId,
+    source,
+    lastPromptAt,
+    stamp?.size,
+    stamp?.modifiedAt,
+    stamp?.inode,
+    currentOf(files)?.path,
+    cwd,
+    stitchedFor,
+    problem,
+    JSON.stringify(files),
+    filing && JSON.stringify(filing),
+  );
+}
+
+function removeRow(db: IndexDatabase, threadId: string): void {
+  db.sql.run("DELETE FROM rollouts WHERE id = ?", threadId);
+  db.sql.run("DELETE FROM readings WHERE id = ?", threadId);
+  removeRequested(db, threadId);
+}
+
+function storeRecords(db: IndexDatabase, recorded: Recorded[]): void {
+  const refilings = recorded.map(
+    ({ threadId, isNew, record }): Refiling => ({
+      sessionId: threadId,
+      before: isNew ? null : storedFiling(db, threadId),
+      after: record.filing,
+    }),
+  );
+  for (const each of recorded) {
+    if (each.files.length > 0) writeRow(db, each);
+    else removeRow(db, each.threadId);
+  }
+  const moved = refilings.filter(({ before, after }) => before?.workspace !== after?.workspace);
+  db.addTodo(
+    "hostId",
+    findBorrowers(
+      db,
+      moved.map(({ sessionId }) => sessionId),
+    ),
+  );
+  if (!db.isAnyResolved) {
+    refileSessions(db, refilings);
+    return;
+  }
+
+  for (const each of recorded) touchUsers(db, each);
+  // Both before and after, because how far a key reaches depends on how many sessions it has.
+  touchSeekers(db, refilings);
+  refileSessions(db, refilings);
+  touchSeekers(db, refilings);
+}
+
+export async function recordThreads({ db, openPool, onProgress }: Update, threads: ChangedThread[]): Promise<void> {
+  const pool = await openPool();
+  let done = 0;
+  for (const some of chunk(threads, THREADS_PER_TRANSACTION)) {
+    const records = new Map<string | undefined, FileRecord | undefined>();
+    const paths = some.flatMap(({ files }) => currentOf(files)?.path ?? []);
+    await pool.run("record", paths, (batch, outcomes) => {
+      for (const [index, path] of batch.entries()) records.set(path, outcomes[index]);
+      done += batch.length;
+      onProgress?.(done, threads.length);
+    });
+    const recorded = some.map((thread) => ({
+      ...thread,
+      record: records.get(currentOf(thread.files)?.path) ?? NO_RECORD,
+    }));
+    db.write(() => storeRecords(db, recorded));
+  }
+}

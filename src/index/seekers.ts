@@ -1,0 +1,45 @@
+// Finds the conversations that have to be resolved again because a session has changed.
+import { timesReached } from "../resolver/session-lookup.ts";
+import type { IndexDatabase } from "./database.ts";
+import { hashOf, namedSessionKey } from "./keys.ts";
+import { type Filing, type KeyReader, openKeyReader } from "./session-keys.ts";
+import { inBatches } from "./work.ts";
+
+const HOLDERS = "SELECT DISTINCT id FROM subject_keys WHERE key = ? AND time BETWEEN ? AND ?";
+const HOLDERS_IN_WORKSPACE = `${HOLDERS} AND id IN (SELECT id FROM subject_keys WHERE key = ?)`;
+
+/** The conversations whose lookup finds, or could find, a session that is filed like this. */
+export function findSeekers(db: IndexDatabase, filedUnder: KeyReader, sessionId: string, filing: Filing): string[] {
+  return [...Map.groupBy(filing.keys, ([key]) => key)].flatMap(([key, alike]) => {
+    const soughtBy = alike[0]?.[2];
+    if (!db.sql.get("SELECT 1 FROM subject_keys WHERE key = ?", soughtBy ?? key)) return [];
+    const times = alike.map(([, time]) => time);
+    const reached = timesReached(filedUnder(key), sessionId, times);
+    if (soughtBy === undefined) return db.sql.column(HOLDERS, key, ...reached);
+    return db.sql.column(HOLDERS_IN_WORKSPACE, soughtBy, ...reached, filing.workspace);
+  });
+}
+
+/** A conversation with no workspace of its own has that of a session which it names. */
+export function findBorrowers(db: IndexDatabase, sessionIds: string[]): string[] {
+  const query = `SELECT DISTINCT firstId FROM json_each(?) AS named
+    JOIN subject_keys ON subject_keys.key = named.value JOIN conversations ON conversations.id = subject_keys.id`;
+  return db.sql.column(query, JSON.stringify(sessionIds.map((id) => hashOf(namedSessionKey(id).key))));
+}
+
+export function storedFiling(db: IndexDatabase, sessionId: string): Filing | null {
+  return db.json<Filing>("SELECT filing AS json FROM rollouts WHERE id = ?", sessionId) ?? null;
+}
+
+/** For the sessions about which a decision has changed, which can take turns from them. */
+export function touchSeekersOfDecided(db: IndexDatabase): Promise<void> {
+  const filedUnder = openKeyReader(db);
+  return inBatches(db, db.todo("session"), (sessionId) => {
+    const filing = storedFiling(db, sessionId);
+    const seekers = filing ? findSeekers(db, filedUnder, sessionId, filing) : [];
+    return () => {
+      db.addTodo("conversation", seekers);
+      db.markDone("session", sessionId);
+    };
+  });
+}

@@ -1,0 +1,33 @@
+// Finds the amendments that a conversation's findings call for.
+import { type ChainLink, laterTurnsOf } from "../migration/chain.ts";
+import type { Link } from "../shared/resolution.ts";
+import { type Decisions, migrationInForce } from "../store/decisions.ts";
+import { awaitsMerge } from "../store/merges.ts";
+import type { Statements } from "../store/sqlite.ts";
+import type { Amendment } from "./amendments.ts";
+
+export function findMerges(sql: Statements, conversationId: string, links: Link[]): Amendment[] {
+  return links
+    .filter((link) => awaitsMerge(sql, link.id, conversationId))
+    .map((link) => ({ kind: "merge", conversationId, link, isLastLink: link === links.at(-1) }));
+}
+
+/**
+ * That the migrated session has turns of its own, and which sessions a host has begun for an added chat. `sessions` are
+ * all that the conversation has.
+ */
+export function findUnnotedTurns({ migrations }: Decisions, sessions: ChainLink[]): Amendment[] {
+  const inForce = migrationInForce(migrations);
+  if (!inForce) return [];
+  const continued = sessions.filter((session) => laterTurnsOf(session).length > 0);
+  const isKnown = (id: string): boolean =>
+    migrations.some(({ sessionId, hostSessions }) => sessionId === id || hostSessions?.[id] !== undefined);
+  const begun = continued.filter(({ id, held, header }) => held.length === 0 && !header.isStitch && !isKnown(id));
+  const isNewlyContinued = !inForce.wasContinued && continued.some(({ id }) => id === inForce.sessionId);
+  if (!isNewlyContinued && begun.length === 0) return [];
+  const facts = {
+    ...(isNewlyContinued && { wasContinued: true as const }),
+    hostSessions: Object.fromEntries(begun.map(({ id, laterFrom }) => [id, laterFrom])),
+  };
+  return [{ kind: "laterTurns", conversationId: inForce.conversationId, sessionId: inForce.sessionId, facts }];
+}

@@ -1,0 +1,35 @@
+// Whether each conversation's folder exists. One can come, go or become a link without any host writing a thing.
+import type { Problem } from "../shared/conversation.ts";
+import { DOES_NOT_ANSWER, lookAtWorkspace, type Sighting } from "../shared/find-workspace.ts";
+import type { IndexDatabase } from "./database.ts";
+
+const AMONG = "IN (SELECT value FROM json_each(?))";
+
+/** Undefined if the folder has not been looked at. */
+export function storedSighting({ sql }: IndexDatabase, path: string): Sighting | undefined {
+  const query = "SELECT realPath, isSilent FROM workspaces WHERE path = ?";
+  const row = sql.get<{ realPath: string | null; isSilent: number }>(query, path);
+  return row && { realPath: row.realPath, isSilent: row.isSilent === 1 };
+}
+
+export async function recheckWorkspaces(db: IndexDatabase, paths: string[]): Promise<void> {
+  const sightings = await Promise.all(paths.map(async (path) => ({ path, ...(await lookAtWorkspace(path)) })));
+  const changed = sightings.flatMap(({ path, realPath, isSilent }) => {
+    const known = storedSighting(db, path);
+    const now = { path, realPath: (isSilent && known?.realPath) || realPath, isSilent, isNew: !known };
+    return known?.realPath === now.realPath && known.isSilent === isSilent ? [] : now;
+  });
+  if (changed.length === 0) return;
+  const moved = changed.flatMap(({ path, isNew }) => (isNew ? [] : path));
+  db.write(() => {
+    for (const { path, realPath, isSilent } of changed) {
+      db.sql.run("INSERT OR REPLACE INTO workspaces VALUES (?, ?, ?)", path, realPath, Number(isSilent));
+    }
+    db.addTodo("hostId", db.sql.column(`SELECT firstId FROM followed WHERE cwd ${AMONG}`, JSON.stringify(moved)));
+  });
+}
+
+export function workspaceProblems({ sql }: IndexDatabase): Problem[] {
+  const silent = sql.column("SELECT path FROM workspaces WHERE isSilent AND path IN (SELECT cwd FROM conversations)");
+  return silent.map((path) => ({ path, message: DOES_NOT_ANSWER }));
+}

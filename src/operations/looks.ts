@@ -1,0 +1,45 @@
+// The usual ways to ask the catalog: a refresh that goes just far enough, and then a read.
+import type { ConversationName } from "../conversations/find-by-id.ts";
+import type { Inspection } from "../conversations/inspection.ts";
+import type { Suppositions } from "../conversations/supposing.ts";
+import type { Preview } from "../migration/preview.ts";
+import type { StatusResult } from "../protocol/schemas.ts";
+import { nativeIdIn } from "../shared/ids.ts";
+import type { Catalog, Reach, Request } from "./catalog.ts";
+
+/**
+ * `last` brings the index up to date if that is quick, and otherwise answers from its last rows. `current` waits for
+ * it. `reread` also reads the conversation's rollouts again, whatever the index holds.
+ */
+export type Freshness = "last" | "current" | "reread";
+
+/** Refuses an unknown id. */
+export async function lookAt(
+  catalog: Catalog,
+  conversationId: string,
+  freshness: Freshness,
+  suppositions?: Suppositions,
+): Promise<Inspection> {
+  await catalog.refresh("changes", {
+    focus: { conversationId, isReread: freshness === "reread" },
+    reach: { hostless: nativeIdIn(conversationId) },
+    ifQuick: freshness === "last",
+  });
+  return catalog.inspect(conversationId, suppositions);
+}
+
+/** Up to date with every file. */
+export async function lookAtAll(catalog: Catalog, reach: Reach): Promise<StatusResult> {
+  await catalog.refresh("everything", { reach, needsSettings: true });
+  return catalog.status(reach);
+}
+
+export async function lookUpNames(catalog: Catalog, reach: Reach): Promise<ConversationName[]> {
+  await catalog.refresh("changes", { reach });
+  return catalog.names(reach);
+}
+
+export async function lookAtPlans(catalog: Catalog, requests: Request[]): Promise<Preview[]> {
+  await catalog.refresh("text");
+  return catalog.preview(requests);
+}

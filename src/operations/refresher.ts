@@ -1,0 +1,75 @@
+// Brings the index up to date, and then the store with what the index has noted for it.
+import { setTimeout as delay } from "node:timers/promises";
+import { readRows, textOf } from "../conversations/rows.ts";
+import { gatherTexts } from "../conversations/search.ts";
+import { type Amendment, notedAmendments } from "../index/amendments.ts";
+import type { Indexer, Job } from "../index/indexer.ts";
+import type { Level } from "../index/update.ts";
+import type { Work } from "../index/work.ts";
+import type { Refresh } from "./catalog.ts";
+
+const POLL_MS = 20;
+
+function isMerge({ kind }: Amendment): boolean {
+  return kind === "merge";
+}
+
+function isAnyNoted({ db }: Work, test: (amendment: Amendment) => boolean): boolean {
+  return notedAmendments(db).some(({ amendments }) => amendments.some(test));
+}
+
+export class Refresher {
+  readonly #indexer: Indexer;
+  #mayMerge: boolean;
+
+  /** A command that `onlyReads` changes no decision. It sees what a merge would give, on copies that it throws away. */
+  constructor(indexer: Indexer, onlyReads: boolean) {
+    this.#indexer = indexer;
+    this.#mayMerge = !onlyReads;
+  }
+
+  async refresh(level: Level, refresh: Refresh, onListable?: () => void): Promise<void> {
+    const updating = this.#indexer.run(this.#jobFor(level, refresh), onListable);
+    if (!refresh.ifQuick) return updating;
+    if (!refresh.focus) return this.#indexer.unlessScanning(updating);
+    return this.#untilReadable(refresh.focus.conversationId, updating);
+  }
+
+  #jobFor(level: Level, refresh: Refresh): Job {
+    const { reach = {}, needsTexts } = refresh;
+    return async (update) => {
+      let work = await update(level, refresh);
+      while (await this.#amend(work)) work = await update("changes", { reach });
+      if (needsTexts) await gatherTexts(work, reach);
+    };
+  }
+
+  /** Says whether the store has changed. */
+  async #amend(work: Work): Promise<boolean> {
+    const isAllowed = (amendment: Amendment): boolean => this.#mayMerge || !isMerge(amendment);
+    if (isAnyNoted(work, isAllowed)) return (await import("./amend-store.ts")).amendStore(work, isAllowed);
+    if (!isAnyNoted(work, isMerge)) return false;
+    await this.#indexer.detach();
+    this.#mayMerge = true;
+    return this.#amend(await this.#indexer.work());
+  }
+
+  /** During a scan it waits only for the conversation's own text, which is read next. */
+  async #untilReadable(conversationId: string, updating: Promise<void>): Promise<void> {
+    const ended = updating.then(() => true);
+    ended.catch(() => {});
+    this.#indexer.wanted.add(conversationId);
+    try {
+      await this.#indexer.unlessScanning(updating);
+      while (!(await Promise.race([ended, this.#isReadable(conversationId)]))) await delay(POLL_MS);
+    } finally {
+      this.#indexer.wanted.delete(conversationId);
+    }
+  }
+
+  async #isReadable(conversationId: string): Promise<boolean> {
+    const work = await this.#indexer.work();
+    const [row] = await readRows(work, [conversationId], (each) => each);
+    return row !== undefined && (await textOf(work, row))?.turns.length === row.facts.hostTurns;
+  }
+}

@@ -1,0 +1,34 @@
+// The files in AionUi's configuration folder, and their encoding.
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fieldsOf } from "../../rpc/message.ts";
+
+export const CHAT_LIST = "aionui-chat.txt";
+export const RELOCATION_FILE = ".aionui-env";
+
+export function decodeFile(encoded: string): unknown {
+  return JSON.parse(decodeURIComponent(Buffer.from(encoded, "base64").toString()) || "{}");
+}
+
+export function historyFolderOf(chatListPath: string): string {
+  return join(dirname(chatListPath), "aionui-chat-history");
+}
+
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder).sort();
+  } catch {
+    return [];
+  }
+}
+
+/** The folder that the user moved AionUi's file store to. */
+export function relocatedFolder(configFolder: string): string | undefined {
+  try {
+    const settings = fieldsOf(decodeFile(readFileSync(join(configFolder, RELOCATION_FILE), "latin1")));
+    const { cacheDir } = fieldsOf(settings["aionui.dir"]);
+    return typeof cacheDir === "string" && cacheDir !== "" ? cacheDir : undefined;
+  } catch {
+    return undefined;
+  }
+}
