@@ -1,7 +1,7 @@
 // The read side. It joins the index's last rows with the user's decisions as they are now, and waits for no update.
 import type { Facts } from "../index/conversation-rows.ts";
 import type { IndexDatabase } from "../index/database.ts";
-import { familyOf } from "../index/families.ts";
+import { storedTextOf } from "../index/families.ts";
 import type { Findings } from "../index/findings.ts";
 import { liveCopyOf } from "../index/host-copies.ts";
 import type { Reach } from "../index/reach.ts";
@@ -62,13 +62,8 @@ export function readRows<Result>(
   });
 }
 
-function readStoredText(db: IndexDatabase, sql: Statements, { facts }: Row): HostConversation | undefined {
-  const { members } = familyOf(db, sql, firstIdOf(facts));
-  return members.find(({ conversationId }) => conversationId === facts.conversationId);
-}
-
 export function withQuotables(db: IndexDatabase, sql: Statements, row: Row): Row {
-  const host = row.quotables ? undefined : readStoredText(db, sql, row);
+  const host = row.quotables ? undefined : storedTextOf(db, sql, row.facts.conversationId);
   if (host?.turns.length !== row.facts.hostTurns) return row;
   return { ...row, quotables: readQuotables(sql, { host, onlyInApps: readTurnsOnlyInApps(db, row) }) };
 }
@@ -91,7 +86,7 @@ async function textInRollout({
 
 /** Undefined while only its preview has been read. */
 export async function textOf({ db, store }: Work, row: Row): Promise<HostConversation | undefined> {
-  const own = await store.read((sql) => readStoredText(db, sql, row));
+  const own = await store.read((sql) => storedTextOf(db, sql, row.facts.conversationId));
   return own ?? (isOwnRollout(row.facts) ? textInRollout(row) : undefined);
 }
 

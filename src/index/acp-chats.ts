@@ -1,11 +1,11 @@
 // Tells the ACP chats that have lost context from the healthy ones, which are never listed.
 import { holdsWholeChat } from "../resolver/stored-session.ts";
 import type { Prepared } from "../resolver/subject.ts";
-import { summaryOf } from "../rollouts/reading.ts";
 import { keptConversation } from "../store/conversations.ts";
 import { threadRecord } from "../store/routes.ts";
 import { isAddedChat } from "./added-chats.ts";
-import { readThoroughly } from "./readings.ts";
+import { readAnySession } from "./sessions.ts";
+import { Wordings } from "./wordings.ts";
 import type { Work } from "./work.ts";
 
 /**
@@ -26,6 +26,9 @@ export async function healthOf(work: Work, subject: Prepared): Promise<Health> {
   if (isKept) return "needsBridge";
   if (ranOnBridge) return "healthy";
   if (sessionId === null) return "unknown";
-  const stored = await readThoroughly(work, sessionId);
-  return holdsWholeChat(subject, stored ? summaryOf(stored.reading).turns : []) ? "healthy" : "needsBridge";
+  const session = await readAnySession(work, sessionId);
+  // Most chats are healthy, and show it without their full texts.
+  if (holdsWholeChat(subject, session)) return "healthy";
+  const worded = session && (await new Wordings(work).add(subject, [session]));
+  return worded && holdsWholeChat(worded.subject, worded.sessions[0]) ? "healthy" : "needsBridge";
 }

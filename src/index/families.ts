@@ -32,3 +32,13 @@ export function familyOf(db: IndexDatabase, store: Statements, firstId: string):
     ? { members: kept }
     : { members: kept.map((each) => (each === twin ? grown : each)), grown };
 }
+
+/** Undefined for a conversation that is one rollout, and was never kept. */
+export function storedTextOf(
+  db: IndexDatabase,
+  store: Statements,
+  conversationId: string,
+): HostConversation | undefined {
+  const [firstId] = db.sql.column("SELECT coalesce(firstId, id) FROM conversations WHERE id = ?", conversationId);
+  return familyOf(db, store, firstId ?? conversationId).members.find((each) => each.conversationId === conversationId);
+}

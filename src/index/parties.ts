@@ -1,5 +1,6 @@
 // Gathers the conversations that are resolved together, each with its claims.
-import { memoize, union, uniq } from "es-toolkit";
+import { memoize, union } from "es-toolkit";
+import { allowForClock, offsetShownBy } from "../resolver/clock.ts";
 import { type Claimant, claimantAmong, claimantOf } from "../resolver/resolve.ts";
 import { type Lookup, lookUpSessions, type TurnIndex } from "../resolver/session-lookup.ts";
 import { type Prepared, prepare } from "../resolver/subject.ts";
@@ -9,6 +10,7 @@ import { type Decisions, decisionsOf, pinsOf, sessionsNamedIn } from "../store/d
 import type { SelfDescription } from "../store/migrations.ts";
 import { type Health, healthOf } from "./acp-chats.ts";
 import { possibleOwnersOf } from "./added-chats.ts";
+import { clockOffsetOf, recordWitnesses, type Witness } from "./clocks.ts";
 import { subjectOf } from "./conversation-rows.ts";
 import { describeNewestCopy, forgottenRejections, rivalsOf } from "./copy-memory.ts";
 import type { IndexDatabase } from "./database.ts";
@@ -17,6 +19,7 @@ import { stitchesFor } from "./rollout-rows.ts";
 import { openTurnIndex } from "./session-keys.ts";
 import { readSession } from "./sessions.ts";
 import { sessionsUsedBy, usersOf } from "./uses.ts";
+import { Wordings } from "./wordings.ts";
 import { inBatches, type Update, type Work } from "./work.ts";
 
 /** A conversation before any of the sessions that it has found is read. */
@@ -33,11 +36,19 @@ type Seeker = {
 /** `uses` are the sessions that it claims, that a decision about it names, or that were stitched for it. */
 export type Party = Claimant & Pick<Seeker, "decisions" | "forgotten" | "health"> & { uses: string[] };
 
-/** `sessionWith` gives the same object for a session each time. */
-type Sessions = { index: TurnIndex; sessionWith: (id: string) => Promise<NativeSession | undefined> };
+/** Each session is read once, however many conversations find it. */
+type Sessions = {
+  index: TurnIndex;
+  sessionWith: (id: string) => Promise<NativeSession | undefined>;
+  wordings: Wordings;
+};
 
 function openSessions(work: Work): Sessions {
-  return { index: openTurnIndex(work.db), sessionWith: memoize((id: string) => readSession(work, id)) };
+  return {
+    index: openTurnIndex(work.db),
+    sessionWith: memoize((id: string) => readSession(work, id)),
+    wordings: new Wordings(work),
+  };
 }
 
 function lookUpFor(subject: Prepared, health: Health, index: TurnIndex): Lookup {
@@ -68,7 +79,10 @@ async function seekerOf(
   return { subject, decisions, forgotten, copy, health, lookup: lookUpFor(subject, health, index) };
 }
 
-async function claimantFor({ subject, health, lookup }: Seeker, { index, sessionWith }: Sessions): Promise<Claimant> {
+async function claimantFor(
+  { subject, health, lookup }: Seeker,
+  { index, sessionWith, wordings }: Sessions,
+): Promise<Claimant> {
   // A chat that works today was only given a legacy session to continue, and takes it from no one.
   const leavesLegacyAlone = health === "healthy" || health === "added";
   const sessions: NativeSession[] = [];
@@ -76,7 +90,9 @@ async function claimantFor({ subject, health, lookup }: Seeker, { index, session
     const session = await sessionWith(id);
     if (session && !(leavesLegacyAlone && mayBeLegacySource(session.source))) sessions.push(session);
   }
-  return health === "healthy" ? claimantAmong(subject, sessions) : claimantOf(subject, sessions, index, lookup);
+  if (health === "healthy") return claimantAmong(subject, sessions);
+  const worded = await wordings.add(subject, sessions);
+  return claimantOf(worded.subject, worded.sessions, index, lookup);
 }
 
 async function partyOf({ db }: Work, seeker: Seeker, sessions: Sessions): Promise<Party> {
@@ -98,7 +114,8 @@ async function partyOf({ db }: Work, seeker: Seeker, sessions: Sessions): Promis
 export async function supposedParty(work: Work, id: string, sessionIds: string[]): Promise<Party | undefined> {
   const sessions = openSessions(work);
   const seeker = await seekerOf(work, id, sessions.index, sessionIds);
-  return seeker && partyOf(work, seeker, sessions);
+  const party = seeker && (await partyOf(work, seeker, sessions));
+  return party && { ...party, claims: allowForClock(party.claims, clockOffsetOf(work.db, party.subject.origin)) };
 }
 
 /** Looks up all their sessions first, so that those can be read side by side. */
@@ -120,6 +137,10 @@ async function addParties(update: Update, ids: string[], sessions: Sessions, par
 /** By conversation. One that is gone has no party. */
 export type Parties = Map<string, Party | undefined>;
 
+function witnessOf(id: string, party: Party | undefined): Witness {
+  return { id, origin: party?.subject.origin, offset: party && offsetShownBy(party.claims) };
+}
+
 /** The conversations that are waiting, and every other that uses one of their sessions. */
 export async function gatherParties(update: Update): Promise<Parties> {
   const { db } = update;
@@ -135,7 +156,12 @@ export async function gatherParties(update: Update): Promise<Parties> {
   };
   for (let waiting = db.todo("conversation"); waiting.length > 0; ) {
     await addParties(update, waiting, sessions, parties);
-    waiting = uniq(waiting.flatMap(drawnInBy)).filter((id) => !parties.has(id));
+    const witnesses = waiting.map((id) => witnessOf(id, parties.get(id)));
+    waiting = union(waiting.flatMap(drawnInBy), recordWitnesses(db, witnesses)).filter((id) => !parties.has(id));
+  }
+  const offsetOf = memoize((origin: string) => clockOffsetOf(db, origin));
+  for (const party of parties.values()) {
+    if (party) party.claims = allowForClock(party.claims, offsetOf(party.subject.origin));
   }
   return parties;
 }

@@ -2,25 +2,35 @@
 import { summaryOf } from "../rollouts/reading.ts";
 import type { RolloutSummary } from "../rollouts/summary.ts";
 import { mayBeLegacySource, type NativeSession, type NativeTurn } from "../shared/native-session.ts";
-import { type SessionStanding, standingOf } from "../store/decisions.ts";
+import { standingOf } from "../store/decisions.ts";
 import { readThoroughly } from "./readings.ts";
 import type { Work } from "./work.ts";
 
-function nativeSessionOf(id: string, summary: RolloutSummary, standing: SessionStanding): NativeSession | undefined {
-  const { header, turns, opening } = summary;
-  if (standing.isCaptured || header.isDerived) return undefined;
-  // The legacy runtime cannot come back to a session that was taken over. An ACP host can.
-  const legacyTurns: NativeTurn[] = turns
-    .slice(0, mayBeLegacySource(header.source) ? standing.takeoverEnd?.turns : undefined)
+function nativeSessionOf(
+  id: string,
+  { header, turns: all, opening }: RolloutSummary,
+  mostTurns?: number,
+): NativeSession {
+  const turns: NativeTurn[] = all
+    .slice(0, mostTurns)
     .map(({ prompts, time, replies, callIds, isCutShort }) => ({ prompts, time, replies, callIds, isCutShort }));
-  if (legacyTurns[0]) legacyTurns[0].innerKeys = opening?.innerKeys;
-  return { id, cwd: header.cwd, source: header.source, model: turns[0]?.model ?? null, turns: legacyTurns };
+  if (turns[0]) turns[0].innerKeys = opening?.innerKeys;
+  return { id, cwd: header.cwd, source: header.source, model: all[0]?.model ?? null, turns };
 }
 
-/** Undefined if it is gone, or cannot be a host's. */
+/** With all its turns, whoever ran it. Undefined if it is gone. */
+export async function readAnySession(work: Work, id: string): Promise<NativeSession | undefined> {
+  const rollout = await readThoroughly(work, id);
+  return rollout && nativeSessionOf(id, summaryOf(rollout.reading));
+}
+
+/** With the turns that a host may have run. Undefined if it is gone, or cannot be a host's. */
 export async function readSession(work: Work, id: string): Promise<NativeSession | undefined> {
   const rollout = await readThoroughly(work, id);
-  return (
-    rollout && nativeSessionOf(id, summaryOf(rollout.reading), await work.store.read((sql) => standingOf(sql, id)))
-  );
+  const summary = rollout && summaryOf(rollout.reading);
+  if (!summary || summary.header.isDerived) return undefined;
+  const { isCaptured, takeoverEnd } = await work.store.read((sql) => standingOf(sql, id));
+  if (isCaptured) return undefined;
+  // The legacy runtime cannot come back to a session that was taken over. An ACP host can.
+  return nativeSessionOf(id, summary, mayBeLegacySource(summary.header.source) ? takeoverEnd?.turns : undefined);
 }

@@ -2,7 +2,7 @@
 import { difference } from "es-toolkit";
 import { type Amendment, noteAmendments, notedAmendments } from "../index/amendments.ts";
 import type { IndexDatabase } from "../index/database.ts";
-import { familyOf } from "../index/families.ts";
+import { familyOf, storedTextOf } from "../index/families.ts";
 import { liveCopyOf } from "../index/host-copies.ts";
 import type { Work } from "../index/work.ts";
 import type { HostConversation } from "../shared/conversation.ts";
@@ -44,8 +44,7 @@ function recoverOrphan(db: IndexDatabase, sql: Statements, addedId: string): voi
 
 function mergeRollout(db: IndexDatabase, sql: Statements, amendment: Amendment & { kind: "merge" }): void {
   const { conversationId, link, isLastLink } = amendment;
-  const [firstId = ""] = db.sql.column("SELECT firstId FROM followed WHERE id = ?", conversationId);
-  const host = familyOf(db, sql, firstId).members.find((member) => member.conversationId === conversationId);
+  const host = storedTextOf(db, sql, conversationId);
   if (host && awaitsMerge(sql, link.id, conversationId)) merge(sql, host, link, isLastLink);
 }
 

@@ -3,7 +3,9 @@ import { workspaceKey } from "../shared/workspace-path.ts";
 import { type Alignment, align } from "./align.ts";
 import { isRetryDelay } from "./compare-times.ts";
 import type { Pair } from "./compare-turns.ts";
-import { type Doubt, type Doubted, Doubter } from "./doubts.ts";
+import { findDifferingTurns } from "./differences.ts";
+import { type Doubt, type Doubted, Doubter, steadyOffsetOf } from "./doubts.ts";
+import { isAnotherChats } from "./stored-session.ts";
 import { type Prepared, settledIds } from "./subject.ts";
 import { THRESHOLD, TIME, WEIGHT } from "./weights.ts";
 
@@ -11,8 +13,16 @@ import { THRESHOLD, TIME, WEIGHT } from "./weights.ts";
 const ADAPTER_SOURCES = ["unknown", "vscode"];
 const WORKSPACE_POINTS = { same: WEIGHT.sameWorkspace, other: WEIGHT.otherWorkspace, unknown: 0 };
 
-/** The claim that a session held a run of a conversation's turns. */
-export type Claim = Alignment & Doubted & { first: Pair; last: Pair; doubt: Doubt | undefined };
+/** The claim that a session held a run of a conversation's turns. `isSettled`: the user or the host has said so. */
+export type Claim = Alignment &
+  Doubted & {
+    first: Pair;
+    last: Pair;
+    doubt: Doubt | undefined;
+    isSettled: boolean;
+    /** The offset of the host's clock at which there would be no doubt about it. */
+    soundAtOffset: number | undefined;
+  };
 
 function compareWorkspaces({ workspaces, uniqueFolderName }: Prepared, { cwd }: NativeSession): Claim["workspace"] {
   if (cwd === null || workspaces.length === 0) return "unknown";
@@ -34,6 +44,11 @@ function headerPoints(subject: Prepared, session: NativeSession): number {
 
 function claimFrom(subject: Prepared, session: NativeSession, { pairs, score }: Alignment): Claim {
   const workspace = compareWorkspaces(subject, session);
+  const differingTurns = findDifferingTurns({ subject, session, pairs });
+  // Another answer has cost its points already.
+  const isEdited = differingTurns.length > 0 && !pairs.some(({ reply }) => reply === "differs");
+  const isMisstored =
+    subject.acp?.sessionId === session.id && !subject.pinned.includes(session.id) && isAnotherChats(pairs);
   return {
     subject,
     session,
@@ -42,9 +57,16 @@ function claimFrom(subject: Prepared, session: NativeSession, { pairs, score }: 
     last: pairs.at(-1) as Pair,
     workspace,
     isForeign: isForeignTo(subject, session),
-    score: score + WORKSPACE_POINTS[workspace] + headerPoints(subject, session),
+    score:
+      score +
+      WORKSPACE_POINTS[workspace] +
+      headerPoints(subject, session) +
+      (isEdited ? WEIGHT.unexplainedDifference : 0),
     continuesOtherwise: false,
+    differingTurns,
+    isSettled: settledIds(subject).includes(session.id) && !isMisstored,
     doubt: undefined,
+    soundAtOffset: undefined,
   };
 }
 
@@ -87,7 +109,12 @@ export function claimsOf(subject: Prepared, sessions: NativeSession[], doubter: 
       .filter(({ score }) => score >= 0 || settled.has(session.id))
       .map((alignment) => claimFrom(subject, session, alignment)),
   );
-  const isStrong = (claim: Claim): boolean => claim.score >= THRESHOLD.certain && !Doubter.inherent(claim);
+  const isStrong = (claim: Claim): boolean =>
+    claim.score >= THRESHOLD.certain &&
+    !Doubter.inherent(
+      claim,
+      claim.pairs.some(({ calls }) => calls === "shared"),
+    );
   const restarts = new Set(claims.filter(isStrong).map(({ first }) => first.host.index));
   for (const claim of claims) {
     claim.continuesOtherwise = continuesOtherwise(claim, restarts);
@@ -98,7 +125,14 @@ export function claimsOf(subject: Prepared, sessions: NativeSession[], doubter: 
     ({ first }) => first.host,
   );
   const stands = (claim: Claim): boolean =>
-    settled.has(claim.session.id) ||
-    (isPlausible(claim) && !isAbandonedAttempt(claim, retried.get(claim.first.host) ?? []));
-  return claims.filter(stands).map((claim) => Object.assign(claim, { doubt: doubter.about(claim) }));
+    claim.isSettled || (isPlausible(claim) && !isAbandonedAttempt(claim, retried.get(claim.first.host) ?? []));
+  return claims.filter(stands).map((claim) => {
+    const doubt = doubter.about(claim);
+    const isSound = !doubt || (doubt === "overruled" && !doubter.about(claim, true));
+    const mayBeOff = subject.clock === "loose" && !subject.isStampedAlike;
+    return Object.assign(claim, {
+      doubt,
+      soundAtOffset: isSound && mayBeOff ? steadyOffsetOf(claim.pairs) : undefined,
+    });
+  });
 }

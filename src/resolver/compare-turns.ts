@@ -1,25 +1,19 @@
-import { maxBy } from "es-toolkit";
 import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
+import { tellingCallIds } from "./call-ids.ts";
+import { best, type ComparedAnswers, compareAnswers, NOTHING_TO_COMPARE, pointsOf } from "./compare-answers.ts";
 import { compareTimes, TIME_POINTS, type TimeVerdict } from "./compare-times.ts";
-import { type Likeness, likenessOf, pointsFor, type Text } from "./likeness.ts";
-import { type Prepared, saidOf, uniqueCallIds, type WeighedTurn } from "./subject.ts";
+import { type Likeness, likenessOf } from "./likeness.ts";
+import { type Prepared, saidOf, type WeighedTurn } from "./subject.ts";
 import { SEARCH, TEXT, THRESHOLD, WEIGHT } from "./weights.ts";
 
-type ReplyVerdict = "equal" | "similar" | "differs" | "missing" | "unknown";
-
-/** The host's answer that agrees best. `isFinal`: it is how the native turn ended, and not how the model set out. */
-export type Agreement = Likeness & { text: Text; native: Text; isFinal: boolean };
-
 /** A host turn and a native turn that could be the same one, and what speaks for and against that. */
-export type Pair = {
+export type Pair = ComparedAnswers & {
   host: WeighedTurn;
   native: number;
   prompt: Likeness | undefined;
   promptPoints: number;
-  reply: ReplyVerdict;
-  answer: Agreement | undefined;
-  replyPoints: number;
   calls: "shared" | "differ" | "unknown";
+  sharedCallIds: string[];
   time: TimeVerdict;
   /** Native time minus host time. */
   offset: number | null;
@@ -34,35 +28,8 @@ const CALL_POINTS: Record<Pair["calls"], number> = {
   unknown: 0,
 };
 
-export function pointsOf({ kind, size }: Likeness): number {
-  return kind === "same" ? pointsFor(size) : Math.min(WEIGHT.mostForPart, pointsFor(size));
-}
-
-function best<Like extends Likeness>(likenesses: Like[]): Like | undefined {
-  return maxBy(likenesses, (likeness) => pointsOf(likeness) + (likeness.kind === "same" ? WEIGHT.replyEqual : 0));
-}
-
-export function comparePrompts(host: WeighedTurn, turn: NativeTurn): Likeness | undefined {
-  const readings = saidOf(turn).prompts;
-  const likeness = best(
-    readings.flatMap((reading) => likenessOf(host.text, reading, TEXT.leastPromptDifference) ?? []),
-  );
-  return likeness ?? (turn.innerKeys?.includes(host.key) ? { kind: "part", size: host.text.size } : undefined);
-}
-
-function agreementWith(host: WeighedTurn, turn: NativeTurn): Agreement | undefined {
-  const { answers } = saidOf(turn);
-  const agreements = host.answers.flatMap((text) =>
-    answers.flatMap((answer) => {
-      const likeness = likenessOf(text, answer);
-      return likeness ? [{ ...likeness, text, native: answer, isFinal: answer === answers.at(-1) }] : [];
-    }),
-  );
-  const last = host.answers.at(-1);
-  const accountsForLast = ({ text, native }: Agreement): boolean => text === last && text.length <= native.length;
-  // Models set out alike. If both went on from there, and did not end alike, they are two answers.
-  const hasDiverged = !agreements.some((agreement) => agreement.isFinal || accountsForLast(agreement));
-  return hasDiverged ? undefined : best(agreements.toReversed());
+export function comparePrompts({ habits }: Prepared, host: WeighedTurn, turn: NativeTurn): Likeness | undefined {
+  return best(saidOf(turn).prompts.flatMap((reading) => likenessOf(reading, host.text, "prompt", habits) ?? []));
 }
 
 /** After a failed turn, or a message sent in the middle of one, some hosts store each answer under a later prompt. */
@@ -70,39 +37,68 @@ function turnsAnsweredAt({ turns }: NativeSession, native: number): NativeTurn[]
   return turns.slice(Math.max(0, native - SEARCH.lateTurns), native + 1).toReversed();
 }
 
-function compareReplies(host: WeighedTurn, turns: NativeTurn[]): Pick<Pair, "reply" | "answer" | "replyPoints"> {
-  const [own, ...earlier] = turns as [NativeTurn, ...NativeTurn[]];
-  if (host.replies.length === 0) return { reply: "unknown", answer: undefined, replyPoints: 0 };
-  const late = (): Agreement | undefined =>
-    earlier.map((turn) => agreementWith(host, turn)).find((agreement) => agreement?.kind === "same");
-  const answer = agreementWith(host, own) ?? late();
-  if (answer?.kind === "same") return { reply: "equal", answer, replyPoints: WEIGHT.replyEqual + pointsOf(answer) };
-  if (answer) return { reply: "similar", answer, replyPoints: pointsOf(answer) };
-  if (own.replies.length > 0) return { reply: "differs", answer, replyPoints: WEIGHT.replyDiffers };
-  return own.isCutShort
-    ? { reply: "unknown", answer, replyPoints: WEIGHT.replyCutShort }
-    : { reply: "missing", answer, replyPoints: WEIGHT.replyMissing };
-}
-
-function compareCalls(host: WeighedTurn, turns: NativeTurn[]): Pair["calls"] {
-  const ids = uniqueCallIds(host);
-  if (turns.some(({ callIds }) => ids.some((id) => callIds.includes(id)))) return "shared";
-  return ids.length > 0 && turns[0]?.callIds.length ? "differ" : "unknown";
+function compareCalls(host: WeighedTurn, turns: NativeTurn[]): Pick<Pair, "calls" | "sharedCallIds"> {
+  const ids = tellingCallIds(host);
+  const sharedCallIds = ids.filter((id) => turns.some(({ callIds }) => callIds.includes(id)));
+  if (sharedCallIds.length > 0) return { calls: "shared", sharedCallIds };
+  return { calls: ids.length > 0 && turns[0]?.callIds.length ? "differ" : "unknown", sharedCallIds };
 }
 
 export function repliesAgree({ answer }: Pair): boolean {
-  return answer !== undefined;
+  return answer !== undefined && answer.kind !== "edited";
+}
+
+/** Whether the two would be one turn if their prompts were alike. */
+export function agreesBesidePrompt({ answer, time, calls }: Pair): boolean {
+  return answer !== undefined || time === "exact" || calls === "shared";
 }
 
 /** Without its prompt, a turn is known only by what cannot be chance, and only if it is not a later one's to have. */
-function holdsWithoutPrompt(pair: Pair, session: NativeSession): boolean {
-  const { host, native, reply, replyPoints, time } = pair;
+function holdsWithoutPrompt(subject: Prepared, pair: Pair, session: NativeSession): boolean {
+  const { host, native, answer, reply, replyPoints, time, sharedCallIds } = pair;
   const turn = session.turns[native] as NativeTurn;
-  const neighbours = session.turns.slice(Math.max(0, native - SEARCH.lateTurns), native + 1 + SEARCH.lateTurns);
-  if (neighbours.some((other) => comparePrompts(host, other))) return false;
-  if (compareCalls(host, [turn]) === "shared") return true;
   const needed = time === "exact" ? THRESHOLD.distinctive : WEIGHT.replyEqual + TEXT.mostPoints;
-  return reply === "equal" && replyPoints >= needed && agreementWith(host, turn) !== undefined;
+  const hasOwnAnswer = reply === "equal" && saidOf(turn).answers.some((each) => each === answer?.native);
+  const hasOwnCall = sharedCallIds.some((id) => turn.callIds.includes(id));
+  return (hasOwnCall || (hasOwnAnswer && replyPoints >= needed)) && !isNeighboursPrompt(subject, host, session, native);
+}
+
+function isNeighboursPrompt(subject: Prepared, host: WeighedTurn, { turns }: NativeSession, native: number): boolean {
+  const neighbours = turns.slice(Math.max(0, native - SEARCH.lateTurns), native + 1 + SEARCH.lateTurns);
+  return neighbours.some((other) => (comparePrompts(subject, host, other)?.kind ?? "edited") !== "edited");
+}
+
+/** What speaks for and against two turns being one, however little that is. */
+export function weighTurns(subject: Prepared, host: WeighedTurn, session: NativeSession, native: number): Pair {
+  const turn = session.turns[native] as NativeTurn;
+  const offset = host.time === null || turn.time === null ? null : turn.time - host.time;
+  const time = offset === null ? "unknown" : compareTimes(subject, host.time ?? 0, offset, native === 0);
+  const answering = turnsAnsweredAt(session, native);
+  const answers = compareAnswers(host, answering, subject.habits);
+  const calls = compareCalls(host, answering);
+  // The attempt that timed out went on running, and the host may have stored its words and calls instead.
+  if (time === "retried" && host.timeouts > 0) {
+    if (answers.reply === "differs" || answers.answer?.kind === "edited") Object.assign(answers, NOTHING_TO_COMPARE);
+    if (calls.calls === "differ") calls.calls = "unknown";
+    answers.flaw = undefined;
+  }
+  const prompt = comparePrompts(subject, host, turn);
+  const promptPoints = prompt ? pointsOf(prompt) : 0;
+  const repeats = subject.byPrompt.get(host.key)?.length ?? 1;
+  const points =
+    (prompt ? promptPoints / repeats : WEIGHT.otherPrompt) + answers.replyPoints + CALL_POINTS[calls.calls];
+  return {
+    ...answers,
+    ...calls,
+    host,
+    native,
+    prompt,
+    promptPoints,
+    time,
+    offset,
+    timePoints: TIME_POINTS[time],
+    points,
+  };
 }
 
 /** Undefined if nothing suggests that the two are one turn. */
@@ -112,37 +108,10 @@ export function compareTurns(
   session: NativeSession,
   native: number,
 ): Pair | undefined {
-  if (host.sessionId !== undefined && host.sessionId !== session.id && !subject.pinned.includes(session.id))
-    return undefined;
-  const turn = session.turns[native] as NativeTurn;
-  const offset = host.time === null || turn.time === null ? null : turn.time - host.time;
-  const time = offset === null ? "unknown" : compareTimes(subject, host.time ?? 0, offset, native === 0);
-  const answering = turnsAnsweredAt(session, native);
-  let { reply, answer, replyPoints } = compareReplies(host, answering);
-  let calls = compareCalls(host, answering);
-  // The attempt that timed out went on running, and the host may have stored its words and calls instead.
-  if (time === "retried" && host.timeouts > 0) {
-    if (reply === "differs") [reply, replyPoints] = ["unknown", 0];
-    if (calls === "differ") calls = "unknown";
-  }
-  const prompt = comparePrompts(host, turn);
-  const promptPoints = prompt ? pointsOf(prompt) : 0;
-  const repeats = subject.byPrompt.get(host.key)?.length ?? 1;
-  const points = (prompt ? promptPoints / repeats : WEIGHT.otherPrompt) + replyPoints + CALL_POINTS[calls];
-  const timePoints = TIME_POINTS[time];
-  const pair = {
-    host,
-    native,
-    prompt,
-    promptPoints,
-    reply,
-    answer,
-    replyPoints,
-    calls,
-    time,
-    offset,
-    timePoints,
-    points,
-  };
-  return prompt || holdsWithoutPrompt(pair, session) ? pair : undefined;
+  const isNamedElsewhere = host.sessionId !== undefined && host.sessionId !== session.id;
+  if (isNamedElsewhere && !subject.pinned.includes(session.id)) return undefined;
+  const pair = weighTurns(subject, host, session, native);
+  if (!pair.prompt) return holdsWithoutPrompt(subject, pair, session) ? pair : undefined;
+  if (pair.prompt.kind !== "edited") return pair;
+  return agreesBesidePrompt(pair) && !isNeighboursPrompt(subject, host, session, native) ? pair : undefined;
 }

@@ -79,7 +79,10 @@ export class Contest {
   }
 
   #honourSettled(own: Claim[]): void {
-    const bySession = Map.groupBy(own, ({ session }) => session.id);
+    const bySession = Map.groupBy(
+      own.filter(({ isSettled }) => isSettled),
+      ({ session }) => session.id,
+    );
     for (const id of own[0] ? settledIds(own[0].subject) : []) {
       // A newer decision of the same conversation replaces an older one. Another conversation's takes nothing away.
       const isFree = (claim: Claim): boolean =>

@@ -12,6 +12,8 @@ const DOUBTS: Record<Doubt, string> = {
   "other-program": "Another program wrote it, and no rare answer shows that it is the same conversation",
   overruled: "The text is not rare enough to outweigh the time or the workspace",
   contradicted: "Too much of what was said or done there differs from the conversation",
+  differs: "Its text differs in a way that no app's storing explains",
+  quoted: "It has more text around the prompt, and no answer shows that it does more than quote it",
   unanswered: "The conversation shows an answer that this session never gave",
 };
 const UNITS = [
@@ -24,6 +26,10 @@ const UNITS = [
 function duration(milliseconds: number): string {
   const [unit, size] = UNITS.find(([, length]) => milliseconds >= 2 * length) ?? UNITS[3];
   return count(Math.round(milliseconds / size), unit);
+}
+
+function describeDoubt(doubt: Doubt, { differingTurns: [first] }: Claim): string {
+  return doubt === "differs" ? `${DOUBTS.differs}, first in turn ${(first ?? 0) + 1}` : DOUBTS[doubt];
 }
 
 function aboutTime({ first: { offset, time }, pairs }: Claim): string {
@@ -71,10 +77,14 @@ export function evidenceFor(claim: Claim, contest: Contest, isSampled: boolean):
   const sentences = [
     isSettled && (subject.pinned.includes(session.id) ? "You confirmed or migrated it" : "The host recorded its id"),
     `It holds ${pairs.length} of the conversation's ${count(subject.turns.length, "prompt")} (${range})`,
-    tally(({ prompt }) => prompt?.kind === "part", "The prompt is cut short or wrapped"),
-    tally(({ prompt }) => !prompt, "The prompt differs"),
+    tally(({ prompt }) => prompt?.kind === "shortened", "The prompt is cut short, redacted or expanded"),
+    tally(
+      ({ prompt }) => prompt?.kind === "wrapped" || prompt?.kind === "extended",
+      "The prompt is wrapped in more text",
+    ),
+    tally(({ prompt }) => !prompt || prompt.kind === "edited", "The prompt differs"),
     tally(repliesAgree, "The assistant's text agrees"),
-    tally((pair) => pair.reply === "differs", "The assistant's text differs"),
+    tally(({ reply, flaw }) => reply === "differs" || flaw !== undefined, "The assistant's text differs"),
     tally((pair) => pair.calls === "shared", "Tool call ids are the same"),
     tally((pair) => pair.calls === "differ", "Tool call ids differ"),
     aboutTime(claim),
@@ -86,7 +96,7 @@ export function evidenceFor(claim: Claim, contest: Contest, isSampled: boolean):
       `The model is ${subject.model === session.model ? "the same" : `another, ${session.model}`}`,
     unmatched > 0 && `It has ${count(unmatched, "turn")} that the conversation does not show`,
     claim.continuesOtherwise && "It goes on with another prompt than the conversation does",
-    claim.doubt && !isSettled && DOUBTS[claim.doubt],
+    claim.doubt && !isSettled && describeDoubt(claim.doubt, claim),
     aboutRivals(claim, contest),
     isSampled &&
       state === "open" &&

@@ -1,8 +1,9 @@
 // For each native turn, the few host turns that it could be, however often a prompt is repeated.
 import { range, sortedIndexBy, uniq } from "es-toolkit/compat";
 import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
+import { hintKeys } from "./session-lookup.ts";
 import { type Prepared, saidOf, type WeighedTurn } from "./subject.ts";
-import { SEARCH } from "./weights.ts";
+import { SEARCH, TIME } from "./weights.ts";
 
 /** `sure` are found by something that few of the conversation's turns share. `repeated` lists are too long to try. */
 type Found = { sure: WeighedTurn[]; repeated: WeighedTurn[][] };
@@ -38,8 +39,24 @@ function shiftsAlong(found: Found[], order: number[]): (number | undefined)[] {
   return shifts;
 }
 
+function partnersFrom(firsts: WeighedTurn[], subject: Prepared, length: number): WeighedTurn[][] {
+  return range(length).map((native) => firsts.flatMap(({ index }) => subject.turns[index + native] ?? []));
+}
+
+/** Where a host has changed every text, a session's first turn is known only by a text's end, by its time or by its place. */
+function findByHints(subject: Prepared, first: NativeTurn): WeighedTurn[] {
+  const hints = hintKeys(first.prompts[0] ?? "", first.replies);
+  const isHinted = ({ prompt, replies, time, index }: WeighedTurn): boolean => {
+    const isOnTime = time !== null && first.time !== null && Math.abs(first.time - time) <= TIME.slowStart;
+    return index === 0 || isOnTime || hintKeys(prompt, replies).some((key) => hints.includes(key));
+  };
+  return subject.turns.filter(isHinted).slice(0, SEARCH.turnsPerKey);
+}
+
 export function partnersOf(subject: Prepared, { turns }: NativeSession): WeighedTurn[][] {
   const found = turns.map((turn) => lookUp(subject, turn));
+  const isUnknown = found.every(({ sure, repeated }) => sure.length + repeated.length === 0);
+  if (isUnknown && turns[0]) return partnersFrom(findByHints(subject, turns[0]), subject, turns.length);
   const [before, after] = [shiftsAlong(found, range(turns.length)), shiftsAlong(found, range(turns.length - 1, -1))];
   return found.map(({ sure, repeated }, native) => {
     const around = (shift: number | undefined, band: number): WeighedTurn[] =>

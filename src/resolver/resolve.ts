@@ -74,9 +74,13 @@ export function claimantAmong(subject: Prepared, sessions: NativeSession[]): Cla
   return { subject, claims: claimsOf(subject, sessions, { about: () => undefined }), isSampled: false };
 }
 
-/** `sessions` are those of the `lookup`, in the order of their ids. Each has to be the same object for every conversation. */
+/** `sessions` are those of the `lookup`, in the order of their ids. */
 export function claimantOf(subject: Prepared, sessions: NativeSession[], index: TurnIndex, lookup: Lookup): Claimant {
-  return { subject, claims: claimsOf(subject, sessions, new Doubter(index, lookup)), isSampled: lookup.isSampled };
+  return {
+    subject,
+    claims: claimsOf(subject, sessions, new Doubter(index, lookup, sessions)),
+    isSampled: lookup.isSampled,
+  };
 }
 
 /**

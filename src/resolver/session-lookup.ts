@@ -1,12 +1,13 @@
 // Finds the few sessions worth aligning with a conversation, in time that does not grow with the number of "hi"s.
 import { memoize, uniq, uniqBy } from "es-toolkit";
 import { sortedIndexBy } from "es-toolkit/compat";
-import { keyOf, wholeKeyOf } from "../shared/imprint.ts";
+import { endKeysOf, keyOf, wholeKeyOf } from "../shared/imprint.ts";
 import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
 import { workspaceKey } from "../shared/workspace-path.ts";
 import type { OutlineTurn } from "../sources/outline.ts";
+import { tellingCallIds } from "./call-ids.ts";
 import { pointsFor } from "./likeness.ts";
-import { type Prepared, settledIds, uniqueCallIds, type WeighedTurn } from "./subject.ts";
+import { type Prepared, settledIds, type WeighedTurn } from "./subject.ts";
 import { SEARCH, THRESHOLD, TIME } from "./weights.ts";
 
 /** Something that a turn holds, and when. A turn with no time has 0. */
@@ -30,13 +31,31 @@ export type Lookup = { sessionIds: string[]; isSampled: boolean; crowded: Set<nu
 
 export const promptKey = (key: string): string => `prompt ${key}`;
 export const answerKey = (key: string): string => `answer ${key}`;
+export const callKey = (id: string): string => `call ${id}`;
 const openingKey = (workspace: string, prompt: string, answer = ""): string =>
   `opening ${workspace}\n${prompt}\n${answer}`;
 
 function callKeys(turn: { callIds: string[] }): string[] {
-  return uniqueCallIds(turn)
-    .slice(0, SEARCH.callsPerTurn)
-    .map((id) => `call ${id}`);
+  return tellingCallIds(turn).slice(0, SEARCH.callsPerTurn).map(callKey);
+}
+
+/** They find a session's first turn where a host has changed both its prompt and its answer. */
+export function hintKeys(prompt: string, answers: string[]): string[] {
+  return [...endKeysOf(prompt).map(promptKey), ...answers.slice(-1).flatMap(endKeysOf).map(answerKey)];
+}
+
+function minuteKeys(times: number[]): string[] {
+  return uniq(times.map((time) => `began ${Math.floor(time / TIME.close)}`));
+}
+
+function hintKeysOfSession([first]: NativeTurn[]): TurnKey[] {
+  if (!first) return [];
+  const minutes = minuteKeys(first.time === null ? [] : [first.time]);
+  return timed([...hintKeys(first.prompts[0] ?? "", first.replies), ...minutes], first.time);
+}
+
+function hintKeysOfTurn({ prompt, replies, time }: OutlineTurn): string[] {
+  return [...hintKeys(prompt, replies), ...minuteKeys(time === null ? [] : [time - TIME.exact, time + TIME.slowStart])];
 }
 
 function timed(keys: string[], time: number | null): TurnKey[] {
@@ -68,14 +87,14 @@ export function keysOfSession(session: Pick<NativeSession, "cwd" | "turns">): Tu
     const prompts = [...turn.prompts.map(keyOf), ...(turn.innerKeys ?? [])];
     return timed([...prompts.map(promptKey), ...keptAnswers(turn).map(answerKey), ...callKeys(turn)], turn.time);
   });
-  return uniqBy([...keys, ...openingKeys(session)], identityOf);
+  return uniqBy([...keys, ...openingKeys(session), ...hintKeysOfSession(session.turns)], identityOf);
 }
 
 /** Every key on which a conversation's lookup, or the count of its texts, may depend. */
 export function keysOfSubject(turns: OutlineTurn[]): TurnKey[] {
   const keys = turns.flatMap((turn) => {
     const answers = turn.replies.map((reply) => answerKey(wholeKeyOf(reply)));
-    return timed([promptKey(keyOf(turn.prompt)), ...answers, ...callKeys(turn)], turn.time);
+    return timed([promptKey(keyOf(turn.prompt)), ...answers, ...callKeys(turn), ...hintKeysOfTurn(turn)], turn.time);
   });
   return uniqBy(keys, identityOf);
 }
@@ -120,11 +139,27 @@ class Search {
     const isCommon = !this.#narrow(promptKey(turn.key), turn);
     // An answer finds a session whose prompt the host has kept in another form.
     const answers = turn.answers.filter(({ size }) => isCommon || pointsFor(size) >= THRESHOLD.distinctive);
-    for (const { imprint } of answers) this.#narrow(answerKey(wholeKeyOf(imprint)), turn);
+    const answerKeys = answers.map(({ imprint }) => answerKey(wholeKeyOf(imprint)));
+    for (const key of answerKeys) this.#narrow(key, turn);
+    if (!this.#isAnyFiled([promptKey(turn.key), ...answerKeys])) this.#followHints(turn);
     if (!isCommon) return;
     for (const workspace of this.#subject.workspaces) {
       if (this.#narrow(openingKey(workspace, turn.key), turn, answers.length === 0)) continue;
       for (const { imprint } of answers) this.#narrow(openingKey(workspace, turn.key, wholeKeyOf(imprint)), turn, true);
+    }
+  }
+
+  #isAnyFiled(keys: string[]): boolean {
+    return keys.some((key) => this.#index.filedUnder(key).length > 0);
+  }
+
+  /** A hint that many sessions share is followed only to those of the turn's own time. */
+  #followHints(turn: WeighedTurn): void {
+    const { time } = turn;
+    const isOnTime = (filed: Filed): boolean => time !== null && Math.abs(filed.time - time) <= TIME.slowStart;
+    for (const filed of hintKeysOfTurn(turn).map((key) => this.#index.filedUnder(key))) {
+      const followed = filed.length <= SEARCH.sessionsPerKey ? filed : turnsAround(filed, time ?? 0).filter(isOnTime);
+      this.#add(followed.map(({ sessionId }) => sessionId));
     }
   }
 

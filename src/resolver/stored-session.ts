@@ -1,8 +1,9 @@
 // Whether the session that an ACP host would resume has all of its chat, which then needs nothing of the bridge.
-import type { NativeTurn } from "../shared/native-session.ts";
-import { comparePrompts } from "./compare-turns.ts";
+import type { NativeSession } from "../shared/native-session.ts";
+import { pointsOf } from "./compare-answers.ts";
+import { comparePrompts, type Pair, repliesAgree, weighTurns } from "./compare-turns.ts";
 import type { Prepared, WeighedTurn } from "./subject.ts";
-import { TIME } from "./weights.ts";
+import { THRESHOLD, TIME } from "./weights.ts";
 
 /** An adapter answers these itself. */
 const SLASH_COMMAND = /^\/[\w:-]+(?: |$)/;
@@ -11,21 +12,38 @@ function mustBeHeld({ prompt, replies, callIds }: WeighedTurn): boolean {
   return (replies.length > 0 || callIds.length > 0) && !SLASH_COMMAND.test(prompt);
 }
 
-function holdsInOrder(turns: WeighedTurn[], native: NativeTurn[]): boolean {
-  let held = 0;
-  for (const each of native) {
-    const next = turns[held];
-    if (next && comparePrompts(next, each)) held++;
-  }
-  return held === turns.length;
+/** A host can store another chat's id, and the two may have begun with the same words. */
+export function isAnotherChats(pairs: Pair[]): boolean {
+  const agreeing = pairs.filter(repliesAgree);
+  if (agreeing.some(({ answer }) => answer && pointsOf(answer) >= THRESHOLD.telling)) return false;
+  const isAnsweredOtherwise =
+    pairs.filter(({ reply, flaw }) => reply === "differs" || flaw === "edited").length > agreeing.length;
+  return isAnsweredOtherwise || pairs.every(({ offset }) => Math.abs(offset ?? 0) > TIME.agentStart);
 }
 
-export function holdsWholeChat(subject: Prepared, native: NativeTurn[]): boolean {
+function pairByPrompt(subject: Prepared, turns: WeighedTurn[], session: NativeSession): Pair[] | undefined {
+  const pairs: Pair[] = [];
+  for (const [native, each] of session.turns.entries()) {
+    const next = turns[pairs.length];
+    const isSame = next && (comparePrompts(subject, next, each)?.kind ?? "edited") !== "edited";
+    if (isSame) pairs.push(weighTurns(subject, next, session, native));
+  }
+  return pairs.length === turns.length ? pairs : undefined;
+}
+
+/** A host may send a prompt with the contents of its files, which then looks like no prompt that it stored. */
+function pairByPlace(subject: Prepared, turns: WeighedTurn[], session: NativeSession): Pair[] | undefined {
+  const [askedAt, startedAt] = [subject.turns[0]?.time, session.turns[0]?.time];
+  const [firstAt, nextAt = Number.POSITIVE_INFINITY] = turns.map(({ time }) => time ?? 0);
+  if (!askedAt || !startedAt || firstAt === undefined || session.turns.length < turns.length) return undefined;
+  const beganWithChat =
+    startedAt >= askedAt - TIME.agentStart && startedAt <= firstAt + TIME.agentStart && startedAt < nextAt;
+  return beganWithChat ? turns.map((turn, native) => weighTurns(subject, turn, session, native)) : undefined;
+}
+
+export function holdsWholeChat(subject: Prepared, session: NativeSession | undefined): boolean {
   const turns = subject.turns.filter(mustBeHeld);
-  if (holdsInOrder(turns, native)) return true;
-  // A host may send a prompt with the contents of its files, which then looks like no prompt that it stored.
-  const [askedAt, startedAt] = [turns[0]?.time, native[0]?.time];
-  const beganWithChat = askedAt && startedAt && startedAt - askedAt <= TIME.agentStart;
-  const nextAskedAt = turns[1]?.time ?? Number.POSITIVE_INFINITY;
-  return Boolean(beganWithChat && startedAt < nextAskedAt) && native.length >= turns.length;
+  if (turns.length === 0 || !session) return turns.length === 0;
+  const pairs = pairByPrompt(subject, turns, session) ?? pairByPlace(subject, turns, session);
+  return pairs !== undefined && !isAnotherChats(pairs);
 }

@@ -2,9 +2,13 @@ import { memoize, uniq } from "es-toolkit";
 import { sessionsNamedBy } from "../shared/conversation.ts";
 import { keyOf } from "../shared/imprint.ts";
 import type { NativeTurn } from "../shared/native-session.ts";
+import { sketchHead } from "../shared/text-sketch.ts";
 import type { Outline, OutlineTurn } from "../sources/outline.ts";
-import { pointsFor, type Text, textOf } from "./likeness.ts";
+import { tellingCallIds } from "./call-ids.ts";
+import { fullTextOf, pointsFor, type Text, textOf } from "./likeness.ts";
 import { THRESHOLD, TIME, WEIGHT } from "./weights.ts";
+import type { Habits } from "./wording/compare.ts";
+import { limitShownBy } from "./wording/cuts.ts";
 
 /** What the user has decided about a conversation's sessions. It outranks all inference. */
 export type Rulings = {
@@ -45,6 +49,7 @@ export type Prepared = Omit<Subject, "turns"> & {
   byCallId: Map<string, WeighedTurn>;
   hasDistinctivePrompt: boolean;
   isStampedAlike: boolean;
+  habits: Habits;
   /** The sessions that its host says it ran in, less those that the user has rejected. */
   named: string[];
 };
@@ -52,11 +57,15 @@ export type Prepared = Omit<Subject, "turns"> & {
 /** A native turn with what every comparison needs. */
 export type Said = { prompts: Text[]; promptKeys: string[]; answers: Text[]; answerKeys: string[] };
 
+function textsOf(imprints: string[], fullTexts: string[] | undefined): Text[] {
+  return fullTexts ? fullTexts.map(fullTextOf) : imprints.map((imprint) => textOf(imprint));
+}
+
 const saidIn = memoize(
-  ({ prompts, innerKeys = [], replies }: NativeTurn): Said => ({
-    prompts: prompts.map(textOf),
+  ({ prompts, innerKeys = [], replies, wording }: NativeTurn): Said => ({
+    prompts: textsOf(prompts, wording?.prompts),
     promptKeys: [...prompts.map(keyOf), ...innerKeys],
-    answers: replies.map(textOf),
+    answers: textsOf(replies, wording?.replies),
     answerKeys: replies.map(keyOf),
   }),
   { cache: new WeakMap<NativeTurn, Said>() as Map<NativeTurn, Said> },
@@ -64,10 +73,6 @@ const saidIn = memoize(
 
 export function saidOf(turn: NativeTurn): Said {
   return saidIn(turn);
-}
-
-export function uniqueCallIds(turn: { callIds: string[] }): string[] {
-  return turn.callIds.filter((id) => id.length >= THRESHOLD.callIdLength);
 }
 
 export function isCoarse(time: number): boolean {
@@ -80,8 +85,9 @@ function weighed(turns: OutlineTurn[]): WeighedTurn[] {
     const skipPointsBefore = skipPoints;
     skipPoints += turn.replies.length > 0 ? WEIGHT.skippedTurn : WEIGHT.skippedUnansweredTurn;
     restartsSoFar += Number(turn.startsRuntime);
-    const text = textOf(turn.prompt);
-    const texts = { key: keyOf(turn.prompt), text, answers: turn.replies.map(textOf), weight: pointsFor(text.size) };
+    const text = textOf(turn.prompt, turn.wording?.prompts[0]);
+    const answers = textsOf(turn.replies, turn.wording?.replies);
+    const texts = { key: keyOf(turn.prompt), text, answers, weight: pointsFor(text.size) };
     return { ...turn, ...texts, index, skipPointsBefore, restartsSoFar };
   });
 }
@@ -91,6 +97,19 @@ function isStampedAlike(turns: OutlineTurn[]): boolean {
   const first = turns[0]?.time ?? null;
   if (turns.length < 2 || first === null || first % TIME.zoneStep === 0) return false;
   return turns.every(({ time }) => time !== null && Math.abs(time - first) <= TIME.alike);
+}
+
+function habitsOf(turns: WeighedTurn[]): Habits {
+  const knownOf = ({ full, imprint }: Text): string => full ?? sketchHead(imprint);
+  const prompts = turns.map(({ text }) => knownOf(text));
+  const answers = turns.flatMap((turn) => turn.answers.map(knownOf));
+  const all = [...prompts, ...answers];
+  const isWorded = turns.some(({ wording }) => wording);
+  return {
+    limits: isWorded ? [prompts, answers, all].flatMap((texts) => limitShownBy(texts) ?? []) : [],
+    isLowerCased: !all.some((text) => /\p{Lu}/u.test(text)),
+    hasNoSigns: !all.some((text) => /[\p{P}\p{S}]/u.test(text)),
+  };
 }
 
 export function prepare(subject: Subject): Prepared {
@@ -107,9 +126,10 @@ export function prepare(subject: Subject): Prepared {
     named: sessionsNamedBy(subject).filter(isAllowed),
     byPrompt: Map.groupBy(turns, (turn) => turn.key),
     byAnswer: new Map(byAnswer),
-    byCallId: new Map(turns.flatMap((turn) => uniqueCallIds(turn).map((id) => [id, turn] as const))),
+    byCallId: new Map(turns.flatMap((turn) => tellingCallIds(turn).map((id) => [id, turn] as const))),
     hasDistinctivePrompt: turns.some((turn) => turn.weight >= THRESHOLD.distinctive),
     isStampedAlike: isStampedAlike(turns),
+    habits: habitsOf(turns),
   };
 }
 

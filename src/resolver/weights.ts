@@ -32,6 +32,7 @@ export const WEIGHT = {
   unknownOpening: -4,
   otherOpening: -12,
   otherContinuation: -8,
+  unexplainedDifference: -5,
 } as const;
 
 /** Sizes are in letters and digits. */
@@ -40,14 +41,13 @@ export const TEXT = {
   freeLetters: 8,
   lettersPerPoint: 4,
   mostPoints: 8,
-  shortestPart: 12,
-  shortestCut: 40,
-  shortestBareCut: 60,
-  leastPromptDifference: 12,
-  mostLeftOfMiddleCut: 0.8,
+  /** A call id that may be unique counts as a text of this size. */
+  sizeOfCallId: 60,
   /** What is left of a text's points when it occurs once, twice, and more often. */
   shareByOccurrences: [1, 0.5, 0],
+  /** ...and of an answer of which less than `mostOfAnswer` is left. */
   shareOfPartAnswer: 0.8,
+  mostOfAnswer: 0.5,
 } as const;
 
 export const THRESHOLD = {
@@ -63,8 +63,10 @@ export const THRESHOLD = {
   distinctive: 3,
   /** ...and an exchange or an answer with this many can stand without a time. */
   telling: 5,
-  /** Shorter call ids, such as `call_1`, are counters that any session may hold. */
-  callIdLength: 12,
+  /** An answer with this many shows that a session did more than quote the prompt. */
+  ownAnswer: 1,
+  /** This many conversations of a source have to show the same offset before its clock counts as off. */
+  witnessesOfClock: 3,
 } as const;
 
 /** How much text that occurs nowhere else it takes to overrule a time or a workspace. Any one line will do. */
@@ -95,6 +97,8 @@ export const TIME = {
   rhythmGap: 20 * SECOND,
   /** How much of the time between two turns a clock may gain or lose. */
   drift: 0.02,
+  /** Two offsets within this of each other are one clock's. */
+  sameOffset: 10 * SECOND,
   retrySlack: 20 * SECOND,
   /** An ACP host stores a prompt, and only then starts its agent. */
   agentStart: 2 * MINUTE,

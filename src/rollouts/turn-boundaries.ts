@@ -1,6 +1,6 @@
-import { innerKeysOf } from "../shared/imprint.ts";
+import { imprint, innerKeysOf } from "../shared/imprint.ts";
 import { clip } from "../shared/wording.ts";
-import { promptImprint, readingsOf, typedText } from "../sources/prompts.ts";
+import { readingsOf, typedText } from "../sources/prompts.ts";
 import { ideRequestIn } from "./injected-text.ts";
 import { addSize, emptySize } from "./size.ts";
 import { currentSpan, lastLiveTurn, type RolloutSummary, type SummaryTurn, spanAt } from "./summary.ts";
@@ -9,10 +9,15 @@ const MAX_READINGS = 8;
 const OPENING_CHARS = 200;
 const REVIEW_PROMPT = "/review";
 
-export function promptImprints(text: string): string[] {
+/** Each thing that the user may have typed, likeliest first. */
+export function promptReadings(text: string): string[] {
   const request = ideRequestIn(text);
   const readings = readingsOf(text).slice(0, MAX_READINGS);
-  return (request === undefined ? readings : [...readings, request]).map(promptImprint);
+  return (request === undefined ? readings : [...readings, request]).map(typedText);
+}
+
+export function promptImprints(text: string): string[] {
+  return promptReadings(text).map(imprint);
 }
 
 export function typedRequestIn(text: string): string {

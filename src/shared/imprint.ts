@@ -4,10 +4,13 @@ import { shortHash } from "./ids.ts";
 import { sketch, sketchHead } from "./text-sketch.ts";
 
 const KEY_LETTERS = 64;
+const START_KEY_LETTERS = 28;
+const END_KEY_LETTERS = 20;
+/** Keys, addresses, tags, and the marks that hosts put in their place. */
+const APT_TO_CHANGE = /<[^<>]*>|\[[A-Z_ ]+\]|(?<![!-~])[!-~]*?[\d/@…][!-~…]*/g;
 const END_LETTERS = 32;
 const END_CHARS = 200;
-/** A text is marked at each of these lengths, so that a copy which stops between two can be told from another text. */
-export const MARKED_LETTERS = [128, 256, 512, 1024, 2048, 4096];
+const MARKED_LETTERS = [128, 256, 512, 1024, 2048, 4096];
 const MARK_CHARS = 4;
 const FOLDED_CHARS = 8192;
 const SEPARATOR = "\n";
@@ -23,16 +26,16 @@ const NOT_ASCII_LETTERS = /[^a-z0-9]+/g;
 const ASCII = /^[ -~\s]*$/;
 
 /** A short text's `start` and `end` are all of its letters. */
-export type Features = { head: string; start: string; end: string; length: number; marks: string[]; isWhole: boolean };
+export type Features = { head: string; start: string; end: string; length: number; isWhole: boolean };
 
 /** Without what hosts change as they store a text: case, spacing, markup, punctuation and the form of characters. */
-function lettersOf(text: string): string {
+export function lettersOf(text: string): string {
   const plain = text.includes("&") ? text.replace(ENTITY, "") : text;
   if (ASCII.test(plain)) return plain.toLowerCase().replace(NOT_ASCII_LETTERS, "");
   return plain.normalize("NFKC").toLowerCase().replace(NOT_LETTERS, "");
 }
 
-/** A sketch, and after that of a long text its length, end and marks. */
+/** A sketch, and after that of a long text its length, end and marks. Chats added to apps store its checksum, so it cannot change. */
 export function imprint(text: string): string {
   const sketched = sketch(text);
   if (sketched === sketchHead(sketched)) return sketched;
@@ -45,7 +48,7 @@ export function imprint(text: string): string {
 }
 
 export function featuresOf(imprinted: string): Features {
-  const [sketched = "", length, end, ...marks] = imprinted.split(SEPARATOR);
+  const [sketched = "", length, end] = imprinted.split(SEPARATOR);
   const head = sketchHead(sketched);
   const start = lettersOf(head);
   return {
@@ -53,7 +56,6 @@ export function featuresOf(imprinted: string): Features {
     start,
     end: end ?? start,
     length: Number(length ?? start.length),
-    marks,
     isWhole: length === undefined,
   };
 }
@@ -68,6 +70,14 @@ export function keyOf(imprinted: string): string {
 export function wholeKeyOf(imprinted: string): string {
   const { head, start, length, end } = featuresOf(imprinted);
   return length > KEY_LETTERS ? `${start.slice(0, KEY_LETTERS)} ${length} ${end.slice(-END_LETTERS)}` : start || head;
+}
+
+/** The keys of a text's two ends, by one of which a copy is found whose other parts were redacted or rendered. */
+export function endKeysOf(imprinted: string): string[] {
+  const { head, end, length } = featuresOf(imprinted);
+  if (length < END_KEY_LETTERS) return [];
+  const start = lettersOf(head.replace(APT_TO_CHANGE, "")).slice(0, START_KEY_LETTERS);
+  return [`${start}…`, `…${end.slice(-END_KEY_LETTERS)}`];
 }
 
 function edgesOf(text: string, breaks: RegExp): number[] {

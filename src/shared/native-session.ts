@@ -1,3 +1,6 @@
+/** A turn's full texts. They are read only where its imprints differ from the other side's. */
+export type Wording = { prompts: string[]; replies: string[] };
+
 /** One user turn of a native session, reduced to what matching needs. Texts are imprints: see `imprint.ts`. */
 export type NativeTurn = {
   /** Each way to read the prompt once the host's wrapper is gone, likeliest first. Nearly always one. */
@@ -11,6 +14,7 @@ export type NativeTurn = {
   callIds: string[];
   /** The turn was interrupted, or lines of it are unreadable, so a missing reply proves nothing. */
   isCutShort: boolean;
+  wording?: Wording;
 };
 
 /** A native session as the resolver sees it: one per thread id, whatever files hold it. */

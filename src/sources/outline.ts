@@ -1,10 +1,12 @@
-import type { HostConversation, HostTurn } from "../shared/conversation.ts";
+import { answersIn, type HostConversation, type HostTurn, type TurnItem } from "../shared/conversation.ts";
 import { imprint } from "../shared/imprint.ts";
+import type { Wording } from "../shared/native-session.ts";
 import { clip, oneLine } from "../shared/wording.ts";
 import { hostNamed } from "./hosts.ts";
 import { isPreamble, promptImprint, typedText } from "./prompts.ts";
 
-const MAX_REPLIES = 4;
+/** Of a turn with more, the first few and the last are kept. */
+export const MAX_REPLIES = 4;
 const MAX_CALL_IDS = 16;
 const TITLE_CHARS = 120;
 
@@ -18,14 +20,23 @@ export type OutlineTurn = {
   callIds: string[];
   /** How often the host gave up waiting for this turn. */
   timeouts: number;
+  wording?: Wording;
 };
 
 /** A conversation without its full text: small enough to hold thousands at once. */
 export type Outline = Omit<HostConversation, "opening" | "turns"> & { turns: OutlineTurn[] };
 
+function messagesIn(items: TurnItem[]): string[] {
+  return answersIn(items).filter((text) => text.trim() !== "");
+}
+
+export function wordingOfHost({ text, items }: HostTurn): Wording {
+  return { prompts: [typedText(text)], replies: messagesIn(items) };
+}
+
 function outlineTurn(turn: HostTurn, timeoutError: string | undefined): OutlineTurn {
   const { text, time, startsRuntime, sessionId, items } = turn;
-  const messages = items.flatMap((item) => (item.kind === "message" && item.text.trim()) || []);
+  const messages = messagesIn(items);
   const firstAndLast = messages.filter((_, index) => index < MAX_REPLIES - 1 || index === messages.length - 1);
   // Not every Codex version keeps the id of a web search in its rollout.
   const callIds = items.flatMap((item) => (item.kind === "tool" && item.tool !== "fetch" && item.callId) || []);

@@ -93,8 +93,13 @@ export class Chat {
     this.answered = true;
   }
 
+  /** A family replaces it for a provider whose ids are not random. */
+  nextCallId() {
+    return `call_${this.random.hex(24)}`;
+  }
+
   use(kind) {
-    const call = { kind, callId: `call_${this.random.hex(24)}`, command: "git status --short", output: "clean\n" };
+    const call = { kind, callId: this.nextCallId(), command: "git status --short", output: "clean\n" };
     this.live.time = this.wait(SECOND, 8 * SECOND).time;
     this.live.tool(call);
     if (kind === "command" && this.random.chance(0.2)) this.store(permissionRow(call.callId, this.time));

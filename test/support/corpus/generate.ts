@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { writeAionUiStores } from "./aionui-stores.ts";
 import { chains } from "./families/chains.ts";
+import { changedText } from "./families/changed-text.ts";
 import { damage } from "./families/damage.ts";
 import { decoys } from "./families/decoys.ts";
 import { habits } from "./families/habits.ts";
@@ -11,6 +12,7 @@ import { messages } from "./families/messages.ts";
 import { otherHosts } from "./families/other-hosts.ts";
 import { retries } from "./families/retries.ts";
 import { rollouts } from "./families/rollouts.ts";
+import { smallDifferences } from "./families/small-differences.ts";
 import { stores } from "./families/stores.ts";
 import { workspaces } from "./families/workspaces.ts";
 import { writeImportFiles } from "./import-files.ts";
@@ -31,6 +33,8 @@ export const FAMILIES = {
   ...keptText,
   ...habits,
   ...otherHosts,
+  ...smallDifferences,
+  ...changedText,
 };
 
 const isLegacy = ({ type, extra }) => type === "codex" && !extra.isHealthCheck;

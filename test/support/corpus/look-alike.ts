@@ -41,11 +41,10 @@ export function lookAlikeOf(world, chat) {
   return session;
 }
 
-/** Each family twice: beside a look-alike, and with that look-alike alone left. A family gives the chat that it staged. */
-export function besideLookAlikes(families) {
+/** Each family twice: beside what `addRival` adds to what it staged, and with that rival alone left. */
+export function besideRivals(families, addRival) {
   const staging = (stage, isDeleted) => (world) => {
-    const chat = stage(world);
-    lookAlikeOf(world, chat);
+    const chat = addRival(world, stage(world));
     chat.live.deleted = chat.hasLookAlike = isDeleted;
   };
   return Object.fromEntries(
@@ -54,4 +53,12 @@ export function besideLookAlikes(families) {
       [`${name}-deleted`, staging(stage, true)],
     ]),
   );
+}
+
+/** A family gives the chat that it staged. */
+export function besideLookAlikes(families) {
+  return besideRivals(families, (world, chat) => {
+    lookAlikeOf(world, chat);
+    return chat;
+  });
 }

@@ -1,0 +1,44 @@
+// What each conversation shows of its source's clock. A change in what most of them show touches the others.
+import { uniq } from "es-toolkit";
+import { agreedOffset, isSameOffset } from "../resolver/clock.ts";
+import type { IndexDatabase } from "./database.ts";
+
+/** With no `offset`, the conversation shows nothing, or is gone. */
+export type Witness = { id: string; origin?: string; offset?: number };
+
+type Shown = [id: string, offset: number];
+
+function shownIn({ sql }: IndexDatabase, origin: string): Shown[] {
+  return sql.tuples("SELECT id, offsetMs FROM clock_offsets WHERE origin = ?", origin);
+}
+
+export function clockOffsetOf(db: IndexDatabase, origin: string): number | undefined {
+  return agreedOffset(shownIn(db, origin).map(([, offset]) => offset));
+}
+
+function storedWitness({ sql }: IndexDatabase, id: string): Witness | undefined {
+  return sql.get("SELECT id, origin, offsetMs AS offset FROM clock_offsets WHERE id = ?", id);
+}
+
+/** Gives the conversations that have to be resolved again, and notes them as waiting. */
+export function recordWitnesses(db: IndexDatabase, witnesses: Witness[]): string[] {
+  const changed = witnesses.filter(({ id, offset }) => storedWitness(db, id)?.offset !== offset);
+  if (changed.length === 0) return [];
+  const origins = uniq(changed.flatMap(({ id, origin }) => origin ?? storedWitness(db, id)?.origin ?? []));
+  const offsetsBefore = new Map(origins.map((origin) => [origin, clockOffsetOf(db, origin)]));
+  return db.write(() => {
+    for (const { id, origin, offset } of changed) {
+      if (offset === undefined) db.sql.run("DELETE FROM clock_offsets WHERE id = ?", id);
+      else db.sql.run("INSERT OR REPLACE INTO clock_offsets VALUES (?, ?, ?)", id, origin, offset);
+    }
+    const touched = [...offsetsBefore].flatMap(([origin, before]) => {
+      const now = clockOffsetOf(db, origin);
+      const hasFlipped = ([, offset]: Shown): boolean => isSameOffset(offset, before) !== isSameOffset(offset, now);
+      return shownIn(db, origin)
+        .filter(hasFlipped)
+        .map(([id]) => id);
+    });
+    db.addTodo("conversation", touched);
+    return touched;
+  });
+}

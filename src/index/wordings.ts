@@ -1,0 +1,75 @@
+// Gives a conversation and its sessions their full texts, in the turns that the imprints have not settled.
+import { zip } from "es-toolkit";
+import { type Prepared, prepare } from "../resolver/subject.ts";
+import { unsettledTurns } from "../resolver/unsettled.ts";
+import { summaryOf } from "../rollouts/reading.ts";
+import { readTurns } from "../rollouts/transcript.ts";
+import { promptReadings } from "../rollouts/turn-boundaries.ts";
+import { answersIn } from "../shared/conversation.ts";
+import { imprint } from "../shared/imprint.ts";
+import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
+import { wordingOfHost } from "../sources/outline.ts";
+import { storedTextOf } from "./families.ts";
+import { readThoroughly } from "./readings.ts";
+import type { Work } from "./work.ts";
+
+export type Worded = { subject: Prepared; sessions: NativeSession[] };
+
+/** It keeps what it has read, because look-alikes are found by many conversations. */
+export class Wordings {
+  readonly #work: Work;
+  readonly #worded = new WeakMap<NativeTurn, NativeTurn>();
+
+  constructor(work: Work) {
+    this.#work = work;
+  }
+
+  async add(subject: Prepared, sessions: NativeSession[]): Promise<Worded> {
+    const worded: NativeSession[] = [];
+    for (const session of sessions) worded.push(await this.#addToSession(session, unsettledTurns(subject, session)));
+    const areAllSettled = worded.every((session, index) => session === sessions[index]);
+    return { subject: areAllSettled ? subject : await this.#addToSubject(subject), sessions: worded };
+  }
+
+  async #addToSubject(subject: Prepared): Promise<Prepared> {
+    const { db, store } = this.#work;
+    const turns = (await store.read((sql) => storedTextOf(db, sql, subject.conversationId)))?.turns;
+    if (turns?.length !== subject.turns.length) return subject;
+    return prepare({
+      ...subject,
+      turns: zip(subject.turns, turns).map(([turn, host]) => ({ ...turn, wording: wordingOfHost(host) })),
+    });
+  }
+
+  async #addToSession(session: NativeSession, indexes: number[]): Promise<NativeSession> {
+    if (indexes.length === 0) return session;
+    const unread = indexes.filter((index) => !this.#worded.has(session.turns[index] as NativeTurn));
+    // Without its full text, a turn of a file that has just gone agrees with nothing that it is not equal to.
+    if (unread.length > 0) await this.#read(session, unread).catch(() => {});
+    const wanted = new Set(indexes);
+    return {
+      ...session,
+      turns: session.turns.map((turn, index) => (wanted.has(index) && this.#worded.get(turn)) || turn),
+    };
+  }
+
+  async #read(session: NativeSession, indexes: number[]): Promise<void> {
+    const rollout = await readThoroughly(this.#work, session.id);
+    if (!rollout) return;
+    const { turns, header, offset } = summaryOf(rollout.reading);
+    const ranges = indexes.map((index) => ({
+      from: turns[index]?.start ?? offset,
+      until: turns[index + 1]?.start ?? offset,
+    }));
+    const waiting = indexes.map((index) => session.turns[index] as NativeTurn);
+    for await (const { prompt, items } of readTurns(rollout.reading.parts, header.format === "bare", ranges)) {
+      const turn = waiting.shift();
+      if (!turn) return;
+      const prompts = promptReadings(prompt);
+      const isItsPrompt = prompts.some((reading) => turn.prompts.includes(imprint(reading)));
+      const replies = answersIn(items).filter((text) => text.trim() !== "");
+      const hasItsReplies = replies.length > 0 || turn.replies.length === 0;
+      this.#worded.set(turn, isItsPrompt && hasItsReplies ? { ...turn, wording: { prompts, replies } } : turn);
+    }
+  }
+}

@@ -1,0 +1,27 @@
+// A source's clock can be off by a steady amount. Its conversations show that together, where no one of them could.
+import { maxBy } from "es-toolkit";
+import type { Claim } from "./claims.ts";
+import { THRESHOLD, TIME } from "./weights.ts";
+
+export function isSameOffset(one: number | undefined, other: number | undefined): boolean {
+  return one !== undefined && other !== undefined && Math.abs(one - other) <= TIME.sameOffset;
+}
+
+/** What one conversation says of its source's clock: the offset of its best claim that nothing else is wrong with. */
+export function offsetShownBy(claims: Claim[]): number | undefined {
+  const sound = claims.filter(({ soundAtOffset, score }) => soundAtOffset !== undefined && score >= THRESHOLD.certain);
+  return maxBy(sound, ({ score }) => score)?.soundAtOffset;
+}
+
+/** The offset that most of a source's conversations show, if there is one. */
+export function agreedOffset(offsets: number[]): number | undefined {
+  const median = offsets.toSorted((one, other) => one - other)[Math.floor(offsets.length / 2)];
+  const agreeing = offsets.filter((offset) => isSameOffset(offset, median)).length;
+  return agreeing >= THRESHOLD.witnessesOfClock && agreeing > offsets.length / 2 ? median : undefined;
+}
+
+/** Lifts the doubt from each claim whose time is off by just what the clock is, if the conversation shows that offset. */
+export function allowForClock(claims: Claim[], offset: number | undefined): Claim[] {
+  if (!isSameOffset(offsetShownBy(claims), offset)) return claims;
+  return claims.map((claim) => (isSameOffset(claim.soundAtOffset, offset) ? { ...claim, doubt: undefined } : claim));
+}

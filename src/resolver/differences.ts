@@ -1,0 +1,76 @@
+// The differences between a conversation and a session that no habit of a host explains. One is enough for a doubt.
+import { uniq } from "es-toolkit";
+import type { NativeSession } from "../shared/native-session.ts";
+import { pointsOf } from "./compare-answers.ts";
+import { agreesBesidePrompt, type Pair, repliesAgree, weighTurns } from "./compare-turns.ts";
+import { type Prepared, saidOf } from "./subject.ts";
+import { THRESHOLD, TIME } from "./weights.ts";
+
+/** A command or a snippet that a host expands is this many times as long when it is sent. */
+const EXPANSION = 3;
+
+export type Aligned = { subject: Prepared; session: NativeSession; pairs: Pair[] };
+
+/** A retry's delay is a time to the second only where the host has recorded that it gave up waiting. */
+export function isOnTime({ time, host, offset, reply }: Pair): boolean {
+  if (time === "close") {
+    const isSlowStart = offset !== null && offset > 0 && offset <= TIME.slowStart;
+    return isSlowStart && reply === "equal" && host.weight >= THRESHOLD.distinctive;
+  }
+  return time === "exact" || (time === "retried" && host.timeouts > 0);
+}
+
+/** A host may store a command or a message of attachments, and send quite other text for it. */
+function mayBeExpanded({ host, native }: Pair, { turns }: NativeSession): boolean {
+  const [sent] = turns[native] ? saidOf(turns[native]).prompts : [];
+  return /^[/!$@#]/.test(host.text.full ?? "") || (sent?.size ?? 0) >= EXPANSION * host.text.size;
+}
+
+function hasOtherPrompt(pair: Pair, { session, pairs }: Aligned): boolean {
+  if (!pair.prompt) return !mayBeExpanded(pair, session);
+  // A host adds its sentence to a runtime's first prompt, or to every one.
+  const isExtendedAlone = pair.prompt.kind === "extended" && pair.native > 0 && pairs[0]?.prompt?.kind !== "extended";
+  return pair.prompt.kind === "edited" || isExtendedAlone;
+}
+
+function hasOtherAnswer(pair: Pair, { pairs }: Aligned): boolean {
+  const { reply, flaw, answer } = pair;
+  if (reply === "differs" || flaw !== undefined) return true;
+  if (answer?.kind !== "wrapped") return false;
+  // A line that the host adds to answers is on all of them. On one alone, it may be a line that this session never wrote.
+  const answers = pairs.flatMap((each) => each.answer ?? []);
+  const isOnAll = answers.length > 1 && answers.every(({ kind }) => kind === "wrapped");
+  return !answer.isFinal || !(isOnAll || isOnTime(pair));
+}
+
+/** The turns beside a pair that are in no pair, though they agree in all but their prompts. */
+function findRewordedNeighbours({ subject, session, pairs }: Aligned): Pair[] {
+  const [hostTurns, nativeTurns] = [new Set(pairs.map(({ host }) => host)), new Set(pairs.map(({ native }) => native))];
+  return pairs.flatMap((pair) =>
+    [-1, 1].flatMap((step) => {
+      const [host, native] = [subject.turns[pair.host.index + step], pair.native + step];
+      if (!host || !session.turns[native] || hostTurns.has(host) || nativeTurns.has(native)) return [];
+      const neighbour = weighTurns(subject, host, session, native);
+      const isAlike = agreesBesidePrompt(neighbour) || neighbour.prompt !== undefined;
+      // One that was said long afterwards is a later turn, made in another program.
+      const isInStep = neighbour.time !== "far" || pair.time === "far";
+      return isAlike && isInStep ? neighbour : [];
+    }),
+  );
+}
+
+/** The conversation's turns in which the session says something else. */
+export function findDifferingTurns(aligned: Aligned): number[] {
+  const differs = (pair: Pair): boolean => hasOtherPrompt(pair, aligned) || hasOtherAnswer(pair, aligned);
+  return uniq(
+    [...aligned.pairs, ...findRewordedNeighbours(aligned)].filter(differs).map(({ host }) => host.index),
+  ).sort((one, other) => one - other);
+}
+
+/** A session that names, sums up or reviews a prompt holds it too, but does not give its answer. */
+export function onlyQuotesPrompt(pairs: Pair[]): boolean {
+  const isWrapped = ({ prompt }: Pair): boolean => prompt?.kind === "wrapped" || prompt?.kind === "extended";
+  const hasOwnAnswer = (pair: Pair): boolean =>
+    repliesAgree(pair) && pair.answer !== undefined && pointsOf(pair.answer) >= THRESHOLD.ownAnswer;
+  return pairs.length === 1 && pairs.every((pair) => isWrapped(pair) && !hasOwnAnswer(pair));
+}

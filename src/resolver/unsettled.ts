@@ -1,0 +1,20 @@
+// Which turns have to be compared by their full texts. Where the imprints are equal, so are the texts.
+import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
+import { MAX_REPLIES } from "../sources/outline.ts";
+import { type Prepared, saidOf, type WeighedTurn } from "./subject.ts";
+
+function hasSameAnswers({ replies }: WeighedTurn, turn: NativeTurn): boolean {
+  return replies.length < MAX_REPLIES && replies.every((reply) => turn.replies.includes(reply));
+}
+
+function isSettled({ byPrompt }: Prepared, turn: NativeTurn): boolean {
+  const alike = saidOf(turn).promptKeys.flatMap((key) => byPrompt.get(key) ?? []);
+  const isSame = (host: WeighedTurn): boolean => turn.prompts.includes(host.prompt) && hasSameAnswers(host, turn);
+  // A turn that got no answer is like any other with its prompt, and so settles nothing while another did get one.
+  return alike.some((host) => host.replies.length > 0 && isSame(host)) || (alike.length > 0 && alike.every(isSame));
+}
+
+/** The indexes of the session's turns that are not word for word one of the conversation's. */
+export function unsettledTurns(subject: Prepared, { turns }: NativeSession): number[] {
+  return turns.flatMap((turn, index) => (isSettled(subject, turn) ? [] : index));
+}

@@ -1,0 +1,162 @@
+// Whether the habits of a host explain every difference between a text that Codex has and one that the host stored.
+import { intersection, uniq } from "es-toolkit";
+import { lettersOf } from "../../shared/imprint.ts";
+import { isAtLimit, looksCut } from "./cuts.ts";
+import { addableIn, droppableIn, type Span } from "./markup.ts";
+import { plainText } from "./plain.ts";
+import { standInsOfCodex, standInsOfHost } from "./stand-ins.ts";
+import { canWalk, type Place, type Route, Side } from "./walk.ts";
+
+/**
+ * - `same`: but for spacing, markup and the form of characters.
+ * - `shortened`: the host has cut, redacted, stripped or expanded a part.
+ * - `wrapped`: one has more lines around it, and `extended` more sentences on the same line.
+ * - `edited`: much of it is alike, and some difference is none of these.
+ */
+export type Verdict = "same" | "shortened" | "wrapped" | "extended" | "edited";
+
+/** What a host has done to all of a conversation's texts. `limits` are the lengths at which it has cut several. */
+export type Habits = { isLowerCased: boolean; hasNoSigns: boolean; limits: number[] };
+
+/** A host wraps only prompts. The `messages` of one turn it may run together, with any of them left out. */
+export type Sent = { prompt: string } | { messages: string[] };
+
+const SHARE_OF_AN_EDIT = { ofBothEnds: 0.7, ofWords: 0.8 };
+/** A wrapper is seldom more sentences than this. */
+const MOST_SENTENCES = 6;
+const SENTENCE_START = /(?<=[.!?:\]>]) |(?<=。)/g;
+/** Users often end a prompt with no full stop, so a sentence that is added to it shows only by its capital. */
+const SENTENCE_END = /(?<=[.!?]) |(?<=。)| (?=\p{Lu}\p{Ll}|[[(<])/gu;
+const SPEAKER = /^(?:\[[^\]\n]{1,40}\]:?|[\p{L} ]{1,20}:) /u;
+const IN_BRACKETS = /\[[^\]\n]{0,100}\](?!\()/g;
+const WORDS = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{L}\p{N}]+/gu;
+
+function offsetsOf(text: string, pattern: RegExp): number[] {
+  return [...text.matchAll(pattern)].map(({ index }) => index);
+}
+
+/** Each of several messages is a span that the host may have left out. */
+function joinMessages(messages: string[]): { text: string; spans: Span[] } {
+  let start = 0;
+  const spans = messages.map(({ length }) => {
+    const span = { start, end: start + length, isContent: false };
+    start += length + 1;
+    return span;
+  });
+  return { text: messages.join("\n"), spans: messages.length > 1 ? spans : [] };
+}
+
+type Edges = { starts: number[]; ends: number[] };
+
+function linesOf(text: string): Edges {
+  const breaks = offsetsOf(text, /\n/g);
+  return { starts: breaks.map((at) => at + 1), ends: breaks };
+}
+
+function withSentences(text: string, { starts, ends }: Edges): Edges {
+  const sentenceStarts = [...text.matchAll(SENTENCE_START)].map(({ 0: space, index }) => index + space.length);
+  return {
+    starts: [...starts, ...sentenceStarts.slice(0, MOST_SENTENCES)],
+    ends: [...ends, ...offsetsOf(text, SENTENCE_END).slice(-MOST_SENTENCES)],
+  };
+}
+
+function edgesOfStored(stored: string): Edges {
+  const { starts, ends } = linesOf(stored);
+  const speaker = SPEAKER.exec(stored)?.[0];
+  return { starts: speaker ? [...starts, speaker.length] : starts, ends };
+}
+
+/** The host has more around all that was sent. With anything left out of it as well, it could be any text. */
+function routeInsideStored(sent: Side, stored: Side): Route {
+  const { starts, ends } = edgesOfStored(stored.text);
+  const isEnd = ([inSent, inStored]: Place): boolean =>
+    inSent === sent.text.length && (inStored === stored.text.length || ends.includes(inStored));
+  return { starts: [0, ...starts].map((at) => [0, at]), isEnd, mayLoseContent: false };
+}
+
+/** More was sent around all that the host has. */
+function routeInsideSent(sent: Side, stored: Side, { starts, ends }: Edges): Route {
+  const isEnd = ([inSent, inStored]: Place): boolean =>
+    inStored === stored.text.length && (inSent === sent.text.length || ends.includes(inSent));
+  return { starts: [0, ...starts].map((at) => [at, 0]), isEnd, mayLoseContent: true };
+}
+
+function commonStart(one: string, other: string): number {
+  let length = 0;
+  while (length < one.length && one[length] === other[length]) length++;
+  return length;
+}
+
+function commonEnd(one: string, other: string): number {
+  let length = 0;
+  while (length < one.length && one.at(-1 - length) === other.at(-1 - length)) length++;
+  return length;
+}
+
+function isNear(one: string, other: string): boolean {
+  const [letters, otherLetters] = [lettersOf(one), lettersOf(other)];
+  const alike = Math.min(
+    commonStart(letters, otherLetters) + commonEnd(letters, otherLetters),
+    letters.length,
+    otherLetters.length,
+  );
+  if (alike > 0 && alike >= SHARE_OF_AN_EDIT.ofBothEnds * Math.max(letters.length, otherLetters.length)) return true;
+  const [words, otherWords] = [one, other].map((text) => uniq(text.toLowerCase().match(WORDS) ?? [])) as [
+    string[],
+    string[],
+  ];
+  const shared = intersection(words, otherWords).length;
+  return shared > 0 && 2 * shared >= SHARE_OF_AN_EDIT.ofWords * (words.length + otherWords.length);
+}
+
+/** Rules out most texts before any markup is looked for. One that is all marks would otherwise fit any other. */
+function sharesWords(sent: string, stored: string): boolean {
+  const words = stored.replace(IN_BRACKETS, " ").toLowerCase().match(WORDS) ?? [];
+  const lowerCased = sent.toLowerCase();
+  return words.length === 0 ? lettersOf(sent) === lettersOf(stored) : words.some((word) => lowerCased.includes(word));
+}
+
+/** Undefined if no habit explains the differences. `asStored` still has the length that the host gave it. */
+function explain(
+  sent: Side,
+  stored: Side,
+  isPrompt: boolean,
+  asStored: string,
+  { limits }: Habits,
+): Verdict | undefined {
+  const isStoredOver = ([, inStored]: Place): boolean => inStored === stored.text.length;
+  const areBothOver = (place: Place): boolean => isStoredOver(place) && place[0] === sent.text.length;
+  const isCut = (place: Place): boolean => isStoredOver(place) && looksCut(sent.text, place[0], asStored);
+  const canReach = (isEnd: Route["isEnd"], mayLoseContent: boolean): boolean =>
+    canWalk(sent, stored, { starts: [[0, 0]], isEnd, mayLoseContent });
+  if (canReach(areBothOver, false)) return "same";
+  if (canReach(isAtLimit(asStored, limits) ? isStoredOver : areBothOver, true)) return "shortened";
+
+  if (canWalk(sent, stored, routeInsideStored(sent, stored))) return "wrapped";
+  if (!isPrompt) return canReach(isCut, true) ? "shortened" : undefined;
+  const lines = linesOf(sent.text);
+  const byLines = routeInsideSent(sent, stored, lines);
+  if (canWalk(sent, stored, byLines)) return "wrapped";
+  if (canWalk(sent, stored, routeInsideSent(sent, stored, withSentences(sent.text, lines)))) return "extended";
+  if (canReach(isCut, true)) return "shortened";
+  return canWalk(sent, stored, { ...byLines, isEnd: isCut }) ? "wrapped" : undefined;
+}
+
+/** Undefined if the two have little in common. */
+export function compareWording(given: Sent, asStored: string, habits: Habits): Verdict | undefined {
+  const isPrompt = "prompt" in given;
+  const messages = (isPrompt ? [given.prompt] : given.messages).map((message) =>
+    habits.isLowerCased ? plainText(message).toLowerCase() : plainText(message),
+  );
+  const { text, spans } = joinMessages(messages);
+  const storedText = plainText(asStored);
+  if (text === storedText) return "same";
+  if (text === "" || storedText === "" || !sharesWords(text, storedText)) return undefined;
+  const standIns = standInsOfHost(storedText, text);
+  const droppable = [...spans, ...droppableIn(text, storedText, { ...habits, leavesMarks: standIns.length > 0 })];
+  const sent = new Side(text, droppable, standInsOfCodex(text, storedText));
+  const stored = new Side(storedText, addableIn(storedText, text), standIns);
+  const explained = explain(sent, stored, isPrompt, asStored, habits);
+  return explained ?? (uniq([...messages, text]).some((each) => isNear(each, storedText)) ? "edited" : undefined);
+}

@@ -1,0 +1,154 @@
+// The parts of a text that a host may drop or add as it renders, strips or decorates it.
+import { uniq } from "es-toolkit";
+
+/** A part of a text that the other may lack. `isContent`: it said something, and was no mere markup. */
+export type Span = { start: number; end: number; isContent: boolean };
+
+/** Each group of `pattern` may be lacking. With no group, the whole match may. */
+type Rule = { pattern: RegExp; isContent?: true };
+
+const HTML_TAGS =
+  "a|b|blockquote|br|code|del|div|em|h[1-6]|hr|i|img|li|ol|p|pre|s|span|strong|t[dhr]|table|tbody|thead|ul";
+const HTML_TAG = new RegExp(`</?(?:${HTML_TAGS})(?: [^<>\\n]{0,2000})?/?>`, "dgi");
+const LINK = /(!?\[)[^\]\n]{0,500}(\]\(<?([^\n)>]{1,2000}?)>?(?: "[^"\n]{0,200}")?\))/dg;
+const TAG = /<\/?[a-z][^<>\n]{0,2000}>/dgi;
+const EMOJI = /(?:\p{Extended_Pictographic}|\p{Emoji_Modifier})+/dgu;
+
+const MARKDOWN: Rule[] = [
+  { pattern: /^(?:```|~~~)[\w+#.-]*$/dgm },
+  { pattern: /(`)[^`\n]+(`)/dg },
+  { pattern: /(\*)(\*)(?=[^\s*])[^\n]{1,500}?(\*)(\*)/dg },
+  { pattern: /(?<![\w*])(\*)(?=[^\s*])[^*\n]{1,500}(\*)(?!\*)/dg },
+  { pattern: /(?<!\w)(__?)(?=[^\s_])[^\n]{1,500}?(__?)(?!\w)/dg },
+  { pattern: /(~~)[^~\n]{1,500}(~~)/dg },
+  { pattern: /^#{1,6} /dgm },
+  { pattern: /^>+(?: |$)/dgm },
+  { pattern: /^([-*+] )(\[[ x]\] )?/dgm },
+  { pattern: /^\d{1,3}[.)] /dgm },
+  { pattern: /^(?:[-*_]{3,}|\|?[-:| ]*-{3}[-:| ]*)$/dgm },
+  { pattern: /(?<=^|[ ])\|(?= |$)(?<=^\|[^\n]{0,2000})/dgm },
+  { pattern: /(<)https?:[^\s>]{1,2000}(>)/dg },
+  { pattern: /(\\)[^\w\s]/dg },
+];
+
+const STRIPPED: Rule[] = [
+  { pattern: /`/dg },
+  { pattern: /\*/dg },
+  { pattern: /@/dg },
+  { pattern: EMOJI },
+  { pattern: TAG, isContent: true },
+  { pattern: /<([a-z][\w-]{0,40})[^<>\n]{0,2000}>[\s\S]*?<\/\1>/dgi, isContent: true },
+  { pattern: /^```[^\n]*\n[\s\S]*?^```$/dgm, isContent: true },
+  { pattern: /!\[[^\]\n]{0,500}\]\([^)\n]*\)/dg, isContent: true },
+  { pattern: /【[^】\n]{1,500}】/dg, isContent: true },
+  { pattern: /https?:\/\/[^\s)>\]]*[^\s)>\].,]/dg, isContent: true },
+];
+/** A key that was deleted, or blanked with spaces. */
+const KEY: Rule = { pattern: /(?<![\w+=-])(?=[\w+=-]{0,200}\d)[\w+=-]{20,}/dg, isContent: true };
+
+/** A host that strips markup may simply delete these wherever they stand. In a text with no markup they are its own signs. */
+const MARKUP_SIGNS: Rule[] = [/_/dg, /#/dg, /~/dg, />/dg, /\|/dg, /[[\]]/dg].map((pattern) => ({ pattern }));
+const ANY_SIGN: Rule = { pattern: /[^\p{L}\p{M}\p{N}\s]/dgu };
+const SENTENCE_SIGN = /[.,:;!?。、]/;
+
+const ADDED: Rule[] = [
+  { pattern: /[•◦·▪‣] ?/dg },
+  { pattern: /(\\)[^\w\s]/dg },
+  { pattern: /@/dg },
+  { pattern: /[│─┌┐└┘├┤┬┴┼]+/dg },
+  { pattern: /(<)https?:[^\s>]{1,2000}(>)/dg },
+];
+
+function spansOf(text: string, { pattern, isContent }: Rule): Span[] {
+  return [...text.matchAll(pattern)].flatMap(({ indices: [whole, ...groups] = [] }) => {
+    const ranges = groups.length > 0 && !isContent ? groups : [whole];
+    return ranges.flatMap((range) => (range ? { start: range[0], end: range[1], isContent: isContent ?? false } : []));
+  });
+}
+
+/**
+ * A host treats all of a kind alike. So a rule holds only if the other text has none of its kind left, and one link, tag
+ * or block of code can never stand in for another.
+ */
+function spansLackingIn(other: string, text: string, rules: Rule[]): Span[] {
+  return rules.flatMap((rule) => (other.search(rule.pattern) === -1 ? spansOf(text, rule) : []));
+}
+
+type Link = { start: number; end: number; textStart: number; textEnd: number; target: string; targetStart: number };
+
+function linksIn(text: string): Link[] {
+  return [...text.matchAll(LINK)].map(({ 0: whole, 1: opening = "", 2: closing = "", 3: target = "", index }) => ({
+    start: index,
+    end: index + whole.length,
+    textStart: index + opening.length,
+    textEnd: index + whole.length - closing.length,
+    target,
+    targetStart: index + whole.lastIndexOf(target),
+  }));
+}
+
+function markup(start: number, end: number): Span {
+  return { start, end, isContent: false };
+}
+
+/** A link is rendered as its text, or as its target. */
+function spansOfLink({ start, end, textStart, textEnd, target, targetStart }: Link): Span[] {
+  return [
+    markup(start, textStart),
+    markup(textEnd, end),
+    markup(start, targetStart),
+    markup(targetStart + target.length, end),
+  ];
+}
+
+/** `hasNoSigns`: the host has kept no punctuation anywhere. `leavesMarks`: it says where it has redacted something. */
+type Dropping = { hasNoSigns: boolean; leavesMarks: boolean };
+
+/** What a host may have dropped from the text that Codex has. */
+export function droppableIn(sent: string, stored: string, { hasNoSigns, leavesMarks }: Dropping): Span[] {
+  const links = linksIn(stored).length === 0 ? linksIn(sent).flatMap(spansOfLink) : [];
+  const rendered = [...links, ...spansLackingIn(stored, sent, MARKDOWN)];
+  const signs = [
+    ...(rendered.length > 0 ? MARKUP_SIGNS : []),
+    ...(hasNoSigns && SENTENCE_SIGN.test(sent) ? [ANY_SIGN] : []),
+  ];
+  return [...rendered, ...spansLackingIn(stored, sent, [...STRIPPED, ...signs, ...(leavesMarks ? [] : [KEY])])];
+}
+
+/** A target that is written beside its text, as in `docs (https://…)`, `docs: https://…` or `<https://…|docs>`. */
+function spansOfTarget(stored: string, target: string): Span[] {
+  const spans: Span[] = [];
+  for (let at = stored.indexOf(target); at !== -1; at = stored.indexOf(target, at + 1)) {
+    const end = at + target.length;
+    const before = /(?: ?[(<[]|: | - )$/.exec(stored.slice(Math.max(0, at - 3), at))?.[0] ?? "";
+    const after = /^[)>\]|]/.exec(stored.slice(end, end + 1))?.[0] ?? "";
+    spans.push(markup(at - before.length, end + after.length), markup(at - before.length, end));
+    const textEnd = after === "|" ? stored.indexOf(">", end) : -1;
+    if (textEnd !== -1) spans.push(markup(textEnd, textEnd + 1));
+  }
+  return spans;
+}
+
+/** What a host may have added to the text that it stored. */
+export function addableIn(stored: string, sent: string): Span[] {
+  const targets = linksIn(sent).map(({ target }) => target);
+  const leadsWhereSent = (tag: string): boolean => {
+    const address = /(?:href|src)="([^"]*)"/.exec(tag)?.[1];
+    return (
+      address === undefined ||
+      targets.length === 0 ||
+      sent.includes(address) ||
+      targets.some((each) => address.includes(each))
+    );
+  };
+  const tags = spansOf(stored, { pattern: HTML_TAG }).filter(({ start, end }) =>
+    leadsWhereSent(stored.slice(start, end)),
+  );
+  const madeLinks = targets.length === 0 ? linksIn(stored).flatMap(spansOfLink) : [];
+  return [
+    ...tags,
+    ...madeLinks,
+    ...uniq(targets).flatMap((target) => spansOfTarget(stored, target)),
+    ...spansLackingIn(sent, stored, ADDED),
+  ];
+}

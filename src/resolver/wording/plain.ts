@@ -1,0 +1,23 @@
+// Spells a text without the differences that any program may bring in as it stores one.
+import { stripVTControlCharacters } from "node:util";
+
+const ENTITY = /&(?:amp;)*(?:(amp|lt|gt|quot|apos|nbsp)|#(\d{1,6})|#x([0-9a-f]{1,5}));/gi;
+const NAMED_ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: " " };
+const INVISIBLE = /\p{Cf}|\p{Variation_Selector}|[^\P{Cc}\s]/gu;
+const TYPOGRAPHY: [RegExp, string][] = [
+  [/[‘’‚]/g, "'"],
+  [/[“”„]/g, '"'],
+  [/[‐‑–—]/g, "-"],
+];
+
+function decodeEntity(_: string, name?: string, decimal?: string, hexadecimal?: string): string {
+  if (name) return NAMED_ENTITIES[name.toLowerCase()] ?? "";
+  return String.fromCodePoint(decimal ? Number(decimal) : Number.parseInt(hexadecimal ?? "", 16));
+}
+
+/** Each run of white space becomes one space, or one line break if it holds any. */
+export function plainText(text: string): string {
+  const decoded = stripVTControlCharacters(text).replace(ENTITY, decodeEntity).normalize("NFKC").replace(INVISIBLE, "");
+  const straightened = TYPOGRAPHY.reduce((plain, [curly, straight]) => plain.replace(curly, straight), decoded);
+  return straightened.replace(/\s+/g, (space) => (/[\n\r]/.test(space) ? "\n" : " ")).trim();
+}
