@@ -3,7 +3,7 @@ import { intersection, uniq } from "es-toolkit";
 import { lettersOf } from "../../shared/imprint.ts";
 import { isAtLimit, looksCut } from "./cuts.ts";
 import { addableIn, droppableIn, type Span } from "./markup.ts";
-import { plainText } from "./plain.ts";
+import { plainText, withoutEscapes } from "./plain.ts";
 import { standInsOfCodex, standInsOfHost } from "./stand-ins.ts";
 import { canWalk, type Place, type Route, Side } from "./walk.ts";
 
@@ -150,7 +150,7 @@ export function compareWording(given: Sent, asStored: string, habits: Habits): V
     habits.isLowerCased ? plainText(message).toLowerCase() : plainText(message),
   );
   const { text, spans } = joinMessages(messages);
-  const storedText = plainText(asStored);
+  const storedText = withoutEscapes(plainText(asStored), text);
   if (text === storedText) return "same";
   if (text === "" || storedText === "" || !sharesWords(text, storedText)) return undefined;
   const standIns = standInsOfHost(storedText, text);

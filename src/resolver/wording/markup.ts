@@ -40,6 +40,11 @@ const STRIPPED: Rule[] = [
   { pattern: /<([a-z][\w-]{0,40})[^<>\n]{0,2000}>[\s\S]*?<\/\1>/dgi, isContent: true },
   { pattern: /^```[^\n]*\n[\s\S]*?^```$/dgm, isContent: true },
   { pattern: /!\[[^\]\n]{0,500}\]\([^)\n]*\)/dg, isContent: true },
+  { pattern: /<!--[\s\S]*?-->/dg, isContent: true },
+  // The query of an address, such as its tracking parameters.
+  { pattern: /(?<=\/[\w.%-]{0,200})[?&][\w-]+=[^\s)>]*[^\s)>.,]/dg, isContent: true },
+  { pattern: /[?&](?:utm_\w+|fbclid|gclid)=[^\s)>&]*[^\s)>&.,]/dg, isContent: true },
+  { pattern: /\[\^\w{1,20}\]:?/dg },
   { pattern: /【[^】\n]{1,500}】/dg, isContent: true },
   { pattern: /https?:\/\/[^\s)>\]]*[^\s)>\].,]/dg, isContent: true },
 ];
@@ -53,11 +58,26 @@ const SENTENCE_SIGN = /[.,:;!?。、]/;
 
 const ADDED: Rule[] = [
   { pattern: /[•◦·▪‣] ?/dg },
-  { pattern: /(\\)[^\w\s]/dg },
   { pattern: /@/dg },
+  { pattern: /(?<=^|\s)\[[^[\]\n]{1,60}\](?!\()|\(edited\)/dg, isContent: true },
+  { pattern: /(?<=\w)\[\d{1,2}\](?=[\s.,]|$)|^\[\d{1,2}\]:? \S+$/dgm, isContent: true },
+  // What an address or the number of an issue leads to.
+  { pattern: /(?<=(?:https?:\S{1,500}|#\d{1,9}) )\([^()\n]{1,200}\)/dg, isContent: true },
   { pattern: /[│─┌┐└┘├┤┬┴┼]+/dg },
   { pattern: /(<)https?:[^\s>]{1,2000}(>)/dg },
 ];
+
+/**
+ * What any other kind of markup puts at the start of a line and around words. No sign between two spaces is among it, nor
+ * one inside a word.
+ */
+const OTHER_MARKUP: Rule[] = [
+  /^(?:[-*+#=>|]+|h[1-6]\.|bq\.|\d{1,3}[.)]) /dgm,
+  /(?<![\p{L}\p{N}*_~`{[])[*_~`{[]+(?=\S)|(?<=\p{sc=Han})[*_~`{[]+/dgu,
+  /(?<=\S)[*_~`}\]]+(?![\p{sc=Latin}\p{N}])/dgu,
+  /\[\/?(?:[biu*]|code|url|list|quote|h\d|size)(?:=[^\]\n]*)?\]|\{(?:code|noformat|quote)(?::\w+)?\}/dg,
+  /^[-=_*]{3,}$/dgm,
+].map((pattern) => ({ pattern }));
 
 function spansOf(text: string, { pattern, isContent }: Rule): Span[] {
   return [...text.matchAll(pattern)].flatMap(({ indices: [whole, ...groups] = [] }) => {
@@ -104,15 +124,24 @@ function spansOfLink({ start, end, textStart, textEnd, target, targetStart }: Li
 /** `hasNoSigns`: the host has kept no punctuation anywhere. `leavesMarks`: it says where it has redacted something. */
 type Dropping = { hasNoSigns: boolean; leavesMarks: boolean };
 
+function renderedIn(sent: string, stored: string): Span[] {
+  const links = linksIn(stored).length === 0 ? linksIn(sent).flatMap(spansOfLink) : [];
+  return [...links, ...spansLackingIn(stored, sent, MARKDOWN)];
+}
+
 /** What a host may have dropped from the text that Codex has. */
 export function droppableIn(sent: string, stored: string, { hasNoSigns, leavesMarks }: Dropping): Span[] {
-  const links = linksIn(stored).length === 0 ? linksIn(sent).flatMap(spansOfLink) : [];
-  const rendered = [...links, ...spansLackingIn(stored, sent, MARKDOWN)];
+  const rendered = renderedIn(sent, stored);
   const signs = [
     ...(rendered.length > 0 ? MARKUP_SIGNS : []),
     ...(hasNoSigns && SENTENCE_SIGN.test(sent) ? [ANY_SIGN] : []),
   ];
-  return [...rendered, ...spansLackingIn(stored, sent, [...STRIPPED, ...signs, ...(leavesMarks ? [] : [KEY])])];
+  const respelled = rendered.length > 0 ? OTHER_MARKUP.flatMap((rule) => spansOf(sent, rule)) : [];
+  return [
+    ...rendered,
+    ...respelled,
+    ...spansLackingIn(stored, sent, [...STRIPPED, ...signs, ...(leavesMarks ? [] : [KEY])]),
+  ];
 }
 
 /** A target that is written beside its text, as in `docs (https://…)`, `docs: https://…` or `<https://…|docs>`. */
@@ -120,7 +149,7 @@ function spansOfTarget(stored: string, target: string): Span[] {
   const spans: Span[] = [];
   for (let at = stored.indexOf(target); at !== -1; at = stored.indexOf(target, at + 1)) {
     const end = at + target.length;
-    const before = /(?: ?[(<[]|: | - )$/.exec(stored.slice(Math.max(0, at - 3), at))?.[0] ?? "";
+    const before = /(?: ?[(<[|]|: | - | -> | → )$/.exec(stored.slice(Math.max(0, at - 4), at))?.[0] ?? "";
     const after = /^[)>\]|]/.exec(stored.slice(end, end + 1))?.[0] ?? "";
     spans.push(markup(at - before.length, end + after.length), markup(at - before.length, end));
     const textEnd = after === "|" ? stored.indexOf(">", end) : -1;
@@ -145,8 +174,10 @@ export function addableIn(stored: string, sent: string): Span[] {
     leadsWhereSent(stored.slice(start, end)),
   );
   const madeLinks = targets.length === 0 ? linksIn(stored).flatMap(spansOfLink) : [];
+  const respelled = renderedIn(sent, stored).length > 0 ? OTHER_MARKUP.flatMap((rule) => spansOf(stored, rule)) : [];
   return [
     ...tags,
+    ...respelled,
     ...madeLinks,
     ...uniq(targets).flatMap((target) => spansOfTarget(stored, target)),
     ...spansLackingIn(sent, stored, ADDED),

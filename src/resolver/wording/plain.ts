@@ -3,6 +3,7 @@ import { stripVTControlCharacters } from "node:util";
 
 const ENTITY = /&(?:amp;)*(?:(amp|lt|gt|quot|apos|nbsp)|#(\d{1,6})|#x([0-9a-f]{1,5}));/gi;
 const NAMED_ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: " " };
+const ESCAPE = /\\([^\w\s\\])/g;
 const INVISIBLE = /\p{Cf}|\p{Variation_Selector}|[^\P{Cc}\s]/gu;
 const TYPOGRAPHY: [RegExp, string][] = [
   [/[‘’‚]/g, "'"],
@@ -20,4 +21,9 @@ export function plainText(text: string): string {
   const decoded = stripVTControlCharacters(text).replace(ENTITY, decodeEntity).normalize("NFKC").replace(INVISIBLE, "");
   const straightened = TYPOGRAPHY.reduce((plain, [curly, straight]) => plain.replace(curly, straight), decoded);
   return straightened.replace(/\s+/g, (space) => (/[\n\r]/.test(space) ? "\n" : " ")).trim();
+}
+
+/** Some apps want a backslash before each sign that is markup to them. */
+export function withoutEscapes(stored: string, sent: string): string {
+  return stored.replace(ESCAPE, (escaped, sign: string) => (sent.includes(escaped) ? escaped : sign));
 }

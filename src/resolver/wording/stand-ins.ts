@@ -33,6 +33,9 @@ const SECRET = new RegExp(
   "u",
 );
 
+const PERSONAL_DATA =
+  /^(?:[\w.+-]+@[\w.-]+|\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?|\+?\d[\d ()-]{7,}\d|https?:\/\/\S+|(?=.*\d)(?=.*[a-z])[\w+/=.-]{16,})$/i;
+
 function lastNameIn(path: string): string {
   return path.split(/[/\\]/).findLast(Boolean) ?? path;
 }
@@ -46,7 +49,22 @@ const REDACTION: Kind = {
   longest: LONGEST_SECRET,
   fits: (other) => SECRET.test(other),
 };
-const LABEL: Kind = { ...REDACTION, pattern: /[[<][A-Z][A-Z\d_: -]{1,40}[\]>]/g };
+const LABEL: Kind = { ...REDACTION, pattern: /[[<{]{1,2}[A-Z][A-Z\d_: -]{1,40}[\]>}]{1,2}/g };
+/** These may just as well be the user's own, so they stand only for what is plainly a key, an address or a number. */
+const PSEUDONYM: Kind = {
+  pattern: new RegExp(
+    [
+      "[[<{(«]{1,2}[\\w :#-]{1,30}[\\]>})»]{1,2}",
+      "\\b[A-Z]{2,}(?:_[A-Z\\d]+)*\\b",
+      "[\\w.+-]+@(?:\\w+\\.)?(?:example|invalid|localhost)[\\w.]*\\w",
+      "\\b(?:192\\.0\\.2|198\\.51\\.100|203\\.0\\.113|0\\.0\\.0)\\.\\d+",
+      "[\\w.@+-]*(?:[.-][xX]{1,3}\\b|\\*)[\\w.@*-]*(?<!\\.)",
+    ].join("|"),
+    "g",
+  ),
+  longest: LONGEST_PATH,
+  fits: (other) => PERSONAL_DATA.test(other),
+};
 const OMISSION: Kind = {
   pattern: new RegExp(
     `(?:\\.{3}\\s?)?${bracketed(OMISSION_WORDS)}(?:\\s?\\.{3})?|\\.{3} ?\\d+ [\\w ]{1,40}\\.{3}`,
@@ -77,6 +95,12 @@ const SHORT_FORMS: Kind[] = [
     fits: (other) => /^\p{Extended_Pictographic}/u.test(other) && !/\w/.test(other),
   },
 ];
+/** A chat app sends the id of a person or a channel, and shows its name. */
+const MENTION_BY_ID: Kind = {
+  pattern: /<[@#!][&!]?\w{1,30}(?:\|[^>\n]*)?>/g,
+  longest: LONGEST_PATH,
+  fits: (other) => /^[@#][\w.-]+(?: \p{Lu}\p{L}*){0,3}$/u.test(other),
+};
 /** What a host fills in as it sends a prompt: a file's contents, or a variable. */
 const FILLED_IN: Kind[] = [
   {
@@ -103,9 +127,19 @@ function findStandIns(text: string, other: string, kinds: Kind[]): StandIn[] {
 }
 
 export function standInsOfHost(stored: string, sent: string): StandIn[] {
-  return findStandIns(stored, sent, [REDACTION, LABEL, OMISSION, DOTS, FINAL_DOTS, ...SHORT_FORMS, ...FILLED_IN]);
+  return findStandIns(stored, sent, [
+    REDACTION,
+    LABEL,
+    PSEUDONYM,
+    OMISSION,
+    DOTS,
+    FINAL_DOTS,
+    ...SHORT_FORMS,
+    MENTION_BY_ID,
+    ...FILLED_IN,
+  ]);
 }
 
 export function standInsOfCodex(sent: string, stored: string): StandIn[] {
-  return findStandIns(sent, stored, SHORT_FORMS);
+  return findStandIns(sent, stored, [...SHORT_FORMS, MENTION_BY_ID]);
 }

@@ -13,6 +13,7 @@ import { otherHosts } from "./families/other-hosts.ts";
 import { retries } from "./families/retries.ts";
 import { rollouts } from "./families/rollouts.ts";
 import { smallDifferences } from "./families/small-differences.ts";
+import { storedOtherwise } from "./families/stored-otherwise.ts";
 import { stores } from "./families/stores.ts";
 import { workspaces } from "./families/workspaces.ts";
 import { writeImportFiles } from "./import-files.ts";
@@ -35,6 +36,7 @@ export const FAMILIES = {
   ...otherHosts,
   ...smallDifferences,
   ...changedText,
+  ...storedOtherwise,
 };
 
 const isLegacy = ({ type, extra }) => type === "codex" && !extra.isHealthCheck;
