@@ -23,6 +23,10 @@ export function keyOfOwner({ madeFor }: Pick<AddedChat, "madeFor">): string {
   return "conversationId" in madeFor ? madeFor.conversationId : madeFor.sessionId;
 }
 
+export function hasAddedChats(db: IndexDatabase): boolean {
+  return db.sql.get("SELECT 1 FROM added_chats") !== undefined;
+}
+
 export function isAddedChat(db: IndexDatabase, id: string): boolean {
   return db.sql.get("SELECT 1 FROM added_chats WHERE id = ?", id) !== undefined;
 }
@@ -72,6 +76,8 @@ export function storeLinksOfChat(db: IndexDatabase, id: string, links: Link[]): 
 
 /** `ids` are all that the conversation has gone by. A chat of release 0.2.0 is known by its first prompt and its id. */
 export function findAddedChats(db: IndexDatabase, ids: string[], firstMark: number | undefined): KnownChat[] {
+  // The query is slow even with nothing to find.
+  if (!hasAddedChats(db)) return [];
   const query = `SELECT json, links FROM added_chats
     WHERE madeFor IN (SELECT value FROM json_each(?)) OR firstMark = ? ORDER BY id`;
   const rows = db.sql.all<{ json: string; links: string }>(query, JSON.stringify(ids), firstMark ?? null);

@@ -4,7 +4,7 @@ import { type ChainLink, chainLinkOf, type ReadRollout } from "../migration/chai
 import { saidOrder } from "../migration/said-order.ts";
 import { summaryOf } from "../rollouts/reading.ts";
 import type { Link } from "../shared/resolution.ts";
-import { capturedIdsOf, type Decisions, standingOf } from "../store/decisions.ts";
+import { capturedIdsOf, type Decisions, type SessionStanding } from "../store/decisions.ts";
 import type { StoredSubject } from "./conversation-rows.ts";
 import { readThoroughly } from "./readings.ts";
 import type { Work } from "./work.ts";
@@ -13,6 +13,8 @@ export type ChainInputs = {
   subject: StoredSubject;
   decisions: Decisions;
   links: Link[];
+  /** Of its links, and of the sessions that the bridge captured for it. */
+  standings: Map<string, SessionStanding>;
   /** For each session, the last of its turns that any conversation shows. */
   lastClaimedTurns: Map<string, number>;
 };
@@ -24,9 +26,9 @@ function firstPromptAfter(lastOwn: number, { reading }: ReadRollout): number {
   return found < 0 ? turns.length : found;
 }
 
-async function linkOf({ store }: Work, inputs: ChainInputs, link: Link, rollout: ReadRollout): Promise<ChainLink> {
+function linkOf(inputs: ChainInputs, link: Link, rollout: ReadRollout): ChainLink {
   const { subject, decisions, lastClaimedTurns } = inputs;
-  const { takeoverEnd, takenBy, lastTakenBy } = await store.read((sql) => standingOf(sql, link.id));
+  const { takeoverEnd, takenBy, lastTakenBy } = inputs.standings.get(link.id) as SessionStanding;
   // A conversation with no host is its rollout, whoever has gone on in that.
   const isItself = link.id === subject.conversationId;
   const ownsLaterTurns = isItself || lastTakenBy === subject.conversationId;
@@ -51,13 +53,13 @@ export async function chainOf(work: Work, inputs: ChainInputs): Promise<ChainLin
   const chain: ChainLink[] = [];
   for (const link of links) {
     const rollout = await readThoroughly(work, link.id);
-    if (rollout) chain.push(await linkOf(work, inputs, link, rollout));
+    if (rollout) chain.push(linkOf(inputs, link, rollout));
   }
   for (const id of capturedIdsOf(decisions)) {
     const rollout = await readThoroughly(work, id);
     if (!rollout) continue;
     const pairing = capturedLink(id, summaryOf(rollout.reading).turns, decisions.turns, subject.turns.length);
-    chain.push(await linkOf(work, inputs, pairing, rollout));
+    chain.push(linkOf(inputs, pairing, rollout));
   }
   const order = saidOrder(subject.turns.length, decisions.turns).map(({ turn }) => turn);
   const placeOf = ({ held }: ChainLink): number => order.indexOf(held.at(-1)?.turn ?? 0);

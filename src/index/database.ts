@@ -48,9 +48,9 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS folders (path TEXT PRIMARY KEY, modifiedAt REAL, subfolders TEXT, problem TEXT, names TEXT);
   CREATE TABLE IF NOT EXISTS rollouts (
     id TEXT PRIMARY KEY, source TEXT, lastPromptAt REAL, size INTEGER, modifiedAt REAL, inode REAL, path TEXT,
-    cwd TEXT, stitchedFor TEXT, problem TEXT, files TEXT, filing TEXT
+    isArchived INTEGER, cwd TEXT, stitchedFor TEXT, problem TEXT, otherFiles TEXT, filing TEXT
   );
-  CREATE INDEX IF NOT EXISTS legacy_rollouts ON rollouts (lastPromptAt, id) WHERE source = 'codex';
+  CREATE INDEX IF NOT EXISTS legacy_rollouts ON rollouts (lastPromptAt, id, size, modifiedAt, inode, path) WHERE source = 'codex';
   CREATE INDEX IF NOT EXISTS stitches ON rollouts (stitchedFor) WHERE stitchedFor IS NOT NULL;
   CREATE INDEX IF NOT EXISTS rollouts_with_problems ON rollouts (id) WHERE problem IS NOT NULL;
   CREATE TABLE IF NOT EXISTS session_keys (shard INTEGER PRIMARY KEY, json TEXT NOT NULL);

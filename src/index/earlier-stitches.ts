@@ -6,15 +6,15 @@ import { summaryOf } from "../rollouts/reading.ts";
 import { copiedTurnsOf } from "../rollouts/summary.ts";
 import { creationTimeIn } from "../shared/ids.ts";
 import { keyOfTurn, markOf } from "../shared/shown-turns.ts";
+import type { OutlineTurn } from "../sources/outline.ts";
 import type { Decisions } from "../store/decisions.ts";
 import type { MigrationRecord, SelfDescription } from "../store/migrations.ts";
-import type { StoredSubject } from "./conversation-rows.ts";
 import { readThoroughly } from "./readings.ts";
 import { fileOf } from "./rollout-rows.ts";
 import type { Work } from "./work.ts";
 
 export type SessionInputs = {
-  subject: Pick<StoredSubject, "conversationId" | "turns">;
+  subject: { conversationId: string; turns: Pick<OutlineTurn, "prompt" | "time">[] };
   decisions: Decisions;
   chain: ChainLink[];
   /** Some turns have candidates, but none is certain. */

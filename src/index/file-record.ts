@@ -34,8 +34,8 @@ export type FileRecord = {
   /** The conversation that a stitch says it was made for. */
   stitchedFor: string | null;
   problem: string | null;
-  /** Null if no host can have run it. */
-  filing: Filing | null;
+  /** A `Filing` as JSON, which passes between threads much faster. Null if no host can have run it. */
+  filing: string | null;
 };
 
 export const NO_RECORD: FileRecord = {
@@ -77,13 +77,13 @@ async function readTurnsToFile(path: string, codexHome: string): Promise<Start> 
   return turns.length > 0 ? { header, turns } : readLineByLine(path, codexHome);
 }
 
-function filingOf({ header: { cwd, isDerived }, turns }: Start): Filing | null {
+function filingOf({ header: { cwd, source, isDerived }, turns }: Start): string | null {
   if (isDerived || turns.length === 0) return null;
-  const keys = keysOfSession({ cwd, turns }).map(
+  const keys = keysOfSession({ cwd, source, turns }).map(
     ({ key, time, soughtBy }): FiledKey =>
       soughtBy === undefined ? [hashOf(key), time] : [hashOf(key), time, hashOf(soughtBy)],
   );
-  return { keys, workspace: cwd === null ? null : workspaceHashOf(workspaceKey(cwd)) };
+  return JSON.stringify({ keys, workspace: cwd === null ? null : workspaceHashOf(workspaceKey(cwd)) } satisfies Filing);
 }
 
 function sourceOf({ header, turns: [first] }: Start): string | null {

@@ -1,9 +1,10 @@
 // Resolves the conversations that are waiting, together with every other that claims one of their sessions.
 import type { ChainLink } from "../migration/chain.ts";
 import { resolve } from "../resolver/resolve.ts";
-import type { Resolution } from "../shared/resolution.ts";
+import type { Link, Resolution } from "../shared/resolution.ts";
 import { isHostless } from "../sources/hosts.ts";
-import { sessionsNamedIn } from "../store/decisions.ts";
+import { capturedIdsOf, type SessionStanding, sessionsNamedIn, standingsOf } from "../store/decisions.ts";
+import type { Statements } from "../store/sqlite.ts";
 import { possibleOwnersOf, storeLinksOfChat } from "./added-chats.ts";
 import { type Amendment, noteAmendments } from "./amendments.ts";
 import { chainOf } from "./chains.ts";
@@ -12,7 +13,7 @@ import type { IndexDatabase } from "./database.ts";
 import { findLaterSessions, type LaterSessions } from "./later-sessions.ts";
 import { ownResolution } from "./lone-session.ts";
 import { gatherParties, type Party, supposedParty } from "./parties.ts";
-import { isRequested } from "./reach.ts";
+import { forgetServed, isRequested } from "./reach.ts";
 import { findMerges, findUnnotedTurns } from "./store-news.ts";
 import { type Changes, inBatches, type Update, type Work } from "./work.ts";
 
@@ -24,7 +25,10 @@ export type Findings = LaterSessions & {
 
 type Stored = { uses: string[]; held: string[]; isListed: boolean; findings?: Findings; amendments: Amendment[] };
 
-type Resolved = { resolution: Resolution; lastClaimedTurns: Map<string, number> };
+/** What the store says of the sessions of all that are resolved together, and the merges that each conversation waits for. */
+type StoreView = { standings: Map<string, SessionStanding>; merges: Map<string, Amendment[]> };
+
+type Resolved = StoreView & { resolution: Resolution; lastClaimedTurns: Map<string, number> };
 
 const GONE: Stored = { uses: [], held: [], isListed: true, amendments: [] };
 
@@ -68,10 +72,22 @@ function ownsItsLinks({ subject, health }: Party): boolean {
   return !isHostless(subject) && health === "needsBridge";
 }
 
-async function findAmendments({ db, store }: Work, party: Party, { links }: Resolution): Promise<Amendment[]> {
-  const { subject, forgotten, health } = party;
+function viewStore(sql: Statements, parties: Party[], resolutions: Map<string, Resolution>): StoreView {
+  const linksOf = ({ subject }: Party): Link[] => resolutions.get(subject.conversationId)?.links ?? [];
+  const sessionIds = parties.flatMap((party) => [
+    ...linksOf(party).map(({ id }) => id),
+    ...capturedIdsOf(party.decisions),
+  ]);
+  const merges = parties.filter(ownsItsLinks).map((party) => {
+    const { conversationId } = party.subject;
+    return [conversationId, findMerges(sql, conversationId, linksOf(party))] as const;
+  });
+  return { standings: standingsOf(sql, sessionIds), merges: new Map(merges) };
+}
+
+function findAmendments(db: IndexDatabase, { subject, forgotten, health }: Party, { merges }: StoreView): Amendment[] {
   const { conversationId } = subject;
-  const amendments = ownsItsLinks(party) ? await store.read((sql) => findMerges(sql, conversationId, links)) : [];
+  const amendments = [...(merges.get(conversationId) ?? [])];
   if (forgotten.length > 0) amendments.push({ kind: "rejections", conversationId, sessionIds: forgotten });
   const isOrphan = health === "added" && possibleOwnersOf(db, conversationId).length === 0;
   if (isOrphan) amendments.push({ kind: "orphan", addedId: conversationId });
@@ -80,12 +96,12 @@ async function findAmendments({ db, store }: Work, party: Party, { links }: Reso
 
 async function storedFor(work: Work, party: Party, inputs: Resolved): Promise<Stored> {
   const { subject, decisions, uses } = party;
-  const { resolution, lastClaimedTurns } = inputs;
+  const { resolution, standings, lastClaimedTurns } = inputs;
   const decided = [...subject.named, ...sessionsNamedIn(decisions)];
-  const amendments = await findAmendments(work, party, resolution);
+  const amendments = findAmendments(work.db, party, inputs);
   if (!isListed(party, resolution)) return { uses, held: decided, isListed: false, amendments };
 
-  const chain = await chainOf(work, { subject, decisions, links: resolution.links, lastClaimedTurns });
+  const chain = await chainOf(work, { subject, decisions, links: resolution.links, standings, lastClaimedTurns });
   const { isContested } = resolution;
   const { watched, ...sessions } = await findLaterSessions(work, { subject, decisions, chain, isContested });
   // Whether a stitch can be replaced depends on its sources, which a lost store no longer names.
@@ -116,7 +132,8 @@ export async function findIfConfirmed(work: Work, id: string, sessionIds: string
   if (!party || !resolution) return undefined;
   const { subject, decisions } = party;
   const { links, isContested } = resolution;
-  const chain = await chainOf(work, { subject, decisions, links, lastClaimedTurns: new Map() });
+  const { standings } = await work.store.read((sql) => viewStore(sql, [party], new Map([[id, resolution]])));
+  const chain = await chainOf(work, { subject, decisions, links, standings, lastClaimedTurns: new Map() });
   const { watched: _, ...sessions } = await findLaterSessions(work, { subject, decisions, chain, isContested });
   return { resolution: { ...resolution, resolvedAt: Date.now() }, chain, ...sessions };
 }
@@ -128,6 +145,7 @@ export async function updateFindings(update: Update): Promise<void> {
   db.write(() => {
     db.addTodo("conversation", [...parties.keys()]);
     db.noteResolving();
+    forgetServed(db);
   });
   const present = [...parties.values()].filter((party) => party !== undefined);
   const resolutions = resolutionsOf(present);
@@ -136,9 +154,10 @@ export async function updateFindings(update: Update): Promise<void> {
   await inBatches(db, addedIds, (id) => () => storeLinksOfChat(db, id, resolutions.get(id)?.links ?? []));
   const owning = present.filter(ownsItsLinks).flatMap(({ subject }) => resolutions.get(subject.conversationId) ?? []);
   const lastClaimedTurns = lastClaimedTurnsIn(owning);
+  const view = await update.store.read((sql) => viewStore(sql, present, resolutions));
   await inBatches(db, parties, async ([id, party]) => {
     const resolution = resolutions.get(id);
     if (!party || !resolution) return storing(db, id, GONE);
-    return storing(db, id, await storedFor(update, party, { resolution, lastClaimedTurns }));
+    return storing(db, id, await storedFor(update, party, { ...view, resolution, lastClaimedTurns }));
   });
 }

@@ -26,6 +26,7 @@ export type CopyOptions = {
   wanted: Set<string>;
   /** Is given what a store holds, when that is first seen and before it is read. */
   onPreviews: (previews: HostConversation[]) => Promise<void>;
+  onConversation: () => void;
   afterBatch: () => Promise<void>;
 };
 
@@ -61,12 +62,14 @@ function copyIfChanged(
   { host, path, origin }: HostStore,
   firstId: string,
   entry: Entry,
+  { onConversation }: CopyOptions,
 ): Changes | undefined {
   const { fingerprint } = entry;
   const known = "SELECT 1 FROM copies WHERE store = ? AND firstId = ? AND fingerprint = ?";
   if (db.sql.get(known, path, firstId, fingerprint)) return undefined;
   const problems: Problem[] = [];
   const chat = entry.read(problems);
+  if (chat) onConversation();
   const json = chat ? JSON.stringify(identified(chat, host.name, origin)) : null;
   const values = [path, firstId, fingerprint, problems.length > 0 ? JSON.stringify(problems) : null, json];
   return () => {
@@ -81,7 +84,12 @@ async function copyEntries(db: IndexDatabase, store: HostStore, scan: Scan, opti
     scan.entries.map((entry) => [firstIdOf({ source: host.name, origin, sourceId: entry.sourceId }), entry]),
   );
   const ordered = wantedFirst(entries, options.wanted);
-  await inBatches(db, ordered, ([firstId, entry]) => copyIfChanged(db, store, firstId, entry), options.afterBatch);
+  await inBatches(
+    db,
+    ordered,
+    ([firstId, entry]) => copyIfChanged(db, store, firstId, entry, options),
+    options.afterBatch,
+  );
   if (scan.isWhole) db.write(() => removeCopies(db, path, (firstId) => entries.has(firstId)));
 }
 

@@ -1,5 +1,5 @@
 // A rollout as a conversation with a chain of one. It needs no resolver.
-import { type ChainLink, chainLinkOf } from "../migration/chain.ts";
+import { chainLinkOf } from "../migration/chain.ts";
 import { readRollout } from "../rollouts/read-rollout.ts";
 import { summaryOf } from "../rollouts/reading.ts";
 import type { RolloutFile } from "../rollouts/rollout-files.ts";
@@ -9,14 +9,18 @@ import { HOSTLESS } from "../sources/codex/own-sources.ts";
 import { identified } from "../sources/conversation-ids.ts";
 import { type OutlineTurn, titleOf } from "../sources/outline.ts";
 import type { Facts } from "./conversation-rows.ts";
+import type { Findings } from "./findings.ts";
 
 /** `hash` stands for the file as it was when the job was made. */
 export type LoneJob = { source: string; file: RolloutFile; modifiedAt: number; hash: string };
 
-export type LoneSession = { facts: Facts; turns: OutlineTurn[]; chain: ChainLink[] };
+/** `findings` is JSON, and holds for as long as the conversation has not gone on in a copy or an app. */
+export type LoneSession = { facts: Facts; turns: Pick<OutlineTurn, "prompt" | "time">[]; findings: string };
+
+const NO_LATER_SESSIONS = { stitches: [], inForceId: null, released: [], vanished: [], addedChats: [] };
 
 /** The conversation's turns are the rollout's first ones. */
-export function ownResolution(id: string, turns: OutlineTurn[]): Resolution {
+export function ownResolution(id: string, turns: LoneSession["turns"]): Resolution {
   const hostTurns = turns.map((_, index) => index);
   const evidence = ["It is this session, which no host's conversation holds"];
   const [first] = turns;
@@ -32,16 +36,9 @@ export function ownResolution(id: string, turns: OutlineTurn[]): Resolution {
 }
 
 /** What was said after a newer Codex resumed a legacy session counts as turns made since, as in any conversation's link. */
-function ownTurnsOf({ turns, resumedAfter }: RolloutSummary, source: string): OutlineTurn[] {
+function ownTurnsOf({ turns, resumedAfter }: RolloutSummary, source: string): LoneSession["turns"] {
   const own = source === HOSTLESS ? turns.slice(0, resumedAfter || undefined) : turns;
-  return own.map(({ prompts: [prompt = ""], time }) => ({
-    prompt,
-    time,
-    startsRuntime: false,
-    replies: [],
-    callIds: [],
-    timeouts: 0,
-  }));
+  return own.map(({ prompts: [prompt = ""], time }) => ({ prompt, time }));
 }
 
 function factsOf({ source, file, modifiedAt }: LoneJob, summary: RolloutSummary, hostTurns: number): Facts {
@@ -73,8 +70,8 @@ export async function readLoneSession(job: LoneJob, codexHome: string): Promise<
     migratedAt: null,
     answersOf: () => [],
   };
-  const chain = ownResolution(file.threadId, turns).links.map((link) =>
-    chainLinkOf(link, { file, reading }, situation),
-  );
-  return { facts: factsOf(job, summaryOf(reading), turns.length), turns, chain };
+  const resolution = { ...ownResolution(file.threadId, turns), resolvedAt: turns[0]?.time ?? 0 };
+  const chain = resolution.links.map((link) => chainLinkOf(link, { file, reading }, situation));
+  const findings = JSON.stringify({ resolution, chain, ...NO_LATER_SESSIONS } satisfies Findings);
+  return { facts: factsOf(job, summaryOf(reading), turns.length), turns, findings };
 }

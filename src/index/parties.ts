@@ -1,12 +1,19 @@
 // Gathers the conversations that are resolved together, each with its claims.
-import { memoize, union } from "es-toolkit";
+import { chunk, memoize, union } from "es-toolkit";
 import { allowForClock, offsetShownBy } from "../resolver/clock.ts";
 import { type Claimant, claimantAmong, claimantOf } from "../resolver/resolve.ts";
 import { type Lookup, lookUpSessions, type TurnIndex } from "../resolver/session-lookup.ts";
 import { type Prepared, prepare } from "../resolver/subject.ts";
 import { mayBeLegacySource, type NativeSession } from "../shared/native-session.ts";
 import { isHostless } from "../sources/hosts.ts";
-import { type Decisions, decisionsOf, pinsOf, sessionsNamedIn } from "../store/decisions.ts";
+import {
+  type Decisions,
+  decisionReader,
+  decisionsOf,
+  pinsOf,
+  sessionsNamedIn,
+  standingsOf,
+} from "../store/decisions.ts";
 import type { SelfDescription } from "../store/migrations.ts";
 import { type Health, healthOf } from "./acp-chats.ts";
 import { possibleOwnersOf } from "./added-chats.ts";
@@ -14,13 +21,15 @@ import { clockOffsetOf, recordWitnesses, type Witness } from "./clocks.ts";
 import { subjectOf } from "./conversation-rows.ts";
 import { describeNewestCopy, forgottenRejections, rivalsOf } from "./copy-memory.ts";
 import type { IndexDatabase } from "./database.ts";
-import { readAhead } from "./readings.ts";
+import { ReadAhead } from "./readings.ts";
 import { stitchesFor } from "./rollout-rows.ts";
 import { openTurnIndex } from "./session-keys.ts";
 import { readSession } from "./sessions.ts";
 import { sessionsUsedBy, usersOf } from "./uses.ts";
 import { Wordings } from "./wordings.ts";
 import { inBatches, type Update, type Work } from "./work.ts";
+
+const SEEKERS_PER_STEP = 200;
 
 /** A conversation before any of the sessions that it has found is read. */
 type Seeker = {
@@ -37,18 +46,19 @@ type Seeker = {
 export type Party = Claimant & Pick<Seeker, "decisions" | "forgotten" | "health"> & { uses: string[] };
 
 /** Each session is read once, however many conversations find it. */
-type Sessions = {
-  index: TurnIndex;
-  sessionWith: (id: string) => Promise<NativeSession | undefined>;
-  wordings: Wordings;
-};
+type Sessions = { index: TurnIndex; read: Map<string, NativeSession | undefined>; wordings: Wordings };
 
 function openSessions(work: Work): Sessions {
-  return {
-    index: openTurnIndex(work.db),
-    sessionWith: memoize((id: string) => readSession(work, id)),
-    wordings: new Wordings(work),
-  };
+  return { index: openTurnIndex(work.db), read: new Map(), wordings: new Wordings(work) };
+}
+
+async function readFound(work: Work, seekers: Seeker[], { read }: Sessions): Promise<void> {
+  const unread = seekers.flatMap(({ lookup }) => lookup.sessionIds).filter((id) => !read.has(id));
+  const standings = await work.store.read((sql) => standingsOf(sql, unread));
+  await inBatches(work.db, standings, async ([id, standing]) => {
+    read.set(id, await readSession(work, id, standing));
+    return undefined;
+  });
 }
 
 function lookUpFor(subject: Prepared, health: Health, index: TurnIndex): Lookup {
@@ -58,17 +68,14 @@ function lookUpFor(subject: Prepared, health: Health, index: TurnIndex): Lookup 
   return health === "healthy" ? among(subject.named) : lookUpSessions(subject, index);
 }
 
-/** `supposed` are sessions that count as confirmed. */
 async function seekerOf(
   work: Work,
   id: string,
+  storedDecisions: Decisions,
   index: TurnIndex,
-  supposed: string[] = [],
 ): Promise<Seeker | undefined> {
   const stored = subjectOf(work.db, id);
   if (!stored) return undefined;
-  const { confirmed, ...others } = await work.store.read((sql) => decisionsOf(sql, id));
-  const storedDecisions = { ...others, confirmed: union(supposed, confirmed) };
   const copy = await describeNewestCopy(work, stored, storedDecisions);
   const forgotten = forgottenRejections(copy, storedDecisions);
   const decisions = { ...storedDecisions, rejected: [...storedDecisions.rejected, ...forgotten] };
@@ -81,15 +88,12 @@ async function seekerOf(
 
 async function claimantFor(
   { subject, health, lookup }: Seeker,
-  { index, sessionWith, wordings }: Sessions,
+  { index, read, wordings }: Sessions,
 ): Promise<Claimant> {
   // A chat that works today was only given a legacy session to continue, and takes it from no one.
   const leavesLegacyAlone = health === "healthy" || health === "added";
-  const sessions: NativeSession[] = [];
-  for (const id of lookup.sessionIds.toSorted()) {
-    const session = await sessionWith(id);
-    if (session && !(leavesLegacyAlone && mayBeLegacySource(session.source))) sessions.push(session);
-  }
+  const found = lookup.sessionIds.toSorted().flatMap((id) => read.get(id) ?? []);
+  const sessions = found.filter(({ source }) => !(leavesLegacyAlone && mayBeLegacySource(source)));
   if (health === "healthy") return claimantAmong(subject, sessions);
   const worded = await wordings.add(subject, sessions);
   return claimantOf(worded.subject, worded.sessions, index, lookup);
@@ -113,25 +117,46 @@ async function partyOf({ db }: Work, seeker: Seeker, sessions: Sessions): Promis
 /** One conversation's party, as it would be if these sessions were confirmed. */
 export async function supposedParty(work: Work, id: string, sessionIds: string[]): Promise<Party | undefined> {
   const sessions = openSessions(work);
-  const seeker = await seekerOf(work, id, sessions.index, sessionIds);
-  const party = seeker && (await partyOf(work, seeker, sessions));
-  return party && { ...party, claims: allowForClock(party.claims, clockOffsetOf(work.db, party.subject.origin)) };
+  const decisions = await work.store.read((sql) => decisionsOf(sql, id));
+  const seeker = await seekerOf(
+    work,
+    id,
+    { ...decisions, confirmed: union(sessionIds, decisions.confirmed) },
+    sessions.index,
+  );
+  if (!seeker) return undefined;
+  await readFound(work, [seeker], sessions);
+  const party = await partyOf(work, seeker, sessions);
+  return { ...party, claims: allowForClock(party.claims, clockOffsetOf(work.db, party.subject.origin)) };
 }
 
-/** Looks up all their sessions first, so that those can be read side by side. */
+/** Workers read the sessions that some have found, while this thread looks up those of the next. */
 async function addParties(update: Update, ids: string[], sessions: Sessions, parties: Parties): Promise<void> {
-  const seekers: Seeker[] = [];
-  await inBatches(update.db, ids, async (id) => {
-    const seeker = await seekerOf(update, id, sessions.index);
-    if (seeker) seekers.push(seeker);
-    parties.set(id, undefined);
-    return undefined;
-  });
-  await readAhead(update, new Set(seekers.flatMap(({ lookup }) => lookup.sessionIds)));
-  await inBatches(update.db, seekers, async (seeker) => {
-    parties.set(seeker.subject.conversationId, await partyOf(update, seeker, sessions));
-    return undefined;
-  });
+  const { db } = update;
+  const reader = new ReadAhead(update);
+  const steps: { seekers: Seeker[]; reading: Promise<void> }[] = [];
+  for (const some of chunk(ids, SEEKERS_PER_STEP)) {
+    const seekers: Seeker[] = [];
+    const decisions = await update.store.read((sql) => {
+      const decisionsFor = decisionReader(sql, some.length);
+      return some.map((id) => [id, decisionsFor(id)] as const);
+    });
+    await inBatches(db, decisions, async ([id, own]) => {
+      const seeker = await seekerOf(update, id, own, sessions.index);
+      if (seeker) seekers.push(seeker);
+      parties.set(id, undefined);
+      return undefined;
+    });
+    steps.push({ seekers, reading: reader.start(seekers.flatMap(({ lookup }) => lookup.sessionIds)) });
+  }
+  for (const { seekers, reading } of steps) {
+    await reading;
+    await readFound(update, seekers, sessions);
+    await inBatches(db, seekers, async (seeker) => {
+      parties.set(seeker.subject.conversationId, await partyOf(update, seeker, sessions));
+      return undefined;
+    });
+  }
 }
 
 /** By conversation. One that is gone has no party. */

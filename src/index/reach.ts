@@ -14,6 +14,7 @@ export type Reach = {
 /** Ids are lower-case hexadecimal, so all that have a prefix sort between it and this. */
 export const UNDER_PREFIX = "id >= @prefix AND id < @prefix || '~'";
 
+const SERVED_NOTE = "servedSources";
 const IS_HOSTLESS = `source = '${HOSTLESS}' AND NOT EXISTS (SELECT 1 FROM uses WHERE sessionId = rollouts.id AND isHeld)`;
 const IS_PART_OF_LISTED = `EXISTS (
   SELECT 1 FROM uses JOIN listed USING (id) WHERE sessionId = rollouts.id AND (isHeld OR stitchedFor IS NOT NULL))`;
@@ -87,4 +88,17 @@ export function isRequested({ sql }: IndexDatabase, id: string): boolean {
 export function removeRequested(db: IndexDatabase, id: string): void {
   if (!isRequested(db, id)) return;
   for (const table of ["conversations", "findings", "texts"]) db.sql.run(`DELETE FROM ${table} WHERE id = ?`, id);
+}
+
+/** Whether all of a source's rows have been made, and no rollout or conversation has changed since. */
+export function isServed(db: IndexDatabase, source: string): boolean {
+  return db.note<string[]>(SERVED_NOTE)?.includes(source) ?? false;
+}
+
+export function noteServed(db: IndexDatabase, source: string): void {
+  db.setNote(SERVED_NOTE, [...(db.note<string[]>(SERVED_NOTE) ?? []), source]);
+}
+
+export function forgetServed(db: IndexDatabase): void {
+  db.setNote(SERVED_NOTE, []);
 }

@@ -34,16 +34,17 @@ function canGoOn({ reading, seen, checksum }: StoredReading, now: Seen): boolean
 
 export type WholeJob = { threadId: string; path: string; stored: StoredReading | undefined };
 
+/** A `StoredReading` as JSON, which passes between threads much faster. */
+export type ReadWhole = { json: string; isTooLarge: boolean };
+
 /** Undefined if the file cannot be read, which the next look at it reports. */
-export async function readForStoring(
-  { path, stored }: WholeJob,
-  codexHome: string,
-): Promise<StoredReading | undefined> {
+export async function readForStoring({ path, stored }: WholeJob, codexHome: string): Promise<ReadWhole | undefined> {
   try {
     const seen = { path, ...stampOf(path) };
     const earlier = stored && canGoOn(stored, seen) ? stored.reading : undefined;
     const reading = await readRollout(path, codexHome, { isThorough: true, earlier });
-    return { reading, seen, checksum: checksumOfEnds(seen) };
+    const json = JSON.stringify({ reading, seen, checksum: checksumOfEnds(seen) } satisfies StoredReading);
+    return { json, isTooLarge: reading.isTooLarge };
   } catch {
     return undefined;
   }

@@ -3,7 +3,7 @@ import { availableParallelism } from "node:os";
 import { setImmediate as nextTask } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import { createBirpc } from "birpc";
-import { chunk } from "es-toolkit";
+import { clamp } from "es-toolkit";
 import { entryPoint } from "../process/entry-points.ts";
 import { type Job, type Outcome, runJobs, type TaskName } from "./reading-tasks.ts";
 
@@ -11,9 +11,10 @@ import { type Job, type Outcome, runJobs, type TaskName } from "./reading-tasks.
 const MOST_WORKERS = 3;
 /** A worker takes about as long to start as this many files take to read. */
 const JOBS_PER_WORKER = 600;
-const JOBS_PER_BATCH = 64;
-/** So that a worker has its next batches at hand while this thread is busy with its own. */
-const BATCHES_AHEAD = 3;
+/** This thread takes only small batches, because it has other work too. */
+const SMALL_BATCH = 48;
+/** A worker has enough at hand to go on while this thread is busy, and less towards the end, so that all end together. */
+const WORKERS_BATCHES = { ahead: 3, shareOfRest: 1 / 7, largest: 1200 };
 const YOUNG_GENERATION_MIB = 12;
 
 type Runner = typeof runJobs;
@@ -39,6 +40,7 @@ const runHere: Runner = async (...batch) => {
 export class ReadingPool {
   readonly #codexHome: string;
   readonly #helpers: Helper[] = [];
+  #jobsSoFar = 0;
 
   constructor(codexHome: string) {
     this.#codexHome = codexHome;
@@ -50,21 +52,27 @@ export class ReadingPool {
     jobs: Job<Name>[],
     take: (jobs: Job<Name>[], outcomes: Outcome<Name>[]) => unknown,
   ): Promise<void> {
-    const wanted = Math.min(MOST_WORKERS, availableParallelism() - 1, Math.floor(jobs.length / JOBS_PER_WORKER));
+    this.#jobsSoFar += jobs.length;
+    const wanted = Math.min(MOST_WORKERS, availableParallelism() - 1, Math.floor(this.#jobsSoFar / JOBS_PER_WORKER));
     while (this.#helpers.length < wanted) this.#helpers.push(startHelper());
-    const batches = chunk(jobs, JOBS_PER_BATCH);
-    const drain = async (run: Runner): Promise<void> => {
+    const waiting = [...jobs];
+    const drain = async (run: Runner, share: number): Promise<void> => {
       try {
-        for (let batch = batches.pop(); batch; batch = batches.pop()) {
+        while (waiting.length > 0) {
+          const batch = waiting.splice(
+            -Math.round(clamp(waiting.length * share, SMALL_BATCH, WORKERS_BATCHES.largest)),
+          );
           await take(batch, await run(name, batch, this.#codexHome));
         }
       } finally {
         // After a failure, the others stop too.
-        batches.length = 0;
+        waiting.length = 0;
       }
     };
-    const runners = [runHere, ...this.#helpers.flatMap(({ run }) => Array<Runner>(BATCHES_AHEAD).fill(run))];
-    await Promise.all(runners.map(drain));
+    const { ahead, shareOfRest } = WORKERS_BATCHES;
+    const share = shareOfRest / this.#helpers.length;
+    const helping = this.#helpers.flatMap(({ run }) => Array.from({ length: ahead }, () => drain(run, share)));
+    await Promise.all([...helping, drain(runHere, 0)]);
   }
 
   close(): void {

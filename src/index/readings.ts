@@ -2,7 +2,7 @@
 import type { ReadRollout } from "../migration/chain.ts";
 import { isSameStamp, type RolloutFile, tryStampOf } from "../rollouts/rollout-files.ts";
 import type { IndexDatabase } from "./database.ts";
-import { readForStoring, type StoredReading, type WholeJob } from "./read-whole.ts";
+import { type ReadWhole, readForStoring, type StoredReading, type WholeJob } from "./read-whole.ts";
 import { fileOf, noteTooLarge } from "./rollout-rows.ts";
 import type { Update, Work } from "./work.ts";
 
@@ -17,9 +17,9 @@ function lookAtReading(db: IndexDatabase, threadId: string): Look | undefined {
   return { file, stored, isCurrent };
 }
 
-function storeReading(db: IndexDatabase, threadId: string, read: StoredReading | undefined): void {
-  if (read) db.sql.run("INSERT OR REPLACE INTO readings VALUES (?, ?)", threadId, JSON.stringify(read));
-  if (read?.reading.isTooLarge) noteTooLarge(db, threadId);
+function storeReading(db: IndexDatabase, threadId: string, read: ReadWhole | undefined): void {
+  if (read) db.sql.run("INSERT OR REPLACE INTO readings VALUES (?, ?)", threadId, read.json);
+  if (read?.isTooLarge) noteTooLarge(db, threadId);
 }
 
 /** Undefined if the thread cannot be read, which the next look at its file reports. */
@@ -30,20 +30,41 @@ export async function readThoroughly({ db, places }: Work, threadId: string): Pr
   if (stored && isCurrent) return { file, reading: stored.reading };
   const read = await readForStoring({ threadId, path: file.path, stored }, places.codexHome);
   db.write(() => storeReading(db, threadId, read));
-  return read && { file, reading: read.reading };
+  return read && { file, reading: (JSON.parse(read.json) as StoredReading).reading };
 }
 
-/** Reads those side by side that have never been read, so that `readThoroughly` finds them ready. */
-export async function readAhead({ db, openPool }: Update, threadIds: Iterable<string>): Promise<void> {
-  const unread = `SELECT id, path FROM rollouts
-    WHERE id IN (SELECT value FROM json_each(?)) AND NOT EXISTS (SELECT 1 FROM readings WHERE readings.id = rollouts.id)`;
-  const jobs = db.sql
-    .tuples<[string, string]>(unread, JSON.stringify([...threadIds]))
-    .map(([threadId, path]): WholeJob => ({ threadId, path, stored: undefined }));
-  const pool = await openPool();
-  await pool.run("whole", jobs, (batch, readings) =>
-    db.write(() => {
-      for (const [index, { threadId }] of batch.entries()) storeReading(db, threadId, readings[index]);
-    }),
-  );
+/** Reads sessions that have never been read, so that `readThoroughly` finds them ready. */
+export class ReadAhead {
+  readonly #update: Update;
+  readonly #started = new Set<string>();
+  #last: Promise<void> = Promise.resolve();
+
+  constructor(update: Update) {
+    this.#update = update;
+  }
+
+  /** It settles once these, and all that were started before, have been read. */
+  start(threadIds: string[]): Promise<void> {
+    const unread = `SELECT id, path FROM rollouts
+      WHERE id IN (SELECT value FROM json_each(?)) AND NOT EXISTS (SELECT 1 FROM readings WHERE readings.id = rollouts.id)`;
+    const jobs = this.#update.db.sql
+      .tuples<[string, string]>(unread, JSON.stringify(threadIds.filter((id) => !this.#started.has(id))))
+      .map(([threadId, path]): WholeJob => ({ threadId, path, stored: undefined }));
+    for (const { threadId } of jobs) this.#started.add(threadId);
+    this.#last = Promise.all([this.#last, this.#read(jobs)]).then(() => {});
+    // Whoever waits for it hears of a failure.
+    this.#last.catch(() => {});
+    return this.#last;
+  }
+
+  async #read(jobs: WholeJob[]): Promise<void> {
+    if (jobs.length === 0) return;
+    const { db, openPool } = this.#update;
+    const pool = await openPool();
+    await pool.run("whole", jobs, (batch, readings) =>
+      db.write(() => {
+        for (const [index, { threadId }] of batch.entries()) storeReading(db, threadId, readings[index]);
+      }),
+    );
+  }
 }

@@ -1,20 +1,21 @@
 // Makes a conversation's rows of each rollout that someone has asked for.
 import { NO_DECISIONS } from "../store/decisions.ts";
+import { hasAddedChats } from "./added-chats.ts";
 import type { IndexDatabase } from "./database.ts";
 import type { Findings } from "./findings.ts";
 import { findLaterSessions } from "./later-sessions.ts";
-import { type LoneJob, type LoneSession, ownResolution } from "./lone-session.ts";
+import type { LoneJob, LoneSession } from "./lone-session.ts";
 import { removeRequested } from "./reach.ts";
-import type { Changes, Update, Work } from "./work.ts";
+import { stitchesFor } from "./rollout-rows.ts";
+import { type Changes, inBatches, type Update, type Work } from "./work.ts";
 
-async function findingsOf(work: Work, { facts: { conversationId }, turns, chain }: LoneSession): Promise<Findings> {
+async function findingsOf(work: Work, { facts: { conversationId }, turns, findings }: LoneSession): Promise<string> {
+  const mayHaveGoneOn = hasAddedChats(work.db) || stitchesFor(work.db, conversationId).length > 0;
+  if (!mayHaveGoneOn) return findings;
+  const { resolution, chain }: Findings = JSON.parse(findings);
   const inputs = { subject: { conversationId, turns }, decisions: NO_DECISIONS, chain, isContested: false };
   const { watched: _, ...sessions } = await findLaterSessions(work, inputs);
-  return {
-    resolution: { ...ownResolution(conversationId, turns), resolvedAt: turns[0]?.time ?? 0 },
-    chain,
-    ...sessions,
-  };
+  return JSON.stringify({ resolution, chain, ...sessions } satisfies Findings);
 }
 
 function storeRows(db: IndexDatabase, { hash }: LoneJob, { facts }: LoneSession, findings: string): void {
@@ -29,7 +30,7 @@ function storeRows(db: IndexDatabase, { hash }: LoneJob, { facts }: LoneSession,
 
 async function changesFor(work: Work, job: LoneJob, session: LoneSession | undefined): Promise<Changes> {
   if (!session) return () => removeRequested(work.db, job.file.threadId);
-  const findings = JSON.stringify(await findingsOf(work, session));
+  const findings = await findingsOf(work, session);
   return () => storeRows(work.db, job, session, findings);
 }
 
@@ -38,11 +39,7 @@ export async function makeRows(update: Update, jobs: LoneJob[]): Promise<void> {
   const pool = await openPool();
   let done = 0;
   await pool.run("lone", jobs, async (batch, sessions) => {
-    const changes: Changes[] = [];
-    for (const [index, job] of batch.entries()) changes.push(await changesFor(update, job, sessions[index]));
-    db.write(() => {
-      for (const change of changes) change();
-    });
+    await inBatches(db, batch.entries(), ([index, job]) => changesFor(update, job, sessions[index]));
     done += batch.length;
     onProgress?.(done, jobs.length);
   });

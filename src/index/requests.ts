@@ -1,7 +1,18 @@
 // Brings the rows up to date that a request reaches beyond the hosts' conversations.
+
+import { SESSION } from "../sources/codex/own-sources.ts";
 import type { LoneJob } from "./lone-session.ts";
-import { type Reach, removeRequested, type Share, sharesOf, UNDER_PREFIX } from "./reach.ts";
-import { currentOf } from "./rollout-rows.ts";
+import {
+  forgetServed,
+  isServed,
+  noteServed,
+  type Reach,
+  removeRequested,
+  type Share,
+  sharesOf,
+  UNDER_PREFIX,
+} from "./reach.ts";
+import { type FileColumns, fileIn } from "./rollout-rows.ts";
 import { inBatches, type Update } from "./work.ts";
 import { recheckWorkspaces } from "./workspaces.ts";
 
@@ -13,7 +24,7 @@ const HAS_GONE_ON =
 const HAS_CURRENT_ROW = `EXISTS (
   SELECT 1 FROM requested WHERE requested.source = @source AND requested.id = rollouts.id AND hash = ${HASH})`;
 
-type Outdated = { files: string; modifiedAt: number; hash: string };
+type Outdated = FileColumns & { modifiedAt: number; hash: string };
 
 function findUnwanted({ db }: Update, { source, condition, values }: Share): string[] {
   if (values.newest !== undefined) return [];
@@ -24,11 +35,9 @@ function findUnwanted({ db }: Update, { source, condition, values }: Share): str
 
 function findOutdated({ db }: Update, { source, condition, values }: Share, isForced: boolean): LoneJob[] {
   const isOutdated = isForced ? "TRUE" : `(${HAS_GONE_ON} OR NOT ${HAS_CURRENT_ROW})`;
-  const query = `SELECT files, modifiedAt, ${HASH} AS hash FROM rollouts WHERE ${condition} AND ${isOutdated}`;
-  return db.sql.all<Outdated>(query, { source, ...values }).flatMap(({ files, modifiedAt, hash }) => {
-    const file = currentOf(JSON.parse(files));
-    return file ? { source, file, modifiedAt, hash } : [];
-  });
+  const query = `SELECT path, isArchived, modifiedAt, ${HASH} AS hash FROM rollouts WHERE ${condition} AND ${isOutdated}`;
+  const rows = db.sql.all<Outdated>(query, { source, ...values });
+  return rows.map((row) => ({ source, file: fileIn(row), modifiedAt: row.modifiedAt, hash: row.hash }));
 }
 
 function foldersOf({ db }: Update, { source, condition, values }: Share): string[] {
@@ -36,13 +45,22 @@ function foldersOf({ db }: Update, { source, condition, values }: Share): string
   return db.sql.column(`SELECT DISTINCT cwd FROM requested WHERE source = @source AND ${among}`, { source, ...values });
 }
 
+async function updateRows(update: Update, share: Share, isForced: boolean): Promise<void> {
+  const { db } = update;
+  const isWholeSource = share.values.prefix === "" && share.values.newest === undefined;
+  if (isWholeSource && isServed(db, share.source)) return;
+  await inBatches(db, findUnwanted(update, share), (id) => () => removeRequested(db, id));
+  const outdated = findOutdated(update, share, isForced);
+  if (outdated.length > 0) await (await import("./requested-rows.ts")).makeRows(update, outdated);
+  if (isWholeSource) db.write(() => noteServed(db, share.source));
+  // A session that was asked for by its id may be one that no list shows.
+  else if (outdated.length > 0 && share.source === SESSION) db.write(() => forgetServed(db));
+}
+
 /** With `isForced`, each rollout is read again. */
 export async function serveRequest(update: Update, reach: Reach, isForced: boolean): Promise<void> {
-  const { db } = update;
   for (const share of sharesOf(reach)) {
-    await inBatches(db, findUnwanted(update, share), (id) => () => removeRequested(db, id));
-    const outdated = findOutdated(update, share, isForced);
-    if (outdated.length > 0) await (await import("./requested-rows.ts")).makeRows(update, outdated);
-    await recheckWorkspaces(db, foldersOf(update, share));
+    await updateRows(update, share, isForced);
+    await recheckWorkspaces(update.db, foldersOf(update, share));
   }
 }

@@ -1,11 +1,10 @@
 // Stores new records of the rollouts that have changed, and notes which conversations that touches.
-import { chunk } from "es-toolkit";
-import type { RolloutFile } from "../rollouts/rollout-files.ts";
+import { chunk, without } from "es-toolkit";
+import { currentOf, type RolloutFile } from "../rollouts/rollout-files.ts";
 import { copyTagIn, copyTagOf } from "../shared/ids.ts";
 import type { IndexDatabase } from "./database.ts";
 import { type FileRecord, NO_RECORD } from "./file-record.ts";
-import { removeRequested } from "./reach.ts";
-import { currentOf } from "./rollout-rows.ts";
+import { forgetServed, removeRequested } from "./reach.ts";
 import { findBorrowers, findSeekers, storedFiling } from "./seekers.ts";
 import { openKeyReader, type Refiling, refileSessions } from "./session-keys.ts";
 import { usersOf } from "./uses.ts";
@@ -42,20 +41,22 @@ function touchSeekers(db: IndexDatabase, refilings: Refiling[]): void {
 
 function writeRow(db: IndexDatabase, { threadId, files, record }: Recorded): void {
   const { stamp, source, lastPromptAt, cwd, stitchedFor, problem, filing } = record;
+  const current = currentOf(files);
   db.sql.run(
-    "INSERT OR REPLACE INTO rollouts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    "INSERT OR REPLACE INTO rollouts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     threadId,
     source,
     lastPromptAt,
     stamp?.size,
     stamp?.modifiedAt,
     stamp?.inode,
-    currentOf(files)?.path,
+    current?.path,
+    Number(current?.isArchived),
     cwd,
     stitchedFor,
     problem,
-    JSON.stringify(files),
-    filing && JSON.stringify(filing),
+    files.length > 1 ? JSON.stringify(without(files, current)) : null,
+    filing,
   );
 }
 
@@ -73,18 +74,13 @@ function storeRecords(db: IndexDatabase, recorded: Recorded[]): void {
       after: record.filing,
     }),
   );
+  forgetServed(db);
   for (const each of recorded) {
     if (each.files.length > 0) writeRow(db, each);
     else removeRow(db, each.threadId);
   }
-  const moved = refilings.filter(({ before, after }) => before?.workspace !== after?.workspace);
-  db.addTodo(
-    "hostId",
-    findBorrowers(
-      db,
-      moved.map(({ sessionId }) => sessionId),
-    ),
-  );
+  const threadIds = recorded.map(({ threadId }) => threadId);
+  db.addTodo("hostId", findBorrowers(db, threadIds));
   if (!db.isAnyResolved) {
     refileSessions(db, refilings);
     return;

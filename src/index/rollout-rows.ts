@@ -1,24 +1,29 @@
 // What the index knows of each thread's file.
 import { PAST_THE_LIMITS } from "../rollouts/limits.ts";
-import { currentFiles, type RolloutFile } from "../rollouts/rollout-files.ts";
+import { type RolloutFile, rolloutFileAt } from "../rollouts/rollout-files.ts";
 import type { Problem } from "../shared/conversation.ts";
 import { copyTagOf } from "../shared/ids.ts";
 import { SESSION } from "../sources/codex/own-sources.ts";
 import type { IndexDatabase } from "./database.ts";
 import { usersOf } from "./uses.ts";
 
-/** A thread has several after a revert, or while it is being moved. */
-export function filesOf(db: IndexDatabase, threadId: string): RolloutFile[] {
-  return db.json("SELECT files AS json FROM rollouts WHERE id = ?", threadId) ?? [];
-}
+/** The columns of `rollouts` that name the file which Codex would resume. */
+export type FileColumns = { path: string; isArchived: number };
 
-export function currentOf(files: RolloutFile[]): RolloutFile | undefined {
-  return files.length > 1 ? [...currentFiles(files).values()][0] : files[0];
+export function fileIn({ path, isArchived }: FileColumns): RolloutFile {
+  return rolloutFileAt(path, isArchived === 1) as RolloutFile;
 }
 
 /** The file that Codex would resume. */
 export function fileOf(db: IndexDatabase, threadId: string): RolloutFile | undefined {
-  return currentOf(filesOf(db, threadId));
+  const row = db.sql.get<FileColumns>("SELECT path, isArchived FROM rollouts WHERE id = ?", threadId);
+  return row && fileIn(row);
+}
+
+/** A thread has several after a revert, or while it is being moved. */
+export function filesOf(db: IndexDatabase, threadId: string): RolloutFile[] {
+  const others = db.json<RolloutFile[]>("SELECT otherFiles AS json FROM rollouts WHERE id = ?", threadId) ?? [];
+  return [fileOf(db, threadId) ?? [], others].flat();
 }
 
 export function workspaceOfSession(db: IndexDatabase, threadId: string): string | undefined {

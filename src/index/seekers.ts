@@ -9,7 +9,8 @@ const HOLDERS = "SELECT DISTINCT id FROM subject_keys WHERE key = ? AND time BET
 const HOLDERS_IN_WORKSPACE = `${HOLDERS} AND id IN (SELECT id FROM subject_keys WHERE key = ?)`;
 
 /** The conversations whose lookup finds, or could find, a session that is filed like this. */
-export function findSeekers(db: IndexDatabase, filedUnder: KeyReader, sessionId: string, filing: Filing): string[] {
+export function findSeekers(db: IndexDatabase, filedUnder: KeyReader, sessionId: string, json: string): string[] {
+  const filing: Filing = JSON.parse(json);
   return [...Map.groupBy(filing.keys, ([key]) => key)].flatMap(([key, alike]) => {
     const soughtBy = alike[0]?.[2];
     if (!db.sql.get("SELECT 1 FROM subject_keys WHERE key = ?", soughtBy ?? key)) return [];
@@ -27,8 +28,8 @@ export function findBorrowers(db: IndexDatabase, sessionIds: string[]): string[]
   return db.sql.column(query, JSON.stringify(sessionIds.map((id) => hashOf(namedSessionKey(id).key))));
 }
 
-export function storedFiling(db: IndexDatabase, sessionId: string): Filing | null {
-  return db.json<Filing>("SELECT filing AS json FROM rollouts WHERE id = ?", sessionId) ?? null;
+export function storedFiling(db: IndexDatabase, sessionId: string): string | null {
+  return db.sql.column<string | null>("SELECT filing FROM rollouts WHERE id = ?", sessionId)[0] ?? null;
 }
 
 /** For the sessions about which a decision has changed, which can take turns from them. */

@@ -12,7 +12,8 @@ export type FiledKey = [key: number, time: number, soughtBy?: number];
 /** A session's keys, with the hash of its workspace. */
 export type Filing = { keys: FiledKey[]; workspace: number | null };
 
-export type Refiling = { sessionId: string; before: Filing | null; after: Filing | null };
+/** Each filing is given as JSON, so that those of a whole scan are never in memory as objects. */
+export type Refiling = { sessionId: string; before: string | null; after: string | null };
 
 type Shard = { keys: number[]; times: number[]; ids: string[] };
 
@@ -28,6 +29,10 @@ function withoutSessions({ keys, times, ids }: Shard, gone: Set<string>): Shard 
   return { keys: keys.filter(stays), times: times.filter(stays), ids: ids.filter(stays) };
 }
 
+function keysIn(filing: string | null): FiledKey[] {
+  return filing === null ? [] : (JSON.parse(filing) as Filing).keys;
+}
+
 export function refileSessions(db: IndexDatabase, refilings: Refiling[]): void {
   const outdated = new Set(refilings.flatMap(({ sessionId, before }) => (before ? sessionId : [])));
   const changed = new Map<number, Shard>();
@@ -38,8 +43,8 @@ export function refileSessions(db: IndexDatabase, refilings: Refiling[]): void {
     return shard;
   };
   for (const { sessionId, before, after } of refilings) {
-    for (const [key] of before?.keys ?? []) shardFor(key);
-    for (const [key, time] of after?.keys ?? []) {
+    for (const [key] of keysIn(before)) shardFor(key);
+    for (const [key, time] of keysIn(after)) {
       const { keys, times, ids } = shardFor(key);
       keys.push(key);
       times.push(time);

@@ -2,7 +2,7 @@
 import { summaryOf } from "../rollouts/reading.ts";
 import type { RolloutSummary } from "../rollouts/summary.ts";
 import { mayBeLegacySource, type NativeSession, type NativeTurn } from "../shared/native-session.ts";
-import { standingOf } from "../store/decisions.ts";
+import type { SessionStanding } from "../store/decisions.ts";
 import { readThoroughly } from "./readings.ts";
 import type { Work } from "./work.ts";
 
@@ -25,12 +25,18 @@ export async function readAnySession(work: Work, id: string): Promise<NativeSess
 }
 
 /** With the turns that a host may have run. Undefined if it is gone, or cannot be a host's. */
-export async function readSession(work: Work, id: string): Promise<NativeSession | undefined> {
-  const rollout = await readThoroughly(work, id);
+export async function readSession(
+  work: Work,
+  id: string,
+  standing: SessionStanding,
+): Promise<NativeSession | undefined> {
+  const rollout = standing.isCaptured ? undefined : await readThoroughly(work, id);
   const summary = rollout && summaryOf(rollout.reading);
   if (!summary || summary.header.isDerived) return undefined;
-  const { isCaptured, takeoverEnd } = await work.store.read((sql) => standingOf(sql, id));
-  if (isCaptured) return undefined;
   // The legacy runtime cannot come back to a session that was taken over. An ACP host can.
-  return nativeSessionOf(id, summary, mayBeLegacySource(summary.header.source) ? takeoverEnd?.turns : undefined);
+  return nativeSessionOf(
+    id,
+    summary,
+    mayBeLegacySource(summary.header.source) ? standing.takeoverEnd?.turns : undefined,
+  );
 }

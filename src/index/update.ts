@@ -76,7 +76,8 @@ function dropPreviews(db: IndexDatabase): void {
   });
 }
 
-async function followHosts(work: Work, isThorough: boolean, { wanted, onListable }: Hooks): Promise<void> {
+async function followHosts(work: Work, isThorough: boolean, hooks: Hooks, onConversation: () => void): Promise<void> {
+  const { wanted, onListable } = hooks;
   const { db, store, places } = work;
   await followStores(work, storesOf(places.machine, await store.read(rememberedSources)), {
     isThorough,
@@ -86,6 +87,7 @@ async function followHosts(work: Work, isThorough: boolean, { wanted, onListable
       (await import("./conversation-rows.ts")).addPreviews(db, previews);
       onListable();
     },
+    onConversation,
     afterBatch: () => updateWaitingRows(work),
   });
   await updateWaitingRows(work);
@@ -113,14 +115,30 @@ async function filesToRecheck({ db, store }: Work, level: Level, { reach = {}, f
   return reach.hostless === "" ? ["legacy", used] : [used];
 }
 
+/** Someone with no legacy conversation pays for no index of rollouts, until they ask for one. */
+function needsRollouts(db: IndexDatabase, { reach = {} }: Scope): boolean {
+  return reach.hostless !== undefined || reach.sessions !== undefined || hasConversations(db);
+}
+
 async function followCodexHome(update: Update, level: Level, scope: Scope): Promise<void> {
-  const { reach = {}, folders = [] } = scope;
-  // Someone with no legacy conversation pays for no index of rollouts, until they ask for one.
-  const isWanted = hasConversations(update.db) || reach.hostless !== undefined || reach.sessions !== undefined;
-  if (!isWanted) return;
-  await followRollouts(update, level === "everything", folders);
+  await followRollouts(update, level === "everything", scope.folders ?? []);
   if (level === "everything") return;
   for (const checked of await filesToRecheck(update, level, scope)) await recheckRollouts(update, checked);
+}
+
+/** In a first index, where no change has to be traced, workers read rollouts while this thread reads the hosts. */
+async function followBoth(update: Update, level: Level, scope: Scope, hooks: Hooks): Promise<void> {
+  const { db } = update;
+  let following: Promise<void> | undefined;
+  const startIfFirst = (): void => {
+    if (following || db.isAnyResolved) return;
+    following = followCodexHome(update, level, scope);
+    following.catch(() => {});
+  };
+  const isThorough = level !== "changes" || Boolean(scope.focus?.isReread);
+  if (needsRollouts(db, scope)) startIfFirst();
+  await followHosts(update, isThorough, hooks, startIfFirst).finally(() => following);
+  if (!following && needsRollouts(db, scope)) await followCodexHome(update, level, scope);
 }
 
 async function resolveWaiting(update: Update): Promise<void> {
@@ -134,14 +152,13 @@ async function resolveWaiting(update: Update): Promise<void> {
 /** Needs the index's lock. */
 export async function updateIndex(update: Update, level: Level, scope: Scope, hooks: Hooks): Promise<void> {
   const { db } = update;
-  const rereadId = scope.focus?.isReread ? scope.focus.conversationId : undefined;
+  const { reach, focus } = scope;
   await followDecisions(update);
   if (level === "everything") await recheckWorkspaces(db, db.sql.column("SELECT DISTINCT cwd FROM followed"));
-  await followHosts(update, level !== "changes" || rereadId !== undefined, hooks);
-  if (rereadId) db.write(() => distrust(db, rereadId));
-  await followCodexHome(update, level, scope);
+  if (focus?.isReread) db.write(() => distrust(db, focus.conversationId));
+  await followBoth(update, level, scope, hooks);
   await resolveWaiting(update);
-  if (scope.reach) await serveRequest(update, scope.reach, rereadId !== undefined);
+  if (reach) await serveRequest(update, reach, focus?.isReread ?? false);
 }
 
 export async function watchPathsOf({ store, places }: Work): Promise<string[]> {

@@ -1,6 +1,6 @@
 import { flushCompileCache } from "node:module";
 
-const LARGE_BYTES = 120 * 2 ** 20;
+const LARGE_BYTES = 170 * 2 ** 20;
 
 let isSmall = false;
 

@@ -6,14 +6,21 @@ const FEWEST_GROUPS = 4;
 const WORDS_AND_NUMBER = /^[a-z]*(?:[A-Z][a-z]+)*\d*$/;
 
 function looksRandom(run: string): boolean {
+  if (run.length < SHORTEST_RANDOM_RUN) return false;
   const groups = run.match(/\d+|[a-z]+|[A-Z]+/g)?.length ?? 0;
   const isVaried = new Set(run).size >= FEWEST_CHARACTERS && groups >= FEWEST_GROUPS;
-  return run.length >= SHORTEST_RANDOM_RUN && isVaried && !WORDS_AND_NUMBER.test(run);
+  return isVaried && !WORDS_AND_NUMBER.test(run);
 }
 
 /** `call_Xk29fQ7bLw01` may be one call's alone. `functions.shell:0` and `call_0000000017` are in any session. */
 export function mayBeUnique(callId: string): boolean {
-  return callId.length >= SHORTEST_ID && callId.split(/[^a-z\d]+/i).some(looksRandom);
+  return (
+    callId.length >= SHORTEST_ID &&
+    callId
+      .replaceAll("-", "")
+      .split(/[^a-z\d]+/i)
+      .some(looksRandom)
+  );
 }
 
 export function tellingCallIds(turn: { callIds: string[] }): string[] {

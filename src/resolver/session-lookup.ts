@@ -2,7 +2,7 @@
 import { memoize, uniq, uniqBy } from "es-toolkit";
 import { sortedIndexBy } from "es-toolkit/compat";
 import { endKeysOf, keyOf, wholeKeyOf } from "../shared/imprint.ts";
-import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
+import { mayBeLegacySource, type NativeSession, type NativeTurn } from "../shared/native-session.ts";
 import { workspaceKey } from "../shared/workspace-path.ts";
 import type { OutlineTurn } from "../sources/outline.ts";
 import { tellingCallIds } from "./call-ids.ts";
@@ -36,7 +36,7 @@ const openingKey = (workspace: string, prompt: string, answer = ""): string =>
   `opening ${workspace}\n${prompt}\n${answer}`;
 
 function callKeys(turn: { callIds: string[] }): string[] {
-  return tellingCallIds(turn).slice(0, SEARCH.callsPerTurn).map(callKey);
+  return uniq(tellingCallIds(turn)).slice(0, SEARCH.callsPerTurn).map(callKey);
 }
 
 /** They find a session's first turn where a host has changed both its prompt and its answer. */
@@ -74,20 +74,21 @@ function keptAnswers({ replies }: NativeTurn): string[] {
 /** They tell a session from the many that say the same in other workspaces, or were answered otherwise. */
 function openingKeys({ cwd, turns: [first] }: Pick<NativeSession, "cwd" | "turns">): TurnKey[] {
   if (cwd === null || !first) return [];
-  const prompt = keyOf(first.prompts[0] ?? "");
+  const [workspace, prompt] = [workspaceKey(cwd), keyOf(first.prompts[0] ?? "")];
   return [undefined, ...keptAnswers(first)].map((answer) => ({
-    key: openingKey(workspaceKey(cwd), prompt, answer),
+    key: openingKey(workspace, prompt, answer),
     time: first.time ?? 0,
     soughtBy: answer === undefined ? promptKey(prompt) : answerKey(answer),
   }));
 }
 
-export function keysOfSession(session: Pick<NativeSession, "cwd" | "turns">): TurnKey[] {
+export function keysOfSession(session: Pick<NativeSession, "cwd" | "source" | "turns">): TurnKey[] {
   const keys = session.turns.flatMap((turn) => {
     const prompts = [...turn.prompts.map(keyOf), ...(turn.innerKeys ?? [])];
-    return timed([...prompts.map(promptKey), ...keptAnswers(turn).map(answerKey), ...callKeys(turn)], turn.time);
+    return timed([...uniq(prompts).map(promptKey), ...keptAnswers(turn).map(answerKey), ...callKeys(turn)], turn.time);
   });
-  return uniqBy([...keys, ...openingKeys(session), ...hintKeysOfSession(session.turns)], identityOf);
+  const hints = mayBeLegacySource(session.source) ? hintKeysOfSession(session.turns) : [];
+  return [...keys, ...openingKeys(session), ...hints];
 }
 
 /** Every key on which a conversation's lookup, or the count of its texts, may depend. */

@@ -39,6 +39,12 @@ export function threadIdInName(name: string): string | undefined {
   return ROLLOUT_NAME.exec(name)?.[1];
 }
 
+/** Undefined if its name is no rollout's. */
+export function rolloutFileAt(path: string, isArchived: boolean): RolloutFile | undefined {
+  const [, threadId, rolloutId] = ROLLOUT_NAME.exec(path.slice(path.lastIndexOf(sep) + 1)) ?? [];
+  return threadId ? { path, threadId, rolloutId: rolloutId ?? threadId, isArchived } : undefined;
+}
+
 export function isCompressed(path: string): boolean {
   return path.endsWith(".zst");
 }
@@ -69,8 +75,8 @@ export function readRolloutFolder(folder: string, isArchived: boolean, depth: nu
   try {
     for (const entry of readdirSync(folder, { withFileTypes: true })) {
       const path = folder + sep + entry.name;
-      const [, threadId, rolloutId] = ROLLOUT_NAME.exec(entry.name) ?? [];
-      if (threadId) contents.files.push({ path, threadId, rolloutId: rolloutId ?? threadId, isArchived });
+      const file = rolloutFileAt(path, isArchived);
+      if (file) contents.files.push(file);
       else if (!entry.isFile() && depth < MAX_DEPTH) contents.subfolders.push(path);
     }
   } catch (error) {
@@ -97,18 +103,16 @@ function preference(file: RolloutFile): string {
   return `${revert} ${Number(!file.isArchived)}${Number(!isCompressed(file.path))} ${file.path}`;
 }
 
-/** The one file that Codex would resume, for each thread. */
-export function currentFiles(files: RolloutFile[]): Map<string, RolloutFile> {
-  const current = new Map<string, RolloutFile>();
-  for (const file of files) {
-    const other = current.get(file.threadId);
-    if (!other || preference(file) > preference(other)) current.set(file.threadId, file);
-  }
-  return current;
+/** Of one thread's files, the one that Codex would resume. */
+export function currentOf(files: RolloutFile[]): RolloutFile | undefined {
+  return files.reduce<RolloutFile | undefined>(
+    (best, file) => (best && preference(best) >= preference(file) ? best : file),
+    undefined,
+  );
 }
 
 export function findRolloutFile(codexHome: string, threadId: string): RolloutFile | undefined {
-  return currentFiles(listRolloutFiles(codexHome).filter((file) => file.threadId === threadId)).get(threadId);
+  return currentOf(listRolloutFiles(codexHome).filter((file) => file.threadId === threadId));
 }
 
 /** The file that a thread began with, if it lies in the folder of the day that its UUIDv7 names. */

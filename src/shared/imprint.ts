@@ -25,6 +25,10 @@ const NOT_LETTERS = /[^\p{L}\p{M}\p{N}]+/gu;
 const NOT_ASCII_LETTERS = /[^a-z0-9]+/g;
 const ASCII = /^[ -~\s]*$/;
 
+/** A rollout has each text twice, and most have the same instructions. */
+const REMEMBERED = { texts: 4, chars: 64 * 1024 };
+let recent: [text: string, imprint: string][] = [];
+
 /** A short text's `start` and `end` are all of its letters. */
 export type Features = { head: string; start: string; end: string; length: number; isWhole: boolean };
 
@@ -35,16 +39,24 @@ export function lettersOf(text: string): string {
   return plain.normalize("NFKC").toLowerCase().replace(NOT_LETTERS, "");
 }
 
-/** A sketch, and after that of a long text its length, end and marks. Chats added to apps store its checksum, so it cannot change. */
-export function imprint(text: string): string {
-  const sketched = sketch(text);
-  if (sketched === sketchHead(sketched)) return sketched;
+function imprintOfLong(text: string, sketched: string): string {
   const letters = lettersOf(text.slice(0, FOLDED_CHARS));
   const marks = MARKED_LETTERS.filter((at) => at <= letters.length).map((at) =>
     shortHash(letters.slice(0, at), MARK_CHARS),
   );
   const length = letters.length + Math.max(0, text.length - FOLDED_CHARS);
   return [sketched, length, lettersOf(text.trimEnd().slice(-END_CHARS)).slice(-END_LETTERS), ...marks].join(SEPARATOR);
+}
+
+/** A sketch, and after that of a long text its length, end and marks. Chats added to apps store its checksum, so it cannot change. */
+export function imprint(text: string): string {
+  const known = recent.find(([each]) => each === text);
+  if (known) return known[1];
+  const sketched = sketch(text);
+  if (sketched === sketchHead(sketched)) return sketched;
+  const imprinted = imprintOfLong(text, sketched);
+  if (text.length <= REMEMBERED.chars) recent = [[text, imprinted], ...recent.slice(0, REMEMBERED.texts - 1)];
+  return imprinted;
 }
 
 export function featuresOf(imprinted: string): Features {

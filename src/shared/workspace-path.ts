@@ -1,10 +1,7 @@
 import { posix } from "node:path";
+import { memoize } from "es-toolkit";
 
-/**
- * One spelling for all spellings of a folder, decided by the path's own flavour and not by this machine's.
- * It never touches the disk, because a recorded folder may lie on a dead mount.
- */
-export function workspaceKey(path: string): string {
+function spellFolder(path: string): string {
   let key = path.normalize("NFC");
   if (/^([a-z]:|\\\\|\/\/)/i.test(key)) key = key.replaceAll("\\", "/");
   key = key
@@ -17,3 +14,9 @@ export function workspaceKey(path: string): string {
   key = posix.normalize(key).replace(/(?<=.)\/$/, "");
   return ignoresCase ? key.toLowerCase() : key;
 }
+
+/**
+ * One spelling for all spellings of a folder, decided by the path's own flavour and not by this machine's.
+ * It never touches the disk, because a recorded folder may lie on a dead mount.
+ */
+export const workspaceKey: (path: string) => string = memoize(spellFolder);

@@ -99,3 +99,13 @@ export function isInUse(sql: Statements, conversationId: string): boolean {
 export function sessionsNamedIn(decisions: Decisions): string[] {
   return [...pinsOf(decisions), ...capturedIdsOf(decisions), ...migratedSessionsIn(decisions)];
 }
+
+const FREE: SessionStanding = { isCaptured: false, takeoverEnd: undefined, takenBy: undefined, lastTakenBy: undefined };
+const SESSIONS_WITH_STANDING = `SELECT value FROM json_each(?)
+  WHERE EXISTS (SELECT 1 FROM migrations WHERE session_id = value) OR EXISTS (SELECT 1 FROM turns WHERE native_id = value)`;
+
+/** For many sessions at once. Few of them have any. */
+export function standingsOf(sql: Statements, sessionIds: string[]): Map<string, SessionStanding> {
+  const known = new Set(sql.column(SESSIONS_WITH_STANDING, JSON.stringify(sessionIds)));
+  return new Map(sessionIds.map((id) => [id, known.has(id) ? standingOf(sql, id) : FREE]));
+}

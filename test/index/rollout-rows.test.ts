@@ -2,7 +2,7 @@ import { appendFileSync, readFileSync, rmSync, utimesSync, writeFileSync } from 
 import { zstdCompressSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { IndexDatabase } from "../../src/index/database.ts";
-import { readSession } from "../../src/index/sessions.ts";
+import { readAnySession } from "../../src/index/sessions.ts";
 import { importConversations } from "../../src/operations/import.ts";
 import { servicesFor } from "../support/local-catalog.ts";
 import { RolloutBuilder } from "../support/rollout-builder.ts";
@@ -17,7 +17,7 @@ function setUp(options) {
   const prompts = async (...conversation) => {
     await statusWith(...conversation);
     const db = await IndexDatabase.open(services.places);
-    const session = await readSession({ ...services, db }, builder.id);
+    const session = await readAnySession({ ...services, db }, builder.id);
     db.close();
     return session?.turns.map((turn) => turn.prompts[0]) ?? [];
   };
