@@ -45,7 +45,7 @@ export async function fillHistory(world, rollouts) {
     database.add({ id: index.toString(16).padStart(8, "0"), cwd: world.workspace, rows });
   }
   database.close();
-  return rollouts / ROLLOUTS_PER_CONVERSATION;
+  return { source: "aionui", chats: rollouts / ROLLOUTS_PER_CONVERSATION, conversations: rollouts };
 }
 
 const HEADER_BYTES = 22_000;
@@ -53,7 +53,7 @@ const FOLDERS = 4;
 
 /**
  * Rollouts with long headers, all in a few folders. A quarter are the legacy runtime's, and a tenth have a conversation
- * in the import file whose path is returned.
+ * in an import file.
  */
 export function fillBusyHome(world, rollouts) {
   const folders = Array.from({ length: FOLDERS }, (_, index) => join(world.root, `project${index}`));
@@ -77,7 +77,40 @@ export function fillBusyHome(world, rollouts) {
     builder.write(world.codexHome);
     if (index % 20 === 0 || index % 20 === 4) records.push(JSON.stringify({ id: index, cwd, messages }));
   }
-  return world.file("chats.jsonl", records.join("\n"));
+  const importPath = world.file("chats.jsonl", records.join("\n"));
+  return { source: "import", importPath, chats: records.length, conversations: rollouts / 4 };
+}
+
+const LONG_SESSIONS = { rolloutsEach: 8, turns: 12, folders: 150 };
+
+/**
+ * As many bytes in an eighth as many rollouts, each of a dozen turns with long answers, in many folders. Half are the
+ * legacy runtime's, and half of those have a chat in AionUi, which kept its answers without their markup.
+ */
+export function fillLongSessions(world, rollouts) {
+  const sessions = rollouts / LONG_SESSIONS.rolloutsEach;
+  const database = new AionUiDatabase(world.databasePath);
+  database.sqlite.pragma("synchronous = OFF");
+  for (let index = 0; index < sessions; index++) {
+    const [cwd, time] = [join(world.root, `project${index % LONG_SESSIONS.folders}`), timeOf(index, sessions)];
+    mkdirSync(cwd, { recursive: true });
+    const header = { source: index % 2 === 0 ? "mcp" : "vscode", model_provider: "scripted" };
+    const builder = new RolloutBuilder({ cwd, time, header });
+    const rows = Array.from({ length: LONG_SESSIONS.turns }, (_, turn) => {
+      const prompt = turn % 3 === 2 ? "go on" : `Rework part ${turn} of the report for region ${index}`;
+      const points = `- **Checked** \`rows_${turn}\` against the ledger of region ${index}.\n`.repeat(12);
+      const answer = `Part ${turn} of the job numbered ${3700 + index} is done.\n\n${points}`;
+      builder.prompt(prompt, { time: time + turn * 90_000 });
+      for (let call = 0; call < 5; call++)
+        builder.call(`call_${randomUUID()}`, "make", "a line of the log\n".repeat(250));
+      builder.reply(answer);
+      return [row.user(prompt, builder.time), row.assistant(answer.replace(/[*`]/g, ""), builder.time + 900)];
+    });
+    builder.write(world.codexHome);
+    if (index % 4 === 0) database.add({ id: index.toString(16).padStart(8, "0"), cwd, rows: rows.flat() });
+  }
+  database.close();
+  return { source: "aionui", chats: Math.ceil(sessions / 4), conversations: sessions / 2 };
 }
 
 /** AionUi's database, left open, with its index. Each conversation has a small rollout and `outputBytes` of tool output. */

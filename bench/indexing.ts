@@ -1,45 +1,114 @@
-import { appendFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, globSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { zstdCompressSync } from "node:zlib";
 import { execa } from "execa";
 import { row } from "../test/support/aionui-store.ts";
 import { message } from "../test/support/rollout-builder.ts";
-import { fillBusyHome, fillHistory } from "./history.ts";
+import { fillBusyHome, fillHistory, fillLongSessions } from "./history.ts";
 import { inWorld, limitRow, ratioRow, runCommand, sideBySide, timed } from "./measure.ts";
+
+const ROLLOUTS = 10_000;
+const NEWEST_HOSTLESS = 20;
+const WORDS = "numbered 4204";
 
 function catAll(world) {
   return timed(() => execa("sh", ["-c", "find sessions -type f -exec cat {} + > /dev/null"], { cwd: world.codexHome }));
 }
 
-async function status(world, source, conversations, isFirst) {
-  if (isFirst) rmSync(world.bridgeHome, { recursive: true, force: true });
-  const run = await runCommand(world, ["status", "--source", source, "--json"]);
-  const ready = run.result.conversations.filter((conversation) => conversation.status === "ready_for_migration").length;
-  if (ready !== conversations) throw new Error(`Only ${ready} of ${conversations} conversations were resolved.`);
+function removeIndex(world) {
+  for (const path of globSync(join(world.bridgeHome, "index-*"))) rmSync(path);
+}
+
+/** `home` has the import file, if there is one, and the number of chats, which all have to be found. */
+async function plainStatus(world, { chats }) {
+  const run = await runCommand(world, ["status"]);
+  const [, ready] = /(\d+) ready\n/.exec(run.stdout.replaceAll(",", "")) ?? [];
+  if (Number(ready) !== chats + NEWEST_HOSTLESS) throw new Error(`Only ${ready} conversations are ready.`);
   return run;
 }
 
-function atScale(rollouts, rounds) {
+async function importAndStatus(world, { importPath, conversations }) {
+  rmSync(world.bridgeHome, { recursive: true, force: true });
+  const imported = importPath ? (await runCommand(world, ["import", importPath])).ms : 0;
+  const { ms, result } = await runCommand(world, ["status", "--json"]);
+  const ready = result.conversations.filter(({ status }) => status === "ready_for_migration").length;
+  if (ready !== conversations) throw new Error(`Only ${ready} of ${conversations} conversations are ready.`);
+  return imported + ms;
+}
+
+async function firstStatus(world, home) {
+  removeIndex(world);
+  return plainStatus(world, home);
+}
+
+async function searchRows(world, name) {
+  const grep = () => timed(() => execa("grep", ["-rl", WORDS, "sessions"], { cwd: world.codexHome }));
+  const search = async () => {
+    const { ms, stdout } = await runCommand(world, ["status", "--search", WORDS]);
+    if (!stdout.includes("\n1 conversation:")) throw new Error("The search did not find the one conversation.");
+    return ms;
+  };
+  const [grepped, searched] = await sideBySide(15, [grep, search]);
+  const bridge = await world.start({ isChecked: false });
+  const thread = await bridge.newSession();
+  const [grepAgain, asked] = await sideBySide(9, [grep, () => timed(() => bridge.prompt(thread, `/legacy ${WORDS}`))]);
+  return [
+    ratioRow(`${name}: a later status --search, against grep -rl`, searched, grepped, 1),
+    ratioRow(`${name}: /legacy WORDS, against grep -rl`, asked, grepAgain, 1),
+  ];
+}
+
+/** The commands are run as a user types them. */
+function homeRows(name, fill) {
   return inWorld(async (world) => {
-    const conversations = await fillHistory(world, rollouts);
+    const home = await fill(world, ROLLOUTS);
     await execa("sync");
-    let peakMib = 0;
-    const measure = (isFirst) => async () => {
-      const run = await status(world, "aionui", conversations, isFirst);
-      peakMib = Math.max(peakMib, run.peakMib);
-      return run.ms;
-    };
-    const [cat, first, again] = await sideBySide(rounds, [() => catAll(world), measure(true), measure(false)]);
-    return { cat, first, again, peakMib };
+    const [cat, fromNothing, first, later, laterJson] = await sideBySide(7, [
+      () => catAll(world),
+      () => importAndStatus(world, home),
+      async () => (await firstStatus(world, home)).ms,
+      async () => (await plainStatus(world, home)).ms,
+      async () => (await runCommand(world, ["status", "--source", home.source, "--json"])).ms,
+    ]);
+    return [
+      ratioRow(`${name}: the first plain status, against cat`, first, cat, 4),
+      ratioRow(
+        `${name}: ${home.importPath ? "import and " : ""}status --json from nothing, against cat`,
+        fromNothing,
+        cat,
+        5,
+      ),
+      ratioRow(`${name}: a later plain status, against cat`, later, cat, 0.7),
+      ratioRow(`${name}: a later status --json of its chats, against cat`, laterJson, cat, 1.5),
+      ...(await searchRows(world, name)),
+    ];
   });
 }
 
-export async function indexing() {
-  const [base, tenfold] = [await atScale(10_000, 7), await atScale(100_000, 3)];
+export const busyHome = () => homeRows("Busy home", fillBusyHome);
+export const legacyHome = () => homeRows("Legacy home", fillHistory);
+export const longSessions = () => homeRows("Long sessions", fillLongSessions);
+
+function firstIndexOf(rollouts) {
+  return inWorld(async (world) => {
+    const home = fillBusyHome(world, rollouts);
+    let { peakMib } = await runCommand(world, ["import", home.importPath]);
+    await execa("sync");
+    const measure = async () => {
+      const run = await firstStatus(world, home);
+      peakMib = Math.max(peakMib, run.peakMib);
+      return run.ms;
+    };
+    const [ms] = await sideBySide(3, [measure]);
+    return { ms, peakMib };
+  });
+}
+
+export async function tenfold() {
+  const [base, large] = [await firstIndexOf(ROLLOUTS), await firstIndexOf(10 * ROLLOUTS)];
   return [
-    ratioRow("First index and resolve, against cat", base.first, base.cat, 6),
-    ratioRow("status --json again, against cat", base.again, base.cat, 1.5),
-    ratioRow("First index of ten times as much", tenfold.first, base.first, 12),
-    limitRow("Its peak memory", tenfold.peakMib, 400, " MiB", `${base.peakMib.toFixed(0)} MiB`),
+    ratioRow("Ten times the busy home: the first plain status", large.ms, base.ms, 12),
+    limitRow("Its peak memory, workers included", large.peakMib, 400, " MiB", `${base.peakMib.toFixed(0)} MiB`),
   ];
 }
 
@@ -73,35 +142,6 @@ export function hugeRollout() {
   });
 }
 
-export function busyHome() {
-  return inWorld(async (world) => {
-    const chats = fillBusyHome(world, 10_000);
-    await execa("sync");
-    const importAndStatus = async () => {
-      rmSync(world.bridgeHome, { recursive: true, force: true });
-      return (
-        (await runCommand(world, ["import", chats, "--json"])).ms + (await status(world, "import", 1000, false)).ms
-      );
-    };
-    const [cat, imported] = await sideBySide(7, [() => catAll(world), importAndStatus]);
-    const grep = () => timed(() => execa("grep", ["-rl", "numbered 4204", "sessions"], { cwd: world.codexHome }));
-    const search = async () => {
-      const { ms, result } = await runCommand(world, ["status", "--search", "numbered 4204", "--json"]);
-      if (result.conversations.length !== 1) throw new Error("The search did not find the one conversation.");
-      return ms;
-    };
-    const bridge = await world.start({ isChecked: false });
-    const thread = await bridge.newSession();
-    const inChat = () => timed(() => bridge.prompt(thread, "/legacy numbered 4204"));
-    const [grepped, searched, asked] = await sideBySide(9, [grep, search, inChat]);
-    return [
-      ratioRow("import and status --json in a busy home, against cat", imported, cat, 5),
-      ratioRow("status --search there, against grep -rl", searched, grepped, 1),
-      ratioRow("/legacy WORDS there, against grep -rl", asked, grepped, 1),
-    ];
-  });
-}
-
 async function compressedLoad(world) {
   const conversationOf = (topic) =>
     world.seed(Array.from({ length: 300 }, (_, turn) => `${topic} step ${turn} ${"and so on ".repeat(200)}`));
@@ -119,13 +159,13 @@ async function compressedLoad(world) {
 
 async function hostileFiles(world) {
   const { builder, path } = world.seed(["Profile the invoice export"]);
-  const firstStatus = (lines) => async () => {
+  const statusWith = (lines) => async () => {
     writeFileSync(`${path}.zst`, zstdCompressSync(builder.text + lines));
     rmSync(world.bridgeHome, { recursive: true, force: true });
     return (await runCommand(world, ["status", "--json"])).ms;
   };
   rmSync(path);
-  const times = await sideBySide(5, [firstStatus("x\n".repeat(1e6)), firstStatus("")]);
+  const times = await sideBySide(5, [statusWith("x\n".repeat(1e6)), statusWith("")]);
   const blank = world.file("blank.json", `${"    \n".repeat(2e6)}[]`);
   const { peakMib } = await runCommand(world, ["import", blank, "--json"]);
   return [

@@ -5,7 +5,7 @@ import { intoAionUi } from "./apps.ts";
 import { liveCapture, migration } from "./conversations.ts";
 import { growth, largeHost } from "./following.ts";
 import { hostless } from "./hostless.ts";
-import { busyHome, hugeRollout, indexing, oddFiles } from "./indexing.ts";
+import { busyHome, hugeRollout, legacyHome, longSessions, oddFiles, tenfold } from "./indexing.ts";
 import { manyMigrations } from "./migrating.ts";
 import { oneCommand } from "./one-command.ts";
 import { overhead } from "./overhead.ts";
@@ -13,7 +13,10 @@ import { repeats } from "./repeats.ts";
 
 const SPEED = {
   overhead,
-  indexing,
+  busyHome,
+  legacyHome,
+  longSessions,
+  tenfold,
   hugeRollout,
   migration,
   manyMigrations,
@@ -21,7 +24,6 @@ const SPEED = {
   accounts,
   oneCommand,
   liveCapture,
-  busyHome,
   growth,
   largeHost,
   oddFiles,

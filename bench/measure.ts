@@ -49,7 +49,8 @@ export async function runCommand(world, args) {
   const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "exit")]);
   const ms = performance.now() - start;
   if (code !== 0) throw new Error(`codex-bridge ${args.join(" ")} failed: ${stderr}`);
-  return { ms, peakMib: Number(/peak (\d+)/.exec(stderr)[1]) / 1024, result: JSON.parse(stdout) };
+  const peakMib = Math.max(...[...stderr.matchAll(/peak (\d+)/g)].map(([, kib]) => kib / 1024));
+  return { ms, peakMib, stdout, result: args.includes("--json") ? JSON.parse(stdout) : undefined };
 }
 
 function milliseconds(value) {

@@ -1,5 +1,6 @@
 import { globSync, readFileSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
+import { build } from "esbuild";
 import { expect, test } from "vitest";
 import { inProject } from "./support/codex-versions.ts";
 
@@ -50,6 +51,31 @@ test("imports run down the layers", () => {
       .map((other) => `${file} → ${other}`);
   });
   expect(upward).toEqual([]);
+});
+
+test("a warm status loads no parser, and nothing that starts a program", async () => {
+  const entryPoints = ["src/cli/program.ts", "src/cli/commands/status.ts"];
+  const options = { bundle: true, packages: "external", platform: "node", write: false, outdir: "unused" };
+  const { metafile } = await build({ ...options, absWorkingDir: inProject(""), entryPoints, metafile: true });
+  const loaded = new Set(entryPoints);
+  for (const file of loaded) {
+    const imports = metafile.inputs[file]?.imports.filter(({ kind }) => kind === "import-statement") ?? [];
+    for (const { path } of imports) loaded.add(path);
+  }
+  expect(loaded).toContain("src/conversations/view.ts");
+  const heavy = ["zod", "execa", "luxon", "string-width", "src/resolver/resolve.ts", "src/rollouts/read-record.ts"];
+  expect(heavy.filter((name) => loaded.has(name))).toEqual([]);
+});
+
+test("the index never writes to the store", () => {
+  const ofIndex = FILES.filter((file) => layerOf(file) === "index");
+  expect(ofIndex.filter((file) => /store\.(?:write|tryWrite|decide)\(/.test(textOf(file)))).toEqual([]);
+});
+
+test("one page describes each table of the index", () => {
+  const tables = [...textOf("index/database.ts").matchAll(/CREATE TABLE IF NOT EXISTS (\w+)/g)].map(([, name]) => name);
+  const described = readFileSync(inProject("docs/index.md"), "utf8").split("## The tables")[1].split("##")[0];
+  expect([...described.matchAll(/^\| `(\w+)`/gm)].map(([, name]) => name)).toEqual(tables);
 });
 
 test("below the faces, only its own folder, its registration line and the public schema name a host", () => {

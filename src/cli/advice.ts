@@ -3,6 +3,7 @@ import { STATUS_WORDS } from "../conversations/status-words.ts";
 import { appNamed } from "../migration/apps/apps.ts";
 import type { Blocker, Conversation, Status } from "../protocol/schemas.ts";
 import { clip } from "../shared/wording.ts";
+import { isOrdinarySession } from "../sources/hosts.ts";
 import type { Tone } from "./terminal.ts";
 
 const NAME_CHARS = 50;
@@ -18,6 +19,16 @@ export const STATUSES: Record<Status, { label: string; meaning: string; tone: To
   STATUS_WORDS,
   (words, status) => ({ ...words, tone: TONES[status] }),
 );
+
+const AS_SESSION = {
+  label: "session",
+  meaning: "One of Codex's own, which any client opens as it is",
+  tone: "cyan",
+} as const;
+
+export function statusWordsOf(conversation: Pick<Conversation, "source" | "status">): (typeof STATUSES)[Status] {
+  return isOrdinarySession(conversation) ? AS_SESSION : STATUSES[conversation.status];
+}
 
 export const BLOCKER_WORDS: Record<Blocker, string> = {
   damaged: "damaged",

@@ -2,24 +2,13 @@ import { appNamed } from "../migration/apps/apps.ts";
 import { describeFidelity, FIDELITY_WORDS, lossesOf } from "../migration/describe.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { count, localTime, percent } from "../shared/wording.ts";
-import { BLOCKER_WORDS, STATUSES } from "./advice.ts";
+import { BLOCKER_WORDS, statusWordsOf } from "./advice.ts";
 import type { Cell, Terminal } from "./terminal.ts";
 
 export async function printDetails(terminal: Terminal, conversation: Conversation): Promise<void> {
-  const {
-    title,
-    conversationId,
-    source,
-    sourceId,
-    cwd,
-    status,
-    turns,
-    sessions,
-    migration,
-    expectedFidelity,
-    blockers,
-  } = conversation;
-  const { label, tone, meaning } = STATUSES[status];
+  const { title, conversationId, source, sourceId, cwd, turns, sessions, migration, expectedFidelity, blockers } =
+    conversation;
+  const { label, tone, meaning } = statusWordsOf(conversation);
   const facts: [string, Cell | false][] = [
     ["Id", `${conversationId} (${source}: ${sourceId})`],
     ["Workspace", cwd],

@@ -9,6 +9,7 @@ import type { Situation } from "../migration/situation.ts";
 import type { Conversation, Status } from "../protocol/schemas.ts";
 import { sketchHead } from "../shared/text-sketch.ts";
 import { clip } from "../shared/wording.ts";
+import { isOrdinarySession } from "../sources/hosts.ts";
 import { promptImprint } from "../sources/prompts.ts";
 import { capturedIdsOf } from "../store/decisions.ts";
 import type { MigrationRecord } from "../store/migrations.ts";
@@ -44,7 +45,10 @@ function candidatesOf({ findings, decisions }: Row, { chain }: Situation): Conve
   );
 }
 
-function legacyStatusOf(plan: SessionPlan | undefined, isContested: boolean): Status {
+function statusOf(facts: Row["facts"], { inForce, isContested }: Situation, plan: SessionPlan | undefined): Status {
+  if (inForce) return "migrated";
+  // Its context is known, and there is nothing to migrate.
+  if (isOrdinarySession(facts)) return "resolved";
   if (!plan) return isContested ? "ambiguous" : "missing";
   return plan.blockers.length > 0 ? "resolved" : "ready_for_migration";
 }
@@ -83,10 +87,10 @@ export function viewOf(row: Row, situation: Situation): Conversation {
   const found = row.findings?.resolution;
   const bridgeTurns = decisions.turns;
   const capturedIds = capturedIdsOf(decisions);
-  const plan = record ? undefined : planNewSession(situation);
+  const plan = record || isOrdinarySession(facts) ? undefined : planNewSession(situation);
   const present = record && presentOf(row, situation, record);
   const last = chain.at(-1);
-  const status = record ? "migrated" : legacyStatusOf(plan, situation.isContested);
+  const status = statusOf(facts, situation, plan);
   const hostConversationId = hostChatIdIn(situation.apps);
   const isOnlyCaptured = chain.length > 0 && chain.every((link) => capturedIds.includes(link.id));
   const confidence = isOnlyCaptured ? 1 : status === "missing" ? 0 : (found?.confidence ?? 0);

@@ -16,6 +16,7 @@ import { Verifier } from "../migration/verifier.ts";
 import { refusal, refusalFrom } from "../protocol/refusal.ts";
 import type { Migration } from "../protocol/schemas.ts";
 import { ErrorCode, RpcError } from "../rpc/errors.ts";
+import { findWorkspace } from "../shared/find-workspace.ts";
 import type { WriteMeans } from "../sources/app.ts";
 import { withLock } from "../store/file-lock.ts";
 import { type Errand, errandsOf, foreseenReceipts, type Receipt } from "./app-steps.ts";
@@ -97,6 +98,8 @@ export class MigrationRun {
   async #plan({ conversationId, options }: Request, deadline = 0): Promise<Planned> {
     for (;;) {
       const inspection = await lookAt(this.#services.catalog, conversationId, "reread", options);
+      // A status goes on without a folder that does not answer. A migration needs its configuration.
+      await findWorkspace(inspection.workspace.path);
       const plan = planMigration(inspection, options);
       if (!("refusal" in plan)) return { inspection, plan, options };
       const isInUse = plan.refusal.blockers?.some(({ reason }) => reason === "in_use");

@@ -3,7 +3,7 @@ import { workspaceKey } from "../shared/workspace-path.ts";
 import { type Alignment, align } from "./align.ts";
 import { isRetryDelay } from "./compare-times.ts";
 import type { Pair } from "./compare-turns.ts";
-import { findDifferingTurns } from "./differences.ts";
+import { findDifferingTurns, findRewordedTurns } from "./differences.ts";
 import { type Doubt, type Doubted, Doubter, steadyOffsetOf } from "./doubts.ts";
 import { isAnotherChats } from "./stored-session.ts";
 import { type Prepared, settledIds } from "./subject.ts";
@@ -45,8 +45,6 @@ function headerPoints(subject: Prepared, session: NativeSession): number {
 function claimFrom(subject: Prepared, session: NativeSession, { pairs, score }: Alignment): Claim {
   const workspace = compareWorkspaces(subject, session);
   const differingTurns = findDifferingTurns({ subject, session, pairs });
-  // Another answer has cost its points already.
-  const isEdited = differingTurns.length > 0 && !pairs.some(({ reply }) => reply === "differs");
   const isMisstored =
     subject.acp?.sessionId === session.id && !subject.pinned.includes(session.id) && isAnotherChats(pairs);
   return {
@@ -57,11 +55,7 @@ function claimFrom(subject: Prepared, session: NativeSession, { pairs, score }: 
     last: pairs.at(-1) as Pair,
     workspace,
     isForeign: isForeignTo(subject, session),
-    score:
-      score +
-      WORKSPACE_POINTS[workspace] +
-      headerPoints(subject, session) +
-      (isEdited ? WEIGHT.unexplainedDifference : 0),
+    score: score + WORKSPACE_POINTS[workspace] + headerPoints(subject, session),
     continuesOtherwise: false,
     differingTurns,
     isSettled: settledIds(subject).includes(session.id) && !isMisstored,
@@ -93,6 +87,18 @@ function continuesOtherwise({ subject, session, last }: Claim, restarts: Set<num
   return next !== undefined && !next.startsRuntime && !restarts.has(next.index);
 }
 
+/** `restarts` and `ends` are the turns at which strong claims begin and end. A turn beside a claim may be one of theirs. */
+function weighAmongOthers(claim: Claim, restarts: Set<number>, ends: Set<number>): void {
+  claim.continuesOtherwise = continuesOtherwise(claim, restarts);
+  if (claim.continuesOtherwise) claim.score += WEIGHT.otherContinuation;
+  const isOtherLinks = (turn: number): boolean =>
+    (turn > claim.last.host.index && restarts.has(turn)) || (turn < claim.first.host.index && ends.has(turn));
+  claim.differingTurns.push(...findRewordedTurns(claim).filter((turn) => !isOtherLinks(turn)));
+  // Another answer has cost its points already.
+  const isEdited = claim.differingTurns.length > 0 && !claim.pairs.some(({ reply }) => reply === "differs");
+  if (isEdited) claim.score += WEIGHT.unexplainedDifference;
+}
+
 /** Whether there is enough in it to put before the user. */
 function isPlausible({ pairs, score, isForeign }: Claim): boolean {
   const isAnchored = pairs.some(({ prompt, calls, time }) => prompt || calls === "shared" || time === "exact");
@@ -115,11 +121,10 @@ export function claimsOf(subject: Prepared, sessions: NativeSession[], doubter: 
       claim,
       claim.pairs.some(({ calls }) => calls === "shared"),
     );
-  const restarts = new Set(claims.filter(isStrong).map(({ first }) => first.host.index));
-  for (const claim of claims) {
-    claim.continuesOtherwise = continuesOtherwise(claim, restarts);
-    if (claim.continuesOtherwise) claim.score += WEIGHT.otherContinuation;
-  }
+  const strong = claims.filter(isStrong);
+  const restarts = new Set(strong.map(({ first }) => first.host.index));
+  const ends = new Set(strong.map(({ last }) => last.host.index));
+  for (const claim of claims) weighAmongOthers(claim, restarts, ends);
   const retried = Map.groupBy(
     claims.filter(({ first }) => first.time === "retried"),
     ({ first }) => first.host,

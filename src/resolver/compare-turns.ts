@@ -49,7 +49,7 @@ export function repliesAgree({ answer }: Pair): boolean {
 }
 
 /** Whether the two would be one turn if their prompts were alike. */
-export function agreesBesidePrompt({ answer, time, calls }: Pair): boolean {
+function agreesBesidePrompt({ answer, time, calls }: Pair): boolean {
   return answer !== undefined || time === "exact" || calls === "shared";
 }
 

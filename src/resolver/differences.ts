@@ -1,8 +1,7 @@
 // The differences between a conversation and a session that no habit of a host explains. One is enough for a doubt.
-import { uniq } from "es-toolkit";
 import type { NativeSession } from "../shared/native-session.ts";
 import { pointsOf } from "./compare-answers.ts";
-import { agreesBesidePrompt, type Pair, repliesAgree, weighTurns } from "./compare-turns.ts";
+import { type Pair, repliesAgree, weighTurns } from "./compare-turns.ts";
 import { type Prepared, saidOf } from "./subject.ts";
 import { THRESHOLD, TIME } from "./weights.ts";
 
@@ -43,28 +42,35 @@ function hasOtherAnswer(pair: Pair, { pairs }: Aligned): boolean {
   return !answer.isFinal || !(isOnAll || isOnTime(pair));
 }
 
-/** The turns beside a pair that are in no pair, though they agree in all but their prompts. */
-function findRewordedNeighbours({ subject, session, pairs }: Aligned): Pair[] {
+function differs(pair: Pair, aligned: Aligned): boolean {
+  return hasOtherPrompt(pair, aligned) || hasOtherAnswer(pair, aligned);
+}
+
+/** The conversation's turns in which the session says something else. */
+export function findDifferingTurns(aligned: Aligned): number[] {
+  return aligned.pairs.filter((pair) => differs(pair, aligned)).map(({ host }) => host.index);
+}
+
+function isRewording(neighbour: Pair, beside: Pair, aligned: Aligned): boolean {
+  const { prompt, answer, calls, reply, time } = neighbour;
+  const hasOnlyItsTime = time === "exact" && reply === "unknown";
+  const isAlike = prompt !== undefined || answer !== undefined || calls === "shared" || hasOnlyItsTime;
+  // One that was said long afterwards is a later turn, made in another program.
+  const isInStep = time !== "far" || beside.time === "far";
+  return isAlike && isInStep && differs(neighbour, aligned);
+}
+
+/** The conversation's turns beside a pair that are in no pair, because the session has them in other words. */
+export function findRewordedTurns(aligned: Aligned): number[] {
+  const { subject, session, pairs } = aligned;
   const [hostTurns, nativeTurns] = [new Set(pairs.map(({ host }) => host)), new Set(pairs.map(({ native }) => native))];
   return pairs.flatMap((pair) =>
     [-1, 1].flatMap((step) => {
       const [host, native] = [subject.turns[pair.host.index + step], pair.native + step];
       if (!host || !session.turns[native] || hostTurns.has(host) || nativeTurns.has(native)) return [];
-      const neighbour = weighTurns(subject, host, session, native);
-      const isAlike = agreesBesidePrompt(neighbour) || neighbour.prompt !== undefined;
-      // One that was said long afterwards is a later turn, made in another program.
-      const isInStep = neighbour.time !== "far" || pair.time === "far";
-      return isAlike && isInStep ? neighbour : [];
+      return isRewording(weighTurns(subject, host, session, native), pair, aligned) ? host.index : [];
     }),
   );
-}
-
-/** The conversation's turns in which the session says something else. */
-export function findDifferingTurns(aligned: Aligned): number[] {
-  const differs = (pair: Pair): boolean => hasOtherPrompt(pair, aligned) || hasOtherAnswer(pair, aligned);
-  return uniq(
-    [...aligned.pairs, ...findRewordedNeighbours(aligned)].filter(differs).map(({ host }) => host.index),
-  ).sort((one, other) => one - other);
 }
 
 /** A session that names, sums up or reviews a prompt holds it too, but does not give its answer. */

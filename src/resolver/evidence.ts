@@ -28,8 +28,8 @@ function duration(milliseconds: number): string {
   return count(Math.round(milliseconds / size), unit);
 }
 
-function describeDoubt(doubt: Doubt, { differingTurns: [first] }: Claim): string {
-  return doubt === "differs" ? `${DOUBTS.differs}, first in turn ${(first ?? 0) + 1}` : DOUBTS[doubt];
+function describeDoubt(doubt: Doubt, { differingTurns }: Claim): string {
+  return doubt === "differs" ? `${DOUBTS.differs}, first in turn ${Math.min(...differingTurns) + 1}` : DOUBTS[doubt];
 }
 
 function aboutTime({ first: { offset, time }, pairs }: Claim): string {

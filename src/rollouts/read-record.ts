@@ -6,20 +6,12 @@ import { parseJson } from "../shared/json.ts";
 import { abridge } from "./abridge.ts";
 import { readDisplayEvent } from "./display-events.ts";
 import { HUGE_LINE_BYTES, HUGE_STRING_BYTES } from "./limits.ts";
+import { HEADS, headOf, typeIn } from "./line-marks.ts";
 import { readModelItem } from "./model-items.ts";
 import { readPolicy } from "./read-policy.ts";
 import { IGNORED, LOST_CONTEXT, type RolloutRecord } from "./record.ts";
 
-const SNIFFED_BYTES = 240;
 const SETTINGS_STRING_BYTES = 512;
-const LINE_TYPE = /^\{[^{]*?"type":\s*"(\w+)"/;
-const OF_NO_USE_FOR_MATCHING = new RegExp(
-  [
-    '^\\{[^{]*"type":"(?:world_state|token_usage_record|compacted)"',
-    '^\\{[^{]*\\{"type":"(?:token_count|reasoning|agent_reasoning|\\w+_output)"',
-    '^\\{[^{]*\\{"type":"message",[^{]*(?:"role":"developer"|\\{"type":"input_text","text":"# AGENTS.md instructions)',
-  ].join("|"),
-);
 const DISPLAY_ONLY_TYPES = new Set(["event_msg", "turn_context", "world_state", "token_usage_record"]);
 const CONTEXT_MARKS = ['"response_item"', '"compacted"', "thread_rolled_b", '"role":', 'put_text"', '"function_call'];
 const CONTEXT_TYPES = new Set(["response_item", "compacted"]);
@@ -47,8 +39,7 @@ function readCompaction(payload: unknown): RolloutRecord {
 }
 
 function readDamage(bytes: Buffer): RolloutRecord {
-  const head = bytes.toString("latin1", 0, SNIFFED_BYTES);
-  const type = LINE_TYPE.exec(head)?.[1] ?? "";
+  const type = typeIn(headOf(bytes));
   // A failed write can leave a fragment on the line of the next record, and then Codex loses both.
   if (CONTEXT_MARKS.some((mark) => bytes.includes(mark))) return LOST_CONTEXT;
   return { kind: "damaged", cost: DISPLAY_ONLY_TYPES.has(type) && !bytes.includes(0) ? "none" : "unknown" };
@@ -82,12 +73,12 @@ export function readParsedRecord(line: Fields, isBare: boolean): RolloutRecord {
 /** Reads a line after the header. Unless `isThorough`, lines that cannot help matching are passed over unparsed. */
 export function readRecord(line: Line, isBare: boolean, isThorough: boolean): RolloutRecord {
   if (!Buffer.isBuffer(line)) return readDamage(line.head);
-  const head = line.toString("latin1", 0, SNIFFED_BYTES);
-  if (!isThorough && OF_NO_USE_FOR_MATCHING.test(head)) return IGNORED;
-  if (line.length <= SNIFFED_BYTES && head.trim() === "") return IGNORED;
+  const head = headOf(line);
+  if (!isThorough && HEADS.ofNoUseForMatching.test(head)) return IGNORED;
+  if (line.length === head.length && head.trim() === "") return IGNORED;
   const isHuge = line.length > HUGE_LINE_BYTES;
   if (!isUtf8(line) || (isHuge && line.includes(0))) return readDamage(line);
-  const isSettings = LINE_TYPE.exec(head)?.[1] === "turn_context";
+  const isSettings = typeIn(head) === "turn_context";
   const longestString = isSettings ? SETTINGS_STRING_BYTES : isHuge ? HUGE_STRING_BYTES : undefined;
   const text = longestString ? abridge(line, longestString) : line.toString();
   const value = parseJson(text);

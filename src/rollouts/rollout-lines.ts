@@ -104,6 +104,20 @@ export async function readStart(path: string, length: number): Promise<Buffer> {
   }
 }
 
+/** The whole lines within the last `length` bytes of a plain file. */
+export function lastLinesOf(path: string, length: number): Buffer[] {
+  const file = openSync(path, "r");
+  try {
+    const { size } = fstatSync(file);
+    const from = Math.max(0, size - length);
+    const bytes = Buffer.allocUnsafe(size - from);
+    const lines = new LineSplitter(length).push(bytes.subarray(0, readSync(file, bytes, 0, bytes.length, from)));
+    return [...lines].slice(from > 0 ? 1 : 0).filter((line) => Buffer.isBuffer(line));
+  } finally {
+    closeSync(file);
+  }
+}
+
 export async function firstLine(path: string): Promise<Buffer> {
   let first: Line | undefined;
   const visit = (line: Line): boolean => {

@@ -5,16 +5,11 @@ import type { RecordedModels } from "../shared/model-offer.ts";
 import type { Policy } from "../shared/permissions/policy.ts";
 import { isStandIn, STAND_IN_FOLDERS } from "../shared/stand-in.ts";
 import { parseHeader } from "./header.ts";
+import { HEADS, headOf } from "./line-marks.ts";
 import { readPolicy } from "./read-policy.ts";
 import { currentPathOf } from "./read-rollout.ts";
+import { type FileStamp, isSameStamp, stampOf } from "./rollout-files.ts";
 import { scanLines } from "./rollout-lines.ts";
-
-const SNIFFED_BYTES = 240;
-const TURN_SETTINGS = /"type":\s*"turn_context"/;
-const THREAD_SETTINGS = /"type":\s*"thread_settings_applied"/;
-const SUMMARY = /"type":\s*"compacted"/;
-const TOKEN_COUNT = /"type":\s*"token_count",\s*"info":\s*\{/;
-const GOAL = /"type":\s*"thread_goal_updated"|"name":\s*"create_goal"/;
 
 /** What Codex last recorded of a session's permissions. Null stands for a record that cannot be read. */
 export type SessionSettings = {
@@ -56,8 +51,8 @@ function tokensIn(line: Buffer | undefined): number {
   return Number(fieldsOf(fieldsOf(payloadOf(line).info).last_token_usage).total_tokens ?? 0);
 }
 
-/** Parses a few lines, however long the rollout is. A session that has no rollout has no settings. */
-export async function readSessionSettings(codexHome: string, threadId: string): Promise<SessionSettings> {
+/** Parses a few lines, however long the rollout is. */
+async function scanSettings(path: string | undefined): Promise<SessionSettings> {
   let turnLine: Buffer | undefined;
   let policyLine: Buffer | undefined;
   let newestLine: Buffer | undefined;
@@ -68,17 +63,16 @@ export async function readSessionSettings(codexHome: string, threadId: string): 
   const visit = (line: Line): boolean => {
     isCopy ??= parseHeader(line).isStitch;
     if (!Buffer.isBuffer(line)) return true;
-    const head = line.toString("latin1", 0, SNIFFED_BYTES);
-    if (TURN_SETTINGS.test(head)) turnLine = line;
+    const head = headOf(line);
+    if (HEADS.turnSettings.test(head)) turnLine = line;
     // A turn in a stand-in was read-only for want of a folder, and says nothing of what the conversation may do.
     if (turnLine === line && !(line.includes(STAND_IN_FOLDERS) && isStandIn(policyIn(line)?.cwd))) policyLine = line;
-    if (turnLine === line || THREAD_SETTINGS.test(head)) newestLine = line;
-    if (TOKEN_COUNT.test(head)) countLine = line;
-    hasSummary ||= SUMMARY.test(head);
-    hasHadGoal ||= GOAL.test(head);
+    if (turnLine === line || HEADS.threadSettings.test(head)) newestLine = line;
+    if (HEADS.tokenCount.test(head)) countLine = line;
+    hasSummary ||= HEADS.summary.test(head);
+    hasHadGoal ||= HEADS.goal.test(head);
     return true;
   };
-  const path = await currentPathOf(codexHome, threadId);
   const unfinished = path && (await scanLines([{ path }], { visit }));
   if (unfinished) visit(unfinished);
   const isRestorable = newestLine?.includes('"permission_profile"') ?? false;
@@ -101,4 +95,18 @@ export async function readSessionSettings(codexHome: string, threadId: string): 
     isRestorable,
     hasHadGoal,
   };
+}
+
+/** One load asks several times. */
+let lastScan: { path: string; stamp: FileStamp; settings: SessionSettings } | undefined;
+
+/** A session that has no rollout has no settings. */
+export async function readSessionSettings(codexHome: string, threadId: string): Promise<SessionSettings> {
+  const path = await currentPathOf(codexHome, threadId);
+  if (!path) return scanSettings(undefined);
+  const stamp = stampOf(path);
+  if (lastScan?.path === path && isSameStamp(lastScan.stamp, stamp)) return lastScan.settings;
+  const settings = await scanSettings(path);
+  lastScan = { path, stamp, settings };
+  return settings;
 }

@@ -1,21 +1,14 @@
 // Finds the few lines of a rollout that say what it is about, and leaves all the others unparsed.
+
 import { imprint, innerKeysOf } from "../shared/imprint.ts";
 import type { NativeTurn } from "../shared/native-session.ts";
 import type { Header } from "./header-facts.ts";
+import { CALL_MARK, MARKS } from "./line-marks.ts";
 import { readRecord } from "./read-record.ts";
 import type { RolloutRecord } from "./record.ts";
 import { promptImprints, typedRequestIn } from "./turn-boundaries.ts";
 
 const NEWLINE = 0x0a;
-
-type Marks = { prompt: Buffer; reply: Buffer };
-
-/** A line with a mark is only worth parsing. `readRecord` says what it is. */
-const MARKS: Partial<Record<Header["format"], Marks>> = {
-  envelope: { prompt: Buffer.from('user_message"'), reply: Buffer.from('agent_message"') },
-  paginated: { prompt: Buffer.from('UserMessage"'), reply: Buffer.from('AgentMessage"') },
-};
-const CALL_MARK = Buffer.from('_call"');
 
 type Found<Kind> = Extract<RolloutRecord, { kind: Kind }> & { end: number };
 

@@ -14,6 +14,8 @@ export const DOES_NOT_ANSWER = "The folder does not answer. If it is on another 
 export type Sighting = { realPath: string | null; isSilent: boolean };
 
 const giveUps = new Set<() => void>();
+/** Those whose look was given up, and has still not ended. They are not waited for again. */
+const silentPaths = new Set<string>();
 let silentTicks = 0;
 let watchdog: NodeJS.Timeout | undefined;
 
@@ -33,11 +35,17 @@ async function look(path: string): Promise<Sighting> {
 /** A folder that does not answer is taken to be where it was recorded. */
 export async function lookAtWorkspace(path: string): Promise<Sighting> {
   if (!isAbsolute(path)) return { realPath: null, isSilent: false };
+  const asRecorded = { realPath: path, isSilent: true };
+  if (silentPaths.has(path)) return asRecorded;
+  const looking = look(path).finally(() => silentPaths.delete(path));
   const silence = Promise.withResolvers<Sighting>();
-  const giveUp = (): void => silence.resolve({ realPath: path, isSilent: true });
+  const giveUp = (): void => {
+    silentPaths.add(path);
+    silence.resolve(asRecorded);
+  };
   giveUps.add(giveUp);
   watchdog ??= setInterval(tick, PATIENCE.tickMs);
-  const sighting = await Promise.race([look(path), silence.promise]);
+  const sighting = await Promise.race([looking, silence.promise]);
   silentTicks = 0;
   giveUps.delete(giveUp);
   if (giveUps.size === 0) {

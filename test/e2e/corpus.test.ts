@@ -11,7 +11,7 @@ describe("a generated corpus", () => {
   let corpus = null;
   let result = null;
   // Five rounds, which is what the family with the most variants needs to show them all.
-  const generate = (folder, seed) => generateCorpus({ home: join(root, folder), seed, conversations: 850 });
+  const generate = (folder, seed) => generateCorpus({ home: join(root, folder), seed, conversations: 1200 });
 
   beforeAll(async () => {
     root = mkdtempSync(join(tmpdir(), "codex-bridge-corpus-"));

@@ -48,10 +48,14 @@ class Machine {
       { role: "user", text: prompt },
       ...answers.map((text) => ({ role: "assistant", text })),
     ]);
+    return (await this.imported([{ id: "1", cwd: SHOP, messages }])).conversations[0];
+  }
+
+  async imported(chats) {
     const path = join(this.services.places.machine.home, "chats.json");
-    writeFileSync(path, JSON.stringify([{ id: "1", cwd: SHOP, messages }]));
+    writeFileSync(path, JSON.stringify(chats));
     await followPath(this.services, path);
-    return this.#only();
+    return lookAtAll(this.services.catalog, {});
   }
 
   async #only() {
@@ -144,6 +148,52 @@ test("one prompt with nothing else is never certain", async () => {
     status: "ambiguous",
     candidates: [{ id }],
   });
+});
+
+const PLAIN_TOPICS = ["harbour", "orchard", "glacier", "meadow", "lantern"];
+
+test("a clock that is hours off shows once most chats of an import agree on it, and only for those", async () => {
+  const machine = new Machine();
+  const chats = PLAIN_TOPICS.map((topic, index) => {
+    const [text, answer] = [`Tell me about the ${topic} plan`, `The ${topic} plan is going well.`];
+    const time = START + index * DAY;
+    const offset = (index === 0 ? 500 : 197) * MINUTE;
+    const messages = [
+      { role: "user", text, time: time + offset },
+      { role: "assistant", text: answer },
+    ];
+    return { id: topic, cwd: SHOP, messages, sessionId: machine.rollout([[text, answer]], { time }) };
+  });
+  const foundAmong = async (count) => {
+    const { conversations } = await machine.imported(chats.slice(0, count));
+    return chats.filter(({ sessionId }) => conversations.some((each) => each.nativeSessionId === sessionId));
+  };
+  expect(await foundAmong(3)).toEqual([]);
+  expect(await foundAmong(5)).toEqual(chats.slice(1));
+  expect(await foundAmong(3)).toEqual([]);
+});
+
+test.for([
+  ["its messages", (exchanges) => exchanges.flat().toReversed()],
+  ["its exchanges", (exchanges) => exchanges.toReversed().flat()],
+  [
+    "its messages, with no time on an answer,",
+    (exchanges) => exchanges.flatMap(([asked, { time, ...answer }]) => [asked, answer]).toReversed(),
+  ],
+  [
+    "its messages, with one time for each exchange,",
+    (exchanges) => exchanges.flatMap(([asked, answer]) => [asked, { ...answer, time: asked.time }]).toReversed(),
+  ],
+])("an export that lists %s newest first is whole", async ([, order]) => {
+  const machine = new Machine();
+  const id = machine.rollout(TASKS);
+  const exchanges = TASKS.map(([prompt, answer], index) => [
+    { role: "user", text: prompt, time: START + index * MINUTE },
+    { role: "assistant", text: answer, time: START + index * MINUTE + 9000 },
+  ]);
+  expect((await machine.imported([{ id: "1", cwd: SHOP, messages: order(exchanges) }])).conversations).toMatchObject([
+    { title: TASKS[0][0], sessions: [{ id, turns: 5 }], expectedFidelity: "lossless" },
+  ]);
 });
 
 /** How often the resolver looks at a native turn's call ids, which it does for each pair of turns that it weighs. */

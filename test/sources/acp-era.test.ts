@@ -127,6 +127,21 @@ test("a chat that silently began anew is listed with its chain, and without the 
   ]);
 });
 
+test.for([
+  ["with other words, begun a day before", -86_400_000, "Plan the offsite", "Book the lake house."],
+  ["with other words, begun at the same time", 1000, "Plan the offsite", "Book the lake house."],
+  ["with the same prompt and another answer", 1000, "Design a rate limiter", "Use a sliding window."],
+  ["with the same few words, a day later", 86_400_000, "Design a rate limiter", "Use a token bucket."],
+])("a chat that has stored the id of another's session, %s, is listed with its own", async ([, delay, ...turn]) => {
+  const chat = begun();
+  const other = new RolloutBuilder({ time: chat.time + delay, header: { source: "unknown" } }).turn(...turn);
+  other.write(chat.services.places.codexHome);
+  chat.save({ storedId: other.id });
+  expect(await chat.listed()).toMatchObject([{ sessions: chat.chain(1) }]);
+  rmSync(chat.paths[0]);
+  expect(await chat.listed()).toMatchObject([{ sessions: [] }]);
+});
+
 test("warnings do not hide a link, nor does a last one whose only prompt is a nudge", async () => {
   const chat = new AcpChat().start().say("Export the payroll", "Exported.", { stored: `${WARNING}Exported.` });
   chat

@@ -6,7 +6,8 @@ function verdictOf({ result, error }) {
   return { fidelity: result.fidelity, losses: result.losses };
 }
 
-function expectedBy({ status, blockers, expectedFidelity, expectedLosses }) {
+function expectedBy({ source, status, blockers, expectedFidelity, expectedLosses }) {
+  if (source === "session" && expectedFidelity === null) return { refused: "unknown_conversation" };
   if (status === "missing" || status === "ambiguous") return { refused: status };
   if (blockers.length > 0) return { refused: blockers.map(({ reason }) => reason) };
   return { fidelity: expectedFidelity, losses: expectedLosses };

@@ -6,7 +6,7 @@ import { fenced, plain } from "../../shared/markdown.ts";
 import { count, localTime, withoutControls } from "../../shared/wording.ts";
 import type { ToldTurn } from "../../sources/app.ts";
 import { attachmentsOf, typedText } from "../../sources/prompts.ts";
-import { STATUSES } from "../advice.ts";
+import { statusWordsOf } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
 import { findShown } from "../typed-ids.ts";
 
@@ -46,11 +46,11 @@ function turnBlocks({ text, time, items }: ToldTurn): string[] {
 }
 
 function headBlocks(conversation: Conversation, turns: number): string[] {
-  const { title, conversationId, cwd, status } = conversation;
+  const { title, conversationId, cwd } = conversation;
   const facts = [
     `Id: ${conversationId}`,
     `Workspace: ${plain(cwd)}`,
-    `Status: ${STATUSES[status].label}, ${count(turns, "turn")}`,
+    `Status: ${statusWordsOf(conversation).label}, ${count(turns, "turn")}`,
   ];
   const losses = lossesOf(conversation).map(({ message }) => `Left out of the model's context: ${plain(message)}`);
   return [`# ${plain(title)}`, [...facts, ...losses].map((fact) => `- ${fact}`).join("\n")];

@@ -6,7 +6,8 @@ import { lookAtAll } from "../../operations/looks.ts";
 import type { Conversation, Status } from "../../protocol/schemas.ts";
 import { workspaceTest } from "../../shared/find-workspace.ts";
 import { count, localTime } from "../../shared/wording.ts";
-import { BLOCKER_WORDS, describeApps, STATUSES, totalsOf, withTurns } from "../advice.ts";
+import { isOrdinarySession } from "../../sources/hosts.ts";
+import { BLOCKER_WORDS, describeApps, STATUSES, statusWordsOf, totalsOf, withTurns } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
 import { printDetails } from "../conversation-details.ts";
 import { findNextForAll, printNextStep } from "../next-step.ts";
@@ -23,18 +24,10 @@ async function filtered(all: Found[], { status, source, cwd }: StatusFilters): P
   return ofSource.filter((each) => (status?.includes(each.status) ?? true) && (isHere?.(each.cwd) ?? true));
 }
 
-function row({
-  conversationId,
-  status,
-  turns,
-  updatedAt,
-  title,
-  blockers,
-  expectedFidelity,
-  migration,
-}: Conversation): Cell[] {
-  const { label } = STATUSES[status];
-  const { tone } = STATUSES[blockers.length > 0 ? "resolved" : status];
+function row(conversation: Conversation): Cell[] {
+  const { conversationId, turns, updatedAt, title, blockers, expectedFidelity, migration } = conversation;
+  const { label, tone: usualTone } = statusWordsOf(conversation);
+  const tone = blockers.length > 0 ? STATUSES.resolved.tone : usualTone;
   const fidelity = expectedFidelity ?? migration?.fidelity;
   const detail = blockers[0] ? BLOCKER_WORDS[blockers[0].reason] : fidelity && FIDELITY_WORDS[fidelity];
   return [
@@ -97,7 +90,8 @@ async function printList(context: Context, shown: Found[], older: number): Promi
   const heading = ["ID", "STATUS", "TURNS", "UPDATED", "TITLE"].map((text): Cell => ({ text, tone: "dim" }));
   await terminal.table([heading, ...shown.flatMap(rowsOf)]);
   terminal.line();
-  printTotals(terminal, shown);
+  if (shown.every(isOrdinarySession)) terminal.line(count(shown.length, "session"));
+  else printTotals(terminal, shown);
   if (older > 0) {
     terminal.line(
       `Not shown: ${count(older, "older session")} with no host. See them with: codex-bridge status --source codex`,

@@ -3,29 +3,31 @@ import { dirname, join } from "node:path";
 import { keyBy, omit } from "es-toolkit";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { confirmCandidate, undoMigration } from "../../src/operations/decide.ts";
-import { followPath } from "../../src/operations/follow-path.ts";
-import { LocalCatalog } from "../../src/operations/local-catalog.ts";
-import { lookAt, lookAtAll } from "../../src/operations/looks.ts";
-import { keepConversation } from "../../src/store/conversations.ts";
-import { recordMigration } from "../../src/store/migrations.ts";
-import { addTurn } from "../../src/store/turns.ts";
-import { AionUiDatabase, row, standardDatabasePath } from "../support/aionui-store.ts";
-import { Random } from "../support/corpus/random.ts";
-import { FUZZ } from "../support/fuzzing.ts";
-import { READER, servicesFor } from "../support/local-catalog.ts";
-import { RolloutBuilder } from "../support/rollout-builder.ts";
-import { scratchFolder } from "../support/scratch.ts";
+import { confirmCandidate, undoMigration } from "../../../src/operations/decide.ts";
+import { followPath } from "../../../src/operations/follow-path.ts";
+import { LocalCatalog } from "../../../src/operations/local-catalog.ts";
+import { lookAt, lookAtAll } from "../../../src/operations/looks.ts";
+import { keepConversation } from "../../../src/store/conversations.ts";
+import { recordMigration } from "../../../src/store/migrations.ts";
+import { addTurn } from "../../../src/store/turns.ts";
+import { AionUiDatabase, row, standardDatabasePath } from "../../support/aionui-store.ts";
+import { Random } from "../../support/corpus/random.ts";
+import { FUZZ } from "../../support/fuzzing.ts";
+import { READER, servicesFor } from "../../support/local-catalog.ts";
+import { RolloutBuilder } from "../../support/rollout-builder.ts";
+import { scratchFolder } from "../../support/scratch.ts";
 
 // Few of each, so that conversations and rollouts look alike and contend.
 const PROMPTS = ["hi", "hi", "continue", "profile the invoice export", "rename the billing module"];
 const ANSWERS = ["Hello!", "Done.", "The ledger totals drift after rounding."];
+const EVERYTHING = { hostless: "", sessions: "" };
 const GAPS_MS = [40, 3000, 90_000, 3_600_000, 86_400_000];
 
 /** A home in which each method makes one change, as a host, Codex or the user would. */
 class Home {
   chats = [];
   rollouts = [];
+  offClock = [];
   /** As the watcher would report them. */
   touchedFolders = [];
   time = Date.UTC(2026, 0, 15, 9, 0, 0, 123);
@@ -55,7 +57,7 @@ class Home {
   #newRollout(cwd, { prompt, answer, time }) {
     const header = { source: this.random.pick(["mcp", "mcp", "mcp", "cli"]) };
     const rollout = { builder: new RolloutBuilder({ id: this.random.uuid(), cwd, time, header }).turn(prompt, answer) };
-    // Past the size that is skimmed.
+    // Past the start that is read first.
     if (this.random.chance(0.2)) rollout.builder.call("call_1", "cat log", "x".repeat(140_000)).reply(answer);
     this.rollouts.push(rollout);
     this.#write(rollout);
@@ -140,6 +142,33 @@ class Home {
     await followPath(this.services, this.exportPath);
   }
 
+  /** A few chats whose clock is off, which only all of them together show. */
+  async exportOffClock({ cwd }) {
+    const { prompt, time } = this.#nextTurn();
+    const topic = this.random.hex(6).replace(/\d/g, "z");
+    const turn = { prompt: `${prompt} for the ${topic} team`, answer: `All is well with the ${topic} team now.`, time };
+    this.#newRollout(cwd, turn);
+    const messages = [
+      { role: "user", text: turn.prompt, time: time + 11_820_000 },
+      { role: "assistant", text: turn.answer },
+    ];
+    this.offClock.push({ id: topic, cwd, messages });
+    writeFileSync(`${this.exportPath}l`, JSON.stringify(this.offClock));
+    await followPath(this.services, `${this.exportPath}l`);
+    if (this.offClock.length < 3 && this.random.chance(0.6)) await this.exportOffClock({ cwd });
+  }
+
+  redactedChat({ cwd }) {
+    const turn = { ...this.#nextTurn(), prompt: `sk-live-${this.random.hex(24)} is the key` };
+    const chat = { id: this.random.hex(8), cwd };
+    this.#store(chat, { ...turn, prompt: "[REDACTED] is the key" });
+    this.chats.push({ ...chat, rollout: this.#newRollout(cwd, turn) });
+  }
+
+  askForAll() {
+    return lookAtAll(this.services.catalog, EVERYTHING);
+  }
+
   async confirm() {
     const { conversationId, candidates = [] } = (await this.#someConversation())?.conversation ?? {};
     if (candidates.length > 0) await confirmCandidate(this.services, conversationId, this.random.pick(candidates).id);
@@ -183,13 +212,13 @@ function byId(conversations) {
   return keyBy(conversations.map(withoutClock), ({ conversationId }) => conversationId);
 }
 
-async function freshIndexOf({ places, store }) {
+async function freshIndexOf({ places, store }, reach) {
   const catalog = new LocalCatalog({
     places: { ...places, stateFolder: scratchFolder() },
     store,
     reader: READER,
   });
-  const { conversations } = await lookAtAll(catalog, {});
+  const { conversations } = await lookAtAll(catalog, reach);
   await catalog.close();
   return byId(conversations);
 }
@@ -208,7 +237,8 @@ test("any sequence of changes, followed one at a time, gives the same conversati
       [heard, mark] = [{ ...heard, ...byId(news.conversations) }, news.mark];
     }
     const followed = byId((await catalog.changesSince(undefined)).conversations);
-    expect(followed).toEqual(await freshIndexOf(home.services));
+    expect(followed).toEqual(await freshIndexOf(home.services, {}));
+    expect(byId((await home.askForAll()).conversations)).toEqual(await freshIndexOf(home.services, EVERYTHING));
     expect(heard).toMatchObject(followed);
     home.database.close();
     await catalog.close();

@@ -2,11 +2,11 @@ import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, onTestFinished } from "vitest";
-import { textOf } from "../support/agent-process.ts";
-import { providerTest as test } from "../support/fixture.ts";
-import { answerTo } from "../support/model-script.ts";
-import { childrenLike, until } from "../support/processes.ts";
-import { RolloutBuilder } from "../support/rollout-builder.ts";
+import { textOf } from "../../support/agent-process.ts";
+import { providerTest as test } from "../../support/fixture.ts";
+import { answerTo } from "../../support/model-script.ts";
+import { childrenLike, until } from "../../support/processes.ts";
+import { RolloutBuilder } from "../../support/rollout-builder.ts";
 
 const FIRST = "The vault code is PELICAN.";
 
