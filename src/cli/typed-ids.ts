@@ -5,6 +5,7 @@ import { type ConversationName, conversationsMatching, findConversation } from "
 import { HOSTS_ONLY, type Reach, reachOfAnyId, reachOfId } from "../operations/catalog.ts";
 import { idMeantBy } from "../operations/id-meant.ts";
 import { lookAtAll, lookUpNames } from "../operations/looks.ts";
+import { refusal } from "../protocol/refusal.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { nativeIdIn } from "../shared/ids.ts";
 import { choicesOf } from "../store/routes.ts";
@@ -16,13 +17,25 @@ function statusLister({ catalog }: Context): Lister<Conversation> {
   return async (reach) => (await lookAtAll(catalog, reach)).conversations;
 }
 
+/** `show` takes such an id, so "no conversation has it" would mislead. */
+async function refuseSession({ catalog }: Context, typed: string): Promise<void> {
+  const id = nativeIdIn(typed);
+  const isSession =
+    id !== undefined && conversationsMatching(await lookUpNames(catalog, { sessions: id }), id).length > 0;
+  if (!isSession) return;
+  const message = `${id} is one of Codex's sessions, and no old chat. Any client opens it as it is. If it belongs to an old chat, give that chat's id.`;
+  throw refusal("unknown_conversation", message);
+}
+
 async function findOne<Named extends ConversationName>(
   context: Context,
   typed: string,
   list: Lister<Named>,
 ): Promise<Named> {
   const id = await idMeantBy(context, typed);
-  return findConversation(await list(reachOfId(id)), id);
+  const listed = await list(reachOfId(id));
+  if (conversationsMatching(listed, id).length === 0) await refuseSession(context, id);
+  return findConversation(listed, id);
 }
 
 /** The whole ids of hosts' conversations share one listing. Any other may also name a rollout with no host. */

@@ -1,10 +1,12 @@
 // A conversation's legacy turns as a person should see them: the host's account, completed from the rollouts.
+
 import type { ChainLink } from "../migration/chain.ts";
 import { saidOrder } from "../migration/said-order.ts";
 import { SEARCH } from "../resolver/weights.ts";
 import { readTurns, type Transcript } from "../rollouts/transcript.ts";
-import type { HostConversation, HostTurn, TurnItem } from "../shared/conversation.ts";
+import { answersIn, type HostConversation, type HostTurn, type TurnItem } from "../shared/conversation.ts";
 import { answerOf } from "../shared/conversation-copies.ts";
+import { isRedactionOf } from "../shared/redaction.ts";
 import { tidied } from "../sources/hosts.ts";
 import type { Store } from "../store/store.ts";
 import { type BridgeTurn, turnsOf } from "../store/turns.ts";
@@ -16,6 +18,15 @@ type NativeTurns = AsyncGenerator<Transcript, void>;
 
 function squeezed(text: string): string {
   return text.replace(/\s+/g, "");
+}
+
+/** What the user has blanked in the host is not shown again from the rollout. */
+function withRedactions(stored: TurnItem[], native: TurnItem[]): TurnItem[] {
+  const answers = answersIn(stored);
+  return native.map((item) => {
+    const redacted = item.kind === "message" && answers.find((answer) => isRedactionOf(item.text, answer));
+    return redacted ? { ...item, text: redacted } : item;
+  });
 }
 
 /** The rollout's account of a turn is the fuller one. What only the host has is added to it. */
@@ -85,7 +96,7 @@ export async function* legacyTurnsIn(
         .get(index)
         ?.next()
         .catch(() => undefined);
-      const native = read?.value?.items;
+      const native = read?.value && withRedactions(stored.items, read.value.items);
       const items = native ? combine(withoutLate(stored.items, recent.flat()), native) : stored.items;
       recent = [...recent, withoutLate(native ?? [], stored.items)].slice(-SEARCH.lateTurns);
       yield { host: tidied(host, { ...stored, items }), index };

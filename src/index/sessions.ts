@@ -8,13 +8,15 @@ import type { Work } from "./work.ts";
 
 function nativeSessionOf(
   id: string,
-  { header, turns: all, opening }: RolloutSummary,
+  { header, turns: all, opening, isMidTurn }: RolloutSummary,
   mostTurns?: number,
 ): NativeSession {
   const turns: NativeTurn[] = all
     .slice(0, mostTurns)
     .map(({ prompts, time, replies, callIds, isCutShort }) => ({ prompts, time, replies, callIds, isCutShort }));
   if (turns[0]) turns[0].innerKeys = opening?.innerKeys;
+  const last = turns[all.length - 1];
+  if (last && isMidTurn) last.breaksOff = true;
   return { id, cwd: header.cwd, source: header.source, model: all[0]?.model ?? null, turns };
 }
 

@@ -62,7 +62,7 @@ function agreementOf(text: Text, turn: NativeTurn, habits: Habits): Agreement | 
   };
   const twin = answers.findLast(({ imprint }) => imprint === text.imprint);
   const single = best((twin ? [twin] : answers.toReversed()).flatMap(agreementWith));
-  return single?.kind === "same"
+  return single?.kind === "same" || twin
     ? single
     : best([single, agreementWithAll(text, answers, habits)].flatMap((each) => each ?? []));
 }
@@ -80,9 +80,14 @@ function verdictFor(answer: Agreement, flaw: ComparedAnswers["flaw"]): ComparedA
   return { reply: "similar", answer, replyPoints: pointsOf(answer), flaw };
 }
 
-function verdictWithoutAgreement({ replies, isCutShort }: NativeTurn): ComparedAnswers {
+function verdictWithoutAgreement(
+  { answers }: WeighedTurn,
+  { replies, isCutShort, breaksOff }: NativeTurn,
+): ComparedAnswers {
   const nothing = { answer: undefined, flaw: undefined };
-  if (replies.length > 0) return { ...nothing, reply: "differs", replyPoints: WEIGHT.replyDiffers };
+  // The host may have only the answer that the file has lost, and the file only the words that came before it.
+  const mayLackAnswer = answers.length === 1 && (isCutShort || breaksOff);
+  if (replies.length > 0 && !mayLackAnswer) return { ...nothing, reply: "differs", replyPoints: WEIGHT.replyDiffers };
   if (isCutShort) return { ...nothing, reply: "unknown", replyPoints: WEIGHT.replyCutShort };
   return { ...nothing, reply: "missing", replyPoints: WEIGHT.replyMissing };
 }
@@ -105,7 +110,7 @@ export function compareAnswers(host: WeighedTurn, turns: NativeTurn[], habits: H
   const answer = best(agreements.toReversed());
   // Models set out alike. If both went on from there, and did not end alike, they are two answers.
   const hasDiverged = !found.at(-1) && !agreements.some(({ isFinal }) => isFinal);
-  if (!answer || hasDiverged) return verdictWithoutAgreement(own);
+  if (!answer || hasDiverged) return verdictWithoutAgreement(host, own);
   const isAnyNativeLeft = saidOf(own).answers.some((native) => !agreements.some((each) => each.native === native));
   const hasOther = agreements.length < found.length && isAnyNativeLeft;
   return verdictFor(answer, isEdited ? "edited" : hasOther ? "other" : undefined);

@@ -1,5 +1,5 @@
 // The differences between a conversation and a session that no habit of a host explains. One is enough for a doubt.
-import type { NativeSession } from "../shared/native-session.ts";
+import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
 import { pointsOf } from "./compare-answers.ts";
 import { type Pair, repliesAgree, weighTurns } from "./compare-turns.ts";
 import { type Prepared, saidOf } from "./subject.ts";
@@ -73,10 +73,16 @@ export function findRewordedTurns(aligned: Aligned): number[] {
   );
 }
 
-/** A session that names, sums up or reviews a prompt holds it too, but does not give its answer. */
-export function onlyQuotesPrompt(pairs: Pair[]): boolean {
+/** Whether the session gave the conversation's answer, and was not simply handed it in its prompt. */
+function hasOwnAnswer(pair: Pair, { turns }: NativeSession): boolean {
+  const { answer, native } = pair;
+  if (!answer || !repliesAgree(pair) || pointsOf(answer) < THRESHOLD.ownAnswer) return false;
+  const [sent] = saidOf(turns[native] as NativeTurn).prompts;
+  return !sent?.full?.includes(answer.text.full ?? answer.text.imprint);
+}
+
+/** A session that names, translates or reviews a conversation holds its prompts too, but gives none of its answers. */
+export function onlyQuotesPrompts({ session, pairs }: Aligned): boolean {
   const isWrapped = ({ prompt }: Pair): boolean => prompt?.kind === "wrapped" || prompt?.kind === "extended";
-  const hasOwnAnswer = (pair: Pair): boolean =>
-    repliesAgree(pair) && pair.answer !== undefined && pointsOf(pair.answer) >= THRESHOLD.ownAnswer;
-  return pairs.length === 1 && pairs.every((pair) => isWrapped(pair) && !hasOwnAnswer(pair));
+  return pairs.every((pair) => isWrapped(pair) && !hasOwnAnswer(pair, session));
 }

@@ -6,7 +6,7 @@ import { mayBeLegacySource, type NativeSession } from "../shared/native-session.
 import { keepsRhythm } from "./align.ts";
 import { type Agreement, pointsOf } from "./compare-answers.ts";
 import { type Pair, repliesAgree } from "./compare-turns.ts";
-import { type Aligned, isOnTime, onlyQuotesPrompt } from "./differences.ts";
+import { type Aligned, isOnTime, onlyQuotesPrompts } from "./differences.ts";
 import type { Text } from "./likeness.ts";
 import {
   answerKey,
@@ -146,11 +146,12 @@ export class Doubter {
   }
 
   /** Those that the claim's own turns raise. They stay as they are whatever else is on the machine. */
-  static inherent({ session, pairs, differingTurns }: Doubted, hasRareCall = false): Doubt | undefined {
+  static inherent(claim: Doubted, hasRareCall = false): Doubt | undefined {
+    const { session, pairs, differingTurns } = claim;
     if (differingTurns.length > 0) return "differs";
     if (hasRareCall) return undefined;
     if (isContradicted(pairs)) return "contradicted";
-    if (onlyQuotesPrompt(pairs)) return "quoted";
+    if (onlyQuotesPrompts(claim)) return "quoted";
     if (session.turns.length === 1 && pairs[0]?.reply === "missing") return "unanswered";
     const isLonePrompt =
       pairs.length === 1 && !pairs.some((pair) => repliesAgree(pair) || ["exact", "retried"].includes(pair.time));

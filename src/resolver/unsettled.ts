@@ -9,7 +9,8 @@ function hasSameAnswers({ replies }: WeighedTurn, turn: NativeTurn): boolean {
 
 function isSettled({ byPrompt }: Prepared, turn: NativeTurn): boolean {
   const alike = saidOf(turn).promptKeys.flatMap((key) => byPrompt.get(key) ?? []);
-  const isSame = (host: WeighedTurn): boolean => turn.prompts.includes(host.prompt) && hasSameAnswers(host, turn);
+  const isSame = (host: WeighedTurn): boolean =>
+    !host.isIndented && turn.prompts.includes(host.prompt) && hasSameAnswers(host, turn);
   // A turn that got no answer is like any other with its prompt, and so settles nothing while another did get one.
   return alike.some((host) => host.replies.length > 0 && isSame(host)) || (alike.length > 0 && alike.every(isSame));
 }

@@ -1,5 +1,7 @@
 // Whether two copies are one conversation, and how a kept one takes in a newer.
+
 import { answersIn, type HostChat, type HostConversation, type HostTurn } from "./conversation.ts";
+import { isRedactionOf } from "./redaction.ts";
 import { sketch } from "./text-sketch.ts";
 
 /** All that the model said in a turn, without white space. */
@@ -7,21 +9,18 @@ export function answerOf({ items }: Pick<HostTurn, "items">): string {
   return answersIn(items).join("").replace(/\s+/g, "");
 }
 
-/** Whether a part of the text, such as a key, has been overwritten with one filler. */
-function isBlankedIn(text: string, edited: string): boolean {
-  const fillers = new Set(edited.split("").filter((character, at) => character !== text[at]));
-  const isPartLeft = edited.split("").some((character) => !fillers.has(character));
-  return text.length === edited.length && fillers.size === 1 && isPartLeft;
+function hasRedactedAnswer(kept: HostTurn, live: HostTurn): boolean {
+  return isRedactionOf(answersIn(kept.items).join("\n"), answersIn(live.items).join("\n"));
 }
 
-function isSameTurn(one: HostTurn, other: HostTurn): boolean {
+function isSameTurn(kept: HostTurn, live: HostTurn): boolean {
+  const hasSamePrompt = kept.text === live.text || sketch(kept.text) === sketch(live.text);
+  if (!hasSamePrompt && !isRedactionOf(kept.text, live.text)) return false;
   // Rounded times can be equal by chance.
-  const hasSameMillisecond = one.time !== null && one.time === other.time && one.time % 1000 !== 0;
-  const hasSameText = one.text === other.text || sketch(one.text) === sketch(other.text);
-  if (hasSameMillisecond) return hasSameText || isBlankedIn(one.text, other.text);
-  if (!hasSameText) return false;
-  const [first, second] = [answerOf(one), answerOf(other)];
-  return first.startsWith(second) || second.startsWith(first);
+  const hasSameMillisecond = kept.time !== null && kept.time === live.time && kept.time % 1000 !== 0;
+  if (hasSameMillisecond) return true;
+  const [first, second] = [answerOf(kept), answerOf(live)];
+  return first.startsWith(second) || second.startsWith(first) || hasRedactedAnswer(kept, live);
 }
 
 /** Whether either copy is the start of the other. */
@@ -33,8 +32,10 @@ export function continues(kept: HostChat, live: HostChat): boolean {
 }
 
 function fuller(kept: HostTurn | undefined, live: HostTurn): HostTurn {
-  const hasLost = kept && (live.items.length < kept.items.length || answerOf(live).length < answerOf(kept).length);
-  return hasLost ? kept : live;
+  if (!kept) return live;
+  const isShorter = answerOf(live).length < answerOf(kept).length && !hasRedactedAnswer(kept, live);
+  const hasLost = live.items.length < kept.items.length || isShorter;
+  return hasLost ? { ...kept, text: live.text } : live;
 }
 
 /** The kept conversation with all that a copy which `continues` it adds, and with nothing taken away. */

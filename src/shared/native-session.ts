@@ -14,6 +14,8 @@ export type NativeTurn = {
   callIds: string[];
   /** The turn was interrupted, or lines of it are unreadable, so a missing reply proves nothing. */
   isCutShort: boolean;
+  /** The file ends in the middle of this turn, before its answer. */
+  breaksOff?: true;
   wording?: Wording;
 };
 

@@ -8,6 +8,7 @@ import { isPreamble, promptImprint, typedText } from "./prompts.ts";
 /** Of a turn with more, the first few and the last are kept. */
 export const MAX_REPLIES = 4;
 const MAX_CALL_IDS = 16;
+const INDENTED_LINE = /\n(?:\t|[^\S\r\n]{2})/;
 const TITLE_CHARS = 120;
 
 /** A host turn reduced to what matching needs. Texts are imprints. */
@@ -20,6 +21,8 @@ export type OutlineTurn = {
   callIds: string[];
   /** How often the host gave up waiting for this turn. */
   timeouts: number;
+  /** One of its texts has indented lines, which its imprint does not show. */
+  isIndented?: true;
   wording?: Wording;
 };
 
@@ -49,6 +52,7 @@ function outlineTurn(turn: HostTurn, timeoutError: string | undefined): OutlineT
     replies: firstAndLast.map(imprint).filter(Boolean),
     callIds: callIds.slice(0, MAX_CALL_IDS),
     timeouts: timeouts.length,
+    ...([text, ...messages].some((each) => INDENTED_LINE.test(each)) && { isIndented: true }),
   };
 }
 

@@ -150,6 +150,32 @@ test("one prompt with nothing else is never certain", async () => {
   });
 });
 
+test("a session whose code is indented otherwise is not claimed, and the chat's own is", async () => {
+  const machine = new Machine();
+  const [code, answer] = ["Why is this slow?\nfor x in xs:\n    total += x\n    print(total)", TASKS[0][1]];
+  machine.rollout([[code.replace("    print", "print"), answer]]);
+  expect(await machine.importedWithoutTimes([[code, answer]])).toMatchObject({ status: "ambiguous" });
+  const id = machine.rollout([[code, answer]]);
+  expect(await machine.stored([[code, answer]])).toMatchObject({ sessions: [{ id }] });
+});
+
+test.for([
+  [
+    "every prompt",
+    TASKS.map(([prompt]) => [prompt]),
+    TASKS.map(([prompt]) => [`Translate this:\n${prompt}`, "Voilà."]),
+  ],
+  [
+    "the answer too",
+    [TASKS[0]],
+    [[`Repeat the answer.\nUser: ${TASKS[0][0]}\nAssistant: ${TASKS[0][1]}`, TASKS[0][1]]],
+  ],
+])("a session that quotes %s is not claimed", async ([, chat, quoting]) => {
+  const machine = new Machine();
+  machine.rollout(quoting);
+  expect(await machine.stored(chat)).toMatchObject({ sessions: [] });
+});
+
 const PLAIN_TOPICS = ["harbour", "orchard", "glacier", "meadow", "lantern"];
 
 test("a clock that is hours off shows once most chats of an import agree on it, and only for those", async () => {

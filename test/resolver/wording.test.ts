@@ -4,6 +4,7 @@ import { mayBeUnique } from "../../src/resolver/call-ids.ts";
 import { agreedOffset } from "../../src/resolver/clock.ts";
 import { compareWording } from "../../src/resolver/wording/compare.ts";
 import { limitShownBy } from "../../src/resolver/wording/cuts.ts";
+import { isIndentedOtherwise } from "../../src/resolver/wording/indentation.ts";
 import { FUZZ } from "../support/fuzzing.ts";
 
 const NO_HABITS = { isLowerCased: false, hasNoSigns: false, limits: [] };
@@ -34,6 +35,9 @@ test.for([
     "See <https://example.org/guide|the guide> first. 已修改 `a`，通过。",
   ],
   ["an address made a link", "See https://example.org now", "See [https://example.org](https://example.org) now"],
+  ["dashes", "It's fine -- use 3-5 workers", "It’s fine — use 3–5 workers"],
+  ["French spacing", 'Pourquoi "ça" échoue? Vérifie: merci', "Pourquoi « ça » échoue\u00a0? Vérifie\u00a0: merci"],
+  ["a list of tasks", "- [x] write tests\n- [ ] publish", "☑ write tests\n☐ publish"],
   ["emoji", "✅ All tests pass 🎉", "All tests pass"],
 ])("a host that changes %s has the same text", ([, sent, stored]) => {
   expect(asAnswer(sent, stored)).toBe("same");
@@ -45,6 +49,8 @@ test.for([
   ["its ends", `Deploy with ${KEY} today`, "Deploy with sk-li…a3c5 today"],
   ["nothing", `Deploy with ${KEY} today`, "Deploy with today"],
   ["a name", "Write to Mei Tanaka at mei@example.org", "Write to <PERSON> at [email]"],
+  ["a word of its language", "Überweise an DE89 3704 0044 0532 0130 00 die Miete", "Überweise an [entfernt] die Miete"],
+  ["two stars", "请给张小明写一封感谢信", "请给张**写一封感谢信"],
   ["a cut with dots", LONG, `${LONG.slice(0, 93)}…`],
   ["a cut with a note", LONG, `${LONG.slice(0, 60)}\n[… 400 characters omitted …]\n${LONG.slice(-60)}`],
   ["a cut at a limit", LONG, LONG.slice(0, 256)],
@@ -63,6 +69,17 @@ test.for([
   ["Run rm -rf / tmp please", "Run rm -rf /tmp please"],
   ["Rename getUser in the cart", "Rename getuser in the cart"],
   ["Change the <b> in the cart", "Change the <i> in the cart"],
+  ["Block the address 10.4.2.17 now", "Block the address 0.0.0.0 now"],
+  ["Clean out /srv/prod/backups today", "Clean out ~/backups today"],
+  ["Call merge(first, args) inside it", "Call merge(...args) inside it"],
+  ["Call login(user) inside it", "Call login(password) inside it"],
+  ["Solve x² + 10³ for me", "Solve x2 + 103 for me"],
+  ["Match the pattern a.b here", "Match the pattern a\\.b here"],
+  ["Make it return Promise<void> here", "Make it return Promise here"],
+  ["Deploy the worker to production now", "Deploy the worker to $STAGING now"],
+  ["Begin the title with RELEASE today", "Begin the title with [WIP] today"],
+  ["Send the invoice to bob@corp.io", "Send the invoice to alice@example.com"],
+  ["Add this:\n# 0 3 * * * purge.sh", "Add this:\n0 3 * * * purge.sh"],
   ["Close ticket 123", "Close ticket 12"],
   ["Apply this:\n+ the cart limit\nThanks", "Apply this:\n- the cart limit\nThanks"],
   [GUIDE, GUIDE.replace("/guide", "/other")],
@@ -102,6 +119,25 @@ test("the messages of a turn may be run together, but none may gain words", () =
   expect(asAnswer(messages, "I'll look first.It is fixed.")).toBe("same");
   expect(asAnswer(messages, "I'll look first. It is not fixed.")).not.toBe("same");
 });
+
+test.for([
+  ["for x in xs:\n    total += x\nprint(total)", "for x in xs:\n    total += x\n    print(total)", true],
+  ["tls:\n  port: 443", "tls:\n    port: 443", true],
+  ["if a:\n\tb\n\t\tc", "if a:\n  b\n    c", false],
+  ["if a:\r\n    b", "if a:\n    b\n", false],
+  ["if a:\n    b", "if a:\n b", false],
+])("%j is indented otherwise than %j: %s", ([sent, stored, expected]) => {
+  expect(isIndentedOtherwise(sent, stored)).toBe(expected);
+});
+
+test.for(["a...", "a@", "*a ", "<a>", "[a](", "<!--", "| ", "xxxx ", "\\.", "`", "A_", "/a?b="])(
+  "two long texts that are full of %j are told apart",
+  (unit) => {
+    const filler = unit.repeat(40_000);
+    const verdict = asPrompt(`Start ${filler} alpha ${filler} end`, `Start ${filler} beta ${filler} end`);
+    expect(["edited", undefined]).toContain(verdict);
+  },
+);
 
 test("a limit shows once two texts have been cut at it", () => {
   expect(limitShownBy([LONG.slice(0, 93), LONG.slice(5, 98), "ok"])).toBe(93);

@@ -29,6 +29,7 @@ const SENTENCE_START = /(?<=[.!?:\]>]) |(?<=。)/g;
 const SENTENCE_END = /(?<=[.!?]) |(?<=。)| (?=\p{Lu}\p{Ll}|[[(<])/gu;
 const SPEAKER = /^(?:\[[^\]\n]{1,40}\]:?|[\p{L} ]{1,20}:) /u;
 const IN_BRACKETS = /\[[^\]\n]{0,100}\](?!\()/g;
+const WORDS_TRIED = 200;
 const WORDS = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{L}\p{N}]+/gu;
 
 function offsetsOf(text: string, pattern: RegExp): number[] {
@@ -114,7 +115,8 @@ function isNear(one: string, other: string): boolean {
 function sharesWords(sent: string, stored: string): boolean {
   const words = stored.replace(IN_BRACKETS, " ").toLowerCase().match(WORDS) ?? [];
   const lowerCased = sent.toLowerCase();
-  return words.length === 0 ? lettersOf(sent) === lettersOf(stored) : words.some((word) => lowerCased.includes(word));
+  if (words.length === 0) return lettersOf(sent) === lettersOf(stored);
+  return words.slice(0, WORDS_TRIED).some((word) => lowerCased.includes(word));
 }
 
 /** Undefined if no habit explains the differences. `asStored` still has the length that the host gave it. */

@@ -7,11 +7,15 @@ export type Span = { start: number; end: number; isContent: boolean };
 /** Each group of `pattern` may be lacking. With no group, the whole match may. */
 type Rule = { pattern: RegExp; isContent?: true };
 
+/** Of a text with more, the rest has to be the same as it stands. */
+const MOST_OF_A_KIND = 5000;
+
 const HTML_TAGS =
   "a|b|blockquote|br|code|del|div|em|h[1-6]|hr|i|img|li|ol|p|pre|s|span|strong|t[dhr]|table|tbody|thead|ul";
 const HTML_TAG = new RegExp(`</?(?:${HTML_TAGS})(?: [^<>\\n]{0,2000})?/?>`, "dgi");
-const LINK = /(!?\[)[^\]\n]{0,500}(\]\(<?([^\n)>]{1,2000}?)>?(?: "[^"\n]{0,200}")?\))/dg;
-const TAG = /<\/?[a-z][^<>\n]{0,2000}>/dgi;
+const LINK = /(!?\[)[^\]\n]{0,500}(\]\(<?([^\n)>[\]]{1,2000}?)>?(?: "[^"\n]{0,200}")?\))/dg;
+/** Not the parameter of a type, as in `List<String>`. */
+const TAG = /(?:(?<!\w)<|<\/)[a-z][^<>\n]{0,2000}>/dgi;
 const EMOJI = /(?:\p{Extended_Pictographic}|\p{Emoji_Modifier})+/dgu;
 
 const MARKDOWN: Rule[] = [
@@ -21,14 +25,15 @@ const MARKDOWN: Rule[] = [
   { pattern: /(?<![\w*])(\*)(?=[^\s*])[^*\n]{1,500}(\*)(?!\*)/dg },
   { pattern: /(?<!\w)(__?)(?=[^\s_])[^\n]{1,500}?(__?)(?!\w)/dg },
   { pattern: /(~~)[^~\n]{1,500}(~~)/dg },
-  { pattern: /^#{1,6} /dgm },
+  // One `#` before a small letter or a digit begins a comment.
+  { pattern: /^(?:#{2,6} |# (?![a-z\d]))/dgm },
   { pattern: /^>+(?: |$)/dgm },
   { pattern: /^([-*+] )(\[[ x]\] )?/dgm },
   { pattern: /^\d{1,3}[.)] /dgm },
   { pattern: /^(?:[-*_]{3,}|\|?[-:| ]*-{3}[-:| ]*)$/dgm },
   { pattern: /(?<=^|[ ])\|(?= |$)(?<=^\|[^\n]{0,2000})/dgm },
   { pattern: /(<)https?:[^\s>]{1,2000}(>)/dg },
-  { pattern: /(\\)[^\w\s]/dg },
+  { pattern: /(\\)[*_`#>|~[\]]/dg },
 ];
 
 const STRIPPED: Rule[] = [
@@ -37,10 +42,11 @@ const STRIPPED: Rule[] = [
   { pattern: /@/dg },
   { pattern: EMOJI },
   { pattern: TAG, isContent: true },
-  { pattern: /<([a-z][\w-]{0,40})[^<>\n]{0,2000}>[\s\S]*?<\/\1>/dgi, isContent: true },
+  { pattern: HTML_TAG, isContent: true },
+  { pattern: /<([a-z][\w-]{0,40})[^<>\n]{0,2000}>(?:(?!<\1)[\s\S]){0,20000}?<\/\1>/dgi, isContent: true },
   { pattern: /^```[^\n]*\n[\s\S]*?^```$/dgm, isContent: true },
   { pattern: /!\[[^\]\n]{0,500}\]\([^)\n]*\)/dg, isContent: true },
-  { pattern: /<!--[\s\S]*?-->/dg, isContent: true },
+  { pattern: /<!--(?:(?!<!--)[\s\S])*?-->/dg, isContent: true },
   // The query of an address, such as its tracking parameters.
   { pattern: /(?<=\/[\w.%-]{0,200})[?&][\w-]+=[^\s)>]*[^\s)>.,]/dg, isContent: true },
   { pattern: /[?&](?:utm_\w+|fbclid|gclid)=[^\s)>&]*[^\s)>&.,]/dg, isContent: true },
@@ -57,7 +63,7 @@ const ANY_SIGN: Rule = { pattern: /[^\p{L}\p{M}\p{N}\s]/dgu };
 const SENTENCE_SIGN = /[.,:;!?。、]/;
 
 const ADDED: Rule[] = [
-  { pattern: /[•◦·▪‣] ?/dg },
+  { pattern: /[•◦·▪‣☐☑☒✓✔✅⬜] ?/dg },
   { pattern: /@/dg },
   { pattern: /(?<=^|\s)\[[^[\]\n]{1,60}\](?!\()|\(edited\)/dg, isContent: true },
   { pattern: /(?<=\w)\[\d{1,2}\](?=[\s.,]|$)|^\[\d{1,2}\]:? \S+$/dgm, isContent: true },
@@ -79,8 +85,12 @@ const OTHER_MARKUP: Rule[] = [
   /^[-=_*]{3,}$/dgm,
 ].map((pattern) => ({ pattern }));
 
+function firstMatches(text: string, pattern: RegExp): RegExpExecArray[] {
+  return text.matchAll(pattern).take(MOST_OF_A_KIND).toArray();
+}
+
 function spansOf(text: string, { pattern, isContent }: Rule): Span[] {
-  return [...text.matchAll(pattern)].flatMap(({ indices: [whole, ...groups] = [] }) => {
+  return firstMatches(text, pattern).flatMap(({ indices: [whole, ...groups] = [] }) => {
     const ranges = groups.length > 0 && !isContent ? groups : [whole];
     return ranges.flatMap((range) => (range ? { start: range[0], end: range[1], isContent: isContent ?? false } : []));
   });
@@ -91,13 +101,16 @@ function spansOf(text: string, { pattern, isContent }: Rule): Span[] {
  * or block of code can never stand in for another.
  */
 function spansLackingIn(other: string, text: string, rules: Rule[]): Span[] {
-  return rules.flatMap((rule) => (other.search(rule.pattern) === -1 ? spansOf(text, rule) : []));
+  return rules.flatMap((rule) => {
+    const spans = spansOf(text, rule);
+    return spans.length > 0 && other.search(rule.pattern) === -1 ? spans : [];
+  });
 }
 
 type Link = { start: number; end: number; textStart: number; textEnd: number; target: string; targetStart: number };
 
 function linksIn(text: string): Link[] {
-  return [...text.matchAll(LINK)].map(({ 0: whole, 1: opening = "", 2: closing = "", 3: target = "", index }) => ({
+  return firstMatches(text, LINK).map(({ 0: whole, 1: opening = "", 2: closing = "", 3: target = "", index }) => ({
     start: index,
     end: index + whole.length,
     textStart: index + opening.length,
@@ -147,7 +160,11 @@ export function droppableIn(sent: string, stored: string, { hasNoSigns, leavesMa
 /** A target that is written beside its text, as in `docs (https://…)`, `docs: https://…` or `<https://…|docs>`. */
 function spansOfTarget(stored: string, target: string): Span[] {
   const spans: Span[] = [];
-  for (let at = stored.indexOf(target); at !== -1; at = stored.indexOf(target, at + 1)) {
+  for (
+    let at = stored.indexOf(target);
+    at !== -1 && spans.length < MOST_OF_A_KIND;
+    at = stored.indexOf(target, at + 1)
+  ) {
     const end = at + target.length;
     const before = /(?: ?[(<[|]|: | - | -> | → )$/.exec(stored.slice(Math.max(0, at - 4), at))?.[0] ?? "";
     const after = /^[)>\]|]/.exec(stored.slice(end, end + 1))?.[0] ?? "";

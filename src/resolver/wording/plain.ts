@@ -1,14 +1,19 @@
 // Spells a text without the differences that any program may bring in as it stores one.
+
 import { stripVTControlCharacters } from "node:util";
+import { uniq } from "es-toolkit";
 
 const ENTITY = /&(?:amp;)*(?:(amp|lt|gt|quot|apos|nbsp)|#(\d{1,6})|#x([0-9a-f]{1,5}));/gi;
 const NAMED_ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: " " };
 const ESCAPE = /\\([^\w\s\\])/g;
+const FRENCH_SPACE = /[\u00a0\u202f](?=[?!:;])/g;
+/** x² is not x2. */
+const BUT_RAISED_DIGITS = /[^²³¹⁰⁴-⁹₀-₉]+/g;
 const INVISIBLE = /\p{Cf}|\p{Variation_Selector}|[^\P{Cc}\s]/gu;
 const TYPOGRAPHY: [RegExp, string][] = [
   [/[‘’‚]/g, "'"],
-  [/[“”„]/g, '"'],
-  [/[‐‑–—]/g, "-"],
+  [/[“”„]|« ?| ?»/g, '"'],
+  [/[‐‑–—]|(?<=\s)---?(?=\s)|(?<=\p{L})--(?=\p{L})/gu, "-"],
 ];
 
 function decodeEntity(_: string, name?: string, decimal?: string, hexadecimal?: string): string {
@@ -18,12 +23,20 @@ function decodeEntity(_: string, name?: string, decimal?: string, hexadecimal?: 
 
 /** Each run of white space becomes one space, or one line break if it holds any. */
 export function plainText(text: string): string {
-  const decoded = stripVTControlCharacters(text).replace(ENTITY, decodeEntity).normalize("NFKC").replace(INVISIBLE, "");
+  const decoded = stripVTControlCharacters(text)
+    .replace(ENTITY, decodeEntity)
+    .replace(FRENCH_SPACE, "")
+    .replace(BUT_RAISED_DIGITS, (run) => run.normalize("NFKC"))
+    .replace(INVISIBLE, "");
   const straightened = TYPOGRAPHY.reduce((plain, [curly, straight]) => plain.replace(curly, straight), decoded);
   return straightened.replace(/\s+/g, (space) => (/[\n\r]/.test(space) ? "\n" : " ")).trim();
 }
 
-/** Some apps want a backslash before each sign that is markup to them. */
+/** Some apps want a backslash before each sign that is markup to them. A single one is more likely the user's. */
 export function withoutEscapes(stored: string, sent: string): string {
-  return stored.replace(ESCAPE, (escaped, sign: string) => (sent.includes(escaped) ? escaped : sign));
+  const escapes = stored.match(ESCAPE) ?? [];
+  const added = new Set(uniq(escapes).filter((escaped) => !sent.includes(escaped)));
+  const endsSentence = stored.endsWith("\\.") || stored.endsWith("\\!");
+  const isHabit = escapes.filter((escaped) => added.has(escaped)).length > 1 || endsSentence;
+  return isHabit ? stored.replace(ESCAPE, (escaped, sign: string) => (added.has(escaped) ? sign : escaped)) : stored;
 }

@@ -10,13 +10,19 @@ const SHORTEST_OMISSION = 40;
 const LONGEST_SECRET = 8000;
 const LONGEST_PATH = 400;
 
-const SECRET_WORDS =
-  "redact|secret|hidden|mask|token|key|password|e-?mail|phone|private|sensitive|filtered|censor|scrub|credential|pii|隐藏|脱敏|屏蔽";
-const OMISSION_WORDS =
-  "\\.{3}|truncat|omit|removed|snip|cut|more|skipped|elided|stripped|code|pasted|image|link|url|file|attach|省略|截断";
+/** Past this many marks in one text, they are the text's own. */
+const MOST_MARKS = 300;
+
+const REDACTED = "redact|hidden|masked|filtered|censor|scrub|sensitive|隐藏|脱敏|屏蔽";
+/** In capitals only, since `map[key]` and `login(password)` are code. */
+const KINDS_OF_SECRET =
+  "SECRET|TOKEN|KEY|PASS|MAIL|PHONE|PRIVATE|CREDENTIAL|PII|PERSON|NAME|USER|ADDRESS|LOCATION|ORG|PATH";
+const OMITTED = "truncat|omit|removed|snip|skipped|elided|stripped|\\d+ more|more (?:char|line|byte)|省略|截断";
+/** What a host names in place of a part that it does not keep, as in `[image]` or `[Pasted text #1]`. */
+const LEFT_OUT = "(?<![\\w\\]])[[<](?:code|pasted|image|link|url|file|attach|cut)[^\\n[\\]<>]{0,60}[\\]>](?!\\()";
 
 function bracketed(words: string): string {
-  return `[[<({«]{1,2}[^\\n[\\]<>(){}]{0,40}(?:${words})[^\\n[\\]<>(){}]{0,60}[\\]>)}»]{1,2}`;
+  return `[[<({]{1,2}[^\\n[\\]<>(){}]{0,40}(?:${words})[^\\n[\\]<>(){}]{0,60}[\\]>)}]{1,2}`;
 }
 
 /** Never several ordinary words, so that no difference can hide beside a secret. */
@@ -33,8 +39,16 @@ const SECRET = new RegExp(
   "u",
 );
 
-const PERSONAL_DATA =
-  /^(?:[\w.+-]+@[\w.-]+|\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?|\+?\d[\d ()-]{7,}\d|https?:\/\/\S+|(?=.*\d)(?=.*[a-z])[\w+/=.-]{16,})$/i;
+const PERSONAL_DATA = new RegExp(
+  `^(?:${[
+    "[\\w.+-]+@[\\w.-]+",
+    "\\d{1,3}(?:\\.\\d{1,3}){3}(?::\\d+)?",
+    "(?:\\+|[A-Z]{2})?\\d[\\dA-Z ()-]{7,}\\d",
+    "https?://\\S+",
+    "(?=.*\\d)(?=.*[a-zA-Z])[\\w+/=.-]{16,}",
+  ].join("|")})$`,
+);
+const HOME_FOLDER = /^(?:(?:\/var)?\/home\/[^/]+|\/root|(?:[A-Z]:)?[/\\]Users[/\\][^/\\]+|\/.+\/home)$/;
 
 function lastNameIn(path: string): string {
   return path.split(/[/\\]/).findLast(Boolean) ?? path;
@@ -45,29 +59,35 @@ function isPathEndingIn(path: string, mention: string): boolean {
 }
 
 const REDACTION: Kind = {
-  pattern: new RegExp(`${bracketed(SECRET_WORDS)}|\\**redacted\\**|\\*{3,}|x{4,}|[•●]{3,}|[█▇■]+|#{4,}`, "gi"),
+  pattern: new RegExp(`${bracketed(REDACTED)}|\\*{0,9}redacted\\*{0,9}|\\*{3,}|x{4,}|[•●]{3,}|[█▇■]+|#{4,}`, "gi"),
   longest: LONGEST_SECRET,
-  fits: (other) => SECRET.test(other),
+  fits: (other) => SECRET.test(other) || PERSONAL_DATA.test(other),
 };
-const LABEL: Kind = { ...REDACTION, pattern: /[[<{]{1,2}[A-Z][A-Z\d_: -]{1,40}[\]>}]{1,2}/g };
+const LABEL: Kind = { ...REDACTION, pattern: new RegExp(`(?<![a-z])${bracketed(KINDS_OF_SECRET)}`, "g") };
+/** A Chinese name keeps its first character. */
+const MASKED_NAME: Kind = {
+  pattern: /(?<=\p{sc=Han})\*{1,2}/gu,
+  longest: 2,
+  fits: (other) => /^\p{sc=Han}+$/u.test(other),
+};
 /** These may just as well be the user's own, so they stand only for what is plainly a key, an address or a number. */
 const PSEUDONYM: Kind = {
   pattern: new RegExp(
     [
-      "[[<{(«]{1,2}[\\w :#-]{1,30}[\\]>})»]{1,2}",
-      "\\b[A-Z]{2,}(?:_[A-Z\\d]+)*\\b",
-      "[\\w.+-]+@(?:\\w+\\.)?(?:example|invalid|localhost)[\\w.]*\\w",
-      "\\b(?:192\\.0\\.2|198\\.51\\.100|203\\.0\\.113|0\\.0\\.0)\\.\\d+",
-      "[\\w.@+-]*(?:[.-][xX]{1,3}\\b|\\*)[\\w.@*-]*(?<!\\.)",
+      "[[<{(]{1,2}[\\p{L}\\w :#-]{1,30}[\\]>})]{1,2}",
+      "\\b[A-Z]{2,30}(?:_[A-Z\\d]{1,30}){0,5}\\b",
+      "\\b(?:user|person|anon|redacted|email)\\w{0,20}@(?:example|invalid|localhost)[\\w.]{0,20}\\w",
+      "\\b(?:192\\.0\\.2|198\\.51\\.100|203\\.0\\.113)\\.\\d+",
+      "(?<![\\w.@+*-])[\\w.@+-]{0,60}(?:[.-][xX]{1,3}\\b|\\*)[\\w.@*-]{0,100}(?<!\\.)",
     ].join("|"),
-    "g",
+    "gu",
   ),
   longest: LONGEST_PATH,
   fits: (other) => PERSONAL_DATA.test(other),
 };
 const OMISSION: Kind = {
   pattern: new RegExp(
-    `(?:\\.{3}\\s?)?${bracketed(OMISSION_WORDS)}(?:\\s?\\.{3})?|\\.{3} ?\\d+ [\\w ]{1,40}\\.{3}`,
+    `(?:\\.{3}\\s?)?(?:${bracketed(OMITTED)}|${LEFT_OUT}|(?<!\\w)[[(]\\.{3}[\\])])(?:\\s?\\.{3})?|\\.{3} ?\\d+ [\\w ]{1,40}\\.{3}`,
     "gi",
   ),
   longest: Number.POSITIVE_INFINITY,
@@ -76,18 +96,18 @@ const OMISSION: Kind = {
 const DOTS: Kind = {
   pattern: /\.{3,}/g,
   longest: Number.POSITIVE_INFINITY,
-  fits: (other) => other.length >= SHORTEST_OMISSION || /^[!-~]{8,}$/.test(other),
+  fits: (other) => other.length >= SHORTEST_OMISSION || /^[\w+/=-]{8,}$/.test(other),
 };
 /** A text that is long enough to have been cut can have lost any number of characters. */
 const FINAL_DOTS: Kind = { ...DOTS, pattern: /\.{3}$(?<=[\s\S]{40})/g, fits: () => true };
 
 /** Either side may have the short form: a host expands what it sends, or what it shows. */
 const SHORT_FORMS: Kind[] = [
-  { pattern: /(?<!\w)@[\w./\\-]*\w/g, longest: LONGEST_PATH, fits: isPathEndingIn },
+  { pattern: /(?<!\w)@[\w./\\-]{0,400}\w/g, longest: LONGEST_PATH, fits: isPathEndingIn },
   {
     pattern: /(?<![\w~])~(?=[/\\])|\$HOME\b/g,
     longest: LONGEST_PATH,
-    fits: (other) => /^(?:[A-Z]:)?[/\\][^\n]+$/.test(other),
+    fits: (other) => HOME_FOLDER.test(other),
   },
   {
     pattern: /:[a-z\d_+-]{2,30}:/g,
@@ -104,32 +124,37 @@ const MENTION_BY_ID: Kind = {
 /** What a host fills in as it sends a prompt: a file's contents, or a variable. */
 const FILLED_IN: Kind[] = [
   {
-    pattern: /(?<!\w)[@#](?:file:)?[\w/\\-]*[./\\][\w./\\-]*\w/g,
+    pattern: /(?<!\w)[@#](?:file:)?[\w/\\-]{0,400}[./\\][\w./\\-]{0,400}\w/g,
     longest: Number.POSITIVE_INFINITY,
     fits: (other, mention) => other.includes("\n") || (other.length > 2 * mention.length && other.includes(" ")),
   },
   {
-    pattern: /\{\{[^{}\n]{1,60}\}\}|\$\{\w{1,60}\}|\$[A-Z_]{2,60}/g,
+    pattern: /\{\{[^{}\n]{1,60}\}\}|\$\{\w{1,60}\}/g,
     longest: LONGEST_SECRET,
     fits: (other) => other !== "",
   },
 ];
 
-/** A mark that the other text has too was typed, and stands for nothing. */
+function findStandInsOfKind(text: string, other: string, { pattern, longest, fits }: Kind): StandIn[] {
+  const marks = [...text.matchAll(pattern)];
+  if (marks.length > MOST_MARKS) return [];
+  return marks.flatMap(({ 0: mark, index }): StandIn[] => {
+    const end = index + mark.length;
+    // A mark that the other text has too was typed, and stands for nothing. Dots are too common to go by alone.
+    const context = mark.startsWith("...") ? text.slice(Math.max(0, index - 8), end) : mark;
+    return other.includes(context) ? [] : [{ start: index, end, longest, fits: (replaced) => fits(replaced, mark) }];
+  });
+}
+
 function findStandIns(text: string, other: string, kinds: Kind[]): StandIn[] {
-  return kinds.flatMap(({ pattern, longest, fits }) =>
-    [...text.matchAll(pattern)].flatMap(({ 0: mark, index }): StandIn[] => {
-      const context = mark.startsWith("...") ? text.slice(Math.max(0, index - 8), index + mark.length) : mark;
-      if (other.includes(context)) return [];
-      return [{ start: index, end: index + mark.length, longest, fits: (replaced) => fits(replaced, mark) }];
-    }),
-  );
+  return kinds.flatMap((kind) => findStandInsOfKind(text, other, kind));
 }
 
 export function standInsOfHost(stored: string, sent: string): StandIn[] {
   return findStandIns(stored, sent, [
     REDACTION,
     LABEL,
+    MASKED_NAME,
     PSEUDONYM,
     OMISSION,
     DOTS,

@@ -2,8 +2,8 @@
 import type { Span } from "./markup.ts";
 import type { StandIn } from "./stand-ins.ts";
 
-/** Past this many places, the texts count as different. It bounds the work on two that are full of markup. */
-const MOST_PLACES = 200_000;
+/** Past this many steps, the texts count as different. It bounds the work on two that are full of marks. */
+const STEPS = { least: 1_000_000, perCharacter: 8 };
 const SPACED_SCRIPT = /[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{sc=Hangul}\p{sc=Arabic}\p{sc=Hebrew}!-~]/u;
 
 /** One text, with what can be passed over at each of its offsets. */
@@ -41,14 +41,17 @@ export type Place = [sent: number, stored: number];
 /** A move as seen from one side: where it leads in that text, and in the other. */
 type Move = [own: number, other: number];
 
+type Budget = { steps: number };
+
 function isAlike(one: Side, at: number, other: Side, otherAt: number): boolean {
   const character = one.text[at];
   return character !== undefined && (character === other.text[otherAt] || (one.isSpace(at) && other.isSpace(otherAt)));
 }
 
-function movesOverStandIn(own: Side, standIn: StandIn, other: Side, from: number): Move[] {
+function movesOverStandIn(own: Side, standIn: StandIn, other: Side, from: number, budget: Budget): Move[] {
   const moves: Move[] = [];
   const last = Math.min(other.text.length, from + standIn.longest);
+  budget.steps -= last - from;
   const isLast = standIn.end === own.text.length;
   for (let until = last; until >= from; until--) {
     const mayGoOn = isAlike(own, standIn.end, other, until) || other.isEdge(until) || other.isSpace(until);
@@ -61,13 +64,13 @@ function movesOverStandIn(own: Side, standIn: StandIn, other: Side, from: number
   return moves;
 }
 
-function movesOf(own: Side, at: number, other: Side, otherAt: number, mayLoseContent: boolean): Move[] {
+function movesOf(own: Side, at: number, other: Side, otherAt: number, mayLoseContent: boolean, budget: Budget): Move[] {
   const spans = own.spans.get(at)?.filter(({ isContent }) => mayLoseContent || !isContent) ?? [];
   const moves = spans.map(({ end }): Move => [end, otherAt]);
   const isSpareSpace = own.isSpace(at) && (own.isLooseSpace(at) || other.isEdge(otherAt) || other.isSpace(otherAt - 1));
   if (isSpareSpace) moves.push([at + 1, otherAt]);
   const standIns = mayLoseContent ? (own.standIns.get(at) ?? []) : [];
-  return moves.concat(standIns.flatMap((standIn) => movesOverStandIn(own, standIn, other, otherAt)));
+  return moves.concat(standIns.flatMap((standIn) => movesOverStandIn(own, standIn, other, otherAt, budget)));
 }
 
 export type Route = { starts: Place[]; isEnd: (place: Place) => boolean; mayLoseContent: boolean };
@@ -76,17 +79,20 @@ export type Route = { starts: Place[]; isEnd: (place: Place) => boolean; mayLose
 export function canWalk(sent: Side, stored: Side, { starts, isEnd, mayLoseContent }: Route): boolean {
   const waiting = [...starts];
   const seen = new Set<number>();
-  for (let place = waiting.pop(); place && seen.size < MOST_PLACES; place = waiting.pop()) {
+  const budget = { steps: STEPS.least + STEPS.perCharacter * (sent.text.length + stored.text.length) };
+  for (let place = waiting.pop(); place && budget.steps > 0; place = waiting.pop()) {
     let [inSent, inStored] = place;
     const isPlain = (): boolean =>
       !sent.isEdge(inSent) && !stored.isEdge(inStored) && sent.text[inSent] !== "\n" && stored.text[inStored] !== "\n";
     while (isPlain() && isAlike(sent, inSent, stored, inStored)) [inSent, inStored] = [inSent + 1, inStored + 1];
+    budget.steps -= STEPS.perCharacter + inSent - place[0];
     const key = inSent * (stored.text.length + 1) + inStored;
     if (seen.has(key)) continue;
     seen.add(key);
     if (isEnd([inSent, inStored])) return true;
-    for (const move of movesOf(sent, inSent, stored, inStored, mayLoseContent)) waiting.push(move);
-    for (const [own, other] of movesOf(stored, inStored, sent, inSent, mayLoseContent)) waiting.push([other, own]);
+    for (const move of movesOf(sent, inSent, stored, inStored, mayLoseContent, budget)) waiting.push(move);
+    for (const [own, other] of movesOf(stored, inStored, sent, inSent, mayLoseContent, budget))
+      waiting.push([other, own]);
     if (isAlike(sent, inSent, stored, inStored)) waiting.push([inSent + 1, inStored + 1]);
   }
   return false;

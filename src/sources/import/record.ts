@@ -4,8 +4,8 @@ import { messageOf } from "../../rpc/errors.ts";
 import type { HostChat, HostTurn, TurnItem } from "../../shared/conversation.ts";
 import { parseTime } from "./time.ts";
 
-/** The end of summer time. */
-const CLOCK_CHANGE_MS = 3_600_000;
+/** The end of summer time sets a clock back by an hour, less the time between the two prompts. */
+const CLOCK_CHANGE_MS = { least: 1_800_000, most: 3_600_000 };
 
 /** Exports differ in the letter case of their keys. */
 function withPlainKeys(value: unknown): unknown {
@@ -57,7 +57,8 @@ function runsBackwards(messages: Message[]): boolean {
 /** With only two prompts, a clock that was set back between them looks like the other order. */
 function mayBeClockChange(prompts: Message[]): boolean {
   const [first, second, ...others] = uniq(prompts.flatMap((entry) => entry.time ?? []));
-  return others.length === 0 && (first ?? 0) - (second ?? 0) <= CLOCK_CHANGE_MS;
+  const setBack = (first ?? 0) - (second ?? 0);
+  return others.length === 0 && setBack >= CLOCK_CHANGE_MS.least && setBack < CLOCK_CHANGE_MS.most;
 }
 
 /** Each prompt with the answers after it. */

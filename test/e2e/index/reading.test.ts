@@ -127,3 +127,29 @@ test.for([false, true])(
     expect(readFileSync(report, "utf8")).toContain("The key is ****");
   },
 );
+
+test.for(["*".repeat(KEY.length), "[REDACTED]"])(
+  "a migrated import stays one chat, and shows no key, once that is %s in its prompt and its answer",
+  async (blank, { world }) => {
+    const [prompt, answer] = [`Deploy the shop with the key ${KEY} today`, `The shop is deployed, and ${KEY} works.`];
+    world.fabricate([]).builder.turn(prompt, answer).write(world.codexHome);
+    const messages = [
+      { role: "user", text: prompt },
+      { role: "assistant", text: answer },
+    ];
+    const json = JSON.stringify([{ id: "7", title: "Deploy", cwd: world.workspace, messages }]);
+    await world.cli(["import", world.file("chats.json", json)]);
+    const { conversationId } = await world.json("migrate", "Deploy");
+    world.file("chats.json", json.replaceAll(KEY, blank));
+
+    expect((await world.json("status")).conversations).toMatchObject([
+      { conversationId, migration: { fidelity: "lossless" } },
+    ]);
+    const report = join(world.root, "report.html");
+    await world.cli(["report", report]);
+    for (const text of [(await world.cli(["show", "Deploy"])).stdout, readFileSync(report, "utf8")]) {
+      expect(text).toContain(`and ${blank} works`);
+      expect(text).not.toContain(KEY);
+    }
+  },
+);
