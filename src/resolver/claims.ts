@@ -87,6 +87,11 @@ function continuesOtherwise({ subject, session, last }: Claim, restarts: Set<num
   return next !== undefined && !next.startsRuntime && !restarts.has(next.index);
 }
 
+function isStrong(claim: Claim): boolean {
+  const sharesCall = claim.pairs.some(({ calls }) => calls === "shared");
+  return claim.score >= THRESHOLD.certain && !Doubter.inherent(claim, sharesCall);
+}
+
 /** `restarts` and `ends` are the turns at which strong claims begin and end. A turn beside a claim may be one of theirs. */
 function weighAmongOthers(claim: Claim, restarts: Set<number>, ends: Set<number>): void {
   claim.continuesOtherwise = continuesOtherwise(claim, restarts);
@@ -101,8 +106,7 @@ function weighAmongOthers(claim: Claim, restarts: Set<number>, ends: Set<number>
 
 /** Whether there is enough in it to put before the user. */
 function isPlausible({ pairs, score, isForeign }: Claim): boolean {
-  const isAnchored = pairs.some(({ prompt, calls, time }) => prompt || calls === "shared" || time === "exact");
-  if (!isAnchored || !isForeign) return isAnchored && score >= THRESHOLD.candidate;
+  if (!isForeign) return score >= THRESHOLD.candidate;
   const isAnsweredOtherwise =
     pairs.some(({ reply }) => reply === "differs") && !pairs.some(({ calls }) => calls === "shared");
   return !isAnsweredOtherwise && score - WEIGHT.foreignSource >= THRESHOLD.candidate;
@@ -115,12 +119,6 @@ export function claimsOf(subject: Prepared, sessions: NativeSession[], doubter: 
       .filter(({ score }) => score >= 0 || settled.has(session.id))
       .map((alignment) => claimFrom(subject, session, alignment)),
   );
-  const isStrong = (claim: Claim): boolean =>
-    claim.score >= THRESHOLD.certain &&
-    !Doubter.inherent(
-      claim,
-      claim.pairs.some(({ calls }) => calls === "shared"),
-    );
   const strong = claims.filter(isStrong);
   const restarts = new Set(strong.map(({ first }) => first.host.index));
   const ends = new Set(strong.map(({ last }) => last.host.index));

@@ -1,5 +1,7 @@
 // The differences between a conversation and a session that no habit of a host explains. One is enough for a doubt.
+
 import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
+import { keepsRhythm } from "./align.ts";
 import { pointsOf } from "./compare-answers.ts";
 import { type Pair, repliesAgree, weighTurns } from "./compare-turns.ts";
 import { type Prepared, saidOf } from "./subject.ts";
@@ -20,16 +22,18 @@ export function isOnTime({ time, host, offset, reply }: Pair): boolean {
 }
 
 /** A host may store a command or a message of attachments, and send quite other text for it. */
-function mayBeExpanded({ host, native }: Pair, { turns }: NativeSession): boolean {
+function mayBeExpanded({ host, native, time, calls }: Pair, { turns }: NativeSession): boolean {
+  if (time !== "exact" && calls !== "shared") return false;
   const [sent] = turns[native] ? saidOf(turns[native]).prompts : [];
   return /^[/!$@#]/.test(host.text.full ?? "") || (sent?.size ?? 0) >= EXPANSION * host.text.size;
 }
 
 function hasOtherPrompt(pair: Pair, { session, pairs }: Aligned): boolean {
   if (!pair.prompt) return !mayBeExpanded(pair, session);
-  // A host adds its sentence to a runtime's first prompt, or to every one.
-  const isExtendedAlone = pair.prompt.kind === "extended" && pair.native > 0 && pairs[0]?.prompt?.kind !== "extended";
-  return pair.prompt.kind === "edited" || isExtendedAlone;
+  const { kind } = pair.prompt;
+  // A host wraps a runtime's first prompt, or every one. Only the lines of an attachment come with any other.
+  const isAlone = pair.native > 0 && pairs[0]?.prompt?.kind !== kind;
+  return kind === "edited" || (isAlone && (kind === "extended" || (kind === "wrapped" && !isOnTime(pair))));
 }
 
 function hasOtherAnswer(pair: Pair, { pairs }: Aligned): boolean {
@@ -52,12 +56,14 @@ export function findDifferingTurns(aligned: Aligned): number[] {
 }
 
 function isRewording(neighbour: Pair, beside: Pair, aligned: Aligned): boolean {
-  const { prompt, answer, calls, reply, time } = neighbour;
-  const hasOnlyItsTime = time === "exact" && reply === "unknown";
-  const isAlike = prompt !== undefined || answer !== undefined || calls === "shared" || hasOnlyItsTime;
+  const { host, prompt, answer, calls, reply, time } = neighbour;
+  const isAlike = prompt !== undefined || answer !== undefined || calls === "shared";
+  const isAtSameTime = time === "exact" || keepsRhythm(beside, neighbour);
+  const takesItsPlace =
+    !host.startsRuntime && (isAtSameTime ? reply !== "missing" : time === "unknown" && reply === "differs");
   // One that was said long afterwards is a later turn, made in another program.
   const isInStep = time !== "far" || beside.time === "far";
-  return isAlike && isInStep && differs(neighbour, aligned);
+  return (isAlike || takesItsPlace) && isInStep && differs(neighbour, aligned);
 }
 
 /** The conversation's turns beside a pair that are in no pair, because the session has them in other words. */

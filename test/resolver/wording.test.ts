@@ -56,6 +56,7 @@ test.for([
   ["a cut at a limit", LONG, LONG.slice(0, 256)],
   ["a block of code", "Run this:\n```sh\nmake all\n```\nThen wait.", "Run this:\nThen wait."],
   ["a mention", "Read /home/mei/shop/src/cart.ts again", "Read @cart.ts again"],
+  ["a variable", "Look in /srv/atlas/src again", "Look in $PROJECT/src again"],
   ["the home folder", "Read /home/mei/notes.txt again", "Read ~/notes.txt again"],
 ])("a part that the host has replaced by %s is explained", ([, sent, stored]) => {
   expect(asPrompt(sent, stored)).toBe("shortened");

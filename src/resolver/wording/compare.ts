@@ -1,8 +1,10 @@
 // Whether the habits of a host explain every difference between a text that Codex has and one that the host stored.
-import { intersection, uniq } from "es-toolkit";
+
+import { uniq } from "es-toolkit";
 import { lettersOf } from "../../shared/imprint.ts";
 import { isAtLimit, looksCut } from "./cuts.ts";
 import { addableIn, droppableIn, type Span } from "./markup.ts";
+import { isNear, wordsOf } from "./nearness.ts";
 import { plainText, withoutEscapes } from "./plain.ts";
 import { standInsOfCodex, standInsOfHost } from "./stand-ins.ts";
 import { canWalk, type Place, type Route, Side } from "./walk.ts";
@@ -21,7 +23,6 @@ export type Habits = { isLowerCased: boolean; hasNoSigns: boolean; limits: numbe
 /** A host wraps only prompts. The `messages` of one turn it may run together, with any of them left out. */
 export type Sent = { prompt: string } | { messages: string[] };
 
-const SHARE_OF_AN_EDIT = { ofBothEnds: 0.7, ofWords: 0.8 };
 /** A wrapper is seldom more sentences than this. */
 const MOST_SENTENCES = 6;
 const SENTENCE_START = /(?<=[.!?:\]>]) |(?<=。)/g;
@@ -30,7 +31,6 @@ const SENTENCE_END = /(?<=[.!?]) |(?<=。)| (?=\p{Lu}\p{Ll}|[[(<])/gu;
 const SPEAKER = /^(?:\[[^\]\n]{1,40}\]:?|[\p{L} ]{1,20}:) /u;
 const IN_BRACKETS = /\[[^\]\n]{0,100}\](?!\()/g;
 const WORDS_TRIED = 200;
-const WORDS = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{L}\p{N}]+/gu;
 
 function offsetsOf(text: string, pattern: RegExp): number[] {
   return [...text.matchAll(pattern)].map(({ index }) => index);
@@ -83,37 +83,9 @@ function routeInsideSent(sent: Side, stored: Side, { starts, ends }: Edges): Rou
   return { starts: [0, ...starts].map((at) => [at, 0]), isEnd, mayLoseContent: true };
 }
 
-function commonStart(one: string, other: string): number {
-  let length = 0;
-  while (length < one.length && one[length] === other[length]) length++;
-  return length;
-}
-
-function commonEnd(one: string, other: string): number {
-  let length = 0;
-  while (length < one.length && one.at(-1 - length) === other.at(-1 - length)) length++;
-  return length;
-}
-
-function isNear(one: string, other: string): boolean {
-  const [letters, otherLetters] = [lettersOf(one), lettersOf(other)];
-  const alike = Math.min(
-    commonStart(letters, otherLetters) + commonEnd(letters, otherLetters),
-    letters.length,
-    otherLetters.length,
-  );
-  if (alike > 0 && alike >= SHARE_OF_AN_EDIT.ofBothEnds * Math.max(letters.length, otherLetters.length)) return true;
-  const [words, otherWords] = [one, other].map((text) => uniq(text.toLowerCase().match(WORDS) ?? [])) as [
-    string[],
-    string[],
-  ];
-  const shared = intersection(words, otherWords).length;
-  return shared > 0 && 2 * shared >= SHARE_OF_AN_EDIT.ofWords * (words.length + otherWords.length);
-}
-
 /** Rules out most texts before any markup is looked for. One that is all marks would otherwise fit any other. */
 function sharesWords(sent: string, stored: string): boolean {
-  const words = stored.replace(IN_BRACKETS, " ").toLowerCase().match(WORDS) ?? [];
+  const words = wordsOf(stored.replace(IN_BRACKETS, " "));
   const lowerCased = sent.toLowerCase();
   if (words.length === 0) return lettersOf(sent) === lettersOf(stored);
   return words.slice(0, WORDS_TRIED).some((word) => lowerCased.includes(word));

@@ -133,6 +133,7 @@ const FILLED_IN: Kind[] = [
     longest: LONGEST_SECRET,
     fits: (other) => other !== "",
   },
+  { pattern: /\$[A-Z_]{2,60}/g, longest: LONGEST_PATH, fits: (other) => !/\s/.test(other) && /[\d/\\]/.test(other) },
 ];
 
 function findStandInsOfKind(text: string, other: string, { pattern, longest, fits }: Kind): StandIn[] {

@@ -70,6 +70,12 @@ export const smallDifferences = {
       chat.say({ text: "affirmative", reply: "Understood." }).carryOn(0, 1);
       return { chat, own: "affirmative", other: "no" };
     },
+    "one-turn-replaced"(world) {
+      const chat = inAnyHost(world).work();
+      const [own, other] = [`ticket ${world.random.hex(6)}`, "something quite different from that, and longer"];
+      chat.say({ text: own, reply: `${own}!` }).carryOn(0, 1);
+      return { chat, own, other };
+    },
     "call-ids-that-count-up"(world) {
       const chat = withCountedIds(world);
       return { chat, own: chat.rows.at(-1).content.content, other: chat.voice.answer() };
