@@ -62,7 +62,8 @@ export class Wordings {
       until: turns[index + 1]?.start ?? offset,
     }));
     const waiting = indexes.map((index) => session.turns[index] as NativeTurn);
-    for await (const { prompt, items } of readTurns(rollout.reading.parts, header.format === "bare", ranges)) {
+    const transcripts = readTurns(rollout.reading.parts, header.format === "bare", ranges, { isThorough: false });
+    for await (const { prompt, items } of transcripts) {
       const turn = waiting.shift();
       if (!turn) return;
       const prompts = promptReadings(prompt);

@@ -1,8 +1,9 @@
 // Compares the answers that a host stored for a turn with those that a session gave.
 import { maxBy } from "es-toolkit";
-import type { NativeTurn } from "../shared/native-session.ts";
+import { keyOf } from "../shared/imprint.ts";
+import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
 import { fullTextOf, type Likeness, likenessOf, pointsFor, type Text } from "./likeness.ts";
-import { saidOf, type WeighedTurn } from "./subject.ts";
+import { answerKeysOf, type Prepared, saidOf, type WeighedTurn } from "./subject.ts";
 import { WEIGHT } from "./weights.ts";
 import { compareWording, type Habits } from "./wording/compare.ts";
 
@@ -92,10 +93,31 @@ function verdictWithoutAgreement(
   return { ...nothing, reply: "missing", replyPoints: WEIGHT.replyMissing };
 }
 
+/** A repeated prompt pairs turns whose answers both have their like elsewhere. Their full texts need no comparing. */
+function areAllSpokenFor(
+  { byAnswer }: Prepared,
+  host: WeighedTurn,
+  session: NativeSession,
+  turns: NativeTurn[],
+): boolean {
+  const isOtherTurns = (key: string): boolean => byAnswer.get(key)?.includes(host) === false;
+  return (
+    turns.every((turn) => saidOf(turn).answerKeys.every(isOtherTurns)) &&
+    host.replies.every((reply) => answerKeysOf(session).has(keyOf(reply)))
+  );
+}
+
 /** `turns` are the session's own turn, and then the earlier ones whose answers a host may have stored late. */
-export function compareAnswers(host: WeighedTurn, turns: NativeTurn[], habits: Habits): ComparedAnswers {
+export function compareAnswers(
+  subject: Prepared,
+  host: WeighedTurn,
+  session: NativeSession,
+  turns: NativeTurn[],
+): ComparedAnswers {
+  const { habits } = subject;
   const [own, ...earlier] = turns as [NativeTurn, ...NativeTurn[]];
   if (host.answers.length === 0) return { ...NOTHING_TO_COMPARE };
+  if (areAllSpokenFor(subject, host, session, turns)) return verdictWithoutAgreement(host, own);
   const findAgreement = (text: Text): Agreement | undefined => {
     const inTurn = agreementOf(text, own, habits);
     if (inTurn && inTurn.kind !== "edited") return inTurn;

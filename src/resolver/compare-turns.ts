@@ -74,7 +74,7 @@ export function weighTurns(subject: Prepared, host: WeighedTurn, session: Native
   const offset = host.time === null || turn.time === null ? null : turn.time - host.time;
   const time = offset === null ? "unknown" : compareTimes(subject, host.time ?? 0, offset, native === 0);
   const answering = turnsAnsweredAt(session, native);
-  const answers = compareAnswers(host, answering, subject.habits);
+  const answers = compareAnswers(subject, host, session, answering);
   const calls = compareCalls(host, answering);
   // The attempt that timed out went on running, and the host may have stored its words and calls instead.
   if (time === "retried" && host.timeouts > 0) {

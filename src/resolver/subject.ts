@@ -1,7 +1,7 @@
 import { memoize, uniq } from "es-toolkit";
 import { sessionsNamedBy } from "../shared/conversation.ts";
 import { keyOf } from "../shared/imprint.ts";
-import type { NativeTurn } from "../shared/native-session.ts";
+import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
 import { sketchHead } from "../shared/text-sketch.ts";
 import type { Outline, OutlineTurn } from "../sources/outline.ts";
 import { tellingCallIds } from "./call-ids.ts";
@@ -74,6 +74,11 @@ const saidIn = memoize(
 export function saidOf(turn: NativeTurn): Said {
   return saidIn(turn);
 }
+
+export const answerKeysOf: (session: NativeSession) => Set<string> = memoize(
+  ({ turns }: NativeSession) => new Set(turns.flatMap((turn) => saidOf(turn).answerKeys)),
+  { cache: new WeakMap<NativeSession, Set<string>>() as Map<NativeSession, Set<string>> },
+);
 
 export function isCoarse(time: number): boolean {
   return time % TIME.close === 0;

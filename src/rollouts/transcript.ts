@@ -111,12 +111,14 @@ export type Range = { from: number; until: number };
 
 /**
  * What Codex said and did in each of some turns: the final answers and the reasoning that a host never stored. They
- * are read in one pass, because a compressed file can only be read from its start.
+ * are read in one pass, because a compressed file can only be read from its start. Unless `isThorough`, reasoning and
+ * the outputs of tools are passed over.
  */
 export async function* readTurns(
   parts: RolloutPart[],
   isBare: boolean,
   turns: Range[],
+  { isThorough } = { isThorough: true },
 ): AsyncGenerator<Transcript, void> {
   let transcript = new TurnTranscript();
   let index = 0;
@@ -125,7 +127,7 @@ export async function* readTurns(
       yield transcript.whole;
       transcript = new TurnTranscript();
     }
-    if (offset >= (turns[index]?.from ?? 0)) transcript.add(readRecord(line, isBare, true));
+    if (offset >= (turns[index]?.from ?? 0)) transcript.add(readRecord(line, isBare, isThorough));
   }
   yield transcript.whole;
 }

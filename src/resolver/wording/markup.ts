@@ -1,5 +1,6 @@
 // The parts of a text that a host may drop or add as it renders, strips or decorates it.
 import { uniq } from "es-toolkit";
+import { firstMatches } from "./matches.ts";
 
 /** A part of a text that the other may lack. `isContent`: it said something, and was no mere markup. */
 export type Span = { start: number; end: number; isContent: boolean };
@@ -85,12 +86,8 @@ const OTHER_MARKUP: Rule[] = [
   /^[-=_*]{3,}$/dgm,
 ].map((pattern) => ({ pattern }));
 
-function firstMatches(text: string, pattern: RegExp): RegExpExecArray[] {
-  return text.matchAll(pattern).take(MOST_OF_A_KIND).toArray();
-}
-
 function spansOf(text: string, { pattern, isContent }: Rule): Span[] {
-  return firstMatches(text, pattern).flatMap(({ indices: [whole, ...groups] = [] }) => {
+  return firstMatches(text, pattern, MOST_OF_A_KIND).flatMap(({ indices: [whole, ...groups] = [] }) => {
     const ranges = groups.length > 0 && !isContent ? groups : [whole];
     return ranges.flatMap((range) => (range ? { start: range[0], end: range[1], isContent: isContent ?? false } : []));
   });
@@ -101,23 +98,23 @@ function spansOf(text: string, { pattern, isContent }: Rule): Span[] {
  * or block of code can never stand in for another.
  */
 function spansLackingIn(other: string, text: string, rules: Rule[]): Span[] {
-  return rules.flatMap((rule) => {
-    const spans = spansOf(text, rule);
-    return spans.length > 0 && other.search(rule.pattern) === -1 ? spans : [];
-  });
+  const isLacking = ({ pattern }: Rule): boolean => text.search(pattern) !== -1 && other.search(pattern) === -1;
+  return rules.filter(isLacking).flatMap((rule) => spansOf(text, rule));
 }
 
 type Link = { start: number; end: number; textStart: number; textEnd: number; target: string; targetStart: number };
 
 function linksIn(text: string): Link[] {
-  return firstMatches(text, LINK).map(({ 0: whole, 1: opening = "", 2: closing = "", 3: target = "", index }) => ({
-    start: index,
-    end: index + whole.length,
-    textStart: index + opening.length,
-    textEnd: index + whole.length - closing.length,
-    target,
-    targetStart: index + whole.lastIndexOf(target),
-  }));
+  return firstMatches(text, LINK, MOST_OF_A_KIND).map(
+    ({ 0: whole, 1: opening = "", 2: closing = "", 3: target = "", index }) => ({
+      start: index,
+      end: index + whole.length,
+      textStart: index + opening.length,
+      textEnd: index + whole.length - closing.length,
+      target,
+      targetStart: index + whole.lastIndexOf(target),
+    }),
+  );
 }
 
 function markup(start: number, end: number): Span {

@@ -1,5 +1,7 @@
 // The marks that stand for other text: where a host has redacted or left out something, and what it has expanded.
 
+import { firstMatches } from "./matches.ts";
+
 /** It stands for at most `longest` characters of the other text, and only for those that it `fits`. */
 export type StandIn = { start: number; end: number; longest: number; fits: (other: string) => boolean };
 
@@ -137,7 +139,7 @@ const FILLED_IN: Kind[] = [
 ];
 
 function findStandInsOfKind(text: string, other: string, { pattern, longest, fits }: Kind): StandIn[] {
-  const marks = [...text.matchAll(pattern)];
+  const marks = firstMatches(text, pattern, MOST_MARKS + 1);
   if (marks.length > MOST_MARKS) return [];
   return marks.flatMap(({ 0: mark, index }): StandIn[] => {
     const end = index + mark.length;

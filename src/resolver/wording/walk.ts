@@ -11,13 +11,17 @@ export class Side {
   readonly text: string;
   readonly spans: Map<number, Span[]>;
   readonly standIns: Map<number, StandIn[]>;
-  readonly #edges: Set<number>;
+  readonly #edges: Uint8Array;
 
   constructor(text: string, spans: Span[], standIns: StandIn[]) {
     this.text = text;
     this.spans = Map.groupBy(spans, ({ start }) => start);
     this.standIns = Map.groupBy(standIns, ({ start }) => start);
-    this.#edges = new Set([0, text.length, ...[...spans, ...standIns].flatMap(({ start, end }) => [start, end])]);
+    this.#edges = new Uint8Array(text.length + 1);
+    for (const { start, end } of [{ start: 0, end: text.length }, ...spans, ...standIns]) {
+      this.#edges[start] = 1;
+      this.#edges[end] = 1;
+    }
   }
 
   isSpace(at: number): boolean {
@@ -25,7 +29,12 @@ export class Side {
   }
 
   isEdge(at: number): boolean {
-    return this.#edges.has(at);
+    return this.#edges[at] === 1;
+  }
+
+  /** Nothing can be passed over from here. */
+  isPlain(at: number): boolean {
+    return !this.isEdge(at) && this.text[at] !== "\n";
   }
 
   /** A space that parts no two words: a line break, one beside markup, or one in a script that has none. */
@@ -82,9 +91,10 @@ export function canWalk(sent: Side, stored: Side, { starts, isEnd, mayLoseConten
   const budget = { steps: STEPS.least + STEPS.perCharacter * (sent.text.length + stored.text.length) };
   for (let place = waiting.pop(); place && budget.steps > 0; place = waiting.pop()) {
     let [inSent, inStored] = place;
-    const isPlain = (): boolean =>
-      !sent.isEdge(inSent) && !stored.isEdge(inStored) && sent.text[inSent] !== "\n" && stored.text[inStored] !== "\n";
-    while (isPlain() && isAlike(sent, inSent, stored, inStored)) [inSent, inStored] = [inSent + 1, inStored + 1];
+    while (sent.isPlain(inSent) && stored.isPlain(inStored) && isAlike(sent, inSent, stored, inStored)) {
+      inSent++;
+      inStored++;
+    }
     budget.steps -= STEPS.perCharacter + inSent - place[0];
     const key = inSent * (stored.text.length + 1) + inStored;
     if (seen.has(key)) continue;
