@@ -1,6 +1,7 @@
 // Turns the copies under each host's id, and those that the bridge has kept, into conversations.
+
 import { basename } from "node:path/posix";
-import { chunk, uniq } from "es-toolkit";
+import { uniq } from "es-toolkit";
 import { COUNTED_OCCURRENCES } from "../resolver/doubts.ts";
 import { keysOfSubject, type TurnKey } from "../resolver/session-lookup.ts";
 import type { Rulings, Subject } from "../resolver/subject.ts";
@@ -14,13 +15,14 @@ import { replaceAddedChat } from "./added-chats.ts";
 import { type Amendment, noteAmendments } from "./amendments.ts";
 import type { IndexDatabase } from "./database.ts";
 import { type Family, familyOf } from "./families.ts";
+import { bytesOfCopies } from "./host-copies.ts";
 import { hashOf, holdersOf, keysMissingFrom, namedSessionKey, workspaceTurnKey } from "./keys.ts";
 import type { Changes, Work } from "./work.ts";
 import { inBatches } from "./work.ts";
 import { recheckWorkspaces, storedSighting } from "./workspaces.ts";
 
 /** The folders of this many are looked for at once. */
-const FAMILIES_PER_STEP = 16;
+const PER_STEP = { families: 16, bytes: 2_000_000 };
 
 /** What is shown of a conversation without its text. */
 export type Facts = Omit<Outline, "turns"> & { hostTurns: number };
@@ -163,9 +165,22 @@ function changesUnder(db: IndexDatabase, firstId: string, { members, grown }: Fa
   };
 }
 
+/** A step holds all the text of its conversations at once. */
+function* inSteps(db: IndexDatabase, firstIds: string[]): Generator<string[]> {
+  let [step, bytes]: [string[], number] = [[], 0];
+  for (const firstId of firstIds) {
+    step.push(firstId);
+    bytes += bytesOfCopies(db, firstId);
+    if (step.length < PER_STEP.families && bytes < PER_STEP.bytes) continue;
+    yield step;
+    [step, bytes] = [[], 0];
+  }
+  if (step.length > 0) yield step;
+}
+
 export function updateConversations({ db, store }: Work): Promise<void> {
   const isFirstIndex = !db.isAnyResolved;
-  return inBatches(db, chunk(db.todo("hostId"), FAMILIES_PER_STEP), async (firstIds) => {
+  return inBatches(db, inSteps(db, db.todo("hostId")), async (firstIds) => {
     const families = await store.read((sql) =>
       firstIds.map((firstId) => [firstId, familyOf(db, sql, firstId)] as const),
     );

@@ -1,5 +1,7 @@
 // Keeps a copy of each conversation in each host's store, reading only those that have changed.
-import { existsSync } from "node:fs";
+
+import { existsSync, statSync } from "node:fs";
+import { keepHeapSmallOnceLarge } from "../process/heap.ts";
 import { messageOf } from "../rpc/errors.ts";
 import type { HostConversation, Problem } from "../shared/conversation.ts";
 import { stampOfFiles } from "../shared/file-stamp.ts";
@@ -111,6 +113,7 @@ async function scanStore({ db, places }: Work, store: HostStore, options: CopyOp
   if (before?.stamp === stamp && (before.isThorough || !options.isThorough)) return;
   setState(db, path, { problems: [], ...before, stamp: null, isThorough: false });
 
+  keepHeapSmallOnceLarge(await fromHost(() => statSync(path).size));
   const reader: StoreReader = await fromHost(() => host.open(path, places.stateFolder, promptMark));
   try {
     const previews = before?.bookmark ? [] : await fromHost(() => reader.previews?.() ?? []);
@@ -169,6 +172,10 @@ export function liveCopyOf(db: IndexDatabase, firstId: string): HostConversation
   if (!oldest) return undefined;
   const merge = hostNamed(oldest.source)?.merge;
   return newer.reduce((joined, copy) => ({ ...copy, ...merge?.(joined, copy) }), oldest);
+}
+
+export function bytesOfCopies(db: IndexDatabase, firstId: string): number {
+  return Number(db.sql.column("SELECT total(octet_length(json)) FROM copies WHERE firstId = ?", firstId)[0]);
 }
 
 /** The hosts' stores that exist, oldest kind first. */

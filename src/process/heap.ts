@@ -18,6 +18,6 @@ export function keepHeapSmall(): void {
 }
 
 /** For work that is mostly short, and is then faster with a young generation that may grow. */
-export function keepHeapSmallOnceLarge(): void {
-  if (!isSmall && process.memoryUsage.rss() > LARGE_BYTES) keepHeapSmall();
+export function keepHeapSmallOnceLarge(bytesAboutToBeRead = 0): void {
+  if (!isSmall && process.memoryUsage.rss() + bytesAboutToBeRead > LARGE_BYTES) keepHeapSmall();
 }

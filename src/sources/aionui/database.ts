@@ -91,7 +91,7 @@ function entriesOf(opened: Opened, ids: unknown[] | undefined): Entry[] {
   const { sql } = opened;
   const [chats, values] = ids ? [`${CODEX_CHATS} ${AMONG_IDS}`, [JSON.stringify(ids)]] : [CODEX_CHATS, []];
   const query = `SELECT conversation_id AS id, json_group_array(rowid ORDER BY rowid) AS rowids,
-      total(created_at) AS times, total(checksum(CAST(content AS BLOB))) AS sums
+      total(created_at) AS times, total(checksum(content)) AS sums
     FROM messages WHERE conversation_id IN (SELECT id ${chats}) GROUP BY conversation_id`;
   const messages = new Map(sql.all<MessageRows>(query, ...values).map((each) => [each.id, each]));
   const sessionOf = storedSessions(sql, chats, values);

@@ -14,7 +14,7 @@ export type Snapshot = { sql: Statements; close: () => void };
 
 function snapshotOf(path: string, afterClosing?: () => void): Snapshot {
   const database = new Database(path, { readonly: true, fileMustExist: true, timeout: LOCK_WAIT_MS });
-  database.function("checksum", { deterministic: true }, (bytes: Buffer | null) => crc32(bytes ?? ""));
+  database.function("checksum", { deterministic: true }, (value) => crc32(String(value)));
   database.exec("BEGIN");
   const close = (): void => {
     database.close();
