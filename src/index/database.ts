@@ -29,7 +29,7 @@ const SCHEMA = `
     store TEXT, firstId TEXT, fingerprint TEXT, problems TEXT, json TEXT, PRIMARY KEY (store, firstId)
   );
   CREATE INDEX IF NOT EXISTS copies_by_id ON copies (firstId);
-  CREATE INDEX IF NOT EXISTS copies_with_problems ON copies (store) WHERE problems IS NOT NULL;
+  CREATE INDEX IF NOT EXISTS copies_with_problems ON copies (store, firstId) WHERE problems IS NOT NULL;
   CREATE TABLE IF NOT EXISTS workspaces (path TEXT PRIMARY KEY, realPath TEXT, isSilent INTEGER) WITHOUT ROWID;
   CREATE TABLE IF NOT EXISTS conversations (
     id TEXT PRIMARY KEY, visibility TEXT, source TEXT, firstId TEXT, sourceId TEXT, title TEXT, cwd TEXT, hash TEXT,

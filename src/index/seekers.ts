@@ -5,8 +5,9 @@ import { hashOf, namedSessionKey } from "./keys.ts";
 import { type Filing, type KeyReader, openKeyReader } from "./session-keys.ts";
 import { inBatches } from "./work.ts";
 
-const HOLDERS = "SELECT DISTINCT id FROM subject_keys WHERE key = ? AND time BETWEEN ? AND ?";
-const HOLDERS_IN_WORKSPACE = `${HOLDERS} AND id IN (SELECT id FROM subject_keys WHERE key = ?)`;
+const HOLDERS = "SELECT DISTINCT id FROM subject_keys AS holder WHERE key = ? AND time BETWEEN ? AND ?";
+const HOLDERS_IN_WORKSPACE = `${HOLDERS}
+  AND EXISTS (SELECT 1 FROM subject_keys WHERE key = ? AND time = 0 AND id = holder.id)`;
 
 /** The conversations whose lookup finds, or could find, a session that is filed like this. */
 export function findSeekers(db: IndexDatabase, filedUnder: KeyReader, sessionId: string, json: string): string[] {

@@ -1,5 +1,5 @@
 // Which sessions hold a key. Keys are several times as many as rollouts, so one row stores a whole shard of them.
-import { memoize } from "es-toolkit";
+import { isEqual, memoize } from "es-toolkit";
 import type { Filed, TurnIndex } from "../resolver/session-lookup.ts";
 import type { IndexDatabase } from "./database.ts";
 import { hashOf, holdersOf } from "./keys.ts";
@@ -24,8 +24,11 @@ function readShard(db: IndexDatabase, number: number): Shard {
   return db.json<Shard>("SELECT json FROM session_keys WHERE shard = ?", number) ?? { keys: [], times: [], ids: [] };
 }
 
-function withoutSessions({ keys, times, ids }: Shard, gone: Set<string>): Shard {
-  const stays = (_: unknown, at: number): boolean => !gone.has(ids[at] as string);
+/** By session, the keys whose entries are replaced. */
+type Outdated = Map<string, Set<number>>;
+
+function withoutOutdated({ keys, times, ids }: Shard, outdated: Outdated): Shard {
+  const stays = (_: unknown, at: number): boolean => !outdated.get(ids[at] as string)?.has(keys[at] as number);
   return { keys: keys.filter(stays), times: times.filter(stays), ids: ids.filter(stays) };
 }
 
@@ -33,18 +36,27 @@ function keysIn(filing: string | null): FiledKey[] {
   return filing === null ? [] : (JSON.parse(filing) as Filing).keys;
 }
 
+/** A session that has grown keeps most of its entries, and their shards need no writing. */
+function changedKeysOf({ before, after }: Refiling): Set<number> {
+  const [old, now] = [Map.groupBy(keysIn(before), ([key]) => key), Map.groupBy(keysIn(after), ([key]) => key)];
+  return new Set([...old.keys(), ...now.keys()].filter((key) => !isEqual(old.get(key), now.get(key))));
+}
+
 export function refileSessions(db: IndexDatabase, refilings: Refiling[]): void {
-  const outdated = new Set(refilings.flatMap(({ sessionId, before }) => (before ? sessionId : [])));
+  const filedBefore = refilings.filter(({ before }) => before !== null);
+  const outdated: Outdated = new Map(filedBefore.map((refiling) => [refiling.sessionId, changedKeysOf(refiling)]));
   const changed = new Map<number, Shard>();
   const shardFor = (key: number): Shard => {
     const number = key & SHARD_MASK;
-    const shard = changed.get(number) ?? withoutSessions(readShard(db, number), outdated);
+    const shard = changed.get(number) ?? withoutOutdated(readShard(db, number), outdated);
     changed.set(number, shard);
     return shard;
   };
-  for (const { sessionId, before, after } of refilings) {
-    for (const [key] of keysIn(before)) shardFor(key);
+  for (const { sessionId, after } of refilings) {
+    const changedKeys = outdated.get(sessionId);
+    for (const key of changedKeys ?? []) shardFor(key);
     for (const [key, time] of keysIn(after)) {
+      if (changedKeys && !changedKeys.has(key)) continue;
       const { keys, times, ids } = shardFor(key);
       keys.push(key);
       times.push(time);

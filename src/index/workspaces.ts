@@ -30,6 +30,8 @@ export async function recheckWorkspaces(db: IndexDatabase, paths: string[]): Pro
 }
 
 export function workspaceProblems({ sql }: IndexDatabase): Problem[] {
-  const silent = sql.column("SELECT path FROM workspaces WHERE isSilent AND path IN (SELECT cwd FROM conversations)");
+  const silent = sql.column(
+    "SELECT path FROM workspaces WHERE isSilent AND EXISTS (SELECT 1 FROM conversations WHERE cwd = path)",
+  );
   return silent.map((path) => ({ path, message: DOES_NOT_ANSWER }));
 }
