@@ -141,6 +141,8 @@ export async function findIfConfirmed(work: Work, id: string, sessionIds: string
 export async function updateFindings(update: Update): Promise<void> {
   const { db } = update;
   const parties = await gatherParties(update);
+  // The workers' memory is given back before the step that needs the most.
+  update.closePool();
   // Those that were only drawn in must not be forgotten if this is killed halfway.
   db.write(() => {
     db.addTodo("conversation", [...parties.keys()]);

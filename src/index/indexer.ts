@@ -113,8 +113,12 @@ export class Indexer {
       pool ??= new ReadingPool(this.#places.codexHome);
       return pool;
     };
+    const closePool = (): void => {
+      pool?.close();
+      pool = undefined;
+    };
     const update = async (level: Level, scope: Scope): Promise<Work> => {
-      const work: Update = { ...(await this.work()), openPool, onProgress: this.#onProgress };
+      const work: Update = { ...(await this.work()), openPool, closePool, onProgress: this.#onProgress };
       await updateIndex(work, level, scope, { wanted: this.wanted, onListable });
       return work;
     };
@@ -127,7 +131,7 @@ export class Indexer {
       this.#db = Promise.resolve(inMemory);
       await job(update);
     } finally {
-      pool?.close();
+      closePool();
     }
   }
 

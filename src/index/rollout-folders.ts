@@ -1,7 +1,9 @@
 // Finds the rollout files that have come, gone or changed: by each folder's listing, and then by each file's stamp.
+
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { chunk, uniqBy, xor } from "es-toolkit";
+import { keepHeapSmall } from "../process/heap.ts";
 import {
   isSameStamp,
   type RolloutFile,
@@ -21,6 +23,7 @@ import { inBatches, type Update } from "./work.ts";
 
 const STAMPS = "SELECT id, path, size, modifiedAt, inode FROM rollouts";
 const STAMPS_PER_STEP = 500;
+const FILES_OF_A_LARGE_SCAN = 15_000;
 
 type FolderRow = { path: string; modifiedAt: number | null; subfolders: string; problem: string | null };
 type Listed = { row: FolderRow & { names: string }; files: RolloutFile[] };
@@ -34,6 +37,7 @@ function listFolders(db: IndexDatabase, codexHome: string, mayHaveGrown: (folder
   const rows = db.sql.all<FolderRow>("SELECT path, modifiedAt, subfolders, problem FROM folders");
   const unvisited = new Map(rows.map((row) => [row.path, row]));
   const listed: Listed[] = [];
+  let fileCount = 0;
   const visit = (path: string, isArchived: boolean, depth: number): void => {
     const known = unvisited.get(path);
     unvisited.delete(path);
@@ -50,6 +54,8 @@ function listFolders(db: IndexDatabase, codexHome: string, mayHaveGrown: (folder
         names: files.map((file) => file.path.slice(path.length + 1)).join("/"),
       };
       listed.push({ files, row });
+      fileCount += files.length;
+      if (fileCount > FILES_OF_A_LARGE_SCAN) keepHeapSmall();
     }
     for (const subfolder of subfolders) visit(subfolder, isArchived, depth + 1);
   };

@@ -13,8 +13,12 @@ export type Work = { db: IndexDatabase; store: Store; places: Places };
 
 export type Progress = (done: number, total: number) => void;
 
-/** The same while the index's lock is held. `openPool` gives the one pool of an update. */
-export type Update = Work & { openPool: () => Promise<ReadingPool>; onProgress: Progress | undefined };
+/** The same while the index's lock is held. `openPool` gives the same pool until it is closed. */
+export type Update = Work & {
+  openPool: () => Promise<ReadingPool>;
+  closePool: () => void;
+  onProgress: Progress | undefined;
+};
 
 /** Changes to the index, worked out but not yet made. */
 export type Changes = () => void;
