@@ -1,9 +1,11 @@
 // `migrate` with ids or `--all`, and no question: whatever the flags do not answer is refused.
+
 import { resolve } from "node:path";
 import { inEnglish } from "../../language/translator.ts";
 import { needsNothing } from "../../migration/preview.ts";
 import { type Case, Inquiry } from "../../operations/inquiry.ts";
 import { migrateOne } from "../../operations/migrate.ts";
+import { keepHeapSmall } from "../../process/heap.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
 import { named } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
@@ -80,6 +82,7 @@ export async function migrate(context: Context, ids: string[], typedOptions: Com
   const { terminal, json } = context;
   const given = { ...typedOptions, cwd: typedOptions.cwd && resolve(typedOptions.cwd) };
   if (ids.length === 1 && ids[0] !== undefined) return migrateNamed(context, ids[0], given);
+  keepHeapSmall();
   const { targets, skipped, unused } = await (ids.length > 0
     ? selectNamed(context, ids, given)
     : selectAll(context, given));

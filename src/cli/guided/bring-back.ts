@@ -6,6 +6,7 @@ import { type Say, translator } from "../../language/translator.ts";
 import { HOSTS_ONLY } from "../../operations/catalog.ts";
 import { type Case, Inquiry, type Left, RECOMMENDED } from "../../operations/inquiry.ts";
 import { lookAtAll } from "../../operations/looks.ts";
+import { keepHeapSmall } from "../../process/heap.ts";
 import { ErrorCode, RpcError } from "../../rpc/errors.ts";
 import { findWorkspace } from "../../shared/find-workspace.ts";
 import { languageOf } from "../../shared/language.ts";
@@ -142,6 +143,7 @@ async function guide(run: Run, ids: string[]): Promise<ExitCode> {
 
 /** With no `ids`, for all that `--all` covers. */
 export async function bringBack(context: Context, ids: string[], typed: CommandOptions): Promise<ExitCode> {
+  keepHeapSmall();
   const say = translator(languageOf(context.places.machine.env));
   const cwd = typed.cwd && resolve(typed.cwd);
   // It would otherwise pass for a project that is gone, and be given a stand-in.
