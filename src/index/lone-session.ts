@@ -61,8 +61,10 @@ function factsOf({ source, file, modifiedAt }: LoneJob, summary: RolloutSummary,
 export async function readLoneSession(job: LoneJob, codexHome: string): Promise<LoneSession | undefined> {
   const { source, file } = job;
   const reading = await readRollout(file.path, codexHome, { isThorough: true }).catch(() => undefined);
-  const turns = reading ? ownTurnsOf(summaryOf(reading), source) : [];
-  if (!reading || turns.length === 0) return undefined;
+  if (!reading) return undefined;
+  const summary = summaryOf(reading);
+  const turns = ownTurnsOf(summary, source);
+  if (turns.length === 0) return undefined;
   const situation = {
     isTaken: false,
     laterFrom: turns.length,
@@ -73,5 +75,5 @@ export async function readLoneSession(job: LoneJob, codexHome: string): Promise<
   const resolution = { ...ownResolution(file.threadId, turns), resolvedAt: turns[0]?.time ?? 0 };
   const chain = resolution.links.map((link) => chainLinkOf(link, { file, reading }, situation));
   const findings = JSON.stringify({ resolution, chain, ...NO_LATER_SESSIONS } satisfies Findings);
-  return { facts: factsOf(job, summaryOf(reading), turns.length), turns, findings };
+  return { facts: factsOf(job, summary, turns.length), turns, findings };
 }

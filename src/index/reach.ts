@@ -23,17 +23,23 @@ const IS_SESSION = `iif(@prefix = '',
   source IS NOT NULL AND NOT (${IS_HOSTLESS}) AND id NOT IN (SELECT id FROM followed))`;
 const NEWEST = `SELECT id FROM rollouts WHERE ${IS_HOSTLESS} ORDER BY lastPromptAt DESC, id LIMIT @newest`;
 
-/** One source's share of a reach. `condition` is on a row of `rollouts`, and takes `values`. */
-export type Share = { source: string; condition: string; values: { prefix: string; newest?: number } };
+/** One source's share of a reach. `condition` is on a row of `rollouts`, and `among` on an id alone. Both take `values`. */
+export type Share = { source: string; condition: string; among: string; values: { prefix: string; newest?: number } };
 
 export function sharesOf({ hostless, newest, sessions }: Reach): Share[] {
   const shares: Share[] = [];
   if (hostless !== undefined) {
-    const condition = newest === undefined ? `${UNDER_PREFIX} AND ${IS_HOSTLESS}` : `id IN (${NEWEST})`;
-    shares.push({ source: HOSTLESS, condition, values: { prefix: hostless, newest } });
+    const among = newest === undefined ? UNDER_PREFIX : `id IN (${NEWEST})`;
+    const condition = newest === undefined ? `${among} AND ${IS_HOSTLESS}` : among;
+    shares.push({ source: HOSTLESS, condition, among, values: { prefix: hostless, newest } });
   }
   if (sessions !== undefined) {
-    shares.push({ source: SESSION, condition: `${UNDER_PREFIX} AND ${IS_SESSION}`, values: { prefix: sessions } });
+    shares.push({
+      source: SESSION,
+      condition: `${UNDER_PREFIX} AND ${IS_SESSION}`,
+      among: UNDER_PREFIX,
+      values: { prefix: sessions },
+    });
   }
   return shares;
 }
@@ -45,10 +51,9 @@ export function listedIds({ sql }: IndexDatabase): string[] {
 
 /** As of the last update that covered them. */
 export function requestedIds({ sql }: IndexDatabase, reach: Reach): string[] {
-  return sharesOf(reach).flatMap(({ source, values }) => {
-    const among = values.newest === undefined ? UNDER_PREFIX : `id IN (${NEWEST})`;
-    return sql.column(`SELECT id FROM requested WHERE source = @source AND ${among}`, { source, ...values });
-  });
+  return sharesOf(reach).flatMap(({ source, among, values }) =>
+    sql.column(`SELECT id FROM requested WHERE source = @source AND ${among}`, { source, ...values }),
+  );
 }
 
 /** On a row of `conversations`: whether it is listed, or of a source that is reached whole. */

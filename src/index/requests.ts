@@ -40,8 +40,7 @@ function findOutdated({ db }: Update, { source, condition, values }: Share, isFo
   return rows.map((row) => ({ source, file: fileIn(row), modifiedAt: row.modifiedAt, hash: row.hash }));
 }
 
-function foldersOf({ db }: Update, { source, condition, values }: Share): string[] {
-  const among = values.newest === undefined ? UNDER_PREFIX : condition;
+function foldersOf({ db }: Update, { source, among, values }: Share): string[] {
   return db.sql.column(`SELECT DISTINCT cwd FROM requested WHERE source = @source AND ${among}`, { source, ...values });
 }
 

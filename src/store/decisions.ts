@@ -76,7 +76,7 @@ export function pinsOf({ migrations, confirmed, rejected }: Decisions): string[]
 }
 
 /** The sessions that its migrations left, whether or not they were undone since. */
-export function migratedSessionsIn({ migrations, rejected }: Decisions): string[] {
+function migratedSessionsIn({ migrations, rejected }: Decisions): string[] {
   return difference(uniq(migrations.map(({ sessionId }) => sessionId)), rejected);
 }
 
