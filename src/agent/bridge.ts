@@ -9,6 +9,7 @@ import type { Gateway } from "./gateway.ts";
 import type { OpenSessions } from "./lanes/open-sessions.ts";
 import type { ListSubscriptions } from "./list/subscriptions.ts";
 import type { LiveIndex } from "./live-index.ts";
+import type { FailureReports } from "./repair/failure-reports.ts";
 import type { Conversations } from "./session/conversations.ts";
 import type { Threads } from "./session/threads.ts";
 import type { Upstream } from "./upstream.ts";
@@ -22,6 +23,7 @@ export type Bridge = Services & {
   gateway: Gateway;
   threads: Threads;
   audience: Audience;
+  failures: FailureReports;
   natives: OpenSessions;
   conversations: Conversations;
   legacyModels: LegacyModels;

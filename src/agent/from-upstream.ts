@@ -5,7 +5,7 @@ import { describeTooOldCodex } from "../codex/model-advice.ts";
 import { type Fields, fieldsOf, type Notification, type Request } from "../rpc/message.ts";
 import { plain } from "../shared/markdown.ts";
 import type { Bridge } from "./bridge.ts";
-import { reportIn } from "./lanes/native-updates.ts";
+import { FAILED_STATUS, reportIn } from "./lanes/native-updates.ts";
 import { notice, withBridgeCommands } from "./messages.ts";
 import { withClientIds } from "./session-ids.ts";
 import type { UpstreamListener } from "./upstream.ts";
@@ -14,14 +14,17 @@ const UPDATE_START = Buffer.from(`{"jsonrpc":"2.0","method":"${CLIENT_METHODS.se
 const COMMAND_LIST = "available_commands_update";
 const COMMAND_LIST_BYTES = Buffer.from(COMMAND_LIST);
 const NEEDS_NEWER_CODEX_BYTES = Buffer.from(NEEDS_NEWER_CODEX);
+const FAILED_STATUS_BYTES = Buffer.from(FAILED_STATUS);
 
 /** What changes on the way from codex-acp to the client: session ids, commands, listed rows, and false advice. */
-export function upstreamListener({ audience, subscriptions, programs }: Bridge): UpstreamListener {
+export function upstreamListener({ audience, failures, subscriptions, programs }: Bridge): UpstreamListener {
   const isOfNoInterest = (line: Buffer): boolean =>
     audience.isEmpty &&
+    failures.isEmpty &&
     line.length > UPDATE_START.length &&
     UPDATE_START.compare(line, 0, UPDATE_START.length) === 0 &&
     !line.includes(COMMAND_LIST_BYTES) &&
+    !line.includes(FAILED_STATUS_BYTES) &&
     !line.includes(NEEDS_NEWER_CODEX_BYTES);
 
   const withOwnUpdate = (params: Fields): Fields | undefined => {
@@ -30,6 +33,7 @@ export function upstreamListener({ audience, subscriptions, programs }: Bridge):
       audience.listenerOf(params.sessionId)?.onCommands?.(update.availableCommands);
       return { ...params, update: { ...update, availableCommands: withBridgeCommands(update.availableCommands) } };
     }
+    failures.hear(params.sessionId, update);
     const onUpdate = audience.listenerOf(params.sessionId)?.onUpdate;
     const heard = onUpdate ? onUpdate(update) : update;
     if (heard === null) return undefined;

@@ -42,6 +42,7 @@ const COMMANDS: AvailableCommand[] = [
     input: { hint: "conversation id, or undo" },
   },
   { name: "recap", description: "Give the model the text of the earlier turns that it lacks, as a quoted transcript." },
+  { name: "repair", description: "Go on in a mended copy, if the service refuses this conversation's history." },
 ];
 
 /** Each list replaces the one before it, so the bridge's commands go into every one. */

@@ -18,6 +18,7 @@ import { Gateway } from "./gateway.ts";
 import { OpenSessions } from "./lanes/open-sessions.ts";
 import { ListSubscriptions } from "./list/subscriptions.ts";
 import { LiveIndex } from "./live-index.ts";
+import { FailureReports } from "./repair/failure-reports.ts";
 import { routeFromClient } from "./router.ts";
 import { Conversations } from "./session/conversations.ts";
 import { cancelTurns } from "./session/dispatch.ts";
@@ -64,7 +65,8 @@ export async function serve({
   const services = { places, programs, catalog: indexer.catalog, store: new Store(places.stateFolder) };
   const threads = new Threads();
   const audience = new Audience();
-  const natives = new OpenSessions({ upstream, threads, audience, places });
+  const failures = new FailureReports();
+  const natives = new OpenSessions({ upstream, threads, audience, failures, places });
   const keepers = new ReadOnlyKeepers(programs);
   const conversations = new Conversations(programs, tapFor("legacy"));
   const legacyModels = new LegacyModels(programs, places.codexHome);
@@ -73,7 +75,7 @@ export async function serve({
     isAnyInTurn: () => threads.all.some(({ state }) => state.turn.phase !== "idle"),
   });
   const subscriptions = new ListSubscriptions({ ...services, client, upstream, index, threads });
-  const sessions = { threads, audience, natives, conversations, legacyModels, keepers };
+  const sessions = { threads, audience, failures, natives, conversations, legacyModels, keepers };
   const bridge: Bridge = { ...services, ...sessions, version, log, client, upstream, gateway, index, subscriptions };
   upstream.listener = upstreamListener(bridge);
 

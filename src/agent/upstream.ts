@@ -86,25 +86,29 @@ export class Upstream {
 
   /** Forwards a call to a session under its native id, and resolves once the client has the answer. */
   relay(call: Call, nativeId: string, observe?: (response: Response) => void): Promise<typeof ANSWERED> {
+    return this.relayUnless<never>(call, nativeId, (response) => void observe?.(response));
+  }
+
+  /** As `relay`. If `take` makes something of the answer, that comes back here, and the client is not answered. */
+  relayUnless<Taken>(
+    call: Call,
+    nativeId: string,
+    take: (response: Response) => Taken | undefined,
+  ): Promise<Taken | typeof ANSWERED> {
     const renamed = withParams(call, { sessionId: nativeId });
     return new Promise((answered) => {
       this.forward(renamed, (response) => {
-        observe?.(response);
-        answered(ANSWERED);
-        return errorUnder(call.params.sessionId, nativeId, response);
+        const underClientId = errorUnder(call.params.sessionId, nativeId, response);
+        const taken = take(underClientId ?? response);
+        answered(taken ?? ANSWERED);
+        return taken === undefined ? underClientId : WITHHELD;
       });
     });
   }
 
-  /** As `relay`, but the answer comes back here, for a caller that has more to say before the client gets it. */
+  /** For a caller that has more to say before the client gets the answer. */
   intercept(call: Call, nativeId: string): Promise<Response> {
-    const renamed = withParams(call, { sessionId: nativeId });
-    return new Promise((answered) => {
-      this.forward(renamed, (response) => {
-        answered(errorUnder(call.params.sessionId, nativeId, response) ?? response);
-        return WITHHELD;
-      });
-    });
+    return this.relayUnless(call, nativeId, (response) => response) as Promise<Response>;
   }
 
   isForwarded(id: RequestId): boolean {

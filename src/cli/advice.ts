@@ -26,8 +26,13 @@ const AS_SESSION = {
   tone: "cyan",
 } as const;
 
-export function statusWordsOf(conversation: Pick<Conversation, "source" | "status">): (typeof STATUSES)[Status] {
-  return isOrdinarySession(conversation) ? AS_SESSION : STATUSES[conversation.status];
+const AS_BROKEN = { label: "needs repair", meaning: "The service would refuse it as it is", tone: "yellow" } as const;
+
+export function statusWordsOf(conversation: Conversation): (typeof STATUSES)[Status] {
+  const { status, defects, migration } = conversation;
+  if (!isOrdinarySession(conversation)) return STATUSES[status];
+  if (defects.length > 0) return AS_BROKEN;
+  return migration ? STATUSES[status] : AS_SESSION;
 }
 
 export const BLOCKER_WORDS: Record<Blocker, string> = {

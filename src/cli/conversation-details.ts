@@ -5,6 +5,14 @@ import { count, localTime, percent } from "../shared/wording.ts";
 import { BLOCKER_WORDS, statusWordsOf } from "./advice.ts";
 import type { Cell, Terminal } from "./terminal.ts";
 
+/** Another provider, and a file that cannot be loaded, are told as blockers. */
+async function printDefects(terminal: Terminal, { defects }: Conversation): Promise<void> {
+  const told = defects.filter((defect) => defect !== "other_provider" && defect !== "unloadable");
+  if (told.length === 0) return;
+  const { inEnglish } = await import("../language/translator.ts");
+  for (const defect of told) terminal.line({ text: "Problem:", tone: "yellow" }, inEnglish(`defect.${defect}`));
+}
+
 export async function printDetails(terminal: Terminal, conversation: Conversation): Promise<void> {
   const { title, conversationId, source, sourceId, cwd, turns, sessions, migration, expectedFidelity, blockers } =
     conversation;
@@ -30,6 +38,7 @@ export async function printDetails(terminal: Terminal, conversation: Conversatio
   await terminal.table(
     facts.flatMap(([name, value]) => (value ? [[{ text: name, tone: "dim" } as const, value]] : [])),
   );
+  await printDefects(terminal, conversation);
   for (const { message } of lossesOf(conversation)) terminal.line({ text: "Left out:", tone: "yellow" }, message);
   for (const { reason, message } of blockers)
     terminal.line({ text: `Blocked (${BLOCKER_WORDS[reason]}):`, tone: "yellow" }, message);

@@ -17,9 +17,23 @@ export type Outcome = {
   remaining: string[];
 };
 
-export function printMigration(terminal: Terminal, { migration, wasInOrder }: Migrated, title: string): void {
+const VERDICTS = {
+  migration: { needless: "Up to date", foreseen: "Would migrate", done: "Migrated" },
+  repair: { needless: "Nothing to repair in", foreseen: "Would repair", done: "Repaired" },
+};
+
+function verdictsFor({ repair }: MigrationOptions): (typeof VERDICTS)["repair"] {
+  return repair ? VERDICTS.repair : VERDICTS.migration;
+}
+
+export function printMigration(
+  terminal: Terminal,
+  { migration, wasInOrder }: Migrated,
+  { title, options }: { title: string; options: MigrationOptions },
+): void {
+  const { needless, foreseen, done } = verdictsFor(options);
   const { conversationId, dryRun, fidelity, losses, notes = [] } = migration;
-  const verdict = wasInOrder ? "Up to date" : dryRun ? "Would migrate" : "Migrated";
+  const verdict = wasInOrder ? needless : dryRun ? foreseen : done;
   terminal.line(
     { text: verdict, tone: fidelity === "partial" ? "yellow" : "green" },
     `${named({ title, conversationId })}: ${describeFidelity(migration)}`,
@@ -50,6 +64,12 @@ export function nextAfterMigrating({ dryRun, into }: MigrationOptions, id = "ID"
   return `codex-bridge resume ${id}, or open it in your ACP client, or send "/migrate ${id}" in an empty thread there`;
 }
 
+/** For a session in which a repair has found nothing to do. */
+export function nextAfterNoRepair({ refused }: MigrationOptions, id: string): string {
+  if (refused) return `codex-bridge resume ${id}. If the service refuses that too, repair it again`;
+  return `if the service refuses it all the same, run codex-bridge repair ${id} --refused`;
+}
+
 function whySkipped({ status, removedFrom }: Outcome["skipped"][number]): string {
   if (removedFrom) return `removed in ${appNamed(removedFrom).title}`;
   return status === "migrated" ? "already migrated" : STATUSES[status].label;
@@ -64,8 +84,9 @@ export function printSummary(
 ): void {
   const { migrated, refused, skipped, remaining } = outcome;
   const partial = changed.filter(({ migration }) => migration.fidelity === "partial").length;
+  const done = verdictsFor(options).done.toLowerCase();
   const parts = [
-    `${changed.length} ${options.dryRun ? "would be migrated" : "migrated"}${partial > 0 ? ` (${partial} partial)` : ""}`,
+    `${changed.length} ${options.dryRun ? `would be ${done}` : done}${partial > 0 ? ` (${partial} partial)` : ""}`,
     `${refused.length} refused`,
     ...(changed.length < migrated.length ? [`${migrated.length - changed.length} up to date`] : []),
     ...[...Map.groupBy(skipped, whySkipped)].map(([why, each]) => `${each.length} ${why}`),

@@ -2,7 +2,7 @@
 import { whyAppIsUnusable } from "../migration/causes.ts";
 import { needsNothing } from "../migration/preview.ts";
 import type { Conversation } from "../protocol/schemas.ts";
-import { isHostless, isOrdinarySession } from "../sources/hosts.ts";
+import { isHostless, isOrdinarySession, isOwnRollout } from "../sources/hosts.ts";
 import { commandFor } from "./command-text.ts";
 import type { Context } from "./context.ts";
 
@@ -10,10 +10,17 @@ function behindIn({ apps }: Conversation): Conversation["apps"][number]["app"] |
   return apps.find(({ state }) => state === "behind")?.app;
 }
 
+/** A repair lifts only the blockers that are defects too. */
+function needsRepair({ defects, blockers }: Conversation): boolean {
+  const isBlockedOtherwise = blockers.some(({ reason }) => reason === "workspace_missing" || reason === "archived");
+  return defects.length > 0 && !isBlockedOtherwise;
+}
+
 /** Undefined if there is nothing to do but go on in it. */
 export async function findNextCommand(context: Context, conversation: Conversation): Promise<string | undefined> {
   const { conversationId, status, turns, blockers } = conversation;
-  if (isOrdinarySession(conversation)) return `codex-bridge show ${conversationId}`;
+  if (isOwnRollout(conversation) && needsRepair(conversation)) return `codex-bridge repair ${conversationId}`;
+  if (isOrdinarySession(conversation) && !conversation.migration) return `codex-bridge show ${conversationId}`;
   if (status === "ambiguous") return `codex-bridge explain ${conversationId}`;
   const opensAsItIs = isHostless(conversation) && !conversation.migration && blockers.length === 0;
   if (turns.total === 0 || opensAsItIs) return undefined;
@@ -52,7 +59,7 @@ function needsMending(conversation: Conversation): boolean {
 
 /** For a list. Those with no host open in any client as they are. */
 export async function findNextForAll(context: Context, all: Conversation[]): Promise<string> {
-  if (all.every(isOrdinarySession)) return "codex-bridge show ID";
+  if (all.every(isOrdinarySession)) return all.some(needsRepair) ? "codex-bridge repair ID" : "codex-bridge show ID";
   const conversations = all.filter((each) => !isHostless(each) || each.migration);
   const notBack = conversations.filter(({ migration }) => !migration);
   if (notBack.length > 0 && process.stdout.isTTY) return "codex-bridge migrate";

@@ -15,6 +15,7 @@ import { Output } from "./output.ts";
 import type { CommandOptions } from "./selection.ts";
 
 const ID = "a conversation's id, its id in the host, a unique prefix of either, or its whole title";
+const SESSION_ID = "any Codex session's id";
 const NATIVE_ID = "one of its candidates: its id, a unique prefix, or its number in `explain`";
 const FORWARDED = {
   login: "Log in to Codex (codex-acp's own command)",
@@ -23,6 +24,8 @@ const FORWARDED = {
 
 /** They change nothing that the user has decided. */
 const READING = ["status", "show", "explain", "report", "doctor"];
+
+const NOT_FOR_REPAIR = ["repair", "strategy", "into"];
 
 type Run = (command: Command, work: (context: Context) => ExitCode | Promise<ExitCode>) => Promise<void>;
 
@@ -165,6 +168,15 @@ export function defineCommands(program: Command, run: Run, machine: Machine): vo
     .action((id: string, options: CommandOptions, command) =>
       run(command, async (context) => (await import("./commands/resume.ts")).resume(context, id, options)),
     );
+  withMigrationOptions(
+    define("repair", "Mend a session that Codex can no longer continue. Alone, it asks which", "repair 019ba296-489f"),
+    FLAGS.filter(({ name }) => !NOT_FOR_REPAIR.includes(name)),
+  )
+    .argument("[id...]", `${SESSION_ID}, or ${ID}`)
+    .action((ids: string[], options: CommandOptions, command: Command) => {
+      if (ids.length === 0 && !canAsk(command)) command.error("error: with no terminal to ask on, give a session's id");
+      return run(command, async (context) => (await import("./commands/repair.ts")).repair(context, ids, options));
+    });
   define("show", "Print a whole conversation as Markdown", "show 1862dec0 > chat.md")
     .argument("<id>", ID)
     .action((id: string, _, command) =>

@@ -1,11 +1,12 @@
 // Finds the conversations that the ids or titles on a command line name.
 
 import { once, uniqBy } from "es-toolkit";
-import { type ConversationName, conversationsMatching, findConversation } from "../conversations/find-by-id.ts";
-import { HOSTS_ONLY, type Reach, reachOfAnyId, reachOfId } from "../operations/catalog.ts";
-import { idMeantBy } from "../operations/id-meant.ts";
+import { readThreadNames } from "../codex/thread-names.ts";
+import { type ConversationName, findConversation } from "../conversations/find-by-id.ts";
+import { HOSTS_ONLY, type Reach, reachOfAnyId } from "../operations/catalog.ts";
+import { conversationToChange } from "../operations/current-id.ts";
+import { findShown } from "../operations/id-meant.ts";
 import { lookAtAll, lookUpNames } from "../operations/looks.ts";
-import { refusal } from "../protocol/refusal.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { nativeIdIn } from "../shared/ids.ts";
 import { choicesOf } from "../store/routes.ts";
@@ -17,25 +18,13 @@ function statusLister({ catalog }: Context): Lister<Conversation> {
   return async (reach) => (await lookAtAll(catalog, reach)).conversations;
 }
 
-/** `show` takes such an id, so "no conversation has it" would mislead. */
-async function refuseSession({ catalog }: Context, typed: string): Promise<void> {
-  const id = nativeIdIn(typed);
-  const isSession =
-    id !== undefined && conversationsMatching(await lookUpNames(catalog, { sessions: id }), id).length > 0;
-  if (!isSession) return;
-  const message = `${id} is one of Codex's sessions, and no old chat. Any client opens it as it is. If it belongs to an old chat, give that chat's id.`;
-  throw refusal("unknown_conversation", message);
-}
-
 async function findOne<Named extends ConversationName>(
   context: Context,
   typed: string,
   list: Lister<Named>,
 ): Promise<Named> {
-  const id = await idMeantBy(context, typed);
-  const listed = await list(reachOfId(id));
-  if (conversationsMatching(listed, id).length === 0) await refuseSession(context, id);
-  return findConversation(listed, id);
+  const id = await conversationToChange(context, (await findShown(context, typed)).id);
+  return findConversation(await list(reachOfAnyId(id)), id);
 }
 
 /** The whole ids of hosts' conversations share one listing. Any other may also name a rollout with no host. */
@@ -54,9 +43,12 @@ async function findEach<Named extends ConversationName>(
   return uniqBy(found, ({ conversationId }) => conversationId);
 }
 
-async function withChosenTitle({ store }: Context, name: ConversationName): Promise<ConversationName> {
-  const { title = name.title } = await store.read((sql) => choicesOf(sql, name.conversationId));
-  return { ...name, title };
+/** An ordinary session's title is the name that Codex has for it. */
+async function withChosenTitle({ store, places }: Context, name: ConversationName): Promise<ConversationName> {
+  const { conversationId } = name;
+  const chosen = (await store.read((sql) => choicesOf(sql, conversationId))).title;
+  const inCodex = nativeIdIn(conversationId) ? await readThreadNames(places.codexHome, conversationId) : undefined;
+  return { ...name, title: chosen ?? (inCodex?.get(conversationId) || name.title) };
 }
 
 export function conversationNamed(context: Context, typed: string): Promise<Conversation> {
@@ -65,16 +57,6 @@ export function conversationNamed(context: Context, typed: string): Promise<Conv
 
 export function conversationsNamed(context: Context, typedIds: string[]): Promise<Conversation[]> {
   return findEach(context, typedIds, statusLister(context));
-}
-
-/** For a command that only shows it. An ordinary session is meant if no old chat has such an id. */
-export async function findShown(context: Context, typed: string): Promise<{ id: string; reach: Reach }> {
-  const { catalog } = context;
-  const meant = await idMeantBy(context, typed);
-  const isOldChat = conversationsMatching(await catalog.names(reachOfId(meant)), meant).length > 0;
-  const reach = isOldChat ? reachOfId(meant) : reachOfAnyId(meant);
-  const names = isOldChat ? await catalog.names(reach) : await lookUpNames(catalog, reach);
-  return { id: findConversation(names, meant).conversationId, reach };
 }
 
 export async function conversationShown(context: Context, typed: string): Promise<Conversation> {

@@ -1,4 +1,5 @@
-// Everything that depends on the wording of codex-acp's errors, or of the model service's.
+// Everything that depends on the wording of codex-acp's errors. What the service says of a history is in
+// migration/repair/rules.ts.
 import * as z from "zod";
 import { messageOf, RpcError } from "../rpc/errors.ts";
 import { fieldsOf } from "../rpc/message.ts";
@@ -46,13 +47,12 @@ export function hasNoRollout(error: unknown): boolean {
   return /no rollout found/i.test(causeOf(error));
 }
 
-/** What the service says of a history: unreadable reasoning, an item without its partner, a bad id or field. */
-const REFUSED_HISTORY = [
-  /encrypted[ _]content|earlier reasoning, which another/i,
-  /without its required|No tool (?:call|output) found|Duplicate item|Item with id .{0,200} not found/i,
-  /input\[\d+\]/,
-];
-const TOO_LONG = /context[ _](?:window|length)|remote compact task/i;
+/** Codex will not open a session whose provider is gone, or on another one. */
+export function isProviderRefusal(error: unknown): boolean {
+  const { reason } = dataOf(error);
+  return reason === "model_provider_not_configured" || reason === "model_provider_mismatch";
+}
+
 const RETIRED_MODEL = /model_not_found|\bmodel\b.{0,80}(not supported|does not exist|deprecated|retired|no longer)/i;
 
 export const NEEDS_NEWER_CODEX = "requires a newer version of Codex";
@@ -78,16 +78,6 @@ export function advisesEarlierModel(warning: string): boolean {
 
 export function isModelRefusal(text: string): boolean {
   return text.includes(NEEDS_NEWER_CODEX) || RETIRED_MODEL.test(text);
-}
-
-export type LateFailure = "refused-history" | "too-long" | "refused-model";
-
-/** Failures of a migrated session that no load can show, from the text that codex-acp reports for the turn. */
-export function lateFailureIn(text: string): LateFailure | undefined {
-  if (REFUSED_HISTORY.some((pattern) => pattern.test(text))) return "refused-history";
-  // First, because the request that is refused may be that for a summary.
-  if (isModelRefusal(text)) return "refused-model";
-  return TOO_LONG.test(text) ? "too-long" : undefined;
 }
 
 export function isArchived(error: unknown): boolean {

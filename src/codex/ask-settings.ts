@@ -10,7 +10,7 @@ import { type Fields, fieldsOf } from "../rpc/message.ts";
 import { type ConfigAnswer, readConfig } from "./app-server.ts";
 import { askChatGptModels, type Models } from "./ask-models.ts";
 import { currentCodexPath, type Programs } from "./locate.ts";
-import { askLogin } from "./login.ts";
+import { askLogin, readAccount } from "./login.ts";
 import { acpOverrides, askCatalog, providersWithoutKeys } from "./model-catalog.ts";
 import { modelsCachePath, readModelsCache } from "./models-cache.ts";
 import { DEFAULT_PROVIDER } from "./provider.ts";
@@ -77,6 +77,7 @@ function settingsFrom(answer: ConfigAnswer, env: NodeJS.ProcessEnv, known: Codex
     provider,
     needsLogin: provider === DEFAULT_PROVIDER || (access.requires_openai_auth && !access.env_key),
     keyVariable: access.env_key ?? null,
+    account: provider === DEFAULT_PROVIDER ? known.account : null,
     providers: [...BUILT_IN_PROVIDERS, ...Object.keys(config.model_providers)],
     model: config.model ?? null,
     contextWindow: config.model_context_window ?? null,
@@ -124,7 +125,14 @@ export async function askSettings(programs: Programs, codexHome: string, folders
   const sqliteHome =
     typeof user.sqlite_home === "string" ? resolve(codexHome, user.sqlite_home) : env.CODEX_SQLITE_HOME;
   const keepsLoginInMemory = user.cli_auth_credentials_store === "ephemeral";
-  const known: CodexSettings = { ...UNKNOWN_SETTINGS, catalog, keepsLoginInMemory, sqliteHome: sqliteHome || null };
+  const account = await readAccount(login, codexHome);
+  const known: CodexSettings = {
+    ...UNKNOWN_SETTINGS,
+    catalog,
+    account,
+    keepsLoginInMemory,
+    sqliteHome: sqliteHome || null,
+  };
   const settings = await askInScratchHome(programs, scratchConfig(user, overrides, folders), folders, known);
 
   // A catalog of the user's own is not what ChatGPT offers.

@@ -1,9 +1,14 @@
 // Which login Codex has stored, and whether ChatGPT still takes it.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { execa } from "execa";
+import * as z from "zod";
+import { parseJson } from "../shared/json.ts";
 import { commandFor, currentCodexPath, type Programs } from "./locate.ts";
 import { askCatalog } from "./model-catalog.ts";
 import { dropModelsCache, modelsCachePath } from "./models-cache.ts";
+import { API_KEY_ACCOUNT } from "./settings.ts";
 
 const ANSWER_WAIT_MS = 20_000;
 
@@ -16,6 +21,15 @@ export async function askLogin(programs: Programs): Promise<Login> {
   const { failed, all } = await execa(file, args, { ...options, stdin: "ignore", all: true });
   if (failed) return "none";
   return /^Logged in using ChatGPT/m.test(all) ? "chatGpt" : "other";
+}
+
+const storedLogin = z.object({ tokens: z.object({ account_id: z.string() }) });
+
+/** Null if there is no login, or Codex keeps it in the system's keyring. */
+export async function readAccount(login: Login, codexHome: string): Promise<string | null> {
+  if (login !== "chatGpt") return login === "other" ? API_KEY_ACCOUNT : null;
+  const text = await readFile(join(codexHome, "auth.json"), "utf8").catch(() => "");
+  return storedLogin.safeParse(parseJson(text)).data?.tokens.account_id ?? null;
 }
 
 /**

@@ -27,6 +27,7 @@ const catalogEntry = z.object({
   effective_context_window_percent: z.number(),
   auto_compact_token_limit: z.number().nullish(),
   truncation_policy: z.object({ mode: z.string(), limit: z.number() }),
+  input_modalities: z.array(z.string()).default(["text", "image"]),
   use_responses_lite: z.boolean().default(false),
   supported_reasoning_levels: z.array(z.object({ effort: z.string(), description: z.string() })).default([]),
   default_reasoning_level: z.string().nullish(),
@@ -47,6 +48,7 @@ function toModel(entry: z.infer<typeof catalogEntry>): CatalogModel[] {
     outputTokens: mode === "bytes" ? limit / BYTES_PER_TOKEN : limit,
     // Codex asks the service for the reasoning of all turns exactly where it uses this form of request.
     readsOldReasoning: entry.use_responses_lite,
+    takesImages: entry.input_modalities.includes("image"),
     efforts: entry.supported_reasoning_levels,
     defaultEffort: entry.default_reasoning_level ?? null,
   };

@@ -12,9 +12,11 @@ const UNKNOWN_MODEL: Omit<CatalogModel, "slug"> = {
   compactLimit: null,
   outputTokens: 2500,
   readsOldReasoning: false,
+  takesImages: true,
   efforts: [],
   defaultEffort: null,
 };
+export const API_KEY_ACCOUNT = "api-key";
 const COMPACTION_SHARE = 0.9;
 /** Codex allows an output this much more than its limit. */
 const OUTPUT_SLACK = 1.2;
@@ -26,6 +28,7 @@ export type CatalogModel = ListedModel & {
   compactLimit: number | null;
   outputTokens: number;
   readsOldReasoning: boolean;
+  takesImages: boolean;
   efforts: { effort: string; description: string }[];
   defaultEffort: string | null;
 };
@@ -40,6 +43,8 @@ export type CodexSettings = ModelOffer<CatalogModel> & {
   /** What the provider takes from the user: Codex's login, or the key in a variable. */
   needsLogin: boolean;
   keyVariable: string | null;
+  /** Whose login the provider is given: a ChatGPT account's id, or `API_KEY_ACCOUNT`. Null if that is not known. */
+  account: string | null;
   contextWindow: number | null;
   compactLimit: number | null;
   outputTokens: number | null;
@@ -59,6 +64,7 @@ export const UNKNOWN_SETTINGS: CodexSettings = {
   providers: [DEFAULT_PROVIDER],
   needsLogin: false,
   keyVariable: null,
+  account: null,
   usesChatGpt: false,
   model: null,
   contextWindow: null,
@@ -81,12 +87,14 @@ export type ContextWindow = {
   outputLimit: number;
   /** Whether the model is given the reasoning of earlier turns. */
   readsOldReasoning: boolean;
+  takesImages: boolean;
   compHash: string | null;
 };
 
 /** For a client that has replaced the configured provider. */
 export function onGateway(settings: CodexSettings): CodexSettings {
-  return { ...settings, provider: GATEWAY_PROVIDER, usesChatGpt: false, ownCodex: null, isCatalogUnchecked: false };
+  const withoutLogin = { usesChatGpt: false, account: null, ownCodex: null, isCatalogUnchecked: false };
+  return { ...settings, ...withoutLogin, provider: GATEWAY_PROVIDER };
 }
 
 /** For the apps, which run the user's own Codex. One that has no model left has to be updated first. */
@@ -103,6 +111,13 @@ export function windowFor(settings: CodexSettings, wanted: string | null): Conte
     compactsAt: Math.min(Math.floor(whole * COMPACTION_SHARE), settings.compactLimit ?? model.compactLimit ?? whole),
     outputLimit: Math.ceil((settings.outputTokens ?? model.outputTokens) * OUTPUT_SLACK),
     readsOldReasoning: model.readsOldReasoning,
+    takesImages: model.takesImages,
     compHash: model.compHash,
   };
+}
+
+/** For a service that takes less than Codex believes. */
+export function narrowedTo(tokens: number | undefined, window: ContextWindow): ContextWindow {
+  if (tokens === undefined || tokens >= window.tokens) return window;
+  return { ...window, tokens, compactsAt: Math.min(window.compactsAt, Math.floor(tokens * COMPACTION_SHARE)) };
 }

@@ -1,7 +1,7 @@
-import type { Reach } from "../index/reach.ts";
 import type { Work } from "../index/work.ts";
 import { lookAtWorkspace } from "../shared/find-workspace.ts";
 import { isStandIn } from "../shared/stand-in.ts";
+import { isOrdinarySession } from "../sources/hosts.ts";
 import type { Inspection } from "./inspection.ts";
 import { readRows, readTurnsOnlyInApps, textOf } from "./rows.ts";
 import { situationOf } from "./situation.ts";
@@ -15,9 +15,8 @@ export async function inspectNow(
   reader: Reader,
   conversationId: string,
   suppositions: Suppositions = {},
-  reach: Reach = {},
 ): Promise<Inspection | undefined> {
-  const [stored] = await readRows(work, [conversationId], (row) => row, reach);
+  const [stored] = await readRows(work, [conversationId], (row) => row);
   const host = stored && (await textOf(work, stored));
   // The text is ahead of the row for a moment while it is being indexed.
   if (!host || host.turns.length !== stored.facts.hostTurns) return undefined;
@@ -28,10 +27,11 @@ export async function inspectNow(
   const mayGoBack = isStandIn(migratedIn.at(-1));
   const folders = [host.cwd, ...(mayGoBack ? migratedIn : migratedIn.slice(-1)), ...interest.folders];
   const surroundings = await surroundingsOf(work, reader, { ...interest, ids: [conversationId], folders });
-  const situation = situationOf(row, surroundings, suppositions.cwd ?? undefined);
+  const situation = situationOf(row, surroundings, suppositions);
   return {
     ...situation,
-    host,
+    // Only Codex's index of names has its title, and the store is to keep that.
+    host: isOrdinarySession(host) ? { ...host, title: situation.title } : host,
     onlyInApps: readTurnsOnlyInApps(work.db, row),
     conversation: viewOf(row, situation),
     isIndexing: !row.findings,

@@ -2,11 +2,13 @@ import { META_KEY } from "../protocol/constants.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { legacySessionIdOf } from "../shared/ids.ts";
 import { oneLine } from "../shared/wording.ts";
+import { isOrdinarySession } from "../sources/hosts.ts";
 import type { Hiding } from "../store/routes.ts";
 
 /** The narrowest client known, Martty, shows this much of a title. */
 const VISIBLE_TITLE_CHARS = 29;
 const SHORTEST_TAG = 4;
+const LABEL = /^\[\w+\] /;
 
 export type ListRow = {
   sessionId: string;
@@ -33,7 +35,7 @@ export type Listing = {
   standIns: Record<string, string>;
 };
 
-export type Listed = Pick<Conversation, "conversationId" | "title" | "cwd" | "updatedAt" | "migration"> & {
+export type Listed = Pick<Conversation, "conversationId" | "source" | "title" | "cwd" | "updatedAt" | "migration"> & {
   status: Conversation["status"] | "indexing";
   /** When the last turn since its first migration was made. */
   activeAt?: number;
@@ -47,6 +49,7 @@ export function rowTitle(label: string, title: string): string {
 
 function rowsOf({
   conversationId,
+  source,
   title,
   cwd,
   updatedAt,
@@ -71,6 +74,8 @@ function rowsOf({
   });
   if (!migration) return [row(conversationId, "legacy", updatedAt)];
   const lastActive = new Date(Math.max(activeAt, Date.parse(updatedAt))).toISOString();
+  // To its user it is still the same session, and it has no legacy side.
+  if (isOrdinarySession({ source })) return [{ ...row(conversationId, "migrated", lastActive), title: oneLine(title) }];
   return [
     row(conversationId, "migrated", lastActive),
     row(legacySessionIdOf(conversationId), "legacy", updatedAt, "original"),
@@ -83,7 +88,8 @@ function tellApart(rows: ListRow[]): void {
     if (alike.length === 1) continue;
     let length = SHORTEST_TAG;
     while (new Set(alike.map((row) => row.sessionId.slice(0, length))).size < alike.length) length++;
-    for (const row of alike) row.title = row.title.replace("] ", () => `] ${row.sessionId.slice(0, length)} `);
+    for (const row of alike)
+      row.title = row.title.replace(LABEL, (label) => `${label}${row.sessionId.slice(0, length)} `);
   }
 }
 

@@ -2,7 +2,7 @@ import { memoize, orderBy } from "es-toolkit";
 import { hostlessIdsIn, listedIds } from "../index/reach.ts";
 import type { Work } from "../index/work.ts";
 import { workspaceTest } from "../shared/find-workspace.ts";
-import { isHostless } from "../sources/hosts.ts";
+import { isOwnRollout } from "../sources/hosts.ts";
 import { migrationInForce } from "../store/decisions.ts";
 import { readRows } from "./rows.ts";
 
@@ -19,7 +19,7 @@ async function rank(work: Work, ids: string[], isHere: (folder: string) => boole
     isHere: isHere(migrationInForce(decisions.migrations)?.cwd ?? facts.cwd),
     isMigrated: migrationInForce(decisions.migrations) !== undefined,
     hasSession: Boolean(findings?.chain.length),
-    hasHost: !isHostless(facts),
+    hasHost: !isOwnRollout(facts),
     time: Math.max(facts.updatedAt ?? 0, decisions.turns.at(-1)?.time ?? 0),
   }));
   return orderBy(

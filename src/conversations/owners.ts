@@ -6,7 +6,7 @@ import { fileOf } from "../index/rollout-rows.ts";
 import type { Work } from "../index/work.ts";
 import { lastSaidAt } from "../rollouts/last-said.ts";
 import { isCompressed } from "../rollouts/rollout-files.ts";
-import { isHostless } from "../sources/hosts.ts";
+import { isOwnRollout } from "../sources/hosts.ts";
 import { capturedIdsOf, migrationInForce, sessionsNamedIn } from "../store/decisions.ts";
 import { openAttempts } from "../store/migrations.ts";
 import { hiddenRows, threadsByStandIn } from "../store/routes.ts";
@@ -21,7 +21,7 @@ export type Ownership = { conversationId: string; owns: string[]; taken: string 
 
 /** A conversation with no host keeps codex-acp's row, except while it is migrated. */
 function hasRowOfItsOwn({ facts, decisions }: Row): boolean {
-  return !isHostless(facts) || migrationInForce(decisions.migrations) !== undefined;
+  return !isOwnRollout(facts) || migrationInForce(decisions.migrations) !== undefined;
 }
 
 export function ownershipOf(row: Row): Ownership {
@@ -57,12 +57,12 @@ function lastLaterTurnAt(db: IndexDatabase, { findings, decisions }: Row): numbe
 
 export async function listingOf(work: Work, surroundings: Surroundings): Promise<Listing> {
   const summaries = await readRows(work, undefined, (row) => {
-    const { conversationId, title, cwd, updatedAt, migration, status, candidates } = viewOf(
+    const { conversationId, source, title, cwd, updatedAt, migration, status, candidates } = viewOf(
       row,
       situationOf(row, surroundings),
     );
     const listed: Listed = {
-      ...{ conversationId, title, cwd, updatedAt, migration },
+      ...{ conversationId, source, title, cwd, updatedAt, migration },
       status: row.findings || migration ? status : "indexing",
       activeAt: lastLaterTurnAt(work.db, row),
       realCwd: cwd === row.facts.cwd ? (row.realCwd ?? undefined) : undefined,

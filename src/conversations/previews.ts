@@ -18,7 +18,7 @@ export async function readPreviews(
   const surroundings = await surroundingsOf(work, reader, { ids, ...interestIn([...optionsById.values()]) });
   const previewFrom = (row: Row): Preview => {
     const options = optionsFor(row.facts.conversationId);
-    return previewOf(situationOf(row, surroundings, options.cwd ?? undefined), options);
+    return previewOf(situationOf(row, surroundings, options), options);
   };
   const [supposed, plain] = partition(ids, (id) => needsMoreThanRow(optionsFor(id)));
   const previews = await readRows(work, plain, previewFrom);

@@ -4,13 +4,11 @@ import type { IndexDatabase } from "../index/database.ts";
 import { storedTextOf } from "../index/families.ts";
 import type { Findings } from "../index/findings.ts";
 import { liveCopyOf } from "../index/host-copies.ts";
-import type { Reach } from "../index/reach.ts";
 import type { Work } from "../index/work.ts";
 import type { Quotable } from "../migration/quoted-turns.ts";
 import type { HostConversation, HostTurn } from "../shared/conversation.ts";
-import { SESSION } from "../sources/codex/own-sources.ts";
 import { firstIdOf } from "../sources/conversation-ids.ts";
-import { isOwnRollout } from "../sources/hosts.ts";
+import { isOrdinarySession, isOwnRollout } from "../sources/hosts.ts";
 import { typedText } from "../sources/prompts.ts";
 import { type Decisions, decisionReader, migrationInForce } from "../store/decisions.ts";
 import type { Statements } from "../store/sqlite.ts";
@@ -32,24 +30,17 @@ type StoredRow = { id: string; facts: string; realPath: string | null; json: str
 const ROWS = `SELECT id, facts, realPath, findings.json
   FROM conversations LEFT JOIN findings USING (id) LEFT JOIN workspaces ON path = cwd`;
 const LISTED_ROWS = `${ROWS} WHERE visibility = 'listed'`;
-const ROWS_OF_IDS = `${ROWS}
-  WHERE id IN (SELECT value FROM json_each(?)) AND +visibility != 'unlisted' AND (? OR source != '${SESSION}')`;
+const ROWS_OF_IDS = `${ROWS} WHERE id IN (SELECT value FROM json_each(?)) AND +visibility != 'unlisted'`;
 
-/**
- * In no particular order. With no ids, those of `listedIds`. An ordinary session's row outlasts the request that made it,
- * and so is given only to a reader whose `reach` has sessions.
- */
+/** In no particular order. With no ids, those of the hosts' conversations and of any other that was migrated. */
 export function readRows<Result>(
   { db, store }: Work,
   ids: string[] | undefined,
   use: (row: Row) => Result,
-  reach: Reach = {},
 ): Promise<Result[]> {
   return store.read((sql) => {
     const decisionsOf = decisionReader(sql, ids?.length ?? Number.POSITIVE_INFINITY);
-    const stored = ids
-      ? db.sql.each<StoredRow>(ROWS_OF_IDS, JSON.stringify(ids), Number(reach.sessions !== undefined))
-      : db.sql.each<StoredRow>(LISTED_ROWS);
+    const stored = ids ? db.sql.each<StoredRow>(ROWS_OF_IDS, JSON.stringify(ids)) : db.sql.each<StoredRow>(LISTED_ROWS);
     return Array.from(stored, ({ id, facts, realPath, json }) => {
       const row: Row = {
         facts: JSON.parse(facts),
@@ -74,6 +65,7 @@ async function textInRollout({
 }: Row): Promise<HostConversation | undefined> {
   const [link] = findings?.chain ?? [];
   if (!link) return undefined;
+  if (link.held.length === 0) return { ...facts, opening: [], turns: [] };
   const { readTurns } = await import("../rollouts/transcript.ts");
   const turns: HostTurn[] = [];
   for await (const { prompt, time, items } of readTurns(link.parts, link.header.format === "bare", link.held)) {
@@ -107,5 +99,5 @@ export function legacyTurnsOf({ facts, decisions }: Row): number {
 
 /** A chat that was made and never used. A preview has no turns either, and no findings yet. */
 export function isEmpty(row: Row): boolean {
-  return row.findings !== undefined && legacyTurnsOf(row) === 0;
+  return row.findings !== undefined && legacyTurnsOf(row) === 0 && !isOrdinarySession(row.facts);
 }

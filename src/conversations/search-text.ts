@@ -1,5 +1,4 @@
 // Gathers the text of a conversation that a search goes through: the host's, and what only its rollouts have.
-import type { Reach } from "../index/reach.ts";
 import type { Changes, Work } from "../index/work.ts";
 import type { RolloutPart } from "../rollouts/rollout-lines.ts";
 import { type Range, readMessages } from "../rollouts/transcript.ts";
@@ -34,10 +33,9 @@ async function nativeMessages({ findings }: Row): Promise<string[]> {
 
 export async function gatherText(
   work: Work,
-  reach: Reach,
   { id, version }: { id: string; version: number },
 ): Promise<Changes | undefined> {
-  const [row] = await readRows(work, [id], (each) => each, reach);
+  const [row] = await readRows(work, [id], (each) => each);
   const stored = row && (await storedMessages(work, row));
   if (!row || !stored) return undefined;
   const text = [...new Set([...stored, ...(await nativeMessages(row))])].join("\n");

@@ -20,7 +20,7 @@ export async function gatherTexts(work: Work, reach: Reach): Promise<void> {
   const outdated = work.db.sql.all<{ id: string; version: number }>(query);
   if (outdated.length === 0) return;
   const { gatherText } = await import("./search-text.ts");
-  await inBatches(work.db, outdated, (each) => gatherText(work, reach, each));
+  await inBatches(work.db, outdated, (each) => gatherText(work, each));
 }
 
 function startsId(word: string, id: string): boolean {

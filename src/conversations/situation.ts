@@ -1,13 +1,17 @@
 // Looks: joins a conversation's row with its surroundings, into all that a plan needs.
+import { union } from "es-toolkit";
 import { isMisfiled } from "../codex/thread-index.ts";
 import { countLostTurns } from "../index/added-chats.ts";
 import type { ChainLink } from "../migration/chain.ts";
+import { timeOfRefusedPrompt, withoutResent } from "../migration/repair/resent.ts";
 import { saidOrder } from "../migration/said-order.ts";
-import type { Situation } from "../migration/situation.ts";
+import { type Situation, sessionInUse } from "../migration/situation.ts";
+import { isOrdinarySession, isOwnRollout } from "../sources/hosts.ts";
 import { migrationInForce } from "../store/decisions.ts";
 import type { MigrationRecord } from "../store/migrations.ts";
 import { presenceInCodex, presenceInHost } from "./presences.ts";
 import type { Row } from "./rows.ts";
+import type { Suppositions } from "./supposing.ts";
 import type { Surroundings } from "./surroundings.ts";
 import { workspaceOf } from "./workspace.ts";
 
@@ -19,8 +23,13 @@ function goneSessionsOf({ findings, decisions }: Row, { lastTurnTimeOf }: Surrou
   return findings?.vanished.filter((id) => recordsOf(id).some(hadTurns)) ?? [];
 }
 
-/** `cwd` is a folder that the user is naming now. */
-export function situationOf(row: Row, surroundings: Surroundings, cwd?: string): Situation {
+/** The user can rename an ordinary session, or its copy, in any of Codex's apps. */
+function titleOf({ facts, decisions }: Row, { threadNames }: Surroundings): string {
+  const ids = isOrdinarySession(facts) ? [migrationInForce(decisions.migrations)?.sessionId, facts.conversationId] : [];
+  return ids.map((id) => id && threadNames.get(id)).find(Boolean) ?? decisions.choices.title ?? facts.title;
+}
+
+export function situationOf(row: Row, surroundings: Surroundings, { cwd, resends }: Suppositions = {}): Situation {
   const { facts, findings, decisions } = row;
   const { holders, indexed } = surroundings;
   const asOfNow = <Link extends ChainLink>(link: Link): Link => {
@@ -33,21 +42,31 @@ export function situationOf(row: Row, surroundings: Surroundings, cwd?: string):
       resumesOn: isPaginated && inIndex ? inIndex.provider : link.resumesOn,
     };
   };
-  const holdings = {
+  const inForce = migrationInForce(decisions.migrations);
+  const whole = {
     chain: findings?.chain.map(asOfNow) ?? [],
     stitches: findings?.stitches.map(asOfNow) ?? [],
     legacyTurns: saidOrder(facts.hostTurns, decisions.turns),
     hostTurns: facts.hostTurns,
+    hasNoHost: isOwnRollout(facts),
   };
-  const workspace = workspaceOf(row, surroundings, cwd);
+  const refusedAt = resends ? timeOfRefusedPrompt(sessionInUse({ ...whole, inForce })) : undefined;
+  const resent = union(inForce?.resent ?? [], refusedAt === undefined ? [] : [refusedAt]);
+  const holdings = {
+    ...whole,
+    chain: whole.chain.map((link) => withoutResent(link, resent)),
+    stitches: whole.stitches.map((stitch) => withoutResent(stitch, resent)),
+  };
+  const workspace = workspaceOf(row, surroundings, cwd ?? undefined);
   return {
     ...holdings,
     conversationId: facts.conversationId,
-    title: decisions.choices.title ?? facts.title,
+    title: titleOf(row, surroundings),
     quotables: row.quotables,
     isContested: findings?.resolution.isContested ?? false,
     hasFoundLink: Boolean(findings?.resolution.links.length),
-    inForce: migrationInForce(decisions.migrations),
+    inForce,
+    resent,
     workspace,
     settings: surroundings.settingsIn(workspace.isToBeMade ? null : workspace.realPath),
     choices: decisions.choices,

@@ -5,7 +5,7 @@ import { type Row, withQuotables } from "./rows.ts";
 import type { Interest } from "./surroundings.ts";
 
 /** The options that change what has to be looked at. */
-export type Suppositions = Pick<MigrationOptions, "cwd" | "recap" | "sessions">;
+export type Suppositions = Pick<MigrationOptions, "cwd" | "recap" | "sessions" | "resends">;
 
 export function interestIn(all: Suppositions[]): Pick<Interest, "makesSessions"> & { folders: string[] } {
   return { folders: all.flatMap(({ cwd }) => cwd ?? []), makesSessions: all.some(needsMoreThanRow) };

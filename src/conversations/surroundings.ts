@@ -15,6 +15,7 @@ import type { RecentLook } from "../rollouts/holders/recent-look.ts";
 import type { Problem } from "../shared/conversation.ts";
 import { lookAtWorkspace, type Sighting } from "../shared/find-workspace.ts";
 import { nativeIdIn } from "../shared/ids.ts";
+import { SESSION } from "../sources/codex/own-sources.ts";
 import { migratedFolders } from "../store/migrations.ts";
 import { type HostStores, readHostStores } from "./presences.ts";
 import { findPlaceToRemake, type RemadeFolder } from "./remade-folders.ts";
@@ -37,11 +38,13 @@ export type Surroundings = {
   holders: Holders;
   indexed: Map<string, IndexedThread>;
   lastTurnTimeOf: (sessionId: string) => number | undefined;
+  /** Read only where an ordinary session is looked at. */
+  threadNames: Map<string, string>;
   hosts: HostStores[];
   problem?: Problem;
 };
 
-/** With no `ids`, for all of `listedIds`. `holders` are sought unless they are given. `folders` are being named now. */
+/** With no `ids`, for all that are listed. `holders` are sought unless they are given. `folders` are being named now. */
 export type Interest = {
   ids?: string[];
   holders?: Holders;
@@ -58,6 +61,7 @@ export const NO_SURROUNDINGS: Surroundings = {
   holders: { pids: new Map(), isComplete: true },
   indexed: new Map(),
   lastTurnTimeOf: () => undefined,
+  threadNames: new Map(),
   hosts: [],
 };
 
@@ -136,6 +140,13 @@ async function findRemadeFolders(
   return found;
 }
 
+async function readNamesOfSessions({ db, places }: Work, ids: string[] | undefined): Promise<Map<string, string>> {
+  const among = ids ? `conversations WHERE ${AMONG_IDS} AND` : "listed WHERE";
+  const values = ids ? [{ ids: JSON.stringify(ids) }] : [];
+  if (!db.sql.get(`SELECT 1 FROM ${among} source = '${SESSION}'`, ...values)) return new Map();
+  return (await import("../codex/thread-names.ts")).readThreadNames(places.codexHome);
+}
+
 export async function surroundingsOf(work: Work, reader: Reader, interest: Interest = {}): Promise<Surroundings> {
   const { db, places } = work;
   const { ids, holders } = interest;
@@ -159,6 +170,7 @@ export async function surroundingsOf(work: Work, reader: Reader, interest: Inter
     holders: holders ?? (await otherHolders(work, reader, new Set(ids))),
     indexed: indexedThreads(sqliteHome, sessionIds),
     lastTurnTimeOf: (sessionId) => lastTurnTime(sqliteHome, sessionId),
+    threadNames: await readNamesOfSessions(work, ids),
     hosts: readHostStores(db),
     problem: known.problem,
   };

@@ -3,6 +3,7 @@ import { sessionGone } from "../migration/blockers.ts";
 import { laterTurnsOf } from "../migration/chain.ts";
 import { hostChatIdIn, toMigration } from "../migration/describe.ts";
 import { changesAnything, planMigration } from "../migration/plan.ts";
+import { defectsAmong } from "../migration/repair/diagnosis.ts";
 import { asItWillRun } from "../migration/runtime.ts";
 import { planNewSession, planPresentSession, type SessionPlan } from "../migration/session-plan.ts";
 import type { Situation } from "../migration/situation.ts";
@@ -45,27 +46,26 @@ function candidatesOf({ findings, decisions }: Row, { chain }: Situation): Conve
   );
 }
 
-function statusOf(facts: Row["facts"], { inForce, isContested }: Situation, plan: SessionPlan | undefined): Status {
+function statusOf({ inForce, isContested }: Situation, plan: SessionPlan | undefined): Status {
   if (inForce) return "migrated";
-  // Its context is known, and there is nothing to migrate.
-  if (isOrdinarySession(facts)) return "resolved";
   if (!plan) return isContested ? "ambiguous" : "missing";
   return plan.blockers.length > 0 ? "resolved" : "ready_for_migration";
 }
 
-type Present = Pick<SessionPlan, "fidelity" | "turns" | "losses" | "blockers">;
+type Present = Pick<SessionPlan, "fidelity" | "turns" | "losses" | "blockers" | "findings">;
 
 /** What the migrated session has now. The row can be a moment behind the record, which has then only just been made. */
 function presentOf({ findings }: Row, situation: Situation, record: MigrationRecord): Present {
   const present = planPresentSession(asItWillRun(situation));
   if (present) return present;
-  if (findings?.inForceId !== record.sessionId) return { ...record, blockers: [] };
+  if (findings?.inForceId !== record.sessionId) return { ...record, blockers: [], findings: [] };
   const remade = planNewSession(situation);
   return {
     fidelity: "partial",
     turns: { total: Math.max(remade?.turns.total ?? situation.legacyTurns.length, record.turns.total), inContext: 0 },
     losses: [{ reason: "damaged", message: "The session that it was migrated to is gone." }],
     blockers: sessionGone(record.sessionId, remade !== undefined),
+    findings: [],
   };
 }
 
@@ -87,15 +87,17 @@ export function viewOf(row: Row, situation: Situation): Conversation {
   const found = row.findings?.resolution;
   const bridgeTurns = decisions.turns;
   const capturedIds = capturedIdsOf(decisions);
-  const plan = record || isOrdinarySession(facts) ? undefined : planNewSession(situation);
+  const plan = record ? undefined : planNewSession(situation);
   const present = record && presentOf(row, situation, record);
   const last = chain.at(-1);
-  const status = statusOf(facts, situation, plan);
+  const status = statusOf(situation, plan);
   const hostConversationId = hostChatIdIn(situation.apps);
   const isOnlyCaptured = chain.length > 0 && chain.every((link) => capturedIds.includes(link.id));
   const confidence = isOnlyCaptured ? 1 : status === "missing" ? 0 : (found?.confidence ?? 0);
   const candidates = candidatesOf(row, situation);
-  const sessions = chain.map(({ id, turns }) => ({ id, turns }));
+  const isSession = isOrdinarySession(facts);
+  const sessions = chain.map(({ id, turns, liveTurns }) => ({ id, turns: isSession ? liveTurns.length : turns }));
+  const lastSaidAt = isSession ? last?.liveTurns.at(-1)?.time : bridgeTurns.at(-1)?.time;
   const capturedAt = bridgeTurns.find((turn) => turn.nativeId === last?.id)?.time;
   return {
     conversationId,
@@ -103,7 +105,7 @@ export function viewOf(row: Row, situation: Situation): Conversation {
     sourceId,
     title: situation.title,
     cwd: record?.cwd ?? facts.cwd,
-    updatedAt: isoTime(Math.max(facts.updatedAt ?? facts.createdAt ?? 0, bridgeTurns.at(-1)?.time ?? 0)),
+    updatedAt: isoTime(Math.max(facts.updatedAt ?? facts.createdAt ?? 0, lastSaidAt ?? 0)),
     status,
     nativeSessionId: last?.id ?? null,
     sessions,
@@ -116,6 +118,7 @@ export function viewOf(row: Row, situation: Situation): Conversation {
     candidates,
     rejected: decisions.rejected,
     blockers: (present ?? plan)?.blockers ?? [],
+    defects: defectsAmong((present ?? plan)?.findings ?? []),
     expectedFidelity: plan?.fidelity ?? null,
     expectedLosses: plan?.losses ?? [],
     migration: record ? toMigration({ ...record, ...present, hostConversationId }) : null,

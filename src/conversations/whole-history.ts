@@ -2,6 +2,7 @@
 import { pick, uniq } from "es-toolkit";
 import type { ChainLink, LiveTurn } from "../migration/chain.ts";
 import { legacyIdentities, timelineOf } from "../migration/timeline.ts";
+import { withoutEditorContext } from "../rollouts/editor-context.ts";
 import { type Range, readTurns } from "../rollouts/transcript.ts";
 import type { HostTurn } from "../shared/conversation.ts";
 import type { ToldTurn } from "../sources/app.ts";
@@ -34,7 +35,10 @@ async function readLaterTexts(link: ChainLink, turns: LiveTurn[]): Promise<[Live
   const ranges = turns.map(({ index, start }): Range => ({ from: start, until: ends.get(index) ?? link.end.bytes }));
   const texts: [LiveTurn, TurnText][] = [];
   for await (const { prompt, items } of readTurns(link.parts, link.header.format === "bare", ranges)) {
-    texts.push([turns[texts.length] as LiveTurn, { text: readingsOf(prompt)[0] ?? prompt, items }]);
+    texts.push([
+      turns[texts.length] as LiveTurn,
+      { text: withoutEditorContext(readingsOf(prompt)[0] ?? prompt), items },
+    ]);
   }
   return texts;
 }

@@ -32,15 +32,15 @@ function linkOf(inputs: ChainInputs, link: Link, rollout: ReadRollout): ChainLin
   // A conversation with no host is its rollout, whoever has gone on in that.
   const isItself = link.id === subject.conversationId;
   const ownsLaterTurns = isItself || lastTakenBy === subject.conversationId;
-  const lastOwn = link.pairs.at(-1)?.[1] ?? 0;
+  const lastOwn = link.pairs.at(-1)?.[1] ?? -1;
   // What was said after another conversation took it over is that one's, unless this one's host shows it.
   const isOthersSince = takeoverEnd !== undefined && takeoverEnd.turns > lastOwn && !ownsLaterTurns;
   const takeover = decisions.migrations.find(({ sessionId }) => sessionId === link.id);
   return chainLinkOf(link, rollout, {
     frozenEnd: isOthersSince ? takeoverEnd : undefined,
-    foreignFrom: (lastClaimedTurns.get(link.id) ?? 0) > lastOwn ? lastOwn + 1 : undefined,
+    foreignFrom: link.pairs.length > 0 && (lastClaimedTurns.get(link.id) ?? 0) > lastOwn ? lastOwn + 1 : undefined,
     isTaken: takenBy !== undefined && takenBy !== subject.conversationId,
-    laterFrom: firstPromptAfter(lastOwn, rollout),
+    laterFrom: link.pairs.length > 0 ? firstPromptAfter(lastOwn, rollout) : 0,
     migratedAfter: takeover?.legacyTurns ?? null,
     migratedAt: takeover?.createdAt ?? null,
     answersOf: (turn) => subject.turns[turn]?.replies ?? [],
@@ -63,5 +63,6 @@ export async function chainOf(work: Work, inputs: ChainInputs): Promise<ChainLin
   }
   const order = saidOrder(subject.turns.length, decisions.turns).map(({ turn }) => turn);
   const placeOf = ({ held }: ChainLink): number => order.indexOf(held.at(-1)?.turn ?? 0);
-  return chain.filter(({ held }) => held.length > 0).toSorted((one, other) => placeOf(one) - placeOf(other));
+  const holdsAny = ({ id, held }: ChainLink): boolean => held.length > 0 || id === subject.conversationId;
+  return chain.filter(holdsAny).toSorted((one, other) => placeOf(one) - placeOf(other));
 }

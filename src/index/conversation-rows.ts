@@ -9,7 +9,7 @@ import { type HostConversation, sessionsNamedBy } from "../shared/conversation.t
 import { shortHash } from "../shared/ids.ts";
 import { workspaceKey } from "../shared/workspace-path.ts";
 import { firstIdOf } from "../sources/conversation-ids.ts";
-import { hostNamed, isHostless } from "../sources/hosts.ts";
+import { hostNamed, isOwnRollout } from "../sources/hosts.ts";
 import { type Outline, outlineOf } from "../sources/outline.ts";
 import { replaceAddedChat } from "./added-chats.ts";
 import { type Amendment, noteAmendments } from "./amendments.ts";
@@ -60,7 +60,7 @@ function toSubject(
 }
 
 function keysOf(subject: StoredSubject | undefined): TurnKey[] {
-  if (!subject || isHostless(subject)) return [];
+  if (!subject || isOwnRollout(subject)) return [];
   const { turns, workspaces } = subject;
   return [
     ...keysOfSubject(turns),

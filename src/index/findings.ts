@@ -2,7 +2,7 @@
 import type { ChainLink } from "../migration/chain.ts";
 import { resolve } from "../resolver/resolve.ts";
 import type { Link, Resolution } from "../shared/resolution.ts";
-import { isHostless } from "../sources/hosts.ts";
+import { isOwnRollout } from "../sources/hosts.ts";
 import { capturedIdsOf, type SessionStanding, sessionsNamedIn, standingsOf } from "../store/decisions.ts";
 import type { Statements } from "../store/sqlite.ts";
 import { possibleOwnersOf, storeLinksOfChat } from "./added-chats.ts";
@@ -69,7 +69,7 @@ function isListed({ health }: Party, { links }: Resolution): boolean {
 
 /** Only a host's conversation that needs the bridge takes its links from anyone. */
 function ownsItsLinks({ subject, health }: Party): boolean {
-  return !isHostless(subject) && health === "needsBridge";
+  return !isOwnRollout(subject) && health === "needsBridge";
 }
 
 function viewStore(sql: Statements, parties: Party[], resolutions: Map<string, Resolution>): StoreView {
@@ -119,7 +119,7 @@ async function storedFor(work: Work, party: Party, inputs: Resolved): Promise<St
 
 function resolutionsOf(parties: Party[]): Map<string, Resolution> {
   const resolutions = resolve(parties);
-  for (const { subject } of parties.filter((party) => isHostless(party.subject))) {
+  for (const { subject } of parties.filter((party) => isOwnRollout(party.subject))) {
     resolutions.set(subject.conversationId, ownResolution(subject.conversationId, subject.turns));
   }
   return resolutions;

@@ -5,7 +5,7 @@ import { summaryOf } from "../rollouts/reading.ts";
 import type { RolloutFile } from "../rollouts/rollout-files.ts";
 import type { RolloutSummary } from "../rollouts/summary.ts";
 import type { Resolution } from "../shared/resolution.ts";
-import { HOSTLESS } from "../sources/codex/own-sources.ts";
+import { HOSTLESS, SESSION } from "../sources/codex/own-sources.ts";
 import { identified } from "../sources/conversation-ids.ts";
 import { type OutlineTurn, titleOf } from "../sources/outline.ts";
 import type { Facts } from "./conversation-rows.ts";
@@ -35,9 +35,12 @@ export function ownResolution(id: string, turns: LoneSession["turns"]): Resoluti
   };
 }
 
-/** What was said after a newer Codex resumed a legacy session counts as turns made since, as in any conversation's link. */
+/**
+ * Its legacy turns. What was said after a newer Codex resumed it counts as turns made since, as in any conversation's
+ * link. An ordinary session has only those, so nothing of its text is stored, and its user can roll any turn back.
+ */
 function ownTurnsOf({ turns, resumedAfter }: RolloutSummary, source: string): LoneSession["turns"] {
-  const own = source === HOSTLESS ? turns.slice(0, resumedAfter || undefined) : turns;
+  const own = source === HOSTLESS ? turns.slice(0, resumedAfter || undefined) : [];
   return own.map(({ prompts: [prompt = ""], time }) => ({ prompt, time }));
 }
 
@@ -46,7 +49,8 @@ function factsOf({ source, file, modifiedAt }: LoneJob, summary: RolloutSummary,
   const chat = {
     sourceId: file.threadId,
     title: opening?.words ?? "",
-    cwd: header.cwd ?? "",
+    // Any app can go on with an ordinary session in another folder.
+    cwd: (source === SESSION ? turns.at(-1)?.policy?.cwd : null) ?? header.cwd ?? "",
     model: turns.at(-1)?.model ?? null,
     // The earliest files have no times in them.
     createdAt: turns[0]?.time ?? modifiedAt,
@@ -63,8 +67,9 @@ export async function readLoneSession(job: LoneJob, codexHome: string): Promise<
   const reading = await readRollout(file.path, codexHome, { isThorough: true }).catch(() => undefined);
   if (!reading) return undefined;
   const summary = summaryOf(reading);
+  const [first] = summary.turns;
+  if (!first) return undefined;
   const turns = ownTurnsOf(summary, source);
-  if (turns.length === 0) return undefined;
   const situation = {
     isTaken: false,
     laterFrom: turns.length,
@@ -72,7 +77,7 @@ export async function readLoneSession(job: LoneJob, codexHome: string): Promise<
     migratedAt: null,
     answersOf: () => [],
   };
-  const resolution = { ...ownResolution(file.threadId, turns), resolvedAt: turns[0]?.time ?? 0 };
+  const resolution = { ...ownResolution(file.threadId, turns), resolvedAt: first.time ?? 0 };
   const chain = resolution.links.map((link) => chainLinkOf(link, { file, reading }, situation));
   const findings = JSON.stringify({ resolution, chain, ...NO_LATER_SESSIONS } satisfies Findings);
   return { facts: factsOf(job, summary, turns.length), turns, findings };

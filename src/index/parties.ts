@@ -5,7 +5,7 @@ import { type Claimant, claimantAmong, claimantOf } from "../resolver/resolve.ts
 import { type Lookup, lookUpSessions, type TurnIndex } from "../resolver/session-lookup.ts";
 import { type Prepared, prepare } from "../resolver/subject.ts";
 import { mayBeLegacySource, type NativeSession } from "../shared/native-session.ts";
-import { isHostless } from "../sources/hosts.ts";
+import { isOwnRollout } from "../sources/hosts.ts";
 import {
   type Decisions,
   decisionReader,
@@ -64,7 +64,7 @@ async function readFound(work: Work, seekers: Seeker[], { read }: Sessions): Pro
 function lookUpFor(subject: Prepared, health: Health, index: TurnIndex): Lookup {
   const among = (sessionIds: string[]): Lookup => ({ sessionIds, isSampled: false, crowded: new Set() });
   // It must not stand in the way of a host's conversation that turns out to hold its rollout.
-  if (isHostless(subject)) return among([]);
+  if (isOwnRollout(subject)) return among([]);
   return health === "healthy" ? among(subject.named) : lookUpSessions(subject, index);
 }
 

@@ -44,9 +44,10 @@ export function sharesOf({ hostless, newest, sessions }: Reach): Share[] {
   return shares;
 }
 
-/** The hosts' conversations, and any other that the user has migrated. */
-export function listedIds({ sql }: IndexDatabase): string[] {
-  return sql.column("SELECT id FROM listed");
+/** The hosts' conversations, and any other that the user has migrated. An ordinary session only if `sessions` reaches it. */
+export function listedIds({ sql }: IndexDatabase, { sessions }: Reach = {}): string[] {
+  const query = `SELECT id FROM listed WHERE source != '${SESSION}' OR (${UNDER_PREFIX})`;
+  return sql.column(query, { prefix: sessions ?? null });
 }
 
 /** As of the last update that covered them. */
@@ -59,11 +60,11 @@ export function requestedIds({ sql }: IndexDatabase, reach: Reach): string[] {
 /** On a row of `conversations`: whether it is listed, or of a source that is reached whole. */
 export function conditionOf({ hostless, sessions }: Reach): string {
   const sources = [...(hostless === "" ? [`'${HOSTLESS}'`] : []), ...(sessions === "" ? [`'${SESSION}'`] : [])];
-  return `(visibility = 'listed' OR (visibility = 'requested' AND source IN (${sources.join()})))`;
+  return `(visibility != 'unlisted' AND (source IN (${sources.join()}) OR (visibility = 'listed' AND source != '${SESSION}')))`;
 }
 
 export function idsWithin(db: IndexDatabase, reach: Reach): string[] {
-  return [...listedIds(db), ...requestedIds(db, reach)];
+  return [...listedIds(db, reach), ...requestedIds(db, reach)];
 }
 
 export function rolloutIdsUnder({ sql }: IndexDatabase, prefix: string): string[] {

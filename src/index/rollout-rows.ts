@@ -50,3 +50,17 @@ export function isUnrelated(db: IndexDatabase, threadId: string): boolean {
   const wasFound = db.sql.get("SELECT 1 FROM readings WHERE id = ?", threadId) !== undefined;
   return isOrdinary && !wasFound && usersOf(db, threadId).length === 0;
 }
+
+/** The session that a copy was made of, if that is a conversation by itself and is still there. */
+export function originalOf(db: IndexDatabase, copyId: string): string | undefined {
+  const query = "SELECT id FROM rollouts WHERE id = (SELECT stitchedFor FROM rollouts WHERE id = ?)";
+  return db.sql.column(query, copyId)[0];
+}
+
+/** The sessions that are not archived, and that began in any of the wanted folders. The newest comes first. */
+export function sessionsIn(db: IndexDatabase, isWanted: (folder: string) => boolean): RolloutFile[] {
+  const folders = db.sql.column("SELECT DISTINCT cwd FROM rollouts WHERE cwd IS NOT NULL").filter(isWanted);
+  const query = `SELECT path, isArchived FROM rollouts
+    WHERE source IS NOT NULL AND NOT isArchived AND cwd IN (SELECT value FROM json_each(?)) ORDER BY modifiedAt DESC`;
+  return db.sql.all<FileColumns>(query, JSON.stringify(folders)).map(fileIn);
+}

@@ -30,6 +30,8 @@ export type Level = "changes" | "text" | "everything";
 
 export type Scope = {
   reach?: Reach;
+  /** The rollouts are indexed even if no conversation or reach needs that. */
+  needsRollouts?: boolean;
   /** Rollout folders in which a file may have grown. */
   folders?: string[];
   /** A conversation whose rollouts are looked at in any case. `isReread` distrusts what was read of them. */
@@ -116,8 +118,8 @@ async function filesToRecheck({ db, store }: Work, level: Level, { reach = {}, f
 }
 
 /** Someone with no legacy conversation pays for no index of rollouts, until they ask for one. */
-function needsRollouts(db: IndexDatabase, { reach = {} }: Scope): boolean {
-  return reach.hostless !== undefined || reach.sessions !== undefined || hasConversations(db);
+function needsRollouts(db: IndexDatabase, { reach = {}, needsRollouts: isAsked }: Scope): boolean {
+  return isAsked || reach.hostless !== undefined || reach.sessions !== undefined || hasConversations(db);
 }
 
 async function followCodexHome(update: Update, level: Level, scope: Scope): Promise<void> {

@@ -5,9 +5,16 @@ import type { Language } from "../shared/language.ts";
 import { CHAT_MESSAGES } from "./messages/chats.ts";
 import { GUIDED_MESSAGES } from "./messages/guided.ts";
 import { QUESTION_MESSAGES } from "./messages/questions.ts";
+import { REPAIR_MESSAGES } from "./messages/repair.ts";
 import { REPORT_MESSAGES } from "./messages/report.ts";
 
-export const CATALOG = { ...CHAT_MESSAGES, ...QUESTION_MESSAGES, ...GUIDED_MESSAGES, ...REPORT_MESSAGES };
+export const CATALOG = {
+  ...CHAT_MESSAGES,
+  ...QUESTION_MESSAGES,
+  ...GUIDED_MESSAGES,
+  ...REPAIR_MESSAGES,
+  ...REPORT_MESSAGES,
+};
 
 export type MessageKey = keyof typeof CATALOG;
 

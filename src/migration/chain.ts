@@ -7,7 +7,7 @@ import type { SavedSettings } from "../rollouts/record.ts";
 import type { RolloutFile } from "../rollouts/rollout-files.ts";
 import type { RolloutPart } from "../rollouts/rollout-lines.ts";
 import { type Size, toolTokens } from "../rollouts/size.ts";
-import type { Compaction, RolloutSummary, SummaryTurn } from "../rollouts/summary.ts";
+import type { Compaction, Failure, RolloutSummary, SummaryTurn } from "../rollouts/summary.ts";
 import type { Policy } from "../shared/permissions/policy.ts";
 import type { Link } from "../shared/resolution.ts";
 import { markOf, type TurnIdentity } from "../shared/shown-turns.ts";
@@ -38,6 +38,7 @@ export type LiveTurn = TurnIdentity & {
   held: number | null;
   isInModel: boolean;
   isAnswered: boolean;
+  failedAtOnce?: true;
   /** The conversation shows an answer that the rollout ends without. */
   lacksAnswer: boolean;
   /** Its version of Codex marked no tasks, by which a fork finds a turn. */
@@ -91,6 +92,8 @@ export type ChainLink = {
   newestPolicy: Policy | null;
   saved: SavedSettings | null;
   hasUnnumberedLines: boolean;
+  /** Its turns that have failed since the model last answered. */
+  failures: Failure[];
   /** Other programs that may still write to it. This and the next are looked up when it is read, and never stored. */
   holders: number[];
   /** Codex would look for it in a place where it no longer is. */
@@ -173,6 +176,7 @@ function liveTurnsOf(summary: RolloutSummary, context: Context, link: Link, { an
       held,
       isInModel: turn.isInModel,
       isAnswered: turn.modelReplies > 0,
+      failedAtOnce: turn.failedAtOnce,
       lacksAnswer: endsBefore(index, summary, shownAt),
       lacksTask: turn.taskStart === 0,
       prompts: turn.isDisplayed && !turn.isReview && !turn.mayBeHidden ? turn.prompts : null,
@@ -238,6 +242,7 @@ export function chainLinkOf(link: Link, { file, reading }: ReadRollout, situatio
     newestPolicy: turnsBeforeEnd.findLast(saysWhatIsAllowed)?.policy ?? null,
     saved: summary.saved,
     hasUnnumberedLines: summary.hasUnnumberedLines,
+    failures: until < summary.offset ? [] : summary.failures,
     holders: [],
     isMisfiled: false,
   };

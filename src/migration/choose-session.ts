@@ -1,9 +1,10 @@
 // Whether a migrated conversation stays in its session. It does unless a new one would be better, so repeating is safe.
 import { isNil, omitBy } from "es-toolkit";
 import type { Blocker } from "../protocol/schemas.ts";
-import type { ChainLink } from "./chain.ts";
+import { type ChainLink, laterTurnsOf } from "./chain.ts";
 import { turnsElsewhere } from "./outcome.ts";
-import { planNewSession, planPresentSession, type SessionPlan } from "./session-plan.ts";
+import type { Finding } from "./repair/diagnosis.ts";
+import { callsForCopy, hasMedia, planNewSession, planPresentSession, type SessionPlan } from "./session-plan.ts";
 import type { MigrationOptions, Situation } from "./situation.ts";
 
 const PROVIDER_BLOCKERS: Blocker[] = ["provider_changed", "provider_not_configured"];
@@ -22,6 +23,14 @@ function isBlockedBy({ blockers }: SessionPlan, ...reasons: Blocker[]): boolean 
   return blockers.some(({ reason }) => reasons.includes(reason));
 }
 
+/** A flaw that the service has answered in spite of is mended only in a repair. `isBetter` weighs a want of room. */
+function mustBeMended({ findings, last }: SessionPlan, given: MigrationOptions): boolean {
+  const isTolerated = !given.repair && Boolean(laterTurnsOf(last).at(-1)?.isAnswered);
+  const counts = ({ defect, isReported }: Finding): boolean =>
+    isReported || (defect !== "too_many_tokens" && !isTolerated);
+  return findings.some((finding) => callsForCopy(finding, given) && counts(finding));
+}
+
 function mustBeReplaced(present: SessionPlan, situation: Situation, given: MigrationOptions): boolean {
   const { inForce, workspace } = situation;
   const isWithoutReasoning = inForce?.options?.dropReasoning && present.turns.total === inForce.turns.total;
@@ -29,6 +38,8 @@ function mustBeReplaced(present: SessionPlan, situation: Situation, given: Migra
     turnsElsewhere(present.material) > 0 ||
     isBlockedBy(present, "unloadable_format", ...PROVIDER_BLOCKERS) ||
     workspace.path !== inForce?.cwd ||
+    mustBeMended(present, given) ||
+    Boolean(given.dropImages && hasMedia(present.material)) ||
     Boolean(given.dropReasoning && !isWithoutReasoning)
   );
 }
@@ -51,7 +62,7 @@ export function chooseSession(
   given: MigrationOptions,
   { suits, mayLeaveArchive }: SessionDemands,
 ): SessionPlan | undefined {
-  const present = planPresentSession(situation);
+  const present = planPresentSession(situation, given);
   const fresh = planNewSession(situation, withEarlierOptions(situation, given), suits);
   if (!present) return fresh;
   // An earlier consent was for another provider.

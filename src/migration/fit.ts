@@ -21,8 +21,11 @@ export type Trim = (typeof Trim)[keyof typeof Trim];
 /** One turn's part of the history. `floor` is what it has to give up in any case. */
 export type Load = { size: Size; scale: number; floor: Trim; isQuoted?: boolean };
 
-/** With `toSave`, only a turn's oldest tool items are shortened, until that many estimated tokens are saved. */
-export type Cut = { trim: Trim; toSave?: number };
+/**
+ * With `toSave`, only a turn's oldest tool items are shortened, until that many estimated tokens are saved. `media` is
+ * how many of its oldest images and recordings are left out in any case.
+ */
+export type Cut = { trim: Trim; toSave?: number; media?: number };
 
 /** Codex counts old reasoning when it decides to compact, whether or not the model is given it. */
 type Counting = "byCodex" | "byModel" | "withoutReasoning";

@@ -22,6 +22,9 @@ const FLAGS_BY_NAME: Record<FlagName, Omit<Flag, "name" | "typed">> = {
   unarchive: { help: "have Codex unarchive the session first" },
   useCurrentProvider: { help: "go on in a copy on the selected provider, if it ran on another" },
   dropReasoning: { help: "go on in a copy without earlier reasoning, if the service refuses it" },
+  dropImages: { help: "go on in a copy with a mark in the place of each earlier image" },
+  repair: { help: "go on in a copy that the selected provider accepts, if it needs one" },
+  refused: { help: "the service refuses its history, although no problem is known" },
   strategy: {
     help: "go on in its last session, or in a copy of them all",
     value: "name",

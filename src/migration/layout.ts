@@ -1,9 +1,11 @@
 // What becomes of each piece in the model's context: summarised by a compaction, kept whole, shortened or left out.
 import type { ContextWindow } from "../codex/settings.ts";
-import { addSize, emptySize } from "../rollouts/size.ts";
+import { addSize, emptySize, type Size } from "../rollouts/size.ts";
 import { hashesDiffer } from "../shared/model-offer.ts";
+import type { Cures } from "../store/migrations.ts";
 import type { ChainLink, Piece } from "./chain.ts";
 import { type Cut, cutsToFit, type Load, requestTokens, Trim } from "./fit.ts";
+import { mediaToDrop, requestBytes, withoutOldestMedia } from "./fit-bytes.ts";
 import type { Entry } from "./material.ts";
 import { isQuoted } from "./quoted-turns.ts";
 
@@ -22,7 +24,17 @@ export type Layout = {
 };
 
 /** `dropsReasoning` says which links must lose what only their own account or provider can read. */
-export type Demands = { window: ContextWindow; dropsReasoning: (link: ChainLink) => boolean };
+export type Demands = { window: ContextWindow; dropsReasoning: (link: ChainLink) => boolean; cures: Cures };
+
+/** A history as it is. `size` is that of all which no summary has replaced. */
+export type Weight = {
+  size: Size;
+  tokens: number;
+  /** With nothing but the prompts and the answers. */
+  spokenTokens: number;
+  bytes: number;
+  hasEncryptedSummary: boolean;
+};
 
 type Turn = Load & { entries: Entry[] };
 
@@ -65,7 +77,9 @@ function layoutWith({ entries, summaries, turns }: History, cuts: Cut[], demands
   const cutOf = new Map(turns.flatMap((turn, index) => turn.entries.map((entry) => [entry, cuts[index]] as const)));
   const steps = entries.map((entry) => {
     const cut = cutOf.get(entry);
-    return { ...entry, cut: cut ?? { trim: floorOf(entry, demands) }, isSummarised: cut === undefined };
+    if (cut) return { ...entry, cut, isSummarised: false };
+    const media = demands.cures.dropImages ? entry.piece.size.media?.length : undefined;
+    return { ...entry, cut: { trim: floorOf(entry, demands), media }, isSummarised: true };
   });
   const { window } = demands;
   return {
@@ -77,9 +91,42 @@ function layoutWith({ entries, summaries, turns }: History, cuts: Cut[], demands
   };
 }
 
+function withoutTools(size: Size): Size {
+  return { ...size, tools: 0, longOutputs: [], shortTools: 0 };
+}
+
+/** What the service refuses goes first, since that makes room too. */
 function fitted(entries: Entry[], demands: Demands): Layout {
-  const history = historyOf(entries, demands);
-  return layoutWith(history, cutsToFit(history.turns, demands.window), demands);
+  const { window, cures } = demands;
+  const whole = historyOf(entries, demands);
+  const media = cures.dropImages
+    ? whole.turns.map(({ size }) => size.media?.length ?? 0)
+    : mediaToDrop(whole.turns, window, cures.byteLimit);
+  const turns = whole.turns.map((turn, index) => {
+    const size = withoutOldestMedia(turn.size, media[index] ?? 0);
+    return { ...turn, size: cures.dropCalls ? withoutTools(size) : size };
+  });
+  const cuts = cutsToFit(turns, window).map((cut, index) => ({ ...cut, media: media[index] }));
+  return layoutWith({ ...whole, turns }, cuts, demands);
+}
+
+function asItIs(window: ContextWindow): Demands {
+  return { window, dropsReasoning: () => false, cures: {} };
+}
+
+export function weigh(entries: Entry[], window: ContextWindow): Weight {
+  const { turns, summaries } = historyOf(entries, asItIs(window));
+  const size = emptySize();
+  for (const turn of turns) addSize(size, turn.size);
+  const tokensWith = (trim: Trim): number =>
+    requestTokens(turns, Array(turns.length).fill({ trim }), window, "byModel");
+  return {
+    size,
+    tokens: tokensWith(Trim.none),
+    spokenTokens: tokensWith(Trim.tools),
+    bytes: requestBytes(turns, window),
+    hasEncryptedSummary: [...summaries.values()].some(({ compaction }) => compaction?.isEncrypted),
+  };
 }
 
 /** For a copy. In the place of a summary that cannot be read, or was not needed, it has the turns that this stood for. */
@@ -93,7 +140,7 @@ export function fittedLayout(entries: Entry[], demands: Demands): Layout {
 
 /** For a `session` that is loaded as it is. If one request cannot hold it, Codex cannot even compact it. */
 export function wholeLayout(session: ChainLink, entries: Entry[], window: ContextWindow): Layout {
-  const demands: Demands = { window, dropsReasoning: () => false };
+  const demands = asItIs(window);
   const history = historyOf(entries, demands);
   const cuts = history.turns.map(() => ({ trim: Trim.none }));
   const layout = layoutWith(history, cuts, demands);

@@ -27,6 +27,8 @@ export type Holdings = {
   stitches: EarlierStitch[];
   legacyTurns: SaidTurn[];
   hostTurns: number;
+  /** Nothing but Codex shows its turns, so one that the user has rolled back there is no longer the conversation's. */
+  hasNoHost?: boolean;
 };
 
 /** `mayHaveBase` is false where the user asks for the last link itself. */
@@ -124,8 +126,17 @@ function entriesOf({ link, fromTurn }: Source, { chain, legacyTurns }: Holdings,
   });
 }
 
+/** The legacy turns that the user has taken back, and that nothing shows any more. */
+export function withdrawnTurnsOf({ chain, hasNoHost }: Holdings): number[] {
+  if (!hasNoHost) return [];
+  return chain.flatMap(({ held, liveTurns }) => {
+    const live = new Set(liveTurns.map((turn) => turn.held));
+    return held.flatMap(({ turn }) => (live.has(turn) ? [] : turn));
+  });
+}
+
 function gather(holdings: Holdings, base: Base | undefined, leftOut: string[], only?: ChainLink): Material {
-  const behind = base ? turnsBehind(base, holdings) : new Set<number>();
+  const behind = new Set([...(base ? turnsBehind(base, holdings) : []), ...withdrawnTurnsOf(holdings)]);
   const ownTurns = new Map(
     holdings.legacyTurns.flatMap(({ turn }, rank) => (behind.has(turn) ? [] : [[turn, rank] as const])),
   );

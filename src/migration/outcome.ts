@@ -1,8 +1,9 @@
 // What the model will and will not have after a migration, turn by turn, and how to say so.
-import { partition, sumBy, uniqBy } from "es-toolkit";
+import { partition, sumBy, uniq, uniqBy } from "es-toolkit";
 import type { ContextWindow } from "../codex/settings.ts";
 import type { Loss, LossReason, Migration } from "../protocol/schemas.ts";
 import { count } from "../shared/wording.ts";
+import type { Cures } from "../store/migrations.ts";
 import { type ChainLink, isKnownToModel, isLater, type LiveTurn } from "./chain.ts";
 import { Trim } from "./fit.ts";
 import type { Layout, Step } from "./layout.ts";
@@ -15,6 +16,10 @@ export type Circumstances = {
   material: Material;
   layout: Layout;
   window: ContextWindow;
+  /** Otherwise the layout is that of a session as it is, which leaves nothing out. */
+  isCopy: boolean;
+  cures: Cures;
+  hasNoHost: boolean;
   /** The whole chain, with the links that are left out. */
   chain: ChainLink[];
   dropsReasoning: (link: ChainLink) => boolean;
@@ -106,14 +111,36 @@ function hasReasoning({ piece }: Pick<Step, "piece">): boolean {
   return piece.size.plainReasoning > 0;
 }
 
+function rolledBackFromBase({ base }: Material, goneFromBase: number): number {
+  return base ? Math.min(goneFromBase, rolledBackCopiesOf(base)) : 0;
+}
+
+function describeDroppedCalls({ isCopy, cures }: Circumstances, kept: Step[]): string | false {
+  if (!isCopy) return false;
+  if (cures.dropCalls && kept.some(({ piece }) => piece.size.tools > 0)) {
+    return "All earlier tool calls and their outputs are left out, since the service refuses one and does not say which.";
+  }
+  const calls = sumBy(kept, ({ piece }) => piece.size.malformedCalls ?? 0);
+  return calls > 0 && `It goes without ${count(calls, "malformed tool call")}, which the service would refuse.`;
+}
+
+function describeDroppedImages({ cures }: Circumstances, kept: Step[]): string | false {
+  const images = sumBy(uniq(kept.map(({ cut }) => cut)), ({ media = 0 }) => media);
+  if (images === 0) return false;
+  return cures.dropImages
+    ? `A mark stands in the place of ${count(images, "image")}.`
+    : `A mark stands in the place of the oldest ${count(images, "image")}, to keep the request small enough.`;
+}
+
 function messagesOf(
   circumstances: Circumstances,
   { fates, droppedFromBase, goneFromBase }: Tally,
 ): [LossReason, string | false][] {
   const { material, layout, window, dropsReasoning, wasAskedToDropReasoning, goneSessions } = circumstances;
+  const { cures, hasNoHost } = circumstances;
   const { leftOut, missing, ...absent } = absences(circumstances);
-  const rolledBackInBase = material.base ? Math.min(goneFromBase, rolledBackCopiesOf(material.base)) : 0;
-  const rolledBack = absent.rolledBack + rolledBackInBase;
+  const rolledBackInBase = rolledBackFromBase(material, goneFromBase);
+  const rolledBack = hasNoHost ? 0 : absent.rolledBack + rolledBackInBase;
   const droppedOwn = fates.filter((fate) => fate === "dropped").length;
   const dropped = droppedFromBase + droppedOwn + countQuoted(circumstances).dropped;
   const elsewhere = turnsElsewhere(material);
@@ -125,7 +152,9 @@ function messagesOf(
   const forWindow = countTurns(withoutReasoning.filter(({ link, piece }) => !dropsReasoning(link) && piece.lost === 0));
   const losesEncrypted =
     withoutReasoning.some(({ link }) => dropsReasoning(link)) ||
+    kept.some(({ link, piece }) => dropsReasoning(link) && piece.size.encryptedItems) ||
     material.entries.some(({ link, piece }) => dropsReasoning(link) && piece.compaction?.isEncrypted);
+  const isForRefusal = Boolean(cures.dropReasoning) && !wasAskedToDropReasoning;
   const shortened = kept.filter(({ cut }) => cut.trim >= Trim.longTools);
   // Only when it is needed: the first number that is formatted loads the locale's data.
   const itsWindow = (): string => `the model's window of ${window.tokens.toLocaleString("en")} tokens`;
@@ -156,11 +185,19 @@ function messagesOf(
     ],
     ["reasoning_dropped", wasAskedToDropReasoning && "The model's earlier reasoning is left out, as you asked."],
     [
+      "reasoning_dropped",
+      losesEncrypted &&
+        isForRefusal &&
+        "The model's earlier reasoning and other encrypted content are left out, since the service cannot read them.",
+    ],
+    [
       "other_provider",
       losesEncrypted &&
-        !wasAskedToDropReasoning &&
+        !cures.dropReasoning &&
         "The reasoning and encrypted summaries of another provider are left out.",
     ],
+    ["calls_dropped", describeDroppedCalls(circumstances, kept)],
+    ["images_dropped", describeDroppedImages(circumstances, kept)],
     [
       "reasoning_trimmed",
       forWindow > 0 && `The reasoning of ${count(forWindow, "older turn")} is left out, to fit ${itsWindow()}.`,
@@ -189,8 +226,9 @@ export function outcomeOf(circumstances: Circumstances): Outcome {
   const inherited = base?.description.losses.filter(({ reason }) => reason !== "summarised") ?? [];
   const inContext = fromBase + fates.filter((fate) => fate === "known").length;
   const quoted = countQuoted(circumstances).kept;
+  const withdrawn = circumstances.hasNoHost ? rolledBackFromBase(circumstances.material, goneFromBase) : 0;
   return {
-    turns: { total: totalTurns, inContext, ...(quoted > 0 && { quoted }) },
+    turns: { total: totalTurns - withdrawn, inContext, ...(quoted > 0 && { quoted }) },
     losses: uniqBy([...inherited, ...own], ({ message }) => message),
   };
 }

@@ -10,7 +10,7 @@ import {
 } from "../shared/permissions/turn-permissions.ts";
 import { decisionsIn } from "../store/routes.ts";
 import type { SessionPlan } from "./session-plan.ts";
-import type { Situation } from "./situation.ts";
+import { isOrdinary, type Situation } from "./situation.ts";
 
 /** `inherited` is the policy from before the migration that the mode has to fit. */
 export type PlannedPermissions = TurnPermissions & {
@@ -20,8 +20,10 @@ export type PlannedPermissions = TurnPermissions & {
 };
 
 /** How a conversation's last turn ran. Null if that turn's record is gone: an earlier one may have been allowed more. */
-export function lastPolicyOf({ chain, hostTurns, legacyTurns }: Situation): Policy | null {
+export function lastPolicyOf(situation: Situation): Policy | null {
+  const { chain, hostTurns, legacyTurns } = situation;
   const last = chain.at(-1);
+  if (isOrdinary(situation)) return last?.newestPolicy ?? null;
   // A turn made through the bridge may have failed before it reached a rollout, so the host's last is as far as counts.
   const sinceHost = legacyTurns.slice(legacyTurns.findIndex(({ turn }) => turn === hostTurns - 1));
   const lastTurns = new Set((hostTurns > 0 ? sinceHost : legacyTurns).map(({ turn }) => turn));

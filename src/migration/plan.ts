@@ -15,7 +15,7 @@ import { gapsOf } from "./gaps.ts";
 import { type PlannedPermissions, planPermissions } from "./permissions.ts";
 import { type Draft, type Refusal, refusalOf, withoutSession } from "./refusals.ts";
 import { asItWillRun } from "./runtime.ts";
-import type { SessionPlan } from "./session-plan.ts";
+import { callsForCopy, hasMedia, planAsItIs, type SessionPlan } from "./session-plan.ts";
 import { type MigrationOptions, type Presence, type Situation, sessionInForce } from "./situation.ts";
 import type { CopySettings } from "./stitch/saved-settings.ts";
 
@@ -147,9 +147,42 @@ function withoutStaleConsent({ settings }: Situation, given: MigrationOptions): 
   return isStale ? { ...given, useCurrentProvider: false } : given;
 }
 
+/** Whoever asks for a repair wants to go on where they are now, with whatever is left. */
+export function withConsentOfRepair(given: MigrationOptions): MigrationOptions {
+  return given.repair ? { ...given, useCurrentProvider: true, acceptLoss: true } : given;
+}
+
+function withModelOfThread(situation: Situation, { model }: MigrationOptions): Situation {
+  return model ? { ...situation, choices: { ...situation.choices, model } } : situation;
+}
+
+/** For a repair of one of Codex's own sessions that needs none. It stays as it is, and the store is told nothing. */
+function planNoRepair(situation: Situation, options: MigrationOptions): Steps | undefined {
+  const [own] = situation.chain;
+  if (!options.repair || !situation.hasNoHost || situation.inForce || !own) return undefined;
+  const session = planAsItIs(own, situation, options);
+  const asksForCopy = options.dropReasoning || (options.dropImages && hasMedia(session.material));
+  if (asksForCopy || session.findings.some((finding) => callsForCopy(finding, options))) return undefined;
+  const permissions = planPermissions(situation, session, undefined);
+  const memo = { placements: [], facts: {} };
+  return { session, permissions, sessionSteps: [], appSteps: [], named: undefined, memo, notes: [] };
+}
+
+/** A repair makes no copy only for the sake of Codex's list. */
+function withoutNeedlessApp(situation: Situation, options: MigrationOptions): MigrationOptions {
+  if (!options.repair || !options.into || !appNamed(options.into).listsSessions) return options;
+  const session = chooseSession(situation, options, { suits: () => true, mayLeaveArchive: false });
+  return session?.method === "keep" ? { ...options, into: undefined } : options;
+}
+
 export function planMigration(seen: Situation, given: MigrationOptions = {}): Plan {
-  const situation = asItWillRun(seen, given);
-  const options = withModeOfMovedChat(situation, withoutStaleConsent(situation, given));
+  const situation = withModelOfThread(asItWillRun(seen, given), given);
+  const consented = withoutStaleConsent(situation, withConsentOfRepair(given));
+  const options = withoutNeedlessApp(situation, withModeOfMovedChat(situation, consented));
+  return planNoRepair(situation, options) ?? planSteps(situation, options);
+}
+
+function planSteps(situation: Situation, options: MigrationOptions): Plan {
   const { into } = options;
   // One session serves all the apps that have the chat, so naming one makes it suit them all.
   const involved = into ? situation.apps.filter((presence) => presence.app === into || isPresent(presence)) : [];

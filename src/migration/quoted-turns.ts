@@ -41,6 +41,7 @@ export const QUOTED_LINK: ChainLink = {
   newestPolicy: null,
   saved: null,
   hasUnnumberedLines: false,
+  failures: [],
   holders: [],
   isMisfiled: false,
 };

@@ -15,6 +15,11 @@ function expectedPrompts({ layout }: SessionPlan): string[][] {
   return own.filter((readings) => readings.some((prompt) => prompt !== ""));
 }
 
+/** Those of an ordinary session can only be counted, since codex-acp shows each app's attachments in a way of its own. */
+function countSurePrompts({ layout }: SessionPlan): number {
+  return layout.steps.filter(({ opens }) => opens?.prompts?.some((prompt) => prompt !== "")).length;
+}
+
 /** Collects the prompts that are replayed for a session. */
 export class ReplayedPrompts {
   readonly #prompts: string[][] = [];
@@ -46,6 +51,10 @@ export class ReplayedPrompts {
       throw new Error(
         `codex-acp replayed only the first ${matched} of the ${count(expected.length, "turn")} that were expected.`,
       );
+    }
+    const least = expected.length > 0 ? 0 : countSurePrompts(plan);
+    if (this.#prompts.length < least) {
+      throw new Error(`codex-acp replayed ${count(this.#prompts.length, "turn")}, but ${least} were expected.`);
     }
     const quoted = plan.layout.steps.filter((step) => isQuoted(step) && step.opens).length;
     const most = quoted + sumBy(plan.links, (link) => link.mostPromptsShown);

@@ -1,16 +1,26 @@
 // The session that a conversation would go on in, and what the model would have there.
-import { union } from "es-toolkit";
-import { type CodexSettings, type ContextWindow, windowFor } from "../codex/settings.ts";
+import { union, uniq } from "es-toolkit";
+import { type CodexSettings, type ContextWindow, narrowedTo, windowFor } from "../codex/settings.ts";
 import type { Conversation, Fidelity } from "../protocol/schemas.ts";
 import { UNKNOWN_PROCESS } from "../rollouts/holders/sighting.ts";
 import { modelAskedBy, modelFor } from "../shared/model-offer.ts";
+import type { Cures, Lesson } from "../store/migrations.ts";
 import { blockersFor, blockersSince, isUnreadable } from "./blockers.ts";
 import { type ChainLink, laterTurnsOf } from "./chain.ts";
+import { tokensWithin } from "./fit-bytes.ts";
 import { fittedLayout, type Layout, wholeLayout } from "./layout.ts";
 import { type Material, materialIn, materialOf, type Selection } from "./material.ts";
 import { type Outcome, outcomeOf, withLostTurns } from "./outcome.ts";
 import { isQuoted, withQuotedTurns } from "./quoted-turns.ts";
-import { type MigrationOptions, type Situation, sessionInForce } from "./situation.ts";
+import {
+  allOf,
+  type Finding,
+  findReportedDefects,
+  findSeenDefects,
+  lessonFrom,
+  type Service,
+} from "./repair/diagnosis.ts";
+import { isOrdinary, type MigrationOptions, type Situation, sessionInForce, sessionInUse } from "./situation.ts";
 
 export type SessionPlan = Outcome & {
   /**
@@ -24,6 +34,11 @@ export type SessionPlan = Outcome & {
   links: ChainLink[];
   /** The links that lose what only their own account or provider can read. */
   withoutReasoning: ChainLink[];
+  /** What keeps its links from being continued as they are. */
+  findings: Finding[];
+  /** What a copy gives up for those, or because the user asked. */
+  cures: Cures;
+  lesson: Lesson | undefined;
   /** The links that the user chose to go on without. */
   leftOut: string[];
   /** The session that holds the newest turn. */
@@ -48,14 +63,16 @@ function foreignLinks(links: ChainLink[], { provider: selected }: CodexSettings)
 function canBeLoadedAsItIs(
   { sources, base }: Material,
   link: ChainLink,
-  { provider }: CodexSettings,
+  situation: Situation,
   options: MigrationOptions,
 ): boolean {
+  const { provider } = situation.settings;
   const isTiedToOtherProvider = provider !== null && link.resumesOn !== null && link.resumesOn !== provider;
   if (isTiedToOtherProvider && link.provider === provider) return false;
   if (sources.length > 1 || link.isCut || link.isTaken || link.isMisfiled || link.hasUnnumberedLines) return false;
   // Codex keeps its lock on a migrated session until it exits. A copy need not wait for that.
-  const isStillLocked = link.holders.length > 0 && (link === base || laterTurnsOf(link).length > 0);
+  const wasMigrated = link === base || (laterTurnsOf(link).length > 0 && !isOrdinary(situation));
+  const isStillLocked = link.holders.length > 0 && wasMigrated;
   if (isStillLocked || link.holders.includes(UNKNOWN_PROCESS)) return false;
   return link === base ? !link.file.isArchived : options.strategy !== "stitch";
 }
@@ -88,19 +105,46 @@ function modelAskedFor({ choices, settings }: Situation, { header, model, saved 
   );
 }
 
-function withOutcome(
-  shape: Shape,
-  situation: Situation,
-  wasAskedToDropReasoning: boolean,
-): Omit<SessionPlan, "blockers"> {
-  const { method, material, layout, window, withoutReasoning } = shape;
-  const { chain, goneSessions, lostTurns } = situation;
-  const dropsReasoning = (link: ChainLink): boolean => withoutReasoning.includes(link);
-  const copied = outcomeOf({ material, layout, window, chain, dropsReasoning, wasAskedToDropReasoning, goneSessions });
+function withOutcome(shape: Shape, situation: Situation, options: MigrationOptions): Omit<SessionPlan, "blockers"> {
+  const { method, material, withoutReasoning } = shape;
+  const { chain, goneSessions, lostTurns, hasNoHost = false } = situation;
+  const copied = outcomeOf({
+    ...shape,
+    chain,
+    goneSessions,
+    hasNoHost,
+    isCopy: method === "stitch",
+    dropsReasoning: (link) => withoutReasoning.includes(link),
+    wasAskedToDropReasoning: Boolean(options.dropReasoning),
+  });
   const outcome = withLostTurns(copied, lostTurns);
   const isOriginal = method !== "stitch" && !material.base;
   const fidelity = outcome.losses.length > 0 ? "partial" : isOriginal ? "lossless" : "stitched";
   return { ...shape, ...outcome, links: material.sources.map(({ link }) => link), copied, fidelity };
+}
+
+function serviceFor({ settings }: Situation, model: string | null): Service {
+  return { model: modelFor(settings, model), window: windowFor(settings, model) };
+}
+
+/** The session in use may be no part of a new one, as a copy in which every turn has failed. Its refusals still count. */
+function examine(material: Material, situation: Situation, service: Service, options: MigrationOptions): Finding[] {
+  const inUse = sessionInUse(situation);
+  const sessions = uniq([...material.sources.map(({ link }) => link), ...(situation.inForce && inUse ? [inUse] : [])]);
+  return [
+    ...findSeenDefects(material, situation, service),
+    ...sessions.flatMap((link) => findReportedDefects(link, situation, service, link === inUse ? options : {})),
+  ];
+}
+
+/** Another provider, and a file that Codex cannot load, are blockers, which only a repair lifts unasked. */
+export function callsForCopy({ defect, cures }: Finding, { repair }: MigrationOptions): boolean {
+  const isBlocker = defect === "other_provider" || defect === "unloadable";
+  return cures !== undefined && (Boolean(repair) || !isBlocker);
+}
+
+export function hasMedia({ entries }: Material): boolean {
+  return entries.some(({ piece }) => piece.size.media);
 }
 
 /** A migration made afresh. `suits` says whether a session would do as it is. Undefined if there is nothing to migrate. */
@@ -117,41 +161,57 @@ export function planNewSession(
   if (!material || !last) return undefined;
   const links = material.sources.map(({ link }) => link);
   const model = modelAskedFor(situation, last);
-  const window = windowFor(settings, model);
+  const service = serviceFor(situation, model);
+  const findings = examine(material, situation, service, options);
+  const lesson = lessonFrom(findings, situation, service);
+  const asked = { dropReasoning: Boolean(options.dropReasoning), dropImages: Boolean(options.dropImages) };
+  const cures = allOf([asked, lesson?.cures, ...findings.map((finding) => finding.cures)]);
+  const window = narrowedTo(tokensWithin(cures.byteLimit), narrowedTo(cures.tokenLimit, service.window));
   const foreign = options.useCurrentProvider ? foreignLinks(links, settings) : [];
-  const withoutReasoning = options.dropReasoning ? links : foreign;
+  const withoutReasoning = cures.dropReasoning ? links : foreign;
   const dropsReasoning = (link: ChainLink): boolean => withoutReasoning.includes(link);
 
   const needsNoCopy =
     seesAllWriters &&
     withoutReasoning.length === 0 &&
+    !findings.some((finding) => callsForCopy(finding, options)) &&
+    !(cures.dropImages && hasMedia(material)) &&
     !material.entries.some(isQuoted) &&
-    canBeLoadedAsItIs(material, last, settings, options) &&
+    canBeLoadedAsItIs(material, last, situation, options) &&
     suits(last);
   const whole = needsNoCopy ? wholeLayout(last, material.entries, window) : undefined;
   const isSentWhole = whole?.fitsInOneRequest && !whole.summarising;
   const method = isSentWhole ? "takeover" : "stitch";
-  const layout = isSentWhole ? whole : fittedLayout(material.entries, { window, dropsReasoning });
-  const shape: Shape = { method, material, layout, window, withoutReasoning, leftOut: selection.leftOut, last, model };
-  const plan = withOutcome(shape, situation, Boolean(options.dropReasoning));
+  const layout = isSentWhole ? whole : fittedLayout(material.entries, { window, dropsReasoning, cures });
+  const treatment = { withoutReasoning, findings, cures, lesson };
+  const shape: Shape = { method, material, layout, window, ...treatment, leftOut: selection.leftOut, last, model };
+  const plan = withOutcome(shape, situation, options);
   return { ...plan, blockers: blockersFor(plan, situation, options) };
 }
 
-/** The session in force as it is now. Undefined if there is none, or its file is gone. */
-export function planPresentSession(situation: Situation): SessionPlan | undefined {
-  const last = sessionInForce(situation);
-  if (!last) return undefined;
+/** One of its sessions, with nothing done to it. */
+export function planAsItIs(last: ChainLink, situation: Situation, options: MigrationOptions = {}): SessionPlan {
   const { leftOut } = selectionFor(situation, {});
   const material = materialIn(last, situation, leftOut);
   const model = modelAskedFor(situation, last);
-  const window = windowFor(situation.settings, model);
+  const service = serviceFor(situation, model);
+  const { window } = service;
   const whole = wholeLayout(last, material.entries, window);
   // Any session fills its window in time, which is no loss of the migration's.
   const hasFilledByItself =
-    whole.summarising === "dueForSize" &&
-    laterTurnsOf(last).length > 0 &&
-    last.model === modelFor(situation.settings, model);
+    whole.summarising === "dueForSize" && laterTurnsOf(last).length > 0 && last.model === service.model;
   const layout = hasFilledByItself ? { ...whole, summarising: undefined } : whole;
-  const shape: Shape = { method: "keep", material, layout, window, withoutReasoning: [], leftOut, last, model };
-  return { ...withOutcome(shape, situation, false), blockers: blockersSince(last, situation.settings) };
+  const findings = [
+    ...findSeenDefects(material, situation, service),
+    ...findReportedDefects(last, situation, service, options),
+  ];
+  const treatment = { withoutReasoning: [], findings, cures: {}, lesson: undefined };
+  const shape: Shape = { method: "keep", material, layout, window, ...treatment, leftOut, last, model };
+  return { ...withOutcome(shape, situation, {}), blockers: blockersSince(last, situation.settings) };
+}
+
+/** The session in force as it is now. Undefined if there is none, or its file is gone. */
+export function planPresentSession(situation: Situation, options?: MigrationOptions): SessionPlan | undefined {
+  const last = sessionInForce(situation);
+  return last && planAsItIs(last, situation, options);
 }

@@ -1,6 +1,6 @@
 // What is true of one conversation now, and what the user has asked for. A plan is made of these alone.
 import type { CodexSettings } from "../codex/settings.ts";
-import type { Into, MigrateParams } from "../protocol/schemas.ts";
+import type { Defect, Into, MigrateParams } from "../protocol/schemas.ts";
 import type { BuiltInMode } from "../shared/permissions/modes.ts";
 import type { StoreLimits } from "../sources/app.ts";
 import type { MigrationRecord } from "../store/migrations.ts";
@@ -20,6 +20,12 @@ export type MigrationOptions = Omit<MigrateParams, "conversationId"> & {
   declined?: string[];
   /** The provider that was named when the user agreed to `useCurrentProvider`. */
   agreedProvider?: string;
+  /** What the service has just said of it, or the user has seen it say. */
+  refusal?: { defect: Defect; report: string };
+  /** Its last prompt was refused, and is about to be sent again. */
+  resends?: boolean;
+  /** The model of the thread that is to go on in it. */
+  model?: string;
 };
 
 export type PlannedWorkspace = {
@@ -82,6 +88,8 @@ export type Situation = Holdings & {
   goneSessions: string[];
   /** How many turns are shown by a chat in an app, and held by no session. */
   lostTurns: number;
+  /** The times of the prompts that were sent again, and so are left out of the links that first had them. */
+  resent: number[];
   /** Whether a link that has no holder is sure to have no writer. */
   seesAllWriters: boolean;
   apps: Presence[];
@@ -89,6 +97,16 @@ export type Situation = Holdings & {
 
 export function sessionWithId({ chain, stitches }: Holdings, id: string | undefined): ChainLink | undefined {
   return chain.find((link) => link.id === id) ?? stitches.find((stitch) => stitch.id === id);
+}
+
+/** The session that its next prompt would go to, if nothing were done. Only a host's conversation can have none. */
+export function sessionInUse(situation: Holdings & Pick<Situation, "inForce">): ChainLink | undefined {
+  return situation.inForce ? sessionWithId(situation, situation.inForce.sessionId) : situation.chain.at(-1);
+}
+
+/** It has no legacy turns, so all that it has count as turns made since. */
+export function isOrdinary({ hasNoHost, hostTurns }: Holdings): boolean {
+  return Boolean(hasNoHost) && hostTurns === 0;
 }
 
 /** Undefined if it is not migrated, or the session's file is gone. */

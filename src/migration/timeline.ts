@@ -5,7 +5,7 @@ import { keyOfTurn, markOf, SETTLED, type TurnIdentity, type WantedTurn } from "
 import { promptMark } from "../sources/prompts.ts";
 import type { BridgeTurn } from "../store/turns.ts";
 import { type ChainLink, isLater, type LiveTurn, laterTurnsOf } from "./chain.ts";
-import type { EarlierStitch, Holdings } from "./material.ts";
+import { type EarlierStitch, type Holdings, withdrawnTurnsOf } from "./material.ts";
 import { placeLaterTurns } from "./said-order.ts";
 
 const ORIGIN_CHARS = 4;
@@ -81,5 +81,7 @@ export function timelineOf(holdings: Holdings, legacy: TurnIdentity[]): Timeline
       ranked.push({ rank, at: time, turn: { ...wanted, link, turn } });
     }
   }
-  return sortBy(ranked, ["rank", "at"]).map(({ turn }) => turn);
+  const withdrawn = withdrawnTurnsOf(holdings);
+  const turns = sortBy(ranked, ["rank", "at"]).map(({ turn }) => turn);
+  return turns.filter((turn) => !("legacy" in turn && withdrawn.includes(turn.legacy)));
 }

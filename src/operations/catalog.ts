@@ -80,8 +80,8 @@ export type Catalog = {
   /** The ids that a user can type. */
   names(reach: Reach): Promise<ConversationName[]>;
   listing(): Promise<Listing>;
-  /** Refuses an unknown id, and an ordinary session's unless `reach` has sessions. */
-  inspect(conversationId: string, suppositions?: Suppositions, reach?: Reach): Promise<Inspection>;
+  /** Refuses an unknown id. */
+  inspect(conversationId: string, suppositions?: Suppositions): Promise<Inspection>;
   /** The plans of many conversations, from one look. An unknown id gets none. */
   preview(requests: Request[]): Promise<Preview[]>;
   /** What Codex is configured with outside any project, and its models. */
@@ -90,6 +90,10 @@ export type Catalog = {
   holdingOf(conversationId: string): Promise<Holding | undefined>;
   /** The conversation that a native session is a link of. */
   ownerOf(sessionId: string): Promise<string | undefined>;
+  /** The conversation that a native session is a link or a copy of. Any other is one by itself. */
+  conversationOf(sessionId: string): Promise<string>;
+  /** The ids of the last sessions that a person has held in a folder, newest first. */
+  recentSessions(cwd: string, length: number): Promise<string[]>;
   /** The user turns that the legacy conversation shows. */
   countTurns(conversationId: string): Promise<number>;
   /** The conversations that hold every word, each with the sentence that holds most of them. */

@@ -9,3 +9,11 @@ export async function currentIdOf({ store, catalog }: Services, typed: string): 
   await catalog.refresh("changes");
   return (await store.read((sql) => mergedInto(sql, nativeId))) ?? nativeId;
 }
+
+/** For a change. A link or a copy is never changed by itself, so its id names the conversation that it is part of. */
+export async function conversationToChange(services: Services, typed: string): Promise<string> {
+  const id = await currentIdOf(services, typed);
+  if (!nativeIdIn(id)) return id;
+  await services.catalog.refresh("changes", { needsRollouts: true });
+  return services.catalog.conversationOf(id);
+}

@@ -1,6 +1,12 @@
 // What a user types to name a conversation: an id, the id of a chat that an app was given for it, or its title.
 
-import { conversationsMatching, isSpeltAsId, isWholeIdOf, plainId } from "../conversations/find-by-id.ts";
+import {
+  conversationsMatching,
+  findConversation,
+  isSpeltAsId,
+  isWholeIdOf,
+  plainId,
+} from "../conversations/find-by-id.ts";
 import {
   conversationsTitled,
   sharedTitle,
@@ -10,7 +16,7 @@ import {
 } from "../conversations/find-by-title.ts";
 import { conversationPlacedAs } from "../store/placements.ts";
 import { chosenTitles } from "../store/routes.ts";
-import { EVERY_OLD_CHAT, HOSTS_ONLY, reachOfId } from "./catalog.ts";
+import { EVERY_OLD_CHAT, HOSTS_ONLY, type Reach, reachOfAnyId, reachOfId } from "./catalog.ts";
 import { currentIdOf } from "./current-id.ts";
 import { lookUpNames } from "./looks.ts";
 import type { Services } from "./services.ts";
@@ -46,4 +52,15 @@ export async function idMeantBy(services: Services, typed: string): Promise<stri
   if (titled) return titled.conversationId;
   if (withId.length > 0 || isSpeltAsId(typed)) return id;
   throw unknownTitle(names, typed);
+}
+
+/** An ordinary session is meant if no old chat has such an id. A link or a copy can be shown by itself. */
+export async function findShown(services: Services, typed: string): Promise<{ id: string; reach: Reach }> {
+  const { catalog } = services;
+  const meant = await idMeantBy(services, typed);
+  const oldChats = await catalog.names(reachOfId(meant));
+  const isOldChat = conversationsMatching(oldChats, meant).length > 0;
+  const reach = isOldChat ? reachOfId(meant) : reachOfAnyId(meant);
+  const names = isOldChat ? oldChats : await lookUpNames(catalog, reach);
+  return { id: findConversation(names, meant).conversationId, reach };
 }

@@ -1,4 +1,4 @@
-import { orderBy, sortBy } from "es-toolkit";
+import { intersection, orderBy, sortBy, uniq } from "es-toolkit";
 import type { CodexSettings } from "../codex/settings.ts";
 import type { ConversationName } from "../conversations/find-by-id.ts";
 import { inspectNow } from "../conversations/inspect-now.ts";
@@ -8,6 +8,7 @@ import { nearestIds, nearestInWorkspace } from "../conversations/nearest.ts";
 import { listingOf, ownersAmong, ownershipOf } from "../conversations/owners.ts";
 import { readPreviews } from "../conversations/previews.ts";
 import { readyFirst } from "../conversations/ready-first.ts";
+import { findRecentSessions } from "../conversations/recent-sessions.ts";
 import { legacyTurnsOf, readRows, readTurnsOnlyInApps, textOf } from "../conversations/rows.ts";
 import { search } from "../conversations/search.ts";
 import { situationOf } from "../conversations/situation.ts";
@@ -22,8 +23,8 @@ import {
 } from "../conversations/surroundings.ts";
 import { viewOf } from "../conversations/view.ts";
 import { Indexer } from "../index/indexer.ts";
-import { countHostless, idsWithin, listedIds, requestedIds } from "../index/reach.ts";
-import { isUnrelated } from "../index/rollout-rows.ts";
+import { countHostless, idsWithin, listedIds } from "../index/reach.ts";
+import { isUnrelated, originalOf } from "../index/rollout-rows.ts";
 import { hasConversations, indexProblems, type Level, watchPathsOf } from "../index/update.ts";
 import { usersOf } from "../index/uses.ts";
 import type { Progress, Work } from "../index/work.ts";
@@ -34,7 +35,7 @@ import type { Problem } from "../shared/conversation.ts";
 import { findWorkspace } from "../shared/find-workspace.ts";
 import { shortHash } from "../shared/ids.ts";
 import type { Places } from "../shared/places.ts";
-import { HOSTLESS } from "../sources/codex/own-sources.ts";
+import { SESSION } from "../sources/codex/own-sources.ts";
 import { newRevision, revisionOf } from "../store/revisions.ts";
 import type { Store } from "../store/store.ts";
 import {
@@ -52,8 +53,8 @@ import {
 } from "./catalog.ts";
 import { Refresher } from "./refresher.ts";
 
-const NAMES = `SELECT id AS conversationId, sourceId, title FROM listed
-  UNION ALL SELECT id, sourceId, title FROM conversations WHERE id IN (SELECT value FROM json_each(?))`;
+const NAMES = `SELECT id AS conversationId, sourceId, title FROM conversations
+  WHERE id IN (SELECT value FROM json_each(?))`;
 
 export type CatalogOptions = {
   places: Places;
@@ -63,8 +64,8 @@ export type CatalogOptions = {
   onProgress?: Progress;
 };
 
-function viewsOf(work: Work, ids: string[], surroundings: Surroundings, reach?: Reach): Promise<Conversation[]> {
-  return readRows(work, ids, (row) => viewOf(row, situationOf(row, surroundings)), reach);
+function viewsOf(work: Work, ids: string[], surroundings: Surroundings): Promise<Conversation[]> {
+  return readRows(work, ids, (row) => viewOf(row, situationOf(row, surroundings)));
 }
 
 /** A store that can only be read still gives a status, under the revision that it has. */
@@ -115,7 +116,7 @@ export class LocalCatalog implements Catalog {
     );
     const listed = changed.flatMap(({ id, visibility }) => (visibility === "listed" ? id : []));
     const held = [...holders.pids.keys()].flatMap((sessionId) => usersOf(db, sessionId));
-    const ids = [...new Set([...listed, ...held, ...(earlier?.held ?? [])])];
+    const ids = intersection(uniq([...listed, ...held, ...(earlier?.held ?? [])]), listedIds(db));
     const mark = { identity, version: changed.at(-1)?.version ?? since, held };
     const surroundings = await surroundingsOf(work, this.#reader, { ids, holders });
     return { conversations: await viewsOf(work, ids, surroundings), mark };
@@ -123,7 +124,7 @@ export class LocalCatalog implements Catalog {
 
   async overview(reach: Reach): Promise<Overview> {
     const work = await this.#indexer.work();
-    const found = await this.#describe(work, idsWithin(work.db, reach), reach);
+    const found = await this.#describe(work, idsWithin(work.db, reach));
     const older = reach.newest === undefined ? 0 : Math.max(0, countHostless(work.db) - reach.newest);
     return { ...found, total: found.conversations.length + older };
   }
@@ -141,7 +142,7 @@ export class LocalCatalog implements Catalog {
 
   async names(reach: Reach): Promise<ConversationName[]> {
     const { db } = await this.#indexer.work();
-    return db.sql.all<ConversationName>(NAMES, JSON.stringify(requestedIds(db, reach)));
+    return db.sql.all<ConversationName>(NAMES, JSON.stringify(idsWithin(db, reach)));
   }
 
   async listing(): Promise<Listing> {
@@ -149,8 +150,8 @@ export class LocalCatalog implements Catalog {
     return listingOf(work, await surroundingsOf(work, this.#reader));
   }
 
-  async inspect(conversationId: string, suppositions?: Suppositions, reach?: Reach): Promise<Inspection> {
-    const inspection = await inspectNow(await this.#indexer.work(), this.#reader, conversationId, suppositions, reach);
+  async inspect(conversationId: string, suppositions?: Suppositions): Promise<Inspection> {
+    const inspection = await inspectNow(await this.#indexer.work(), this.#reader, conversationId, suppositions);
     if (!inspection) throw unknownConversation(conversationId);
     return inspection;
   }
@@ -178,6 +179,15 @@ export class LocalCatalog implements Catalog {
     return ownersAmong(await readRows(work, usersOf(work.db, sessionId), ownershipOf))[sessionId];
   }
 
+  async conversationOf(sessionId: string): Promise<string> {
+    const { db } = await this.#indexer.work();
+    return (await this.ownerOf(sessionId)) ?? originalOf(db, sessionId) ?? sessionId;
+  }
+
+  async recentSessions(cwd: string, length: number): Promise<string[]> {
+    return findRecentSessions(await this.#indexer.work(), cwd, length);
+  }
+
   async countTurns(conversationId: string): Promise<number> {
     const [turns = 0] = await readRows(await this.#indexer.work(), [conversationId], legacyTurnsOf);
     return turns;
@@ -186,7 +196,7 @@ export class LocalCatalog implements Catalog {
   async search(words: string[], reach: Reach): Promise<Overview & { rev: number }> {
     const work = await this.#indexer.work();
     const { ids, total, excerptFor } = await search(work, words, reach);
-    const { conversations, problems } = await this.#describe(work, ids, reach);
+    const { conversations, problems } = await this.#describe(work, ids);
     const found = conversations.map((each) => ({ ...each, excerpt: excerptFor(each.conversationId) }));
     return { rev: (await work.store.onDisk.read(revisionOf)) ?? 0, conversations: found, problems, total };
   }
@@ -206,7 +216,7 @@ export class LocalCatalog implements Catalog {
 
   async hasOldConversations(): Promise<boolean> {
     const { db } = await this.#indexer.work();
-    return hasConversations(db) || db.sql.get("SELECT 1 FROM requested WHERE source = ?", HOSTLESS) !== undefined;
+    return db.sql.get("SELECT 1 FROM conversations WHERE source != ?", SESSION) !== undefined;
   }
 
   async nearby({ cwd, openId, length }: NearbyQuery): Promise<Nearby> {
@@ -232,9 +242,9 @@ export class LocalCatalog implements Catalog {
     return [...(await indexProblems(work)), this.#indexer.problem ?? []].flat();
   }
 
-  async #describe(work: Work, ids: string[], reach: Reach): Promise<Omit<Overview, "total">> {
+  async #describe(work: Work, ids: string[]): Promise<Omit<Overview, "total">> {
     const surroundings = await surroundingsOf(work, this.#reader, { ids });
-    const views = await viewsOf(work, ids, surroundings, reach);
+    const views = await viewsOf(work, ids, surroundings);
     return {
       conversations: orderBy(views, ["updatedAt", "sourceId", "conversationId"], ["desc", "asc", "asc"]),
       problems: [...(await this.#problems(work)), surroundings.problem ?? []].flat(),

@@ -20,9 +20,10 @@ export async function lookAt(
   freshness: Freshness,
   suppositions?: Suppositions,
 ): Promise<Inspection> {
+  const nativeId = nativeIdIn(conversationId);
   await catalog.refresh("changes", {
     focus: { conversationId, isReread: freshness === "reread" },
-    reach: { hostless: nativeIdIn(conversationId) },
+    reach: { hostless: nativeId, sessions: nativeId },
     ifQuick: freshness === "last",
   });
   return catalog.inspect(conversationId, suppositions);

@@ -1,10 +1,10 @@
 // What is stored of a migration, in the store and in a stitch's header.
-import { uniqBy } from "es-toolkit";
+import { pick, uniqBy } from "es-toolkit";
 import type { Inspection } from "../conversations/inspection.ts";
 import { laterTurnsOf } from "../migration/chain.ts";
 import { withEarlierOptions } from "../migration/choose-session.ts";
 import { gapsOf } from "../migration/gaps.ts";
-import type { Steps } from "../migration/plan.ts";
+import { type Steps, withConsentOfRepair } from "../migration/plan.ts";
 import { digestOfPrompts } from "../migration/self-description.ts";
 import type { MigrationOptions } from "../migration/situation.ts";
 import type { HostConversation } from "../shared/conversation.ts";
@@ -22,6 +22,15 @@ import {
 import { choicesOf, choose, unhide } from "../store/routes.ts";
 import type { Statements } from "../store/sqlite.ts";
 
+const LASTING_OPTIONS = [
+  "strategy",
+  "acceptLoss",
+  "dropReasoning",
+  "dropImages",
+  "useCurrentProvider",
+  "recap",
+] as const;
+
 /** A migration that is about to be made. */
 export type Planned = { inspection: Inspection; plan: Steps; options: MigrationOptions };
 
@@ -32,7 +41,8 @@ export function descriptionOf({
   const { material, links, copied } = session;
   const own = links.map((link) => {
     const isFoundByText =
-      link.header.isStitch || (chain.includes(link) && link.held.every(({ turn }) => turn < host.turns.length));
+      link.header.isStitch ||
+      (chain.some(({ id }) => id === link.id) && link.held.every(({ turn }) => turn < host.turns.length));
     const { turns, lastTurnAt } = link.end;
     return { id: link.id, turns, lastTurnAt, isCaptured: !isFoundByText };
   });
@@ -49,8 +59,8 @@ export function descriptionOf({
 
 export function factsOf(planned: Planned): MigrationFacts {
   const { inspection, plan, options } = planned;
-  const { fidelity, turns, losses, model, material, method, leftOut, last } = plan.session;
-  const { strategy, acceptLoss, dropReasoning, useCurrentProvider, recap } = withEarlierOptions(inspection, options);
+  const { fidelity, turns, losses, model, material, method, leftOut, last, lesson } = plan.session;
+  const { resent } = inspection;
   const { path: cwd, isNamed: isFolderNamed } = inspection.workspace;
   return {
     fidelity,
@@ -63,7 +73,9 @@ export function factsOf(planned: Planned): MigrationFacts {
     model,
     links: inspection.chain.map((link) => link.end),
     leftOut,
-    options: { strategy, acceptLoss, dropReasoning, useCurrentProvider, recap },
+    options: pick(withEarlierOptions(inspection, withConsentOfRepair(options)), LASTING_OPTIONS),
+    lesson,
+    ...(resent.length > 0 && { resent }),
     description: method === "stitch" ? descriptionOf(planned) : material.base?.description,
     wasContinued: method === "takeover" && laterTurnsOf(last).length > 0,
     // Only a copy is sure to have no name yet. Any other session is named when it is first opened.

@@ -2,7 +2,7 @@
 import { mkdir } from "node:fs/promises";
 import { runCodex } from "../codex/codex-command.ts";
 import { currentCodexPath } from "../codex/locate.ts";
-import { threadNameOf } from "../codex/thread-names.ts";
+import { readThreadNames } from "../codex/thread-names.ts";
 import { readExchanges } from "../conversations/exchanges.ts";
 import { discardAttempt } from "../migration/attempts.ts";
 import type { SessionStep } from "../migration/plan.ts";
@@ -65,7 +65,8 @@ export async function applySessionSteps(
       await codexOn(services, "unarchive", sessionId);
       wasUnarchived = true;
     }
-    const earlierName = copy?.replaces && (await threadNameOf(places.codexHome, copy.replaces));
+    const namesake = copy?.replaces ?? (copy && inspection.hasNoHost ? conversationId : undefined);
+    const earlierName = namesake && (await readThreadNames(places.codexHome, namesake)).get(namesake);
     if (isNew) await verifier.verify(sessionId, session, settings, copy && (earlierName || inspection.title));
     await store.decide(decide, signal);
     return sessionId;

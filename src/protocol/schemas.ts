@@ -51,6 +51,20 @@ export const lossReasonSchema = z.enum([
   "unrecorded",
   "turns_elsewhere",
   "summarised",
+  "calls_dropped",
+  "images_dropped",
+]);
+/** What keeps a session from being continued as it is. `unexplained` is a refusal that names no part of the history. */
+export const defectSchema = z.enum([
+  "other_provider",
+  "unloadable",
+  "too_many_tokens",
+  "too_many_bytes",
+  "encrypted",
+  "images",
+  "calls",
+  "ids",
+  "unexplained",
 ]);
 export const lossSchema = z.object({ reason: lossReasonSchema, message: z.string() });
 export const fidelitySchema = z.enum(["lossless", "stitched", "partial"]);
@@ -105,6 +119,8 @@ export const conversationSchema = z.object({
   /** The sessions that the user has said are not its own. */
   rejected: z.array(id),
   blockers: blockersSchema,
+  /** What is known to keep its session from being continued as it is. `repair` mends these. */
+  defects: z.array(defectSchema),
   expectedFidelity: fidelitySchema.nullable(),
   expectedLosses: z.array(lossSchema),
   migration: migrationSchema.nullable(),
@@ -132,6 +148,12 @@ export const migrateParamsSchema = z.object({
   unarchive: z.boolean().nullish(),
   /** Stitch a copy without the encrypted reasoning, which only the account that made it can use. */
   dropReasoning: z.boolean().nullish(),
+  /** Go on in a copy that has a mark in the place of each earlier image. */
+  dropImages: z.boolean().nullish(),
+  /** Go on in a copy that the selected provider accepts and the window holds. A session that needs none stays as it is. */
+  repair: z.boolean().nullish(),
+  /** The service refuses its history, although nothing on record says so. */
+  refused: z.boolean().nullish(),
   /** Continue a copy on the selected provider, without what only another one can read. */
   useCurrentProvider: z.boolean().nullish(),
   /** Put the stored text of the turns that have no session into the copy, as a quoted transcript. */
@@ -171,6 +193,7 @@ export const refusalDataSchema = z.object({
 
 export type Imported = z.infer<typeof importedSchema>;
 export type Blocker = z.infer<typeof blockerSchema>;
+export type Defect = z.infer<typeof defectSchema>;
 export type Loss = z.infer<typeof lossSchema>;
 export type LossReason = z.infer<typeof lossReasonSchema>;
 export type Fidelity = z.infer<typeof fidelitySchema>;

@@ -22,7 +22,7 @@ const displayEvent = z.discriminatedUnion("type", [
   z.object({
     type: z.literal(["task_complete", "turn_complete", "turn_aborted"]),
     turn_id: z.unknown().optional(),
-    error: z.unknown().optional(),
+    error: z.object({ message: z.string() }).nullish().catch({ message: "" }),
   }),
   z.object({ type: z.literal("thread_rolled_back"), num_turns: z.number().int().nonnegative() }),
   z.object({ type: z.literal(["entered_review_mode", "exited_review_mode"]) }),
@@ -80,7 +80,8 @@ export function readDisplayEvent(payload: unknown, time: number | null): Rollout
     case "task_complete":
     case "turn_complete":
       if (MADE_UP_TASK.test(String(event.turn_id))) return IGNORED;
-      return { kind: "turn-end", outcome: event.error ? "failed" : "completed" };
+      if (event.error) return { kind: "turn-end", outcome: "failed", report: event.error.message };
+      return { kind: "turn-end", outcome: "completed" };
     case "turn_aborted":
       return { kind: "turn-end", outcome: "aborted" };
     case "thread_rolled_back":

@@ -1,5 +1,6 @@
 import type { Line } from "../rpc/line-splitter.ts";
 import { imprint } from "../shared/imprint.ts";
+import { forgetFailures, forgetIds, noteFailure, noteFlaws } from "./flaws.ts";
 import { workspaceIn } from "./injected-text.ts";
 import { readRecord } from "./read-record.ts";
 import type { Channel, RolloutRecord, SavedSettings, TurnSettings } from "./record.ts";
@@ -52,7 +53,10 @@ function takeDamage(summary: RolloutSummary, line: Line, cost: "none" | "context
 
 function takeReply(summary: RolloutSummary, channel: Channel, text: string): void {
   const turn = summary.turns.at(-1);
-  if (channel === "model") summary.isMidTurn = false;
+  if (channel === "model") {
+    summary.isMidTurn = false;
+    forgetFailures(summary);
+  }
   const reply = imprint(text);
   if (!turn || reply === "") return;
   turn[channel === "model" ? "modelReplies" : "displayReplies"]++;
@@ -61,6 +65,7 @@ function takeReply(summary: RolloutSummary, channel: Channel, text: string): voi
 
 function takeCall(summary: RolloutSummary, callId: string | null): void {
   summary.isMidTurn = true;
+  forgetFailures(summary);
   if (callId === null) return;
   if (summary.recentCalls.push(callId) > MAX_RECENT_CALLS) summary.recentCalls.shift();
   const turn = summary.turns.at(-1);
@@ -85,14 +90,27 @@ function takeSettings(summary: RolloutSummary, settings: TurnSettings): void {
 function takeTokenCount(summary: RolloutSummary, tokens: number, end: number): void {
   const { header, task } = summary;
   const endsCopy = header.isStitch && summary.copyEnd === null;
-  if (endsCopy) summary.copyEnd = task?.isOpen ? task.start : end;
-  if (!endsCopy) currentSpan(summary).recordedTokens = tokens;
+  if (!endsCopy) {
+    currentSpan(summary).recordedTokens = tokens;
+    return;
+  }
+  summary.copyEnd = task?.isOpen ? task.start : end;
+  forgetFailures(summary);
 }
 
 function takeThreadSettings(summary: RolloutSummary, provider: string | null, saved: SavedSettings): void {
   summary.saved = saved;
   summary.openedOn = provider ?? summary.openedOn;
   if (!summary.task?.isOpen && summary.turns.length > 0) summary.resumedAfter ??= summary.turns.length;
+}
+
+/** A turn that fails in the compaction before it records no settings. It had those that the thread was last given. */
+function takeFailure(summary: RolloutSummary, report: string): void {
+  const { turns, saved, task, isMidTurn } = summary;
+  const turn = task?.hasPrompt ? turns.at(-1) : undefined;
+  if (turn && !turn.hasOwnSettings && saved?.policy) Object.assign(turn, saved);
+  if (turn && turn.modelReplies === 0 && !isMidTurn) turn.failedAtOnce = true;
+  noteFailure(summary, report);
 }
 
 function takeTurnEnd(summary: RolloutSummary, outcome: "completed" | "aborted" | "failed"): void {
@@ -145,6 +163,8 @@ function apply(summary: RolloutSummary, record: RolloutRecord, line: Line, isTho
       break;
     case "rollback":
       takeRollback(summary, record.turns, offset);
+      forgetIds(summary);
+      forgetFailures(summary);
       break;
     case "task-start":
       takeTaskStart(summary, offset);
@@ -156,6 +176,7 @@ function apply(summary: RolloutSummary, record: RolloutRecord, line: Line, isTho
       summary.reviewTasks = null;
       break;
     case "turn-end":
+      if (record.outcome === "failed") takeFailure(summary, record.report);
       takeTurnEnd(summary, record.outcome);
       break;
     case "damaged":
@@ -172,14 +193,15 @@ function take(summary: RolloutSummary, record: RolloutRecord, line: Line, isThor
   const { item, unreadBytes } = record;
   const span = currentSpan(summary);
   if (span.compaction && item && continuesCompaction(summary, record)) {
-    addToCompaction(span, item);
-    if (typeof item.call_id === "string") summary.recentCalls.push(item.call_id);
+    addToCompaction(summary, span, item, unreadBytes);
     return;
   }
   if (span.compaction) endCompaction(summary, summary.offset);
   apply(summary, record, line, isThorough);
   if (!isThorough || !item) return;
-  addSize((summary.pending ?? currentSpan(summary)).size, sizeOf(item, unreadBytes));
+  const size = sizeOf(item, unreadBytes);
+  noteFlaws(summary, item, size, Boolean(unreadBytes));
+  addSize((summary.pending ?? currentSpan(summary)).size, size);
   summary.lastReply =
     record.kind === "reply" ? { start: summary.offset, ending: record.text.slice(-ENDING_CHARS) } : null;
 }

@@ -5,6 +5,8 @@ export type Header = {
   cwd: string | null;
   source: string | null;
   provider: string | null;
+  /** The ChatGPT account that began it, in the versions that record one. */
+  account?: string;
   /** A fork, a sub-agent or a stitched copy: it may repeat a conversation's text, but no host ran it. */
   isDerived: boolean;
   /** The bridge wrote it. A fork of a stitch is not one. */

@@ -18,7 +18,6 @@ const OPENING_TAG = new RegExp(`^<(${INJECTED_TAGS.join("|")})[\\s>]`);
 const IMAGE_WRAPPER = /^<\/?image\b[^>]*>$/;
 const FIXED_WARNING =
   /^Warning: (The maximum number of unified exec processes|apply_patch was requested via|Your account was flagged)/;
-const IDE_REQUEST_MARKER = "## My request for Codex:";
 
 /** Codex and the bridge put text of their own into user-role messages. Both markers are needed: a user may well start with `<`. */
 export function isInjected(part: string): boolean {
@@ -27,12 +26,6 @@ export function isInjected(part: string): boolean {
   if (tag) return text.endsWith(`</${tag}>`);
   if (text.startsWith("# AGENTS.md instructions")) return text.endsWith("</INSTRUCTIONS>");
   return IMAGE_WRAPPER.test(text) || FIXED_WARNING.test(text);
-}
-
-/** The request that follows an editor's context, if the prompt has that form. */
-export function ideRequestIn(prompt: string): string | undefined {
-  const at = prompt.indexOf(IDE_REQUEST_MARKER);
-  return at === -1 ? undefined : prompt.slice(at + IDE_REQUEST_MARKER.length);
 }
 
 export function workspaceIn(injected: string): string | undefined {

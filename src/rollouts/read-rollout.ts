@@ -1,3 +1,4 @@
+import { stat } from "node:fs/promises";
 import type { Line } from "../rpc/line-splitter.ts";
 import { foldLine } from "./fold-line.ts";
 import { parseHeader } from "./header.ts";
@@ -25,13 +26,16 @@ export type ReadOptions = {
   earlier?: Reading;
 };
 
+export async function readHeader(path: string): Promise<Header> {
+  return parseHeader(await firstLine(path));
+}
+
 /** The earlier files that a reverted thread continues, or undefined if one of them is gone. */
 async function baseParts(header: Header, files: RolloutFile[], depth = 0): Promise<RolloutPart[] | undefined> {
   if (!header.base) return [];
   const { rolloutId, bytes } = header.base;
   const path = files.find((file) => file.rolloutId === rolloutId)?.path;
-  const earlier =
-    path && depth < MAX_REVERTS && (await baseParts(parseHeader(await firstLine(path)), files, depth + 1));
+  const earlier = path && depth < MAX_REVERTS && (await baseParts(await readHeader(path), files, depth + 1));
   return earlier ? [...earlier, { path, bytes }] : undefined;
 }
 
@@ -88,20 +92,21 @@ export async function readRollout(path: string, codexHome: string, options: Read
 /** The file that Codex would resume. Only a paginated thread can have a later one, so most need no listing of the home. */
 export async function currentPathOf(codexHome: string, threadId: string): Promise<string | undefined> {
   const first = firstFileByDate(codexHome, threadId);
-  const isOnlyFile = first && !isCompressed(first) && parseHeader(await firstLine(first)).format === "envelope";
+  const isOnlyFile = first && !isCompressed(first) && (await readHeader(first)).format === "envelope";
   return isOnlyFile ? first : findRolloutFile(codexHome, threadId)?.path;
 }
 
 /** One thread's header, found without the index, and mostly without listing Codex's home. */
 export async function peekHeader(codexHome: string, threadId: string): Promise<Header | undefined> {
   const path = firstFileByDate(codexHome, threadId) ?? findRolloutFile(codexHome, threadId)?.path;
-  return path === undefined ? undefined : parseHeader(await firstLine(path));
+  return path === undefined ? undefined : readHeader(path);
 }
 
 /** Whether a thread has a turn from after `time`, found without the index. Undefined if it has no rollout. */
 export async function hasTurnSince(codexHome: string, threadId: string, time: number): Promise<boolean | undefined> {
   const path = await currentPathOf(codexHome, threadId);
   if (!path) return undefined;
+  if ((await stat(path)).mtimeMs <= time) return false;
   const { turns } = summaryOf(await readRollout(path, codexHome, { isThorough: false }));
   return turns.some((turn) => turn.time !== null && turn.time > time);
 }

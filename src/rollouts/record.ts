@@ -28,7 +28,8 @@ type Meaning =
   | { kind: "task-start" }
   | { kind: "review-start"; time: number | null }
   | { kind: "review-end" }
-  | { kind: "turn-end"; outcome: "completed" | "aborted" | "failed" }
+  | { kind: "turn-end"; outcome: "completed" | "aborted" }
+  | { kind: "turn-end"; outcome: "failed"; report: string }
   | { kind: "ignored" }
   | { kind: "damaged"; cost: "none" | "context" | "unknown" };
 

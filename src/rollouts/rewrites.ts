@@ -2,8 +2,9 @@
 import { sumBy } from "es-toolkit";
 import type { Fields } from "../rpc/message.ts";
 import { hashesDiffer } from "../shared/model-offer.ts";
+import { forgetFailures, forgetIds, noteFlaws } from "./flaws.ts";
 import type { RolloutRecord, TurnSettings } from "./record.ts";
-import { addSize, kindOf, sizeOf, tokensIn } from "./size.ts";
+import { addSize, kindOf, mediaIn, sizeOf, tokensIn } from "./size.ts";
 import { currentSpan, lastLiveTurn, type RolloutSummary, type Span, spanAt } from "./summary.ts";
 import { dropPending } from "./turn-boundaries.ts";
 
@@ -14,9 +15,23 @@ export function isEncryptedSummary(item: Fields): boolean {
   return kindOf(item) === "summary" && typeof item.encrypted_content === "string";
 }
 
-export function addToCompaction({ size, compaction }: Span, item: Fields): void {
-  addSize(size, sizeOf(item));
-  if (compaction && isEncryptedSummary(item)) compaction.isEncrypted = true;
+export function addToCompaction(summary: RolloutSummary, span: Span, item: Fields, unreadBytes = 0): void {
+  const size = sizeOf(item, unreadBytes);
+  noteFlaws(summary, item, size, unreadBytes > 0);
+  addSize(span.size, size);
+  if (span.compaction && isEncryptedSummary(item)) span.compaction.isEncrypted = true;
+  if (typeof item.call_id === "string") summary.recentCalls.push(item.call_id);
+}
+
+/** What was passed over in a huge line is taken to be its images, in equal shares. */
+function addReplacement(summary: RolloutSummary, span: Span, items: Fields[], unreadBytes: number): void {
+  const share =
+    unreadBytes /
+    Math.max(
+      1,
+      sumBy(items, (item) => mediaIn(item).length),
+    );
+  for (const item of items) addToCompaction(summary, span, item, Math.ceil(share * mediaIn(item).length));
 }
 
 /** An upper bound, since a span's size does not tell its prompt from its answers. */
@@ -53,7 +68,9 @@ export function takeCompaction(
     compaction: { isEncrypted: false, compHash, isRebuilt, voidedAt },
   };
   if (isRebuilt) span.size.messages = rebuiltPromptTokens(summary) + tokensIn(record.summary);
-  for (const item of record.replacement ?? []) addToCompaction(span, item);
+  forgetIds(summary);
+  forgetFailures(summary);
+  addReplacement(summary, span, record.replacement ?? [], record.unreadBytes ?? 0);
   summary.spans.push(span);
 }
 

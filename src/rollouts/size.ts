@@ -17,8 +17,23 @@ export const SHORT_TOOL_TOKENS = 64;
 /** Codex cuts outputs to a limit that depends on the model, so those that may be past it are kept apart. */
 const LONG_OUTPUT_TOKENS = 1000;
 
+/** One image or recording. Its `tokens` count among the `tools` if it `isOfTool`, and otherwise among the `extras`. */
+export type Medium = { bytes: number; tokens: number; isOfTool: boolean };
+
+/** How many items a service may refuse, by why. A count of none is left out, since the index keeps every size. */
+type Flaws = {
+  malformedCalls?: number;
+  /** Calls with blank arguments, or that follow their output. */
+  mendableCalls?: number;
+  badIds?: number;
+  /** Items other than reasoning and summaries that hold encrypted content. */
+  encryptedItems?: number;
+};
+
+const FLAWS = ["malformedCalls", "mendableCalls", "badIds", "encryptedItems"] as const;
+
 /** Tokens, by what can be given up to save them. */
-export type Size = {
+export type Size = Flaws & {
   /** The text of prompts, answers and summaries. */
   messages: number;
   /** The images in prompts, and the instructions that Codex adds. */
@@ -32,6 +47,8 @@ export type Size = {
   longOutputs: number[];
   /** All tool items, once shortened. */
   shortTools: number;
+  /** In the order of their items. */
+  media?: Medium[];
 };
 
 export type ItemKind = "message" | "instructions" | "reasoning" | "summary" | "call" | "output" | "other" | "unsent";
@@ -48,6 +65,8 @@ export function addSize(sum: Size, size: Size): void {
   sum.tools += size.tools;
   sum.longOutputs.push(...size.longOutputs);
   sum.shortTools += size.shortTools;
+  if (size.media) sum.media = [...(sum.media ?? []), ...size.media];
+  for (const flaw of FLAWS) if (size[flaw]) sum[flaw] = (sum[flaw] ?? 0) + size[flaw];
 }
 
 export function toolTokens({ tools, longOutputs }: Size, outputLimit: number): number {
@@ -67,6 +86,26 @@ export function textOf(content: unknown): string {
 
 export function isMedia({ type }: Fields): boolean {
   return type === "input_image" || type === "input_audio";
+}
+
+/** The images and recordings in an item. A generated image is an item of its own. */
+export function mediaIn(item: Fields): Fields[] {
+  if (item.type === "image_generation_call") return [item];
+  const parts = item.content ?? item.output;
+  return Array.isArray(parts) ? partsOf(parts).filter(isMedia) : [];
+}
+
+export function isEncryptedPart({ type }: Fields): boolean {
+  return type === "encrypted_content";
+}
+
+function holdsEncrypted(item: Fields): boolean {
+  const hasEncryptedArguments = Array.isArray(item.encrypted_function_args) && item.encrypted_function_args.length > 0;
+  return (
+    hasEncryptedArguments ||
+    Boolean(item.encrypted_content) ||
+    partsOf(item.content ?? item.output).some(isEncryptedPart)
+  );
 }
 
 function messageKind({ role, content }: Fields): ItemKind {
@@ -133,8 +172,8 @@ function outputSize({ output }: Fields, unreadTokens: number): Partial<Size> {
   };
 }
 
-function sizeByKind(item: Fields, unreadTokens: number): Partial<Size> {
-  switch (kindOf(item)) {
+function sizeByKind(item: Fields, kind: ItemKind, unreadTokens: number): Partial<Size> {
+  switch (kind) {
     case "message":
       return messageSize(item, unreadTokens);
     case "instructions":
@@ -158,7 +197,18 @@ function sizeByKind(item: Fields, unreadTokens: number): Partial<Size> {
   }
 }
 
+function mediumOf(part: Fields, kind: ItemKind, unreadBytes: number): Medium {
+  const data = String(part.image_url ?? part.audio_url ?? part.result ?? "");
+  return { bytes: data.length + Math.ceil(unreadBytes), tokens: mediaTokens([part]), isOfTool: kind !== "message" };
+}
+
 /** `unreadBytes` were passed over in a huge line. They are its images if it has any, and otherwise text. */
 export function sizeOf(item: Fields, unreadBytes = 0): Size {
-  return Object.assign(emptySize(), sizeByKind(item, Math.ceil(unreadBytes / BYTES_PER_TOKEN)));
+  const kind = kindOf(item);
+  const size: Size = Object.assign(emptySize(), sizeByKind(item, kind, Math.ceil(unreadBytes / BYTES_PER_TOKEN)));
+  if (kind === "reasoning" || kind === "summary" || kind === "unsent") return size;
+  const media = mediaIn(item);
+  if (media.length > 0) size.media = media.map((part) => mediumOf(part, kind, unreadBytes / media.length));
+  if (holdsEncrypted(item)) size.encryptedItems = 1;
+  return size;
 }

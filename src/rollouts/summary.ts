@@ -24,7 +24,12 @@ export type SummaryTurn = NativeTurn &
     isReview?: true;
     /** A rollback may have taken it from the display, though not from the model. */
     mayBeHidden?: true;
+    /** It failed before the model had said or done anything. */
+    failedAtOnce?: true;
   };
+
+/** A turn's error as Codex recorded it, and the model that the turn ran on. */
+export type Failure = { report: string; model: string | null };
 
 export type Compaction = {
   /** It holds a summary that only the account that made it can read. */
@@ -101,6 +106,12 @@ export type RolloutSummary = {
   fragment: { text: string; cost: "lost" | "unexplained" } | null;
   /** The calls that may yet get an output. One call can have several. */
   recentCalls: string[];
+  /** The call id of the last output that had no call before it. */
+  lastOrphan: string | null;
+  /** Checksums of the last few ids that Codex would send. */
+  recentIds: number[];
+  /** The turns that have failed since the model last answered. */
+  failures: Failure[];
   isMidTurn: boolean;
   /** The model's last item, if that is a message: where it begins, and how it ends. */
   lastReply: { start: number; ending: string } | null;
@@ -150,6 +161,9 @@ export function emptySummary(header: Header, offset: number): RolloutSummary {
     areSettingsForNextTurn: false,
     fragment: null,
     recentCalls: [],
+    lastOrphan: null,
+    recentIds: [],
+    failures: [],
     isMidTurn: false,
     lastReply: null,
     task: null,

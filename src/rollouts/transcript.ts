@@ -4,7 +4,7 @@ import type { ToolItem, TurnItem } from "../shared/conversation.ts";
 import { parseJson } from "../shared/json.ts";
 import { patchIn } from "../shared/patch-text.ts";
 import { clip, clipOutput, commandLine, editTitle } from "../shared/wording.ts";
-import { typedText } from "../sources/prompts.ts";
+import { userWordsIn } from "./editor-context.ts";
 import { MAX_UNREADABLE_LINES } from "./limits.ts";
 import { readRecord } from "./read-record.ts";
 import type { Channel, RolloutRecord } from "./record.ts";
@@ -152,7 +152,7 @@ export async function readMessages(parts: RolloutPart[], isBare: boolean, range:
   let unreadableLines = 0;
   const visit = (line: Line): boolean => {
     const record = readRecord(line, isBare, false);
-    if (record.kind === "prompt") messages.add(typedText(record.text));
+    if (record.kind === "prompt") messages.add(userWordsIn(record.text));
     if (record.kind === "reply") messages.add(record.text);
     return record.kind !== "damaged" || ++unreadableLines < MAX_UNREADABLE_LINES;
   };

@@ -1,7 +1,7 @@
 import { imprint, innerKeysOf } from "../shared/imprint.ts";
 import { clip } from "../shared/wording.ts";
 import { readingsOf, typedText } from "../sources/prompts.ts";
-import { ideRequestIn } from "./injected-text.ts";
+import { ideRequestIn, userWordsIn } from "./editor-context.ts";
 import { addSize, emptySize } from "./size.ts";
 import { currentSpan, lastLiveTurn, type RolloutSummary, type SummaryTurn, spanAt } from "./summary.ts";
 
@@ -29,8 +29,8 @@ type Opening = Pick<SummaryTurn, "prompts" | "time" | "start" | "isInModel" | "i
 /** A session's first prompt is the one that hosts wrap, and that gives it a title. */
 function noteOpening(summary: RolloutSummary, text: string): void {
   if (summary.turns.length > 0) return;
-  const typed = typedRequestIn(text);
-  summary.opening = { words: clip(typed.trim(), OPENING_CHARS), innerKeys: innerKeysOf(typed) };
+  const words = clip(userWordsIn(text).trim(), OPENING_CHARS);
+  summary.opening = { words, innerKeys: innerKeysOf(typedRequestIn(text)) };
 }
 
 /** The pending message turns out to open no turn, and stays with what came before it. */

@@ -1,4 +1,5 @@
-import type { Fidelity, Loss, MigrateParams, Migration } from "../protocol/schemas.ts";
+import type { Defect, Fidelity, Loss, MigrateParams, Migration } from "../protocol/schemas.ts";
+import { nativeIdIn } from "../shared/ids.ts";
 import type { Policy } from "../shared/permissions/policy.ts";
 import { STAND_IN_FOLDERS } from "../shared/stand-in.ts";
 import { choicesOf, choose } from "./routes.ts";
@@ -30,6 +31,18 @@ export type SelfDescription = {
   rejected?: string[];
 };
 
+/** What a copy gives up, beyond what every copy does. The limits are those of one request. */
+export type Cures = {
+  dropReasoning?: boolean;
+  dropImages?: boolean;
+  dropCalls?: boolean;
+  tokenLimit?: number;
+  byteLimit?: number;
+};
+
+/** What a service's refusals have shown, and the cures for that. They hold for as long as it runs there. */
+export type Lesson = { provider: string | null; model: string | null; defects: Defect[]; cures: Cures };
+
 /**
  * What was decided, and what the session held when it was recorded. What it holds now is looked up, and never stored.
  * Stored as JSON, so fields are only ever added.
@@ -47,7 +60,13 @@ export type MigrationFacts = {
   model: string | null;
   links: LinkEnd[];
   /** What the user asked for or agreed to. Formats 1 and 2 did not record it. */
-  options?: Pick<MigrateParams, "strategy" | "acceptLoss" | "dropReasoning" | "useCurrentProvider" | "recap">;
+  options?: Pick<
+    MigrateParams,
+    "strategy" | "acceptLoss" | "dropReasoning" | "dropImages" | "useCurrentProvider" | "recap"
+  >;
+  lesson?: Lesson;
+  /** The times of the prompts that the service refused and the bridge sent again. Each counts only where it was sent last. */
+  resent?: number[];
   /** Of a stitch that this release wrote. Its header has the same, until Codex rewrites the file. */
   description?: SelfDescription;
   /** Its session has turns of its own. Set later, once the first has been seen. */
@@ -132,6 +151,11 @@ export function migratedFolders(sql: Statements, conversationIds: string[] | und
     `${query} AND conversation_id IN (SELECT value FROM json_each(?))`,
     JSON.stringify(conversationIds),
   );
+}
+
+/** One of Codex's own sessions goes by its id, and has no legacy turns. */
+export function isOfOrdinarySession({ conversationId, legacyTurns }: MigrationRecord): boolean {
+  return legacyTurns === 0 && nativeIdIn(conversationId) !== undefined;
 }
 
 export function hasBeenMigrated(sql: Statements, conversationId: string): boolean {

@@ -6,8 +6,7 @@ function verdictOf({ result, error }) {
   return { fidelity: result.fidelity, losses: result.losses };
 }
 
-function expectedBy({ source, status, blockers, expectedFidelity, expectedLosses }) {
-  if (source === "session" && expectedFidelity === null) return { refused: "unknown_conversation" };
+function expectedBy({ status, blockers, expectedFidelity, expectedLosses }) {
   if (status === "missing" || status === "ambiguous") return { refused: status };
   if (blockers.length > 0) return { refused: blockers.map(({ reason }) => reason) };
   return { fidelity: expectedFidelity, losses: expectedLosses };

@@ -13,10 +13,10 @@ export class Guided {
   asked = [];
   #terminal;
 
-  constructor(world, { args = [], env = {} } = {}) {
+  constructor(world, { command: name = "migrate", args = [], env = {} } = {}) {
     const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
     const script = 'trap : INT; "$@"; echo "exit code $?"; sleep 600';
-    const command = ["sh", "-c", script, "sh", "env", ...variables, process.execPath, BRIDGE, "migrate", ...args];
+    const command = ["sh", "-c", script, "sh", "env", ...variables, process.execPath, BRIDGE, name, ...args];
     this.#terminal = new TmuxTerminal(world, command);
   }
 

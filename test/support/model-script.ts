@@ -60,6 +60,10 @@ export function steerableScript(onHang = () => {}) {
         return [shellCall(request, argument, ESCALATED)];
       case "patch":
         return [patchCall(request, argument)];
+      case "emit":
+        return JSON.parse(argument).map((item) => ({ item }));
+      case "flood":
+        return Array.from({ length: Number(argument) }, () => shellCall(request, "seq 100000 102000"));
       case "fail":
         return { status: Number(argument.slice(0, 3)), error: { message: argument.slice(4) } };
       case "deltas":

@@ -45,10 +45,26 @@ function pairFault({ type, call_id: callId }, earlier, later) {
   return !has(later, "_output") && `No tool output found for function call ${callId}.`;
 }
 
+function isJsonObject(text) {
+  try {
+    return JSON.parse(text)?.constructor === Object;
+  } catch {
+    return false;
+  }
+}
+
+function callFault({ type, name, arguments: args }, at) {
+  if (type !== "function_call" && type !== "custom_tool_call") return undefined;
+  if (!/^[\w-]+$/.test(name)) return `Invalid '${at}.name': string does not match pattern '^[a-zA-Z0-9_-]+$'.`;
+  return type === "function_call" && !isJsonObject(args) && "The tool call's arguments are not valid JSON.";
+}
+
 export class Service {
   window = 258_400;
   /** The start of the encrypted content that this account can read. */
   account = "sealed";
+  byteLimit = Number.POSITIVE_INFINITY;
+  takesImages = true;
   /** A relay takes any history. */
   isStrict = true;
   /** Every refusal so far. A test that expects some takes them out. */
@@ -74,8 +90,9 @@ export class Service {
     for (const { id } of reasoning ? items : []) if (id && id !== reasoning.id) this.#ties.set(id, reasoning.id);
   }
 
-  #reasoningFault({ type, id, content, encrypted_content: encrypted }, at, earlier) {
-    if (encrypted && !encrypted.startsWith(this.account)) return "The encrypted content could not be verified.";
+  #reasoningFault({ type, id, content, output, encrypted_content: encrypted }, at, earlier) {
+    const sealed = [encrypted, ...[content, output].flat().map((part) => part?.encrypted_content)].filter(Boolean);
+    if (sealed.some((each) => !each.startsWith(this.account))) return "The encrypted content could not be verified.";
     if (type === "reasoning" && content?.length > 0) {
       return `Invalid '${at}.content': array too long. Expected an array with maximum length 0.`;
     }
@@ -85,6 +102,12 @@ export class Service {
   }
 
   #refusalOf(request) {
+    if (Number.isFinite(this.byteLimit) && JSON.stringify(request).length > this.byteLimit) {
+      return { status: 413, error: { message: "Request Entity Too Large" } };
+    }
+    if (!this.takesImages && request.input.some((item) => imagesIn(item) > 0)) {
+      return { status: 400, error: { message: "This model does not support image inputs." } };
+    }
     if (tokensOf(request) > this.window) {
       const message = "Your input exceeds the context window of this model.";
       return { status: 200, error: { code: "context_length_exceeded", message } };
@@ -92,7 +115,10 @@ export class Service {
     for (const [index, item] of this.isStrict ? request.input.entries() : []) {
       const [at, earlier, later] = [`input[${index}]`, request.input.slice(0, index), request.input.slice(index + 1)];
       const message =
-        idFault(item, at, earlier) || pairFault(item, earlier, later) || this.#reasoningFault(item, at, earlier);
+        idFault(item, at, earlier) ||
+        pairFault(item, earlier, later) ||
+        callFault(item, at) ||
+        this.#reasoningFault(item, at, earlier);
       if (message) return { status: 400, error: { type: "invalid_request_error", message } };
     }
     return undefined;

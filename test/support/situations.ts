@@ -36,6 +36,7 @@ export function link(id, turns, { header, file, policy = ranIn("workspace-write"
     policy,
     newestPolicy: policy,
     saved: null,
+    failures: [],
     holders: [],
     ...changes,
   };
@@ -73,7 +74,7 @@ export function settings({ sandbox, ...changes } = {}) {
 
 export function model(slug, compHash) {
   const window = { window: 272_000, maxWindow: 272_000, usablePercent: 95, compactLimit: null, outputTokens: 2500 };
-  return { slug, isOffered: true, compHash, ...window };
+  return { slug, isOffered: true, takesImages: true, compHash, ...window };
 }
 
 export function chat(id, sessionId, changes = {}) {

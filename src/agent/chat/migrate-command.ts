@@ -2,7 +2,6 @@ import {
   type ConversationName,
   conversationsMatching,
   findCandidate,
-  findConversation,
   isCandidateNumber,
   isSpeltAsId,
   plainId,
@@ -12,8 +11,9 @@ import { inEnglish } from "../../language/translator.ts";
 import { appNamed } from "../../migration/apps/apps.ts";
 import { describeFidelity } from "../../migration/describe.ts";
 import { reachOfId } from "../../operations/catalog.ts";
+import { conversationToChange } from "../../operations/current-id.ts";
 import { confirmCandidate } from "../../operations/decide.ts";
-import { idMeantBy, isAnyTitled } from "../../operations/id-meant.ts";
+import { findShown, isAnyTitled } from "../../operations/id-meant.ts";
 import { Inquiry } from "../../operations/inquiry.ts";
 import { lookAt, lookUpNames } from "../../operations/looks.ts";
 import type { Conversation, Migration } from "../../protocol/schemas.ts";
@@ -22,7 +22,7 @@ import { untilAborted } from "../../rpc/abort.ts";
 import { workspaceTest } from "../../shared/find-workspace.ts";
 import { nativeIdIn } from "../../shared/ids.ts";
 import { code, plain } from "../../shared/markdown.ts";
-import { isHostless } from "../../sources/hosts.ts";
+import { isOwnRollout } from "../../sources/hosts.ts";
 import { threadRecord, updateThread } from "../../store/routes.ts";
 import { closeQuietly } from "../lanes/pass-through.ts";
 import { migrateHere, undoHere } from "../session/change-route.ts";
@@ -32,9 +32,11 @@ import { whereItLeftOff } from "./left-off.ts";
 import { describeLosses } from "./losses.ts";
 import { type ChatCommand, idsIn, optionsIn } from "./parse.ts";
 import { rejectInChat } from "./reject-command.ts";
+import { repairOwn } from "./repair-command.ts";
 import { type CommandArrival, type Request, showRoute } from "./request.ts";
 
 const USAGE = "Send `/migrate` in a legacy conversation, or `/migrate ID` in an empty thread. `/legacy` lists the ids.";
+const REPAIR_USAGE = "This thread has no turns yet. Send `/repair` in the one that fails, or `/repair ID` here.";
 
 async function isEmpty({ bridge, thread }: Request): Promise<boolean> {
   const { history } = thread.state;
@@ -119,7 +121,7 @@ async function migrateAndBind(
 ): Promise<string> {
   const { bridge, thread, signal, options } = request;
   const { conversationId, title } = conversation;
-  const refusal = `This thread already has turns, so it stays as it is. Open an empty thread and send ${code(`/migrate ${conversationId}`)} there.`;
+  const refusal = `This thread already has turns, so it stays as it is. Open an empty thread and send ${code(request.command)} there.`;
   if (!(await isEmpty(request))) return refusal;
   const migration = await migrateChosen(request, conversation, nativeId);
   if (typeof migration === "string") return migration;
@@ -144,7 +146,7 @@ async function undoOwn(request: Request, conversation: Conversation): Promise<st
   await showRoute(request);
   if (migration.sessionId === conversationId)
     return "The migration is undone. The conversation goes on in the same session.";
-  return `The migration is undone, and the conversation is back ${isHostless(conversation) ? "in its own session" : "on the legacy runtime"}. Turns made since are kept in session ${code(migration.sessionId)}, and \`/migrate\` brings them back.`;
+  return `The migration is undone, and the conversation is back ${isOwnRollout(conversation) ? "in its own session" : "on the legacy runtime"}. Turns made since are kept in session ${code(migration.sessionId)}, and \`/migrate\` brings them back.`;
 }
 
 /** A mistyped id gets an answer that says so. A word is the start of a request to the model. */
@@ -177,7 +179,7 @@ function namesOwnSession(own: Conversation | undefined, typed: string): boolean 
 /** Gives undefined if the words turn out to be no command. */
 export async function migrateCommand(
   arrival: CommandArrival,
-  { words, quoted }: ChatCommand,
+  { name, words, quoted }: ChatCommand,
 ): Promise<string | undefined> {
   const {
     ids: [first, second],
@@ -195,19 +197,24 @@ export async function migrateCommand(
   const isNoId = first !== undefined && !isUndo && !isOwnSession && !isMeantAsId(names, first);
   if (isNoId && !(await isMeantAsTitle(arrival, first, quoted))) return undefined;
 
-  const options = optionsIn(words, String(arrival.thread.state.params.cwd ?? ""), arrival.bridge.places.machine.home);
-  const request: Request = { ...arrival, options, command: "/migrate" };
+  const typed = optionsIn(words, String(arrival.thread.state.params.cwd ?? ""), arrival.bridge.places.machine.home);
+  const options = name === "repair" ? { ...typed, repair: true } : typed;
+  const request: Request = { ...arrival, options, command: `/${name}` };
+  const hasOwnSession = route.lane === "migrated" || (route.lane === "passThrough" && !(await isEmpty(request)));
+  // An ordinary session has nothing to migrate from, so only a repair can be meant.
+  const meansRepair = hasOwnSession && !isReject && (options.repair || !own);
+  if (first === undefined && meansRepair) return repairOwn(request);
   const decideOwn = isReject ? rejectInChat : migrateOwn;
   if (first === undefined || isUndo || isOwnSession) {
+    if (!own && options.repair) return REPAIR_USAGE;
     if (!own) return `This thread is not a legacy conversation. ${USAGE}`;
     return isUndo ? undoOwn(request, own) : decideOwn(request, own, first);
   }
-  const id = await untilAborted(idMeantBy(arrival.bridge, first), arrival.signal);
-  const { conversationId } = findConversation(
-    await untilAborted(lookUpNames(catalog, reachOfId(id)), arrival.signal),
-    id,
-  );
+  const { id } = await untilAborted(findShown(arrival.bridge, first), arrival.signal);
+  const conversationId = await untilAborted(conversationToChange(arrival.bridge, id), arrival.signal);
+  const isOwn = conversationId === (own?.conversationId ?? arrival.thread.storedId);
+  if (isOwn && meansRepair && !second) return repairOwn(request);
   if (own?.conversationId === conversationId) return decideOwn(request, own, second);
-  const named: Request = { ...request, command: `/migrate ${conversationId}` };
+  const named: Request = { ...request, command: `/${name} ${conversationId}` };
   return (isReject ? rejectInChat : migrateAndBind)(named, await conversationWith(conversationId), second);
 }

@@ -9,7 +9,7 @@ import { parseParams } from "../../rpc/params.ts";
 import { pathFromTyped } from "../../shared/typed-path.ts";
 import { typedText } from "../../sources/prompts.ts";
 
-const COMMAND = /^\s*[/／](legacy|migrate)(?:\s+(.*))?$/is;
+const COMMAND = /^\s*[/／](legacy|migrate|repair)(?:\s+(.*))?$/is;
 /** With any word after it, it is a request to the model. */
 const RECAP_COMMAND = /^\s*[/／]recap\s*$/i;
 /** A longer prompt is not searched for a command behind a host's preamble. */
@@ -21,7 +21,7 @@ const MIGRATE_OPTIONS = Object.fromEntries(
 );
 
 /** `quoted` are those of the words that stood in quotes. */
-export type ChatCommand = { name: "legacy" | "migrate" | "recap"; words: string[]; quoted: string[] };
+export type ChatCommand = { name: "legacy" | "migrate" | "recap" | "repair"; words: string[]; quoted: string[] };
 
 /** Quotes keep a path with spaces together. A backslash is itself, as in a Windows path. */
 function wordsIn(text: string): Omit<ChatCommand, "name"> {
@@ -62,7 +62,7 @@ export function commandIn(params: Fields): ChatCommand | undefined {
   const [, typedName, rest = ""] = COMMAND.exec(typed) ?? [];
   if (!typedName) return undefined;
   const command = { name: typedName.toLowerCase() as ChatCommand["name"], ...wordsIn(rest) };
-  return command.name === "migrate" && isProse(command.words) ? undefined : command;
+  return command.name !== "legacy" && isProse(command.words) ? undefined : command;
 }
 
 /** `folder` is the thread's, from which a relative path is taken. */

@@ -17,7 +17,7 @@ async function replyTo(arrival: CommandArrival, command: ChatCommand): Promise<s
   const { name, words } = command;
   const { bridge, thread, signal } = arrival;
   try {
-    if (name === "migrate") return await migrateCommand(arrival, command);
+    if (name === "migrate" || name === "repair") return await migrateCommand(arrival, command);
     if (name === "recap") return await recapCommand(arrival);
     return await untilAborted(legacyCommand(bridge, thread, words), signal);
   } catch (error) {

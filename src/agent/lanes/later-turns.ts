@@ -1,7 +1,10 @@
+import { describeFidelity } from "../../migration/describe.ts";
 import { lookAt } from "../../operations/looks.ts";
+import { hasTurnSince } from "../../rollouts/read-rollout.ts";
 import { untilAborted } from "../../rpc/abort.ts";
 import type { Precedent } from "../../shared/permissions/turn-permissions.ts";
-import { type MigrationRecord, markAnnounced } from "../../store/migrations.ts";
+import { isOfOrdinarySession, type MigrationRecord, markAnnounced } from "../../store/migrations.ts";
+import { migrateHere } from "../session/change-route.ts";
 import type { Arrival } from "./lane.ts";
 import { laterTurnsNotice, partialNotice } from "./notices.ts";
 
@@ -23,6 +26,22 @@ export async function describeWhatIsLacking(
   const present = (await looking?.catch(() => undefined))?.conversation.migration;
   if (!present) return hadLosses ? partialNotice({ losses: record.losses }) : undefined;
   return present.fidelity === "partial" ? partialNotice(present) : undefined;
+}
+
+/**
+ * A repaired session's id leads to its copy, but Codex's own apps can still go on in the original. Says whether the
+ * thread has a new copy now, with the turns of both.
+ */
+export async function joinTurnsOfOriginal(arrival: Arrival, record: MigrationRecord): Promise<boolean> {
+  const { bridge, thread } = arrival;
+  const { conversationId, sessionId, createdAt } = record;
+  if (!isOfOrdinarySession(record) || sessionId === conversationId || thread.state.isIntroduced) return false;
+  if (!(await hasTurnSince(bridge.places.codexHome, conversationId, createdAt))) return false;
+  const migration = await migrateHere(arrival, conversationId, { runsIn: "bridge" });
+  if (migration.sessionId === sessionId) return false;
+  const joined = `The original session has gone on since its repair, so this thread has the turns of both: ${describeFidelity(migration)}.`;
+  bridge.client.notice(thread.id, joined);
+  return true;
 }
 
 /** Says once, after an answer, that the legacy side has gone on. The prompt itself never waits for the index. */

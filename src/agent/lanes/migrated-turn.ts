@@ -4,7 +4,8 @@ import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
 import {
   causeOf,
   isHeldElsewhere,
-  lateFailureIn,
+  isModelRefusal,
+  isProviderRefusal,
   NEEDS_NEWER_CODEX,
   needsLogin,
   wasNeverLoaded,
@@ -14,17 +15,18 @@ import { migratedPrecedent } from "../../operations/precedent.ts";
 import { REFUSAL_CODE } from "../../protocol/constants.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { untilAborted } from "../../rpc/abort.ts";
-import { RpcError } from "../../rpc/errors.ts";
-import type { Fields } from "../../rpc/message.ts";
+import { RpcError, toErrorObject } from "../../rpc/errors.ts";
+import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { isNoWiderThan } from "../../shared/permissions/modes.ts";
 import type { Precedent } from "../../shared/permissions/turn-permissions.ts";
 import { amendMigration } from "../../store/migrations.ts";
 import { CANCELLED, consentRequest, NOT_SENT, YES } from "../messages.ts";
+import { RefusedTurn } from "../repair/refused-turn.ts";
 import { isHousekeeping, startsTurn, usesThreadPolicy } from "../session/call-kinds.ts";
 import { type MigratedRoute, migrationInForce } from "../session/route.ts";
 import { storeHeldMode } from "./held-mode.ts";
 import { askUser, markRunning, START_AGAIN, type Visit } from "./lane.ts";
-import { announceLaterTurns, describeWhatIsLacking } from "./later-turns.ts";
+import { announceLaterTurns, describeWhatIsLacking, joinTurnsOfOriginal } from "./later-turns.ts";
 import {
   forgetChosenModel,
   forgetModels,
@@ -36,7 +38,7 @@ import {
   tuningToRestore,
 } from "./migrated-model.ts";
 import { requireFiled } from "./misfiled.ts";
-import { NO_CONSENT, narrowerThreadNotices, permissionNotices, WAYS_OUT, whyAndWayOut } from "./notices.ts";
+import { MODEL_REFUSED, NO_CONSENT, narrowerThreadNotices, permissionNotices, whyAndWayOut } from "./notices.ts";
 import type { Opening } from "./open-session.ts";
 import { selectIn } from "./pickers.ts";
 import {
@@ -76,6 +78,10 @@ async function refusalToOpen({ bridge, route }: MigratedVisit, error: unknown): 
   }
   const cause = causeOf(error);
   const migration = migrationInForce(route);
+  if (!migration && isProviderRefusal(error)) {
+    const message = `This conversation ran on a provider that is not the selected one. Send /repair to go on in a copy on the selected one.`;
+    return refusal("load_failed", message, { cause });
+  }
   if (!migration) return refusal("load_failed", `The migrated session cannot be opened: ${cause}`, { cause });
   const inspection = await lookAt(bridge.catalog, migration.conversationId, "current").catch(() => undefined);
   const blockers = inspection?.conversation.blockers ?? [];
@@ -137,20 +143,18 @@ function noticesBeforeReply(visit: MigratedVisit, settings: Settled, lacking: st
   ];
 }
 
-async function explainFailure(visit: MigratedVisit, settings: Settings, report: string): Promise<void> {
-  const { bridge, thread, route } = visit;
-  const failure = lateFailureIn(report);
-  if (failure === "refused-model") await forgetModels(visit, settings);
-  // Only a conversation can be migrated again. The advice for a Codex that is too old has taken the report's place.
-  const hasAdvice = failure === "refused-model" ? !report.includes(NEEDS_NEWER_CODEX) : migrationInForce(route);
-  if (failure && hasAdvice) bridge.client.noticeAfterText(thread.id, WAYS_OUT[failure]);
+async function explainRefusedModel(visit: MigratedVisit, settings: Settings, report: string): Promise<void> {
+  await forgetModels(visit, settings);
+  // The advice for a Codex that is too old has taken the report's place.
+  if (!report.includes(NEEDS_NEWER_CODEX)) visit.bridge.client.noticeAfterText(visit.thread.id, MODEL_REFUSED);
 }
 
-export async function prompt(visit: MigratedVisit): Promise<unknown> {
+async function sendPrompt(visit: MigratedVisit): Promise<unknown> {
   const { bridge, thread, route, call, slot } = visit;
   const { client, upstream } = bridge;
   const native = bridge.natives.get(route.nativeId);
   const migration = migrationInForce(route);
+  if (migration && (await joinTurnsOfOriginal(visit, migration))) return START_AGAIN;
   await untilAborted(native.requireSoleWriter(), visit.signal);
   const settings = await settle(visit, await precedentNow(visit));
   if (settings.needsConsent) return askConsent(visit);
@@ -171,7 +175,9 @@ export async function prompt(visit: MigratedVisit): Promise<unknown> {
     await storeHeldMode(visit);
   }
 
-  const { result, error } = await answered;
+  const answer = await answered;
+  const { result, error } = answer;
+  const report = bridge.failures.take(native.id, answer);
   const failed = error && new RpcError(error.code, error.message, error.data);
   if (failed && wasNeverLoaded(failed)) {
     await native.close();
@@ -181,11 +187,24 @@ export async function prompt(visit: MigratedVisit): Promise<unknown> {
   // So that its loss can be told, should the session's file ever go.
   if (migration && !migration.wasContinued)
     await bridge.store.tryWrite((sql) => amendMigration(sql, migration.conversationId, { wasContinued: true }));
-  await explainFailure(visit, settings, error ? JSON.stringify(error) : native.failureReport);
+  const refused = RefusedTurn.of(report, answer);
+  if (refused) return refused;
+  if (isModelRefusal(report)) await explainRefusedModel(visit, settings, report);
   if (failed) throw failed;
   if (!isHousekeeping(call)) await forgetChosenModel(visit, settings);
   if (migration) await announceLaterTurns(visit, migration);
   return result;
+}
+
+export async function prompt(visit: MigratedVisit): Promise<unknown> {
+  try {
+    return await sendPrompt(visit);
+  } catch (thrown) {
+    const error = toErrorObject(thrown);
+    const refused = RefusedTurn.of(String(fieldsOf(error.data).cause ?? ""), { error });
+    if (refused && !refused.wasSent) return refused;
+    throw thrown;
+  }
 }
 
 /** A running turn keeps the mode that it began with, so nothing more is given to one that is now too wide. */

@@ -1,7 +1,7 @@
 // Sessions that the legacy runtime began and codex-acp continues: migrated conversations, their links and forks.
 
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
-import { causeOf, isArchived } from "../../codex/acp-errors.ts";
+import { causeOf, isArchived, isProviderRefusal } from "../../codex/acp-errors.ts";
 import { EXTENSIONS } from "../../codex/acp-methods.ts";
 import { lookAt } from "../../operations/looks.ts";
 import { migratedPrecedent } from "../../operations/precedent.ts";
@@ -105,7 +105,7 @@ async function tryLoading(visit: MigratedVisit, settings: Settings): Promise<Pic
     await keepGuard(bridge, route.nativeId, opening);
     return result as Pickers;
   } catch (error) {
-    if (route.origin.kind === "rollout") throw withWayToConversation(route, error);
+    if (route.origin.kind === "rollout" && !isProviderRefusal(error)) throw withWayToConversation(route, error);
     bridge.log.warn(`Session ${route.nativeId} cannot be continued now: ${causeOf(error)}`);
     return undefined;
   }

@@ -13,6 +13,8 @@ export function withoutPreamble(update: Fields): Fields {
   return isPreamble(update.title) ? { ...update, title: undefined } : update;
 }
 
+export const FAILED_STATUS = "systemError";
+
 /** Such as "active" or "idle", if the update reports one. */
 export function threadStatusIn({ _meta }: Fields): unknown {
   return fieldsOf(fieldsOf(fieldsOf(_meta).codex).threadStatus).type;

@@ -1,6 +1,5 @@
 // What a thread's first reply tells its user, and what a failed turn does.
 
-import type { LateFailure } from "../../codex/acp-errors.ts";
 import type { Inspection } from "../../conversations/inspection.ts";
 import { describeFidelity, liftingOptionsOf } from "../../migration/describe.ts";
 import type { Conversation, Migration, Status } from "../../protocol/schemas.ts";
@@ -23,14 +22,8 @@ const PLACE_NAMES = new Map([
   [UNKNOWN_PLACE, "in the folders that Codex's configuration, which cannot be read, may add"],
 ]);
 
-export const WAYS_OUT: Record<LateFailure, string> = {
-  "refused-history":
-    "The service refused this conversation's history, such as reasoning that was encrypted for another account. Send `/migrate --drop-reasoning`, and then your message again. That goes on in a copy without the earlier reasoning, and keeps every turn, also those made since the migration.",
-  "too-long":
-    "This conversation no longer fits the model's window. Send `/migrate --drop-reasoning`, and then your message again. That goes on in a copy that is shortened to fit, with the turns made since the migration.",
-  "refused-model":
-    "The model that this conversation runs on is not available to this account. Choose another in the model picker and send your message again. The context is kept.",
-};
+export const MODEL_REFUSED =
+  "The model that this conversation runs on is not available to this account. Choose another in the model picker and send your message again. The context is kept.";
 
 export const NO_CONSENT =
   "Your message was not sent. Send it again and agree, or choose a mode. Only the legacy runtime can ask before every command. While that still has a model to run, `/migrate undo` goes back to it.";

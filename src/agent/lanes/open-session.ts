@@ -16,7 +16,7 @@ import { type Pickers, withValue } from "./pickers.ts";
 import { saveTuning } from "./save-tuning.ts";
 import type { Settings } from "./settings.ts";
 
-export type Owners = Pick<Bridge, "upstream" | "threads" | "audience" | "places">;
+export type Owners = Pick<Bridge, "upstream" | "threads" | "audience" | "failures" | "places">;
 
 /** Who wants a session open, and how. `params` are the client's own. Prompts get `tuning`, and all else `saved`. */
 export type Opening = { thread: Thread; params: Fields; settings: Settings; tuning: Tuning; saved: Tuning | undefined };
@@ -53,8 +53,6 @@ export class OpenSession {
   #open: Open | undefined;
   #onUnderway: (() => void) | undefined;
   #beforeUpdate: ((update: Fields) => Fields) | undefined;
-  #lastReport = "";
-  #hasFailed = false;
   /** A turn runs, perhaps one that a goal or a steering message started. */
   #isActive = false;
 
@@ -69,15 +67,8 @@ export class OpenSession {
     return this.#open?.generation === this.#owners.upstream.generation ? this.#open : undefined;
   }
 
-  /** codex-acp reports a failed turn as text that belongs to no message, and then ends it as a success. */
-  get failureReport(): string {
-    return this.#hasFailed ? this.#lastReport : "";
-  }
-
   /** `onUnderway` is called once Codex has begun the turn, and so has taken its settings. */
   expectTurn(onUnderway: () => void): void {
-    this.#lastReport = "";
-    this.#hasFailed = false;
     this.#onUnderway = onUnderway;
   }
 
@@ -212,8 +203,9 @@ export class OpenSession {
   #hearReport(update: Fields, report: string): Fields | null {
     // The bridge says itself when the model changes, and the earlier one is most often retired.
     if (advisesEarlierModel(report)) return null;
-    this.#lastReport = report;
-    return this.#hasFailed ? { ...update, content: { type: "text", text: inPlainWords(report) } } : update;
+    return this.#owners.failures.hasFailed(this.id)
+      ? { ...update, content: { type: "text", text: inPlainWords(report) } }
+      : update;
   }
 
   #hear(heard: Fields, shown: string): Fields | null {
@@ -221,7 +213,6 @@ export class OpenSession {
     const { sessionUpdate } = update;
     const status = threadStatusIn(update);
     if (status !== undefined) this.#isActive = status === "active";
-    this.#hasFailed ||= status === "systemError";
     if (this.#onUnderway && showsTurnUnderway(update)) {
       this.#onUnderway();
       this.#onUnderway = undefined;

@@ -1,24 +1,29 @@
 // Ordinary sessions. Their calls go to codex-acp as they came, and the bridge notes only what a restart would lose.
 import { AGENT_METHODS, type NewSessionRequest } from "@agentclientprotocol/sdk/unstable";
-import { hasNoRollout } from "../../codex/acp-errors.ts";
+import { hasNoRollout, isProviderRefusal } from "../../codex/acp-errors.ts";
 import { EXTENSIONS } from "../../codex/acp-methods.ts";
 import { untilAborted } from "../../rpc/abort.ts";
+import { RpcError } from "../../rpc/errors.ts";
 import { type Fields, fieldsOf, type Response } from "../../rpc/message.ts";
+import { READ_ONLY } from "../../shared/permissions/modes.ts";
 import { parseBridgeId } from "../../sources/conversation-ids.ts";
 import { updateThread } from "../../store/routes.ts";
 import type { Bridge } from "../bridge.ts";
 import { ANSWERED, type Call, withParams } from "../call.ts";
+import { RefusedTurn } from "../repair/refused-turn.ts";
 import { kindOf, startsTurn } from "../session/call-kinds.ts";
 import type { PassThroughRoute } from "../session/route.ts";
 import type { History } from "../session/state.ts";
 import type { Thread } from "../session/thread.ts";
 import { optionsSetBy } from "./choices.ts";
 import { type Arrival, type Lane, markRunning, type Visit } from "./lane.ts";
+import { optionsInForce } from "./pickers.ts";
 
 type PassThroughVisit = Visit<PassThroughRoute>;
+type Prompted = typeof ANSWERED | RefusedTurn;
 type Opened = { nativeId: string; history: History; result: Fields };
 
-function nativeIdOf({ id, state }: Thread, route?: PassThroughRoute): string {
+export function nativeIdOf({ id, state }: Thread, route?: PassThroughRoute): string {
   return state.lane === "passThrough" ? state.nativeId : (route?.record?.standInId ?? id);
 }
 
@@ -65,9 +70,12 @@ export function relay(bridge: Bridge, thread: Thread, call: Call, route?: PassTh
   return bridge.upstream.relay(call, nativeIdOf(thread, route), (answer) => noteAnswer(bridge, thread, call, answer));
 }
 
-function promptNow(bridge: Bridge, thread: Thread, call: Call): Promise<typeof ANSWERED> {
+function promptNow(bridge: Bridge, thread: Thread, call: Call): Promise<Prompted> {
+  const nativeId = nativeIdOf(thread);
+  const takeRefusal = (answer: Response): RefusedTurn | undefined =>
+    RefusedTurn.of(bridge.failures.take(nativeId, answer), answer);
   // First, because it throws if the call cannot be put under a stand-in's id.
-  const answered = relay(bridge, thread, call);
+  const answered = bridge.upstream.relayUnless(call, nativeId, takeRefusal);
   markRunning(bridge, thread);
   return answered;
 }
@@ -75,9 +83,13 @@ function promptNow(bridge: Bridge, thread: Thread, call: Call): Promise<typeof A
 /** For a call that skips the queue. With no thread, its session is a new one or codex-acp's to refuse. */
 export function sendStraight(bridge: Bridge, thread: Thread | undefined, call: Call): typeof ANSWERED {
   if (!thread) bridge.upstream.forward(call, (answer) => void noteAnswer(bridge, undefined, call, answer));
-  else if (kindOf(call.method) !== "prompt") void relay(bridge, thread, call);
-  else void promptNow(bridge, thread, call).then(() => thread.apply({ type: "turnEnded" }));
+  else void relay(bridge, thread, call);
   return ANSWERED;
+}
+
+/** For a prompt that skips the queue. */
+export function promptStraight(bridge: Bridge, thread: Thread, call: Call): Promise<Prompted> {
+  return promptNow(bridge, thread, call).finally(() => thread.apply({ type: "turnEnded" }));
 }
 
 function historyOf({ thread, route: { record } }: PassThroughVisit): History {
@@ -109,10 +121,21 @@ async function openOrStandIn(visit: PassThroughVisit, method: string, given: Fie
   }
 }
 
+/** Throws a refusal for its provider, which the bridge can get past. Any other answer goes to the client as it is. */
+async function relayOpening({ bridge, thread, call }: PassThroughVisit): Promise<typeof ANSWERED> {
+  const outcome = await bridge.upstream.relayUnless(call, nativeIdOf(thread), (answer) => {
+    noteAnswer(bridge, thread, call, answer);
+    const error = answer.error && new RpcError(answer.error.code, answer.error.message, answer.error.data);
+    return isProviderRefusal(error) ? error : undefined;
+  });
+  if (outcome !== ANSWERED) throw outcome;
+  return outcome;
+}
+
 async function open(visit: PassThroughVisit): Promise<unknown> {
   const { bridge, thread, route, call } = visit;
   const needsNoHelp = call.id !== undefined && !route.record && thread.state.history !== "empty";
-  if (needsNoHelp) return relay(bridge, thread, call);
+  if (needsNoHelp) return relayOpening(visit);
   const { nativeId, history, result } = await openOrStandIn(visit, call.method, call.params);
   noteOpen(bridge, thread, nativeId, call.params, history);
   return result;
@@ -172,6 +195,16 @@ export async function closeQuietly(bridge: Bridge, thread: Thread): Promise<void
   const sessionId = nativeIdOf(thread);
   if (sessionId !== thread.id) bridge.audience.detach(sessionId);
   await bridge.upstream.request(AGENT_METHODS.session_close, { sessionId }).catch(() => {});
+}
+
+/** For a session that has become a conversation's. Its thread is looked up again, and runs no wider than it shows. */
+export async function handOver(bridge: Bridge, thread: Thread): Promise<void> {
+  if (isOpen(bridge, thread) && thread.state.turn.phase !== "running") {
+    const { mode = READ_ONLY } = await optionsInForce(bridge.upstream, nativeIdOf(thread), thread.state.params);
+    thread.apply({ type: "modeShown", mode });
+    await closeQuietly(bridge, thread);
+  }
+  thread.apply({ type: "takenOver" });
 }
 
 async function close({ bridge, thread, call }: Arrival): Promise<unknown> {

@@ -5,6 +5,7 @@ import {
   type SessionConfigSelectOption,
   type SessionModeState,
 } from "@agentclientprotocol/sdk/unstable";
+import type { Fields } from "../../rpc/message.ts";
 import { AUTO_REVIEW, type Folders, FULL_ACCESS, READ_ONLY, WORKSPACE_WRITE } from "../../shared/permissions/modes.ts";
 import type { Upstream } from "../upstream.ts";
 
@@ -67,6 +68,22 @@ export async function askPickers({ request }: Upstream, { cwd, additional }: Fol
     additionalDirectories: additional,
   });
   return modes ? { modes, configOptions } : MODES_ALONE;
+}
+
+/** By each option's id. */
+export function valuesIn({ configOptions }: Pick<Pickers, "configOptions">): Record<string, string> {
+  const selects = (configOptions ?? []).filter((option) => option.type === "select");
+  return Object.fromEntries(selects.map(({ id, currentValue }) => [id, currentValue]));
+}
+
+/** What an open session has been set to. */
+export async function optionsInForce(
+  upstream: Upstream,
+  sessionId: string,
+  { cwd }: Fields,
+): Promise<Record<string, string>> {
+  const call = { method: AGENT_METHODS.session_options, params: { cwd } };
+  return valuesIn((await upstream.requestFor(call, { sessionId })) as Pickers);
 }
 
 export function offeredPickers(upstream: Upstream, folders: Folders): Promise<Pickers> {

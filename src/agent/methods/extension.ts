@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { reachOfAnyId, reachOfSource } from "../../operations/catalog.ts";
-import { currentIdOf } from "../../operations/current-id.ts";
+import { conversationToChange, currentIdOf } from "../../operations/current-id.ts";
 import { confirmCandidate } from "../../operations/decide.ts";
 import { importConversations } from "../../operations/import.ts";
 import type { METHODS } from "../../protocol/constants.ts";
@@ -50,7 +50,8 @@ export async function callExtension(asker: Asker, method: string, params: unknow
   const handler = new Map(Object.entries(HANDLERS)).get(method);
   if (!handler) throw new RpcError(ErrorCode.methodNotFound, `Method not found: ${method}`, { method });
   const { conversationId: given } = fieldsOf(params);
-  const conversationId = typeof given === "string" ? await currentIdOf(asker.bridge, given) : given;
+  const findId = method === "_bridge/migrate" || method === "_bridge/undo" ? conversationToChange : currentIdOf;
+  const conversationId = typeof given === "string" ? await findId(asker.bridge, given) : given;
   const result = await handler(asker, conversationId === given ? params : { ...fieldsOf(params), conversationId });
   if (method !== "_bridge/status") await asker.bridge.index.publish();
   return result;

@@ -9,6 +9,7 @@ import type { Conversation, Migration } from "../../protocol/schemas.ts";
 import { ErrorCode, RpcError } from "../../rpc/errors.ts";
 import { activeMigration, type LinkEnd, type MigrationRecord } from "../../store/migrations.ts";
 import type { Bridge } from "../bridge.ts";
+import { handOver } from "../lanes/pass-through.ts";
 import { targetOf } from "./route.ts";
 import type { Thread } from "./thread.ts";
 
@@ -23,10 +24,9 @@ function requireConversationFree({ bridge: { threads }, thread }: Asker, convers
 }
 
 /** A session of one of Codex's own apps passes through until it turns out to be a conversation's. */
-function takeOverThreads({ threads }: Bridge, links: LinkEnd[]): void {
-  for (const thread of threads.all) {
-    if (links.some((link) => link.id === thread.storedId)) thread.apply({ type: "takenOver" });
-  }
+async function takeOverThreads(bridge: Bridge, links: LinkEnd[]): Promise<void> {
+  const linked = bridge.threads.all.filter((thread) => links.some(({ id }) => id === thread.storedId));
+  for (const thread of linked) await handOver(bridge, thread);
 }
 
 /** `session/delete` archives, except for a client that has `_session/archive`, and in an agent that is not ours. */
@@ -67,7 +67,7 @@ export function migrateHere(asker: Asker, conversationId: string, options: Migra
     const { migration } = await migrateOne(bridge, { conversationId, options }, means);
     const after = await recorded();
     if (before && after?.createdAt !== before.createdAt) await natives.get(before.sessionId).close();
-    takeOverThreads(bridge, after?.links ?? []);
+    await takeOverThreads(bridge, after?.links ?? []);
     return migration;
   });
 }

@@ -1,25 +1,29 @@
 // Takes a call that names a session through its thread's queue, to the lane that the thread's route leads to.
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
-import { hasNoRollout } from "../../codex/acp-errors.ts";
+import { hasNoRollout, isProviderRefusal } from "../../codex/acp-errors.ts";
 import { refusal } from "../../protocol/refusal.ts";
+import type { Defect } from "../../protocol/schemas.ts";
 import { ErrorCode, RpcError } from "../../rpc/errors.ts";
 import { fieldsOf } from "../../rpc/message.ts";
 import { nativeIdIn } from "../../shared/ids.ts";
 import { isNoWiderThan, READ_ONLY } from "../../shared/permissions/modes.ts";
 import { parseBridgeId } from "../../sources/conversation-ids.ts";
 import type { Bridge } from "../bridge.ts";
-import { type Call, notificationOf, withParams } from "../call.ts";
+import { ANSWERED, type Call, notificationOf, withParams } from "../call.ts";
 import { commandIn } from "../chat/parse.ts";
+import type { CommandArrival } from "../chat/request.ts";
 import { runCommand } from "../chat/run.ts";
 import { requestedChoices } from "../lanes/choices.ts";
 import { type Arrival, START_AGAIN, type Visit } from "../lanes/lane.ts";
 import { laneOf } from "../lanes/lanes.ts";
-import { goesStraightThrough, sendStraight } from "../lanes/pass-through.ts";
+import { goesStraightThrough, nativeIdOf, promptStraight, sendStraight } from "../lanes/pass-through.ts";
 import { CANCELLED } from "../messages.ts";
 import { bringBack, hide, unhide } from "../methods/hide.ts";
+import { leaveUnmended, offerRepair } from "../repair/offer.ts";
+import { RefusedTurn } from "../repair/refused-turn.ts";
 import { type CallKind, kindOf } from "./call-kinds.ts";
 import { AT_ONCE } from "./call-queue.ts";
-import { findRoute } from "./find-route.ts";
+import { findRoute, rolloutRouteTo } from "./find-route.ts";
 import { remindAfterOpening, repeatCommands } from "./reminders.ts";
 import { ORDINARY, targetOf } from "./route.ts";
 import { isStarting } from "./state.ts";
@@ -34,6 +38,10 @@ async function routed(arrival: Arrival): Promise<Visit> {
   const isOrdinary = thread.state.lane === "passThrough" && !ALWAYS_LOOKED_UP.has(kindOf(call.method));
   if (isOrdinary) return { ...arrival, route: ORDINARY };
   return { ...arrival, route: await findRoute(bridge, thread, signal) };
+}
+
+function withRouting(arrival: Arrival): CommandArrival {
+  return { ...arrival, routed: () => routed(arrival) };
 }
 
 function runTurn(visit: Visit, action: "prompt" | "steer"): Promise<unknown> {
@@ -56,8 +64,35 @@ async function startTurn(arrival: Arrival, action: "prompt" | "steer"): Promise<
 async function prompt(arrival: Arrival): Promise<unknown> {
   repeatCommands(arrival);
   const command = commandIn(arrival.call.params);
-  const answer = command && (await runCommand({ ...arrival, routed: () => routed(arrival) }, command));
+  const answer = command && (await runCommand(withRouting(arrival), command));
   return answer ?? startTurn(arrival, "prompt");
+}
+
+/** A service names one defect at a time, so the yes to the first holds for each other that the same prompt meets. */
+async function mendAndResend(first: Arrival, firstRefusal: RefusedTurn): Promise<unknown> {
+  const { bridge, thread } = first;
+  const mended: Defect[] = [];
+  let arrival = first;
+  let outcome: unknown = firstRefusal;
+  while (outcome instanceof RefusedTurn) {
+    if (mended.includes(outcome.defect)) return outcome.unmended();
+    if (thread.state.refusals[outcome.defect] === "declined") return leaveUnmended(bridge, thread, outcome);
+    const call = await offerRepair(withRouting(arrival), outcome, mended.length > 0);
+    if (!call) return outcome.unmended();
+    mended.push(outcome.defect);
+    arrival = { ...arrival, call };
+    outcome = await startTurn(arrival, "prompt");
+    if (outcome instanceof RefusedTurn) await beginAgain(arrival);
+  }
+  return outcome;
+}
+
+/** A turn that has run has let go of its thread's queue. */
+async function beginAgain({ thread, slot }: Arrival): Promise<void> {
+  thread.apply({ type: "turnEnded" });
+  thread.apply({ type: "turnBegan" });
+  slot.release();
+  await slot.retake();
 }
 
 /** Joins the thread's running turn where that runs, or else starts one. */
@@ -77,9 +112,21 @@ function noteRequestedMode({ thread, call }: Arrival): void {
   if (mode && thread.state.lane !== "passThrough") thread.apply({ type: "modeRequested", mode });
 }
 
+/** Clients answer a failed load with a blank session. So one whose provider is gone is shown, and its prompt gets the offer. */
+async function openInLane(visit: Visit): Promise<unknown> {
+  const { thread, route } = visit;
+  try {
+    return await laneOf(route).open(visit);
+  } catch (error) {
+    const nativeId = route.lane === "passThrough" && nativeIdIn(nativeIdOf(thread, route));
+    if (!nativeId || !isProviderRefusal(error)) throw error;
+    return openInLane({ ...visit, route: rolloutRouteTo(nativeId, undefined) });
+  }
+}
+
 async function open(visit: Visit): Promise<unknown> {
   await bringBack(visit);
-  const result = await laneOf(visit.route).open(visit);
+  const result = await openInLane(visit);
   remindAfterOpening(visit);
   return result;
 }
@@ -108,13 +155,19 @@ function startCondition(thread: Thread, call: Call): () => boolean {
   return () => !isStarting(thread.state.turn) || isNoWiderThan(mode, thread.state.shown ?? READ_ONLY);
 }
 
-async function inOrder(bridge: Bridge, thread: Thread, call: Call, controller: AbortController): Promise<unknown> {
+async function inOrder(
+  bridge: Bridge,
+  thread: Thread,
+  call: Call,
+  controller: AbortController,
+  work: (arrival: Arrival, kind: CallKind) => Promise<unknown> = perform,
+): Promise<unknown> {
   const { signal } = controller;
   const kind = kindOf(call.method);
   if (kind === "close" || kind === "hide") cancelTurns(bridge, thread);
   const queued = (): Promise<unknown> =>
     thread.queue.run(startCondition(thread, call), signal, (slot) =>
-      perform({ bridge, thread, call, signal, slot }, kind),
+      work({ bridge, thread, call, signal, slot }, kind),
     );
   try {
     return await (kind === "prompt" || kind === "steer" ? thread.cancellable(controller, queued) : queued());
@@ -124,6 +177,35 @@ async function inOrder(bridge: Bridge, thread: Thread, call: Call, controller: A
   } finally {
     bridge.threads.forgetIfSpent(thread);
   }
+}
+
+/** The offer is a turn of its own. With a later prompt under way, it is left to that one. */
+function afterRefusal(
+  bridge: Bridge,
+  thread: Thread,
+  call: Call,
+  controller: AbortController,
+  refused: RefusedTurn,
+): unknown {
+  const { lane, turn } = thread.state;
+  if (lane === "closed" || turn.phase !== "idle" || !thread.queue.isEmpty)
+    return leaveUnmended(bridge, thread, refused);
+  return inOrder(bridge, thread, call, controller, (arrival) => thread.inTurn(() => mendAndResend(arrival, refused)));
+}
+
+function handleInOrder(bridge: Bridge, thread: Thread, call: Call): void {
+  bridge.client.handle(call, async (controller) => {
+    const outcome = await inOrder(bridge, thread, call, controller);
+    return outcome instanceof RefusedTurn ? afterRefusal(bridge, thread, call, controller, outcome) : outcome;
+  });
+}
+
+function handleStraight(bridge: Bridge, thread: Thread | undefined, call: Call): void {
+  if (!thread || kindOf(call.method) !== "prompt") return void sendStraight(bridge, thread, call);
+  void promptStraight(bridge, thread, call).then((outcome) => {
+    if (outcome === ANSWERED) return;
+    bridge.client.handle(call, (controller) => afterRefusal(bridge, thread, call, controller, outcome));
+  });
 }
 
 /** Ends the turns that wait, and the one that runs. */
@@ -155,8 +237,8 @@ function needsBridge(bridge: Bridge, thread: Thread | undefined, call: Call, id:
 export function dispatch(bridge: Bridge, call: Call, id: string): void {
   const thread = bridge.threads.find(id);
   if (call.id === undefined) notify(bridge, thread, call, id);
-  else if (!needsBridge(bridge, thread, call, id)) sendStraight(bridge, thread, call);
-  else bridge.client.handle(call, (controller) => inOrder(bridge, bridge.threads.get(id), call, controller));
+  else if (!needsBridge(bridge, thread, call, id)) handleStraight(bridge, thread, call);
+  else handleInOrder(bridge, bridge.threads.get(id), call);
 }
 
 /** AionUi up to 1.9.13 reopens a custom agent's session this way. codex-acp ignores the field and starts afresh. */

@@ -6,9 +6,10 @@ import { parseBridgeId } from "../../sources/conversation-ids.ts";
 import { mergedInto } from "../../store/merges.ts";
 import {
   activeMigration,
-  hasBeenMigrated,
+  isOfOrdinarySession,
   latestMigrationTo,
   type MigrationRecord,
+  migrationsOf,
   migrationsOver,
 } from "../../store/migrations.ts";
 import { forkRecord, threadRecord } from "../../store/routes.ts";
@@ -27,7 +28,7 @@ function migrationRoute(record: MigrationRecord): MigratedRoute {
 }
 
 /** With no conversation, the rollout is one by itself. */
-function rolloutRouteTo(nativeId: string, conversationId: string | undefined): MigratedRoute {
+export function rolloutRouteTo(nativeId: string, conversationId: string | undefined): MigratedRoute {
   return {
     lane: "migrated",
     nativeId,
@@ -38,8 +39,11 @@ function rolloutRouteTo(nativeId: string, conversationId: string | undefined): M
 }
 
 function conversationRoute(sql: Statements, conversationId: string, isPreserved: boolean): GovernedRoute {
-  if (isPreserved && hasBeenMigrated(sql, conversationId)) {
-    return { lane: "legacy", conversationId, ownerId: legacySessionIdOf(conversationId) };
+  const [first] = isPreserved ? migrationsOf(sql, conversationId) : [];
+  if (first) {
+    const ownerId = legacySessionIdOf(conversationId);
+    if (isOfOrdinarySession(first)) return { ...rolloutRouteTo(conversationId, undefined), ownerId };
+    return { lane: "legacy", conversationId, ownerId };
   }
   const migration = activeMigration(sql, conversationId);
   if (migration) return migrationRoute(migration);
@@ -125,11 +129,10 @@ async function nativeRoute(bridge: Bridge, nativeId: string, current: GovernedRo
     !migrationInForce(stored) &&
     stored.origin.record;
   if (ended) return (await successorRoute(bridge, ended, current)) ?? stored;
-  if (stored.lane !== "passThrough" || stored.record) return stored;
-  const link = await linkRoute(bridge, nativeId, migrations, current);
-  if (link) return link;
-  const isKnownRollout = current?.lane === "migrated" && current.origin.kind === "rollout";
-  return isKnownRollout ? current : rolloutRoute(bridge, nativeId, current);
+  if (stored.lane !== "passThrough") return stored;
+  const known = current?.lane === "migrated" && current.origin.kind === "rollout" ? current : undefined;
+  if (stored.record) return known ?? stored;
+  return (await linkRoute(bridge, nativeId, migrations, current)) ?? known ?? rolloutRoute(bridge, nativeId, current);
 }
 
 async function lookUp(bridge: Bridge, { id, state }: Thread): Promise<Route> {

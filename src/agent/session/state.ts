@@ -1,5 +1,6 @@
 // All that is known of one of the client's sessions, and every way in which that can change.
 
+import type { Defect } from "../../protocol/schemas.ts";
 import type { Fields } from "../../rpc/message.ts";
 import { isNoWiderThan } from "../../shared/permissions/modes.ts";
 import type { Precedent } from "../../shared/permissions/turn-permissions.ts";
@@ -34,6 +35,8 @@ export type HeldMode = { ownerId: string; choice: StoredMode; over: StoredMode }
 
 export type StoredMode = Pick<Choices, "mode" | "mode_folder">;
 
+type Settlement = "declined" | "incurable";
+
 type Common = {
   /** The params that it was opened with, such as its MCP servers. */
   params: Fields;
@@ -49,6 +52,8 @@ type Common = {
   isIntroduced: boolean;
   /** The generation of the index at which the legacy side's turns were last counted. */
   countedAt: number | undefined;
+  /** The refusals of its history that the user has been asked or told about. */
+  refusals: Partial<Record<Defect, Settlement>>;
 };
 
 export type ThreadState = Common & Place;
@@ -70,6 +75,7 @@ export type ThreadEvent =
   | { type: "modeShown"; mode: string }
   | { type: "introduced" }
   | { type: "turnsCounted"; generation: number }
+  | { type: "refusalSettled"; defect: Defect; as: Settlement }
   | { type: "turnBegan" }
   | { type: "turnClaimed"; target: string }
   | { type: "turnRan" }
@@ -87,11 +93,12 @@ export const CLOSED: ThreadState = {
   held: undefined,
   isIntroduced: false,
   countedAt: undefined,
+  refusals: {},
 };
 
 function at(place: Place, state: ThreadState): ThreadState {
-  const { params, history, turn, shown, unsaved, held, isIntroduced, countedAt } = state;
-  return { ...place, params, history, turn, shown, unsaved, held, isIntroduced, countedAt };
+  const { params, history, turn, shown, unsaved, held, isIntroduced, countedAt, refusals } = state;
+  return { ...place, params, history, turn, shown, unsaved, held, isIntroduced, countedAt, refusals };
 }
 
 export function isAt(state: ThreadState, route: GovernedRoute): state is GovernedState {
@@ -144,8 +151,8 @@ export function transition(state: ThreadState, event: ThreadEvent): ThreadState 
       return state.lane === "passThrough" ? at({ lane: "unrouted" }, state) : state;
     case "entered": {
       const { route, precedent } = event;
-      const isIntroduced = state.isIntroduced && isAt(state, route);
-      return { ...at({ lane: route.lane, route, precedent }, state), isIntroduced };
+      const entered = at({ lane: route.lane, route, precedent }, state);
+      return isAt(state, route) ? entered : { ...entered, isIntroduced: false, refusals: {} };
     }
     case "closed":
       return { ...CLOSED, turn: state.turn };
@@ -167,6 +174,8 @@ export function transition(state: ThreadState, event: ThreadEvent): ThreadState 
       return { ...state, isIntroduced: true };
     case "turnsCounted":
       return { ...state, countedAt: event.generation };
+    case "refusalSettled":
+      return { ...state, refusals: { ...state.refusals, [event.defect]: event.as } };
     case "turnBegan":
       return withTurn(state, event, phase === "idle" ? { phase: "begun" } : undefined);
     case "turnClaimed":

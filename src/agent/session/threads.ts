@@ -27,7 +27,8 @@ export class Threads extends EventEmitter<{ change: [] }> {
 
   /** Refuses if a turn of any thread but `except` holds this legacy conversation or native session. */
   requireFree(target: string, except: Thread | undefined): void {
-    const holdsTarget = ({ state: { turn } }: Thread): boolean => "target" in turn && turn.target === target;
+    const holdsTarget = ({ storedId, state: { turn } }: Thread): boolean =>
+      "target" in turn && (turn.target ?? storedId) === target;
     if (!this.all.some((thread) => thread !== except && holdsTarget(thread))) return;
     throw refusal("busy", "This conversation is in the middle of a turn. Let it finish, or cancel it, and try again.");
   }

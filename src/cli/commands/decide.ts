@@ -92,7 +92,7 @@ export async function undo(context: Context, typedIds: string[], isDryRun: boole
     return report(context, headlineOfUndo(only, withdrawal, isDryRun), { conversation, withdrawal });
   }
   if (json) {
-    const after = (await lookAtAll(catalog, HOSTS_ONLY)).conversations;
+    const after = await namedOrAll(context, typedIds.length > 0 ? chosen.map((each) => each.conversationId) : []);
     terminal.json({ undone: after.filter(({ conversationId }) => ids.includes(conversationId)) });
     return Exit.done;
   }

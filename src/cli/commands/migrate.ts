@@ -12,7 +12,14 @@ import { type Context, Exit, type ExitCode } from "../context.ts";
 import { printReadOnly } from "../guided/summary.ts";
 import { printReceipts } from "../host-changes.ts";
 import { groupLeftOver } from "../left-over.ts";
-import { nextAfterMigrating, type Outcome, printMigration, printRefusals, printSummary } from "../migrate-output.ts";
+import {
+  nextAfterMigrating,
+  nextAfterNoRepair,
+  type Outcome,
+  printMigration,
+  printRefusals,
+  printSummary,
+} from "../migrate-output.ts";
 import { type CommandOptions, listAll, requestAmongSeveral, requestForOne, requestsForAll } from "../selection.ts";
 import { nameOf, namesOf } from "../typed-ids.ts";
 import { type BatchListener, migrateBatch, type Target } from "./migrate-batch.ts";
@@ -29,8 +36,12 @@ async function migrateNamed(context: Context, typedId: string, given: CommandOpt
     terminal.json(migrated.migration);
     return Exit.done;
   }
-  printMigration(terminal, migrated, title);
+  printMigration(terminal, migrated, { ...request, title });
   printReceipts(terminal, receipts);
+  if (given.repair && migrated.wasInOrder) {
+    terminal.line("Next:", nextAfterNoRepair(given, conversationId));
+    return Exit.done;
+  }
   printReadOnly(terminal, inEnglish, [{ ...request, title, ...migrated }]);
   terminal.line("Next:", nextAfterMigrating(request.options, conversationId));
   return Exit.done;
@@ -72,7 +83,7 @@ async function selectNamed(context: Context, typedIds: string[], given: CommandO
 function listenerFor({ terminal, json }: Context, total: number): BatchListener {
   return {
     onStart: (target, number) => terminal.progress(`[${number}/${total}] ${named(target)}`),
-    onMigrated: json ? undefined : ({ title }, migrated) => printMigration(terminal, migrated, title),
+    onMigrated: json ? undefined : (target, migrated) => printMigration(terminal, migrated, target),
     onInterrupt: () => terminal.note("Stopping after the current conversation."),
   };
 }

@@ -25,7 +25,7 @@ export async function resume(context: Context, typedId: string, given: CommandOp
   };
   const migrated = await migrateOne(context, { conversationId, options }, { check });
   const { sessionId, losses } = migrated.migration;
-  if (!migrated.wasInOrder || losses.length > 0) printMigration(terminal, migrated, title);
+  if (!migrated.wasInOrder || losses.length > 0) printMigration(terminal, migrated, { title, options });
 
   const planned = await checked;
   const { permissions, session } = planned.plan;

@@ -1,14 +1,16 @@
 import { wholeHistory } from "../../conversations/whole-history.ts";
 import { lossesOf } from "../../migration/describe.ts";
+import { findShown } from "../../operations/id-meant.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
+import { userWordsIn } from "../../rollouts/editor-context.ts";
 import type { TurnItem } from "../../shared/conversation.ts";
 import { fenced, plain } from "../../shared/markdown.ts";
 import { count, localTime, withoutControls } from "../../shared/wording.ts";
 import type { ToldTurn } from "../../sources/app.ts";
+import { isOwnRollout } from "../../sources/hosts.ts";
 import { attachmentsOf, typedText } from "../../sources/prompts.ts";
 import { statusWordsOf } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
-import { findShown } from "../typed-ids.ts";
 
 /** As a quotation, so that a heading or an open code fence in one message cannot pass for, or swallow, the next. */
 function quoted(text: string): string {
@@ -39,10 +41,10 @@ function answerBlocks(items: TurnItem[]): string[] {
   return blocks.length > 0 ? ["## Codex", ...blocks] : [];
 }
 
-function turnBlocks({ text, time, items }: ToldTurn): string[] {
+function turnBlocks({ text, time, items }: ToldTurn, wordsOf: (prompt: string) => string): string[] {
   const heading = time === null ? "## You" : `## You, ${localTime(new Date(time).toISOString())}`;
   const attached = attachmentsOf(text).map((path) => `Attached: ${plain(path)}`);
-  return [heading, quoted(typedText(text)), ...attached, ...answerBlocks(items)];
+  return [heading, quoted(wordsOf(text)), ...attached, ...answerBlocks(items)];
 }
 
 function headBlocks(conversation: Conversation, turns: number): string[] {
@@ -61,20 +63,22 @@ export async function show(context: Context, typedId: string): Promise<ExitCode>
   const { id, reach } = await findShown(context, typedId);
   // An edit to an old message shows only at this level.
   await catalog.refresh("text", { focus: { conversationId: id }, reach });
-  const inspection = await catalog.inspect(id, {}, reach);
+  const inspection = await catalog.inspect(id);
   const { conversation, host } = inspection;
   const turns = await wholeHistory(inspection, store);
+  // What a host has stored is what its user typed, even if that looks like an editor's context.
+  const wordsOf = isOwnRollout(conversation) ? userWordsIn : typedText;
   if (json) {
     terminal.json({
       conversation,
-      turns: turns.map(({ text, time, items }) => ({ text: typedText(text), time, items })),
+      turns: turns.map(({ text, time, items }) => ({ text: wordsOf(text), time, items })),
     });
     return Exit.done;
   }
   const blocks = [
     ...headBlocks(conversation, turns.length),
     ...answerBlocks(host.opening),
-    ...turns.flatMap(turnBlocks),
+    ...turns.flatMap((turn) => turnBlocks(turn, wordsOf)),
   ];
   terminal.raw(withoutControls(blocks.join("\n\n")));
   return Exit.done;

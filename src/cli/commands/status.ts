@@ -58,7 +58,7 @@ export function printTotals(terminal: Terminal, conversations: Conversation[]): 
 
 async function showOne(context: Context, typedId: string): Promise<void> {
   const { terminal, catalog } = context;
-  const { findShown } = await import("../typed-ids.ts");
+  const { findShown } = await import("../../operations/id-meant.ts");
   const { id, reach } = await findShown(context, typedId);
   const result = await lookAtAll(catalog, reach);
   const conversation = findConversation(result.conversations, id);

@@ -86,6 +86,14 @@ export const CHAT_MESSAGES = {
     en: "It lacks turns that were said in another place.",
     "zh-CN": "它缺少在别处进行的几轮对话。",
   },
+  "loss.calls_dropped": {
+    en: "Tool calls that the service would refuse are left out.",
+    "zh-CN": "服务会拒绝的工具调用已被略去。",
+  },
+  "loss.images_dropped": {
+    en: "Some or all of its images are left out.",
+    "zh-CN": "部分或全部图片已被略去。",
+  },
   "loss.summarised": {
     en: "The model gets a summary in place of the earlier turns.",
     "zh-CN": "模型得到的是摘要，而不是先前对话的原文。",

@@ -10,13 +10,18 @@ import { Trim } from "../fit.ts";
 import type { Step } from "../layout.ts";
 import { QUOTED_LINK } from "../quoted-turns.ts";
 import type { SessionPlan } from "../session-plan.ts";
+import type { Carried } from "./call-filter.ts";
 import { ShownEvents } from "./events.ts";
+import { MARKS, textMessage } from "./marks.ts";
 import { ModelItems } from "./model-items.ts";
-import { TURNS_LEFT_OUT, textMessage } from "./shorten.ts";
+import { withoutEncrypted, withoutMedia } from "./refused-parts.ts";
 import { Tasks } from "./tasks.ts";
 
 /** What sub-agents tell the main one. Codex makes a message of it. */
 const AGENT_MAIL = "inter_agent_communication";
+
+/** A line that the model is given. */
+type ModelLine = Carried & { link: ChainLink; type: string; timestamp: string };
 
 /**
  * Turns the lines of a layout's pieces into those of a stitch. Rollbacks are already carried out. A compaction would
@@ -30,18 +35,27 @@ export class Copier {
   readonly #lackingTask: Set<Step>;
   readonly #repeated = new Set<Step>();
   /** The lines that the model has so far, of the steps that may have to be repeated. */
-  #history: { link: ChainLink; text: string }[] = [];
+  #history: ModelLine[] = [];
+  /** Each earlier one is there only for a fork from that point, and need not repeat every image again. */
+  readonly #lastCompaction: Step | undefined;
+  readonly #withoutReasoning: ChainLink[];
   #timestamp: string;
   #lastSaidAt: Date;
   #isLeavingOut = false;
   #output = "";
 
-  constructor({ links, layout, window, withoutReasoning }: SessionPlan, startedAt: Date) {
-    const shared = { outputLimit: window.outputLimit, usedIds: new Set<string>() };
+  constructor({ links, layout, window, withoutReasoning, cures }: SessionPlan, startedAt: Date) {
+    const shared = {
+      outputLimit: window.outputLimit,
+      dropsCalls: Boolean(cures.dropCalls),
+      usedIds: new Set<string>(),
+    };
     const itemsOf = (link: ChainLink): ModelItems =>
       new ModelItems({ ...shared, dropsReasoning: withoutReasoning.includes(link) });
     this.#items = new Map([...links, QUOTED_LINK].map((link) => [link, itemsOf(link)]));
     this.#lackingTask = new Set(layout.steps.filter(({ opens }) => opens?.lacksTask));
+    this.#lastCompaction = layout.steps.findLast(({ piece }) => piece.compaction);
+    this.#withoutReasoning = withoutReasoning;
     this.#timestamp = startedAt.toISOString();
     this.#lastSaidAt = startedAt;
     const compacting = new Set<ChainLink>();
@@ -81,17 +95,19 @@ export class Copier {
     if (saidAt > 0) this.#lastSaidAt = new Date(saidAt);
     if (this.#lackingTask.delete(step)) this.#writeEvents(this.#tasks.begin(step.link.id));
     const payload = fieldsOf(line.payload);
-    if (line.type === "response_item") this.#writeItem(step, payload, line.metadata);
+    // What waits for the item after it must still come within its turn.
+    if (record.kind === "turn-end") this.#writeItems(step, this.#itemsOf(step).flush());
+    if (line.type === "response_item") this.#writeItem(step, { item: payload, metadata: line.metadata });
     else if (line.type === "compacted") this.#writeCompaction(step, payload);
     else if (line.type === "event_msg") this.#writeEvents(this.#eventsFor(step.link.id, record, payload));
     else if (line.type === "turn_context") this.#writeSettings(step, payload);
-    else if (line.type === AGENT_MAIL && step.cut.trim < Trim.tools)
-      this.#remember(step, this.#write(line.type, payload));
+    else if (line.type === AGENT_MAIL && step.cut.trim < Trim.tools) this.#writeMail(step, payload);
   }
 
-  endStep({ piece }: Step): void {
+  endStep(step: Step): void {
+    this.#writeItems(step, this.#itemsOf(step).flush());
     // The reader takes all items up to the next event for the compaction's.
-    if (piece.compaction) this.#writeEvents([{ type: "token_count", info: null }]);
+    if (step.piece.compaction) this.#writeEvents([{ type: "token_count", info: null }]);
   }
 
   /** With a count, Codex knows how full the window is before the first answer tells it. */
@@ -114,12 +130,31 @@ export class Copier {
     return this.#items.get(link) as ModelItems;
   }
 
-  #writeItem(step: Step, original: Fields, metadata?: unknown): void {
+  #writeItem(step: Step, original: Carried): void {
     const items = this.#itemsOf(step).copy(original, step.cut);
     const isLeftOut = step.cut.trim === Trim.all;
-    if (isLeftOut && !this.#isLeavingOut) items.push(textMessage("developer", TURNS_LEFT_OUT));
+    if (isLeftOut && !this.#isLeavingOut) items.push({ item: textMessage("developer", MARKS.turns) });
     this.#isLeavingOut = isLeftOut;
-    for (const item of items) this.#remember(step, this.#write("response_item", item, metadata));
+    this.#writeItems(step, items);
+  }
+
+  #writeMail(step: Step, mail: Fields): void {
+    const item = this.#withoutReasoning.includes(step.link) ? withoutEncrypted(mail) : mail;
+    this.#writeItems(step, this.#itemsOf(step).flush());
+    this.#writeItems(step, [{ item }], AGENT_MAIL);
+  }
+
+  #writeItems(step: Step, items: Carried[], type = "response_item"): void {
+    for (const carried of items) {
+      const line = { ...carried, link: step.link, type, timestamp: this.#timestamp };
+      if (this.#repeated.has(step)) this.#history.push(line);
+      this.#writeLine(step, line);
+    }
+  }
+
+  #writeLine(step: Step, { type, item, metadata, timestamp }: ModelLine): void {
+    const isSuperseded = step.piece.compaction !== undefined && step !== this.#lastCompaction;
+    this.#write(type, isSuperseded ? withoutMedia(item, MARKS.repeatedMedia) : item, metadata, timestamp);
   }
 
   /** With the last model's hash, Codex would summarise the turns before it went on with another model. */
@@ -137,21 +172,15 @@ export class Copier {
       compaction_model_hash: piece.compaction.compHash ?? undefined,
     });
     this.#history = this.#history.filter((kept) => kept.link !== link);
-    for (const { text } of this.#history) this.#output += text;
-    for (const item of this.#itemsOf(step).compact(payload, piece.compaction)) this.#writeItem(step, item);
-  }
-
-  #remember(step: Step, text: string): void {
-    if (this.#repeated.has(step)) this.#history.push({ link: step.link, text });
+    for (const line of this.#history) this.#writeLine(step, line);
+    for (const item of this.#itemsOf(step).compact(payload, piece.compaction)) this.#writeItem(step, { item });
   }
 
   #writeEvents(events: Fields[]): void {
     for (const event of events) this.#write("event_msg", event);
   }
 
-  #write(type: string, payload: Fields, metadata?: unknown): string {
-    const text = `${JSON.stringify({ timestamp: this.#timestamp, type, payload, metadata })}\n`;
-    this.#output += text;
-    return text;
+  #write(type: string, payload: Fields, metadata?: unknown, timestamp = this.#timestamp): void {
+    this.#output += `${JSON.stringify({ timestamp, type, payload, metadata })}\n`;
   }
 }

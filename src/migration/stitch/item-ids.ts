@@ -1,31 +1,22 @@
 // The service refuses a whole request for one id that is malformed, too long or used twice.
 import { omit } from "es-toolkit";
+import { hasUsableId, isToolOutput, isUsableCallId } from "../../rollouts/item-rules.ts";
 import type { Fields } from "../../rpc/message.ts";
 import { shortHash } from "../../shared/ids.ts";
 
-const LONGEST_ID = 64;
-const ID_CHARACTERS = /^[\w-]+$/;
-const ID_PREFIXES: Record<string, string> = {
-  message: "msg",
-  reasoning: "rs",
-  function_call: "fc",
-  function_call_output: "fc",
-  custom_tool_call: "ctc",
-  custom_tool_call_output: "ctc",
-  local_shell_call: "lsh",
-  web_search_call: "ws",
-  image_generation_call: "ig",
-  compaction: "cmp",
-};
-/** Codex cannot read these without their id. */
-const NEEDS_ID = new Set(["image_generation_call"]);
+/** Codex cannot read this without its id. */
+const NEEDS_ID = "image_generation_call";
+
+/** What the last calls that shared one id are called in the copy. All but the last of `ids` still wait for an output. */
+type Namesakes = { ids: string[]; isAnswered: boolean };
 
 /** The ids of one link's items, within one stitch. */
 export class ItemIds {
   /** Of all links. Local providers count from zero in every session. */
   readonly #used: Set<string>;
-  /** For each call that was copied, its id in the copy. */
-  readonly #calls = new Map<string, string>();
+  readonly #calls = new Map<string, Namesakes>();
+  /** Those of the present turn. */
+  readonly #waiting: Namesakes[] = [];
 
   constructor(used: Set<string>) {
     this.#used = used;
@@ -39,12 +30,12 @@ export class ItemIds {
   /** An item's id ties it to the reasoning before it, so `isUntied` where that may be gone. Undefined for an orphan. */
   valid(item: Fields, isUntied: boolean): Fields | undefined {
     const paired = this.#paired(item);
-    if (!paired || item.id === undefined || NEEDS_ID.has(String(item.type))) return paired;
-    const id = String(item.id);
-    const isWellFormed =
-      id.length <= LONGEST_ID && ID_CHARACTERS.test(id) && id.startsWith(ID_PREFIXES[String(item.type)] ?? "");
-    if (isUntied || !isWellFormed || this.#used.has(id)) return omit(paired, ["id"]);
-    this.#used.add(id);
+    if (item.role === "user") this.#endTurn();
+    if (!paired || item.id === undefined) return paired;
+    const isUsable = hasUsableId(item) && !this.#used.has(String(item.id));
+    if (item.type === NEEDS_ID && !isUsable) return { ...paired, id: this.#unused("ig", String(item.id)) };
+    if (!isUsable || (isUntied && item.type !== NEEDS_ID)) return omit(paired, ["id"]);
+    this.#used.add(String(item.id));
     return paired;
   }
 
@@ -53,20 +44,35 @@ export class ItemIds {
     this.#calls.delete(String(callId));
   }
 
+  /** A call that has had no output by now gets none, and must not take a later call's. */
+  #endTurn(): void {
+    for (const calls of this.#waiting.splice(0)) calls.isAnswered = true;
+  }
+
+  #unused(prefix: string, seed: string): string {
+    const id = `${prefix}_${shortHash(`${seed} ${this.#used.size}`, 24)}`;
+    if (this.#used.has(id)) return this.#unused(prefix, id);
+    this.#used.add(id);
+    return id;
+  }
+
   #paired(item: Fields): Fields | undefined {
-    const { call_id: callId, type, execution } = item;
+    const { call_id: callId, execution } = item;
     if (typeof callId !== "string") return item;
-    if (String(type).endsWith("_output")) {
-      const copied = this.#calls.get(callId);
-      if (copied) return { ...item, call_id: copied };
+    const calls = this.#calls.get(callId);
+    if (isToolOutput(item)) {
       // The service ran this one itself, and gave no call for it.
-      return execution === "server" ? item : undefined;
+      if (!calls) return execution === "server" ? item : undefined;
+      calls.isAnswered = calls.ids.length === 1;
+      return { ...item, call_id: calls.isAnswered ? calls.ids[0] : calls.ids.shift() };
     }
-    let unique = callId;
-    const isUsable = (): boolean => unique !== "" && unique.length <= LONGEST_ID && !this.#used.has(unique);
-    while (!isUsable()) unique = `call_${shortHash(`${unique} ${this.#used.size}`, 24)}`;
+    const unique = isUsableCallId(callId) && !this.#used.has(callId) ? callId : this.#unused("call", callId);
     this.#used.add(unique);
-    this.#calls.set(callId, unique);
+    // Calls that are made at once can share an id, and get their outputs in order.
+    const waiting = calls && !calls.isAnswered ? calls.ids : [];
+    const together = { ids: [...waiting, unique], isAnswered: false };
+    this.#calls.set(callId, together);
+    this.#waiting.push(together);
     return { ...item, call_id: unique };
   }
 }

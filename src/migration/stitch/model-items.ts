@@ -1,45 +1,47 @@
 // One link's part of the model's history in a stitch.
 import { isEncryptedSummary } from "../../rollouts/rewrites.ts";
-import { kindOf, partsOf } from "../../rollouts/size.ts";
+import { kindOf, mediaIn } from "../../rollouts/size.ts";
 import type { Compaction } from "../../rollouts/summary.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { type Cut, Trim } from "../fit.ts";
+import { CallFilter, type Carried } from "./call-filter.ts";
 import { ItemIds } from "./item-ids.ts";
+import { MARKS, textMessage } from "./marks.ts";
 import { rebuiltHistory, typedPart } from "./rebuilt-history.ts";
-import { shortened, TOOLS_LEFT_OUT, textMessage, withoutMedia } from "./shorten.ts";
+import { withoutEncrypted, withoutMedia } from "./refused-parts.ts";
+import { shortened } from "./shorten.ts";
 
-function withoutEncryptedParts(item: Fields): Fields {
-  const isReadable = ({ type }: Fields): boolean => type !== "encrypted_content";
-  const key = Array.isArray(item.output) ? "output" : "content";
-  return Array.isArray(item[key]) ? { ...item, [key]: partsOf(item[key]).filter(isReadable) } : item;
-}
+export type ItemRules = { dropsReasoning: boolean; dropsCalls: boolean; outputLimit: number; usedIds: Set<string> };
 
-export type ItemRules = { dropsReasoning: boolean; outputLimit: number; usedIds: Set<string> };
+/** How far the current turn's cut has been carried out. */
+type Progress = { cut: Cut; saved: number; mediaDropped: number; isMarked: boolean };
 
 export class ModelItems {
   readonly #rules: ItemRules;
   readonly #ids: ItemIds;
+  readonly #calls: CallFilter;
   /** Since the last compaction: the ids that were given out, and the prompts, from which the next may be rebuilt. */
-  #since: { ids: string[]; prompts: Fields[] } = { ids: [], prompts: [] };
-  /** How far the current turn's cut has been carried out. */
-  #progress: { cut?: Cut; saved: number; isMarked: boolean } = { saved: 0, isMarked: false };
+  #since: { ids: string[]; prompts: Fields[]; hasReasoningMark?: true } = { ids: [], prompts: [] };
+  #progress: Progress = { cut: { trim: Trim.none }, saved: 0, mediaDropped: 0, isMarked: false };
 
   constructor(rules: ItemRules) {
     this.#rules = rules;
     this.#ids = new ItemIds(rules.usedIds);
+    this.#calls = new CallFilter(rules.dropsCalls);
   }
 
-  /** What stands for an item in the copy. */
-  copy(original: Fields, cut: Cut): Fields[] {
-    if (this.#progress.cut !== cut) this.#progress = { cut, saved: 0, isMarked: false };
+  /** What stands for an item in the copy. Some of that may come only with a later item, or with `flush`. */
+  copy({ item: original, metadata }: Carried, cut: Cut): Carried[] {
+    if (this.#progress.cut !== cut) this.#progress = { cut, saved: 0, mediaDropped: 0, isMarked: false };
     const isPrompt = original.role === "user" && kindOf(original) === "message";
     if (isPrompt) this.#since.prompts.push(typedPart(original));
-    const trimmed = this.#trimmed(this.#rules.dropsReasoning ? withoutEncryptedParts(original) : original, cut);
-    if (trimmed?.type !== original.type) this.#ids.forget(original);
-    const item = trimmed && this.#ids.valid(trimmed, cut.trim > Trim.none);
-    if (!item) return [];
-    this.#since.ids.push(...[item.id, item.call_id].filter((id) => typeof id === "string"));
-    return [item];
+    if (cut.trim === Trim.all) return [];
+    const item = this.#accepted(original);
+    return item ? this.#settled(this.#calls.pass({ item, metadata })) : [];
+  }
+
+  flush(): Carried[] {
+    return this.#settled(this.#calls.flush());
   }
 
   /** The history that a compaction puts in the place of the link's own. It still has to be copied. */
@@ -51,12 +53,46 @@ export class ModelItems {
     return rebuiltHistory(prompts, String(message ?? ""), compaction);
   }
 
-  #trimmed(item: Fields, { trim, toSave = Number.POSITIVE_INFINITY }: Cut): Fields | undefined {
+  /** Without what the service cannot be given. */
+  #accepted(item: Fields): Fields | undefined {
+    const { dropsReasoning } = this.#rules;
+    switch (kindOf(item)) {
+      case "unsent":
+        return undefined;
+      case "reasoning":
+        if (dropsReasoning && !this.#since.hasReasoningMark) this.#calls.mark(MARKS.reasoning);
+        this.#since.hasReasoningMark = true;
+        return this.#progress.cut.trim === Trim.none ? item : undefined;
+      case "summary":
+        return dropsReasoning && isEncryptedSummary(item) ? textMessage("developer", MARKS.summary) : item;
+      default:
+        return this.#withoutOldMedia(dropsReasoning ? withoutEncrypted(item) : item);
+    }
+  }
+
+  #withoutOldMedia(item: Fields): Fields {
+    const toDrop = (this.#progress.cut.media ?? 0) - this.#progress.mediaDropped;
+    if (toDrop <= 0) return item;
+    this.#progress.mediaDropped += mediaIn(item).length;
+    return withoutMedia(item, MARKS.media, toDrop);
+  }
+
+  #settled(passed: Carried[]): Carried[] {
+    return passed.flatMap(({ item: whole, metadata }) => {
+      const trimmed = this.#trimmed(whole);
+      if (trimmed?.type !== whole.type) this.#ids.forget(whole);
+      const item = trimmed && this.#ids.valid(trimmed, this.#progress.cut.trim > Trim.none);
+      if (!item) return [];
+      this.#since.ids.push(...[item.id, item.call_id].filter((id) => typeof id === "string"));
+      return [{ item, metadata }];
+    });
+  }
+
+  #trimmed(item: Fields): Fields | undefined {
+    const { trim, toSave = Number.POSITIVE_INFINITY } = this.#progress.cut;
     const kind = kindOf(item);
-    if (kind === "unsent" || trim === Trim.all) return undefined;
-    if (kind === "reasoning") return trim === Trim.none ? item : undefined;
-    if (kind === "summary") return this.#rules.dropsReasoning && isEncryptedSummary(item) ? undefined : item;
-    if (trim === Trim.tools) return kind === "message" ? withoutMedia(item) : this.#markOnce();
+    if (kind === "reasoning" || kind === "summary") return item;
+    if (trim === Trim.tools) return kind === "message" ? withoutMedia(item, MARKS.mediaForWindow) : this.#markOnce();
     if (trim < Trim.longTools || this.#progress.saved >= toSave) return item;
     const short = shortened(item, this.#rules.outputLimit);
     this.#progress.saved += short.saved;
@@ -66,6 +102,6 @@ export class ModelItems {
   #markOnce(): Fields | undefined {
     if (this.#progress.isMarked) return undefined;
     this.#progress.isMarked = true;
-    return textMessage("developer", TOOLS_LEFT_OUT);
+    return textMessage("developer", MARKS.tools);
   }
 }

@@ -2,7 +2,7 @@
 import type { Fields } from "../../rpc/message.ts";
 import { type Exchange, quote } from "../../shared/quotation.ts";
 import type { Step } from "../layout.ts";
-import { textMessage } from "./shorten.ts";
+import { textMessage } from "./marks.ts";
 
 export function quotedItem(exchange: Exchange): Fields {
   return textMessage("user", quote(exchange));

@@ -6,7 +6,7 @@ import { BYTES_PER_TOKEN, partsOf, textOf, tokensIn } from "../../rollouts/size.
 import type { Compaction } from "../../rollouts/summary.ts";
 import type { Fields } from "../../rpc/message.ts";
 import { endsOf } from "../../shared/wording.ts";
-import { textMessage } from "./shorten.ts";
+import { textMessage } from "./marks.ts";
 
 /** How Codex begins a summary, by which it leaves an older one out. */
 const SUMMARY_OPENING = "Another language model started to solve this problem";

@@ -12,18 +12,10 @@ import {
 } from "../../rollouts/size.ts";
 import type { Fields } from "../../rpc/message.ts";
 import { endsOf } from "../../shared/wording.ts";
+import { MARKS } from "./marks.ts";
 
 /** An output's start says how the command ended, and its end what came of it. With the mark they fill a short item. */
 const KEPT_BYTES = { start: 130, end: 60 };
-const MEDIA_NOTE = "[codex-bridge left out an attachment to fit the context window]";
-
-export const TOOLS_LEFT_OUT = "[codex-bridge left out tool calls and instructions here to fit the context window]";
-export const TURNS_LEFT_OUT =
-  "[codex-bridge left out earlier turns here to fit the context window. The user can still see them.]";
-
-export function textMessage(role: "user" | "developer", text: string): Fields {
-  return { type: "message", role, content: [{ type: "input_text", text }] };
-}
 
 function shortText(text: string): string {
   if (tokensIn(text) <= SHORT_TOOL_TOKENS) return text;
@@ -41,7 +33,7 @@ function shortCall(call: Fields): Fields {
 
 function shortOutput(item: Fields): Fields {
   const text = textOf(item.output);
-  const whole = partsOf(item.output).some(isMedia) ? `${text}\n${MEDIA_NOTE}`.trim() : text;
+  const whole = partsOf(item.output).some(isMedia) ? `${text}\n${MARKS.mediaForWindow}`.trim() : text;
   const short = shortText(whole);
   return short === text ? item : { ...item, output: short };
 }
@@ -55,9 +47,4 @@ export function shortened(item: Fields, outputLimit: number): { item: Fields; sa
     item: kind === "call" ? shortCall(item) : shortOutput(item),
     saved: toolTokens(size, outputLimit) - size.shortTools,
   };
-}
-
-export function withoutMedia(message: Fields): Fields {
-  const note = { type: "input_text", text: MEDIA_NOTE };
-  return { ...message, content: partsOf(message.content).map((part) => (isMedia(part) ? note : part)) };
 }

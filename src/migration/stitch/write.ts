@@ -1,5 +1,6 @@
 import { type FileHandle, mkdir, open } from "node:fs/promises";
 import { dirname } from "node:path";
+import { pick } from "es-toolkit";
 import { STITCH_ORIGINATOR } from "../../rollouts/header.ts";
 import { linesOf } from "../../rollouts/rollout-lines.ts";
 import type { Line } from "../../rpc/line-splitter.ts";
@@ -17,6 +18,15 @@ import { type CopySettings, savedSettingsEvent } from "./saved-settings.ts";
 import { draftPathOf, type StitchTarget } from "./target.ts";
 
 const FLUSH_CHARS = 2 ** 20;
+/** Of a header. An app's own tools and the choice to keep a session out of Codex's memories are recorded only there. */
+const CARRIED_OVER = [
+  "base_instructions",
+  "instructions",
+  "git",
+  "dynamic_tools",
+  "memory_mode",
+  "multi_agent_version",
+];
 
 export type StitchHeader = {
   conversationId: string;
@@ -38,8 +48,7 @@ async function headerLine(
   target: StitchTarget,
   header: StitchHeader,
 ): Promise<string> {
-  const { cli_version, base_instructions, instructions, git } =
-    last === QUOTED_LINK ? ({} as Fields) : await headerFieldsOf(last.file.path);
+  const original: Fields = last === QUOTED_LINK ? {} : await headerFieldsOf(last.file.path);
   const { conversationId, cwd, provider, description } = header;
   const timestamp = new Date(links[0]?.startedAt ?? layout.steps[0]?.opens?.time ?? target.createdAt).toISOString();
   const payload = {
@@ -47,11 +56,11 @@ async function headerLine(
     timestamp,
     cwd,
     originator: STITCH_ORIGINATOR,
-    cli_version: cli_version ?? "0.0.0",
+    cli_version: original.cli_version ?? "0.0.0",
     source: header.isListed ? "cli" : "unknown",
     model_provider: provider ?? undefined,
     codex_bridge: { conversationId, stitchedFrom: description.sources.map(({ id }) => id), ...description },
-    ...{ base_instructions, instructions, git },
+    ...pick(original, CARRIED_OVER),
   };
   return `${JSON.stringify({ timestamp, type: "session_meta", payload })}\n`;
 }

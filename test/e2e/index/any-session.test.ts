@@ -56,14 +56,10 @@ test("one that nobody asks for is not read, and one that was asked for joins no 
   expect(idsIn(await world.json("status"))).toEqual([id]);
   expect(idsIn(await world.json("status", "--search", "pelican"))).toEqual([]);
   expect((await world.json("migrate", "--all")).migrated).toMatchObject([{ conversationId: id }]);
-  expect((await world.json("migrate", nativeId)).error).toMatchObject({
-    message: expect.stringContaining("Any client opens it as it is"),
-    data: { reason: "unknown_conversation" },
-  });
   expect((await world.cli(["migrate", "--all", "--source", "session"])).exitCode).toBe(2);
   const bridge = await world.start();
-  await expect(bridge.migrate(nativeId)).rejects.toMatchObject({ data: { reason: "unknown_conversation" } });
   expect(checksumOf(path)).toBe(before);
+  expect(await bridge.migrate(nativeId)).toMatchObject({ sessionId: nativeId, fidelity: "lossless" });
 });
 
 test("a candidate can be read by its id, and is still no session of the list", async ({ world }) => {

@@ -1,0 +1,23 @@
+// `/repair` with no id: mends the thread's own session.
+import { describeFidelity } from "../../migration/describe.ts";
+import type { Migration } from "../../protocol/schemas.ts";
+import { examineThread, repairThread } from "../repair/rebind.ts";
+import { describeLosses } from "./losses.ts";
+import type { Request } from "./request.ts";
+
+const NO_PROBLEM = "No problem is known in this conversation, so it stays as it is.";
+const IF_REFUSED = "If the service refuses it all the same, send `/repair --refused`.";
+
+export function describeRepair(migration: Migration): string {
+  const outcome = `Repaired: ${describeFidelity(migration)}. This thread goes on in a copy, and \`/migrate undo\` goes back.`;
+  return outcome + describeLosses(migration);
+}
+
+export async function repairOwn(request: Request): Promise<string> {
+  const { options } = request;
+  const patient = await examineThread(await request.routed(), false);
+  const migration = await repairThread(request, patient, options);
+  if (migration.sessionId === patient.sessionId) return options.refused ? NO_PROBLEM : `${NO_PROBLEM} ${IF_REFUSED}`;
+  if (!options.dryRun) return describeRepair(migration);
+  return `Repairing would give: ${describeFidelity(migration)}. Nothing has changed.${describeLosses(migration)}`;
+}

@@ -1,0 +1,105 @@
+// Takes a thread on in its repaired session, with the mode, the model and the folder that it had.
+import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
+import type { MigrationOptions } from "../../migration/situation.ts";
+import { conversationToChange } from "../../operations/current-id.ts";
+import { lookAt } from "../../operations/looks.ts";
+import type { Migration } from "../../protocol/schemas.ts";
+import { untilAborted } from "../../rpc/abort.ts";
+import { isSamePlace } from "../../shared/permissions/policy.ts";
+import { updateThread } from "../../store/routes.ts";
+import type { CommandArrival } from "../chat/request.ts";
+import type { Visit } from "../lanes/lane.ts";
+import { migratedLane } from "../lanes/migrated.ts";
+import { tuningOf } from "../lanes/migrated-model.ts";
+import { precedentNow } from "../lanes/migrated-turn.ts";
+import { handOver, nativeIdOf } from "../lanes/pass-through.ts";
+import { optionsInForce, type Pickers, valuesIn } from "../lanes/pickers.ts";
+import { chooseMode, settle, storeChoices, tell } from "../lanes/settings.ts";
+import { migrateHere } from "../session/change-route.ts";
+import type { MigratedRoute } from "../session/route.ts";
+
+/** A thread as it is before its repair. `values` are those of its options, under codex-acp's ids. */
+export type Patient = {
+  conversationId: string;
+  sessionId: string;
+  values: Record<string, string | undefined>;
+  options: MigrationOptions;
+};
+
+/** A thread runs in the folder that its client gave, unless a migration has settled that. */
+async function otherFolderOf({ bridge, thread, route }: Visit, conversationId: string): Promise<string | undefined> {
+  const { cwd } = thread.state.params;
+  const isSettled = route.lane === "migrated" && route.origin.kind === "migration";
+  if (isSettled || typeof cwd !== "string") return undefined;
+  const { conversation } = await lookAt(bridge.catalog, conversationId, "current");
+  return isSamePlace(conversation.cwd, cwd) ? undefined : cwd;
+}
+
+/** `isModeMeant`: the user has sent a prompt in the mode that the thread shows, and so means that one. */
+export async function examineThread(visit: Visit, isModeMeant: boolean): Promise<Patient> {
+  const { bridge, thread, route, signal } = visit;
+  const { state } = thread;
+  const sessionId = route.lane === "migrated" ? route.nativeId : nativeIdOf(thread);
+  const ownerId = route.lane === "passThrough" ? undefined : route.conversationId;
+  const conversationId = ownerId ?? (await untilAborted(conversationToChange(bridge, sessionId), signal));
+  const isOpen = state.lane === "passThrough" || bridge.natives.isOpen(sessionId);
+  const live = isOpen ? await optionsInForce(bridge.upstream, sessionId, state.params) : {};
+  const mode = state.shown ?? (isModeMeant ? live.mode : undefined);
+  const cwd = await untilAborted(otherFolderOf(visit, conversationId), signal);
+  const options: MigrationOptions = { repair: true, runsIn: "bridge", model: live.model, cwd };
+  return { conversationId, sessionId, values: { ...live, mode }, options };
+}
+
+/** The store keeps none of these, such as the plan mode. One that cannot be set stops the prompt. */
+async function setOtherOptions(visit: Visit<MigratedRoute>, wanted: Patient["values"]): Promise<void> {
+  const { bridge, route } = visit;
+  const { nativeId: sessionId } = route;
+  const pickers = bridge.natives.get(sessionId).open?.pickers;
+  if (!pickers) return;
+  let changed: Pickers | undefined;
+  for (const [configId, current] of Object.entries(valuesIn(pickers))) {
+    const value = wanted[configId];
+    if (value === undefined || value === current) continue;
+    const params = { sessionId, configId, value };
+    const { configOptions } = await bridge.upstream.request(AGENT_METHODS.session_set_config_option, params);
+    changed = { ...pickers, configOptions };
+  }
+  if (changed) tell(visit, await settle(visit, await precedentNow(visit)), changed);
+}
+
+async function restoreOptions(visit: Visit<MigratedRoute>, { values }: Patient): Promise<void> {
+  const { mode, model, reasoning_effort, ...others } = values;
+  const precedent = await precedentNow(visit);
+  const settings = await settle(visit, precedent);
+  if (mode !== undefined && mode !== settings.mode) await chooseMode(visit, mode, precedent);
+  const tuning = tuningOf(settings);
+  if (model !== undefined && model !== tuning.model) await storeChoices(visit, { model });
+  const hasOtherEffort = reasoning_effort !== undefined && reasoning_effort !== tuning.reasoning_effort;
+  if (hasOtherEffort) await storeChoices(visit, { reasoning_effort });
+  await migratedLane.show(visit);
+  await setOtherOptions(visit, others);
+}
+
+/** A thread that stands for another session, or for a link that has gone on by itself, does not lead there yet. */
+async function routeTo(arrival: CommandArrival, { conversationId, sessionId }: Migration): Promise<Visit> {
+  const { bridge, thread, signal } = arrival;
+  await handOver(bridge, thread);
+  const visit = await arrival.routed();
+  if (visit.route.lane === "migrated" && visit.route.nativeId === sessionId) return visit;
+  await bridge.store.write((sql) => updateThread(sql, thread.storedId, { conversationId, hasTurns: true }), signal);
+  return arrival.routed();
+}
+
+/** The migration's session is the thread's own if that needs no repair. */
+export async function repairThread(
+  arrival: CommandArrival,
+  patient: Patient,
+  given: MigrationOptions,
+): Promise<Migration> {
+  const migration = await migrateHere(arrival, patient.conversationId, { ...patient.options, ...given });
+  if (migration.sessionId === patient.sessionId || given.dryRun) return migration;
+  const { route, ...visit } = await routeTo(arrival, migration);
+  const values = given.mode ? { ...patient.values, mode: given.mode } : patient.values;
+  if (route.lane === "migrated") await restoreOptions({ ...visit, route }, { ...patient, values });
+  return migration;
+}

@@ -1,0 +1,37 @@
+import { defectReportedIn } from "../../migration/repair/rules.ts";
+import type { Defect } from "../../protocol/schemas.ts";
+import { RpcError } from "../../rpc/errors.ts";
+import type { Response } from "../../rpc/message.ts";
+
+export type Answer = Pick<Response, "result" | "error">;
+
+/** What a prompt ends in when its session's history was refused. The client has not been answered yet. */
+export class RefusedTurn {
+  readonly defect: Defect;
+  readonly report: string;
+  readonly #answer: Answer;
+
+  private constructor(defect: Defect, report: string, answer: Answer) {
+    this.defect = defect;
+    this.report = report;
+    this.#answer = answer;
+  }
+
+  /** Undefined unless `report` is about the history. */
+  static of(report: string, answer: Answer): RefusedTurn | undefined {
+    const defect = report ? defectReportedIn(report) : undefined;
+    return defect && new RefusedTurn(defect, report, answer);
+  }
+
+  /** A session of another provider is refused as it is opened, with an error that names the way out. */
+  get wasSent(): boolean {
+    return this.defect !== "other_provider";
+  }
+
+  /** Returns or throws what the client would have got. */
+  unmended(): unknown {
+    const { result, error } = this.#answer;
+    if (error) throw new RpcError(error.code, error.message, error.data);
+    return result;
+  }
+}

@@ -1,0 +1,18 @@
+import { sessionsIn } from "../index/rollout-rows.ts";
+import type { Work } from "../index/work.ts";
+import { workspaceTest } from "../shared/find-workspace.ts";
+
+/** Codex starts these by itself, often by the dozen. */
+const UNATTENDED_SOURCES = ["subagent", "internal"];
+
+/** The newest first. */
+export async function findRecentSessions({ db }: Work, cwd: string, length: number): Promise<string[]> {
+  const { readHeader } = await import("../rollouts/read-rollout.ts");
+  const ids: string[] = [];
+  for (const { threadId, path } of sessionsIn(db, await workspaceTest(cwd))) {
+    if (ids.length === length) break;
+    const header = await readHeader(path).catch(() => undefined);
+    if (header && !UNATTENDED_SOURCES.includes(header.source ?? "")) ids.push(threadId);
+  }
+  return ids;
+}

@@ -1,0 +1,52 @@
+// Decides which images to give up, oldest first, so that a request stays within a service's limit on its bytes.
+import { sumBy } from "es-toolkit";
+import type { ContextWindow } from "../codex/settings.ts";
+import { BYTES_PER_TOKEN, type Medium, type Size } from "../rollouts/size.ts";
+import { type Load, requestTokens, uncut } from "./fit.ts";
+
+/** A request is JSON, which escapes its text and wraps each item. */
+const SENT_BYTES_PER_TOKEN = BYTES_PER_TOKEN * 1.15;
+/** Of a limit that a history has reached, this share stays free for the images that are still to come. */
+const FREE_SHARE = 0.5;
+
+function mediaOf(loads: Load[]): Medium[] {
+  return loads.flatMap(({ size }) => size.media ?? []);
+}
+
+function textBytes(loads: Load[], window: ContextWindow): number {
+  const mediaTokens = sumBy(loads, ({ size, scale }) => scale * sumBy(size.media ?? [], ({ tokens }) => tokens));
+  return (requestTokens(loads, uncut(loads), window, "byCodex") - mediaTokens) * SENT_BYTES_PER_TOKEN;
+}
+
+export function requestBytes(loads: Load[], window: ContextWindow): number {
+  return Math.ceil(textBytes(loads, window) + sumBy(mediaOf(loads), ({ bytes }) => bytes));
+}
+
+/** The most tokens of text that so many bytes hold. */
+export function tokensWithin(bytes: number | undefined): number | undefined {
+  return bytes === undefined ? undefined : Math.floor(bytes / SENT_BYTES_PER_TOKEN);
+}
+
+/** For each turn, how many of its images have to go. */
+export function mediaToDrop(loads: Load[], window: ContextWindow, byteLimit: number | undefined): number[] {
+  if (byteLimit === undefined || requestBytes(loads, window) <= byteLimit) return loads.map(() => 0);
+  const text = Math.min(textBytes(loads, window), window.tokens * SENT_BYTES_PER_TOKEN);
+  let excess = text + sumBy(mediaOf(loads), ({ bytes }) => bytes) - byteLimit * (1 - FREE_SHARE);
+  return loads.map(({ size: { media = [] } }) => {
+    let dropped = 0;
+    for (const { bytes } of media) {
+      if (excess <= 0) break;
+      excess -= bytes;
+      dropped++;
+    }
+    return dropped;
+  });
+}
+
+export function withoutOldestMedia(size: Size, count: number): Size {
+  if (count === 0 || !size.media) return size;
+  const gone = size.media.slice(0, count);
+  const tokensOf = (ofTools: boolean): number =>
+    sumBy(gone, ({ tokens, isOfTool }) => (isOfTool === ofTools ? tokens : 0));
+  return { ...size, tools: size.tools - tokensOf(true), extras: size.extras - tokensOf(false) };
+}

@@ -1,0 +1,126 @@
+// Holds a conversation's sessions against the rules: what is wrong with them, and what a copy has to give up for that.
+import { union, uniq } from "es-toolkit";
+import type { ContextWindow } from "../../codex/settings.ts";
+import type { Defect } from "../../protocol/schemas.ts";
+import type { Cures, Lesson } from "../../store/migrations.ts";
+import { type ChainLink, laterTurnsOf } from "../chain.ts";
+import { type Material, materialIn } from "../material.ts";
+import type { MigrationOptions, Situation } from "../situation.ts";
+import { type History, measureHistory } from "./history.ts";
+import { defectReportedIn, RULES, ruleFor } from "./rules.ts";
+
+/**
+ * A service names only the first fault that it finds. One that refuses a history with this many is not the one that
+ * held the session, so what cannot be seen beforehand is given up too.
+ */
+const MANY_DEFECTS = 3;
+
+/** What the sessions would run on. */
+export type Service = { model: string | null; window: ContextWindow };
+
+/** With no `cures`, every one that the bridge has for it has been tried. */
+export type Finding = { defect: Defect; cures: Cures | undefined; isReported: boolean };
+
+type Report = { defect: Defect; text: string };
+
+function smallest(limits: (number | undefined)[]): number | undefined {
+  const known = limits.filter((limit) => limit !== undefined);
+  return known.length > 0 ? Math.min(...known) : undefined;
+}
+
+export function allOf(cures: (Cures | undefined)[]): Cures {
+  return {
+    dropReasoning: cures.some((each) => each?.dropReasoning) || undefined,
+    dropImages: cures.some((each) => each?.dropImages) || undefined,
+    dropCalls: cures.some((each) => each?.dropCalls) || undefined,
+    tokenLimit: smallest(cures.map((each) => each?.tokenLimit)),
+    byteLimit: smallest(cures.map((each) => each?.byteLimit)),
+  };
+}
+
+export function defectsAmong(findings: Finding[]): Defect[] {
+  return uniq(findings.map(({ defect }) => defect));
+}
+
+function measure({ sources, entries }: Material, { settings }: Situation, { window }: Service): History {
+  const links = sources.map(({ link }) => link);
+  return measureHistory(links, entries, window, settings);
+}
+
+export function findSeenDefects(material: Material, situation: Situation, service: Service): Finding[] {
+  const history = measure(material, situation, service);
+  const broken = RULES.filter((rule) => rule.isSeenIn(history));
+  return broken.map(({ defect, cure }) => ({ defect, cures: cure(history) ?? {}, isReported: false }));
+}
+
+/** A refusal says nothing of another provider, and some say nothing of another model. */
+function recordedReports({ failures, provider }: ChainLink, { settings }: Situation, { model }: Service): Report[] {
+  if (provider !== null && settings.provider !== null && provider !== settings.provider) return [];
+  return failures.flatMap((failure) => {
+    const defect = defectReportedIn(failure.report);
+    const isOfOtherModel =
+      defect && ruleFor(defect).dependsOnModel && failure.model !== null && failure.model !== model;
+    return defect && !isOfOtherModel ? [{ defect, text: failure.report }] : [];
+  });
+}
+
+/** The user cannot know that of a copy in which nothing has been tried. */
+function claimedReports(session: ChainLink, { inForce }: Situation, { refused, refusal }: MigrationOptions): Report[] {
+  const isUntried = session.header.isStitch && inForce?.lesson !== undefined && laterTurnsOf(session).length === 0;
+  if (isUntried) return [];
+  if (refusal) return [{ defect: refusal.defect, text: refusal.report }];
+  return refused ? [{ defect: "unexplained", text: "" }] : [];
+}
+
+/** Whether the session is a copy that was made for this very defect, and has not been answered since. */
+function hasFailedAgain(session: ChainLink, { inForce }: Situation, defect: Defect): boolean {
+  const wasMadeForIt = inForce?.sessionId === session.id && Boolean(inForce.lesson?.defects.includes(defect));
+  return wasMadeForIt && !laterTurnsOf(session).some(({ isAnswered }) => isAnswered);
+}
+
+/** A plain copy is tried once, even where the history shows nothing to remove. */
+function cureFor({ defect, text }: Report, history: History, isSecondFailure: boolean): Cures | undefined {
+  const cures = ruleFor(defect).cure(history, text);
+  return isSecondFailure ? cures : (cures ?? {});
+}
+
+/** `options` count only for the session that the user or the editor means. */
+export function findReportedDefects(
+  session: ChainLink,
+  situation: Situation,
+  service: Service,
+  options: MigrationOptions = {},
+): Finding[] {
+  const recorded = recordedReports(session, situation, service);
+  const isExplained = recorded.length > 0 && !options.refusal;
+  const reports = [...recorded, ...(isExplained ? [] : claimedReports(session, situation, options))];
+  if (reports.length === 0) return [];
+  const history = measure(materialIn(session, situation, []), situation, service);
+  return reports.map((report) => {
+    const cures = cureFor(report, history, hasFailedAgain(session, situation, report.defect));
+    return { defect: report.defect, cures, isReported: true };
+  });
+}
+
+/** What was learned before, for as long as the conversation stays with that provider. */
+function earlierCures({ inForce, settings }: Situation, { model }: Service): Cures | undefined {
+  const lesson = inForce?.lesson;
+  if (lesson?.provider !== settings.provider) return undefined;
+  return lesson.model === model ? lesson.cures : { ...lesson.cures, dropImages: undefined, tokenLimit: undefined };
+}
+
+/** What the next copy has to give up for all that the service has refused. Undefined if it never has. */
+export function lessonFrom(findings: Finding[], situation: Situation, service: Service): Lesson | undefined {
+  const reported = findings.filter(({ isReported }) => isReported);
+  const earlier = earlierCures(situation, service);
+  const isRefused = reported.length > 0 || findings.some(({ defect }) => defect === "other_provider");
+  const hasManyDefects = isRefused && defectsAmong(findings).length >= MANY_DEFECTS;
+  if (reported.length === 0 && !earlier && !hasManyDefects) return undefined;
+  const unseen = hasManyDefects ? { dropReasoning: true, dropImages: true } : undefined;
+  return {
+    provider: situation.settings.provider,
+    model: service.model,
+    defects: union(defectsAmong(reported), (earlier && situation.inForce?.lesson?.defects) || []),
+    cures: allOf([earlier, unseen, ...reported.map(({ cures }) => cures)]),
+  };
+}

@@ -1,0 +1,44 @@
+// What a request for some sessions' turns would hold, as far as a service's rules go.
+import type { CodexSettings, ContextWindow } from "../../codex/settings.ts";
+import type { ChainLink } from "../chain.ts";
+import { type Weight, weigh } from "../layout.ts";
+import type { Entry } from "../material.ts";
+
+export type History = Weight & {
+  window: ContextWindow;
+  /** It holds reasoning or encrypted content, which only the provider and the account that made it can read. */
+  hasPrivateContent: boolean;
+  isOfOtherProvider: boolean;
+  isOfOtherAccount: boolean;
+  isUnloadable: boolean;
+};
+
+function isOfOtherProvider({ provider, resumesOn }: ChainLink, selected: string | null): boolean {
+  return selected !== null && [provider, resumesOn].some((each) => each !== null && each !== selected);
+}
+
+function isOfOtherAccount({ header }: ChainLink, account: string | null): boolean {
+  return account !== null && header.account !== undefined && header.account !== account;
+}
+
+function isUnloadable({ id, header, isMisfiled, hasUnnumberedLines }: ChainLink): boolean {
+  return isMisfiled || hasUnnumberedLines || header.hasByteOrderMark || header.id !== id;
+}
+
+export function measureHistory(
+  links: ChainLink[],
+  entries: Entry[],
+  window: ContextWindow,
+  { provider, account }: CodexSettings,
+): History {
+  const weight = weigh(entries, window);
+  const { plainReasoning, encryptedItems = 0 } = weight.size;
+  return {
+    ...weight,
+    window,
+    hasPrivateContent: weight.hasEncryptedSummary || plainReasoning > 0 || encryptedItems > 0,
+    isOfOtherProvider: links.some((link) => isOfOtherProvider(link, provider)),
+    isOfOtherAccount: links.some((link) => isOfOtherAccount(link, account)),
+    isUnloadable: links.some(isUnloadable),
+  };
+}

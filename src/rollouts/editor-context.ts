@@ -1,0 +1,33 @@
+// What editors and Codex's app put around a prompt: the open files, a selection, or an attached file's text.
+import { typedText } from "../sources/prompts.ts";
+
+const REQUEST_MARKER = /## My request(?: for Codex)?:/;
+/** A selection can hold the marker too, so the last one that begins a line counts. */
+const CONTEXT_THEN_REQUEST = /^\s*# .*\n## My request(?: for Codex)?:(.*)$/s;
+const OPENING_OF_ATTACHMENT = '\n<context ref="';
+const END_OF_ATTACHMENT = "\n</context>";
+
+/** The request that follows an editor's context, if the prompt has that form. */
+export function ideRequestIn(prompt: string): string | undefined {
+  const marker = REQUEST_MARKER.exec(prompt);
+  return marker ? prompt.slice(marker.index + marker[0].length) : undefined;
+}
+
+/** codex-acp sends a link to each attached file, and then its text. The link stays. */
+function withoutAttachedText(prompt: string): string {
+  const [start = "", ...attachments] = prompt.split(OPENING_OF_ATTACHMENT);
+  const afterEnd = (text: string): string => {
+    const end = text.lastIndexOf(END_OF_ATTACHMENT);
+    return end === -1 ? OPENING_OF_ATTACHMENT + text : text.slice(end + END_OF_ATTACHMENT.length);
+  };
+  return start + attachments.map(afterEnd).join("");
+}
+
+export function withoutEditorContext(prompt: string): string {
+  return withoutAttachedText(CONTEXT_THEN_REQUEST.exec(prompt)?.[1]?.trim() || prompt);
+}
+
+/** A prompt as its user would recognise it, whichever host or editor sent it. */
+export function userWordsIn(prompt: string): string {
+  return withoutEditorContext(typedText(prompt));
+}
