@@ -9,6 +9,7 @@ import { busyHome, hugeRollout, legacyHome, longSessions, oddFiles, tenfold } fr
 import { manyMigrations } from "./migrating.ts";
 import { oneCommand } from "./one-command.ts";
 import { overhead } from "./overhead.ts";
+import { repair } from "./repair.ts";
 import { repeats } from "./repeats.ts";
 
 const SPEED = {
@@ -20,6 +21,7 @@ const SPEED = {
   hugeRollout,
   migration,
   manyMigrations,
+  repair,
   intoAionUi,
   accounts,
   oneCommand,

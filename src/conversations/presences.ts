@@ -1,4 +1,5 @@
 // Where a conversation stands in each app: its chats there, and whether the user has taken it out.
+
 import type { CheckedChat } from "../index/added-chats.ts";
 import type { IndexDatabase } from "../index/database.ts";
 import { limitsOf, presentStores, storesHolding } from "../index/host-copies.ts";
@@ -6,7 +7,7 @@ import { codexList } from "../migration/apps/codex.ts";
 import { isListedCopy } from "../migration/apps/targets.ts";
 import { laterTurnsOf } from "../migration/chain.ts";
 import type { EarlierStitch, Holdings } from "../migration/material.ts";
-import { type AppChat, type Presence, sessionWithId } from "../migration/situation.ts";
+import { type AppChat, isOrdinary, type Presence, sessionWithId } from "../migration/situation.ts";
 import { FULL_ACCESS, READ_ONLY } from "../shared/permissions/modes.ts";
 import type { HostApp, StoreLimits } from "../sources/app.ts";
 import { firstIdOf } from "../sources/conversation-ids.ts";
@@ -75,9 +76,14 @@ export function presenceInHost(
   return { app: app.name, store: path, limits, chats, placedId, removal: isRemoved ? "deleted" : undefined };
 }
 
+/** All the turns of an ordinary session count as later ones, but its own file keeps those. */
+function carriesLaterTurns({ description, migratedAfter }: EarlierStitch, holdings: Holdings): boolean {
+  if (!isOrdinary(holdings)) return (description?.turns.total ?? 0) > (migratedAfter ?? 0);
+  return description?.sources.some((source) => source.id !== holdings.chain[0]?.id) ?? false;
+}
+
 function copyAsChat(copy: EarlierStitch, holdings: Holdings): AppChat {
-  const { id, header, saved, description, migratedAfter, isFaithful } = copy;
-  const carriesLaterTurns = (description?.turns.total ?? 0) > (migratedAfter ?? 0);
+  const { id, header, saved, description, isFaithful } = copy;
   const hasLostSource = description?.sources.some((source) => !sessionWithId(holdings, source.id)) ?? false;
   return {
     id,
@@ -88,7 +94,7 @@ function copyAsChat(copy: EarlierStitch, holdings: Holdings): AppChat {
     asksEveryCommand: saved?.policy?.approval === "every-command",
     model: null,
     looksRight: true,
-    isUsed: carriesLaterTurns || laterTurnsOf(copy).length > 0,
+    isUsed: carriesLaterTurns(copy, holdings) || laterTurnsOf(copy).length > 0,
     isLastCopy: isFaithful && hasLostSource,
   };
 }

@@ -51,7 +51,7 @@ export function situationOf(row: Row, surroundings: Surroundings, { cwd, resends
     hasNoHost: isOwnRollout(facts),
   };
   const refusedAt = resends ? timeOfRefusedPrompt(sessionInUse({ ...whole, inForce })) : undefined;
-  const resent = union(inForce?.resent ?? [], refusedAt === undefined ? [] : [refusedAt]);
+  const resent = union(decisions.migrations.at(-1)?.resent ?? [], refusedAt === undefined ? [] : [refusedAt]);
   const holdings = {
     ...whole,
     chain: whole.chain.map((link) => withoutResent(link, resent)),

@@ -54,8 +54,12 @@ function withTypedTitle(row: Fields): Fields {
 /** codex-acp's rows, less those that a conversation's row stands for. Gives `rows` itself if nothing changes. */
 export function shownRows(rows: unknown[], listing: Listing | undefined): unknown[] {
   const unlisted = new Set<unknown>(listing?.unlisted);
+  const isListed = ({ sessionId }: Fields): boolean => !unlisted.has(sessionId);
   const shown = rows
-    .map((row) => withTypedTitle(listing ? underClientIds(fieldsOf(row), listing) : fieldsOf(row)))
-    .filter(({ sessionId }) => !unlisted.has(sessionId));
+    .map(fieldsOf)
+    // A stand-in that has been repaired has its conversation's row.
+    .filter(isListed)
+    .map((row) => withTypedTitle(listing ? underClientIds(row, listing) : row))
+    .filter(isListed);
   return shown.length === rows.length && shown.every((row, index) => row === rows[index]) ? rows : shown;
 }

@@ -2,7 +2,6 @@
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import { hasNoRollout, isProviderRefusal } from "../../codex/acp-errors.ts";
 import { refusal } from "../../protocol/refusal.ts";
-import type { Defect } from "../../protocol/schemas.ts";
 import { ErrorCode, RpcError } from "../../rpc/errors.ts";
 import { fieldsOf } from "../../rpc/message.ts";
 import { nativeIdIn } from "../../shared/ids.ts";
@@ -19,8 +18,9 @@ import { laneOf } from "../lanes/lanes.ts";
 import { goesStraightThrough, nativeIdOf, promptStraight, sendStraight } from "../lanes/pass-through.ts";
 import { CANCELLED } from "../messages.ts";
 import { bringBack, hide, unhide } from "../methods/hide.ts";
-import { leaveUnmended, offerRepair } from "../repair/offer.ts";
+import { leaveUnmended } from "../repair/offer.ts";
 import { RefusedTurn } from "../repair/refused-turn.ts";
+import { mendAndResend } from "../repair/resend.ts";
 import { type CallKind, kindOf } from "./call-kinds.ts";
 import { AT_ONCE } from "./call-queue.ts";
 import { findRoute, rolloutRouteTo } from "./find-route.ts";
@@ -66,33 +66,6 @@ async function prompt(arrival: Arrival): Promise<unknown> {
   const command = commandIn(arrival.call.params);
   const answer = command && (await runCommand(withRouting(arrival), command));
   return answer ?? startTurn(arrival, "prompt");
-}
-
-/** A service names one defect at a time, so the yes to the first holds for each other that the same prompt meets. */
-async function mendAndResend(first: Arrival, firstRefusal: RefusedTurn): Promise<unknown> {
-  const { bridge, thread } = first;
-  const mended: Defect[] = [];
-  let arrival = first;
-  let outcome: unknown = firstRefusal;
-  while (outcome instanceof RefusedTurn) {
-    if (mended.includes(outcome.defect)) return outcome.unmended();
-    if (thread.state.refusals[outcome.defect] === "declined") return leaveUnmended(bridge, thread, outcome);
-    const call = await offerRepair(withRouting(arrival), outcome, mended.length > 0);
-    if (!call) return outcome.unmended();
-    mended.push(outcome.defect);
-    arrival = { ...arrival, call };
-    outcome = await startTurn(arrival, "prompt");
-    if (outcome instanceof RefusedTurn) await beginAgain(arrival);
-  }
-  return outcome;
-}
-
-/** A turn that has run has let go of its thread's queue. */
-async function beginAgain({ thread, slot }: Arrival): Promise<void> {
-  thread.apply({ type: "turnEnded" });
-  thread.apply({ type: "turnBegan" });
-  slot.release();
-  await slot.retake();
 }
 
 /** Joins the thread's running turn where that runs, or else starts one. */
@@ -190,7 +163,10 @@ function afterRefusal(
   const { lane, turn } = thread.state;
   if (lane === "closed" || turn.phase !== "idle" || !thread.queue.isEmpty)
     return leaveUnmended(bridge, thread, refused);
-  return inOrder(bridge, thread, call, controller, (arrival) => thread.inTurn(() => mendAndResend(arrival, refused)));
+  return inOrder(bridge, thread, call, controller, (arrival) => {
+    const send = (again: Call): Promise<unknown> => startTurn({ ...arrival, call: again }, "prompt");
+    return thread.inTurn(() => mendAndResend(withRouting(arrival), refused, send));
+  });
 }
 
 function handleInOrder(bridge: Bridge, thread: Thread, call: Call): void {

@@ -42,7 +42,7 @@ async function expectAllKnown(world, bridge, id, words = ["PELICAN", "HERON", "P
 }
 
 function commandIn(text) {
-  const commands = text.match(/\/migrate[\w -]*/g);
+  const commands = text.match(/\/(migrate|repair)[\w -]*/g);
   expect(commands).toHaveLength(1);
   return commands[0];
 }
@@ -206,9 +206,22 @@ test("--drop-reasoning past an encrypted summary gives the model the turns that 
   expect(link.prompts.filter((prompt) => !context.includes(answerTo(prompt)))).toEqual([]);
 });
 
+test.for(["resp_77_msg", "msg_".padEnd(400, "a")])(
+  "a session with the id of case %# is copied, and not taken over",
+  async (itemId, { world }) => {
+    const { id, builder } = world.seed(["The vault code is PELICAN.", "The alarm code is HERON."]);
+    builder
+      .item({ ...message("assistant", "Relayed."), id: itemId })
+      .reply("Done.")
+      .write(world.codexHome);
+    const bridge = await world.start();
+    expect((await bridge.migrate(id)).fidelity).toBe("stitched");
+    await bridge.open(id);
+    await expectAllKnown(world, bridge, id, ["PELICAN", "Relayed."]);
+  },
+);
+
 const RELAY_ITEMS = {
-  "a relay's id": { ...message("assistant", "Relayed."), id: "resp_77_msg" },
-  "an id past the limit": { ...message("assistant", "Relayed."), id: "msg_".padEnd(400, "a") },
   "plain reasoning": { type: "reasoning", summary: [], content: [{ type: "reasoning_text", text: "Hmm." }] },
   "another account's reasoning": { type: "reasoning", summary: [], encrypted_content: "foreign" },
 };

@@ -1,13 +1,18 @@
 // Codex itself says what a link's context is: the request that it sends when it resumes that link alone.
+
 import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { lastPromptOf } from "../../../src/demo/scripted-model.ts";
+import { currentPathOf } from "../../../src/rollouts/read-rollout.ts";
 import { textOf } from "../../support/agent-process.ts";
 import { PIXEL } from "../../support/app-server.ts";
+import { emitting } from "../../support/broken-sessions.ts";
 import { ask, chainOf, filler, QUESTION } from "../../support/chains.ts";
 import { STOCK_ACP } from "../../support/codex-versions.ts";
 import { providerTest, test } from "../../support/fixture.ts";
 import { answerTo } from "../../support/model-script.ts";
+import { until } from "../../support/processes.ts";
 import { message } from "../../support/rollout-builder.ts";
 import { tokensOf } from "../../support/service-rules.ts";
 import { recordsOf } from "../../support/world.ts";
@@ -24,7 +29,7 @@ function historyIn(input, path, recordsBefore) {
 }
 
 async function requestOnResuming(world, agent, clientId, nativeId, prompt) {
-  const path = world.rolloutOf(nativeId);
+  const path = await currentPathOf(world.codexHome, nativeId);
   const recordsBefore = recordsOf(path).length;
   const { updates } = await agent.open(clientId);
   const { input } = await ask(world, agent, clientId, prompt);
@@ -283,4 +288,78 @@ test.for([
   await stock.open(nativeId);
   const isSent = (await ask(world, stock, nativeId)).context.includes("MARKER");
   expect(blockers.map(({ reason }) => reason)).toEqual(isSent ? [] : ["damaged"]);
+});
+
+async function turnIdsOf(codex) {
+  const { data } = await codex.peer.request("thread/turns/list", { threadId: codex.threadId, sortDirection: "asc" });
+  return data.map(({ id }) => id);
+}
+
+async function fork(codex) {
+  codex.threadId = (
+    await codex.peer.request("thread/fork", { threadId: codex.threadId, excludeTurns: true })
+  ).thread.id;
+}
+
+/** Each goes on in a session of today's Codex, whose files are paginated, and may give another session to look at. */
+const ORDINARY_SHAPES = {
+  "tools, an image and a review": async (codex) => {
+    await codex.say("run: echo paginated-tool", { images: [PIXEL] });
+    await codex.say("patch: paginated.txt");
+    await codex.review("Check the new file");
+  },
+  "a fork of a fork, whose parents have gone on": async (codex) => {
+    for (const prompt of [ONE, TWO]) {
+      const parent = codex.threadId;
+      await fork(codex);
+      await codex.say(prompt);
+      const child = codex.threadId;
+      codex.threadId = parent;
+      await codex.say("Forget the MAGPIE entirely");
+      codex.threadId = child;
+    }
+  },
+  "a rollback over a compaction": async (codex) => {
+    await codex.say("Forget the MAGPIE entirely");
+    await codex.compact();
+    await codex.say(ONE);
+    await codex.peer.request("thread/revert", { threadId: codex.threadId, beforeTurnId: (await turnIdsOf(codex))[1] });
+    await codex.say(TWO);
+  },
+  "an editor's wrapper": (codex) =>
+    codex.say(`# Context from my IDE setup:\n\n## Open tabs:\n- a.ts: a.ts\n\n## My request for Codex:\n${ONE}\n`),
+  "repeated compactions that keep an image": async (codex) => {
+    await codex.say(ONE, { images: [PIXEL] });
+    for (const prompt of [TWO, THREE]) {
+      await codex.compact();
+      await codex.say(prompt);
+    }
+    await codex.compact();
+  },
+  "a sub-agent": (codex, world) => spawnAgent(codex, world).then(() => undefined),
+  "being a sub-agent": spawnAgent,
+};
+
+async function spawnAgent(codex, world) {
+  const before = world.rollouts().map(({ threadId }) => threadId);
+  const args = JSON.stringify({ message: ONE, fork_context: true });
+  await codex.say(emitting({ name: "spawn_agent", namespace: "multi_agent_v1", arguments: args }));
+  const findChild = () => world.rollouts().find(({ threadId }) => !before.includes(threadId));
+  await until(() => findChild() && readFileSync(findChild().path, "utf8").includes(answerTo(ONE)));
+  return findChild().threadId;
+}
+
+providerTest.for(Object.keys(ORDINARY_SHAPES))("a copy of an ordinary session with %s", async (shape, { world }) => {
+  world.useRemoteCompaction();
+  const codex = await world.appServer("current");
+  await codex.say("think: The vault code is PELICAN.");
+  const id = (await ORDINARY_SHAPES[shape](codex, world)) ?? codex.threadId;
+  await codex.stop();
+  const migration = await world.json("migrate", id, "--strategy", "stitch");
+  expect(migration).toMatchObject({ fidelity: "stitched", losses: [] });
+  const stock = await world.start({ script: STOCK_ACP });
+  const copy = await requestOnResuming(world, stock, migration.sessionId, migration.sessionId, QUESTION);
+  const original = await requestOnResuming(world, stock, id, id, "Resume the original");
+  expect(copy.history).toEqual(original.history);
+  expect(JSON.stringify(copy.history)).toMatch(/^(?!.*MAGPIE).*PELICAN/);
 });

@@ -35,7 +35,7 @@ describe.for(CASES)("a session with %s", ([, causes]) => {
     expect(await stock.listedIds()).toContain(repaired.sessionId);
     await stock.open(repaired.sessionId);
     expectAnswerWithContext(world, await stock.prompt(repaired.sessionId, NEXT));
-    if (causes[0].loss) expect(world.model.contextOf(NEXT)).toContain("[codex-bridge ");
+    if (causes[0].loss) expect(world.model.contextOf(NEXT)).toMatch(/\[codex-bridge |truncated by codex-bridge/);
     expect((await world.json("repair", id)).sessionId).toBe(repaired.sessionId);
   });
 
