@@ -8,7 +8,7 @@ import { emptySize } from "../../src/rollouts/size.ts";
 import { message } from "../support/rollout-builder.ts";
 
 const MIB = 2 ** 20;
-const WINDOW = { tokens: 250_000, compactsAt: 240_000, outputTokens: 10_000, takesImages: true };
+const WINDOW = { tokens: 250_000, compactsAt: 240_000, outputLimit: 10_000, takesImages: true };
 
 test.for([
   ["Codex ran out of room in the model's context window.", "too_many_tokens"],
