@@ -66,7 +66,7 @@ export function nextAfterMigrating({ dryRun, into }: MigrationOptions, id = "ID"
 
 /** For a session in which a repair has found nothing to do. */
 export function nextAfterNoRepair({ refused }: MigrationOptions, id: string): string {
-  if (refused) return `codex-bridge resume ${id}. If the service refuses that too, repair it again`;
+  if (refused) return `codex-bridge resume ${id}, and send a prompt. Only a copy that was refused too can give up more`;
   return `if the service refuses it all the same, run codex-bridge repair ${id} --refused`;
 }
 

@@ -9,6 +9,7 @@ import { findShown } from "../operations/id-meant.ts";
 import { lookAtAll, lookUpNames } from "../operations/looks.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { nativeIdIn } from "../shared/ids.ts";
+import { activeMigration } from "../store/migrations.ts";
 import { choicesOf } from "../store/routes.ts";
 import type { Context } from "./context.ts";
 
@@ -47,8 +48,9 @@ async function findEach<Named extends ConversationName>(
 async function withChosenTitle({ store, places }: Context, name: ConversationName): Promise<ConversationName> {
   const { conversationId } = name;
   const chosen = (await store.read((sql) => choicesOf(sql, conversationId))).title;
-  const inCodex = nativeIdIn(conversationId) ? await readThreadNames(places.codexHome, conversationId) : undefined;
-  return { ...name, title: chosen ?? (inCodex?.get(conversationId) || name.title) };
+  if (chosen !== undefined || !nativeIdIn(conversationId)) return { ...name, title: chosen ?? name.title };
+  const sessionId = (await store.read((sql) => activeMigration(sql, conversationId)))?.sessionId ?? conversationId;
+  return { ...name, title: (await readThreadNames(places.codexHome, sessionId)).get(sessionId) || name.title };
 }
 
 export function conversationNamed(context: Context, typed: string): Promise<Conversation> {

@@ -1,4 +1,5 @@
 // Puts a conversation's chain together: what the resolver found and what the bridge captured, checked on disk.
+
 import { capturedLink } from "../capture/captured-link.ts";
 import { type ChainLink, chainLinkOf, type ReadRollout } from "../migration/chain.ts";
 import { saidOrder } from "../migration/said-order.ts";
@@ -6,6 +7,7 @@ import { summaryOf } from "../rollouts/reading.ts";
 import type { Link } from "../shared/resolution.ts";
 import { capturedIdsOf, type Decisions, type SessionStanding } from "../store/decisions.ts";
 import type { StoredSubject } from "./conversation-rows.ts";
+import { withLossesOfFork } from "./fork-losses.ts";
 import { readThoroughly } from "./readings.ts";
 import type { Work } from "./work.ts";
 
@@ -53,7 +55,7 @@ export async function chainOf(work: Work, inputs: ChainInputs): Promise<ChainLin
   const chain: ChainLink[] = [];
   for (const link of links) {
     const rollout = await readThoroughly(work, link.id);
-    if (rollout) chain.push(linkOf(inputs, link, rollout));
+    if (rollout) chain.push(await withLossesOfFork(linkOf(inputs, link, rollout), work.places.codexHome));
   }
   for (const id of capturedIdsOf(decisions)) {
     const rollout = await readThoroughly(work, id);

@@ -1,4 +1,5 @@
 // A rollout as a conversation with a chain of one. It needs no resolver.
+
 import { chainLinkOf } from "../migration/chain.ts";
 import { readRollout } from "../rollouts/read-rollout.ts";
 import { summaryOf } from "../rollouts/reading.ts";
@@ -10,6 +11,7 @@ import { identified } from "../sources/conversation-ids.ts";
 import { type OutlineTurn, titleOf } from "../sources/outline.ts";
 import type { Facts } from "./conversation-rows.ts";
 import type { Findings } from "./findings.ts";
+import { withLossesOfFork } from "./fork-losses.ts";
 
 /** `hash` stands for the file as it was when the job was made. */
 export type LoneJob = { source: string; file: RolloutFile; modifiedAt: number; hash: string };
@@ -78,7 +80,8 @@ export async function readLoneSession(job: LoneJob, codexHome: string): Promise<
     answersOf: () => [],
   };
   const resolution = { ...ownResolution(file.threadId, turns), resolvedAt: first.time ?? 0 };
-  const chain = resolution.links.map((link) => chainLinkOf(link, { file, reading }, situation));
+  const links = resolution.links.map((link) => chainLinkOf(link, { file, reading }, situation));
+  const chain = await Promise.all(links.map((link) => withLossesOfFork(link, codexHome)));
   const findings = JSON.stringify({ resolution, chain, ...NO_LATER_SESSIONS } satisfies Findings);
   return { facts: factsOf(job, summary, turns.length), turns, findings };
 }

@@ -1,4 +1,5 @@
 import { clamp, range, sumBy } from "es-toolkit";
+import type { Loss } from "../protocol/schemas.ts";
 import { SEARCH } from "../resolver/weights.ts";
 import { type Context, contextOf, type LiveSpan } from "../rollouts/context.ts";
 import type { Header } from "../rollouts/header-facts.ts";
@@ -90,6 +91,12 @@ export type ChainLink = {
   /** Of its last legacy turn, and of its last turn of any kind. */
   policy: Policy | null;
   newestPolicy: Policy | null;
+  /** Of its last turn that the service did not refuse at once. */
+  ranPolicy: Policy | null;
+  /** Those of the copy that it was forked from. */
+  inheritedLosses?: Loss[];
+  /** The same with the prompts that are left out because they were sent again. Never stored. */
+  asRefused?: ChainLink;
   saved: SavedSettings | null;
   hasUnnumberedLines: boolean;
   /** Its turns that have failed since the model last answered. */
@@ -240,6 +247,7 @@ export function chainLinkOf(link: Link, { file, reading }: ReadRollout, situatio
     // Turns made elsewhere since then do not widen what the conversation itself was allowed.
     policy: summary.turns[pairs.at(-1)?.[1] ?? -1]?.policy ?? null,
     newestPolicy: turnsBeforeEnd.findLast(saysWhatIsAllowed)?.policy ?? null,
+    ranPolicy: turnsBeforeEnd.findLast((turn) => saysWhatIsAllowed(turn) && !turn.failedAtOnce)?.policy ?? null,
     saved: summary.saved,
     hasUnnumberedLines: summary.hasUnnumberedLines,
     failures: until < summary.offset ? [] : summary.failures,

@@ -1,5 +1,5 @@
 // What the model will and will not have after a migration, turn by turn, and how to say so.
-import { partition, sumBy, uniq, uniqBy } from "es-toolkit";
+import { differenceBy, partition, sumBy, uniq, uniqBy } from "es-toolkit";
 import type { ContextWindow } from "../codex/settings.ts";
 import type { Loss, LossReason, Migration } from "../protocol/schemas.ts";
 import { count } from "../shared/wording.ts";
@@ -241,4 +241,9 @@ export function withLostTurns({ turns, losses }: Outcome, lostTurns: number): Ou
     turns: { ...turns, total: turns.total + lostTurns },
     losses: [...losses, { reason: "later_turns_gone", message }],
   };
+}
+
+export function withInheritedLosses({ turns, losses }: Outcome, { sources }: Material): Outcome {
+  const inherited = sources.flatMap(({ link }) => link.inheritedLosses ?? []);
+  return { turns, losses: [...losses, ...differenceBy(inherited, losses, ({ reason }) => reason)] };
 }

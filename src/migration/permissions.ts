@@ -23,7 +23,8 @@ export type PlannedPermissions = TurnPermissions & {
 export function lastPolicyOf(situation: Situation): Policy | null {
   const { chain, hostTurns, legacyTurns } = situation;
   const last = chain.at(-1);
-  if (isOrdinary(situation)) return last?.newestPolicy ?? null;
+  // A refused prompt ran nothing, often in a mode that its client picked. It can narrow, as any newest turn does.
+  if (isOrdinary(situation)) return last?.ranPolicy ?? last?.newestPolicy ?? null;
   // A turn made through the bridge may have failed before it reached a rollout, so the host's last is as far as counts.
   const sinceHost = legacyTurns.slice(legacyTurns.findIndex(({ turn }) => turn === hostTurns - 1));
   const lastTurns = new Set((hostTurns > 0 ? sinceHost : legacyTurns).map(({ turn }) => turn));

@@ -159,7 +159,8 @@ function withModelOfThread(situation: Situation, { model }: MigrationOptions): S
 /** For a repair of one of Codex's own sessions that needs none. It stays as it is, and the store is told nothing. */
 function planNoRepair(situation: Situation, options: MigrationOptions): Steps | undefined {
   const [own] = situation.chain;
-  if (!options.repair || !situation.hasNoHost || situation.inForce || !own) return undefined;
+  const asksForChange = options.mode || options.cwd;
+  if (!options.repair || !situation.hasNoHost || situation.inForce || !own || asksForChange) return undefined;
   const session = planAsItIs(own, situation, options);
   const asksForCopy = options.dropReasoning || (options.dropImages && hasMedia(session.material));
   if (asksForCopy || session.findings.some((finding) => callsForCopy(finding, options))) return undefined;
@@ -172,7 +173,7 @@ function planNoRepair(situation: Situation, options: MigrationOptions): Steps | 
 function withoutNeedlessApp(situation: Situation, options: MigrationOptions): MigrationOptions {
   if (!options.repair || !options.into || !appNamed(options.into).listsSessions) return options;
   const session = chooseSession(situation, options, { suits: () => true, mayLeaveArchive: false });
-  return session?.method === "keep" ? { ...options, into: undefined } : options;
+  return session && session.method !== "stitch" ? { ...options, into: undefined } : options;
 }
 
 export function planMigration(seen: Situation, given: MigrationOptions = {}): Plan {

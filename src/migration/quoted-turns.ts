@@ -39,6 +39,7 @@ export const QUOTED_LINK: ChainLink = {
   compHash: null,
   policy: null,
   newestPolicy: null,
+  ranPolicy: null,
   saved: null,
   hasUnnumberedLines: false,
   failures: [],

@@ -10,7 +10,7 @@ import { type ChainLink, laterTurnsOf } from "./chain.ts";
 import { tokensWithin } from "./fit-bytes.ts";
 import { fittedLayout, type Layout, wholeLayout } from "./layout.ts";
 import { type Material, materialIn, materialOf, type Selection } from "./material.ts";
-import { type Outcome, outcomeOf, withLostTurns } from "./outcome.ts";
+import { type Outcome, outcomeOf, withInheritedLosses, withLostTurns } from "./outcome.ts";
 import { isQuoted, withQuotedTurns } from "./quoted-turns.ts";
 import {
   allOf,
@@ -108,7 +108,7 @@ function modelAskedFor({ choices, settings }: Situation, { header, model, saved 
 function withOutcome(shape: Shape, situation: Situation, options: MigrationOptions): Omit<SessionPlan, "blockers"> {
   const { method, material, withoutReasoning } = shape;
   const { chain, goneSessions, lostTurns, hasNoHost = false } = situation;
-  const copied = outcomeOf({
+  const own = outcomeOf({
     ...shape,
     chain,
     goneSessions,
@@ -117,6 +117,7 @@ function withOutcome(shape: Shape, situation: Situation, options: MigrationOptio
     dropsReasoning: (link) => withoutReasoning.includes(link),
     wasAskedToDropReasoning: Boolean(options.dropReasoning),
   });
+  const copied = withInheritedLosses(own, material);
   const outcome = withLostTurns(copied, lostTurns);
   const isOriginal = method !== "stitch" && !material.base;
   const fidelity = outcome.losses.length > 0 ? "partial" : isOriginal ? "lossless" : "stitched";

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { Trim } from "../../src/migration/fit.ts";
 import { mediaToDrop, requestBytes } from "../../src/migration/fit-bytes.ts";
 import { defectReportedIn, ruleFor } from "../../src/migration/repair/rules.ts";
 import { CallFilter } from "../../src/migration/stitch/call-filter.ts";
@@ -55,7 +56,11 @@ test.for([
 
 test("images go oldest first, and only once the limit is passed", () => {
   const image = { bytes: 2 * MIB, tokens: 1844, isOfTool: false };
-  const loads = Array.from({ length: 6 }, () => ({ size: { ...emptySize(), media: [image] }, scale: 1 }));
+  const loads = Array.from({ length: 6 }, () => ({
+    size: { ...emptySize(), media: [image] },
+    scale: 1,
+    floor: Trim.none,
+  }));
   expect(mediaToDrop(loads, WINDOW, requestBytes(loads, WINDOW))).toEqual([0, 0, 0, 0, 0, 0]);
   expect(mediaToDrop(loads, WINDOW, 10 * MIB)).toEqual([1, 1, 1, 1, 0, 0]);
 });

@@ -30,5 +30,6 @@ export async function whereItLeftOff(inspection: Inspection, store: Store): Prom
       `- You: ${plain(asked, LINE_CHARS)}`,
       answered && `- Codex: ${plain(answered, LINE_CHARS)}`,
     ]);
+  if (lines.length === 0) return "";
   return `Where it left off:\n\n${lines.filter(Boolean).join("\n")}`;
 }

@@ -5,8 +5,9 @@ import { examineThread, repairThread } from "../repair/rebind.ts";
 import { describeLosses } from "./losses.ts";
 import type { Request } from "./request.ts";
 
-const NO_PROBLEM = "No problem is known in this conversation, so it stays as it is.";
+const NO_PROBLEM = "No problem is known in this conversation, so it needs no copy.";
 const IF_REFUSED = "If the service refuses it all the same, send `/repair --refused`.";
+const IF_UNTRIED = "Send your message first. Only a copy that was refused too can give up more.";
 
 export function describeRepair(migration: Migration): string {
   const outcome = `Repaired: ${describeFidelity(migration)}. This thread goes on in a copy, and \`/migrate undo\` goes back.`;
@@ -15,9 +16,9 @@ export function describeRepair(migration: Migration): string {
 
 export async function repairOwn(request: Request): Promise<string> {
   const { options } = request;
-  const patient = await examineThread(await request.routed(), false);
+  const patient = await examineThread(await request.routed());
   const migration = await repairThread(request, patient, options);
-  if (migration.sessionId === patient.sessionId) return options.refused ? NO_PROBLEM : `${NO_PROBLEM} ${IF_REFUSED}`;
+  if (migration.sessionId === patient.sessionId) return `${NO_PROBLEM} ${options.refused ? IF_UNTRIED : IF_REFUSED}`;
   if (!options.dryRun) return describeRepair(migration);
   return `Repairing would give: ${describeFidelity(migration)}. Nothing has changed.${describeLosses(migration)}`;
 }

@@ -1,6 +1,7 @@
 import type { MigrationOptions } from "../../migration/situation.ts";
 import type { Arrival, Visit } from "../lanes/lane.ts";
 import { laneOf } from "../lanes/lanes.ts";
+import { evenIfProviderIsGone } from "../lanes/provider-gone.ts";
 
 /** `routed` looks up where the thread leads now. */
 export type CommandArrival = Arrival & { routed: () => Promise<Visit> };
@@ -10,6 +11,5 @@ export type Request = CommandArrival & { options: MigrationOptions; command: str
 
 /** Shows the client the mode and options of wherever the thread leads now. */
 export async function showRoute(request: CommandArrival): Promise<void> {
-  const visit = await request.routed();
-  await laneOf(visit.route).show(visit);
+  await evenIfProviderIsGone(await request.routed(), (visit) => laneOf(visit.route).show(visit));
 }

@@ -200,7 +200,11 @@ export async function closeQuietly(bridge: Bridge, thread: Thread): Promise<void
 /** For a session that has become a conversation's. Its thread is looked up again, and runs no wider than it shows. */
 export async function handOver(bridge: Bridge, thread: Thread): Promise<void> {
   if (isOpen(bridge, thread) && thread.state.turn.phase !== "running") {
-    const { mode = READ_ONLY } = await optionsInForce(bridge.upstream, nativeIdOf(thread), thread.state.params);
+    const { mode = thread.state.shown ?? READ_ONLY } = await optionsInForce(
+      bridge.upstream,
+      nativeIdOf(thread),
+      thread.state.params,
+    );
     thread.apply({ type: "modeShown", mode });
     await closeQuietly(bridge, thread);
   }

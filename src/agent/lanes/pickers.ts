@@ -76,14 +76,14 @@ export function valuesIn({ configOptions }: Pick<Pickers, "configOptions">): Rec
   return Object.fromEntries(selects.map(({ id, currentValue }) => [id, currentValue]));
 }
 
-/** What an open session has been set to. */
+/** What an open session has been set to. Empty if the agent does not say, as an older codex-acp does not. */
 export async function optionsInForce(
   upstream: Upstream,
   sessionId: string,
   { cwd }: Fields,
 ): Promise<Record<string, string>> {
   const call = { method: AGENT_METHODS.session_options, params: { cwd } };
-  return valuesIn((await upstream.requestFor(call, { sessionId })) as Pickers);
+  return valuesIn(await upstream.requestFor(call, { sessionId }).catch(() => ({})));
 }
 
 export function offeredPickers(upstream: Upstream, folders: Folders): Promise<Pickers> {

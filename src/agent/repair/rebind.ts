@@ -1,10 +1,12 @@
 // Takes a thread on in its repaired session, with the mode, the model and the folder that it had.
+
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import type { MigrationOptions } from "../../migration/situation.ts";
 import { conversationToChange } from "../../operations/current-id.ts";
 import { lookAt } from "../../operations/looks.ts";
 import type { Migration } from "../../protocol/schemas.ts";
 import { untilAborted } from "../../rpc/abort.ts";
+import { isNoWiderThan } from "../../shared/permissions/modes.ts";
 import { isSamePlace } from "../../shared/permissions/policy.ts";
 import { updateThread } from "../../store/routes.ts";
 import type { CommandArrival } from "../chat/request.ts";
@@ -14,7 +16,7 @@ import { tuningOf } from "../lanes/migrated-model.ts";
 import { precedentNow } from "../lanes/migrated-turn.ts";
 import { handOver, nativeIdOf } from "../lanes/pass-through.ts";
 import { optionsInForce, type Pickers, valuesIn } from "../lanes/pickers.ts";
-import { chooseMode, settle, storeChoices, tell } from "../lanes/settings.ts";
+import { chooseMode, settle, storeChoices, tell, unopenedSettings } from "../lanes/settings.ts";
 import { migrateHere } from "../session/change-route.ts";
 import type { MigratedRoute } from "../session/route.ts";
 
@@ -35,8 +37,7 @@ async function otherFolderOf({ bridge, thread, route }: Visit, conversationId: s
   return isSamePlace(conversation.cwd, cwd) ? undefined : cwd;
 }
 
-/** `isModeMeant`: the user has sent a prompt in the mode that the thread shows, and so means that one. */
-export async function examineThread(visit: Visit, isModeMeant: boolean): Promise<Patient> {
+export async function examineThread(visit: Visit): Promise<Patient> {
   const { bridge, thread, route, signal } = visit;
   const { state } = thread;
   const sessionId = route.lane === "migrated" ? route.nativeId : nativeIdOf(thread);
@@ -44,10 +45,9 @@ export async function examineThread(visit: Visit, isModeMeant: boolean): Promise
   const conversationId = ownerId ?? (await untilAborted(conversationToChange(bridge, sessionId), signal));
   const isOpen = state.lane === "passThrough" || bridge.natives.isOpen(sessionId);
   const live = isOpen ? await optionsInForce(bridge.upstream, sessionId, state.params) : {};
-  const mode = state.shown ?? (isModeMeant ? live.mode : undefined);
   const cwd = await untilAborted(otherFolderOf(visit, conversationId), signal);
   const options: MigrationOptions = { repair: true, runsIn: "bridge", model: live.model, cwd };
-  return { conversationId, sessionId, values: { ...live, mode }, options };
+  return { conversationId, sessionId, values: live, options };
 }
 
 /** The store keeps none of these, such as the plan mode. One that cannot be set stops the prompt. */
@@ -67,11 +67,21 @@ async function setOtherOptions(visit: Visit<MigratedRoute>, wanted: Patient["val
   if (changed) tell(visit, await settle(visit, await precedentNow(visit)), changed);
 }
 
-async function restoreOptions(visit: Visit<MigratedRoute>, { values }: Patient): Promise<void> {
-  const { mode, model, reasoning_effort, ...others } = values;
+/**
+ * The thread goes on in the mode that it shows, and so does its conversation. Only an ordinary thread's mode may be the
+ * wider one: any other's was decided by the bridge, and another window may have narrowed that since.
+ */
+async function keepShownMode(visit: Visit<MigratedRoute>, wasOrdinary: boolean): Promise<void> {
+  const { shown, unsaved } = visit.thread.state;
+  if (shown === undefined || unsaved !== undefined) return;
   const precedent = await precedentNow(visit);
-  const settings = await settle(visit, precedent);
-  if (mode !== undefined && mode !== settings.mode) await chooseMode(visit, mode, precedent);
+  const { mode } = await unopenedSettings(visit, precedent);
+  if (mode !== shown && (wasOrdinary || isNoWiderThan(shown, mode))) await chooseMode(visit, shown, precedent);
+}
+
+async function restoreOptions(visit: Visit<MigratedRoute>, { values }: Patient): Promise<void> {
+  const { mode: _, model, reasoning_effort, ...others } = values;
+  const settings = await settle(visit, await precedentNow(visit));
   const tuning = tuningOf(settings);
   if (model !== undefined && model !== tuning.model) await storeChoices(visit, { model });
   const hasOtherEffort = reasoning_effort !== undefined && reasoning_effort !== tuning.reasoning_effort;
@@ -96,10 +106,18 @@ export async function repairThread(
   patient: Patient,
   given: MigrationOptions,
 ): Promise<Migration> {
+  const { thread } = arrival;
+  const wasOrdinary = thread.state.lane === "passThrough";
+  // Until the user sets a mode or sends a prompt, an ordinary thread shows only codex-acp's default.
+  const isModeMeant = thread.state.shown !== undefined || given.resends;
   const migration = await migrateHere(arrival, patient.conversationId, { ...patient.options, ...given });
-  if (migration.sessionId === patient.sessionId || given.dryRun) return migration;
-  const { route, ...visit } = await routeTo(arrival, migration);
-  const values = given.mode ? { ...patient.values, mode: given.mode } : patient.values;
-  if (route.lane === "migrated") await restoreOptions({ ...visit, route }, { ...patient, values });
+  const isUnchanged = migration.sessionId === patient.sessionId && thread.state.lane !== "unrouted" && !given.mode;
+  if (isUnchanged || given.dryRun) return migration;
+  const { route, ...routed } = await routeTo(arrival, migration);
+  if (route.lane !== "migrated") return migration;
+  const visit = { ...routed, route };
+  if (given.mode) thread.apply({ type: "modeChosen", mode: given.mode });
+  else if (isModeMeant) await keepShownMode(visit, wasOrdinary);
+  await restoreOptions(visit, patient);
   return migration;
 }

@@ -1,7 +1,7 @@
 import type { Defect } from "../../protocol/schemas.ts";
 import type { Call } from "../call.ts";
 import type { CommandArrival } from "../chat/request.ts";
-import { leaveUnmended, offerRepair } from "./offer.ts";
+import { adviseOnSecondRefusal, leaveUnmended, offerRepair } from "./offer.ts";
 import { RefusedTurn } from "./refused-turn.ts";
 
 /** A turn that has run has let go of its thread's queue. */
@@ -27,8 +27,9 @@ export async function mendAndResend(
 
   const outcome = await send(call);
   if (!(outcome instanceof RefusedTurn)) return outcome;
-  const tried = [...mended, defect];
-  if (tried.includes(outcome.defect)) return outcome.unmended();
   await beginAgain(arrival);
-  return mendAndResend({ ...arrival, call }, outcome, send, tried);
+  const tried = [...mended, defect];
+  if (!tried.includes(outcome.defect)) return mendAndResend({ ...arrival, call }, outcome, send, tried);
+  await adviseOnSecondRefusal(arrival, outcome);
+  return outcome.unmended();
 }

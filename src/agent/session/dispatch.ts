@@ -1,6 +1,7 @@
 // Takes a call that names a session through its thread's queue, to the lane that the thread's route leads to.
+
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
-import { hasNoRollout, isProviderRefusal } from "../../codex/acp-errors.ts";
+import { hasNoRollout } from "../../codex/acp-errors.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { ErrorCode, RpcError } from "../../rpc/errors.ts";
 import { fieldsOf } from "../../rpc/message.ts";
@@ -15,7 +16,8 @@ import { runCommand } from "../chat/run.ts";
 import { requestedChoices } from "../lanes/choices.ts";
 import { type Arrival, START_AGAIN, type Visit } from "../lanes/lane.ts";
 import { laneOf } from "../lanes/lanes.ts";
-import { goesStraightThrough, nativeIdOf, promptStraight, sendStraight } from "../lanes/pass-through.ts";
+import { goesStraightThrough, promptStraight, sendStraight } from "../lanes/pass-through.ts";
+import { evenIfProviderIsGone } from "../lanes/provider-gone.ts";
 import { CANCELLED } from "../messages.ts";
 import { bringBack, hide, unhide } from "../methods/hide.ts";
 import { leaveUnmended } from "../repair/offer.ts";
@@ -23,7 +25,7 @@ import { RefusedTurn } from "../repair/refused-turn.ts";
 import { mendAndResend } from "../repair/resend.ts";
 import { type CallKind, kindOf } from "./call-kinds.ts";
 import { AT_ONCE } from "./call-queue.ts";
-import { findRoute, rolloutRouteTo } from "./find-route.ts";
+import { findRoute } from "./find-route.ts";
 import { remindAfterOpening, repeatCommands } from "./reminders.ts";
 import { ORDINARY, targetOf } from "./route.ts";
 import { isStarting } from "./state.ts";
@@ -56,7 +58,7 @@ function runTurn(visit: Visit, action: "prompt" | "steer"): Promise<unknown> {
 
 async function startTurn(arrival: Arrival, action: "prompt" | "steer"): Promise<unknown> {
   for (;;) {
-    const result = await runTurn(await routed(arrival), action);
+    const result = await evenIfProviderIsGone(await routed(arrival), (visit) => runTurn(visit, action));
     if (result !== START_AGAIN) return result;
   }
 }
@@ -85,21 +87,9 @@ function noteRequestedMode({ thread, call }: Arrival): void {
   if (mode && thread.state.lane !== "passThrough") thread.apply({ type: "modeRequested", mode });
 }
 
-/** Clients answer a failed load with a blank session. So one whose provider is gone is shown, and its prompt gets the offer. */
-async function openInLane(visit: Visit): Promise<unknown> {
-  const { thread, route } = visit;
-  try {
-    return await laneOf(route).open(visit);
-  } catch (error) {
-    const nativeId = route.lane === "passThrough" && nativeIdIn(nativeIdOf(thread, route));
-    if (!nativeId || !isProviderRefusal(error)) throw error;
-    return openInLane({ ...visit, route: rolloutRouteTo(nativeId, undefined) });
-  }
-}
-
 async function open(visit: Visit): Promise<unknown> {
   await bringBack(visit);
-  const result = await openInLane(visit);
+  const result = await evenIfProviderIsGone(visit, (each) => laneOf(each.route).open(each));
   remindAfterOpening(visit);
   return result;
 }

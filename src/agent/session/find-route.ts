@@ -1,3 +1,4 @@
+import { MAX_FORK_DEPTH } from "../../rollouts/limits.ts";
 import { hasMoreTurns, hasTurnSince, peekHeader } from "../../rollouts/read-rollout.ts";
 import { untilAborted } from "../../rpc/abort.ts";
 import { legacySessionIdOf, nativeIdIn } from "../../shared/ids.ts";
@@ -17,8 +18,6 @@ import type { Statements } from "../../store/sqlite.ts";
 import type { Bridge } from "../bridge.ts";
 import { forkRoute, type GovernedRoute, type MigratedRoute, migrationInForce, ORDINARY, type Route } from "./route.ts";
 import type { Thread } from "./thread.ts";
-
-const MAX_FORK_DEPTH = 100;
 
 function migrationRoute(record: MigrationRecord): MigratedRoute {
   const { sessionId: nativeId } = record;

@@ -5,7 +5,7 @@ import type { Defect } from "../../protocol/schemas.ts";
 import type { Cures, Lesson } from "../../store/migrations.ts";
 import { type ChainLink, laterTurnsOf } from "../chain.ts";
 import { type Material, materialIn } from "../material.ts";
-import type { MigrationOptions, Situation } from "../situation.ts";
+import { type MigrationOptions, type Situation, sessionWithId } from "../situation.ts";
 import { type History, measureHistory } from "./history.ts";
 import { defectReportedIn, RULES, ruleFor } from "./rules.ts";
 
@@ -84,6 +84,13 @@ function cureFor({ defect, text }: Report, history: History, isSecondFailure: bo
   return isSecondFailure ? cures : (cures ?? {});
 }
 
+/** The request that was refused held the prompt too, and that may be what made it too large. */
+function materialAsRefused(session: ChainLink, situation: Situation): Material {
+  const asRefused = <Link extends ChainLink>(link: Link): Link => ({ ...link, ...link.asRefused });
+  const holdings = { ...situation, chain: situation.chain.map(asRefused), stitches: situation.stitches.map(asRefused) };
+  return materialIn(sessionWithId(holdings, session.id) ?? session, holdings, []);
+}
+
 /** `options` count only for the session that the user or the editor means. */
 export function findReportedDefects(
   session: ChainLink,
@@ -95,7 +102,7 @@ export function findReportedDefects(
   const isExplained = recorded.length > 0 && !options.refusal;
   const reports = [...recorded, ...(isExplained ? [] : claimedReports(session, situation, options))];
   if (reports.length === 0) return [];
-  const history = measure(materialIn(session, situation, []), situation, service);
+  const history = measure(materialAsRefused(session, situation), situation, service);
   return reports.map((report) => {
     const cures = cureFor(report, history, hasFailedAgain(session, situation, report.defect));
     return { defect: report.defect, cures, isReported: true };

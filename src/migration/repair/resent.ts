@@ -12,8 +12,10 @@ export function withoutResent<Link extends ChainLink>(link: Link, times: number[
   if (times.length === 0) return link;
   const isResent = ({ failedAtOnce, time }: LiveTurn): boolean => Boolean(failedAtOnce) && times.includes(time ?? 0);
   const resent = laterTurnsOf(link).flatMap((turn) => (isResent(turn) ? turn.index : []));
+  if (resent.length === 0) return link;
   return {
     ...link,
+    asRefused: link,
     liveTurns: link.liveTurns.filter(({ index }) => !resent.includes(index)),
     // A summary that was made just before the prompt stands for the turns before it.
     pieces: link.pieces.filter(({ turn, compaction }) => compaction || !resent.includes(turn)),

@@ -11,7 +11,7 @@ import type { Step } from "../layout.ts";
 import { QUOTED_LINK } from "../quoted-turns.ts";
 import type { SessionPlan } from "../session-plan.ts";
 import type { Carried } from "./call-filter.ts";
-import { ShownEvents } from "./events.ts";
+import { ShownEvents, withShortOutput } from "./events.ts";
 import { MARKS, textMessage } from "./marks.ts";
 import { ModelItems } from "./model-items.ts";
 import { withoutEncrypted, withoutMedia } from "./refused-parts.ts";
@@ -99,7 +99,7 @@ export class Copier {
     if (record.kind === "turn-end") this.#writeItems(step, this.#itemsOf(step).flush());
     if (line.type === "response_item") this.#writeItem(step, { item: payload, metadata: line.metadata });
     else if (line.type === "compacted") this.#writeCompaction(step, payload);
-    else if (line.type === "event_msg") this.#writeEvents(this.#eventsFor(step.link.id, record, payload));
+    else if (line.type === "event_msg") this.#writeEvents(this.#eventsFor(step, record, payload));
     else if (line.type === "turn_context") this.#writeSettings(step, payload);
     else if (line.type === AGENT_MAIL && step.cut.trim < Trim.tools) this.#writeMail(step, payload);
   }
@@ -118,12 +118,13 @@ export class Copier {
     this.#writeEvents([...this.#tasks.close(), { type: "token_count", info }]);
   }
 
-  #eventsFor(linkId: string, record: RolloutRecord, event: Fields): Fields[] {
+  #eventsFor({ link: { id: linkId }, cut }: Step, record: RolloutRecord, event: Fields): Fields[] {
     if (record.kind === "task-start") return this.#tasks.begin(linkId, event);
     if (record.kind === "turn-end") return this.#tasks.end(linkId, event);
     // A paginated link's item can be one that the reader passes over, and the copy must not show that as a prompt.
     if (record.kind === "ignored" && fieldsOf(event.item).type === "UserMessage") return [];
-    return this.#shown.of(this.#tasks.renamed(linkId, event));
+    const renamed = this.#tasks.renamed(linkId, event);
+    return this.#shown.of(cut.trim >= Trim.longTools ? withShortOutput(renamed) : renamed);
   }
 
   #itemsOf({ link }: Step): ModelItems {

@@ -1,7 +1,9 @@
 // The events that a client is shown of a stitch. It has the legacy format, so a paginated link's are translated.
+
 import { partsOf, textOf } from "../../rollouts/size.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { commandLine } from "../../shared/wording.ts";
+import { shortText } from "./shorten.ts";
 
 /** The server whose tools a copy's commands are shown as. */
 export const COMMAND_SERVER = "shell";
@@ -43,6 +45,13 @@ function commandAsToolCall({ id, command, duration, aggregated_output: output, s
   const tool = commandLine([command].flat().map(String));
   const result = { content: [{ type: "text", text: output ?? "" }], isError: status !== "completed" };
   return mcpToolCall({ id, server: COMMAND_SERVER, tool, duration, result });
+}
+
+/** For a turn whose outputs the model no longer has. They are most of a long session, and would slow every load. */
+export function withShortOutput(event: Fields): Fields {
+  const item = fieldsOf(event.item);
+  if (typeof item.aggregated_output !== "string") return event;
+  return { ...event, item: { ...item, aggregated_output: shortText(item.aggregated_output) } };
 }
 
 function fromCompletedItem(event: Fields): Fields[] {

@@ -17,7 +17,7 @@ import { MARKS } from "./marks.ts";
 /** An output's start says how the command ended, and its end what came of it. With the mark they fill a short item. */
 const KEPT_BYTES = { start: 130, end: 60 };
 
-function shortText(text: string): string {
+export function shortText(text: string): string {
   if (tokensIn(text) <= SHORT_TOOL_TOKENS) return text;
   const { start, end, leftOut } = endsOf(text, KEPT_BYTES);
   const tokens = Math.ceil(leftOut / BYTES_PER_TOKEN);

@@ -1,6 +1,7 @@
 import { type FileHandle, mkdir, open } from "node:fs/promises";
 import { dirname } from "node:path";
-import { pick } from "es-toolkit";
+import { pick, sumBy } from "es-toolkit";
+import { keepHeapSmallOnceLarge } from "../../process/heap.ts";
 import { STITCH_ORIGINATOR } from "../../rollouts/header.ts";
 import { linesOf } from "../../rollouts/rollout-lines.ts";
 import type { Line } from "../../rpc/line-splitter.ts";
@@ -112,6 +113,7 @@ export async function writeStitch(
   header: StitchHeader,
   exchanges: Exchanges = [],
 ): Promise<void> {
+  keepHeapSmallOnceLarge(sumBy(plan.links, ({ end }) => end.bytes));
   await mkdir(dirname(target.path), { recursive: true });
   // For the owner alone, so nobody can read it who could not read its sources.
   const draft = await open(draftPathOf(target.path), "ax", 0o600);

@@ -14,6 +14,7 @@ import {
   LAST,
   NEXT,
 } from "../../support/broken-sessions.ts";
+import { filler } from "../../support/chains.ts";
 import { test as chatGptTest, providerTest as test } from "../../support/fixture.ts";
 import { answerTo } from "../../support/model-script.ts";
 import { checksumOf } from "../../support/world.ts";
@@ -108,16 +109,13 @@ test("a refusal that no copy cures is sent again once, and then neither asked ab
   const message = "The encrypted content could not be verified.";
   world.model.script = () => ({ status: 400, error: { message } });
   const requests = world.model.requests.length;
-  expect((await bridge.prompt(id, NEXT)).permissions).toHaveLength(1);
+  const { permissions, notices } = await bridge.prompt(id, NEXT);
+  expect([permissions.length, notices]).toEqual([1, expect.stringContaining("nothing left to take out")]);
   expect(world.model.requests.slice(requests).filter(({ input }) => JSON.stringify(input).includes(LAST))).toHaveLength(
     2,
   );
 
-  const later = [await bridge.prompt(id, NEXT), await bridge.prompt(id, NEXT)];
-  expect(later).toMatchObject([
-    { permissions: [], notices: expect.stringContaining("nothing left to take out") },
-    { permissions: [], notices: "" },
-  ]);
+  expect(await bridge.prompt(id, NEXT)).toMatchObject({ permissions: [], notices: "" });
   await world.json("repair", id);
   expect([takeRefusals(world), world.rollouts().length]).toEqual([1, 2]);
 });
@@ -312,4 +310,82 @@ test("a thread that stands in for one with only commands is bound to its copy", 
   await again.open(id);
   expectAnswerWithContext(world, await again.prompt(id, "And now?"), "And now?");
   expect([takeRefusals(world), (await again.listedIds()).length]).toEqual([1, 1]);
+});
+
+test.for([
+  ["another account", (world) => Object.assign(world.service, { account: "other" })],
+  ["a provider that is gone", (world) => world.offline.configure({}, "other")],
+])("a mode that is narrowed during the question on %s holds, also after a restart", async ([, strike], { world }) => {
+  const id = await brokenSession(world, [{ plant: ENCRYPTED.plant, strike }], { sandbox: "danger-full-access" });
+  const bridge = await world.start();
+  await bridge.open(id);
+  await bridge.setMode(id, "agent-full-access");
+  const { prompt, happened } = plannedWrite(world);
+  let questions = 0;
+  bridge.answers[ASKING] = async (question) => {
+    await bridge.setMode(id, "read-only");
+    return choose(questions++ === 0 ? "allow_once" : "reject_once")(question);
+  };
+  await bridge.prompt(id, prompt);
+  expect(happened()).toBe(false);
+  await bridge.stop();
+  const again = await world.start();
+  await again.open(id);
+  expect(await canWrite(world, again, id)).toBe(false);
+  takeRefusals(world);
+});
+
+test("a mode that is narrowed before /repair is stored", async ({ world }) => {
+  const bridge = await world.start();
+  const id = await liveThread(world, bridge);
+  await bridge.prompt(id, "Are you there?");
+  await bridge.setMode(id, "read-only");
+  await bridge.prompt(id, "/repair");
+  await bridge.stop();
+  const again = await world.start();
+  await again.open(id);
+  expect([await canWrite(world, again, id), takeRefusals(world)]).toEqual([false, 1]);
+});
+
+test("a message that is too large by itself is taken out, and costs the history nothing", async ({ world }) => {
+  const bridge = await agreeing(world);
+  const id = await bridge.newSession();
+  for (const prompt of [FIRST, "flood: 8", LAST]) await bridge.prompt(id, prompt);
+  world.service.window = 100_000;
+  const { permissions, notices } = await bridge.prompt(id, filler(150_000));
+  expect(permissions[0].toolCall.title).toContain("Your message is too large");
+  expect(notices).toMatch(/full copy.*Send a shorter one/s);
+  expectAnswerWithContext(world, await bridge.prompt(id, NEXT));
+  expect(takeRefusals(world)).toBe(1);
+});
+
+test("an undo of a repair for a provider that is gone says so, and the next prompt gets the offer again", async ({
+  world,
+}) => {
+  const id = await brokenSession(world, [CAUSES["a provider that is gone"]]);
+  const bridge = await agreeing(world);
+  await bridge.open(id);
+  await bridge.prompt(id, "The gate code is OCELOT.");
+  expect((await bridge.prompt(id, "/migrate undo")).notices).toContain("The migration is undone");
+  const reply = await bridge.prompt(id, NEXT);
+  expect(reply.permissions).toHaveLength(1);
+  expectAnswerWithContext(world, reply);
+  expect(world.model.contextOf(NEXT)).toContain("OCELOT");
+});
+
+test("a fork of a copy has that copy's losses, and so has its own copy", async ({ world }) => {
+  const id = await brokenSession(world, [CAUSES["an image, for a model that takes none"]]);
+  await world.json("repair", id, "--drop-images");
+  const bridge = await world.start();
+  const { sessionId: forkId } = await bridge.request("session/fork", {
+    sessionId: id,
+    cwd: bridge.cwd,
+    mcpServers: [],
+  });
+  await bridge.prompt(forkId, NEXT);
+  await bridge.stop();
+  const partial = { fidelity: "partial", losses: [{ reason: "images_dropped" }] };
+  expect(await world.json("repair", forkId)).toMatchObject({ ...partial, sessionId: forkId });
+  expect(await world.json("repair", forkId, "--refused")).toMatchObject(partial);
+  expect((await world.json("status", forkId)).conversations[0].migration).toMatchObject(partial);
 });

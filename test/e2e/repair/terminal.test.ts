@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { expect } from "vitest";
-import { plannedWrite } from "../../support/acts.ts";
+import { canWrite, plannedWrite } from "../../support/acts.ts";
 import {
   brokenSession,
   CAUSES,
@@ -229,3 +229,20 @@ test.skipIf(!HAS_TMUX)(
     expect(await second.end()).toMatchObject({ exitCode: 0, screen: expect.stringContaining("Nothing to repair") });
   },
 );
+
+test("a refused prompt in a wider mode does not widen a read-only session", async ({ world }) => {
+  const id = await brokenSession(world, [NAMELESS_CALL], { sandbox: "read-only" });
+  await expectStockToFail(world, id);
+  await world.json("repair", id);
+  const bridge = await world.start();
+  await bridge.open(id);
+  expect(await canWrite(world, bridge, id)).toBe(false);
+});
+
+test("--mode holds for a session that needs no copy", async ({ world }) => {
+  const id = await brokenSession(world, []);
+  expect(await world.json("repair", id, "--mode", "read-only")).toMatchObject({ sessionId: id, fidelity: "lossless" });
+  const bridge = await world.start();
+  await bridge.open(id);
+  expect(await canWrite(world, bridge, id)).toBe(false);
+});

@@ -1,0 +1,35 @@
+// What becomes of the prompt that was refused. It may be the cause itself.
+import { MARKS } from "../../migration/stitch/marks.ts";
+import type { Defect, LossReason, Migration } from "../../protocol/schemas.ts";
+import { fieldsOf } from "../../rpc/message.ts";
+import { type Call, withParams } from "../call.ts";
+
+/** A shorter prompt is not what has filled a request. */
+const LARGE_PROMPT_BYTES = 20_000;
+const FOR_ROOM: LossReason[] = ["reasoning_trimmed", "tools_shortened", "turns_dropped", "images_dropped"];
+
+/** `tooLarge`: the history fits without it, so it would only be refused again. */
+export type Fate = "asItIs" | "withoutMedia" | "tooLarge";
+
+function isMedia(block: unknown): boolean {
+  const { type, resource } = fieldsOf(block);
+  const isEmbeddedImage = String(fieldsOf(resource).mimeType).startsWith("image/");
+  return type === "image" || type === "audio" || isEmbeddedImage;
+}
+
+function blocksOf({ params: { prompt } }: Call): unknown[] {
+  return Array.isArray(prompt) ? prompt : [];
+}
+
+export function fateOf(call: Call, defect: Defect, { losses }: Migration): Fate {
+  if (defect === "images" && blocksOf(call).some(isMedia)) return "withoutMedia";
+  const isOfSize = defect === "too_many_tokens" || defect === "too_many_bytes";
+  const makesRoom = losses.some(({ reason }) => FOR_ROOM.includes(reason));
+  const isLarge = call.line.length > LARGE_PROMPT_BYTES;
+  return isOfSize && isLarge && !makesRoom ? "tooLarge" : "asItIs";
+}
+
+export function withoutMedia(call: Call): Call {
+  const prompt = blocksOf(call).map((block) => (isMedia(block) ? { type: "text", text: MARKS.media } : block));
+  return withParams(call, { prompt });
+}

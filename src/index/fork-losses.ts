@@ -1,0 +1,22 @@
+// A fork of a copy lacks all that the copy does, and its own file does not say so.
+import type { ChainLink } from "../migration/chain.ts";
+import { readSelfDescription } from "../migration/self-description.ts";
+import type { Loss } from "../protocol/schemas.ts";
+import type { Header } from "../rollouts/header-facts.ts";
+import { MAX_FORK_DEPTH } from "../rollouts/limits.ts";
+import { currentPathOf, readHeader } from "../rollouts/read-rollout.ts";
+import { nativeIdIn } from "../shared/ids.ts";
+
+async function lossesBehind({ forkedFrom }: Header, codexHome: string, depth = 0): Promise<Loss[]> {
+  const parentId = depth < MAX_FORK_DEPTH ? nativeIdIn(forkedFrom ?? "") : undefined;
+  const path = parentId && (await currentPathOf(codexHome, parentId));
+  const parent = path && (await readHeader(path).catch(() => undefined));
+  if (!path || !parent) return [];
+  const { whole } = await readSelfDescription(path);
+  return whole?.losses ?? lossesBehind(parent, codexHome, depth + 1);
+}
+
+export async function withLossesOfFork(link: ChainLink, codexHome: string): Promise<ChainLink> {
+  const inheritedLosses = await lossesBehind(link.header, codexHome);
+  return inheritedLosses.length > 0 ? { ...link, inheritedLosses } : link;
+}
