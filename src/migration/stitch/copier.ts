@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { omit } from "es-toolkit";
+import { omit, sumBy } from "es-toolkit";
 import { readParsedRecord } from "../../rollouts/read-record.ts";
 import type { RolloutRecord } from "../../rollouts/record.ts";
 import type { Line } from "../../rpc/line-splitter.ts";
@@ -11,7 +11,7 @@ import type { Step } from "../layout.ts";
 import { QUOTED_LINK } from "../quoted-turns.ts";
 import type { SessionPlan } from "../session-plan.ts";
 import type { Carried } from "./call-filter.ts";
-import { ShownEvents, withShortOutput } from "./events.ts";
+import { ShownEvents, withoutBulk } from "./events.ts";
 import { MARKS, textMessage } from "./marks.ts";
 import { ModelItems } from "./model-items.ts";
 import { withoutEncrypted, withoutMedia } from "./refused-parts.ts";
@@ -19,6 +19,8 @@ import { Tasks } from "./tasks.ts";
 
 /** What sub-agents tell the main one. Codex makes a message of it. */
 const AGENT_MAIL = "inter_agent_communication";
+/** From this size on, showing all that the model no longer has would make every load slow. */
+const LARGE_BYTES = 16 * 2 ** 20;
 
 /** A line that the model is given. */
 type ModelLine = Carried & { link: ChainLink; type: string; timestamp: string };
@@ -39,6 +41,7 @@ export class Copier {
   /** Each earlier one is there only for a fork from that point, and need not repeat every image again. */
   readonly #lastCompaction: Step | undefined;
   readonly #withoutReasoning: ChainLink[];
+  readonly #isLarge: boolean;
   #timestamp: string;
   #lastSaidAt: Date;
   #isLeavingOut = false;
@@ -56,6 +59,7 @@ export class Copier {
     this.#lackingTask = new Set(layout.steps.filter(({ opens }) => opens?.lacksTask));
     this.#lastCompaction = layout.steps.findLast(({ piece }) => piece.compaction);
     this.#withoutReasoning = withoutReasoning;
+    this.#isLarge = sumBy(links, ({ end }) => end.bytes) > LARGE_BYTES;
     this.#timestamp = startedAt.toISOString();
     this.#lastSaidAt = startedAt;
     const compacting = new Set<ChainLink>();
@@ -118,13 +122,14 @@ export class Copier {
     this.#writeEvents([...this.#tasks.close(), { type: "token_count", info }]);
   }
 
-  #eventsFor({ link: { id: linkId }, cut }: Step, record: RolloutRecord, event: Fields): Fields[] {
+  #eventsFor(step: Step, record: RolloutRecord, event: Fields): Fields[] {
+    const linkId = step.link.id;
     if (record.kind === "task-start") return this.#tasks.begin(linkId, event);
     if (record.kind === "turn-end") return this.#tasks.end(linkId, event);
     // A paginated link's item can be one that the reader passes over, and the copy must not show that as a prompt.
     if (record.kind === "ignored" && fieldsOf(event.item).type === "UserMessage") return [];
     const renamed = this.#tasks.renamed(linkId, event);
-    return this.#shown.of(cut.trim >= Trim.longTools ? withShortOutput(renamed) : renamed);
+    return this.#shown.of(this.#isLarge ? withoutBulk(renamed, step) : renamed);
   }
 
   #itemsOf({ link }: Step): ModelItems {

@@ -3,6 +3,8 @@
 import { partsOf, textOf } from "../../rollouts/size.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { commandLine } from "../../shared/wording.ts";
+import { Trim } from "../fit.ts";
+import type { Step } from "../layout.ts";
 import { shortText } from "./shorten.ts";
 
 /** The server whose tools a copy's commands are shown as. */
@@ -47,11 +49,17 @@ function commandAsToolCall({ id, command, duration, aggregated_output: output, s
   return mcpToolCall({ id, server: COMMAND_SERVER, tool, duration, result });
 }
 
-/** For a turn whose outputs the model no longer has. They are most of a long session, and would slow every load. */
-export function withShortOutput(event: Fields): Fields {
+/** Shortens a command's output, and leaves out a prompt's images, if the model no longer has them either. */
+export function withoutBulk(event: Fields, { cut, isSummarised }: Step): Fields {
   const item = fieldsOf(event.item);
-  if (typeof item.aggregated_output !== "string") return event;
-  return { ...event, item: { ...item, aggregated_output: shortText(item.aggregated_output) } };
+  if (typeof item.aggregated_output === "string" && (isSummarised || cut.trim >= Trim.longTools)) {
+    return { ...event, item: { ...item, aggregated_output: shortText(item.aggregated_output) } };
+  }
+  const lacksImages = isSummarised || cut.trim >= Trim.tools || Boolean(cut.media);
+  if (!lacksImages) return event;
+  if (event.type === "user_message") return { ...event, images: [] };
+  if (item.type !== "UserMessage") return event;
+  return { ...event, item: { ...item, content: partsOf(item.content).filter(({ type }) => type !== "image") } };
 }
 
 function fromCompletedItem(event: Fields): Fields[] {

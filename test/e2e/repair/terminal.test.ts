@@ -135,7 +135,9 @@ test("--drop-images leaves a mark in the place of each", async ({ world }) => {
 
 test("past the limit in bytes, the newest images stay", async ({ world }) => {
   const id = await brokenSession(world, [CAUSES["12 images past 20 MiB"]]);
-  await expectStockToAnswer(world, (await world.json("repair", id)).sessionId);
+  const { sessionId } = await world.json("repair", id);
+  expect(statSync(world.rolloutOf(sessionId)).size).toBeLessThan(statSync(world.rolloutOf(id)).size / 2);
+  await expectStockToAnswer(world, sessionId);
   const context = world.model.contextOf(NEXT);
   expect(context).toMatch(/picture 0\..{0,200}left out/);
   expect(context).toMatch(/picture 11\..{0,200}input_image/);
