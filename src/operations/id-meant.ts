@@ -14,6 +14,9 @@ import {
   titleAndId,
   unknownTitle,
 } from "../conversations/find-by-title.ts";
+import { refusal } from "../protocol/refusal.ts";
+import { findRolloutFile } from "../rollouts/rollout-files.ts";
+import { nativeIdIn } from "../shared/ids.ts";
 import { conversationPlacedAs } from "../store/placements.ts";
 import { chosenTitles } from "../store/routes.ts";
 import { EVERY_OLD_CHAT, HOSTS_ONLY, type Reach, reachOfAnyId, reachOfId } from "./catalog.ts";
@@ -54,6 +57,15 @@ export async function idMeantBy(services: Services, typed: string): Promise<stri
   throw unknownTitle(names, typed);
 }
 
+/** A session that is there, and is still no conversation, has nothing in it that can be read. */
+async function requireNoRollout({ places }: Services, typed: string): Promise<void> {
+  const nativeId = nativeIdIn(typed);
+  const path = nativeId && findRolloutFile(places.codexHome, nativeId)?.path;
+  if (!path) return;
+  const message = `Session ${nativeId} has no turn that can be read. If it had any, restore its file from a backup: ${path}`;
+  throw refusal("unknown_conversation", message);
+}
+
 /** An ordinary session is meant if no old chat has such an id. A link or a copy can be shown by itself. */
 export async function findShown(services: Services, typed: string): Promise<{ id: string; reach: Reach }> {
   const { catalog } = services;
@@ -62,5 +74,6 @@ export async function findShown(services: Services, typed: string): Promise<{ id
   const isOldChat = conversationsMatching(oldChats, meant).length > 0;
   const reach = isOldChat ? reachOfId(meant) : reachOfAnyId(meant);
   const names = isOldChat ? oldChats : await lookUpNames(catalog, reach);
+  if (conversationsMatching(names, meant).length === 0) await requireNoRollout(services, meant);
   return { id: findConversation(names, meant).conversationId, reach };
 }

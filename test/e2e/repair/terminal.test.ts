@@ -248,3 +248,9 @@ test("--mode holds for a session that needs no copy", async ({ world }) => {
   await bridge.open(id);
   expect(await canWrite(world, bridge, id)).toBe(false);
 });
+
+test("a session whose file has been emptied is refused for that", async ({ world }) => {
+  const id = await brokenSession(world, []);
+  editLines(world.rolloutOf(id), () => []);
+  expect((await world.json("repair", id)).error.message).toContain("has no turn that can be read");
+});
