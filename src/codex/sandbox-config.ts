@@ -1,6 +1,6 @@
 // What Codex's configuration adds to a sandbox, and takes from it.
 import { homedir } from "node:os";
-import { isSubset, union } from "es-toolkit";
+import { isSubset, mapValues, union } from "es-toolkit";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
 import { UNKNOWN_PLACE } from "../shared/permissions/policy.ts";
 import type { Configured } from "../shared/permissions/turn-permissions.ts";
@@ -24,6 +24,8 @@ export type SandboxConfig = {
   hasWideDefault: boolean;
   defaultProfile: string | null;
   narrowProfiles: string[];
+  /** By the name of each of the user's profiles. */
+  profileDenials?: Record<string, Denial[]>;
 };
 
 function deniedIn(filesystem: Fields): Denial[] {
@@ -34,9 +36,9 @@ function deniedIn(filesystem: Fields): Denial[] {
   });
 }
 
-/** What any layer denies in a default profile, or in one that it extends. No layer can thus lift another's denial. */
-function denialsIn(layers: Fields[]): Denial[] {
-  const names = new Set(layers.map((layer) => layer.default_permissions));
+/** What any layer denies in these profiles, or in one that they extend. No layer can thus lift another's denial. */
+function denialsIn(layers: Fields[], profiles: unknown[] = layers.map((layer) => layer.default_permissions)): Denial[] {
+  const names = new Set(profiles);
   const denials: Denial[] = [];
   for (const name of names) {
     for (const layer of layers) {
@@ -76,6 +78,7 @@ export function sandboxConfigFrom(answer: ConfigAnswer, overrides: Fields): Sand
       hasWideDefault(config) || layers.some((layer) => hasWideDefault({ permissions: config.permissions, ...layer })),
     defaultProfile: typeof config.default_permissions === "string" ? config.default_permissions : null,
     narrowProfiles: narrowProfilesIn(config),
+    profileDenials: mapValues(fieldsOf(config.permissions), (_, name) => denialsIn([config], [name])),
   };
 }
 
@@ -89,10 +92,12 @@ export function deniedPlace({ place, inner }: Denial, cwd: string): string {
 /** With no `sandbox`, the configuration could not be read, and may hold anything. */
 export function configuredIn(sandbox: SandboxConfig | null, cwd: string): Configured {
   if (!sandbox) return { denials: [UNKNOWN_PLACE], roots: [UNKNOWN_PLACE], hasWideDefault: true };
+  const placesOf = (denials: Denial[]): string[] => denials.map((denial) => deniedPlace(denial, cwd));
   return {
-    denials: sandbox.denials.map((denial) => deniedPlace(denial, cwd)),
+    denials: placesOf(sandbox.denials),
     roots: sandbox.writableRoots,
     hasWideDefault: sandbox.hasWideDefault,
     narrowProfiles: sandbox.narrowProfiles,
+    profileDenials: mapValues(sandbox.profileDenials ?? {}, placesOf),
   };
 }

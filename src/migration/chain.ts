@@ -273,3 +273,8 @@ export function isLater({ laterFrom }: ChainLink, nativeTurn: number): boolean {
 export function laterTurnsOf(link: ChainLink): LiveTurn[] {
   return link.liveTurns.filter(({ index, held }) => held === null && isLater(link, index));
 }
+
+/** A fork's file goes on from its parent's, and Codex loads none of it once that is gone. */
+export function lacksItsStart({ header, parts }: ChainLink): boolean {
+  return Boolean(header.base) && parts.length === 1;
+}

@@ -1,11 +1,13 @@
 // What the model will and will not have after a migration, turn by turn, and how to say so.
+
 import { differenceBy, partition, sumBy, uniq, uniqBy } from "es-toolkit";
 import type { ContextWindow } from "../codex/settings.ts";
 import type { Loss, LossReason, Migration } from "../protocol/schemas.ts";
 import { count } from "../shared/wording.ts";
 import type { Cures } from "../store/migrations.ts";
-import { type ChainLink, isKnownToModel, isLater, type LiveTurn } from "./chain.ts";
+import { type ChainLink, isKnownToModel, isLater, type LiveTurn, lacksItsStart } from "./chain.ts";
 import { Trim } from "./fit.ts";
+import { tokensWithin } from "./fit-bytes.ts";
 import type { Layout, Step } from "./layout.ts";
 import { type Material, newTurnsIn, rolledBackCopiesOf } from "./material.ts";
 import { isQuoted } from "./quoted-turns.ts";
@@ -118,7 +120,7 @@ function rolledBackFromBase({ base }: Material, goneFromBase: number): number {
 function describeDroppedCalls({ isCopy, cures }: Circumstances, kept: Step[]): string | false {
   if (!isCopy) return false;
   if (cures.dropCalls && kept.some(({ piece }) => piece.size.tools > 0)) {
-    return "All earlier tool calls and their outputs are left out, since the service refuses one and does not say which.";
+    return "All earlier tool calls and their outputs are left out, since the service refuses one, and the bridge cannot tell which.";
   }
   const calls = sumBy(kept, ({ piece }) => piece.size.malformedCalls ?? 0);
   return calls > 0 && `It goes without ${count(calls, "malformed tool call")}, which the service would refuse.`;
@@ -157,7 +159,9 @@ function messagesOf(
   const isForRefusal = Boolean(cures.dropReasoning) && !wasAskedToDropReasoning;
   const shortened = kept.filter(({ cut }) => cut.trim >= Trim.longTools);
   // Only when it is needed: the first number that is formatted loads the locale's data.
-  const itsWindow = (): string => `the model's window of ${window.tokens.toLocaleString("en")} tokens`;
+  const isLearned = cures.tokenLimit === window.tokens || tokensWithin(cures.byteLimit) === window.tokens;
+  const itsWindow = (): string =>
+    isLearned ? "what the service accepts" : `the model's window of ${window.tokens.toLocaleString("en")} tokens`;
   return [
     [
       "turns_elsewhere",
@@ -168,7 +172,10 @@ function messagesOf(
     ["rolled_back", rolledBack > 0 && `Codex has rolled back ${count(rolledBack, "turn")}.`],
     [
       "damaged",
-      lostRecords > 0 && `Codex's files have lost ${count(lostRecords, "record")} that the model would have seen.`,
+      lostRecords > 0 &&
+        (material.sources.some(({ link }) => lacksItsStart(link))
+          ? "The file that held its first turns, as that of a fork's parent, is gone."
+          : `Codex's files have lost ${count(lostRecords, "record")} that the model would have seen.`),
     ],
     [
       "incomplete_turns",

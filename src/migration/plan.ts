@@ -1,4 +1,5 @@
 // What migrating would do, on the first run or the hundredth. Pure, so that `status`, a dry run and a run cannot disagree.
+
 import { isDeepStrictEqual } from "node:util";
 import type { Into } from "../protocol/schemas.ts";
 import { modelFor } from "../shared/model-offer.ts";
@@ -12,6 +13,7 @@ import { isListedCopy, suitsTargets, type Target, targetIn } from "./apps/target
 import type { ChainLink } from "./chain.ts";
 import { chooseSession } from "./choose-session.ts";
 import { gapsOf } from "./gaps.ts";
+import { turnsElsewhere } from "./outcome.ts";
 import { type PlannedPermissions, planPermissions } from "./permissions.ts";
 import { type Draft, type Refusal, refusalOf, withoutSession } from "./refusals.ts";
 import { asItWillRun } from "./runtime.ts";
@@ -84,19 +86,20 @@ function sessionStepsOf(
   const copySettings = {
     model: modelFor(settings, session.model),
     isReadOnly: inCodex.mode === READ_ONLY,
+    ...(inCodex.profile && { profile: inCodex.profile }),
     asksEveryCommand: permissions.needsConsent || Boolean(listed?.asksEveryCommand && !mode),
   };
   const isListed = isCopyListed(situation, options);
   return [...making, { kind: "copy", settings: copySettings, isListed, replaces: listed?.id }, ...choosing];
 }
 
-function memoOf(situation: Situation, { into }: MigrationOptions, session: SessionPlan): Memo {
+function memoOf(situation: Situation, { into, repair }: MigrationOptions, session: SessionPlan): Memo {
   const { inForce, apps, hostTurns } = situation;
   if (!inForce || session.method !== "keep") return { placements: [], facts: {} };
   const placements = apps.flatMap(({ app, chats, placedId }): [Into, string][] => {
     const { listsSessions } = appNamed(app);
     const chat = listsSessions ? chats.find(({ id }) => id === inForce.sessionId) : chats[0];
-    const wasPut = !listsSessions || app === into || placedId !== undefined;
+    const wasPut = !listsSessions || app === into || repair || placedId !== undefined;
     return chat && wasPut && chat.id !== placedId ? [[app, chat.id]] : [];
   });
   const gaps = gapsOf(session.material, hostTurns);
@@ -163,6 +166,7 @@ function planNoRepair(situation: Situation, options: MigrationOptions): Steps | 
   if (!options.repair || !situation.hasNoHost || situation.inForce || !own || asksForChange) return undefined;
   const session = planAsItIs(own, situation, options);
   const asksForCopy = options.dropReasoning || (options.dropImages && hasMedia(session.material));
+  if (turnsElsewhere(session.material) > 0) return undefined;
   if (asksForCopy || session.findings.some((finding) => callsForCopy(finding, options))) return undefined;
   const permissions = planPermissions(situation, session, undefined);
   const memo = { placements: [], facts: {} };

@@ -47,7 +47,7 @@ function findReadOnlyCause({ workspace, settings }: Situation, { permissions, na
 export function prospectOf(situation: Situation, draft: Draft & { appSteps?: AppStep[] }): Prospect {
   const { workspace } = situation;
   const { session, permissions, named } = draft;
-  const mode = named?.mode ?? permissions.mode;
+  const mode = named && !named.profile ? named.mode : permissions.mode;
   const store = named?.presence.store;
   const written = draft.appSteps ?? (named && store ? [{ app: named.app.name, store }] : []);
   return {

@@ -6,7 +6,7 @@ import { UNKNOWN_PROCESS } from "../rollouts/holders/sighting.ts";
 import { modelAskedBy, modelFor } from "../shared/model-offer.ts";
 import type { Cures, Lesson } from "../store/migrations.ts";
 import { blockersFor, blockersSince, isUnreadable } from "./blockers.ts";
-import { type ChainLink, laterTurnsOf } from "./chain.ts";
+import { type ChainLink, lacksItsStart, laterTurnsOf } from "./chain.ts";
 import { tokensWithin } from "./fit-bytes.ts";
 import { fittedLayout, type Layout, wholeLayout } from "./layout.ts";
 import { type Material, materialIn, materialOf, type Selection } from "./material.ts";
@@ -69,6 +69,7 @@ function canBeLoadedAsItIs(
   const { provider } = situation.settings;
   const isTiedToOtherProvider = provider !== null && link.resumesOn !== null && link.resumesOn !== provider;
   if (isTiedToOtherProvider && link.provider === provider) return false;
+  if (lacksItsStart(link)) return false;
   if (sources.length > 1 || link.isCut || link.isTaken || link.isMisfiled || link.hasUnnumberedLines) return false;
   // Codex keeps its lock on a migrated session until it exits. A copy need not wait for that.
   const wasMigrated = link === base || (laterTurnsOf(link).length > 0 && !isOrdinary(situation));

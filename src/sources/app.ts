@@ -25,14 +25,18 @@ export type ModeQuestion = {
   limits: StoreLimits;
 };
 
-/** The mode that the app would run a chat in, with the reason if that is narrower, or what keeps the chat out. */
-export type Keeping = { mode: BuiltInMode; whyNarrower?: string } | { obstacle: string };
+/**
+ * The mode that the app would run a chat in, with the reason if that is narrower, or what keeps the chat out.
+ * With a `profile`, the app restores that by its name, and `mode` holds only once the profile is gone.
+ */
+export type Keeping = { mode: BuiltInMode; whyNarrower?: string; profile?: string } | { obstacle: string };
 
 /** A copy, as far as it decides whether an app can open it, and with what. */
 export type CopyTraits = { isListed: boolean; isOnePlainFile: boolean; savedPolicy: Policy };
 
 export type CopyDemands = {
   mode: BuiltInMode;
+  profile: string | undefined;
   /** The user is choosing the mode now, so a narrower one will not do. */
   isExact: boolean;
   /** The conversation has full access, so nothing that the app restores is too wide. */

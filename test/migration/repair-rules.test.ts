@@ -19,6 +19,10 @@ test.for([
   ["The encrypted content gAAA could not be verified.", "encrypted"],
   ["Item with id 'rs_1' not found. Items are not persisted when `store` is set to false.", "encrypted"],
   ["messages[3]: unknown variant `image_url`, expected `text`", "images"],
+  ["The requested item was created under a different Azure OpenAI resource.", "encrypted"],
+  ["Input tokens exceed the configured limit of 72000 tokens.", "too_many_tokens"],
+  ["Exceeded limit on max bytes to request body : 400000", "too_many_bytes"],
+  ["Duplicate tool output for call_id: c1", "calls"],
   ["This model does not support image inputs.", "images"],
   ["Invalid 'input[7].name': empty string.", "calls"],
   ["No tool output found for function call call_1.", "calls"],
@@ -42,6 +46,9 @@ function history(changes = {}) {
 
 test.for([
   ["too_many_tokens", "This model's maximum context length is 65,536 tokens.", {}, { tokenLimit: 65_536 }],
+  ["too_many_tokens", "prompt is too long: 250000 tokens > 200000 maximum", {}, { tokenLimit: 80_000 }],
+  ["too_many_tokens", "Input tokens exceed the configured limit of 72000 tokens.", {}, { tokenLimit: 72_000 }],
+  ["too_many_bytes", "Exceeded limit on max bytes to request body : 400000", {}, { byteLimit: 400_000 }],
   ["too_many_tokens", "context window", {}, { tokenLimit: 50_000 }],
   ["too_many_tokens", "context window", { spokenTokens: 90_000 }, { tokenLimit: 75_000 }],
   ["too_many_tokens", "context window", { tokens: 13_000 }, undefined],

@@ -1,20 +1,25 @@
 // Codex's own list. Its apps know nothing of modes: they keep a session read-only if it is saved so, restore who is
 // asked, and otherwise give it their configured default. Saving the profile `:workspace` would drop the user's denials.
+
 import {
   AUTO_REVIEW,
   FULL_ACCESS,
   isDefaultWiderThan,
+  profileOf,
   READ_ONLY,
   WORKSPACE_WRITE,
 } from "../../shared/permissions/modes.ts";
+import { guardingProfileOf } from "../../shared/permissions/turn-permissions.ts";
 import type { App, CopyDemands, CopyTraits, Keeping, ModeQuestion } from "../../sources/app.ts";
 
 export const MOVE_DENIALS =
   "CODEX_CONFIG takes part in denying files, and Codex's own apps do not read it. Move those settings to config.toml";
 
-function keep({ permissions: { mode }, sandbox }: ModeQuestion): Keeping {
+function keep({ permissions: { mode }, precedent, sandbox }: ModeQuestion): Keeping {
   if (sandbox.deniesThroughOverrides && mode !== FULL_ACCESS) return { obstacle: MOVE_DENIALS };
   if (mode === READ_ONLY) return { mode };
+  const profile = guardingProfileOf(precedent);
+  if (profile && profile === profileOf(mode)) return { mode: READ_ONLY, profile };
   if (isDefaultWiderThan(mode, sandbox.hasWideDefault)) {
     const whyNarrower = `Codex's configuration could allow it more than ${mode}. codex-bridge resume brings its own mode`;
     return { mode: READ_ONLY, whyNarrower };
@@ -27,11 +32,12 @@ function keep({ permissions: { mode }, sandbox }: ModeQuestion): Keeping {
 
 function canOpen(
   { isListed, savedPolicy }: CopyTraits,
-  { mode, isExact, allowsAll, asksEveryCommand, sandbox }: CopyDemands,
+  { mode, profile: guarding, isExact, allowsAll, asksEveryCommand, sandbox }: CopyDemands,
 ): boolean {
   const { approval, writable, hasNetwork, profile } = savedPolicy;
   const asksAsItShould = asksEveryCommand ? approval === "every-command" : !(isExact && approval === "every-command");
   if (!isListed || !asksAsItShould) return false;
+  if (guarding) return profile === guarding;
   if (writable.length === 0 && !hasNetwork) return mode === READ_ONLY || !isExact;
   if (mode === READ_ONLY) return false;
   // A policy with no name gives way to the default, which `keep` has found to be narrow enough.

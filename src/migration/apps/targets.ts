@@ -21,7 +21,14 @@ import { appNamed } from "./apps.ts";
 const LISTED_SOURCES = ["cli", "vscode"];
 
 /** With an `obstacle`, the app cannot keep the conversation's mode, and `mode` is the narrowest. */
-export type Target = { app: App; presence: Presence; mode: BuiltInMode; whyNarrower?: string; obstacle?: string };
+export type Target = {
+  app: App;
+  presence: Presence;
+  mode: BuiltInMode;
+  profile?: string;
+  whyNarrower?: string;
+  obstacle?: string;
+};
 
 export function isListedCopy({ header }: ChainLink): boolean {
   return header.isStitch && LISTED_SOURCES.includes(header.source ?? "");
@@ -78,5 +85,7 @@ export function suitsTargets(
     asksEveryCommand: permissions.needsConsent,
     sandbox,
   };
-  return targets.every(({ app, mode, presence: { limits } }) => app.canOpen(copy, { ...demands, mode, limits }));
+  return targets.every(({ app, mode, profile, presence: { limits } }) =>
+    app.canOpen(copy, { ...demands, mode, profile, limits }),
+  );
 }

@@ -1,6 +1,6 @@
 // What a request for some sessions' turns would hold, as far as a service's rules go.
 import type { CodexSettings, ContextWindow } from "../../codex/settings.ts";
-import type { ChainLink } from "../chain.ts";
+import { type ChainLink, lacksItsStart } from "../chain.ts";
 import { type Weight, weigh } from "../layout.ts";
 import type { Entry } from "../material.ts";
 
@@ -21,8 +21,9 @@ function isOfOtherAccount({ header }: ChainLink, account: string | null): boolea
   return account !== null && header.account !== undefined && header.account !== account;
 }
 
-function isUnloadable({ id, header, isMisfiled, hasUnnumberedLines }: ChainLink): boolean {
-  return isMisfiled || hasUnnumberedLines || header.hasByteOrderMark || header.id !== id;
+function isUnloadable(link: ChainLink): boolean {
+  const { id, header, isMisfiled, hasUnnumberedLines } = link;
+  return lacksItsStart(link) || isMisfiled || hasUnnumberedLines || header.hasByteOrderMark || header.id !== id;
 }
 
 export function measureHistory(

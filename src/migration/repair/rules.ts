@@ -14,10 +14,13 @@ const GUESSED_SHARE = { least: 0.5, most: 0.75 };
 /** How much of a limit a history can fill and still not be shortened. */
 const FILLED_SHARE = 0.8;
 
+/** A larger number in a report is no count of this history. */
+const MOST_MISCOUNT = 4;
+
 const STATED_TOKENS =
-  /(?:maximum(?: context| prompt)? length (?:is|of)|token limit:?|available context size \(|tokens? >) ?(\d[\d,]{3,})/i;
+  /(?:maximum(?: context| prompt)? length (?:is|of)|token limit:?|configured limit of|tokens allowed \(|input length should be \[1,|available context size \(|tokens? >) ?(\d[\d,]{3,})/i;
 const STATED_BYTES =
-  /(?:>|limit(?: of| is|:)?|max(?:imum)?(?: \w+)?(?: of| is|:)?|exceeds) ?\(?(\d[\d,.]*) ?(bytes|MiB|MB)\b/i;
+  /(?:>|limit(?: of| is|:)?|max(?:imum)?(?: \w+)?(?: of| is|:)?|exceeds) ?\(?(\d[\d,.]*) ?(bytes|MiB|MB)\b|max bytes\D{0,30}(\d+)/i;
 /** These can mention a size or an image too, and pass by themselves. */
 const PASSING =
   /rate.?limit|usage limit|quota|too many requests|per min(?:ute)?\b|overloaded|status:? (?:401|402|429)\b/i;
@@ -68,10 +71,20 @@ function isSmall({ tokens, size }: History): boolean {
   return tokens < 2 * OVERHEAD_TOKENS && !size.media;
 }
 
+/** In the bridge's own count, where the report also says how many tokens the service has counted. */
+function statedTokenLimit(report: string, tokens: number): number | undefined {
+  const digits = STATED_TOKENS.exec(report)?.[1];
+  if (digits === undefined) return undefined;
+  const limit = numberIn(digits);
+  const numbers = (report.match(/\b\d[\d,]{3,}\b/g) ?? []).map(numberIn);
+  const counted = numbers.find((each) => each > limit && each < MOST_MISCOUNT * tokens) ?? tokens;
+  return Math.floor(limit * Math.min(1, tokens / counted));
+}
+
 function fewerTokens(history: History, report = ""): Cures | undefined {
   const { tokens, spokenTokens, window } = history;
-  const stated = STATED_TOKENS.exec(report)?.[1];
-  if (stated && numberIn(stated) < tokens) return { tokenLimit: numberIn(stated) };
+  const stated = statedTokenLimit(report, tokens);
+  if (stated !== undefined && stated < tokens) return { tokenLimit: stated };
   if (tokens > window.tokens) return ANY_COPY;
   if (isSmall(history)) return undefined;
   const guess = clamp(spokenTokens / FILLED_SHARE, GUESSED_SHARE.least * tokens, GUESSED_SHARE.most * tokens);
@@ -82,8 +95,8 @@ function fewerBytes(history: History, report?: string): Cures | undefined {
   const { bytes } = history;
   if (report === undefined) return { byteLimit: USUAL_BYTE_LIMIT };
   if (isSmall(history)) return undefined;
-  const [, amount, unit] = STATED_BYTES.exec(report) ?? [];
-  const stated = amount === undefined ? bytes : numberIn(amount) * (unit?.toLowerCase() === "bytes" ? 1 : MIB);
+  const [, withUnit, unit = "bytes", amount = withUnit] = STATED_BYTES.exec(report) ?? [];
+  const stated = amount === undefined ? bytes : numberIn(amount) * (unit.toLowerCase() === "bytes" ? 1 : MIB);
   return { byteLimit: Math.floor(stated < bytes ? stated : GUESSED_SHARE.least * Math.min(bytes, USUAL_BYTE_LIMIT)) };
 }
 
@@ -107,7 +120,7 @@ export const RULES: Rule[] = [
     isSeenIn: ({ tokens, window }) => tokens > window.tokens,
     reportedAs: [
       /context[ _](?:window|length|size)|(?:prompt|input) (?:is )?too long|maximum prompt length|input length/i,
-      /token limit|too many (?:input )?tokens|exceeds the maximum number of tokens|上下文.{0,10}(?:超|过长)/i,
+      /token limit|tokens exceed|too many (?:input )?tokens|exceeds the maximum number of tokens|上下文.{0,10}(?:超|过长)/i,
     ],
     cure: fewerTokens,
     dependsOnModel: true,
@@ -117,7 +130,7 @@ export const RULES: Rule[] = [
     isSeenIn: ({ bytes }) => bytes > USUAL_BYTE_LIMIT,
     reportedAs: [
       /status:? 413\b|(?:payload|entity|body|content|request|message)[ _](?:is )?too[ _](?:large|big)/i,
-      /(?:body|payload|request) (?:size )?exceed|length limit exceeded/i,
+      /(?:body|payload|request) (?:size )?exceed|length limit exceeded|limit on max bytes/i,
     ],
     cure: fewerBytes,
   },
@@ -125,7 +138,7 @@ export const RULES: Rule[] = [
     defect: "encrypted",
     isSeenIn: ({ isOfOtherAccount, hasPrivateContent }) => isOfOtherAccount && hasPrivateContent,
     reportedAs: [
-      /encrypted|decrypt|thought[ _]signature/i,
+      /encrypted|decrypt|thought[ _]signature|created under a different/i,
       /without its required|Item with id .{0,200} not found|input\[\d+\]\.content'?: array too long/i,
     ],
     cure: withoutPrivateContent,
@@ -154,7 +167,7 @@ export const RULES: Rule[] = [
     defect: "calls",
     isSeenIn: hasFlawedCalls,
     reportedAs: [
-      /input\[\d+\]\.(?:name|namespace|arguments|action)\b|No tool (?:call|output) found/i,
+      /input\[\d+\]\.(?:name|namespace|arguments|action)\b|No tool (?:call|output) found|Duplicate tool output/i,
       /tool_calls|tool_call_id|tool_use|function\.arguments|(?:tool|function)[ _-]call.{0,40}(?:arguments|name)/i,
       /arguments.{0,60}(?:valid JSON|JSON (?:format|object))|invalid function arguments/i,
     ],

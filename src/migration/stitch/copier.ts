@@ -44,6 +44,7 @@ export class Copier {
   readonly #isLarge: boolean;
   #timestamp: string;
   #lastSaidAt: Date;
+  #lastTurnContext: Fields = {};
   #isLeavingOut = false;
   #output = "";
 
@@ -72,6 +73,10 @@ export class Copier {
   /** The time of the last prompt or answer that has been copied. */
   get lastSaidAt(): Date {
     return this.#lastSaidAt;
+  }
+
+  get lastTurnContext(): Fields {
+    return this.#lastTurnContext;
   }
 
   get pendingLength(): number {
@@ -165,6 +170,7 @@ export class Copier {
 
   /** With the last model's hash, Codex would summarise the turns before it went on with another model. */
   #writeSettings({ link }: Step, payload: Fields): void {
+    this.#lastTurnContext = payload;
     this.#write("turn_context", this.#tasks.renamed(link.id, omit(payload, ["comp_hash"])));
   }
 

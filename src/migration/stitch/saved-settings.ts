@@ -1,30 +1,53 @@
 // The last record of a copy. Codex resumes a thread with these settings wherever an app names none of its own.
-import type { Fields } from "../../rpc/message.ts";
+import { type Fields, fieldsOf } from "../../rpc/message.ts";
 
-export type CopySettings = { model: string | null; isReadOnly: boolean; asksEveryCommand: boolean };
+export type CopySettings = { model: string | null; isReadOnly: boolean; asksEveryCommand: boolean; profile?: string };
 
-type Thread = { sessionId: string; cwd: string; provider: string };
+/** `lastTurn` is the context that Codex recorded for the last turn. */
+type Thread = { sessionId: string; cwd: string; provider: string; lastTurn: Fields };
 
 function entry(kind: string, access: string): Fields {
   return { path: { type: "special", value: { kind } }, access };
 }
 
-export function savedSettingsEvent({ model, isReadOnly, asksEveryCommand }: CopySettings, thread: Thread): Fields {
-  const { sessionId, cwd, provider } = thread;
+/** A session that was only planning goes on planning. An effort suits only the model that it was chosen for. */
+function collaborationModeOf(model: string | null, lastTurn: Fields): Fields {
+  const { mode, settings } = fieldsOf(lastTurn.collaboration_mode);
+  const { reasoning_effort: effort = null, developer_instructions: instructions = null } = fieldsOf(settings);
+  const isPlanning = mode === "plan";
+  return {
+    mode: isPlanning ? mode : "default",
+    settings: {
+      model,
+      reasoning_effort: lastTurn.model === model ? effort : null,
+      developer_instructions: isPlanning ? instructions : null,
+    },
+  };
+}
+
+export function savedSettingsEvent(
+  { model, isReadOnly, asksEveryCommand, profile }: CopySettings,
+  thread: Thread,
+): Fields {
+  const { sessionId, cwd, provider, lastTurn } = thread;
   const writable = [
     { path: { type: "path", path: cwd }, access: "write" },
     entry("slash_tmp", "write"),
     entry("tmpdir", "write"),
   ];
   const entries = [entry("root", "read"), ...(isReadOnly ? [] : writable)];
+  const collaboration_mode = collaborationModeOf(model, lastTurn);
+  const { reasoning_effort } = fieldsOf(collaboration_mode.settings);
   const thread_settings = {
     model,
     model_provider_id: provider,
     approval_policy: asksEveryCommand ? "untrusted" : "on-request",
     approvals_reviewer: "user",
     permission_profile: { type: "managed", file_system: { type: "restricted", entries }, network: "restricted" },
+    ...(profile && { active_permission_profile: { id: profile } }),
     cwd,
-    collaboration_mode: { mode: "default", settings: { model, reasoning_effort: null, developer_instructions: null } },
+    ...(reasoning_effort !== null && { reasoning_effort }),
+    collaboration_mode,
   };
   return { type: "thread_settings_applied", thread_id: sessionId, thread_settings };
 }

@@ -66,9 +66,13 @@ async function headerLine(
   return `${JSON.stringify({ timestamp, type: "session_meta", payload })}\n`;
 }
 
-function settingsLine({ sessionId, createdAt }: StitchTarget, { cwd, provider, settings }: StitchHeader): string {
+function settingsLine(
+  { sessionId, createdAt }: StitchTarget,
+  { cwd, provider, settings }: StitchHeader,
+  lastTurn: Fields,
+): string {
   if (!settings.model || !provider) return "";
-  const payload = savedSettingsEvent(settings, { sessionId, cwd, provider });
+  const payload = savedSettingsEvent(settings, { sessionId, cwd, provider, lastTurn });
   return `${JSON.stringify({ timestamp: createdAt.toISOString(), type: "event_msg", payload })}\n`;
 }
 
@@ -121,7 +125,7 @@ export async function writeStitch(
     await draft.appendFile(await headerLine(plan, target, header));
     const copier = new Copier(plan, target.createdAt);
     await copySteps(plan, exchanges, copier, draft);
-    await draft.appendFile(settingsLine(target, header));
+    await draft.appendFile(settingsLine(target, header, copier.lastTurnContext));
     // Codex takes a file's time for that of its last turn.
     await draft.utimes(target.createdAt, copier.lastSaidAt);
     await draft.sync();

@@ -18,6 +18,10 @@ export function isBuiltInMode(mode: string): mode is BuiltInMode {
   return BUILT_IN_MODES.some((each) => each === mode);
 }
 
+export function modeOfProfile(profile: string): string {
+  return PROFILE_PREFIX + profile;
+}
+
 export function profileOf(mode: string): string | undefined {
   return mode.startsWith(PROFILE_PREFIX) ? mode.slice(PROFILE_PREFIX.length) : undefined;
 }

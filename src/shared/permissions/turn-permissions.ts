@@ -6,6 +6,7 @@ import {
   type Folders,
   FULL_ACCESS,
   isNoWiderThan,
+  modeOfProfile,
   policyOfMode,
   READ_ONLY,
   WORKSPACE_WRITE,
@@ -27,6 +28,8 @@ export type Configured = {
   hasWideDefault?: boolean;
   /** The permission profiles that allow no more than `workspace-write`. */
   narrowProfiles?: string[];
+  /** What each of the user's profiles denies. */
+  profileDenials?: Record<string, string[]>;
 };
 
 /** What a conversation's permissions rest on, apart from the user's choices. */
@@ -99,6 +102,16 @@ export function lostDenialOf(precedent: Precedent): string | undefined {
   return excess?.kind === "read" ? excess.place : undefined;
 }
 
+/** The profile that it ran under, if that still denies a file which no built-in mode would. */
+export function guardingProfileOf(precedent: Precedent): string | undefined {
+  const { lastPolicies, configured } = precedent;
+  const [profile, ...others] = new Set(lastPolicies.map((policy) => policy.profile));
+  const denials = profile && others.length === 0 ? configured.profileDenials?.[profile] : undefined;
+  if (!profile || !denials || lostDenialOf(precedent) === undefined) return undefined;
+  const underProfile = { ...precedent, configured: { ...configured, denials: [...configured.denials, ...denials] } };
+  return lostDenialOf(underProfile) === undefined ? profile : undefined;
+}
+
 /** A stand-in is named by nobody, and gives a conversation nothing to write to. */
 export function standingIn(cwd: string, isNamed: boolean): Workspace["standing"] {
   if (isStandIn(cwd)) return "other";
@@ -109,6 +122,9 @@ function inherited(precedent: Precedent): Grant {
   const { lastPolicies, workspace, configured } = precedent;
   if (workspace.standing === "other") return readOnlyBecause({ kind: "other-folder" });
   if (lastPolicies.length === 0) return readOnlyBecause({ kind: "unknown-policy" });
+
+  const profile = guardingProfileOf(precedent);
+  if (profile) return { mode: modeOfProfile(profile), restriction: undefined };
 
   const wasReadOnly = lastPolicies.some(({ writable }) => writable.length === 0);
   // Any wider mode would write unasked. What is left to say is a denial that no longer holds.

@@ -1,6 +1,7 @@
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
-import { canWrite, plannedWrite } from "../../support/acts.ts";
+import { canRead, canWrite, denying, plannedWrite } from "../../support/acts.ts";
 import {
   brokenSession,
   CAUSES,
@@ -253,4 +254,72 @@ test("a session whose file has been emptied is refused for that", async ({ world
   const id = await brokenSession(world, []);
   editLines(world.rolloutOf(id), () => []);
   expect((await world.json("repair", id)).error.message).toContain("has no turn that can be read");
+});
+
+test("a session under a profile of its own keeps that, and what it denies, in Codex's app and in an editor", async ({
+  world,
+}) => {
+  const secret = join(world.workspace, "secret.txt");
+  const { permissions } = denying(secret, { open: { extends: ":workspace" } });
+  world.configure({ default_permissions: "open", permissions });
+  const id = await brokenSession(world, [NAMELESS_CALL], { permissions: "guarded" });
+  await expectStockToFail(world, id);
+  const { sessionId } = await world.json("repair", id);
+  const inCodex = async () => {
+    const codex = await world.resumed(sessionId);
+    const canReadIt = await canRead(
+      world,
+      { prompt: (_, text) => codex.say(text).then(() => ({})) },
+      sessionId,
+      secret,
+    );
+    await codex.stop();
+    return canReadIt;
+  };
+  expect(await inCodex()).toBe(false);
+  const bridge = await world.start();
+  await bridge.open(id);
+  expect([await canRead(world, bridge, id, secret), await canWrite(world, bridge, id)]).toEqual([false, true]);
+  await bridge.stop();
+  expect(await inCodex()).toBe(false);
+  expect((await world.json("status", id)).conversations[0].apps).toMatchObject([{ id: sessionId, state: "current" }]);
+});
+
+chatGptTest("a session that was only planning goes on planning, with its effort", async ({ world }) => {
+  const plant = async (codex) => {
+    await NAMELESS_CALL.plant(codex);
+    const { model } = world.lastTurnContext(codex.threadId);
+    const collaborationMode = {
+      mode: "plan",
+      settings: { model, reasoning_effort: "high", developer_instructions: null },
+    };
+    await codex.peer.request("thread/settings/update", { threadId: codex.threadId, collaborationMode });
+  };
+  const { sessionId } = await world.json("repair", await brokenSession(world, [{ plant }]));
+  await (await world.resumed(sessionId)).say(NEXT);
+  expect(world.lastTurnContext(sessionId)).toMatchObject({ effort: "high", collaboration_mode: { mode: "plan" } });
+});
+
+test("a fork whose parent's file is gone goes on with its own turns, and says what it lacks", async ({ world }) => {
+  const codex = await world.appServer("current");
+  await codex.say("Forget the MAGPIE entirely");
+  const parentId = codex.threadId;
+  codex.threadId = (await codex.peer.request("thread/fork", { threadId: parentId, excludeTurns: true })).thread.id;
+  for (const prompt of [FIRST, LAST]) await codex.say(prompt);
+  await codex.stop();
+  rmSync(world.rolloutOf(parentId));
+  const { sessionId, losses } = await world.json("repair", codex.threadId);
+  expect(losses).toEqual([{ reason: "damaged", message: expect.stringContaining("first turns") }]);
+  await expectStockToAnswer(world, sessionId);
+});
+
+test("after an undo, it brings back the turns of the earlier copy, although the original is sound", async ({
+  world,
+}) => {
+  const id = await brokenSession(world, []);
+  const codex = await world.resumed((await world.json("repair", id, "--refused")).sessionId);
+  await codex.say("The gate code is OCELOT.");
+  await codex.stop();
+  await world.json("undo", id);
+  expect(await world.json("repair", id)).toMatchObject({ losses: [], turns: { total: 3, inContext: 3 } });
 });
