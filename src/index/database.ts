@@ -9,7 +9,7 @@ import { ensurePrivateFile } from "../store/state-folder.ts";
 import { eraseIndexes } from "./erase.ts";
 
 /** Raise this whenever the tables, the reading of rollouts or hosts, or the resolver's rules change. */
-const INDEX_VERSION = 12;
+const INDEX_VERSION = 13;
 const RESOLVED_NOTE = "isAnyResolved";
 const LOCK_WAIT_MS = 5000;
 /** A scan's batches rewrite many of the same pages, so those are copied out of the log less often. */

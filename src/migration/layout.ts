@@ -19,8 +19,8 @@ export type Layout = {
   /** The estimated size of the first request, less the old reasoning that Codex adds by itself. */
   tokens: number;
   fitsInOneRequest: boolean;
-  /** Codex would replace its turns with a summary before the next one, or has done so for nothing but a new model. */
-  summarising: "dueForSize" | "dueForModel" | "doneForModel" | undefined;
+  /** Codex would replace its turns with a summary before the next one, or has done so needlessly or in part. */
+  summarising: "dueForSize" | "dueForModel" | "doneForModel" | "doneInPart" | undefined;
 };
 
 /** `dropsReasoning` says which links must lose what only their own account or provider can read. */
@@ -129,10 +129,10 @@ export function weigh(entries: Entry[], window: ContextWindow): Weight {
   };
 }
 
-/** For a copy. In the place of a summary that cannot be read, or was not needed, it has the turns that this stood for. */
+/** For a copy. In the place of a summary that cannot be read, was not needed or is of only a part, it has the turns that this stood for. */
 export function fittedLayout(entries: Entry[], demands: Demands): Layout {
   const readable = entries.filter((entry) => !isUnreadableSummary(entry, demands));
-  const needed = readable.filter(({ piece }) => !piece.compaction?.isForNewModel);
+  const needed = readable.filter(({ piece }) => !piece.compaction?.isForNewModel && !piece.compaction?.lacksOldest);
   const layout = fitted(needed, demands);
   const isSummaryBetter = needed.length < readable.length && layout.steps.some(({ cut }) => cut.trim === Trim.all);
   return isSummaryBetter ? fitted(readable, demands) : layout;
@@ -146,6 +146,7 @@ export function wholeLayout(session: ChainLink, entries: Entry[], window: Contex
   const layout = layoutWith(history, cuts, demands);
   if (hashesDiffer(session.compHash, window.compHash)) return { ...layout, summarising: "dueForModel" };
   if (session.recordedTokens >= window.compactsAt) return { ...layout, summarising: "dueForSize" };
-  const wasForModel = history.summaries.get(session)?.compaction?.isForNewModel && !layout.summarising;
-  return wasForModel ? { ...layout, summarising: "doneForModel" } : layout;
+  const compaction = layout.summarising ? undefined : history.summaries.get(session)?.compaction;
+  if (compaction?.lacksOldest) return { ...layout, summarising: "doneInPart" };
+  return compaction?.isForNewModel ? { ...layout, summarising: "doneForModel" } : layout;
 }

@@ -34,6 +34,8 @@ export type Circumstances = {
 const SUMMARIES: Record<NonNullable<Layout["summarising"]>, string> = {
   doneForModel:
     "When its model changed, Codex replaced its earlier turns with a summary. Migrate it again to give them back.",
+  doneInPart:
+    "It had outgrown the window, so Codex dropped its oldest turns and summarised the rest. Repair it to give them back.",
   dueForModel:
     "Its model has changed, so Codex would replace its turns with a summary before the next one. Migrate it again to keep them.",
   dueForSize:

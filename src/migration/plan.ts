@@ -166,7 +166,8 @@ function planNoRepair(situation: Situation, options: MigrationOptions): Steps | 
   if (!options.repair || !situation.hasNoHost || situation.inForce || !own || asksForChange) return undefined;
   const session = planAsItIs(own, situation, options);
   const asksForCopy = options.dropReasoning || (options.dropImages && hasMedia(session.material));
-  if (turnsElsewhere(session.material) > 0) return undefined;
+  const lacksTurns = turnsElsewhere(session.material) > 0 || session.layout.summarising === "doneInPart";
+  if (lacksTurns) return undefined;
   if (asksForCopy || session.findings.some((finding) => callsForCopy(finding, options))) return undefined;
   const permissions = planPermissions(situation, session, undefined);
   const memo = { placements: [], facts: {} };

@@ -17,7 +17,11 @@ const displayEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal(["user_message", "agent_message"]), message: z.string(), kind: z.string().nullish() }),
   z.object({ type: z.literal("agent_reasoning"), text: z.string() }),
   z.object({ type: z.literal("item_completed"), turn_id: z.unknown().optional(), item: completedItem }),
-  z.object({ type: z.literal(["task_started", "turn_started"]), turn_id: z.string() }),
+  z.object({
+    type: z.literal(["task_started", "turn_started"]),
+    turn_id: z.string(),
+    model_context_window: z.number().optional().catch(undefined),
+  }),
   z.object({ type: z.literal("token_count"), info: z.object({ last_token_usage: usage }) }),
   z.object({
     type: z.literal(["task_complete", "turn_complete", "turn_aborted"]),
@@ -71,7 +75,7 @@ export function readDisplayEvent(payload: unknown, time: number | null): Rollout
     }
     case "task_started":
     case "turn_started":
-      return MADE_UP_TASK.test(event.turn_id) ? IGNORED : { kind: "task-start" };
+      return MADE_UP_TASK.test(event.turn_id) ? IGNORED : { kind: "task-start", window: event.model_context_window };
     case "token_count": {
       // A count with no input is one that Codex made up, after a rollback or an overflow.
       const { input_tokens: input, output_tokens: output } = event.info.last_token_usage;

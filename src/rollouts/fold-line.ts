@@ -8,6 +8,7 @@ import {
   addToCompaction,
   continuesCompaction,
   endCompaction,
+  noteCount,
   noteNewModel,
   takeCompaction,
   takeRollback,
@@ -92,6 +93,7 @@ function takeTokenCount(summary: RolloutSummary, tokens: number, end: number): v
   const endsCopy = header.isStitch && summary.copyEnd === null;
   if (!endsCopy) {
     currentSpan(summary).recordedTokens = tokens;
+    noteCount(summary, tokens);
     return;
   }
   summary.copyEnd = task?.isOpen ? task.start : end;
@@ -168,6 +170,7 @@ function apply(summary: RolloutSummary, record: RolloutRecord, line: Line, isTho
       break;
     case "task-start":
       takeTaskStart(summary, offset);
+      if (summary.task) summary.task.window = record.window;
       break;
     case "review-start":
       takeReviewStart(summary, record.time, offset);

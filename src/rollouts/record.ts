@@ -25,7 +25,7 @@ type Meaning =
   /** With no `replacement`, Codex rebuilds the history from the prompts and the `summary`. */
   | { kind: "compaction"; summary: string; replacement: Fields[] | null; compHash: string | null }
   | { kind: "rollback"; turns: number }
-  | { kind: "task-start" }
+  | { kind: "task-start"; window?: number }
   | { kind: "review-start"; time: number | null }
   | { kind: "review-end" }
   | { kind: "turn-end"; outcome: "completed" | "aborted" }

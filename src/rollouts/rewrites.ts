@@ -1,10 +1,12 @@
 // Compactions and rollbacks: the records that change what came before them, taken as today's Codex takes them.
+
 import { sumBy } from "es-toolkit";
 import type { Fields } from "../rpc/message.ts";
 import { hashesDiffer } from "../shared/model-offer.ts";
 import { forgetFailures, forgetIds, noteFlaws } from "./flaws.ts";
 import type { RolloutRecord, TurnSettings } from "./record.ts";
 import { addSize, kindOf, mediaIn, sizeOf, tokensIn } from "./size.ts";
+import type { Compaction } from "./summary.ts";
 import { currentSpan, lastLiveTurn, type RolloutSummary, type Span, spanAt } from "./summary.ts";
 import { dropPending } from "./turn-boundaries.ts";
 
@@ -63,15 +65,25 @@ export function takeCompaction(
   const isRebuilt = record.replacement === null;
   const voidedAt = isRebuilt ? undefined : (summary.taskRolledBackAt ?? undefined);
   const compHash = record.compHash ?? summary.settings?.compHash ?? null;
-  const span: Span = {
-    ...spanAt(startOfCompaction(summary, record.summary, offset), lastLiveTurn(summary)),
-    compaction: { isEncrypted: false, compHash, isRebuilt, voidedAt },
-  };
+  const compaction: Compaction = { isEncrypted: false, compHash, isRebuilt, voidedAt };
+  const start = startOfCompaction(summary, record.summary, offset);
+  const span: Span = { ...spanAt(start, lastLiveTurn(summary)), compaction };
   if (isRebuilt) span.size.messages = rebuiltPromptTokens(summary) + tokensIn(record.summary);
   forgetIds(summary);
   forgetFailures(summary);
   addReplacement(summary, span, record.replacement ?? [], record.unreadBytes ?? 0);
+  if (summary.task?.hasCutHistory && !compaction.isEncrypted) compaction.lacksOldest = true;
   summary.spans.push(span);
+}
+
+/** A request that holds less of the history than this share has lost more than its reasoning. */
+const CUT_SHARE = 0.9;
+
+/** Codex records nothing of the items that it drops to make a compaction fit. Only its counts show that it has. */
+export function noteCount(summary: RolloutSummary, tokens: number): void {
+  const { task, lastCount } = summary;
+  if (task?.window) task.hasCutHistory = lastCount > task.window && tokens < CUT_SHARE * lastCount;
+  summary.lastCount = tokens;
 }
 
 /** A compaction for another hash, or for a smaller window, opens the task. The new model's settings follow it. */

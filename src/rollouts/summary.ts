@@ -38,6 +38,8 @@ export type Compaction = {
   compHash: string | null;
   /** Codex made it only because the next turn's model has another hash. */
   isForNewModel?: true;
+  /** The history was past the window, so Codex dropped its oldest items before it had the rest summarised. */
+  lacksOldest?: true;
   /** It has no replacement history, so Codex rebuilds one. */
   isRebuilt: boolean;
   /** The offset of a rollback from which on Codex passes it over. */
@@ -63,7 +65,15 @@ export type Span = {
 };
 
 /** What Codex runs as one: a turn with the prompts that steered it, a review, or a compaction on request. */
-type Task = { start: number; firstSpan: number; hasPrompt: boolean; isOpen: boolean };
+type Task = {
+  start: number;
+  firstSpan: number;
+  hasPrompt: boolean;
+  isOpen: boolean;
+  window?: number;
+  /** Its last request was much smaller than the history, which was past the window. */
+  hasCutHistory?: boolean;
+};
 
 /** What the bridge knows of a rollout. It is plain data that the index keeps, and reading goes on from `offset`. */
 export type RolloutSummary = {
@@ -112,6 +122,8 @@ export type RolloutSummary = {
   recentIds: number[];
   /** The turns that have failed since the model last answered. */
   failures: Failure[];
+  /** The last count of tokens that Codex recorded. */
+  lastCount: number;
   isMidTurn: boolean;
   /** The model's last item, if that is a message: where it begins, and how it ends. */
   lastReply: { start: number; ending: string } | null;
@@ -164,6 +176,7 @@ export function emptySummary(header: Header, offset: number): RolloutSummary {
     lastOrphan: null,
     recentIds: [],
     failures: [],
+    lastCount: 0,
     isMidTurn: false,
     lastReply: null,
     task: null,

@@ -323,3 +323,28 @@ test("after an undo, it brings back the turns of the earlier copy, although the 
   await world.json("undo", id);
   expect(await world.json("repair", id)).toMatchObject({ losses: [], turns: { total: 3, inContext: 3 } });
 });
+
+test("the answers that Codex has dropped to get back into its window are a loss, and come back", async ({ world }) => {
+  const id = await brokenSession(world, [CAUSES["too many tokens"]]);
+  world.configure({ model_context_window: world.service.window });
+  const codex = await world.resumed(id);
+  await codex.say("Are you there?");
+  await codex.stop();
+  expect(world.service.refusals.splice(0).length).toBeGreaterThan(1);
+  expect(world.model.contextOf("Are you there?")).not.toContain(answerTo(FIRST));
+
+  const { sessionId, losses } = await world.json("repair", id);
+  expect(losses).toMatchObject([{ reason: "tools_shortened" }]);
+  expect((await world.json("repair", id)).sessionId).toBe(sessionId);
+  await expectStockToAnswer(world, sessionId);
+});
+
+test("a compaction that had the whole history needs no repair", async ({ world }) => {
+  const id = await brokenSession(world, [{ plant: CAUSES["too many tokens"].plant }]);
+  world.configure({ model_context_window: 45_000 });
+  const codex = await world.resumed(id);
+  await codex.say("Are you there?");
+  await codex.stop();
+  expect(world.model.contextOf("Are you there?")).not.toContain(answerTo(FIRST));
+  expect(await world.json("repair", id)).toMatchObject({ sessionId: id, fidelity: "lossless" });
+});
