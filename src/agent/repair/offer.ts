@@ -28,8 +28,14 @@ const NO_CURE =
 const TOO_LARGE = "Your message is too large for the model, and now stands in the way of every later one.";
 const NOT_RESENT = "Your message is not in the copy. Send a shorter one, or put its text in a file.";
 
-/** `provider` is the one that the copy would run on. */
-type Remedy = { options: MigrationOptions; foreseen: Migration; provider: string | null; fate: Fate };
+/** `provider` is the one that the copy would run on. Codex may have kept the thread on another all along. */
+type Remedy = {
+  options: MigrationOptions;
+  foreseen: Migration;
+  provider: string | null;
+  changesProvider: boolean;
+  fate: Fate;
+};
 
 /** The client gets what codex-acp gave, and the command that cures it. */
 export function leaveUnmended({ client }: Bridge, thread: Thread, refused: RefusedTurn): unknown {
@@ -42,23 +48,24 @@ async function findRemedy(arrival: CommandArrival, refused: RefusedTurn): Promis
   const { bridge, thread, call } = arrival;
   const { defect, report, wasSent } = refused;
   const { conversationId, sessionId, options: ofThread } = await examineThread(await arrival.routed());
-  const { provider } = (await lookAt(bridge.catalog, conversationId, "current")).settings;
+  const { settings, conversation } = await lookAt(bridge.catalog, conversationId, "current");
+  const changesProvider = conversation.defects.includes("other_provider");
   const options = wasSent ? { refusal: { defect, report }, resends: true } : {};
   const [preview] = await lookAtPlans(bridge.catalog, [{ conversationId, options: { ...ofThread, ...options } }]);
   if (preview && "refusal" in preview.outcome) throw new Error(preview.outcome.refusal.message);
   const foreseen = preview && "migration" in preview.outcome ? preview.outcome.migration : undefined;
   if (foreseen && foreseen.sessionId !== sessionId) {
-    return { options, foreseen, provider, fate: fateOf(call, defect, foreseen) };
+    return { options, foreseen, provider: settings.provider, changesProvider, fate: fateOf(call, defect, foreseen) };
   }
   if (!thread.state.refusals[defect]) bridge.client.noticeAfterText(thread.id, NO_CURE);
   thread.apply({ type: "refusalSettled", defect, as: "incurable" });
   return undefined;
 }
 
-function questionOn(defect: Defect, { foreseen, provider, fate }: Remedy): string {
+function questionOn(defect: Defect, { foreseen, provider, changesProvider, fate }: Remedy): string {
   const outcome = `(${describeFidelity(foreseen)}) The original stays as it is.`;
-  if (fate === "tooLarge") return `${TOO_LARGE} Go on in a copy without it? ${outcome}`;
-  const where = defect === "other_provider" ? ` on the provider “${provider}”` : "";
+  const where = changesProvider ? ` on the provider “${provider}”` : "";
+  if (fate === "tooLarge") return `${TOO_LARGE} Go on in a copy${where} without it? ${outcome}`;
   const how = fate === "withoutMedia" ? " without its attachments" : "";
   return `${inEnglish(`defect.${defect}`)} Go on in a mended copy${where}, and send your message there${how}? ${outcome}`;
 }

@@ -30,7 +30,8 @@ export type Patient = {
 
 /** A thread runs in the folder that its client gave, unless a migration has settled that. */
 async function otherFolderOf({ bridge, thread, route }: Visit, conversationId: string): Promise<string | undefined> {
-  const { cwd } = thread.state.params;
+  const { state } = thread;
+  const { cwd } = "route" in state ? state.precedent.workspace : state.params;
   const isSettled = route.lane === "migrated" && route.origin.kind === "migration";
   if (isSettled || typeof cwd !== "string") return undefined;
   const { conversation } = await lookAt(bridge.catalog, conversationId, "current");

@@ -389,3 +389,16 @@ test("a fork of a copy has that copy's losses, and so has its own copy", async (
   expect(await world.json("repair", forkId, "--refused")).toMatchObject(partial);
   expect((await world.json("status", forkId)).conversations[0].migration).toMatchObject(partial);
 });
+
+test("the question names the selected provider if Codex has kept the thread on its old one", async ({ world }) => {
+  const id = await brokenSession(world, [CAUSES["a call with no name"]]);
+  const endpoint = { base_url: world.model.url, wire_api: "responses" };
+  const model_providers = { scripted: { name: "scripted", ...endpoint }, other: { name: "other", ...endpoint } };
+  world.configure({ model_provider: "other", model_providers });
+  const bridge = await agreeing(world);
+  await bridge.open(id);
+  const reply = await bridge.prompt(id, NEXT);
+  expect(reply.permissions.map(({ toolCall }) => toolCall.title)).toEqual([expect.stringContaining("“other”")]);
+  expectAnswerWithContext(world, reply);
+  takeRefusals(world);
+});
