@@ -217,7 +217,7 @@ test.for(["resp_77_msg", "msg_".padEnd(400, "a")])(
     const bridge = await world.start();
     expect((await bridge.migrate(id)).fidelity).toBe("stitched");
     await bridge.open(id);
-    await expectAllKnown(world, bridge, id, ["PELICAN", "Relayed."]);
+    expect(await expectAllKnown(world, bridge, id, ["PELICAN", "HERON"])).toContain("Relayed.");
   },
 );
 
