@@ -1,13 +1,13 @@
 import { appNamed } from "../migration/apps/apps.ts";
 import { describeFidelity, FIDELITY_WORDS, lossesOf } from "../migration/describe.ts";
+import { isBlocker } from "../migration/repair/rules.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { count, localTime, percent } from "../shared/wording.ts";
 import { BLOCKER_WORDS, statusWordsOf } from "./advice.ts";
 import type { Cell, Terminal } from "./terminal.ts";
 
-/** Another provider, and a file that cannot be loaded, are told as blockers. */
 async function printDefects(terminal: Terminal, { defects }: Conversation): Promise<void> {
-  const told = defects.filter((defect) => defect !== "other_provider" && defect !== "unloadable");
+  const told = defects.filter((defect) => !isBlocker(defect));
   if (told.length === 0) return;
   const { inEnglish } = await import("../language/translator.ts");
   for (const defect of told) terminal.line({ text: "Problem:", tone: "yellow" }, inEnglish(`defect.${defect}`));

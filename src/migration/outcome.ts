@@ -160,8 +160,8 @@ function messagesOf(
     material.entries.some(({ link, piece }) => dropsReasoning(link) && piece.compaction?.isEncrypted);
   const isForRefusal = Boolean(cures.dropReasoning) && !wasAskedToDropReasoning;
   const shortened = kept.filter(({ cut }) => cut.trim >= Trim.longTools);
-  // Only when it is needed: the first number that is formatted loads the locale's data.
   const isLearned = cures.tokenLimit === window.tokens || tokensWithin(cures.byteLimit) === window.tokens;
+  // Only when it is needed: the first number that is formatted loads the locale's data.
   const itsWindow = (): string =>
     isLearned ? "what the service accepts" : `the model's window of ${window.tokens.toLocaleString("en")} tokens`;
   return [

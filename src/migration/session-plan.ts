@@ -1,4 +1,5 @@
 // The session that a conversation would go on in, and what the model would have there.
+
 import { union, uniq } from "es-toolkit";
 import { type CodexSettings, type ContextWindow, narrowedTo, windowFor } from "../codex/settings.ts";
 import type { Conversation, Fidelity } from "../protocol/schemas.ts";
@@ -20,6 +21,7 @@ import {
   lessonFrom,
   type Service,
 } from "./repair/diagnosis.ts";
+import { isBlocker } from "./repair/rules.ts";
 import { isOrdinary, type MigrationOptions, type Situation, sessionInForce, sessionInUse } from "./situation.ts";
 
 export type SessionPlan = Outcome & {
@@ -139,10 +141,9 @@ function examine(material: Material, situation: Situation, service: Service, opt
   ];
 }
 
-/** Another provider, and a file that Codex cannot load, are blockers, which only a repair lifts unasked. */
+/** Only a repair lifts a blocker unasked. */
 export function callsForCopy({ defect, cures }: Finding, { repair }: MigrationOptions): boolean {
-  const isBlocker = defect === "other_provider" || defect === "unloadable";
-  return cures !== undefined && (Boolean(repair) || !isBlocker);
+  return cures !== undefined && (Boolean(repair) || !isBlocker(defect));
 }
 
 export function hasMedia({ entries }: Material): boolean {

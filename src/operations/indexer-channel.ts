@@ -1,6 +1,6 @@
 import type { Readable, Writable } from "node:stream";
 import type { ChannelOptions } from "birpc";
-import { RpcError, toErrorObject } from "../rpc/errors.ts";
+import { fromErrorObject, toErrorObject } from "../rpc/errors.ts";
 import { LineSplitter } from "../rpc/line-splitter.ts";
 
 /** birpc over a pair of pipes, a message to a line. Errors keep their code, data and stack. */
@@ -19,7 +19,7 @@ export function channelOver(input: Readable, output: Writable): ChannelOptions &
     deserialize: (line) => {
       const { e: error, ...message } = JSON.parse(line);
       if (!error) return message;
-      const received = new RpcError(error.code, error.message, error.data);
+      const received = fromErrorObject(error);
       return { ...message, e: Object.assign(received, { stack: error.stack }) };
     },
     // A first index takes as long as it takes.

@@ -29,3 +29,7 @@ export function toErrorObject(error: unknown): ErrorObject {
     ? { code: error.code, message: error.message, data: error.data }
     : { code: ErrorCode.internal, message: messageOf(error) };
 }
+
+export function fromErrorObject({ code, message, data }: ErrorObject): RpcError {
+  return new RpcError(code, message, data);
+}

@@ -15,7 +15,7 @@ import { migratedPrecedent } from "../../operations/precedent.ts";
 import { REFUSAL_CODE } from "../../protocol/constants.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { untilAborted } from "../../rpc/abort.ts";
-import { RpcError, toErrorObject } from "../../rpc/errors.ts";
+import { fromErrorObject, RpcError, toErrorObject } from "../../rpc/errors.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { isNoWiderThan } from "../../shared/permissions/modes.ts";
 import type { Precedent } from "../../shared/permissions/turn-permissions.ts";
@@ -178,7 +178,7 @@ async function sendPrompt(visit: MigratedVisit): Promise<unknown> {
   const answer = await answered;
   const { result, error } = answer;
   const report = bridge.failures.take(native.id, answer);
-  const failed = error && new RpcError(error.code, error.message, error.data);
+  const failed = error && fromErrorObject(error);
   if (failed && wasNeverLoaded(failed)) {
     await native.close();
     throw await refusalToOpen(visit, failed);

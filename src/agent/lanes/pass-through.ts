@@ -3,7 +3,7 @@ import { AGENT_METHODS, type NewSessionRequest } from "@agentclientprotocol/sdk/
 import { hasNoRollout, isProviderRefusal } from "../../codex/acp-errors.ts";
 import { EXTENSIONS } from "../../codex/acp-methods.ts";
 import { untilAborted } from "../../rpc/abort.ts";
-import { RpcError } from "../../rpc/errors.ts";
+import { fromErrorObject } from "../../rpc/errors.ts";
 import { type Fields, fieldsOf, type Response } from "../../rpc/message.ts";
 import { READ_ONLY } from "../../shared/permissions/modes.ts";
 import { parseBridgeId } from "../../sources/conversation-ids.ts";
@@ -125,7 +125,7 @@ async function openOrStandIn(visit: PassThroughVisit, method: string, given: Fie
 async function relayOpening({ bridge, thread, call }: PassThroughVisit): Promise<typeof ANSWERED> {
   const outcome = await bridge.upstream.relayUnless(call, nativeIdOf(thread), (answer) => {
     noteAnswer(bridge, thread, call, answer);
-    const error = answer.error && new RpcError(answer.error.code, answer.error.message, answer.error.data);
+    const error = answer.error && fromErrorObject(answer.error);
     return isProviderRefusal(error) ? error : undefined;
   });
   if (outcome !== ANSWERED) throw outcome;

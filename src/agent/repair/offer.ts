@@ -52,8 +52,9 @@ async function findRemedy(arrival: CommandArrival, refused: RefusedTurn): Promis
   const changesProvider = conversation.defects.includes("other_provider");
   const options = wasSent ? { refusal: { defect, report }, resends: true } : {};
   const [preview] = await lookAtPlans(bridge.catalog, [{ conversationId, options: { ...ofThread, ...options } }]);
-  if (preview && "refusal" in preview.outcome) throw new Error(preview.outcome.refusal.message);
-  const foreseen = preview && "migration" in preview.outcome ? preview.outcome.migration : undefined;
+  const outcome = preview?.outcome;
+  if (outcome && "refusal" in outcome) throw new Error(outcome.refusal.message);
+  const foreseen = outcome?.migration;
   if (foreseen && foreseen.sessionId !== sessionId) {
     return { options, foreseen, provider: settings.provider, changesProvider, fate: fateOf(call, defect, foreseen) };
   }

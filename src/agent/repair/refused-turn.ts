@@ -1,6 +1,6 @@
 import { defectReportedIn } from "../../migration/repair/rules.ts";
 import type { Defect } from "../../protocol/schemas.ts";
-import { RpcError } from "../../rpc/errors.ts";
+import { fromErrorObject } from "../../rpc/errors.ts";
 import type { Response } from "../../rpc/message.ts";
 
 export type Answer = Pick<Response, "result" | "error">;
@@ -31,7 +31,7 @@ export class RefusedTurn {
   /** Returns or throws what the client would have got. */
   unmended(): unknown {
     const { result, error } = this.#answer;
-    if (error) throw new RpcError(error.code, error.message, error.data);
+    if (error) throw fromErrorObject(error);
     return result;
   }
 }

@@ -7,7 +7,7 @@ import { HOSTS_ONLY } from "../../operations/catalog.ts";
 import { type Case, Inquiry, type Left, RECOMMENDED } from "../../operations/inquiry.ts";
 import { lookAtAll } from "../../operations/looks.ts";
 import { keepHeapSmall } from "../../process/heap.ts";
-import { ErrorCode, RpcError } from "../../rpc/errors.ts";
+import { ErrorCode, fromErrorObject, RpcError } from "../../rpc/errors.ts";
 import { findWorkspace } from "../../shared/find-workspace.ts";
 import { languageOf } from "../../shared/language.ts";
 import { type BatchResult, migrateBatch } from "../commands/migrate-batch.ts";
@@ -124,7 +124,7 @@ async function summarise(
 function printJson({ terminal }: Context, ids: string[], outcome: Outcome): void {
   const [refusal] = outcome.refused;
   if (ids.length !== 1) terminal.json(outcome);
-  else if (refusal) throw new RpcError(refusal.error.code, refusal.error.message, refusal.error.data);
+  else if (refusal) throw fromErrorObject(refusal.error);
   else terminal.json(outcome.migrated[0]);
 }
 

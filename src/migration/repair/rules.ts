@@ -181,6 +181,11 @@ export const RULES: Rule[] = [
   },
 ];
 
+/** Another provider, and a file that Codex cannot load, are blockers too, and are told as those. */
+export function isBlocker(defect: Defect): boolean {
+  return defect === "other_provider" || defect === "unloadable";
+}
+
 export function ruleFor(defect: Defect): Rule {
   return RULES.find((rule) => rule.defect === defect) as Rule;
 }
