@@ -32,8 +32,7 @@ function choosePlace(row: Row, { namedFolders }: Surroundings, wanted: string | 
   const inHost: Place = { path: facts.cwd, realPath: realCwd, isNamed: false };
   const named = (path: string): Place => ({ path, realPath: namedFolders.get(path) ?? null, isNamed: true });
   const placeOf = ({ cwd, lastRun }: MigrationRecord): Place => {
-    // Format 1 did not record whether the user gave it.
-    const isNamed = lastRun?.isFolderNamed ?? cwd !== facts.cwd;
+    const isNamed = lastRun.isFolderNamed;
     return cwd === facts.cwd && !isNamed ? inHost : { ...named(cwd), isNamed };
   };
   const inForce = migrationInForce(decisions.migrations);

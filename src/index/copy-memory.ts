@@ -15,8 +15,8 @@ async function readNewestCopy(db: IndexDatabase, subject: StoredSubject): Promis
     .sort()
     .map((id) => fileOf(db, id));
   const newest = files.findLast((file) => file && !file.isArchived);
-  const whole = newest && (await readSelfDescription(newest.path).catch(() => undefined))?.whole;
-  return whole && describesTurns(whole, subject.turns) ? whole : undefined;
+  const description = newest && (await readSelfDescription(newest.path).catch(() => undefined));
+  return description && describesTurns(description, subject.turns) ? description : undefined;
 }
 
 /** Undefined if there is no copy, or the user has rejected one of its sessions. */

@@ -8,7 +8,7 @@ import { creationTimeIn } from "../shared/ids.ts";
 import { keyOfTurn, markOf } from "../shared/shown-turns.ts";
 import type { OutlineTurn } from "../sources/outline.ts";
 import type { Decisions } from "../store/decisions.ts";
-import type { MigrationRecord, SelfDescription } from "../store/migrations.ts";
+import { type SelfDescription, UNKNOWN_DIGEST } from "../store/migrations.ts";
 import { readThoroughly } from "./readings.ts";
 import { fileOf } from "./rollout-rows.ts";
 import type { Work } from "./work.ts";
@@ -24,16 +24,6 @@ export type SessionInputs = {
 /** A stitch before it has been compared with the conversation's other sessions. */
 export type ReadStitch = Omit<EarlierStitch, "isFaithful" | "isIrreplaceable"> & { isOnRecord: boolean };
 
-/** For a stitch of the first release, whose header names only its sources. */
-function describedBy(
-  { links, legacyTurns, turns, losses, gaps }: MigrationRecord,
-  sourceIds: string[],
-): SelfDescription {
-  const copied = links.filter(({ id }) => sourceIds.length === 0 || sourceIds.includes(id));
-  const sources = copied.map(({ id, turns }) => ({ id, turns, isCaptured: false }));
-  return { sources, host: { turns: legacyTurns, digest: "" }, turns, losses, gaps };
-}
-
 /** With no link left to compare, it has to begin with the conversation's own prompts. */
 function hasTurnsOfConversation({ liveTurns }: ChainLink, { subject, chain, isContested }: SessionInputs): boolean {
   const copiedKeys = new Set(liveTurns.map(keyOfTurn));
@@ -44,6 +34,10 @@ function hasTurnsOfConversation({ liveTurns }: ChainLink, { subject, chain, isCo
   return !isContested && subject.turns.length > 0 && subject.turns.every(isInPlace);
 }
 
+function mayLackSomething({ losses, host }: SelfDescription): boolean {
+  return losses.length > 0 || host.digest === UNKNOWN_DIGEST;
+}
+
 /** Undefined if the session is gone, is no stitch, or is another conversation's. */
 export async function readStitch(work: Work, inputs: SessionInputs, id: string): Promise<ReadStitch | undefined> {
   const rollout = await readThoroughly(work, id);
@@ -51,12 +45,12 @@ export async function readStitch(work: Work, inputs: SessionInputs, id: string):
   const summary = summaryOf(rollout.reading);
   const record = inputs.decisions.migrations.find(({ sessionId }) => sessionId === id);
   if (!record && !summary.header.isStitch) return undefined;
-  const header = record?.description ? undefined : await readSelfDescription(rollout.file.path).catch(() => undefined);
-  const isForOther = !record && header?.whole && !describesTurns(header.whole, inputs.subject.turns);
+  const description = record?.description ?? (await readSelfDescription(rollout.file.path).catch(() => undefined));
+  const isForOther = !record && description && !describesTurns(description, inputs.subject.turns);
   // One that was made for a link, before its host was known, numbers the turns otherwise, and may lack older ones.
   const isForLink = inputs.chain.some((link) => link.id === summary.header.stitchedFor);
   if (isForOther && !isForLink) return undefined;
-  const ownDescription = isForOther ? undefined : (record?.description ?? header?.whole);
+  const ownDescription = isForOther ? undefined : description;
   const link = laterLinkOf(id, rollout, {
     laterFrom: copiedTurnsOf(summary),
     migratedAfter: record?.legacyTurns ?? ownDescription?.host.turns ?? null,
@@ -65,8 +59,8 @@ export async function readStitch(work: Work, inputs: SessionInputs, id: string):
   if (!record && !ownDescription && !hasTurnsOfConversation(link, inputs)) return undefined;
   return {
     ...link,
-    description: ownDescription ?? (record && describedBy(record, header?.sourceIds ?? [])) ?? null,
-    isAbridged: !ownDescription || ownDescription.losses.length > 0,
+    description: ownDescription ?? null,
+    isAbridged: !ownDescription || mayLackSomething(ownDescription),
     isOnRecord: record !== undefined,
     carried: [],
   };

@@ -12,8 +12,8 @@ async function lossesBehind({ forkedFrom }: Header, codexHome: string, depth = 0
   const path = parentId && (await currentPathOf(codexHome, parentId));
   const parent = path && (await readHeader(path).catch(() => undefined));
   if (!path || !parent) return [];
-  const { whole } = await readSelfDescription(path);
-  return whole?.losses ?? lossesBehind(parent, codexHome, depth + 1);
+  const description = await readSelfDescription(path);
+  return description?.losses ?? lossesBehind(parent, codexHome, depth + 1);
 }
 
 export async function withLossesOfFork(link: ChainLink, codexHome: string): Promise<ChainLink> {

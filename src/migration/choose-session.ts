@@ -12,11 +12,10 @@ const PROVIDER_BLOCKERS: Blocker[] = ["provider_changed", "provider_not_configur
 /** `suits`: the apps can open a session as it is. `mayLeaveArchive`: an archived one may be replaced without asking. */
 export type SessionDemands = { suits(session: ChainLink): boolean; mayLeaveArchive: boolean };
 
-/** What the user agreed to the first time still holds. Format 1 and 2 recorded only that a loss was accepted. */
+/** What the user agreed to the first time still holds. */
 export function withEarlierOptions({ inForce }: Situation, given: MigrationOptions): MigrationOptions {
   if (!inForce) return given;
-  const earlier = inForce.options ?? { acceptLoss: inForce.fidelity === "partial" };
-  return { ...earlier, ...omitBy(given, isNil) };
+  return { ...inForce.options, ...omitBy(given, isNil) };
 }
 
 function isBlockedBy({ blockers }: SessionPlan, ...reasons: Blocker[]): boolean {
@@ -33,7 +32,7 @@ function mustBeMended({ findings, last }: SessionPlan, given: MigrationOptions):
 
 function mustBeReplaced(present: SessionPlan, situation: Situation, given: MigrationOptions): boolean {
   const { inForce, workspace } = situation;
-  const isWithoutReasoning = inForce?.options?.dropReasoning && present.turns.total === inForce.turns.total;
+  const isWithoutReasoning = inForce?.options.dropReasoning && present.turns.total === inForce.turns.total;
   return (
     turnsElsewhere(present.material) > 0 ||
     isBlockedBy(present, "unloadable_format", ...PROVIDER_BLOCKERS) ||

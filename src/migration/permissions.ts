@@ -37,8 +37,8 @@ export function lastPolicyOf(situation: Situation): Policy | null {
 function inheritedPolicy(situation: Situation, { method, turns }: SessionPlan): Policy | null {
   const newest = lastPolicyOf(situation);
   const { inForce, legacyTurns } = situation;
-  if (!inForce?.lastRun) return newest;
-  const { policy: recorded } = inForce.lastRun;
+  const recorded = inForce?.lastRun.policy;
+  if (!inForce || recorded === undefined) return newest;
   if (method === "keep" || !recorded || recorded.approval === "every-command") return recorded;
   const quotesNewerTurn = Boolean(turns.quoted) && legacyTurns.length > inForce.legacyTurns;
   if (!newest) return quotesNewerTurn ? null : recorded;

@@ -1,6 +1,6 @@
 // What a copy was made of, where Codex has rewritten its header and the store is lost: read from its turns alone.
 import { keyOfTurn, type TurnIdentity } from "../shared/shown-turns.ts";
-import type { SelfDescription } from "../store/migrations.ts";
+import { type SelfDescription, UNKNOWN_DIGEST } from "../store/migrations.ts";
 import { type ChainLink, isLater } from "./chain.ts";
 
 const UNKNOWN_LOSS = {
@@ -39,5 +39,5 @@ export function recoverDescription(
     total: covered + copied.length - numbers.length,
     inContext: copied.filter(({ isInModel }) => isInModel).length,
   };
-  return { sources, host: { turns: covered, digest: "" }, turns, losses: [UNKNOWN_LOSS], gaps: [] };
+  return { sources, host: { turns: covered, digest: UNKNOWN_DIGEST }, turns, losses: [UNKNOWN_LOSS], gaps: [] };
 }

@@ -19,7 +19,6 @@ const selfDescription: z.ZodType<SelfDescription> = z.object({
   gaps: z.array(z.object({ beforePrompt: count, turn: z.object({ host: count }) })),
   rejected: z.array(z.string()).optional(),
 });
-const stitchedFrom = z.array(z.string()).catch([]);
 
 /** Tells a conversation from another that a host has put under the same id. */
 export function digestOfPrompts(imprints: string[]): string {
@@ -37,8 +36,7 @@ export async function headerFieldsOf(path: string): Promise<Fields> {
   return fieldsOf(fieldsOf(parseJson(line.toString().trim())).payload);
 }
 
-/** The first release named only the sources. */
-export async function readSelfDescription(path: string): Promise<{ sourceIds: string[]; whole?: SelfDescription }> {
-  const fields = fieldsOf((await headerFieldsOf(path)).codex_bridge);
-  return { sourceIds: stitchedFrom.parse(fields.stitchedFrom), whole: selfDescription.safeParse(fields).data };
+/** Undefined for a rollout that is no stitch, or whose header has no description. */
+export async function readSelfDescription(path: string): Promise<SelfDescription | undefined> {
+  return selfDescription.safeParse((await headerFieldsOf(path)).codex_bridge).data;
 }

@@ -82,11 +82,10 @@ function canBeLoadedAsItIs(
 
 /** A takeover leaves out the links before the one that it took, but none that the conversation gains afterwards. */
 function selectionFor({ chain, inForce }: Situation, { strategy }: MigrationOptions): Selection {
-  const allButLast = (links: { id: string }[]): string[] => links.slice(0, -1).map(({ id }) => id);
   const isTakeover = strategy === "takeover";
-  if (!inForce) return { leftOut: isTakeover ? allButLast(chain) : [], mayHaveBase: !isTakeover };
-  const hadLeftOut = inForce.leftOut ?? (inForce.options?.strategy === "takeover" ? allButLast(inForce.links) : []);
-  return { leftOut: !strategy || isTakeover ? hadLeftOut : [], mayHaveBase: true };
+  if (inForce) return { leftOut: !strategy || isTakeover ? inForce.leftOut : [], mayHaveBase: true };
+  const earlierLinks = chain.slice(0, -1).map(({ id }) => id);
+  return { leftOut: isTakeover ? earlierLinks : [], mayHaveBase: !isTakeover };
 }
 
 function materialFor(situation: Situation, { recap }: MigrationOptions, selection: Selection): Material | undefined {

@@ -136,9 +136,9 @@ async function pastBeforeCodexAcp(means: Means, route: Continued, own: Policy | 
     return { cwd, standing, policies: lastPolicies.length > 0 ? lastPolicies : [null] };
   }
   const { cwd, lastRun, conversationId } = origin.record;
-  if (lastRun) return { cwd, standing: standingIn(cwd, lastRun.isFolderNamed), policies: [lastRun.policy] };
-  const inspection = await lookAt(means.catalog, conversationId, "last");
-  return { cwd, standing: cwd === inspection.host.cwd ? "own" : "named", policies: [lastPolicyOf(inspection)] };
+  const standing = standingIn(cwd, lastRun.isFolderNamed);
+  if (lastRun.policy !== undefined) return { cwd, standing, policies: [lastRun.policy] };
+  return { cwd, standing, policies: [lastPolicyOf(await lookAt(means.catalog, conversationId, "last"))] };
 }
 
 /** Both ends count: another program may have run the session wider since, or its user narrower. */

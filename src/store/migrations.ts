@@ -18,6 +18,9 @@ export type LinkEnd = FirstTurns & { id: string; bytes: number; format: string }
 /** A legacy turn that a migrated session does not hold, and how many prompts of its replay come before it. */
 export type Gap = { beforePrompt: number; turn: { host: number } | { bridge: number } };
 
+/** The digest in a description that was worked out afterwards, and not written with its stitch. */
+export const UNKNOWN_DIGEST = "";
+
 /** What a stitch was made from, and what came of that. */
 export type SelfDescription = {
   /** Each session, with how many of its turns. The conversation's text would not find an `isCaptured` one again. */
@@ -55,19 +58,22 @@ export type MigrationFacts = {
   /** How many of the turns were legacy ones. The others were made in earlier migrated sessions. */
   legacyTurns: number;
   cwd: string;
-  /** How the conversation last ran, and whether the user gave `cwd`. Format 1 recorded neither. */
-  lastRun?: { policy: Policy | null; isFolderNamed: boolean };
+  /**
+   * How the conversation last ran, and whether the user gave `cwd`. A null `policy` is one that no rollout showed. An
+   * absent one was not looked for when the migration was made, and is read from the chain.
+   */
+  lastRun: { policy?: Policy | null; isFolderNamed: boolean };
   model: string | null;
   links: LinkEnd[];
-  /** What the user asked for or agreed to. Formats 1 and 2 did not record it. */
-  options?: Pick<
+  /** What the user asked for or agreed to. */
+  options: Pick<
     MigrateParams,
     "strategy" | "acceptLoss" | "dropReasoning" | "dropImages" | "useCurrentProvider" | "recap"
   >;
   lesson?: Lesson;
   /** The times of the prompts that the service refused and the bridge sent again. Each counts only where it was sent last. */
   resent?: number[];
-  /** Of a stitch that this release wrote. Its header has the same, until Codex rewrites the file. */
+  /** Only a stitch has one. Its header has the same, until Codex rewrites the file. */
   description?: SelfDescription;
   /** Its session has turns of its own. Set later, once the first has been seen. */
   wasContinued?: boolean;
@@ -75,8 +81,8 @@ export type MigrationFacts = {
   hostSessions?: Record<string, number>;
   /** Codex has the conversation's title as its session's name. */
   isNamed?: boolean;
-  /** The links that the user chose to go on without, with a takeover. Format 3 left out all but the last. */
-  leftOut?: string[];
+  /** The links that the user chose to go on without, with a takeover. */
+  leftOut: string[];
 };
 
 export type MigrationRecord = MigrationFacts & {
@@ -91,24 +97,11 @@ export type MigrationRecord = MigrationFacts & {
 /** A migration that has begun. `path` is the stitched rollout that it may have left. */
 export type Attempt = { sessionId: string; path: string | null };
 
-const UNRECORDED: Loss = {
-  reason: "unrecorded",
-  message:
-    "The release that made this migration did not record what it left out. Undo it and migrate again to keep more.",
-};
-
-/** Formats 1 and 2 recorded no losses, and carried no later turns over. */
-function factsIn(json: string): MigrationFacts {
-  const facts = JSON.parse(json) as MigrationFacts;
-  const losses = facts.fidelity === "partial" ? [UNRECORDED] : [];
-  return { ...{ losses, gaps: [], legacyTurns: facts.turns.total }, ...facts };
-}
-
 function select(sql: Statements, where: string, ...values: string[]): MigrationRecord[] {
   const query = `SELECT conversation_id AS conversationId, session_id AS sessionId, created_at AS createdAt,
     undone_at AS undoneAt, announced_turns AS announcedTurns, json FROM migrations WHERE ${where} ORDER BY id`;
   const rows = sql.all<Omit<MigrationRecord, keyof MigrationFacts> & { json: string }>(query, ...values);
-  return rows.map(({ json, ...row }) => ({ ...factsIn(json), ...row }));
+  return rows.map(({ json, ...row }) => ({ ...(JSON.parse(json) as MigrationFacts), ...row }));
 }
 
 /** Oldest first, undone ones included. */
@@ -201,7 +194,7 @@ export function rewriteMigrations(
   );
   const update = "UPDATE migrations SET conversation_id = ?, json = ?, announced_turns = ? WHERE id = ?";
   for (const { id, json } of rows) {
-    const facts = rewrite(factsIn(json));
+    const facts = rewrite(JSON.parse(json));
     sql.run(update, intoId, JSON.stringify(facts), facts.legacyTurns, id);
   }
 }

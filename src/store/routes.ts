@@ -63,11 +63,8 @@ export function addFork(sql: Statements, sessionId: string, parentId: string, { 
 
 export function forkRecord(sql: Statements, sessionId: string): Fork | undefined {
   const query = "SELECT cwd, json FROM forks WHERE session_id = ?";
-  const row = sql.get<{ cwd: string; json: string | null }>(query, sessionId);
-  if (!row) return undefined;
-  // Format 1 kept no inheritance, and stored the fork's mode as a choice.
-  const inheritance: Inheritance = row.json ? JSON.parse(row.json) : { lastPolicies: [], standing: "own" };
-  return { ...inheritance, cwd: row.cwd };
+  const row = sql.get<{ cwd: string; json: string }>(query, sessionId);
+  return row && { ...(JSON.parse(row.json) as Inheritance), cwd: row.cwd };
 }
 
 export function choicesOf(sql: Statements, ownerId: string): Choices {

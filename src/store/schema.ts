@@ -1,5 +1,8 @@
-/** Step N takes a store from version N to N + 1. A released step is never edited: add another. */
-export const SCHEMA_STEPS: readonly string[] = [
+import { upgradeOldRecords } from "./old-records.ts";
+import type { Statements } from "./sqlite.ts";
+
+/** Step N, which is SQL or a function, takes a store from format N to N + 1. A released step is never edited: add another. */
+export const SCHEMA_STEPS: readonly (string | ((sql: Statements) => void))[] = [
   `
   CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL, tag TEXT) STRICT;
   CREATE TABLE sources (path TEXT PRIMARY KEY, kind TEXT NOT NULL) STRICT;
@@ -112,4 +115,5 @@ export const SCHEMA_STEPS: readonly string[] = [
   CREATE TRIGGER chat_withdrawn AFTER DELETE ON placements
     BEGIN INSERT INTO journal (conversation_id) VALUES (old.conversation_id); END;
   `,
+  upgradeOldRecords,
 ];

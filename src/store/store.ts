@@ -35,7 +35,10 @@ function upgrade(database: Sqlite): void {
   database.pragma("synchronous = NORMAL");
   if (version === SCHEMA_STEPS.length) return;
   const applySteps = (): void => {
-    for (const step of SCHEMA_STEPS.slice(versionOf(database))) database.exec(step);
+    for (const step of SCHEMA_STEPS.slice(versionOf(database))) {
+      if (typeof step === "string") database.exec(step);
+      else step(new Statements(database));
+    }
     database.pragma(`user_version = ${SCHEMA_STEPS.length}`);
   };
   database.transaction(applySteps).immediate();

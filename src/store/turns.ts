@@ -11,7 +11,7 @@ export type BridgeTurn = {
   time: number;
   /** The id captured from that runtime. */
   nativeId: string | null;
-  /** Null in formats 1 and 2, which showed the turn after all of the host's. */
+  /** Null if that is not known. The turn then stands after all of the host's. */
   saidAfter: SaidAfter | null;
 };
 

@@ -60,7 +60,7 @@ async function headerLine(
     cli_version: original.cli_version ?? "0.0.0",
     source: header.isListed ? "cli" : "unknown",
     model_provider: provider ?? undefined,
-    codex_bridge: { conversationId, stitchedFrom: description.sources.map(({ id }) => id), ...description },
+    codex_bridge: { conversationId, ...description },
     ...pick(original, CARRIED_OVER),
   };
   return `${JSON.stringify({ timestamp, type: "session_meta", payload })}\n`;

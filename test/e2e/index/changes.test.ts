@@ -183,7 +183,12 @@ class Home {
       fidelity: "partial",
       turns: conversation.turns,
       legacyTurns: conversation.turns.total,
+      losses: [{ reason: "unrecorded", message: "Not known." }],
+      gaps: [],
+      leftOut: [],
+      options: {},
       cwd: host.cwd,
+      lastRun: { policy: null, isFolderNamed: false },
       model: null,
     };
     return this.services.store.write((sql) => {
