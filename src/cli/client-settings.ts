@@ -44,7 +44,8 @@ export function shellWords(words: string[], platform: NodeJS.Platform): string {
 
 export const CLIENTS: Record<string, ClientSettings> = {
   zed: {
-    where: "Add this to Zed's settings.json. Old conversations are under Import Threads.",
+    where:
+      "Add this to Zed's settings.json. Old conversations are under Import Threads, or under History in an older Zed such as 0.226.",
     settings: ({ command, args, env }) => json({ agent_servers: { [NAME]: { type: "custom", command, args, env } } }),
   },
   jetbrains: {

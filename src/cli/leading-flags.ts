@@ -35,7 +35,7 @@ export const OWN_FLAGS: Record<string, { type: "boolean" | "string"; short?: str
 const ASKS_FOR_OUTPUT = /^(-h|--help|-V|--version|--json)$/;
 
 /** A word that follows a flag of someone else's may be that flag's value, and so is no subcommand. */
-function placeOfSubcommand(args: string[]): number | undefined {
+export function placeOfSubcommand(args: string[]): number | undefined {
   const { tokens } = parseArgs({ args, options: OWN_FLAGS, strict: false, tokens: true });
   const next = tokens.find((token) => token.kind !== "option" || !Object.hasOwn(OWN_FLAGS, token.name));
   return next?.kind === "positional" ? next.index : undefined;

@@ -199,6 +199,9 @@ export function defineCommands(program: Command, run: Run, machine: Machine): vo
   define("doctor", "Check the installation, and say how to fix what is wrong", "doctor").action((_, command) =>
     run(command, async (context) => (await import("./commands/doctor.ts")).doctor(context)),
   );
+  define("install", "Install this copy for good, as the command codex-bridge", "install").action((_, command) =>
+    run(command, async (context) => (await import("./commands/install.ts")).install(context)),
+  );
   define("setup", "Print the settings that make a client use the bridge", "setup zed")
     .addArgument(new Argument("<client>", Object.keys(CLIENTS).join(", ")).argParser(parseClient))
     .action((client: string, _, command) =>

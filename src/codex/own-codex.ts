@@ -1,12 +1,12 @@
 // The Codex that the user has installed. Apps run it, and it is updated more often than the bridge's.
 
+import { findUserProgram } from "../process/user-programs.ts";
 import { codexVersion, type FoundCodex, isOlder } from "./codex-command.ts";
 import { currentCodexPath, type Programs } from "./locate.ts";
-import { findOwnCodexPath } from "./own-codex-path.ts";
 
 /** Undefined if there is none that runs. */
 export async function findOwnCodex(env: NodeJS.ProcessEnv): Promise<FoundCodex | undefined> {
-  const path = findOwnCodexPath(env);
+  const path = findUserProgram("codex", env);
   if (path === undefined) return undefined;
   return codexVersion(path, env).then(
     (version) => ({ path, version }),

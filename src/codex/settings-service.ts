@@ -4,6 +4,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { memoize } from "es-toolkit";
 import pLimit, { type LimitFunction } from "p-limit";
+import { findUserProgram } from "../process/user-programs.ts";
 import { messageOf } from "../rpc/errors.ts";
 import type { Problem } from "../shared/conversation.ts";
 import { stampOfFiles } from "../shared/file-stamp.ts";
@@ -11,7 +12,6 @@ import { shortHash } from "../shared/ids.ts";
 import type { SettingsAnswer } from "./ask-settings.ts";
 import { currentCodexPath, type Programs } from "./locate.ts";
 import type { ModelsCache } from "./models-cache.ts";
-import { findOwnCodexPath } from "./own-codex-path.ts";
 import { type CodexSettings, UNKNOWN_SETTINGS } from "./settings.ts";
 
 /** For what no file here shows: the catalog of an account, and a managed profile. */
@@ -96,7 +96,7 @@ export class SettingsService implements SettingsSource {
     const { env } = this.#programs;
     const systemFolder = env.ProgramData ? join(env.ProgramData, "OpenAI", "Codex") : "/etc/codex";
     const files = [this.#codexHome, systemFolder].flatMap((folder) => LAYERS.map((name) => join(folder, name)));
-    const programs = [currentCodexPath(this.#programs), findOwnCodexPath(env)].map(identityOf);
+    const programs = [currentCodexPath(this.#programs), findUserProgram("codex", env)].map(identityOf);
     const variables = VARIABLES.map((name) => env[name]);
     return digestOf([...files, join(this.#codexHome, "auth.json")], programs, variables);
   }

@@ -5,6 +5,8 @@ function inPackage(path: string): string {
   return fileURLToPath(new URL(`../../${path}`, import.meta.url));
 }
 
+export const PACKAGE_FOLDER: string = inPackage("");
+export const OWN_NODE_MODULE: string = inPackage("bin/own-node.js");
 export const BRIDGE_EXECUTABLE: string = inPackage("bin/codex-bridge");
 
 type EntryPoint =

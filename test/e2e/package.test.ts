@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect } from "vitest";
@@ -6,6 +6,7 @@ import { inProject } from "../support/codex-versions.ts";
 import { providerTest as test } from "../support/fixture.ts";
 
 const { dependencies, version } = JSON.parse(readFileSync(inProject("package.json"), "utf8"));
+const NOT_FOR_PACKING = ["node_modules", "dist", "test", ".git", ".node", "THIRD-PARTY-NOTICES.txt"];
 
 function runner(world, cwd) {
   return execa({ cwd, env: { ...world.env, npm_config_update_notifier: "false" }, extendEnv: false, stdin: "ignore" });
@@ -14,10 +15,19 @@ function runner(world, cwd) {
 /** In a copy, because packing builds anew what the other tests are running. */
 async function pack(world) {
   const checkout = join(world.root, "checkout");
-  const names = readdirSync(inProject(".")).filter((name) => !["node_modules", "dist", ".git"].includes(name));
+  const names = readdirSync(inProject(".")).filter((name) => !NOT_FOR_PACKING.includes(name));
   for (const name of names) cpSync(inProject(name), join(checkout, name), { recursive: true });
   symlinkSync(inProject("node_modules"), join(checkout, "node_modules"), "junction");
   return join(checkout, (await runner(world, checkout)`npm pack --silent`).stdout);
+}
+
+function listBundledLibraries(installed) {
+  const folder = join(installed, "dist", "app");
+  const maps = readdirSync(folder).filter((name) => name.endsWith(".map"));
+  const sources = maps.flatMap((name) => JSON.parse(readFileSync(join(folder, name), "utf8")).sources);
+  const names = sources.flatMap((source) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(source)?.[1] ?? []);
+  // A library's own source map may name parts that it has bundled itself.
+  return names.filter((name) => existsSync(inProject(`node_modules/${name}`)));
 }
 
 test("the packed tarball installs beside only the dependencies that it lists, and runs the demo", async ({ world }) => {
@@ -34,6 +44,12 @@ test("the packed tarball installs beside only the dependencies that it lists, an
   expect((await run`${bridge} demo`).stdout).toContain("The model's request held 2 of the 2 earlier turns.");
   const importer = 'import { migrationSchema } from "codex-bridge"; console.log(migrationSchema.type);';
   expect((await run`node --input-type=module -e ${importer}`).stdout).toBe("object");
+
+  const installed = join(project, "node_modules", "codex-bridge");
+  const notices = readFileSync(join(installed, "THIRD-PARTY-NOTICES.txt"), "utf8");
+  const libraries = [...listBundledLibraries(installed), "any-ascii"];
+  expect(libraries).toContain("commander");
+  expect(libraries.filter((name) => !notices.includes(`\n${name} `))).toEqual([]);
 
   const failure = await run({
     reject: false,

@@ -10,13 +10,14 @@ export function inProject(path) {
 
 export const STOCK_ACP = inProject("node_modules/@agentclientprotocol/codex-acp/dist/index.js");
 /** The adapter that AionUi 1.x runs. */
-export const ZED_ACP = inProject("node_modules/codex-acp-zed/bin/codex-acp.js");
+export const ZED_ACP = inProject("test/old-codex/node_modules/codex-acp-zed/bin/codex-acp.js");
 export const CURRENT_CODEX = inProject("node_modules/@openai/codex/bin/codex.js");
 
 export const CURRENT_VERSION = JSON.parse(readFileSync(inProject("node_modules/@openai/codex/package.json"))).version;
 
 export function codexPath(version) {
-  return inProject(`node_modules/codex-${version === "0.153.4" ? "legacy" : version}/bin/codex.js`);
+  const folder = version === "0.153.4" ? "node_modules/codex-legacy" : `test/old-codex/node_modules/codex-${version}`;
+  return inProject(`${folder}/bin/codex.js`);
 }
 
 /** Drives a real `codex mcp-server` as AionUi did, and keeps the rows that AionUi would have stored. */

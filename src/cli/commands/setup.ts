@@ -1,7 +1,11 @@
 import { BRIDGE_EXECUTABLE } from "../../process/entry-points.ts";
 import { CLIENTS, type ClientSettings } from "../client-settings.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
+import { isFleetingInstallation, secureLastingNode } from "../lasting-paths.ts";
 import { writeStartScript } from "../start-script.ts";
+
+const WILL_NOT_LAST =
+  "Warning: this copy of the bridge will be deleted with its version of Node, or with npm's cache. Run codex-bridge install, and then setup again.";
 
 /** An editor started from a desktop has neither the shell's PATH nor its variables. Keys are never printed. */
 function variablesToCarry({ programs, places }: Context): Record<string, string> {
@@ -21,7 +25,12 @@ export async function setup(context: Context, client: string): Promise<ExitCode>
   const { terminal, json, home, places } = context;
   const { where, settings, needsScript } = CLIENTS[client] as ClientSettings;
   const machine = { home, platform: places.machine.platform };
-  const direct = { command: process.execPath, args: [BRIDGE_EXECUTABLE], env: variablesToCarry(context) };
+  if (isFleetingInstallation(BRIDGE_EXECUTABLE)) terminal.note(WILL_NOT_LAST);
+  const direct = {
+    command: secureLastingNode(places.machine.env),
+    args: [BRIDGE_EXECUTABLE],
+    env: variablesToCarry(context),
+  };
   const launch = needsScript
     ? { command: await writeStartScript({ ...direct, ...machine }, places.stateFolder), args: [], env: {} }
     : direct;

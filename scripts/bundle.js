@@ -1,10 +1,19 @@
-import { rmSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import { gatherNotices } from "./notices.js";
+
+const bundledFiles = [];
+
+async function bundle(options) {
+  const result = await build({ bundle: true, metafile: true, logLevel: "warning", ...options });
+  bundledFiles.push(...Object.keys(result.metafile.inputs));
+  return result;
+}
 
 /** Puts the values that a module exports in place of the code and the libraries that work them out. */
 function precomputed(filter) {
   const evaluate = async ({ path }) => {
-    const { outputFiles } = await build({ entryPoints: [path], bundle: true, format: "esm", write: false });
+    const { outputFiles } = await bundle({ entryPoints: [path], format: "esm", write: false });
     const values = await import(
       `data:text/javascript;base64,${Buffer.from(outputFiles[0].contents).toString("base64")}`
     );
@@ -17,9 +26,10 @@ function precomputed(filter) {
 const plugins = [precomputed(/latin-letters\.ts$/)];
 
 rmSync("dist", { recursive: true, force: true });
-await build({
+await bundle({
   entryPoints: {
     main: "src/cli/main.ts",
+    "npm-start": "src/cli/npm-start.ts",
     agent: "src/cli/run-agent.ts",
     program: "src/cli/program.ts",
     indexer: "src/operations/indexer-process.ts",
@@ -30,7 +40,6 @@ await build({
     "cached-start": "src/codex/cached-start.ts",
   },
   outdir: "dist/app",
-  bundle: true,
   minify: true,
   sourcemap: true,
   external: ["better-sqlite3"],
@@ -44,14 +53,12 @@ await build({
   define: { "import.meta.url": "moduleUrl" },
   banner: { js: '"use strict";const moduleUrl=require("node:url").pathToFileURL(__filename).href;' },
   plugins,
-  logLevel: "warning",
 });
-await build({
+await bundle({
   entryPoints: { "report-page": "browser/main.ts" },
   outdir: "dist/app",
-  bundle: true,
   minify: true,
   target: "es2023",
   plugins,
-  logLevel: "warning",
 });
+writeFileSync("THIRD-PARTY-NOTICES.txt", gatherNotices(bundledFiles));
