@@ -17,6 +17,7 @@ import { EXTENSIONS } from "../codex/acp-methods.ts";
 import { META_KEY, STATUS_UPDATE } from "../protocol/constants.ts";
 import type { StatusUpdate } from "../protocol/schemas.ts";
 import { fieldsOf, type Notification, type RequestId } from "../rpc/message.ts";
+import { type LostLimits, nameDenials } from "../shared/permissions/lost-limits.ts";
 import type { Pickers } from "./lanes/pickers.ts";
 
 /** A request that still lacks its id. */
@@ -104,10 +105,20 @@ export function summaryRequest(sessionId: string): Question {
   return yesOrNo(sessionId, "summary", title, ["Yes, go on from a summary", "No, do not send my message"]);
 }
 
-export function consentRequest(sessionId: string): Question {
-  const title =
-    "This conversation asked before every command, which today's Codex cannot do. Let commands that only read run unasked from now on?";
-  return yesOrNo(sessionId, "consent", title, ["Yes, and ask before any change", "No, do not send my message"]);
+function questionOnLimits({ needsConsent, lostDenials }: LostLimits): string {
+  const asking = "asked before every command, which today's Codex cannot do";
+  const unasked = "commands that only read run unasked";
+  if (lostDenials.length === 0) return `This conversation ${asking}. Let ${unasked} from now on?`;
+  const denial = `This conversation could not read ${nameDenials(lostDenials)}, which is no longer denied.`;
+  return needsConsent
+    ? `${denial} It also ${asking}. Let it read that, and let ${unasked}, from now on?`
+    : `${denial} Let it read that from now on?`;
+}
+
+export function consentRequest(sessionId: string, limits: LostLimits): Question {
+  const title = questionOnLimits(limits);
+  const yes = limits.lostDenials.length > 0 ? "Yes, let it read that" : "Yes, and ask before any change";
+  return yesOrNo(sessionId, "consent", title, [yes, "No, do not send my message"]);
 }
 
 export type FormChoice = { const: string; title: string };

@@ -4,7 +4,8 @@ import type { Answer } from "../migration/answers.ts";
 import type { Cause } from "../migration/causes.ts";
 import type { ComparedCandidate } from "../operations/candidates.ts";
 import type { Loss, Migration } from "../protocol/schemas.ts";
-import { localTime } from "../shared/wording.ts";
+import { EVERYWHERE } from "../shared/permissions/policy.ts";
+import { localTime, oneLine } from "../shared/wording.ts";
 import type { Say } from "./translator.ts";
 
 type Turns = Migration["turns"];
@@ -13,7 +14,16 @@ function valuesOf(say: Say, causes: Cause[]): Record<string, string | number> {
   const onProviders = causes.filter((cause) => cause.kind === "other_provider");
   const had = uniq(onProviders.flatMap((cause) => cause.had)).map((title) => say("chat.named", { title }));
   const selected = uniq(onProviders.map((cause) => cause.selected));
-  return { count: causes.length, had: had.join(say("list.separator")), selected: selected.join(say("list.separator")) };
+  const denials = uniq(causes.flatMap((cause) => (cause.kind === "limit_lost" ? cause.denials : [])));
+  const denied = denials.map((place) => (place === EVERYWHERE ? say("denial.everywhere") : oneLine(place)));
+  const separator = say("list.separator");
+  return {
+    count: causes.length,
+    had: had.join(separator),
+    selected: selected.join(separator),
+    denials: denied.length,
+    denied: denied.join(separator),
+  };
 }
 
 /** `causes` are of one kind, one for each chat. */

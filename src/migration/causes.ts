@@ -2,7 +2,6 @@
 import { sortBy, uniqBy, upperFirst } from "es-toolkit";
 import type { Blocker } from "../protocol/schemas.ts";
 import { isBuiltInMode, READ_ONLY } from "../shared/permissions/modes.ts";
-import { lostDenialOf } from "../shared/permissions/turn-permissions.ts";
 import { whyNoModelRuns } from "./apps/models.ts";
 import { blockersOutside, isUnreadable } from "./blockers.ts";
 import { type Plan, planMigration } from "./plan.ts";
@@ -39,12 +38,21 @@ export type Cause =
   | { kind: "archived"; canBeCopied: boolean }
   /** `needsCopy`: Codex could not load the file as it is. */
   | { kind: "damaged"; needsCopy: boolean }
+  /** `denials` are the places that it could not read, if that is the limit. */
+  | { kind: "limit_lost"; denials: string[] }
   /** `detail` is the app's own reason, in English. */
   | { kind: "app_unusable" | "not_in_app"; detail: string }
   | {
       kind: Exclude<
         CauseKind,
-        "ambiguous" | "folder_gone" | "other_provider" | "archived" | "damaged" | "app_unusable" | "not_in_app"
+        | "ambiguous"
+        | "folder_gone"
+        | "other_provider"
+        | "archived"
+        | "damaged"
+        | "limit_lost"
+        | "app_unusable"
+        | "not_in_app"
       >;
     };
 
@@ -80,7 +88,8 @@ function causeInApp(situation: Situation, options: MigrationOptions, { named, pe
   const obstacle = ("refusal" in readOnly ? readOnly.draft : readOnly)?.named?.obstacle;
   const hasOtherApp = !named.app.listsSessions && situation.settings.sandbox !== null;
   if (obstacle) return [hasOtherApp ? { kind: "not_in_app", detail: `${upperFirst(obstacle)}.` } : { kind: "other" }];
-  if (lostDenialOf(permissions.precedent) || !isBuiltInMode(permissions.mode)) return [{ kind: "limit_lost" }];
+  const denials = permissions.lostDenials;
+  if (denials.length > 0 || !isBuiltInMode(permissions.mode)) return [{ kind: "limit_lost", denials }];
   return [{ kind: permissions.needsConsent ? "asks_every_command" : "wider_in_app" }];
 }
 

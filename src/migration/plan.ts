@@ -89,7 +89,9 @@ function sessionStepsOf(
     ...(inCodex.profile && { profile: inCodex.profile }),
     asksEveryCommand: permissions.needsConsent || Boolean(listed?.asksEveryCommand && !mode),
   };
-  const isListed = isCopyListed(situation, options);
+  // Codex's own apps would not ask about a lost denial. A chat that they list already is not taken from the user.
+  const mayBeListed = permissions.lostDenials.length === 0 || listed !== undefined;
+  const isListed = mayBeListed && isCopyListed(situation, options);
   return [...making, { kind: "copy", settings: copySettings, isListed, replaces: listed?.id }, ...choosing];
 }
 
@@ -136,12 +138,20 @@ function notesOf(
   ];
 }
 
+function hasLostDenials(plan: Plan): boolean {
+  const draft = "refusal" in plan ? plan.draft : plan;
+  return draft !== undefined && draft.permissions.lostDenials.length > 0;
+}
+
 /** A conversation that follows its chat to another folder may not write there if that chat may not. */
-function withModeOfMovedChat({ workspace, inForce, apps }: Situation, given: MigrationOptions): MigrationOptions {
+function withModeOfMovedChat(situation: Situation, given: MigrationOptions): MigrationOptions {
+  const { workspace, inForce, apps } = situation;
   const isMoving = workspace.isNamed && workspace.path !== inForce?.cwd;
   const hostChats = apps.flatMap(({ app, chats }) => (appNamed(app).listsSessions ? [] : chats));
   const isReadOnlyThere = hostChats.some(({ cwd, mode }) => cwd === workspace.path && mode === READ_ONLY);
-  return isMoving && isReadOnlyThere ? { ...given, mode: given.mode ?? READ_ONLY } : given;
+  if (!isMoving || !isReadOnlyThere || given.mode) return given;
+  // A mode would count as consent, and a lost denial makes it read-only anyway.
+  return hasLostDenials(planSteps(situation, given)) ? given : { ...given, mode: READ_ONLY };
 }
 
 /** Another provider can be selected between the question and the migration. */

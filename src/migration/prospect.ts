@@ -15,6 +15,7 @@ export type ReadOnlyCause =
   | "stand_in"
   | "wide_default"
   | "narrowed_in_app"
+  | "lost_denial"
   | "asked_every_command"
   | "was_read_only"
   | "unknown_policy"
@@ -33,11 +34,12 @@ export type Prospect = Outcome & {
 };
 
 function findReadOnlyCause({ workspace, settings }: Situation, { permissions, named }: Draft): ReadOnlyCause {
-  const { mode, restriction, precedent } = permissions;
+  const { mode, restriction, precedent, lostDenials } = permissions;
   if (isStandIn(workspace.path)) return "stand_in";
   if (mode !== READ_ONLY) {
     return named?.app.listsSessions && settings.sandbox?.hasWideDefault ? "wide_default" : "narrowed_in_app";
   }
+  if (lostDenials.length > 0) return "lost_denial";
   if (precedent.lastPolicies.some(({ approval }) => approval === "every-command")) return "asked_every_command";
   if (precedent.lastPolicies.some(({ writable }) => writable.length === 0)) return "was_read_only";
   if (!restriction) return "chosen";

@@ -10,6 +10,7 @@ import { refusal, refusalFrom } from "../protocol/refusal.ts";
 import { readSessionSettings } from "../rollouts/session-settings.ts";
 import type { RpcError } from "../rpc/errors.ts";
 import { modelFor } from "../shared/model-offer.ts";
+import { describeLostDenials } from "../shared/permissions/lost-limits.ts";
 import { AUTO_REVIEW, FULL_ACCESS, isBuiltInMode, READ_ONLY } from "../shared/permissions/modes.ts";
 import type { Planned } from "./migration-record.ts";
 import { fits, saveMode } from "./saved-mode.ts";
@@ -60,6 +61,8 @@ export function requireResumable({ inspection, plan: { permissions, session } }:
   if (blockers.length > 0) throw refusalFrom(blockedBy(blockers));
   if (!settings.sandbox)
     throw refusal("unavailable", "Codex cannot be asked for its settings. codex-bridge doctor says why.");
+  const lostDenials = describeLostDenials(permissions);
+  if (lostDenials) throw refusal("mode_not_applied", `“${title}” was not started, because ${lostDenials}.`);
   if (needsConsent) {
     const message = `“${title}” asked before every command, and today's Codex cannot be started so. Add --mode read-only to go on with commands that only read running unasked.`;
     throw refusal("mode_not_applied", message);

@@ -21,6 +21,8 @@ export type Choices = {
   mode_folder?: string;
   /** The user has agreed that codex-acp does not ask before every command. */
   consent?: "given";
+  /** As a JSON array, the places that it could not read, and that the user has agreed it may. */
+  readable?: string;
   /** A thread has been given options for this text, perhaps a mode that only the thread holds. */
   is_configured?: "yes";
   model?: string;
@@ -72,14 +74,28 @@ export function choicesOf(sql: Statements, ownerId: string): Choices {
   return Object.fromEntries(rows.map(({ name, value }) => [name, value]));
 }
 
-export function decisionsIn({ mode, mode_folder: folder, consent }: Choices): UserDecisions {
-  return { choice: mode === undefined ? undefined : { mode, folder }, hasConsented: consent === "given" };
+function readableIn({ readable }: Choices): string[] {
+  return readable === undefined ? [] : JSON.parse(readable);
+}
+
+export function decisionsIn(choices: Choices): UserDecisions {
+  const { mode, mode_folder: folder, consent } = choices;
+  return {
+    choice: mode === undefined ? undefined : { mode, folder },
+    hasConsented: consent === "given",
+    readable: readableIn(choices),
+  };
 }
 
 export function choose(sql: Statements, ownerId: string, choices: Choices): void {
   for (const [name, value] of Object.entries(choices)) {
     if (value !== undefined) sql.run("INSERT OR REPLACE INTO choices VALUES (?, ?, ?)", ownerId, name, value);
   }
+}
+
+export function allowReading(sql: Statements, ownerId: string, places: string[]): void {
+  const readable = new Set([...readableIn(choicesOf(sql, ownerId)), ...places]);
+  choose(sql, ownerId, { readable: JSON.stringify([...readable]) });
 }
 
 /** Unless another has been chosen since. */

@@ -19,9 +19,12 @@ type MigratedVisit = Visit<MigratedRoute>;
 
 /** Those of a fork that runs as its parent would with `parents`. */
 function inheritedChoices({ thread }: MigratedVisit, precedent: Precedent, parents: Choices): Choices {
-  const { mode } = permissionsFrom(precedent, parents, thread.state.unsaved ?? thread.state.shown);
+  const { unsaved, shown } = thread.state;
+  const { mode, lostDenials } = permissionsFrom(precedent, parents, unsaved ?? shown);
   // An inherited mode is not stored as a choice, because that would count as consent.
-  const isInherited = parents.mode === undefined && mode === permissionsFrom(precedent, parents, undefined).mode;
+  const awaitsConsent = unsaved === undefined && lostDenials.length > 0;
+  const isOwnMode = mode === permissionsFrom(precedent, parents, undefined).mode;
+  const isInherited = parents.mode === undefined && (isOwnMode || awaitsConsent);
   return {
     ...omit(parents, ["title"]),
     ...(!isInherited && { mode, mode_folder: precedent.workspace.cwd }),

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { omit, pick } from "es-toolkit";
 import { isNoWiderThan, profileOf, READ_ONLY, WORKSPACE_WRITE } from "../../shared/permissions/modes.ts";
-import { lostDenialOf, type Precedent, turnPermissions } from "../../shared/permissions/turn-permissions.ts";
+import { lostDenialsOf, type Precedent, turnPermissions } from "../../shared/permissions/turn-permissions.ts";
 import { type Choices, choicesOf, choose, decisionsIn } from "../../store/routes.ts";
 import type { GovernedRoute } from "../session/route.ts";
 import type { HeldMode, StoredMode } from "../session/state.ts";
@@ -32,7 +32,7 @@ function onlyNarrows(mode: string, precedent: Precedent, stored: Choices): boole
   const granted = turnPermissions(precedent, decisionsIn(stored), undefined);
   const isNarrowProfile = precedent.configured.narrowProfiles?.some((profile) => profile === profileOf(mode));
   if (mode !== granted.mode) return isNoWiderThan(isNarrowProfile ? WORKSPACE_WRITE : mode, granted.mode);
-  return mode === READ_ONLY && !granted.asksEveryCommand && lostDenialOf(precedent) === undefined;
+  return mode === READ_ONLY && !granted.asksEveryCommand && lostDenialsOf(precedent).length === 0;
 }
 
 export function mustBeHeld({ mode }: Choices, precedent: Precedent, stored: Choices): boolean {

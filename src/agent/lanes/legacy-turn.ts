@@ -27,6 +27,7 @@ import { CANCELLED, NOT_SENT, permissionRequest, sessionUpdate } from "../messag
 import { Presenter } from "../presentation/presenter.ts";
 import { offerToBringBack } from "../questions/first-prompt.ts";
 import type { LegacyRoute } from "../session/route.ts";
+import { askConsent } from "./consent.ts";
 import { storeHeldMode } from "./held-mode.ts";
 import { markRunning, START_AGAIN, type Visit } from "./lane.ts";
 import { askLegacyOffer, legacyPickers } from "./legacy-pickers.ts";
@@ -78,18 +79,34 @@ function modelToRun(
   };
 }
 
+/** The legacy runtime can ask before every command, so that takes no consent here. */
+function askAboutDenials(visit: LegacyVisit, { lostDenials }: Settings): Promise<PromptResponse | typeof START_AGAIN> {
+  return askConsent(visit, { lostDenials, needsConsent: false });
+}
+
+/** Decided anew after each question, because the user may have changed the mode while that was open. */
+async function settleWithConsent(visit: LegacyVisit, inspection: Inspection): Promise<Settled | PromptResponse> {
+  let wasNews = false;
+  for (;;) {
+    const settings = await settle(visit, await legacyPrecedent(visit.bridge, inspection, visit.thread.state.params));
+    wasNews ||= settings.isNews;
+    if (settings.lostDenials.length === 0) return { ...settings, isNews: wasNews };
+    const answer = await askAboutDenials(visit, settings);
+    if (answer !== START_AGAIN) return answer;
+  }
+}
+
 async function startRuntime(
   visit: LegacyVisit,
   inspection: Inspection,
   offer: ModelOffer,
+  settings: Settled,
   wasNews: boolean,
 ): Promise<void> {
   const { bridge, thread, route, signal } = visit;
   const { client, store, conversations } = bridge;
   const { conversation, host } = inspection;
   const { params } = thread.state;
-  // Decided only now, because the user may have changed the mode while the offer was open.
-  const settings = await settle(visit, await legacyPrecedent(bridge, inspection, params));
   await requireWorkspace(settings);
   const pickers = await untilAborted(legacyPickers(bridge, settings), signal);
   const wanted = await runtimeSettings(visit, settings);
@@ -182,6 +199,7 @@ export async function prompt(visit: LegacyVisit): Promise<PromptResponse | typeo
   const session = bridge.conversations.sessionOf(route.conversationId);
   if (!unsendable && session.runsWith(await runtimeSettings(visit, settings))) {
     if (settings.isNews) tell(visit, settings, await untilAborted(legacyPickers(bridge, settings), signal));
+    if (settings.lostDenials.length > 0) return askAboutDenials(visit, settings);
     introduce(visit, settings);
     return converse(visit, promptText(blocks));
   }
@@ -200,6 +218,8 @@ export async function prompt(visit: LegacyVisit): Promise<PromptResponse | typeo
     return NOT_SENT;
   }
   if (unsendable) throw unsendable;
-  await startRuntime(visit, inspection, offer, settings.isNews);
+  const agreed = await settleWithConsent(visit, inspection);
+  if ("stopReason" in agreed) return agreed;
+  await startRuntime(visit, inspection, offer, agreed, settings.isNews);
   return converse(visit, promptText(blocks));
 }

@@ -1,6 +1,5 @@
 // One turn on the migrated lane: decide its permissions, ready the session, tell the client, and send it.
 
-import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
 import {
   causeOf,
   isHeldElsewhere,
@@ -20,12 +19,12 @@ import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { isNoWiderThan } from "../../shared/permissions/modes.ts";
 import type { Precedent } from "../../shared/permissions/turn-permissions.ts";
 import { amendMigration } from "../../store/migrations.ts";
-import { CANCELLED, consentRequest, NOT_SENT, YES } from "../messages.ts";
 import { RefusedTurn } from "../repair/refused-turn.ts";
 import { isHousekeeping, startsTurn, usesThreadPolicy } from "../session/call-kinds.ts";
 import { type MigratedRoute, migrationInForce } from "../session/route.ts";
+import { askConsent, awaitsConsent } from "./consent.ts";
 import { storeHeldMode } from "./held-mode.ts";
-import { askUser, markRunning, START_AGAIN, type Visit } from "./lane.ts";
+import { markRunning, START_AGAIN, type Visit } from "./lane.ts";
 import { announceLaterTurns, describeWhatIsLacking, joinTurnsOfOriginal } from "./later-turns.ts";
 import {
   forgetChosenModel,
@@ -38,18 +37,10 @@ import {
   tuningToRestore,
 } from "./migrated-model.ts";
 import { requireFiled } from "./misfiled.ts";
-import { MODEL_REFUSED, NO_CONSENT, narrowerThreadNotices, permissionNotices, whyAndWayOut } from "./notices.ts";
+import { MODEL_REFUSED, narrowerThreadNotices, noConsentNotice, permissionNotices, whyAndWayOut } from "./notices.ts";
 import type { Opening } from "./open-session.ts";
 import { selectIn } from "./pickers.ts";
-import {
-  knownPrecedent,
-  requireWorkspace,
-  type Settings,
-  type Settled,
-  settle,
-  storeChoices,
-  tell,
-} from "./settings.ts";
+import { knownPrecedent, requireWorkspace, type Settings, type Settled, settle, tell } from "./settings.ts";
 import { type Interruption, keepTurnsFromSummary, wouldBeSummarised } from "./summary-guard.ts";
 import { nameOnce } from "./thread-name.ts";
 import { keepGuard, pauseWiderGoal, prepareThread, requireFittingPolicy } from "./thread-policy.ts";
@@ -111,18 +102,6 @@ export async function ready(visit: MigratedVisit, settings: Settled): Promise<vo
   }
 }
 
-async function askConsent(visit: MigratedVisit): Promise<PromptResponse | typeof START_AGAIN> {
-  const { bridge, thread } = visit;
-  const { isCancelled, optionId } = await askUser(visit, consentRequest(thread.id));
-  if (isCancelled) return CANCELLED;
-  if (optionId !== YES) {
-    bridge.client.notice(thread.id, NO_CONSENT);
-    return NOT_SENT;
-  }
-  await storeChoices(visit, { consent: "given" });
-  return START_AGAIN;
-}
-
 /** The session is opened first, so that one which cannot be continued at all is refused for that. */
 async function guardModel(visit: MigratedVisit, settings: Settled): Promise<Interruption | undefined> {
   if (isHousekeeping(visit.call)) return undefined;
@@ -157,7 +136,7 @@ async function sendPrompt(visit: MigratedVisit): Promise<unknown> {
   if (migration && (await joinTurnsOfOriginal(visit, migration))) return START_AGAIN;
   await untilAborted(native.requireSoleWriter(), visit.signal);
   const settings = await settle(visit, await precedentNow(visit));
-  if (settings.needsConsent) return askConsent(visit);
+  if (awaitsConsent(settings)) return askConsent(visit, settings);
   const interruption = await guardModel(visit, settings);
   if (interruption) return interruption;
   const isFirst = migration && !thread.state.isIntroduced;
@@ -227,9 +206,9 @@ export async function steer(visit: MigratedVisit): Promise<unknown> {
     await untilAborted(bridge.natives.get(route.nativeId).requireSoleWriter(), visit.signal);
   const settings = await settle(visit, await precedentNow(visit));
   if (isJoining) return joinTurn(visit, settings);
-  if (settings.needsConsent && startsTurn(call)) {
-    if ((await askConsent(visit)) === START_AGAIN) return START_AGAIN;
-    throw refusal("mode_not_applied", NO_CONSENT);
+  if (awaitsConsent(settings) && startsTurn(call)) {
+    if ((await askConsent(visit, settings)) === START_AGAIN) return START_AGAIN;
+    throw refusal("mode_not_applied", noConsentNotice(settings));
   }
   const interruption = startsTurn(call) ? await guardModel(visit, settings) : undefined;
   if (interruption === START_AGAIN) return START_AGAIN;

@@ -5,6 +5,7 @@ import { describeFidelity, liftingOptionsOf } from "../../migration/describe.ts"
 import type { Conversation, Migration, Status } from "../../protocol/schemas.ts";
 import { legacySessionIdOf } from "../../shared/ids.ts";
 import { code, plain } from "../../shared/markdown.ts";
+import type { LostLimits } from "../../shared/permissions/lost-limits.ts";
 import { EVERYWHERE, SLASH_TMP, TMPDIR, UNKNOWN_PLACE } from "../../shared/permissions/policy.ts";
 import { type Restriction, turnPermissions, type Workspace } from "../../shared/permissions/turn-permissions.ts";
 import { isStandIn } from "../../shared/stand-in.ts";
@@ -25,8 +26,11 @@ const PLACE_NAMES = new Map([
 export const MODEL_REFUSED =
   "The model that this conversation runs on is not available to this account. Choose another in the model picker and send your message again. The context is kept.";
 
-export const NO_CONSENT =
-  "Your message was not sent. Send it again and agree, or choose a mode. Only the legacy runtime can ask before every command. While that still has a model to run, `/migrate undo` goes back to it.";
+const HOW_TO_KEEP_ASKING =
+  "Only the legacy runtime can ask before every command. While that still has a model to run, `/migrate undo` goes back to it.";
+
+const HOW_TO_KEEP_DENIAL =
+  "To keep a file unreadable, deny it in the profile that `default_permissions` names in Codex's configuration, and open this conversation again.";
 
 export const GOAL_PAUSED =
   "This conversation's goal is paused, because it would have gone on with wider permissions than the mode. Send `/goal resume` to continue it.";
@@ -62,6 +66,14 @@ function reasonFor(restriction: Restriction, cwd: string): string {
     case "approval":
       return "its last turn asked for more approvals than a wider mode would";
   }
+}
+
+export function noConsentNotice({ needsConsent, lostDenials }: LostLimits): string {
+  return [
+    "Your message was not sent. Send it again and agree, or choose a mode.",
+    ...(lostDenials.length > 0 ? [HOW_TO_KEEP_DENIAL] : []),
+    ...(needsConsent ? [HOW_TO_KEEP_ASKING] : []),
+  ].join(" ");
 }
 
 export function folderNotices({ cwd, isElsewhere }: Workspace): string[] {

@@ -19,7 +19,7 @@ async function pauseIfWider(bridge: Bridge, nativeId: string, saved: SessionSett
   if (!saved.hasHadGoal) return;
   // With additional folders, Codex puts its configured sandbox in the place of the saved one.
   const savedPolicy = settings.precedent.workspace.additional.length === 0 ? saved.thread : null;
-  if (fits(bridge.places, savedPolicy, settings)) return;
+  if (settings.lostDenials.length === 0 && fits(bridge.places, savedPolicy, settings)) return;
   if (await pauseGoal(bridge.programs, nativeId)) bridge.client.notice(thread.id, GOAL_PAUSED);
 }
 

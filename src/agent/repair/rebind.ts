@@ -16,9 +16,10 @@ import { tuningOf } from "../lanes/migrated-model.ts";
 import { precedentNow } from "../lanes/migrated-turn.ts";
 import { handOver, nativeIdOf } from "../lanes/pass-through.ts";
 import { optionsInForce, type Pickers, valuesIn } from "../lanes/pickers.ts";
-import { chooseMode, settle, storeChoices, tell, unopenedSettings } from "../lanes/settings.ts";
+import { chooseMode, permissionsFrom, settle, storeChoices, tell, unopenedSettings } from "../lanes/settings.ts";
 import { migrateHere } from "../session/change-route.ts";
 import type { MigratedRoute } from "../session/route.ts";
+import type { ThreadState } from "../session/state.ts";
 
 /** A thread as it is before its repair. `values` are those of its options, under codex-acp's ids. */
 export type Patient = {
@@ -72,11 +73,15 @@ async function setOtherOptions(visit: Visit<MigratedRoute>, wanted: Patient["val
  * The thread goes on in the mode that it shows, and so does its conversation. Only an ordinary thread's mode may be the
  * wider one: any other's was decided by the bridge, and another window may have narrowed that since.
  */
-async function keepShownMode(visit: Visit<MigratedRoute>, wasOrdinary: boolean): Promise<void> {
+async function keepShownMode(visit: Visit<MigratedRoute>, before: ThreadState): Promise<void> {
   const { shown, unsaved } = visit.thread.state;
   if (shown === undefined || unsaved !== undefined) return;
   const precedent = await precedentNow(visit);
-  const { mode } = await unopenedSettings(visit, precedent);
+  const { mode, choices } = await unopenedSettings(visit, precedent);
+  const wasOrdinary = before.lane === "passThrough";
+  const wasPicked = wasOrdinary && before.options.mode !== undefined;
+  // A choice counts as consent, which a mode that nobody picked must not give.
+  if (!wasPicked && permissionsFrom(precedent, choices, shown).lostDenials.length > 0) return;
   if (mode !== shown && (wasOrdinary || isNoWiderThan(shown, mode))) await chooseMode(visit, shown, precedent);
 }
 
@@ -108,7 +113,7 @@ export async function repairThread(
   given: MigrationOptions,
 ): Promise<Migration> {
   const { thread } = arrival;
-  const wasOrdinary = thread.state.lane === "passThrough";
+  const before = thread.state;
   // Until the user sets a mode or sends a prompt, an ordinary thread shows only codex-acp's default.
   const isModeMeant = thread.state.shown !== undefined || given.resends;
   const migration = await migrateHere(arrival, patient.conversationId, { ...patient.options, ...given });
@@ -118,7 +123,7 @@ export async function repairThread(
   if (route.lane !== "migrated") return migration;
   const visit = { ...routed, route };
   if (given.mode) thread.apply({ type: "modeChosen", mode: given.mode });
-  else if (isModeMeant) await keepShownMode(visit, wasOrdinary);
+  else if (isModeMeant) await keepShownMode(visit, before);
   await restoreOptions(visit, patient);
   return migration;
 }

@@ -43,9 +43,10 @@ function redirect({ conversationId, options: { into }, result }: Advice): Reques
   return isUnusable ? { conversationId, options: { into: codexList.name } } : undefined;
 }
 
-/** Today's Codex cannot ask before every command, and `resume` wants to be told that read-only will do. */
+/** Where a limit cannot be kept, which the card says, `resume` wants to be told that read-only will do. */
 function resumeCommand({ conversationId, prospect }: Preview, platform: NodeJS.Platform): string {
-  const consent = prospect?.whyReadOnly === "asked_every_command" ? ["--mode", READ_ONLY] : [];
+  const losesLimit = prospect?.whyReadOnly === "asked_every_command" || prospect?.whyReadOnly === "lost_denial";
+  const consent = losesLimit ? ["--mode", READ_ONLY] : [];
   return shellWords(["codex-bridge", "resume", conversationId, ...consent], platform);
 }
 

@@ -110,6 +110,10 @@ export const CHAT_MESSAGES = {
     en: "the app already has that mode",
     "zh-CN": "它在应用中已经是只读",
   },
+  "readOnly.lost_denial": {
+    en: "a file that was unreadable before is no longer denied. Agreeing, or giving a mode, lets Codex read it",
+    "zh-CN": "以前不能读取的文件已不再被禁止。同意继续或指定模式后，Codex 就能读取该文件",
+  },
   "readOnly.asked_every_command": {
     en: "Codex used to ask before every command, which today’s Codex cannot do",
     "zh-CN": "它以前执行每条命令前都会询问，而现在的 Codex 做不到",

@@ -31,8 +31,13 @@ export const QUESTION_MESSAGES = {
     "zh-CN": "{count, plural, =1 {这个聊天} other {这 # 个聊天}}在 Codex 中的部分记录已损坏。",
   },
   "cause.limit_lost": {
-    en: "AionUi cannot keep a limit on what {count, plural, one {this chat} other {these # chats}} may read or do.",
-    "zh-CN": "AionUi 无法保留{count, plural, =1 {这个聊天} other {这 # 个聊天}}原有的读取或操作限制。",
+    en: "The app cannot keep a limit on what {count, plural, one {this chat} other {these # chats}} may read or do.{denials, plural, =0 {} other { No longer denied: {denied}.}}",
+    "zh-CN":
+      "该应用无法保留{count, plural, =1 {这个聊天} other {这 # 个聊天}}原有的读取或操作限制。{denials, plural, =0 {} other {不再禁止读取：{denied}。}}",
+  },
+  "denial.everywhere": {
+    en: "anything outside the places that were allowed",
+    "zh-CN": "原先允许的位置之外的所有内容",
   },
   "cause.asks_every_command": {
     en: "Codex asked before every command in {count, plural, one {this chat} other {these # chats}}, which today’s Codex cannot do.",

@@ -1,6 +1,7 @@
 // Codex's own list. Its apps know nothing of modes: they keep a session read-only if it is saved so, restore who is
 // asked, and otherwise give it their configured default. Saving the profile `:workspace` would drop the user's denials.
 
+import { describeLostDenials } from "../../shared/permissions/lost-limits.ts";
 import {
   AUTO_REVIEW,
   FULL_ACCESS,
@@ -15,8 +16,11 @@ import type { App, CopyDemands, CopyTraits, Keeping, ModeQuestion } from "../../
 export const MOVE_DENIALS =
   "CODEX_CONFIG takes part in denying files, and Codex's own apps do not read it. Move those settings to config.toml";
 
-function keep({ permissions: { mode }, precedent, sandbox }: ModeQuestion): Keeping {
+function keep({ permissions, precedent, sandbox }: ModeQuestion): Keeping {
+  const { mode } = permissions;
   if (sandbox.deniesThroughOverrides && mode !== FULL_ACCESS) return { obstacle: MOVE_DENIALS };
+  const obstacle = describeLostDenials(permissions);
+  if (obstacle) return { obstacle };
   if (mode === READ_ONLY) return { mode };
   const profile = guardingProfileOf(precedent);
   if (profile && profile === profileOf(mode)) return { mode: READ_ONLY, profile };

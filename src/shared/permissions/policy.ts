@@ -50,6 +50,11 @@ function asksLess(wanted: Policy, allowed: Policy): boolean {
   return wanted.approval === "never" && isUnsandboxed(wanted);
 }
 
+/** The places that `allowed` cannot read, and `wanted` can. */
+export function undeniedIn(wanted: Policy, allowed: Policy): string[] {
+  return allowed.denied.filter((place) => !wanted.denied.some((denied) => isWithin(place, denied)));
+}
+
 /**
  * The first thing that `wanted` allows and `allowed` does not. Asking before every command is left out: no mode can
  * do that, so it takes the user's consent instead.
@@ -60,7 +65,7 @@ export function excessOf(wanted: Policy, allowed: Policy): Excess | undefined {
     allowed.readOnly.find((place) => canWrite(wanted, place));
   if (written !== undefined) return { kind: "write", place: written };
 
-  const read = allowed.denied.find((place) => !wanted.denied.some((denied) => isWithin(place, denied)));
+  const [read] = undeniedIn(wanted, allowed);
   if (read !== undefined) return { kind: "read", place: read };
 
   if (wanted.hasNetwork && !allowed.hasNetwork) return { kind: "network" };

@@ -11,7 +11,7 @@ import {
   READ_ONLY,
   WORKSPACE_WRITE,
 } from "./modes.ts";
-import { type Excess, excessOf, isSamePlace, movedTo, type Policy } from "./policy.ts";
+import { type Excess, excessOf, isSamePlace, movedTo, type Policy, undeniedIn } from "./policy.ts";
 
 export type Workspace = Folders & {
   /** `named`: not the conversation's own folder, but the user gave it. `other`: it only happens to run there. */
@@ -52,6 +52,8 @@ export type UserDecisions = {
   choice: ModeChoice | undefined;
   /** The user has agreed that codex-acp does not ask before every command. */
   hasConsented: boolean;
+  /** The places that it could not read, and that the user has agreed it may. */
+  readable?: string[];
 };
 
 /** Why a conversation is read-only, although its user did not choose that and it may have had more. */
@@ -63,6 +65,8 @@ export type TurnPermissions = {
   asksEveryCommand: boolean;
   /** codex-acp cannot do that, and the user has not yet agreed to go without. */
   needsConsent: boolean;
+  /** The places that its last turn could not read and this one could. No turn runs until the user has agreed. */
+  lostDenials: string[];
   restriction: Restriction | undefined;
 };
 
@@ -87,19 +91,21 @@ export function foldersOf({ workspace, configured }: Precedent): Folders {
   return { cwd: workspace.cwd, additional: [...workspace.additional, ...configured.roots] };
 }
 
+function policiesInWorkspace({ lastPolicies, workspace }: Precedent): Policy[] {
+  return lastPolicies.map((policy) => (workspace.standing === "named" ? movedTo(policy, workspace.cwd) : policy));
+}
+
 function excessOfMode(mode: BuiltInMode, precedent: Precedent): Excess | undefined {
-  const { lastPolicies, workspace, configured } = precedent;
-  const wanted = policyOfMode(mode, foldersOf(precedent), configured.denials);
-  return lastPolicies
-    .map((policy) => (workspace.standing === "named" ? movedTo(policy, workspace.cwd) : policy))
+  const wanted = policyOfMode(mode, foldersOf(precedent), precedent.configured.denials);
+  return policiesInWorkspace(precedent)
     .map((allowed) => excessOf(wanted, allowed))
     .find((excess) => excess !== undefined);
 }
 
 /** What its last turn could not read, and even a read-only one now could. */
-export function lostDenialOf(precedent: Precedent): string | undefined {
-  const excess = excessOfMode(READ_ONLY, precedent);
-  return excess?.kind === "read" ? excess.place : undefined;
+export function lostDenialsOf(precedent: Precedent): string[] {
+  const readOnly = policyOfMode(READ_ONLY, foldersOf(precedent), precedent.configured.denials);
+  return [...new Set(policiesInWorkspace(precedent).flatMap((allowed) => undeniedIn(readOnly, allowed)))];
 }
 
 /** The profile that it ran under, if that still denies a file which no built-in mode would. */
@@ -107,9 +113,9 @@ export function guardingProfileOf(precedent: Precedent): string | undefined {
   const { lastPolicies, configured } = precedent;
   const [profile, ...others] = new Set(lastPolicies.map((policy) => policy.profile));
   const denials = profile && others.length === 0 ? configured.profileDenials?.[profile] : undefined;
-  if (!profile || !denials || lostDenialOf(precedent) === undefined) return undefined;
+  if (!profile || !denials || lostDenialsOf(precedent).length === 0) return undefined;
   const underProfile = { ...precedent, configured: { ...configured, denials: [...configured.denials, ...denials] } };
-  return lostDenialOf(underProfile) === undefined ? profile : undefined;
+  return lostDenialsOf(underProfile).length === 0 ? profile : undefined;
 }
 
 /** A stand-in is named by nobody, and gives a conversation nothing to write to. */
@@ -156,19 +162,29 @@ function granted(precedent: Precedent, choice: ModeChoice | undefined): Grant {
   return isNarrowed ? { mode: choice.mode, restriction: undefined } : grant;
 }
 
+function denialsToAskAbout(mode: string, precedent: Precedent, { choice, readable = [] }: UserDecisions): string[] {
+  const profile = guardingProfileOf(precedent);
+  const isGuarded = profile !== undefined && mode === modeOfProfile(profile);
+  if (choice !== undefined || isGuarded) return [];
+  return lostDenialsOf(precedent).filter((place) => !readable.includes(place));
+}
+
 /**
  * What a turn may do, on either runtime. `shown` is the mode that the thread's client shows, if it shows one: a wider
  * choice in another window does not reach this thread.
  */
 export function turnPermissions(
   precedent: Precedent,
-  { choice, hasConsented }: UserDecisions,
+  decisions: UserDecisions,
   shown: string | undefined,
 ): TurnPermissions {
+  const { choice, hasConsented } = decisions;
+  const grant = limitedTo(shown, granted(precedent, choice));
   const asksEveryCommand = choice === undefined && askedEveryCommand(precedent);
   return {
-    ...limitedTo(shown, granted(precedent, choice)),
+    ...grant,
     asksEveryCommand,
     needsConsent: asksEveryCommand && !hasConsented,
+    lostDenials: denialsToAskAbout(grant.mode, precedent, decisions),
   };
 }

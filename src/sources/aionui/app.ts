@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { MARK } from "../../shared/added-mark.ts";
+import { describeLostDenials } from "../../shared/permissions/lost-limits.ts";
 import {
   AUTO_REVIEW,
   type BuiltInMode,
@@ -10,7 +11,7 @@ import {
   READ_ONLY,
   WORKSPACE_WRITE,
 } from "../../shared/permissions/modes.ts";
-import { lostDenialOf, type Precedent, turnPermissions } from "../../shared/permissions/turn-permissions.ts";
+import { type Precedent, turnPermissions } from "../../shared/permissions/turn-permissions.ts";
 import { isStandIn } from "../../shared/stand-in.ts";
 import type { HostApp, Keeping, ModeQuestion } from "../app.ts";
 import { DATABASES } from "./stores.ts";
@@ -25,16 +26,14 @@ function isOnlyWaitingForFolder({ precedent, isChosen }: ModeQuestion): boolean 
 function obstacleTo(mode: BuiltInMode, question: ModeQuestion): string | undefined {
   const { permissions, precedent, isChosen, sandbox, limits } = question;
   if (mode === FULL_ACCESS) return undefined;
-  if (permissions.needsConsent) {
+  const lostDenials = describeLostDenials(permissions);
+  if (permissions.needsConsent && !lostDenials) {
     return "it asked before every command. Add --mode read-only to go on with commands that only read running unasked";
   }
   if (sandbox.denials.length > 0) {
     return "Codex's configuration denies some files, and AionUi may run a Codex that does not know how. Use --into codex";
   }
-  const lostDenial = isChosen ? undefined : lostDenialOf(precedent);
-  if (lostDenial) {
-    return `its last turn could not read ${lostDenial}. Add --mode read-only to go on without that limit`;
-  }
+  if (lostDenials) return lostDenials;
   if (mode !== READ_ONLY && sandbox.hidesRoots) {
     return "config.toml has writable_roots that only CODEX_CONFIG takes away, and AionUi does not read that. Remove them there, or add --mode read-only";
   }

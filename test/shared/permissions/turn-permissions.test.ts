@@ -106,6 +106,39 @@ test.for([
   expect(turnPermissions(precedent([UNTRUSTED, READS]), decisions, undefined)).toMatchObject(expected);
 });
 
+const DENIED = precedent([withEntries(["/w/.env", "deny"], ["/key", "deny"])]);
+const UNDER_PROFILE = {
+  ...precedent([{ ...withEntries(["/key", "deny"]), profile: "guarded" }]),
+  configured: { denials: [], roots: [], profileDenials: { guarded: ["/key"] } },
+};
+
+test.for([
+  ["no decision", DENIED, {}, undefined, ["/w/.env", "/key"]],
+  ["a consent to run commands unasked", DENIED, { hasConsented: true }, undefined, ["/w/.env", "/key"]],
+  ["a consent to one of them", DENIED, { readable: ["/key"] }, undefined, ["/w/.env"]],
+  ["a chosen mode", DENIED, { choice: { mode: "read-only", folder: "/w" } }, undefined, []],
+  ["one that is still denied", precedent(DENIED.lastPolicies, { denials: ["/w"] }), {}, undefined, ["/key"]],
+  ["a profile that holds them", UNDER_PROFILE, {}, undefined, []],
+  ["a thread that does not show that profile", UNDER_PROFILE, {}, "read-only", ["/key"]],
+  [
+    "another folder, where that profile does not apply",
+    { ...UNDER_PROFILE, workspace: { cwd: "/home", additional: [], standing: "other" } },
+    {},
+    undefined,
+    ["/key"],
+  ],
+])("the lost denials to ask about, with %s", ([, given, decisions, shown, expected]) => {
+  expect(turnPermissions(given, { ...NO_DECISION, ...decisions }, shown).lostDenials).toEqual(expected);
+});
+
+test("a consent to read a file is none to run commands unasked", () => {
+  const given = precedent([{ ...UNTRUSTED, denied: ["/key"] }]);
+  expect(turnPermissions(given, { ...NO_DECISION, readable: ["/key"] }, undefined)).toMatchObject({
+    needsConsent: true,
+    lostDenials: [],
+  });
+});
+
 test("nothing is ever wider than the mode shown", () => {
   const mode = fc.constantFrom(...BUILT_IN_MODES, "permission-profile:a", "permission-profile:b");
   const choice = fc.option(fc.record({ mode, folder: fc.constantFrom("/w", "/home", undefined) }), { nil: undefined });

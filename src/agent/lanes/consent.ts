@@ -1,0 +1,31 @@
+// Asks whether a conversation may go on without a limit that its runtime cannot keep.
+import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
+import type { LostLimits } from "../../shared/permissions/lost-limits.ts";
+import { allowReading, choose } from "../../store/routes.ts";
+import { CANCELLED, consentRequest, NOT_SENT, YES } from "../messages.ts";
+import type { GovernedRoute } from "../session/route.ts";
+import { askUser, START_AGAIN, type Visit } from "./lane.ts";
+import { noConsentNotice } from "./notices.ts";
+
+export function awaitsConsent({ needsConsent, lostDenials }: LostLimits): boolean {
+  return needsConsent || lostDenials.length > 0;
+}
+
+/** A yes is stored only for the limits that the question named. */
+export async function askConsent(
+  visit: Visit<GovernedRoute>,
+  limits: LostLimits,
+): Promise<PromptResponse | typeof START_AGAIN> {
+  const { bridge, thread, route, signal } = visit;
+  const { isCancelled, optionId } = await askUser(visit, consentRequest(thread.id, limits));
+  if (isCancelled) return CANCELLED;
+  if (optionId !== YES) {
+    bridge.client.notice(thread.id, noConsentNotice(limits));
+    return NOT_SENT;
+  }
+  await bridge.store.write((sql) => {
+    if (limits.needsConsent) choose(sql, route.ownerId, { consent: "given" });
+    if (limits.lostDenials.length > 0) allowReading(sql, route.ownerId, limits.lostDenials);
+  }, signal);
+  return START_AGAIN;
+}
