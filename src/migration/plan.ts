@@ -5,6 +5,7 @@ import type { Into } from "../protocol/schemas.ts";
 import { modelFor } from "../shared/model-offer.ts";
 import { isNoWiderThan, READ_ONLY } from "../shared/permissions/modes.ts";
 import { isStandIn } from "../shared/stand-in.ts";
+import { hasPickedModes } from "../store/app-modes.ts";
 import type { MigrationFacts } from "../store/migrations.ts";
 import { appNamed } from "./apps/apps.ts";
 import { notesOnModel, notesOnReplacedModel } from "./apps/models.ts";
@@ -72,7 +73,8 @@ function sessionStepsOf(
 ): SessionStep[] {
   const { settings, choices, workspace } = situation;
   const { mode } = options;
-  const isModeNew = mode && (choices.mode !== mode || choices.mode_folder !== workspace.path);
+  const isModeNew =
+    mode && (choices.mode !== mode || choices.mode_folder !== workspace.path || hasPickedModes(choices));
   const choosing: SessionStep[] = isModeNew ? [{ kind: "chooseMode", mode }] : [];
   const making: SessionStep[] = workspace.isToBeMade ? [{ kind: "makeFolder" }] : [];
   if (session.method !== "stitch") {

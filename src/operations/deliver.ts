@@ -6,6 +6,7 @@ import type { Foreseen, Preview } from "../migration/preview.ts";
 import { refusal, refusalFrom } from "../protocol/refusal.ts";
 import type { Migration } from "../protocol/schemas.ts";
 import type { WriteMeans } from "../sources/app.ts";
+import { noteGivenMode } from "../store/app-modes.ts";
 import { amendMigration } from "../store/migrations.ts";
 import { place } from "../store/placements.ts";
 import type { Statements } from "../store/sqlite.ts";
@@ -43,9 +44,11 @@ async function noteReceipt(
 ): Promise<void> {
   const { app, added, failures, errands } = receipt;
   delivered.receipts.push(receipt);
-  if (added.size > 0) {
+  const modesSet = errands.flatMap((errand) => (errand.kind === "put" && errand.setsMode ? errand : []));
+  if (added.size + modesSet.length > 0) {
     await store.decide((sql) => {
       for (const [conversationId, chatId] of added) place(sql, conversationId, app, chatId);
+      for (const { conversationId, mode } of modesSet) noteGivenMode(sql, conversationId, app, mode);
     });
   }
   for (const [conversationId, hostConversationId] of added) {

@@ -10,6 +10,7 @@ import { isQuoted } from "../migration/quoted-turns.ts";
 import { newStitchTarget } from "../migration/stitch/target.ts";
 import { writeStitch } from "../migration/stitch/write.ts";
 import type { Verifier } from "../migration/verifier.ts";
+import { forgetPickedModes } from "../store/app-modes.ts";
 import { beginAttempt } from "../store/migrations.ts";
 import { choose } from "../store/routes.ts";
 import type { Statements } from "../store/sqlite.ts";
@@ -43,7 +44,9 @@ export async function applySessionSteps(
   const decide = (sql: Statements): void => {
     if (isNew) record(sql, inspection.host, sessionId, factsOf(planned));
     const mode = stepOf("chooseMode")?.mode;
-    if (mode) choose(sql, conversationId, { mode, mode_folder: workspace.path });
+    if (!mode) return;
+    choose(sql, conversationId, { mode, mode_folder: workspace.path });
+    forgetPickedModes(sql, conversationId);
   };
 
   let wasUnarchived = false;

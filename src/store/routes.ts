@@ -1,3 +1,5 @@
+import type { Into } from "../protocol/schemas.ts";
+import type { BuiltInMode } from "../shared/permissions/modes.ts";
 import type { Precedent, UserDecisions } from "../shared/permissions/turn-permissions.ts";
 import type { Statements } from "./sqlite.ts";
 
@@ -14,8 +16,11 @@ type Inheritance = Pick<Precedent, "lastPolicies"> & { standing: Precedent["work
 
 export type Fork = Inheritance & { cwd: string };
 
+/** For each app: the mode that the bridge last set in its chat, and the one that the user had picked in a removed chat. */
+type AppModes = Partial<Record<`${"given" | "picked"}_mode_in_${Into}`, BuiltInMode>>;
+
 /** What the user chose for one conversation or session. */
-export type Choices = {
+export type Choices = AppModes & {
   mode?: string;
   /** The folder in which `mode` was chosen. */
   mode_folder?: string;
@@ -101,6 +106,10 @@ export function allowReading(sql: Statements, ownerId: string, places: string[])
 /** Unless another has been chosen since. */
 export function forgetChoice(sql: Statements, ownerId: string, name: keyof Choices, value: string): void {
   sql.run("DELETE FROM choices WHERE owner_id = ? AND name = ? AND value = ?", ownerId, name, value);
+}
+
+export function dropChoice(sql: Statements, ownerId: string, name: keyof Choices): void {
+  sql.run("DELETE FROM choices WHERE owner_id = ? AND name = ?", ownerId, name);
 }
 
 export function chosenTitles(sql: Statements): Map<string, string> {

@@ -3,18 +3,27 @@
 import type { Into } from "../../protocol/schemas.ts";
 import { UNKNOWN_PROCESS } from "../../rollouts/holders/sighting.ts";
 import { isOffered } from "../../shared/model-offer.ts";
+import type { BuiltInMode } from "../../shared/permissions/modes.ts";
 import type { ChatToPut } from "../../sources/app.ts";
 import type { ChainLink } from "../chain.ts";
 import { type AppChat, type Presence, type Situation, sessionWithId } from "../situation.ts";
 import { appNamed } from "./apps.ts";
+import { pickedModeIn } from "./picked-mode.ts";
 import type { Target } from "./targets.ts";
 
 type InApp = { app: Into; store: string };
 
+type Put = Pick<ChatToPut, "chatId" | "cwd" | "mode" | "dropsModel"> & {
+  /** Undefined while the session is still to be made. */
+  sessionId: string | undefined;
+  /** The chat is new, or has another mode now. */
+  setsMode: boolean;
+};
+
 export type AppStep =
-  /** `sessionId` is undefined while the session is still to be made. */
-  | (InApp & { kind: "put"; sessionId: string | undefined } & Pick<ChatToPut, "chatId" | "cwd" | "mode" | "dropsModel">)
-  | (InApp & { kind: "remove"; chatId: string });
+  | (InApp & { kind: "put" } & Put)
+  /** `pickedMode` is to outlast a chat that is withdrawn from a host. */
+  | (InApp & { kind: "remove"; chatId: string; pickedMode?: BuiltInMode });
 
 export type Kept = { app: Into; chatId: string; reason: "used" | "lastCopy" | "needed" };
 
@@ -35,8 +44,8 @@ function splitByKind(apps: Presence[]): { hosts: Presence[]; list: Presence | un
   return { hosts: apps.filter((presence) => presence !== list), list };
 }
 
-function removal({ app, store }: Presence, { id }: AppChat): AppStep[] {
-  return store === null ? [] : [{ kind: "remove", app, store, chatId: id }];
+function removal({ app, store }: Presence, { id }: AppChat, pickedMode?: BuiltInMode): AppStep[] {
+  return store === null ? [] : [{ kind: "remove", app, store, chatId: id, pickedMode }];
 }
 
 /** Of several chats, each that the user has written in stays, or else the first. */
@@ -45,12 +54,12 @@ function hostSteps({ presence, mode }: Target, situation: Situation, sessionId: 
   if (store === null) return [];
   const cwd = situation.workspace.path;
   const put = { kind: "put", app, store, sessionId, cwd, mode } as const;
-  if (chats.length === 0) return [{ ...put, chatId: undefined, dropsModel: false }];
+  if (chats.length === 0) return [{ ...put, chatId: undefined, dropsModel: false, setsMode: true }];
   return chats.flatMap((chat, index): AppStep[] => {
     if (index > 0 && !chat.isUsed) return removal(presence, chat);
     const dropsModel = chat.model !== null && !isOffered(situation.settings, chat.model);
     const isInOrder = chat.sessionId === sessionId && chat.cwd === cwd && chat.mode === mode && chat.looksRight;
-    return isInOrder && !dropsModel ? [] : [{ ...put, chatId: chat.id, dropsModel }];
+    return isInOrder && !dropsModel ? [] : [{ ...put, chatId: chat.id, dropsModel, setsMode: chat.mode !== mode }];
   });
 }
 
@@ -97,10 +106,11 @@ export function planWithdrawal(situation: Situation): { steps: AppStep[]; kept: 
     return isNeeded ? "needed" : undefined;
   };
   for (const presence of situation.apps) {
+    const pickedMode = appNamed(presence.app).listsSessions ? undefined : pickedModeIn(presence, situation);
     for (const chat of presence.chats) {
       const reason = reasonToKeep(presence, chat);
       if (!reason) {
-        steps.push(...removal(presence, chat));
+        steps.push(...removal(presence, chat, pickedMode));
         continue;
       }
       kept.push({ app: presence.app, chatId: chat.id, reason });

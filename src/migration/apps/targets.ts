@@ -37,7 +37,7 @@ export function isListedCopy({ header }: ChainLink): boolean {
 /** The one step that asks whether an app can keep the mode. A chat that is narrower there stays so until one is chosen. */
 export function targetIn(
   presence: Presence,
-  { settings: { sandbox }, workspace }: Situation,
+  { settings: { sandbox }, workspace, choices }: Situation,
   permissions: PlannedPermissions,
   options: MigrationOptions,
 ): Target {
@@ -50,8 +50,10 @@ export function targetIn(
   const [chat] = presence.chats;
   const leavesStandIn = workspace.beganInStandIn && isStandIn(chat?.cwd) && !isStandIn(workspace.path);
   const present = leavesStandIn ? undefined : chat?.mode;
-  if (options.mode || !present || isNoWiderThan(keeping.mode, present)) return { app, presence, ...keeping };
-  return { app, presence, mode: present, whyNarrower: `it already is. Add --mode ${permissions.mode} to allow more` };
+  const limit = present ?? choices[`picked_mode_in_${app.name}`];
+  if (options.mode || !limit || isNoWiderThan(keeping.mode, limit)) return { app, presence, ...keeping };
+  const cause = present ? "it already is" : "its earlier chat there was";
+  return { app, presence, mode: limit, whyNarrower: `${cause}. Add --mode ${permissions.mode} to allow more` };
 }
 
 /** Every app is given a copy, since only a copy can be saved with a model that is offered, and a folder that exists. */

@@ -1,0 +1,25 @@
+// The modes of a conversation's added chats. Only these tell a mode that the user picked from one that the bridge set.
+import { APPS } from "../protocol/choices.ts";
+import type { Into } from "../protocol/schemas.ts";
+import type { BuiltInMode } from "../shared/permissions/modes.ts";
+import { type Choices, choose, dropChoice } from "./routes.ts";
+import type { Statements } from "./sqlite.ts";
+
+export function noteGivenMode(sql: Statements, conversationId: string, app: Into, mode: BuiltInMode): void {
+  choose(sql, conversationId, { [`given_mode_in_${app}`]: mode });
+}
+
+/** With no `mode`, the app's next chat gets the conversation's own. */
+export function keepPickedMode(sql: Statements, conversationId: string, app: Into, mode?: BuiltInMode): void {
+  const name = `picked_mode_in_${app}` as const;
+  if (mode) choose(sql, conversationId, { [name]: mode });
+  else dropChoice(sql, conversationId, name);
+}
+
+export function forgetPickedModes(sql: Statements, conversationId: string): void {
+  for (const app of APPS) keepPickedMode(sql, conversationId, app);
+}
+
+export function hasPickedModes(choices: Choices): boolean {
+  return APPS.some((app) => choices[`picked_mode_in_${app}`] !== undefined);
+}
