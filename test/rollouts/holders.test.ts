@@ -2,6 +2,7 @@ import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { systemOf } from "../../src/process/system.ts";
+import { mayBeWrittenFromOutside } from "../../src/rollouts/holders/container.ts";
 import { findHolders, findOtherHolders } from "../../src/rollouts/holders/find.ts";
 import { isCodexThatCanWrite } from "../../src/rollouts/holders/linux.ts";
 import { requireProc } from "../support/processes.ts";
@@ -74,4 +75,19 @@ test.for([
 ])("on Linux, %s in state %s of user %i, whose files are hidden, may write: %s", ([name, state, uid, mayWrite]) => {
   const status = `Name:\t${name}\nState:\t${state} (…)\nUid:\t${uid}\t${uid}\t${uid}\t${uid}\n`;
   expect(isCodexThatCanWrite(status, 1000)).toBe(mayWrite);
+});
+
+const [INITIAL, OWN] = ["pid:[4026531836]", "pid:[4026532201]"];
+
+test.for([
+  ["outside a container, on a mount of its own", INITIAL, "/home", false],
+  ["in a container, on its root", OWN, "/proc", false],
+  ["in a container, beside a mount with a similar name", OWN, "/home/my", false],
+  ["in a container, with only its login mounted", OWN, "/home/my\\040self/.codex/auth.json", false],
+  ["in a container, below a mount", OWN, "/home", true],
+  ["in a container, and mounted itself", OWN, "/home/my\\040self/.codex", true],
+  ["in a container, with some sessions mounted", OWN, "/home/my\\040self/.codex/sessions/2026", true],
+])("on Linux, whether a home may have unseen writers: %s", ([, pidNamespace, mountPoint, mayHave]) => {
+  const mountInfo = `32 2 0:50 / / rw - overlay overlay rw\n33 32 254:0 /data ${mountPoint} rw - ext4 /dev/vda rw\n`;
+  expect(mayBeWrittenFromOutside({ pidNamespace, mountInfo }, ["/home/my self/.codex/sessions"])).toBe(mayHave);
 });

@@ -1,7 +1,8 @@
-import { readdirSync, readFileSync, readlinkSync, statfsSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync, realpathSync, statfsSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { linuxPids } from "../../process/process-table.ts";
-import { threadIdInName } from "../rollout-files.ts";
+import { rolloutFolders, threadIdInName } from "../rollout-files.ts";
+import { mayBeWrittenFromOutside } from "./container.ts";
 import { type Hold, lockFiles, orNothing, type PathOf, type Sighting, UNKNOWN_PROCESS } from "./sighting.ts";
 
 /** NFS, the kinds of SMB, and WSL's two views of a Windows drive: another system's programs write there unseen. */
@@ -49,8 +50,18 @@ function heldLocks(codexHome: string, pathOf: PathOf): Hold[] {
   );
 }
 
+/** A kernel that has no such link has no namespaces. */
+function checkSharedWithOutside(codexHome: string): boolean {
+  const [pidNamespace] = orNothing(() => [readlinkSync("/proc/self/ns/pid")]);
+  if (pidNamespace === undefined) return false;
+  const [mountInfo] = orNothing(() => [readFileSync("/proc/self/mountinfo", "utf8")]);
+  if (mountInfo === undefined) return true;
+  const folders = Object.values(rolloutFolders(codexHome)).flatMap((folder) => orNothing(() => [realpathSync(folder)]));
+  return mayBeWrittenFromOutside({ pidNamespace, mountInfo }, folders);
+}
+
 export function lookOnLinux(codexHome: string, pathOf: PathOf): Sighting {
-  const isShared = SHARED_FILE_SYSTEMS.includes(statfsSync(codexHome).type);
+  const isShared = SHARED_FILE_SYSTEMS.includes(statfsSync(codexHome).type) || checkSharedWithOutside(codexHome);
   const { uid } = statSync(codexHome);
   const sightings = linuxPids().map((pid) => lookAtProcess(pid, uid, pathOf));
   return {
