@@ -3,7 +3,7 @@ import { isNil, omitBy } from "es-toolkit";
 import type { Blocker } from "../protocol/schemas.ts";
 import { type ChainLink, laterTurnsOf } from "./chain.ts";
 import { turnsElsewhere } from "./outcome.ts";
-import type { Finding } from "./repair/diagnosis.ts";
+import type { Finding } from "./repair/finding.ts";
 import { callsForCopy, hasMedia, planNewSession, planPresentSession, type SessionPlan } from "./session-plan.ts";
 import type { MigrationOptions, Situation } from "./situation.ts";
 

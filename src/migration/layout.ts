@@ -8,6 +8,7 @@ import { type Cut, cutsToFit, type Load, requestTokens, Trim } from "./fit.ts";
 import { mediaToDrop, requestBytes, withoutOldestMedia } from "./fit-bytes.ts";
 import type { Entry } from "./material.ts";
 import { isQuoted } from "./quoted-turns.ts";
+import { removesFrom } from "./repair/spared.ts";
 
 /** The pieces of one turn share their `cut`. One that `isSummarised` is kept only for a fork from that point. */
 export type Step = Entry & { cut: Cut; isSummarised: boolean };
@@ -36,7 +37,7 @@ export type Weight = {
   hasEncryptedSummary: boolean;
 };
 
-type Turn = Load & { entries: Entry[] };
+type Turn = Load & { link: ChainLink; entries: Entry[] };
 
 type History = { entries: Entry[]; summaries: Map<ChainLink, Piece>; turns: Turn[] };
 
@@ -62,8 +63,15 @@ function historyOf(entries: Entry[], demands: Demands): History {
   for (const entry of entries.filter(({ link, piece }) => piece.from >= (summaries.get(link)?.from ?? 0))) {
     const previous = turns.at(-1)?.entries[0];
     if (!previous || !isSameTurn(previous, entry)) {
-      const { scale } = entry.link;
-      turns.push({ entries: [], size: emptySize(), scale, floor: Trim.none, isQuoted: isQuoted(entry) });
+      const { link } = entry;
+      turns.push({
+        link,
+        entries: [],
+        size: emptySize(),
+        scale: link.scale,
+        floor: Trim.none,
+        isQuoted: isQuoted(entry),
+      });
     }
     const turn = turns.at(-1) as Turn;
     turn.entries.push(entry);
@@ -78,7 +86,7 @@ function layoutWith({ entries, summaries, turns }: History, cuts: Cut[], demands
   const steps = entries.map((entry) => {
     const cut = cutOf.get(entry);
     if (cut) return { ...entry, cut, isSummarised: false };
-    const media = demands.cures.dropImages ? entry.piece.size.media?.length : undefined;
+    const media = removesFrom(entry.link, "dropImages", demands.cures) ? entry.piece.size.media?.length : undefined;
     return { ...entry, cut: { trim: floorOf(entry, demands), media }, isSummarised: true };
   });
   const { window } = demands;
@@ -95,16 +103,24 @@ function withoutTools(size: Size): Size {
   return { ...size, tools: 0, longOutputs: [], shortTools: 0 };
 }
 
+/** For each turn, how many of its images go: all that are refused, and of the others what the limit in bytes takes. */
+function mediaToGiveUp(turns: Turn[], { window, cures }: Demands): number[] {
+  const refused = turns.map(({ link, size }) => (removesFrom(link, "dropImages", cures) && size.media?.length) || 0);
+  const remaining = turns.map((turn, index) => {
+    const count = refused[index];
+    return count ? { ...turn, size: { ...withoutOldestMedia(turn.size, count), media: undefined } } : turn;
+  });
+  return mediaToDrop(remaining, window, cures.byteLimit).map((count, index) => count + (refused[index] ?? 0));
+}
+
 /** What the service refuses goes first, since that makes room too. */
 function fitted(entries: Entry[], demands: Demands): Layout {
   const { window, cures } = demands;
   const whole = historyOf(entries, demands);
-  const media = cures.dropImages
-    ? whole.turns.map(({ size }) => size.media?.length ?? 0)
-    : mediaToDrop(whole.turns, window, cures.byteLimit);
+  const media = mediaToGiveUp(whole.turns, demands);
   const turns = whole.turns.map((turn, index) => {
     const size = withoutOldestMedia(turn.size, media[index] ?? 0);
-    return { ...turn, size: cures.dropCalls ? withoutTools(size) : size };
+    return { ...turn, size: removesFrom(turn.link, "dropCalls", cures) ? withoutTools(size) : size };
   });
   const cuts = cutsToFit(turns, window).map((cut, index) => ({ ...cut, media: media[index] }));
   return layoutWith({ ...whole, turns }, cuts, demands);

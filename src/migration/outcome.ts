@@ -11,6 +11,7 @@ import { tokensWithin } from "./fit-bytes.ts";
 import type { Layout, Step } from "./layout.ts";
 import { type Material, newTurnsIn, rolledBackCopiesOf } from "./material.ts";
 import { isQuoted } from "./quoted-turns.ts";
+import { removesFrom } from "./repair/spared.ts";
 
 export type Outcome = { turns: Migration["turns"]; losses: Loss[] };
 
@@ -121,10 +122,16 @@ function rolledBackFromBase({ base }: Material, goneFromBase: number): number {
 
 function describeDroppedCalls({ isCopy, cures }: Circumstances, kept: Step[]): string | false {
   if (!isCopy) return false;
-  if (cures.dropCalls && kept.some(({ piece }) => piece.size.tools > 0)) {
-    return "All earlier tool calls and their outputs are left out, since the service refuses one, and the bridge cannot tell which.";
-  }
-  const calls = sumBy(kept, ({ piece }) => piece.size.malformedCalls ?? 0);
+  const withCalls = kept.filter(({ piece }) => piece.size.tools > 0);
+  const [dropped, spared] = partition(withCalls, ({ link }) => removesFrom(link, "dropCalls", cures));
+  if (dropped.length === 0) return false;
+  const which = spared.length > 0 ? "The tool calls from before the refusal" : "All earlier tool calls";
+  return `${which} and their outputs are left out, since the service refuses one, and the bridge cannot tell which.`;
+}
+
+function describeMalformedCalls({ isCopy, cures }: Circumstances, kept: Step[]): string | false {
+  const filtered = isCopy ? kept.filter(({ link }) => !removesFrom(link, "dropCalls", cures)) : [];
+  const calls = sumBy(filtered, ({ piece }) => piece.size.malformedCalls ?? 0);
   return calls > 0 && `It goes without ${count(calls, "malformed tool call")}, which the service would refuse.`;
 }
 
@@ -206,6 +213,7 @@ function messagesOf(
         "The reasoning and encrypted summaries of another provider are left out.",
     ],
     ["calls_dropped", describeDroppedCalls(circumstances, kept)],
+    ["calls_dropped", describeMalformedCalls(circumstances, kept)],
     ["images_dropped", describeDroppedImages(circumstances, kept)],
     [
       "reasoning_trimmed",

@@ -13,15 +13,10 @@ import { fittedLayout, type Layout, wholeLayout } from "./layout.ts";
 import { type Material, materialIn, materialOf, type Selection } from "./material.ts";
 import { type Outcome, outcomeOf, withInheritedLosses, withLostTurns } from "./outcome.ts";
 import { isQuoted, withQuotedTurns } from "./quoted-turns.ts";
-import {
-  allOf,
-  type Finding,
-  findReportedDefects,
-  findSeenDefects,
-  lessonFrom,
-  type Service,
-} from "./repair/diagnosis.ts";
+import { allOf, findReportedDefects, findSeenDefects, lessonFrom } from "./repair/diagnosis.ts";
+import type { Finding, Service } from "./repair/finding.ts";
 import { isBlocker } from "./repair/rules.ts";
+import { removesFrom, sparedDespite } from "./repair/spared.ts";
 import { isOrdinary, type MigrationOptions, type Situation, sessionInForce, sessionInUse } from "./situation.ts";
 
 export type SessionPlan = Outcome & {
@@ -167,10 +162,13 @@ export function planNewSession(
   const findings = examine(material, situation, service, options);
   const lesson = lessonFrom(findings, situation, service);
   const asked = { dropReasoning: Boolean(options.dropReasoning), dropImages: Boolean(options.dropImages) };
-  const cures = allOf([asked, lesson?.cures, ...findings.map((finding) => finding.cures)]);
+  const cures: Cures = {
+    ...allOf([asked, lesson?.cures, ...findings.map((finding) => finding.cures)]),
+    spared: sparedDespite(asked, lesson?.cures),
+  };
   const window = narrowedTo(tokensWithin(cures.byteLimit), narrowedTo(cures.tokenLimit, service.window));
   const foreign = options.useCurrentProvider ? foreignLinks(links, settings) : [];
-  const withoutReasoning = cures.dropReasoning ? links : foreign;
+  const withoutReasoning = links.filter((link) => foreign.includes(link) || removesFrom(link, "dropReasoning", cures));
   const dropsReasoning = (link: ChainLink): boolean => withoutReasoning.includes(link);
 
   const needsNoCopy =

@@ -41,6 +41,8 @@ export type Cures = {
   dropCalls?: boolean;
   tokenLimit?: number;
   byteLimit?: number;
+  /** For each removal, the copies that were made with it, and in which the service has refused nothing of the kind since. */
+  spared?: Partial<Record<"dropReasoning" | "dropImages" | "dropCalls", string[]>>;
 };
 
 /** What a service's refusals have shown, and the cures for that. They hold for as long as it runs there. */

@@ -1,25 +1,20 @@
 // Holds a conversation's sessions against the rules: what is wrong with them, and what a copy has to give up for that.
 import { union, uniq } from "es-toolkit";
-import type { ContextWindow } from "../../codex/settings.ts";
 import type { Defect } from "../../protocol/schemas.ts";
 import type { Cures, Lesson } from "../../store/migrations.ts";
 import { type ChainLink, laterTurnsOf } from "../chain.ts";
 import { type Material, materialIn } from "../material.ts";
 import { type MigrationOptions, type Situation, sessionWithId } from "../situation.ts";
+import type { Finding, Service } from "./finding.ts";
 import { type History, measureHistory } from "./history.ts";
 import { defectReportedIn, RULES, ruleFor } from "./rules.ts";
+import { sparedCopies } from "./spared.ts";
 
 /**
  * A service names only the first fault that it finds. One that refuses a history with this many is not the one that
  * held the session, so what cannot be seen beforehand is given up too.
  */
 const MANY_DEFECTS = 3;
-
-/** What the sessions would run on. */
-export type Service = { model: string | null; window: ContextWindow };
-
-/** With no `cures`, every one that the bridge has for it has been tried. */
-export type Finding = { defect: Defect; cures: Cures | undefined; isReported: boolean };
 
 type Report = { defect: Defect; text: string };
 
@@ -105,7 +100,7 @@ export function findReportedDefects(
   const history = measure(materialAsRefused(session, situation), situation, service);
   return reports.map((report) => {
     const cures = cureFor(report, history, hasFailedAgain(session, situation, report.defect));
-    return { defect: report.defect, cures, isReported: true };
+    return { defect: report.defect, cures, isReported: true, refusedIn: session.id };
   });
 }
 
@@ -122,12 +117,17 @@ export function lessonFrom(findings: Finding[], situation: Situation, service: S
   const earlier = earlierCures(situation, service);
   const isRefused = reported.length > 0 || findings.some(({ defect }) => defect === "other_provider");
   const hasManyDefects = isRefused && defectsAmong(findings).length >= MANY_DEFECTS;
-  if (reported.length === 0 && !earlier && !hasManyDefects) return undefined;
+  // Another account's reasoning is as sure to be refused, and a later copy has to know which sessions are rid of it.
+  const certain = findings.filter(({ isReported, defect }) => isReported || defect === "encrypted");
+  if (certain.length === 0 && !earlier && !hasManyDefects) return undefined;
   const unseen = hasManyDefects ? { dropReasoning: true, dropImages: true } : undefined;
   return {
     provider: situation.settings.provider,
     model: service.model,
     defects: union(defectsAmong(reported), (earlier && situation.inForce?.lesson?.defects) || []),
-    cures: allOf([earlier, unseen, ...reported.map(({ cures }) => cures)]),
+    cures: {
+      ...allOf([earlier, unseen, ...certain.map(({ cures }) => cures)]),
+      ...(earlier && { spared: sparedCopies(earlier, findings, situation, service) }),
+    },
   };
 }

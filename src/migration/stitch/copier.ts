@@ -9,6 +9,7 @@ import type { ChainLink } from "../chain.ts";
 import { Trim } from "../fit.ts";
 import type { Step } from "../layout.ts";
 import { QUOTED_LINK } from "../quoted-turns.ts";
+import { removesFrom } from "../repair/spared.ts";
 import type { SessionPlan } from "../session-plan.ts";
 import type { Carried } from "./call-filter.ts";
 import { ShownEvents, withoutBulk } from "./events.ts";
@@ -49,13 +50,13 @@ export class Copier {
   #output = "";
 
   constructor({ links, layout, window, withoutReasoning, cures }: SessionPlan, startedAt: Date) {
-    const shared = {
-      outputLimit: window.outputLimit,
-      dropsCalls: Boolean(cures.dropCalls),
-      usedIds: new Set<string>(),
-    };
+    const shared = { outputLimit: window.outputLimit, usedIds: new Set<string>() };
     const itemsOf = (link: ChainLink): ModelItems =>
-      new ModelItems({ ...shared, dropsReasoning: withoutReasoning.includes(link) });
+      new ModelItems({
+        ...shared,
+        dropsReasoning: withoutReasoning.includes(link),
+        dropsCalls: removesFrom(link, "dropCalls", cures),
+      });
     this.#items = new Map([...links, QUOTED_LINK].map((link) => [link, itemsOf(link)]));
     this.#lackingTask = new Set(layout.steps.filter(({ opens }) => opens?.lacksTask));
     this.#lastCompaction = layout.steps.findLast(({ piece }) => piece.compaction);

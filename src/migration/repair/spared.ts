@@ -1,0 +1,56 @@
+// A cure is for what was there at the refusal. A copy that was made with it holds none of that, and is spared it later.
+import { union } from "es-toolkit";
+import type { Cures } from "../../store/migrations.ts";
+import { type ChainLink, laterTurnsOf } from "../chain.ts";
+import { type Situation, sessionInForce, sessionWithId } from "../situation.ts";
+import type { Finding, Service } from "./finding.ts";
+
+type Removal = keyof NonNullable<Cures["spared"]>;
+
+const REMOVALS: Removal[] = ["dropReasoning", "dropImages", "dropCalls"];
+
+export function removesFrom({ id }: ChainLink, removal: Removal, cures: Cures): boolean {
+  return Boolean(cures[removal]) && !cures.spared?.[removal]?.includes(id);
+}
+
+function holdsOnlyAccepted(session: ChainLink): boolean {
+  const later = laterTurnsOf(session);
+  return session.header.isStitch && (later.length === 0 || later.some(({ isAnswered }) => isAnswered));
+}
+
+/** That another model has accepted an image says nothing of this one. */
+function takesImagesOf(session: ChainLink | undefined, { model, window }: Service): boolean {
+  return window.takesImages && (!session || laterTurnsOf(session).length === 0 || session.model === model);
+}
+
+function sparedOf(removal: Removal, earlier: Cures, findings: Finding[], situation: Situation): string[] {
+  if (!earlier[removal]) return [];
+  const present = sessionInForce(situation);
+  const known = earlier.spared?.[removal] ?? [];
+  const cured = union(known, present ? [present.id] : []);
+  // The service does not say which item it refuses, and each copy has those of the ones before it.
+  const isRefusedAgain = findings.some(({ refusedIn, cures }) => cures?.[removal] && cured.includes(refusedIn ?? ""));
+  if (isRefusedAgain) return [];
+  return present && holdsOnlyAccepted(present) ? cured : known;
+}
+
+/** `earlier` are the cures that the session in force was made with, as far as they still hold. */
+export function sparedCopies(
+  earlier: Cures,
+  findings: Finding[],
+  situation: Situation,
+  service: Service,
+): Cures["spared"] {
+  const entries = REMOVALS.map((removal) => {
+    const isTaken = (id: string): boolean =>
+      removal !== "dropImages" || takesImagesOf(sessionWithId(situation, id), service);
+    return [removal, sparedOf(removal, earlier, findings, situation).filter(isTaken)] as const;
+  });
+  return Object.fromEntries(entries.filter(([, ids]) => ids.length > 0));
+}
+
+/** What the user asks to have left out goes from every session. */
+export function sparedDespite(asked: Cures, learned: Cures | undefined): Cures["spared"] {
+  const unasked = REMOVALS.filter((removal) => !asked[removal]);
+  return Object.fromEntries(unasked.map((removal) => [removal, learned?.spared?.[removal]]));
+}
