@@ -28,9 +28,22 @@ const AS_SESSION = {
 
 const AS_BROKEN = { label: "needs repair", meaning: "The service would refuse it as it is", tone: "yellow" } as const;
 
+const AS_GONE = {
+  label: "original gone",
+  meaning: "Its own file is gone, and only a copy has its turns",
+  tone: "yellow",
+} as const;
+
+/** An ordinary session that can go on only from a copy, which a repair makes its session again. */
+export function isLeftOnlyInCopy(conversation: Conversation): boolean {
+  const { sessions, migration, status } = conversation;
+  return isOrdinarySession(conversation) && !migration && sessions.length === 0 && status !== "missing";
+}
+
 export function statusWordsOf(conversation: Conversation): (typeof STATUSES)[Status] {
   const { status, defects, migration } = conversation;
-  if (!isOrdinarySession(conversation)) return STATUSES[status];
+  if (!isOrdinarySession(conversation) || status === "missing") return STATUSES[status];
+  if (isLeftOnlyInCopy(conversation)) return AS_GONE;
   if (defects.length > 0) return AS_BROKEN;
   return migration ? STATUSES[status] : AS_SESSION;
 }

@@ -3,6 +3,7 @@ import { whyAppIsUnusable } from "../migration/causes.ts";
 import { needsNothing } from "../migration/preview.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { isHostless, isOrdinarySession, isOwnRollout } from "../sources/hosts.ts";
+import { isLeftOnlyInCopy } from "./advice.ts";
 import { commandFor } from "./command-text.ts";
 import type { Context } from "./context.ts";
 
@@ -20,6 +21,7 @@ function needsRepair({ defects, blockers }: Conversation): boolean {
 export async function findNextCommand(context: Context, conversation: Conversation): Promise<string | undefined> {
   const { conversationId, status, turns, blockers } = conversation;
   if (isOwnRollout(conversation) && needsRepair(conversation)) return `codex-bridge repair ${conversationId}`;
+  if (isLeftOnlyInCopy(conversation)) return `codex-bridge repair ${conversationId}`;
   if (isOrdinarySession(conversation) && !conversation.migration) return `codex-bridge show ${conversationId}`;
   if (status === "ambiguous") return `codex-bridge explain ${conversationId}`;
   const opensAsItIs = isHostless(conversation) && !conversation.migration && blockers.length === 0;

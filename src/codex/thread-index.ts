@@ -4,28 +4,41 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 
 const STATE_FILE = /^state_\d+\.sqlite$/;
+const GOALS_FILE = /^goals_\d+\.sqlite$/;
 const LOCK_WAIT_MS = 1000;
 
 /** Where Codex expects a thread, and on which provider. */
 export type IndexedThread = { path: string; provider: string };
 
-/** Some columns for each of some threads, of those that Codex has indexed. */
-function lookUp<Row>(sqliteHome: string, columns: string, threadIds: () => string[]): Map<string, Row> {
+/** Reads the newest of the databases whose names fit. They are Codex's to change, so one that cannot be read has no rows. */
+function readRows<Row>(sqliteHome: string, file: RegExp, select: (database: Database.Database) => Row[]): Row[] {
   let database: Database.Database | undefined;
   try {
-    const names = readdirSync(sqliteHome).filter((name) => STATE_FILE.test(name));
+    const names = readdirSync(sqliteHome).filter((name) => file.test(name));
     const newest = names.toSorted((one, other) => one.localeCompare(other, "en", { numeric: true })).at(-1);
-    if (!newest) return new Map();
+    if (!newest) return [];
     database = new Database(join(sqliteHome, newest), { readonly: true, timeout: LOCK_WAIT_MS });
-    const query = `SELECT id, ${columns} FROM threads WHERE id IN (SELECT value FROM json_each(?))`;
-    const rows = database.prepare<[string], Row & { id: string }>(query).all(JSON.stringify(threadIds()));
-    return new Map(rows.map((row) => [row.id, row]));
+    return select(database);
   } catch {
-    // The index is Codex's to change. If it cannot be read, opening the session will tell.
-    return new Map();
+    return [];
   } finally {
     database?.close();
   }
+}
+
+/** Some columns for each of some threads, of those that Codex has indexed. */
+function lookUp<Row>(sqliteHome: string, columns: string, threadIds: () => string[]): Map<string, Row> {
+  const query = `SELECT id, ${columns} FROM threads WHERE id IN (SELECT value FROM json_each(?))`;
+  const rows = readRows(sqliteHome, STATE_FILE, (database) =>
+    database.prepare<[string], Row & { id: string }>(query).all(JSON.stringify(threadIds())),
+  );
+  return new Map(rows.map((row) => [row.id, row]));
+}
+
+/** A goal whose turn was refused need no longer be active, so every unfinished one counts. */
+export function readThreadsWithGoal(sqliteHome: string): Set<string> {
+  const query = "SELECT thread_id FROM thread_goals WHERE status != 'complete'";
+  return new Set(readRows(sqliteHome, GOALS_FILE, (database) => database.prepare<[], string>(query).pluck().all()));
 }
 
 export function indexedThreads(sqliteHome: string, threadIds: () => string[]): Map<string, IndexedThread> {

@@ -39,6 +39,7 @@ export function situationOf(row: Row, surroundings: Surroundings, { cwd, resends
       ...link,
       holders: holders.pids.get(link.id) ?? [],
       isMisfiled: isMisfiled(inIndex?.path, link.file, isPaginated),
+      hasGoal: surroundings.threadsWithGoal.has(link.id),
       resumesOn: isPaginated && inIndex ? inIndex.provider : link.resumesOn,
     };
   };

@@ -2,7 +2,7 @@
 import { difference, uniq } from "es-toolkit";
 import { type CodexSettings, onGateway, UNKNOWN_SETTINGS } from "../codex/settings.ts";
 import type { KeptSettings, KnownSettings, SettingsMemory, SettingsSource } from "../codex/settings-service.ts";
-import { type IndexedThread, indexedThreads, lastTurnTime } from "../codex/thread-index.ts";
+import { type IndexedThread, indexedThreads, lastTurnTime, readThreadsWithGoal } from "../codex/thread-index.ts";
 import { foldersOfAddedChats } from "../index/added-chats.ts";
 import type { IndexDatabase } from "../index/database.ts";
 import { hasRequested } from "../index/reach.ts";
@@ -38,6 +38,7 @@ export type Surroundings = {
   holders: Holders;
   indexed: Map<string, IndexedThread>;
   lastTurnTimeOf: (sessionId: string) => number | undefined;
+  threadsWithGoal: Set<string>;
   /** Read only where an ordinary session is looked at. */
   threadNames: Map<string, string>;
   hosts: HostStores[];
@@ -61,6 +62,7 @@ export const NO_SURROUNDINGS: Surroundings = {
   holders: { pids: new Map(), isComplete: true },
   indexed: new Map(),
   lastTurnTimeOf: () => undefined,
+  threadsWithGoal: new Set(),
   threadNames: new Map(),
   hosts: [],
 };
@@ -170,6 +172,7 @@ export async function surroundingsOf(work: Work, reader: Reader, interest: Inter
     holders: holders ?? (await otherHolders(work, reader, new Set(ids))),
     indexed: indexedThreads(sqliteHome, sessionIds),
     lastTurnTimeOf: (sessionId) => lastTurnTime(sqliteHome, sessionId),
+    threadsWithGoal: readThreadsWithGoal(sqliteHome),
     threadNames: await readNamesOfSessions(work, ids),
     hosts: readHostStores(db),
     problem: known.problem,

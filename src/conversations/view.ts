@@ -8,6 +8,7 @@ import { asItWillRun } from "../migration/runtime.ts";
 import { planNewSession, planPresentSession, type SessionPlan } from "../migration/session-plan.ts";
 import type { Situation } from "../migration/situation.ts";
 import type { Conversation, Status } from "../protocol/schemas.ts";
+import type { Resolution } from "../shared/resolution.ts";
 import { sketchHead } from "../shared/text-sketch.ts";
 import { clip } from "../shared/wording.ts";
 import { isOrdinarySession } from "../sources/hosts.ts";
@@ -22,7 +23,17 @@ function isoTime(time: number): string {
   return new Date(time).toISOString();
 }
 
-function candidatesOf({ findings, decisions }: Row, { chain }: Situation): Conversation["candidates"] {
+/** An ordinary session has no legacy turn for its candidate to begin with. */
+function foundCandidatesOf({ facts, findings }: Row, { chain: [own] }: Situation): Resolution["candidates"] {
+  const found = findings?.resolution.candidates ?? [];
+  if (!isOrdinarySession(facts) || !own) return found;
+  const firstWords = own.liveTurns[0]?.prompts?.[0] ?? facts.title;
+  return found.map((candidate) => ({ ...candidate, startedAt: own.startedAt, firstWords }));
+}
+
+function candidatesOf(row: Row, situation: Situation): Conversation["candidates"] {
+  const { decisions } = row;
+  const { chain } = situation;
   const capturedIds = capturedIdsOf(decisions);
   const captured = chain
     .filter((link) => capturedIds.includes(link.id))
@@ -34,7 +45,7 @@ function candidatesOf({ findings, decisions }: Row, { chain }: Situation): Conve
       firstWords: promptImprint(decisions.turns.find((turn) => turn.nativeId === id)?.prompt ?? ""),
       hostTurns: held.map(({ turn }) => turn),
     }));
-  return [...captured, ...(findings?.resolution.candidates ?? [])].map(
+  return [...captured, ...foundCandidatesOf(row, situation)].map(
     ({ id, confidence, evidence, startedAt, firstWords, hostTurns }) => ({
       id,
       confidence,

@@ -105,6 +105,8 @@ export type ChainLink = {
   holders: number[];
   /** Codex would look for it in a place where it no longer is. */
   isMisfiled: boolean;
+  /** Codex holds an unfinished goal for it, which no copy gets. Looked up too. */
+  hasGoal?: boolean;
 };
 
 export type ReadRollout = { file: RolloutFile; reading: Reading };

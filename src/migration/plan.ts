@@ -17,6 +17,7 @@ import { gapsOf } from "./gaps.ts";
 import { turnsElsewhere } from "./outcome.ts";
 import { type PlannedPermissions, planPermissions } from "./permissions.ts";
 import { type Draft, type Refusal, refusalOf, withoutSession } from "./refusals.ts";
+import { notesOnGoal } from "./repair/goal.ts";
 import { asItWillRun } from "./runtime.ts";
 import { callsForCopy, hasMedia, planAsItIs, type SessionPlan } from "./session-plan.ts";
 import { type MigrationOptions, type Presence, type Situation, sessionInForce } from "./situation.ts";
@@ -227,7 +228,10 @@ function planSteps(situation: Situation, options: MigrationOptions): Plan {
     appSteps: planAppSteps(situation, targets, into, sessionId),
     named,
     memo: memoOf(situation, options, session),
-    notes: notesOf(situation, session, named, Boolean(options.mode)),
+    notes: [
+      ...notesOf(situation, session, named, Boolean(options.mode)),
+      ...(options.repair ? notesOnGoal(situation, session) : []),
+    ],
   };
 }
 

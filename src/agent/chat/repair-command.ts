@@ -1,5 +1,6 @@
 // `/repair` with no id: mends the thread's own session.
 import { describeFidelity } from "../../migration/describe.ts";
+import { GOAL_LEFT_BEHIND } from "../../migration/repair/goal.ts";
 import type { Migration } from "../../protocol/schemas.ts";
 import { examineThread, repairThread } from "../repair/rebind.ts";
 import { describeLosses } from "./losses.ts";
@@ -11,7 +12,9 @@ const IF_UNTRIED = "Send your message first. Only a copy that was refused too ca
 
 export function describeRepair(migration: Migration): string {
   const outcome = `Repaired: ${describeFidelity(migration)}. This thread goes on in a copy, and \`/migrate undo\` goes back.`;
-  return outcome + describeLosses(migration);
+  // The other notes are about the terminal and the apps.
+  const goal = migration.notes?.includes(GOAL_LEFT_BEHIND) ? ` ${GOAL_LEFT_BEHIND}` : "";
+  return outcome + goal + describeLosses(migration);
 }
 
 export async function repairOwn(request: Request): Promise<string> {

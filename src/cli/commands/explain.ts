@@ -28,7 +28,8 @@ export async function explain(context: Context, typedId: string): Promise<ExitCo
       percent(confidence),
       compared ? { text: "candidate", tone: "yellow" } : { text: "link", tone: "green" },
     );
-    terminal.indented(1, startedAt ? localTime(startedAt) : "Time unknown", `"${firstWords}"`);
+    const opening = [...(startedAt ? [localTime(startedAt)] : []), ...(firstWords ? [`"${firstWords}"`] : [])];
+    if (opening.length > 0) terminal.indented(1, ...opening);
     for (const sentence of evidence) terminal.indented(1, "-", sentence);
     if (compared && open.length > 1)
       terminal.indented(1, "What tells it apart:", describeCandidate(inEnglish, compared));
