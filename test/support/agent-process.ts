@@ -3,7 +3,8 @@ import { EventEmitter, once } from "node:events";
 import { LineSplitter } from "../../src/rpc/line-splitter.ts";
 import { schemaViolation } from "./acp-schema.ts";
 import { disagreementOf, unrestOf } from "./agreement.ts";
-import { inProject } from "./codex-versions.ts";
+import { inProject, STOCK_ACP } from "./codex-versions.ts";
+import { descendantsOf, HAS_PROC, until } from "./processes.ts";
 
 export const BRIDGE = inProject("bin/codex-bridge");
 export const OPTED_IN = { _meta: { "codex-bridge": { protocol: 0 } } };
@@ -28,6 +29,10 @@ export function choose(kind) {
   });
 }
 
+function usualAnswers() {
+  return { "session/request_permission": choose("reject_once") };
+}
+
 function resultOf({ result, error }) {
   if (error) throw Object.assign(new Error(error.message), error);
   return result;
@@ -39,7 +44,10 @@ export class AgentProcess extends EventEmitter {
   violations = [];
   stderr = "";
   /** Answers to the agent's requests, by method. */
-  answers = { "session/request_permission": choose("reject_once") };
+  answers = usualAnswers();
+  /** Every session that a request or its answer has named. */
+  #sessionIds = new Set();
+  #isStockAcp;
   #methods = new Map();
   #nextId = 0;
 
@@ -54,6 +62,7 @@ export class AgentProcess extends EventEmitter {
     super();
     this.setMaxListeners(0);
     this.cwd = cwd;
+    this.#isStockAcp = script === STOCK_ACP;
     this.child = spawn(command[0], command.slice(1), { env, cwd });
     this.exited = once(this.child, "exit");
     this.child.stdin.on("error", () => {});
@@ -68,6 +77,20 @@ export class AgentProcess extends EventEmitter {
       this.isClosed = true;
       this.emit("message");
     });
+  }
+
+  get isRunning() {
+    return this.child.stdin.writable && this.child.exitCode === null && this.child.signalCode === null;
+  }
+
+  /** For another test, which works in `cwd`. */
+  reset(cwd) {
+    Object.assign(this, { cwd, messages: [], stderr: "", answers: usualAnswers() });
+  }
+
+  async closeSessions() {
+    for (const sessionId of [...this.#sessionIds]) await this.exchange("session/close", { sessionId });
+    this.#sessionIds.clear();
   }
 
   send(message) {
@@ -92,6 +115,7 @@ export class AgentProcess extends EventEmitter {
     this.#methods.set(id, method);
     this.send({ id, method, params });
     const response = await this.waitFor((message) => message.id === id && !message.method, from);
+    for (const named of [params, response.result]) if (named?.sessionId) this.#sessionIds.add(named.sessionId);
     const during = this.messages.slice(from, this.messages.indexOf(response, from));
     const updates = during
       .filter((each) => each.method === "session/update" && each.params.sessionId === params?.sessionId)
@@ -176,6 +200,11 @@ export class AgentProcess extends EventEmitter {
   async stop() {
     this.child.stdin.end();
     this.child.stdout.resume();
+    if (this.#isStockAcp && HAS_PROC) {
+      // Once it has stopped its Codex, it only idles for two seconds.
+      await until(() => descendantsOf(this.child.pid).length === 0);
+      this.child.kill();
+    }
     await this.exited;
   }
 

@@ -1,7 +1,11 @@
+import { commandFor, currentCodexPath } from "../../src/codex/locate.ts";
 import { startChild } from "../../src/process/start-child.ts";
 import { Peer } from "../../src/rpc/peer.ts";
 import { row } from "./aionui-store.ts";
-import { CURRENT_CODEX, codexPath } from "./codex-versions.ts";
+import { codexPath } from "./codex-versions.ts";
+
+/** Today's Codex without its Node wrapper, as the bridge starts it. */
+export const CURRENT_BINARY = currentCodexPath({ env: {} });
 
 export const PIXEL =
   "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
@@ -14,9 +18,9 @@ export class AppServer {
   #endTurn = () => {};
 
   constructor(version, env, cwd, args = []) {
-    const script = version === "current" ? CURRENT_CODEX : codexPath(version);
+    const path = version === "current" ? CURRENT_BINARY : codexPath(version);
     this.cwd = cwd;
-    this.child = startChild({ file: process.execPath, args: [script, ...args, "app-server"] }, { env, cwd });
+    this.child = startChild(commandFor(path, [...args, "app-server"]), { env, cwd });
     this.peer = new Peer(this.child.stdout, this.child.stdin);
     void this.peer.listen({ message: (message) => this.#receive(message), rejected: () => {} });
   }

@@ -19,11 +19,18 @@ const OFFLINE = [
 export const CHINESE = { LC_ALL: "zh_CN.UTF-8", LANGUAGE: "" };
 export const PHONE = { width: 390, height: 844 };
 
+// biome-ignore lint/correctness/noEmptyPattern: Vitest reads from this pattern which fixtures are needed.
+async function launchBrowser({}, use) {
+  const browser = CHROMIUM && (await chromium.launch({ executablePath: CHROMIUM, args: OFFLINE }));
+  await use(browser);
+  await browser?.close();
+}
+
 /** `openReport` writes a new report and gives its page. No page may have an error, or ask for anything but a file. */
 export const test = inWorld.extend({
-  openReport: async ({ world, skip }, use) => {
-    skip(!CHROMIUM, "No Chromium is on PATH");
-    const browser = await chromium.launch({ executablePath: CHROMIUM, args: OFFLINE });
+  browser: [launchBrowser, { scope: "file" }],
+  openReport: async ({ world, browser, skip }, use) => {
+    skip(!browser, "No Chromium is on PATH");
     const complaints = [];
     await use(async ({ env, ...options } = {}) => {
       const { stdout: path } = await world.cli(["report"], { env, reject: true });
@@ -34,7 +41,7 @@ export const test = inWorld.extend({
       await page.goto(pathToFileURL(path).href);
       return page;
     });
-    await browser.close();
+    for (const context of browser.contexts()) await context.close();
     expect(complaints).toEqual([]);
   },
 });

@@ -1,7 +1,7 @@
 // Drives the guided command on a real terminal, as a person would: by reading the screen and pressing keys.
 import { BRIDGE } from "./agent-process.ts";
 import { until } from "./processes.ts";
-import { TmuxTerminal } from "./terminal.ts";
+import { LOOK_EVERY_MS, TmuxTerminal } from "./terminal.ts";
 
 const WAIT_MS = 60_000;
 const ENDED = /exit code (\d+)/;
@@ -68,7 +68,7 @@ export class Guided {
   }
 
   #until(test) {
-    return until(() => test(this.screen), WAIT_MS).catch(() => {
+    return until(() => test(this.screen), WAIT_MS, LOOK_EVERY_MS).catch(() => {
       throw new Error(`The command neither asked nor ended:\n${this.screen}`);
     });
   }

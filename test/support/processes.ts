@@ -55,10 +55,15 @@ export function watchCount(pid) {
 }
 
 /** For what has no event to wait on, such as the exit of a process that is not our child. */
-export async function until(condition, limitMs = 30_000) {
-  for (const deadline = Date.now() + limitMs; Date.now() < deadline; await delay(10)) {
+export async function until(condition, limitMs = 30_000, everyMs = 10) {
+  for (const deadline = Date.now() + limitMs; Date.now() < deadline; await delay(everyMs)) {
     const value = await condition();
     if (value) return value;
   }
   throw new Error(`This never came true: ${condition}`);
+}
+
+/** A bridge that has exited can leave a process to finish its work. Without /proc, that cannot be waited for. */
+export async function untilNoProcessOf(home, limitMs) {
+  if (HAS_PROC) await until(() => processesOfHome(home).length === 0, limitMs, 25);
 }

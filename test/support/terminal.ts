@@ -1,9 +1,11 @@
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { onTestFinished } from "vitest";
-import { HAS_PROC, processesOfHome, until } from "./processes.ts";
+import { until, untilNoProcessOf } from "./processes.ts";
 
 const SCREEN_WAIT_MS = 30_000;
+/** Each look at the screen starts tmux, and takes the processor from the program that is waited for. */
+export const LOOK_EVERY_MS = 100;
 
 /** A program on a real terminal, in a tmux server of its own. */
 export class TmuxTerminal {
@@ -20,7 +22,7 @@ export class TmuxTerminal {
   }
 
   async waitFor(text) {
-    await until(() => this.screen.includes(text), SCREEN_WAIT_MS).catch(() => {
+    await until(() => this.screen.includes(text), SCREEN_WAIT_MS, LOOK_EVERY_MS).catch(() => {
       throw new Error(`The terminal never showed "${text}":\n${this.screen}`);
     });
   }
@@ -38,7 +40,7 @@ export class TmuxTerminal {
 
   async close() {
     this.#kill();
-    if (HAS_PROC) await until(() => processesOfHome(this.world.home).length === 0, SCREEN_WAIT_MS);
+    await untilNoProcessOf(this.world.home, SCREEN_WAIT_MS);
   }
 
   #kill() {

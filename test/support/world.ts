@@ -8,10 +8,10 @@ import { OfflineHome } from "../../src/demo/offline-home.ts";
 import { listRolloutFiles } from "../../src/rollouts/rollout-files.ts";
 import { AgentProcess, BRIDGE } from "./agent-process.ts";
 import { AionUiDatabase, PREAMBLE, row, standardDatabasePath } from "./aionui-store.ts";
-import { AppServer } from "./app-server.ts";
+import { AppServer, CURRENT_BINARY } from "./app-server.ts";
 import { ChatGpt } from "./chatgpt/chatgpt.ts";
 import { RETIRED_MODEL } from "./chatgpt/models.ts";
-import { CURRENT_CODEX, HostRuntime } from "./codex-versions.ts";
+import { HostRuntime } from "./codex-versions.ts";
 import { answerTo, steerableScript } from "./model-script.ts";
 import { until } from "./processes.ts";
 import { RolloutBuilder } from "./rollout-builder.ts";
@@ -35,7 +35,6 @@ export function editLines(path, edit) {
 /** A throwaway home with a scripted model, and every program that a test starts in it. */
 export class World {
   agents = [];
-  service = new Service();
   #runtimes = [];
   #hangs = new EventEmitter();
   #count = 0;
@@ -49,13 +48,20 @@ export class World {
     this.env.PATH = this.env.PATH.split(delimiter)
       .filter((folder) => !hasCodex(folder))
       .join(delimiter);
+    this.resetModel();
+  }
+
+  /** The usual script and rules, and no request so far. */
+  resetModel() {
+    this.service = new Service();
+    this.model.requests.length = 0;
     this.model.script = steerableScript(() => this.#hangs.emit("hang"));
     Object.assign(this.model, { answer: this.service.answer, countTokens: tokensOf });
   }
 
   /** With `isLoggedIn`, its Codex has a ChatGPT login, and its old chats ran on a model that has since been retired. */
   static async create({ isLoggedIn = false } = {}) {
-    const world = new World(await OfflineHome.create(process.env));
+    const world = new this(await OfflineHome.create(process.env));
     if (isLoggedIn) world.chatGpt = await ChatGpt.start(world.offline);
     world.configure();
     return world;
@@ -131,7 +137,7 @@ export class World {
 
   /** Runs a command of today's Codex. */
   codex(...args) {
-    return execa(process.execPath, [CURRENT_CODEX, ...args], { env: this.env, extendEnv: false, stdin: "ignore" });
+    return execa(CURRENT_BINARY, args, { env: this.env, extendEnv: false, stdin: "ignore" });
   }
 
   /** Codex compacts through the service for a provider of this name. */
@@ -255,8 +261,12 @@ export class World {
     return path;
   }
 
+  stopRuntimes() {
+    return Promise.all(this.#runtimes.splice(0).map((runtime) => runtime.stop()));
+  }
+
   async dispose() {
-    await Promise.all([...this.agents, ...this.#runtimes].map((program) => program.stop()));
+    await Promise.all([...this.agents.map((agent) => agent.stop()), this.stopRuntimes()]);
     await (this.chatGpt ?? this.#leftChatGpt)?.close();
     await this.offline.remove();
   }
