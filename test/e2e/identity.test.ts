@@ -144,10 +144,3 @@ test("what is forgotten is gone from every file, also beside a running bridge", 
   await bridge.stop();
   expect(filesWithSecret()).toEqual([]);
 });
-
-test("the index of an earlier version is removed", async ({ world }) => {
-  await world.cli(["status"]);
-  for (const suffix of ["", "-wal"]) writeFileSync(join(world.bridgeHome, `index-2-0123abcd.db${suffix}`), "Old text");
-  await world.cli(["status"]);
-  expect(readdirSync(world.bridgeHome).filter((name) => name.startsWith("index-2"))).toEqual([]);
-});

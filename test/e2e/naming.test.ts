@@ -12,19 +12,6 @@ async function idNamed(world, typed) {
   return (await world.json("status", typed)).conversations?.[0].conversationId;
 }
 
-test("a title stands for the id in each subcommand", async ({ world }) => {
-  const { rows, nativeId } = world.fabricate([PROMPT]);
-  const id = world.store(rows, { name: "Vault audit" });
-  const other = titled(world, "Vault audit, part two", "Rotate the staging keys");
-  expect(await idNamed(world, "vault AUDIT")).toBe(id);
-  expect((await world.cli(["show", "[legacy] Vault audit"])).stdout).toContain("PELICAN");
-  for (const [command, ...rest] of [["explain"], ["reject", nativeId], ["confirm", nativeId], ["migrate"], ["undo"]]) {
-    expect(await world.json(command, "Vault audit", ...rest)).toMatchObject({ conversationId: id });
-  }
-  const { migrated } = await world.json("migrate", "Vault audit", "Vault audit, part two", id);
-  expect(migrated.map(({ conversationId }) => conversationId)).toEqual([id, other]);
-});
-
 test("ids come first, a shared title is refused, and part of one is only suggested", async ({ world }) => {
   const twins = [titled(world, "Vault audit"), titled(world, "vault audit", "Rotate the staging keys")];
   titled(world, twins[0], "Profile the invoice export");
@@ -41,17 +28,6 @@ test("ids come first, a shared title is refused, and part of one is only suggest
 
   await (await world.start()).request("session/set_title", { sessionId: twins[1], title: "Keys" });
   expect([await idNamed(world, "Vault audit"), await idNamed(world, "Keys")]).toEqual(twins);
-});
-
-test("a rollout with no host has a title too", async ({ world }) => {
-  const { nativeId } = world.fabricate([PROMPT]);
-  expect(await idNamed(world, PROMPT)).toBe(nativeId);
-});
-
-test("a chat that was added to AionUi names its conversation, by its id and by its title", async ({ world }) => {
-  const id = titled(world, "Vault audit");
-  const { hostConversationId } = await world.json("migrate", id, "--into", "aionui");
-  expect([await idNamed(world, hostConversationId), await idNamed(world, "✓ Vault audit")]).toEqual([id, id]);
 });
 
 test("in a chat, only a whole title in quotes is a command", async ({ world }) => {

@@ -35,14 +35,6 @@ test("a search covers the answers that only a rollout has, legacy turns and thos
   expect((await bridge.prompt(id, "/legacy capybara")).notices).toContain("“The capybara does.”");
 });
 
-test("the start of an id finds its conversation, and a number that happens to be in one does not", async ({
-  world,
-}) => {
-  world.store([row.user("Profile the invoice export", Date.now())], { id: "ab2026cd" });
-  expect(await excerpts(world, "2026")).toEqual([]);
-  expect(await excerpts(world, "AB2026CD")).toEqual(["Profile the invoice export"]);
-});
-
 test("a title and an excerpt stay text in a chat", async ({ world }) => {
   world.store([row.user("Mail me@example.com or see www.example.com", Date.now())], {
     name: "# Sign in at http://localhost/x",

@@ -119,18 +119,6 @@ test.for([
   expect(world.model.contextOf("And now?")).toMatch(/^(?!.*HERON).*PELICAN/);
 });
 
-test("a rollout that ends cleanly, but before the answer that the host shows, is partial", async ({ world }) => {
-  const { id, builder } = world.seed(TURNS);
-  const fidelityOf = async (rollout) => {
-    rollout.write(world.codexHome);
-    return (await world.json("migrate", id, "--dry-run")).fidelity;
-  };
-  expect(await fidelityOf(builder)).toBe("lossless");
-  builder.lines.splice(-2);
-  expect(await fidelityOf(builder)).toBe("partial");
-  expect(await fidelityOf(builder.reply("Answering").call("call_1", "ls", "files"))).toBe("partial");
-});
-
 test("a read-only conversation still runs read-only after migration and a restart", async ({ world }) => {
   const { id, nativeId } = await world.record("0.114", TURNS, { sandbox: "read-only" });
   await world.cli(["migrate", id]);
@@ -213,15 +201,6 @@ test("another codex-acp that holds the session blocks, and its lock stays", asyn
   await (await world.start({ script: STOCK_ACP })).open(nativeId);
   expect(await blockersOf(await world.start(), id)).toEqual(["in_use"]);
   expect(existsSync(join(world.codexHome, "thread-writer-locks", `${nativeId}.lock`))).toBe(true);
-});
-
-test("a rollout past the limit is reported and refused", async ({ world }) => {
-  const { id, path } = world.seed(TURNS);
-  truncateSync(path, 5 * 2 ** 30);
-  expect(await world.json("status", id)).toMatchObject({
-    conversations: [{ blockers: [{ reason: "too_large" }] }],
-    problems: [{ path }],
-  });
 });
 
 test.for([

@@ -8,6 +8,14 @@ export function chainOf(world, links) {
   return world.store(links.flatMap((link) => link.rows));
 }
 
+/** A conversation of one turn in another folder, which need not exist. */
+export function seedIn(world, cwd, prompt) {
+  const { rows, builder } = world.fabricate([prompt]);
+  builder.lines = builder.lines.map((line) => line.replaceAll(world.workspace, JSON.stringify(cwd).slice(1, -1)));
+  builder.write(world.codexHome);
+  return world.store(rows, { cwd });
+}
+
 /** Text of about so many tokens. */
 export function filler(tokens, word = "log") {
   return `${word.slice(0, 3)} `.repeat(tokens);

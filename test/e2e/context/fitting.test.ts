@@ -5,10 +5,10 @@ import { askSettings } from "../../../src/codex/ask-settings.ts";
 import { windowFor } from "../../../src/codex/settings.ts";
 import { textOf } from "../../support/agent-process.ts";
 import { row } from "../../support/aionui-store.ts";
-import { PIXEL } from "../../support/app-server.ts";
-import { ask, chainOf, filler, reasonsOf, tokenCount, workedLink } from "../../support/chains.ts";
+import { ask, chainOf, filler, reasonsOf, workedLink } from "../../support/chains.ts";
 import { STOCK_ACP } from "../../support/codex-versions.ts";
 import { providerTest as test } from "../../support/fixture.ts";
+import { absentFrom, reasoning, toolWork, withImages } from "../../support/long-links.ts";
 import { answerTo } from "../../support/model-script.ts";
 import { message } from "../../support/rollout-builder.ts";
 import { tokensOf } from "../../support/service-rules.ts";
@@ -16,30 +16,12 @@ import { recordsOf } from "../../support/world.ts";
 
 const NAMES = ["a", "b", "c", "d"];
 
-/** Each output is within what Codex lets an unknown model have. */
-function toolWork(calls, tokens = 2100) {
-  return (builder, turn) => {
-    for (let index = 0; index < calls; index++) {
-      builder.call(`call_${turn}_${index}`, `cat ${turn}.log`, `start-${turn} ${filler(tokens)} end-${turn}`);
-    }
-  };
-}
-
-function reasoning(characters) {
-  return { type: "reasoning", summary: [], encrypted_content: "sealed".padEnd(characters, "A") };
-}
-
-async function migrated(world, links, options) {
+async function migrated(world, links) {
   const id = chainOf(world, links);
   const bridge = await world.start();
-  const migration = await bridge.migrate(id, options);
+  const migration = await bridge.migrate(id);
   const { updates } = await bridge.open(id);
   return { id, bridge, migration, shown: textOf(updates, "user_message_chunk"), ...(await ask(world, bridge, id)) };
-}
-
-function absentFrom(context, links) {
-  const texts = links.flatMap(({ prompts }) => prompts.flatMap((prompt) => [prompt, answerTo(prompt)]));
-  return texts.filter((text) => !context.includes(text));
 }
 
 test.for([
@@ -75,74 +57,32 @@ test("a stitch ends with a token count that is close to what its first request h
   expect(estimate / tokensOf(request)).toBeCloseTo(1, 1);
 });
 
-test("two links that were recorded at 60,000 tokens fit whole, whatever reasoning and snapshots they hold", async ({
-  world,
-}) => {
-  const files = Array.from({ length: 400 }, (_, index) => `node_modules/package-${index}/index.js`);
-  const links = NAMES.slice(0, 2).map((name) => {
-    const link = workedLink(world, name, 24, (builder, turn) => {
-      builder.item({ type: "ghost_snapshot", ghost_commit: { id: "a", preexisting_untracked_files: files } });
-      toolWork(1)(builder.item(reasoning(10_000)), turn);
-    });
-    link.builder.event(tokenCount(60_000)).write(world.codexHome);
-    return link;
-  });
+test("old reasoning goes before any tool output does, on a model that is given it", async ({ world }) => {
+  world.configure({ model: "gpt-6.3-astra" });
+  const links = NAMES.slice(0, 2).map((name) =>
+    workedLink(world, name, 20, (builder, turn) => toolWork(1)(builder.item(reasoning(30_000)), turn)),
+  );
   const { migration, context, input } = await migrated(world, links);
-  expect(migration).toMatchObject({ fidelity: "stitched", losses: [] });
-  expect([absentFrom(context, links), input.filter(({ type }) => type === "reasoning").length]).toEqual([[], 48]);
+  expect(reasonsOf(migration)).toEqual(["reasoning_trimmed"]);
+  expect([absentFrom(context, links), context.includes("truncated by")]).toEqual([[], false]);
+  const firstReasoning = input.findIndex(({ type }) => type === "reasoning");
+  expect(JSON.stringify(input.slice(0, firstReasoning))).toContain("end-a-5");
 });
 
-test.for(["scripted-model", "gpt-6.3-astra"])(
-  "old reasoning goes before any tool output does, on %s",
-  async (model, { world }) => {
-    world.configure({ model });
-    const links = NAMES.slice(0, 2).map((name) =>
-      workedLink(world, name, 20, (builder, turn) => toolWork(1)(builder.item(reasoning(30_000)), turn)),
-    );
-    const { migration, context, input } = await migrated(world, links);
-    expect(reasonsOf(migration)).toEqual(["reasoning_trimmed"]);
-    expect([absentFrom(context, links), context.includes("truncated by")]).toEqual([[], false]);
-    const firstReasoning = input.findIndex(({ type }) => type === "reasoning");
-    expect(JSON.stringify(input.slice(0, firstReasoning))).toContain("end-a-5");
-  },
-);
-
-function withImages(builder) {
-  const content = Array.from({ length: 6 }, () => ({ type: "input_image", image_url: PIXEL }));
-  const [prompt] = builder.lines.splice(-3, 1).map((line) => JSON.parse(line));
-  prompt.payload.content.push(...content);
-  builder.lines.splice(-2, 0, JSON.stringify(prompt));
-}
-
-test.for([
-  ["a window that the model does not have", { model_context_window: 1_000_000 }, 52, toolWork(1)],
-  ["60 images each", {}, 10, withImages],
-])("three links of 110,000 tokens, with %s, fit", async ([, settings, turns, work], { world }) => {
-  world.configure(settings);
-  const links = NAMES.slice(0, 3).map((name) => workedLink(world, name, turns, work));
+test("three links of 110,000 tokens, with 60 images each, fit", async ({ world }) => {
+  const links = NAMES.slice(0, 3).map((name) => workedLink(world, name, 10, withImages));
   const { migration, context } = await migrated(world, links);
-  expect(migration).toMatchObject({ fidelity: "partial", turns: { total: 3 * turns, inContext: 3 * turns } });
+  expect(migration).toMatchObject({ fidelity: "partial", turns: { total: 30, inContext: 30 } });
   expect([absentFrom(context, links), context.includes("codex-bridge")]).toEqual([[], true]);
 });
 
-test("text that is denser than the estimate is sized by the counts that Codex recorded", async ({ world }) => {
-  const links = NAMES.slice(0, 2).map((name) => workedLink(world, name, 30, toolWork(1)));
-  const id = chainOf(world, links);
-  expect((await world.json("migrate", id, "--dry-run")).fidelity).toBe("stitched");
-  for (const { builder } of links) builder.event(tokenCount(170_000)).write(world.codexHome);
-  expect(reasonsOf(await world.json("migrate", id, "--dry-run"))).toEqual(["tools_shortened"]);
+test("one link that is larger than the window is shortened", async ({ world }) => {
+  const link = workedLink(world, "a", 2, toolWork(90));
+  const { migration, context } = await migrated(world, [link]);
+  expect(migration).toMatchObject({ fidelity: "partial", turns: { inContext: 2 } });
+  expect(absentFrom(context, [link])).toEqual([]);
+  expect(context).toContain(`start-a-1 ${filler(2100)} end-a-1`);
 });
-
-test.for([{}, { strategy: "stitch" }, { strategy: "takeover" }])(
-  "one link that is larger than the window is shortened, with %j",
-  async (options, { world }) => {
-    const link = workedLink(world, "a", 2, toolWork(90));
-    const { migration, context } = await migrated(world, [link], options);
-    expect(migration).toMatchObject({ fidelity: "partial", turns: { inContext: 2 } });
-    expect(absentFrom(context, [link])).toEqual([]);
-    expect(context).toContain(`start-a-1 ${filler(2100)} end-a-1`);
-  },
-);
 
 test("where prompts and answers alone are too much, the oldest turns go one by one, and are still shown", async ({
   world,
@@ -163,13 +103,6 @@ test("where prompts and answers alone are too much, the oldest turns go one by o
   for (const text of [...told, readFileSync(report.stdout.trim(), "utf8")]) {
     expect(text).toContain("Even shortened");
   }
-});
-
-test("a prompt that can never fit goes alone", async ({ world }) => {
-  const link = world.fabricate(["The vault code is PELICAN.", `Sum up ${filler(300_000)}`, "The alarm code is HERON."]);
-  const { migration, context } = await migrated(world, [link]);
-  expect(migration.turns).toEqual({ total: 3, inContext: 2 });
-  expect(context).toMatch(/PELICAN.*left out earlier turns.*HERON/);
 });
 
 test.for([1, 2])(

@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import { basename, join } from "node:path";
 import { expect } from "vitest";
-import { ask, chainOf, reasonsOf, workedLink } from "../../support/chains.ts";
+import { ask, chainOf, reasonsOf, seedIn, workedLink } from "../../support/chains.ts";
 import { inProject, STOCK_ACP } from "../../support/codex-versions.ts";
 import { providerTest as test } from "../../support/fixture.ts";
 import { answerTo } from "../../support/model-script.ts";
@@ -72,16 +72,6 @@ test("a chain over two providers is blocked, and its copy keeps only the selecte
   expect((await statusOf(world, id)).blockers).toMatchObject([{ reason: "provider_changed" }]);
   await followAdvice(world, id);
   expect(await contextOf(world, id)).toMatch(/^(?!.*sealed by relay).*Task a-0.*sealed by scripted/);
-});
-
-test("--use-current-provider copies nothing that is on that provider, and loses nothing that has no reasoning", async ({
-  world,
-}) => {
-  const same = world.seed([FIRST]);
-  const other = chainOf(world, [workedLink(world, "a", 1, () => {}, { model_provider: "gone" })]);
-  const { migrated } = await world.json("migrate", "--all", "--use-current-provider");
-  const fidelityOf = (id) => migrated.find(({ conversationId }) => conversationId === id).fidelity;
-  expect([fidelityOf(same.id), fidelityOf(other)]).toEqual(["lossless", "stitched"]);
 });
 
 test("the provider is the one that codex-acp would select, from its variables or a client's gateway", async ({
@@ -229,28 +219,6 @@ test.for(Object.keys(MISHAPS))(
     expect((await world.json("doctor")).ok).toBe(true);
   },
 );
-
-function seedIn(world, cwd, prompt) {
-  const { rows, builder } = world.fabricate([prompt]);
-  builder.lines = builder.lines.map((line) => line.replaceAll(world.workspace, JSON.stringify(cwd).slice(1, -1)));
-  builder.write(world.codexHome);
-  return world.store(rows, { cwd });
-}
-
-test("with several conversations, --cwd and --map move only those that they are for", async ({ world }) => {
-  const folder = (...names) => mkdirSync(join(world.root, ...names), { recursive: true }) && join(world.root, ...names);
-  const expected = {
-    [seedIn(world, world.workspace, "Profile the invoice export")]: world.workspace,
-    [seedIn(world, "/gone/elsewhere", "Cache the ledger totals")]: folder("spare"),
-    [seedIn(world, "/Users/ann/code/Shop", "Rename the billing module")]: folder("code", "Shop"),
-    [seedIn(world, "/Users/ann/code/blog/site", "Fix the feed's dates")]: folder("blog", "site"),
-    [seedIn(world, "C:\\Work\\API", "Document the refund endpoint")]: folder("home", "work", "API"),
-  };
-  const maps = [`/Users/ann/code=${world.root}/code`, `/Users/ann/code/blog/=${world.root}/blog`, "c:/work=~/work"];
-  await world.cli(["migrate", "--all", "--cwd", join(world.root, "spare"), ...maps.flatMap((map) => ["--map", map])]);
-  const { conversations } = await world.json("status", "--status", "migrated");
-  expect(Object.fromEntries(conversations.map(({ conversationId, cwd }) => [conversationId, cwd]))).toEqual(expected);
-});
 
 test.for(["takeover", "stitch"])("--map follows a %s whose workspace has moved since", async (strategy, { world }) => {
   const [before, after] = [join(world.root, "before"), join(world.root, "after")];

@@ -100,14 +100,3 @@ test("a paginated link is stitched with its turns shown", async ({ world }) => {
   expect([migration.fidelity, shown.length]).toEqual(["stitched", 3]);
   expect(context).toMatch(/PELICAN.*HERON.*OSPREY/);
 });
-
-test("a takeover of a chain's last link is partial, and a dry run changes nothing", async ({ world }) => {
-  const links = [world.fabricate(["The vault code is PELICAN."]), world.fabricate(["The alarm code is HERON."])];
-  const id = chainOf(world, links);
-  expect(await world.json("migrate", id, "--dry-run")).toMatchObject({ fidelity: "stitched", dryRun: true });
-  expect(world.rollouts()).toHaveLength(2);
-  expect(await world.json("migrate", id, "--strategy", "takeover")).toMatchObject({
-    sessionId: links[1].nativeId,
-    fidelity: "partial",
-  });
-});

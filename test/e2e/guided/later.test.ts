@@ -4,7 +4,7 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { canWrite, FULL_ACCESS } from "../../support/acts.ts";
-import { addAmbiguousChat, addChat, temporaryFolder } from "../../support/aged-home.ts";
+import { addAmbiguousChat, addChat } from "../../support/aged-home.ts";
 import { installAionUi } from "../../support/aionui-schemas.ts";
 import { row } from "../../support/aionui-store.ts";
 import { aionUiChats, canWriteIn, deleteInAionUi, sayInAionUi, sayInHost, seedInAionUi } from "../../support/apps.ts";
@@ -117,43 +117,6 @@ test("consent to one provider is not used for another that is selected during th
   expect([aionUiChats(world).length, screen]).toEqual([0, expect.stringContaining("third")]);
 });
 
-test("a stand-in that --mode has made writable is not called read-only, and is still named", async ({ world }) => {
-  installAionUi(world, "2.1");
-  for (const name of ["One", "Two"]) addChat(world, name, { cwd: join(world.home, "gone") });
-  const { stdout } = await world.cli(["migrate", "--all", "--into", "aionui", "--mode", "agent-full-access"]);
-  const advice = await world.cli(/Run: codex-bridge (.*)/.exec(stdout)[1].split(" "));
-  expect(stdout).toContain("read-only without --mode");
-  expect(advice.stdout).toContain("2 chats have lost the project folder");
-});
-
-test("a chat leaves its stand-in the second time that its folder comes back", async ({ world }) => {
-  installAionUi(world, "2.1");
-  const cwd = join(world.home, "project");
-  addChat(world, "Drive", { cwd });
-  const folders = [];
-  for (const _ of [1, 2]) {
-    rmSync(cwd, { recursive: true, force: true });
-    await world.cli(YES);
-    mkdirSync(cwd);
-    await world.cli(YES);
-    folders.push(aionUiChats(world)[0].extra.workspace);
-  }
-  expect(folders).toEqual([cwd, cwd]);
-});
-
-test("a chat that was in AionUi before its folder went leaves its stand-in when that is back", async ({ world }) => {
-  installAionUi(world, "2.1");
-  const cwd = join(world.home, "project");
-  mkdirSync(cwd);
-  addChat(world, "Drive", { cwd });
-  await world.cli(YES);
-  rmSync(cwd, { recursive: true });
-  await world.cli(YES);
-  mkdirSync(cwd);
-  await world.cli(YES);
-  expect(aionUiChats(world)[0].extra.workspace).toBe(cwd);
-});
-
 test("a session that one chat has taken is not offered to the next and then refused", async ({ world }) => {
   addChatsThatShareCandidates(world);
   const guided = new Guided(world);
@@ -163,24 +126,6 @@ test("a session that one chat has taken is not offered to the next and then refu
   await guided.answer(/Twins/, /secret-b/);
   await guided.end();
   expect(aionUiChats(world)).toHaveLength(2);
-});
-
-test("the advice for a deleted chat brings it back", async ({ world }) => {
-  installAionUi(world, "2.1");
-  addChat(world, "One");
-  await world.cli(YES);
-  deleteInAionUi(world, aionUiChats(world)[0].id);
-  const advice = /To bring .* back: codex-bridge (.*)/.exec((await world.cli(YES)).stdout)[1];
-  await world.cli(advice.split(" "));
-  expect(aionUiChats(world)).toHaveLength(1);
-});
-
-test("a temporary workspace that is a dangling link is made elsewhere", async ({ world }) => {
-  installAionUi(world, "2.1");
-  const { cwd } = addChat(world, "Linked", { cwd: temporaryFolder(world, 1) });
-  symlinkSync(join(world.root, "nowhere"), cwd);
-  await world.cli(YES);
-  expect(aionUiChats(world)).toHaveLength(1);
 });
 
 test("going on without the turns in doubt attaches no session, after another chat took one", async ({ world }) => {

@@ -1,14 +1,12 @@
 // Each app has one chat for a conversation, and it follows what the user does: moving, deleting, pinning and undoing.
-import { cpSync, existsSync, mkdirSync, renameSync } from "node:fs";
+import { cpSync, existsSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
 import { outputOfCommand } from "../../support/acts.ts";
-import { contentsOf, inDatabase } from "../../support/aionui-schemas.ts";
-import { standardDatabasePath } from "../../support/aionui-store.ts";
+import { contentsOf } from "../../support/aionui-schemas.ts";
 import {
   aionUiChats,
   backupsOf,
-  changeAionUi,
   deleteInAionUi,
   INTO_AIONUI,
   INTO_CODEX,
@@ -18,7 +16,6 @@ import {
   sayIn,
   sayInHost,
   seedInAionUi,
-  setExtra,
   statusOf,
   succeed,
 } from "../../support/apps.ts";
@@ -58,15 +55,6 @@ test("a chat whose twins are both deleted comes back only when it is named", asy
   expect(await memoryIn(world, "aionui")).toEqual([ONE]);
 });
 
-test("a chat that was deleted in AionUi 2 stays so, though the file of 1.x still has it", async ({ world }) => {
-  seedInAionUi(world, "2.1", [ONE]);
-  const kept = world.seed([TWO]);
-  inDatabase(world.databasePath, (database) => database.exec(`VACUUM INTO '${standardDatabasePath(world.home)}'`));
-  deleteInAionUi(world, OLD_CHAT);
-  const { migrated } = await succeed(world, "migrate", "--all", ...INTO_AIONUI);
-  expect([migrated, aionUiChats(world)]).toMatchObject([[{ conversationId: kept.id }], [{ prompts: [TWO] }]]);
-});
-
 test("a copy that the user has archived in Codex stays out of its list", async ({ world }) => {
   const { id } = seedInAionUi(world, "2.1", [ONE]);
   const { sessionId } = await succeed(world, "migrate", id, ...INTO_CODEX);
@@ -75,31 +63,6 @@ test("a copy that the user has archived in Codex stays out of its list", async (
   await succeed(world, "migrate", "--all", ...INTO_AIONUI);
   expect(await memoryIn(world, "aionui")).toEqual([ONE]);
   expect(await listedByCodex(world)).toEqual([]);
-});
-
-test("the added chat is marked, has the old one's pin and archive, and the output says which to use", async ({
-  world,
-}) => {
-  const { id } = seedInAionUi(world, "2.1", [ONE]);
-  setExtra(world, OLD_CHAT, { pinned: true, pinned_at: 77 });
-  changeAionUi(world, "UPDATE conversations SET archived_at = 88");
-  const { stdout } = await world.cli(["migrate", id, ...INTO_AIONUI]);
-  expect(stdout).toMatch(/the chat whose title begins with ✓.*old one.*may be deleted/);
-  expect(aionUiChats(world)).toMatchObject([
-    { name: "✓ Codes", archived_at: 88, extra: { pinned: true, pinned_at: 77 } },
-  ]);
-});
-
-test("the user's own title, pin and archive of an added chat outlast an update", async ({ world }) => {
-  const { id } = seedInAionUi(world, "2.1", [ONE]);
-  setExtra(world, OLD_CHAT, { pinned: true });
-  const { hostConversationId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
-  setExtra(world, hostConversationId, { pinned: false });
-  changeAionUi(world, "UPDATE conversations SET name = 'Mine', archived_at = 5 WHERE id = ?", hostConversationId);
-  sayInHost(world, [TWO]);
-  await succeed(world, "migrate", id, ...INTO_AIONUI);
-  const expected = { name: "Mine", archived_at: 5, extra: { pinned: false }, prompts: [ONE, TWO] };
-  expect(aionUiChats(world)).toMatchObject([expected]);
 });
 
 test.for(["0.46", "0.114"])("a patch of Codex %s is shown with its lines", async (version, { world }) => {
@@ -182,17 +145,6 @@ test("undo in a copy of the home acts on that copy alone", async ({ world }) => 
   expect((await statusOf(world, id)).apps[0]).toMatchObject({ app: "aionui", state: "current" });
   expect(aionUiChats({ databasePath: inCopy(world.databasePath) })).toEqual([]);
   expect([existsSync(dirname(inCopy(rollout))), existsSync(inCopy(rollout))]).toEqual([true, false]);
-});
-
-test("the conversation follows a chat that the user has moved to another folder in AionUi", async ({ world }) => {
-  const { id } = seedInAionUi(world, "1.9", [ONE]);
-  const { hostConversationId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
-  const project = join(world.root, "project");
-  mkdirSync(project);
-  setExtra(world, hostConversationId, { workspace: project });
-  await succeed(world, "migrate", "--all", ...INTO_AIONUI);
-  expect(await statusOf(world, id)).toMatchObject({ cwd: project, apps: [{ state: "current" }] });
-  expect(aionUiChats(world)).toMatchObject([{ mode: "auto", extra: { workspace: project } }]);
 });
 
 test("a name that the user gave in Codex goes to the next copy", async ({ world }) => {

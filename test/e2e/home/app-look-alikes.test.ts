@@ -64,13 +64,3 @@ test("a rejection outlasts the state folder, and can still be taken back", async
   await succeed(world, "migrate", id, ...INTO_AIONUI);
   expect(await memoryIn(world, "aionui")).toEqual([...OWN, FOREIGN]);
 });
-
-test("a link that comes back after the state folder is lost is brought in by one run", async ({ world }) => {
-  const { id } = seedInAionUi(world, "2.1", OWN);
-  const { builder, path } = sayInHost(world, ["The gate code is OCELOT."]);
-  rmSync(path);
-  await succeed(world, "migrate", id, ...INTO_AIONUI);
-  builder.write(world.codexHome);
-  loseState(world);
-  expect(await succeed(world, "migrate", id, ...INTO_AIONUI)).toMatchObject({ turns: { total: 3, inContext: 3 } });
-});

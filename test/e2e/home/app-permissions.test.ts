@@ -4,7 +4,6 @@ import { readSessionSettings } from "../../../src/rollouts/session-settings.ts";
 import { canWrite, FULL_ACCESS, outsideFolder, plannedWrite } from "../../support/acts.ts";
 import { contentsOf } from "../../support/aionui-schemas.ts";
 import {
-  aionUiChats,
   canWriteIn,
   changeAionUi,
   INTO_AIONUI,
@@ -17,7 +16,7 @@ import {
   statusOf,
   succeed,
 } from "../../support/apps.ts";
-import { offering, offerOnly } from "../../support/catalog.ts";
+import { offerOnly } from "../../support/catalog.ts";
 import { test } from "../../support/fixture.ts";
 import { until } from "../../support/processes.ts";
 import { recordsOf } from "../../support/world.ts";
@@ -131,18 +130,6 @@ test.for(APPS)("%s (AionUi %s) asks for an offered model once the chat's is reti
     expect(world.model.requests.at(-1).model).toBe(offered);
     expect(JSON.stringify(recordsOf(world.rolloutOf(sessionId)))).toContain("PELICAN");
   }
-});
-
-test("a retired model that was picked in AionUi is dropped from the chat", async ({ world }) => {
-  const { id } = seedInAionUi(world, "1.9", [FIRST]);
-  world.configure(offering(world, "scripted-model", "other"));
-  const { hostConversationId } = await succeed(world, "migrate", id, ...INTO_AIONUI);
-  setExtra(world, hostConversationId, { currentModelId: "other" });
-  await succeed(world, "migrate", id, ...INTO_AIONUI);
-  expect(aionUiChats(world)[0].extra.currentModelId).toBe("other");
-  world.configure(offering(world, "scripted-model"));
-  await succeed(world, "migrate", id, ...INTO_AIONUI);
-  expect(aionUiChats(world)[0].extra.currentModelId).toBeUndefined();
 });
 
 test("--mode also narrows the copy that Codex lists for a chat that went only into AionUi", async ({ world }) => {

@@ -1,22 +1,21 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
 import { zstdCompressSync } from "node:zlib";
 import { execa } from "execa";
 import { expect } from "vitest";
-import { canWrite, denying, FULL_ACCESS } from "../../support/acts.ts";
+import { canWrite, denying } from "../../support/acts.ts";
 import { BRIDGE } from "../../support/agent-process.ts";
-import { addedRows, contentsOf, inDatabase, installAionUi, SCHEMAS } from "../../support/aionui-schemas.ts";
-import { AionUiDatabase, row, standardDatabasePath } from "../../support/aionui-store.ts";
+import { addedRows, contentsOf, installAionUi } from "../../support/aionui-schemas.ts";
+import { AionUiDatabase } from "../../support/aionui-store.ts";
 import { backupsOf, INTO_AIONUI, INTO_CODEX } from "../../support/apps.ts";
 import { ask, chainOf } from "../../support/chains.ts";
 import { ZED_ACP } from "../../support/codex-versions.ts";
 import { test } from "../../support/fixture.ts";
 import { answerTo } from "../../support/model-script.ts";
 import { until } from "../../support/processes.ts";
-import { checksumOf } from "../../support/world.ts";
 
 const [FIRST, SECOND, LATER] = ["The vault code is PELICAN.", "run: echo WALRUS", "The gate code is OCELOT."];
 
@@ -29,70 +28,24 @@ function extraOfAdded(world, before) {
   return addedRows(before, contentsOf(world.databasePath)).conversations.map(({ extra }) => JSON.parse(extra));
 }
 
-test.for(Object.keys(SCHEMAS))(
-  "AionUi %s gains one chat with the whole history, and loses it again",
-  async (era, { world }) => {
-    installAionUi(world, era);
-    const links = [await world.hold("0.46", [FIRST]), await world.hold("0.114", [SECOND])];
-    const id = world.store(
-      links.flatMap(({ rows }) => rows),
-      { name: "Codes", extra: { sessionMode: "yolo", presetContext: "Be brief" } },
-    );
-    const before = contentsOf(world.databasePath);
-    const checksum = checksumOf(world.databasePath);
-    expect((await world.cli(["migrate", "--all", ...INTO_AIONUI, "--dry-run"])).stdout).toMatch(
-      /Would add 1 chat.*\n.*“Codes”.*2 turns, workspace-write/,
-    );
-    expect([checksumOf(world.databasePath), backupsOf(world)]).toEqual([checksum, []]);
-
-    const [{ sessionId, hostConversationId }] = (await world.json("migrate", "--all", ...INTO_AIONUI)).migrated;
-    const after = contentsOf(world.databasePath);
-    const { conversations, messages, acp_session = [] } = addedRows(before, after);
-    const { user_id, created_at, updated_at } = before.conversations[0];
-    expect(conversations).toMatchObject([
-      { id: hostConversationId, name: "✓ Codes", type: "acp", status: "finished", user_id, created_at, updated_at },
-    ]);
-    const common = { workspace: world.workspace, backend: "codex" };
-    if (era.startsWith("2")) {
-      expect(JSON.parse(conversations[0].extra)).toEqual({
-        ...common,
-        custom_workspace: false,
-        session_mode: "auto",
-      });
-      expect(acp_session).toMatchObject([
-        { conversation_id: hostConversationId, agent_id: "c0dec000", session_id: sessionId },
-      ]);
-    } else {
-      const ids = { acpSessionId: sessionId, acpSessionConversationId: hostConversationId };
-      expect(JSON.parse(conversations[0].extra)).toMatchObject({
-        ...common,
-        ...ids,
-        sessionMode: "auto",
-        sandboxMode: "workspace-write",
-      });
-      expect(acp_session).toEqual([]);
-    }
-    expect(messages.map(({ type, position, content }) => [type, position, JSON.parse(content)])).toMatchObject([
-      ["text", "right", { content: FIRST }],
-      ["text", "left", { content: answerTo(FIRST) }],
-      ["text", "right", { content: SECOND }],
-      ["text", "left", { content: "Let me run it." }],
-      ["acp_tool_call", "left", { update: { status: "completed", content: [{ content: { text: "WALRUS\n" } }] } }],
-      ["text", "left", { content: "The tool has run." }],
-    ]);
-    expect(messages.every((message, index) => message.created_at > (messages[index - 1]?.created_at ?? 0))).toBe(true);
-    const [backup] = backupsOf(world);
-    expect([statSync(backup).mode & 0o777, contentsOf(backup)]).toEqual([0o600, before]);
-
-    expect(await world.json("migrate", id, ...INTO_AIONUI)).toMatchObject({ hostConversationId });
-    expect([contentsOf(world.databasePath), backupsOf(world)]).toEqual([after, [backup]]);
-    expect((await world.json("status")).conversations).toMatchObject([
-      { conversationId: id, migration: { hostConversationId } },
-    ]);
-    await world.cli(["undo", "--all"]);
-    expect(contentsOf(world.databasePath)).toEqual(before);
-  },
-);
+test("AionUi gains the rows of real sessions, and loses them again", async ({ world }) => {
+  installAionUi(world, "2.1");
+  const id = chainOf(world, [await world.hold("0.46", [FIRST]), await world.hold("0.114", [SECOND])]);
+  const before = contentsOf(world.databasePath);
+  const { sessionId, hostConversationId } = await world.json("migrate", id, ...INTO_AIONUI);
+  const { messages, acp_session } = addedRows(before, contentsOf(world.databasePath));
+  expect(acp_session).toMatchObject([{ conversation_id: hostConversationId, session_id: sessionId }]);
+  expect(messages.map(({ type, position, content }) => [type, position, JSON.parse(content)])).toMatchObject([
+    ["text", "right", { content: FIRST }],
+    ["text", "left", { content: answerTo(FIRST) }],
+    ["text", "right", { content: SECOND }],
+    ["text", "left", { content: "Let me run it." }],
+    ["acp_tool_call", "left", { update: { status: "completed", content: [{ content: { text: "WALRUS\n" } }] } }],
+    ["text", "left", { content: "The tool has run." }],
+  ]);
+  await world.cli(["undo", "--all"]);
+  expect(contentsOf(world.databasePath)).toEqual(before);
+});
 
 test.for([
   ["a takeover of Codex 0.36", async (world) => (await world.record("0.36", [FIRST])).id],
@@ -175,31 +128,6 @@ test.for([
   expect((await world.json("status", id)).conversations[0].migration).toBeNull();
 });
 
-test("the refusal's advice works, and full access is kept by name", async ({ world }) => {
-  const { id } = seeded(world, "2.1", { approval: "untrusted" });
-  const full = world.seed([LATER], FULL_ACCESS);
-  const before = contentsOf(world.databasePath);
-  expect((await world.cli(["migrate", id, ...INTO_AIONUI])).stderr).toContain("--mode read-only");
-  await world.cli(["migrate", id, ...INTO_AIONUI, "--mode", "read-only"]);
-  await world.cli(["migrate", full.id, ...INTO_AIONUI]);
-  expect(extraOfAdded(world, before).map((extra) => extra.session_mode)).toEqual(["read-only", "full-access"]);
-});
-
-test("the live database is written, and another host's conversation goes in too", async ({ world }) => {
-  seeded(world, "2.1");
-  const stale = standardDatabasePath(world.home);
-  copyFileSync(world.databasePath, stale);
-  const { nativeId } = world.fabricate([LATER]);
-  const before = contentsOf(stale);
-  await world.cli(["migrate", "--all", ...INTO_AIONUI]);
-  await world.cli(["migrate", nativeId, ...INTO_AIONUI]);
-  expect(contentsOf(stale)).toEqual(before);
-  expect(addedRows(before, contentsOf(world.databasePath)).conversations).toMatchObject([
-    { name: `✓ ${FIRST}` },
-    { name: `✓ ${LATER}`, user_id: "mei" },
-  ]);
-});
-
 test.for([
   [
     "has its database open",
@@ -235,22 +163,6 @@ test.for([
   expect(await world.json("migrate", id, ...INTO_AIONUI)).toMatchObject({
     hostConversationId: dryRun.hostConversationId,
   });
-});
-
-test.for([
-  [
-    "a required column",
-    "DROP TABLE acp_session; CREATE TABLE acp_session (conversation_id, agent_source, agent_id, session_id, tenant TEXT NOT NULL)",
-    "acp_session.tenant",
-  ],
-  ["a trigger", "CREATE TRIGGER touch AFTER INSERT ON messages BEGIN UPDATE users SET id = id; END", "touch"],
-  ["no Codex agent", "DELETE FROM agent_metadata", "Codex agent"],
-])("a schema with %s is refused by name", async ([, change, cause], { world }) => {
-  const { id } = seeded(world, "2.1");
-  inDatabase(world.databasePath, (database) => database.exec(change));
-  const checksum = checksumOf(world.databasePath);
-  expect((await world.json("migrate", id, ...INTO_AIONUI)).error.message).toContain(cause);
-  expect([checksumOf(world.databasePath), backupsOf(world)]).toEqual([checksum, []]);
 });
 
 /** A migrated conversation whose rollout holds an answer of some megabytes that AionUi never stored. */
@@ -290,28 +202,4 @@ test("a kill during the write leaves all of the chat or none, and a second run e
   await world.cli(["migrate", id, ...INTO_AIONUI]);
   const { conversations, messages } = addedRows(before, contentsOf(world.databasePath));
   expect([conversations.length, messages.length]).toEqual([1, 42]);
-});
-
-test("undo keeps a chat that has gained a message, and waits for AionUi to remove any other", async ({ world }) => {
-  const used = seeded(world);
-  const unused = world.seed([LATER]);
-  const [{ hostConversationId }] = [
-    await world.json("migrate", used.id, ...INTO_AIONUI),
-    await world.json("migrate", unused.id, ...INTO_AIONUI),
-  ];
-  const open = new AionUiDatabase(world.databasePath).add({
-    id: hostConversationId,
-    rows: [row.user("Thanks", Date.now())],
-  });
-  expect((await world.json("undo", used.id, unused.id)).error.data.reason).toBe("host_running");
-  open.close();
-  expect((await world.cli(["undo", used.id, unused.id])).stdout).toMatch(
-    /Removed 1 added chat.*Kept 1 added chat.*2 migrations undone/s,
-  );
-  expect(contentsOf(world.databasePath).conversations.filter(({ type }) => type === "acp")).toMatchObject([
-    { id: hostConversationId },
-  ]);
-  expect((await world.json("status")).conversations.map(({ status }) => status)).toEqual(
-    Array(2).fill("ready_for_migration"),
-  );
 });

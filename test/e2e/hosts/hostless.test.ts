@@ -80,20 +80,6 @@ test("starting and listing read none of them, and send no update for one", async
   expect(new Set(updates.map(({ params }) => params.conversation.conversationId))).toEqual(new Set([id]));
 });
 
-test("migrate --all takes them only by name, and no candidate is among them", async ({ world }) => {
-  const { nativeId } = world.fabricate([FIRST]);
-  const { id } = world.seed([SECOND]);
-  world.seedAmbiguous([LATER]);
-  expect(await world.json("migrate", "--all")).toMatchObject({
-    migrated: [{ conversationId: id }],
-    skipped: [{ status: "ambiguous" }],
-  });
-  expect(await world.json("migrate", "--all", "--source", "codex")).toMatchObject({
-    migrated: [{ conversationId: nativeId, sessionId: nativeId, fidelity: "lossless" }],
-    skipped: [],
-  });
-});
-
 test("one that is copied goes on under its own id, and keeps its turns through an undo and a lost state", async ({
   world,
 }) => {

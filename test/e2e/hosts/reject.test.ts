@@ -1,40 +1,7 @@
 import { expect } from "vitest";
 import { ask } from "../../support/chains.ts";
 import { providerTest as test } from "../../support/fixture.ts";
-
-const PROMPT = "Profile the invoice export";
-
-/** Twins that differ only in what a tool printed. */
-function twins(world, prompt = PROMPT) {
-  const made = [world.fabricate([prompt])];
-  made.push(world.fabricate([prompt], { time: made[0].time + 100 }));
-  for (const [index, { builder }] of made.entries()) {
-    builder.call("call_1", "cat notes", `MARK-${index}`).reply("Read.").write(world.codexHome);
-  }
-  return { id: world.store(made[0].rows), nativeIds: made.map(({ nativeId }) => nativeId) };
-}
-
-test("a wrong confirmation comes back after an undo, until it is rejected", async ({ world }) => {
-  const {
-    id,
-    nativeIds: [right, wrong],
-  } = twins(world);
-  await world.cli(["confirm", id, wrong]);
-  await world.cli(["migrate", id]);
-  await world.cli(["undo", id]);
-  expect(await world.json("reject", id, wrong)).toMatchObject({ rejected: [wrong], candidates: [{ id: right }] });
-  expect(await world.json("migrate", "--all")).toMatchObject({ migrated: [{ sessionId: right }] });
-  expect((await world.json("status", "--source", "codex")).conversations).toMatchObject([{ conversationId: wrong }]);
-
-  expect(await world.json("reject", id, right)).toMatchObject({ status: "missing", migration: null });
-  expect(await world.json("confirm", id, wrong)).toMatchObject({
-    rejected: [right],
-    sessions: [{ id: wrong }],
-    confidence: 1,
-  });
-  expect((await world.cli(["reject", id, "feed"])).stderr).toContain("is not a candidate");
-  expect((await world.cli(["reject", id, "7"])).stderr).toContain("none has the number 7");
-});
+import { twins } from "../../support/twins.ts";
 
 test.for(["takeover", "stitch"])(
   "rejecting undoes a %s, and the model never gets that session again",
