@@ -164,7 +164,7 @@ export class AppWalk {
     const bridge = await this.world.start({ cwd: this.folder });
     await bridge.open(this.id);
     expect((await bridge.prompt(this.id, this.#nextFact())).error).toBeUndefined();
-    await bridge.stop();
+    await this.world.stopAndSettle(bridge);
   }
 
   async undo() {

@@ -1,11 +1,11 @@
 // A seeded random walk through two bridges on one conversation. It knows only what a client can see.
 import { existsSync } from "node:fs";
-import { setTimeout as delay } from "node:timers/promises";
 import { expect } from "vitest";
 import { lastPromptOf } from "../../src/demo/scripted-model.ts";
+import { isRunning } from "../../src/process/process-table.ts";
 import { choose, textOf } from "./agent-process.ts";
 import { Random } from "./corpus/random.ts";
-import { childrenLike } from "./processes.ts";
+import { childrenLike, descendantsOf, until } from "./processes.ts";
 import { recordsOf } from "./world.ts";
 
 /** What each mode allows. The walk keeps its own table, so that it does not trust the bridge's. */
@@ -25,20 +25,66 @@ function widthOfTurn({ sandbox_policy: { type }, approvals_reviewer: reviewer })
   return (reviewer ?? "user") === "user" ? 1 : 2;
 }
 
+const ACTIONS = [
+  "prompt",
+  "prompt",
+  "prompt",
+  "setMode",
+  "setMode",
+  "cancel",
+  "migrate",
+  "undo",
+  "fork",
+  "reopen",
+  "kill",
+];
+/** The conversation's id, twice, that of its original and that of its native session. Each fork adds one. */
+const FIRST_WAYS = 4;
+/** For "question", a turn that asks none is cancelled at the model's request. */
+const CANCEL_AT = ["prompt", "question", "request", "end"];
+const VICTIMS = ["bridge", "codex-acp", "mcp-server", "app-server"];
+
+/** Every choice is made beforehand, so that none depends on how long a step took or on how it ended. */
+function planWalk(seed, length) {
+  const random = new Random(seed);
+  const sandbox = random.pick(["read-only", "workspace-write"]);
+  let ways = FIRST_WAYS;
+  const steps = Array.from({ length }, () => {
+    const step = {
+      action: random.pick(ACTIONS),
+      window: random.pick([0, 1]),
+      way: random.between(0, ways - 1),
+      answer: random.pick(["allow_once", "reject_once"]),
+      mode: random.pick(Object.keys(WIDTH_OF_MODE)),
+      isTyped: random.chance(0.5),
+      cancelAt: random.pick(CANCEL_AT),
+      victim: random.pick(VICTIMS),
+    };
+    if (step.action === "fork") step.forkWay = ways++;
+    return step;
+  });
+  return { sandbox, steps };
+}
+
 /** One editor window: a bridge, and the mode that each of its threads shows. */
 class Window {
   shown = new Map();
 
-  async start(world, random) {
+  async start(world) {
     this.bridge = await world.start();
     this.shown.clear();
-    this.bridge.answers["session/request_permission"] = (question) =>
-      choose(random.pick(["allow_once", "reject_once"]))(question);
     this.bridge.on("line", (line) => {
       const { sessionId, update } = JSON.parse(line).params ?? {};
       if (update?.currentModeId) this.shown.set(sessionId, update.currentModeId);
     });
     return this;
+  }
+
+  answerWith(kind, beforeAnswering = () => {}) {
+    this.bridge.answers["session/request_permission"] = (question) => {
+      beforeAnswering();
+      return choose(kind)(question);
+    };
   }
 
   async open(sessionId, params) {
@@ -56,37 +102,27 @@ export class ModeWalk {
 
   constructor(world, seed) {
     this.world = world;
-    this.random = new Random(seed);
+    this.seed = seed;
   }
 
-  async run(steps) {
-    const { world, random } = this;
+  async run(length) {
+    const { world } = this;
+    const { sandbox, steps } = planWalk(this.seed, length);
     world.configure({ default_permissions: ":workspace", permissions: { audit: { extends: ":read-only" } } });
-    const { id, nativeId } = world.seed(["The vault code is PELICAN."], {
-      sandbox: random.pick(["read-only", "workspace-write"]),
-    });
+    const { id, nativeId } = world.seed(["The vault code is PELICAN."], { sandbox });
     this.id = id;
     this.ways = [id, id, `${id}-legacy`, nativeId];
-    const windows = [await new Window().start(world, random), await new Window().start(world, random)];
-    const actions = [
-      "prompt",
-      "prompt",
-      "prompt",
-      "setMode",
-      "setMode",
-      "cancel",
-      "migrate",
-      "undo",
-      "fork",
-      "reopen",
-      "kill",
-    ];
-    for (let step = 0; step < steps; step++) {
-      const [window, thread, action] = [random.pick(windows), random.pick(this.ways), random.pick(actions)];
-      this.#steps.push(`${action} ${thread} in window ${windows.indexOf(window)}`);
-      if (window.shown.has(thread) || (await window.open(thread))) await this[action](window, thread);
+    const windows = [await new Window().start(world), await new Window().start(world)];
+    for (const step of steps) {
+      const [window, thread] = [windows[step.window], this.ways[step.way]];
+      this.#steps.push(JSON.stringify({ ...step, thread }));
+      // The later steps of a fork that is refused go to its parent.
+      if (step.action === "fork") this.ways[step.forkWay] = thread;
+      window.answerWith(step.answer);
+      if (window.shown.has(thread) || (await window.open(thread))) await this[step.action](window, thread, step);
     }
     await windows[1].bridge.stop();
+    windows[0].answerWith("reject_once");
     await this.#expectNothingStuck(windows[0]);
   }
 
@@ -103,35 +139,41 @@ export class ModeWalk {
     await this.#check(text, answer);
   }
 
-  /** At any moment from before the turn has a route to after it has ended. */
-  async cancel(window, thread) {
-    const { text, answer } = this.#send(window, thread);
-    await delay(this.random.between(0, 400));
-    window.bridge.cancel(thread);
+  /** From before the turn has a route to after it has ended. */
+  async cancel(window, thread, { cancelAt, answer: kind }) {
+    const cancel = () => window.bridge.cancel(thread);
+    const cancelUnanswered = () => {
+      cancel();
+      return new Promise(() => {});
+    };
+    const isInTurn = cancelAt === "question" || cancelAt === "request";
+    if (cancelAt === "question") window.answerWith(kind, cancel);
+    const { text, answer } = this.#send(window, thread, isInTurn ? cancelUnanswered : undefined);
+    if (cancelAt === "end") await answer;
+    if (!isInTurn) cancel();
     await this.#check(text, answer);
   }
 
   /** A prompt follows at once, and the client shows the mode without waiting for the answer. */
-  async setMode(window, thread) {
-    const mode = this.random.pick(Object.keys(WIDTH_OF_MODE));
+  async setMode(window, thread, { mode }) {
     window.shown.set(thread, mode);
     const request = window.bridge.exchange("session/set_mode", { sessionId: thread, modeId: mode });
     await Promise.all([request, this.prompt(window, thread)]);
   }
 
-  async migrate(window, thread) {
-    if (this.random.chance(0.5)) await window.bridge.prompt(thread, "/migrate");
+  async migrate(window, thread, { isTyped }) {
+    if (isTyped) await window.bridge.prompt(thread, "/migrate");
     else await window.bridge.exchange("_bridge/migrate", { conversationId: this.id });
     await this.prompt(window, thread);
   }
 
-  async undo(window, thread) {
-    if (this.random.chance(0.5)) await window.bridge.prompt(thread, "/migrate undo");
+  async undo(window, thread, { isTyped }) {
+    if (isTyped) await window.bridge.prompt(thread, "/migrate undo");
     else await window.bridge.exchange("_bridge/undo", { conversationId: this.id });
     await this.prompt(window, thread);
   }
 
-  async fork(window, thread) {
+  async fork(window, thread, { forkWay }) {
     const { result } = await window.bridge.exchange("session/fork", { sessionId: thread, cwd: this.world.workspace });
     if (!result) return;
     const { sessionId, modes } = result;
@@ -139,7 +181,7 @@ export class ModeWalk {
       WIDTH_OF_MODE[window.shown.get(thread)],
     );
     window.shown.set(sessionId, modes.currentModeId);
-    this.ways.push(sessionId);
+    this.ways[forkWay] = sessionId;
     await this.prompt(window, sessionId);
   }
 
@@ -148,14 +190,16 @@ export class ModeWalk {
     await window.open(thread, { method: "session/resume" });
   }
 
-  async kill(window) {
-    const victims = this.random.pick([undefined, /codex-acp/, /mcp-server/, /app-server/]);
-    if (victims) {
-      for (const pid of childrenLike(window.bridge.child.pid, victims)) killIfAlive(pid);
-      return;
-    }
-    await window.bridge.kill();
-    await window.start(this.world, this.random);
+  /** The next step begins only once all that the victim had started is gone too. */
+  async kill(window, _thread, { victim }) {
+    const isBridge = victim === "bridge";
+    const pattern = isBridge ? /codex-acp|mcp-server|app-server/ : new RegExp(victim);
+    const programs = childrenLike(window.bridge.child.pid, pattern);
+    const family = programs.flatMap((pid) => [pid, ...descendantsOf(pid)]);
+    if (isBridge) await window.bridge.kill();
+    else for (const pid of programs) killIfAlive(pid);
+    await until(() => !family.some((pid) => isRunning(pid)));
+    if (isBridge) await window.start(this.world);
   }
 
   get #story() {
@@ -163,12 +207,13 @@ export class ModeWalk {
   }
 
   /** `answer` also gives the mode that the thread showed when the model was asked, or else when the turn ended. */
-  #send(window, thread) {
+  #send(window, thread, reply = () => ["Noted."]) {
     const text = `Turn number ${++this.#count}.`;
     let shownAtRequest = null;
     this.world.model.script = (request) => {
-      if (lastPromptOf(request) === text) shownAtRequest ??= window.shown.get(thread);
-      return ["Noted."];
+      if (lastPromptOf(request) !== text) return ["Noted."];
+      shownAtRequest ??= window.shown.get(thread);
+      return reply();
     };
     const withMode = (response) => ({ ...response, shown: shownAtRequest ?? window.shown.get(thread) });
     return { text, answer: window.bridge.prompt(thread, text).then(withMode) };

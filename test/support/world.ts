@@ -13,7 +13,7 @@ import { ChatGpt } from "./chatgpt/chatgpt.ts";
 import { RETIRED_MODEL } from "./chatgpt/models.ts";
 import { HostRuntime } from "./codex-versions.ts";
 import { answerTo, steerableScript } from "./model-script.ts";
-import { until } from "./processes.ts";
+import { until, untilNoProcessOf } from "./processes.ts";
 import { RolloutBuilder } from "./rollout-builder.ts";
 import { Service, tokensOf } from "./service-rules.ts";
 
@@ -259,6 +259,12 @@ export class World {
     const path = join(this.root, name);
     writeFileSync(path, content, { mode: 0o755 });
     return path;
+  }
+
+  /** For the only bridge of a walk, whose next step must not race with what that leaves to be done after its exit. */
+  async stopAndSettle(bridge) {
+    await bridge.stop();
+    await untilNoProcessOf(this.home);
   }
 
   stopRuntimes() {

@@ -50,7 +50,7 @@ async function resultsOf(world, ids) {
   const { sessions } = await bridge.request("session/list", {});
   const replays = [];
   for (const sessionId of ids) replays.push(outline((await bridge.exchange("_session/read", { sessionId })).updates));
-  await bridge.stop();
+  await world.stopAndSettle(bridge);
   return {
     conversations: conversations.map((each) => omit(each, ["extra"])),
     listed: sessions.map(({ sessionId }) => sessionId).toSorted(),
@@ -94,7 +94,7 @@ test.for(SEEDS)(
       await bridge.open(id);
       await ask(world, bridge, id, `Later in ${id}`);
     }
-    await bridge.stop();
+    await world.stopAndSettle(bridge);
     await expectNoChange(world, ids, shuffled());
 
     const after = await world.start();

@@ -33,7 +33,7 @@ class Life {
   }
 
   async restart() {
-    await this.bridge?.stop();
+    if (this.bridge) await this.world.stopAndSettle(this.bridge);
     this.bridge = await this.world.start();
     await this.bridge.open(this.id);
   }
@@ -61,7 +61,7 @@ class Life {
 
   async loseState() {
     if (this.hasUncopiedTurns) return;
-    await this.bridge.stop();
+    await this.world.stopAndSettle(this.bridge);
     rmSync(this.world.bridgeHome, { recursive: true, force: true });
     this.migration = null;
     await this.restart();
