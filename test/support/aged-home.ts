@@ -7,7 +7,7 @@ import { answerTo } from "./model-script.ts";
 import { RolloutBuilder } from "./rollout-builder.ts";
 import { editLines } from "./world.ts";
 
-export const REMOTE = "git@example.test:mei/atlas.git";
+const REMOTE = "git@example.test:mei/atlas.git";
 
 export function makeFolder(...parts) {
   const folder = join(...parts);
@@ -15,7 +15,7 @@ export function makeFolder(...parts) {
   return folder;
 }
 
-export function makeClone(folder, url) {
+function makeClone(folder, url) {
   writeFileSync(join(makeFolder(folder, ".git"), "config"), `[remote "origin"]\n\turl = ${url}\n`);
   return folder;
 }

@@ -6,7 +6,7 @@ const TEXT_FIELDS = ["message", "text", "last_agent_message"];
 const DELAYS = [700, 3 * HOUR + 11 * MINUTE, 4 * MINUTE];
 
 /** A session that no conversation owns: the chat's own line for line, call ids too, but with `edit` made to every text. */
-export function nearCopyOf(world, chat, edit) {
+function nearCopyOf(world, chat, edit) {
   const delay = world.random.pick(DELAYS);
   const copy = world.session({ cwd: chat.cwd, time: chat.time + delay, header: { cli_version: chat.release.codex } });
   const revive = (key, value) => {
