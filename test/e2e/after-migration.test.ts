@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { textOf } from "../support/agent-process.ts";
 import { row } from "../support/aionui-store.ts";
 import { STOCK_ACP } from "../support/codex-versions.ts";
-import { providerTest as test } from "../support/fixture.ts";
+import { sharedProviderTest as sharedTest, providerTest as test } from "../support/fixture.ts";
 import { answerTo } from "../support/model-script.ts";
 import { checksumOf } from "../support/world.ts";
 
@@ -13,79 +13,84 @@ async function promptsShown(bridge, id) {
   return textOf((await bridge.open(id)).updates, "user_message_chunk");
 }
 
-test("the two sides stay apart, and the migrated one says once that the legacy one has gone on", async ({ world }) => {
-  const { id, bridge, legacySessionId, path } = await world.migrated([FIRST]);
-  await bridge.open(id);
-  await bridge.prompt(id, "Only on the new side");
-  expect(await promptsShown(bridge, legacySessionId)).toEqual([FIRST]);
-  const before = checksumOf(path);
-  expect(await bridge.prompt(legacySessionId, "Only on the old side")).toMatchObject({
-    permissions: [],
-    text: answerTo("Only on the old side"),
-  });
-  expect(checksumOf(path)).toBe(before);
-  expect((await bridge.prompt(id, "Anything new?")).notices).toContain("gained 1 turn");
-  expect(world.model.contextOf("Anything new?")).not.toContain("old side");
-  expect((await bridge.prompt(id, "And now?")).notices).toBe("");
-  world.store([row.user("Added by the host", Date.now())], { id: id.slice(0, 8) });
-  expect((await bridge.prompt(id, "And again?")).notices).toContain("gained 2 turns");
-  expect((await bridge.conversation(id)).migration.turns).toEqual({ total: 7, inContext: 5 });
-});
+sharedTest(
+  "the two sides stay apart, and the migrated one says once that the legacy one has gone on",
+  async ({ world }) => {
+    const { id, bridge, legacySessionId, path } = await world.migrated([FIRST]);
+    await bridge.open(id);
+    await bridge.prompt(id, "Only on the new side");
+    expect(await promptsShown(bridge, legacySessionId)).toEqual([FIRST]);
+    const before = checksumOf(path);
+    expect(await bridge.prompt(legacySessionId, "Only on the old side")).toMatchObject({
+      permissions: [],
+      text: answerTo("Only on the old side"),
+    });
+    expect(checksumOf(path)).toBe(before);
+    expect((await bridge.prompt(id, "Anything new?")).notices).toContain("gained 1 turn");
+    expect(world.model.contextOf("Anything new?")).not.toContain("old side");
+    expect((await bridge.prompt(id, "And now?")).notices).toBe("");
+    world.store([row.user("Added by the host", Date.now())], { id: id.slice(0, 8) });
+    expect((await bridge.prompt(id, "And again?")).notices).toContain("gained 2 turns");
+    expect((await bridge.conversation(id)).migration.turns).toEqual({ total: 7, inContext: 5 });
+  },
+);
 
-test("another process can load the session at once, and while it holds it the bridge shows it and refuses the prompt", async ({
-  world,
-}) => {
-  const { id, bridge, sessionId } = await world.migrated([FIRST]);
-  const other = await world.start({ script: STOCK_ACP });
-  expect((await other.open(sessionId)).error).toBeUndefined();
-  await other.prompt(sessionId, "Made elsewhere");
-  expect(await promptsShown(bridge, id)).toEqual([FIRST, "Made elsewhere"]);
-  expect((await bridge.prompt(id, "Mine now")).error).toMatchObject({
-    code: -32010,
-    data: { blockers: [{ reason: "in_use" }] },
-  });
-  await other.stop();
-  expect((await bridge.prompt(id, "Mine now")).text).toBe(answerTo("Mine now"));
-});
+sharedTest(
+  "another process can load the session at once, and while it holds it the bridge shows it and refuses the prompt",
+  async ({ world }) => {
+    const { id, bridge, sessionId } = await world.migrated([FIRST]);
+    const other = await world.start({ script: STOCK_ACP });
+    expect((await other.open(sessionId)).error).toBeUndefined();
+    await other.prompt(sessionId, "Made elsewhere");
+    expect(await promptsShown(bridge, id)).toEqual([FIRST, "Made elsewhere"]);
+    expect((await bridge.prompt(id, "Mine now")).error).toMatchObject({
+      code: -32010,
+      data: { blockers: [{ reason: "in_use" }] },
+    });
+    await other.stop();
+    expect((await bridge.prompt(id, "Mine now")).text).toBe(answerTo("Mine now"));
+  },
+);
 
-test("a migrated conversation whose rollout is gone still opens, and never goes on blank", async ({ world }) => {
+sharedTest("a migrated conversation whose rollout is gone still opens, and never goes on blank", async ({ world }) => {
   const { id, bridge, path } = await world.migrated([FIRST]);
   rmSync(path);
   expect(await promptsShown(bridge, id)).toEqual([FIRST]);
   expect((await bridge.prompt(id, "Hello")).error.data.reason).toBe("load_failed");
 });
 
-test("every way in gets the conversation's workspace and mode, under the id that the client used", async ({
-  world,
-}) => {
-  const { id, bridge, sessionId } = await world.migrated([FIRST], { sandbox: "read-only" });
-  const elsewhere = { cwd: world.home, mcpServers: [] };
-  const expectGuarded = async (agent, clientId, nativeId) => {
-    expect((await agent.prompt(clientId, "Go on")).text).toBe(answerTo("Go on"));
-    expect(world.lastTurnContext(nativeId)).toMatchObject({
-      cwd: world.workspace,
-      sandbox_policy: { type: "read-only" },
-    });
-  };
-  const bound = await bridge.newSession(elsewhere);
-  await bridge.prompt(bound, `/migrate ${id}`);
-  await expectGuarded(bridge, bound, sessionId);
-  for (const way of [id, sessionId]) {
-    await bridge.open(way, { method: "session/resume", ...elsewhere });
-    await expectGuarded(bridge, way, sessionId);
-  }
-  await expectGuarded(bridge, bound, sessionId);
-  const { sessionId: fork } = await bridge.request("session/fork", { sessionId: id, ...elsewhere });
-  await expectGuarded(bridge, fork, fork);
-  await bridge.stop();
-  const restarted = await world.start();
-  for (const nativeId of [sessionId, fork]) {
-    await restarted.open(nativeId, elsewhere);
-    await expectGuarded(restarted, nativeId, nativeId);
-  }
-});
+sharedTest(
+  "every way in gets the conversation's workspace and mode, under the id that the client used",
+  async ({ world }) => {
+    const { id, bridge, sessionId } = await world.migrated([FIRST], { sandbox: "read-only" });
+    const elsewhere = { cwd: world.home, mcpServers: [] };
+    const expectGuarded = async (agent, clientId, nativeId) => {
+      expect((await agent.prompt(clientId, "Go on")).text).toBe(answerTo("Go on"));
+      expect(world.lastTurnContext(nativeId)).toMatchObject({
+        cwd: world.workspace,
+        sandbox_policy: { type: "read-only" },
+      });
+    };
+    const bound = await bridge.newSession(elsewhere);
+    await bridge.prompt(bound, `/migrate ${id}`);
+    await expectGuarded(bridge, bound, sessionId);
+    for (const way of [id, sessionId]) {
+      await bridge.open(way, { method: "session/resume", ...elsewhere });
+      await expectGuarded(bridge, way, sessionId);
+    }
+    await expectGuarded(bridge, bound, sessionId);
+    const { sessionId: fork } = await bridge.request("session/fork", { sessionId: id, ...elsewhere });
+    await expectGuarded(bridge, fork, fork);
+    await bridge.stop();
+    const restarted = await world.start();
+    for (const nativeId of [sessionId, fork]) {
+      await restarted.open(nativeId, elsewhere);
+      await expectGuarded(restarted, nativeId, nativeId);
+    }
+  },
+);
 
-test("the mode is the one the user last chose, and before that the one it last ran in", async ({ world }) => {
+sharedTest("the mode is the one the user last chose, and before that the one it last ran in", async ({ world }) => {
   const { id, bridge, sessionId } = await world.migrated([FIRST]);
   expect((await bridge.open(id)).result.modes.currentModeId).toBe("workspace-write");
   await bridge.request("session/set_mode", { sessionId: id, modeId: "agent-full-access" });
@@ -97,7 +102,7 @@ test("the mode is the one the user last chose, and before that the one it last r
   expect(world.lastTurnContext(sessionId).sandbox_policy.type).toBe("danger-full-access");
 });
 
-test("a copy of a conversation gets a stitched copy, without the other's later turns", async ({ world }) => {
+sharedTest("a copy of a conversation gets a stitched copy, without the other's later turns", async ({ world }) => {
   const { id, bridge, rows, sessionId } = await world.migrated([FIRST]);
   await bridge.open(id);
   await bridge.prompt(id, "Private to the original");
@@ -110,7 +115,7 @@ test("a copy of a conversation gets a stitched copy, without the other's later t
   expect(world.model.contextOf("What do you know?")).toMatch(/^(?!.*Private).*PELICAN/);
 });
 
-test("a copy made midway does not get the turns that the original went on with", async ({ world }) => {
+sharedTest("a copy made midway does not get the turns that the original went on with", async ({ world }) => {
   const { rows } = world.seed([FIRST, "Private to the original"]);
   const copy = world.store(rows.slice(0, 2));
   const bridge = await world.start();

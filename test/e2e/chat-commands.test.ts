@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { PREAMBLE, row } from "../support/aionui-store.ts";
-import { providerTest as test } from "../support/fixture.ts";
+import { sharedProviderTest as sharedTest, providerTest as test } from "../support/fixture.ts";
 import { answerTo } from "../support/model-script.ts";
 
 const FIRST = "The vault code is PELICAN.";
@@ -35,7 +35,7 @@ test("a client with only session/new and prompts finds, migrates and keeps a con
   }
 });
 
-test("the commands are in every command list", async ({ world }) => {
+sharedTest("the commands are in every command list", async ({ world }) => {
   const bridge = await world.start();
   const legacy = world.seedMissing();
   await bridge.open(legacy);
@@ -50,7 +50,7 @@ test("the commands are in every command list", async ({ world }) => {
   }
 });
 
-test("a thread that has run only commands reopens, and can still be bound", async ({ world }) => {
+sharedTest("a thread that has run only commands reopens, and can still be bound", async ({ world }) => {
   const { id } = world.seed([FIRST]);
   const first = await world.start();
   const [toBind, toUse] = [await first.newSession(), await first.newSession()];
@@ -67,7 +67,7 @@ test("a thread that has run only commands reopens, and can still be bound", asyn
   expect(world.model.contextOf("Which code?")).toContain("OSPREY");
 });
 
-test("a thread that has turns is never rebound, and resumeSessionId resumes it", async ({ world }) => {
+sharedTest("a thread that has turns is never rebound, and resumeSessionId resumes it", async ({ world }) => {
   const { id } = world.seed([FIRST]);
   const first = await world.start();
   const thread = await first.newSession();

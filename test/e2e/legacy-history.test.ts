@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { expect } from "vitest";
 import { choose, isNotice, textOf } from "../support/agent-process.ts";
-import { test } from "../support/fixture.ts";
+import { sharedTest, test } from "../support/fixture.ts";
 import { answerTo } from "../support/model-script.ts";
 
 test("a missing conversation continues, gains a captured id, and keeps its turns through a kill", async ({ world }) => {
@@ -38,27 +38,28 @@ test("a missing conversation continues, gains a captured id, and keeps its turns
   );
 });
 
-test("a load shows the final answers and reasoning that the host never stored, and a resume shows nothing", async ({
-  world,
-}) => {
-  const { id } = await world.record("0.114", ["think: pondering herons", "run: echo found-it"]);
-  const bridge = await world.start();
-  const { updates } = await bridge.open(id);
-  expect(textOf(updates, "agent_thought_chunk")).toEqual(["pondering herons"]);
-  expect(textOf(updates, "agent_message_chunk")).toEqual([
-    answerTo("think: pondering herons"),
-    "Let me run it.",
-    "The tool has run.",
-  ]);
-  expect(updates.filter((update) => update.sessionUpdate === "tool_call")).toMatchObject([
-    { status: "completed", content: [{ content: { text: expect.stringContaining("found-it") } }] },
-  ]);
-  expect((await bridge.open(id, { method: "session/resume" })).updates.map((update) => update.sessionUpdate)).toEqual([
-    "available_commands_update",
-  ]);
-});
+sharedTest(
+  "a load shows the final answers and reasoning that the host never stored, and a resume shows nothing",
+  async ({ world }) => {
+    const { id } = await world.record("0.114", ["think: pondering herons", "run: echo found-it"]);
+    const bridge = await world.start();
+    const { updates } = await bridge.open(id);
+    expect(textOf(updates, "agent_thought_chunk")).toEqual(["pondering herons"]);
+    expect(textOf(updates, "agent_message_chunk")).toEqual([
+      answerTo("think: pondering herons"),
+      "Let me run it.",
+      "The tool has run.",
+    ]);
+    expect(updates.filter((update) => update.sessionUpdate === "tool_call")).toMatchObject([
+      { status: "completed", content: [{ content: { text: expect.stringContaining("found-it") } }] },
+    ]);
+    expect((await bridge.open(id, { method: "session/resume" })).updates.map((update) => update.sessionUpdate)).toEqual(
+      ["available_commands_update"],
+    );
+  },
+);
 
-test("accepting the first-prompt offer answers with the old context", async ({ world }) => {
+sharedTest("accepting the first-prompt offer answers with the old context", async ({ world }) => {
   const { id } = await world.record("0.114", ["The vault code is PELICAN."]);
   const bridge = await world.start();
   bridge.answers["session/request_permission"] = choose("allow_once");
@@ -75,22 +76,25 @@ test("accepting the first-prompt offer answers with the old context", async ({ w
   expect((await bridge.conversation(id)).status).toBe("migrated");
 });
 
-test("rejecting the offer answers from the legacy runtime, with the notice, and asks only once", async ({ world }) => {
-  const { id } = await world.record("0.114", ["The vault code is PELICAN."]);
-  const bridge = await world.start();
-  await bridge.open(id);
-  expect(await bridge.prompt(id, "What was it?")).toMatchObject({
-    text: answerTo("What was it?"),
-    notices: expect.stringContaining("does not have the earlier turns"),
-  });
-  expect(world.model.contextOf("What was it?")).not.toContain("PELICAN");
-  expect((await bridge.prompt(id, "Never mind")).permissions).toEqual([]);
-  expect(await bridge.migrate(id)).toMatchObject({ fidelity: "stitched", turns: { total: 3, inContext: 3 } });
-  await bridge.prompt(id, "And now?");
-  expect(world.model.contextOf("And now?")).toMatch(/PELICAN.*Never mind/);
-});
+sharedTest(
+  "rejecting the offer answers from the legacy runtime, with the notice, and asks only once",
+  async ({ world }) => {
+    const { id } = await world.record("0.114", ["The vault code is PELICAN."]);
+    const bridge = await world.start();
+    await bridge.open(id);
+    expect(await bridge.prompt(id, "What was it?")).toMatchObject({
+      text: answerTo("What was it?"),
+      notices: expect.stringContaining("does not have the earlier turns"),
+    });
+    expect(world.model.contextOf("What was it?")).not.toContain("PELICAN");
+    expect((await bridge.prompt(id, "Never mind")).permissions).toEqual([]);
+    expect(await bridge.migrate(id)).toMatchObject({ fidelity: "stitched", turns: { total: 3, inContext: 3 } });
+    await bridge.prompt(id, "And now?");
+    expect(world.model.contextOf("And now?")).toMatch(/PELICAN.*Never mind/);
+  },
+);
 
-test("cancelling while the offer is open changes nothing", async ({ world }) => {
+sharedTest("cancelling while the offer is open changes nothing", async ({ world }) => {
   const { id } = world.seed(["The vault code is PELICAN."]);
   const bridge = await world.start();
   bridge.answers = {};

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { choose, textOf } from "../support/agent-process.ts";
 import { CURRENT_CODEX, codexPath, inProject } from "../support/codex-versions.ts";
-import { test } from "../support/fixture.ts";
+import { sharedProviderTest, sharedTest, test } from "../support/fixture.ts";
 import { answerTo, functionCall } from "../support/model-script.ts";
 import { childrenLike } from "../support/processes.ts";
 import { tokensOf } from "../support/service-rules.ts";
@@ -27,6 +27,8 @@ function toolCallIn(updates) {
 }
 
 describe.for(["0.46", "0.114", "0.153.4"])("on Codex %s", (version) => {
+  const test = version === "0.153.4" ? sharedTest : sharedProviderTest;
+
   test("text and reasoning stream exactly once", async ({ world }) => {
     const { id, bridge } = await openOn(world, version);
     expect(textOf((await bridge.prompt(id, "deltas: 3")).updates, "agent_message_chunk")).toEqual(["0 ", "1 ", "2 "]);
@@ -160,7 +162,7 @@ test("plans, web searches, usage and the client's MCP servers are translated", a
   );
 });
 
-test("links and embedded text reach the model, and an image is refused in words", async ({ world }) => {
+sharedTest("links and embedded text reach the model, and an image is refused in words", async ({ world }) => {
   const { id, bridge } = await openOn(world);
   const send = (...prompt) => bridge.exchange("session/prompt", { sessionId: id, prompt });
   expect((await send({ type: "image", data: "", mimeType: "image/png" })).error.message).toContain(
@@ -173,7 +175,7 @@ test("links and embedded text reach the model, and an image is refused in words"
   expect(JSON.stringify(world.model.requests.at(-1).input)).toMatch(/file:\/\/\/a\.ts.*EMBEDDED/);
 });
 
-test("a conversation starts no wider than it last ran, and a chosen mode takes effect", async ({ world }) => {
+sharedTest("a conversation starts no wider than it last ran, and a chosen mode takes effect", async ({ world }) => {
   const untrusted = world.seed(["Audit the payment ledger"], { approval: "untrusted" });
   const full = world.seed(["Upgrade the database driver"], { sandbox: "danger-full-access", approval: "never" });
   const bridge = await world.start();
@@ -223,7 +225,7 @@ test("no session method reaches codex-acp with a legacy id", async ({ world }) =
   expect((await bridge.conversation(id)).title).toBe("Renamed");
 });
 
-test("several legacy conversations run at once, beside an ordinary session", async ({ world }) => {
+sharedTest("several legacy conversations run at once, beside an ordinary session", async ({ world }) => {
   const legacy = [world.seedMissing("First of two"), world.seedMissing("Second of two")];
   const bridge = await world.start();
   const ids = [...legacy, await bridge.newSession()];
@@ -243,7 +245,7 @@ test("a conversation whose workspace is gone runs in the client's, and says so",
   });
 });
 
-test.for([
+sharedTest.for([
   ["is cancelled", (bridge, sessionId) => bridge.send({ method: "session/cancel", params: { sessionId } })],
   ["loses its runtime", (bridge) => process.kill(childrenLike(bridge.child.pid, /mcp-server/)[0], "SIGKILL")],
 ])("a turn that %s withdraws its open approval, and a late allow runs nothing", async ([, interrupt], { world }) => {

@@ -3,7 +3,7 @@ import Database from "better-sqlite3";
 import { expect, onTestFinished } from "vitest";
 import { choose, textOf } from "../support/agent-process.ts";
 import { STOCK_ACP } from "../support/codex-versions.ts";
-import { providerTest as test } from "../support/fixture.ts";
+import { sharedProviderTest as sharedTest, providerTest as test } from "../support/fixture.ts";
 import { answerTo } from "../support/model-script.ts";
 import { checksumOf } from "../support/world.ts";
 
@@ -17,7 +17,7 @@ function holdMigrationLock(world) {
   return () => lock.close();
 }
 
-test("a prompt whose offer is answered with cancelled is not sent", async ({ world }) => {
+sharedTest("a prompt whose offer is answered with cancelled is not sent", async ({ world }) => {
   const { id } = world.seed(FIRST);
   const bridge = await world.start();
   bridge.answers["session/request_permission"] = () => ({ outcome: { outcome: "cancelled" } });
@@ -26,7 +26,7 @@ test("a prompt whose offer is answered with cancelled is not sent", async ({ wor
   expect(await bridge.conversation(id)).toMatchObject({ status: "ready_for_migration", turns: { total: 1 } });
 });
 
-test.for(["What was it?", "/migrate"])(
+sharedTest.for(["What was it?", "/migrate"])(
   "a cancel ends “%s” while it waits for the migration lock, and all behind it",
   async (text, { world }) => {
     const { id } = world.seed(FIRST);
@@ -46,7 +46,7 @@ test.for(["What was it?", "/migrate"])(
   },
 );
 
-test("chat commands and prompts that are sent together take effect in their order", async ({ world }) => {
+sharedTest("chat commands and prompts that are sent together take effect in their order", async ({ world }) => {
   const { id } = world.seed(FIRST);
   const bridge = await world.start();
   const thread = await bridge.newSession();
@@ -56,7 +56,7 @@ test("chat commands and prompts that are sent together take effect in their orde
   expect(world.model.contextOf("Without context")).not.toContain("PELICAN");
 });
 
-test("a read, a load or a cancel under the native id leaves another thread's turn alone", async ({ world }) => {
+sharedTest("a read, a load or a cancel under the native id leaves another thread's turn alone", async ({ world }) => {
   const { id, bridge, sessionId } = await world.migrated(FIRST);
   await bridge.open(id);
   const [asked, answer] = [Promise.withResolvers(), Promise.withResolvers()];
@@ -75,7 +75,7 @@ test("a read, a load or a cancel under the native id leaves another thread's tur
   expect(await turn).toMatchObject({ text: "Here it is.", result: { stopReason: "end_turn" } });
 });
 
-test.for(["session/prompt", "session/load", "session/fork", "session/set_config_option", "_session/steering"])(
+sharedTest.for(["session/prompt", "session/load", "session/fork", "session/set_config_option", "_session/steering"])(
   "a %s that is nested too deeply is refused, and leaves nothing stuck",
   async (method, { world }) => {
     const { id, bridge } = await world.migrated(FIRST);
@@ -98,7 +98,7 @@ test.for(["session/prompt", "session/load", "session/fork", "session/set_config_
   },
 );
 
-test.for([
+sharedTest.for([
   [{ additionalDirectories: ["relative"] }, "must be an absolute path"],
   [{ cwd: 7 }, "cwd"],
   [{ mcpServers: "none" }, "mcpServers"],
@@ -113,7 +113,7 @@ test.for([
   }
 });
 
-test("session/options, a rename and a read open nothing", async ({ world }) => {
+sharedTest("session/options, a rename and a read open nothing", async ({ world }) => {
   const { id, bridge, sessionId, legacySessionId, path } = await world.migrated(FIRST, { sandbox: "read-only" });
   const before = checksumOf(path);
   for (const way of [id, sessionId, legacySessionId]) {
@@ -131,7 +131,7 @@ test("session/options, a rename and a read open nothing", async ({ world }) => {
   expect((await other.open(sessionId)).error).toBeUndefined();
 });
 
-test.for([
+sharedTest.for([
   "/migrate the users table to Postgres",
   "/migrate everything",
   "/migrate users table",

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { zstdCompressSync } from "node:zlib";
 import { expect } from "vitest";
 import { CURRENT_VERSION, inProject, STOCK_ACP } from "../support/codex-versions.ts";
-import { providerTest, test } from "../support/fixture.ts";
+import { providerTest, sharedTest, test } from "../support/fixture.ts";
 import { childrenLike } from "../support/processes.ts";
 import { checksumOf, editLines } from "../support/world.ts";
 
@@ -25,7 +25,7 @@ function cutLines(path, test) {
   editLines(path, (lines) => lines.map((line) => (test(line) ? line.slice(0, 120) : line)));
 }
 
-test.for([
+sharedTest.for([
   ["CRLF line ends", (path) => editLines(path, (lines) => lines.map((line) => `${line}\r`))],
   ["zstd compression", (path) => writeFileSync(`${path}.zst`, zstdCompressSync(readFileSync(path))) ?? rmSync(path)],
   [
@@ -63,7 +63,7 @@ test("a bare-header rollout is matched, but refused", async ({ world }) => {
   expect(await blockersOf(bridge, id)).toEqual(["unloadable_format"]);
 });
 
-test("a byte-order mark blocks a takeover, and a stitched copy gets round it", async ({ world }) => {
+sharedTest("a byte-order mark blocks a takeover, and a stitched copy gets round it", async ({ world }) => {
   const { id, path } = await world.record("0.114", TURNS);
   writeFileSync(path, `\ufeff${readFileSync(path, "utf8")}`);
   const bridge = await world.start();
@@ -135,7 +135,7 @@ test("a read-only conversation still runs read-only after migration and a restar
   });
 });
 
-test("the model is kept if it is still offered, and its replacement is named otherwise", async ({ world }) => {
+sharedTest("the model is kept if it is still offered, and its replacement is named otherwise", async ({ world }) => {
   const bridge = await world.start();
   const { configOptions } = await bridge.request("session/new", { cwd: world.workspace, mcpServers: [] });
   const offered = configOptions.find((option) => option.id === "model").options.at(-1).value;
@@ -162,7 +162,7 @@ providerTest("a provider that is no longer configured blocks until it is back", 
   expect((await world.json("migrate", id)).fidelity).toBe("lossless");
 });
 
-test("an archived session is unarchived only on request", async ({ world }) => {
+sharedTest("an archived session is unarchived only on request", async ({ world }) => {
   const { id, nativeId } = await world.record("0.114", TURNS);
   await world.codex("archive", nativeId);
   const bridge = await world.start();
@@ -187,7 +187,7 @@ test("a workspace that is gone blocks until another is given", async ({ world })
   expect(world.lastTurnContext(nativeId).cwd).toBe(moved);
 });
 
-test.for(["0.114", "0.153.4"])("a live Codex %s blocks, and is left running", async (version, { world }) => {
+sharedTest.for(["0.114", "0.153.4"])("a live Codex %s blocks, and is left running", async (version, { world }) => {
   const { id, runtime } = await world.record(version, TURNS, { keepAlive: true });
   const bridge = await world.start();
   expect(await blockersOf(bridge, id)).toEqual(["in_use"]);
@@ -196,7 +196,7 @@ test.for(["0.114", "0.153.4"])("a live Codex %s blocks, and is left running", as
   expect(await bridge.migrate(id)).toMatchObject({ losses: [], turns: { inContext: 2 + 1 } });
 });
 
-test("another codex-acp that holds the session blocks, and its lock stays", async ({ world }) => {
+sharedTest("another codex-acp that holds the session blocks, and its lock stays", async ({ world }) => {
   const { id, nativeId } = await world.record("0.114", TURNS);
   await (await world.start({ script: STOCK_ACP })).open(nativeId);
   expect(await blockersOf(await world.start(), id)).toEqual(["in_use"]);
@@ -218,7 +218,7 @@ test.for([
   expect(world.rollouts()).toHaveLength(1);
 });
 
-test("the bridge's own runtime is stopped only once every other check has passed", async ({ world }) => {
+sharedTest("the bridge's own runtime is stopped only once every other check has passed", async ({ world }) => {
   world.requireProc();
   const id = world.seedMissing();
   const bridge = await world.start();
@@ -237,7 +237,7 @@ test("the bridge's own runtime is stopped only once every other check has passed
   expect(await contextAfter(world, bridge, id)).toContain("PELICAN");
 });
 
-test("a model that the account no longer has is explained at the next turn", async ({ world }) => {
+sharedTest("a model that the account no longer has is explained at the next turn", async ({ world }) => {
   const { id, bridge } = await world.migrated(TURNS);
   await bridge.open(id);
   const { notices } = await bridge.prompt(id, "fail: 400 The gpt-5.2 model is not supported with this account.");

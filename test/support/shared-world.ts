@@ -6,7 +6,8 @@ import { World } from "./world.ts";
 /**
  * One home for several tests, since starting a bridge costs more than most tests do. Each test has a workspace of its
  * own, and `start` gives it the agent that the test before has left running, if that was started with the same options.
- * The earlier tests' chats are still there, so it does not suit a test of whole lists, of a first start or of settings.
+ * The earlier tests' chats are still there, so it does not suit a test of whole lists or of candidates. Nor does it
+ * suit one of settings, or of a first start.
  */
 export class SharedWorld extends World {
   /** By their options. */

@@ -6,7 +6,7 @@ import { INTO_AIONUI, sayInAionUi, sayInCodex, statusOf, succeed } from "../../s
 import { offerOnly } from "../../support/catalog.ts";
 import { ask, chainOf, filler, QUESTION, reasonsOf, tokenCount, workedLink } from "../../support/chains.ts";
 import { CURRENT_VERSION } from "../../support/codex-versions.ts";
-import { test } from "../../support/fixture.ts";
+import { sharedTest, test } from "../../support/fixture.ts";
 import { answerTo } from "../../support/model-script.ts";
 import { HAS_TMUX, TmuxTerminal } from "../../support/terminal.ts";
 
@@ -26,7 +26,7 @@ async function opened(world, id) {
 }
 
 describe.for(["0.63", "0.114", "0.153.4"])("a chat of Codex %s answers with every earlier answer", (version) => {
-  test("in the bridge", async ({ world }) => {
+  sharedTest("in the bridge", async ({ world }) => {
     const { id } = await world.record(version, TURNS);
     const bridge = await opened(world, id);
     bridge.answers[ANSWER] = choose("allow_once");
@@ -101,7 +101,7 @@ test("a model that is retired under an open thread costs one prompt, and no turn
   expectEveryAnswer(world, QUESTION, [...TURNS, LATER]);
 });
 
-test("choosing a model with another hash keeps the turns, each time", async ({ world }) => {
+sharedTest("choosing a model with another hash keeps the turns, each time", async ({ world }) => {
   const { id, bridge } = await world.migrated(TURNS);
   await bridge.open(id);
   const said = [...TURNS];

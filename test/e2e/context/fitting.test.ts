@@ -7,7 +7,7 @@ import { textOf } from "../../support/agent-process.ts";
 import { row } from "../../support/aionui-store.ts";
 import { ask, chainOf, filler, reasonsOf, workedLink } from "../../support/chains.ts";
 import { STOCK_ACP } from "../../support/codex-versions.ts";
-import { providerTest as test } from "../../support/fixture.ts";
+import { sharedProviderTest as sharedTest, providerTest as test } from "../../support/fixture.ts";
 import { absentFrom, reasoning, toolWork, withImages } from "../../support/long-links.ts";
 import { answerTo } from "../../support/model-script.ts";
 import { message } from "../../support/rollout-builder.ts";
@@ -46,7 +46,7 @@ test.for([
   },
 );
 
-test("a stitch ends with a token count that is close to what its first request holds", async ({ world }) => {
+sharedTest("a stitch ends with a token count that is close to what its first request holds", async ({ world }) => {
   const { migration, input } = await migrated(
     world,
     NAMES.slice(0, 2).map((name) => workedLink(world, name, 20, toolWork(1))),
@@ -69,14 +69,14 @@ test("old reasoning goes before any tool output does, on a model that is given i
   expect(JSON.stringify(input.slice(0, firstReasoning))).toContain("end-a-5");
 });
 
-test("three links of 110,000 tokens, with 60 images each, fit", async ({ world }) => {
+sharedTest("three links of 110,000 tokens, with 60 images each, fit", async ({ world }) => {
   const links = NAMES.slice(0, 3).map((name) => workedLink(world, name, 10, withImages));
   const { migration, context } = await migrated(world, links);
   expect(migration).toMatchObject({ fidelity: "partial", turns: { total: 30, inContext: 30 } });
   expect([absentFrom(context, links), context.includes("codex-bridge")]).toEqual([[], true]);
 });
 
-test("one link that is larger than the window is shortened", async ({ world }) => {
+sharedTest("one link that is larger than the window is shortened", async ({ world }) => {
   const link = workedLink(world, "a", 2, toolWork(90));
   const { migration, context } = await migrated(world, [link]);
   expect(migration).toMatchObject({ fidelity: "partial", turns: { inContext: 2 } });
@@ -105,7 +105,7 @@ test("where prompts and answers alone are too much, the oldest turns go one by o
   }
 });
 
-test.for([1, 2])(
+sharedTest.for([1, 2])(
   "turns that no rollout holds are shown in their places, around a chain of %i",
   async (count, { world }) => {
     const lost = (prompt) => [

@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { textOf } from "../../support/agent-process.ts";
 import { row } from "../../support/aionui-store.ts";
 import { ask, chainOf, filler, reasonsOf, workedLink } from "../../support/chains.ts";
-import { providerTest as test } from "../../support/fixture.ts";
+import { sharedProviderTest as sharedTest, providerTest as test } from "../../support/fixture.ts";
 import { answerTo } from "../../support/model-script.ts";
 import { message } from "../../support/rollout-builder.ts";
 import { editLines, recordsOf } from "../../support/world.ts";
@@ -47,15 +47,16 @@ function commandIn(text) {
   return commands[0];
 }
 
-test.for(SHAPES)("after %s, an undo and a redo go on in the same session", async ([, linkCount], { world }) => {
+sharedTest.for(SHAPES)("after %s, an undo and a redo go on in the same session", async ([, linkCount], { world }) => {
   const { id, bridge, migration } = await workedOn(world, linkCount);
   expect((await bridge.request("_bridge/undo", { conversationId: id })).turns.total).toBe(3);
-  expect((await world.json("status", "--search", "plover")).conversations).toHaveLength(1);
+  const found = await world.json("status", "--search", "plover", "--cwd", world.workspace);
+  expect(found.conversations).toHaveLength(1);
   expect(await bridge.migrate(id)).toMatchObject({ ...migration, turns: { total: 3, inContext: 3 } });
   await expectAllKnown(world, bridge, id);
 });
 
-test.for(SHAPES)(
+sharedTest.for(SHAPES)(
   "after %s, an undo and --drop-reasoning keep the later work, while a bridge holds the lock",
   async ([, linkCount], { world }) => {
     const { id, bridge, migration } = await workedOn(world, linkCount, "0.153.4");
@@ -73,7 +74,7 @@ test.for(SHAPES)(
   },
 );
 
-test.for(SHAPES)(
+sharedTest.for(SHAPES)(
   "after %s, a new state folder takes up the session with its later turns",
   async ([, linkCount], { world }) => {
     const { id, bridge, migration } = await workedOn(world, linkCount);
@@ -104,22 +105,25 @@ test("a new state folder takes up a stitch whose links are gone, or known only t
   await expectAllKnown(world, fresh, id);
 });
 
-test("a stitch of the first release, which names only its sources, gives up its later turns", async ({ world }) => {
-  const { id, bridge, links, migration } = await workedOn(world, 2);
-  await bridge.stop();
-  editLines(world.rolloutOf(migration.sessionId), ([header, ...lines]) => {
-    const record = JSON.parse(header);
-    record.payload.codex_bridge = { conversationId: id, stitchedFrom: links.map(({ nativeId }) => nativeId) };
-    const end = lines.findIndex((line) => line.includes('"token_count"'));
-    const isKept = (line, index) => index > end || !/"task_|"token_count"/.test(line);
-    return [JSON.stringify(record), ...lines.filter(isKept)];
-  });
-  rmSync(world.bridgeHome, { recursive: true });
-  const fresh = await world.start();
-  expect(await fresh.migrate(id)).toMatchObject({ fidelity: "stitched", turns: { total: 3, inContext: 3 } });
-  await fresh.open(id);
-  await expectAllKnown(world, fresh, id);
-});
+sharedTest(
+  "a stitch of the first release, which names only its sources, gives up its later turns",
+  async ({ world }) => {
+    const { id, bridge, links, migration } = await workedOn(world, 2);
+    await bridge.stop();
+    editLines(world.rolloutOf(migration.sessionId), ([header, ...lines]) => {
+      const record = JSON.parse(header);
+      record.payload.codex_bridge = { conversationId: id, stitchedFrom: links.map(({ nativeId }) => nativeId) };
+      const end = lines.findIndex((line) => line.includes('"token_count"'));
+      const isKept = (line, index) => index > end || !/"task_|"token_count"/.test(line);
+      return [JSON.stringify(record), ...lines.filter(isKept)];
+    });
+    rmSync(world.bridgeHome, { recursive: true });
+    const fresh = await world.start();
+    expect(await fresh.migrate(id)).toMatchObject({ fidelity: "stitched", turns: { total: 3, inContext: 3 } });
+    await fresh.open(id);
+    await expectAllKnown(world, fresh, id);
+  },
+);
 
 test("a stitch is not taken up by other text under the same id, nor by a copy of its conversation", async ({
   world,
@@ -137,7 +141,7 @@ test("a stitch is not taken up by other text under the same id, nor by a copy of
   expect((await ask(world, fresh, copy)).context).not.toContain("PLOVER");
 });
 
-test("later work outlives a wrong choice of session, and the wrong context does not", async ({ world }) => {
+sharedTest("later work outlives a wrong choice of session, and the wrong context does not", async ({ world }) => {
   const prompts = ["Rename the billing module"];
   const right = world.seed(prompts);
   const wrong = world.fabricate(prompts, { time: right.time + 100 });
@@ -158,7 +162,7 @@ test("later work outlives a wrong choice of session, and the wrong context does 
   expect(await expectAllKnown(world, bridge, id, ["billing", "PLOVER"])).not.toMatch(/MAGPIE|Another language model/);
 });
 
-test("a summary that was made since the migration stands for the turns before it", async ({ world }) => {
+sharedTest("a summary that was made since the migration stands for the turns before it", async ({ world }) => {
   const { id, bridge } = await workedOn(world, 2);
   await bridge.prompt(id, "/compact");
   await bridge.prompt(id, "Then the gate code became OSPREY.");
@@ -192,21 +196,24 @@ test.for(SHAPES)(
   },
 );
 
-test("--drop-reasoning past an encrypted summary gives the model the turns that it stood for", async ({ world }) => {
-  const link = workedLink(world, "a", 83, (builder, turn) => {
-    if (turn !== "a-80") return;
-    const replacement_history = [message("user", "Task a-80"), { type: "compaction", encrypted_content: "foreign" }];
-    builder.add("compacted", { message: "", replacement_history });
-  });
-  const id = chainOf(world, [link]);
-  const bridge = await world.start();
-  expect((await bridge.migrate(id, { dropReasoning: true })).turns).toEqual({ total: 83, inContext: 83 });
-  await bridge.open(id);
-  const { context } = await ask(world, bridge, id);
-  expect(link.prompts.filter((prompt) => !context.includes(answerTo(prompt)))).toEqual([]);
-});
+sharedTest(
+  "--drop-reasoning past an encrypted summary gives the model the turns that it stood for",
+  async ({ world }) => {
+    const link = workedLink(world, "a", 83, (builder, turn) => {
+      if (turn !== "a-80") return;
+      const replacement_history = [message("user", "Task a-80"), { type: "compaction", encrypted_content: "foreign" }];
+      builder.add("compacted", { message: "", replacement_history });
+    });
+    const id = chainOf(world, [link]);
+    const bridge = await world.start();
+    expect((await bridge.migrate(id, { dropReasoning: true })).turns).toEqual({ total: 83, inContext: 83 });
+    await bridge.open(id);
+    const { context } = await ask(world, bridge, id);
+    expect(link.prompts.filter((prompt) => !context.includes(answerTo(prompt)))).toEqual([]);
+  },
+);
 
-test.for(["resp_77_msg", "msg_".padEnd(400, "a")])(
+sharedTest.for(["resp_77_msg", "msg_".padEnd(400, "a")])(
   "a session with the id of case %# is copied, and not taken over",
   async (itemId, { world }) => {
     const { id, builder } = world.seed(["The vault code is PELICAN.", "The alarm code is HERON."]);
@@ -226,7 +233,7 @@ const RELAY_ITEMS = {
   "another account's reasoning": { type: "reasoning", summary: [], encrypted_content: "foreign" },
 };
 
-test.for(Object.keys(RELAY_ITEMS))(
+sharedTest.for(Object.keys(RELAY_ITEMS))(
   "a history that is refused for %s is cured by the one command in the reply",
   async (name, { world }) => {
     const { id, builder } = world.seed(["The vault code is PELICAN.", "The alarm code is HERON."]);
@@ -259,7 +266,7 @@ test("a session that has outgrown a smaller window is cured by the one command i
   await expectAllKnown(world, bridge, id, ["a-0:", "a-39:"]);
 });
 
-test("a copy has no id that the service refuses, and no call without its output", async ({ world }) => {
+sharedTest("a copy has no id that the service refuses, and no call without its output", async ({ world }) => {
   const odd = (builder) => {
     builder
       .item({ ...message("assistant", "Relayed."), id: "resp_77_msg" })
@@ -294,23 +301,24 @@ test("turns are joined as they were said, though the host's clock ran an hour fa
   await expectAllKnown(world, bridge, id);
 });
 
-test("two windows that take turns on the legacy runtime are told so, and are joined turn by turn", async ({
-  world,
-}) => {
-  const { id } = world.seed(["The vault code is PELICAN."]);
-  const [one, other] = [await world.start(), await world.start()];
-  for (const window of [one, other]) await window.open(id);
-  await one.prompt(id, "The alarm code is HERON.");
-  await other.prompt(id, "The shed code is PLOVER.");
-  expect((await one.prompt(id, "The gate code is OSPREY.")).notices).toContain("gained 1 turn in another window");
-  expect((await one.prompt(id, "The safe code is CONDOR.")).notices).toBe("");
-  expect((await other.prompt(id, "The barn code is FALCON.")).notices).toContain("gained 2 turns in another window");
-  await other.stop();
-  expect((await one.migrate(id)).turns).toEqual({ total: 6, inContext: 6 });
-  await expectAllKnown(world, one, id, ["PELICAN", "HERON", "PLOVER", "OSPREY", "CONDOR", "FALCON"]);
-});
+sharedTest(
+  "two windows that take turns on the legacy runtime are told so, and are joined turn by turn",
+  async ({ world }) => {
+    const { id } = world.seed(["The vault code is PELICAN."]);
+    const [one, other] = [await world.start(), await world.start()];
+    for (const window of [one, other]) await window.open(id);
+    await one.prompt(id, "The alarm code is HERON.");
+    await other.prompt(id, "The shed code is PLOVER.");
+    expect((await one.prompt(id, "The gate code is OSPREY.")).notices).toContain("gained 1 turn in another window");
+    expect((await one.prompt(id, "The safe code is CONDOR.")).notices).toBe("");
+    expect((await other.prompt(id, "The barn code is FALCON.")).notices).toContain("gained 2 turns in another window");
+    await other.stop();
+    expect((await one.migrate(id)).turns).toEqual({ total: 6, inContext: 6 });
+    await expectAllKnown(world, one, id, ["PELICAN", "HERON", "PLOVER", "OSPREY", "CONDOR", "FALCON"]);
+  },
+);
 
-test.for(SHAPES)(
+sharedTest.for(SHAPES)(
   "after %s, turns on the original and on the migrated side are joined as they were said",
   async ([, linkCount], { world }) => {
     const { id, bridge, migration } = await workedOn(world, linkCount);
@@ -324,22 +332,23 @@ test.for(SHAPES)(
   },
 );
 
-test("later turns that are gone with their session are named as a loss, and come back with its file", async ({
-  world,
-}) => {
-  const { id, bridge, migration } = await workedOn(world, 2);
-  await bridge.stop();
-  const path = world.rolloutOf(migration.sessionId);
-  const backup = readFileSync(path);
-  rmSync(path);
-  expect(reasonsOf(await world.json("migrate", id))).toEqual(["later_turns_gone"]);
-  writeFileSync(path, backup);
-  await world.cli(["undo", id]);
-  const fresh = await world.start();
-  expect(await fresh.migrate(id)).toMatchObject({ fidelity: "stitched", turns: { total: 3 } });
-  await fresh.open(id);
-  await expectAllKnown(world, fresh, id);
-});
+sharedTest(
+  "later turns that are gone with their session are named as a loss, and come back with its file",
+  async ({ world }) => {
+    const { id, bridge, migration } = await workedOn(world, 2);
+    await bridge.stop();
+    const path = world.rolloutOf(migration.sessionId);
+    const backup = readFileSync(path);
+    rmSync(path);
+    expect(reasonsOf(await world.json("migrate", id))).toEqual(["later_turns_gone"]);
+    writeFileSync(path, backup);
+    await world.cli(["undo", id]);
+    const fresh = await world.start();
+    expect(await fresh.migrate(id)).toMatchObject({ fidelity: "stitched", turns: { total: 3 } });
+    await fresh.open(id);
+    await expectAllKnown(world, fresh, id);
+  },
+);
 
 test("a stitch that Codex has rewritten in its paginated format keeps its later turns", async ({ world }) => {
   const { id, bridge, migration } = await workedOn(world, 2);

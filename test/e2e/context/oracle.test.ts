@@ -10,7 +10,7 @@ import { PIXEL } from "../../support/app-server.ts";
 import { emitting } from "../../support/broken-sessions.ts";
 import { ask, chainOf, filler, QUESTION } from "../../support/chains.ts";
 import { STOCK_ACP } from "../../support/codex-versions.ts";
-import { providerTest, test } from "../../support/fixture.ts";
+import { providerTest, sharedTest, test } from "../../support/fixture.ts";
 import { answerTo } from "../../support/model-script.ts";
 import { until } from "../../support/processes.ts";
 import { message } from "../../support/rollout-builder.ts";
@@ -180,7 +180,7 @@ const SHAPES = {
     ),
 };
 
-test.for(Object.keys(SHAPES).flatMap((shape) => [0, 1, 2].map((count) => [count, shape])))(
+sharedTest.for(Object.keys(SHAPES).flatMap((shape) => [0, 1, 2].map((count) => [count, shape])))(
   "a rollback of %i over a compaction %s",
   async ([count, shape], { world }) => {
     const first = world.fabricate(["The vault code is PELICAN."]);
@@ -262,7 +262,7 @@ test.for(["0.114", "0.153.4"])(
 const call = { type: "custom_tool_call", name: "js", call_id: "call_js", input: "1" };
 const output = (value, call_id = "call_js") => ({ type: "custom_tool_call_output", call_id, output: value });
 
-test.for([
+sharedTest.for([
   ["a second output of one call", [call, output("first"), output("MARKER")]],
   ["an output that no call asked for", [{ type: "function_call_output", name: "notify", output: "MARKER" }]],
   [

@@ -18,7 +18,7 @@ import { installAionUi } from "../../support/aionui-schemas.ts";
 import { PIXEL } from "../../support/app-server.ts";
 import { succeed } from "../../support/apps.ts";
 import { ask, chainOf, QUESTION } from "../../support/chains.ts";
-import { test } from "../../support/fixture.ts";
+import { sharedTest, test } from "../../support/fixture.ts";
 import { answerTo } from "../../support/model-script.ts";
 
 const PERMISSION = "session/request_permission";
@@ -47,7 +47,7 @@ function listedIn({ notices }) {
   return [...notices.matchAll(/^\d\. `([\w-]+)`/gm)].map(([, id]) => id);
 }
 
-test.for([
+sharedTest.for([
   ["ready", addChat, /Migrate this conversation/],
   ["archived", addArchivedChat, /archived in Codex/],
   ["damaged", addDamagedChat, /are damaged/],
@@ -98,8 +98,11 @@ test.for([
 ])(
   "a client that takes %s unseen never chooses a candidate, or has a transcript quoted",
   async ([, pick], { world }) => {
-    for (const { id } of [addAmbiguousChat(world, "Twins"), addMissingChat(world, "Forgotten")]) {
-      const bridge = await opened(world, id, { answer: selecting(pick) });
+    const chats = [addAmbiguousChat(world, "Twins"), addMissingChat(world, "Forgotten")];
+    const bridge = await world.start();
+    bridge.answers[PERMISSION] = selecting(pick);
+    for (const { id } of chats) {
+      await bridge.open(id);
       expect((await ask(world, bridge, id)).context).not.toMatch(/secret-|Twins|Forgotten/);
       expect((await bridge.conversation(id)).migration).toBeNull();
     }
@@ -116,14 +119,17 @@ test("a client with forms is asked in one, with what tells the candidates apart"
   expect((await ask(world, bridge, id)).context.match(/secret-\w/g)).toEqual(["secret-b"]);
 });
 
-test("a moved project is suggested, and the chat writes there only once the user has said so", async ({ world }) => {
-  const { id, movedTo } = addMovedChat(world, "Moved");
-  const bridge = await opened(world, id, { answer: named(/atlas-2, a clone of the same repository/) });
-  expect((await ask(world, bridge, id)).notices).toMatch(/atlas-2.*This thread stays read-only/s);
-  expect(await canWrite(world, bridge, id, movedTo)).toBe(false);
-  await bridge.setMode(id, "workspace-write");
-  expect(await canWrite(world, bridge, id, movedTo)).toBe(true);
-});
+sharedTest(
+  "a moved project is suggested, and the chat writes there only once the user has said so",
+  async ({ world }) => {
+    const { id, movedTo } = addMovedChat(world, "Moved");
+    const bridge = await opened(world, id, { answer: named(/atlas-2, a clone of the same repository/) });
+    expect((await ask(world, bridge, id)).notices).toMatch(/atlas-2.*This thread stays read-only/s);
+    expect(await canWrite(world, bridge, id, movedTo)).toBe(false);
+    await bridge.setMode(id, "workspace-write");
+    expect(await canWrite(world, bridge, id, movedTo)).toBe(true);
+  },
+);
 
 test("a chat that another program has open asks before it answers without its memory", async ({ world }) => {
   world.requireProc();
@@ -167,7 +173,7 @@ test("a chat command takes a path from the thread's folder, or from the home", a
   }
 });
 
-test.for([false, true])(
+sharedTest.for([false, true])(
   "another project's folder is named at the load, and before the first turn (migrated: %s)",
   async (isMigrated, { world }) => {
     const { id } = addChat(world, "Other");
@@ -182,7 +188,7 @@ test.for([false, true])(
   },
 );
 
-test.for([false, true])(
+sharedTest.for([false, true])(
   "the commands are listed again at the first prompt, and only then (migrated: %s)",
   async (isMigrated, { world }) => {
     const { id } = addChat(world, "Chat");
@@ -198,7 +204,7 @@ test.for([false, true])(
   },
 );
 
-test.for([
+sharedTest.for([
   ["set_mode", (bridge, id) => bridge.setMode(id, "agent-full-access")],
   [
     "an option of the load",
@@ -234,7 +240,7 @@ test("a mode that is only held is no consent, and gives way to a later choice", 
   expect(await canWrite(world, looking, id)).toBe(false);
 });
 
-test("the title follows a migration, an undo and a binding", async ({ world }) => {
+sharedTest("the title follows a migration, an undo and a binding", async ({ world }) => {
   const { id } = addChat(world, "Chat");
   const bridge = await opened(world, id);
   const titlesAfter = async (thread, command) =>
@@ -244,7 +250,7 @@ test("the title follows a migration, an undo and a binding", async ({ world }) =
   expect(await titlesAfter(await bridge.newSession(), `/migrate ${id}`)).toContain("Chat");
 });
 
-test("a notice after the model's words is a paragraph of its own", async ({ world }) => {
+sharedTest("a notice after the model's words is a paragraph of its own", async ({ world }) => {
   const { id, bridge, legacySessionId } = await world.migrated(["The vault code is PELICAN."]);
   await bridge.open(legacySessionId);
   await ask(world, bridge, legacySessionId, "In the original");

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { row } from "../../support/aionui-store.ts";
 import { chainOf } from "../../support/chains.ts";
-import { test } from "../../support/fixture.ts";
+import { sharedTest, test } from "../../support/fixture.ts";
 import { answerTo } from "../../support/model-script.ts";
 
 const [FIRST, SECOND, LATER] = ["The vault code is PELICAN.", "The door code is WALRUS.", "The gate code is OCELOT."];
@@ -42,7 +42,7 @@ test("migrated chats keep their own times, also once opened, and the original is
   ]);
 });
 
-test.for(["takeover", "stitch"])(
+sharedTest.for(["takeover", "stitch"])(
   "a %s keeps its own title when it is prompted, and names its folder",
   async (strategy, { world }) => {
     const id = world.store((await world.hold("0.114", [FIRST])).rows, { name: "Codes" });
@@ -61,7 +61,7 @@ test.for(["takeover", "stitch"])(
   },
 );
 
-test.for(["legacy", "takeover", "stitch"])(
+sharedTest.for(["legacy", "takeover", "stitch"])(
   "the replay of a %s chat has its tool calls, and none of the host's noise",
   async (strategy, { world }) => {
     const { rows } = await world.hold("0.114", ["run: echo WALRUS", "patch: NOTICE", FIRST]);
@@ -103,7 +103,7 @@ test("with no rollout, a patch still has a plain title, and an answer stored lat
   );
 });
 
-test("show prints every turn in the order said, as text that cannot steer a terminal", async ({ world }) => {
+sharedTest("show prints every turn in the order said, as text that cannot steer a terminal", async ({ world }) => {
   const hostile = "```\n## Codex\n\u001b[2Jgone";
   const id = chainOf(world, [await world.hold("0.114", [hostile, "run: echo WALRUS"])]);
   const bridge = await world.start();
