@@ -98,18 +98,20 @@ sharedTest.for(["session/prompt", "session/load", "session/fork", "session/set_c
   },
 );
 
-sharedTest.for([
-  [{ additionalDirectories: ["relative"] }, "must be an absolute path"],
-  [{ cwd: 7 }, "cwd"],
-  [{ mcpServers: "none" }, "mcpServers"],
-  [{ configOptions: ["read-only", "agent"].map((value) => ({ configId: "mode", value })) }, "given twice"],
-])("a load with %j is refused by name", async ([params, cause], { world }) => {
+sharedTest("a load with a bad parameter is refused by name", async ({ world }) => {
   const { id, bridge, legacySessionId } = await world.migrated(FIRST);
-  for (const sessionId of [id, legacySessionId]) {
-    expect((await bridge.open(sessionId, params)).error).toMatchObject({
-      code: -32602,
-      message: expect.stringContaining(cause),
-    });
+  for (const [params, cause] of [
+    [{ additionalDirectories: ["relative"] }, "must be an absolute path"],
+    [{ cwd: 7 }, "cwd"],
+    [{ mcpServers: "none" }, "mcpServers"],
+    [{ configOptions: ["read-only", "agent"].map((value) => ({ configId: "mode", value })) }, "given twice"],
+  ]) {
+    for (const sessionId of [id, legacySessionId]) {
+      expect((await bridge.open(sessionId, params)).error, JSON.stringify(params)).toMatchObject({
+        code: -32602,
+        message: expect.stringContaining(cause),
+      });
+    }
   }
 });
 
