@@ -21,7 +21,8 @@ function listFiles(folder) {
 function hashBuildInputs() {
   const inFolders = BUILD_FOLDERS.flatMap((folder) => listFiles(join(ROOT, folder)));
   const hash = createHash("sha256");
-  for (const path of [...inFolders, ...BUILD_FILES.map((file) => join(ROOT, file))]) hash.update(readFileSync(path));
+  for (const path of [...inFolders.sort(), ...BUILD_FILES.map((file) => join(ROOT, file))])
+    hash.update(readFileSync(path));
   return hash.digest("hex");
 }
 

@@ -33,7 +33,7 @@ const TASKS = {
   build: [install, build],
   start: [install, buildIfChanged, runBridge],
   test: [install, installOldCodexVersions, buildIfChanged, () => runTool(VITEST, "run")],
-  "test:unit": [install, () => runTool(VITEST, "run", "--no-isolate", "--exclude", "test/e2e/**")],
+  "test:unit": [install, () => runTool(VITEST, "run", "--exclude", "test/e2e/**")],
   bench: [install, installOldCodexVersions, buildIfChanged, () => runTool("bench/main.ts")],
   soak: [install, installOldCodexVersions, buildIfChanged, () => runTool("bench/soak.ts")],
 };
