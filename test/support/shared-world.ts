@@ -3,6 +3,13 @@ import { join } from "node:path";
 import { STOCK_ACP } from "./codex-versions.ts";
 import { World } from "./world.ts";
 
+/** The number of the test in whose workspace a request's turn runs, if it runs in one. */
+function testNumberOf({ input }) {
+  const parts = input.filter(({ role }) => role === "user").flatMap(({ content }) => content ?? []);
+  const numbers = parts.flatMap(({ text }) => /<cwd>[^<]*workspace-(\d+)<\/cwd>/.exec(text ?? "")?.[1] ?? []);
+  return Number(numbers.at(-1));
+}
+
 /**
  * One home for several tests, since starting a bridge costs more than most tests do. Each test has a workspace of its
  * own, and `start` gives it the agent that the test before has left running, if that was started with the same options.
@@ -16,6 +23,15 @@ export class SharedWorld extends World {
   #inUse = new Map();
   #earlierRollouts = new Set();
   #tests = 0;
+
+  /** A request for a title, or the turn of a goal, can come after its test. The next must not count it or answer it. */
+  constructor(offline) {
+    super(offline);
+    const respond = this.model.respond.bind(this.model);
+    const tooLate = { status: 400, body: { error: { message: "Its test has ended." } } };
+    this.model.respond = async (request, isCompaction) =>
+      testNumberOf(request) < this.#tests ? tooLate : respond(request, isCompaction);
+  }
 
   beginTest() {
     this.workspace = join(this.root, `workspace-${++this.#tests}`);
