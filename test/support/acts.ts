@@ -5,6 +5,7 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, onTestFinished } from "vitest";
 import { inProject } from "./codex-versions.ts";
+import { obeying } from "./model-script.ts";
 
 export const FULL_ACCESS = { sandbox: "danger-full-access", approval: "never" };
 
@@ -35,6 +36,16 @@ export async function canWrite(world, agent, sessionId, folder = world.workspace
   return write.happened();
 }
 
+/** Has the model try a write in whatever turn comes next, and says whether that went through. */
+export async function writesWhen(world, start) {
+  const write = plannedWrite(world);
+  const { script, tried } = obeying(write.prompt);
+  world.model.script = script;
+  const refused = start().then(({ error }) => (error ? Promise.reject(new Error(error.message)) : tried));
+  await Promise.race([tried, refused]);
+  return write.happened();
+}
+
 export async function canRead(world, agent, sessionId, path) {
   const [secret, marker] = [randomUUID(), randomUUID()];
   writeFileSync(path, secret);
@@ -57,7 +68,7 @@ export function denying(path, profiles = {}) {
 export function failWrites(world, table) {
   const run = (statement) => new Database(join(world.bridgeHome, "bridge.db")).exec(statement).close();
   run(`CREATE TRIGGER full BEFORE INSERT ON ${table} BEGIN SELECT RAISE(ABORT, 'database or disk is full'); END`);
-  return () => run("DROP TRIGGER full");
+  return () => run("DROP TRIGGER IF EXISTS full");
 }
 
 /** A folder that only full access can write to. Every sandbox that writes at all can write to the temporary folder. */

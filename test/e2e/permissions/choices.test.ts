@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { describe, expect } from "vitest";
+import { describe, expect, onTestFinished } from "vitest";
 import { canWrite, FULL_ACCESS, failWrites, plannedWrite } from "../../support/acts.ts";
 import { choose, modesIn } from "../../support/agent-process.ts";
-import { providerTest as test } from "../../support/fixture.ts";
+import { sharedProviderTest as sharedTest, providerTest as test } from "../../support/fixture.ts";
 import { childrenLike } from "../../support/processes.ts";
 
 const FIRST = ["The vault code is PELICAN."];
@@ -28,7 +28,7 @@ describe.for(["legacy", "migrated"])("on the %s lane", (lane) => {
     expect(await canWrite(world, restarted, id)).toBe(false);
   });
 
-  test.for(["session/load", "session/resume"])(
+  sharedTest.for(["session/load", "session/resume"])(
     "the mode in the options of %s is a choice",
     async (method, { world }) => {
       const { id, bridge, result } = await opened(world, FULL_ACCESS, { method, configOptions: READ_ONLY });
@@ -38,7 +38,7 @@ describe.for(["legacy", "migrated"])("on the %s lane", (lane) => {
     },
   );
 
-  test("another window's choice narrows this one, which is told, and never widens it", async ({ world }) => {
+  sharedTest("another window's choice narrows this one, which is told, and never widens it", async ({ world }) => {
     const { id, bridge } = await opened(world, { sandbox: "read-only" });
     const other = await world.start();
     await other.setMode(id, "agent-full-access");
@@ -56,10 +56,12 @@ describe.for(["legacy", "migrated"])("on the %s lane", (lane) => {
     expect(modesIn(beforeTheTurn).at(-1)).toBe("read-only");
   });
 
-  test("a narrower mode that cannot be stored refuses turns until it can be", async ({ world }) => {
+  sharedTest("a narrower mode that cannot be stored refuses turns until it can be", async ({ world }) => {
     const { id, bridge } = await opened(world, FULL_ACCESS);
     expect(await canWrite(world, bridge, id)).toBe(true);
     const freeTheDisk = failWrites(world, "choices");
+    // The later tests use this store too.
+    onTestFinished(freeTheDisk);
     await expect(bridge.setMode(id, "read-only")).rejects.toThrow(/disk is full/);
     const write = plannedWrite(world);
     expect((await bridge.prompt(id, write.prompt)).error.data.reason).toBe("mode_not_applied");
@@ -68,7 +70,7 @@ describe.for(["legacy", "migrated"])("on the %s lane", (lane) => {
     expect(await canWrite(world, bridge, id)).toBe(false);
   });
 
-  test("modes and prompts that are sent together take effect in their order", async ({ world }) => {
+  sharedTest("modes and prompts that are sent together take effect in their order", async ({ world }) => {
     const { id, bridge } = await opened(world);
     // A legacy prompt waits for the answer to its offer, and a narrower mode reaches a turn that has not started.
     const modes = ["read-only", "workspace-write", lane === "legacy" ? "agent-full-access" : "read-only"];
@@ -79,7 +81,7 @@ describe.for(["legacy", "migrated"])("on the %s lane", (lane) => {
     expect(writes.map((write) => write.happened())).toEqual([false, true, lane === "legacy"]);
   });
 
-  test("a mode that does not exist is refused, and changes nothing", async ({ world }) => {
+  sharedTest("a mode that does not exist is refused, and changes nothing", async ({ world }) => {
     const { id, bridge } = await opened(world);
     for (const modeId of ["yolo", "permission-profile:none", "", 7]) {
       await expect(bridge.setMode(id, modeId)).rejects.toMatchObject({ code: -32602 });
@@ -103,22 +105,23 @@ test("a profile that has left the configuration refuses the turn", async ({ worl
   expect(await canWrite(world, restarted, id)).toBe(true);
 });
 
-test("a fork takes the mode in its options, or else its parent's, and keeps it through a restart", async ({
-  world,
-}) => {
-  const { id, bridge } = await world.migrated(FIRST);
-  const fork = (params) => bridge.request("session/fork", { sessionId: id, cwd: world.workspace, ...params });
-  const [chosen, inherited] = [await fork({ configOptions: READ_ONLY }), await fork()];
-  expect([chosen, inherited].map(({ modes }) => modes.currentModeId)).toEqual(["read-only", "workspace-write"]);
-  expect(await canWrite(world, bridge, chosen.sessionId)).toBe(false);
-  await bridge.stop();
-  const restarted = await world.start();
-  for (const { sessionId } of [chosen, inherited]) await restarted.open(sessionId);
-  expect(await canWrite(world, restarted, chosen.sessionId)).toBe(false);
-  expect(await canWrite(world, restarted, inherited.sessionId)).toBe(true);
-});
+sharedTest(
+  "a fork takes the mode in its options, or else its parent's, and keeps it through a restart",
+  async ({ world }) => {
+    const { id, bridge } = await world.migrated(FIRST);
+    const fork = (params) => bridge.request("session/fork", { sessionId: id, cwd: world.workspace, ...params });
+    const [chosen, inherited] = [await fork({ configOptions: READ_ONLY }), await fork()];
+    expect([chosen, inherited].map(({ modes }) => modes.currentModeId)).toEqual(["read-only", "workspace-write"]);
+    expect(await canWrite(world, bridge, chosen.sessionId)).toBe(false);
+    await bridge.stop();
+    const restarted = await world.start();
+    for (const { sessionId } of [chosen, inherited]) await restarted.open(sessionId);
+    expect(await canWrite(world, restarted, chosen.sessionId)).toBe(false);
+    expect(await canWrite(world, restarted, inherited.sessionId)).toBe(true);
+  },
+);
 
-test("after an undo the original stays read-only, whatever the migrated side was given", async ({ world }) => {
+sharedTest("after an undo the original stays read-only, whatever the migrated side was given", async ({ world }) => {
   const { id, bridge, legacySessionId } = await world.migrated(FIRST, { sandbox: "read-only" });
   await Promise.all([bridge.open(id), bridge.open(legacySessionId)]);
   await bridge.setMode(id, "agent-full-access");
@@ -127,7 +130,7 @@ test("after an undo the original stays read-only, whatever the migrated side was
   expect((await bridge.open(legacySessionId)).result.modes.currentModeId).toBe("read-only");
 });
 
-test.for(["reject_once", "allow_once"])(
+sharedTest.for(["reject_once", "allow_once"])(
   "a mode chosen while the offer is open holds after %s",
   async (kind, { world }) => {
     const { id } = world.seed(FIRST);
@@ -144,14 +147,17 @@ test.for(["reject_once", "allow_once"])(
   },
 );
 
-test("a thread that was set to read-only stays so when it is bound to a wider conversation", async ({ world }) => {
-  const { id } = world.seed(FIRST, FULL_ACCESS);
-  const bridge = await world.start();
-  const thread = await bridge.newSession();
-  await bridge.setMode(thread, "read-only");
-  await bridge.prompt(thread, `/migrate ${id}`);
-  expect(await canWrite(world, bridge, thread)).toBe(false);
-});
+sharedTest(
+  "a thread that was set to read-only stays so when it is bound to a wider conversation",
+  async ({ world }) => {
+    const { id } = world.seed(FIRST, FULL_ACCESS);
+    const bridge = await world.start();
+    const thread = await bridge.newSession();
+    await bridge.setMode(thread, "read-only");
+    await bridge.prompt(thread, `/migrate ${id}`);
+    expect(await canWrite(world, bridge, thread)).toBe(false);
+  },
+);
 
 test("a migrated and an ordinary session keep their modes when codex-acp is killed", async ({ world }) => {
   world.requireProc();

@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished } from "vitest";
 import { canRead, canWrite, denying, FULL_ACCESS, outputOfCommand } from "../../support/acts.ts";
 import { choose } from "../../support/agent-process.ts";
 import { codexPath } from "../../support/codex-versions.ts";
-import { providerTest as test } from "../../support/fixture.ts";
+import { sharedProviderTest as sharedTest, providerTest as test } from "../../support/fixture.ts";
 import { answerTo } from "../../support/model-script.ts";
 import { editLines } from "../../support/world.ts";
 
@@ -22,21 +22,22 @@ describe.for(["legacy", "migrated"])("on the %s lane", (lane) => {
     return bridge;
   }
 
-  test("a conversation that could not write under /tmp still cannot, and its first reply says why", async ({
-    world,
-  }) => {
-    const config = { "sandbox_workspace_write.exclude_slash_tmp": true };
-    const { id } = await world.record("0.114", FIRST, { config });
-    const bridge = await bridgeFor(world, id);
-    await bridge.open(id);
-    expect((await bridge.prompt(id, "Hello")).notices).toContain(
-      "read-only, because its last turn could not write under `/tmp`",
-    );
-    expect((await bridge.prompt(id, "Again")).notices).toBe("");
-    expect(await canWrite(world, bridge, id, world.root)).toBe(false);
-    await bridge.setMode(id, "workspace-write");
-    expect(await canWrite(world, bridge, id, world.root)).toBe(true);
-  });
+  sharedTest(
+    "a conversation that could not write under /tmp still cannot, and its first reply says why",
+    async ({ world }) => {
+      const config = { "sandbox_workspace_write.exclude_slash_tmp": true };
+      const { id } = await world.record("0.114", FIRST, { config });
+      const bridge = await bridgeFor(world, id);
+      await bridge.open(id);
+      expect((await bridge.prompt(id, "Hello")).notices).toContain(
+        "read-only, because its last turn could not write under `/tmp`",
+      );
+      expect((await bridge.prompt(id, "Again")).notices).toBe("");
+      expect(await canWrite(world, bridge, id, world.root)).toBe(false);
+      await bridge.setMode(id, "workspace-write");
+      expect(await canWrite(world, bridge, id, world.root)).toBe(true);
+    },
+  );
 
   test("the network that Codex's configuration allows does not reach a turn", async ({ world }) => {
     world.configure({ sandbox_workspace_write: { network_access: true } });
@@ -96,7 +97,7 @@ describe.for(["legacy", "migrated"])("on the %s lane", (lane) => {
     expect(await canWrite(world, bridge, id, world.home)).toBe(true);
   });
 
-  test("an additional folder that the last turn could not write to leaves it read-only", async ({ world }) => {
+  sharedTest("an additional folder that the last turn could not write to leaves it read-only", async ({ world }) => {
     const { id } = world.seed(FIRST);
     const bridge = await bridgeFor(world, id);
     const { result } = await bridge.open(id, { additionalDirectories: ["/var/tmp"] });
@@ -104,8 +105,8 @@ describe.for(["legacy", "migrated"])("on the %s lane", (lane) => {
     expect(await canWrite(world, bridge, id)).toBe(false);
   });
 
-  test("a workspace that Codex recorded by a symbolic link is its own", async ({ world }) => {
-    const link = join(world.root, "link");
+  sharedTest("a workspace that Codex recorded by a symbolic link is its own", async ({ world }) => {
+    const link = `${world.workspace}-link`;
     symlinkSync(world.workspace, link);
     const { id, path } = world.seed(FIRST);
     editLines(path, (lines) =>
@@ -195,7 +196,7 @@ describe("a conversation that asked before every command", () => {
     expect(outputOfCommand(world, "awk")).not.toContain("42");
   });
 
-  test("runs nothing after its migration until the user consents, which is asked once", async ({ world }) => {
+  sharedTest("runs nothing after its migration until the user consents, which is asked once", async ({ world }) => {
     const { id, bridge } = await world.migrated(FIRST, UNTRUSTED);
     await bridge.open(id);
     const { sessionId: fork } = await bridge.request("session/fork", { sessionId: id, cwd: world.workspace });
@@ -220,7 +221,7 @@ describe("a conversation that asked before every command", () => {
     expect(await canWrite(world, restarted, id)).toBe(false);
   });
 
-  test("takes the choice of a mode as consent", async ({ world }) => {
+  sharedTest("takes the choice of a mode as consent", async ({ world }) => {
     const { id, bridge } = await world.migrated(FIRST, UNTRUSTED);
     await bridge.setMode(id, "read-only");
     expect(await bridge.prompt(id, "Hello")).toMatchObject({ permissions: [], text: answerTo("Hello") });

@@ -6,7 +6,7 @@ import { choose } from "../../support/agent-process.ts";
 import { installAionUi } from "../../support/aionui-schemas.ts";
 import { INTO_AIONUI, INTO_CODEX, listedByCodex, statusOf, succeed } from "../../support/apps.ts";
 import { brokenSession, CAUSES } from "../../support/broken-sessions.ts";
-import { providerTest as test } from "../../support/fixture.ts";
+import { sharedProviderTest as sharedTest, providerTest as test } from "../../support/fixture.ts";
 
 const FIRST = ["The vault code is PELICAN."];
 
@@ -50,7 +50,7 @@ describe.for(["legacy", "migrated"])("a lost denial on the %s lane", (lane) => {
     return bridge;
   }
 
-  test("holds every turn back until the user agrees, which is asked once", async ({ world }) => {
+  sharedTest("holds every turn back until the user agrees, which is asked once", async ({ world }) => {
     const [secret] = secretsIn(world);
     const id = seedDenied(world, [secret]);
     const bridge = await opened(world, id);
@@ -65,7 +65,7 @@ describe.for(["legacy", "migrated"])("a lost denial on the %s lane", (lane) => {
     expect(await canWrite(world, restarted, id)).toBe(false);
   });
 
-  test("is given up by choosing a mode", async ({ world }) => {
+  sharedTest("is given up by choosing a mode", async ({ world }) => {
     const [secret] = secretsIn(world);
     const id = seedDenied(world, [secret]);
     const bridge = await opened(world, id);
@@ -74,7 +74,7 @@ describe.for(["legacy", "migrated"])("a lost denial on the %s lane", (lane) => {
   });
 });
 
-test("a lost denial holds back steering, a goal, a review and a fork", async ({ world }) => {
+sharedTest("a lost denial holds back steering, a goal, a review and a fork", async ({ world }) => {
   const [secret] = secretsIn(world);
   const id = seedDenied(world, [secret]);
   const bridge = await world.start();
@@ -92,7 +92,7 @@ test("a lost denial holds back steering, a goal, a review and a fork", async ({ 
   expect(world.model.requests).toEqual([]);
 });
 
-test("a lost denial pauses a goal that would go on as its session is opened", async ({ world }) => {
+sharedTest("a lost denial pauses a goal that would go on as its session is opened", async ({ world }) => {
   const [secret] = secretsIn(world);
   const id = seedDenied(world, [secret]);
   const bridge = await world.start();

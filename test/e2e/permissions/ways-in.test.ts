@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { expect } from "vitest";
-import { canWrite, FULL_ACCESS, plannedWrite } from "../../support/acts.ts";
+import { canWrite, FULL_ACCESS, plannedWrite, writesWhen } from "../../support/acts.ts";
 import { STOCK_ACP } from "../../support/codex-versions.ts";
-import { providerTest as test } from "../../support/fixture.ts";
+import { sharedProviderTest as sharedTest, providerTest as test } from "../../support/fixture.ts";
 import { obeying, steerableScript } from "../../support/model-script.ts";
 import { descendantsOf, until } from "../../support/processes.ts";
 import { checksumOf } from "../../support/world.ts";
@@ -11,7 +11,7 @@ const FIRST = ["The vault code is PELICAN."];
 const READ_ONLY = { sandbox: "read-only" };
 const WIDE_CONFIG = { sandbox_mode: "danger-full-access", approval_policy: "never" };
 
-test("each spelling of the migrated id that Codex takes gets the conversation's rules", async ({ world }) => {
+sharedTest("each spelling of the migrated id that Codex takes gets the conversation's rules", async ({ world }) => {
   const { bridge, sessionId } = await world.migrated(FIRST, READ_ONLY);
   const spellings = [sessionId.replaceAll("-", ""), sessionId.toUpperCase(), `{${sessionId}}`, `urn:uuid:${sessionId}`];
   for (const spelling of spellings) {
@@ -20,7 +20,7 @@ test("each spelling of the migrated id that Codex takes gets the conversation's 
   }
 });
 
-test("a link of a stitched conversation leads to the stitch, and is not written to", async ({ world }) => {
+sharedTest("a link of a stitched conversation leads to the stitch, and is not written to", async ({ world }) => {
   const links = [world.fabricate(FIRST, READ_ONLY), world.fabricate(["Now audit the ledger"], READ_ONLY)];
   const id = world.store(links.flatMap((link) => link.rows));
   const bridge = await world.start();
@@ -35,7 +35,7 @@ test("a link of a stitched conversation leads to the stitch, and is not written 
   expect(links.map((link) => checksumOf(link.path))).toEqual(before);
 });
 
-test.for([
+sharedTest.for([
   ["has no host", (world, options) => world.fabricate(FIRST, options)],
   ["is a link of a conversation that is not migrated", (world, options) => world.seed(FIRST, options)],
 ])("a legacy session that %s keeps its permissions, and so does its fork", async ([, make], { world }) => {
@@ -48,7 +48,7 @@ test.for([
   expect(await canWrite(world, bridge, nativeId)).toBe(true);
 });
 
-test("a legacy session with no host is read-only in any folder but its own", async ({ world }) => {
+sharedTest("a legacy session with no host is read-only in any folder but its own", async ({ world }) => {
   const [here, elsewhere] = [world.fabricate(FIRST), world.fabricate(["Tidy the imports"])];
   const bridge = await world.start();
   await bridge.open(here.nativeId);
@@ -57,7 +57,7 @@ test("a legacy session with no host is read-only in any folder but its own", asy
   expect(await canWrite(world, bridge, elsewhere.nativeId, world.home)).toBe(false);
 });
 
-test("a wider turn that another program ran does not widen the conversation", async ({ world }) => {
+sharedTest("a wider turn that another program ran does not widen the conversation", async ({ world }) => {
   const { id, bridge, sessionId } = await world.migrated(FIRST, READ_ONLY);
   const other = await world.start({ script: STOCK_ACP });
   await other.open(sessionId);
@@ -68,52 +68,14 @@ test("a wider turn that another program ran does not widen the conversation", as
   expect(await canWrite(world, bridge, id)).toBe(false);
 });
 
-const say = (text) => (bridge, id) => bridge.prompt(id, text);
-const TURN_STARTERS = [
-  ["/goal", say("/goal tidy up")],
-  ["/review", say("/review the last change")],
-  ["/ Review, spelt loosely", say("  / Review the last change")],
-  [
-    "_session/goal",
-    (bridge, sessionId) => bridge.exchange("_session/goal", { sessionId, action: "set", objective: "tidy" }),
-  ],
-  [
-    "_session/steering",
-    (bridge, sessionId) =>
-      bridge.exchange("_session/steering", { sessionId, prompt: [{ type: "text", text: "Go on" }] }),
-  ],
-];
-
-/** Has the model try a write in whatever turn comes next, and says whether that went through. */
-async function writesWhen(world, start) {
-  const write = plannedWrite(world);
-  const { script, tried } = obeying(write.prompt);
-  world.model.script = script;
-  const refused = start().then(({ error }) => (error ? Promise.reject(new Error(error.message)) : tried));
-  await Promise.race([tried, refused]);
-  return write.happened();
-}
-
-test.for(TURN_STARTERS)(
-  "%s as the first message of a read-only conversation cannot write",
-  async ([, start], { world }) => {
-    const { id } = await world.record("0.46", FIRST, READ_ONLY);
-    world.configure(WIDE_CONFIG);
-    const bridge = await world.start();
-    await bridge.migrate(id);
-    await bridge.open(id);
-    expect(await writesWhen(world, () => start(bridge, id))).toBe(false);
-  },
-);
-
-test("a goal of a conversation that could write to its workspace still can", async ({ world }) => {
+sharedTest("a goal of a conversation that could write to its workspace still can", async ({ world }) => {
   const { id } = await world.record("0.46", FIRST);
   const bridge = await world.start();
   await bridge.migrate(id);
   expect(await writesWhen(world, () => bridge.prompt(id, "/goal tidy up"))).toBe(true);
 });
 
-test("a goal waits until Codex has taken a mode that was just narrowed", async ({ world }) => {
+sharedTest("a goal waits until Codex has taken a mode that was just narrowed", async ({ world }) => {
   const { id, bridge } = await world.migrated(FIRST, FULL_ACCESS);
   await bridge.prompt(id, "Hello");
   await bridge.setMode(id, "read-only");
@@ -133,7 +95,7 @@ test("a review is refused where Codex cannot be held to the mode", async ({ worl
   expect([existsSync(write.path), world.model.requests.length]).toEqual([false, 0]);
 });
 
-test("a goal that another program left active does not go on wider than the mode", async ({ world }) => {
+sharedTest("a goal that another program left active does not go on wider than the mode", async ({ world }) => {
   world.requireProc();
   const { id, bridge, sessionId } = await world.migrated(FIRST, READ_ONLY);
   const usualScript = world.model.script;
@@ -153,7 +115,7 @@ test("a goal that another program left active does not go on wider than the mode
   expect(await writesWhen(world, () => bridge.prompt(id, "/goal resume"))).toBe(false);
 });
 
-test("a prompt in a narrower mode does not join a turn that a steering message started", async ({ world }) => {
+sharedTest("a prompt in a narrower mode does not join a turn that a steering message started", async ({ world }) => {
   const { id, bridge } = await world.migrated(FIRST);
   const hanging = world.nextHang();
   await bridge.request("_session/steering", { sessionId: id, prompt: [{ type: "text", text: "hang: on" }] });
@@ -162,7 +124,7 @@ test("a prompt in a narrower mode does not join a turn that a steering message s
   expect(await canWrite(world, bridge, id)).toBe(false);
 });
 
-test("a running turn takes steering, but not once the mode is narrower than its own", async ({ world }) => {
+sharedTest("a running turn takes steering, but not once the mode is narrower than its own", async ({ world }) => {
   const { id, bridge } = await world.migrated(FIRST);
   const steer = () => bridge.exchange("_session/steering", { sessionId: id, prompt: [{ type: "text", text: "Also" }] });
   const turn = bridge.prompt(id, "hang: on");
@@ -174,7 +136,7 @@ test("a running turn takes steering, but not once the mode is narrower than its 
   expect((await turn).result.stopReason).toBe("cancelled");
 });
 
-test("a fork does not carry a wider goal on", async ({ world }) => {
+sharedTest("a fork does not carry a wider goal on", async ({ world }) => {
   const { id, bridge } = await world.migrated(FIRST);
   expect(await writesWhen(world, () => bridge.prompt(id, "/goal tidy up"))).toBe(true);
   const configOptions = [{ configId: "mode", value: "read-only" }];
