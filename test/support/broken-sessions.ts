@@ -25,7 +25,7 @@ export function noise(side) {
   const rows = Array.from({ length: side }, () => Buffer.concat([Buffer.alloc(1), randomBytes(3 * side)]));
   const chunks = [
     chunkOf("IHDR", header),
-    chunkOf("IDAT", deflateSync(Buffer.concat(rows))),
+    chunkOf("IDAT", deflateSync(Buffer.concat(rows), { level: 0 })),
     chunkOf("IEND", Buffer.alloc(0)),
   ];
   return `data:image/png;base64,${Buffer.concat([Buffer.from("89504e470d0a1a0a", "hex"), ...chunks]).toString("base64")}`;
@@ -49,7 +49,10 @@ export const CAUSES = {
   },
   "12 images past 20 MiB": {
     plant: async (codex) => {
-      for (let image = 0; image < 12; image++) await codex.say(`Look at picture ${image}.`, { images: [noise(700)] });
+      // In few turns, since each sends all the earlier images again.
+      for (const [album, length] of [1, 10, 1].entries()) {
+        await codex.say(`Look at album ${album}.`, { images: Array.from({ length }, () => noise(700)) });
+      }
     },
     strike: (world) => Object.assign(world.service, { byteLimit: 20 * MIB }),
     loss: "images_dropped",

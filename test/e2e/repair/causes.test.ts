@@ -8,7 +8,7 @@ import {
   NEXT,
 } from "../../support/broken-sessions.ts";
 import { STOCK_ACP } from "../../support/codex-versions.ts";
-import { providerTest as test } from "../../support/fixture.ts";
+import { sharedProviderTest as sharedTest, providerTest as test } from "../../support/fixture.ts";
 import { checksumOf } from "../../support/world.ts";
 
 const CASES = [
@@ -16,8 +16,14 @@ const CASES = [
   ["every cause at once", Object.values(CAUSES)],
 ];
 
-describe.for(CASES)("a session with %s", ([, causes]) => {
-  test("answers under stock codex-acp after one repair", async ({ world }) => {
+/** Taking the provider away changes the configuration of the whole home. */
+function testFor(causes) {
+  return causes.includes(CAUSES["a provider that is gone"]) ? test : sharedTest;
+}
+
+// Grouped by agent and not by cause, so that each test can take over the agent that the last one left running.
+describe.for(CASES)("under stock codex-acp, a session with %s", ([, causes]) => {
+  testFor(causes)("fails, and answers after one repair", async ({ world }) => {
     const id = await brokenSession(world, causes);
     await expectStockToFail(world, id);
     const [before, requests] = [checksumOf(world.rolloutOf(id)), world.model.requests.length];
@@ -38,8 +44,10 @@ describe.for(CASES)("a session with %s", ([, causes]) => {
     if (causes[0].loss) expect(world.model.contextOf(NEXT)).toMatch(/\[codex-bridge |truncated by codex-bridge/);
     expect((await world.json("repair", id)).sessionId).toBe(repaired.sessionId);
   });
+});
 
-  test("answers in a chat after one consent, and again after a restart", async ({ world }) => {
+describe.for(CASES)("in a chat, a session with %s", ([, causes]) => {
+  testFor(causes)("answers after one consent, and again after a restart", async ({ world }) => {
     const id = await brokenSession(world, causes);
     const bridge = await world.start();
     bridge.answers["session/request_permission"] = choose("allow_once");

@@ -15,7 +15,7 @@ import {
   NEXT,
 } from "../../support/broken-sessions.ts";
 import { filler } from "../../support/chains.ts";
-import { test as chatGptTest, providerTest as test } from "../../support/fixture.ts";
+import { test as chatGptTest, sharedProviderTest as sharedTest, providerTest as test } from "../../support/fixture.ts";
 import { answerTo } from "../../support/model-script.ts";
 import { checksumOf } from "../../support/world.ts";
 
@@ -38,7 +38,7 @@ async function liveThread(world, bridge) {
 
 const takeRefusals = (world) => world.service.refusals.splice(0).length;
 
-test("a no gets codex-acp's answer and the one command, and is not asked for again", async ({ world }) => {
+sharedTest("a no gets codex-acp's answer and the one command, and is not asked for again", async ({ world }) => {
   const bridge = await world.start();
   const id = await liveThread(world, bridge);
   for (const questions of [1, 0]) {
@@ -56,7 +56,7 @@ test("a no gets codex-acp's answer and the one command, and is not asked for aga
   expect(world.rollouts()).toHaveLength(2);
 });
 
-test.for([
+sharedTest.for([
   [
     "fails the request",
     (bridge) => bridge.nextQuestion().then(({ id }) => bridge.send({ id, error: { code: -32601, message: "No" } })),
@@ -75,7 +75,7 @@ test.for([
   expect([takeRefusals(world), world.rollouts().length]).toEqual([1, 1]);
 });
 
-test("a cancel during the question ends the turn, and the next prompt asks again", async ({ world }) => {
+sharedTest("a cancel during the question ends the turn, and the next prompt asks again", async ({ world }) => {
   const bridge = await world.start();
   const id = await liveThread(world, bridge);
   delete bridge.answers[ASKING];
@@ -89,7 +89,7 @@ test("a cancel during the question ends the turn, and the next prompt asks again
   expect(takeRefusals(world)).toBe(2);
 });
 
-test.for([
+sharedTest.for([
   "429 Rate limit reached: too many input tokens per minute",
   "500 The server had an error",
   "400 Unsupported parameter: temperature",
@@ -101,26 +101,27 @@ test.for([
   expect(await bridge.prompt(id, `fail: ${error}`)).toMatchObject({ permissions: [], notices: "" });
 });
 
-test("a refusal that no copy cures is sent again once, and then neither asked about nor copied for", async ({
-  world,
-}) => {
-  const bridge = await agreeing(world);
-  const id = await liveThread(world, bridge);
-  const message = "The encrypted content could not be verified.";
-  world.model.script = () => ({ status: 400, error: { message } });
-  const requests = world.model.requests.length;
-  const { permissions, notices } = await bridge.prompt(id, NEXT);
-  expect([permissions.length, notices]).toEqual([1, expect.stringContaining("nothing left to take out")]);
-  expect(world.model.requests.slice(requests).filter(({ input }) => JSON.stringify(input).includes(LAST))).toHaveLength(
-    2,
-  );
+sharedTest(
+  "a refusal that no copy cures is sent again once, and then neither asked about nor copied for",
+  async ({ world }) => {
+    const bridge = await agreeing(world);
+    const id = await liveThread(world, bridge);
+    const message = "The encrypted content could not be verified.";
+    world.model.script = () => ({ status: 400, error: { message } });
+    const requests = world.model.requests.length;
+    const { permissions, notices } = await bridge.prompt(id, NEXT);
+    expect([permissions.length, notices]).toEqual([1, expect.stringContaining("nothing left to take out")]);
+    expect(
+      world.model.requests.slice(requests).filter(({ input }) => JSON.stringify(input).includes(LAST)),
+    ).toHaveLength(2);
 
-  expect(await bridge.prompt(id, NEXT)).toMatchObject({ permissions: [], notices: "" });
-  await world.json("repair", id);
-  expect([takeRefusals(world), world.rollouts().length]).toEqual([1, 2]);
-});
+    expect(await bridge.prompt(id, NEXT)).toMatchObject({ permissions: [], notices: "" });
+    await world.json("repair", id);
+    expect([takeRefusals(world), world.rollouts().length]).toEqual([1, 2]);
+  },
+);
 
-test("one yes holds for two defects that the service names one after the other", async ({ world }) => {
+sharedTest("one yes holds for two defects that the service names one after the other", async ({ world }) => {
   const id = await brokenSession(world, [ENCRYPTED, CAUSES["an image, for a model that takes none"]]);
   const bridge = await agreeing(world);
   await bridge.open(id);
@@ -130,7 +131,7 @@ test("one yes holds for two defects that the service names one after the other",
   expect(takeRefusals(world)).toBe(2);
 });
 
-test("a prompt whose own image is refused goes again without it", async ({ world }) => {
+sharedTest("a prompt whose own image is refused goes again without it", async ({ world }) => {
   const bridge = await agreeing(world);
   const id = await bridge.newSession();
   await bridge.prompt(id, FIRST);
@@ -145,23 +146,26 @@ test("a prompt whose own image is refused goes again without it", async ({ world
   expect(takeRefusals(world)).toBe(1);
 });
 
-test("a broken call in the middle of a turn gets the offer at once, also in a migrated chat", async ({ world }) => {
-  const { bridge, id } = await world.migrated([FIRST, LAST]);
-  bridge.answers[ASKING] = choose("allow_once");
-  await bridge.open(id);
-  const { script } = world.model;
-  let hasSlipped = false;
-  world.model.script = (request) => {
-    if (hasSlipped) return script(request);
-    hasSlipped = true;
-    return script({ ...request, input: [{ role: "user", content: [{ text: emitting({ name: "" }) }] }] });
-  };
-  const reply = await bridge.prompt(id, NEXT);
-  expect(reply.notices).not.toContain("--drop-reasoning");
-  expect(reply.text).toContain(answerTo(NEXT));
-  expect(world.model.contextOf(NEXT)).toMatch(/PELICAN.*WALRUS.*left out a tool call/);
-  expect(takeRefusals(world)).toBe(1);
-});
+sharedTest(
+  "a broken call in the middle of a turn gets the offer at once, also in a migrated chat",
+  async ({ world }) => {
+    const { bridge, id } = await world.migrated([FIRST, LAST]);
+    bridge.answers[ASKING] = choose("allow_once");
+    await bridge.open(id);
+    const { script } = world.model;
+    let hasSlipped = false;
+    world.model.script = (request) => {
+      if (hasSlipped) return script(request);
+      hasSlipped = true;
+      return script({ ...request, input: [{ role: "user", content: [{ text: emitting({ name: "" }) }] }] });
+    };
+    const reply = await bridge.prompt(id, NEXT);
+    expect(reply.notices).not.toContain("--drop-reasoning");
+    expect(reply.text).toContain(answerTo(NEXT));
+    expect(world.model.contextOf(NEXT)).toMatch(/PELICAN.*WALRUS.*left out a tool call/);
+    expect(takeRefusals(world)).toBe(1);
+  },
+);
 
 test("JetBrains Air, which is told of a failure in the answer, gets the offer too", async ({ world }) => {
   const capabilities = { _meta: { jetbrains: { air: { version: 1, capabilities: ["sessionFailure"] } } } };
@@ -172,7 +176,7 @@ test("JetBrains Air, which is told of a failure in the answer, gets the offer to
   expect(takeRefusals(world)).toBeGreaterThan(0);
 });
 
-test.for([
+sharedTest.for([
   ["read-only", false, false],
   ["workspace-write", true, false],
   ["agent-full-access", true, true],
@@ -209,7 +213,7 @@ chatGptTest("and with its own model, effort and plan mode", async ({ world }) =>
   expect(takeRefusals(world)).toBe(1);
 });
 
-test("and in its own folder, if the client opened it in another", async ({ world }) => {
+sharedTest("and in its own folder, if the client opened it in another", async ({ world }) => {
   const id = await brokenSession(world, [ENCRYPTED]);
   const cwd = join(world.root, "elsewhere");
   mkdirSync(cwd);
@@ -220,7 +224,7 @@ test("and in its own folder, if the client opened it in another", async ({ world
   expect(takeRefusals(world)).toBe(1);
 });
 
-test("/repair before any prompt leaves a read-only session read-only", async ({ world }) => {
+sharedTest("/repair before any prompt leaves a read-only session read-only", async ({ world }) => {
   const id = await brokenSession(world, [CAUSES["a call with no name"]], { sandbox: "read-only" });
   const bridge = await world.start();
   await bridge.open(id);
@@ -258,7 +262,7 @@ test("nothing goes to another provider without a yes that names it", async ({ wo
   expectAnswerWithContext(world, await bridge.prompt(id, NEXT));
 });
 
-test("/repair ID goes on in an empty thread, and other words after it go to the model", async ({ world }) => {
+sharedTest("/repair ID goes on in an empty thread, and other words after it go to the model", async ({ world }) => {
   const id = await brokenSession(world, [CAUSES["a call with no name"]]);
   const bridge = await world.start();
   const [thread, other] = [await bridge.newSession(), await bridge.newSession()];
@@ -270,7 +274,7 @@ test("/repair ID goes on in an empty thread, and other words after it go to the 
   }
 });
 
-test("after an undo it is offered again, and the turns of the first copy come along", async ({ world }) => {
+sharedTest("after an undo it is offered again, and the turns of the first copy come along", async ({ world }) => {
   const bridge = await agreeing(world);
   const id = await liveThread(world, bridge);
   await bridge.prompt(id, "The gate code is OCELOT.");
@@ -282,7 +286,7 @@ test("after an undo it is offered again, and the turns of the first copy come al
   expect(takeRefusals(world)).toBe(2);
 });
 
-test("turns that Codex's own app has added to the original since are not left behind", async ({ world }) => {
+sharedTest("turns that Codex's own app has added to the original since are not left behind", async ({ world }) => {
   const id = await brokenSession(world, [ENCRYPTED]);
   await world.json("repair", id, "--refused");
   world.service.account = "sealed";
@@ -335,7 +339,7 @@ test.for([
   takeRefusals(world);
 });
 
-test("a mode that is narrowed before /repair is stored", async ({ world }) => {
+sharedTest("a mode that is narrowed before /repair is stored", async ({ world }) => {
   const bridge = await world.start();
   const id = await liveThread(world, bridge);
   await bridge.prompt(id, "Are you there?");
@@ -347,7 +351,7 @@ test("a mode that is narrowed before /repair is stored", async ({ world }) => {
   expect([await canWrite(world, again, id), takeRefusals(world)]).toEqual([false, 1]);
 });
 
-test("a message that is too large by itself is taken out, and costs the history nothing", async ({ world }) => {
+sharedTest("a message that is too large by itself is taken out, and costs the history nothing", async ({ world }) => {
   const bridge = await agreeing(world);
   const id = await bridge.newSession();
   for (const prompt of [FIRST, "flood: 8", LAST]) await bridge.prompt(id, prompt);
@@ -373,7 +377,7 @@ test("an undo of a repair for a provider that is gone says so, and the next prom
   expect(world.model.contextOf(NEXT)).toContain("OCELOT");
 });
 
-test("a fork of a copy has that copy's losses, and so has its own copy", async ({ world }) => {
+sharedTest("a fork of a copy has that copy's losses, and so has its own copy", async ({ world }) => {
   const id = await brokenSession(world, [CAUSES["an image, for a model that takes none"]]);
   await world.json("repair", id, "--drop-images");
   const bridge = await world.start();

@@ -8,7 +8,7 @@ import {
   NEXT,
   noise,
 } from "../../support/broken-sessions.ts";
-import { test as chatGptTest, providerTest as test } from "../../support/fixture.ts";
+import { test as chatGptTest, sharedProviderTest as sharedTest } from "../../support/fixture.ts";
 import { editLines } from "../../support/world.ts";
 
 const BROKEN_CALL = emitting({ name: "", call_id: "call_broken" });
@@ -53,7 +53,7 @@ async function failIn(world, sessionId, prompt = "Are you there?") {
   world.service.refusals.splice(0);
 }
 
-test("a later copy keeps the reasoning since the cure, until that is refused too", async ({ world }) => {
+sharedTest("a later copy keeps the reasoning since the cure, until that is refused too", async ({ world }) => {
   const id = await brokenSession(world, [CAUSES["another account's reasoning"]]);
   await failIn(world, id);
   let copy = await world.json("repair", id);
@@ -82,7 +82,7 @@ chatGptTest("a later copy keeps the reasoning since another account was seen bef
   expect(sentThoughts(world)).toEqual(["new"]);
 });
 
-test("a later copy keeps the images since the cure", async ({ world }) => {
+sharedTest("a later copy keeps the images since the cure", async ({ world }) => {
   const id = await brokenSession(world, [{ plant: (codex) => codex.say("The old one.", { images: [noise(4)] }) }]);
   await failIn(world, id, "fail: 400 The image data you provided does not represent a valid image.");
   const cured = await world.json("repair", id);
@@ -93,7 +93,7 @@ test("a later copy keeps the images since the cure", async ({ world }) => {
   expect(withImages.map((item) => JSON.stringify(item))).toEqual([expect.stringContaining("The new one.")]);
 });
 
-test("a later copy keeps the calls since the cure", async ({ world }) => {
+sharedTest("a later copy keeps the calls since the cure", async ({ world }) => {
   const id = await brokenSession(world, [{ plant: (codex) => codex.say("run: echo old") }]);
   const cured = await world.json("repair", id, "--refused");
   await askIn(world, await copyAfter(world, id, cured, (codex) => codex.say("run: echo new")));

@@ -1,8 +1,9 @@
-// What the terminal says of an ordinary session and of its repair.
+// What the terminal says of an ordinary session and of its repair. Today's Codex makes the sessions.
 import { rmSync } from "node:fs";
 import { expect } from "vitest";
 import { brokenSession, CAUSES, FIRST } from "../../support/broken-sessions.ts";
-import { providerTest as test } from "../../support/fixture.ts";
+import { test } from "../../support/in-process.ts";
+import { editLines } from "../../support/world.ts";
 
 const NAMELESS_CALL = CAUSES["a call with no name"];
 
@@ -32,4 +33,29 @@ test.for([
     const { notes = [] } = await world.json("repair", threadId, ...options);
     expect(notes.some((note) => note.includes("goal"))).toBe(isTold);
   }
+});
+
+test("a prompt from VS Code is shown as the user's words", async ({ world }) => {
+  const codex = await world.appServer("current");
+  await codex.say(`# Context from my IDE setup:\n\n## Active file: a.ts\n\n## My request for Codex:\n${FIRST}\n`);
+  await codex.stop();
+  const { stdout } = await world.cli(["show", codex.threadId]);
+  expect(stdout).toMatch(new RegExp(`^# ${FIRST}.*> ${FIRST}`, "s"));
+  expect(stdout).not.toContain("Context from my IDE");
+});
+
+test("a dry run, and a command with no id and no terminal, change nothing", async ({ world }) => {
+  const id = await brokenSession(world, [NAMELESS_CALL]);
+  expect((await world.cli(["repair"])).exitCode).toBe(2);
+  expect((await world.cli(["repair", id, "--dry-run"])).stdout).toMatch(/^Would repair/);
+  expect((await world.cli(["status", id])).stdout).toMatch(
+    new RegExp(`broken tool call.*Next: codex-bridge repair ${id}`, "s"),
+  );
+  expect(world.rollouts()).toHaveLength(1);
+});
+
+test("a session whose file has been emptied is refused for that", async ({ world }) => {
+  const id = await brokenSession(world, []);
+  editLines(world.rolloutOf(id), () => []);
+  expect((await world.json("repair", id)).error.message).toContain("has no turn that can be read");
 });

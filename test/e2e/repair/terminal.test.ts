@@ -13,7 +13,7 @@ import {
   noise,
 } from "../../support/broken-sessions.ts";
 import { STOCK_ACP } from "../../support/codex-versions.ts";
-import { test as chatGptTest, providerTest as test } from "../../support/fixture.ts";
+import { test as chatGptTest, sharedProviderTest as sharedTest, providerTest as test } from "../../support/fixture.ts";
 import { Guided } from "../../support/guided.ts";
 import { answerTo } from "../../support/model-script.ts";
 import { tokensOf } from "../../support/service-rules.ts";
@@ -30,19 +30,20 @@ async function expectStockToAnswer(world, sessionId) {
   return stock;
 }
 
-test("a session that needs no repair gets no copy and no record, unless the user says that it is refused", async ({
-  world,
-}) => {
-  const id = await brokenSession(world, [CAUSES["another account's reasoning"]]);
-  const { stdout, exitCode } = await world.cli(["repair", id]);
-  expect([stdout, exitCode]).toEqual([expect.stringMatching(/^Nothing to repair.*--refused$/s), 0]);
-  expect([world.rollouts().length, (await world.json("status", id)).conversations[0].migration]).toEqual([1, null]);
+sharedTest(
+  "a session that needs no repair gets no copy and no record, unless the user says that it is refused",
+  async ({ world }) => {
+    const id = await brokenSession(world, [CAUSES["another account's reasoning"]]);
+    const { stdout, exitCode } = await world.cli(["repair", id]);
+    expect([stdout, exitCode]).toEqual([expect.stringMatching(/^Nothing to repair.*--refused$/s), 0]);
+    expect([world.rollouts().length, (await world.json("status", id)).conversations[0].migration]).toEqual([1, null]);
 
-  const repaired = await world.json("repair", id, "--refused");
-  expect(reasonsOf(repaired)).toEqual(["reasoning_dropped"]);
-  expect((await world.json("repair", id, "--refused")).sessionId).toBe(repaired.sessionId);
-  await expectStockToAnswer(world, repaired.sessionId);
-});
+    const repaired = await world.json("repair", id, "--refused");
+    expect(reasonsOf(repaired)).toEqual(["reasoning_dropped"]);
+    expect((await world.json("repair", id, "--refused")).sessionId).toBe(repaired.sessionId);
+    await expectStockToAnswer(world, repaired.sessionId);
+  },
+);
 
 test.for([1.4, 4])(
   "a session of %f windows keeps every prompt and answer, with no model call",
@@ -118,7 +119,7 @@ test.for([
   expect(write.happened()).toBe(writes);
 });
 
-test("no copy holds a broken call, and a session with one is never taken over", async ({ world }) => {
+sharedTest("no copy holds a broken call, and a session with one is never taken over", async ({ world }) => {
   const id = await brokenSession(world, [NAMELESS_CALL, CAUSES["a call whose arguments are cut short"]]);
   const migration = await (await world.start()).migrate(id);
   expect([migration.fidelity, reasonsOf(migration)]).toEqual(["partial", ["calls_dropped"]]);
@@ -126,7 +127,7 @@ test("no copy holds a broken call, and a session with one is never taken over", 
   await expectStockToAnswer(world, migration.sessionId);
 });
 
-test("--drop-images leaves a mark in the place of each", async ({ world }) => {
+sharedTest("--drop-images leaves a mark in the place of each", async ({ world }) => {
   const id = await brokenSession(world, [CAUSES["an image, for a model that takes none"]]);
   const migration = await world.json("migrate", id, "--drop-images");
   expect(reasonsOf(migration)).toEqual(["images_dropped"]);
@@ -134,14 +135,14 @@ test("--drop-images leaves a mark in the place of each", async ({ world }) => {
   expect(world.model.contextOf(NEXT)).toMatch(/Look at this.*left out an image/);
 });
 
-test("past the limit in bytes, the newest images stay", async ({ world }) => {
+sharedTest("past the limit in bytes, the newest images stay", async ({ world }) => {
   const id = await brokenSession(world, [CAUSES["12 images past 20 MiB"]]);
   const { sessionId } = await world.json("repair", id);
   expect(statSync(world.rolloutOf(sessionId)).size).toBeLessThan(statSync(world.rolloutOf(id)).size / 2);
   await expectStockToAnswer(world, sessionId);
   const context = world.model.contextOf(NEXT);
-  expect(context).toMatch(/picture 0\..{0,200}left out/);
-  expect(context).toMatch(/picture 11\..{0,200}input_image/);
+  expect(context).toMatch(/album 0\..{0,200}left out/);
+  expect(context).toMatch(/album 2\..{0,200}input_image/);
 });
 
 test("an image that each compaction repeats is in the copy only where it is needed", async ({ world }) => {
@@ -160,7 +161,7 @@ test("an image that each compaction repeats is in the copy only where it is need
   expect([fidelity, copiesIn(id) > 9, copiesIn(sessionId) < 4]).toEqual(["stitched", true, true]);
 });
 
-test("a turn that the user has rolled back is no loss", async ({ world }) => {
+sharedTest("a turn that the user has rolled back is no loss", async ({ world }) => {
   const codex = await world.appServer("0.114");
   for (const prompt of [FIRST, "Forget the MAGPIE entirely"]) await codex.say(prompt);
   await codex.rollBack(1);
@@ -175,16 +176,7 @@ test("a turn that the user has rolled back is no loss", async ({ world }) => {
   });
 });
 
-test("a prompt from VS Code is shown as the user's words", async ({ world }) => {
-  const codex = await world.appServer("current");
-  await codex.say(`# Context from my IDE setup:\n\n## Active file: a.ts\n\n## My request for Codex:\n${FIRST}\n`);
-  await codex.stop();
-  const { stdout } = await world.cli(["show", codex.threadId]);
-  expect(stdout).toMatch(new RegExp(`^# ${FIRST}.*> ${FIRST}`, "s"));
-  expect(stdout).not.toContain("Context from my IDE");
-});
-
-test("a second failure, for another cause, keeps the first cure and the turns in between", async ({ world }) => {
+sharedTest("a second failure, for another cause, keeps the first cure and the turns in between", async ({ world }) => {
   const id = await brokenSession(world, [CAUSES["another account's reasoning"]]);
   await expectStockToFail(world, id);
   const codex = await world.resumed((await world.json("repair", id)).sessionId);
@@ -197,16 +189,6 @@ test("a second failure, for another cause, keeps the first cure and the turns in
   expect(reasonsOf(repaired).sort()).toEqual(["images_dropped", "reasoning_dropped"]);
   await expectStockToAnswer(world, repaired.sessionId);
   expect(world.model.contextOf(NEXT)).toContain("OCELOT");
-});
-
-test("a dry run, and a command with no id and no terminal, change nothing", async ({ world }) => {
-  const id = await brokenSession(world, [NAMELESS_CALL]);
-  expect((await world.cli(["repair"])).exitCode).toBe(2);
-  expect((await world.cli(["repair", id, "--dry-run"])).stdout).toMatch(/^Would repair/);
-  expect((await world.cli(["status", id])).stdout).toMatch(
-    new RegExp(`broken tool call.*Next: codex-bridge repair ${id}`, "s"),
-  );
-  expect(world.rollouts()).toHaveLength(1);
 });
 
 test.skipIf(!HAS_TMUX)(
@@ -233,7 +215,7 @@ test.skipIf(!HAS_TMUX)(
   },
 );
 
-test("a refused prompt in a wider mode does not widen a read-only session", async ({ world }) => {
+sharedTest("a refused prompt in a wider mode does not widen a read-only session", async ({ world }) => {
   const id = await brokenSession(world, [NAMELESS_CALL], { sandbox: "read-only" });
   await expectStockToFail(world, id);
   await world.json("repair", id);
@@ -242,18 +224,12 @@ test("a refused prompt in a wider mode does not widen a read-only session", asyn
   expect(await canWrite(world, bridge, id)).toBe(false);
 });
 
-test("--mode holds for a session that needs no copy", async ({ world }) => {
+sharedTest("--mode holds for a session that needs no copy", async ({ world }) => {
   const id = await brokenSession(world, []);
   expect(await world.json("repair", id, "--mode", "read-only")).toMatchObject({ sessionId: id, fidelity: "lossless" });
   const bridge = await world.start();
   await bridge.open(id);
   expect(await canWrite(world, bridge, id)).toBe(false);
-});
-
-test("a session whose file has been emptied is refused for that", async ({ world }) => {
-  const id = await brokenSession(world, []);
-  editLines(world.rolloutOf(id), () => []);
-  expect((await world.json("repair", id)).error.message).toContain("has no turn that can be read");
 });
 
 test("a session under a profile of its own keeps that, and what it denies, in Codex's app and in an editor", async ({
@@ -300,29 +276,33 @@ chatGptTest("a session that was only planning goes on planning, with its effort"
   expect(world.lastTurnContext(sessionId)).toMatchObject({ effort: "high", collaboration_mode: { mode: "plan" } });
 });
 
-test("a fork whose parent's file is gone goes on with its own turns, and says what it lacks", async ({ world }) => {
-  const codex = await world.appServer("current");
-  await codex.say("Forget the MAGPIE entirely");
-  const parentId = codex.threadId;
-  codex.threadId = (await codex.peer.request("thread/fork", { threadId: parentId, excludeTurns: true })).thread.id;
-  for (const prompt of [FIRST, LAST]) await codex.say(prompt);
-  await codex.stop();
-  rmSync(world.rolloutOf(parentId));
-  const { sessionId, losses } = await world.json("repair", codex.threadId);
-  expect(losses).toEqual([{ reason: "damaged", message: expect.stringContaining("first turns") }]);
-  await expectStockToAnswer(world, sessionId);
-});
+sharedTest(
+  "a fork whose parent's file is gone goes on with its own turns, and says what it lacks",
+  async ({ world }) => {
+    const codex = await world.appServer("current");
+    await codex.say("Forget the MAGPIE entirely");
+    const parentId = codex.threadId;
+    codex.threadId = (await codex.peer.request("thread/fork", { threadId: parentId, excludeTurns: true })).thread.id;
+    for (const prompt of [FIRST, LAST]) await codex.say(prompt);
+    await codex.stop();
+    rmSync(world.rolloutOf(parentId));
+    const { sessionId, losses } = await world.json("repair", codex.threadId);
+    expect(losses).toEqual([{ reason: "damaged", message: expect.stringContaining("first turns") }]);
+    await expectStockToAnswer(world, sessionId);
+  },
+);
 
-test("after an undo, it brings back the turns of the earlier copy, although the original is sound", async ({
-  world,
-}) => {
-  const id = await brokenSession(world, []);
-  const codex = await world.resumed((await world.json("repair", id, "--refused")).sessionId);
-  await codex.say("The gate code is OCELOT.");
-  await codex.stop();
-  await world.json("undo", id);
-  expect(await world.json("repair", id)).toMatchObject({ losses: [], turns: { total: 3, inContext: 3 } });
-});
+sharedTest(
+  "after an undo, it brings back the turns of the earlier copy, although the original is sound",
+  async ({ world }) => {
+    const id = await brokenSession(world, []);
+    const codex = await world.resumed((await world.json("repair", id, "--refused")).sessionId);
+    await codex.say("The gate code is OCELOT.");
+    await codex.stop();
+    await world.json("undo", id);
+    expect(await world.json("repair", id)).toMatchObject({ losses: [], turns: { total: 3, inContext: 3 } });
+  },
+);
 
 test("the answers that Codex has dropped to get back into its window are a loss, and come back", async ({ world }) => {
   const id = await brokenSession(world, [CAUSES["too many tokens"]]);
