@@ -1,5 +1,6 @@
 // A seeded random walk through two bridges on one conversation. It knows only what a client can see.
-import { existsSync } from "node:fs";
+// A seed fixes every step, and no step waits for a time. How Codex's threads interleave within a step is not fixed.
+import { existsSync, readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { lastPromptOf } from "../../src/demo/scripted-model.ts";
 import { isRunning } from "../../src/process/process-table.ts";
@@ -87,6 +88,15 @@ class Window {
     };
   }
 
+  /** What `send` sends reaches the bridge in one write, so how far it gets in between is not left to the scheduler. */
+  inOneWrite(send) {
+    const { stdin } = this.bridge.child;
+    stdin.cork();
+    const result = send();
+    stdin.uncork();
+    return result;
+  }
+
   async open(sessionId, params) {
     const { result } = await this.bridge.open(sessionId, params);
     if (result) this.shown.set(sessionId, result.modes.currentModeId);
@@ -148,17 +158,20 @@ export class ModeWalk {
     };
     const isInTurn = cancelAt === "question" || cancelAt === "request";
     if (cancelAt === "question") window.answerWith(kind, cancel);
-    const { text, answer } = this.#send(window, thread, isInTurn ? cancelUnanswered : undefined);
-    if (cancelAt === "end") await answer;
-    if (!isInTurn) cancel();
+    const { text, answer } = window.inOneWrite(() => {
+      const sent = this.#send(window, thread, isInTurn ? cancelUnanswered : undefined);
+      if (cancelAt === "prompt") cancel();
+      return sent;
+    });
+    if (cancelAt === "end") await answer.then(cancel);
     await this.#check(text, answer);
   }
 
   /** A prompt follows at once, and the client shows the mode without waiting for the answer. */
   async setMode(window, thread, { mode }) {
     window.shown.set(thread, mode);
-    const request = window.bridge.exchange("session/set_mode", { sessionId: thread, modeId: mode });
-    await Promise.all([request, this.prompt(window, thread)]);
+    const setMode = () => window.bridge.exchange("session/set_mode", { sessionId: thread, modeId: mode });
+    await Promise.all(window.inOneWrite(() => [setMode(), this.prompt(window, thread)]));
   }
 
   async migrate(window, thread, { isTyped }) {
@@ -190,16 +203,23 @@ export class ModeWalk {
     await window.open(thread, { method: "session/resume" });
   }
 
-  /** The next step begins only once all that the victim had started is gone too. */
+  /** The next step begins only once all that the victim had started is gone too, and its parent knows of its death. */
   async kill(window, _thread, { victim }) {
-    const isBridge = victim === "bridge";
-    const pattern = isBridge ? /codex-acp|mcp-server|app-server/ : new RegExp(victim);
-    const programs = childrenLike(window.bridge.child.pid, pattern);
-    const family = programs.flatMap((pid) => [pid, ...descendantsOf(pid)]);
-    if (isBridge) await window.bridge.kill();
-    else for (const pid of programs) killIfAlive(pid);
-    await until(() => !family.some((pid) => isRunning(pid)));
-    if (isBridge) await window.start(this.world);
+    const { pid: bridgePid } = window.bridge.child;
+    if (victim === "bridge") {
+      const family = descendantsOf(bridgePid);
+      await window.bridge.kill();
+      await until(() => !family.some((pid) => isRunning(pid)));
+      await window.start(this.world);
+      return;
+    }
+    const programs = childrenLike(bridgePid, new RegExp(victim));
+    const descendants = programs.flatMap(descendantsOf);
+    const roots = programs.filter((pid) => !descendants.includes(pid));
+    // The bridge releases a child's guard as it finishes with that child. codex-acp has no guards, but reaps its own.
+    const guards = descendantsOf(bridgePid).filter((pid) => roots.some((root) => isGuardOf(root, pid)));
+    for (const pid of programs) killIfAlive(pid);
+    await until(() => roots.every(isReaped) && ![...descendants, ...guards].some((pid) => isRunning(pid)));
   }
 
   get #story() {
@@ -242,6 +262,18 @@ export class ModeWalk {
       return settings?.payload;
     }
     return undefined;
+  }
+}
+
+function isReaped(pid) {
+  return !existsSync(`/proc/${pid}`);
+}
+
+function isGuardOf(child, pid) {
+  try {
+    return new RegExp(`reaper[^\0]*\0${child}\0`).test(readFileSync(`/proc/${pid}/cmdline`, "utf8"));
+  } catch {
+    return false;
   }
 }
 
