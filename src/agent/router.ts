@@ -48,7 +48,7 @@ function route(bridge: Bridge, call: Call, rawParams: unknown): void {
   if (handler) handler(bridge, call);
   else if (call.method.startsWith("_bridge/")) {
     if (call.id === undefined) return;
-    bridge.client.handle(call, ({ signal }) => callExtension({ bridge, signal }, call.method, rawParams));
+    bridge.client.handle(call, ({ signal }) => callExtension({ services: bridge, signal }, call.method, rawParams));
   } else if (typeof sessionId === "string") {
     dispatch(bridge, withoutUnwantedReplay(bridge, withAbsoluteCwd(call)), sessionId);
   } else bridge.upstream.forward(call);

@@ -20,8 +20,9 @@ import { ListSubscriptions } from "./list/subscriptions.ts";
 import { LiveIndex } from "./live-index.ts";
 import { FailureReports } from "./repair/failure-reports.ts";
 import { routeFromClient } from "./router.ts";
-import { Conversations } from "./session/conversations.ts";
 import { cancelTurns } from "./session/dispatch.ts";
+import { LegacySessions } from "./session/legacy-sessions.ts";
+import { RouteChanges } from "./session/route-changes.ts";
 import { Threads } from "./session/threads.ts";
 import { Upstream } from "./upstream.ts";
 
@@ -68,14 +69,15 @@ export async function serve({
   const failures = new FailureReports();
   const natives = new OpenSessions({ upstream, threads, audience, failures, places });
   const keepers = new ReadOnlyKeepers(programs);
-  const conversations = new Conversations(programs, tapFor("legacy"));
+  const legacySessions = new LegacySessions(programs, tapFor("legacy"));
+  const routeChanges = new RouteChanges();
   const legacyModels = new LegacyModels(programs, places.codexHome);
   const index = new LiveIndex(services, client, log, {
     has: (threadId) => natives.isOpen(threadId) || threads.find(threadId) !== undefined,
     isAnyInTurn: () => threads.all.some(({ state }) => state.turn.phase !== "idle"),
   });
   const subscriptions = new ListSubscriptions({ ...services, client, upstream, index, threads });
-  const sessions = { threads, audience, failures, natives, conversations, legacyModels, keepers };
+  const sessions = { threads, audience, failures, natives, legacySessions, routeChanges, legacyModels, keepers };
   const bridge: Bridge = { ...services, ...sessions, version, log, client, upstream, gateway, index, subscriptions };
   upstream.listener = upstreamListener(bridge);
 
@@ -91,7 +93,7 @@ export async function serve({
       return Promise.race([client.allAnswered(), delay(LAST_ANSWERS_MS)]);
     });
   await Promise.race([finished, stopped]);
-  await Promise.all([index.stop(), indexer.close(), conversations.stopAll(), upstream.stop()]);
+  await Promise.all([index.stop(), indexer.close(), legacySessions.stopAll(), upstream.stop()]);
   await keepers.finish();
   services.store.close();
 }

@@ -219,3 +219,9 @@ export class Upstream {
     for (const id of [...this.#forwarded.keys()]) this.#respond({ id, error: toErrorObject(error) });
   }
 }
+
+/** The part of `Upstream` that sends calls. Starting, stopping and listening to codex-acp are left to its owner. */
+export type UpstreamCalls = Pick<
+  Upstream,
+  "generation" | "forward" | "relay" | "relayUnless" | "intercept" | "request" | "requestFor"
+>;

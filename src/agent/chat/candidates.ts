@@ -20,23 +20,23 @@ export type Choice = z.infer<typeof choice>;
 
 /** The open candidates, numbered as this thread is about to be shown them. */
 export async function numberCandidates(
-  { bridge, thread }: Arrival,
+  { services, thread }: Arrival,
   conversation: Conversation,
   chosen?: string[],
 ): Promise<ComparedCandidate[]> {
-  const compared = await compareCandidates(bridge.places.codexHome, conversation, chosen);
-  await noteCandidatesShown(bridge.store, conversation.conversationId, compared, thread.storedId);
+  const compared = await compareCandidates(services.places.codexHome, conversation, chosen);
+  await noteCandidatesShown(services.store, conversation.conversationId, compared, thread.storedId);
   return compared;
 }
 
 /** The id that the user means. Undefined for a number, if they have been shown no list. */
 export async function candidateMeant(
-  { bridge, thread }: Arrival,
+  { services, thread }: Arrival,
   { conversationId }: Conversation,
   typed: string,
 ): Promise<string | undefined> {
   if (!isCandidateNumber(typed)) return typed;
-  const shown = await readCandidatesShown(bridge.store, conversationId, thread.storedId);
+  const shown = await readCandidatesShown(services.store, conversationId, thread.storedId);
   return shown && withoutNumber(conversationId, shown, typed);
 }
 
@@ -70,8 +70,8 @@ export async function chooseInForm(
   choices: FormChoice[],
   mayReject: boolean,
 ): Promise<Choice | undefined> {
-  const { bridge, thread, signal } = arrival;
+  const { services, thread, signal } = arrival;
   const form = candidateForm(thread.id, "Which of Codex's sessions holds this chat's memory?", choices, mayReject);
-  const answer = await whileAsking(arrival, () => bridge.client.ask(form, signal));
+  const answer = await whileAsking(arrival, () => services.client.ask(form, signal));
   return formAnswer.safeParse(answer).data?.content;
 }

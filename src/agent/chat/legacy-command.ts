@@ -5,7 +5,7 @@ import { EVERY_OLD_CHAT } from "../../operations/catalog.ts";
 import { workspaceTest } from "../../shared/find-workspace.ts";
 import { code, plain } from "../../shared/markdown.ts";
 import { count, localTime } from "../../shared/wording.ts";
-import type { Bridge } from "../bridge.ts";
+import type { LaneServices } from "../session/lane-services.ts";
 import type { Thread } from "../session/thread.ts";
 
 const SHOWN = 25;
@@ -20,7 +20,7 @@ function row(found: Found): string {
   return [line, ...notes].join("\n  - ");
 }
 
-export async function legacyCommand({ catalog }: Bridge, thread: Thread, words: string[]): Promise<string> {
+export async function legacyCommand({ catalog }: LaneServices, thread: Thread, words: string[]): Promise<string> {
   const folder = String(thread.state.params.cwd);
   const isSearch = words.length > 0;
   await catalog.refresh(isSearch ? "text" : "everything", { reach: EVERY_OLD_CHAT, needsTexts: isSearch });

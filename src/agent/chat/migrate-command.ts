@@ -38,12 +38,12 @@ import { type CommandArrival, type Request, showRoute } from "./request.ts";
 const USAGE = "Send `/migrate` in a legacy conversation, or `/migrate ID` in an empty thread. `/legacy` lists the ids.";
 const REPAIR_USAGE = "This thread has no turns yet. Send `/repair` in the one that fails, or `/repair ID` here.";
 
-async function isEmpty({ bridge, thread }: Request): Promise<boolean> {
+async function isEmpty({ services, thread }: Request): Promise<boolean> {
   const { history } = thread.state;
-  const record = await bridge.store.read((sql) => threadRecord(sql, thread.storedId));
+  const record = await services.store.read((sql) => threadRecord(sql, thread.storedId));
   if (history === "used" || record?.hasTurns) return false;
   if (history !== "unknown") return true;
-  const hasTurns = await hasMoreTurns(bridge.places.codexHome, record?.standInId ?? thread.storedId, 0);
+  const hasTurns = await hasMoreTurns(services.places.codexHome, record?.standInId ?? thread.storedId, 0);
   return hasTurns === undefined ? record !== undefined : !hasTurns;
 }
 
@@ -53,8 +53,8 @@ function placeOf({ options: { into, dryRun } }: Request, { notes = [] }: Migrati
 }
 
 /** Turns made in the bridge give an ambiguous chat a session, which leaves the doubt about its older ones as it was. */
-async function isInDoubt({ bridge, options }: Request, { conversationId }: Conversation): Promise<boolean> {
-  const [found] = await Inquiry.look(bridge, [{ conversationId, options }]);
+async function isInDoubt({ services, options }: Request, { conversationId }: Conversation): Promise<boolean> {
+  const [found] = await Inquiry.look(services, [{ conversationId, options }]);
   const isDoubtful = found?.preview.causes.some(({ kind }) => kind === "ambiguous") ?? false;
   const goesOnWithout = options.acceptLoss && found?.preview.prospect !== undefined;
   return isDoubtful && !goesOnWithout;
@@ -62,10 +62,10 @@ async function isInDoubt({ bridge, options }: Request, { conversationId }: Conve
 
 /** Lists the candidates, and gives the user's choice if the client has forms. Clients answer anything else unseen. */
 async function showCandidates(request: Request, conversation: Conversation): Promise<Choice | undefined> {
-  const { bridge, thread, options, command } = request;
+  const { services, thread, options, command } = request;
   const compared = await numberCandidates(request, conversation);
-  bridge.client.notice(thread.id, describeCandidates(conversation, compared, command));
-  if (options.dryRun || !bridge.client.offersForms) return undefined;
+  services.client.notice(thread.id, describeCandidates(conversation, compared, command));
+  if (options.dryRun || !services.client.offersForms) return undefined;
   const choices = compared.map((each) => ({
     const: each.id,
     title: `${each.number}. ${describeCandidate(inEnglish, each)}`,
@@ -79,7 +79,7 @@ async function migrateChosen(
   conversation: Conversation,
   typedNativeId: string | undefined,
 ): Promise<Migration | string> {
-  const { bridge, thread, options } = request;
+  const { services, thread, options } = request;
   const { conversationId } = conversation;
   let nativeId = typedNativeId && (await candidateMeant(request, conversation, typedNativeId));
   if (!nativeId && (await isInDoubt(request, conversation))) {
@@ -93,7 +93,7 @@ async function migrateChosen(
   if (nativeId && options.dryRun) {
     return `This would confirm ${code(findCandidate(conversation, nativeId))} and then migrate. Nothing has changed.`;
   }
-  if (nativeId) await confirmCandidate(bridge, conversationId, nativeId);
+  if (nativeId) await confirmCandidate(services, conversationId, nativeId);
   const migration = await migrateHere(request, conversationId, options);
   if (options.mode && !options.dryRun) thread.apply({ type: "holdEnded" });
   if (!migration.dryRun) return migration;
@@ -119,22 +119,22 @@ async function migrateAndBind(
   conversation: Conversation,
   nativeId: string | undefined,
 ): Promise<string> {
-  const { bridge, thread, signal, options } = request;
+  const { services, thread, signal, options } = request;
   const { conversationId, title } = conversation;
   const refusal = `This thread already has turns, so it stays as it is. Open an empty thread and send ${code(request.command)} there.`;
   if (!(await isEmpty(request))) return refusal;
   const migration = await migrateChosen(request, conversation, nativeId);
   if (typeof migration === "string") return migration;
   if (options.dryRun) return `It is migrated already: ${describeFidelity(migration)}. Nothing has changed.`;
-  await bridge.store.write((sql) => updateThread(sql, thread.storedId, { conversationId }), signal);
-  await closeQuietly(bridge, thread);
+  await services.store.write((sql) => updateThread(sql, thread.storedId, { conversationId }), signal);
+  await closeQuietly(services, thread);
   thread.apply({ type: "takenOver" });
   await showRoute(request);
-  const inspection = await lookAt(bridge.catalog, conversationId, "last");
+  const inspection = await lookAt(services.catalog, conversationId, "last");
   const { cwd } = inspection.conversation;
   const isHere = (await workspaceTest(String(thread.state.params.cwd)))(cwd);
   const folder = isHere ? "" : `Codex works in the conversation's own folder, ${code(cwd)}, and not in this one.\n\n`;
-  const summary = folder + (await whereItLeftOff(inspection, bridge.store));
+  const summary = folder + (await whereItLeftOff(inspection, services.store));
   return `This thread now continues “${plain(title)}”, migrated: ${describeFidelity(migration)}.${placeOf(request, migration)}${describeLosses(migration)}\n\n${summary}`;
 }
 
@@ -155,15 +155,15 @@ function isMeantAsId(conversations: ConversationName[], typed: string): boolean 
 }
 
 /** Only in quotes, because a chat may well be called "database". */
-async function isMeantAsTitle({ bridge, signal }: CommandArrival, typed: string, quoted: string[]): Promise<boolean> {
-  return quoted.includes(typed) && untilAborted(isAnyTitled(bridge, typed), signal);
+async function isMeantAsTitle({ services, signal }: CommandArrival, typed: string, quoted: string[]): Promise<boolean> {
+  return quoted.includes(typed) && untilAborted(isAnyTitled(services, typed), signal);
 }
 
 /** A rollout that is opened as it is may be a conversation by itself. */
-async function conversationAt({ bridge }: CommandArrival, route: Route): Promise<string | undefined> {
+async function conversationAt({ services }: CommandArrival, route: Route): Promise<string | undefined> {
   if (route.lane === "passThrough") return undefined;
   if (route.conversationId !== undefined || route.lane === "legacy") return route.conversationId;
-  const names = await lookUpNames(bridge.catalog, reachOfId(route.nativeId));
+  const names = await lookUpNames(services.catalog, reachOfId(route.nativeId));
   return names.find(({ conversationId }) => conversationId === route.nativeId)?.conversationId;
 }
 
@@ -186,7 +186,7 @@ export async function migrateCommand(
     isReject,
   } = idsIn(words);
   const { route } = await arrival.routed();
-  const { catalog } = arrival.bridge;
+  const { catalog } = arrival.services;
   const names = await untilAborted(lookUpNames(catalog, reachOfId(first ?? "")), arrival.signal);
   const conversationWith = async (id: string): Promise<Conversation> =>
     (await untilAborted(lookAt(catalog, id, "current"), arrival.signal)).conversation;
@@ -197,7 +197,7 @@ export async function migrateCommand(
   const isNoId = first !== undefined && !isUndo && !isOwnSession && !isMeantAsId(names, first);
   if (isNoId && !(await isMeantAsTitle(arrival, first, quoted))) return undefined;
 
-  const typed = optionsIn(words, String(arrival.thread.state.params.cwd ?? ""), arrival.bridge.places.machine.home);
+  const typed = optionsIn(words, String(arrival.thread.state.params.cwd ?? ""), arrival.services.places.machine.home);
   const options = name === "repair" ? { ...typed, repair: true } : typed;
   const request: Request = { ...arrival, options, command: `/${name}` };
   const hasOwnSession = route.lane === "migrated" || (route.lane === "passThrough" && !(await isEmpty(request)));
@@ -210,8 +210,8 @@ export async function migrateCommand(
     if (!own) return `This thread is not a legacy conversation. ${USAGE}`;
     return isUndo ? undoOwn(request, own) : decideOwn(request, own, first);
   }
-  const { id } = await untilAborted(findShown(arrival.bridge, first), arrival.signal);
-  const conversationId = await untilAborted(conversationToChange(arrival.bridge, id), arrival.signal);
+  const { id } = await untilAborted(findShown(arrival.services, first), arrival.signal);
+  const conversationId = await untilAborted(conversationToChange(arrival.services, id), arrival.signal);
   const isOwn = conversationId === (own?.conversationId ?? arrival.thread.storedId);
   if (isOwn && meansRepair && !second) return repairOwn(request);
   if (own?.conversationId === conversationId) return decideOwn(request, own, second);

@@ -25,17 +25,17 @@ function describeRecap(migration: Migration, before: Migration | null): string {
 }
 
 export async function recapCommand(arrival: CommandArrival): Promise<string> {
-  const { bridge, signal } = arrival;
+  const { services, signal } = arrival;
   const { route } = await arrival.routed();
   const isConversation = route.lane === "legacy" || (route.lane === "migrated" && route.origin.kind === "migration");
   const conversationId = isConversation ? route.conversationId : undefined;
   if (conversationId === undefined) return NOTHING_STORED;
-  const { conversation } = await untilAborted(lookAt(bridge.catalog, conversationId, "current"), signal);
+  const { conversation } = await untilAborted(lookAt(services.catalog, conversationId, "current"), signal);
   if (conversation.turns.total === 0) return NOTHING_STORED;
   if (route.lane === "legacy" && route.ownerId !== conversationId) {
     return `This is the original of a migrated conversation. Open ${code(conversationId)}, which has its earlier turns.`;
   }
-  const inquiry = new Inquiry(bridge, await Inquiry.look(bridge, [{ conversationId, options: { recap: true } }]));
+  const inquiry = new Inquiry(services, await Inquiry.look(services, [{ conversationId, options: { recap: true } }]));
   const answered = await askOpenQuestions(arrival, inquiry, "Leave it as it is");
   const [settled] = inquiry.cases;
   if (answered === "cancelled" || !settled) return "Nothing has changed.";

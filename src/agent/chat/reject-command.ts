@@ -21,14 +21,14 @@ async function whatIsLeft(request: Request, conversation: Conversation): Promise
 }
 
 export async function rejectInChat(request: Request, before: Conversation, typed: string | undefined): Promise<string> {
-  const { bridge, thread, command, options } = request;
+  const { services, thread, command, options } = request;
   const meant = typed && (await candidateMeant(request, before, typed));
   if (!meant) {
     const listed = before.candidates.map(
       ({ id, firstWords }, index) => `${index + 1}. ${code(id)} · “${plain(firstWords)}”`,
     );
     if (listed.length === 0) return "This conversation has no session to reject.";
-    await noteCandidatesShown(bridge.store, before.conversationId, before.candidates, thread.storedId);
+    await noteCandidatesShown(services.store, before.conversationId, before.candidates, thread.storedId);
     return `Send ${code(`${command} reject NUMBER`)} with the session that is not this conversation's:\n\n${listed.join("\n")}`;
   }
   const nativeId = findCandidate(before, meant);

@@ -15,29 +15,29 @@ const LONGEST_REFUSAL_CHARS = 2000;
 /** A refusal is a reply too: some clients never show an error's text. */
 async function replyTo(arrival: CommandArrival, command: ChatCommand): Promise<string | undefined> {
   const { name, words } = command;
-  const { bridge, thread, signal } = arrival;
+  const { services, thread, signal } = arrival;
   try {
     if (name === "migrate" || name === "repair") return await migrateCommand(arrival, command);
     if (name === "recap") return await recapCommand(arrival);
-    return await untilAborted(legacyCommand(bridge, thread, words), signal);
+    return await untilAborted(legacyCommand(services, thread, words), signal);
   } catch (error) {
     signal.throwIfAborted();
-    bridge.log.stack(`/${name}`, error);
+    services.log.stack(`/${name}`, error);
     return plain(messageOf(error), LONGEST_REFUSAL_CHARS);
   }
 }
 
 /** Answers a chat command with a notice. Gives undefined if it is an ordinary prompt after all. */
 export async function runCommand(arrival: CommandArrival, command: ChatCommand): Promise<PromptResponse | undefined> {
-  const { bridge, thread, signal } = arrival;
+  const { services, thread, signal } = arrival;
   const reply = await replyTo(arrival, command);
   if (reply === undefined) return undefined;
   if (thread.state.history === "empty") {
     // The client now has a reply to show and will reopen the thread, of which Codex has kept nothing.
     thread.apply({ type: "historyNoted", history: "commandsOnly" });
-    await bridge.store.tryWrite((sql) => updateThread(sql, thread.storedId, {}));
+    await services.store.tryWrite((sql) => updateThread(sql, thread.storedId, {}));
   }
-  bridge.client.notice(thread.id, reply);
-  await untilAborted(bridge.index.publish(), signal);
+  services.client.notice(thread.id, reply);
+  await untilAborted(services.index.publish(), signal);
   return END_TURN;
 }

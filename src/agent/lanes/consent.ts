@@ -3,8 +3,8 @@ import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
 import type { LostLimits } from "../../shared/permissions/lost-limits.ts";
 import { allowReading, choose } from "../../store/routes.ts";
 import { CANCELLED, consentRequest, NOT_SENT, YES } from "../messages.ts";
-import type { GovernedRoute } from "../session/route.ts";
-import { askUser, START_AGAIN, type Visit } from "./lane.ts";
+import type { GovernedVisit } from "./lane.ts";
+import { askUser, START_AGAIN } from "./lane.ts";
 import { noConsentNotice } from "./notices.ts";
 
 export function awaitsConsent({ needsConsent, lostDenials }: LostLimits): boolean {
@@ -13,17 +13,17 @@ export function awaitsConsent({ needsConsent, lostDenials }: LostLimits): boolea
 
 /** A yes is stored only for the limits that the question named. */
 export async function askConsent(
-  visit: Visit<GovernedRoute>,
+  visit: GovernedVisit,
   limits: LostLimits,
 ): Promise<PromptResponse | typeof START_AGAIN> {
-  const { bridge, thread, route, signal } = visit;
+  const { services, thread, route, signal } = visit;
   const { isCancelled, optionId } = await askUser(visit, consentRequest(thread.id, limits));
   if (isCancelled) return CANCELLED;
   if (optionId !== YES) {
-    bridge.client.notice(thread.id, noConsentNotice(limits));
+    services.client.notice(thread.id, noConsentNotice(limits));
     return NOT_SENT;
   }
-  await bridge.store.write((sql) => {
+  await services.store.write((sql) => {
     if (limits.needsConsent) choose(sql, route.ownerId, { consent: "given" });
     if (limits.lostDenials.length > 0) allowReading(sql, route.ownerId, limits.lostDenials);
   }, signal);

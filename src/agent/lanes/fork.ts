@@ -5,17 +5,16 @@ import { migratedPrecedent } from "../../operations/precedent.ts";
 import type { Fields } from "../../rpc/message.ts";
 import type { Precedent } from "../../shared/permissions/turn-permissions.ts";
 import { addFork, type Choices, choose, type Fork } from "../../store/routes.ts";
-import { forkRoute, type MigratedRoute } from "../session/route.ts";
+import { forkRoute } from "../session/route.ts";
+import type { Settings } from "../session/thread-settings.ts";
 import { holdMode, mustBeHeld, withHeldMode, withoutMode } from "./held-mode.ts";
-import type { Visit } from "./lane.ts";
+import type { MigratedVisit } from "./lane.ts";
 import { modelOf } from "./migrated-model.ts";
 import { openingOf } from "./migrated-turn.ts";
 import { openParams } from "./open-session.ts";
 import { type Pickers, withMode } from "./pickers.ts";
-import { checkOpenParams, initialChoices, permissionsFrom, type Settings, storedChoices } from "./settings.ts";
+import { checkOpenParams, initialChoices, permissionsFrom, storedChoices } from "./settings.ts";
 import { keepGuard, prepareThread } from "./thread-policy.ts";
-
-type MigratedVisit = Visit<MigratedRoute>;
 
 /** Those of a fork that runs as its parent would with `parents`. */
 function inheritedChoices({ thread }: MigratedVisit, precedent: Precedent, parents: Choices): Choices {
@@ -34,8 +33,8 @@ function inheritedChoices({ thread }: MigratedVisit, precedent: Precedent, paren
 
 /** It starts with what its parent shows, unless its own params choose a mode. `stored` lacks a mode that is only held. */
 async function forkSettings(visit: MigratedVisit): Promise<{ settings: Settings; stored: Choices }> {
-  const { bridge, route, call } = visit;
-  const precedent = await migratedPrecedent(bridge, route, call.params);
+  const { services, route, call } = visit;
+  const precedent = await migratedPrecedent(services, route, call.params);
   const parents = await storedChoices(visit);
   const own = await initialChoices(visit, precedent);
   const choices = { ...inheritedChoices(visit, precedent, withHeldMode(visit, parents)), ...own };
@@ -47,42 +46,42 @@ async function forkSettings(visit: MigratedVisit): Promise<{ settings: Settings;
 
 /** A fork that cannot be stored is closed, so that the client never gets it without its rules. */
 async function storeFork(
-  { bridge, route }: MigratedVisit,
+  { services, route }: MigratedVisit,
   forkId: string,
   { precedent, choices }: Pick<Settings, "precedent" | "choices">,
 ): Promise<Fork> {
   const { workspace, lastPolicies } = precedent;
   const record: Fork = { cwd: workspace.cwd, standing: workspace.standing, lastPolicies };
   try {
-    await bridge.store.write((sql) => {
+    await services.store.write((sql) => {
       addFork(sql, forkId, route.nativeId, record);
       choose(sql, forkId, choices);
     });
     return record;
   } catch (error) {
-    await bridge.upstream.request(AGENT_METHODS.session_close, { sessionId: forkId }).catch(() => {});
+    await services.upstream.request(AGENT_METHODS.session_close, { sessionId: forkId }).catch(() => {});
     throw error;
   }
 }
 
 export async function fork(visit: MigratedVisit): Promise<Fields> {
-  const { bridge, route, call } = visit;
+  const { services, route, call } = visit;
   checkOpenParams(call);
   const { settings, stored } = await forkSettings(visit);
   const opening = openingOf(visit, call.params, settings);
-  await prepareThread(bridge, route.nativeId, opening);
+  await prepareThread(services, route.nativeId, opening);
   const request = { method: call.method, params: openParams(opening) };
-  const result = await bridge.upstream.requestFor(request, { sessionId: route.nativeId });
+  const result = await services.upstream.requestFor(request, { sessionId: route.nativeId });
 
   const forkId = String(result.sessionId);
   const { precedent, mode, choices } = settings;
   const own = forkRoute(forkId, await storeFork(visit, forkId, { precedent, choices: stored }));
-  const thread = bridge.threads.get(forkId);
+  const thread = services.threads.get(forkId);
   // A cursor says where to fork, and means nothing to a later resume.
   const params = omit(call.params, ["cursorId"]);
   thread.apply({ type: "opened", params, route: own, precedent, mode });
   if (stored !== choices) holdMode({ ...visit, thread, route: own }, choices, stored);
-  await bridge.natives.get(forkId).adopt({ ...opening, thread }, result);
-  await keepGuard(bridge, forkId, opening);
+  await services.natives.get(forkId).adopt({ ...opening, thread }, result);
+  await keepGuard(services, forkId, opening);
   return withMode(result as Pickers, mode);
 }

@@ -4,9 +4,8 @@ import { omit, pick } from "es-toolkit";
 import { isNoWiderThan, profileOf, READ_ONLY, WORKSPACE_WRITE } from "../../shared/permissions/modes.ts";
 import { lostDenialsOf, type Precedent, turnPermissions } from "../../shared/permissions/turn-permissions.ts";
 import { type Choices, choicesOf, choose, decisionsIn } from "../../store/routes.ts";
-import type { GovernedRoute } from "../session/route.ts";
 import type { HeldMode, StoredMode } from "../session/state.ts";
-import type { Visit } from "./lane.ts";
+import type { GovernedVisit } from "./lane.ts";
 
 const MODE_KEYS = ["mode", "mode_folder"] as const;
 
@@ -18,12 +17,12 @@ export function withoutMode(choices: Choices): Choices {
   return omit(choices, MODE_KEYS);
 }
 
-function standingHold({ thread, route }: Visit<GovernedRoute>, stored: Choices): HeldMode | undefined {
+function standingHold({ thread, route }: GovernedVisit, stored: Choices): HeldMode | undefined {
   const { held } = thread.state;
   return held?.ownerId === route.ownerId && isDeepStrictEqual(held.over, modeIn(stored)) ? held : undefined;
 }
 
-export function withHeldMode(visit: Visit<GovernedRoute>, stored: Choices): Choices {
+export function withHeldMode(visit: GovernedVisit, stored: Choices): Choices {
   return { ...stored, ...standingHold(visit, stored)?.choice };
 }
 
@@ -39,16 +38,16 @@ export function mustBeHeld({ mode }: Choices, precedent: Precedent, stored: Choi
   return mode !== undefined && !onlyNarrows(mode, precedent, stored);
 }
 
-export function holdMode({ thread, route }: Visit<GovernedRoute>, asked: Choices, stored: Choices): void {
+export function holdMode({ thread, route }: GovernedVisit, asked: Choices, stored: Choices): void {
   thread.apply({ type: "modeHeld", held: { ownerId: route.ownerId, choice: modeIn(asked), over: modeIn(stored) } });
 }
 
 /** For a turn that has been sent. If the store cannot be written now, the next turn tries again. */
-export async function storeHeldMode(visit: Visit<GovernedRoute>): Promise<void> {
-  const { bridge, thread } = visit;
+export async function storeHeldMode(visit: GovernedVisit): Promise<void> {
+  const { services, thread } = visit;
   const { held } = thread.state;
   if (!held) return;
-  const isSettled = await bridge.store.tryWrite((sql) => {
+  const isSettled = await services.store.tryWrite((sql) => {
     if (standingHold(visit, choicesOf(sql, held.ownerId)) === held) choose(sql, held.ownerId, held.choice);
     return true;
   });

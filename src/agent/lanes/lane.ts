@@ -1,16 +1,28 @@
 import { markUsed } from "../../store/routes.ts";
-import type { Bridge } from "../bridge.ts";
 import type { Call } from "../call.ts";
 import type { PermissionAnswer } from "../client.ts";
 import type { Question } from "../messages.ts";
 import type { Slot } from "../session/call-queue.ts";
-import type { Route } from "../session/route.ts";
+import type { LaneServices, PassThroughServices } from "../session/lane-services.ts";
+import type { GovernedRoute, LegacyRoute, MigratedRoute, PassThroughRoute, Route } from "../session/route.ts";
 import type { Thread } from "../session/thread.ts";
 
 /** A call whose turn in its thread's queue has come. Every long wait in it ends when `signal` aborts. */
-export type Arrival = { bridge: Bridge; thread: Thread; call: Call; signal: AbortSignal; slot: Slot };
+export type Arrival<Needs = LaneServices> = {
+  services: Needs;
+  thread: Thread;
+  call: Call;
+  signal: AbortSignal;
+  slot: Slot;
+};
 
-export type Visit<Where extends Route = Route> = Arrival & { route: Where };
+/** An admitted call, together with the route that its thread has for this call. */
+export type Visit<Where extends Route = Route, Needs = LaneServices> = Arrival<Needs> & { route: Where };
+
+export type PassThroughVisit = Visit<PassThroughRoute, PassThroughServices>;
+export type LegacyVisit = Visit<LegacyRoute>;
+export type MigratedVisit = Visit<MigratedRoute>;
+export type GovernedVisit = Visit<GovernedRoute>;
 
 /** What a turn returns when it has changed its route or its consent, and is to start again. */
 export const START_AGAIN = Symbol("start again");
@@ -25,12 +37,12 @@ export type Lane<Where extends Route = Route> = {
   /** Tells the client the mode and options of a route that it did not open the thread on. */
   show(visit: Visit<Where>): Promise<void>;
   /** Passes a cancel, or any other notification, to the runtime. */
-  notify(bridge: Bridge, thread: Thread, call: Call): void;
+  notify(services: LaneServices, thread: Thread, call: Call): void;
   close(arrival: Arrival): Promise<unknown>;
 };
 
 /** From its first real turn on, a thread is never bound to a conversation or replaced by a stand-in. */
-export function markRunning({ store }: Bridge, thread: Thread): void {
+export function markRunning({ store }: Pick<LaneServices, "store">, thread: Thread): void {
   const { history, lane } = thread.state;
   const mayHaveRecord = history === "commandsOnly" || (history === "unknown" && lane !== "passThrough");
   if (mayHaveRecord) void store.tryWrite((sql) => markUsed(sql, thread.storedId));
@@ -46,5 +58,5 @@ export async function whileAsking<Answer>({ slot }: Arrival, ask: () => Promise<
 }
 
 export function askUser(arrival: Arrival, question: Question): Promise<PermissionAnswer> {
-  return whileAsking(arrival, () => arrival.bridge.client.askPermission(question, arrival.signal));
+  return whileAsking(arrival, () => arrival.services.client.askPermission(question, arrival.signal));
 }

@@ -13,16 +13,16 @@ const LONGEST_WAIT_MS = 1000;
 
 /** For a session that left something out, or has a summary. If the index is slow to say what it lacks now, only that much is told. */
 export async function describeWhatIsLacking(
-  { bridge, signal }: Arrival,
+  { services, signal }: Arrival,
   record: MigrationRecord,
   { models }: Precedent,
 ): Promise<string | undefined> {
   const hadLosses = record.losses.length > 0;
   if (!hadLosses && !models?.hasSummary) return undefined;
   const patience = AbortSignal.any([signal, AbortSignal.timeout(LONGEST_WAIT_MS)]);
-  const looking = bridge.index.isScanning
+  const looking = services.index.isScanning
     ? undefined
-    : untilAborted(lookAt(bridge.catalog, record.conversationId, "last"), patience);
+    : untilAborted(lookAt(services.catalog, record.conversationId, "last"), patience);
   const present = (await looking?.catch(() => undefined))?.conversation.migration;
   if (!present) return hadLosses ? partialNotice({ losses: record.losses }) : undefined;
   return present.fidelity === "partial" ? partialNotice(present) : undefined;
@@ -33,23 +33,23 @@ export async function describeWhatIsLacking(
  * thread has a new copy now, with the turns of both.
  */
 export async function joinTurnsOfOriginal(arrival: Arrival, record: MigrationRecord): Promise<boolean> {
-  const { bridge, thread } = arrival;
+  const { services, thread } = arrival;
   const { conversationId, sessionId, createdAt } = record;
   if (!isOfOrdinarySession(record) || sessionId === conversationId || thread.state.isIntroduced) return false;
-  if (!(await hasTurnSince(bridge.places.codexHome, conversationId, createdAt))) return false;
+  if (!(await hasTurnSince(services.places.codexHome, conversationId, createdAt))) return false;
   const migration = await migrateHere(arrival, conversationId, { runsIn: "bridge" });
   if (migration.sessionId === sessionId) return false;
   const joined = `The original session has gone on since its repair, so this thread has the turns of both: ${describeFidelity(migration)}.`;
-  bridge.client.notice(thread.id, joined);
+  services.client.notice(thread.id, joined);
   return true;
 }
 
 /** Says once, after an answer, that the legacy side has gone on. The prompt itself never waits for the index. */
 export async function announceLaterTurns(
-  { bridge, thread, signal }: Arrival,
+  { services, thread, signal }: Arrival,
   migration: MigrationRecord,
 ): Promise<void> {
-  const { catalog, client, index, store } = bridge;
+  const { catalog, client, index, store } = services;
   const { conversationId, announcedTurns } = migration;
   const { generation } = index;
   if (thread.state.countedAt === generation || index.isScanning) return;

@@ -3,9 +3,10 @@ import { capitalize } from "es-toolkit";
 import type { CatalogModel, CodexSettings } from "../../codex/settings.ts";
 import { isOffered, usualModel } from "../../shared/model-offer.ts";
 import type { Choices } from "../../store/routes.ts";
-import type { Bridge } from "../bridge.ts";
-import { entriesOf, offeredPickers, type Pickers, type Select, selectIn, withMode } from "./pickers.ts";
-import type { Settings } from "./settings.ts";
+import type { LaneServices } from "../session/lane-services.ts";
+import type { Settings } from "../session/thread-settings.ts";
+import { offeredPickers } from "./ask-pickers.ts";
+import { entriesOf, type Pickers, type Select, selectIn, withMode } from "./pickers.ts";
 
 const EFFORT: Select = {
   id: "reasoning_effort",
@@ -89,16 +90,16 @@ function legacyPickersFrom(offered: Pickers, offer: CodexSettings, choices: Choi
 
 /** Codex's settings in the conversation's folder, with the models that the legacy runtime can run. */
 export async function askLegacyOffer(
-  { catalog, legacyModels }: Bridge,
+  { catalog, legacyModels }: LaneServices,
   { precedent }: Settings,
 ): Promise<CodexSettings> {
   return legacyModels.narrow((await catalog.codexSettings(precedent.workspace.cwd)).settings);
 }
 
-export async function legacyPickers(bridge: Bridge, settings: Settings): Promise<Pickers> {
+export async function legacyPickers(services: LaneServices, settings: Settings): Promise<Pickers> {
   const [offered, offer] = await Promise.all([
-    offeredPickers(bridge.upstream, settings.precedent.workspace),
-    askLegacyOffer(bridge, settings),
+    offeredPickers(services.upstream, settings.precedent.workspace),
+    askLegacyOffer(services, settings),
   ]);
   return withMode(legacyPickersFrom(offered, offer, settings.choices), settings.mode);
 }

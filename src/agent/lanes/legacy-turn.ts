@@ -26,10 +26,11 @@ import { addTurn, captureNativeId, turnsElsewhere } from "../../store/turns.ts";
 import { CANCELLED, NOT_SENT, permissionRequest, sessionUpdate } from "../messages.ts";
 import { Presenter } from "../presentation/presenter.ts";
 import { offerToBringBack } from "../questions/first-prompt.ts";
-import type { LegacyRoute } from "../session/route.ts";
+import type { Settings } from "../session/thread-settings.ts";
 import { askConsent } from "./consent.ts";
 import { storeHeldMode } from "./held-mode.ts";
-import { markRunning, START_AGAIN, type Visit } from "./lane.ts";
+import type { LegacyVisit } from "./lane.ts";
+import { markRunning, START_AGAIN } from "./lane.ts";
 import { askLegacyOffer, legacyPickers } from "./legacy-pickers.ts";
 import {
   amnesiaNotice,
@@ -41,21 +42,19 @@ import {
   permissionNotices,
 } from "./notices.ts";
 import { type Pickers, selectIn } from "./pickers.ts";
-import { knownPrecedent, requireWorkspace, type Settings, type Settled, settle, tell } from "./settings.ts";
+import { knownPrecedent, requireWorkspace, type Settled, settle, tell } from "./settings.ts";
 
-type LegacyVisit = Visit<LegacyRoute>;
-
-export function inspect({ bridge, route, signal }: LegacyVisit): Promise<Inspection> {
-  return untilAborted(lookAt(bridge.catalog, route.conversationId, "last"), signal);
+export function inspect({ services, route, signal }: LegacyVisit): Promise<Inspection> {
+  return untilAborted(lookAt(services.catalog, route.conversationId, "last"), signal);
 }
 
 export async function precedentNow(visit: LegacyVisit): Promise<Precedent> {
-  return knownPrecedent(visit) ?? legacyPrecedent(visit.bridge, await inspect(visit), visit.thread.state.params);
+  return knownPrecedent(visit) ?? legacyPrecedent(visit.services, await inspect(visit), visit.thread.state.params);
 }
 
-async function runtimeSettings({ bridge, signal }: LegacyVisit, settings: Settings): Promise<LegacySettings> {
+async function runtimeSettings({ services, signal }: LegacyVisit, settings: Settings): Promise<LegacySettings> {
   const { mode, asksEveryCommand, choices, precedent } = settings;
-  const gateway = await untilAborted(bridge.gateway.inForce(), signal);
+  const gateway = await untilAborted(services.gateway.inForce(), signal);
   return {
     mode,
     asksEveryCommand,
@@ -88,7 +87,7 @@ function askAboutDenials(visit: LegacyVisit, { lostDenials }: Settings): Promise
 async function settleWithConsent(visit: LegacyVisit, inspection: Inspection): Promise<Settled | PromptResponse> {
   let wasNews = false;
   for (;;) {
-    const settings = await settle(visit, await legacyPrecedent(visit.bridge, inspection, visit.thread.state.params));
+    const settings = await settle(visit, await legacyPrecedent(visit.services, inspection, visit.thread.state.params));
     wasNews ||= settings.isNews;
     if (settings.lostDenials.length === 0) return { ...settings, isNews: wasNews };
     const answer = await askAboutDenials(visit, settings);
@@ -103,18 +102,18 @@ async function startRuntime(
   settings: Settled,
   wasNews: boolean,
 ): Promise<void> {
-  const { bridge, thread, route, signal } = visit;
-  const { client, store, conversations } = bridge;
+  const { services, thread, route, signal } = visit;
+  const { client, store, legacySessions } = services;
   const { conversation, host } = inspection;
   const { params } = thread.state;
   await requireWorkspace(settings);
-  const pickers = await untilAborted(legacyPickers(bridge, settings), signal);
+  const pickers = await untilAborted(legacyPickers(services, settings), signal);
   const wanted = await runtimeSettings(visit, settings);
   await store.write((sql) => keepConversation(sql, host), signal);
 
   const toRun = modelToRun(pickers, offer, wanted);
   const servers = Array.isArray(params.mcpServers) ? params.mcpServers : [];
-  const unusable = await conversations.sessionOf(route.conversationId).start(wanted, toRun, servers, signal);
+  const unusable = await legacySessions.get(route.conversationId).start(wanted, toRun, servers, signal);
 
   if (conversation.turns.total > 0) client.notice(thread.id, amnesiaNotice(inspection));
   const asked = wanted.model ?? offer.model;
@@ -127,14 +126,14 @@ async function startRuntime(
   }
 }
 
-function introduce({ bridge, thread }: LegacyVisit, settings: Settled): void {
+function introduce({ services, thread }: LegacyVisit, settings: Settled): void {
   if (thread.state.isIntroduced && !settings.isNews) return;
-  for (const text of permissionNotices(settings)) bridge.client.notice(thread.id, text);
+  for (const text of permissionNotices(settings)) services.client.notice(thread.id, text);
   thread.apply({ type: "introduced" });
 }
 
 /** How far each of the conversation's migrated sessions has got, which puts this turn in its place among theirs. */
-async function migratedSizes({ bridge: { store, places }, route }: LegacyVisit): Promise<Record<string, number>> {
+async function migratedSizes({ services: { store, places }, route }: LegacyVisit): Promise<Record<string, number>> {
   const sizes: Record<string, number> = {};
   for (const { sessionId } of await store.read((sql) => migrationsOf(sql, route.conversationId))) {
     const path = await currentPathOf(places.codexHome, sessionId).catch(() => undefined);
@@ -147,9 +146,9 @@ async function migratedSizes({ bridge: { store, places }, route }: LegacyVisit):
 type Recording = Pick<TurnSink, "captured"> & { record: TurnSink["update"] };
 
 async function recordTurn(visit: LegacyVisit, text: string): Promise<Recording> {
-  const { bridge, thread, route, signal } = visit;
-  const { client, store } = bridge;
-  const { nativeId = null } = bridge.conversations.sessionOf(route.conversationId);
+  const { services, thread, route, signal } = visit;
+  const { client, store } = services;
+  const { nativeId = null } = services.legacySessions.get(route.conversationId);
   const turn = { prompt: text, nativeId, sessionBytes: await migratedSizes(visit) };
   signal.throwIfAborted();
   const [unheard, turnId] = await store.decide(
@@ -165,9 +164,9 @@ async function recordTurn(visit: LegacyVisit, text: string): Promise<Recording> 
 }
 
 async function converse(visit: LegacyVisit, text: string): Promise<PromptResponse> {
-  const { bridge, thread, route, signal, slot } = visit;
-  const { client } = bridge;
-  const session = bridge.conversations.sessionOf(route.conversationId);
+  const { services, thread, route, signal, slot } = visit;
+  const { client } = services;
+  const session = services.legacySessions.get(route.conversationId);
   const { captured, record } = await recordTurn(visit, text);
   const presenter = new Presenter(client, knownPrecedent(visit)?.workspace.cwd);
   const sink: TurnSink = {
@@ -180,25 +179,25 @@ async function converse(visit: LegacyVisit, text: string): Promise<PromptRespons
       (await client.askPermission(permissionRequest(thread.id, toolCall, options), withdrawn)).optionId,
   };
   await storeHeldMode(visit);
-  markRunning(bridge, thread);
+  markRunning(services, thread);
   slot.release();
   const outcome = await session.prompt(text, sink, signal);
   if (outcome.end !== "error") return { stopReason: outcome.end };
   const cause = inPlainWords(outcome.message);
   if (!isModelRefusal(cause)) throw refusal("turn_failed", `The turn failed: ${cause}`, { cause });
-  await bridge.legacyModels.forget();
+  await services.legacyModels.forget();
   throw refusal("turn_failed", LEGACY_MODEL_REFUSED, { cause });
 }
 
 export async function prompt(visit: LegacyVisit): Promise<PromptResponse | typeof START_AGAIN> {
-  const { bridge, thread, route, call, signal } = visit;
+  const { services, thread, route, call, signal } = visit;
   const blocks = parseParams(promptParamsSchema, call.params).prompt;
   // The legacy runtime takes no image or sound. Once the chat is migrated, Codex does.
   const [unsendable] = attempt(() => promptText(blocks));
   const settings = await settle(visit, await precedentNow(visit));
-  const session = bridge.conversations.sessionOf(route.conversationId);
+  const session = services.legacySessions.get(route.conversationId);
   if (!unsendable && session.runsWith(await runtimeSettings(visit, settings))) {
-    if (settings.isNews) tell(visit, settings, await untilAborted(legacyPickers(bridge, settings), signal));
+    if (settings.isNews) tell(visit, settings, await untilAborted(legacyPickers(services, settings), signal));
     if (settings.lostDenials.length > 0) return askAboutDenials(visit, settings);
     introduce(visit, settings);
     return converse(visit, promptText(blocks));
@@ -206,15 +205,15 @@ export async function prompt(visit: LegacyVisit): Promise<PromptResponse | typeo
 
   const [inspection, offer] = await Promise.all([
     inspect(visit),
-    untilAborted(askLegacyOffer(bridge, settings), signal),
+    untilAborted(askLegacyOffer(services, settings), signal),
   ]);
   const hasModel = !offer.usesChatGpt || usualModel(offer) !== undefined;
-  if (!hasModel) bridge.client.notice(thread.id, NO_LEGACY_MODEL);
+  if (!hasModel) services.client.notice(thread.id, NO_LEGACY_MODEL);
   const verdict = await offerToBringBack(visit, inspection, hasModel && !unsendable);
   if (verdict === "cancelled") return CANCELLED;
   if (verdict === "migrated") return START_AGAIN;
   if (verdict === "withheld" || !hasModel) {
-    bridge.client.notice(thread.id, notSentNotice(inspection));
+    services.client.notice(thread.id, notSentNotice(inspection));
     return NOT_SENT;
   }
   if (unsendable) throw unsendable;

@@ -14,8 +14,9 @@ import { type Choices, choose } from "../../store/routes.ts";
 import { commandList, sessionUpdate } from "../messages.ts";
 import { Presenter } from "../presentation/presenter.ts";
 import type { LegacyRoute } from "../session/route.ts";
+import type { Settings } from "../session/thread-settings.ts";
 import { answerToChoice, requestedChoices } from "./choices.ts";
-import type { Arrival, Lane, Visit } from "./lane.ts";
+import type { Arrival, Lane, LegacyVisit } from "./lane.ts";
 import { askLegacyOffer, legacyPickers } from "./legacy-pickers.ts";
 import { inspect, precedentNow, prompt } from "./legacy-turn.ts";
 import { entriesOf, type Pickers, selectIn } from "./pickers.ts";
@@ -24,54 +25,51 @@ import {
   chooseMode,
   noteOpened,
   openingSettings,
-  type Settings,
   settle,
   storeChoices,
   tell,
   unopenedSettings,
 } from "./settings.ts";
 
-type LegacyVisit = Visit<LegacyRoute>;
-
 const titleParams = z.object({ title: z.string().trim().min(1) });
 
-export async function replayLegacy({ bridge, thread, signal }: Arrival, inspection: Inspection): Promise<void> {
-  const presenter = new Presenter(bridge.client, inspection.conversation.cwd);
-  for await (const update of legacyHistory(inspection, bridge.store)) {
+export async function replayLegacy({ services, thread, signal }: Arrival, inspection: Inspection): Promise<void> {
+  const presenter = new Presenter(services.client, inspection.conversation.cwd);
+  for await (const update of legacyHistory(inspection, services.store)) {
     signal.throwIfAborted();
-    for (const shown of presenter.own(update)) await bridge.client.stream(sessionUpdate(thread.id, shown));
+    for (const shown of presenter.own(update)) await services.client.stream(sessionUpdate(thread.id, shown));
   }
-  for (const shown of presenter.finish()) await bridge.client.stream(sessionUpdate(thread.id, shown));
+  for (const shown of presenter.finish()) await services.client.stream(sessionUpdate(thread.id, shown));
 }
 
 /** A choice is made for this text, and must not pass to another that its source puts under the same id. */
-async function keep({ bridge, signal }: LegacyVisit, { host }: Inspection): Promise<void> {
-  await bridge.store.write((sql) => {
+async function keep({ services, signal }: LegacyVisit, { host }: Inspection): Promise<void> {
+  await services.store.write((sql) => {
     keepConversation(sql, host);
     choose(sql, host.conversationId, { is_configured: "yes" });
   }, signal);
 }
 
 async function open(visit: LegacyVisit): Promise<Pickers> {
-  const { bridge, thread, call } = visit;
+  const { services, thread, call } = visit;
   checkOpenParams(call);
   const inspection = await inspect(visit);
   if (Object.keys(requestedChoices(call)).length > 0) await keep(visit, inspection);
-  const settings = await openingSettings(visit, await legacyPrecedent(bridge, inspection, call.params));
+  const settings = await openingSettings(visit, await legacyPrecedent(services, inspection, call.params));
   const replay = call.method === AGENT_METHODS.session_load && replayLegacy(visit, inspection);
-  const [pickers] = await Promise.all([legacyPickers(bridge, settings), replay, bridge.natives.release(thread)]);
+  const [pickers] = await Promise.all([legacyPickers(services, settings), replay, services.natives.release(thread)]);
   noteOpened(visit, settings);
-  bridge.client.send(commandList(thread.id));
+  services.client.send(commandList(thread.id));
   return pickers;
 }
 
 async function showPickers(visit: LegacyVisit, settings: Settings): Promise<Pickers> {
-  return tell(visit, settings, await legacyPickers(visit.bridge, settings));
+  return tell(visit, settings, await legacyPickers(visit.services, settings));
 }
 
 async function show(visit: LegacyVisit): Promise<void> {
   await showPickers(visit, await settle(visit, await precedentNow(visit)));
-  visit.bridge.client.send(commandList(visit.thread.id));
+  visit.services.client.send(commandList(visit.thread.id));
 }
 
 function invalid(problem: string): RpcError {
@@ -82,11 +80,14 @@ function invalid(problem: string): RpcError {
 async function chooseModel(visit: LegacyVisit, settings: Settings, wanted: Choices): Promise<void> {
   const model = wanted.model ?? settings.choices.model;
   if (model?.trim() === "") throw invalid("the model's name is empty.");
-  const offer = await askLegacyOffer(visit.bridge, settings);
+  const offer = await askLegacyOffer(visit.services, settings);
   if (wanted.model !== undefined && offer.usesChatGpt && !isOffered(offer, wanted.model)) {
     throw invalid(`ChatGPT does not offer ${wanted.model} to the legacy runtime. Send /migrate for today's models.`);
   }
-  const efforts = selectIn(await legacyPickers(visit.bridge, { ...settings, choices: { model } }), "reasoning_effort");
+  const efforts = selectIn(
+    await legacyPickers(visit.services, { ...settings, choices: { model } }),
+    "reasoning_effort",
+  );
   const effort = wanted.reasoning_effort ?? settings.choices.reasoning_effort;
   const isSupported = !efforts || effort === undefined || entriesOf(efforts).some(({ value }) => value === effort);
   if (!isSupported && wanted.reasoning_effort !== undefined) {
@@ -115,18 +116,18 @@ function unsupported({ call }: LegacyVisit): Promise<never> {
 }
 
 async function options(visit: LegacyVisit): Promise<Pickers> {
-  const { bridge, call } = visit;
-  const precedent = await legacyPrecedent(bridge, await inspect(visit), call.params);
+  const { services, call } = visit;
+  const precedent = await legacyPrecedent(services, await inspect(visit), call.params);
   const settings = await unopenedSettings(visit, precedent);
-  const { modes, configOptions } = await legacyPickers(bridge, settings);
+  const { modes, configOptions } = await legacyPickers(services, settings);
   return { modes, configOptions };
 }
 
 async function rename(visit: LegacyVisit): Promise<{ title: string }> {
-  const { bridge, route, call } = visit;
+  const { services, route, call } = visit;
   const { title } = parseParams(titleParams, call.params);
   await keep(visit, await inspect(visit));
-  await bridge.store.decide((sql) => choose(sql, route.conversationId, { title }));
+  await services.store.decide((sql) => choose(sql, route.conversationId, { title }));
   return { title };
 }
 
@@ -145,14 +146,14 @@ async function unopened(visit: LegacyVisit): Promise<unknown> {
 }
 
 /** The runtime holds the only live context, so it stays while any other thread leads to it. */
-async function close({ bridge: { threads, conversations }, thread }: Arrival): Promise<void> {
+async function close({ services: { threads, legacySessions }, thread }: Arrival): Promise<void> {
   const { state } = thread;
   thread.apply({ type: "closed" });
   const conversationId = "route" in state ? state.route.conversationId : undefined;
   const isShared = threads.all.some(
     ({ state: other }) => "route" in other && other.lane === "legacy" && other.route.conversationId === conversationId,
   );
-  if (conversationId && !isShared) await conversations.sessionOf(conversationId).stop();
+  if (conversationId && !isShared) await legacySessions.get(conversationId).stop();
 }
 
 export const legacyLane: Lane<LegacyRoute> = {

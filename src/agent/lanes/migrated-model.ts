@@ -20,15 +20,11 @@ import {
   usualModel,
 } from "../../shared/model-offer.ts";
 import { forgetChoice } from "../../store/routes.ts";
-import { type MigratedRoute, migrationInForce } from "../session/route.ts";
-import type { Visit } from "./lane.ts";
-import type { Settings } from "./settings.ts";
+import { migrationInForce } from "../session/route.ts";
+import type { Settings, Tuning } from "../session/thread-settings.ts";
+import type { MigratedVisit } from "./lane.ts";
 
-type MigratedVisit = Visit<MigratedRoute>;
 export type Chosen = Pick<Settings, "choices" | "precedent">;
-
-/** Under codex-acp's ids for these options. */
-export type Tuning = { model: string | undefined; reasoning_effort: string | undefined };
 
 const ADVICE_CHARS = 2000;
 
@@ -63,9 +59,9 @@ export function isOnModelOfNewerCodex({ precedent: { models } }: Chosen): boolea
   return models !== undefined && isOnlyInOwnCodex(models.offer, models.saved ?? models.lastTurn);
 }
 
-export function requireModel({ bridge }: MigratedVisit, { precedent: { models } }: Chosen): void {
+export function requireModel({ services }: MigratedVisit, { precedent: { models } }: Chosen): void {
   if (!models?.offer.usesChatGpt || usualModel(models.offer) !== undefined) return;
-  throw refusal("unavailable", `Nothing was sent. ${describeLackOfModels(models.offer, bridge.programs.env)}`);
+  throw refusal("unavailable", `Nothing was sent. ${describeLackOfModels(models.offer, services.programs.env)}`);
 }
 
 export function amendModels(
@@ -87,18 +83,21 @@ export function noteModelOfTurn(visit: MigratedVisit, settings: Settings): void 
 
 /** The session now has it on record, so a later choice in any other program can take its place. */
 export async function forgetChosenModel(
-  { bridge, route }: MigratedVisit,
+  { services, route }: MigratedVisit,
   { choices: { model } }: Chosen,
 ): Promise<void> {
   if (model === undefined || !migrationInForce(route)) return;
-  await bridge.store.tryWrite((sql) => forgetChoice(sql, route.ownerId, "model", model));
+  await services.store.tryWrite((sql) => forgetChoice(sql, route.ownerId, "model", model));
 }
 
 /** After the service has refused the model. The next prompt opens the session anew, on one that is still offered. */
-export async function forgetModels({ bridge, route }: MigratedVisit, { precedent: { models } }: Chosen): Promise<void> {
+export async function forgetModels(
+  { services, route }: MigratedVisit,
+  { precedent: { models } }: Chosen,
+): Promise<void> {
   if (!models?.offer.usesChatGpt) return;
-  await dropModelsCache(bridge.places.codexHome);
-  await bridge.natives.get(route.nativeId).close();
+  await dropModelsCache(services.places.codexHome);
+  await services.natives.get(route.nativeId).close();
 }
 
 /** For the first reply on another model, if the conversation's own model is not the one that answers. */

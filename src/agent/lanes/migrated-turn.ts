@@ -21,10 +21,12 @@ import type { Precedent } from "../../shared/permissions/turn-permissions.ts";
 import { amendMigration } from "../../store/migrations.ts";
 import { RefusedTurn } from "../repair/refused-turn.ts";
 import { isHousekeeping, startsTurn, usesThreadPolicy } from "../session/call-kinds.ts";
-import { type MigratedRoute, migrationInForce } from "../session/route.ts";
+import { migrationInForce } from "../session/route.ts";
+import type { Settings } from "../session/thread-settings.ts";
 import { askConsent, awaitsConsent } from "./consent.ts";
 import { storeHeldMode } from "./held-mode.ts";
-import { markRunning, START_AGAIN, type Visit } from "./lane.ts";
+import type { MigratedVisit } from "./lane.ts";
+import { markRunning, START_AGAIN } from "./lane.ts";
 import { announceLaterTurns, describeWhatIsLacking, joinTurnsOfOriginal } from "./later-turns.ts";
 import {
   forgetChosenModel,
@@ -40,12 +42,10 @@ import { requireFiled } from "./misfiled.ts";
 import { MODEL_REFUSED, narrowerThreadNotices, noConsentNotice, permissionNotices, whyAndWayOut } from "./notices.ts";
 import type { Opening } from "./open-session.ts";
 import { selectIn } from "./pickers.ts";
-import { knownPrecedent, requireWorkspace, type Settings, type Settled, settle, tell } from "./settings.ts";
+import { knownPrecedent, requireWorkspace, type Settled, settle, tell } from "./settings.ts";
 import { type Interruption, keepTurnsFromSummary, wouldBeSummarised } from "./summary-guard.ts";
 import { nameOnce } from "./thread-name.ts";
 import { keepGuard, pauseWiderGoal, prepareThread, requireFittingPolicy } from "./thread-policy.ts";
-
-type MigratedVisit = Visit<MigratedRoute>;
 
 export function openingOf({ thread, call }: MigratedVisit, params: Fields, settings: Settings): Opening {
   const tuning = tuningOf(settings);
@@ -54,12 +54,12 @@ export function openingOf({ thread, call }: MigratedVisit, params: Fields, setti
 
 /** While the session is not open here, another program may be running turns in it. */
 export async function precedentNow(visit: MigratedVisit): Promise<Precedent> {
-  const { bridge, thread, route, signal } = visit;
-  const known = bridge.natives.get(route.nativeId).open?.thread === thread ? knownPrecedent(visit) : undefined;
-  return known ?? untilAborted(migratedPrecedent(bridge, route, thread.state.params), signal);
+  const { services, thread, route, signal } = visit;
+  const known = services.natives.get(route.nativeId).open?.thread === thread ? knownPrecedent(visit) : undefined;
+  return known ?? untilAborted(migratedPrecedent(services, route, thread.state.params), signal);
 }
 
-async function refusalToOpen({ bridge, route }: MigratedVisit, error: unknown): Promise<unknown> {
+async function refusalToOpen({ services, route }: MigratedVisit, error: unknown): Promise<unknown> {
   // Clients answer the second by logging in.
   if ((error instanceof RpcError && error.code === REFUSAL_CODE) || needsLogin(error)) return error;
   if (isHeldElsewhere(error)) {
@@ -74,7 +74,7 @@ async function refusalToOpen({ bridge, route }: MigratedVisit, error: unknown): 
     return refusal("load_failed", message, { cause });
   }
   if (!migration) return refusal("load_failed", `The migrated session cannot be opened: ${cause}`, { cause });
-  const inspection = await lookAt(bridge.catalog, migration.conversationId, "current").catch(() => undefined);
+  const inspection = await lookAt(services.catalog, migration.conversationId, "current").catch(() => undefined);
   const blockers = inspection?.conversation.blockers ?? [];
   const message = `The migrated session cannot be opened: ${whyAndWayOut(blockers, cause)}`;
   return refusal("load_failed", message, { cause, ...(blockers.length > 0 && { blockers }) });
@@ -82,19 +82,19 @@ async function refusalToOpen({ bridge, route }: MigratedVisit, error: unknown): 
 
 /** Leaves the session open in the settled mode, with the client told. There is never a blank session in its place. */
 export async function ready(visit: MigratedVisit, settings: Settled): Promise<void> {
-  const { bridge, thread, route, call, signal } = visit;
-  const native = bridge.natives.get(route.nativeId);
+  const { services, thread, route, call, signal } = visit;
+  const native = services.natives.get(route.nativeId);
   const opening = openingOf(visit, thread.state.params, settings);
   const wasOpen = native.open !== undefined;
   try {
     await requireWorkspace(settings);
     if (!wasOpen) await untilAborted(requireFiled(visit), signal);
-    if (!wasOpen) await untilAborted(prepareThread(bridge, native.id, opening), signal);
-    else if (native.open?.mode !== settings.mode) await pauseWiderGoal(bridge, native.id, opening);
+    if (!wasOpen) await untilAborted(prepareThread(services, native.id, opening), signal);
+    else if (native.open?.mode !== settings.mode) await pauseWiderGoal(services, native.id, opening);
     if (!wasOpen) await untilAborted(nameOnce(visit), signal);
-    if (usesThreadPolicy(call)) await untilAborted(requireFittingPolicy(bridge, native, opening), signal);
+    if (usesThreadPolicy(call)) await untilAborted(requireFittingPolicy(services, native, opening), signal);
     const wasReopened = await untilAborted(native.ready(opening), signal);
-    await untilAborted(keepGuard(bridge, native.id, opening), signal);
+    await untilAborted(keepGuard(services, native.id, opening), signal);
     if (native.open && (settings.isNews || wasReopened || !wasOpen)) tell(visit, settings, native.open.pickers);
   } catch (error) {
     signal.throwIfAborted();
@@ -112,8 +112,8 @@ async function guardModel(visit: MigratedVisit, settings: Settled): Promise<Inte
 }
 
 function noticesBeforeReply(visit: MigratedVisit, settings: Settled, lacking: string | undefined): string[] {
-  const { bridge, thread, route, call } = visit;
-  const current = selectIn(bridge.natives.get(route.nativeId).open?.pickers ?? {}, "model")?.currentValue;
+  const { services, thread, route, call } = visit;
+  const current = selectIn(services.natives.get(route.nativeId).open?.pickers ?? {}, "model")?.currentValue;
   return [
     ...(settings.isNews || !thread.state.isIntroduced ? permissionNotices(settings) : []),
     ...(thread.state.isIntroduced ? [] : narrowerThreadNotices(settings)),
@@ -125,13 +125,13 @@ function noticesBeforeReply(visit: MigratedVisit, settings: Settled, lacking: st
 async function explainRefusedModel(visit: MigratedVisit, settings: Settings, report: string): Promise<void> {
   await forgetModels(visit, settings);
   // The advice for a Codex that is too old has taken the report's place.
-  if (!report.includes(NEEDS_NEWER_CODEX)) visit.bridge.client.noticeAfterText(visit.thread.id, MODEL_REFUSED);
+  if (!report.includes(NEEDS_NEWER_CODEX)) visit.services.client.noticeAfterText(visit.thread.id, MODEL_REFUSED);
 }
 
 async function sendPrompt(visit: MigratedVisit): Promise<unknown> {
-  const { bridge, thread, route, call, slot } = visit;
-  const { client, upstream } = bridge;
-  const native = bridge.natives.get(route.nativeId);
+  const { services, thread, route, call, slot } = visit;
+  const { client, upstream } = services;
+  const native = services.natives.get(route.nativeId);
   const migration = migrationInForce(route);
   if (migration && (await joinTurnsOfOriginal(visit, migration))) return START_AGAIN;
   await untilAborted(native.requireSoleWriter(), visit.signal);
@@ -147,7 +147,7 @@ async function sendPrompt(visit: MigratedVisit): Promise<unknown> {
   for (const text of noticesBeforeReply(visit, settings, lacking)) client.notice(thread.id, text);
   thread.apply({ type: "introduced" });
   const answered = upstream.intercept(call, native.id);
-  markRunning(bridge, thread);
+  markRunning(services, thread);
   native.expectTurn(slot.release);
   if (!isHousekeeping(call)) {
     noteModelOfTurn(visit, settings);
@@ -156,7 +156,7 @@ async function sendPrompt(visit: MigratedVisit): Promise<unknown> {
 
   const answer = await answered;
   const { result, error } = answer;
-  const report = bridge.failures.take(native.id, answer);
+  const report = services.failures.take(native.id, answer);
   const failed = error && fromErrorObject(error);
   if (failed && wasNeverLoaded(failed)) {
     await native.close();
@@ -165,7 +165,7 @@ async function sendPrompt(visit: MigratedVisit): Promise<unknown> {
   await native.otherWriters.noteEnd();
   // So that its loss can be told, should the session's file ever go.
   if (migration && !migration.wasContinued)
-    await bridge.store.tryWrite((sql) => amendMigration(sql, migration.conversationId, { wasContinued: true }));
+    await services.store.tryWrite((sql) => amendMigration(sql, migration.conversationId, { wasContinued: true }));
   const refused = RefusedTurn.of(report, answer);
   if (refused) return refused;
   if (isModelRefusal(report)) await explainRefusedModel(visit, settings, report);
@@ -188,22 +188,22 @@ export async function prompt(visit: MigratedVisit): Promise<unknown> {
 
 /** A running turn keeps the mode that it began with, so nothing more is given to one that is now too wide. */
 function joinTurn(visit: MigratedVisit, settings: Settled): Promise<unknown> {
-  const { bridge, route, call, slot } = visit;
-  const mode = bridge.natives.get(route.nativeId).open?.mode;
+  const { services, route, call, slot } = visit;
+  const mode = services.natives.get(route.nativeId).open?.mode;
   const canJoin = mode !== undefined && isNoWiderThan(mode, settings.mode) && !usesThreadPolicy(call);
   if (startsTurn(call) && !canJoin) {
     throw refusal("busy", "This cannot be added to the running turn. Let it finish, or cancel it, and try again.");
   }
-  const answered = bridge.upstream.relay(call, route.nativeId);
+  const answered = services.upstream.relay(call, route.nativeId);
   slot.release();
   return answered;
 }
 
 export async function steer(visit: MigratedVisit): Promise<unknown> {
-  const { bridge, thread, route, call } = visit;
+  const { services, thread, route, call } = visit;
   const isJoining = thread.state.turn.phase === "running";
   if (!isJoining && startsTurn(call))
-    await untilAborted(bridge.natives.get(route.nativeId).requireSoleWriter(), visit.signal);
+    await untilAborted(services.natives.get(route.nativeId).requireSoleWriter(), visit.signal);
   const settings = await settle(visit, await precedentNow(visit));
   if (isJoining) return joinTurn(visit, settings);
   if (awaitsConsent(settings) && startsTurn(call)) {
@@ -215,12 +215,12 @@ export async function steer(visit: MigratedVisit): Promise<unknown> {
   if (interruption)
     throw refusal("turn_failed", "Nothing was sent, because Codex would first summarise the earlier turns.");
   await ready(visit, settings);
-  const answered = bridge.upstream.relay(call, route.nativeId);
+  const answered = services.upstream.relay(call, route.nativeId);
   if (startsTurn(call)) {
-    markRunning(bridge, thread);
+    markRunning(services, thread);
     noteModelOfTurn(visit, settings);
   }
-  bridge.natives.get(route.nativeId).expectTurn(visit.slot.release);
+  services.natives.get(route.nativeId).expectTurn(visit.slot.release);
   if (startsTurn(call)) await storeHeldMode(visit);
   return answered;
 }

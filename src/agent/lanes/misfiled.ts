@@ -1,20 +1,20 @@
 import { indexedThreads, isSameRollout } from "../../codex/thread-index.ts";
 import { readCodexSettings } from "../../operations/precedent.ts";
 import { currentPathOf } from "../../rollouts/read-rollout.ts";
-import { type MigratedRoute, migrationInForce } from "../session/route.ts";
-import type { Visit } from "./lane.ts";
+import { migrationInForce } from "../session/route.ts";
+import type { MigratedVisit } from "./lane.ts";
 
 /**
  * In a home that was moved, codex-acp answers the load of a paginated session with no history, and every prompt with
  * an error. In one that was copied, Codex would write to the original's file.
  */
-export async function requireFiled({ bridge, route }: Visit<MigratedRoute>): Promise<void> {
+export async function requireFiled({ services, route }: MigratedVisit): Promise<void> {
   const { nativeId } = route;
-  const { codexHome } = bridge.places;
+  const { codexHome } = services.places;
   const migration = migrationInForce(route);
   const path = migration && (await currentPathOf(codexHome, nativeId));
   if (!migration || !path) return;
-  const { sqliteHome } = await readCodexSettings(bridge, migration.cwd);
+  const { sqliteHome } = await readCodexSettings(services, migration.cwd);
   const indexed = indexedThreads(sqliteHome ?? codexHome, () => [nativeId]).get(nativeId);
   if (!isSameRollout(indexed?.path ?? path, path)) {
     throw new Error(`Codex looks for session ${nativeId} at ${indexed?.path}.`);

@@ -14,7 +14,7 @@ import type { MigrationRecord } from "../../store/migrations.ts";
 import { decisionsIn } from "../../store/routes.ts";
 import { describeLosses } from "../chat/losses.ts";
 import { nextStep } from "../chat/next-step.ts";
-import type { Settings } from "./settings.ts";
+import type { Settings } from "../session/thread-settings.ts";
 
 const PLACE_NAMES = new Map([
   [EVERYWHERE, "outside the places that it names"],

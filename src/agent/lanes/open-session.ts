@@ -7,16 +7,25 @@ import { refusal } from "../../protocol/refusal.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { type Folders, FULL_ACCESS, isNoWiderThan } from "../../shared/permissions/modes.ts";
 import { foldersOf } from "../../shared/permissions/turn-permissions.ts";
-import type { Bridge } from "../bridge.ts";
+import type { Places } from "../../shared/places.ts";
+import type { Audience } from "../audience.ts";
+import type { FailureReports } from "../repair/failure-reports.ts";
 import type { Thread } from "../session/thread.ts";
-import type { Tuning } from "./migrated-model.ts";
+import type { Settings, Tuning } from "../session/thread-settings.ts";
+import type { Threads } from "../session/threads.ts";
+import type { UpstreamCalls } from "../upstream.ts";
 import { reportIn, showsTurnUnderway, threadStatusIn, withoutPreamble } from "./native-updates.ts";
 import { OtherWriters } from "./other-writers.ts";
 import { type Pickers, withValue } from "./pickers.ts";
 import { saveTuning } from "./save-tuning.ts";
-import type { Settings } from "./settings.ts";
 
-export type Owners = Pick<Bridge, "upstream" | "threads" | "audience" | "failures" | "places">;
+export type Owners = {
+  upstream: UpstreamCalls;
+  threads: Pick<Threads, "requireFree">;
+  audience: Audience;
+  failures: Pick<FailureReports, "hasFailed">;
+  places: Places;
+};
 
 /** Who wants a session open, and how. `params` are the client's own. Prompts get `tuning`, and all else `saved`. */
 export type Opening = { thread: Thread; params: Fields; settings: Settings; tuning: Tuning; saved: Tuning | undefined };

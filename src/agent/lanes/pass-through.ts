@@ -8,18 +8,18 @@ import { type Fields, fieldsOf, type Response } from "../../rpc/message.ts";
 import { READ_ONLY } from "../../shared/permissions/modes.ts";
 import { parseBridgeId } from "../../sources/conversation-ids.ts";
 import { updateThread } from "../../store/routes.ts";
-import type { Bridge } from "../bridge.ts";
 import { ANSWERED, type Call, withParams } from "../call.ts";
 import { RefusedTurn } from "../repair/refused-turn.ts";
 import { kindOf, startsTurn } from "../session/call-kinds.ts";
+import type { PassThroughServices } from "../session/lane-services.ts";
 import type { PassThroughRoute } from "../session/route.ts";
 import type { History } from "../session/state.ts";
 import type { Thread } from "../session/thread.ts";
+import { optionsInForce } from "./ask-pickers.ts";
 import { optionsSetBy } from "./choices.ts";
-import { type Arrival, type Lane, markRunning, type Visit } from "./lane.ts";
-import { optionsInForce } from "./pickers.ts";
+import type { PassThroughVisit } from "./lane.ts";
+import { type Arrival, type Lane, markRunning } from "./lane.ts";
 
-type PassThroughVisit = Visit<PassThroughRoute>;
 type Prompted = typeof ANSWERED | RefusedTurn;
 type Opened = { nativeId: string; history: History; result: Fields };
 
@@ -27,69 +27,87 @@ export function nativeIdOf({ id, state }: Thread, route?: PassThroughRoute): str
   return state.lane === "passThrough" ? state.nativeId : (route?.record?.standInId ?? id);
 }
 
-function isOpen({ upstream }: Bridge, { state }: Thread): boolean {
+function isOpen({ upstream }: PassThroughServices, { state }: Thread): boolean {
   return state.lane === "passThrough" && state.generation === upstream.generation;
 }
 
 /** Whether a call can skip the queue: the session is open, and the bridge has nothing of its own to do first. */
-export function goesStraightThrough(bridge: Bridge, thread: Thread): boolean {
+export function goesStraightThrough(services: PassThroughServices, thread: Thread): boolean {
   const { phase } = thread.state.turn;
-  return isOpen(bridge, thread) && thread.queue.isEmpty && (phase === "idle" || phase === "running");
+  return isOpen(services, thread) && thread.queue.isEmpty && (phase === "idle" || phase === "running");
 }
 
-function noteOpen(bridge: Bridge, thread: Thread, nativeId: string, params?: Fields, history?: History): void {
-  const { generation } = bridge.upstream;
+function noteOpen(
+  services: PassThroughServices,
+  thread: Thread,
+  nativeId: string,
+  params?: Fields,
+  history?: History,
+): void {
+  const { generation } = services.upstream;
   thread.apply({ type: "passedThrough", nativeId, generation, params, history });
-  if (nativeId !== thread.id) bridge.audience.attach(nativeId, { clientId: thread.id });
+  if (nativeId !== thread.id) services.audience.attach(nativeId, { clientId: thread.id });
 }
 
-function noteClosed(bridge: Bridge, thread: Thread): void {
+function noteClosed(services: PassThroughServices, thread: Thread): void {
   const nativeId = nativeIdOf(thread);
-  if (nativeId !== thread.id) bridge.audience.detach(nativeId);
+  if (nativeId !== thread.id) services.audience.detach(nativeId);
   thread.apply({ type: "closed" });
-  bridge.threads.forgetIfSpent(thread);
+  services.threads.forgetIfSpent(thread);
 }
 
-function noteAnswer(bridge: Bridge, thread: Thread | undefined, call: Call, { result, error }: Response): void {
+function noteAnswer(
+  services: PassThroughServices,
+  thread: Thread | undefined,
+  call: Call,
+  { result, error }: Response,
+): void {
   if (error) return;
   const { method, params } = call;
   const kind = kindOf(method);
   const { sessionId: createdId } = fieldsOf(result);
   const isNew = method === AGENT_METHODS.session_new;
   if ((isNew || method === AGENT_METHODS.session_fork) && typeof createdId === "string") {
-    noteOpen(bridge, bridge.threads.get(createdId), createdId, params, isNew ? "empty" : "used");
+    noteOpen(services, services.threads.get(createdId), createdId, params, isNew ? "empty" : "used");
   } else if (kind === "open") {
-    const opened = thread ?? bridge.threads.get(String(params.sessionId));
-    noteOpen(bridge, opened, nativeIdOf(opened), params);
+    const opened = thread ?? services.threads.get(String(params.sessionId));
+    noteOpen(services, opened, nativeIdOf(opened), params);
   } else if (kind === "configure") thread?.apply({ type: "optionsSet", options: optionsSetBy(call) });
-  else if (thread && (kind === "close" || kind === "hide")) noteClosed(bridge, thread);
+  else if (thread && (kind === "close" || kind === "hide")) noteClosed(services, thread);
 }
 
-export function relay(bridge: Bridge, thread: Thread, call: Call, route?: PassThroughRoute): Promise<typeof ANSWERED> {
+export function relay(
+  services: PassThroughServices,
+  thread: Thread,
+  call: Call,
+  route?: PassThroughRoute,
+): Promise<typeof ANSWERED> {
   if (startsTurn(call)) thread.apply({ type: "historyNoted", history: "used" });
-  return bridge.upstream.relay(call, nativeIdOf(thread, route), (answer) => noteAnswer(bridge, thread, call, answer));
+  return services.upstream.relay(call, nativeIdOf(thread, route), (answer) =>
+    noteAnswer(services, thread, call, answer),
+  );
 }
 
-function promptNow(bridge: Bridge, thread: Thread, call: Call): Promise<Prompted> {
+function promptNow(services: PassThroughServices, thread: Thread, call: Call): Promise<Prompted> {
   const nativeId = nativeIdOf(thread);
   const takeRefusal = (answer: Response): RefusedTurn | undefined =>
-    RefusedTurn.of(bridge.failures.take(nativeId, answer), answer);
+    RefusedTurn.of(services.failures.take(nativeId, answer), answer);
   // First, because it throws if the call cannot be put under a stand-in's id.
-  const answered = bridge.upstream.relayUnless(call, nativeId, takeRefusal);
-  markRunning(bridge, thread);
+  const answered = services.upstream.relayUnless(call, nativeId, takeRefusal);
+  markRunning(services, thread);
   return answered;
 }
 
 /** For a call that skips the queue. With no thread, its session is a new one or codex-acp's to refuse. */
-export function sendStraight(bridge: Bridge, thread: Thread | undefined, call: Call): typeof ANSWERED {
-  if (!thread) bridge.upstream.forward(call, (answer) => void noteAnswer(bridge, undefined, call, answer));
-  else void relay(bridge, thread, call);
+export function sendStraight(services: PassThroughServices, thread: Thread | undefined, call: Call): typeof ANSWERED {
+  if (!thread) services.upstream.forward(call, (answer) => void noteAnswer(services, undefined, call, answer));
+  else void relay(services, thread, call);
   return ANSWERED;
 }
 
 /** For a prompt that skips the queue. */
-export function promptStraight(bridge: Bridge, thread: Thread, call: Call): Promise<Prompted> {
-  return promptNow(bridge, thread, call).finally(() => thread.apply({ type: "turnEnded" }));
+export function promptStraight(services: PassThroughServices, thread: Thread, call: Call): Promise<Prompted> {
+  return promptNow(services, thread, call).finally(() => thread.apply({ type: "turnEnded" }));
 }
 
 function historyOf({ thread, route: { record } }: PassThroughVisit): History {
@@ -98,22 +116,22 @@ function historyOf({ thread, route: { record } }: PassThroughVisit): History {
 }
 
 /** Codex keeps nothing of a session without turns, so a new one takes its place. */
-async function startStandIn({ bridge, thread }: PassThroughVisit, params: Fields): Promise<Opened> {
+async function startStandIn({ services, thread }: PassThroughVisit, params: Fields): Promise<Opened> {
   const request = { ...params, sessionId: undefined } as unknown as NewSessionRequest;
-  const { sessionId: standInId, ...result } = await bridge.upstream.request(AGENT_METHODS.session_new, request);
-  await bridge.store.tryWrite((sql) => updateThread(sql, thread.storedId, { standInId }));
-  bridge.index.schedule();
+  const { sessionId: standInId, ...result } = await services.upstream.request(AGENT_METHODS.session_new, request);
+  await services.store.tryWrite((sql) => updateThread(sql, thread.storedId, { standInId }));
+  services.index.schedule();
   return { nativeId: standInId, history: "commandsOnly", result };
 }
 
 async function openOrStandIn(visit: PassThroughVisit, method: string, given: Fields): Promise<Opened> {
-  const { bridge, thread, route } = visit;
+  const { services, thread, route } = visit;
   const nativeId = nativeIdOf(thread, route);
   const history = historyOf(visit);
   const params = { mcpServers: [], ...given };
-  const request = (): Promise<Fields> => bridge.upstream.requestFor({ method, params }, { sessionId: nativeId });
+  const request = (): Promise<Fields> => services.upstream.requestFor({ method, params }, { sessionId: nativeId });
   try {
-    return { nativeId, history, result: await bridge.audience.lend(nativeId, { clientId: thread.id }, request) };
+    return { nativeId, history, result: await services.audience.lend(nativeId, { clientId: thread.id }, request) };
   } catch (error) {
     const hasNoTurns = history === "empty" || history === "commandsOnly";
     if (!hasNoTurns || !hasNoRollout(error)) throw error;
@@ -122,9 +140,9 @@ async function openOrStandIn(visit: PassThroughVisit, method: string, given: Fie
 }
 
 /** Throws a refusal for its provider, which the bridge can get past. Any other answer goes to the client as it is. */
-async function relayOpening({ bridge, thread, call }: PassThroughVisit): Promise<typeof ANSWERED> {
-  const outcome = await bridge.upstream.relayUnless(call, nativeIdOf(thread), (answer) => {
-    noteAnswer(bridge, thread, call, answer);
+async function relayOpening({ services, thread, call }: PassThroughVisit): Promise<typeof ANSWERED> {
+  const outcome = await services.upstream.relayUnless(call, nativeIdOf(thread), (answer) => {
+    noteAnswer(services, thread, call, answer);
     const error = answer.error && fromErrorObject(answer.error);
     return isProviderRefusal(error) ? error : undefined;
   });
@@ -133,44 +151,44 @@ async function relayOpening({ bridge, thread, call }: PassThroughVisit): Promise
 }
 
 async function open(visit: PassThroughVisit): Promise<unknown> {
-  const { bridge, thread, route, call } = visit;
+  const { services, thread, route, call } = visit;
   const needsNoHelp = call.id !== undefined && !route.record && thread.state.history !== "empty";
   if (needsNoHelp) return relayOpening(visit);
   const { nativeId, history, result } = await openOrStandIn(visit, call.method, call.params);
-  noteOpen(bridge, thread, nativeId, call.params, history);
+  noteOpen(services, thread, nativeId, call.params, history);
   return result;
 }
 
 /** It counts as open only once its mode is set, so a failure here refuses the turn. */
 async function reopen(visit: PassThroughVisit): Promise<void> {
-  const { bridge, thread } = visit;
-  const { request } = bridge.upstream;
+  const { services, thread } = visit;
+  const { request } = services.upstream;
   const { state } = thread;
   const { mode = state.shown, ...others } = state.lane === "passThrough" ? state.options : {};
-  await bridge.natives.release(thread);
+  await services.natives.release(thread);
   const { nativeId: sessionId, history } = await openOrStandIn(visit, AGENT_METHODS.session_resume, state.params);
-  const { generation } = bridge.upstream;
+  const { generation } = services.upstream;
   for (const [configId, value] of Object.entries(others)) {
     // A model that is no longer offered must not stop the session.
     await request(AGENT_METHODS.session_set_config_option, { sessionId, configId, value }).catch(() => {});
   }
   if (mode) await request(AGENT_METHODS.session_set_mode, { sessionId, modeId: mode });
-  if (generation === bridge.upstream.generation) noteOpen(bridge, thread, sessionId, state.params, history);
+  if (generation === services.upstream.generation) noteOpen(services, thread, sessionId, state.params, history);
 }
 
 /** Opens a session again if codex-acp has been restarted since it was last used. */
 async function ready(visit: PassThroughVisit): Promise<void> {
-  const { bridge, thread, signal } = visit;
-  if (thread.state.lane === "closed" || isOpen(bridge, thread)) return;
+  const { services, thread, signal } = visit;
+  if (thread.state.lane === "closed" || isOpen(services, thread)) return;
   await untilAborted(reopen(visit), signal);
 }
 
 async function forward(visit: PassThroughVisit): Promise<unknown> {
-  const { bridge, thread, route, call, slot } = visit;
+  const { services, thread, route, call, slot } = visit;
   const nativeId = nativeIdOf(thread, route);
-  const send = (): Promise<unknown> => relay(bridge, thread, call, route);
+  const send = (): Promise<unknown> => relay(services, thread, call, route);
   const isRenamedRead = call.method === EXTENSIONS.session_read && nativeId !== thread.id;
-  const answered = isRenamedRead ? bridge.audience.lend(nativeId, { clientId: thread.id }, send) : send();
+  const answered = isRenamedRead ? services.audience.lend(nativeId, { clientId: thread.id }, send) : send();
   slot.release();
   return answered;
 }
@@ -181,46 +199,46 @@ async function forwardWhenReady(visit: PassThroughVisit): Promise<unknown> {
 }
 
 async function prompt(visit: PassThroughVisit): Promise<unknown> {
-  const { bridge, thread, call, slot } = visit;
+  const { services, thread, call, slot } = visit;
   await ready(visit);
   if (thread.state.lane !== "passThrough") return forward(visit);
-  const answered = promptNow(bridge, thread, call);
+  const answered = promptNow(services, thread, call);
   slot.release();
   return answered;
 }
 
 /** Closes an ordinary session in codex-acp for the bridge's own reasons. The client hears nothing of it. */
-export async function closeQuietly(bridge: Bridge, thread: Thread): Promise<void> {
-  if (!isOpen(bridge, thread)) return;
+export async function closeQuietly(services: PassThroughServices, thread: Thread): Promise<void> {
+  if (!isOpen(services, thread)) return;
   const sessionId = nativeIdOf(thread);
-  if (sessionId !== thread.id) bridge.audience.detach(sessionId);
-  await bridge.upstream.request(AGENT_METHODS.session_close, { sessionId }).catch(() => {});
+  if (sessionId !== thread.id) services.audience.detach(sessionId);
+  await services.upstream.request(AGENT_METHODS.session_close, { sessionId }).catch(() => {});
 }
 
 /** For a session that has become a conversation's. Its thread is looked up again, and runs no wider than it shows. */
-export async function handOver(bridge: Bridge, thread: Thread): Promise<void> {
-  if (isOpen(bridge, thread) && thread.state.turn.phase !== "running") {
+export async function handOver(services: PassThroughServices, thread: Thread): Promise<void> {
+  if (isOpen(services, thread) && thread.state.turn.phase !== "running") {
     const { mode = thread.state.shown ?? READ_ONLY } = await optionsInForce(
-      bridge.upstream,
+      services.upstream,
       nativeIdOf(thread),
       thread.state.params,
     );
     thread.apply({ type: "modeShown", mode });
-    await closeQuietly(bridge, thread);
+    await closeQuietly(services, thread);
   }
   thread.apply({ type: "takenOver" });
 }
 
-async function close({ bridge, thread, call }: Arrival): Promise<unknown> {
+async function close({ services, thread, call }: Arrival<PassThroughServices>): Promise<unknown> {
   const isForCodexAcp = call.id !== undefined && !parseBridgeId(thread.id);
-  if (isForCodexAcp) return relay(bridge, thread, call);
-  await closeQuietly(bridge, thread);
-  noteClosed(bridge, thread);
+  if (isForCodexAcp) return relay(services, thread, call);
+  await closeQuietly(services, thread);
+  noteClosed(services, thread);
   return {};
 }
 
-function notify(bridge: Bridge, thread: Thread, call: Call): void {
-  if (!parseBridgeId(thread.id)) bridge.upstream.forward(withParams(call, { sessionId: nativeIdOf(thread) }));
+function notify(services: PassThroughServices, thread: Thread, call: Call): void {
+  if (!parseBridgeId(thread.id)) services.upstream.forward(withParams(call, { sessionId: nativeIdOf(thread) }));
 }
 
 export const passThroughLane: Lane<PassThroughRoute> = {

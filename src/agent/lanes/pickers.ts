@@ -1,13 +1,9 @@
 // What a client draws its mode and model pickers from.
-import {
-  AGENT_METHODS,
-  type SessionConfigOption,
-  type SessionConfigSelectOption,
-  type SessionModeState,
+import type {
+  SessionConfigOption,
+  SessionConfigSelectOption,
+  SessionModeState,
 } from "@agentclientprotocol/sdk/unstable";
-import type { Fields } from "../../rpc/message.ts";
-import { AUTO_REVIEW, type Folders, FULL_ACCESS, READ_ONLY, WORKSPACE_WRITE } from "../../shared/permissions/modes.ts";
-import type { Upstream } from "../upstream.ts";
 
 /** `models` is the older form of the model picker, which some clients still read. */
 export type Pickers = {
@@ -17,28 +13,6 @@ export type Pickers = {
 };
 
 export type Select = Extract<SessionConfigOption, { type: "select" }>;
-
-const BUILT_IN = [
-  { id: READ_ONLY, name: "Read-only" },
-  { id: WORKSPACE_WRITE, name: "Workspace access" },
-  { id: AUTO_REVIEW, name: "Auto review" },
-  { id: FULL_ACCESS, name: "Full access" },
-];
-
-/** For when codex-acp cannot be asked: a legacy conversation does not depend on it. */
-const MODES_ALONE: Pickers = {
-  modes: { currentModeId: READ_ONLY, availableModes: BUILT_IN },
-  configOptions: [
-    {
-      id: "mode",
-      name: "Mode",
-      category: "mode",
-      type: "select",
-      currentValue: READ_ONLY,
-      options: BUILT_IN.map(({ id, name }) => ({ value: id, name })),
-    },
-  ],
-};
 
 export function selectIn({ configOptions }: Pick<Pickers, "configOptions">, id: string): Select | undefined {
   return configOptions?.find((option): option is Select => option.id === id && option.type === "select");
@@ -61,33 +35,10 @@ export function withMode<Shown extends Pickers>(pickers: Shown, mode: string): S
   };
 }
 
-/** What a new session in these folders would offer. Asking opens nothing. */
-export async function askPickers({ request }: Upstream, { cwd, additional }: Folders): Promise<Pickers> {
-  const { modes, configOptions } = await request(AGENT_METHODS.session_options, {
-    cwd,
-    additionalDirectories: additional,
-  });
-  return modes ? { modes, configOptions } : MODES_ALONE;
-}
-
 /** By each option's id. */
 export function valuesIn({ configOptions }: Pick<Pickers, "configOptions">): Record<string, string> {
   const selects = (configOptions ?? []).filter((option) => option.type === "select");
   return Object.fromEntries(selects.map(({ id, currentValue }) => [id, currentValue]));
-}
-
-/** What an open session has been set to. Empty if the agent does not say, as an older codex-acp does not. */
-export async function optionsInForce(
-  upstream: Upstream,
-  sessionId: string,
-  { cwd }: Fields,
-): Promise<Record<string, string>> {
-  const call = { method: AGENT_METHODS.session_options, params: { cwd } };
-  return valuesIn(await upstream.requestFor(call, { sessionId }).catch(() => ({})));
-}
-
-export function offeredPickers(upstream: Upstream, folders: Folders): Promise<Pickers> {
-  return askPickers(upstream, folders).catch(() => MODES_ALONE);
 }
 
 /** As codex-acp treats the options of a load: a value that is not on offer is passed over. */

@@ -2,9 +2,8 @@ import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { sessionUpdate } from "../messages.ts";
 import { Presenter } from "../presentation/presenter.ts";
-import type { MigratedRoute } from "../session/route.ts";
 import { GapFiller } from "./gap-filler.ts";
-import type { Visit } from "./lane.ts";
+import type { MigratedVisit } from "./lane.ts";
 import { ToolFiller } from "./tool-filler.ts";
 
 /** Puts into codex-acp's replay what that leaves out. `before` is given each update, and returns the one to pass on. */
@@ -12,21 +11,24 @@ export type Filler = { before(update: Fields): Fields; finish(): void };
 
 /** None for a replay from a cursor, which goes on from what the client has. */
 async function partsFor(
-  { bridge, route, call }: Visit<MigratedRoute>,
+  { services, route, call }: MigratedVisit,
   send: (update: SessionUpdate) => void,
 ): Promise<(ToolFiller | GapFiller)[]> {
   if (fieldsOf(call.params.replayFrom).type === "cursor") return [];
-  const tools = await ToolFiller.for(bridge.places.codexHome, route.nativeId, send);
+  const tools = await ToolFiller.for(services.places.codexHome, route.nativeId, send);
   if (route.origin.kind !== "migration") return [tools];
   // A turn's last calls come before any missing turn that follows it.
-  return [tools, await GapFiller.for(bridge.store, route.origin.record, send)];
+  return [tools, await GapFiller.for(services.store, route.origin.record, send)];
 }
 
-export async function fillerFor(visit: Visit<MigratedRoute>): Promise<Filler> {
-  const { bridge, thread, route } = visit;
-  const presenter = new Presenter(bridge.client, route.origin.kind === "rollout" ? undefined : route.origin.record.cwd);
+export async function fillerFor(visit: MigratedVisit): Promise<Filler> {
+  const { services, thread, route } = visit;
+  const presenter = new Presenter(
+    services.client,
+    route.origin.kind === "rollout" ? undefined : route.origin.record.cwd,
+  );
   const send = (updates: SessionUpdate[]): void =>
-    bridge.client.send(...updates.map((update) => sessionUpdate(thread.id, update)));
+    services.client.send(...updates.map((update) => sessionUpdate(thread.id, update)));
   const parts = await partsFor(visit, (update) => send(presenter.own(update)));
   return {
     before: (replayed) => {

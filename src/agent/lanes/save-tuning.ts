@@ -1,7 +1,7 @@
 // codex-acp keeps a chosen model to itself until a prompt. Only with a collaboration mode does it tell Codex at once.
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
-import type { Upstream } from "../upstream.ts";
-import type { Tuning } from "./migrated-model.ts";
+import type { Tuning } from "../session/thread-settings.ts";
+import type { UpstreamCalls } from "../upstream.ts";
 import { entriesOf, type Pickers, selectIn } from "./pickers.ts";
 
 const COLLABORATION_MODE = "collaboration_mode";
@@ -12,7 +12,7 @@ type Options = Pick<Pickers, "configOptions">;
 
 /** Has Codex save an open session with `tuning`, and leaves its pickers at what they are `shown` with. */
 export async function saveTuning(
-  { request }: Upstream,
+  { request }: UpstreamCalls,
   sessionId: string,
   tuning: Tuning,
   shown: Options,

@@ -6,22 +6,20 @@ import { lineOf } from "../../rpc/message.ts";
 import { parseParams } from "../../rpc/params.ts";
 import { findWorkspace } from "../../shared/find-workspace.ts";
 import { type Folders, isBuiltInMode } from "../../shared/permissions/modes.ts";
-import { type Precedent, type TurnPermissions, turnPermissions } from "../../shared/permissions/turn-permissions.ts";
+import { type Precedent, turnPermissions } from "../../shared/permissions/turn-permissions.ts";
 import { type Choices, choicesOf, choose, decisionsIn } from "../../store/routes.ts";
 import type { Statements } from "../../store/sqlite.ts";
 import type { Call } from "../call.ts";
 import { pickerUpdates } from "../messages.ts";
-import { type GovernedRoute, targetOf } from "../session/route.ts";
+import { targetOf } from "../session/route.ts";
 import { isAt } from "../session/state.ts";
+import type { Settings } from "../session/thread-settings.ts";
+import { askPickers } from "./ask-pickers.ts";
 import { requestedChoices } from "./choices.ts";
 import { holdMode, mustBeHeld, withHeldMode, withoutMode } from "./held-mode.ts";
-import type { Visit } from "./lane.ts";
-import { askPickers, type Pickers, withMode } from "./pickers.ts";
+import type { GovernedVisit } from "./lane.ts";
+import { type Pickers, withMode } from "./pickers.ts";
 import { announceTitle } from "./title.ts";
-
-type GovernedVisit = Visit<GovernedRoute>;
-
-export type Settings = TurnPermissions & { precedent: Precedent; choices: Choices };
 
 /** `isNews`: the client has to be told these before a turn runs with them. */
 export type Settled = Settings & { isNews: boolean };
@@ -41,8 +39,8 @@ export function permissionsFrom(precedent: Precedent, choices: Choices, shown: s
   return { ...turnPermissions(precedent, decisionsIn(choices), shown), precedent, choices };
 }
 
-export function storedChoices({ bridge, route }: GovernedVisit): Promise<Choices> {
-  return bridge.store.read((sql) => choicesOf(sql, route.ownerId));
+export function storedChoices({ services, route }: GovernedVisit): Promise<Choices> {
+  return services.store.read((sql) => choicesOf(sql, route.ownerId));
 }
 
 async function threadChoices(visit: GovernedVisit): Promise<Choices> {
@@ -54,13 +52,13 @@ export async function unopenedSettings(visit: GovernedVisit, precedent: Preceden
   return permissionsFrom(precedent, await threadChoices(visit), visit.thread.state.unsaved);
 }
 
-export async function storeChoices({ bridge, route, signal }: GovernedVisit, choices: Choices): Promise<void> {
-  await bridge.store.write((sql) => choose(sql, route.ownerId, choices), signal);
+export async function storeChoices({ services, route, signal }: GovernedVisit, choices: Choices): Promise<void> {
+  await services.store.write((sql) => choose(sql, route.ownerId, choices), signal);
 }
 
-async function isOffered({ bridge }: GovernedVisit, mode: string, folders: Folders): Promise<boolean> {
+async function isOffered({ services }: GovernedVisit, mode: string, folders: Folders): Promise<boolean> {
   if (isBuiltInMode(mode)) return true;
-  const { modes } = await askPickers(bridge.upstream, folders);
+  const { modes } = await askPickers(services.upstream, folders);
   return modes.availableModes.some(({ id }) => id === mode);
 }
 
@@ -102,7 +100,7 @@ export async function initialChoices(visit: GovernedVisit, { workspace }: Preced
 
 /** What an open shows. It is a fresh start: only a mode that is still unsaved limits it. */
 export async function openingSettings(visit: GovernedVisit, precedent: Precedent): Promise<Settings> {
-  const { bridge, thread, route } = visit;
+  const { services, thread, route } = visit;
   thread.apply({ type: "holdEnded" });
   const asked = await initialChoices(visit, precedent);
   const before = await storedChoices(visit);
@@ -115,7 +113,7 @@ export async function openingSettings(visit: GovernedVisit, precedent: Precedent
     choose(sql, route.ownerId, initial);
     return true;
   };
-  const isStored = Object.keys(initial).length > 0 && (await bridge.store.tryWrite(store));
+  const isStored = Object.keys(initial).length > 0 && (await services.store.tryWrite(store));
   if (mode && isStored) thread.apply({ type: "modeChosen", mode });
   const choices = { ...before, ...asked };
   return permissionsFrom(precedent, choices, thread.state.unsaved);
@@ -146,9 +144,9 @@ async function storeUnsaved(visit: GovernedVisit, precedent: Precedent): Promise
 
 /** Moves the thread to its route, and decides its settings as of now. */
 export async function settle(visit: GovernedVisit, precedent: Precedent): Promise<Settled> {
-  const { bridge, thread, route } = visit;
+  const { services, thread, route } = visit;
   const hasMoved = !isAt(thread.state, route);
-  if (hasMoved) await bridge.natives.release(thread, targetOf(route));
+  if (hasMoved) await services.natives.release(thread, targetOf(route));
   if (hasMoved && thread.state.lane !== "closed") await announceTitle(visit);
   thread.apply({ type: "entered", route, precedent });
   const wasUnsaved = await storeUnsaved(visit, precedent);
@@ -157,10 +155,10 @@ export async function settle(visit: GovernedVisit, precedent: Precedent): Promis
 }
 
 /** Sends the client its pickers, and gives them for an answer to repeat. */
-export function tell({ bridge, thread }: GovernedVisit, { mode }: Settings, offered: Pickers): Pickers {
+export function tell({ services, thread }: GovernedVisit, { mode }: Settings, offered: Pickers): Pickers {
   const pickers = withMode(offered, mode);
   thread.apply({ type: "modeShown", mode });
-  bridge.client.send(...pickerUpdates(thread.id, pickers));
+  services.client.send(...pickerUpdates(thread.id, pickers));
   return pickers;
 }
 

@@ -10,27 +10,27 @@ import { code } from "../../shared/markdown.ts";
 import { compHashOf, hashesDiffer } from "../../shared/model-offer.ts";
 import { CANCELLED, NOT_SENT, summaryRequest, YES } from "../messages.ts";
 import { migrateHere } from "../session/change-route.ts";
-import { type MigratedRoute, migrationInForce } from "../session/route.ts";
-import { askUser, START_AGAIN, type Visit } from "./lane.ts";
+import { migrationInForce } from "../session/route.ts";
+import type { Settings } from "../session/thread-settings.ts";
+import type { MigratedVisit } from "./lane.ts";
+import { askUser, START_AGAIN } from "./lane.ts";
 import { amendModels, type Chosen, modelOf } from "./migrated-model.ts";
-import type { Settings } from "./settings.ts";
 
-type MigratedVisit = Visit<MigratedRoute>;
 /** A turn that does not go ahead ends, or starts again. */
 export type Interruption = PromptResponse | typeof START_AGAIN;
 
 const MIGRATE = "Send `/migrate` to go on in a copy that keeps the turns.";
 const AGREE = "Send it again and agree, or choose its earlier model if that is still offered.";
 
-export async function wouldBeSummarised({ bridge, route }: MigratedVisit, settings: Chosen): Promise<boolean> {
+export async function wouldBeSummarised({ services, route }: MigratedVisit, settings: Chosen): Promise<boolean> {
   const { models, workspace } = settings.precedent;
   const model = modelOf(settings);
   if (!models || model === undefined) return false;
   if (hashesDiffer(models.lastCompHash, compHashOf(models.offer, model))) return true;
   const wasForetold = migrationInForce(route)?.losses.some(({ reason }) => reason === "summarised");
   if (model === models.lastTurn || wasForetold) return false;
-  const { lastTokens } = await readSessionSettings(bridge.places.codexHome, route.nativeId);
-  return lastTokens >= windowFor(await readCodexSettings(bridge, workspace.cwd), model).compactsAt;
+  const { lastTokens } = await readSessionSettings(services.places.codexHome, route.nativeId);
+  return lastTokens >= windowFor(await readCodexSettings(services, workspace.cwd), model).compactsAt;
 }
 
 function copiedNotice(migration: Migration): string {
@@ -42,11 +42,11 @@ function copiedNotice(migration: Migration): string {
 
 /** `hint` says how the loss can be avoided. */
 async function askToSummarise(visit: MigratedVisit, settings: Settings, hint: string): Promise<Interruption> {
-  const { bridge, thread } = visit;
+  const { services, thread } = visit;
   const { isCancelled, optionId } = await askUser(visit, summaryRequest(thread.id));
   if (isCancelled) return CANCELLED;
   if (optionId !== YES) {
-    bridge.client.notice(thread.id, `Your message was not sent. ${hint}`);
+    services.client.notice(thread.id, `Your message was not sent. ${hint}`);
     return NOT_SENT;
   }
   amendModels(visit, settings, { lastTurn: modelOf(settings) ?? null, lastCompHash: null });
@@ -58,12 +58,12 @@ export async function keepTurnsFromSummary(
   visit: MigratedVisit,
   settings: Settings,
 ): Promise<Interruption | undefined> {
-  const { bridge, thread, route } = visit;
+  const { services, thread, route } = visit;
   const inForce = migrationInForce(route);
   if (!inForce) return askToSummarise(visit, settings, route.origin.kind === "rollout" ? MIGRATE : AGREE);
   const migration = await migrateHere(visit, inForce.conversationId, { runsIn: "bridge" });
   if (migration.sessionId !== route.nativeId) {
-    bridge.client.notice(thread.id, copiedNotice(migration));
+    services.client.notice(thread.id, copiedNotice(migration));
     return START_AGAIN;
   }
   const isStillLost = migration.losses.some(({ reason }) => reason === "summarised");

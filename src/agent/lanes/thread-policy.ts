@@ -10,43 +10,48 @@ import { readSessionSettings, type SessionSettings } from "../../rollouts/sessio
 import { messageOf } from "../../rpc/errors.ts";
 import { modelOnOpening } from "../../shared/model-offer.ts";
 import { READ_ONLY } from "../../shared/permissions/modes.ts";
-import type { Bridge } from "../bridge.ts";
+import type { LaneServices } from "../session/lane-services.ts";
 import { GOAL_PAUSED, GOAL_PAUSED_FOR_MODEL } from "./notices.ts";
 import type { Opening, OpenSession } from "./open-session.ts";
 
-async function pauseIfWider(bridge: Bridge, nativeId: string, saved: SessionSettings, opening: Opening): Promise<void> {
+async function pauseIfWider(
+  services: LaneServices,
+  nativeId: string,
+  saved: SessionSettings,
+  opening: Opening,
+): Promise<void> {
   const { thread, settings } = opening;
   if (!saved.hasHadGoal) return;
   // With additional folders, Codex puts its configured sandbox in the place of the saved one.
   const savedPolicy = settings.precedent.workspace.additional.length === 0 ? saved.thread : null;
-  if (settings.lostDenials.length === 0 && fits(bridge.places, savedPolicy, settings)) return;
-  if (await pauseGoal(bridge.programs, nativeId)) bridge.client.notice(thread.id, GOAL_PAUSED);
+  if (settings.lostDenials.length === 0 && fits(services.places, savedPolicy, settings)) return;
+  if (await pauseGoal(services.programs, nativeId)) services.client.notice(thread.id, GOAL_PAUSED);
 }
 
 /** Its first turn would start before the session has its own model back. */
 async function pauseIfOnOtherModel(
-  bridge: Bridge,
+  services: LaneServices,
   nativeId: string,
   { hasHadGoal }: SessionSettings,
   { thread, settings }: Opening,
 ): Promise<void> {
   const { models } = settings.precedent;
   if (!hasHadGoal || !models || models.lastTurn === modelOnOpening(models.offer)) return;
-  if (await pauseGoal(bridge.programs, nativeId)) bridge.client.notice(thread.id, GOAL_PAUSED_FOR_MODEL);
+  if (await pauseGoal(services.programs, nativeId)) services.client.notice(thread.id, GOAL_PAUSED_FOR_MODEL);
 }
 
 /** An active goal starts turns by itself, from the moment that its session is opened. */
-export async function pauseWiderGoal(bridge: Bridge, nativeId: string, opening: Opening): Promise<void> {
-  await pauseIfWider(bridge, nativeId, await readSessionSettings(bridge.places.codexHome, nativeId), opening);
+export async function pauseWiderGoal(services: LaneServices, nativeId: string, opening: Opening): Promise<void> {
+  await pauseIfWider(services, nativeId, await readSessionSettings(services.places.codexHome, nativeId), opening);
 }
 
 /** Brings the policy within the mode. That can be done only now: codex-acp keeps a thread's lock once it has it. */
-export async function prepareThread(bridge: Bridge, nativeId: string, opening: Opening): Promise<void> {
-  const saved = await readSessionSettings(bridge.places.codexHome, nativeId);
-  await pauseIfWider(bridge, nativeId, saved, opening);
-  await pauseIfOnOtherModel(bridge, nativeId, saved, opening);
+export async function prepareThread(services: LaneServices, nativeId: string, opening: Opening): Promise<void> {
+  const saved = await readSessionSettings(services.places.codexHome, nativeId);
+  await pauseIfWider(services, nativeId, saved, opening);
+  await pauseIfOnOtherModel(services, nativeId, saved, opening);
   const isLoadable = saved.thread?.profile !== OWN_PROFILE;
-  const isFitting = fits(bridge.places, saved.isRestorable ? saved.thread : null, opening.settings);
+  const isFitting = fits(services.places, saved.isRestorable ? saved.thread : null, opening.settings);
   const { mode, precedent } = opening.settings;
   // A goal could not write. Where Codex's default is wider than the mode, it would get that in place of read-only.
   const isNeedlesslyReadOnly =
@@ -54,16 +59,16 @@ export async function prepareThread(bridge: Bridge, nativeId: string, opening: O
     saved.thread?.writable.length === 0 &&
     mode !== READ_ONLY &&
     !needsKeeper(mode, precedent);
-  if ((isLoadable && isFitting && !isNeedlesslyReadOnly) || bridge.natives.isOpen(nativeId)) return;
+  if ((isLoadable && isFitting && !isNeedlesslyReadOnly) || services.natives.isOpen(nativeId)) return;
   // An ordinary prompt does not depend on it, and anything else is checked before it is sent.
-  await saveMode(bridge, nativeId, opening.settings, await bridge.gateway.inForce()).catch((error: unknown) =>
-    bridge.log.debug(`The policy of session ${nativeId} stays as it is. ${messageOf(error)}`),
+  await saveMode(services, nativeId, opening.settings, await services.gateway.inForce()).catch((error: unknown) =>
+    services.log.debug(`The policy of session ${nativeId} stays as it is. ${messageOf(error)}`),
   );
 }
 
 /** Only a copy or a fork is in Codex's own list. */
 async function startKeeper(
-  { places, keepers, gateway }: Bridge,
+  { places, keepers, gateway }: LaneServices,
   nativeId: string,
   { settings }: Opening,
 ): Promise<void> {
@@ -75,22 +80,26 @@ async function startKeeper(
 }
 
 /** For a session that is open. Has it saved as read-only again afterwards, if Codex's own apps need that. */
-export async function keepGuard(bridge: Bridge, nativeId: string, opening: Opening): Promise<void> {
-  if (needsKeeper(opening.settings.mode, opening.settings.precedent)) await startKeeper(bridge, nativeId, opening);
+export async function keepGuard(services: LaneServices, nativeId: string, opening: Opening): Promise<void> {
+  if (needsKeeper(opening.settings.mode, opening.settings.precedent)) await startKeeper(services, nativeId, opening);
 }
 
 /** For an open session whose mode was just chosen. Codex's own apps would restore the policy of its last turn. */
-export async function followNarrowing(bridge: Bridge, nativeId: string, opening: Opening): Promise<void> {
-  const saved = await readSessionSettings(bridge.places.codexHome, nativeId);
-  await pauseIfWider(bridge, nativeId, saved, opening);
-  if (!fits(bridge.places, saved.thread, opening.settings)) await startKeeper(bridge, nativeId, opening);
+export async function followNarrowing(services: LaneServices, nativeId: string, opening: Opening): Promise<void> {
+  const saved = await readSessionSettings(services.places.codexHome, nativeId);
+  await pauseIfWider(services, nativeId, saved, opening);
+  if (!fits(services.places, saved.thread, opening.settings)) await startKeeper(services, nativeId, opening);
 }
 
-export async function requireFittingPolicy(bridge: Bridge, native: OpenSession, opening: Opening): Promise<void> {
+export async function requireFittingPolicy(
+  services: LaneServices,
+  native: OpenSession,
+  opening: Opening,
+): Promise<void> {
   // A resume makes Codex record the policy that it really holds.
   await native.load(AGENT_METHODS.session_resume, opening);
-  const { thread: policy } = await readSessionSettings(bridge.places.codexHome, native.id);
-  if (fits(bridge.places, policy, opening.settings)) return;
+  const { thread: policy } = await readSessionSettings(services.places.codexHome, native.id);
+  if (fits(services.places, policy, opening.settings)) return;
   throw refusal(
     "mode_not_applied",
     `Nothing was sent: Codex would run this with wider permissions than the mode ${opening.settings.mode}. Send an ordinary message first, which makes Codex take the mode, and then this again.`,

@@ -5,8 +5,7 @@ import { keptConversation } from "../../store/conversations.ts";
 import { choicesOf } from "../../store/routes.ts";
 import type { Store } from "../../store/store.ts";
 import { sessionUpdate } from "../messages.ts";
-import type { GovernedRoute } from "../session/route.ts";
-import type { Visit } from "./lane.ts";
+import type { GovernedVisit } from "./lane.ts";
 
 /** Undefined for a conversation that the store does not keep. */
 export function readTitle(store: Store, conversationId: string): Promise<string | undefined> {
@@ -17,11 +16,11 @@ export function readTitle(store: Store, conversationId: string): Promise<string 
 }
 
 /** For a thread that leads somewhere new. A client keeps the title that the list had when it opened the thread. */
-export async function announceTitle({ bridge, thread, route }: Visit<GovernedRoute>): Promise<void> {
+export async function announceTitle({ services, thread, route }: GovernedVisit): Promise<void> {
   const isConversation = route.lane === "legacy" || route.origin.kind === "migration";
-  const own = isConversation && route.conversationId && (await readTitle(bridge.store, route.conversationId));
+  const own = isConversation && route.conversationId && (await readTitle(services.store, route.conversationId));
   if (!own) return;
   // codex-acp gives a migrated thread the same, with no label, whenever it opens it.
   const title = route.lane === "legacy" ? rowTitle(route.lane, own) : oneLine(own);
-  bridge.client.send(sessionUpdate(thread.id, { sessionUpdate: "session_info_update", title }));
+  services.client.send(sessionUpdate(thread.id, { sessionUpdate: "session_info_update", title }));
 }

@@ -6,35 +6,35 @@ import { fieldsOf } from "../../rpc/message.ts";
 import { parseParams } from "../../rpc/params.ts";
 import { parseBridgeId } from "../../sources/conversation-ids.ts";
 import { threadRecord } from "../../store/routes.ts";
-import type { Bridge } from "../bridge.ts";
 import { ANSWERED, type Call, withParams } from "../call.ts";
+import type { ListServices } from "./list-services.ts";
 import { sessionInfoOf, shownRows, tryListing } from "./rows.ts";
 
 const batchParams = z.object({ sessionIds: z.array(z.string()) });
 
 /** A thread that is bound to a conversation gets that conversation's row, under its own id. */
-async function ownRows(bridge: Bridge, listing: Listing | undefined, ids: string[]): Promise<SessionInfo[]> {
+async function ownRows(services: ListServices, listing: Listing | undefined, ids: string[]): Promise<SessionInfo[]> {
   if (!listing?.hasConversations) return [];
   const rows = new Map(listing.rows.map((row) => [row.sessionId, row]));
-  const rowIds = await bridge.store.read((sql) => ids.map((id) => threadRecord(sql, id)?.conversationId ?? id));
+  const rowIds = await services.store.read((sql) => ids.map((id) => threadRecord(sql, id)?.conversationId ?? id));
   return ids.flatMap((sessionId, index) => {
     const row = rows.get(rowIds[index] ?? sessionId);
-    return row ? [{ ...sessionInfoOf(bridge, row), sessionId }] : [];
+    return row ? [{ ...sessionInfoOf(services, row), sessionId }] : [];
   });
 }
 
 /** Answers in the order asked, and leaves out what the list does not show. */
-export async function getBatch(bridge: Bridge, call: Call): Promise<typeof ANSWERED> {
+export async function getBatch(services: ListServices, call: Call): Promise<typeof ANSWERED> {
   const { sessionIds } = parseParams(batchParams, call.params);
-  const listing = await tryListing(bridge, "last");
-  const own = await ownRows(bridge, listing, sessionIds);
+  const listing = await tryListing(services, "last");
+  const own = await ownRows(services, listing, sessionIds);
   const ownIds = new Set(own.map(({ sessionId }) => sessionId));
   const standIns = invert(listing?.standIns ?? {});
   const nativeIds = sessionIds.filter((id) => !ownIds.has(id) && !parseBridgeId(id)).map((id) => standIns[id] ?? id);
   // Asked even for no id, so that codex-acp can refuse a client that has not declared the capability.
   const changes =
     nativeIds.length === 0 && sessionIds.length > 0 ? { sessionIds: [], _meta: undefined } : { sessionIds: nativeIds };
-  bridge.upstream.forward(withParams(call, changes), (response) => {
+  services.upstream.forward(withParams(call, changes), (response) => {
     const result = fieldsOf(response.result);
     if (!Array.isArray(result.sessions)) return undefined;
     const rows = [...shownRows(result.sessions, listing), ...own];

@@ -1,9 +1,9 @@
 import type { Listing, ListRow } from "../../conversations/listing.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { workspaceTest } from "../../shared/find-workspace.ts";
-import type { Bridge } from "../bridge.ts";
 import { ANSWERED, type Call } from "../call.ts";
 import { airFieldsOf } from "./air.ts";
+import type { ListServices } from "./list-services.ts";
 import { liesIn, sessionInfoOf, shownRows, tryListing } from "./rows.ts";
 
 /** ACP and JetBrains Air each have a filter, with words of its own. */
@@ -31,10 +31,10 @@ function newestFirst(rows: unknown[]): unknown[] {
   return rows.toSorted((one, other) => timeOf(other) - timeOf(one));
 }
 
-export async function listSessions(bridge: Bridge, call: Call): Promise<unknown> {
-  const { upstream } = bridge;
-  const listing = await tryListing(bridge, call.params.cursor ? "asItIs" : "last");
-  const added = (await rowsToAdd(listing, call.params)).map((row) => sessionInfoOf(bridge, row));
+export async function listSessions(services: ListServices, call: Call): Promise<unknown> {
+  const { upstream } = services;
+  const listing = await tryListing(services, call.params.cursor ? "asItIs" : "last");
+  const added = (await rowsToAdd(listing, call.params)).map((row) => sessionInfoOf(services, row));
   if (upstream.givenUp && added.length > 0) return { sessions: newestFirst(added) };
   upstream.forward(call, (response) => {
     const result = fieldsOf(response.result);

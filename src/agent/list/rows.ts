@@ -3,14 +3,14 @@ import type { SessionInfo } from "@agentclientprotocol/sdk/unstable";
 import type { Listing, ListRow } from "../../conversations/listing.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { typedTitle } from "../../sources/prompts.ts";
-import type { Bridge } from "../bridge.ts";
 import { rowIdOf } from "../session/route.ts";
 import type { Threads } from "../session/threads.ts";
 import { airFieldsOf, withAirFields } from "./air.ts";
+import type { ListServices } from "./list-services.ts";
 
 /** Ordinary sessions are listed even if the conversations cannot be. The watcher's own update logs why. */
 export async function tryListing(
-  { catalog }: Pick<Bridge, "catalog">,
+  { catalog }: ListServices,
   freshness: "asItIs" | "last",
 ): Promise<Listing | undefined> {
   try {
@@ -28,7 +28,7 @@ function activityOf(threads: Threads, rowId: string): "running" | "idle" | undef
   return open.some(({ state }) => state.turn.phase === "running") ? "running" : "idle";
 }
 
-export function sessionInfoOf({ client, threads }: Pick<Bridge, "client" | "threads">, row: ListRow): SessionInfo {
+export function sessionInfoOf({ client, threads }: ListServices, row: ListRow): SessionInfo {
   const { realCwd: _, isArchived: archived, ...info } = row;
   if (!client.usesAirIndex) return info;
   return withAirFields(info, { archived, lastPromptAt: row.updatedAt, state: activityOf(threads, row.sessionId) });

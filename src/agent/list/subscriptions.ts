@@ -3,12 +3,13 @@ import { difference, isEqual, union } from "es-toolkit";
 import type { Listing } from "../../conversations/listing.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { workspaceTest } from "../../shared/find-workspace.ts";
-import type { Bridge } from "../bridge.ts";
 import { ANSWERED, type Call } from "../call.ts";
+import type { LiveIndex } from "../live-index.ts";
 import { listChanges } from "../messages.ts";
+import type { ListServices } from "./list-services.ts";
 import { liesIn, sessionInfoOf, shownRows, tryListing } from "./rows.ts";
 
-type Owners = Pick<Bridge, "catalog" | "client" | "upstream" | "index" | "threads">;
+type Owners = ListServices & { index: Pick<LiveIndex, "on"> };
 
 /** `rows` and `unlisted` are as the client last heard them. */
 type Subscription = { isHere: (folder: string) => boolean; rows: Map<string, SessionInfo>; unlisted: string[] };

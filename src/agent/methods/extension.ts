@@ -16,24 +16,26 @@ import { ErrorCode, RpcError } from "../../rpc/errors.ts";
 import { fieldsOf } from "../../rpc/message.ts";
 import { parseParams } from "../../rpc/params.ts";
 import { SOURCE_NAMES } from "../../sources/hosts.ts";
+import type { LiveIndex } from "../live-index.ts";
 import { type Asker, migrateHere, rejectHere, undoHere } from "../session/change-route.ts";
 
-type Handler = (asker: Asker, params: unknown) => Promise<unknown>;
+type ExtensionCaller = Asker & { services: { index: Pick<LiveIndex, "status"> } };
+type Handler = (asker: ExtensionCaller, params: unknown) => Promise<unknown>;
 
 const statusParams = statusParamsSchema.extend({ source: z.enum(SOURCE_NAMES).nullish() });
 
 const HANDLERS: Record<(typeof METHODS)[number], Handler> = {
-  "_bridge/status": async ({ bridge }, params) => {
+  "_bridge/status": async ({ services }, params) => {
     const { conversationId, source } = parseParams(statusParams, params);
-    const status = await bridge.index.status(conversationId ? reachOfAnyId(conversationId) : reachOfSource(source));
+    const status = await services.index.status(conversationId ? reachOfAnyId(conversationId) : reachOfSource(source));
     const named = status.conversations.filter((each) => !conversationId || each.conversationId === conversationId);
     if (conversationId && named.length === 0) throw unknownConversation(conversationId);
     return { ...status, conversations: named.filter((each) => !source || each.source === source) };
   },
-  "_bridge/import": ({ bridge }, params) => importConversations(bridge, params),
-  "_bridge/confirm": ({ bridge }, params) => {
+  "_bridge/import": ({ services }, params) => importConversations(services, params),
+  "_bridge/confirm": ({ services }, params) => {
     const { conversationId, nativeSessionId } = parseParams(confirmParamsSchema, params);
-    return confirmCandidate(bridge, conversationId, nativeSessionId);
+    return confirmCandidate(services, conversationId, nativeSessionId);
   },
   "_bridge/reject": (asker, params) => {
     const { conversationId, nativeSessionId } = parseParams(rejectParamsSchema, params);
@@ -46,13 +48,13 @@ const HANDLERS: Record<(typeof METHODS)[number], Handler> = {
   "_bridge/undo": (asker, params) => undoHere(asker, parseParams(undoParamsSchema, params).conversationId),
 };
 
-export async function callExtension(asker: Asker, method: string, params: unknown): Promise<unknown> {
+export async function callExtension(asker: ExtensionCaller, method: string, params: unknown): Promise<unknown> {
   const handler = new Map(Object.entries(HANDLERS)).get(method);
   if (!handler) throw new RpcError(ErrorCode.methodNotFound, `Method not found: ${method}`, { method });
   const { conversationId: given } = fieldsOf(params);
   const findId = method === "_bridge/migrate" || method === "_bridge/undo" ? conversationToChange : currentIdOf;
-  const conversationId = typeof given === "string" ? await findId(asker.bridge, given) : given;
+  const conversationId = typeof given === "string" ? await findId(asker.services, given) : given;
   const result = await handler(asker, conversationId === given ? params : { ...fieldsOf(params), conversationId });
-  if (method !== "_bridge/status") await asker.bridge.index.publish();
+  if (method !== "_bridge/status") await asker.services.index.publish();
   return result;
 }

@@ -7,30 +7,30 @@ import { relay } from "../lanes/pass-through.ts";
 import { rowIdOf } from "../session/route.ts";
 
 /** The row of the list to hide in the session's place, if the session itself must be kept. */
-async function rowToHide({ bridge, thread, route }: Visit): Promise<string | undefined> {
+async function rowToHide({ services, thread, route }: Visit): Promise<string | undefined> {
   const rowId = rowIdOf(route);
   if (rowId) return rowId;
   // With no store to ask, the route has already shown from the rollout that the legacy runtime did not write it.
   const isSurelyOrdinary = thread.state.history === "empty" || (route.lane === "passThrough" && route.isGuess);
   if (isSurelyOrdinary) return undefined;
-  await bridge.catalog.refresh("everything");
-  const { released, owners, candidates } = await bridge.catalog.listing();
+  await services.catalog.refresh("everything");
+  const { released, owners, candidates } = await services.catalog.listing();
   const id = thread.storedId;
   if (released.includes(id)) return id;
   return owners[id] ?? (candidates.includes(id) ? id : undefined);
 }
 
-function forward({ bridge, thread, route, call }: Visit): Promise<unknown> {
-  if (route.lane === "passThrough") return relay(bridge, thread, call, route);
-  return bridge.upstream.relay(call, thread.storedId);
+function forward({ services, thread, route, call }: Visit): Promise<unknown> {
+  if (route.lane === "passThrough") return relay(services, thread, call, route);
+  return services.upstream.relay(call, thread.storedId);
 }
 
 export async function hide(visit: Visit): Promise<unknown> {
-  const { bridge, thread, route, call } = visit;
+  const { services, thread, route, call } = visit;
   const rowId = await rowToHide(visit);
   if (!rowId && route.lane === "passThrough") return forward(visit);
   const hiding = call.method === AGENT_METHODS.session_delete ? "deleted" : "archived";
-  if (rowId) await bridge.store.decide((sql) => hideRow(sql, rowId, hiding));
+  if (rowId) await services.store.decide((sql) => hideRow(sql, rowId, hiding));
   // codex-acp closes what it deletes, and clients count on that.
   await laneOf(thread.state).close({ ...visit, call: { ...call, id: undefined } });
   return rowId ? {} : forward(visit);
@@ -38,11 +38,11 @@ export async function hide(visit: Visit): Promise<unknown> {
 
 export async function unhide(visit: Visit): Promise<unknown> {
   const rowId = await rowToHide(visit);
-  return rowId ? visit.bridge.store.decide((sql) => unhideRow(sql, rowId)) : forward(visit);
+  return rowId ? visit.services.store.decide((sql) => unhideRow(sql, rowId)) : forward(visit);
 }
 
 /** Opening a hidden session puts its row back. */
-export async function bringBack({ bridge: { store, index }, thread, route }: Visit): Promise<void> {
+export async function bringBack({ services: { store, index }, thread, route }: Visit): Promise<void> {
   if (route.lane === "passThrough" && route.isGuess) return;
   const conversationId = route.lane === "passThrough" ? undefined : route.conversationId;
   const hidden = await store.read(hiddenRows);

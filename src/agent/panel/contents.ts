@@ -74,7 +74,7 @@ export class PanelContents {
       ? findConversation(await lookUpNames(bridge.catalog, reachOfId(id)), id)
       : offeredIn((await this.#read(sessionId)).nearby);
     if (!named) throw new Error("No chat here is ready to migrate. Send /legacy to see them all.");
-    const migration = await migrateHere({ bridge, signal }, named.conversationId, {});
+    const migration = await migrateHere({ services: bridge, signal }, named.conversationId, {});
     return `Migrated (${describeFidelity(migration)}): ${titleOf(named)}`;
   }
 

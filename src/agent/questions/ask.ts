@@ -49,8 +49,8 @@ async function askPermission(
   return isCancelled ? "cancelled" : offers.find(({ id }) => id === optionId);
 }
 
-async function offerFolders({ bridge, thread }: Arrival, { conversationId }: Asked, gone: string): Promise<Offer[]> {
-  const suggested = (await suggestFolders(bridge, new Map([[gone, [conversationId]]]))).get(gone) ?? [];
+async function offerFolders({ services, thread }: Arrival, { conversationId }: Asked, gone: string): Promise<Offer[]> {
+  const suggested = (await suggestFolders(services, new Map([[gone, [conversationId]]]))).get(gone) ?? [];
   const here = String(thread.state.params.cwd);
   const isHereAnother = !suggested.some(({ path }) => path === here) && (await findWorkspace(here));
   const folders = [
@@ -66,13 +66,13 @@ async function offerFolders({ bridge, thread }: Arrival, { conversationId }: Ask
 }
 
 async function askWhichSession(arrival: Arrival, inquiry: Inquiry, question: Question, leave: string): Promise<Picked> {
-  const { bridge, thread } = arrival;
+  const { services, thread } = arrival;
   const [{ conversationId, options, cause }] = question.chats;
-  const { conversation } = await lookAt(bridge.catalog, conversationId, "last");
+  const { conversation } = await lookAt(services.catalog, conversationId, "last");
   const candidates = await numberCandidates(arrival, conversation, options.sessions);
   const offers = await offersFor(inEnglish, inquiry, question, candidates);
-  bridge.client.notice(thread.id, listCandidates(conversation, candidates, false));
-  if (!bridge.client.offersForms) {
+  services.client.notice(thread.id, listCandidates(conversation, candidates, false));
+  if (!services.client.offersForms) {
     const title = `${describeCause(inEnglish, [cause])} ${inEnglish("question.which")}`;
     return askPermission(arrival, question, title, offers, leave);
   }

@@ -7,13 +7,11 @@ import { type Case, Inquiry } from "../../operations/inquiry.ts";
 import { lookAt } from "../../operations/looks.ts";
 import { untilAborted } from "../../rpc/abort.ts";
 import { oneLine } from "../../shared/wording.ts";
-import { askUser, type Visit } from "../lanes/lane.ts";
+import type { LegacyVisit } from "../lanes/lane.ts";
+import { askUser } from "../lanes/lane.ts";
 import { YES, yesOrNo } from "../messages.ts";
 import { migrateHere } from "../session/change-route.ts";
-import type { LegacyRoute } from "../session/route.ts";
 import { askOpenQuestions } from "./ask.ts";
-
-type LegacyVisit = Visit<LegacyRoute>;
 
 /** `stays`: it is left as it is. `withheld`: the user wants to deal with something before the prompt is sent. */
 export type Verdict = "migrated" | "stays" | "withheld" | "cancelled";
@@ -29,8 +27,8 @@ async function askYesOrNo(
 }
 
 /** Codex's own words on what no answer can lift, such as a program that has the session open. */
-function obstacleIn({ bridge }: LegacyVisit, { preview: { causes, outcome } }: Case): string | undefined {
-  const isUnanswerable = causes.some((cause) => answersTo(cause, bridge.places.stateFolder).length === 0);
+function obstacleIn({ services }: LegacyVisit, { preview: { causes, outcome } }: Case): string | undefined {
+  const isUnanswerable = causes.some((cause) => answersTo(cause, services.places.stateFolder).length === 0);
   return isUnanswerable && "refusal" in outcome ? outcome.refusal.message : undefined;
 }
 
@@ -42,7 +40,7 @@ async function askDespite(visit: LegacyVisit, obstacle: string, leave: string): 
 
 async function migrate(visit: LegacyVisit, { conversationId, options }: Case): Promise<Verdict> {
   const migration = await migrateHere(visit, conversationId, options);
-  visit.bridge.client.notice(visit.thread.id, `Migrated: ${describeFidelity(migration)}.`);
+  visit.services.client.notice(visit.thread.id, `Migrated: ${describeFidelity(migration)}.`);
   return "migrated";
 }
 
@@ -50,7 +48,7 @@ async function migrate(visit: LegacyVisit, { conversationId, options }: Case): P
 async function settleQuestions(visit: LegacyVisit, found: Case, leave: string, hasAgreed: boolean): Promise<Verdict> {
   const obstacle = obstacleIn(visit, found);
   if (obstacle) return askDespite(visit, obstacle, leave);
-  const inquiry = new Inquiry(visit.bridge, [found]);
+  const inquiry = new Inquiry(visit.services, [found]);
   const asked = await askOpenQuestions(visit, inquiry, leave);
   const [settled] = inquiry.cases;
   if (asked === "cancelled") return asked;
@@ -65,7 +63,7 @@ async function settleQuestions(visit: LegacyVisit, found: Case, leave: string, h
 
 /** `canStay`: the legacy runtime could answer this prompt. */
 export async function offerToBringBack(visit: LegacyVisit, inspection: Inspection, canStay: boolean): Promise<Verdict> {
-  const { bridge, route, signal } = visit;
+  const { services, route, signal } = visit;
   const { conversationId, conversation, isIndexing } = inspection;
   const isPreservedOriginal = route.ownerId !== conversationId && conversation.migration !== null;
   if (isPreservedOriginal || conversation.turns.total === 0) return "stays";
@@ -74,8 +72,8 @@ export async function offerToBringBack(visit: LegacyVisit, inspection: Inspectio
     const title = "The bridge is still looking for this chat's earlier turns. Wait for that?";
     const answer = await askYesOrNo(visit, title, ["Wait, and answer with them", leave]);
     if (answer !== "yes") return answer;
-    await untilAborted(lookAt(bridge.catalog, conversationId, "current"), signal);
+    await untilAborted(lookAt(services.catalog, conversationId, "current"), signal);
   }
-  const [found] = await untilAborted(Inquiry.look(bridge, [{ conversationId, options: {} }]), signal);
+  const [found] = await untilAborted(Inquiry.look(services, [{ conversationId, options: {} }]), signal);
   return found ? settleQuestions(visit, found, leave, isIndexing) : "stays";
 }

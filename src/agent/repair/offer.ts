@@ -9,12 +9,12 @@ import { untilAborted } from "../../rpc/abort.ts";
 import { messageOf } from "../../rpc/errors.ts";
 import { plain } from "../../shared/markdown.ts";
 import { oneLine } from "../../shared/wording.ts";
-import type { Bridge } from "../bridge.ts";
 import type { Call } from "../call.ts";
 import { describeRepair } from "../chat/repair-command.ts";
 import type { CommandArrival } from "../chat/request.ts";
 import { askUser } from "../lanes/lane.ts";
 import { YES, yesOrNo } from "../messages.ts";
+import type { LaneServices } from "../session/lane-services.ts";
 import type { Thread } from "../session/thread.ts";
 import { examineThread, repairThread } from "./rebind.ts";
 import type { RefusedTurn } from "./refused-turn.ts";
@@ -38,27 +38,27 @@ type Remedy = {
 };
 
 /** The client gets what codex-acp gave, and the command that cures it. */
-export function leaveUnmended({ client }: Bridge, thread: Thread, refused: RefusedTurn): unknown {
+export function leaveUnmended({ client }: LaneServices, thread: Thread, refused: RefusedTurn): unknown {
   if (refused.wasSent) client.noticeAfterText(thread.id, ADVICE);
   return refused.unmended();
 }
 
 /** Undefined if another copy would be no different, which the user is told once. */
 async function findRemedy(arrival: CommandArrival, refused: RefusedTurn): Promise<Remedy | undefined> {
-  const { bridge, thread, call } = arrival;
+  const { services, thread, call } = arrival;
   const { defect, report, wasSent } = refused;
   const { conversationId, sessionId, options: ofThread } = await examineThread(await arrival.routed());
-  const { settings, conversation } = await lookAt(bridge.catalog, conversationId, "current");
+  const { settings, conversation } = await lookAt(services.catalog, conversationId, "current");
   const changesProvider = conversation.defects.includes("other_provider");
   const options = wasSent ? { refusal: { defect, report }, resends: true } : {};
-  const [preview] = await lookAtPlans(bridge.catalog, [{ conversationId, options: { ...ofThread, ...options } }]);
+  const [preview] = await lookAtPlans(services.catalog, [{ conversationId, options: { ...ofThread, ...options } }]);
   const outcome = preview?.outcome;
   if (outcome && "refusal" in outcome) throw new Error(outcome.refusal.message);
   const foreseen = outcome?.migration;
   if (foreseen && foreseen.sessionId !== sessionId) {
     return { options, foreseen, provider: settings.provider, changesProvider, fate: fateOf(call, defect, foreseen) };
   }
-  if (!thread.state.refusals[defect]) bridge.client.noticeAfterText(thread.id, NO_CURE);
+  if (!thread.state.refusals[defect]) services.client.noticeAfterText(thread.id, NO_CURE);
   thread.apply({ type: "refusalSettled", defect, as: "incurable" });
   return undefined;
 }
@@ -72,7 +72,7 @@ function questionOn(defect: Defect, { foreseen, provider, changesProvider, fate 
 }
 
 async function askToMend(arrival: CommandArrival, refused: RefusedTurn, remedy: Remedy): Promise<boolean> {
-  const { bridge, thread } = arrival;
+  const { services, thread } = arrival;
   const { defect, wasSent } = refused;
   const { optionId } = await askUser(
     arrival,
@@ -80,33 +80,33 @@ async function askToMend(arrival: CommandArrival, refused: RefusedTurn, remedy: 
   );
   if (optionId === YES) return true;
   thread.apply({ type: "refusalSettled", defect, as: "declined" });
-  if (wasSent) bridge.client.noticeAfterText(thread.id, ADVICE);
+  if (wasSent) services.client.noticeAfterText(thread.id, ADVICE);
   return false;
 }
 
 async function mend(arrival: CommandArrival, { options, provider, fate }: Remedy): Promise<Call | undefined> {
-  const { bridge, thread, call, signal } = arrival;
+  const { services, thread, call, signal } = arrival;
   // Anew, because the user may have changed the thread's options before answering.
   const patient = await untilAborted(examineThread(await arrival.routed()), signal);
   const migration = await repairThread(arrival, patient, { ...options, agreedProvider: provider ?? undefined });
-  bridge.client.noticeAfterText(thread.id, describeRepair(migration));
+  services.client.noticeAfterText(thread.id, describeRepair(migration));
   thread.apply({ type: "introduced" });
   if (fate === "asItIs") return call;
-  if (fate === "tooLarge") return void bridge.client.notice(thread.id, NOT_RESENT);
-  bridge.client.notice(thread.id, "Your message is sent without its attachments, which this model does not take.");
+  if (fate === "tooLarge") return void services.client.notice(thread.id, NOT_RESENT);
+  services.client.notice(thread.id, "Your message is sent without its attachments, which this model does not take.");
   return withoutMedia(call);
 }
 
 /** A failure of the repair is told, and never takes the place of codex-acp's answer. */
 async function tryTo<Result>(arrival: CommandArrival, work: () => Promise<Result>): Promise<Result | undefined> {
-  const { bridge, thread, signal } = arrival;
+  const { services, thread, signal } = arrival;
   try {
     return await work();
   } catch (error) {
     signal.throwIfAborted();
-    bridge.log.stack("repair", error);
+    services.log.stack("repair", error);
     const cause = plain(messageOf(error), LONGEST_CAUSE_CHARS);
-    bridge.client.noticeAfterText(thread.id, `It cannot be mended now. ${cause}\n\nSend \`/repair\` to try again.`);
+    services.client.noticeAfterText(thread.id, `It cannot be mended now. ${cause}\n\nSend \`/repair\` to try again.`);
     return undefined;
   }
 }
@@ -126,7 +126,7 @@ export function offerRepair(
 
 /** For a copy that is refused for the very defect that it was made for. The prompt is not sent a third time. */
 export async function adviseOnSecondRefusal(arrival: CommandArrival, refused: RefusedTurn): Promise<void> {
-  const { bridge, thread, signal } = arrival;
+  const { services, thread, signal } = arrival;
   const remedy = await tryTo(arrival, () => untilAborted(findRemedy(arrival, refused), signal));
-  if (remedy) bridge.client.noticeAfterText(thread.id, ADVICE);
+  if (remedy) services.client.noticeAfterText(thread.id, ADVICE);
 }

@@ -10,15 +10,15 @@ import { isNoWiderThan } from "../../shared/permissions/modes.ts";
 import { isSamePlace } from "../../shared/permissions/policy.ts";
 import { updateThread } from "../../store/routes.ts";
 import type { CommandArrival } from "../chat/request.ts";
-import type { Visit } from "../lanes/lane.ts";
+import { optionsInForce } from "../lanes/ask-pickers.ts";
+import type { MigratedVisit, Visit } from "../lanes/lane.ts";
 import { migratedLane } from "../lanes/migrated.ts";
 import { tuningOf } from "../lanes/migrated-model.ts";
 import { precedentNow } from "../lanes/migrated-turn.ts";
 import { handOver, nativeIdOf } from "../lanes/pass-through.ts";
-import { optionsInForce, type Pickers, valuesIn } from "../lanes/pickers.ts";
+import { type Pickers, valuesIn } from "../lanes/pickers.ts";
 import { chooseMode, permissionsFrom, settle, storeChoices, tell, unopenedSettings } from "../lanes/settings.ts";
 import { migrateHere } from "../session/change-route.ts";
-import type { MigratedRoute } from "../session/route.ts";
 import type { ThreadState } from "../session/state.ts";
 
 /** A thread as it is before its repair. `values` are those of its options, under codex-acp's ids. */
@@ -30,40 +30,40 @@ export type Patient = {
 };
 
 /** A thread runs in the folder that its client gave, unless a migration has settled that. */
-async function otherFolderOf({ bridge, thread, route }: Visit, conversationId: string): Promise<string | undefined> {
+async function otherFolderOf({ services, thread, route }: Visit, conversationId: string): Promise<string | undefined> {
   const { state } = thread;
   const { cwd } = "route" in state ? state.precedent.workspace : state.params;
   const isSettled = route.lane === "migrated" && route.origin.kind === "migration";
   if (isSettled || typeof cwd !== "string") return undefined;
-  const { conversation } = await lookAt(bridge.catalog, conversationId, "current");
+  const { conversation } = await lookAt(services.catalog, conversationId, "current");
   return isSamePlace(conversation.cwd, cwd) ? undefined : cwd;
 }
 
 export async function examineThread(visit: Visit): Promise<Patient> {
-  const { bridge, thread, route, signal } = visit;
+  const { services, thread, route, signal } = visit;
   const { state } = thread;
   const sessionId = route.lane === "migrated" ? route.nativeId : nativeIdOf(thread);
   const ownerId = route.lane === "passThrough" ? undefined : route.conversationId;
-  const conversationId = ownerId ?? (await untilAborted(conversationToChange(bridge, sessionId), signal));
-  const isOpen = state.lane === "passThrough" || bridge.natives.isOpen(sessionId);
-  const live = isOpen ? await optionsInForce(bridge.upstream, sessionId, state.params) : {};
+  const conversationId = ownerId ?? (await untilAborted(conversationToChange(services, sessionId), signal));
+  const isOpen = state.lane === "passThrough" || services.natives.isOpen(sessionId);
+  const live = isOpen ? await optionsInForce(services.upstream, sessionId, state.params) : {};
   const cwd = await untilAborted(otherFolderOf(visit, conversationId), signal);
   const options: MigrationOptions = { repair: true, runsIn: "bridge", model: live.model, cwd };
   return { conversationId, sessionId, values: live, options };
 }
 
 /** The store keeps none of these, such as the plan mode. One that cannot be set stops the prompt. */
-async function setOtherOptions(visit: Visit<MigratedRoute>, wanted: Patient["values"]): Promise<void> {
-  const { bridge, route } = visit;
+async function setOtherOptions(visit: MigratedVisit, wanted: Patient["values"]): Promise<void> {
+  const { services, route } = visit;
   const { nativeId: sessionId } = route;
-  const pickers = bridge.natives.get(sessionId).open?.pickers;
+  const pickers = services.natives.get(sessionId).open?.pickers;
   if (!pickers) return;
   let changed: Pickers | undefined;
   for (const [configId, current] of Object.entries(valuesIn(pickers))) {
     const value = wanted[configId];
     if (value === undefined || value === current) continue;
     const params = { sessionId, configId, value };
-    const { configOptions } = await bridge.upstream.request(AGENT_METHODS.session_set_config_option, params);
+    const { configOptions } = await services.upstream.request(AGENT_METHODS.session_set_config_option, params);
     changed = { ...pickers, configOptions };
   }
   if (changed) tell(visit, await settle(visit, await precedentNow(visit)), changed);
@@ -73,7 +73,7 @@ async function setOtherOptions(visit: Visit<MigratedRoute>, wanted: Patient["val
  * The thread goes on in the mode that it shows, and so does its conversation. Only an ordinary thread's mode may be the
  * wider one: any other's was decided by the bridge, and another window may have narrowed that since.
  */
-async function keepShownMode(visit: Visit<MigratedRoute>, before: ThreadState): Promise<void> {
+async function keepShownMode(visit: MigratedVisit, before: ThreadState): Promise<void> {
   const { shown, unsaved } = visit.thread.state;
   if (shown === undefined || unsaved !== undefined) return;
   const precedent = await precedentNow(visit);
@@ -85,7 +85,7 @@ async function keepShownMode(visit: Visit<MigratedRoute>, before: ThreadState): 
   if (mode !== shown && (wasOrdinary || isNoWiderThan(shown, mode))) await chooseMode(visit, shown, precedent);
 }
 
-async function restoreOptions(visit: Visit<MigratedRoute>, { values }: Patient): Promise<void> {
+async function restoreOptions(visit: MigratedVisit, { values }: Patient): Promise<void> {
   const { mode: _, model, reasoning_effort, ...others } = values;
   const settings = await settle(visit, await precedentNow(visit));
   const tuning = tuningOf(settings);
@@ -98,11 +98,11 @@ async function restoreOptions(visit: Visit<MigratedRoute>, { values }: Patient):
 
 /** A thread that stands for another session, or for a link that has gone on by itself, does not lead there yet. */
 async function routeTo(arrival: CommandArrival, { conversationId, sessionId }: Migration): Promise<Visit> {
-  const { bridge, thread, signal } = arrival;
-  await handOver(bridge, thread);
+  const { services, thread, signal } = arrival;
+  await handOver(services, thread);
   const visit = await arrival.routed();
   if (visit.route.lane === "migrated" && visit.route.nativeId === sessionId) return visit;
-  await bridge.store.write((sql) => updateThread(sql, thread.storedId, { conversationId, hasTurns: true }), signal);
+  await services.store.write((sql) => updateThread(sql, thread.storedId, { conversationId, hasTurns: true }), signal);
   return arrival.routed();
 }
 

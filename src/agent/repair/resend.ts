@@ -19,9 +19,9 @@ export async function mendAndResend(
   send: (call: Call) => Promise<unknown>,
   mended: Defect[] = [],
 ): Promise<unknown> {
-  const { bridge, thread } = arrival;
+  const { services, thread } = arrival;
   const { defect } = refused;
-  if (thread.state.refusals[defect] === "declined") return leaveUnmended(bridge, thread, refused);
+  if (thread.state.refusals[defect] === "declined") return leaveUnmended(services, thread, refused);
   const call = await offerRepair(arrival, refused, mended.length > 0);
   if (!call) return refused.unmended();
 

@@ -8,30 +8,30 @@ import type { DecisionMeans } from "../../operations/withdrawal.ts";
 import type { Conversation, Migration } from "../../protocol/schemas.ts";
 import { ErrorCode, RpcError } from "../../rpc/errors.ts";
 import { activeMigration, type LinkEnd, type MigrationRecord } from "../../store/migrations.ts";
-import type { Bridge } from "../bridge.ts";
 import { handOver } from "../lanes/pass-through.ts";
+import type { LaneServices } from "./lane-services.ts";
 import { targetOf } from "./route.ts";
 import type { Thread } from "./thread.ts";
 
 /** `thread` is the one whose turn asks for the change, and is therefore not in its way. */
-export type Asker = { bridge: Bridge; signal: AbortSignal; thread?: Thread };
+export type Asker = { services: LaneServices; signal: AbortSignal; thread?: Thread };
 
 /** A turn in one of its links counts too, because that would write to what is being migrated. */
-function requireConversationFree({ bridge: { threads }, thread }: Asker, conversationId: string): void {
+function requireConversationFree({ services: { threads }, thread }: Asker, conversationId: string): void {
   const routes = threads.all.flatMap(({ state }) => ("route" in state ? state.route : []));
   const targets = routes.filter((route) => route.conversationId === conversationId).map(targetOf);
   for (const target of [conversationId, ...targets]) threads.requireFree(target, thread);
 }
 
 /** A session of one of Codex's own apps passes through until it turns out to be a conversation's. */
-async function takeOverThreads(bridge: Bridge, links: LinkEnd[]): Promise<void> {
-  const linked = bridge.threads.all.filter((thread) => links.some(({ id }) => id === thread.storedId));
-  for (const thread of linked) await handOver(bridge, thread);
+async function takeOverThreads(services: LaneServices, links: LinkEnd[]): Promise<void> {
+  const linked = services.threads.all.filter((thread) => links.some(({ id }) => id === thread.storedId));
+  for (const thread of linked) await handOver(services, thread);
 }
 
 /** `session/delete` archives, except for a client that has `_session/archive`, and in an agent that is not ours. */
-async function archiveOwn({ bridge, thread }: Asker, sessionId: string): Promise<void> {
-  const { threads, natives, upstream, programs } = bridge;
+async function archiveOwn({ services, thread }: Asker, sessionId: string): Promise<void> {
+  const { threads, natives, upstream, programs } = services;
   threads.requireFree(sessionId, thread);
   await natives.get(sessionId).close();
   try {
@@ -48,48 +48,48 @@ function meansOf(asker: Asker): DecisionMeans {
 }
 
 export function migrateHere(asker: Asker, conversationId: string, options: MigrationOptions): Promise<Migration> {
-  const { bridge } = asker;
-  const { conversations, store, gateway, natives } = bridge;
+  const { services } = asker;
+  const { legacySessions, routeChanges, store, gateway, natives } = services;
   const recorded = (): Promise<MigrationRecord | undefined> =>
     store.read((sql) => activeMigration(sql, conversationId));
   const check = ({ plan }: Planned): void => {
     if (plan.session.method !== "keep" || options.into) requireConversationFree(asker, conversationId);
   };
-  return conversations.change(conversationId, async () => {
+  return routeChanges.run(conversationId, async () => {
     const before = await recorded();
     if (!before) requireConversationFree(asker, conversationId);
     const means = {
       ...meansOf(asker),
       check,
       gateway: await gateway.inForce(),
-      legacySession: conversations.sessionOf(conversationId),
+      legacySession: legacySessions.get(conversationId),
     };
-    const { migration } = await migrateOne(bridge, { conversationId, options }, means);
+    const { migration } = await migrateOne(services, { conversationId, options }, means);
     const after = await recorded();
     if (before && after?.createdAt !== before.createdAt) await natives.get(before.sessionId).close();
-    await takeOverThreads(bridge, after?.links ?? []);
+    await takeOverThreads(services, after?.links ?? []);
     return migration;
   });
 }
 
 /** Runs a decision that may end the conversation's migration, whose session must then be idle, and is closed. */
 function decideHere(asker: Asker, conversationId: string, decide: () => Promise<Decided>): Promise<Conversation> {
-  const { bridge, thread } = asker;
-  return bridge.conversations.change(conversationId, async () => {
-    const migration = await bridge.store.read((sql) => activeMigration(sql, conversationId));
-    if (migration) bridge.threads.requireFree(migration.sessionId, thread);
+  const { services, thread } = asker;
+  return services.routeChanges.run(conversationId, async () => {
+    const migration = await services.store.read((sql) => activeMigration(sql, conversationId));
+    if (migration) services.threads.requireFree(migration.sessionId, thread);
     const { conversation } = await decide();
-    if (migration && !conversation.migration) await bridge.natives.get(migration.sessionId).close();
+    if (migration && !conversation.migration) await services.natives.get(migration.sessionId).close();
     return conversation;
   });
 }
 
 export function undoHere(asker: Asker, conversationId: string): Promise<Conversation> {
-  return decideHere(asker, conversationId, () => undoMigration(asker.bridge, conversationId, meansOf(asker)));
+  return decideHere(asker, conversationId, () => undoMigration(asker.services, conversationId, meansOf(asker)));
 }
 
 export function rejectHere(asker: Asker, conversationId: string, typedId: string): Promise<Conversation> {
   return decideHere(asker, conversationId, () =>
-    rejectCandidate(asker.bridge, conversationId, typedId, meansOf(asker)),
+    rejectCandidate(asker.services, conversationId, typedId, meansOf(asker)),
   );
 }

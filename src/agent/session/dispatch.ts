@@ -8,11 +8,11 @@ import { fieldsOf } from "../../rpc/message.ts";
 import { nativeIdIn } from "../../shared/ids.ts";
 import { isNoWiderThan, READ_ONLY } from "../../shared/permissions/modes.ts";
 import { parseBridgeId } from "../../sources/conversation-ids.ts";
-import type { Bridge } from "../bridge.ts";
 import { ANSWERED, type Call, notificationOf, withParams } from "../call.ts";
 import { commandIn } from "../chat/parse.ts";
 import type { CommandArrival } from "../chat/request.ts";
 import { runCommand } from "../chat/run.ts";
+import type { Client } from "../client.ts";
 import { requestedChoices } from "../lanes/choices.ts";
 import { type Arrival, START_AGAIN, type Visit } from "../lanes/lane.ts";
 import { laneOf } from "../lanes/lanes.ts";
@@ -26,20 +26,25 @@ import { mendAndResend } from "../repair/resend.ts";
 import { type CallKind, kindOf } from "./call-kinds.ts";
 import { AT_ONCE } from "./call-queue.ts";
 import { findRoute } from "./find-route.ts";
+import type { LaneServices } from "./lane-services.ts";
 import { remindAfterOpening, repeatCommands } from "./reminders.ts";
 import { ORDINARY, targetOf } from "./route.ts";
 import { isStarting } from "./state.ts";
 import type { Thread } from "./thread.ts";
+import type { Threads } from "./threads.ts";
+
+/** Dispatching answers the client's calls, which a lane does not. */
+type DispatchServices = LaneServices & { client: Pick<Client, "handle">; threads: Pick<Threads, "find"> };
 
 /** These may concern a conversation even where the thread is open as an ordinary session. */
 const ALWAYS_LOOKED_UP: ReadonlySet<CallKind> = new Set(["open", "hide", "unhide"]);
 
 async function routed(arrival: Arrival): Promise<Visit> {
-  const { bridge, thread, call, signal } = arrival;
+  const { services, thread, call, signal } = arrival;
   // An ordinary session that is open never depends on the store.
   const isOrdinary = thread.state.lane === "passThrough" && !ALWAYS_LOOKED_UP.has(kindOf(call.method));
   if (isOrdinary) return { ...arrival, route: ORDINARY };
-  return { ...arrival, route: await findRoute(bridge, thread, signal) };
+  return { ...arrival, route: await findRoute(services, thread, signal) };
 }
 
 function withRouting(arrival: Arrival): CommandArrival {
@@ -47,10 +52,10 @@ function withRouting(arrival: Arrival): CommandArrival {
 }
 
 function runTurn(visit: Visit, action: "prompt" | "steer"): Promise<unknown> {
-  const { bridge, thread, route } = visit;
+  const { services, thread, route } = visit;
   if (route.lane !== "passThrough") {
     const target = targetOf(route);
-    bridge.threads.requireFree(target, thread);
+    services.threads.requireFree(target, thread);
     thread.apply({ type: "turnClaimed", target });
   }
   return laneOf(route)[action](visit);
@@ -119,7 +124,7 @@ function startCondition(thread: Thread, call: Call): () => boolean {
 }
 
 async function inOrder(
-  bridge: Bridge,
+  services: DispatchServices,
   thread: Thread,
   call: Call,
   controller: AbortController,
@@ -127,10 +132,10 @@ async function inOrder(
 ): Promise<unknown> {
   const { signal } = controller;
   const kind = kindOf(call.method);
-  if (kind === "close" || kind === "hide") cancelTurns(bridge, thread);
+  if (kind === "close" || kind === "hide") cancelTurns(services, thread);
   const queued = (): Promise<unknown> =>
     thread.queue.run(startCondition(thread, call), signal, (slot) =>
-      work({ bridge, thread, call, signal, slot }, kind),
+      work({ services, thread, call, signal, slot }, kind),
     );
   try {
     return await (kind === "prompt" || kind === "steer" ? thread.cancellable(controller, queued) : queued());
@@ -138,13 +143,13 @@ async function inOrder(
     if (kind === "prompt" && signal.aborted) return CANCELLED;
     throw error;
   } finally {
-    bridge.threads.forgetIfSpent(thread);
+    services.threads.forgetIfSpent(thread);
   }
 }
 
 /** The offer is a turn of its own. With a later prompt under way, it is left to that one. */
 function afterRefusal(
-  bridge: Bridge,
+  services: DispatchServices,
   thread: Thread,
   call: Call,
   controller: AbortController,
@@ -152,40 +157,40 @@ function afterRefusal(
 ): unknown {
   const { lane, turn } = thread.state;
   if (lane === "closed" || turn.phase !== "idle" || !thread.queue.isEmpty)
-    return leaveUnmended(bridge, thread, refused);
-  return inOrder(bridge, thread, call, controller, (arrival) => {
+    return leaveUnmended(services, thread, refused);
+  return inOrder(services, thread, call, controller, (arrival) => {
     const send = (again: Call): Promise<unknown> => startTurn({ ...arrival, call: again }, "prompt");
     return thread.inTurn(() => mendAndResend(withRouting(arrival), refused, send));
   });
 }
 
-function handleInOrder(bridge: Bridge, thread: Thread, call: Call): void {
-  bridge.client.handle(call, async (controller) => {
-    const outcome = await inOrder(bridge, thread, call, controller);
-    return outcome instanceof RefusedTurn ? afterRefusal(bridge, thread, call, controller, outcome) : outcome;
+function handleInOrder(services: DispatchServices, thread: Thread, call: Call): void {
+  services.client.handle(call, async (controller) => {
+    const outcome = await inOrder(services, thread, call, controller);
+    return outcome instanceof RefusedTurn ? afterRefusal(services, thread, call, controller, outcome) : outcome;
   });
 }
 
-function handleStraight(bridge: Bridge, thread: Thread | undefined, call: Call): void {
-  if (!thread || kindOf(call.method) !== "prompt") return void sendStraight(bridge, thread, call);
-  void promptStraight(bridge, thread, call).then((outcome) => {
+function handleStraight(services: DispatchServices, thread: Thread | undefined, call: Call): void {
+  if (!thread || kindOf(call.method) !== "prompt") return void sendStraight(services, thread, call);
+  void promptStraight(services, thread, call).then((outcome) => {
     if (outcome === ANSWERED) return;
-    bridge.client.handle(call, (controller) => afterRefusal(bridge, thread, call, controller, outcome));
+    services.client.handle(call, (controller) => afterRefusal(services, thread, call, controller, outcome));
   });
 }
 
 /** Ends the turns that wait, and the one that runs. */
-export function cancelTurns(bridge: Bridge, thread: Thread): void {
+export function cancelTurns(services: DispatchServices, thread: Thread): void {
   thread.cancelTurns();
   if (thread.state.turn.phase !== "running") return;
-  laneOf(thread.state).notify(bridge, thread, notificationOf(AGENT_METHODS.session_cancel, { sessionId: thread.id }));
+  laneOf(thread.state).notify(services, thread, notificationOf(AGENT_METHODS.session_cancel, { sessionId: thread.id }));
 }
 
 /** Never queued, or a cancel would wait for what it is to end. */
-function notify(bridge: Bridge, thread: Thread | undefined, call: Call, id: string): void {
+function notify(services: DispatchServices, thread: Thread | undefined, call: Call, id: string): void {
   if (kindOf(call.method) === "cancel") thread?.cancelTurns();
-  if (thread) laneOf(thread.state).notify(bridge, thread, call);
-  else if (!parseBridgeId(id)) bridge.upstream.forward(call);
+  if (thread) laneOf(thread.state).notify(services, thread, call);
+  else if (!parseBridgeId(id)) services.upstream.forward(call);
 }
 
 /** Any id that Codex takes may be a conversation's. */
@@ -193,23 +198,23 @@ function mayBeOwned(id: string): boolean {
   return nativeIdIn(id) !== undefined || parseBridgeId(id) !== undefined;
 }
 
-function needsBridge(bridge: Bridge, thread: Thread | undefined, call: Call, id: string): boolean {
+function needsBridge(services: DispatchServices, thread: Thread | undefined, call: Call, id: string): boolean {
   const kind = kindOf(call.method);
   if (kind === "prompt" && commandIn(call.params)) return true;
   if (!thread) return mayBeOwned(id);
-  return !goesStraightThrough(bridge, thread) || (ALWAYS_LOOKED_UP.has(kind) && mayBeOwned(id));
+  return !goesStraightThrough(services, thread) || (ALWAYS_LOOKED_UP.has(kind) && mayBeOwned(id));
 }
 
-export function dispatch(bridge: Bridge, call: Call, id: string): void {
-  const thread = bridge.threads.find(id);
-  if (call.id === undefined) notify(bridge, thread, call, id);
-  else if (!needsBridge(bridge, thread, call, id)) handleStraight(bridge, thread, call);
-  else handleInOrder(bridge, bridge.threads.get(id), call);
+export function dispatch(services: DispatchServices, call: Call, id: string): void {
+  const thread = services.threads.find(id);
+  if (call.id === undefined) notify(services, thread, call, id);
+  else if (!needsBridge(services, thread, call, id)) handleStraight(services, thread, call);
+  else handleInOrder(services, services.threads.get(id), call);
 }
 
 /** AionUi up to 1.9.13 reopens a custom agent's session this way. codex-acp ignores the field and starts afresh. */
 async function resumeInstead(
-  bridge: Bridge,
+  services: DispatchServices,
   call: Call,
   sessionId: string,
   controller: AbortController,
@@ -218,15 +223,15 @@ async function resumeInstead(
   // With no id, its answer comes back here and does not go to the client.
   const resume: Call = { ...withParams(call, params), id: undefined, method: AGENT_METHODS.session_resume };
   try {
-    return { ...fieldsOf(await inOrder(bridge, bridge.threads.get(sessionId), resume, controller)), sessionId };
+    return { ...fieldsOf(await inOrder(services, services.threads.get(sessionId), resume, controller)), sessionId };
   } catch (error) {
     if (!hasNoRollout(error)) throw error;
-    return sendStraight(bridge, undefined, call);
+    return sendStraight(services, undefined, call);
   }
 }
 
-export function newSession(bridge: Bridge, call: Call): void {
+export function newSession(services: DispatchServices, call: Call): void {
   const { resumeSessionId: id } = call.params;
-  if (typeof id !== "string" || !mayBeOwned(id)) sendStraight(bridge, undefined, call);
-  else bridge.client.handle(call, (controller) => resumeInstead(bridge, call, id, controller));
+  if (typeof id !== "string" || !mayBeOwned(id)) sendStraight(services, undefined, call);
+  else services.client.handle(call, (controller) => resumeInstead(services, call, id, controller));
 }

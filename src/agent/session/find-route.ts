@@ -15,7 +15,7 @@ import {
 } from "../../store/migrations.ts";
 import { forkRecord, threadRecord } from "../../store/routes.ts";
 import type { Statements } from "../../store/sqlite.ts";
-import type { Bridge } from "../bridge.ts";
+import type { LaneServices } from "./lane-services.ts";
 import { forkRoute, type GovernedRoute, type MigratedRoute, migrationInForce, ORDINARY, type Route } from "./route.ts";
 import type { Thread } from "./thread.ts";
 
@@ -76,7 +76,7 @@ async function hasLegacyOrigin(codexHome: string, nativeId: string, depth = 0): 
 
 /** A link leads to its migrated conversation, unless it is several conversations' or has since gone on by itself. */
 async function linkRoute(
-  { places }: Bridge,
+  { places }: LaneServices,
   linkId: string,
   migrations: MigrationRecord[],
   current: GovernedRoute | undefined,
@@ -91,7 +91,7 @@ async function linkRoute(
 
 /** A session that a new copy has replaced leads to that copy, unless it has since gone on by itself. */
 async function successorRoute(
-  { places, store }: Bridge,
+  { places, store }: LaneServices,
   replaced: Pick<MigrationRecord, "conversationId" | "sessionId" | "links">,
   current: GovernedRoute | undefined,
 ): Promise<Route | undefined> {
@@ -106,20 +106,28 @@ async function successorRoute(
   return hasGoneOn ? undefined : migrationRoute(active);
 }
 
-async function rolloutRoute(bridge: Bridge, sessionId: string, current: GovernedRoute | undefined): Promise<Route> {
-  const { codexHome } = bridge.places;
+async function rolloutRoute(
+  services: LaneServices,
+  sessionId: string,
+  current: GovernedRoute | undefined,
+): Promise<Route> {
+  const { codexHome } = services.places;
   if (!(await hasLegacyOrigin(codexHome, sessionId))) return ORDINARY;
-  await bridge.catalog.refresh("changes", { ifQuick: true });
-  const conversationId = await bridge.catalog.ownerOf(sessionId);
+  await services.catalog.refresh("changes", { ifQuick: true });
+  const conversationId = await services.catalog.ownerOf(sessionId);
   // The store has no record of the copies that were made before it was lost.
   const isForgottenCopy = conversationId !== undefined && (await peekHeader(codexHome, sessionId))?.isStitch;
   const successor =
-    isForgottenCopy && (await successorRoute(bridge, { conversationId, sessionId, links: [] }, current));
+    isForgottenCopy && (await successorRoute(services, { conversationId, sessionId, links: [] }, current));
   return successor || rolloutRouteTo(sessionId, conversationId);
 }
 
-async function nativeRoute(bridge: Bridge, nativeId: string, current: GovernedRoute | undefined): Promise<Route> {
-  const [stored, migrations] = await bridge.store.read(
+async function nativeRoute(
+  services: LaneServices,
+  nativeId: string,
+  current: GovernedRoute | undefined,
+): Promise<Route> {
+  const [stored, migrations] = await services.store.read(
     (sql) => [storedRoute(sql, nativeId), migrationsOver(sql, nativeId)] as const,
   );
   const ended =
@@ -127,22 +135,26 @@ async function nativeRoute(bridge: Bridge, nativeId: string, current: GovernedRo
     stored.origin.kind === "migration" &&
     !migrationInForce(stored) &&
     stored.origin.record;
-  if (ended) return (await successorRoute(bridge, ended, current)) ?? stored;
+  if (ended) return (await successorRoute(services, ended, current)) ?? stored;
   if (stored.lane !== "passThrough") return stored;
   const known = current?.lane === "migrated" && current.origin.kind === "rollout" ? current : undefined;
   if (stored.record) return known ?? stored;
-  return (await linkRoute(bridge, nativeId, migrations, current)) ?? known ?? rolloutRoute(bridge, nativeId, current);
+  return (
+    (await linkRoute(services, nativeId, migrations, current)) ?? known ?? rolloutRoute(services, nativeId, current)
+  );
 }
 
-async function lookUp(bridge: Bridge, { id, state }: Thread): Promise<Route> {
-  if (parseBridgeId(id)) return bridge.store.read((sql) => storedRoute(sql, id));
+async function lookUp(services: LaneServices, { id, state }: Thread): Promise<Route> {
+  if (parseBridgeId(id)) return services.store.read((sql) => storedRoute(sql, id));
   const current = "route" in state ? state.route : undefined;
   const nativeId = nativeIdIn(id);
   try {
-    return await (nativeId ? nativeRoute(bridge, nativeId, current) : bridge.store.read((sql) => storedRoute(sql, id)));
+    return await (nativeId
+      ? nativeRoute(services, nativeId, current)
+      : services.store.read((sql) => storedRoute(sql, id)));
   } catch (error) {
     // A broken store must not stop an ordinary session, nor hand a legacy one wider permissions or let it be deleted.
-    if (current || (nativeId && (await hasLegacyOrigin(bridge.places.codexHome, nativeId)))) throw error;
+    if (current || (nativeId && (await hasLegacyOrigin(services.places.codexHome, nativeId)))) throw error;
     return { ...ORDINARY, isGuess: true };
   }
 }
@@ -151,10 +163,10 @@ async function lookUp(bridge: Bridge, { id, state }: Thread): Promise<Route> {
  * Where a thread leads, once this connection's own changes to its conversation have ended. It is looked up for each
  * call, because another process may have migrated the conversation or undone that.
  */
-export async function findRoute(bridge: Bridge, thread: Thread, signal: AbortSignal): Promise<Route> {
+export async function findRoute(services: LaneServices, thread: Thread, signal: AbortSignal): Promise<Route> {
   for (;;) {
-    const route = await untilAborted(lookUp(bridge, thread), signal);
-    const changes = route.lane === "passThrough" ? [] : bridge.conversations.changesTo(route.conversationId);
+    const route = await untilAborted(lookUp(services, thread), signal);
+    const changes = route.lane === "passThrough" ? [] : services.routeChanges.listPending(route.conversationId);
     if (changes.length === 0) return route;
     await untilAborted(Promise.allSettled(changes), signal);
   }

@@ -8,18 +8,18 @@ import { commandList } from "../messages.ts";
 const SECOND_LIST_AFTER_MS = 2500;
 
 /** Until the thread's first reply. A client that has dropped the list refuses every command itself. */
-export function repeatCommands({ bridge, thread }: Pick<Arrival, "bridge" | "thread">): void {
+export function repeatCommands({ services, thread }: Pick<Arrival, "services" | "thread">): void {
   const { state } = thread;
   if (!("route" in state) || state.isIntroduced) return;
   const { route } = state;
-  bridge.client.send(
-    commandList(thread.id, route.lane === "migrated" ? bridge.natives.get(route.nativeId).commands : []),
+  services.client.send(
+    commandList(thread.id, route.lane === "migrated" ? services.natives.get(route.nativeId).commands : []),
   );
 }
 
 export function remindAfterOpening(arrival: Arrival): void {
   const {
-    bridge: { client },
+    services: { client },
     thread,
     call,
   } = arrival;
