@@ -1,11 +1,8 @@
-// A session that the bridge has opened in codex-acp for a conversation. Several threads can lead to it.
-import { isDeepStrictEqual } from "node:util";
 import { AGENT_METHODS, type AvailableCommand, type SessionConfigOption } from "@agentclientprotocol/sdk/unstable";
 import pLimit, { type LimitFunction } from "p-limit";
 import { advisesEarlierModel, causeOf, inPlainWords, isNotOpen } from "../../codex/acp-errors.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
-import { type Folders, FULL_ACCESS, isNoWiderThan } from "../../shared/permissions/modes.ts";
 import { foldersOf } from "../../shared/permissions/turn-permissions.ts";
 import type { Places } from "../../shared/places.ts";
 import type { Audience } from "../audience.ts";
@@ -14,6 +11,15 @@ import type { Thread } from "../session/thread.ts";
 import type { Settings, Tuning } from "../session/thread-settings.ts";
 import type { Threads } from "../session/threads.ts";
 import type { UpstreamCalls } from "../upstream.ts";
+import {
+  CLOSED_SESSION,
+  isOpenInGeneration,
+  mustCloseBeforeUse,
+  type OpenSessionState,
+  transitionSession,
+  type UpstreamSessionEvent,
+  type UpstreamSessionState,
+} from "../upstream-session/state.ts";
 import { reportIn, showsTurnUnderway, threadStatusIn, withoutPreamble } from "./native-updates.ts";
 import { OtherWriters } from "./other-writers.ts";
 import { type Pickers, withValue } from "./pickers.ts";
@@ -29,17 +35,6 @@ export type Owners = {
 
 /** Who wants a session open, and how. `params` are the client's own. Prompts get `tuning`, and all else `saved`. */
 export type Opening = { thread: Thread; params: Fields; settings: Settings; tuning: Tuning; saved: Tuning | undefined };
-
-type Open = {
-  generation: number;
-  /** The thread that hears it. */
-  thread: Thread;
-  folders: Folders;
-  mode: string;
-  /** Codex forgets its configured denials in a full-access turn, until the session is closed. */
-  hadFullAccess: boolean;
-  pickers: Pickers;
-};
 
 /** In the conversation's folder whatever the client sent, and in its mode from the first moment. */
 export function openParams({ params, settings, tuning }: Opening): Fields {
@@ -59,11 +54,9 @@ export class OpenSession {
   commands: AvailableCommand[] = [];
   readonly #owners: Owners;
   readonly #inOrder: LimitFunction = pLimit(1);
-  #open: Open | undefined;
+  #state: UpstreamSessionState = CLOSED_SESSION;
   #onUnderway: (() => void) | undefined;
   #beforeUpdate: ((update: Fields) => Fields) | undefined;
-  /** A turn runs, perhaps one that a goal or a steering message started. */
-  #isActive = false;
 
   constructor(id: string, owners: Owners) {
     this.id = id;
@@ -72,8 +65,9 @@ export class OpenSession {
   }
 
   /** Undefined unless the running codex-acp has it open. */
-  get open(): Readonly<Open> | undefined {
-    return this.#open?.generation === this.#owners.upstream.generation ? this.#open : undefined;
+  get open(): Readonly<OpenSessionState> | undefined {
+    const state = this.#state;
+    return isOpenInGeneration(state, this.#owners.upstream.generation) ? state : undefined;
   }
 
   /** `onUnderway` is called once Codex has begun the turn, and so has taken its settings. */
@@ -97,7 +91,7 @@ export class OpenSession {
   async adopt(opening: Opening, result: Fields): Promise<void> {
     const { upstream } = this.#owners;
     this.#listen(opening);
-    this.#noteOpen(opening, result, upstream.generation, false);
+    this.#noteLoaded("opened", opening, result);
     if (opening.saved) await saveTuning(upstream, this.id, opening.saved, result);
   }
 
@@ -115,7 +109,7 @@ export class OpenSession {
   /** Refuses while another program could write to it. Closes it if one has, because only then does Codex read it again. */
   async requireSoleWriter(): Promise<void> {
     await this.otherWriters.requireNone();
-    if (this.open && !this.#isActive && (await this.otherWriters.haveAddedTurns())) await this.close();
+    if (this.open?.activity === "idle" && (await this.otherWriters.haveAddedTurns())) await this.close();
   }
 
   close(): Promise<void> {
@@ -124,49 +118,52 @@ export class OpenSession {
 
   /** Another thread may have taken it over by the time its turn comes. */
   closeFor(thread: Thread): Promise<void> {
-    return this.#inOrder(() => (this.#open?.thread === thread ? this.#close() : undefined));
+    return this.#inOrder(() => {
+      const state = this.#state;
+      const isStillItsOwn = state.phase !== "closed" && state.thread === thread;
+      return isStillItsOwn ? this.#close() : undefined;
+    });
   }
 
-  /** Through a resume, a loaded session keeps its folders, its lost denials and its running turn's mode. */
-  #needsClosing(settings: Settings): boolean {
+  #apply(event: UpstreamSessionEvent): void {
+    this.#state = transitionSession(this.#state, event);
+  }
+
+  #needsClosing({ mode, precedent }: Settings): boolean {
     const { open } = this;
-    if (!open) return false;
-    const leavesFullAccess = open.hadFullAccess && settings.mode !== FULL_ACCESS;
-    const runsWiderTurn = this.#isActive && !isNoWiderThan(open.mode, settings.mode);
-    return leavesFullAccess || runsWiderTurn || !isDeepStrictEqual(open.folders, foldersOf(settings.precedent));
+    return open !== undefined && mustCloseBeforeUse(open, mode, foldersOf(precedent));
   }
 
   async #load(method: string, opening: Opening): Promise<Fields> {
     const { upstream, threads, audience } = this.#owners;
     threads.requireFree(this.id, opening.thread);
     if (this.#needsClosing(opening.settings)) await this.#close();
-    const before = this.open;
-    if (!before) await this.otherWriters.noteEnd();
+    const wasOpen = this.open !== undefined;
+    if (!wasOpen) await this.otherWriters.noteEnd();
     const listener = audience.listenerOf(this.id);
     this.#listen(opening);
     try {
       const result = await upstream.requestFor({ method, params: openParams(opening) }, { sessionId: this.id });
-      this.#noteOpen(opening, result, upstream.generation, before?.hadFullAccess ?? false);
+      this.#noteLoaded(wasOpen ? "resumed" : "opened", opening, result);
       if (opening.saved) await saveTuning(upstream, this.id, opening.saved, result);
       return result;
     } catch (error) {
-      if (before && listener) audience.attach(this.id, listener);
+      if (wasOpen && listener) audience.attach(this.id, listener);
       else audience.detach(this.id);
       throw error;
     }
   }
 
-  #noteOpen({ thread, settings }: Opening, result: Fields, generation: number, hadFullAccess: boolean): void {
+  #noteLoaded(type: "opened" | "resumed", { thread, settings }: Opening, result: Fields): void {
     const { modes, configOptions } = result as Pickers;
-    const { mode } = settings;
-    this.#open = {
-      generation,
+    const session = {
+      generation: this.#owners.upstream.generation,
       thread,
       folders: foldersOf(settings.precedent),
-      mode,
-      hadFullAccess: hadFullAccess || mode === FULL_ACCESS,
+      mode: settings.mode,
       pickers: { modes, configOptions },
     };
+    this.#apply({ type, session });
   }
 
   /** False if codex-acp no longer has the session. */
@@ -179,13 +176,8 @@ export class OpenSession {
       const message = `Nothing was sent, because codex-acp cannot apply the mode ${modeId}: ${cause}. Choose another mode.`;
       throw refusal("mode_not_applied", message, { cause });
     }
-    if (!this.#open) return false;
-    this.#open = {
-      ...this.#open,
-      mode: modeId,
-      hadFullAccess: this.#open.hadFullAccess || modeId === FULL_ACCESS,
-    };
-    return true;
+    this.#apply({ type: "modeSet", mode: modeId });
+    return this.#state.phase !== "closed";
   }
 
   async #close(): Promise<void> {
@@ -196,8 +188,7 @@ export class OpenSession {
       // A codex-acp that has died has closed it too.
       if (this.open) throw error;
     }
-    this.#open = undefined;
-    this.#isActive = false;
+    this.#apply({ type: "closed" });
     audience.detach(this.id);
   }
 
@@ -221,7 +212,7 @@ export class OpenSession {
     const update = this.#beforeUpdate?.(heard) ?? heard;
     const { sessionUpdate } = update;
     const status = threadStatusIn(update);
-    if (status !== undefined) this.#isActive = status === "active";
+    if (status !== undefined) this.#apply({ type: status === "active" ? "becameActive" : "becameIdle" });
     if (this.#onUnderway && showsTurnUnderway(update)) {
       this.#onUnderway();
       this.#onUnderway = undefined;
@@ -233,7 +224,7 @@ export class OpenSession {
       return withoutPreamble(update);
     // codex-acp is given a chosen mode only when a turn starts, so its own picker can be behind.
     const configOptions = withValue(update.configOptions as SessionConfigOption[], "mode", shown);
-    if (this.#open) this.#open = { ...this.#open, pickers: { ...this.#open.pickers, configOptions } };
+    this.#apply({ type: "optionsReported", configOptions });
     return { ...update, configOptions };
   }
 }
