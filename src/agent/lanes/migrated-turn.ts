@@ -15,7 +15,7 @@ import { REFUSAL_CODE } from "../../protocol/constants.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { untilAborted } from "../../rpc/abort.ts";
 import { fromErrorObject, RpcError, toErrorObject } from "../../rpc/errors.ts";
-import { type Fields, fieldsOf } from "../../rpc/message.ts";
+import type { Fields } from "../../rpc/message.ts";
 import { isNoWiderThan } from "../../shared/permissions/modes.ts";
 import type { Precedent } from "../../shared/permissions/turn-permissions.ts";
 import { amendMigration } from "../../store/migrations.ts";
@@ -59,14 +59,10 @@ export async function precedentNow(visit: MigratedVisit): Promise<Precedent> {
   return known ?? untilAborted(migratedPrecedent(services, route, thread.state.params), signal);
 }
 
-async function refusalToOpen({ services, route }: MigratedVisit, error: unknown): Promise<unknown> {
-  // Clients answer the second by logging in.
-  if ((error instanceof RpcError && error.code === REFUSAL_CODE) || needsLogin(error)) return error;
-  if (isHeldElsewhere(error)) {
-    const message =
-      "Another program has this conversation open, and only one can write to it. Close it there, then send this again.";
-    return refusal("blocked", message, { blockers: [{ reason: "in_use", message }] });
-  }
+/** Says that Codex would not open the session on the selected provider. A repair can get past that. */
+class ProviderRefusalError extends RpcError {}
+
+async function refuseFailedLoad({ services, route }: MigratedVisit, error: unknown): Promise<RpcError> {
   const cause = causeOf(error);
   const migration = migrationInForce(route);
   if (!migration && isProviderRefusal(error)) {
@@ -78,6 +74,20 @@ async function refusalToOpen({ services, route }: MigratedVisit, error: unknown)
   const blockers = inspection?.conversation.blockers ?? [];
   const message = `The migrated session cannot be opened: ${whyAndWayOut(blockers, cause)}`;
   return refusal("load_failed", message, { cause, ...(blockers.length > 0 && { blockers }) });
+}
+
+/** Turns a failure to open the session into the error that the client is given. */
+async function refusalToOpen(visit: MigratedVisit, error: unknown): Promise<unknown> {
+  const isOwnRefusal = error instanceof RpcError && error.code === REFUSAL_CODE;
+  // A request for a login stays as it is, because clients answer that error by logging in.
+  if (isOwnRefusal || needsLogin(error)) return error;
+  if (isHeldElsewhere(error)) {
+    const message =
+      "Another program has this conversation open, and only one can write to it. Close it there, then send this again.";
+    return refusal("blocked", message, { blockers: [{ reason: "in_use", message }] });
+  }
+  const failure = await refuseFailedLoad(visit, error);
+  return isProviderRefusal(error) ? new ProviderRefusalError(failure.code, failure.message, failure.data) : failure;
 }
 
 /** Leaves the session open in the settled mode, with the client told. There is never a blank session in its place. */
@@ -178,11 +188,9 @@ async function sendPrompt(visit: MigratedVisit): Promise<unknown> {
 export async function prompt(visit: MigratedVisit): Promise<unknown> {
   try {
     return await sendPrompt(visit);
-  } catch (thrown) {
-    const error = toErrorObject(thrown);
-    const refused = RefusedTurn.of(String(fieldsOf(error.data).cause ?? ""), { error });
-    if (refused && !refused.wasSent) return refused;
-    throw thrown;
+  } catch (error) {
+    if (error instanceof ProviderRefusalError) return RefusedTurn.forOtherProvider(toErrorObject(error));
+    throw error;
   }
 }
 

@@ -1,6 +1,6 @@
 import { defectReportedIn } from "../../migration/repair/rules.ts";
 import type { Defect } from "../../protocol/schemas.ts";
-import { fromErrorObject } from "../../rpc/errors.ts";
+import { type ErrorObject, fromErrorObject } from "../../rpc/errors.ts";
 import type { Response } from "../../rpc/message.ts";
 
 export type Answer = Pick<Response, "result" | "error">;
@@ -21,6 +21,11 @@ export class RefusedTurn {
   static of(report: string, answer: Answer): RefusedTurn | undefined {
     const defect = report ? defectReportedIn(report) : undefined;
     return defect && new RefusedTurn(defect, report, answer);
+  }
+
+  /** Makes the result of a prompt that was never sent, because Codex would not open its session on this provider. */
+  static forOtherProvider(error: ErrorObject): RefusedTurn {
+    return new RefusedTurn("other_provider", error.message, { error });
   }
 
   /** A session of another provider is refused as it is opened, with an error that names the way out. */
