@@ -1,7 +1,7 @@
 import type { AvailableCommand } from "@agentclientprotocol/sdk/unstable";
 import type { Fields } from "../rpc/message.ts";
 
-export type Listener = {
+type Listener = {
   /** The id under which the client hears of the session. */
   clientId: string;
   /** Sees each of the session's updates, and returns it, another to send instead, or null to send none. */
@@ -30,7 +30,7 @@ export class Audience {
   }
 
   /** For a read. It never takes a session from the listener that it has. */
-  async lend<Result>(nativeId: string, listener: Listener, work: () => Promise<Result>): Promise<Result> {
+  async attachDuring<Result>(nativeId: string, listener: Listener, work: () => Promise<Result>): Promise<Result> {
     if (!this.#listeners.has(nativeId)) this.attach(nativeId, listener);
     try {
       return await work();

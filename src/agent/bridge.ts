@@ -12,14 +12,14 @@ import type { Upstream } from "./upstream.ts";
 /** Everything that belongs to one ACP connection. The router has all of it, and a lane sees only `LaneServices`. */
 export type Bridge = Omit<
   LaneServices,
-  "client" | "upstream" | "gateway" | "threads" | "audience" | "failures" | "index"
+  "client" | "upstream" | "gateway" | "threads" | "listeners" | "failures" | "index"
 > & {
   version: string;
   client: Client;
   upstream: Upstream;
   gateway: Gateway;
   threads: Threads;
-  audience: Audience;
+  listeners: Audience;
   failures: FailureReports;
   index: LiveIndex;
   subscriptions: ListSubscriptions;

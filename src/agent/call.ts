@@ -24,7 +24,8 @@ export function withMethod(call: Call, method: string): Call {
 /** AionUi up to 1.9.17 sends "." and starts the agent in the workspace. codex-acp refuses a relative path. */
 export function withAbsoluteCwd(call: Call): Call {
   const { cwd } = call.params;
-  return typeof cwd === "string" && /^\.\.?($|[/\\])/.test(cwd) ? withParams(call, { cwd: resolve(cwd) }) : call;
+  const startsWithDots = typeof cwd === "string" && /^\.\.?($|[/\\])/.test(cwd);
+  return startsWithDots ? withParams(call, { cwd: resolve(cwd) }) : call;
 }
 
 export function notificationOf(method: string, params: Fields): Call {

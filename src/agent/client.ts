@@ -23,7 +23,7 @@ export class Client {
   capabilities: Fields = {};
   info: Fields = {};
   /** The requests that the bridge is working on. */
-  readonly #working = new Set<Work>();
+  readonly #pending = new Set<Work>();
   readonly #log: Log;
 
   constructor(peer: Peer, log: Log) {
@@ -68,19 +68,19 @@ export class Client {
         if (id !== undefined) this.peer.send({ id, error: wasCancelled ? REQUEST_CANCELLED : toErrorObject(error) });
       }
     };
-    const entry: Work = { id, controller, done: answer().finally(() => this.#working.delete(entry)) };
-    this.#working.add(entry);
+    const pending: Work = { id, controller, done: answer().finally(() => this.#pending.delete(pending)) };
+    this.#pending.add(pending);
   }
 
   /** Cancels a request that the bridge is working on, and says whether it was one. */
   cancel(id: unknown): boolean {
-    const entry = [...this.#working].find((each) => each.id === id);
-    entry?.controller.abort();
-    return entry !== undefined;
+    const pending = [...this.#pending].find((each) => each.id === id);
+    pending?.controller.abort();
+    return pending !== undefined;
   }
 
   async allAnswered(): Promise<void> {
-    await Promise.all([...this.#working].map(({ done }) => done));
+    await Promise.all([...this.#pending].map(({ done }) => done));
   }
 
   send(...messages: Notification[]): void {

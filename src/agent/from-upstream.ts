@@ -17,9 +17,9 @@ const NEEDS_NEWER_CODEX_BYTES = Buffer.from(NEEDS_NEWER_CODEX);
 const FAILED_STATUS_BYTES = Buffer.from(FAILED_STATUS);
 
 /** What changes on the way from codex-acp to the client: session ids, commands, listed rows, and false advice. */
-export function upstreamListener({ audience, failures, subscriptions, programs }: Bridge): UpstreamListener {
-  const isOfNoInterest = (line: Buffer): boolean =>
-    audience.isEmpty &&
+export function upstreamListener({ listeners, failures, subscriptions, programs }: Bridge): UpstreamListener {
+  const canPassUnread = (line: Buffer): boolean =>
+    listeners.isEmpty &&
     failures.isEmpty &&
     line.length > UPDATE_START.length &&
     UPDATE_START.compare(line, 0, UPDATE_START.length) === 0 &&
@@ -27,35 +27,35 @@ export function upstreamListener({ audience, failures, subscriptions, programs }
     !line.includes(FAILED_STATUS_BYTES) &&
     !line.includes(NEEDS_NEWER_CODEX_BYTES);
 
-  const withOwnUpdate = (params: Fields): Fields | undefined => {
+  const translateUpdate = (params: Fields): Fields | undefined => {
     const update = fieldsOf(params.update);
     if (update.sessionUpdate === COMMAND_LIST && Array.isArray(update.availableCommands)) {
-      audience.listenerOf(params.sessionId)?.onCommands?.(update.availableCommands);
+      listeners.listenerOf(params.sessionId)?.onCommands?.(update.availableCommands);
       return { ...params, update: { ...update, availableCommands: withBridgeCommands(update.availableCommands) } };
     }
-    failures.hear(params.sessionId, update);
-    const onUpdate = audience.listenerOf(params.sessionId)?.onUpdate;
-    const heard = onUpdate ? onUpdate(update) : update;
-    if (heard === null) return undefined;
+    failures.noteUpdate(params.sessionId, update);
+    const onUpdate = listeners.listenerOf(params.sessionId)?.onUpdate;
+    const translated = onUpdate ? onUpdate(update) : update;
+    if (translated === null) return undefined;
     if (reportIn(update)?.includes(NEEDS_NEWER_CODEX)) {
       return fieldsOf(notice(String(params.sessionId), `\n\n${plain(describeTooOldCodex(programs.env))}`).params);
     }
-    return heard === update ? params : { ...params, update: heard };
+    return translated === update ? params : { ...params, update: translated };
   };
 
-  const clientIdOf = (nativeId: string): string => audience.listenerOf(nativeId)?.clientId ?? nativeId;
+  const clientIdOf = (nativeId: string): string => listeners.listenerOf(nativeId)?.clientId ?? nativeId;
 
-  const forClient = (method: string, params: Fields): Fields | undefined => {
+  const translateParams = (method: string, params: Fields): Fields | undefined => {
     if (method === EXTENSIONS.list_changes) return subscriptions.translate(params);
-    const own = method === CLIENT_METHODS.session_update ? withOwnUpdate(params) : params;
+    const own = method === CLIENT_METHODS.session_update ? translateUpdate(params) : params;
     return own && withClientIds(own, clientIdOf);
   };
 
   const translate = (message: Request | Notification): Request | Notification | undefined => {
     const original = fieldsOf(message.params);
-    const params = forClient(message.method, original);
+    const params = translateParams(message.method, original);
     if (params === original) return message;
     return params && { ...message, params };
   };
-  return { isOfNoInterest, translate };
+  return { canPassUnread, translate };
 }

@@ -19,7 +19,7 @@ const SCAN_AFTER_MS = 1000;
 /** Starting the indexer takes a core for about as long as a prompt takes to reach the model. */
 const GIVE_WAY_MS = 120;
 
-export type OwnSessions = { has: (threadId: string) => boolean; isAnyInTurn: () => boolean };
+type OwnSessions = { has: (threadId: string) => boolean; isAnyInTurn: () => boolean };
 
 /** Keeps the index up to date while the agent runs. It emits `updated` after each update. */
 export class LiveIndex extends EventEmitter<{ updated: [] }> {
@@ -29,13 +29,13 @@ export class LiveIndex extends EventEmitter<{ updated: [] }> {
   readonly #log: Log;
   readonly #sessions: OwnSessions;
   readonly #statusUpdates: StatusUpdates;
-  readonly #inTurn: LimitFunction = pLimit(1);
+  readonly #oneAtATime: LimitFunction = pLimit(1);
   /** The folder of each rollout that has been written to since the last update. */
   readonly #written = new Map<string, string>();
   readonly #unrelated = new Set<string>();
-  #reported = new Set<string>();
+  #lastWarnings = new Set<string>();
   #startedAt: number | undefined;
-  #waiting: Promise<void> | undefined;
+  #queuedUpdate: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
   #secondLook: NodeJS.Timeout | undefined;
   #watch: { key: string; close: () => Promise<void> } | undefined;
@@ -93,20 +93,21 @@ export class LiveIndex extends EventEmitter<{ updated: [] }> {
 
   /** It starts after this call. Calls that wait together share one. */
   #update(): Promise<void> {
-    this.#waiting ??= this.#inTurn(() => {
-      this.#waiting = undefined;
+    this.#queuedUpdate ??= this.#oneAtATime(() => {
+      this.#queuedUpdate = undefined;
       this.#startedAt = Date.now();
-      return this.#follow().finally(() => {
+      return this.#runUpdate().finally(() => {
         this.#startedAt = undefined;
       });
     });
-    return this.#waiting;
+    return this.#queuedUpdate;
   }
 
-  async #follow(): Promise<void> {
+  async #runUpdate(): Promise<void> {
     const { catalog, store } = this.#services;
     const startedAt = Date.now();
-    const [threadIds, folders] = [[...this.#written.keys()], [...new Set(this.#written.values())]];
+    const threadIds = [...this.#written.keys()];
+    const folders = [...new Set(this.#written.values())];
     const { generation } = this;
     this.#written.clear();
     // The agent's own connection is what notices a store that is deleted under it.
@@ -124,8 +125,8 @@ export class LiveIndex extends EventEmitter<{ updated: [] }> {
   }
 
   #warnOnce(warnings: string[]): void {
-    for (const warning of warnings) if (!this.#reported.has(warning) && !this.#isStopped) this.#log.warn(warning);
-    this.#reported = new Set(warnings);
+    for (const warning of warnings) if (!this.#lastWarnings.has(warning) && !this.#isStopped) this.#log.warn(warning);
+    this.#lastWarnings = new Set(warnings);
   }
 
   #noteRollout(threadId: string, folder: string): void {

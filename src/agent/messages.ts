@@ -48,7 +48,8 @@ const COMMANDS: AvailableCommand[] = [
 
 /** Each list replaces the one before it, so the bridge's commands go into every one. */
 export function withBridgeCommands<Command>(commands: Command[]): (Command | AvailableCommand)[] {
-  return [...commands.filter((command) => !COMMANDS.some(({ name }) => name === fieldsOf(command).name)), ...COMMANDS];
+  const hasBridgeName = (command: Command): boolean => COMMANDS.some(({ name }) => name === fieldsOf(command).name);
+  return [...commands.filter((command) => !hasBridgeName(command)), ...COMMANDS];
 }
 
 export function sessionUpdate(sessionId: string, update: SessionUpdate): Notification {

@@ -17,15 +17,19 @@ export class ReverseRequests {
 
   /** True if the request can go out under its own id. Otherwise it is asked under one of the bridge's. */
   admit({ id, method, params }: Request, asker: Peer): boolean {
-    if (this.#orphaned.has(id)) void asker.answer(id, () => this.#client.request(method, params));
-    else this.#open.add(id);
-    return !this.#orphaned.has(id);
+    if (this.#orphaned.has(id)) {
+      void asker.answer(id, () => this.#client.request(method, params));
+      return false;
+    }
+    this.#open.add(id);
+    return true;
   }
 
   /** False for an answer whose asker has died. */
   takeAnswer(id: RequestId): boolean {
     this.#open.delete(id);
-    return !this.#orphaned.delete(id);
+    const wasOrphaned = this.#orphaned.delete(id);
+    return !wasOrphaned;
   }
 
   withdrawAll(): void {

@@ -14,7 +14,8 @@ type Handler = (bridge: Bridge, call: Call) => void;
 
 function cancelRequest({ client, upstream }: Bridge, call: Call): void {
   const requestId = call.params.requestId as RequestId;
-  if (!client.cancel(requestId) || upstream.isForwarded(requestId)) upstream.forward(call);
+  const wasBridgeWorkingOnIt = client.cancel(requestId);
+  if (!wasBridgeWorkingOnIt || upstream.isForwarded(requestId)) upstream.forward(call);
 }
 
 const changeProvider: Handler = ({ gateway }, call) => gateway.forward(call);
@@ -41,17 +42,24 @@ function withoutUnwantedReplay({ client }: Bridge, call: Call): Call {
   return isUnwanted ? withMethod(call, AGENT_METHODS.session_resume) : call;
 }
 
+function handleExtensionCall(bridge: Bridge, call: Call, rawParams: unknown): void {
+  const isNotification = call.id === undefined;
+  if (isNotification) return;
+  bridge.client.handle(call, ({ signal }) => callExtension({ services: bridge, signal }, call.method, rawParams));
+}
+
+function handleSessionCall(bridge: Bridge, call: Call, sessionId: string): void {
+  dispatch(bridge, withoutUnwantedReplay(bridge, withAbsoluteCwd(call)), sessionId);
+}
+
 function route(bridge: Bridge, call: Call, rawParams: unknown): void {
   if (bridge.panel?.take(call)) return;
   const handler = CONNECTION_METHODS.get(call.method);
   const { sessionId } = call.params;
   if (handler) handler(bridge, call);
-  else if (call.method.startsWith("_bridge/")) {
-    if (call.id === undefined) return;
-    bridge.client.handle(call, ({ signal }) => callExtension({ services: bridge, signal }, call.method, rawParams));
-  } else if (typeof sessionId === "string") {
-    dispatch(bridge, withoutUnwantedReplay(bridge, withAbsoluteCwd(call)), sessionId);
-  } else bridge.upstream.forward(call);
+  else if (call.method.startsWith("_bridge/")) handleExtensionCall(bridge, call, rawParams);
+  else if (typeof sessionId === "string") handleSessionCall(bridge, call, sessionId);
+  else bridge.upstream.forward(call);
 }
 
 /** Decides where each of the client's messages goes. Whatever the bridge does not own goes to codex-acp as it came. */

@@ -29,7 +29,7 @@ import { Upstream } from "./upstream.ts";
 /** How long requests that were sent before the input closed may still take. */
 const LAST_ANSWERS_MS = 2000;
 
-export type ServeOptions = {
+type ServeOptions = {
   input: Readable;
   output: Writable;
   /** Settles when the bridge is told to stop. */
@@ -65,21 +65,30 @@ export async function serve({
   const indexer = new RemoteCatalog({ places: () => places, hasGateway }, programs.env);
   const services = { places, programs, catalog: indexer.catalog, store: new Store(places.stateFolder) };
   const threads = new Threads();
-  const audience = new Audience();
+  const listeners = new Audience();
   const failures = new FailureReports();
-  const natives = new OpenSessions({ upstream, threads, audience, failures, places });
+  const upstreamSessions = new OpenSessions({ upstream, threads, listeners, failures, places });
   const keepers = new ReadOnlyKeepers(programs);
   const legacySessions = new LegacySessions(programs, tapFor("legacy"));
   const routeChanges = new RouteChanges();
   const legacyModels = new LegacyModels(programs, places.codexHome);
   const index = new LiveIndex(services, client, log, {
-    has: (threadId) => natives.isOpen(threadId) || threads.find(threadId) !== undefined,
+    has: (threadId) => upstreamSessions.isOpen(threadId) || threads.find(threadId) !== undefined,
     isAnyInTurn: () => threads.all.some(({ state }) => state.turn.phase !== "idle"),
   });
   const subscriptions = new ListSubscriptions({ ...services, client, upstream, index, threads });
-  const sessions = { threads, audience, failures, natives, legacySessions, routeChanges, legacyModels, keepers };
+  const sessions = {
+    threads,
+    listeners,
+    failures,
+    upstreamSessions,
+    legacySessions,
+    routeChanges,
+    legacyModels,
+    keepers,
+  };
   const bridge: Bridge = { ...services, ...sessions, version, log, client, upstream, gateway, index, subscriptions };
-  upstream.listener = upstreamListener(bridge);
+  upstream.translator = upstreamListener(bridge);
 
   const listening = client.peer.listen({
     message: (message, line) => routeFromClient(bridge, message, line),

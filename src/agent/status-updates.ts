@@ -11,8 +11,8 @@ import { statusUpdate } from "./messages.ts";
 export class StatusUpdates {
   readonly #services: Services;
   readonly #client: Client;
-  readonly #heard = new Map<string, string>();
-  readonly #inTurn: LimitFunction = pLimit(1);
+  readonly #sentHashes = new Map<string, string>();
+  readonly #oneAtATime: LimitFunction = pLimit(1);
   #mark: ChangeMark | undefined;
 
   constructor(services: Services, client: Client) {
@@ -33,15 +33,16 @@ export class StatusUpdates {
 
   /** Gives the last revision sent, if any was. */
   announce(conversations: Conversation[]): Promise<number | undefined> {
-    return this.#inTurn(async () => {
-      const changed = (this.areWanted ? conversations : [])
-        .map((conversation) => ({ conversation, state: shortHash(JSON.stringify(conversation), 12) }))
-        .filter(({ conversation, state }) => this.#heard.get(conversation.conversationId) !== state);
+    return this.#oneAtATime(async () => {
+      if (!this.areWanted) return undefined;
+      const changed = conversations
+        .map((conversation) => ({ conversation, hash: shortHash(JSON.stringify(conversation), 12) }))
+        .filter(({ conversation, hash }) => this.#sentHashes.get(conversation.conversationId) !== hash);
       if (changed.length === 0) return undefined;
       const last = await this.#services.store.tryWrite((sql) => reserveRevisions(sql, changed.length));
       if (last === undefined) return undefined;
-      for (const [index, { conversation, state }] of changed.entries()) {
-        this.#heard.set(conversation.conversationId, state);
+      for (const [index, { conversation, hash }] of changed.entries()) {
+        this.#sentHashes.set(conversation.conversationId, hash);
         await this.#client.stream(statusUpdate({ rev: last - changed.length + index + 1, conversation }));
       }
       return last;

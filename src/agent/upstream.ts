@@ -23,13 +23,13 @@ const MAX_CRASHES = 5;
 const CRASH_WINDOW_MS = 5 * 60_000;
 
 /** Sees the answer to a forwarded request. Returns what the client gets instead, or nothing to pass it on as it is. */
-export type OnResponse = (response: Response) => Response | typeof WITHHELD | undefined;
+type OnResponse = (response: Response) => Response | typeof WITHHELD | undefined;
 
 const WITHHELD = Symbol("withheld");
 
 export type UpstreamListener = {
   /** True for a line that can go to the client unread. */
-  isOfNoInterest: (line: Buffer) => boolean;
+  canPassUnread: (line: Buffer) => boolean;
   /** Returns the message itself to pass its bytes on, another to send instead, or nothing to drop it. */
   translate: (message: Request | Notification) => Request | Notification | undefined;
 };
@@ -41,7 +41,7 @@ export class Upstream {
   /** What a new process has to be told before anything else. */
   handshake: InitializeRequest | undefined;
   gateway: GatewayRequest | undefined;
-  listener: UpstreamListener = { isOfNoInterest: () => false, translate: (message) => message };
+  translator: UpstreamListener = { canPassUnread: () => false, translate: (message) => message };
   readonly #client: Peer;
   readonly #spawn: () => AcpProcess;
   readonly #log: Log;
@@ -57,11 +57,11 @@ export class Upstream {
     this.#spawn = spawn;
     this.#log = log;
     this.#reverse = new ReverseRequests(client);
-    this.#adopt(first);
+    this.#attachProcess(first);
   }
 
   /** Why codex-acp is not being started again for now, if that is so. */
-  get givenUp(): RpcError | undefined {
+  get crashLoopError(): RpcError | undefined {
     this.#crashes = this.#crashes.filter(({ at }) => Date.now() - at < CRASH_WINDOW_MS);
     const last = this.#crashes.at(-1)?.error;
     if (!last || this.#process || this.#crashes.length < MAX_CRASHES) return undefined;
@@ -81,7 +81,7 @@ export class Upstream {
     const fail = (error: unknown): void => {
       if (id !== undefined && this.#forwarded.has(id)) this.#respond({ id, error: toErrorObject(error) });
     };
-    this.#ready().then((peer) => peer.forward(line), fail);
+    this.#ensureRunning().then((peer) => peer.forward(line), fail);
   }
 
   /** Forwards a call to a session under its native id, and resolves once the client has the answer. */
@@ -121,11 +121,11 @@ export class Upstream {
   }
 
   /** A client's request, asked as the bridge's own so that the bridge can act on the answer before the client does. */
-  async requestFor({ method, params }: Pick<Call, "method" | "params">, changes: Fields): Promise<Fields> {
-    return fieldsOf(await (await this.#ready()).request(method, { ...params, ...changes }));
+  async requestOnBehalf({ method, params }: Pick<Call, "method" | "params">, changes: Fields): Promise<Fields> {
+    return fieldsOf(await (await this.#ensureRunning()).request(method, { ...params, ...changes }));
   }
 
-  readonly request: AcpRequester = async (method, params) => requesterOn(await this.#ready())(method, params);
+  readonly request: AcpRequester = async (method, params) => requesterOn(await this.#ensureRunning())(method, params);
 
   drained(): Promise<void> | undefined {
     return this.#process?.peer.drained();
@@ -136,10 +136,10 @@ export class Upstream {
     await this.#process?.stop();
   }
 
-  #ready(): Promise<Peer> {
+  #ensureRunning(): Promise<Peer> {
     if (this.#restarting) return this.#restarting;
     if (this.#process) return Promise.resolve(this.#process.peer);
-    const refusal = this.#isStopping ? new Error("The bridge is shutting down.") : this.givenUp;
+    const refusal = this.#isStopping ? new Error("The bridge is shutting down.") : this.crashLoopError;
     if (refusal) return Promise.reject(refusal);
     const restarting = this.#restart();
     const clear = (): void => {
@@ -154,7 +154,7 @@ export class Upstream {
   async #restart(): Promise<Peer> {
     this.#log.info("Starting codex-acp again.");
     const process = this.#spawn();
-    this.#adopt(process);
+    this.#attachProcess(process);
     if (this.handshake === undefined) return process.peer;
     process.expectAnswer();
     try {
@@ -168,11 +168,11 @@ export class Upstream {
     return process.peer;
   }
 
-  #adopt(process: AcpProcess): void {
+  #attachProcess(process: AcpProcess): void {
     this.#process = process;
     const pacer = new StreamPacer();
     const shortcut = (line: Buffer): boolean => {
-      const isPlain = this.listener.isOfNoInterest(line);
+      const isPlain = this.translator.canPassUnread(line);
       if (isPlain) this.#client.forward(line);
       pacer.note(line, isPlain);
       return isPlain;
@@ -186,7 +186,7 @@ export class Upstream {
       },
       backPressure: () => this.#client.drained() ?? pacer.pause(),
     });
-    void running.then((error) => this.#mourn(error));
+    void running.then((error) => this.#handleExit(error));
   }
 
   #receive(message: Message, line: Buffer, from: Peer): void {
@@ -194,8 +194,9 @@ export class Upstream {
       this.#respond(message, line);
       return;
     }
-    const translated = this.listener.translate(message);
-    if (!translated || (translated.id !== undefined && !this.#reverse.admit(translated, from))) return;
+    const translated = this.translator.translate(message);
+    if (!translated) return;
+    if (translated.id !== undefined && !this.#reverse.admit(translated, from)) return;
     if (translated === message) this.#client.forward(line);
     else this.#client.send(translated);
   }
@@ -209,7 +210,7 @@ export class Upstream {
     else this.#client.send(replacement ?? response);
   }
 
-  #mourn(error: RpcError): void {
+  #handleExit(error: RpcError): void {
     this.#process = undefined;
     this.generation++;
     this.#crashes.push({ at: Date.now(), error });
@@ -223,5 +224,5 @@ export class Upstream {
 /** The part of `Upstream` that sends calls. Starting, stopping and listening to codex-acp are left to its owner. */
 export type UpstreamCalls = Pick<
   Upstream,
-  "generation" | "forward" | "relay" | "relayUnless" | "intercept" | "request" | "requestFor"
+  "generation" | "forward" | "relay" | "relayUnless" | "intercept" | "request" | "requestOnBehalf"
 >;

@@ -7,7 +7,7 @@ const START = { sessionUpdate: "tool_call", toolCallId: "c", kind: "execute", ti
 
 function replayed(updates) {
   const presenter = new Presenter(AS_MARTTY, "/work");
-  return [...updates.flatMap((update) => presenter.own(update)), ...presenter.finish()];
+  return [...updates.flatMap((update) => presenter.present(update)), ...presenter.finish()];
 }
 
 function stored(output, status) {
@@ -21,9 +21,9 @@ test.for(["completed", undefined])("stored output reaches a terminal once, if it
 
 test("Martty is given all of a running command's output at its end", () => {
   const presenter = new Presenter(AS_MARTTY, "/work");
-  presenter.own(START);
-  presenter.own(stored("one\n"), "one\n");
-  const [end] = presenter.own(stored("one\ntwo\n", "completed"), "two\n");
+  presenter.present(START);
+  presenter.present(stored("one\n"), "one\n");
+  const [end] = presenter.present(stored("one\ntwo\n", "completed"), "two\n");
   expect(end._meta.terminal_output.data).toBe("one\ntwo\n");
 });
 
@@ -40,7 +40,7 @@ test("a real server named shell keeps its calls", () => {
     rawInput: { server: "shell", tool: "run", arguments: {} },
     rawOutput,
   };
-  expect(new Presenter(AS_MARTTY, "/work").passedOn(update)).toEqual({ first: [], update });
+  expect(new Presenter(AS_MARTTY, "/work").presentReplayed(update)).toEqual({ first: [], update });
 });
 
 test("no answer ends between the parts of one prompt", () => {

@@ -66,12 +66,12 @@ export function describeCandidates(conversation: Conversation, compared: Compare
 }
 
 export async function chooseInForm(
-  arrival: Arrival,
+  admitted: Arrival,
   choices: FormChoice[],
   mayReject: boolean,
 ): Promise<Choice | undefined> {
-  const { services, thread, signal } = arrival;
+  const { services, thread, signal } = admitted;
   const form = candidateForm(thread.id, "Which of Codex's sessions holds this chat's memory?", choices, mayReject);
-  const answer = await whileAsking(arrival, () => services.client.ask(form, signal));
+  const answer = await whileAsking(admitted, () => services.client.ask(form, signal));
   return formAnswer.safeParse(answer).data?.content;
 }

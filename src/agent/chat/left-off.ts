@@ -15,14 +15,19 @@ export async function whereItLeftOff(inspection: Inspection, store: Store): Prom
   const turns: { asked: string; answered: string }[] = [];
   let isNewMessage = true;
   for await (const update of legacyHistory({ ...inspection, chain: lastLinks }, store)) {
-    const isText = update.sessionUpdate === "user_message_chunk" || update.sessionUpdate === "agent_message_chunk";
-    const text = isText && update.content.type === "text" ? update.content.text : "";
+    const isMessage = update.sessionUpdate === "user_message_chunk" || update.sessionUpdate === "agent_message_chunk";
+    if (!isMessage) {
+      isNewMessage = true;
+      continue;
+    }
+    // An attachment is passed over, and does not end the message that it is in.
+    if (update.content.type !== "text") continue;
+    const { text } = update.content;
     const turn = turns.at(-1);
-    const isAttachment = isText && update.content.type !== "text";
-    if (isAttachment) continue;
-    if (update.sessionUpdate === "user_message_chunk") turns.push({ asked: typedText(text), answered: "" });
-    else if (isText && turn) turn.answered = isNewMessage || update.messageId ? text : turn.answered + text;
-    isNewMessage = update.sessionUpdate !== "agent_message_chunk";
+    const isPrompt = update.sessionUpdate === "user_message_chunk";
+    if (isPrompt) turns.push({ asked: typedText(text), answered: "" });
+    else if (turn) turn.answered = isNewMessage || update.messageId ? text : turn.answered + text;
+    isNewMessage = isPrompt;
   }
   const lines = turns
     .slice(-TURNS)

@@ -178,28 +178,26 @@ function namesOwnSession(own: Conversation | undefined, typed: string): boolean 
 
 /** Gives undefined if the words turn out to be no command. */
 export async function migrateCommand(
-  arrival: CommandArrival,
+  admitted: CommandArrival,
   { name, words, quoted }: ChatCommand,
 ): Promise<string | undefined> {
-  const {
-    ids: [first, second],
-    isReject,
-  } = idsIn(words);
-  const { route } = await arrival.routed();
-  const { catalog } = arrival.services;
-  const names = await untilAborted(lookUpNames(catalog, reachOfId(first ?? "")), arrival.signal);
-  const conversationWith = async (id: string): Promise<Conversation> =>
-    (await untilAborted(lookAt(catalog, id, "current"), arrival.signal)).conversation;
-  const ownId = await untilAborted(conversationAt(arrival, route), arrival.signal);
-  const own = ownId === undefined ? undefined : await conversationWith(ownId);
+  const { ids, isReject } = idsIn(words);
+  const [first, second] = ids;
+  const { route } = await admitted.lookUpRoute();
+  const { catalog } = admitted.services;
+  const names = await untilAborted(lookUpNames(catalog, reachOfId(first ?? "")), admitted.signal);
+  const readConversation = async (id: string): Promise<Conversation> =>
+    (await untilAborted(lookAt(catalog, id, "current"), admitted.signal)).conversation;
+  const ownId = await untilAborted(conversationAt(admitted, route), admitted.signal);
+  const own = ownId === undefined ? undefined : await readConversation(ownId);
   const isUndo = first !== undefined && !isReject && plainId(first) === "undo";
   const isOwnSession = first !== undefined && !second && namesOwnSession(own, first);
   const isNoId = first !== undefined && !isUndo && !isOwnSession && !isMeantAsId(names, first);
-  if (isNoId && !(await isMeantAsTitle(arrival, first, quoted))) return undefined;
+  if (isNoId && !(await isMeantAsTitle(admitted, first, quoted))) return undefined;
 
-  const typed = optionsIn(words, String(arrival.thread.state.params.cwd ?? ""), arrival.services.places.machine.home);
+  const typed = optionsIn(words, String(admitted.thread.state.params.cwd ?? ""), admitted.services.places.machine.home);
   const options = name === "repair" ? { ...typed, repair: true } : typed;
-  const request: Request = { ...arrival, options, command: `/${name}` };
+  const request: Request = { ...admitted, options, command: `/${name}` };
   const hasOwnSession = route.lane === "migrated" || (route.lane === "passThrough" && !(await isEmpty(request)));
   // An ordinary session has nothing to migrate from, so only a repair can be meant.
   const meansRepair = hasOwnSession && !isReject && (options.repair || !own);
@@ -210,11 +208,12 @@ export async function migrateCommand(
     if (!own) return `This thread is not a legacy conversation. ${USAGE}`;
     return isUndo ? undoOwn(request, own) : decideOwn(request, own, first);
   }
-  const { id } = await untilAborted(findShown(arrival.services, first), arrival.signal);
-  const conversationId = await untilAborted(conversationToChange(arrival.services, id), arrival.signal);
-  const isOwn = conversationId === (own?.conversationId ?? arrival.thread.storedId);
+  const { id } = await untilAborted(findShown(admitted.services, first), admitted.signal);
+  const conversationId = await untilAborted(conversationToChange(admitted.services, id), admitted.signal);
+  const isOwn = conversationId === (own?.conversationId ?? admitted.thread.storedId);
   if (isOwn && meansRepair && !second) return repairOwn(request);
   if (own?.conversationId === conversationId) return decideOwn(request, own, second);
   const named: Request = { ...request, command: `/${name} ${conversationId}` };
-  return (isReject ? rejectInChat : migrateAndBind)(named, await conversationWith(conversationId), second);
+  const conversation = await readConversation(conversationId);
+  return isReject ? rejectInChat(named, conversation, second) : migrateAndBind(named, conversation, second);
 }

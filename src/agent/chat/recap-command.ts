@@ -24,9 +24,9 @@ function describeRecap(migration: Migration, before: Migration | null): string {
   return `The model already has every turn that \`/recap\` could give it, and that fits: ${state}`;
 }
 
-export async function recapCommand(arrival: CommandArrival): Promise<string> {
-  const { services, signal } = arrival;
-  const { route } = await arrival.routed();
+export async function recapCommand(admitted: CommandArrival): Promise<string> {
+  const { services, signal } = admitted;
+  const { route } = await admitted.lookUpRoute();
   const isConversation = route.lane === "legacy" || (route.lane === "migrated" && route.origin.kind === "migration");
   const conversationId = isConversation ? route.conversationId : undefined;
   if (conversationId === undefined) return NOTHING_STORED;
@@ -36,10 +36,10 @@ export async function recapCommand(arrival: CommandArrival): Promise<string> {
     return `This is the original of a migrated conversation. Open ${code(conversationId)}, which has its earlier turns.`;
   }
   const inquiry = new Inquiry(services, await Inquiry.look(services, [{ conversationId, options: { recap: true } }]));
-  const answered = await askOpenQuestions(arrival, inquiry, "Leave it as it is");
+  const answered = await askOpenQuestions(admitted, inquiry, "Leave it as it is");
   const [settled] = inquiry.cases;
   if (answered === "cancelled" || !settled) return "Nothing has changed.";
-  const migration = await migrateHere(arrival, conversationId, settled.options);
-  await showRoute(arrival);
+  const migration = await migrateHere(admitted, conversationId, settled.options);
+  await showRoute(admitted);
   return describeRecap(migration, conversation.migration);
 }

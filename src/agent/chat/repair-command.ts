@@ -19,7 +19,7 @@ export function describeRepair(migration: Migration): string {
 
 export async function repairOwn(request: Request): Promise<string> {
   const { options } = request;
-  const patient = await examineThread(await request.routed());
+  const patient = await examineThread(await request.lookUpRoute());
   const migration = await repairThread(request, patient, options);
   if (migration.sessionId === patient.sessionId) return `${NO_PROBLEM} ${options.refused ? IF_UNTRIED : IF_REFUSED}`;
   if (!options.dryRun) return describeRepair(migration);

@@ -13,12 +13,12 @@ import type { CommandArrival } from "./request.ts";
 const LONGEST_REFUSAL_CHARS = 2000;
 
 /** A refusal is a reply too: some clients never show an error's text. */
-async function replyTo(arrival: CommandArrival, command: ChatCommand): Promise<string | undefined> {
+async function replyTo(admitted: CommandArrival, command: ChatCommand): Promise<string | undefined> {
   const { name, words } = command;
-  const { services, thread, signal } = arrival;
+  const { services, thread, signal } = admitted;
   try {
-    if (name === "migrate" || name === "repair") return await migrateCommand(arrival, command);
-    if (name === "recap") return await recapCommand(arrival);
+    if (name === "migrate" || name === "repair") return await migrateCommand(admitted, command);
+    if (name === "recap") return await recapCommand(admitted);
     return await untilAborted(legacyCommand(services, thread, words), signal);
   } catch (error) {
     signal.throwIfAborted();
@@ -28,9 +28,9 @@ async function replyTo(arrival: CommandArrival, command: ChatCommand): Promise<s
 }
 
 /** Answers a chat command with a notice. Gives undefined if it is an ordinary prompt after all. */
-export async function runCommand(arrival: CommandArrival, command: ChatCommand): Promise<PromptResponse | undefined> {
-  const { services, thread, signal } = arrival;
-  const reply = await replyTo(arrival, command);
+export async function runCommand(admitted: CommandArrival, command: ChatCommand): Promise<PromptResponse | undefined> {
+  const { services, thread, signal } = admitted;
+  const reply = await replyTo(admitted, command);
   if (reply === undefined) return undefined;
   if (thread.state.history === "empty") {
     // The client now has a reply to show and will reopen the thread, of which Codex has kept nothing.

@@ -43,7 +43,7 @@ export async function optionsInForce(
   { cwd }: Fields,
 ): Promise<Record<string, string>> {
   const call = { method: AGENT_METHODS.session_options, params: { cwd } };
-  return valuesIn(await upstream.requestFor(call, { sessionId }).catch(() => ({})));
+  return valuesIn(await upstream.requestOnBehalf(call, { sessionId }).catch(() => ({})));
 }
 
 export function offeredPickers(upstream: UpstreamCalls, folders: Folders): Promise<Pickers> {

@@ -7,14 +7,17 @@ import type { Call } from "../call.ts";
 import type { Pickers } from "./pickers.ts";
 
 /** The options that the bridge stores, under codex-acp's ids. */
-export type StoredOptions = Pick<Choices, "mode" | "model" | "reasoning_effort">;
+type StoredOptions = Pick<Choices, "mode" | "model" | "reasoning_effort">;
+
+/** `session/set_model` names a model and its effort together, as in `gpt-5.4[high]`. */
+const MODEL_WITH_EFFORT = /^([^[]+)(?:\[(.+)\])?$/;
 
 function entriesIn({ method, params }: Call): [unknown, unknown][] {
   if (method === AGENT_METHODS.session_set_mode) return [["mode", params.modeId]];
   if (method === AGENT_METHODS.session_set_config_option) return [[params.configId, params.value]];
   if (method === EXTENSIONS.session_set_model) {
-    const [, model, effort] =
-      /^([^[]+)(?:\[(.+)\])?$/.exec(typeof params.modelId === "string" ? params.modelId : "") ?? [];
+    const modelId = typeof params.modelId === "string" ? params.modelId : "";
+    const [, model, effort] = MODEL_WITH_EFFORT.exec(modelId) ?? [];
     return [
       ["model", model],
       ["reasoning_effort", effort],

@@ -13,11 +13,11 @@ export function awaitsConsent({ needsConsent, lostDenials }: LostLimits): boolea
 
 /** A yes is stored only for the limits that the question named. */
 export async function askConsent(
-  visit: GovernedVisit,
+  routed: GovernedVisit,
   limits: LostLimits,
 ): Promise<PromptResponse | typeof START_AGAIN> {
-  const { services, thread, route, signal } = visit;
-  const { isCancelled, optionId } = await askUser(visit, consentRequest(thread.id, limits));
+  const { services, thread, route, signal } = routed;
+  const { isCancelled, optionId } = await askUser(routed, consentRequest(thread.id, limits));
   if (isCancelled) return CANCELLED;
   if (optionId !== YES) {
     services.client.notice(thread.id, noConsentNotice(limits));

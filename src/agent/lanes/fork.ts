@@ -17,30 +17,30 @@ import { checkOpenParams, initialChoices, permissionsFrom, storedChoices } from 
 import { keepGuard, prepareThread } from "./thread-policy.ts";
 
 /** Those of a fork that runs as its parent would with `parents`. */
-function inheritedChoices({ thread }: MigratedVisit, precedent: Precedent, parents: Choices): Choices {
+function inheritedChoices({ thread }: MigratedVisit, precedent: Precedent, parentChoices: Choices): Choices {
   const { unsaved, shown } = thread.state;
-  const { mode, lostDenials } = permissionsFrom(precedent, parents, unsaved ?? shown);
+  const { mode, lostDenials } = permissionsFrom(precedent, parentChoices, unsaved ?? shown);
   // An inherited mode is not stored as a choice, because that would count as consent.
   const awaitsConsent = unsaved === undefined && lostDenials.length > 0;
-  const isOwnMode = mode === permissionsFrom(precedent, parents, undefined).mode;
-  const isInherited = parents.mode === undefined && (isOwnMode || awaitsConsent);
+  const isOwnMode = mode === permissionsFrom(precedent, parentChoices, undefined).mode;
+  const isInherited = parentChoices.mode === undefined && (isOwnMode || awaitsConsent);
   return {
-    ...omit(parents, ["title"]),
+    ...omit(parentChoices, ["title"]),
     ...(!isInherited && { mode, mode_folder: precedent.workspace.cwd }),
-    model: modelOf({ choices: parents, precedent }),
+    model: modelOf({ choices: parentChoices, precedent }),
   };
 }
 
 /** It starts with what its parent shows, unless its own params choose a mode. `stored` lacks a mode that is only held. */
-async function forkSettings(visit: MigratedVisit): Promise<{ settings: Settings; stored: Choices }> {
-  const { services, route, call } = visit;
+async function forkSettings(routed: MigratedVisit): Promise<{ settings: Settings; stored: Choices }> {
+  const { services, route, call } = routed;
   const precedent = await migratedPrecedent(services, route, call.params);
-  const parents = await storedChoices(visit);
-  const own = await initialChoices(visit, precedent);
-  const choices = { ...inheritedChoices(visit, precedent, withHeldMode(visit, parents)), ...own };
-  const unheld = inheritedChoices(visit, precedent, parents);
-  const isHeld = mustBeHeld(choices, precedent, unheld);
-  const stored = isHeld ? { ...unheld, ...withoutMode(own) } : choices;
+  const parentChoices = await storedChoices(routed);
+  const own = await initialChoices(routed, precedent);
+  const choices = { ...inheritedChoices(routed, precedent, withHeldMode(routed, parentChoices)), ...own };
+  const choicesWithoutHold = inheritedChoices(routed, precedent, parentChoices);
+  const isHeld = mustBeHeld(choices, precedent, choicesWithoutHold);
+  const stored = isHeld ? { ...choicesWithoutHold, ...withoutMode(own) } : choices;
   return { settings: permissionsFrom(precedent, choices, undefined), stored };
 }
 
@@ -64,24 +64,24 @@ async function storeFork(
   }
 }
 
-export async function fork(visit: MigratedVisit): Promise<Fields> {
-  const { services, route, call } = visit;
+export async function fork(routed: MigratedVisit): Promise<Fields> {
+  const { services, route, call } = routed;
   checkOpenParams(call);
-  const { settings, stored } = await forkSettings(visit);
-  const opening = openingOf(visit, call.params, settings);
-  await prepareThread(services, route.nativeId, opening);
-  const request = { method: call.method, params: openParams(opening) };
-  const result = await services.upstream.requestFor(request, { sessionId: route.nativeId });
+  const { settings, stored } = await forkSettings(routed);
+  const openRequest = openingOf(routed, call.params, settings);
+  await prepareThread(services, route.nativeId, openRequest);
+  const request = { method: call.method, params: openParams(openRequest) };
+  const result = await services.upstream.requestOnBehalf(request, { sessionId: route.nativeId });
 
   const forkId = String(result.sessionId);
   const { precedent, mode, choices } = settings;
-  const own = forkRoute(forkId, await storeFork(visit, forkId, { precedent, choices: stored }));
+  const own = forkRoute(forkId, await storeFork(routed, forkId, { precedent, choices: stored }));
   const thread = services.threads.get(forkId);
   // A cursor says where to fork, and means nothing to a later resume.
   const params = omit(call.params, ["cursorId"]);
   thread.apply({ type: "opened", params, route: own, precedent, mode });
-  if (stored !== choices) holdMode({ ...visit, thread, route: own }, choices, stored);
-  await services.natives.get(forkId).adopt({ ...opening, thread }, result);
-  await keepGuard(services, forkId, opening);
+  if (stored !== choices) holdMode({ ...routed, thread, route: own }, choices, stored);
+  await services.upstreamSessions.get(forkId).adopt({ ...openRequest, thread }, result);
+  await keepGuard(services, forkId, openRequest);
   return withMode(result as Pickers, mode);
 }

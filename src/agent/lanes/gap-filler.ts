@@ -11,21 +11,20 @@ type Filling = { beforePrompt: number; updates: SessionUpdate[] };
 
 export class GapFiller {
   readonly #send: (update: SessionUpdate) => void;
-  readonly #fillings: Filling[];
+  readonly #missingTurns: Filling[];
   #prompts = 0;
   #lastPromptId: unknown;
 
-  private constructor(fillings: Filling[], send: (update: SessionUpdate) => void) {
-    this.#fillings = fillings;
+  private constructor(missingTurns: Filling[], send: (update: SessionUpdate) => void) {
+    this.#missingTurns = missingTurns;
     this.#send = send;
   }
 
-  static async for(store: Store, record: MigrationRecord, send: (update: SessionUpdate) => void): Promise<GapFiller> {
+  static async read(store: Store, record: MigrationRecord, send: (update: SessionUpdate) => void): Promise<GapFiller> {
     const read = (sql: Statements): Filling[] => {
       const host = keptConversation(sql, record.conversationId);
-      return host
-        ? record.gaps.map(({ beforePrompt, turn }) => ({ beforePrompt, updates: storedTurn(sql, host, turn) }))
-        : [];
+      if (!host) return [];
+      return record.gaps.map(({ beforePrompt, turn }) => ({ beforePrompt, updates: storedTurn(sql, host, turn) }));
     };
     return new GapFiller(record.gaps.length > 0 ? await store.read(read) : [], send);
   }
@@ -42,8 +41,8 @@ export class GapFiller {
   }
 
   #fillUpTo(prompt: number): void {
-    while (this.#fillings[0] && this.#fillings[0].beforePrompt <= prompt) {
-      for (const update of this.#fillings.shift()?.updates ?? []) this.#send(update);
+    while (this.#missingTurns[0] && this.#missingTurns[0].beforePrompt <= prompt) {
+      for (const update of this.#missingTurns.shift()?.updates ?? []) this.#send(update);
     }
   }
 }

@@ -22,8 +22,8 @@ function standingHold({ thread, route }: GovernedVisit, stored: Choices): HeldMo
   return held?.ownerId === route.ownerId && isDeepStrictEqual(held.over, modeIn(stored)) ? held : undefined;
 }
 
-export function withHeldMode(visit: GovernedVisit, stored: Choices): Choices {
-  return { ...stored, ...standingHold(visit, stored)?.choice };
+export function withHeldMode(routed: GovernedVisit, stored: Choices): Choices {
+  return { ...stored, ...standingHold(routed, stored)?.choice };
 }
 
 /** Storing the very mode that it has would allow more too: a choice counts as consent, and outlasts narrower turns. */
@@ -43,12 +43,12 @@ export function holdMode({ thread, route }: GovernedVisit, asked: Choices, store
 }
 
 /** For a turn that has been sent. If the store cannot be written now, the next turn tries again. */
-export async function storeHeldMode(visit: GovernedVisit): Promise<void> {
-  const { services, thread } = visit;
+export async function storeHeldMode(routed: GovernedVisit): Promise<void> {
+  const { services, thread } = routed;
   const { held } = thread.state;
   if (!held) return;
   const isSettled = await services.store.tryWrite((sql) => {
-    if (standingHold(visit, choicesOf(sql, held.ownerId)) === held) choose(sql, held.ownerId, held.choice);
+    if (standingHold(routed, choicesOf(sql, held.ownerId)) === held) choose(sql, held.ownerId, held.choice);
     return true;
   });
   if (isSettled && thread.state.held === held) thread.apply({ type: "holdEnded" });

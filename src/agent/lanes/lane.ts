@@ -29,16 +29,17 @@ export const START_AGAIN = Symbol("start again");
 
 /** One way of serving a session. `call-kinds.ts` says which calls reach which method. */
 export type Lane<Where extends Route = Route> = {
-  open(visit: Visit<Where>): Promise<unknown>;
-  prompt(visit: Visit<Where>): Promise<unknown>;
-  steer(visit: Visit<Where>): Promise<unknown>;
-  configure(visit: Visit<Where>): Promise<unknown>;
-  unopened(visit: Visit<Where>): Promise<unknown>;
+  open(routed: Visit<Where>): Promise<unknown>;
+  prompt(routed: Visit<Where>): Promise<unknown>;
+  steer(routed: Visit<Where>): Promise<unknown>;
+  configure(routed: Visit<Where>): Promise<unknown>;
+  /** Serves a call that works on the stored session, such as a fork or a rename, without opening that. */
+  handleUnopened(routed: Visit<Where>): Promise<unknown>;
   /** Tells the client the mode and options of a route that it did not open the thread on. */
-  show(visit: Visit<Where>): Promise<void>;
+  show(routed: Visit<Where>): Promise<void>;
   /** Passes a cancel, or any other notification, to the runtime. */
   notify(services: LaneServices, thread: Thread, call: Call): void;
-  close(arrival: Arrival): Promise<unknown>;
+  close(admitted: Arrival): Promise<unknown>;
 };
 
 /** From its first real turn on, a thread is never bound to a conversation or replaced by a stand-in. */
@@ -57,6 +58,6 @@ export async function whileAsking<Answer>({ slot }: Arrival, ask: () => Promise<
   return answer;
 }
 
-export function askUser(arrival: Arrival, question: Question): Promise<PermissionAnswer> {
-  return whileAsking(arrival, () => arrival.services.client.askPermission(question, arrival.signal));
+export function askUser(admitted: Arrival, question: Question): Promise<PermissionAnswer> {
+  return whileAsking(admitted, () => admitted.services.client.askPermission(question, admitted.signal));
 }

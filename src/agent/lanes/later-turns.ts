@@ -19,11 +19,12 @@ export async function describeWhatIsLacking(
 ): Promise<string | undefined> {
   const hadLosses = record.losses.length > 0;
   if (!hadLosses && !models?.hasSummary) return undefined;
-  const patience = AbortSignal.any([signal, AbortSignal.timeout(LONGEST_WAIT_MS)]);
-  const looking = services.index.isScanning
+  const deadline = AbortSignal.any([signal, AbortSignal.timeout(LONGEST_WAIT_MS)]);
+  const inspecting = services.index.isScanning
     ? undefined
-    : untilAborted(lookAt(services.catalog, record.conversationId, "last"), patience);
-  const present = (await looking?.catch(() => undefined))?.conversation.migration;
+    : untilAborted(lookAt(services.catalog, record.conversationId, "last"), deadline);
+  const inspection = await inspecting?.catch(() => undefined);
+  const present = inspection?.conversation.migration;
   if (!present) return hadLosses ? partialNotice({ losses: record.losses }) : undefined;
   return present.fidelity === "partial" ? partialNotice(present) : undefined;
 }
@@ -32,12 +33,12 @@ export async function describeWhatIsLacking(
  * A repaired session's id leads to its copy, but Codex's own apps can still go on in the original. Says whether the
  * thread has a new copy now, with the turns of both.
  */
-export async function joinTurnsOfOriginal(arrival: Arrival, record: MigrationRecord): Promise<boolean> {
-  const { services, thread } = arrival;
+export async function joinTurnsOfOriginal(admitted: Arrival, record: MigrationRecord): Promise<boolean> {
+  const { services, thread } = admitted;
   const { conversationId, sessionId, createdAt } = record;
   if (!isOfOrdinarySession(record) || sessionId === conversationId || thread.state.isIntroduced) return false;
   if (!(await hasTurnSince(services.places.codexHome, conversationId, createdAt))) return false;
-  const migration = await migrateHere(arrival, conversationId, { runsIn: "bridge" });
+  const migration = await migrateHere(admitted, conversationId, { runsIn: "bridge" });
   if (migration.sessionId === sessionId) return false;
   const joined = `The original session has gone on since its repair, so this thread has the turns of both: ${describeFidelity(migration)}.`;
   services.client.notice(thread.id, joined);
@@ -53,9 +54,9 @@ export async function announceLaterTurns(
   const { conversationId, announcedTurns } = migration;
   const { generation } = index;
   if (thread.state.countedAt === generation || index.isScanning) return;
-  const patience = AbortSignal.any([signal, AbortSignal.timeout(LONGEST_WAIT_MS)]);
+  const deadline = AbortSignal.any([signal, AbortSignal.timeout(LONGEST_WAIT_MS)]);
   const counting = catalog.refresh("changes", { ifQuick: true }).then(() => catalog.countTurns(conversationId));
-  const total = await untilAborted(counting, patience).catch(() => undefined);
+  const total = await untilAborted(counting, deadline).catch(() => undefined);
   if (total === undefined) return;
   thread.apply({ type: "turnsCounted", generation });
   if (total <= announcedTurns) return;

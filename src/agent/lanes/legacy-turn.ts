@@ -48,8 +48,8 @@ export function inspect({ services, route, signal }: LegacyVisit): Promise<Inspe
   return untilAborted(lookAt(services.catalog, route.conversationId, "last"), signal);
 }
 
-export async function precedentNow(visit: LegacyVisit): Promise<Precedent> {
-  return knownPrecedent(visit) ?? legacyPrecedent(visit.services, await inspect(visit), visit.thread.state.params);
+export async function precedentNow(routed: LegacyVisit): Promise<Precedent> {
+  return knownPrecedent(routed) ?? legacyPrecedent(routed.services, await inspect(routed), routed.thread.state.params);
 }
 
 async function runtimeSettings({ services, signal }: LegacyVisit, settings: Settings): Promise<LegacySettings> {
@@ -71,44 +71,47 @@ function modelToRun(
   offer: ModelOffer,
   wanted: LegacySettings,
 ): Pick<LegacySettings, "model" | "effort"> {
-  const withoutPickers = offer.usesChatGpt ? (modelFor(offer, wanted.model ?? null) ?? undefined) : wanted.model;
+  const fallbackModel = offer.usesChatGpt ? modelFor(offer, wanted.model ?? null) : wanted.model;
   return {
-    model: selectIn(pickers, "model")?.currentValue ?? withoutPickers,
+    model: selectIn(pickers, "model")?.currentValue ?? fallbackModel ?? undefined,
     effort: selectIn(pickers, "reasoning_effort")?.currentValue ?? wanted.effort,
   };
 }
 
 /** The legacy runtime can ask before every command, so that takes no consent here. */
-function askAboutDenials(visit: LegacyVisit, { lostDenials }: Settings): Promise<PromptResponse | typeof START_AGAIN> {
-  return askConsent(visit, { lostDenials, needsConsent: false });
+function askAboutDenials(routed: LegacyVisit, { lostDenials }: Settings): Promise<PromptResponse | typeof START_AGAIN> {
+  return askConsent(routed, { lostDenials, needsConsent: false });
 }
 
 /** Decided anew after each question, because the user may have changed the mode while that was open. */
-async function settleWithConsent(visit: LegacyVisit, inspection: Inspection): Promise<Settled | PromptResponse> {
-  let wasNews = false;
+async function settleWithConsent(routed: LegacyVisit, inspection: Inspection): Promise<Settled | PromptResponse> {
+  let mustAnnounce = false;
   for (;;) {
-    const settings = await settle(visit, await legacyPrecedent(visit.services, inspection, visit.thread.state.params));
-    wasNews ||= settings.isNews;
-    if (settings.lostDenials.length === 0) return { ...settings, isNews: wasNews };
-    const answer = await askAboutDenials(visit, settings);
+    const settings = await settle(
+      routed,
+      await legacyPrecedent(routed.services, inspection, routed.thread.state.params),
+    );
+    mustAnnounce ||= settings.mustBeAnnounced;
+    if (settings.lostDenials.length === 0) return { ...settings, mustBeAnnounced: mustAnnounce };
+    const answer = await askAboutDenials(routed, settings);
     if (answer !== START_AGAIN) return answer;
   }
 }
 
 async function startRuntime(
-  visit: LegacyVisit,
+  routed: LegacyVisit,
   inspection: Inspection,
   offer: ModelOffer,
   settings: Settled,
-  wasNews: boolean,
+  mustAnnounce: boolean,
 ): Promise<void> {
-  const { services, thread, route, signal } = visit;
+  const { services, thread, route, signal } = routed;
   const { client, store, legacySessions } = services;
   const { conversation, host } = inspection;
   const { params } = thread.state;
   await requireWorkspace(settings);
   const pickers = await untilAborted(legacyPickers(services, settings), signal);
-  const wanted = await runtimeSettings(visit, settings);
+  const wanted = await runtimeSettings(routed, settings);
   await store.write((sql) => keepConversation(sql, host), signal);
 
   const toRun = modelToRun(pickers, offer, wanted);
@@ -119,15 +122,15 @@ async function startRuntime(
   const asked = wanted.model ?? offer.model;
   const isReplaced = offer.usesChatGpt && asked !== null && toRun.model !== undefined && asked !== toRun.model;
   if (isReplaced) client.notice(thread.id, legacyModelNotice(asked, String(toRun.model)));
-  if (wasNews || settings.isNews || offer.usesChatGpt) tell(visit, settings, pickers);
-  introduce(visit, settings);
+  if (mustAnnounce || settings.mustBeAnnounced || offer.usesChatGpt) tell(routed, settings, pickers);
+  introduce(routed, settings);
   if (unusable.length > 0) {
     client.notice(thread.id, `The legacy runtime cannot use these MCP servers: ${unusable.map(code).join(", ")}.`);
   }
 }
 
 function introduce({ services, thread }: LegacyVisit, settings: Settled): void {
-  if (thread.state.isIntroduced && !settings.isNews) return;
+  if (thread.state.isIntroduced && !settings.mustBeAnnounced) return;
   for (const text of permissionNotices(settings)) services.client.notice(thread.id, text);
   thread.apply({ type: "introduced" });
 }
@@ -145,17 +148,17 @@ async function migratedSizes({ services: { store, places }, route }: LegacyVisit
 
 type Recording = Pick<TurnSink, "captured"> & { record: TurnSink["update"] };
 
-async function recordTurn(visit: LegacyVisit, text: string): Promise<Recording> {
-  const { services, thread, route, signal } = visit;
+async function recordTurn(routed: LegacyVisit, text: string): Promise<Recording> {
+  const { services, thread, route, signal } = routed;
   const { client, store } = services;
   const { nativeId = null } = services.legacySessions.get(route.conversationId);
-  const turn = { prompt: text, nativeId, sessionBytes: await migratedSizes(visit) };
+  const turn = { prompt: text, nativeId, sessionBytes: await migratedSizes(routed) };
   signal.throwIfAborted();
-  const [unheard, turnId] = await store.decide(
+  const [turnsInOtherWindows, turnId] = await store.decide(
     (sql) => [turnsElsewhere(sql, route.conversationId, turn.nativeId), addTurn(sql, route.conversationId, turn)],
     signal,
   );
-  if (unheard > 0) client.notice(thread.id, otherWindowNotice(unheard));
+  if (turnsInOtherWindows > 0) client.notice(thread.id, otherWindowNotice(turnsInOtherWindows));
   const recorder = new TurnRecorder(store, turnId);
   return {
     captured: (id) => store.decide((sql) => captureNativeId(sql, turnId, id)),
@@ -163,22 +166,22 @@ async function recordTurn(visit: LegacyVisit, text: string): Promise<Recording> 
   };
 }
 
-async function converse(visit: LegacyVisit, text: string): Promise<PromptResponse> {
-  const { services, thread, route, signal, slot } = visit;
+async function converse(routed: LegacyVisit, text: string): Promise<PromptResponse> {
+  const { services, thread, route, signal, slot } = routed;
   const { client } = services;
   const session = services.legacySessions.get(route.conversationId);
-  const { captured, record } = await recordTurn(visit, text);
-  const presenter = new Presenter(client, knownPrecedent(visit)?.workspace.cwd);
+  const { captured, record } = await recordTurn(routed, text);
+  const presenter = new Presenter(client, knownPrecedent(routed)?.workspace.cwd);
   const sink: TurnSink = {
     captured,
     update: async ({ printed, ...update }) => {
       await record(update);
-      for (const shown of presenter.own(update, printed)) await client.stream(sessionUpdate(thread.id, shown));
+      for (const shown of presenter.present(update, printed)) await client.stream(sessionUpdate(thread.id, shown));
     },
     approve: async (toolCall, options, withdrawn) =>
       (await client.askPermission(permissionRequest(thread.id, toolCall, options), withdrawn)).optionId,
   };
-  await storeHeldMode(visit);
+  await storeHeldMode(routed);
   markRunning(services, thread);
   slot.release();
   const outcome = await session.prompt(text, sink, signal);
@@ -189,36 +192,36 @@ async function converse(visit: LegacyVisit, text: string): Promise<PromptRespons
   throw refusal("turn_failed", LEGACY_MODEL_REFUSED, { cause });
 }
 
-export async function prompt(visit: LegacyVisit): Promise<PromptResponse | typeof START_AGAIN> {
-  const { services, thread, route, call, signal } = visit;
+export async function prompt(routed: LegacyVisit): Promise<PromptResponse | typeof START_AGAIN> {
+  const { services, thread, route, call, signal } = routed;
   const blocks = parseParams(promptParamsSchema, call.params).prompt;
   // The legacy runtime takes no image or sound. Once the chat is migrated, Codex does.
   const [unsendable] = attempt(() => promptText(blocks));
-  const settings = await settle(visit, await precedentNow(visit));
+  const settings = await settle(routed, await precedentNow(routed));
   const session = services.legacySessions.get(route.conversationId);
-  if (!unsendable && session.runsWith(await runtimeSettings(visit, settings))) {
-    if (settings.isNews) tell(visit, settings, await untilAborted(legacyPickers(services, settings), signal));
-    if (settings.lostDenials.length > 0) return askAboutDenials(visit, settings);
-    introduce(visit, settings);
-    return converse(visit, promptText(blocks));
+  if (!unsendable && session.runsWith(await runtimeSettings(routed, settings))) {
+    if (settings.mustBeAnnounced) tell(routed, settings, await untilAborted(legacyPickers(services, settings), signal));
+    if (settings.lostDenials.length > 0) return askAboutDenials(routed, settings);
+    introduce(routed, settings);
+    return converse(routed, promptText(blocks));
   }
 
   const [inspection, offer] = await Promise.all([
-    inspect(visit),
+    inspect(routed),
     untilAborted(askLegacyOffer(services, settings), signal),
   ]);
   const hasModel = !offer.usesChatGpt || usualModel(offer) !== undefined;
   if (!hasModel) services.client.notice(thread.id, NO_LEGACY_MODEL);
-  const verdict = await offerToBringBack(visit, inspection, hasModel && !unsendable);
-  if (verdict === "cancelled") return CANCELLED;
-  if (verdict === "migrated") return START_AGAIN;
-  if (verdict === "withheld" || !hasModel) {
+  const decision = await offerToBringBack(routed, inspection, hasModel && !unsendable);
+  if (decision === "cancelled") return CANCELLED;
+  if (decision === "migrated") return START_AGAIN;
+  if (decision === "withheld" || !hasModel) {
     services.client.notice(thread.id, notSentNotice(inspection));
     return NOT_SENT;
   }
   if (unsendable) throw unsendable;
-  const agreed = await settleWithConsent(visit, inspection);
+  const agreed = await settleWithConsent(routed, inspection);
   if ("stopReason" in agreed) return agreed;
-  await startRuntime(visit, inspection, offer, agreed, settings.isNews);
-  return converse(visit, promptText(blocks));
+  await startRuntime(routed, inspection, offer, agreed, settings.mustBeAnnounced);
+  return converse(routed, promptText(blocks));
 }

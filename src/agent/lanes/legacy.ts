@@ -37,7 +37,7 @@ export async function replayLegacy({ services, thread, signal }: Arrival, inspec
   const presenter = new Presenter(services.client, inspection.conversation.cwd);
   for await (const update of legacyHistory(inspection, services.store)) {
     signal.throwIfAborted();
-    for (const shown of presenter.own(update)) await services.client.stream(sessionUpdate(thread.id, shown));
+    for (const shown of presenter.present(update)) await services.client.stream(sessionUpdate(thread.id, shown));
   }
   for (const shown of presenter.finish()) await services.client.stream(sessionUpdate(thread.id, shown));
 }
@@ -50,26 +50,30 @@ async function keep({ services, signal }: LegacyVisit, { host }: Inspection): Pr
   }, signal);
 }
 
-async function open(visit: LegacyVisit): Promise<Pickers> {
-  const { services, thread, call } = visit;
+async function open(routed: LegacyVisit): Promise<Pickers> {
+  const { services, thread, call } = routed;
   checkOpenParams(call);
-  const inspection = await inspect(visit);
-  if (Object.keys(requestedChoices(call)).length > 0) await keep(visit, inspection);
-  const settings = await openingSettings(visit, await legacyPrecedent(services, inspection, call.params));
-  const replay = call.method === AGENT_METHODS.session_load && replayLegacy(visit, inspection);
-  const [pickers] = await Promise.all([legacyPickers(services, settings), replay, services.natives.release(thread)]);
-  noteOpened(visit, settings);
+  const inspection = await inspect(routed);
+  if (Object.keys(requestedChoices(call)).length > 0) await keep(routed, inspection);
+  const settings = await openingSettings(routed, await legacyPrecedent(services, inspection, call.params));
+  const replay = call.method === AGENT_METHODS.session_load ? replayLegacy(routed, inspection) : undefined;
+  const [pickers] = await Promise.all([
+    legacyPickers(services, settings),
+    replay,
+    services.upstreamSessions.release(thread),
+  ]);
+  noteOpened(routed, settings);
   services.client.send(commandList(thread.id));
   return pickers;
 }
 
-async function showPickers(visit: LegacyVisit, settings: Settings): Promise<Pickers> {
-  return tell(visit, settings, await legacyPickers(visit.services, settings));
+async function showPickers(routed: LegacyVisit, settings: Settings): Promise<Pickers> {
+  return tell(routed, settings, await legacyPickers(routed.services, settings));
 }
 
-async function show(visit: LegacyVisit): Promise<void> {
-  await showPickers(visit, await settle(visit, await precedentNow(visit)));
-  visit.services.client.send(commandList(visit.thread.id));
+async function show(routed: LegacyVisit): Promise<void> {
+  await showPickers(routed, await settle(routed, await precedentNow(routed)));
+  routed.services.client.send(commandList(routed.thread.id));
 }
 
 function invalid(problem: string): RpcError {
@@ -77,15 +81,15 @@ function invalid(problem: string): RpcError {
 }
 
 /** Only ChatGPT says which models it takes. With another provider, an older runtime may know more than a new session. */
-async function chooseModel(visit: LegacyVisit, settings: Settings, wanted: Choices): Promise<void> {
+async function chooseModel(routed: LegacyVisit, settings: Settings, wanted: Choices): Promise<void> {
   const model = wanted.model ?? settings.choices.model;
   if (model?.trim() === "") throw invalid("the model's name is empty.");
-  const offer = await askLegacyOffer(visit.services, settings);
+  const offer = await askLegacyOffer(routed.services, settings);
   if (wanted.model !== undefined && offer.usesChatGpt && !isOffered(offer, wanted.model)) {
     throw invalid(`ChatGPT does not offer ${wanted.model} to the legacy runtime. Send /migrate for today's models.`);
   }
   const efforts = selectIn(
-    await legacyPickers(visit.services, { ...settings, choices: { model } }),
+    await legacyPickers(routed.services, { ...settings, choices: { model } }),
     "reasoning_effort",
   );
   const effort = wanted.reasoning_effort ?? settings.choices.reasoning_effort;
@@ -93,20 +97,20 @@ async function chooseModel(visit: LegacyVisit, settings: Settings, wanted: Choic
   if (!isSupported && wanted.reasoning_effort !== undefined) {
     throw invalid(`this model has no reasoning effort ${JSON.stringify(effort)}.`);
   }
-  await storeChoices(visit, { model, reasoning_effort: isSupported ? effort : efforts.currentValue });
+  await storeChoices(routed, { model, reasoning_effort: isSupported ? effort : efforts.currentValue });
 }
 
-async function configure(visit: LegacyVisit): Promise<unknown> {
-  const { call } = visit;
+async function configure(routed: LegacyVisit): Promise<unknown> {
+  const { call } = routed;
   const { mode, ...wanted } = requestedChoices(call);
   if (mode === undefined && Object.keys(wanted).length === 0) {
     throw invalid("the legacy runtime takes a mode, a model and a reasoning_effort, each as a string.");
   }
-  await keep(visit, await inspect(visit));
-  const precedent = await precedentNow(visit);
-  if (mode !== undefined) await chooseMode(visit, mode, precedent);
-  else await chooseModel(visit, await settle(visit, precedent), wanted);
-  const pickers = await showPickers(visit, await settle(visit, precedent));
+  await keep(routed, await inspect(routed));
+  const precedent = await precedentNow(routed);
+  if (mode !== undefined) await chooseMode(routed, mode, precedent);
+  else await chooseModel(routed, await settle(routed, precedent), wanted);
+  const pickers = await showPickers(routed, await settle(routed, precedent));
   return answerToChoice(call, pickers);
 }
 
@@ -115,33 +119,33 @@ function unsupported({ call }: LegacyVisit): Promise<never> {
   return Promise.reject(refusal("unsupported", message));
 }
 
-async function options(visit: LegacyVisit): Promise<Pickers> {
-  const { services, call } = visit;
-  const precedent = await legacyPrecedent(services, await inspect(visit), call.params);
-  const settings = await unopenedSettings(visit, precedent);
+async function options(routed: LegacyVisit): Promise<Pickers> {
+  const { services, call } = routed;
+  const precedent = await legacyPrecedent(services, await inspect(routed), call.params);
+  const settings = await unopenedSettings(routed, precedent);
   const { modes, configOptions } = await legacyPickers(services, settings);
   return { modes, configOptions };
 }
 
-async function rename(visit: LegacyVisit): Promise<{ title: string }> {
-  const { services, route, call } = visit;
+async function rename(routed: LegacyVisit): Promise<{ title: string }> {
+  const { services, route, call } = routed;
   const { title } = parseParams(titleParams, call.params);
-  await keep(visit, await inspect(visit));
+  await keep(routed, await inspect(routed));
   await services.store.decide((sql) => choose(sql, route.conversationId, { title }));
   return { title };
 }
 
-async function unopened(visit: LegacyVisit): Promise<unknown> {
-  switch (visit.call.method) {
+async function handleUnopened(routed: LegacyVisit): Promise<unknown> {
+  switch (routed.call.method) {
     case AGENT_METHODS.session_options:
-      return options(visit);
+      return options(routed);
     case AGENT_METHODS.session_set_title:
     case EXTENSIONS.session_rename:
-      return rename(visit);
+      return rename(routed);
     case EXTENSIONS.session_read:
-      return replayLegacy(visit, await inspect(visit));
+      return replayLegacy(routed, await inspect(routed));
     default:
-      return unsupported(visit);
+      return unsupported(routed);
   }
 }
 
@@ -161,7 +165,7 @@ export const legacyLane: Lane<LegacyRoute> = {
   prompt,
   steer: unsupported,
   configure,
-  unopened,
+  handleUnopened,
   show,
   // A cancel reaches the runtime through its turn's signal, and it takes no other notification.
   notify: () => {},

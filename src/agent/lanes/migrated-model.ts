@@ -74,11 +74,11 @@ export function amendModels(
 }
 
 /** For a turn that has been sent. The file is not read again for as long as the session is open. */
-export function noteModelOfTurn(visit: MigratedVisit, settings: Settings): void {
+export function noteModelOfTurn(routed: MigratedVisit, settings: Settings): void {
   const { models } = settings.precedent;
   if (!models) return;
   const { model: lastTurn = null, reasoning_effort: lastEffort = null } = tuningOf(settings);
-  amendModels(visit, settings, { lastTurn, lastEffort, lastCompHash: compHashOf(models.offer, lastTurn) });
+  amendModels(routed, settings, { lastTurn, lastEffort, lastCompHash: compHashOf(models.offer, lastTurn) });
 }
 
 /** The session now has it on record, so a later choice in any other program can take its place. */
@@ -97,7 +97,7 @@ export async function forgetModels(
 ): Promise<void> {
   if (!models?.offer.usesChatGpt) return;
   await dropModelsCache(services.places.codexHome);
-  await services.natives.get(route.nativeId).close();
+  await services.upstreamSessions.get(route.nativeId).close();
 }
 
 /** For the first reply on another model, if the conversation's own model is not the one that answers. */
@@ -105,13 +105,13 @@ export function replacedModelNotices(
   { choices, precedent: { models } }: Chosen,
   current: string | undefined,
 ): string[] {
-  const had = choices.model ?? models?.lastTurn;
-  if (!models || !had || !current || had === current || isOffered(models.offer, had)) return [];
+  const previous = choices.model ?? models?.lastTurn;
+  if (!models || !previous || !current || previous === current || isOffered(models.offer, previous)) return [];
   const { offer } = models;
-  const wayToIt = adviseOwnCodex(offer, had);
-  const cause = wayToIt ? "is not offered to the Codex that the bridge runs" : describeAbsence(offer, had);
+  const wayToIt = adviseOwnCodex(offer, previous);
+  const cause = wayToIt ? "is not offered to the Codex that the bridge runs" : describeAbsence(offer, previous);
   const configured = refusedDefault(offer);
   const advice = wayToIt ?? (configured && describeRefusedDefault(offer, configured));
-  const notice = `This conversation's model, ${code(had)}, ${cause}. It continues with ${code(current)}.`;
+  const notice = `This conversation's model, ${code(previous)}, ${cause}. It continues with ${code(current)}.`;
   return advice ? [notice, plain(advice, ADVICE_CHARS)] : [notice];
 }

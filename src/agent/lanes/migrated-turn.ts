@@ -15,7 +15,7 @@ import { REFUSAL_CODE } from "../../protocol/constants.ts";
 import { refusal } from "../../protocol/refusal.ts";
 import { untilAborted } from "../../rpc/abort.ts";
 import { fromErrorObject, RpcError, toErrorObject } from "../../rpc/errors.ts";
-import type { Fields } from "../../rpc/message.ts";
+import type { Fields, Response } from "../../rpc/message.ts";
 import { isNoWiderThan } from "../../shared/permissions/modes.ts";
 import type { Precedent } from "../../shared/permissions/turn-permissions.ts";
 import { amendMigration } from "../../store/migrations.ts";
@@ -53,9 +53,10 @@ export function openingOf({ thread, call }: MigratedVisit, params: Fields, setti
 }
 
 /** While the session is not open here, another program may be running turns in it. */
-export async function precedentNow(visit: MigratedVisit): Promise<Precedent> {
-  const { services, thread, route, signal } = visit;
-  const known = services.natives.get(route.nativeId).open?.thread === thread ? knownPrecedent(visit) : undefined;
+export async function precedentNow(routed: MigratedVisit): Promise<Precedent> {
+  const { services, thread, route, signal } = routed;
+  const known =
+    services.upstreamSessions.get(route.nativeId).open?.thread === thread ? knownPrecedent(routed) : undefined;
   return known ?? untilAborted(migratedPrecedent(services, route, thread.state.params), signal);
 }
 
@@ -77,7 +78,7 @@ async function refuseFailedLoad({ services, route }: MigratedVisit, error: unkno
 }
 
 /** Turns a failure to open the session into the error that the client is given. */
-async function refusalToOpen(visit: MigratedVisit, error: unknown): Promise<unknown> {
+async function refusalToOpen(routed: MigratedVisit, error: unknown): Promise<unknown> {
   const isOwnRefusal = error instanceof RpcError && error.code === REFUSAL_CODE;
   // A request for a login stays as it is, because clients answer that error by logging in.
   if (isOwnRefusal || needsLogin(error)) return error;
@@ -86,108 +87,116 @@ async function refusalToOpen(visit: MigratedVisit, error: unknown): Promise<unkn
       "Another program has this conversation open, and only one can write to it. Close it there, then send this again.";
     return refusal("blocked", message, { blockers: [{ reason: "in_use", message }] });
   }
-  const failure = await refuseFailedLoad(visit, error);
+  const failure = await refuseFailedLoad(routed, error);
   return isProviderRefusal(error) ? new ProviderRefusalError(failure.code, failure.message, failure.data) : failure;
 }
 
 /** Leaves the session open in the settled mode, with the client told. There is never a blank session in its place. */
-export async function ready(visit: MigratedVisit, settings: Settled): Promise<void> {
-  const { services, thread, route, call, signal } = visit;
-  const native = services.natives.get(route.nativeId);
-  const opening = openingOf(visit, thread.state.params, settings);
-  const wasOpen = native.open !== undefined;
+export async function ready(routed: MigratedVisit, settings: Settled): Promise<void> {
+  const { services, thread, route, call, signal } = routed;
+  const session = services.upstreamSessions.get(route.nativeId);
+  const openRequest = openingOf(routed, thread.state.params, settings);
+  const wasOpen = session.open !== undefined;
   try {
     await requireWorkspace(settings);
-    if (!wasOpen) await untilAborted(requireFiled(visit), signal);
-    if (!wasOpen) await untilAborted(prepareThread(services, native.id, opening), signal);
-    else if (native.open?.mode !== settings.mode) await pauseWiderGoal(services, native.id, opening);
-    if (!wasOpen) await untilAborted(nameOnce(visit), signal);
-    if (usesThreadPolicy(call)) await untilAborted(requireFittingPolicy(services, native, opening), signal);
-    const wasReopened = await untilAborted(native.ready(opening), signal);
-    await untilAborted(keepGuard(services, native.id, opening), signal);
-    if (native.open && (settings.isNews || wasReopened || !wasOpen)) tell(visit, settings, native.open.pickers);
+    if (!wasOpen) await untilAborted(requireFiled(routed), signal);
+    if (!wasOpen) await untilAborted(prepareThread(services, session.id, openRequest), signal);
+    else if (session.open?.mode !== settings.mode) await pauseWiderGoal(services, session.id, openRequest);
+    if (!wasOpen) await untilAborted(nameOnce(routed), signal);
+    if (usesThreadPolicy(call)) await untilAborted(requireFittingPolicy(services, session, openRequest), signal);
+    const wasReopened = await untilAborted(session.ensureOpenInMode(openRequest), signal);
+    await untilAborted(keepGuard(services, session.id, openRequest), signal);
+    const needsPickers = settings.mustBeAnnounced || wasReopened || !wasOpen;
+    if (session.open && needsPickers) tell(routed, settings, session.open.pickers);
   } catch (error) {
     signal.throwIfAborted();
-    throw await refusalToOpen(visit, error);
+    throw await refusalToOpen(routed, error);
   }
 }
 
 /** The session is opened first, so that one which cannot be continued at all is refused for that. */
-async function guardModel(visit: MigratedVisit, settings: Settled): Promise<Interruption | undefined> {
-  if (isHousekeeping(visit.call)) return undefined;
-  requireModel(visit, settings);
-  if (!(await wouldBeSummarised(visit, settings))) return undefined;
-  if (!isOnModelOfNewerCodex(settings)) await ready(visit, settings);
-  return keepTurnsFromSummary(visit, settings);
+async function guardModel(routed: MigratedVisit, settings: Settled): Promise<Interruption | undefined> {
+  if (isHousekeeping(routed.call)) return undefined;
+  requireModel(routed, settings);
+  if (!(await wouldBeSummarised(routed, settings))) return undefined;
+  if (!isOnModelOfNewerCodex(settings)) await ready(routed, settings);
+  return keepTurnsFromSummary(routed, settings);
 }
 
-function noticesBeforeReply(visit: MigratedVisit, settings: Settled, lacking: string | undefined): string[] {
-  const { services, thread, route, call } = visit;
-  const current = selectIn(services.natives.get(route.nativeId).open?.pickers ?? {}, "model")?.currentValue;
+function noticesBeforeReply(routed: MigratedVisit, settings: Settled, lacking: string | undefined): string[] {
+  const { services, thread, route, call } = routed;
+  const current = selectIn(services.upstreamSessions.get(route.nativeId).open?.pickers ?? {}, "model")?.currentValue;
   return [
-    ...(settings.isNews || !thread.state.isIntroduced ? permissionNotices(settings) : []),
+    ...(settings.mustBeAnnounced || !thread.state.isIntroduced ? permissionNotices(settings) : []),
     ...(thread.state.isIntroduced ? [] : narrowerThreadNotices(settings)),
     ...(lacking ? [lacking] : []),
     ...(isHousekeeping(call) ? [] : replacedModelNotices(settings, current)),
   ];
 }
 
-async function explainRefusedModel(visit: MigratedVisit, settings: Settings, report: string): Promise<void> {
-  await forgetModels(visit, settings);
+async function explainRefusedModel(routed: MigratedVisit, settings: Settings, report: string): Promise<void> {
+  await forgetModels(routed, settings);
   // The advice for a Codex that is too old has taken the report's place.
-  if (!report.includes(NEEDS_NEWER_CODEX)) visit.services.client.noticeAfterText(visit.thread.id, MODEL_REFUSED);
+  if (!report.includes(NEEDS_NEWER_CODEX)) routed.services.client.noticeAfterText(routed.thread.id, MODEL_REFUSED);
 }
 
-async function sendPrompt(visit: MigratedVisit): Promise<unknown> {
-  const { services, thread, route, call, slot } = visit;
-  const { client, upstream } = services;
-  const native = services.natives.get(route.nativeId);
+/** Acts on codex-acp's answer to a prompt, and returns or throws what the client is to get. */
+async function concludePrompt(routed: MigratedVisit, settings: Settings, answer: Response): Promise<unknown> {
+  const { services, route, call } = routed;
+  const session = services.upstreamSessions.get(route.nativeId);
   const migration = migrationInForce(route);
-  if (migration && (await joinTurnsOfOriginal(visit, migration))) return START_AGAIN;
-  await untilAborted(native.requireSoleWriter(), visit.signal);
-  const settings = await settle(visit, await precedentNow(visit));
-  if (awaitsConsent(settings)) return askConsent(visit, settings);
-  const interruption = await guardModel(visit, settings);
-  if (interruption) return interruption;
-  const isFirst = migration && !thread.state.isIntroduced;
-  const lacking = isFirst ? await describeWhatIsLacking(visit, migration, settings.precedent) : undefined;
-  await ready(visit, settings);
-
-  // Nothing is awaited from here on, so nothing can come between the mode and the prompt.
-  for (const text of noticesBeforeReply(visit, settings, lacking)) client.notice(thread.id, text);
-  thread.apply({ type: "introduced" });
-  const answered = upstream.intercept(call, native.id);
-  markRunning(services, thread);
-  native.expectTurn(slot.release);
-  if (!isHousekeeping(call)) {
-    noteModelOfTurn(visit, settings);
-    await storeHeldMode(visit);
-  }
-
-  const answer = await answered;
   const { result, error } = answer;
-  const report = services.failures.take(native.id, answer);
+  const report = services.failures.take(session.id, answer);
   const failed = error && fromErrorObject(error);
   if (failed && wasNeverLoaded(failed)) {
-    await native.close();
-    throw await refusalToOpen(visit, failed);
+    await session.close();
+    throw await refusalToOpen(routed, failed);
   }
-  await native.otherWriters.noteEnd();
+  await session.otherWriters.noteFileEnd();
   // So that its loss can be told, should the session's file ever go.
   if (migration && !migration.wasContinued)
     await services.store.tryWrite((sql) => amendMigration(sql, migration.conversationId, { wasContinued: true }));
   const refused = RefusedTurn.of(report, answer);
   if (refused) return refused;
-  if (isModelRefusal(report)) await explainRefusedModel(visit, settings, report);
+  if (isModelRefusal(report)) await explainRefusedModel(routed, settings, report);
   if (failed) throw failed;
-  if (!isHousekeeping(call)) await forgetChosenModel(visit, settings);
-  if (migration) await announceLaterTurns(visit, migration);
+  if (!isHousekeeping(call)) await forgetChosenModel(routed, settings);
+  if (migration) await announceLaterTurns(routed, migration);
   return result;
 }
 
-export async function prompt(visit: MigratedVisit): Promise<unknown> {
+async function sendPrompt(routed: MigratedVisit): Promise<unknown> {
+  const { services, thread, route, call, slot } = routed;
+  const { client, upstream } = services;
+  const session = services.upstreamSessions.get(route.nativeId);
+  const migration = migrationInForce(route);
+  if (migration && (await joinTurnsOfOriginal(routed, migration))) return START_AGAIN;
+  await untilAborted(session.requireSoleWriter(), routed.signal);
+  const settings = await settle(routed, await precedentNow(routed));
+  if (awaitsConsent(settings)) return askConsent(routed, settings);
+  const interruption = await guardModel(routed, settings);
+  if (interruption) return interruption;
+  const isFirst = migration && !thread.state.isIntroduced;
+  const lacking = isFirst ? await describeWhatIsLacking(routed, migration, settings.precedent) : undefined;
+  await ready(routed, settings);
+
+  // Nothing is awaited from here on, so nothing can come between the mode and the prompt.
+  for (const text of noticesBeforeReply(routed, settings, lacking)) client.notice(thread.id, text);
+  thread.apply({ type: "introduced" });
+  const answered = upstream.intercept(call, session.id);
+  markRunning(services, thread);
+  session.expectTurn(slot.release);
+  if (!isHousekeeping(call)) {
+    noteModelOfTurn(routed, settings);
+    await storeHeldMode(routed);
+  }
+
+  return concludePrompt(routed, settings, await answered);
+}
+
+export async function prompt(routed: MigratedVisit): Promise<unknown> {
   try {
-    return await sendPrompt(visit);
+    return await sendPrompt(routed);
   } catch (error) {
     if (error instanceof ProviderRefusalError) return RefusedTurn.forOtherProvider(toErrorObject(error));
     throw error;
@@ -195,9 +204,9 @@ export async function prompt(visit: MigratedVisit): Promise<unknown> {
 }
 
 /** A running turn keeps the mode that it began with, so nothing more is given to one that is now too wide. */
-function joinTurn(visit: MigratedVisit, settings: Settled): Promise<unknown> {
-  const { services, route, call, slot } = visit;
-  const mode = services.natives.get(route.nativeId).open?.mode;
+function joinTurn(routed: MigratedVisit, settings: Settled): Promise<unknown> {
+  const { services, route, call, slot } = routed;
+  const mode = services.upstreamSessions.get(route.nativeId).open?.mode;
   const canJoin = mode !== undefined && isNoWiderThan(mode, settings.mode) && !usesThreadPolicy(call);
   if (startsTurn(call) && !canJoin) {
     throw refusal("busy", "This cannot be added to the running turn. Let it finish, or cancel it, and try again.");
@@ -207,28 +216,29 @@ function joinTurn(visit: MigratedVisit, settings: Settled): Promise<unknown> {
   return answered;
 }
 
-export async function steer(visit: MigratedVisit): Promise<unknown> {
-  const { services, thread, route, call } = visit;
+export async function steer(routed: MigratedVisit): Promise<unknown> {
+  const { services, thread, route, call } = routed;
+  const mayStartTurn = startsTurn(call);
   const isJoining = thread.state.turn.phase === "running";
-  if (!isJoining && startsTurn(call))
-    await untilAborted(services.natives.get(route.nativeId).requireSoleWriter(), visit.signal);
-  const settings = await settle(visit, await precedentNow(visit));
-  if (isJoining) return joinTurn(visit, settings);
-  if (awaitsConsent(settings) && startsTurn(call)) {
-    if ((await askConsent(visit, settings)) === START_AGAIN) return START_AGAIN;
+  if (!isJoining && mayStartTurn)
+    await untilAborted(services.upstreamSessions.get(route.nativeId).requireSoleWriter(), routed.signal);
+  const settings = await settle(routed, await precedentNow(routed));
+  if (isJoining) return joinTurn(routed, settings);
+  if (awaitsConsent(settings) && mayStartTurn) {
+    if ((await askConsent(routed, settings)) === START_AGAIN) return START_AGAIN;
     throw refusal("mode_not_applied", noConsentNotice(settings));
   }
-  const interruption = startsTurn(call) ? await guardModel(visit, settings) : undefined;
+  const interruption = mayStartTurn ? await guardModel(routed, settings) : undefined;
   if (interruption === START_AGAIN) return START_AGAIN;
   if (interruption)
     throw refusal("turn_failed", "Nothing was sent, because Codex would first summarise the earlier turns.");
-  await ready(visit, settings);
+  await ready(routed, settings);
   const answered = services.upstream.relay(call, route.nativeId);
-  if (startsTurn(call)) {
+  if (mayStartTurn) {
     markRunning(services, thread);
-    noteModelOfTurn(visit, settings);
+    noteModelOfTurn(routed, settings);
   }
-  services.natives.get(route.nativeId).expectTurn(visit.slot.release);
-  if (startsTurn(call)) await storeHeldMode(visit);
+  services.upstreamSessions.get(route.nativeId).expectTurn(routed.slot.release);
+  if (mayStartTurn) await storeHeldMode(routed);
   return answered;
 }

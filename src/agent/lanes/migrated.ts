@@ -40,46 +40,48 @@ import { nameOnce } from "./thread-name.ts";
 import { followNarrowing, keepGuard, prepareThread } from "./thread-policy.ts";
 
 /** What a load would show, without one. */
-async function pickersUnopened(visit: MigratedVisit, settings: Settings): Promise<Pickers> {
-  const { services, route } = visit;
-  const open = services.natives.get(route.nativeId).open?.pickers;
+async function pickersUnopened(routed: MigratedVisit, settings: Settings): Promise<Pickers> {
+  const { services, route } = routed;
+  const open = services.upstreamSessions.get(route.nativeId).open?.pickers;
   const { modes, configOptions } = open ?? (await offeredPickers(services.upstream, settings.precedent.workspace));
   const wanted = tuningOf(settings);
   return withMode({ modes, configOptions: configOptions && withOffered(configOptions, wanted) }, settings.mode);
 }
 
-async function whileReading<Result>(visit: MigratedVisit, read: () => Promise<Result>): Promise<Result> {
-  const { services, thread, route } = visit;
-  const filler = await fillerFor(visit);
+async function whileReading<Result>(routed: MigratedVisit, read: () => Promise<Result>): Promise<Result> {
+  const { services, thread, route } = routed;
+  const filler = await fillerFor(routed);
   const onUpdate = (update: Fields): Fields => withoutPreamble(filler.before(update));
-  const result = await services.audience.lend(route.nativeId, { clientId: thread.id, onUpdate }, read);
+  const result = await services.listeners.attachDuring(route.nativeId, { clientId: thread.id, onUpdate }, read);
   filler.finish();
   return result;
 }
 
-async function replayUnopened(visit: MigratedVisit): Promise<void> {
-  const { services, route } = visit;
+async function replayUnopened(routed: MigratedVisit): Promise<void> {
+  const { services, route } = routed;
   try {
-    await whileReading(visit, () => services.upstream.request(EXTENSIONS.session_read, { sessionId: route.nativeId }));
+    await whileReading(routed, () => services.upstream.request(EXTENSIONS.session_read, { sessionId: route.nativeId }));
   } catch (error) {
     services.log.warn(`Session ${route.nativeId} cannot be read: ${causeOf(error)}`);
-    if (route.conversationId) await replayLegacy(visit, await lookAt(services.catalog, route.conversationId, "last"));
+    if (route.conversationId) await replayLegacy(routed, await lookAt(services.catalog, route.conversationId, "last"));
   }
 }
 
 /** A session that is not open stays so until its first prompt, if opening it would change what an app runs it on. */
 function waitsForPrompt({ services, route }: MigratedVisit, settings: Settings): boolean {
   return (
-    route.origin.kind === "migration" && !services.natives.isOpen(route.nativeId) && isOnModelOfNewerCodex(settings)
+    route.origin.kind === "migration" &&
+    !services.upstreamSessions.isOpen(route.nativeId) &&
+    isOnModelOfNewerCodex(settings)
   );
 }
 
 /** Codex's own apps can open such a session meanwhile, so it is still saved no wider than its mode. */
-async function saveUnopened(visit: MigratedVisit, settings: Settings, params: Fields): Promise<undefined> {
-  const { services, route } = visit;
+async function saveUnopened(routed: MigratedVisit, settings: Settings, params: Fields): Promise<undefined> {
+  const { services, route } = routed;
   try {
-    await requireFiled(visit);
-    await prepareThread(services, route.nativeId, openingOf(visit, params, settings));
+    await requireFiled(routed);
+    await prepareThread(services, route.nativeId, openingOf(routed, params, settings));
   } catch (error) {
     services.log.warn(`Session ${route.nativeId} cannot be continued now: ${causeOf(error)}`);
   }
@@ -93,17 +95,17 @@ function withWayToConversation({ conversationId }: MigratedRoute, error: unknown
 }
 
 /** Undefined if the session cannot be continued now. The next prompt says why. */
-async function tryLoading(visit: MigratedVisit, settings: Settings): Promise<Pickers | undefined> {
-  const { services, route, call } = visit;
-  const opening = openingOf(visit, call.params, settings);
+async function tryLoading(routed: MigratedVisit, settings: Settings): Promise<Pickers | undefined> {
+  const { services, route, call } = routed;
+  const openRequest = openingOf(routed, call.params, settings);
   try {
-    await requireFiled(visit);
-    await prepareThread(services, route.nativeId, opening);
-    await nameOnce(visit);
-    const filler = call.method === AGENT_METHODS.session_load ? await fillerFor(visit) : undefined;
-    const result = await services.natives.get(route.nativeId).load(call.method, opening, filler?.before);
+    await requireFiled(routed);
+    await prepareThread(services, route.nativeId, openRequest);
+    await nameOnce(routed);
+    const filler = call.method === AGENT_METHODS.session_load ? await fillerFor(routed) : undefined;
+    const result = await services.upstreamSessions.get(route.nativeId).load(call.method, openRequest, filler?.before);
     filler?.finish();
-    await keepGuard(services, route.nativeId, opening);
+    await keepGuard(services, route.nativeId, openRequest);
     return result as Pickers;
   } catch (error) {
     if (route.origin.kind === "rollout" && !isProviderRefusal(error)) throw withWayToConversation(route, error);
@@ -112,108 +114,117 @@ async function tryLoading(visit: MigratedVisit, settings: Settings): Promise<Pic
   }
 }
 
-async function open(visit: MigratedVisit): Promise<unknown> {
-  const { services, thread, route, call } = visit;
+async function open(routed: MigratedVisit): Promise<unknown> {
+  const { services, thread, route, call } = routed;
   checkOpenParams(call);
-  const settings = await openingSettings(visit, await migratedPrecedent(services, route, call.params));
-  await services.natives.release(thread, route.nativeId);
-  const loaded = waitsForPrompt(visit, settings)
-    ? await saveUnopened(visit, settings, call.params)
-    : await tryLoading(visit, settings);
+  const settings = await openingSettings(routed, await migratedPrecedent(services, route, call.params));
+  await services.upstreamSessions.release(thread, route.nativeId);
+  const loaded = waitsForPrompt(routed, settings)
+    ? await saveUnopened(routed, settings, call.params)
+    : await tryLoading(routed, settings);
   if (loaded) {
-    noteOpened(visit, settings);
+    noteOpened(routed, settings);
     return withMode(loaded, settings.mode);
   }
 
   // Clients answer a failed load with a silent blank session, so it succeeds, and the prompt is what gets refused.
-  if (call.method === AGENT_METHODS.session_load) await replayUnopened(visit);
-  const pickers = await pickersUnopened(visit, settings);
-  noteOpened(visit, settings);
+  if (call.method === AGENT_METHODS.session_load) await replayUnopened(routed);
+  const pickers = await pickersUnopened(routed, settings);
+  noteOpened(routed, settings);
   services.client.send(commandList(thread.id));
   return pickers;
 }
 
-async function show(visit: MigratedVisit): Promise<void> {
-  const settings = await settle(visit, await precedentNow(visit));
+async function show(routed: MigratedVisit): Promise<void> {
+  const settings = await settle(routed, await precedentNow(routed));
   try {
-    if (!waitsForPrompt(visit, settings)) return await ready(visit, { ...settings, isNews: true });
+    if (!waitsForPrompt(routed, settings)) return await ready(routed, { ...settings, mustBeAnnounced: true });
   } catch (error) {
     // The next prompt says why.
-    visit.services.log.warn(`Session ${visit.route.nativeId} cannot be continued now: ${causeOf(error)}`);
+    routed.services.log.warn(`Session ${routed.route.nativeId} cannot be continued now: ${causeOf(error)}`);
   }
-  tell(visit, settings, await pickersUnopened(visit, settings));
+  tell(routed, settings, await pickersUnopened(routed, settings));
 }
 
 /** codex-acp is given the mode when a turn starts, so it can be chosen while the session cannot be opened. */
-async function setMode(visit: MigratedVisit, mode: string): Promise<unknown> {
-  const { services, thread, route, call } = visit;
-  const precedent = await precedentNow(visit);
-  await chooseMode(visit, mode, precedent);
-  const settings = await settle(visit, precedent);
-  const pickers = tell(visit, settings, await pickersUnopened(visit, settings));
-  if (services.natives.isOpen(route.nativeId)) {
-    await followNarrowing(services, route.nativeId, openingOf(visit, thread.state.params, settings));
-  } else if (waitsForPrompt(visit, settings)) await saveUnopened(visit, settings, thread.state.params);
+async function setMode(routed: MigratedVisit, mode: string): Promise<unknown> {
+  const { services, thread, route, call } = routed;
+  const precedent = await precedentNow(routed);
+  await chooseMode(routed, mode, precedent);
+  const settings = await settle(routed, precedent);
+  const pickers = tell(routed, settings, await pickersUnopened(routed, settings));
+  if (services.upstreamSessions.isOpen(route.nativeId)) {
+    await followNarrowing(services, route.nativeId, openingOf(routed, thread.state.params, settings));
+  } else if (waitsForPrompt(routed, settings)) await saveUnopened(routed, settings, thread.state.params);
   return answerToChoice(call, pickers);
 }
 
-async function configure(visit: MigratedVisit): Promise<unknown> {
-  const { services, thread, route, call, signal } = visit;
+async function configure(routed: MigratedVisit): Promise<unknown> {
+  const { services, thread, route, call, signal } = routed;
   const { mode, ...wanted } = requestedChoices(call);
-  if (mode !== undefined) return setMode(visit, mode);
-  const settings = await settle(visit, await precedentNow(visit));
-  const native = services.natives.get(route.nativeId);
-  if (native.open?.thread !== thread) await ready(visit, settings);
-  const result = await untilAborted(services.upstream.requestFor(call, { sessionId: native.id }), signal);
-  if (Object.keys(wanted).length > 0) await storeChoices(visit, wanted);
+  if (mode !== undefined) return setMode(routed, mode);
+  const settings = await settle(routed, await precedentNow(routed));
+  const session = services.upstreamSessions.get(route.nativeId);
+  if (session.open?.thread !== thread) await ready(routed, settings);
+  const result = await untilAborted(services.upstream.requestOnBehalf(call, { sessionId: session.id }), signal);
+  if (Object.keys(wanted).length > 0) await storeChoices(routed, wanted);
   const { configOptions } = result as Partial<Pickers>;
-  return configOptions
-    ? { ...result, configOptions: withValue(configOptions, "mode", thread.state.shown ?? settings.mode) }
-    : result;
+  if (!configOptions) return result;
+  return { ...result, configOptions: withValue(configOptions, "mode", thread.state.shown ?? settings.mode) };
 }
 
-async function options(visit: MigratedVisit): Promise<Pickers> {
-  const { services, route, call } = visit;
+async function options(routed: MigratedVisit): Promise<Pickers> {
+  const { services, route, call } = routed;
   const precedent = await migratedPrecedent(services, route, call.params);
-  return pickersUnopened(visit, await unopenedSettings(visit, precedent));
+  return pickersUnopened(routed, await unopenedSettings(routed, precedent));
 }
 
-async function rename(visit: MigratedVisit): Promise<Fields> {
-  const { services, route, call } = visit;
-  const result = await services.upstream.requestFor(call, { sessionId: route.nativeId });
+async function rename(routed: MigratedVisit): Promise<Fields> {
+  const { services, route, call } = routed;
+  const result = await services.upstream.requestOnBehalf(call, { sessionId: route.nativeId });
   const title = String(result.title ?? call.params.title).trim();
   const isLinkOfAnother = route.origin.kind === "rollout" && route.conversationId !== undefined;
   if (!isLinkOfAnother) await services.store.decide((sql) => choose(sql, route.ownerId, { title }));
   return result;
 }
 
-function unopened(visit: MigratedVisit): Promise<unknown> {
-  const { services, route, call } = visit;
+function handleUnopened(routed: MigratedVisit): Promise<unknown> {
+  const { services, route, call } = routed;
   switch (call.method) {
     case AGENT_METHODS.session_fork:
-      return fork(visit);
+      return fork(routed);
     case AGENT_METHODS.session_options:
-      return options(visit);
+      return options(routed);
     case AGENT_METHODS.session_set_title:
     case EXTENSIONS.session_rename:
-      return rename(visit);
+      return rename(routed);
     case EXTENSIONS.session_read:
-      return whileReading(visit, () => services.upstream.relay(call, route.nativeId));
+      return whileReading(routed, () => services.upstream.relay(call, route.nativeId));
     default:
       return services.upstream.relay(call, route.nativeId);
   }
 }
 
 /** Only from the thread that hears the session: another's cancel must not end its turn. */
-function notify({ natives, upstream }: LaneServices, thread: Thread, call: Call): void {
+function notify({ upstreamSessions, upstream }: LaneServices, thread: Thread, call: Call): void {
   const { state } = thread;
-  const native = "route" in state && state.route.lane === "migrated" ? natives.get(state.route.nativeId) : undefined;
-  if (native?.open?.thread === thread) upstream.forward(withParams(call, { sessionId: native.id }));
+  if (!("route" in state) || state.route.lane !== "migrated") return;
+  const session = upstreamSessions.get(state.route.nativeId);
+  if (session.open?.thread === thread) upstream.forward(withParams(call, { sessionId: session.id }));
 }
 
 async function close({ services, thread }: Arrival): Promise<void> {
   thread.apply({ type: "closed" });
-  await services.natives.release(thread);
+  await services.upstreamSessions.release(thread);
 }
 
-export const migratedLane: Lane<MigratedRoute> = { open, prompt, steer, configure, unopened, show, notify, close };
+export const migratedLane: Lane<MigratedRoute> = {
+  open,
+  prompt,
+  steer,
+  configure,
+  handleUnopened,
+  show,
+  notify,
+  close,
+};

@@ -28,7 +28,7 @@ import { saveTuning } from "./save-tuning.ts";
 export type Owners = {
   upstream: UpstreamCalls;
   threads: Pick<Threads, "requireFree">;
-  audience: Audience;
+  listeners: Audience;
   failures: Pick<FailureReports, "hasFailed">;
   places: Places;
 };
@@ -52,22 +52,22 @@ export class OpenSession {
   readonly otherWriters: OtherWriters;
   /** codex-acp's own, as it last listed them. */
   commands: AvailableCommand[] = [];
-  readonly #owners: Owners;
-  readonly #inOrder: LimitFunction = pLimit(1);
+  readonly #services: Owners;
+  readonly #oneAtATime: LimitFunction = pLimit(1);
   #state: UpstreamSessionState = CLOSED_SESSION;
   #onUnderway: (() => void) | undefined;
   #beforeUpdate: ((update: Fields) => Fields) | undefined;
 
-  constructor(id: string, owners: Owners) {
+  constructor(id: string, services: Owners) {
     this.id = id;
-    this.otherWriters = new OtherWriters(id, owners.places);
-    this.#owners = owners;
+    this.otherWriters = new OtherWriters(id, services.places);
+    this.#services = services;
   }
 
   /** Undefined unless the running codex-acp has it open. */
   get open(): Readonly<OpenSessionState> | undefined {
     const state = this.#state;
-    return isOpenInGeneration(state, this.#owners.upstream.generation) ? state : undefined;
+    return isOpenInGeneration(state, this.#services.upstream.generation) ? state : undefined;
   }
 
   /** `onUnderway` is called once Codex has begun the turn, and so has taken its settings. */
@@ -76,11 +76,11 @@ export class OpenSession {
   }
 
   /** Gives codex-acp's answer to the load or resume. `beforeUpdate` sees, and may replace, what it replays. */
-  load(method: string, opening: Opening, beforeUpdate?: (update: Fields) => Fields): Promise<Fields> {
-    return this.#inOrder(async () => {
+  load(method: string, openRequest: Opening, beforeUpdate?: (update: Fields) => Fields): Promise<Fields> {
+    return this.#oneAtATime(async () => {
       this.#beforeUpdate = beforeUpdate;
       try {
-        return await this.#load(method, opening);
+        return await this.#load(method, openRequest);
       } finally {
         this.#beforeUpdate = undefined;
       }
@@ -88,20 +88,20 @@ export class OpenSession {
   }
 
   /** For a fork, which codex-acp has already opened. */
-  async adopt(opening: Opening, result: Fields): Promise<void> {
-    const { upstream } = this.#owners;
-    this.#listen(opening);
-    this.#noteLoaded("opened", opening, result);
-    if (opening.saved) await saveTuning(upstream, this.id, opening.saved, result);
+  async adopt(openRequest: Opening, result: Fields): Promise<void> {
+    const { upstream } = this.#services;
+    this.#listen(openRequest);
+    this.#noteLoaded("opened", openRequest, result);
+    if (openRequest.saved) await saveTuning(upstream, this.id, openRequest.saved, result);
   }
 
   /** Leaves the session open for this thread and in its mode, or throws. Says whether it had to be opened. */
-  ready(opening: Opening): Promise<boolean> {
-    return this.#inOrder(async () => {
-      const isUsable = this.open?.thread === opening.thread && !this.#needsClosing(opening.settings);
-      if (isUsable && (await this.#setMode(opening.settings.mode))) return false;
-      await this.#load(AGENT_METHODS.session_resume, opening);
-      if (await this.#setMode(opening.settings.mode)) return true;
+  ensureOpenInMode(openRequest: Opening): Promise<boolean> {
+    return this.#oneAtATime(async () => {
+      const isUsable = this.open?.thread === openRequest.thread && !this.#needsClosing(openRequest.settings);
+      if (isUsable && (await this.#setMode(openRequest.settings.mode))) return false;
+      await this.#load(AGENT_METHODS.session_resume, openRequest);
+      if (await this.#setMode(openRequest.settings.mode)) return true;
       throw new Error("codex-acp closed the session as soon as it was opened.");
     });
   }
@@ -113,12 +113,12 @@ export class OpenSession {
   }
 
   close(): Promise<void> {
-    return this.#inOrder(() => this.#close());
+    return this.#oneAtATime(() => this.#close());
   }
 
   /** Another thread may have taken it over by the time its turn comes. */
   closeFor(thread: Thread): Promise<void> {
-    return this.#inOrder(() => {
+    return this.#oneAtATime(() => {
       const state = this.#state;
       const isStillItsOwn = state.phase !== "closed" && state.thread === thread;
       return isStillItsOwn ? this.#close() : undefined;
@@ -134,22 +134,25 @@ export class OpenSession {
     return open !== undefined && mustCloseBeforeUse(open, mode, foldersOf(precedent));
   }
 
-  async #load(method: string, opening: Opening): Promise<Fields> {
-    const { upstream, threads, audience } = this.#owners;
-    threads.requireFree(this.id, opening.thread);
-    if (this.#needsClosing(opening.settings)) await this.#close();
+  async #load(method: string, openRequest: Opening): Promise<Fields> {
+    const { upstream, threads, listeners } = this.#services;
+    threads.requireFree(this.id, openRequest.thread);
+    if (this.#needsClosing(openRequest.settings)) await this.#close();
     const wasOpen = this.open !== undefined;
-    if (!wasOpen) await this.otherWriters.noteEnd();
-    const listener = audience.listenerOf(this.id);
-    this.#listen(opening);
+    if (!wasOpen) await this.otherWriters.noteFileEnd();
+    const listener = listeners.listenerOf(this.id);
+    this.#listen(openRequest);
     try {
-      const result = await upstream.requestFor({ method, params: openParams(opening) }, { sessionId: this.id });
-      this.#noteLoaded(wasOpen ? "resumed" : "opened", opening, result);
-      if (opening.saved) await saveTuning(upstream, this.id, opening.saved, result);
+      const result = await upstream.requestOnBehalf(
+        { method, params: openParams(openRequest) },
+        { sessionId: this.id },
+      );
+      this.#noteLoaded(wasOpen ? "resumed" : "opened", openRequest, result);
+      if (openRequest.saved) await saveTuning(upstream, this.id, openRequest.saved, result);
       return result;
     } catch (error) {
-      if (wasOpen && listener) audience.attach(this.id, listener);
-      else audience.detach(this.id);
+      if (wasOpen && listener) listeners.attach(this.id, listener);
+      else listeners.detach(this.id);
       throw error;
     }
   }
@@ -157,7 +160,7 @@ export class OpenSession {
   #noteLoaded(type: "opened" | "resumed", { thread, settings }: Opening, result: Fields): void {
     const { modes, configOptions } = result as Pickers;
     const session = {
-      generation: this.#owners.upstream.generation,
+      generation: this.#services.upstream.generation,
       thread,
       folders: foldersOf(settings.precedent),
       mode: settings.mode,
@@ -169,7 +172,7 @@ export class OpenSession {
   /** False if codex-acp no longer has the session. */
   async #setMode(modeId: string): Promise<boolean> {
     try {
-      await this.#owners.upstream.request(AGENT_METHODS.session_set_mode, { sessionId: this.id, modeId });
+      await this.#services.upstream.request(AGENT_METHODS.session_set_mode, { sessionId: this.id, modeId });
     } catch (error) {
       if (isNotOpen(error)) return false;
       const cause = causeOf(error);
@@ -181,7 +184,7 @@ export class OpenSession {
   }
 
   async #close(): Promise<void> {
-    const { upstream, audience } = this.#owners;
+    const { upstream, listeners } = this.#services;
     try {
       if (this.open) await upstream.request(AGENT_METHODS.session_close, { sessionId: this.id });
     } catch (error) {
@@ -189,27 +192,28 @@ export class OpenSession {
       if (this.open) throw error;
     }
     this.#apply({ type: "closed" });
-    audience.detach(this.id);
+    listeners.detach(this.id);
   }
 
   #listen({ thread, settings }: Opening): void {
-    const onUpdate = (update: Fields): Fields | null => this.#hear(update, thread.state.shown ?? settings.mode);
+    const onUpdate = (update: Fields): Fields | null =>
+      this.#translateUpdate(update, thread.state.shown ?? settings.mode);
     const onCommands = (commands: AvailableCommand[]): void => {
       this.commands = commands;
     };
-    this.#owners.audience.attach(this.id, { clientId: thread.id, onUpdate, onCommands });
+    this.#services.listeners.attach(this.id, { clientId: thread.id, onUpdate, onCommands });
   }
 
-  #hearReport(update: Fields, report: string): Fields | null {
+  #translateReport(update: Fields, report: string): Fields | null {
     // The bridge says itself when the model changes, and the earlier one is most often retired.
     if (advisesEarlierModel(report)) return null;
-    return this.#owners.failures.hasFailed(this.id)
+    return this.#services.failures.hasFailed(this.id)
       ? { ...update, content: { type: "text", text: inPlainWords(report) } }
       : update;
   }
 
-  #hear(heard: Fields, shown: string): Fields | null {
-    const update = this.#beforeUpdate?.(heard) ?? heard;
+  #translateUpdate(original: Fields, shown: string): Fields | null {
+    const update = this.#beforeUpdate?.(original) ?? original;
     const { sessionUpdate } = update;
     const status = threadStatusIn(update);
     if (status !== undefined) this.#apply({ type: status === "active" ? "becameActive" : "becameIdle" });
@@ -218,7 +222,7 @@ export class OpenSession {
       this.#onUnderway = undefined;
     }
     const report = reportIn(update);
-    if (report !== undefined) return this.#hearReport(update, report);
+    if (report !== undefined) return this.#translateReport(update, report);
     if (sessionUpdate === "current_mode_update") return { ...update, currentModeId: shown };
     if (sessionUpdate !== "config_option_update" || !Array.isArray(update.configOptions))
       return withoutPreamble(update);

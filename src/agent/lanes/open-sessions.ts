@@ -3,15 +3,15 @@ import { OpenSession, type Owners } from "./open-session.ts";
 
 /** One `OpenSession` for each id, however many threads lead to it. */
 export class OpenSessions {
-  readonly #owners: Owners;
+  readonly #services: Owners;
   readonly #sessions = new Map<string, OpenSession>();
 
-  constructor(owners: Owners) {
-    this.#owners = owners;
+  constructor(services: Owners) {
+    this.#services = services;
   }
 
   get(id: string): OpenSession {
-    const session = this.#sessions.get(id) ?? new OpenSession(id, this.#owners);
+    const session = this.#sessions.get(id) ?? new OpenSession(id, this.#services);
     this.#sessions.set(id, session);
     return session;
   }

@@ -23,7 +23,7 @@ export class OtherWriters {
   }
 
   /** For when Codex is about to read the whole file, or has just ended a turn in it. */
-  async noteEnd(): Promise<void> {
+  async noteFileEnd(): Promise<void> {
     const path = await this.#findPath();
     const size = path && statSync(path, { throwIfNoEntry: false })?.size;
     this.#known = path && size ? { path, size } : undefined;

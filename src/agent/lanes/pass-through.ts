@@ -46,14 +46,14 @@ function noteOpen(
 ): void {
   const { generation } = services.upstream;
   thread.apply({ type: "passedThrough", nativeId, generation, params, history });
-  if (nativeId !== thread.id) services.audience.attach(nativeId, { clientId: thread.id });
+  if (nativeId !== thread.id) services.listeners.attach(nativeId, { clientId: thread.id });
 }
 
 function noteClosed(services: PassThroughServices, thread: Thread): void {
   const nativeId = nativeIdOf(thread);
-  if (nativeId !== thread.id) services.audience.detach(nativeId);
+  if (nativeId !== thread.id) services.listeners.detach(nativeId);
   thread.apply({ type: "closed" });
-  services.threads.forgetIfSpent(thread);
+  services.threads.forgetIfUnused(thread);
 }
 
 function noteAnswer(
@@ -118,24 +118,28 @@ function historyOf({ thread, route: { record } }: PassThroughVisit): History {
 /** Codex keeps nothing of a session without turns, so a new one takes its place. */
 async function startStandIn({ services, thread }: PassThroughVisit, params: Fields): Promise<Opened> {
   const request = { ...params, sessionId: undefined } as unknown as NewSessionRequest;
-  const { sessionId: standInId, ...result } = await services.upstream.request(AGENT_METHODS.session_new, request);
-  await services.store.tryWrite((sql) => updateThread(sql, thread.storedId, { standInId }));
+  const { sessionId: replacementId, ...result } = await services.upstream.request(AGENT_METHODS.session_new, request);
+  await services.store.tryWrite((sql) => updateThread(sql, thread.storedId, { standInId: replacementId }));
   services.index.schedule();
-  return { nativeId: standInId, history: "commandsOnly", result };
+  return { nativeId: replacementId, history: "commandsOnly", result };
 }
 
-async function openOrStandIn(visit: PassThroughVisit, method: string, given: Fields): Promise<Opened> {
-  const { services, thread, route } = visit;
+async function openOrStandIn(routed: PassThroughVisit, method: string, given: Fields): Promise<Opened> {
+  const { services, thread, route } = routed;
   const nativeId = nativeIdOf(thread, route);
-  const history = historyOf(visit);
+  const history = historyOf(routed);
   const params = { mcpServers: [], ...given };
-  const request = (): Promise<Fields> => services.upstream.requestFor({ method, params }, { sessionId: nativeId });
+  const request = (): Promise<Fields> => services.upstream.requestOnBehalf({ method, params }, { sessionId: nativeId });
   try {
-    return { nativeId, history, result: await services.audience.lend(nativeId, { clientId: thread.id }, request) };
+    return {
+      nativeId,
+      history,
+      result: await services.listeners.attachDuring(nativeId, { clientId: thread.id }, request),
+    };
   } catch (error) {
     const hasNoTurns = history === "empty" || history === "commandsOnly";
     if (!hasNoTurns || !hasNoRollout(error)) throw error;
-    return startStandIn(visit, params);
+    return startStandIn(routed, params);
   }
 }
 
@@ -150,23 +154,23 @@ async function relayOpening({ services, thread, call }: PassThroughVisit): Promi
   return outcome;
 }
 
-async function open(visit: PassThroughVisit): Promise<unknown> {
-  const { services, thread, route, call } = visit;
+async function open(routed: PassThroughVisit): Promise<unknown> {
+  const { services, thread, route, call } = routed;
   const needsNoHelp = call.id !== undefined && !route.record && thread.state.history !== "empty";
-  if (needsNoHelp) return relayOpening(visit);
-  const { nativeId, history, result } = await openOrStandIn(visit, call.method, call.params);
+  if (needsNoHelp) return relayOpening(routed);
+  const { nativeId, history, result } = await openOrStandIn(routed, call.method, call.params);
   noteOpen(services, thread, nativeId, call.params, history);
   return result;
 }
 
 /** It counts as open only once its mode is set, so a failure here refuses the turn. */
-async function reopen(visit: PassThroughVisit): Promise<void> {
-  const { services, thread } = visit;
+async function reopen(routed: PassThroughVisit): Promise<void> {
+  const { services, thread } = routed;
   const { request } = services.upstream;
   const { state } = thread;
   const { mode = state.shown, ...others } = state.lane === "passThrough" ? state.options : {};
-  await services.natives.release(thread);
-  const { nativeId: sessionId, history } = await openOrStandIn(visit, AGENT_METHODS.session_resume, state.params);
+  await services.upstreamSessions.release(thread);
+  const { nativeId: sessionId, history } = await openOrStandIn(routed, AGENT_METHODS.session_resume, state.params);
   const { generation } = services.upstream;
   for (const [configId, value] of Object.entries(others)) {
     // A model that is no longer offered must not stop the session.
@@ -177,31 +181,31 @@ async function reopen(visit: PassThroughVisit): Promise<void> {
 }
 
 /** Opens a session again if codex-acp has been restarted since it was last used. */
-async function ready(visit: PassThroughVisit): Promise<void> {
-  const { services, thread, signal } = visit;
+async function ready(routed: PassThroughVisit): Promise<void> {
+  const { services, thread, signal } = routed;
   if (thread.state.lane === "closed" || isOpen(services, thread)) return;
-  await untilAborted(reopen(visit), signal);
+  await untilAborted(reopen(routed), signal);
 }
 
-async function forward(visit: PassThroughVisit): Promise<unknown> {
-  const { services, thread, route, call, slot } = visit;
+async function forward(routed: PassThroughVisit): Promise<unknown> {
+  const { services, thread, route, call, slot } = routed;
   const nativeId = nativeIdOf(thread, route);
   const send = (): Promise<unknown> => relay(services, thread, call, route);
   const isRenamedRead = call.method === EXTENSIONS.session_read && nativeId !== thread.id;
-  const answered = isRenamedRead ? services.audience.lend(nativeId, { clientId: thread.id }, send) : send();
+  const answered = isRenamedRead ? services.listeners.attachDuring(nativeId, { clientId: thread.id }, send) : send();
   slot.release();
   return answered;
 }
 
-async function forwardWhenReady(visit: PassThroughVisit): Promise<unknown> {
-  await ready(visit);
-  return forward(visit);
+async function forwardWhenReady(routed: PassThroughVisit): Promise<unknown> {
+  await ready(routed);
+  return forward(routed);
 }
 
-async function prompt(visit: PassThroughVisit): Promise<unknown> {
-  const { services, thread, call, slot } = visit;
-  await ready(visit);
-  if (thread.state.lane !== "passThrough") return forward(visit);
+async function prompt(routed: PassThroughVisit): Promise<unknown> {
+  const { services, thread, call, slot } = routed;
+  await ready(routed);
+  if (thread.state.lane !== "passThrough") return forward(routed);
   const answered = promptNow(services, thread, call);
   slot.release();
   return answered;
@@ -211,19 +215,15 @@ async function prompt(visit: PassThroughVisit): Promise<unknown> {
 export async function closeQuietly(services: PassThroughServices, thread: Thread): Promise<void> {
   if (!isOpen(services, thread)) return;
   const sessionId = nativeIdOf(thread);
-  if (sessionId !== thread.id) services.audience.detach(sessionId);
+  if (sessionId !== thread.id) services.listeners.detach(sessionId);
   await services.upstream.request(AGENT_METHODS.session_close, { sessionId }).catch(() => {});
 }
 
 /** For a session that has become a conversation's. Its thread is looked up again, and runs no wider than it shows. */
 export async function handOver(services: PassThroughServices, thread: Thread): Promise<void> {
   if (isOpen(services, thread) && thread.state.turn.phase !== "running") {
-    const { mode = thread.state.shown ?? READ_ONLY } = await optionsInForce(
-      services.upstream,
-      nativeIdOf(thread),
-      thread.state.params,
-    );
-    thread.apply({ type: "modeShown", mode });
+    const options = await optionsInForce(services.upstream, nativeIdOf(thread), thread.state.params);
+    thread.apply({ type: "modeShown", mode: options.mode ?? thread.state.shown ?? READ_ONLY });
     await closeQuietly(services, thread);
   }
   thread.apply({ type: "takenOver" });
@@ -246,7 +246,7 @@ export const passThroughLane: Lane<PassThroughRoute> = {
   prompt,
   steer: forwardWhenReady,
   configure: forwardWhenReady,
-  unopened: forward,
+  handleUnopened: forward,
   show: ready,
   notify,
   close,

@@ -9,15 +9,15 @@ import { nativeIdOf } from "./pass-through.ts";
  * the migrated lane, which shows it unopened, and where its prompt gets the offer of a repair.
  */
 export async function evenIfProviderIsGone<Result>(
-  visit: Visit,
-  work: (visit: Visit) => Promise<Result>,
+  routed: Visit,
+  work: (routed: Visit) => Promise<Result>,
 ): Promise<Result> {
-  const { thread, route } = visit;
+  const { thread, route } = routed;
   try {
-    return await work(visit);
+    return await work(routed);
   } catch (error) {
     const nativeId = route.lane === "passThrough" && nativeIdIn(nativeIdOf(thread, route));
     if (!nativeId || !isProviderRefusal(error)) throw error;
-    return work({ ...visit, route: rolloutRouteTo(nativeId, undefined) });
+    return work({ ...routed, route: rolloutRouteTo(nativeId, undefined) });
   }
 }

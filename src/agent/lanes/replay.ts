@@ -7,7 +7,7 @@ import type { MigratedVisit } from "./lane.ts";
 import { ToolFiller } from "./tool-filler.ts";
 
 /** Puts into codex-acp's replay what that leaves out. `before` is given each update, and returns the one to pass on. */
-export type Filler = { before(update: Fields): Fields; finish(): void };
+type Filler = { before(update: Fields): Fields; finish(): void };
 
 /** None for a replay from a cursor, which goes on from what the client has. */
 async function partsFor(
@@ -15,25 +15,25 @@ async function partsFor(
   send: (update: SessionUpdate) => void,
 ): Promise<(ToolFiller | GapFiller)[]> {
   if (fieldsOf(call.params.replayFrom).type === "cursor") return [];
-  const tools = await ToolFiller.for(services.places.codexHome, route.nativeId, send);
+  const tools = await ToolFiller.read(services.places.codexHome, route.nativeId, send);
   if (route.origin.kind !== "migration") return [tools];
   // A turn's last calls come before any missing turn that follows it.
-  return [tools, await GapFiller.for(services.store, route.origin.record, send)];
+  return [tools, await GapFiller.read(services.store, route.origin.record, send)];
 }
 
-export async function fillerFor(visit: MigratedVisit): Promise<Filler> {
-  const { services, thread, route } = visit;
+export async function fillerFor(routed: MigratedVisit): Promise<Filler> {
+  const { services, thread, route } = routed;
   const presenter = new Presenter(
     services.client,
     route.origin.kind === "rollout" ? undefined : route.origin.record.cwd,
   );
   const send = (updates: SessionUpdate[]): void =>
     services.client.send(...updates.map((update) => sessionUpdate(thread.id, update)));
-  const parts = await partsFor(visit, (update) => send(presenter.own(update)));
+  const parts = await partsFor(routed, (update) => send(presenter.present(update)));
   return {
     before: (replayed) => {
       for (const part of parts) part.before(replayed);
-      const { first, update } = presenter.passedOn(replayed);
+      const { first, update } = presenter.presentReplayed(replayed);
       send(first);
       return update;
     },

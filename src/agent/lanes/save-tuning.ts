@@ -19,12 +19,12 @@ export async function saveTuning(
 ): Promise<void> {
   const collaborationMode = selectIn(shown, COLLABORATION_MODE)?.currentValue;
   if (collaborationMode === undefined) return;
-  let present = shown;
+  let latest = shown;
   const setOption = async (configId: string, value: string): Promise<void> => {
-    present = await request(AGENT_METHODS.session_set_config_option, { sessionId, configId, value });
+    latest = await request(AGENT_METHODS.session_set_config_option, { sessionId, configId, value });
   };
   const pickIfOffered = async (configId: string, value: string | undefined): Promise<void> => {
-    const picker = selectIn(present, configId);
+    const picker = selectIn(latest, configId);
     if (!picker || value === undefined || value === picker.currentValue) return;
     if (entriesOf(picker).some((entry) => entry.value === value)) await setOption(configId, value);
   };

@@ -22,7 +22,7 @@ import { type Pickers, withMode } from "./pickers.ts";
 import { announceTitle } from "./title.ts";
 
 /** `isNews`: the client has to be told these before a turn runs with them. */
-export type Settled = Settings & { isNews: boolean };
+export type Settled = Settings & { mustBeAnnounced: boolean };
 
 const openParams = z.object({
   mcpServers: z.array(z.unknown()).nullish(),
@@ -43,13 +43,13 @@ export function storedChoices({ services, route }: GovernedVisit): Promise<Choic
   return services.store.read((sql) => choicesOf(sql, route.ownerId));
 }
 
-async function threadChoices(visit: GovernedVisit): Promise<Choices> {
-  return withHeldMode(visit, await storedChoices(visit));
+async function threadChoices(routed: GovernedVisit): Promise<Choices> {
+  return withHeldMode(routed, await storedChoices(routed));
 }
 
 /** What an open would show, for a call that must not open anything. */
-export async function unopenedSettings(visit: GovernedVisit, precedent: Precedent): Promise<Settings> {
-  return permissionsFrom(precedent, await threadChoices(visit), visit.thread.state.unsaved);
+export async function unopenedSettings(routed: GovernedVisit, precedent: Precedent): Promise<Settings> {
+  return permissionsFrom(precedent, await threadChoices(routed), routed.thread.state.unsaved);
 }
 
 export async function storeChoices({ services, route, signal }: GovernedVisit, choices: Choices): Promise<void> {
@@ -63,24 +63,25 @@ async function isOffered({ services }: GovernedVisit, mode: string, folders: Fol
 }
 
 /** False if codex-acp offers no such mode. If it throws, the request stays unsaved and holds turns back. */
-async function takeMode(visit: GovernedVisit, mode: string, precedent: Precedent): Promise<boolean> {
+async function takeMode(routed: GovernedVisit, mode: string, precedent: Precedent): Promise<boolean> {
   const { workspace } = precedent;
-  if (!(await isOffered(visit, mode, workspace))) {
-    visit.thread.apply({ type: "requestRefused", mode });
+  if (!(await isOffered(routed, mode, workspace))) {
+    routed.thread.apply({ type: "requestRefused", mode });
     return false;
   }
-  const [choice, stored] = [{ mode, mode_folder: workspace.cwd }, await storedChoices(visit)];
+  const choice = { mode, mode_folder: workspace.cwd };
+  const stored = await storedChoices(routed);
   if (mustBeHeld(choice, precedent, stored)) {
-    holdMode(visit, choice, stored);
+    holdMode(routed, choice, stored);
     return true;
   }
-  await storeChoices(visit, choice);
-  visit.thread.apply({ type: "modeChosen", mode });
+  await storeChoices(routed, choice);
+  routed.thread.apply({ type: "modeChosen", mode });
   return true;
 }
 
-export async function chooseMode(visit: GovernedVisit, mode: string, precedent: Precedent): Promise<void> {
-  if (await takeMode(visit, mode, precedent)) return;
+export async function chooseMode(routed: GovernedVisit, mode: string, precedent: Precedent): Promise<void> {
+  if (await takeMode(routed, mode, precedent)) return;
   throw new RpcError(ErrorCode.invalidParams, `Invalid params: no mode has the id ${JSON.stringify(mode)}.`);
 }
 
@@ -91,21 +92,21 @@ export function checkOpenParams({ params }: Call): void {
 }
 
 /** The choices in the params of a load, resume or fork. As in codex-acp, a mode that is not offered is passed over. */
-export async function initialChoices(visit: GovernedVisit, { workspace }: Precedent): Promise<Choices> {
-  const { mode, ...others } = requestedChoices(visit.call);
+export async function initialChoices(routed: GovernedVisit, { workspace }: Precedent): Promise<Choices> {
+  const { mode, ...others } = requestedChoices(routed.call);
   // One that cannot be checked is kept: codex-acp refuses it at the turn if it does not exist.
-  const isUsable = mode !== undefined && (await isOffered(visit, mode, workspace).catch(() => true));
+  const isUsable = mode !== undefined && (await isOffered(routed, mode, workspace).catch(() => true));
   return isUsable ? { ...others, mode, mode_folder: workspace.cwd } : others;
 }
 
 /** What an open shows. It is a fresh start: only a mode that is still unsaved limits it. */
-export async function openingSettings(visit: GovernedVisit, precedent: Precedent): Promise<Settings> {
-  const { services, thread, route } = visit;
+export async function openingSettings(routed: GovernedVisit, precedent: Precedent): Promise<Settings> {
+  const { services, thread, route } = routed;
   thread.apply({ type: "holdEnded" });
-  const asked = await initialChoices(visit, precedent);
-  const before = await storedChoices(visit);
+  const asked = await initialChoices(routed, precedent);
+  const before = await storedChoices(routed);
   const isHeld = mustBeHeld(asked, precedent, before);
-  if (isHeld) holdMode(visit, asked, before);
+  if (isHeld) holdMode(routed, asked, before);
   const initial: Choices = isHeld ? withoutMode(asked) : asked;
   const { mode } = initial;
   if (mode) thread.apply({ type: "modeRequested", mode });
@@ -128,13 +129,13 @@ export function knownPrecedent({ thread: { state }, route }: GovernedVisit): Pre
   return isAt(state, route) ? state.precedent : undefined;
 }
 
-async function storeUnsaved(visit: GovernedVisit, precedent: Precedent): Promise<boolean> {
-  const { unsaved } = visit.thread.state;
+async function storeUnsaved(routed: GovernedVisit, precedent: Precedent): Promise<boolean> {
+  const { unsaved } = routed.thread.state;
   if (unsaved === undefined) return false;
   try {
-    return await takeMode(visit, unsaved, precedent);
+    return await takeMode(routed, unsaved, precedent);
   } catch (error) {
-    visit.signal.throwIfAborted();
+    routed.signal.throwIfAborted();
     const cause = messageOf(error);
     throw refusal("mode_not_applied", `Nothing was sent, because the mode you chose cannot be kept. ${cause}`, {
       cause,
@@ -143,15 +144,15 @@ async function storeUnsaved(visit: GovernedVisit, precedent: Precedent): Promise
 }
 
 /** Moves the thread to its route, and decides its settings as of now. */
-export async function settle(visit: GovernedVisit, precedent: Precedent): Promise<Settled> {
-  const { services, thread, route } = visit;
+export async function settle(routed: GovernedVisit, precedent: Precedent): Promise<Settled> {
+  const { services, thread, route } = routed;
   const hasMoved = !isAt(thread.state, route);
-  if (hasMoved) await services.natives.release(thread, targetOf(route));
-  if (hasMoved && thread.state.lane !== "closed") await announceTitle(visit);
+  if (hasMoved) await services.upstreamSessions.release(thread, targetOf(route));
+  if (hasMoved && thread.state.lane !== "closed") await announceTitle(routed);
   thread.apply({ type: "entered", route, precedent });
-  const wasUnsaved = await storeUnsaved(visit, precedent);
-  const settings = permissionsFrom(precedent, await threadChoices(visit), thread.state.shown);
-  return { ...settings, isNews: hasMoved || wasUnsaved || settings.mode !== thread.state.shown };
+  const wasUnsaved = await storeUnsaved(routed, precedent);
+  const settings = permissionsFrom(precedent, await threadChoices(routed), thread.state.shown);
+  return { ...settings, mustBeAnnounced: hasMoved || wasUnsaved || settings.mode !== thread.state.shown };
 }
 
 /** Sends the client its pickers, and gives them for an answer to repeat. */

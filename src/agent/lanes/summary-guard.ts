@@ -41,31 +41,31 @@ function copiedNotice(migration: Migration): string {
 }
 
 /** `hint` says how the loss can be avoided. */
-async function askToSummarise(visit: MigratedVisit, settings: Settings, hint: string): Promise<Interruption> {
-  const { services, thread } = visit;
-  const { isCancelled, optionId } = await askUser(visit, summaryRequest(thread.id));
+async function askToSummarise(routed: MigratedVisit, settings: Settings, hint: string): Promise<Interruption> {
+  const { services, thread } = routed;
+  const { isCancelled, optionId } = await askUser(routed, summaryRequest(thread.id));
   if (isCancelled) return CANCELLED;
   if (optionId !== YES) {
     services.client.notice(thread.id, `Your message was not sent. ${hint}`);
     return NOT_SENT;
   }
-  amendModels(visit, settings, { lastTurn: modelOf(settings) ?? null, lastCompHash: null });
+  amendModels(routed, settings, { lastTurn: modelOf(settings) ?? null, lastCompHash: null });
   return START_AGAIN;
 }
 
 /** Undefined if the turn can go ahead. Only a migrated conversation can go on in a copy unasked. */
 export async function keepTurnsFromSummary(
-  visit: MigratedVisit,
+  routed: MigratedVisit,
   settings: Settings,
 ): Promise<Interruption | undefined> {
-  const { services, thread, route } = visit;
+  const { services, thread, route } = routed;
   const inForce = migrationInForce(route);
-  if (!inForce) return askToSummarise(visit, settings, route.origin.kind === "rollout" ? MIGRATE : AGREE);
-  const migration = await migrateHere(visit, inForce.conversationId, { runsIn: "bridge" });
+  if (!inForce) return askToSummarise(routed, settings, route.origin.kind === "rollout" ? MIGRATE : AGREE);
+  const migration = await migrateHere(routed, inForce.conversationId, { runsIn: "bridge" });
   if (migration.sessionId !== route.nativeId) {
     services.client.notice(thread.id, copiedNotice(migration));
     return START_AGAIN;
   }
   const isStillLost = migration.losses.some(({ reason }) => reason === "summarised");
-  return isStillLost ? askToSummarise(visit, settings, AGREE) : undefined;
+  return isStillLost ? askToSummarise(routed, settings, AGREE) : undefined;
 }

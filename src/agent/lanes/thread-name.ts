@@ -13,7 +13,10 @@ export async function nameOnce({ services, route: { origin, nativeId } }: Migrat
   const { store, upstream, log } = services;
   const title = await readTitle(store, conversationId);
   try {
-    await upstream.requestFor({ method: AGENT_METHODS.session_set_title, params: { title } }, { sessionId: nativeId });
+    await upstream.requestOnBehalf(
+      { method: AGENT_METHODS.session_set_title, params: { title } },
+      { sessionId: nativeId },
+    );
     await store.tryWrite((sql) => amendMigration(sql, conversationId, { isNamed: true }));
   } catch (error) {
     log.debug(`Session ${nativeId} stays without a name: ${causeOf(error)}`);

@@ -18,9 +18,9 @@ async function pauseIfWider(
   services: LaneServices,
   nativeId: string,
   saved: SessionSettings,
-  opening: Opening,
+  openRequest: Opening,
 ): Promise<void> {
-  const { thread, settings } = opening;
+  const { thread, settings } = openRequest;
   if (!saved.hasHadGoal) return;
   // With additional folders, Codex puts its configured sandbox in the place of the saved one.
   const savedPolicy = settings.precedent.workspace.additional.length === 0 ? saved.thread : null;
@@ -41,27 +41,28 @@ async function pauseIfOnOtherModel(
 }
 
 /** An active goal starts turns by itself, from the moment that its session is opened. */
-export async function pauseWiderGoal(services: LaneServices, nativeId: string, opening: Opening): Promise<void> {
-  await pauseIfWider(services, nativeId, await readSessionSettings(services.places.codexHome, nativeId), opening);
+export async function pauseWiderGoal(services: LaneServices, nativeId: string, openRequest: Opening): Promise<void> {
+  await pauseIfWider(services, nativeId, await readSessionSettings(services.places.codexHome, nativeId), openRequest);
 }
 
 /** Brings the policy within the mode. That can be done only now: codex-acp keeps a thread's lock once it has it. */
-export async function prepareThread(services: LaneServices, nativeId: string, opening: Opening): Promise<void> {
+export async function prepareThread(services: LaneServices, nativeId: string, openRequest: Opening): Promise<void> {
   const saved = await readSessionSettings(services.places.codexHome, nativeId);
-  await pauseIfWider(services, nativeId, saved, opening);
-  await pauseIfOnOtherModel(services, nativeId, saved, opening);
+  await pauseIfWider(services, nativeId, saved, openRequest);
+  await pauseIfOnOtherModel(services, nativeId, saved, openRequest);
   const isLoadable = saved.thread?.profile !== OWN_PROFILE;
-  const isFitting = fits(services.places, saved.isRestorable ? saved.thread : null, opening.settings);
-  const { mode, precedent } = opening.settings;
+  const isFitting = fits(services.places, saved.isRestorable ? saved.thread : null, openRequest.settings);
+  const { mode, precedent } = openRequest.settings;
   // A goal could not write. Where Codex's default is wider than the mode, it would get that in place of read-only.
   const isNeedlesslyReadOnly =
-    !opening.thread.state.held &&
+    !openRequest.thread.state.held &&
     saved.thread?.writable.length === 0 &&
     mode !== READ_ONLY &&
     !needsKeeper(mode, precedent);
-  if ((isLoadable && isFitting && !isNeedlesslyReadOnly) || services.natives.isOpen(nativeId)) return;
+  const isSavedAsWanted = isLoadable && isFitting && !isNeedlesslyReadOnly;
+  if (isSavedAsWanted || services.upstreamSessions.isOpen(nativeId)) return;
   // An ordinary prompt does not depend on it, and anything else is checked before it is sent.
-  await saveMode(services, nativeId, opening.settings, await services.gateway.inForce()).catch((error: unknown) =>
+  await saveMode(services, nativeId, openRequest.settings, await services.gateway.inForce()).catch((error: unknown) =>
     services.log.debug(`The policy of session ${nativeId} stays as it is. ${messageOf(error)}`),
   );
 }
@@ -80,28 +81,29 @@ async function startKeeper(
 }
 
 /** For a session that is open. Has it saved as read-only again afterwards, if Codex's own apps need that. */
-export async function keepGuard(services: LaneServices, nativeId: string, opening: Opening): Promise<void> {
-  if (needsKeeper(opening.settings.mode, opening.settings.precedent)) await startKeeper(services, nativeId, opening);
+export async function keepGuard(services: LaneServices, nativeId: string, openRequest: Opening): Promise<void> {
+  if (needsKeeper(openRequest.settings.mode, openRequest.settings.precedent))
+    await startKeeper(services, nativeId, openRequest);
 }
 
 /** For an open session whose mode was just chosen. Codex's own apps would restore the policy of its last turn. */
-export async function followNarrowing(services: LaneServices, nativeId: string, opening: Opening): Promise<void> {
+export async function followNarrowing(services: LaneServices, nativeId: string, openRequest: Opening): Promise<void> {
   const saved = await readSessionSettings(services.places.codexHome, nativeId);
-  await pauseIfWider(services, nativeId, saved, opening);
-  if (!fits(services.places, saved.thread, opening.settings)) await startKeeper(services, nativeId, opening);
+  await pauseIfWider(services, nativeId, saved, openRequest);
+  if (!fits(services.places, saved.thread, openRequest.settings)) await startKeeper(services, nativeId, openRequest);
 }
 
 export async function requireFittingPolicy(
   services: LaneServices,
-  native: OpenSession,
-  opening: Opening,
+  session: OpenSession,
+  openRequest: Opening,
 ): Promise<void> {
   // A resume makes Codex record the policy that it really holds.
-  await native.load(AGENT_METHODS.session_resume, opening);
-  const { thread: policy } = await readSessionSettings(services.places.codexHome, native.id);
-  if (fits(services.places, policy, opening.settings)) return;
+  await session.load(AGENT_METHODS.session_resume, openRequest);
+  const { thread: policy } = await readSessionSettings(services.places.codexHome, session.id);
+  if (fits(services.places, policy, openRequest.settings)) return;
   throw refusal(
     "mode_not_applied",
-    `Nothing was sent: Codex would run this with wider permissions than the mode ${opening.settings.mode}. Send an ordinary message first, which makes Codex take the mode, and then this again.`,
+    `Nothing was sent: Codex would run this with wider permissions than the mode ${openRequest.settings.mode}. Send an ordinary message first, which makes Codex take the mode, and then this again.`,
   );
 }

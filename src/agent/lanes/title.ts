@@ -18,7 +18,8 @@ export function readTitle(store: Store, conversationId: string): Promise<string 
 /** For a thread that leads somewhere new. A client keeps the title that the list had when it opened the thread. */
 export async function announceTitle({ services, thread, route }: GovernedVisit): Promise<void> {
   const isConversation = route.lane === "legacy" || route.origin.kind === "migration";
-  const own = isConversation && route.conversationId && (await readTitle(services.store, route.conversationId));
+  if (!isConversation || !route.conversationId) return;
+  const own = await readTitle(services.store, route.conversationId);
   if (!own) return;
   // codex-acp gives a migrated thread the same, with no label, whenever it opens it.
   const title = route.lane === "legacy" ? rowTitle(route.lane, own) : oneLine(own);

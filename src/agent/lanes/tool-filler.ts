@@ -61,7 +61,7 @@ export class ToolFiller {
   }
 
   /** A file that cannot be read has nothing to put in, and its load says why. */
-  static async for(codexHome: string, nativeId: string, send: (update: SessionUpdate) => void): Promise<ToolFiller> {
+  static async read(codexHome: string, nativeId: string, send: (update: SessionUpdate) => void): Promise<ToolFiller> {
     return new ToolFiller(await turnsOf(codexHome, nativeId).catch(() => []), send);
   }
 

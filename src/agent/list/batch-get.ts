@@ -29,11 +29,13 @@ export async function getBatch(services: ListServices, call: Call): Promise<type
   const listing = await tryListing(services, "last");
   const own = await ownRows(services, listing, sessionIds);
   const ownIds = new Set(own.map(({ sessionId }) => sessionId));
-  const standIns = invert(listing?.standIns ?? {});
-  const nativeIds = sessionIds.filter((id) => !ownIds.has(id) && !parseBridgeId(id)).map((id) => standIns[id] ?? id);
+  const replacementIds = invert(listing?.standIns ?? {});
+  const nativeIds = sessionIds
+    .filter((id) => !ownIds.has(id) && !parseBridgeId(id))
+    .map((id) => replacementIds[id] ?? id);
+  const isNoIdLeft = nativeIds.length === 0 && sessionIds.length > 0;
   // Asked even for no id, so that codex-acp can refuse a client that has not declared the capability.
-  const changes =
-    nativeIds.length === 0 && sessionIds.length > 0 ? { sessionIds: [], _meta: undefined } : { sessionIds: nativeIds };
+  const changes = isNoIdLeft ? { sessionIds: [], _meta: undefined } : { sessionIds: nativeIds };
   services.upstream.forward(withParams(call, changes), (response) => {
     const result = fieldsOf(response.result);
     if (!Array.isArray(result.sessions)) return undefined;

@@ -6,6 +6,6 @@ import type { Upstream } from "../upstream.ts";
 /** What listing sessions uses of a connection. */
 export type ListServices = Pick<Services, "catalog" | "store"> & {
   client: Pick<Client, "usesAirIndex" | "send">;
-  upstream: Pick<Upstream, "forward" | "givenUp">;
+  upstream: Pick<Upstream, "forward" | "crashLoopError">;
   threads: Threads;
 };

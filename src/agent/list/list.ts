@@ -35,7 +35,7 @@ export async function listSessions(services: ListServices, call: Call): Promise<
   const { upstream } = services;
   const listing = await tryListing(services, call.params.cursor ? "asItIs" : "last");
   const added = (await rowsToAdd(listing, call.params)).map((row) => sessionInfoOf(services, row));
-  if (upstream.givenUp && added.length > 0) return { sessions: newestFirst(added) };
+  if (upstream.crashLoopError && added.length > 0) return { sessions: newestFirst(added) };
   upstream.forward(call, (response) => {
     const result = fieldsOf(response.result);
     if (!Array.isArray(result.sessions)) return undefined;

@@ -16,22 +16,22 @@ type Subscription = { isHere: (folder: string) => boolean; rows: Map<string, Ses
 
 /** The client's subscriptions to the list of sessions. codex-acp reports its own rows, and this the conversations'. */
 export class ListSubscriptions {
-  readonly #owners: Owners;
+  readonly #services: Owners;
   readonly #subscriptions = new Map<string, Subscription>();
   #listing: Listing | undefined;
 
-  constructor(owners: Owners) {
-    this.#owners = owners;
-    owners.index.on("updated", () => void this.#refresh());
-    owners.threads.on("change", () => this.#report());
+  constructor(services: Owners) {
+    this.#services = services;
+    services.index.on("updated", () => void this.#refresh());
+    services.threads.on("change", () => this.#sendChanges());
   }
 
   async subscribe(call: Call): Promise<typeof ANSWERED> {
     const isHere = await workspaceTest(String(call.params.cwd));
-    this.#listing = await tryListing(this.#owners, "last");
-    this.#owners.upstream.forward(call, ({ result }) => {
+    this.#listing = await tryListing(this.#services, "last");
+    this.#services.upstream.forward(call, ({ result }) => {
       const { subscriptionId } = fieldsOf(result);
-      if (typeof subscriptionId === "string") this.#subscriptions.set(subscriptionId, this.#current(isHere));
+      if (typeof subscriptionId === "string") this.#subscriptions.set(subscriptionId, this.#buildSubscription(isHere));
       return undefined;
     });
     return ANSWERED;
@@ -39,7 +39,7 @@ export class ListSubscriptions {
 
   unsubscribe(call: Call): void {
     this.#subscriptions.delete(String(call.params.subscriptionId));
-    this.#owners.upstream.forward(call);
+    this.#services.upstream.forward(call);
   }
 
   /** codex-acp's changes as the client is to hear them, or undefined if nothing is left of them. */
@@ -53,25 +53,25 @@ export class ListSubscriptions {
 
   async #refresh(): Promise<void> {
     if (this.#subscriptions.size === 0) return;
-    this.#listing = (await tryListing(this.#owners, "asItIs")) ?? this.#listing;
-    this.#report();
+    this.#listing = (await tryListing(this.#services, "asItIs")) ?? this.#listing;
+    this.#sendChanges();
   }
 
-  #current(isHere: Subscription["isHere"]): Subscription {
+  #buildSubscription(isHere: Subscription["isHere"]): Subscription {
     const listing = this.#listing;
     const here = listing?.rows.filter((row) => liesIn(isHere, row)) ?? [];
-    const rows = new Map(here.map((row) => [row.sessionId, sessionInfoOf(this.#owners, row)]));
+    const rows = new Map(here.map((row) => [row.sessionId, sessionInfoOf(this.#services, row)]));
     return { isHere, rows, unlisted: listing?.unlisted ?? [] };
   }
 
-  #report(): void {
+  #sendChanges(): void {
     for (const [id, before] of this.#subscriptions) {
-      const now = this.#current(before.isHere);
+      const now = this.#buildSubscription(before.isHere);
       const changed = [...now.rows.values()].filter((row) => !isEqual(row, before.rows.get(row.sessionId)));
       const mayBeGone = union([...before.rows.keys()], difference(now.unlisted, before.unlisted));
       const gone = mayBeGone.filter((rowId) => !now.rows.has(rowId));
       this.#subscriptions.set(id, now);
-      if (changed.length + gone.length > 0) this.#owners.client.send(listChanges(id, changed, gone));
+      if (changed.length + gone.length > 0) this.#services.client.send(listChanges(id, changed, gone));
     }
   }
 }

@@ -20,7 +20,7 @@ import type { LiveIndex } from "../live-index.ts";
 import { type Asker, migrateHere, rejectHere, undoHere } from "../session/change-route.ts";
 
 type ExtensionCaller = Asker & { services: { index: Pick<LiveIndex, "status"> } };
-type Handler = (asker: ExtensionCaller, params: unknown) => Promise<unknown>;
+type Handler = (requester: ExtensionCaller, params: unknown) => Promise<unknown>;
 
 const statusParams = statusParamsSchema.extend({ source: z.enum(SOURCE_NAMES).nullish() });
 
@@ -37,24 +37,24 @@ const HANDLERS: Record<(typeof METHODS)[number], Handler> = {
     const { conversationId, nativeSessionId } = parseParams(confirmParamsSchema, params);
     return confirmCandidate(services, conversationId, nativeSessionId);
   },
-  "_bridge/reject": (asker, params) => {
+  "_bridge/reject": (requester, params) => {
     const { conversationId, nativeSessionId } = parseParams(rejectParamsSchema, params);
-    return rejectHere(asker, conversationId, nativeSessionId);
+    return rejectHere(requester, conversationId, nativeSessionId);
   },
-  "_bridge/migrate": (asker, params) => {
+  "_bridge/migrate": (requester, params) => {
     const { conversationId, ...options } = parseParams(migrateParamsSchema, params);
-    return migrateHere(asker, conversationId, options);
+    return migrateHere(requester, conversationId, options);
   },
-  "_bridge/undo": (asker, params) => undoHere(asker, parseParams(undoParamsSchema, params).conversationId),
+  "_bridge/undo": (requester, params) => undoHere(requester, parseParams(undoParamsSchema, params).conversationId),
 };
 
-export async function callExtension(asker: ExtensionCaller, method: string, params: unknown): Promise<unknown> {
+export async function callExtension(requester: ExtensionCaller, method: string, params: unknown): Promise<unknown> {
   const handler = new Map(Object.entries(HANDLERS)).get(method);
   if (!handler) throw new RpcError(ErrorCode.methodNotFound, `Method not found: ${method}`, { method });
   const { conversationId: given } = fieldsOf(params);
   const findId = method === "_bridge/migrate" || method === "_bridge/undo" ? conversationToChange : currentIdOf;
-  const conversationId = typeof given === "string" ? await findId(asker.services, given) : given;
-  const result = await handler(asker, conversationId === given ? params : { ...fieldsOf(params), conversationId });
-  if (method !== "_bridge/status") await asker.services.index.publish();
+  const conversationId = typeof given === "string" ? await findId(requester.services, given) : given;
+  const result = await handler(requester, conversationId === given ? params : { ...fieldsOf(params), conversationId });
+  if (method !== "_bridge/status") await requester.services.index.publish();
   return result;
 }

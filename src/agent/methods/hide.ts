@@ -25,20 +25,20 @@ function forward({ services, thread, route, call }: Visit): Promise<unknown> {
   return services.upstream.relay(call, thread.storedId);
 }
 
-export async function hide(visit: Visit): Promise<unknown> {
-  const { services, thread, route, call } = visit;
-  const rowId = await rowToHide(visit);
-  if (!rowId && route.lane === "passThrough") return forward(visit);
+export async function hide(routed: Visit): Promise<unknown> {
+  const { services, thread, route, call } = routed;
+  const rowId = await rowToHide(routed);
+  if (!rowId && route.lane === "passThrough") return forward(routed);
   const hiding = call.method === AGENT_METHODS.session_delete ? "deleted" : "archived";
   if (rowId) await services.store.decide((sql) => hideRow(sql, rowId, hiding));
   // codex-acp closes what it deletes, and clients count on that.
-  await laneOf(thread.state).close({ ...visit, call: { ...call, id: undefined } });
-  return rowId ? {} : forward(visit);
+  await laneOf(thread.state).close({ ...routed, call: { ...call, id: undefined } });
+  return rowId ? {} : forward(routed);
 }
 
-export async function unhide(visit: Visit): Promise<unknown> {
-  const rowId = await rowToHide(visit);
-  return rowId ? visit.services.store.decide((sql) => unhideRow(sql, rowId)) : forward(visit);
+export async function unhide(routed: Visit): Promise<unknown> {
+  const rowId = await rowToHide(routed);
+  return rowId ? routed.services.store.decide((sql) => unhideRow(sql, rowId)) : forward(routed);
 }
 
 /** Opening a hidden session puts its row back. */
@@ -46,7 +46,8 @@ export async function bringBack({ services: { store, index }, thread, route }: V
   if (route.lane === "passThrough" && route.isGuess) return;
   const conversationId = route.lane === "passThrough" ? undefined : route.conversationId;
   const hidden = await store.read(hiddenRows);
-  const returning = [thread.storedId, conversationId ?? []].flat().filter((id) => hidden.has(id));
+  const rowIds = conversationId === undefined ? [thread.storedId] : [thread.storedId, conversationId];
+  const returning = rowIds.filter((id) => hidden.has(id));
   for (const id of returning) await store.tryWrite((sql) => unhideRow(sql, id));
   if (returning.length > 0) index.schedule();
 }

@@ -4,7 +4,7 @@ import { PLUG_IN_VERSION } from "./plug-in.ts";
 
 const PREFERENCE = "martty_panel";
 
-export type Answer = "this version" | "every version" | "no";
+type Answer = "this version" | "every version" | "no";
 
 /** Undefined if the user has to be asked. */
 export async function mayRun(store: Store): Promise<boolean | undefined> {

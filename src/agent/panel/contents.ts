@@ -16,7 +16,7 @@ const OUTCOME_SHOWN_MS = { ok: 4000, err: 15_000 };
 /** A blocker can go with no change to any watched file, as when another program exits. */
 const BLOCKED_LOOK_MS = 10_000;
 
-export type Snapshot = Drawing & { rev: number };
+type Snapshot = Drawing & { rev: number };
 
 /** What the user has open. */
 type Viewpoint = { cwd: string; openId: string | undefined; isOriginal: boolean };
@@ -25,10 +25,11 @@ type Reading = { viewpoint: Viewpoint; nearby: Nearby; expiresAt: number };
 /** What the panel shows. It is polled every second, and asks the index only after a change. */
 export class PanelContents {
   readonly #bridge: Bridge;
-  readonly #inTurn: LimitFunction = pLimit(1);
+  readonly #oneAtATime: LimitFunction = pLimit(1);
+  /** Counts the events after which the index has to be asked again. */
   #changes = 0;
   #reading: (Reading & { changes: number }) | undefined;
-  #attempt: (Attempt & { shownUntil: number }) | undefined;
+  #migrationStatus: (Attempt & { shownUntil: number }) | undefined;
   #last: Snapshot = { rev: 0, rail: [], dock: [] };
 
   constructor(bridge: Bridge) {
@@ -44,10 +45,11 @@ export class PanelContents {
 
   /** One at a time, so that a higher `rev` is always newer. */
   snapshot(sessionId: string | null): Promise<Snapshot> {
-    return this.#inTurn(async () => {
+    return this.#oneAtATime(async () => {
       const { nearby, viewpoint } = await this.#read(sessionId);
-      const attempt = this.#attempt && Date.now() < this.#attempt.shownUntil ? this.#attempt : undefined;
-      const drawing = draw({ ...nearby, isOriginal: viewpoint.isOriginal, attempt });
+      const migrationStatus =
+        this.#migrationStatus && Date.now() < this.#migrationStatus.shownUntil ? this.#migrationStatus : undefined;
+      const drawing = draw({ ...nearby, isOriginal: viewpoint.isOriginal, migrationStatus });
       const { rev, ...drawn } = this.#last;
       if (!isEqual(drawing, drawn)) this.#last = { ...drawing, rev: rev + 1 };
       return this.#last;
@@ -56,7 +58,7 @@ export class PanelContents {
 
   /** With nothing typed, the conversation that the dock offers. A failure is shown, and not thrown. */
   async migrate(sessionId: string | null, typed: string, signal: AbortSignal): Promise<void> {
-    if (this.#attempt?.state === "running") return;
+    if (this.#migrationStatus?.state === "running") return;
     this.#show({ state: "running", text: "Migrating…" });
     try {
       this.#show({ state: "ok", text: await this.#migrateNamed(sessionId, typed.trim(), signal) });
@@ -78,9 +80,10 @@ export class PanelContents {
     return `Migrated (${describeFidelity(migration)}): ${titleOf(named)}`;
   }
 
-  #show(attempt: Attempt): void {
-    const shownFor = attempt.state === "running" ? Number.POSITIVE_INFINITY : OUTCOME_SHOWN_MS[attempt.state];
-    this.#attempt = { ...attempt, shownUntil: Date.now() + shownFor };
+  #show(migrationStatus: Attempt): void {
+    const shownFor =
+      migrationStatus.state === "running" ? Number.POSITIVE_INFINITY : OUTCOME_SHOWN_MS[migrationStatus.state];
+    this.#migrationStatus = { ...migrationStatus, shownUntil: Date.now() + shownFor };
   }
 
   #viewpointOf(sessionId: string | null): Viewpoint {

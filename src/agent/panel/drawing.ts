@@ -15,10 +15,10 @@ const MESSAGE_CHARS = 240;
 /** How the last migration that was asked for in the panel went. */
 export type Attempt = { state: "running" | "ok" | "err"; text: string };
 
-export type Scene = Nearby & {
+type Scene = Nearby & {
   /** The open thread is the chat as it was, which a migration leaves behind. */
   isOriginal: boolean;
-  attempt: Attempt | undefined;
+  migrationStatus: Attempt | undefined;
 };
 
 export type Drawing = { rail: PanelNode[]; dock: PanelNode[] };
@@ -86,10 +86,10 @@ export function offeredIn({ open, others }: Nearby): Conversation | undefined {
 }
 
 function dockLine(scene: Scene): PanelNode[] {
-  const { attempt } = scene;
+  const { migrationStatus } = scene;
   const offered = offeredIn(scene);
   const line = { id: "dock", kind: "generic", body: "" } as const;
-  if (attempt) return [{ ...line, title: sentence(attempt.text), status: attempt.state }];
+  if (migrationStatus) return [{ ...line, title: sentence(migrationStatus.text), status: migrationStatus.state }];
   if (!offered) return [];
   const warning = offered.expectedFidelity === "partial" ? " (partial)" : "";
   const action = { kind: "command", name: MIGRATE_COMMAND, args: offered.conversationId } as const;
@@ -97,9 +97,11 @@ function dockLine(scene: Scene): PanelNode[] {
 }
 
 export function draw(scene: Scene): Drawing {
-  const { open, isOriginal, attempt } = scene;
+  const { open, isOriginal, migrationStatus } = scene;
   const failure: PanelNode[] =
-    attempt?.state === "err" ? [{ id: "failure", kind: "notice", level: "error", text: sentence(attempt.text) }] : [];
+    migrationStatus?.state === "err"
+      ? [{ id: "failure", kind: "notice", level: "error", text: sentence(migrationStatus.text) }]
+      : [];
   const rail = [...failure, ...(open ? openSection(open, isOriginal) : []), ...workspaceSection(scene)];
   return { rail, dock: dockLine(scene) };
 }

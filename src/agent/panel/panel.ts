@@ -45,19 +45,19 @@ export class Panel {
     const { method, params } = call;
     if (method === CORDIS.sync && this.#phase === "unready") this.#inBackground(this.#begin());
     const isOwn = params.pluginId === PLUG_IN_ID || params.requestId === QUESTION_ID;
-    const answer = isOwn ? this.#ownAnswer(call) : this.#generalAnswer(method);
+    const answer = isOwn ? this.#findOwnHandler(call) : this.#findGeneralHandler(method);
     if (answer) this.#bridge.client.handle(call, ({ signal }) => answer(signal));
     return answer !== undefined;
   }
 
-  #generalAnswer(method: string): (() => unknown) | undefined {
+  #findGeneralHandler(method: string): (() => unknown) | undefined {
     if (this.#isShared) return undefined;
     if (method === CORDIS.sync) return () => ({});
-    if (method === CORDIS.list) return () => [this.#listing()];
+    if (method === CORDIS.list) return () => [this.#describePlugIn()];
     return method === CORDIS.listInstalled ? () => ({ entries: [] }) : undefined;
   }
 
-  #ownAnswer({ method, params }: Call): ((signal: AbortSignal) => unknown) | undefined {
+  #findOwnHandler({ method, params }: Call): ((signal: AbortSignal) => unknown) | undefined {
     switch (method) {
       case CORDIS.allowed:
         return () => this.#allow(params);
@@ -146,7 +146,7 @@ export class Panel {
     return { ok: true };
   }
 
-  #listing(): Fields {
+  #describePlugIn(): Fields {
     const question = { status: "awaiting-approval", requiresApproval: true, approvalRequestId: QUESTION_ID };
     return {
       ...IDS,

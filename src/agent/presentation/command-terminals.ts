@@ -7,7 +7,7 @@ import { unfenced } from "../../shared/markdown.ts";
 /** In the order in which codex-acp prefers them. Each is both a capability and the key of the output in `_meta`. */
 const CHANNELS = ["terminal_output_delta", "terminal_output"] as const;
 
-export type Channel = (typeof CHANNELS)[number];
+type Channel = (typeof CHANNELS)[number];
 
 export function channelOfferedIn({ _meta }: Fields): Channel | undefined {
   return CHANNELS.find((channel) => fieldsOf(_meta)[channel] === true);
@@ -44,19 +44,19 @@ export class CommandTerminals {
 
   /** `printed` is what a running command has written since its last update. */
   show(update: SessionUpdate, printed?: string): SessionUpdate[] {
-    if (update.sessionUpdate === "tool_call" && update.kind === "execute") return this.#announce(update, printed);
+    if (update.sessionUpdate === "tool_call" && update.kind === "execute") return this.#openTerminal(update, printed);
     const isOfCommand = update.sessionUpdate === "tool_call_update" && this.#unsent.has(update.toolCallId);
-    return [isOfCommand ? this.#follow(update, printed) : update];
+    return [isOfCommand ? this.#toTerminalUpdate(update, printed) : update];
   }
 
   /** The output of the commands that never ended, because their bridge was killed. */
   finish(): SessionUpdate[] {
     return [...this.#unsent]
       .filter(([, output]) => output !== "")
-      .map(([toolCallId, output]) => this.#follow({ toolCallId }, output));
+      .map(([toolCallId, output]) => this.#toTerminalUpdate({ toolCallId }, output));
   }
 
-  #announce(call: ToolCall, printed: string | undefined): SessionUpdate[] {
+  #openTerminal(call: ToolCall, printed: string | undefined): SessionUpdate[] {
     const { toolCallId, title, status, content, rawOutput } = call;
     const cwd = this.#cwd;
     this.#unsent.set(toolCallId, "");
@@ -71,10 +71,12 @@ export class CommandTerminals {
       _meta: { terminal_info: { cwd, terminal_id: toolCallId } },
     };
     // Unlike codex-acp, the end repeats the status. Without it, Martty takes no output.
-    return hasEnded(call) ? [start, this.#follow({ toolCallId, status, content, rawOutput }, printed)] : [start];
+    return hasEnded(call)
+      ? [start, this.#toTerminalUpdate({ toolCallId, status, content, rawOutput }, printed)]
+      : [start];
   }
 
-  #follow(update: ToolCallUpdate, printed: string | undefined): SessionUpdate {
+  #toTerminalUpdate(update: ToolCallUpdate, printed: string | undefined): SessionUpdate {
     const { toolCallId } = update;
     const data = this.#takeOutput(update, printed);
     const meta: Fields = {};

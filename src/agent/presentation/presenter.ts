@@ -22,16 +22,16 @@ export class Presenter {
   }
 
   /** What to send for one of the bridge's own updates. `printed` is a running command's newest output. */
-  own(update: SessionUpdate, printed?: string): SessionUpdate[] {
+  present(update: SessionUpdate, printed?: string): SessionUpdate[] {
     const shown = this.#terminals?.show(update, this.#streamsOutput ? printed : undefined) ?? [update];
     return [...(this.#answerEnds?.before(update) ?? []), ...shown];
   }
 
   /** For an update of codex-acp's replay: what to send first, and what to pass on in its place. */
-  passedOn(update: Fields): { first: SessionUpdate[]; update: Fields } {
+  presentReplayed(update: Fields): { first: SessionUpdate[]; update: Fields } {
     const command = this.#terminals && commandCopiedIn(update);
     if (!command) return { first: this.#answerEnds?.before(update) ?? [], update };
-    const shown = this.own(command);
+    const shown = this.present(command);
     return { first: shown.slice(0, -1), update: shown.at(-1) ?? update };
   }
 

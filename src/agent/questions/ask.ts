@@ -27,25 +27,25 @@ function allowing({ id, label }: Offer): PermissionOption {
  * Some clients answer unseen, with the first or the last option, or the first that allows. So an answer that is not
  * recommended is never any of those.
  */
-function arrange(offers: Offer[], leave: string): PermissionOption[] {
-  if (offers[0]?.isRecommended) return [...offers.map(allowing), refusing(leave)];
+function arrange(offers: Offer[], leaveLabel: string): PermissionOption[] {
+  if (offers[0]?.isRecommended) return [...offers.map(allowing), refusing(leaveLabel)];
   const unsure: PermissionOption = {
     optionId: "unsure",
     name: "I am not sure: decide later",
     kind: "allow_once",
   };
-  return [unsure, ...offers.map(allowing), refusing(leave)];
+  return [unsure, ...offers.map(allowing), refusing(leaveLabel)];
 }
 
 async function askPermission(
-  arrival: Arrival,
+  admitted: Arrival,
   question: Question,
   title: string,
   offers: Offer[],
-  leave: string,
+  leaveLabel: string,
 ): Promise<Picked> {
-  const request = ownQuestion(arrival.thread.id, question.kind, oneLine(title), arrange(offers, leave));
-  const { isCancelled, optionId } = await askUser(arrival, request);
+  const request = ownQuestion(admitted.thread.id, question.kind, oneLine(title), arrange(offers, leaveLabel));
+  const { isCancelled, optionId } = await askUser(admitted, request);
   return isCancelled ? "cancelled" : offers.find(({ id }) => id === optionId);
 }
 
@@ -65,45 +65,50 @@ async function offerFolders({ services, thread }: Arrival, { conversationId }: A
   }));
 }
 
-async function askWhichSession(arrival: Arrival, inquiry: Inquiry, question: Question, leave: string): Promise<Picked> {
-  const { services, thread } = arrival;
+async function askWhichSession(
+  admitted: Arrival,
+  inquiry: Inquiry,
+  question: Question,
+  leaveLabel: string,
+): Promise<Picked> {
+  const { services, thread } = admitted;
   const [{ conversationId, options, cause }] = question.chats;
   const { conversation } = await lookAt(services.catalog, conversationId, "last");
-  const candidates = await numberCandidates(arrival, conversation, options.sessions);
+  const candidates = await numberCandidates(admitted, conversation, options.sessions);
   const offers = await offersFor(inEnglish, inquiry, question, candidates);
   services.client.notice(thread.id, listCandidates(conversation, candidates, false));
   if (!services.client.offersForms) {
     const title = `${describeCause(inEnglish, [cause])} ${inEnglish("question.which")}`;
-    return askPermission(arrival, question, title, offers, leave);
+    return askPermission(admitted, question, title, offers, leaveLabel);
   }
   const choice = await chooseInForm(
-    arrival,
+    admitted,
     offers.map(({ id, label }) => ({ const: id, title: oneLine(label) })),
     false,
   );
   return offers.find(({ id }) => id === choice?.session);
 }
 
-async function ask(arrival: Arrival, inquiry: Inquiry, question: Question, leave: string): Promise<Picked> {
-  if (question.kind === "ambiguous") return askWhichSession(arrival, inquiry, question, leave);
+async function ask(admitted: Arrival, inquiry: Inquiry, question: Question, leaveLabel: string): Promise<Picked> {
+  if (question.kind === "ambiguous") return askWhichSession(admitted, inquiry, question, leaveLabel);
   const [chat] = question.chats;
   const gone = chat.cause.kind === "folder_gone" ? chat.cause.folder : undefined;
-  const folders = gone === undefined ? [] : await untilAborted(offerFolders(arrival, chat, gone), arrival.signal);
+  const folders = gone === undefined ? [] : await untilAborted(offerFolders(admitted, chat, gone), admitted.signal);
   const offers = [...(await offersFor(inEnglish, inquiry, question)), ...folders];
   const title = [describeCause(inEnglish, [chat.cause]), gone && `It was ${gone}.`, inEnglish("question.how")];
-  return askPermission(arrival, question, title.filter(Boolean).join(" "), offers, leave);
+  return askPermission(admitted, question, title.filter(Boolean).join(" "), offers, leaveLabel);
 }
 
 /** Gives how many were asked. `leave` is the label of the answer that leaves the conversation as it is. */
 export async function askOpenQuestions(
-  arrival: Arrival,
+  admitted: Arrival,
   inquiry: Inquiry,
-  leave: string,
+  leaveLabel: string,
 ): Promise<number | "cancelled"> {
   let asked = 0;
   for (let question = inquiry.nextQuestion(); question; question = inquiry.nextQuestion()) {
-    const picked = await ask(arrival, inquiry, question, leave);
-    arrival.signal.throwIfAborted();
+    const picked = await ask(admitted, inquiry, question, leaveLabel);
+    admitted.signal.throwIfAborted();
     if (picked === "cancelled") return picked;
     await inquiry.answer(question, picked?.reply ?? (() => undefined));
     asked++;

@@ -14,14 +14,14 @@ import { migrateHere } from "../session/change-route.ts";
 import { askOpenQuestions } from "./ask.ts";
 
 /** `stays`: it is left as it is. `withheld`: the user wants to deal with something before the prompt is sent. */
-export type Verdict = "migrated" | "stays" | "withheld" | "cancelled";
+type Verdict = "migrated" | "stays" | "withheld" | "cancelled";
 
 async function askYesOrNo(
-  visit: LegacyVisit,
+  routed: LegacyVisit,
   title: string,
   labels: [string, string],
 ): Promise<"yes" | "stays" | "cancelled"> {
-  const { isCancelled, optionId } = await askUser(visit, yesOrNo(visit.thread.id, "migrate", oneLine(title), labels));
+  const { isCancelled, optionId } = await askUser(routed, yesOrNo(routed.thread.id, "migrate", oneLine(title), labels));
   if (isCancelled) return "cancelled";
   return optionId === YES ? "yes" : "stays";
 }
@@ -32,48 +32,57 @@ function obstacleIn({ services }: LegacyVisit, { preview: { causes, outcome } }:
   return isUnanswerable && "refusal" in outcome ? outcome.refusal.message : undefined;
 }
 
-async function askDespite(visit: LegacyVisit, obstacle: string, leave: string): Promise<Verdict> {
+async function askDespite(routed: LegacyVisit, obstacle: string, leaveLabel: string): Promise<Verdict> {
   const title = `The model cannot be given this chat's earlier turns now. ${obstacle}`;
-  const answer = await askYesOrNo(visit, title, ["Do not send my message yet", leave]);
+  const answer = await askYesOrNo(routed, title, ["Do not send my message yet", leaveLabel]);
   return answer === "yes" ? "withheld" : answer;
 }
 
-async function migrate(visit: LegacyVisit, { conversationId, options }: Case): Promise<Verdict> {
-  const migration = await migrateHere(visit, conversationId, options);
-  visit.services.client.notice(visit.thread.id, `Migrated: ${describeFidelity(migration)}.`);
+async function migrate(routed: LegacyVisit, { conversationId, options }: Case): Promise<Verdict> {
+  const migration = await migrateHere(routed, conversationId, options);
+  routed.services.client.notice(routed.thread.id, `Migrated: ${describeFidelity(migration)}.`);
   return "migrated";
 }
 
 /** `hasAgreed`: the user has already said that it is to come back. */
-async function settleQuestions(visit: LegacyVisit, found: Case, leave: string, hasAgreed: boolean): Promise<Verdict> {
-  const obstacle = obstacleIn(visit, found);
-  if (obstacle) return askDespite(visit, obstacle, leave);
-  const inquiry = new Inquiry(visit.services, [found]);
-  const asked = await askOpenQuestions(visit, inquiry, leave);
+async function settleQuestions(
+  routed: LegacyVisit,
+  found: Case,
+  leaveLabel: string,
+  hasAgreed: boolean,
+): Promise<Verdict> {
+  const obstacle = obstacleIn(routed, found);
+  if (obstacle) return askDespite(routed, obstacle, leaveLabel);
+  const inquiry = new Inquiry(routed.services, [found]);
+  const asked = await askOpenQuestions(routed, inquiry, leaveLabel);
   const [settled] = inquiry.cases;
   if (asked === "cancelled") return asked;
   if (!settled) return "stays";
   const { outcome } = settled.preview;
-  if ("refusal" in outcome) return askDespite(visit, outcome.refusal.message, leave);
-  if (asked > 0 || hasAgreed) return migrate(visit, settled);
+  if ("refusal" in outcome) return askDespite(routed, outcome.refusal.message, leaveLabel);
+  if (asked > 0 || hasAgreed) return migrate(routed, settled);
   const title = `Migrate this conversation so that the model has its earlier turns? (${describeFidelity(outcome.migration)})`;
-  const answer = await askYesOrNo(visit, title, ["Migrate, then answer with context", leave]);
-  return answer === "yes" ? migrate(visit, settled) : answer;
+  const answer = await askYesOrNo(routed, title, ["Migrate, then answer with context", leaveLabel]);
+  return answer === "yes" ? migrate(routed, settled) : answer;
 }
 
 /** `canStay`: the legacy runtime could answer this prompt. */
-export async function offerToBringBack(visit: LegacyVisit, inspection: Inspection, canStay: boolean): Promise<Verdict> {
-  const { services, route, signal } = visit;
+export async function offerToBringBack(
+  routed: LegacyVisit,
+  inspection: Inspection,
+  canStay: boolean,
+): Promise<Verdict> {
+  const { services, route, signal } = routed;
   const { conversationId, conversation, isIndexing } = inspection;
   const isPreservedOriginal = route.ownerId !== conversationId && conversation.migration !== null;
   if (isPreservedOriginal || conversation.turns.total === 0) return "stays";
-  const leave = canStay ? "Leave it as it is, and answer without its earlier turns" : "No, do not send my message";
+  const leaveLabel = canStay ? "Leave it as it is, and answer without its earlier turns" : "No, do not send my message";
   if (isIndexing) {
     const title = "The bridge is still looking for this chat's earlier turns. Wait for that?";
-    const answer = await askYesOrNo(visit, title, ["Wait, and answer with them", leave]);
+    const answer = await askYesOrNo(routed, title, ["Wait, and answer with them", leaveLabel]);
     if (answer !== "yes") return answer;
     await untilAborted(lookAt(services.catalog, conversationId, "current"), signal);
   }
   const [found] = await untilAborted(Inquiry.look(services, [{ conversationId, options: {} }]), signal);
-  return found ? settleQuestions(visit, found, leave, isIndexing) : "stays";
+  return found ? settleQuestions(routed, found, leaveLabel, isIndexing) : "stays";
 }

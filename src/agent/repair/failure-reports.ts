@@ -22,7 +22,7 @@ export class FailureReports {
     return this.#reports.has(nativeId);
   }
 
-  hear(nativeId: unknown, update: Fields): void {
+  noteUpdate(nativeId: unknown, update: Fields): void {
     const status = threadStatusIn(update);
     if (status === FAILED_STATUS) this.#reports.set(nativeId, this.#reports.get(nativeId) ?? "");
     else if (status === "active") this.#reports.delete(nativeId);

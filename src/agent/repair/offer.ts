@@ -34,20 +34,20 @@ type Remedy = {
   foreseen: Migration;
   provider: string | null;
   changesProvider: boolean;
-  fate: Fate;
+  resendPlan: Fate;
 };
 
 /** The client gets what codex-acp gave, and the command that cures it. */
 export function leaveUnmended({ client }: LaneServices, thread: Thread, refused: RefusedTurn): unknown {
   if (refused.wasSent) client.noticeAfterText(thread.id, ADVICE);
-  return refused.unmended();
+  return refused.releaseOriginalAnswer();
 }
 
 /** Undefined if another copy would be no different, which the user is told once. */
-async function findRemedy(arrival: CommandArrival, refused: RefusedTurn): Promise<Remedy | undefined> {
-  const { services, thread, call } = arrival;
+async function findRemedy(admitted: CommandArrival, refused: RefusedTurn): Promise<Remedy | undefined> {
+  const { services, thread, call } = admitted;
   const { defect, report, wasSent } = refused;
-  const { conversationId, sessionId, options: ofThread } = await examineThread(await arrival.routed());
+  const { conversationId, sessionId, options: ofThread } = await examineThread(await admitted.lookUpRoute());
   const { settings, conversation } = await lookAt(services.catalog, conversationId, "current");
   const changesProvider = conversation.defects.includes("other_provider");
   const options = wasSent ? { refusal: { defect, report }, resends: true } : {};
@@ -56,27 +56,33 @@ async function findRemedy(arrival: CommandArrival, refused: RefusedTurn): Promis
   if (outcome && "refusal" in outcome) throw new Error(outcome.refusal.message);
   const foreseen = outcome?.migration;
   if (foreseen && foreseen.sessionId !== sessionId) {
-    return { options, foreseen, provider: settings.provider, changesProvider, fate: fateOf(call, defect, foreseen) };
+    return {
+      options,
+      foreseen,
+      provider: settings.provider,
+      changesProvider,
+      resendPlan: fateOf(call, defect, foreseen),
+    };
   }
   if (!thread.state.refusals[defect]) services.client.noticeAfterText(thread.id, NO_CURE);
   thread.apply({ type: "refusalSettled", defect, as: "incurable" });
   return undefined;
 }
 
-function questionOn(defect: Defect, { foreseen, provider, changesProvider, fate }: Remedy): string {
+function questionOn(defect: Defect, { foreseen, provider, changesProvider, resendPlan }: Remedy): string {
   const outcome = `(${describeFidelity(foreseen)}) The original stays as it is.`;
   const where = changesProvider ? ` on the provider “${provider}”` : "";
-  if (fate === "tooLarge") return `${TOO_LARGE} Go on in a copy${where} without it? ${outcome}`;
-  const how = fate === "withoutMedia" ? " without its attachments" : "";
+  if (resendPlan === "tooLarge") return `${TOO_LARGE} Go on in a copy${where} without it? ${outcome}`;
+  const how = resendPlan === "withoutMedia" ? " without its attachments" : "";
   return `${inEnglish(`defect.${defect}`)} Go on in a mended copy${where}, and send your message there${how}? ${outcome}`;
 }
 
-async function askToMend(arrival: CommandArrival, refused: RefusedTurn, remedy: Remedy): Promise<boolean> {
-  const { services, thread } = arrival;
+async function askToMend(admitted: CommandArrival, refused: RefusedTurn, proposal: Remedy): Promise<boolean> {
+  const { services, thread } = admitted;
   const { defect, wasSent } = refused;
   const { optionId } = await askUser(
-    arrival,
-    yesOrNo(thread.id, "repair", oneLine(questionOn(defect, remedy)), ANSWERS),
+    admitted,
+    yesOrNo(thread.id, "repair", oneLine(questionOn(defect, proposal)), ANSWERS),
   );
   if (optionId === YES) return true;
   thread.apply({ type: "refusalSettled", defect, as: "declined" });
@@ -84,22 +90,25 @@ async function askToMend(arrival: CommandArrival, refused: RefusedTurn, remedy: 
   return false;
 }
 
-async function mend(arrival: CommandArrival, { options, provider, fate }: Remedy): Promise<Call | undefined> {
-  const { services, thread, call, signal } = arrival;
+async function mend(admitted: CommandArrival, { options, provider, resendPlan }: Remedy): Promise<Call | undefined> {
+  const { services, thread, call, signal } = admitted;
   // Anew, because the user may have changed the thread's options before answering.
-  const patient = await untilAborted(examineThread(await arrival.routed()), signal);
-  const migration = await repairThread(arrival, patient, { ...options, agreedProvider: provider ?? undefined });
+  const threadBefore = await untilAborted(examineThread(await admitted.lookUpRoute()), signal);
+  const migration = await repairThread(admitted, threadBefore, { ...options, agreedProvider: provider ?? undefined });
   services.client.noticeAfterText(thread.id, describeRepair(migration));
   thread.apply({ type: "introduced" });
-  if (fate === "asItIs") return call;
-  if (fate === "tooLarge") return void services.client.notice(thread.id, NOT_RESENT);
+  if (resendPlan === "asItIs") return call;
+  if (resendPlan === "tooLarge") {
+    services.client.notice(thread.id, NOT_RESENT);
+    return undefined;
+  }
   services.client.notice(thread.id, "Your message is sent without its attachments, which this model does not take.");
   return withoutMedia(call);
 }
 
 /** A failure of the repair is told, and never takes the place of codex-acp's answer. */
-async function tryTo<Result>(arrival: CommandArrival, work: () => Promise<Result>): Promise<Result | undefined> {
-  const { services, thread, signal } = arrival;
+async function tryTo<Result>(admitted: CommandArrival, work: () => Promise<Result>): Promise<Result | undefined> {
+  const { services, thread, signal } = admitted;
   try {
     return await work();
   } catch (error) {
@@ -113,20 +122,21 @@ async function tryTo<Result>(arrival: CommandArrival, work: () => Promise<Result
 
 /** Gives the prompt to send again, if the thread is in a mended copy now. `hasAgreed`: this prompt has had its yes. */
 export function offerRepair(
-  arrival: CommandArrival,
+  admitted: CommandArrival,
   refused: RefusedTurn,
   hasAgreed: boolean,
 ): Promise<Call | undefined> {
-  return tryTo(arrival, async () => {
-    const remedy = await untilAborted(findRemedy(arrival, refused), arrival.signal);
-    if (!remedy) return undefined;
-    return hasAgreed || (await askToMend(arrival, refused, remedy)) ? mend(arrival, remedy) : undefined;
+  return tryTo(admitted, async () => {
+    const proposal = await untilAborted(findRemedy(admitted, refused), admitted.signal);
+    if (!proposal) return undefined;
+    const isAgreed = hasAgreed || (await askToMend(admitted, refused, proposal));
+    return isAgreed ? mend(admitted, proposal) : undefined;
   });
 }
 
 /** For a copy that is refused for the very defect that it was made for. The prompt is not sent a third time. */
-export async function adviseOnSecondRefusal(arrival: CommandArrival, refused: RefusedTurn): Promise<void> {
-  const { services, thread, signal } = arrival;
-  const remedy = await tryTo(arrival, () => untilAborted(findRemedy(arrival, refused), signal));
-  if (remedy) services.client.noticeAfterText(thread.id, ADVICE);
+export async function adviseOnSecondRefusal(admitted: CommandArrival, refused: RefusedTurn): Promise<void> {
+  const { services, thread, signal } = admitted;
+  const proposal = await tryTo(admitted, () => untilAborted(findRemedy(admitted, refused), signal));
+  if (proposal) services.client.noticeAfterText(thread.id, ADVICE);
 }

@@ -22,7 +22,7 @@ import { migrateHere } from "../session/change-route.ts";
 import type { ThreadState } from "../session/state.ts";
 
 /** A thread as it is before its repair. `values` are those of its options, under codex-acp's ids. */
-export type Patient = {
+type Patient = {
   conversationId: string;
   sessionId: string;
   values: Record<string, string | undefined>;
@@ -39,24 +39,24 @@ async function otherFolderOf({ services, thread, route }: Visit, conversationId:
   return isSamePlace(conversation.cwd, cwd) ? undefined : cwd;
 }
 
-export async function examineThread(visit: Visit): Promise<Patient> {
-  const { services, thread, route, signal } = visit;
+export async function examineThread(routed: Visit): Promise<Patient> {
+  const { services, thread, route, signal } = routed;
   const { state } = thread;
   const sessionId = route.lane === "migrated" ? route.nativeId : nativeIdOf(thread);
   const ownerId = route.lane === "passThrough" ? undefined : route.conversationId;
   const conversationId = ownerId ?? (await untilAborted(conversationToChange(services, sessionId), signal));
-  const isOpen = state.lane === "passThrough" || services.natives.isOpen(sessionId);
+  const isOpen = state.lane === "passThrough" || services.upstreamSessions.isOpen(sessionId);
   const live = isOpen ? await optionsInForce(services.upstream, sessionId, state.params) : {};
-  const cwd = await untilAborted(otherFolderOf(visit, conversationId), signal);
+  const cwd = await untilAborted(otherFolderOf(routed, conversationId), signal);
   const options: MigrationOptions = { repair: true, runsIn: "bridge", model: live.model, cwd };
   return { conversationId, sessionId, values: live, options };
 }
 
 /** The store keeps none of these, such as the plan mode. One that cannot be set stops the prompt. */
-async function setOtherOptions(visit: MigratedVisit, wanted: Patient["values"]): Promise<void> {
-  const { services, route } = visit;
+async function setOtherOptions(routed: MigratedVisit, wanted: Patient["values"]): Promise<void> {
+  const { services, route } = routed;
   const { nativeId: sessionId } = route;
-  const pickers = services.natives.get(sessionId).open?.pickers;
+  const pickers = services.upstreamSessions.get(sessionId).open?.pickers;
   if (!pickers) return;
   let changed: Pickers | undefined;
   for (const [configId, current] of Object.entries(valuesIn(pickers))) {
@@ -66,64 +66,64 @@ async function setOtherOptions(visit: MigratedVisit, wanted: Patient["values"]):
     const { configOptions } = await services.upstream.request(AGENT_METHODS.session_set_config_option, params);
     changed = { ...pickers, configOptions };
   }
-  if (changed) tell(visit, await settle(visit, await precedentNow(visit)), changed);
+  if (changed) tell(routed, await settle(routed, await precedentNow(routed)), changed);
 }
 
 /**
  * The thread goes on in the mode that it shows, and so does its conversation. Only an ordinary thread's mode may be the
  * wider one: any other's was decided by the bridge, and another window may have narrowed that since.
  */
-async function keepShownMode(visit: MigratedVisit, before: ThreadState): Promise<void> {
-  const { shown, unsaved } = visit.thread.state;
+async function keepShownMode(routed: MigratedVisit, before: ThreadState): Promise<void> {
+  const { shown, unsaved } = routed.thread.state;
   if (shown === undefined || unsaved !== undefined) return;
-  const precedent = await precedentNow(visit);
-  const { mode, choices } = await unopenedSettings(visit, precedent);
+  const precedent = await precedentNow(routed);
+  const { mode, choices } = await unopenedSettings(routed, precedent);
   const wasOrdinary = before.lane === "passThrough";
   const wasPicked = wasOrdinary && before.options.mode !== undefined;
   // A choice counts as consent, which a mode that nobody picked must not give.
   if (!wasPicked && permissionsFrom(precedent, choices, shown).lostDenials.length > 0) return;
-  if (mode !== shown && (wasOrdinary || isNoWiderThan(shown, mode))) await chooseMode(visit, shown, precedent);
+  if (mode !== shown && (wasOrdinary || isNoWiderThan(shown, mode))) await chooseMode(routed, shown, precedent);
 }
 
-async function restoreOptions(visit: MigratedVisit, { values }: Patient): Promise<void> {
+async function restoreOptions(routed: MigratedVisit, { values }: Patient): Promise<void> {
   const { mode: _, model, reasoning_effort, ...others } = values;
-  const settings = await settle(visit, await precedentNow(visit));
+  const settings = await settle(routed, await precedentNow(routed));
   const tuning = tuningOf(settings);
-  if (model !== undefined && model !== tuning.model) await storeChoices(visit, { model });
+  if (model !== undefined && model !== tuning.model) await storeChoices(routed, { model });
   const hasOtherEffort = reasoning_effort !== undefined && reasoning_effort !== tuning.reasoning_effort;
-  if (hasOtherEffort) await storeChoices(visit, { reasoning_effort });
-  await migratedLane.show(visit);
-  await setOtherOptions(visit, others);
+  if (hasOtherEffort) await storeChoices(routed, { reasoning_effort });
+  await migratedLane.show(routed);
+  await setOtherOptions(routed, others);
 }
 
 /** A thread that stands for another session, or for a link that has gone on by itself, does not lead there yet. */
-async function routeTo(arrival: CommandArrival, { conversationId, sessionId }: Migration): Promise<Visit> {
-  const { services, thread, signal } = arrival;
+async function routeTo(admitted: CommandArrival, { conversationId, sessionId }: Migration): Promise<Visit> {
+  const { services, thread, signal } = admitted;
   await handOver(services, thread);
-  const visit = await arrival.routed();
-  if (visit.route.lane === "migrated" && visit.route.nativeId === sessionId) return visit;
+  const routed = await admitted.lookUpRoute();
+  if (routed.route.lane === "migrated" && routed.route.nativeId === sessionId) return routed;
   await services.store.write((sql) => updateThread(sql, thread.storedId, { conversationId, hasTurns: true }), signal);
-  return arrival.routed();
+  return admitted.lookUpRoute();
 }
 
 /** The migration's session is the thread's own if that needs no repair. */
 export async function repairThread(
-  arrival: CommandArrival,
-  patient: Patient,
+  admitted: CommandArrival,
+  threadBefore: Patient,
   given: MigrationOptions,
 ): Promise<Migration> {
-  const { thread } = arrival;
+  const { thread } = admitted;
   const before = thread.state;
   // Until the user sets a mode or sends a prompt, an ordinary thread shows only codex-acp's default.
   const isModeMeant = thread.state.shown !== undefined || given.resends;
-  const migration = await migrateHere(arrival, patient.conversationId, { ...patient.options, ...given });
-  const isUnchanged = migration.sessionId === patient.sessionId && thread.state.lane !== "unrouted" && !given.mode;
+  const migration = await migrateHere(admitted, threadBefore.conversationId, { ...threadBefore.options, ...given });
+  const isUnchanged = migration.sessionId === threadBefore.sessionId && thread.state.lane !== "unrouted" && !given.mode;
   if (isUnchanged || given.dryRun) return migration;
-  const { route, ...routed } = await routeTo(arrival, migration);
+  const { route, ...rest } = await routeTo(admitted, migration);
   if (route.lane !== "migrated") return migration;
-  const visit = { ...routed, route };
+  const routed = { ...rest, route };
   if (given.mode) thread.apply({ type: "modeChosen", mode: given.mode });
-  else if (isModeMeant) await keepShownMode(visit, before);
-  await restoreOptions(visit, patient);
+  else if (isModeMeant) await keepShownMode(routed, before);
+  await restoreOptions(routed, threadBefore);
   return migration;
 }

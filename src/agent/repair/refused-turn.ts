@@ -3,7 +3,7 @@ import type { Defect } from "../../protocol/schemas.ts";
 import { type ErrorObject, fromErrorObject } from "../../rpc/errors.ts";
 import type { Response } from "../../rpc/message.ts";
 
-export type Answer = Pick<Response, "result" | "error">;
+type Answer = Pick<Response, "result" | "error">;
 
 /** What a prompt ends in when its session's history was refused. The client has not been answered yet. */
 export class RefusedTurn {
@@ -34,7 +34,7 @@ export class RefusedTurn {
   }
 
   /** Returns or throws what the client would have got. */
-  unmended(): unknown {
+  releaseOriginalAnswer(): unknown {
     const { result, error } = this.#answer;
     if (error) throw fromErrorObject(error);
     return result;

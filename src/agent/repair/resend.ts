@@ -14,22 +14,22 @@ async function beginAgain({ thread, slot }: CommandArrival): Promise<void> {
 
 /** A service names one defect at a time, so the yes to the first holds for each other that the same prompt meets. */
 export async function mendAndResend(
-  arrival: CommandArrival,
+  admitted: CommandArrival,
   refused: RefusedTurn,
   send: (call: Call) => Promise<unknown>,
-  mended: Defect[] = [],
+  repairedDefects: Defect[] = [],
 ): Promise<unknown> {
-  const { services, thread } = arrival;
+  const { services, thread } = admitted;
   const { defect } = refused;
   if (thread.state.refusals[defect] === "declined") return leaveUnmended(services, thread, refused);
-  const call = await offerRepair(arrival, refused, mended.length > 0);
-  if (!call) return refused.unmended();
+  const call = await offerRepair(admitted, refused, repairedDefects.length > 0);
+  if (!call) return refused.releaseOriginalAnswer();
 
   const outcome = await send(call);
   if (!(outcome instanceof RefusedTurn)) return outcome;
-  await beginAgain(arrival);
-  const tried = [...mended, defect];
-  if (!tried.includes(outcome.defect)) return mendAndResend({ ...arrival, call }, outcome, send, tried);
-  await adviseOnSecondRefusal(arrival, outcome);
-  return outcome.unmended();
+  await beginAgain(admitted);
+  const tried = [...repairedDefects, defect];
+  if (!tried.includes(outcome.defect)) return mendAndResend({ ...admitted, call }, outcome, send, tried);
+  await adviseOnSecondRefusal(admitted, outcome);
+  return outcome.releaseOriginalAnswer();
 }

@@ -34,8 +34,9 @@ export class CallQueue {
       this.advanceSoon();
     };
     const retake = async (): Promise<void> => {
-      const firstHeldUp = this.#waiting.findIndex((entry) => !entry.mayStart());
-      await this.#take(AT_ONCE, firstHeldUp === -1 ? this.#waiting.length : firstHeldUp, signal);
+      const firstHeldUp = this.#waiting.findIndex((waitingCall) => !waitingCall.mayStart());
+      const position = firstHeldUp === -1 ? this.#waiting.length : firstHeldUp;
+      await this.#take(AT_ONCE, position, signal);
       holdsQueue = true;
     };
     try {
@@ -63,7 +64,7 @@ export class CallQueue {
     signal.throwIfAborted();
     const { promise, resolve, reject } = Promise.withResolvers<void>();
     const leave = (): void => {
-      this.#waiting.splice(this.#waiting.indexOf(entry), 1);
+      this.#waiting.splice(this.#waiting.indexOf(waitingCall), 1);
       reject(signal.reason);
       this.advanceSoon();
     };
@@ -71,9 +72,9 @@ export class CallQueue {
       signal.removeEventListener("abort", leave);
       resolve();
     };
-    const entry: Entry = { mayStart, start };
+    const waitingCall: Entry = { mayStart, start };
     signal.addEventListener("abort", leave);
-    this.#waiting.splice(position, 0, entry);
+    this.#waiting.splice(position, 0, waitingCall);
     this.#advance();
     return promise;
   }

@@ -31,9 +31,9 @@ async function takeOverThreads(services: LaneServices, links: LinkEnd[]): Promis
 
 /** `session/delete` archives, except for a client that has `_session/archive`, and in an agent that is not ours. */
 async function archiveOwn({ services, thread }: Asker, sessionId: string): Promise<void> {
-  const { threads, natives, upstream, programs } = services;
+  const { threads, upstreamSessions, upstream, programs } = services;
   threads.requireFree(sessionId, thread);
-  await natives.get(sessionId).close();
+  await upstreamSessions.get(sessionId).close();
   try {
     await upstream.request(EXTENSIONS.session_archive, { sessionId });
   } catch (error) {
@@ -43,53 +43,55 @@ async function archiveOwn({ services, thread }: Asker, sessionId: string): Promi
   }
 }
 
-function meansOf(asker: Asker): DecisionMeans {
-  return { signal: asker.signal, archiveOwn: (sessionId) => archiveOwn(asker, sessionId) };
+function meansOf(requester: Asker): DecisionMeans {
+  return { signal: requester.signal, archiveOwn: (sessionId) => archiveOwn(requester, sessionId) };
 }
 
-export function migrateHere(asker: Asker, conversationId: string, options: MigrationOptions): Promise<Migration> {
-  const { services } = asker;
-  const { legacySessions, routeChanges, store, gateway, natives } = services;
-  const recorded = (): Promise<MigrationRecord | undefined> =>
+export function migrateHere(requester: Asker, conversationId: string, options: MigrationOptions): Promise<Migration> {
+  const { services } = requester;
+  const { legacySessions, routeChanges, store, gateway, upstreamSessions } = services;
+  const readActiveMigration = (): Promise<MigrationRecord | undefined> =>
     store.read((sql) => activeMigration(sql, conversationId));
   const check = ({ plan }: Planned): void => {
-    if (plan.session.method !== "keep" || options.into) requireConversationFree(asker, conversationId);
+    if (plan.session.method !== "keep" || options.into) requireConversationFree(requester, conversationId);
   };
   return routeChanges.run(conversationId, async () => {
-    const before = await recorded();
-    if (!before) requireConversationFree(asker, conversationId);
-    const means = {
-      ...meansOf(asker),
+    const before = await readActiveMigration();
+    if (!before) requireConversationFree(requester, conversationId);
+    const dependencies = {
+      ...meansOf(requester),
       check,
       gateway: await gateway.inForce(),
       legacySession: legacySessions.get(conversationId),
     };
-    const { migration } = await migrateOne(services, { conversationId, options }, means);
-    const after = await recorded();
-    if (before && after?.createdAt !== before.createdAt) await natives.get(before.sessionId).close();
+    const { migration } = await migrateOne(services, { conversationId, options }, dependencies);
+    const after = await readActiveMigration();
+    if (before && after?.createdAt !== before.createdAt) await upstreamSessions.get(before.sessionId).close();
     await takeOverThreads(services, after?.links ?? []);
     return migration;
   });
 }
 
 /** Runs a decision that may end the conversation's migration, whose session must then be idle, and is closed. */
-function decideHere(asker: Asker, conversationId: string, decide: () => Promise<Decided>): Promise<Conversation> {
-  const { services, thread } = asker;
+function decideHere(requester: Asker, conversationId: string, decide: () => Promise<Decided>): Promise<Conversation> {
+  const { services, thread } = requester;
   return services.routeChanges.run(conversationId, async () => {
     const migration = await services.store.read((sql) => activeMigration(sql, conversationId));
     if (migration) services.threads.requireFree(migration.sessionId, thread);
     const { conversation } = await decide();
-    if (migration && !conversation.migration) await services.natives.get(migration.sessionId).close();
+    if (migration && !conversation.migration) await services.upstreamSessions.get(migration.sessionId).close();
     return conversation;
   });
 }
 
-export function undoHere(asker: Asker, conversationId: string): Promise<Conversation> {
-  return decideHere(asker, conversationId, () => undoMigration(asker.services, conversationId, meansOf(asker)));
+export function undoHere(requester: Asker, conversationId: string): Promise<Conversation> {
+  return decideHere(requester, conversationId, () =>
+    undoMigration(requester.services, conversationId, meansOf(requester)),
+  );
 }
 
-export function rejectHere(asker: Asker, conversationId: string, typedId: string): Promise<Conversation> {
-  return decideHere(asker, conversationId, () =>
-    rejectCandidate(asker.services, conversationId, typedId, meansOf(asker)),
+export function rejectHere(requester: Asker, conversationId: string, typedId: string): Promise<Conversation> {
+  return decideHere(requester, conversationId, () =>
+    rejectCandidate(requester.services, conversationId, typedId, meansOf(requester)),
   );
 }

@@ -39,51 +39,51 @@ type DispatchServices = LaneServices & { client: Pick<Client, "handle">; threads
 /** These may concern a conversation even where the thread is open as an ordinary session. */
 const ALWAYS_LOOKED_UP: ReadonlySet<CallKind> = new Set(["open", "hide", "unhide"]);
 
-async function routed(arrival: Arrival): Promise<Visit> {
-  const { services, thread, call, signal } = arrival;
+async function routeCall(admitted: Arrival): Promise<Visit> {
+  const { services, thread, call, signal } = admitted;
   // An ordinary session that is open never depends on the store.
   const isOrdinary = thread.state.lane === "passThrough" && !ALWAYS_LOOKED_UP.has(kindOf(call.method));
-  if (isOrdinary) return { ...arrival, route: ORDINARY };
-  return { ...arrival, route: await findRoute(services, thread, signal) };
+  if (isOrdinary) return { ...admitted, route: ORDINARY };
+  return { ...admitted, route: await findRoute(services, thread, signal) };
 }
 
-function withRouting(arrival: Arrival): CommandArrival {
-  return { ...arrival, routed: () => routed(arrival) };
+function withRouting(admitted: Arrival): CommandArrival {
+  return { ...admitted, lookUpRoute: () => routeCall(admitted) };
 }
 
-function runTurn(visit: Visit, action: "prompt" | "steer"): Promise<unknown> {
-  const { services, thread, route } = visit;
+function runTurn(routed: Visit, action: "prompt" | "steer"): Promise<unknown> {
+  const { services, thread, route } = routed;
   if (route.lane !== "passThrough") {
     const target = targetOf(route);
     services.threads.requireFree(target, thread);
     thread.apply({ type: "turnClaimed", target });
   }
-  return laneOf(route)[action](visit);
+  return laneOf(route)[action](routed);
 }
 
-async function startTurn(arrival: Arrival, action: "prompt" | "steer"): Promise<unknown> {
+async function startTurn(admitted: Arrival, action: "prompt" | "steer"): Promise<unknown> {
   for (;;) {
-    const result = await evenIfProviderIsGone(await routed(arrival), (visit) => runTurn(visit, action));
+    const result = await evenIfProviderIsGone(await routeCall(admitted), (routed) => runTurn(routed, action));
     if (result !== START_AGAIN) return result;
   }
 }
 
-async function prompt(arrival: Arrival): Promise<unknown> {
-  repeatCommands(arrival);
-  const command = commandIn(arrival.call.params);
-  const answer = command && (await runCommand(withRouting(arrival), command));
-  return answer ?? startTurn(arrival, "prompt");
+async function prompt(admitted: Arrival): Promise<unknown> {
+  repeatCommands(admitted);
+  const command = commandIn(admitted.call.params);
+  const answer = command && (await runCommand(withRouting(admitted), command));
+  return answer ?? startTurn(admitted, "prompt");
 }
 
 /** Joins the thread's running turn where that runs, or else starts one. */
-function steer(arrival: Arrival): Promise<unknown> {
-  const { thread } = arrival;
+function steer(admitted: Arrival): Promise<unknown> {
+  const { thread } = admitted;
   const { state } = thread;
-  if (state.turn.phase === "idle") return thread.inTurn(() => startTurn(arrival, "steer"));
+  if (state.turn.phase === "idle") return thread.holdForTurn(() => startTurn(admitted, "steer"));
   if (state.turn.phase !== "running")
     throw refusal("busy", "This thread waits for an answer. Give it, or cancel the turn.");
   const route = "route" in state ? state.route : ORDINARY;
-  return laneOf(route).steer({ ...arrival, route });
+  return laneOf(route).steer({ ...admitted, route });
 }
 
 /** The client may show a mode whatever the answer to its request is, so this comes before anything can fail. */
@@ -92,26 +92,28 @@ function noteRequestedMode({ thread, call }: Arrival): void {
   if (mode && thread.state.lane !== "passThrough") thread.apply({ type: "modeRequested", mode });
 }
 
-async function open(visit: Visit): Promise<unknown> {
-  await bringBack(visit);
-  const result = await evenIfProviderIsGone(visit, (each) => laneOf(each.route).open(each));
-  remindAfterOpening(visit);
+async function open(routed: Visit): Promise<unknown> {
+  await bringBack(routed);
+  const result = await evenIfProviderIsGone(routed, (each) => laneOf(each.route).open(each));
+  remindAfterOpening(routed);
   return result;
 }
 
-async function perform(arrival: Arrival, kind: CallKind): Promise<unknown> {
-  const { thread } = arrival;
-  if (kind === "prompt") return thread.inTurn(() => prompt(arrival));
-  if (kind === "steer") return steer(arrival);
-  if (kind === "close") return laneOf(thread.state).close(arrival);
+async function perform(admitted: Arrival, kind: CallKind): Promise<unknown> {
+  const { thread } = admitted;
+  if (kind === "prompt") return thread.holdForTurn(() => prompt(admitted));
+  if (kind === "steer") return steer(admitted);
+  if (kind === "close") return laneOf(thread.state).close(admitted);
   if (kind === "cancel")
     throw new RpcError(ErrorCode.methodNotFound, "session/cancel is a notification: send it without an id.");
-  if (kind === "configure") noteRequestedMode(arrival);
+  if (kind === "configure") noteRequestedMode(admitted);
 
-  const visit = await routed(arrival);
-  if (kind === "hide") return hide(visit);
-  if (kind === "unhide") return unhide(visit);
-  return kind === "open" ? open(visit) : laneOf(visit.route)[kind](visit);
+  const routed = await routeCall(admitted);
+  if (kind === "hide") return hide(routed);
+  if (kind === "unhide") return unhide(routed);
+  if (kind === "open") return open(routed);
+  const lane = laneOf(routed.route);
+  return kind === "configure" ? lane.configure(routed) : lane.handleUnopened(routed);
 }
 
 function startCondition(thread: Thread, call: Call): () => boolean {
@@ -128,7 +130,7 @@ async function inOrder(
   thread: Thread,
   call: Call,
   controller: AbortController,
-  work: (arrival: Arrival, kind: CallKind) => Promise<unknown> = perform,
+  work: (admitted: Arrival, kind: CallKind) => Promise<unknown> = perform,
 ): Promise<unknown> {
   const { signal } = controller;
   const kind = kindOf(call.method);
@@ -138,12 +140,13 @@ async function inOrder(
       work({ services, thread, call, signal, slot }, kind),
     );
   try {
-    return await (kind === "prompt" || kind === "steer" ? thread.cancellable(controller, queued) : queued());
+    const mayStartTurn = kind === "prompt" || kind === "steer";
+    return await (mayStartTurn ? thread.runCancellable(controller, queued) : queued());
   } catch (error) {
     if (kind === "prompt" && signal.aborted) return CANCELLED;
     throw error;
   } finally {
-    services.threads.forgetIfSpent(thread);
+    services.threads.forgetIfUnused(thread);
   }
 }
 
@@ -156,11 +159,11 @@ function afterRefusal(
   refused: RefusedTurn,
 ): unknown {
   const { lane, turn } = thread.state;
-  if (lane === "closed" || turn.phase !== "idle" || !thread.queue.isEmpty)
-    return leaveUnmended(services, thread, refused);
-  return inOrder(services, thread, call, controller, (arrival) => {
-    const send = (again: Call): Promise<unknown> => startTurn({ ...arrival, call: again }, "prompt");
-    return thread.inTurn(() => mendAndResend(withRouting(arrival), refused, send));
+  const hasLaterCall = turn.phase !== "idle" || !thread.queue.isEmpty;
+  if (lane === "closed" || hasLaterCall) return leaveUnmended(services, thread, refused);
+  return inOrder(services, thread, call, controller, (admitted) => {
+    const send = (again: Call): Promise<unknown> => startTurn({ ...admitted, call: again }, "prompt");
+    return thread.holdForTurn(() => mendAndResend(withRouting(admitted), refused, send));
   });
 }
 
@@ -172,7 +175,10 @@ function handleInOrder(services: DispatchServices, thread: Thread, call: Call): 
 }
 
 function handleStraight(services: DispatchServices, thread: Thread | undefined, call: Call): void {
-  if (!thread || kindOf(call.method) !== "prompt") return void sendStraight(services, thread, call);
+  if (!thread || kindOf(call.method) !== "prompt") {
+    sendStraight(services, thread, call);
+    return;
+  }
   void promptStraight(services, thread, call).then((outcome) => {
     if (outcome === ANSWERED) return;
     services.client.handle(call, (controller) => afterRefusal(services, thread, call, controller, outcome));

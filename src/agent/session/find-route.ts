@@ -117,9 +117,14 @@ async function rolloutRoute(
   const conversationId = await services.catalog.ownerOf(sessionId);
   // The store has no record of the copies that were made before it was lost.
   const isForgottenCopy = conversationId !== undefined && (await peekHeader(codexHome, sessionId))?.isStitch;
-  const successor =
-    isForgottenCopy && (await successorRoute(services, { conversationId, sessionId, links: [] }, current));
-  return successor || rolloutRouteTo(sessionId, conversationId);
+  if (!isForgottenCopy) return rolloutRouteTo(sessionId, conversationId);
+  const successor = await successorRoute(services, { conversationId, sessionId, links: [] }, current);
+  return successor ?? rolloutRouteTo(sessionId, conversationId);
+}
+
+function endedMigrationOf(route: Route): MigrationRecord | undefined {
+  if (route.lane !== "migrated" || route.origin.kind !== "migration") return undefined;
+  return migrationInForce(route) ? undefined : route.origin.record;
 }
 
 async function nativeRoute(
@@ -130,18 +135,13 @@ async function nativeRoute(
   const [stored, migrations] = await services.store.read(
     (sql) => [storedRoute(sql, nativeId), migrationsOver(sql, nativeId)] as const,
   );
-  const ended =
-    stored.lane === "migrated" &&
-    stored.origin.kind === "migration" &&
-    !migrationInForce(stored) &&
-    stored.origin.record;
+  const ended = endedMigrationOf(stored);
   if (ended) return (await successorRoute(services, ended, current)) ?? stored;
   if (stored.lane !== "passThrough") return stored;
-  const known = current?.lane === "migrated" && current.origin.kind === "rollout" ? current : undefined;
-  if (stored.record) return known ?? stored;
-  return (
-    (await linkRoute(services, nativeId, migrations, current)) ?? known ?? rolloutRoute(services, nativeId, current)
-  );
+  const knownRollout = current?.lane === "migrated" && current.origin.kind === "rollout" ? current : undefined;
+  if (stored.record) return knownRollout ?? stored;
+  const throughLink = await linkRoute(services, nativeId, migrations, current);
+  return throughLink ?? knownRollout ?? rolloutRoute(services, nativeId, current);
 }
 
 async function lookUp(services: LaneServices, { id, state }: Thread): Promise<Route> {
@@ -149,9 +149,8 @@ async function lookUp(services: LaneServices, { id, state }: Thread): Promise<Ro
   const current = "route" in state ? state.route : undefined;
   const nativeId = nativeIdIn(id);
   try {
-    return await (nativeId
-      ? nativeRoute(services, nativeId, current)
-      : services.store.read((sql) => storedRoute(sql, id)));
+    if (nativeId) return await nativeRoute(services, nativeId, current);
+    return await services.store.read((sql) => storedRoute(sql, id));
   } catch (error) {
     // A broken store must not stop an ordinary session, nor hand a legacy one wider permissions or let it be deleted.
     if (current || (nativeId && (await hasLegacyOrigin(services.places.codexHome, nativeId)))) throw error;

@@ -19,10 +19,10 @@ import type { Threads } from "./threads.ts";
 export type PassThroughServices = {
   store: Store;
   upstream: UpstreamCalls;
-  threads: Pick<Threads, "all" | "get" | "forgetIfSpent" | "requireFree">;
-  audience: Pick<Audience, "attach" | "detach" | "lend">;
+  threads: Pick<Threads, "all" | "get" | "forgetIfUnused" | "requireFree">;
+  listeners: Pick<Audience, "attach" | "detach" | "attachDuring">;
   failures: Pick<FailureReports, "take">;
-  natives: OpenSessions;
+  upstreamSessions: OpenSessions;
   index: Pick<LiveIndex, "schedule">;
 };
 

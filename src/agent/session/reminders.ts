@@ -12,20 +12,17 @@ export function repeatCommands({ services, thread }: Pick<Arrival, "services" | 
   const { state } = thread;
   if (!("route" in state) || state.isIntroduced) return;
   const { route } = state;
-  services.client.send(
-    commandList(thread.id, route.lane === "migrated" ? services.natives.get(route.nativeId).commands : []),
-  );
+  const upstreamCommands = route.lane === "migrated" ? services.upstreamSessions.get(route.nativeId).commands : [];
+  services.client.send(commandList(thread.id, upstreamCommands));
 }
 
-export function remindAfterOpening(arrival: Arrival): void {
-  const {
-    services: { client },
-    thread,
-    call,
-  } = arrival;
+export function remindAfterOpening(admitted: Arrival): void {
+  const { services, thread, call } = admitted;
+  const { client } = services;
   const { state } = thread;
   if (!("route" in state)) return;
-  if (client.dropsEarlyCommands) setTimeout(() => repeatCommands(arrival), SECOND_LIST_AFTER_MS).unref();
-  const isShown = call.method === AGENT_METHODS.session_load && !client.takesNoReplay;
-  for (const text of isShown ? folderNotices(state.precedent.workspace) : []) client.noticeAfterText(thread.id, text);
+  if (client.dropsEarlyCommands) setTimeout(() => repeatCommands(admitted), SECOND_LIST_AFTER_MS).unref();
+  const showsReplay = call.method === AGENT_METHODS.session_load && !client.takesNoReplay;
+  if (!showsReplay) return;
+  for (const text of folderNotices(state.precedent.workspace)) client.noticeAfterText(thread.id, text);
 }

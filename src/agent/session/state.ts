@@ -10,7 +10,7 @@ import { type GovernedRoute, isSameRoute } from "./route.ts";
 /** `commandsOnly`: it has run only chat commands, so the store has a row for it and Codex has nothing. */
 export type History = "unknown" | "empty" | "commandsOnly" | "used";
 
-export type Turn =
+type Turn =
   | { phase: "idle" }
   /** It holds the thread: it is finding its route, or it is a chat command. */
   | { phase: "begun" }

@@ -27,7 +27,7 @@ export class Thread {
   }
 
   /** Nothing would be lost by forgetting it. */
-  get isSpent(): boolean {
+  get isUnused(): boolean {
     const { lane, turn, unsaved } = this.#state;
     return lane === "closed" && turn.phase === "idle" && unsaved === undefined && this.queue.isEmpty;
   }
@@ -39,7 +39,7 @@ export class Thread {
   }
 
   /** Makes `work` one of the turns that a cancel ends. */
-  async cancellable<Result>(controller: AbortController, work: () => Promise<Result>): Promise<Result> {
+  async runCancellable<Result>(controller: AbortController, work: () => Promise<Result>): Promise<Result> {
     this.#turns.add(controller);
     try {
       return await work();
@@ -49,7 +49,7 @@ export class Thread {
   }
 
   /** Holds the thread for one turn, however `work` ends. */
-  async inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+  async holdForTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     this.apply({ type: "turnBegan" });
     try {
       return await work();

@@ -21,8 +21,8 @@ export class Threads extends EventEmitter<{ change: [] }> {
     return thread;
   }
 
-  forgetIfSpent(thread: Thread): void {
-    if (thread.isSpent && this.#threads.get(thread.id) === thread) this.#threads.delete(thread.id);
+  forgetIfUnused(thread: Thread): void {
+    if (thread.isUnused && this.#threads.get(thread.id) === thread) this.#threads.delete(thread.id);
   }
 
   /** Refuses if a turn of any thread but `except` holds this legacy conversation or native session. */
