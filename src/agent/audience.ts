@@ -2,14 +2,17 @@ import type { AvailableCommand } from "@agentclientprotocol/sdk/unstable";
 import type { Fields } from "../rpc/message.ts";
 
 type Listener = {
-  /** The id under which the client hears of the session. */
+  /** The id under which the client knows the session. */
   clientId: string;
-  /** Sees each of the session's updates, and returns it, another to send instead, or null to send none. */
+  /** Is given each of the session's updates. It returns that update, another to send instead, or null to send none. */
   onUpdate?: (update: Fields) => Fields | null;
   onCommands?: (commands: AvailableCommand[]) => void;
 };
 
-/** Who hears what codex-acp says about a native session. One that has no listener speaks under its own id. */
+/**
+ * Says, for each native session, which thread of the client gets its updates. The updates of a session that has no
+ * listener reach the client under the native id.
+ */
 export class Audience {
   readonly #listeners = new Map<unknown, Listener>();
 
@@ -29,7 +32,9 @@ export class Audience {
     this.#listeners.delete(nativeId);
   }
 
-  /** For a read. It never takes a session from the listener that it has. */
+  /**
+   * Attaches a listener for the length of a read or a load, unless the session already has one, which it then keeps.
+   */
   async attachDuring<Result>(nativeId: string, listener: Listener, work: () => Promise<Result>): Promise<Result> {
     if (!this.#listeners.has(nativeId)) this.attach(nativeId, listener);
     try {

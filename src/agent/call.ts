@@ -4,7 +4,7 @@ import { type Fields, fieldsOf, lineOf, type Notification, type Request, type Re
 /** A client's request or notification, with the line to forward if nothing in it has to change. */
 export type Call = { id: RequestId | undefined; method: string; params: Fields; line: Buffer | string };
 
-/** What a handler returns when codex-acp's own answer goes to the client. */
+/** A handler returns this when codex-acp's own answer goes to the client, so that the bridge sends no second one. */
 export const ANSWERED = Symbol("answered");
 
 export function toCall({ id, method, params }: Request | Notification, line: Buffer): Call {
@@ -21,7 +21,10 @@ export function withMethod(call: Call, method: string): Call {
   return { ...call, method, line: lineOf({ ...JSON.parse(call.line.toString().trim()), method }) };
 }
 
-/** AionUi up to 1.9.17 sends "." and starts the agent in the workspace. codex-acp refuses a relative path. */
+/**
+ * Resolves a `cwd` such as "." or "../x", because codex-acp refuses a relative path. AionUi up to 1.9.17 sends "." and
+ * starts the agent in the workspace.
+ */
 export function withAbsoluteCwd(call: Call): Call {
   const { cwd } = call.params;
   const startsWithDots = typeof cwd === "string" && /^\.\.?($|[/\\])/.test(cwd);

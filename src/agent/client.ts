@@ -22,7 +22,7 @@ export class Client {
   readonly peer: Peer;
   capabilities: Fields = {};
   info: Fields = {};
-  /** The requests that the bridge is working on. */
+  /** The client's calls that the bridge has not finished handling. */
   readonly #pending = new Set<Work>();
   readonly #log: Log;
 
@@ -35,7 +35,7 @@ export class Client {
     return typeof fieldsOf(fieldsOf(this.capabilities._meta)[META_KEY]).protocol === "number";
   }
 
-  /** JetBrains Air, for which codex-acp keeps a richer list of sessions. */
+  /** True for JetBrains Air, for which codex-acp keeps a richer list of sessions. */
   get usesAirIndex(): boolean {
     const { capabilities } = airFieldsOf(this.capabilities);
     return Array.isArray(capabilities) && capabilities.includes("sessionIndex");
@@ -87,7 +87,7 @@ export class Client {
     for (const message of messages) this.peer.send(message);
   }
 
-  /** For one of many. Resolves when the client has room for more. */
+  /** Sends one message of a long series, and resolves when the client has room for more. */
   async stream(message: Notification): Promise<void> {
     this.send(message);
     await this.peer.drained();
@@ -97,12 +97,12 @@ export class Client {
     this.send(notice(sessionId, markdown));
   }
 
-  /** Clients join the chunks of a message with nothing between. */
+  /** Sends a notice after an empty line, because clients join a message's chunks with nothing between them. */
   noticeAfterText(sessionId: string, markdown: string): void {
     this.notice(sessionId, `\n\n${markdown}`);
   }
 
-  /** Gives undefined if the client fails the request, or if `signal` withdraws it first. */
+  /** Sends a request to the client. Returns undefined if the client fails it, or if `signal` withdraws it first. */
   async ask({ method, params }: Question, signal: AbortSignal): Promise<unknown> {
     if (signal.aborted) return undefined;
     const { id, answer } = this.peer.start(method, params);

@@ -16,8 +16,12 @@ const COMMAND_LIST_BYTES = Buffer.from(COMMAND_LIST);
 const NEEDS_NEWER_CODEX_BYTES = Buffer.from(NEEDS_NEWER_CODEX);
 const FAILED_STATUS_BYTES = Buffer.from(FAILED_STATUS);
 
-/** What changes on the way from codex-acp to the client: session ids, commands, listed rows, and false advice. */
+/**
+ * Makes the changes that a message needs on its way from codex-acp to the client. Session ids become the client's, the
+ * bridge's commands and rows are fitted in, and a demand for a newer Codex is replaced by the bridge's own advice.
+ */
 export function upstreamListener({ listeners, failures, subscriptions, programs }: Bridge): UpstreamListener {
+  // Most lines are plain updates of ordinary sessions. A search of their bytes spares parsing them.
   const canPassUnread = (line: Buffer): boolean =>
     listeners.isEmpty &&
     failures.isEmpty &&

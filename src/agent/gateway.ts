@@ -22,12 +22,15 @@ function clearsGateway({ method, params }: Call, { error }: Response): boolean {
   return method === AGENT_METHODS.providers_disable && params.providerId === DEFAULT_PROVIDER;
 }
 
-/** The gateway that the client has sent its prompts through, which the legacy runtime has to use as well. */
+/**
+ * Tracks the gateway, a model service that the client has told codex-acp to use. The legacy runtime has to send its
+ * prompts there as well.
+ */
 export class Gateway {
   readonly #upstream: Upstream;
-  /** codex-acp's `DEFAULT_AUTH_REQUEST`, which it acts on only if it finds no login. */
+  /** The login in the variable `DEFAULT_AUTH_REQUEST`, which codex-acp uses only if it finds no other. */
   readonly #defaultLogin: AuthenticateRequest | undefined;
-  /** Undefined until the client has asked for a gateway. */
+  /** Settles when codex-acp has answered each request that sets or disables a gateway. Undefined before the first. */
   #lastAnswered: Promise<unknown> | undefined;
 
   constructor(upstream: Upstream, env: NodeJS.ProcessEnv) {
@@ -50,7 +53,10 @@ export class Gateway {
     });
   }
 
-  /** The gateway that a new session would use. codex-acp is asked, so that no prompt rests on the bridge's notes alone. */
+  /**
+   * Returns the gateway that a new session would use. codex-acp is asked, so that the bridge's own notes never decide
+   * alone where a prompt goes.
+   */
   async inForce(): Promise<GatewayRequest | undefined> {
     if (!this.#lastAnswered && !this.#defaultLogin) return undefined;
     await this.#lastAnswered;

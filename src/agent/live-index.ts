@@ -13,25 +13,33 @@ import type { Client } from "./client.ts";
 import { StatusUpdates } from "./status-updates.ts";
 
 const DEBOUNCE_MS = 10;
-/** SQLite writes its log before a commit can be read, and no file event follows the commit. */
+/**
+ * A host's change is looked at twice, because SQLite writes its log before a commit can be read, and no file event
+ * follows the commit.
+ */
 const SECOND_LOOK_MS = 400;
 const SCAN_AFTER_MS = 1000;
-/** Starting the indexer takes a core for about as long as a prompt takes to reach the model. */
+/**
+ * An update is put off by this long during a turn, because starting the indexer takes a core for about as long as a
+ * prompt takes to reach the model.
+ */
 const GIVE_WAY_MS = 120;
 
+/** Tells the index of this connection's own sessions. Writes to their rollouts start no update. */
 type OwnSessions = { has: (threadId: string) => boolean; isAnyInTurn: () => boolean };
 
 /** Keeps the index up to date while the agent runs. It emits `updated` after each update. */
 export class LiveIndex extends EventEmitter<{ updated: [] }> {
-  /** Rises whenever a host or a decision may have changed a conversation. */
+  /** A counter that rises whenever a host or a decision may have changed a conversation. */
   generation = 0;
   readonly #services: Services;
   readonly #log: Log;
   readonly #sessions: OwnSessions;
   readonly #statusUpdates: StatusUpdates;
   readonly #oneAtATime: LimitFunction = pLimit(1);
-  /** The folder of each rollout that has been written to since the last update. */
+  /** Maps the id of each rollout that has been written to since the last update to its folder. */
   readonly #written = new Map<string, string>();
+  /** The ids of the rollouts whose growth cannot matter until a conversation changes. */
   readonly #unrelated = new Set<string>();
   #lastWarnings = new Set<string>();
   #startedAt: number | undefined;
@@ -56,16 +64,16 @@ export class LiveIndex extends EventEmitter<{ updated: [] }> {
   }
 
   async status(reach: Reach): Promise<StatusResult> {
-    // So that the watcher is set up, and the client has heard of all that the answer holds.
+    // The update sets up the watcher, and tells the client of each change before the answer holds it.
     await this.#update();
     const status = await lookAtAll(this.#services.catalog, reach);
     this.emit("updated");
-    // Those with no host are too many to follow, until one is migrated.
+    // Conversations with no host are too many to announce, so only the migrated ones among them are.
     const followed = status.conversations.filter((each) => !isOwnRollout(each) || each.migration);
     return { ...status, rev: (await this.#statusUpdates.announce(followed)) ?? status.rev };
   }
 
-  /** After a decision: an opted-in client hears of it before the answer to its request. */
+  /** Updates the index after a decision, so that a client which wants status updates gets them before its answer. */
   async publish(): Promise<void> {
     if (this.#statusUpdates.areWanted) await this.#update().catch(() => {});
   }
@@ -91,7 +99,7 @@ export class LiveIndex extends EventEmitter<{ updated: [] }> {
     await this.#watch?.close();
   }
 
-  /** It starts after this call. Calls that wait together share one. */
+  /** Runs an update that starts after this call. Calls that are waiting at the same time share one update. */
   #update(): Promise<void> {
     this.#queuedUpdate ??= this.#oneAtATime(() => {
       this.#queuedUpdate = undefined;
@@ -110,7 +118,7 @@ export class LiveIndex extends EventEmitter<{ updated: [] }> {
     const folders = [...new Set(this.#written.values())];
     const { generation } = this;
     this.#written.clear();
-    // The agent's own connection is what notices a store that is deleted under it.
+    // An empty read makes the agent's own connection to the store notice if the file has been deleted.
     await store.read(() => {});
     // Until there is a watcher, anything may have changed.
     await catalog.refresh(this.#watch ? "changes" : "everything", { folders });

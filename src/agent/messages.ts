@@ -20,12 +20,12 @@ import { fieldsOf, type Notification, type RequestId } from "../rpc/message.ts";
 import { type LostLimits, nameDenials } from "../shared/permissions/lost-limits.ts";
 import type { Pickers } from "./lanes/pickers.ts";
 
-/** A request that still lacks its id. */
+/** A request from the bridge to the client, before it is given an id. */
 export type Question = { method: string; params: unknown };
 
 export const END_TURN: PromptResponse = { stopReason: "end_turn" };
 export const CANCELLED: PromptResponse = { stopReason: "cancelled" };
-/** ACP's word for a prompt that was not sent, and that the model will not see later either. */
+/** "refusal" is ACP's word for a prompt that was not sent, and that the model will not see later either. */
 export const NOT_SENT: PromptResponse = { stopReason: "refusal" };
 
 /** The id of the option that says yes to one of the bridge's own questions. */
@@ -46,7 +46,7 @@ const COMMANDS: AvailableCommand[] = [
   { name: "repair", description: "Go on in a mended copy, if the service refuses this conversation's history." },
 ];
 
-/** Each list replaces the one before it, so the bridge's commands go into every one. */
+/** Adds the bridge's commands to a list. Every list needs them, because a client replaces one list with the next. */
 export function withBridgeCommands<Command>(commands: Command[]): (Command | AvailableCommand)[] {
   const hasBridgeName = (command: Command): boolean => COMMANDS.some(({ name }) => name === fieldsOf(command).name);
   return [...commands.filter((command) => !hasBridgeName(command)), ...COMMANDS];
@@ -56,7 +56,7 @@ export function sessionUpdate(sessionId: string, update: SessionUpdate): Notific
   return { method: CLIENT_METHODS.session_update, params: { sessionId, update } satisfies SessionNotification };
 }
 
-/** The bridge's own words. They are never stored, and never sent to a model. */
+/** Builds a message in the bridge's own words. A notice is never stored, and never sent to a model. */
 export function notice(sessionId: string, markdown: string): Notification {
   const _meta = { [META_KEY]: { notice: true } };
   const content = { type: "text", text: `${markdown}\n\n` } as const;
@@ -68,13 +68,13 @@ export function notice(sessionId: string, markdown: string): Notification {
   return { method: CLIENT_METHODS.session_update, params };
 }
 
-/** `others` are codex-acp's. */
+/** Builds a thread's list of commands, from codex-acp's (`others`) and the bridge's own. */
 export function commandList(sessionId: string, others: AvailableCommand[] = []): Notification {
   const availableCommands = withBridgeCommands(others);
   return sessionUpdate(sessionId, { sessionUpdate: "available_commands_update", availableCommands });
 }
 
-/** A client shows the mode from one of the two, so it gets both. */
+/** Reports the mode both as the current mode and as a config option, because a client may read either. */
 export function pickerUpdates(sessionId: string, { modes, configOptions }: Pickers): Notification[] {
   const updates: SessionUpdate[] = [{ sessionUpdate: "current_mode_update", currentModeId: modes.currentModeId }];
   if (configOptions) updates.push({ sessionUpdate: "config_option_update", configOptions });
@@ -86,7 +86,10 @@ export function permissionRequest(sessionId: string, toolCall: ToolCall, options
   return { method: CLIENT_METHODS.session_request_permission, params };
 }
 
-/** All of the question is in the title, which is the one part that every client shows. */
+/**
+ * Builds a question of the bridge's own as a permission request. The whole question is in the title, which is the one
+ * part that every client shows.
+ */
 export function ownQuestion(sessionId: string, topic: string, title: string, options: PermissionOption[]): Question {
   const toolCall: ToolCall = { toolCallId: `${topic}-${Date.now()}`, title, kind: "other", status: "pending" };
   return permissionRequest(sessionId, toolCall, options);
@@ -134,7 +137,7 @@ const VERDICT: ElicitationPropertySchema = {
   default: "confirm",
 };
 
-/** No session is chosen beforehand. With `mayReject`, the user can also rule one out. */
+/** Builds a form for choosing a candidate, with none preselected. With `mayReject`, the user can also rule one out. */
 export function candidateForm(sessionId: string, message: string, choices: FormChoice[], mayReject: boolean): Question {
   const params: CreateElicitationRequest = {
     sessionId,

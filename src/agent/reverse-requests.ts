@@ -3,19 +3,23 @@ import type { Peer } from "../rpc/peer.ts";
 import { withdrawal } from "./messages.ts";
 
 /**
- * codex-acp's requests to the client. A restarted codex-acp counts from 0 again, and a late "allow" for the dead one's
- * question must never answer the new one's.
+ * Tracks the requests that codex-acp makes of the client. A restarted codex-acp numbers its requests from 0 again, and
+ * a late "allow" for the dead one's question must never answer the new one's.
  */
 export class ReverseRequests {
   readonly #client: Peer;
   readonly #open = new Set<RequestId>();
+  /** The ids of the requests that a dead codex-acp made, and that the client has not answered yet. */
   readonly #orphaned = new Set<RequestId>();
 
   constructor(client: Peer) {
     this.#client = client;
   }
 
-  /** True if the request can go out under its own id. Otherwise it is asked under one of the bridge's. */
+  /**
+   * Returns true if the request can go out under its own id. If that id is orphaned, the bridge asks the client under
+   * an id of its own and passes the answer back.
+   */
   admit({ id, method, params }: Request, asker: Peer): boolean {
     if (this.#orphaned.has(id)) {
       void asker.answer(id, () => this.#client.request(method, params));
@@ -25,7 +29,7 @@ export class ReverseRequests {
     return true;
   }
 
-  /** False for an answer whose asker has died. */
+  /** Notes the client's answer. Returns false if the codex-acp that asked has died, so that the answer is dropped. */
   takeAnswer(id: RequestId): boolean {
     this.#open.delete(id);
     const wasOrphaned = this.#orphaned.delete(id);

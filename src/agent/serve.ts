@@ -34,7 +34,7 @@ type ServeOptions = {
   output: Writable;
   /** Settles when the bridge is told to stop. */
   stopped: Promise<unknown>;
-  /** Already started, so that its start-up runs beside the bridge's. */
+  /** The first codex-acp, which is already started so that its start-up runs beside the bridge's. */
   acp: AcpProcess;
   spawnAcp: () => AcpProcess;
   places: Places;

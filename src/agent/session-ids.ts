@@ -1,9 +1,9 @@
-// Every place in codex-acp's messages that can name a session. A test compares this with the SDK's schema.
+// Lists every place in codex-acp's messages that can name a session. A test compares this with the SDK's schema.
 import { type Fields, fieldsOf, type Response } from "../rpc/message.ts";
 
 const EACH = "*";
 
-/** In the params of a request or notification. `*` stands for each item of a list. */
+/** The paths to session ids in the params of a request or notification. `*` stands for each item of a list. */
 const IN_PARAMS = [
   "sessionId",
   "toolCall.content.*.sessionId",
@@ -17,7 +17,7 @@ const IN_ERROR = ["data.sessionId", "data.threadId"].map((path) => path.split(".
 
 type Rename = (id: string) => string;
 
-/** Copies only what changes, so a value with nothing to rename comes back itself. */
+/** Renames the id at a path. Only what changes is copied, so a value with nothing to rename is returned itself. */
 function renamedAt(value: unknown, path: string[], rename: Rename): unknown {
   const [step, ...rest] = path;
   if (step === undefined) return typeof value === "string" ? rename(value) : value;
@@ -40,7 +40,7 @@ export function withClientIds(params: Fields, clientIdOf: Rename): Fields {
   return renamedEverywhere(params, IN_PARAMS, clientIdOf);
 }
 
-/** The response with its error under the id that the client used, or undefined if nothing has to change. */
+/** Returns the response with the client's session id in its error, or undefined if nothing has to change. */
 export function errorUnder(clientId: unknown, nativeId: string, response: Response): Response | undefined {
   const error = renamedEverywhere(response.error, IN_ERROR, (id) => (id === nativeId ? String(clientId) : id));
   return error === response.error ? undefined : { ...response, error };

@@ -11,6 +11,7 @@ import { statusUpdate } from "./messages.ts";
 export class StatusUpdates {
   readonly #services: Services;
   readonly #client: Client;
+  /** Maps each conversation's id to a hash of the status that the client was last sent. */
   readonly #sentHashes = new Map<string, string>();
   readonly #oneAtATime: LimitFunction = pLimit(1);
   #mark: ChangeMark | undefined;
@@ -31,7 +32,7 @@ export class StatusUpdates {
     this.#mark = mark;
   }
 
-  /** Gives the last revision sent, if any was. */
+  /** Sends the conversations that have changed, and returns the revision of the last one sent, if there was any. */
   announce(conversations: Conversation[]): Promise<number | undefined> {
     return this.#oneAtATime(async () => {
       if (!this.areWanted) return undefined;

@@ -4,7 +4,10 @@ const STREAM_AFTER_LINES = 100;
 const GATHER_MS = 5;
 const GATHERED_BYTES = 32 * 1024;
 
-/** In a long run of updates, a short pause lets them gather, which spares the bridge and the client a wake-up each. */
+/**
+ * Slows the reading of a long run of small updates. A short pause lets them gather in the pipe, which spares the bridge
+ * and the client one wake-up for each update.
+ */
 export class StreamPacer {
   #streak = 0;
   #gathered = 0;
@@ -14,7 +17,7 @@ export class StreamPacer {
     this.#gathered += line.length;
   }
 
-  /** Asked after each chunk. */
+  /** Is called after each chunk that is read from codex-acp, and returns the pause to make, if any. */
   pause(): Promise<void> | undefined {
     const isTrickle = this.#streak > STREAM_AFTER_LINES && this.#gathered < GATHERED_BYTES;
     this.#gathered = 0;

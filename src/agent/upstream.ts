@@ -34,11 +34,11 @@ export type UpstreamListener = {
   translate: (message: Request | Notification) => Request | Notification | undefined;
 };
 
-/** codex-acp, through its crashes and restarts. */
+/** The connection to codex-acp, which lasts through that program's crashes and restarts. */
 export class Upstream {
-  /** Rises when codex-acp dies. A session that was opened under an earlier value has to be opened again. */
+  /** A counter that rises when codex-acp dies. A session opened under an earlier value has to be opened again. */
   generation = 0;
-  /** What a new process has to be told before anything else. */
+  /** The client's `initialize` request. A restarted codex-acp is sent this first, and then `gateway`. */
   handshake: InitializeRequest | undefined;
   gateway: GatewayRequest | undefined;
   translator: UpstreamListener = { canPassUnread: () => false, translate: (message) => message };
@@ -60,7 +60,7 @@ export class Upstream {
     this.#attachProcess(first);
   }
 
-  /** Why codex-acp is not being started again for now, if that is so. */
+  /** The error that every call gets while codex-acp has died too often to be started again. Otherwise undefined. */
   get crashLoopError(): RpcError | undefined {
     this.#crashes = this.#crashes.filter(({ at }) => Date.now() - at < CRASH_WINDOW_MS);
     const last = this.#crashes.at(-1)?.error;
@@ -89,7 +89,10 @@ export class Upstream {
     return this.relayUnless<never>(call, nativeId, (response) => void observe?.(response));
   }
 
-  /** As `relay`. If `take` makes something of the answer, that comes back here, and the client is not answered. */
+  /**
+   * Relays a call, unless `take` returns a value for its answer. That value is then the result, and the client is not
+   * answered.
+   */
   relayUnless<Taken>(
     call: Call,
     nativeId: string,
@@ -106,7 +109,7 @@ export class Upstream {
     });
   }
 
-  /** For a caller that has more to say before the client gets the answer. */
+  /** Relays a call but withholds its answer, for a caller that has more to say to the client first. */
   intercept(call: Call, nativeId: string): Promise<Response> {
     return this.relayUnless(call, nativeId, (response) => response) as Promise<Response>;
   }
@@ -120,7 +123,9 @@ export class Upstream {
     if (this.#reverse.takeAnswer(response.id)) this.#process?.peer.forward(line);
   }
 
-  /** A client's request, asked as the bridge's own so that the bridge can act on the answer before the client does. */
+  /**
+   * Sends a client's request as the bridge's own, with `changes` to its params, and returns the result to the caller.
+   */
   async requestOnBehalf({ method, params }: Pick<Call, "method" | "params">, changes: Fields): Promise<Fields> {
     return fieldsOf(await (await this.#ensureRunning()).request(method, { ...params, ...changes }));
   }
@@ -145,7 +150,7 @@ export class Upstream {
     const clear = (): void => {
       this.#restarting = undefined;
     };
-    // Registered first, so the calls that waited are sent in the same task, before any later one.
+    // This handler is registered first, so the calls that waited are sent in the same task, before any later call.
     restarting.then(clear, clear);
     this.#restarting = restarting;
     return restarting;
@@ -214,7 +219,7 @@ export class Upstream {
     this.#process = undefined;
     this.generation++;
     this.#crashes.push({ at: Date.now(), error });
-    // Only how it ended: the rest is its stderr, which has already been passed on.
+    // Only how codex-acp ended is logged. The rest of the message is its stderr, which has already been passed on.
     if (!this.#isStopping) this.#log.error(error.message.split(":")[0] ?? "");
     this.#reverse.withdrawAll();
     for (const id of [...this.#forwarded.keys()]) this.#respond({ id, error: toErrorObject(error) });

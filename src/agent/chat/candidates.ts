@@ -18,7 +18,7 @@ const formAnswer = z.object({ action: z.literal("accept"), content: choice });
 
 export type Choice = z.infer<typeof choice>;
 
-/** The open candidates, numbered as this thread is about to be shown them. */
+/** Numbers the open candidates, and stores the numbers as those that this thread was shown. */
 export async function numberCandidates(
   { services, thread }: Arrival,
   conversation: Conversation,
@@ -29,7 +29,7 @@ export async function numberCandidates(
   return compared;
 }
 
-/** The id that the user means. Undefined for a number, if they have been shown no list. */
+/** Resolves a typed id or number to a candidate's id. Returns undefined for a number if no list has been shown. */
 export async function candidateMeant(
   { services, thread }: Arrival,
   { conversationId }: Conversation,

@@ -7,7 +7,7 @@ import type { Store } from "../../store/store.ts";
 const TURNS = 3;
 const LINE_CHARS = 160;
 
-/** The last few turns in brief. Clients that cannot list sessions do not show a replay either. */
+/** Describes the last few turns in brief, because clients that cannot list sessions do not show a replay either. */
 export async function whereItLeftOff(inspection: Inspection, store: Store): Promise<string> {
   const { host, chain } = inspection;
   const firstShown = host.turns.length - TURNS;

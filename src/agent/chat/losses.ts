@@ -1,10 +1,10 @@
 import type { LossReason, Migration } from "../../protocol/schemas.ts";
 import { plain } from "../../shared/markdown.ts";
 
-/** Those of whole turns whose text the host still has. */
+/** The losses of whole turns whose text the host still has, so that `/recap` can quote it. */
 const RECAP_HELPS: LossReason[] = ["missing_turns", "incomplete_turns", "links_left_out"];
 
-/** As a list to follow a sentence, or nothing. */
+/** Formats a migration's losses as a list to put after a sentence. The result is empty if there are none. */
 export function describeLosses({ losses, dryRun, turns }: Pick<Migration, "losses"> & Partial<Migration>): string {
   if (losses.length === 0) return "";
   const list = losses.map(({ message }) => `- ${plain(message)}`).join("\n");

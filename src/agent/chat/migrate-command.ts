@@ -52,7 +52,10 @@ function placeOf({ options: { into, dryRun } }: Request, { notes = [] }: Migrati
   return [` It is in ${appNamed(into).title}'s own list too.`, ...notes.map((note) => plain(note))].join(" ");
 }
 
-/** Turns made in the bridge give an ambiguous chat a session, which leaves the doubt about its older ones as it was. */
+/**
+ * Whether the user has to choose a candidate first. The status cannot tell, because turns made in the bridge give an
+ * ambiguous chat a session while its older turns stay in doubt.
+ */
 async function isInDoubt({ services, options }: Request, { conversationId }: Conversation): Promise<boolean> {
   const [found] = await Inquiry.look(services, [{ conversationId, options }]);
   const isDoubtful = found?.preview.causes.some(({ kind }) => kind === "ambiguous") ?? false;
@@ -60,7 +63,10 @@ async function isInDoubt({ services, options }: Request, { conversationId }: Con
   return isDoubtful && !goesOnWithout;
 }
 
-/** Lists the candidates, and gives the user's choice if the client has forms. Clients answer anything else unseen. */
+/**
+ * Lists the candidates, and returns the user's choice if the client has forms. No other kind of question is used here,
+ * because some clients answer those without showing them.
+ */
 async function showCandidates(request: Request, conversation: Conversation): Promise<Choice | undefined> {
   const { services, thread, options, command } = request;
   const compared = await numberCandidates(request, conversation);
@@ -73,7 +79,10 @@ async function showCandidates(request: Request, conversation: Conversation): Pro
   return chooseInForm(request, choices, true);
 }
 
-/** Gives text instead of a migration where there is nothing more to do. */
+/**
+ * Migrates a conversation, after confirming the candidate that the user has typed or chooses. Returns the reply's text
+ * instead if nothing was migrated.
+ */
 async function migrateChosen(
   request: Request,
   conversation: Conversation,
@@ -102,7 +111,8 @@ async function migrateChosen(
 
 async function migrateOwn(request: Request, conversation: Conversation, nativeId: string | undefined): Promise<string> {
   const { conversationId, migration: before, blockers } = conversation;
-  // A migrated conversation's sessions are settled, unless it only has their text, or a rejection is taken back.
+  // A typed session is ignored for a migrated conversation, unless that has only quoted text for some turns, or the
+  // user is taking back a rejection.
   const isSettled = before && !before.turns.quoted && !conversation.rejected.includes(nativeId ?? "");
   const migration = await migrateChosen(request, conversation, isSettled ? undefined : nativeId);
   if (typeof migration === "string") return migration;
@@ -149,17 +159,23 @@ async function undoOwn(request: Request, conversation: Conversation): Promise<st
   return `The migration is undone, and the conversation is back ${isOwnRollout(conversation) ? "in its own session" : "on the legacy runtime"}. Turns made since are kept in session ${code(migration.sessionId)}, and \`/migrate\` brings them back.`;
 }
 
-/** A mistyped id gets an answer that says so. A word is the start of a request to the model. */
+/**
+ * Whether a word after `/migrate` is meant as an id, even a mistyped one, which then gets an answer that says so. Any
+ * other word is the start of a request to the model.
+ */
 function isMeantAsId(conversations: ConversationName[], typed: string): boolean {
   return isSpeltAsId(typed) || conversationsMatching(conversations, typed).length > 0;
 }
 
-/** Only in quotes, because a chat may well be called "database". */
+/**
+ * Whether a word is meant as a title. It has to be in quotes, because "/migrate database" is a request to the model
+ * even if a chat is called "database".
+ */
 async function isMeantAsTitle({ services, signal }: CommandArrival, typed: string, quoted: string[]): Promise<boolean> {
   return quoted.includes(typed) && untilAborted(isAnyTitled(services, typed), signal);
 }
 
-/** A rollout that is opened as it is may be a conversation by itself. */
+/** Finds the conversation that a route belongs to. A rollout that is opened as it is may be one by itself. */
 async function conversationAt({ services }: CommandArrival, route: Route): Promise<string | undefined> {
   if (route.lane === "passThrough") return undefined;
   if (route.conversationId !== undefined || route.lane === "legacy") return route.conversationId;
@@ -171,12 +187,12 @@ function namesOwnSession(own: Conversation | undefined, typed: string): boolean 
   if (isCandidateNumber(typed)) return true;
   if (!own) return false;
   const known = [...own.candidates.map(({ id }) => id), ...own.rejected];
-  // The whole id of a session that is not listed can still be its own, where too many look alike.
+  // Where too many sessions look alike to list them all, the whole id of an unlisted one is accepted too.
   const mayBeUnlisted = own.status === "ambiguous" && nativeIdIn(typed) !== undefined;
   return mayBeUnlisted || known.some((id) => id.startsWith(plainId(typed)));
 }
 
-/** Gives undefined if the words turn out to be no command. */
+/** Runs `/migrate` or `/repair`, and returns the reply. Returns undefined if the words turn out to be no command. */
 export async function migrateCommand(
   admitted: CommandArrival,
   { name, words, quoted }: ChatCommand,

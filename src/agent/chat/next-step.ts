@@ -1,7 +1,7 @@
 import type { Conversation } from "../../protocol/schemas.ts";
 import { code, plain } from "../../shared/markdown.ts";
 
-/** How the user can get a conversation's context back, from inside it. */
+/** Says how the user can give the model a conversation's earlier turns, from inside that conversation. */
 export function nextStep({ status, blockers, conversationId }: Conversation): string {
   switch (status) {
     case "ready_for_migration":

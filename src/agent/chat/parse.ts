@@ -10,7 +10,7 @@ import { pathFromTyped } from "../../shared/typed-path.ts";
 import { typedText } from "../../sources/prompts.ts";
 
 const COMMAND = /^\s*[/／](legacy|migrate|repair)(?:\s+(.*))?$/is;
-/** With any word after it, it is a request to the model. */
+/** `/recap` takes no arguments. With any word after it, the prompt is a request to the model. */
 const RECAP_COMMAND = /^\s*[/／]recap\s*$/i;
 /** A longer prompt is not searched for a command behind a host's preamble. */
 const LONGEST_WRAPPED_CHARS = 2 ** 20;
@@ -20,10 +20,13 @@ const MIGRATE_OPTIONS = Object.fromEntries(
   FLAGS.map(({ typed, value }) => [typed, { type: value ? "string" : "boolean" } as const]),
 );
 
-/** `quoted` are those of the words that stood in quotes. */
+/** A command and the words after it. `quoted` lists those of the words that stood in quotes. */
 export type ChatCommand = { name: "legacy" | "migrate" | "recap" | "repair"; words: string[]; quoted: string[] };
 
-/** Quotes keep a path with spaces together. A backslash is itself, as in a Windows path. */
+/**
+ * Splits a command's text into words. Quotes keep a path with spaces together, and a backslash escapes nothing, so that
+ * a Windows path stays whole.
+ */
 function wordsIn(text: string): Omit<ChatCommand, "name"> {
   const typed = text.match(/(?:"[^"]*"|“[^”]*”|(?<!\w)'[^']*'|\S)+/g) ?? [];
   const words = typed.map((word) => word.replace(/"([^"]*)"|“([^”]*)”|(?<!\w)'([^']*)'/g, "$1$2$3"));
@@ -35,27 +38,33 @@ function argumentsIn(words: string[]): string[] {
   return words.map((word) => word.replace(/^[–—]-?/, "--"));
 }
 
-/** The words after `/migrate` that are neither an option nor its value. `reject` stands before or after the first id. */
+/**
+ * Returns the words after `/migrate` that are neither an option nor an option's value. The word `reject` may stand
+ * before or after the first id.
+ */
 export function idsIn(words: string[]): { ids: string[]; isReject: boolean } {
   const { positionals } = parseArgs({ args: argumentsIn(words), options: MIGRATE_OPTIONS, strict: false });
   const at = positionals.slice(0, 2).findIndex((word) => plainId(word) === "reject");
   return { ids: at === -1 ? positionals : positionals.toSpliced(at, 1), isReject: at !== -1 };
 }
 
-/** `/migrate` takes a conversation and then a native session. More, or other, words are a request to the model. */
+/**
+ * Whether the words after `/migrate` are a request to the model, as in "/migrate the users table". The command itself
+ * takes at most a conversation and then a native session.
+ */
 function isProse(words: string[]): boolean {
   const [, second, ...more] = idsIn(words).ids;
   const isSession = (word: string): boolean => NATIVE_ID_START.test(plainId(word)) || isCandidateNumber(word);
   return more.length > 0 || (second !== undefined && !isSession(second));
 }
 
-/** AionUi wraps a thread's first message, command or not. */
+/** Returns a prompt's text without the host's preamble. AionUi wraps a thread's first message, even a command. */
 function typedIn({ prompt }: Fields): string | undefined {
   const text = Array.isArray(prompt) ? prompt.map(fieldsOf).find((block) => block.type === "text")?.text : undefined;
   return typeof text === "string" && text.length <= LONGEST_WRAPPED_CHARS ? typedText(text) : undefined;
 }
 
-/** The chat command that a prompt may be. */
+/** Returns the chat command that a prompt seems to be. `runChatCommand` may still find that it is none. */
 export function commandIn(params: Fields): ChatCommand | undefined {
   const typed = typedIn(params) ?? "";
   if (RECAP_COMMAND.test(typed)) return { name: "recap", words: [], quoted: [] };
@@ -65,7 +74,7 @@ export function commandIn(params: Fields): ChatCommand | undefined {
   return command.name !== "legacy" && isProse(command.words) ? undefined : command;
 }
 
-/** `folder` is the thread's, from which a relative path is taken. */
+/** Parses the options after `/migrate`. A relative path is taken from `folder`, which is the thread's. */
 export function optionsIn(words: string[], folder: string, home: string): MigrationOptions {
   const { values } = parseArgs({ args: argumentsIn(words), allowPositionals: true, options: MIGRATE_OPTIONS });
   const typed = mapKeys(values, (_, name) => camelCase(name));

@@ -1,4 +1,4 @@
-// `/repair` with no id: mends the thread's own session.
+// `/repair` with no id repairs the thread's own session.
 import { describeFidelity } from "../../migration/describe.ts";
 import { GOAL_LEFT_BEHIND } from "../../migration/repair/goal.ts";
 import type { Migration } from "../../protocol/schemas.ts";
@@ -12,7 +12,7 @@ const IF_UNTRIED = "Send your message first. Only a copy that was refused too ca
 
 export function describeRepair(migration: Migration): string {
   const outcome = `Repaired: ${describeFidelity(migration)}. This thread goes on in a copy, and \`/migrate undo\` goes back.`;
-  // The other notes are about the terminal and the apps.
+  // Of a migration's notes, only that on its goal is shown here. The others are about the terminal and the apps.
   const goal = migration.notes?.includes(GOAL_LEFT_BEHIND) ? ` ${GOAL_LEFT_BEHIND}` : "";
   return outcome + goal + describeLosses(migration);
 }

@@ -3,10 +3,13 @@ import type { Arrival, Visit } from "../lanes/lane.ts";
 import { laneOf } from "../lanes/lanes.ts";
 import { evenIfProviderIsGone } from "../lanes/provider-gone.ts";
 
-/** `routed` looks up where the thread leads now. */
+/** An admitted call that may change its thread's route. `lookUpRoute` finds where the thread leads at that moment. */
 export type CommandArrival = Arrival & { lookUpRoute: () => Promise<Visit> };
 
-/** A `/migrate`. `command` is how to name the same conversation in this thread again. */
+/**
+ * A `/migrate` or `/repair`, with its options. `command` is what the user would type in this thread to name the same
+ * conversation again, such as "/migrate" or "/migrate ID".
+ */
 export type Request = CommandArrival & { options: MigrationOptions; command: string };
 
 /** Shows the client the mode and options of wherever the thread leads now. */

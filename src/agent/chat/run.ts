@@ -12,7 +12,7 @@ import type { CommandArrival } from "./request.ts";
 
 const LONGEST_REFUSAL_CHARS = 2000;
 
-/** A refusal is a reply too: some clients never show an error's text. */
+/** Runs a command and returns its reply. A failure becomes a reply too, because some clients never show an error. */
 async function replyTo(admitted: CommandArrival, command: ChatCommand): Promise<string | undefined> {
   const { name, words } = command;
   const { services, thread, signal } = admitted;

@@ -12,7 +12,7 @@ const BUILT_IN = [
   { id: FULL_ACCESS, name: "Full access" },
 ];
 
-/** For when codex-acp cannot be asked: a legacy conversation does not depend on it. */
+/** The pickers to show when codex-acp cannot be asked, since a legacy conversation must not depend on it. */
 const MODES_ALONE: Pickers = {
   modes: { currentModeId: READ_ONLY, availableModes: BUILT_IN },
   configOptions: [
@@ -27,7 +27,7 @@ const MODES_ALONE: Pickers = {
   ],
 };
 
-/** What a new session in these folders would offer. Asking opens nothing. */
+/** Asks what a new session in these folders would offer. Asking opens no session. */
 export async function askPickers({ request }: UpstreamCalls, { cwd, additional }: Folders): Promise<Pickers> {
   const { modes, configOptions } = await request(AGENT_METHODS.session_options, {
     cwd,
@@ -36,7 +36,7 @@ export async function askPickers({ request }: UpstreamCalls, { cwd, additional }
   return modes ? { modes, configOptions } : MODES_ALONE;
 }
 
-/** What an open session has been set to. Empty if the agent does not say, as an older codex-acp does not. */
+/** Asks what an open session's options are set to. The result is empty if the agent does not say. */
 export async function optionsInForce(
   upstream: UpstreamCalls,
   sessionId: string,

@@ -27,7 +27,10 @@ function entriesIn({ method, params }: Call): [unknown, unknown][] {
   return initial.map(({ configId, value }) => [configId, value]);
 }
 
-/** By whichever route: a method of its own, a config option, or the options of a load, resume or fork. */
+/**
+ * Returns the options that a call sets, whether by a method of its own such as `session/set_mode`, as a config option,
+ * or in the params of a load, resume or fork.
+ */
 export function optionsSetBy(call: Call): Record<string, string> {
   return Object.fromEntries(
     entriesIn(call).filter(([id, value]) => typeof id === "string" && typeof value === "string"),
@@ -38,7 +41,7 @@ export function requestedChoices(call: Call): StoredOptions {
   return pick(optionsSetBy(call), ["mode", "model", "reasoning_effort"]);
 }
 
-/** Of the methods that set an option, only one is answered with the options. */
+/** Builds the answer to a call that sets an option. Only `session/set_config_option` is answered with the options. */
 export function answerToChoice({ method }: Call, { configOptions }: Pickers): Pick<Pickers, "configOptions"> {
   return method === AGENT_METHODS.session_set_config_option ? { configOptions: configOptions ?? [] } : {};
 }

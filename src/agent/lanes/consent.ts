@@ -11,7 +11,7 @@ export function awaitsConsent({ needsConsent, lostDenials }: LostLimits): boolea
   return needsConsent || lostDenials.length > 0;
 }
 
-/** A yes is stored only for the limits that the question named. */
+/** Asks the user, and has the turn start again after a yes. That is stored only for the limits that were named. */
 export async function askConsent(
   routed: GovernedVisit,
   limits: LostLimits,

@@ -16,7 +16,7 @@ import { type Pickers, withMode } from "./pickers.ts";
 import { checkOpenParams, initialChoices, permissionsFrom, storedChoices } from "./settings.ts";
 import { keepGuard, prepareThread } from "./thread-policy.ts";
 
-/** Those of a fork that runs as its parent would with `parents`. */
+/** Returns the choices with which a fork runs as its parent would with `parentChoices`. */
 function inheritedChoices({ thread }: MigratedVisit, precedent: Precedent, parentChoices: Choices): Choices {
   const { unsaved, shown } = thread.state;
   const { mode, lostDenials } = permissionsFrom(precedent, parentChoices, unsaved ?? shown);
@@ -31,7 +31,10 @@ function inheritedChoices({ thread }: MigratedVisit, precedent: Precedent, paren
   };
 }
 
-/** It starts with what its parent shows, unless its own params choose a mode. `stored` lacks a mode that is only held. */
+/**
+ * Decides a fork's settings. A fork starts with what its parent shows, unless its own params choose a mode. `stored`
+ * are the choices to store, which lack a mode that is only held.
+ */
 async function forkSettings(routed: MigratedVisit): Promise<{ settings: Settings; stored: Choices }> {
   const { services, route, call } = routed;
   const precedent = await migratedPrecedent(services, route, call.params);
@@ -44,7 +47,7 @@ async function forkSettings(routed: MigratedVisit): Promise<{ settings: Settings
   return { settings: permissionsFrom(precedent, choices, undefined), stored };
 }
 
-/** A fork that cannot be stored is closed, so that the client never gets it without its rules. */
+/** Stores a fork. If that fails the fork is closed, so that the client never gets it without its permissions. */
 async function storeFork(
   { services, route }: MigratedVisit,
   forkId: string,

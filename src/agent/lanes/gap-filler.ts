@@ -29,7 +29,7 @@ export class GapFiller {
     return new GapFiller(record.gaps.length > 0 ? await store.read(read) : [], send);
   }
 
-  /** To be called before each update of the replay is passed on. */
+  /** Sends the missing turns that belong before this update. It has to be called for each update of the replay. */
   before({ sessionUpdate: kind, messageId }: Fields): void {
     if (kind !== "user_message_chunk" || messageId === this.#lastPromptId) return;
     this.#lastPromptId = messageId;

@@ -1,4 +1,5 @@
-// A mode that allows more holds for its thread at once. Other threads and apps get it only once a turn has run with it.
+// A mode that allows more is "held": it applies to its own thread at once, and is stored only once a turn has run with
+// it. Until then, other threads and apps do not get it.
 import { isDeepStrictEqual } from "node:util";
 import { omit, pick } from "es-toolkit";
 import { isNoWiderThan, profileOf, READ_ONLY, WORKSPACE_WRITE } from "../../shared/permissions/modes.ts";
@@ -17,6 +18,7 @@ export function withoutMode(choices: Choices): Choices {
   return omit(choices, MODE_KEYS);
 }
 
+/** Returns the thread's held mode, unless its route or the stored choice has changed since it was set. */
 function standingHold({ thread, route }: GovernedVisit, stored: Choices): HeldMode | undefined {
   const { held } = thread.state;
   return held?.ownerId === route.ownerId && isDeepStrictEqual(held.over, modeIn(stored)) ? held : undefined;
@@ -26,7 +28,10 @@ export function withHeldMode(routed: GovernedVisit, stored: Choices): Choices {
   return { ...stored, ...standingHold(routed, stored)?.choice };
 }
 
-/** Storing the very mode that it has would allow more too: a choice counts as consent, and outlasts narrower turns. */
+/**
+ * Whether storing a mode could only take permissions away. Storing even the mode that the conversation already has can
+ * allow more, because a choice counts as consent and outlasts narrower turns.
+ */
 function onlyNarrows(mode: string, precedent: Precedent, stored: Choices): boolean {
   const granted = turnPermissions(precedent, decisionsIn(stored), undefined);
   const isNarrowProfile = precedent.configured.narrowProfiles?.some((profile) => profile === profileOf(mode));
@@ -42,7 +47,7 @@ export function holdMode({ thread, route }: GovernedVisit, asked: Choices, store
   thread.apply({ type: "modeHeld", held: { ownerId: route.ownerId, choice: modeIn(asked), over: modeIn(stored) } });
 }
 
-/** For a turn that has been sent. If the store cannot be written now, the next turn tries again. */
+/** Stores the held mode, as a turn runs with it. If the store cannot be written now, the next turn tries again. */
 export async function storeHeldMode(routed: GovernedVisit): Promise<void> {
   const { services, thread } = routed;
   const { held } = thread.state;

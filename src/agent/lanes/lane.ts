@@ -7,7 +7,7 @@ import type { LaneServices, PassThroughServices } from "../session/lane-services
 import type { GovernedRoute, LegacyRoute, MigratedRoute, PassThroughRoute, Route } from "../session/route.ts";
 import type { Thread } from "../session/thread.ts";
 
-/** A call whose turn in its thread's queue has come. Every long wait in it ends when `signal` aborts. */
+/** A call that has reached the front of its thread's queue. Every long wait in it ends when `signal` aborts. */
 export type Arrival<Needs = LaneServices> = {
   services: Needs;
   thread: Thread;
@@ -24,7 +24,7 @@ export type LegacyVisit = Visit<LegacyRoute>;
 export type MigratedVisit = Visit<MigratedRoute>;
 export type GovernedVisit = Visit<GovernedRoute>;
 
-/** What a turn returns when it has changed its route or its consent, and is to start again. */
+/** A turn returns this when it has changed its route or its consent, and has to be decided again from the start. */
 export const START_AGAIN = Symbol("start again");
 
 /** One way of serving a session. `call-kinds.ts` says which calls reach which method. */
@@ -42,7 +42,10 @@ export type Lane<Where extends Route = Route> = {
   close(admitted: Arrival): Promise<unknown>;
 };
 
-/** From its first real turn on, a thread is never bound to a conversation or replaced by a stand-in. */
+/**
+ * Notes that a turn has been sent to a runtime. From then on, the thread can no longer be bound to a conversation, and
+ * its session is never replaced by a new one.
+ */
 export function markRunning({ store }: Pick<LaneServices, "store">, thread: Thread): void {
   const { history, lane } = thread.state;
   const mayHaveRecord = history === "commandsOnly" || (history === "unknown" && lane !== "passThrough");
@@ -50,7 +53,7 @@ export function markRunning({ store }: Pick<LaneServices, "store">, thread: Thre
   thread.apply({ type: "turnRan" });
 }
 
-/** The user may change the mode before answering, so other calls go ahead meanwhile. */
+/** Lets the thread's other calls go ahead during a question, because the user may change the mode before answering. */
 export async function whileAsking<Answer>({ slot }: Arrival, ask: () => Promise<Answer>): Promise<Answer> {
   slot.release();
   const answer = await ask();

@@ -4,7 +4,7 @@ import { legacyLane } from "./legacy.ts";
 import { migratedLane } from "./migrated.ts";
 import { passThroughLane } from "./pass-through.ts";
 
-/** Of a route or a thread's state. A thread that is in no lane is codex-acp's business, if it is anyone's. */
+/** Selects the lane for a route or a thread's state. A closed or unrouted thread is left to codex-acp. */
 export function laneOf({ lane }: Pick<ThreadState, "lane">): Lane {
   if (lane === "legacy") return legacyLane;
   return lane === "migrated" ? migratedLane : passThroughLane;

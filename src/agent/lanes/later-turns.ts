@@ -1,3 +1,4 @@
+// Finds the turns that a migrated session lacks, and tells the user of them or joins them to it.
 import { describeFidelity } from "../../migration/describe.ts";
 import { lookAt } from "../../operations/looks.ts";
 import { hasTurnSince } from "../../rollouts/read-rollout.ts";
@@ -8,10 +9,13 @@ import { migrateHere } from "../session/change-route.ts";
 import type { Arrival } from "./lane.ts";
 import { laterTurnsNotice, partialNotice } from "./notices.ts";
 
-/** Past this the reply ends without the notice, and the next one has it. */
+/** The longest that a reply waits for the index. After that, a notice is shortened or left to the next reply. */
 const LONGEST_WAIT_MS = 1000;
 
-/** For a session that left something out, or has a summary. If the index is slow to say what it lacks now, only that much is told. */
+/**
+ * Describes what the model lacks, if the migration left something out or the session has a summary. If the index is
+ * slow to answer, only the losses that were recorded with the migration are named.
+ */
 export async function describeWhatIsLacking(
   { services, signal }: Arrival,
   record: MigrationRecord,
@@ -30,8 +34,8 @@ export async function describeWhatIsLacking(
 }
 
 /**
- * A repaired session's id leads to its copy, but Codex's own apps can still go on in the original. Says whether the
- * thread has a new copy now, with the turns of both.
+ * Joins the turns that a repaired session's original has gained. The original's id leads to the copy in the bridge, but
+ * Codex's own apps can still go on in the original. Returns whether the thread is now in a new copy.
  */
 export async function joinTurnsOfOriginal(admitted: Arrival, record: MigrationRecord): Promise<boolean> {
   const { services, thread } = admitted;
@@ -45,7 +49,10 @@ export async function joinTurnsOfOriginal(admitted: Arrival, record: MigrationRe
   return true;
 }
 
-/** Says once, after an answer, that the legacy side has gone on. The prompt itself never waits for the index. */
+/**
+ * Tells the user once, after an answer, that the legacy conversation has gained turns since its migration. This comes
+ * after the answer so that no prompt waits for the index.
+ */
 export async function announceLaterTurns(
   { services, thread, signal }: Arrival,
   migration: MigrationRecord,

@@ -17,7 +17,7 @@ const EFFORT: Select = {
   options: ["low", "medium", "high"].map((value) => ({ value, name: capitalize(value) })),
 };
 
-/** What was chosen is what runs, so it is shown even if it is not on offer. */
+/** Selects the chosen value, and adds it to the picker if it is not on offer, because it is what will run. */
 function showing(select: Select, chosen: string | undefined): Select {
   const currentValue = chosen ?? select.currentValue;
   const entries = entriesOf(select);
@@ -57,7 +57,10 @@ function olderModelPicker(model: Select, effort: Select, models: CatalogModel[])
   return { currentModelId: `${model.currentValue}[${effort.currentValue}]`, availableModels };
 }
 
-/** Under ChatGPT, only the models that it offers to the legacy runtime. Undefined if there is none. */
+/**
+ * Builds the model picker. With a ChatGPT account it lists only the models that ChatGPT offers to the legacy runtime,
+ * and is undefined if there are none.
+ */
 function modelPicker(offered: Select, offer: CodexSettings, chosen: string | undefined): Select | undefined {
   if (!offer.usesChatGpt) return showing(offered, chosen);
   const current = isOffered(offer, chosen ?? null) ? chosen : usualModel(offer);
@@ -88,7 +91,7 @@ function legacyPickersFrom(offered: Pickers, offer: CodexSettings, choices: Choi
   };
 }
 
-/** Codex's settings in the conversation's folder, with the models that the legacy runtime can run. */
+/** Asks for Codex's settings in the conversation's folder, with only the models that the legacy runtime can run. */
 export async function askLegacyOffer(
   { catalog, legacyModels }: LaneServices,
   { precedent }: Settings,

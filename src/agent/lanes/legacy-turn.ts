@@ -65,7 +65,10 @@ async function runtimeSettings({ services, signal }: LegacyVisit, settings: Sett
   };
 }
 
-/** As the pickers show them. Where codex-acp could give none, only ChatGPT's catalog limits what was chosen. */
+/**
+ * Picks the model and effort that the pickers show. If there is no model picker, the user's choice is used, and only
+ * ChatGPT's catalog limits it.
+ */
 function modelToRun(
   pickers: Pickers,
   offer: ModelOffer,
@@ -78,12 +81,15 @@ function modelToRun(
   };
 }
 
-/** The legacy runtime can ask before every command, so that takes no consent here. */
+/** Asks only about lost denials. The legacy runtime can still ask before every command, so that needs no consent. */
 function askAboutDenials(routed: LegacyVisit, { lostDenials }: Settings): Promise<PromptResponse | typeof START_AGAIN> {
   return askConsent(routed, { lostDenials, needsConsent: false });
 }
 
-/** Decided anew after each question, because the user may have changed the mode while that was open. */
+/**
+ * Decides the settings, and asks for consent until none is needed. They are decided anew after each question, because
+ * the user may have changed the mode while that was open.
+ */
 async function settleWithConsent(routed: LegacyVisit, inspection: Inspection): Promise<Settled | PromptResponse> {
   let mustAnnounce = false;
   for (;;) {
@@ -135,7 +141,10 @@ function introduce({ services, thread }: LegacyVisit, settings: Settled): void {
   thread.apply({ type: "introduced" });
 }
 
-/** How far each of the conversation's migrated sessions has got, which puts this turn in its place among theirs. */
+/**
+ * Reads the size of each of the conversation's migrated sessions. The sizes are stored with a legacy turn, so that a
+ * later migration can put the turn in its place among theirs.
+ */
 async function migratedSizes({ services: { store, places }, route }: LegacyVisit): Promise<Record<string, number>> {
   const sizes: Record<string, number> = {};
   for (const { sessionId } of await store.read((sql) => migrationsOf(sql, route.conversationId))) {

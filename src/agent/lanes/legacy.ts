@@ -1,4 +1,5 @@
-// Conversations that are not migrated, and the originals of those that are. Their turns run on the legacy runtime.
+// The legacy lane serves conversations that are not migrated, and the originals of those that are. Their turns run on
+// the legacy runtime.
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
 import { EXTENSIONS } from "../../codex/acp-methods.ts";
@@ -42,7 +43,10 @@ export async function replayLegacy({ services, thread, signal }: Arrival, inspec
   for (const shown of presenter.finish()) await services.client.stream(sessionUpdate(thread.id, shown));
 }
 
-/** A choice is made for this text, and must not pass to another that its source puts under the same id. */
+/**
+ * Stores the conversation's text before a choice is stored for it. Otherwise the choice could pass to another text that
+ * its source puts under the same id.
+ */
 async function keep({ services, signal }: LegacyVisit, { host }: Inspection): Promise<void> {
   await services.store.write((sql) => {
     keepConversation(sql, host);
@@ -80,7 +84,10 @@ function invalid(problem: string): RpcError {
   return new RpcError(ErrorCode.invalidParams, `Invalid params: ${problem}`);
 }
 
-/** Only ChatGPT says which models it takes. With another provider, an older runtime may know more than a new session. */
+/**
+ * Checks and stores a model and an effort. The model is checked only with ChatGPT, which says which models it takes.
+ * With another provider, the legacy runtime may know models that a new session does not list.
+ */
 async function chooseModel(routed: LegacyVisit, settings: Settings, wanted: Choices): Promise<void> {
   const model = wanted.model ?? settings.choices.model;
   if (model?.trim() === "") throw invalid("the model's name is empty.");
@@ -149,7 +156,7 @@ async function handleUnopened(routed: LegacyVisit): Promise<unknown> {
   }
 }
 
-/** The runtime holds the only live context, so it stays while any other thread leads to it. */
+/** Closes the thread. Its runtime holds the only live context, so it is kept while another thread leads to it. */
 async function close({ services: { threads, legacySessions }, thread }: Arrival): Promise<void> {
   const { state } = thread;
   thread.apply({ type: "closed" });

@@ -1,4 +1,4 @@
-// The model that a migrated session goes on with.
+// Decides the model that a migrated session goes on with.
 import {
   adviseOwnCodex,
   describeAbsence,
@@ -28,13 +28,16 @@ export type Chosen = Pick<Settings, "choices" | "precedent">;
 
 const ADVICE_CHARS = 2000;
 
-/** Left to itself, codex-acp would go on with the configured model, even one that the account does not have. */
+/**
+ * Resolves the model for the next turn: the user's choice or else the session's own, if that is still offered. Left to
+ * itself, codex-acp would use the configured model, even one that the account does not have.
+ */
 export function modelOf({ choices, precedent: { models } }: Chosen): string | undefined {
   if (!models) return choices.model;
   return modelFor(models.offer, choices.model ?? modelAskedBy(models.offer, models)) ?? undefined;
 }
 
-/** An effort suits the model that it was chosen for, so the last turn's is kept only together with its model. */
+/** Resolves the model and its effort. The last turn's effort is kept only with the model that it was chosen for. */
 export function tuningOf(chosen: Chosen): Tuning {
   const { choices, precedent } = chosen;
   const model = modelOf(chosen);
@@ -43,8 +46,9 @@ export function tuningOf(chosen: Chosen): Tuning {
 }
 
 /**
- * What the session has to be saved with again, since codex-acp saves it with the configured model as it opens it.
- * A pick counts only from its first turn on, because another app would have the session summarised for it.
+ * Returns the model and effort that the session has to be saved with again, if any, since codex-acp saves it with the
+ * configured model as it opens it. The user's choice is left out until a turn has run with it, because another app
+ * would have the session summarised for that model.
  */
 export function tuningToRestore({ precedent }: Chosen): Tuning | undefined {
   const { models } = precedent;
@@ -54,7 +58,10 @@ export function tuningToRestore({ precedent }: Chosen): Tuning | undefined {
   return isAsOpened && recorded.reasoning_effort === undefined ? undefined : recorded;
 }
 
-/** The bridge's Codex could not save it with that model again. */
+/**
+ * Whether the session is saved with a model that only the user's own, newer Codex offers. Opening it here would lose
+ * that model, because the bridge's Codex could not save the session with it again.
+ */
 export function isOnModelOfNewerCodex({ precedent: { models } }: Chosen): boolean {
   return models !== undefined && isOnlyInOwnCodex(models.offer, models.saved ?? models.lastTurn);
 }
@@ -73,7 +80,7 @@ export function amendModels(
   if (models) thread.apply({ type: "entered", route, precedent: { ...precedent, models: { ...models, ...changes } } });
 }
 
-/** For a turn that has been sent. The file is not read again for as long as the session is open. */
+/** Notes the model of a turn that was just sent, because the rollout is not read again while the session is open. */
 export function noteModelOfTurn(routed: MigratedVisit, settings: Settings): void {
   const { models } = settings.precedent;
   if (!models) return;
@@ -81,7 +88,10 @@ export function noteModelOfTurn(routed: MigratedVisit, settings: Settings): void
   amendModels(routed, settings, { lastTurn, lastEffort, lastCompHash: compHashOf(models.offer, lastTurn) });
 }
 
-/** The session now has it on record, so a later choice in any other program can take its place. */
+/**
+ * Forgets the stored choice of a model once a turn has run with it. The session then has the model on record, and a
+ * later choice in any other program can take its place.
+ */
 export async function forgetChosenModel(
   { services, route }: MigratedVisit,
   { choices: { model } }: Chosen,
@@ -90,7 +100,10 @@ export async function forgetChosenModel(
   await services.store.tryWrite((sql) => forgetChoice(sql, route.ownerId, "model", model));
 }
 
-/** After the service has refused the model. The next prompt opens the session anew, on one that is still offered. */
+/**
+ * Drops Codex's cached catalog and closes the session, after ChatGPT has refused its model. The next prompt then opens
+ * it anew, on a model that is still offered.
+ */
 export async function forgetModels(
   { services, route }: MigratedVisit,
   { precedent: { models } }: Chosen,
@@ -100,7 +113,7 @@ export async function forgetModels(
   await services.upstreamSessions.get(route.nativeId).close();
 }
 
-/** For the first reply on another model, if the conversation's own model is not the one that answers. */
+/** Tells the user that the conversation's own model is no longer offered, before the first reply on another. */
 export function replacedModelNotices(
   { choices, precedent: { models } }: Chosen,
   current: string | undefined,

@@ -1,4 +1,4 @@
-// One turn on the migrated lane: decide its permissions, ready the session, tell the client, and send it.
+// Runs one turn on the migrated lane: decides its permissions, prepares the session, tells the client, and sends it.
 
 import {
   causeOf,
@@ -47,12 +47,16 @@ import { type Interruption, keepTurnsFromSummary, wouldBeSummarised } from "./su
 import { nameOnce } from "./thread-name.ts";
 import { keepGuard, pauseWiderGoal, prepareThread, requireFittingPolicy } from "./thread-policy.ts";
 
+/** A goal or a review runs on the model that is saved, so for those the session is saved with the prompts' model. */
 export function openingOf({ thread, call }: MigratedVisit, params: Fields, settings: Settings): Opening {
   const tuning = tuningOf(settings);
   return { thread, params, settings, tuning, saved: usesThreadPolicy(call) ? tuning : tuningToRestore(settings) };
 }
 
-/** While the session is not open here, another program may be running turns in it. */
+/**
+ * Returns the thread's precedent. It is read anew unless the session is open for this thread, because another program
+ * may have run turns in it meanwhile.
+ */
 export async function precedentNow(routed: MigratedVisit): Promise<Precedent> {
   const { services, thread, route, signal } = routed;
   const known =
@@ -91,7 +95,10 @@ async function refusalToOpen(routed: MigratedVisit, error: unknown): Promise<unk
   return isProviderRefusal(error) ? new ProviderRefusalError(failure.code, failure.message, failure.data) : failure;
 }
 
-/** Leaves the session open in the settled mode, with the client told. There is never a blank session in its place. */
+/**
+ * Leaves the session open in the decided mode, and tells the client that mode. If the session cannot be opened, this
+ * throws, and never starts a blank one in its place.
+ */
 export async function ready(routed: MigratedVisit, settings: Settled): Promise<void> {
   const { services, thread, route, call, signal } = routed;
   const session = services.upstreamSessions.get(route.nativeId);
@@ -114,7 +121,10 @@ export async function ready(routed: MigratedVisit, settings: Settled): Promise<v
   }
 }
 
-/** The session is opened first, so that one which cannot be continued at all is refused for that. */
+/**
+ * Interrupts a turn whose model would make Codex summarise the session. The session is opened first, so that one which
+ * cannot be continued at all is refused for that reason.
+ */
 async function guardModel(routed: MigratedVisit, settings: Settled): Promise<Interruption | undefined> {
   if (isHousekeeping(routed.call)) return undefined;
   requireModel(routed, settings);
@@ -136,7 +146,7 @@ function noticesBeforeReply(routed: MigratedVisit, settings: Settled, lacking: s
 
 async function explainRefusedModel(routed: MigratedVisit, settings: Settings, report: string): Promise<void> {
   await forgetModels(routed, settings);
-  // The advice for a Codex that is too old has taken the report's place.
+  // Where Codex is too old, `from-upstream.ts` has already put the bridge's advice in the report's place.
   if (!report.includes(NEEDS_NEWER_CODEX)) routed.services.client.noticeAfterText(routed.thread.id, MODEL_REFUSED);
 }
 
@@ -153,7 +163,7 @@ async function concludePrompt(routed: MigratedVisit, settings: Settings, answer:
     throw await refusalToOpen(routed, failed);
   }
   await session.otherWriters.noteFileEnd();
-  // So that its loss can be told, should the session's file ever go.
+  // The store notes that the session has new turns, so that their loss can be reported if its file ever goes.
   if (migration && !migration.wasContinued)
     await services.store.tryWrite((sql) => amendMigration(sql, migration.conversationId, { wasContinued: true }));
   const refused = RefusedTurn.of(report, answer);
@@ -180,7 +190,7 @@ async function sendPrompt(routed: MigratedVisit): Promise<unknown> {
   const lacking = isFirst ? await describeWhatIsLacking(routed, migration, settings.precedent) : undefined;
   await ready(routed, settings);
 
-  // Nothing is awaited from here on, so nothing can come between the mode and the prompt.
+  // Nothing is awaited from here until the prompt is sent, so nothing can come between the mode and the prompt.
   for (const text of noticesBeforeReply(routed, settings, lacking)) client.notice(thread.id, text);
   thread.apply({ type: "introduced" });
   const answered = upstream.intercept(call, session.id);
@@ -203,7 +213,10 @@ export async function prompt(routed: MigratedVisit): Promise<unknown> {
   }
 }
 
-/** A running turn keeps the mode that it began with, so nothing more is given to one that is now too wide. */
+/**
+ * Passes a call to the running turn. That turn keeps the mode that it began with, so it is given no more work if its
+ * mode is wider than the thread's is now.
+ */
 function joinTurn(routed: MigratedVisit, settings: Settled): Promise<unknown> {
   const { services, route, call, slot } = routed;
   const mode = services.upstreamSessions.get(route.nativeId).open?.mode;

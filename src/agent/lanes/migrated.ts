@@ -1,4 +1,5 @@
-// Sessions that the legacy runtime began and codex-acp continues: migrated conversations, their links and forks.
+// The migrated lane serves the sessions that the legacy runtime began and codex-acp continues: migrated conversations,
+// their links and their forks.
 
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import { causeOf, isArchived, isProviderRefusal } from "../../codex/acp-errors.ts";
@@ -39,7 +40,7 @@ import {
 import { nameOnce } from "./thread-name.ts";
 import { followNarrowing, keepGuard, prepareThread } from "./thread-policy.ts";
 
-/** What a load would show, without one. */
+/** Returns the pickers that a load would show, without loading the session. */
 async function pickersUnopened(routed: MigratedVisit, settings: Settings): Promise<Pickers> {
   const { services, route } = routed;
   const open = services.upstreamSessions.get(route.nativeId).open?.pickers;
@@ -67,7 +68,10 @@ async function replayUnopened(routed: MigratedVisit): Promise<void> {
   }
 }
 
-/** A session that is not open stays so until its first prompt, if opening it would change what an app runs it on. */
+/**
+ * Whether the session is to stay closed until its first prompt, because opening it would change the model that an app
+ * runs it on.
+ */
 function waitsForPrompt({ services, route }: MigratedVisit, settings: Settings): boolean {
   return (
     route.origin.kind === "migration" &&
@@ -76,7 +80,7 @@ function waitsForPrompt({ services, route }: MigratedVisit, settings: Settings):
   );
 }
 
-/** Codex's own apps can open such a session meanwhile, so it is still saved no wider than its mode. */
+/** Saves a session no wider than its mode although it stays closed here, because Codex's own apps can open it. */
 async function saveUnopened(routed: MigratedVisit, settings: Settings, params: Fields): Promise<undefined> {
   const { services, route } = routed;
   try {
@@ -87,14 +91,17 @@ async function saveUnopened(routed: MigratedVisit, settings: Settings, params: F
   }
 }
 
-/** Codex's advice to unarchive would bring back a session that the conversation has left behind. */
+/**
+ * Points the user of an archived link to its conversation. Codex's own advice, to unarchive the link, would bring back
+ * a session that the conversation has left behind.
+ */
 function withWayToConversation({ conversationId }: MigratedRoute, error: unknown): unknown {
   if (conversationId === undefined || !isArchived(error)) return error;
   const message = `This session is archived. It is part of the conversation ${conversationId}: open that to go on.`;
   return refusal("blocked", message, { blockers: [{ reason: "archived", message }] });
 }
 
-/** Undefined if the session cannot be continued now. The next prompt says why. */
+/** Loads or resumes the session. Returns undefined if it cannot be continued now, and the next prompt says why. */
 async function tryLoading(routed: MigratedVisit, settings: Settings): Promise<Pickers | undefined> {
   const { services, route, call } = routed;
   const openRequest = openingOf(routed, call.params, settings);
@@ -127,7 +134,8 @@ async function open(routed: MigratedVisit): Promise<unknown> {
     return withMode(loaded, settings.mode);
   }
 
-  // Clients answer a failed load with a silent blank session, so it succeeds, and the prompt is what gets refused.
+  // Clients answer a failed load by silently starting a blank session. So the load succeeds without opening anything,
+  // and it is the next prompt that is refused.
   if (call.method === AGENT_METHODS.session_load) await replayUnopened(routed);
   const pickers = await pickersUnopened(routed, settings);
   noteOpened(routed, settings);
@@ -140,13 +148,16 @@ async function show(routed: MigratedVisit): Promise<void> {
   try {
     if (!waitsForPrompt(routed, settings)) return await ready(routed, { ...settings, mustBeAnnounced: true });
   } catch (error) {
-    // The next prompt says why.
+    // The failure is only logged, because the next prompt meets it again and reports it.
     routed.services.log.warn(`Session ${routed.route.nativeId} cannot be continued now: ${causeOf(error)}`);
   }
   tell(routed, settings, await pickersUnopened(routed, settings));
 }
 
-/** codex-acp is given the mode when a turn starts, so it can be chosen while the session cannot be opened. */
+/**
+ * Takes the user's choice of a mode. codex-acp is given the mode only when a turn starts, so one can be chosen even
+ * while the session cannot be opened.
+ */
 async function setMode(routed: MigratedVisit, mode: string): Promise<unknown> {
   const { services, thread, route, call } = routed;
   const precedent = await precedentNow(routed);
@@ -205,7 +216,7 @@ function handleUnopened(routed: MigratedVisit): Promise<unknown> {
   }
 }
 
-/** Only from the thread that hears the session: another's cancel must not end its turn. */
+/** Passes a notification on only from the thread that has the session open. Another's cancel must not end its turn. */
 function notify({ upstreamSessions, upstream }: LaneServices, thread: Thread, call: Call): void {
   const { state } = thread;
   if (!("route" in state) || state.route.lane !== "migrated") return;

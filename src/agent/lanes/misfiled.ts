@@ -5,8 +5,9 @@ import { migrationInForce } from "../session/route.ts";
 import type { MigratedVisit } from "./lane.ts";
 
 /**
- * In a home that was moved, codex-acp answers the load of a paginated session with no history, and every prompt with
- * an error. In one that was copied, Codex would write to the original's file.
+ * Throws if Codex's index has another path for the migrated session than the one where its rollout is. In a home that
+ * was moved, codex-acp would load a paginated session with no history, and fail every prompt. In a home that was
+ * copied, Codex would write to the original's file.
  */
 export async function requireFiled({ services, route }: MigratedVisit): Promise<void> {
   const { nativeId } = route;

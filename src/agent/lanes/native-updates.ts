@@ -3,7 +3,10 @@
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { isPreamble, readingsOf } from "../../sources/prompts.ts";
 
-/** A migrated session's first prompt, and so its title, is mostly the host's preamble. The user never typed that. */
+/**
+ * Removes the host's preamble, which the user never typed, from a replayed prompt or a title. It makes up most of a
+ * migrated session's first prompt, from which the title is taken.
+ */
 export function withoutPreamble(update: Fields): Fields {
   const content = fieldsOf(update.content);
   if (update.sessionUpdate === "user_message_chunk" && typeof content.text === "string") {
@@ -15,7 +18,7 @@ export function withoutPreamble(update: Fields): Fields {
 
 export const FAILED_STATUS = "systemError";
 
-/** Such as "active" or "idle", if the update reports one. */
+/** Returns the status that an update reports for its session, such as "active" or "idle", if it reports one. */
 export function threadStatusIn({ _meta }: Fields): unknown {
   return fieldsOf(fieldsOf(fieldsOf(_meta).codex).threadStatus).type;
 }
@@ -24,7 +27,7 @@ export function showsTurnUnderway(update: Fields): boolean {
   return threadStatusIn(update) === "active" || /^(agent_|tool_call)/.test(String(update.sessionUpdate));
 }
 
-/** The text of one of Codex's warnings or failures. The model's own words have a `messageId`, and these have none. */
+/** Returns the text of one of Codex's warnings or failures. Unlike the model's words, those have no `messageId`. */
 export function reportIn({ sessionUpdate, messageId, content }: Fields): string | undefined {
   return sessionUpdate === "agent_message_chunk" && !messageId ? String(fieldsOf(content).text) : undefined;
 }

@@ -1,4 +1,4 @@
-// What a thread's first reply tells its user, and what a failed turn does.
+// The texts that the lanes show to the user, before a thread's first reply or after a failed turn.
 
 import type { Inspection } from "../../conversations/inspection.ts";
 import { describeFidelity, liftingOptionsOf } from "../../migration/describe.ts";
@@ -41,7 +41,7 @@ export const GOAL_PAUSED_FOR_MODEL =
 export const NO_LEGACY_MODEL =
   "This conversation still runs on the legacy runtime, an old Codex. ChatGPT no longer offers that any model, so it can go on only once it is migrated.";
 
-/** It goes into an error, which clients show as plain text. */
+/** This text has no Markdown, because it goes into an error, which clients show as plain text. */
 export const LEGACY_MODEL_REFUSED =
   "The turn failed, because the service does not offer this model to the legacy runtime, an old Codex. Choose another model, or send /migrate to go on in today's Codex.";
 
@@ -81,7 +81,7 @@ export function folderNotices({ cwd, isElsewhere }: Workspace): string[] {
   return [`Codex works in the conversation's own folder, ${code(cwd)}, and not in this one.`];
 }
 
-/** Why a thread has less than its user may expect, and where it runs if that is a surprise. */
+/** Says why a thread may do less than its user expects, and in which folder it runs if that is a surprise. */
 export function permissionNotices({ restriction, precedent: { workspace } }: Settings): string[] {
   const { cwd, standing } = workspace;
   if (isStandIn(cwd)) {
@@ -98,7 +98,10 @@ export function permissionNotices({ restriction, precedent: { workspace } }: Set
     : folderNotices(workspace);
 }
 
-/** A thread never widens by itself, also not when an answer has given its conversation a session or a folder. */
+/**
+ * Says that the thread's mode is narrower than its conversation's. A thread never widens by itself, not even when an
+ * answer has just given its conversation a session or a folder.
+ */
 export function narrowerThreadNotices({ mode, precedent, choices }: Settings): string[] {
   const own = turnPermissions(precedent, decisionsIn(choices), undefined).mode;
   return own === mode
@@ -116,7 +119,7 @@ export function legacyModelNotice(asked: string, current: string): string {
   return `ChatGPT does not offer ${code(asked)} to the legacy runtime, so it answers with ${code(current)}.`;
 }
 
-/** For a prompt that the legacy runtime has no model for. */
+/** Says how to go on after a prompt was not sent to the legacy runtime. */
 export function notSentNotice({ conversation, isIndexing }: Inspection): string {
   const { status, blockers, conversationId } = conversation;
   const waysOn: Record<Status, string> = {
@@ -139,7 +142,10 @@ export function otherWindowNotice(turns: number): string {
   return `This conversation has gained ${count(turns, "turn")} in another window, which the model does not have here. Close it there and send \`/migrate\` to join them.`;
 }
 
-/** For a migrated session that codex-acp refused with `cause`. It goes into an error, which clients show as plain text. */
+/**
+ * Says why codex-acp would not open a migrated session, and what to do about it. The text has no Markdown, because it
+ * goes into an error, which clients show as plain text.
+ */
 export function whyAndWayOut(blockers: Conversation["blockers"], cause: string): string {
   if (blockers.length === 0) return `${cause} Send /migrate undo to go back to the legacy conversation.`;
   const command = ["/migrate", ...liftingOptionsOf(blockers, true)].join(" ");

@@ -1,3 +1,5 @@
+// Opens, configures and closes one native session in codex-acp, for the migrated lane. Several threads can lead to the
+// session, and it is open for one of them at a time. `state.ts` holds what is known of it.
 import { AGENT_METHODS, type AvailableCommand, type SessionConfigOption } from "@agentclientprotocol/sdk/unstable";
 import pLimit, { type LimitFunction } from "p-limit";
 import { advisesEarlierModel, causeOf, inPlainWords, isNotOpen } from "../../codex/acp-errors.ts";
@@ -33,10 +35,16 @@ export type Owners = {
   places: Places;
 };
 
-/** Who wants a session open, and how. `params` are the client's own. Prompts get `tuning`, and all else `saved`. */
+/**
+ * Says which thread wants a session open, and how. `params` are the client's own. Prompts run with `tuning`. The
+ * session is saved with `saved`, if that is given, and so goals, reviews and other apps run with that.
+ */
 export type Opening = { thread: Thread; params: Fields; settings: Settings; tuning: Tuning; saved: Tuning | undefined };
 
-/** In the conversation's folder whatever the client sent, and in its mode from the first moment. */
+/**
+ * Builds the params of a load, resume or fork. They name the conversation's folder whatever the client sent, and its
+ * mode, so that the session has that from the first moment.
+ */
 export function openParams({ params, settings, tuning }: Opening): Fields {
   const own = { mode: settings.mode, ...tuning };
   const given = Array.isArray(params.configOptions) ? params.configOptions : [];
@@ -50,7 +58,7 @@ export function openParams({ params, settings, tuning }: Opening): Fields {
 export class OpenSession {
   readonly id: string;
   readonly otherWriters: OtherWriters;
-  /** codex-acp's own, as it last listed them. */
+  /** The commands that codex-acp last listed for the session. */
   commands: AvailableCommand[] = [];
   readonly #services: Owners;
   readonly #oneAtATime: LimitFunction = pLimit(1);
@@ -64,7 +72,7 @@ export class OpenSession {
     this.#services = services;
   }
 
-  /** Undefined unless the running codex-acp has it open. */
+  /** The session's state if the running codex-acp has it open, and otherwise undefined. */
   get open(): Readonly<OpenSessionState> | undefined {
     const state = this.#state;
     return isOpenInGeneration(state, this.#services.upstream.generation) ? state : undefined;
@@ -75,7 +83,7 @@ export class OpenSession {
     this.#onUnderway = onUnderway;
   }
 
-  /** Gives codex-acp's answer to the load or resume. `beforeUpdate` sees, and may replace, what it replays. */
+  /** Loads or resumes the session, and returns codex-acp's answer. `beforeUpdate` may replace each replayed update. */
   load(method: string, openRequest: Opening, beforeUpdate?: (update: Fields) => Fields): Promise<Fields> {
     return this.#oneAtATime(async () => {
       this.#beforeUpdate = beforeUpdate;
@@ -87,7 +95,7 @@ export class OpenSession {
     });
   }
 
-  /** For a fork, which codex-acp has already opened. */
+  /** Takes charge of a fork, which codex-acp has already opened. */
   async adopt(openRequest: Opening, result: Fields): Promise<void> {
     const { upstream } = this.#services;
     this.#listen(openRequest);
@@ -106,7 +114,10 @@ export class OpenSession {
     });
   }
 
-  /** Refuses while another program could write to it. Closes it if one has, because only then does Codex read it again. */
+  /**
+   * Refuses while another program could write to the session. If another has added turns, the session is closed,
+   * because Codex reads the rollout only as it opens it.
+   */
   async requireSoleWriter(): Promise<void> {
     await this.otherWriters.requireNone();
     if (this.open?.activity === "idle" && (await this.otherWriters.haveAddedTurns())) await this.close();
@@ -116,7 +127,7 @@ export class OpenSession {
     return this.#oneAtATime(() => this.#close());
   }
 
-  /** Another thread may have taken it over by the time its turn comes. */
+  /** Closes the session, unless another thread has opened it by the time that the earlier operations are done. */
   closeFor(thread: Thread): Promise<void> {
     return this.#oneAtATime(() => {
       const state = this.#state;
@@ -169,7 +180,7 @@ export class OpenSession {
     this.#apply({ type, session });
   }
 
-  /** False if codex-acp no longer has the session. */
+  /** Sets the mode, and returns false if codex-acp no longer has the session. */
   async #setMode(modeId: string): Promise<boolean> {
     try {
       await this.#services.upstream.request(AGENT_METHODS.session_set_mode, { sessionId: this.id, modeId });
@@ -205,7 +216,8 @@ export class OpenSession {
   }
 
   #translateReport(update: Fields, report: string): Fields | null {
-    // The bridge says itself when the model changes, and the earlier one is most often retired.
+    // Codex's advice to go back to the earlier model is dropped. That model is most often retired, and the bridge gives
+    // its own notice when the model changes.
     if (advisesEarlierModel(report)) return null;
     return this.#services.failures.hasFailed(this.id)
       ? { ...update, content: { type: "text", text: inPlainWords(report) } }

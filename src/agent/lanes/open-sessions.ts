@@ -1,7 +1,7 @@
 import type { Thread } from "../session/thread.ts";
 import { OpenSession, type Owners } from "./open-session.ts";
 
-/** One `OpenSession` for each id, however many threads lead to it. */
+/** Holds one `UpstreamSession` for each native id, however many threads lead to it. */
 export class OpenSessions {
   readonly #services: Owners;
   readonly #sessions = new Map<string, OpenSession>();
@@ -20,7 +20,7 @@ export class OpenSessions {
     return this.#sessions.get(id)?.open !== undefined;
   }
 
-  /** Closes what a thread has open, apart from `keptId`, so that Codex can unload it. */
+  /** Closes the sessions that a thread has open, apart from `keptId`, so that Codex can unload them. */
   async release(thread: Thread, keptId?: string): Promise<void> {
     const held = [...this.#sessions.values()].filter(({ id, open }) => id !== keptId && open?.thread === thread);
     await Promise.all(held.map((session) => session.closeFor(thread)));

@@ -1,4 +1,5 @@
-// Zed's adapter, which AionUi 1.x runs, takes no lock. So Codex neither keeps it out of a session nor notices its turns.
+// Watches for other programs that write to a session's rollout. Zed's adapter, which AionUi 1.x runs, takes no lock, so
+// Codex neither keeps it out of a session nor notices its turns.
 import { statSync } from "node:fs";
 import { heldProblem } from "../../migration/blockers.ts";
 import { blockedBy } from "../../migration/refusals.ts";
@@ -14,7 +15,7 @@ import type { Places } from "../../shared/places.ts";
 export class OtherWriters {
   readonly #id: string;
   readonly #places: Places;
-  /** How far the file went when this bridge's Codex last knew all of it. */
+  /** The rollout's path and size at the last moment when this bridge's Codex knew all of it. */
   #known: { path: string; size: number } | undefined;
 
   constructor(id: string, places: Places) {
@@ -22,7 +23,7 @@ export class OtherWriters {
     this.#places = places;
   }
 
-  /** For when Codex is about to read the whole file, or has just ended a turn in it. */
+  /** Notes the rollout's size. It is called when Codex is about to read the whole file, or has just ended a turn. */
   async noteFileEnd(): Promise<void> {
     const path = await this.#findPath();
     const size = path && statSync(path, { throwIfNoEntry: false })?.size;
@@ -34,7 +35,7 @@ export class OtherWriters {
     const path = await this.#findPath();
     const pathOf = (threadId: string): string | undefined => (threadId === this.#id ? path : undefined);
     const { pids } = await findOtherHolders(systemOf(machine.platform), codexHome, pathOf, process.pid);
-    // One that cannot be named holds Codex's lock, and Codex itself then refuses.
+    // A holder whose process is unknown has Codex's lock, and Codex itself then refuses to open the session.
     const holders = pids.get(this.#id)?.filter((pid) => pid !== UNKNOWN_PROCESS) ?? [];
     if (holders.length === 0) return;
     throw refusalFrom(blockedBy([{ reason: "in_use", message: heldProblem({ id: this.#id, holders }) }]));

@@ -1,4 +1,5 @@
-// Ordinary sessions. Their calls go to codex-acp as they came, and the bridge notes only what a restart would lose.
+// The pass-through lane serves ordinary sessions. Their calls go to codex-acp as they came, and the bridge notes only
+// what a restart of codex-acp would lose.
 import { AGENT_METHODS, type NewSessionRequest } from "@agentclientprotocol/sdk/unstable";
 import { hasNoRollout, isProviderRefusal } from "../../codex/acp-errors.ts";
 import { EXTENSIONS } from "../../codex/acp-methods.ts";
@@ -23,6 +24,7 @@ import { type Arrival, type Lane, markRunning } from "./lane.ts";
 type Prompted = typeof ANSWERED | RefusedTurn;
 type Opened = { nativeId: string; history: History; result: Fields };
 
+/** Returns the id under which codex-acp knows the session. It differs from the thread's if the session was replaced. */
 export function nativeIdOf({ id, state }: Thread, route?: PassThroughRoute): string {
   return state.lane === "passThrough" ? state.nativeId : (route?.record?.standInId ?? id);
 }
@@ -92,20 +94,20 @@ function promptNow(services: PassThroughServices, thread: Thread, call: Call): P
   const nativeId = nativeIdOf(thread);
   const takeRefusal = (answer: Response): RefusedTurn | undefined =>
     RefusedTurn.of(services.failures.take(nativeId, answer), answer);
-  // First, because it throws if the call cannot be put under a stand-in's id.
+  // The call is relayed before the turn is noted, because relaying throws if it cannot put another id in the call.
   const answered = services.upstream.relayUnless(call, nativeId, takeRefusal);
   markRunning(services, thread);
   return answered;
 }
 
-/** For a call that skips the queue. With no thread, its session is a new one or codex-acp's to refuse. */
+/** Sends a call that skips the queue. With no thread, the call makes a new session or is left to codex-acp to judge. */
 export function sendStraight(services: PassThroughServices, thread: Thread | undefined, call: Call): typeof ANSWERED {
   if (!thread) services.upstream.forward(call, (answer) => void noteAnswer(services, undefined, call, answer));
   else void relay(services, thread, call);
   return ANSWERED;
 }
 
-/** For a prompt that skips the queue. */
+/** Sends a prompt that skips the queue, and ends its turn when it is answered. */
 export function promptStraight(services: PassThroughServices, thread: Thread, call: Call): Promise<Prompted> {
   return promptNow(services, thread, call).finally(() => thread.apply({ type: "turnEnded" }));
 }
@@ -115,7 +117,7 @@ function historyOf({ thread, route: { record } }: PassThroughVisit): History {
   return record.hasTurns ? "used" : "commandsOnly";
 }
 
-/** Codex keeps nothing of a session without turns, so a new one takes its place. */
+/** Starts a new session in the place of one that had no turns, of which Codex has kept nothing to open. */
 async function startStandIn({ services, thread }: PassThroughVisit, params: Fields): Promise<Opened> {
   const request = { ...params, sessionId: undefined } as unknown as NewSessionRequest;
   const { sessionId: replacementId, ...result } = await services.upstream.request(AGENT_METHODS.session_new, request);
@@ -143,7 +145,10 @@ async function openOrStandIn(routed: PassThroughVisit, method: string, given: Fi
   }
 }
 
-/** Throws a refusal for its provider, which the bridge can get past. Any other answer goes to the client as it is. */
+/**
+ * Relays a load or resume. A refusal for the session's provider is thrown, because the bridge can get past that. Any
+ * other answer goes to the client as it is.
+ */
 async function relayOpening({ services, thread, call }: PassThroughVisit): Promise<typeof ANSWERED> {
   const outcome = await services.upstream.relayUnless(call, nativeIdOf(thread), (answer) => {
     noteAnswer(services, thread, call, answer);
@@ -163,7 +168,10 @@ async function open(routed: PassThroughVisit): Promise<unknown> {
   return result;
 }
 
-/** It counts as open only once its mode is set, so a failure here refuses the turn. */
+/**
+ * Resumes a session and sets its options again. It counts as open only once its mode is set, so a failure to set the
+ * mode refuses the turn.
+ */
 async function reopen(routed: PassThroughVisit): Promise<void> {
   const { services, thread } = routed;
   const { request } = services.upstream;
@@ -219,7 +227,10 @@ export async function closeQuietly(services: PassThroughServices, thread: Thread
   await services.upstream.request(AGENT_METHODS.session_close, { sessionId }).catch(() => {});
 }
 
-/** For a session that has become a conversation's. Its thread is looked up again, and runs no wider than it shows. */
+/**
+ * Takes a thread out of this lane, because its session has become a conversation's. Its route is looked up again at its
+ * next call, and it then runs no wider than the mode that it has now.
+ */
 export async function handOver(services: PassThroughServices, thread: Thread): Promise<void> {
   if (isOpen(services, thread) && thread.state.turn.phase !== "running") {
     const options = await optionsInForce(services.upstream, nativeIdOf(thread), thread.state.params);

@@ -1,4 +1,4 @@
-// What a client draws its mode and model pickers from.
+// Reads and changes the data from which a client draws its mode and model pickers.
 import type {
   SessionConfigOption,
   SessionConfigSelectOption,
@@ -35,13 +35,13 @@ export function withMode<Shown extends Pickers>(pickers: Shown, mode: string): S
   };
 }
 
-/** By each option's id. */
+/** Returns the current value of each select option, by the option's id. */
 export function valuesIn({ configOptions }: Pick<Pickers, "configOptions">): Record<string, string> {
   const selects = (configOptions ?? []).filter((option) => option.type === "select");
   return Object.fromEntries(selects.map(({ id, currentValue }) => [id, currentValue]));
 }
 
-/** As codex-acp treats the options of a load: a value that is not on offer is passed over. */
+/** Selects the wanted values. One that is not on offer is passed over, as codex-acp does with the options of a load. */
 export function withOffered(
   options: SessionConfigOption[],
   wanted: Record<string, string | undefined>,

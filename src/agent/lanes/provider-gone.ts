@@ -5,8 +5,9 @@ import type { Visit } from "./lane.ts";
 import { nativeIdOf } from "./pass-through.ts";
 
 /**
- * Clients answer a failed load with a blank session. So an ordinary one that Codex refuses for its provider moves to
- * the migrated lane, which shows it unopened, and where its prompt gets the offer of a repair.
+ * Runs `work`, and runs it again on the migrated lane if Codex refuses an ordinary session for its provider. A client
+ * would answer the failed load with a blank session. The migrated lane shows the session without opening it, and offers
+ * a repair at its next prompt.
  */
 export async function evenIfProviderIsGone<Result>(
   routed: Visit,

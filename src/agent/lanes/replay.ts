@@ -6,10 +6,10 @@ import { GapFiller } from "./gap-filler.ts";
 import type { MigratedVisit } from "./lane.ts";
 import { ToolFiller } from "./tool-filler.ts";
 
-/** Puts into codex-acp's replay what that leaves out. `before` is given each update, and returns the one to pass on. */
+/** Adds to codex-acp's replay what that leaves out. `before` is given each update, and returns the one to pass on. */
 type Filler = { before(update: Fields): Fields; finish(): void };
 
-/** None for a replay from a cursor, which goes on from what the client has. */
+/** A replay from a cursor gets no fillers, because it only continues what the client already has. */
 async function partsFor(
   { services, route, call }: MigratedVisit,
   send: (update: SessionUpdate) => void,

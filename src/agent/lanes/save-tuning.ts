@@ -1,4 +1,5 @@
-// codex-acp keeps a chosen model to itself until a prompt. Only with a collaboration mode does it tell Codex at once.
+// Makes Codex save a session's model and effort without a prompt. codex-acp keeps a chosen model to itself until the
+// next prompt, except that setting the collaboration mode makes it tell Codex at once.
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import type { Tuning } from "../session/thread-settings.ts";
 import type { UpstreamCalls } from "../upstream.ts";
@@ -10,7 +11,7 @@ const TUNING_OPTIONS = ["model", "reasoning_effort"] as const;
 
 type Options = Pick<Pickers, "configOptions">;
 
-/** Has Codex save an open session with `tuning`, and leaves its pickers at what they are `shown` with. */
+/** Has Codex save an open session with `tuning`, and then sets its pickers back to the values in `shown`. */
 export async function saveTuning(
   { request }: UpstreamCalls,
   sessionId: string,

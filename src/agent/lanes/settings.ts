@@ -21,7 +21,7 @@ import type { GovernedVisit } from "./lane.ts";
 import { type Pickers, withMode } from "./pickers.ts";
 import { announceTitle } from "./title.ts";
 
-/** `isNews`: the client has to be told these before a turn runs with them. */
+/** Settings that were just decided. With `mustBeAnnounced`, the client has to be told them before a turn runs. */
 export type Settled = Settings & { mustBeAnnounced: boolean };
 
 const openParams = z.object({
@@ -47,7 +47,7 @@ async function threadChoices(routed: GovernedVisit): Promise<Choices> {
   return withHeldMode(routed, await storedChoices(routed));
 }
 
-/** What an open would show, for a call that must not open anything. */
+/** Returns the settings that opening the thread would show, for a call that must not open anything. */
 export async function unopenedSettings(routed: GovernedVisit, precedent: Precedent): Promise<Settings> {
   return permissionsFrom(precedent, await threadChoices(routed), routed.thread.state.unsaved);
 }
@@ -62,7 +62,10 @@ async function isOffered({ services }: GovernedVisit, mode: string, folders: Fol
   return modes.availableModes.some(({ id }) => id === mode);
 }
 
-/** False if codex-acp offers no such mode. If it throws, the request stays unsaved and holds turns back. */
+/**
+ * Holds or stores a requested mode. Returns false if codex-acp offers no such mode. If this throws, the mode stays
+ * unsaved, which holds turns back.
+ */
 async function takeMode(routed: GovernedVisit, mode: string, precedent: Precedent): Promise<boolean> {
   const { workspace } = precedent;
   if (!(await isOffered(routed, mode, workspace))) {
@@ -85,21 +88,30 @@ export async function chooseMode(routed: GovernedVisit, mode: string, precedent:
   throw new RpcError(ErrorCode.invalidParams, `Invalid params: no mode has the id ${JSON.stringify(mode)}.`);
 }
 
-/** They are kept and sent again, so what could not be is refused now. */
+/**
+ * Checks the params of a load, resume or fork. They are kept and sent again later, so params that are invalid, or that
+ * cannot be written as one line, are refused now.
+ */
 export function checkOpenParams({ params }: Call): void {
   parseParams(openParams, params);
   lineOf(params);
 }
 
-/** The choices in the params of a load, resume or fork. As in codex-acp, a mode that is not offered is passed over. */
+/**
+ * Returns the choices in the params of a load, resume or fork. As in codex-acp, a mode that is not offered is passed
+ * over.
+ */
 export async function initialChoices(routed: GovernedVisit, { workspace }: Precedent): Promise<Choices> {
   const { mode, ...others } = requestedChoices(routed.call);
-  // One that cannot be checked is kept: codex-acp refuses it at the turn if it does not exist.
+  // A mode that cannot be checked is kept. If it does not exist, codex-acp refuses it when a turn starts.
   const isUsable = mode !== undefined && (await isOffered(routed, mode, workspace).catch(() => true));
   return isUsable ? { ...others, mode, mode_folder: workspace.cwd } : others;
 }
 
-/** What an open shows. It is a fresh start: only a mode that is still unsaved limits it. */
+/**
+ * Decides the settings of a thread that is being opened, and stores the choices in its params. The mode that the thread
+ * showed before does not limit them. Only a mode that is still unsaved does.
+ */
 export async function openingSettings(routed: GovernedVisit, precedent: Precedent): Promise<Settings> {
   const { services, thread, route } = routed;
   thread.apply({ type: "holdEnded" });
@@ -124,7 +136,7 @@ export function noteOpened({ thread, route, call }: GovernedVisit, { precedent, 
   thread.apply({ type: "opened", params: call.params, route, precedent, mode });
 }
 
-/** What the thread's permissions rested on when it came to this route, if it is still there. */
+/** Returns the precedent that the thread got when it came to this route, if it is still on that route. */
 export function knownPrecedent({ thread: { state }, route }: GovernedVisit): Precedent | undefined {
   return isAt(state, route) ? state.precedent : undefined;
 }
@@ -155,7 +167,7 @@ export async function settle(routed: GovernedVisit, precedent: Precedent): Promi
   return { ...settings, mustBeAnnounced: hasMoved || wasUnsaved || settings.mode !== thread.state.shown };
 }
 
-/** Sends the client its pickers, and gives them for an answer to repeat. */
+/** Sends the client its pickers, with the mode of these settings, and returns them for an answer to repeat. */
 export function tell({ services, thread }: GovernedVisit, { mode }: Settings, offered: Pickers): Pickers {
   const pickers = withMode(offered, mode);
   thread.apply({ type: "modeShown", mode });

@@ -1,5 +1,5 @@
-// Codex summarises a session before it goes on with a model of another hash, or with too small a window. This keeps
-// the turns, or asks first.
+// Codex summarises a session before it goes on with a model whose `compHash` differs from the last turn's, or whose
+// window is too small. This file avoids that loss by going on in a copy, or else asks the user first.
 import type { PromptResponse } from "@agentclientprotocol/sdk/unstable";
 import { windowFor } from "../../codex/settings.ts";
 import { describeFidelity } from "../../migration/describe.ts";
@@ -16,7 +16,7 @@ import type { MigratedVisit } from "./lane.ts";
 import { askUser, START_AGAIN } from "./lane.ts";
 import { amendModels, type Chosen, modelOf } from "./migrated-model.ts";
 
-/** A turn that does not go ahead ends, or starts again. */
+/** The result of a turn that does not go ahead: it either ends with this answer, or starts again. */
 export type Interruption = PromptResponse | typeof START_AGAIN;
 
 const MIGRATE = "Send `/migrate` to go on in a copy that keeps the turns.";
@@ -40,7 +40,7 @@ function copiedNotice(migration: Migration): string {
   return `Codex would have given the new model only a summary, so this conversation goes on in a copy: ${describeFidelity(migration)}.${inHost}`;
 }
 
-/** `hint` says how the loss can be avoided. */
+/** Asks whether Codex may summarise the turns. After a no, `hint` tells the user how to go on. */
 async function askToSummarise(routed: MigratedVisit, settings: Settings, hint: string): Promise<Interruption> {
   const { services, thread } = routed;
   const { isCancelled, optionId } = await askUser(routed, summaryRequest(thread.id));
@@ -53,7 +53,10 @@ async function askToSummarise(routed: MigratedVisit, settings: Settings, hint: s
   return START_AGAIN;
 }
 
-/** Undefined if the turn can go ahead. Only a migrated conversation can go on in a copy unasked. */
+/**
+ * Moves a migrated conversation into a copy that keeps its turns. For any other session, or if no copy helps, the user
+ * is asked. Returns undefined if the turn can go ahead as it is.
+ */
 export async function keepTurnsFromSummary(
   routed: MigratedVisit,
   settings: Settings,

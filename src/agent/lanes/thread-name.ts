@@ -4,11 +4,14 @@ import { amendMigration } from "../../store/migrations.ts";
 import type { MigratedVisit } from "./lane.ts";
 import { readTitle } from "./title.ts";
 
-/** codex-acp makes up a title for a thread that has no name. A session that was taken over gets its own at its first use. */
+/**
+ * Gives a session that was taken over its conversation's title, at its first use. Otherwise codex-acp would make up a
+ * title for it.
+ */
 export async function nameOnce({ services, route: { origin, nativeId } }: MigratedVisit): Promise<void> {
   if (origin.kind !== "migration") return;
   const { conversationId, isNamed, undoneAt } = origin.record;
-  // One with no host is known by whatever name Codex has for it.
+  // A conversation with no host goes by its native id, and keeps whatever name Codex has for it.
   if (isNamed || undoneAt !== null || conversationId === nativeId) return;
   const { store, upstream, log } = services;
   const title = await readTitle(store, conversationId);

@@ -1,4 +1,5 @@
-// Goals and reviews run with the policy that Codex holds for a thread, which no mode of codex-acp changes.
+// Keeps a session's saved policy within its mode. Goals, reviews and Codex's own apps run with the policy that Codex
+// has saved for the session, and setting a mode in codex-acp does not change that.
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import { pauseGoal } from "../../codex/app-server.ts";
 import { OWN_PROFILE } from "../../legacy-adapter/sandbox.ts";
@@ -28,7 +29,10 @@ async function pauseIfWider(
   if (await pauseGoal(services.programs, nativeId)) services.client.notice(thread.id, GOAL_PAUSED);
 }
 
-/** Its first turn would start before the session has its own model back. */
+/**
+ * Pauses a goal if codex-acp would open the session on another model than its last turn's. The goal's first turn would
+ * start before the session has its own model back.
+ */
 async function pauseIfOnOtherModel(
   services: LaneServices,
   nativeId: string,
@@ -40,12 +44,18 @@ async function pauseIfOnOtherModel(
   if (await pauseGoal(services.programs, nativeId)) services.client.notice(thread.id, GOAL_PAUSED_FOR_MODEL);
 }
 
-/** An active goal starts turns by itself, from the moment that its session is opened. */
+/**
+ * Pauses a goal that could do more than the mode allows. An active goal starts turns by itself, from the moment that
+ * its session is opened.
+ */
 export async function pauseWiderGoal(services: LaneServices, nativeId: string, openRequest: Opening): Promise<void> {
   await pauseIfWider(services, nativeId, await readSessionSettings(services.places.codexHome, nativeId), openRequest);
 }
 
-/** Brings the policy within the mode. That can be done only now: codex-acp keeps a thread's lock once it has it. */
+/**
+ * Brings the saved policy within the mode. That is possible only before the session is opened, because codex-acp keeps
+ * a session's lock once it has it.
+ */
 export async function prepareThread(services: LaneServices, nativeId: string, openRequest: Opening): Promise<void> {
   const saved = await readSessionSettings(services.places.codexHome, nativeId);
   await pauseIfWider(services, nativeId, saved, openRequest);
@@ -53,7 +63,8 @@ export async function prepareThread(services: LaneServices, nativeId: string, op
   const isLoadable = saved.thread?.profile !== OWN_PROFILE;
   const isFitting = fits(services.places, saved.isRestorable ? saved.thread : null, openRequest.settings);
   const { mode, precedent } = openRequest.settings;
-  // A goal could not write. Where Codex's default is wider than the mode, it would get that in place of read-only.
+  // A session that is saved as read-only would keep a goal from writing. It stays so where it needs a keeper, because
+  // Codex's own apps would otherwise give it their default, which is wider than the mode.
   const isNeedlesslyReadOnly =
     !openRequest.thread.state.held &&
     saved.thread?.writable.length === 0 &&
@@ -61,13 +72,17 @@ export async function prepareThread(services: LaneServices, nativeId: string, op
     !needsKeeper(mode, precedent);
   const isSavedAsWanted = isLoadable && isFitting && !isNeedlesslyReadOnly;
   if (isSavedAsWanted || services.upstreamSessions.isOpen(nativeId)) return;
-  // An ordinary prompt does not depend on it, and anything else is checked before it is sent.
+  // A failure is only logged. An ordinary prompt does not use the saved policy, and `requireFittingPolicy` checks it
+  // before a goal or a review is sent.
   await saveMode(services, nativeId, openRequest.settings, await services.gateway.inForce()).catch((error: unknown) =>
     services.log.debug(`The policy of session ${nativeId} stays as it is. ${messageOf(error)}`),
   );
 }
 
-/** Only a copy or a fork is in Codex's own list. */
+/**
+ * Starts a keeper, the process that saves a session as read-only once Codex has let go of it. Only a copy or a fork
+ * gets one, because only those are in the list of Codex's own apps.
+ */
 async function startKeeper(
   { places, keepers, gateway }: LaneServices,
   nativeId: string,
@@ -80,19 +95,23 @@ async function startKeeper(
   keepers.start({ nativeId, codexHome, cwd, gateway: await gateway.inForce(), isLoaded: true });
 }
 
-/** For a session that is open. Has it saved as read-only again afterwards, if Codex's own apps need that. */
+/** Starts a keeper for an open session, if Codex's own apps would otherwise give it more than its mode. */
 export async function keepGuard(services: LaneServices, nativeId: string, openRequest: Opening): Promise<void> {
   if (needsKeeper(openRequest.settings.mode, openRequest.settings.precedent))
     await startKeeper(services, nativeId, openRequest);
 }
 
-/** For an open session whose mode was just chosen. Codex's own apps would restore the policy of its last turn. */
+/**
+ * Follows a change of mode in an open session. If the saved policy is now too wide, a goal is paused and a keeper is
+ * started, because Codex's own apps would restore the policy of the last turn.
+ */
 export async function followNarrowing(services: LaneServices, nativeId: string, openRequest: Opening): Promise<void> {
   const saved = await readSessionSettings(services.places.codexHome, nativeId);
   await pauseIfWider(services, nativeId, saved, openRequest);
   if (!fits(services.places, saved.thread, openRequest.settings)) await startKeeper(services, nativeId, openRequest);
 }
 
+/** Refuses a goal or a review that Codex would run with wider permissions than the mode. */
 export async function requireFittingPolicy(
   services: LaneServices,
   session: OpenSession,

@@ -1,5 +1,5 @@
-// Codex replays no command of a rollout in the legacy format, even once it has rewritten that as paginated.
-// They are read from the file, and put in their places.
+// Codex replays no command of a rollout in the legacy format, even once it has rewritten the rollout as paginated. This
+// file reads the commands and patches from the rollout, and puts them in their places in the replay.
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import { toolCallOf } from "../../legacy-adapter/history.ts";
 import { currentPathOf } from "../../rollouts/read-rollout.ts";
@@ -9,7 +9,7 @@ import type { ToolItem, TurnItem } from "../../shared/conversation.ts";
 import { sketch, sketchHead } from "../../shared/text-sketch.ts";
 import { typedText } from "../../sources/prompts.ts";
 
-/** Past this much in a whole session, calls are shown without their output. */
+/** Once a session's calls have this many characters of output in all, later calls are shown without theirs. */
 const OUTPUT_CHARS = 16_000_000;
 
 /** `answersBefore` is how many of the turn's answers come before the call. */
@@ -60,7 +60,7 @@ export class ToolFiller {
     this.#send = send;
   }
 
-  /** A file that cannot be read has nothing to put in, and its load says why. */
+  /** Reads a session's calls. A rollout that cannot be read gives none, and the load itself reports why. */
   static async read(codexHome: string, nativeId: string, send: (update: SessionUpdate) => void): Promise<ToolFiller> {
     return new ToolFiller(await turnsOf(codexHome, nativeId).catch(() => []), send);
   }
@@ -81,7 +81,7 @@ export class ToolFiller {
     this.#fillUpTo(Number.POSITIVE_INFINITY);
   }
 
-  /** The turns that it passes over were rolled back. */
+  /** Moves on to the recorded turn with this prompt. Any recorded turns before that one were rolled back. */
   #beginTurn(text: string): void {
     this.finish();
     const prompt = promptOf(text);
@@ -93,7 +93,7 @@ export class ToolFiller {
   #fillUpTo(answers: number): void {
     while (this.#waiting[0] && this.#waiting[0].answersBefore <= answers) {
       const { item } = this.#waiting.shift() as Call;
-      // The calls that a script makes have ids of their own.
+      // The calls that a script makes have ids of their own, so a script counts as shown if a call of its kind was.
       const isShown = this.#shown.has(item.callId) || (item.isScript && this.#shownKinds.has(item.tool));
       if (!isShown) this.#send(toolCallOf(item, `call-${this.#shown.size}`));
       this.#shown.add(item.callId);

@@ -34,7 +34,8 @@ export async function getBatch(services: ListServices, call: Call): Promise<type
     .filter((id) => !ownIds.has(id) && !parseBridgeId(id))
     .map((id) => replacementIds[id] ?? id);
   const isNoIdLeft = nativeIds.length === 0 && sessionIds.length > 0;
-  // Asked even for no id, so that codex-acp can refuse a client that has not declared the capability.
+  // codex-acp is asked even if no id is left for it, so that it can refuse a client which has not declared the
+  // capability.
   const changes = isNoIdLeft ? { sessionIds: [], _meta: undefined } : { sessionIds: nativeIds };
   services.upstream.forward(withParams(call, changes), (response) => {
     const result = fieldsOf(response.result);

@@ -14,7 +14,7 @@ function passesArchiveFilter({ isArchived }: ListRow, params: Fields): boolean {
 }
 
 async function rowsToAdd(listing: Listing | undefined, params: Fields): Promise<ListRow[]> {
-  // All go on page one: some clients read no further, and codex-acp's cursors then need no wrapping.
+  // All conversations go on page one. Some clients read no further, and codex-acp's cursors then need no wrapping.
   if (!listing || params.cursor) return [];
   const rows = listing.rows.filter((row) => passesArchiveFilter(row, params));
   if (typeof params.cwd !== "string") return rows;

@@ -8,7 +8,10 @@ import type { Threads } from "../session/threads.ts";
 import { airFieldsOf, withAirFields } from "./air.ts";
 import type { ListServices } from "./list-services.ts";
 
-/** Ordinary sessions are listed even if the conversations cannot be. The watcher's own update logs why. */
+/**
+ * Reads the conversations' rows. A failure gives undefined, so that ordinary sessions are still listed, and the index's
+ * own update logs the reason.
+ */
 export async function tryListing(
   { catalog }: ListServices,
   freshness: "asItIs" | "last",
@@ -21,7 +24,7 @@ export async function tryListing(
   }
 }
 
-/** Undefined for a row that no thread has open. */
+/** Returns whether a row's conversation has a turn running, or undefined if no thread has it open. */
 function activityOf(threads: Threads, rowId: string): "running" | "idle" | undefined {
   const open = threads.all.filter(({ state }) => "route" in state && rowIdOf(state.route) === rowId);
   if (open.length === 0) return undefined;
@@ -51,13 +54,16 @@ function withTypedTitle(row: Fields): Fields {
   return title === row.title ? row : { ...row, title };
 }
 
-/** codex-acp's rows, less those that a conversation's row stands for. Gives `rows` itself if nothing changes. */
+/**
+ * Returns codex-acp's rows as the client is to see them: under its own ids, and without those that a conversation's row
+ * stands for. The result is `rows` itself if nothing changes.
+ */
 export function shownRows(rows: unknown[], listing: Listing | undefined): unknown[] {
   const unlisted = new Set<unknown>(listing?.unlisted);
   const isListed = ({ sessionId }: Fields): boolean => !unlisted.has(sessionId);
   const shown = rows
     .map(fieldsOf)
-    // A stand-in that has been repaired has its conversation's row.
+    // Rows are filtered under both ids, because a replacement session that was repaired has its conversation's row.
     .filter(isListed)
     .map((row) => withTypedTitle(listing ? underClientIds(row, listing) : row))
     .filter(isListed);

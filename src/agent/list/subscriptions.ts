@@ -14,7 +14,10 @@ type Owners = ListServices & { index: Pick<LiveIndex, "on"> };
 /** `rows` and `unlisted` are as the client last heard them. */
 type Subscription = { isHere: (folder: string) => boolean; rows: Map<string, SessionInfo>; unlisted: string[] };
 
-/** The client's subscriptions to the list of sessions. codex-acp reports its own rows, and this the conversations'. */
+/**
+ * Serves the client's subscriptions to the list of sessions. codex-acp reports changes to its own rows, and this class
+ * those to the conversations' rows.
+ */
 export class ListSubscriptions {
   readonly #services: Owners;
   readonly #subscriptions = new Map<string, Subscription>();
@@ -42,7 +45,7 @@ export class ListSubscriptions {
     this.#services.upstream.forward(call);
   }
 
-  /** codex-acp's changes as the client is to hear them, or undefined if nothing is left of them. */
+  /** Returns codex-acp's changes as the client is to get them, or undefined if nothing is left of them. */
   translate(changes: Fields): Fields | undefined {
     const listing = this.#listing;
     if (!listing || !Array.isArray(changes.sessions)) return changes;

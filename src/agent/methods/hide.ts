@@ -1,4 +1,5 @@
-// Deleting or archiving what is, or may be, a conversation's only hides it: codex-acp would remove the only copy.
+// Deleting or archiving a session that is, or may be, a conversation's only hides its row in the list, because
+// codex-acp would remove the only copy.
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import { hiddenRows, hide as hideRow, unhide as unhideRow } from "../../store/routes.ts";
 import type { Visit } from "../lanes/lane.ts";
@@ -6,11 +7,11 @@ import { laneOf } from "../lanes/lanes.ts";
 import { relay } from "../lanes/pass-through.ts";
 import { rowIdOf } from "../session/route.ts";
 
-/** The row of the list to hide in the session's place, if the session itself must be kept. */
+/** Finds the row of the list to hide in the session's place. Returns undefined if the session need not be kept. */
 async function rowToHide({ services, thread, route }: Visit): Promise<string | undefined> {
   const rowId = rowIdOf(route);
   if (rowId) return rowId;
-  // With no store to ask, the route has already shown from the rollout that the legacy runtime did not write it.
+  // A route is a guess only once the rollout has shown that the legacy runtime did not write the session.
   const isSurelyOrdinary = thread.state.history === "empty" || (route.lane === "passThrough" && route.isGuess);
   if (isSurelyOrdinary) return undefined;
   await services.catalog.refresh("everything");

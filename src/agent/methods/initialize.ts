@@ -6,7 +6,7 @@ import { type Call, withParams } from "../call.ts";
 import { speaksCordis, withCordis } from "../panel/cordis.ts";
 import { Panel } from "../panel/panel.ts";
 
-/** What every v2 client can do without saying so. The rest is mapped as codex-acp maps it. */
+/** The capabilities that every v2 client has without saying so. The others are mapped as codex-acp maps them. */
 const IMPLIED_BY_VERSION_2: ClientCapabilities = { plan: {}, session: { compaction: {}, notices: {}, cursors: {} } };
 
 function capabilitiesInVersion1(capabilities: unknown): Fields {
@@ -16,7 +16,10 @@ function capabilitiesInVersion1(capabilities: unknown): Fields {
   return { ...IMPLIED_BY_VERSION_2, elicitation, auth: authInVersion1, _meta };
 }
 
-/** codex-acp would accept v2, and then all that the bridge says itself would have to be v2 as well. */
+/**
+ * Turns an offer of ACP v2 into one of v1. codex-acp would accept v2, and all that the bridge says itself would then
+ * have to be v2 as well.
+ */
 function asVersion1(call: Call): Call {
   const { protocolVersion, info, capabilities, clientInfo, clientCapabilities } = call.params;
   if (typeof protocolVersion !== "number" || protocolVersion <= 1) return call;
@@ -38,7 +41,7 @@ export function initialize(bridge: Bridge, offer: Call): void {
     const meta = { ...fieldsOf(capabilities._meta), [META_KEY]: { protocol: PROTOCOL, version, methods: METHODS } };
     if (speaksCordis(client.capabilities)) bridge.panel ??= new Panel(bridge, speaksCordis(capabilities));
     const _meta = bridge.panel ? withCordis(meta) : meta;
-    // Only now, so that indexing never competes with the start of codex-acp.
+    // Indexing starts only now, so that it never competes with the start of codex-acp.
     index.schedule();
     return { ...response, result: { ...result, agentCapabilities: { ...capabilities, _meta } } };
   });

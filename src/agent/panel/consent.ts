@@ -6,7 +6,7 @@ const PREFERENCE = "martty_panel";
 
 type Answer = "this version" | "every version" | "no";
 
-/** Undefined if the user has to be asked. */
+/** Reads whether this version of the panel may run. Returns undefined if the user has to be asked. */
 export async function mayRun(store: Store): Promise<boolean | undefined> {
   const stored = await store.read((sql) => preferenceOf(sql, PREFERENCE));
   if (stored === "no") return false;

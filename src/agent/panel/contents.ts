@@ -13,12 +13,15 @@ import { type Attempt, type Drawing, draw, LISTED_CHATS, offeredIn, titleOf } fr
 
 /** How long the dock tells of a migration before it offers the next. */
 const OUTCOME_SHOWN_MS = { ok: 4000, err: 15_000 };
-/** A blocker can go with no change to any watched file, as when another program exits. */
+/**
+ * Blocked chats are read again after this long, because a blocker can go with no change to any watched file, as when
+ * another program exits.
+ */
 const BLOCKED_LOOK_MS = 10_000;
 
 type Snapshot = Drawing & { rev: number };
 
-/** What the user has open. */
+/** The folder and the conversation that the user has open. */
 type Viewpoint = { cwd: string; openId: string | undefined; isOriginal: boolean };
 type Reading = { viewpoint: Viewpoint; nearby: Nearby; expiresAt: number };
 
@@ -37,13 +40,15 @@ export class PanelContents {
     bridge.index.on("updated", () => this.#changes++);
   }
 
-  /** Once, and after the hosts' chats, because there may be tens of thousands. */
+  /**
+   * Indexes the chats that have no host. That is done after the hosts' chats, because there may be tens of thousands.
+   */
   async readHostless(): Promise<void> {
     await this.#bridge.catalog.refresh("changes", { reach: EVERY_OLD_CHAT });
     this.#changes++;
   }
 
-  /** One at a time, so that a higher `rev` is always newer. */
+  /** Draws the panel. Snapshots are made one at a time, so that a higher `rev` is always newer. */
   snapshot(sessionId: string | null): Promise<Snapshot> {
     return this.#oneAtATime(async () => {
       const { nearby, viewpoint } = await this.#read(sessionId);
@@ -56,7 +61,7 @@ export class PanelContents {
     });
   }
 
-  /** With nothing typed, the conversation that the dock offers. A failure is shown, and not thrown. */
+  /** Migrates the typed conversation, or else the one that the dock offers. A failure is shown, and not thrown. */
   async migrate(sessionId: string | null, typed: string, signal: AbortSignal): Promise<void> {
     if (this.#migrationStatus?.state === "running") return;
     this.#show({ state: "running", text: "Migrating…" });

@@ -32,7 +32,7 @@ export type PanelNode =
       action?: { kind: "command"; name: string; args: string };
     };
 
-/** Of a client's capabilities, or an agent's. */
+/** Whether a client's or an agent's capabilities include Cordis. */
 export function speaksCordis({ _meta }: Fields): boolean {
   return fieldsOf(fieldsOf(fieldsOf(_meta).dsh).cordis).protocol === PROTOCOL;
 }

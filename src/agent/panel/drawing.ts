@@ -1,4 +1,5 @@
-// What the panel shows, as Martty's nodes. The rail cannot scroll, and is as narrow as 30 columns.
+// Draws the panel as Martty's nodes. The rail, at the right, cannot scroll and is as narrow as 30 columns. The dock is
+// one line at the input.
 import { STATUS_WORDS } from "../../conversations/status-words.ts";
 import { describeFidelity, lossesOf } from "../../migration/describe.ts";
 import type { Nearby } from "../../operations/catalog.ts";
@@ -16,7 +17,7 @@ const MESSAGE_CHARS = 240;
 export type Attempt = { state: "running" | "ok" | "err"; text: string };
 
 type Scene = Nearby & {
-  /** The open thread is the chat as it was, which a migration leaves behind. */
+  /** Whether the open thread is the preserved original, which a migration leaves behind. */
   isOriginal: boolean;
   migrationStatus: Attempt | undefined;
 };
@@ -31,7 +32,7 @@ function sentence(text: string): string {
   return clip(oneLine(text), MESSAGE_CHARS);
 }
 
-/** A loss shows here, so it is seen before the click that accepts it. */
+/** Sums up a chat's status. An expected loss is named, so that the user sees it before the click that accepts it. */
 function summaryOf({ status, turns, migration, expectedFidelity }: Conversation): string {
   const { label } = STATUS_WORDS[status];
   if (migration) return `${label}: ${describeFidelity(migration)}`;
@@ -66,7 +67,7 @@ function openSection(open: Conversation, isOriginal: boolean): PanelNode[] {
   ];
 }
 
-/** The list has room for one. An opened chat shows them all. */
+/** Describes only the first loss, because the list has room for one. The open chat's section shows them all. */
 function firstLossOf({ expectedLosses }: Conversation): string[] {
   return expectedLosses.slice(0, 1).map(({ message }) => clip(oneLine(message), LOSS_CHARS));
 }
@@ -80,7 +81,10 @@ function workspaceSection({ others, unlisted }: Nearby): PanelNode[] {
   ];
 }
 
-/** The open conversation if it is an old one, so that a click never concerns another. Otherwise the first that is ready. */
+/**
+ * Finds the chat that the dock offers to migrate. If an old conversation is open, only that one can be offered, so that
+ * a click never concerns another. Otherwise it is the first that is ready.
+ */
 export function offeredIn({ open, others }: Nearby): Conversation | undefined {
   return (open ? [open] : others).find(({ status }) => status === "ready_for_migration");
 }

@@ -25,11 +25,13 @@ const invocation = z.object({
 /** `waiting` lasts until there is an old conversation to show. */
 type Phase = "unready" | "waiting" | "asking" | "running" | "off";
 
-/** The bridge's plug-in in Martty: when it runs, and the answers to its calls. Nothing here touches a session's turn. */
+/**
+ * The bridge's plug-in in Martty: when it runs, and the answers to its calls. Nothing here touches a session's turn.
+ */
 export class Panel {
   readonly #bridge: Bridge;
   readonly #contents: PanelContents;
-  /** The agent behind the bridge has plug-ins of its own, so all that does not name this one is for it. */
+  /** Whether the agent behind the bridge has plug-ins too. It then gets every call that does not name this panel. */
   readonly #isShared: boolean;
   #phase: Phase = "unready";
 
@@ -40,7 +42,7 @@ export class Panel {
     bridge.index.on("updated", () => this.#inBackground(this.#offerIfAny(HOSTS_ONLY)));
   }
 
-  /** Says whether the call was the panel's. */
+  /** Answers a call if it is the panel's, and returns whether it was. */
   take(call: Call): boolean {
     const { method, params } = call;
     if (method === CORDIS.sync && this.#phase === "unready") this.#inBackground(this.#begin());
@@ -89,7 +91,7 @@ export class Panel {
     await catalog.refresh("changes", { reach });
     if (!(await catalog.hasOldConversations())) return;
     const isAllowed = await mayRun(store);
-    // Another look may have got here first.
+    // Another call of this method may have made the offer while this one waited.
     if (this.#phase !== "waiting") return;
     if (isAllowed === undefined) this.#ask();
     else if (isAllowed) this.#run();

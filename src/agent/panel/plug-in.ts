@@ -4,7 +4,7 @@ export const PLUG_IN_ID = "codex-bridge-panel";
 export const MIGRATE_COMMAND = "legacy-migrate";
 const POLL_MS = 1000;
 
-/** What Martty runs. It holds no stored text and decides nothing: it draws the newest whole snapshot that it is given. */
+/** The code that Martty runs. It holds no stored text and decides nothing, and only draws the newest snapshot. */
 export const PLUG_IN_CODE = `return {
   inject: ["tuiSlots", "tuiCommands", "acpSessionStatus", "timer"],
   apply(ctx) {

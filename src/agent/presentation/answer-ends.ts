@@ -1,4 +1,5 @@
-// Martty ends an answer at a tool call or a turn's end, but not at a user message. A replay has no turn's end.
+// Marks the end of each answer in a replay. Martty ends an answer at a tool call or at the end of a turn, but not at a
+// user message, and a replay has no ends of turns.
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import type { Fields } from "../../rpc/message.ts";
 
@@ -12,7 +13,7 @@ export class AnswerEnds {
   /** The user message whose chunks are being sent. */
   #prompt: { messageId: unknown } | undefined;
 
-  /** What has to be sent before this update. */
+  /** Returns what has to be sent before this update. */
   before({ sessionUpdate: kind, messageId }: Fields): SessionUpdate[] {
     const earlier = this.#prompt;
     this.#prompt = kind === "user_message_chunk" ? { messageId } : undefined;

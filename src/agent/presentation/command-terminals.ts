@@ -4,7 +4,10 @@ import { omit } from "es-toolkit";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { unfenced } from "../../shared/markdown.ts";
 
-/** In the order in which codex-acp prefers them. Each is both a capability and the key of the output in `_meta`. */
+/**
+ * The ways to send a terminal's output, in the order in which codex-acp prefers them. Each name is both a client's
+ * capability and the key of the output in `_meta`.
+ */
 const CHANNELS = ["terminal_output_delta", "terminal_output"] as const;
 
 type Channel = (typeof CHANNELS)[number];
@@ -16,7 +19,7 @@ export function channelOfferedIn({ _meta }: Fields): Channel | undefined {
 function outputIn({ content }: ToolCallUpdate): string | undefined {
   const [part] = content ?? [];
   if (part?.type !== "content" || part.content.type !== "text") return undefined;
-  // The fence has taken the place of the last line's end.
+  // The closing fence has taken the place of the output's last newline.
   return `${unfenced(part.content.text)}\n`;
 }
 
@@ -24,7 +27,7 @@ function hasEnded({ status }: ToolCallUpdate): boolean {
   return status === "completed" || status === "failed";
 }
 
-/** Of an old command that failed, only that is known. */
+/** Returns null for an old command that failed, because only the failure was stored, and no exit code. */
 function exitCodeOf({ status, rawOutput }: ToolCallUpdate): number | null {
   const { exit_code: exitCode } = fieldsOf(rawOutput);
   if (typeof exitCode === "number") return exitCode;
@@ -34,7 +37,10 @@ function exitCodeOf({ status, rawOutput }: ToolCallUpdate): number | null {
 export class CommandTerminals {
   readonly #channel: Channel;
   readonly #cwd: string | undefined;
-  /** Each command's stored output that is not sent yet. A later update replaces that, but a terminal only appends. */
+  /**
+   * Each command's stored output that is not sent yet. It is held back until the command ends, because a later update
+   * replaces the stored output, while a terminal can only append.
+   */
   readonly #unsent = new Map<string, string>();
 
   constructor(channel: Channel, cwd: string | undefined) {
@@ -49,7 +55,7 @@ export class CommandTerminals {
     return [isOfCommand ? this.#toTerminalUpdate(update, printed) : update];
   }
 
-  /** The output of the commands that never ended, because their bridge was killed. */
+  /** Returns the output of the commands that never ended, because their bridge was killed. */
   finish(): SessionUpdate[] {
     return [...this.#unsent]
       .filter(([, output]) => output !== "")
@@ -70,7 +76,7 @@ export class CommandTerminals {
       rawInput: { command: title, cwd },
       _meta: { terminal_info: { cwd, terminal_id: toolCallId } },
     };
-    // Unlike codex-acp, the end repeats the status. Without it, Martty takes no output.
+    // The ending update repeats the status, which codex-acp's does not, because Martty takes no output without it.
     return hasEnded(call)
       ? [start, this.#toTerminalUpdate({ toolCallId, status, content, rawOutput }, printed)]
       : [start];
@@ -82,7 +88,7 @@ export class CommandTerminals {
     const meta: Fields = {};
     if (data !== "") meta[this.#channel] = { data, terminal_id: toolCallId };
     if (hasEnded(update)) meta.terminal_exit = { exit_code: exitCodeOf(update), signal: null, terminal_id: toolCallId };
-    // Any content would take the terminal's place.
+    // The update has no `content`, because any would take the terminal's place.
     return { ...omit(update, ["content", "rawInput", "rawOutput"]), sessionUpdate: "tool_call_update", _meta: meta };
   }
 

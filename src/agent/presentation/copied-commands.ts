@@ -1,4 +1,4 @@
-// A copy holds a later session's commands as calls of a tool, because Codex shows no command of its format.
+// A copy holds a later session's commands as calls of a tool, because Codex replays no command in the copy's format.
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import { toolCallOf } from "../../legacy-adapter/history.ts";
@@ -14,7 +14,7 @@ const copiedCommand = z.object({
   rawOutput: z.object({ result: z.object({ content: z.tuple([z.object({ text: z.string() })]) }) }),
 });
 
-/** The command that an update of codex-acp's replay stands for, if it is one of those. */
+/** Returns the command that an update of codex-acp's replay stands for, if the update is such a call. */
 export function commandCopiedIn(update: Fields): SessionUpdate | undefined {
   const call = update.sessionUpdate === "tool_call" ? copiedCommand.safeParse(update).data : undefined;
   if (!call) return undefined;

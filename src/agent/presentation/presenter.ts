@@ -21,13 +21,13 @@ export class Presenter {
     this.#streamsOutput = !isMartty;
   }
 
-  /** What to send for one of the bridge's own updates. `printed` is a running command's newest output. */
+  /** Returns what to send for one of the bridge's own updates. `printed` is a running command's newest output. */
   present(update: SessionUpdate, printed?: string): SessionUpdate[] {
     const shown = this.#terminals?.show(update, this.#streamsOutput ? printed : undefined) ?? [update];
     return [...(this.#answerEnds?.before(update) ?? []), ...shown];
   }
 
-  /** For an update of codex-acp's replay: what to send first, and what to pass on in its place. */
+  /** Fits an update of codex-acp's replay. Returns what to send first, and what to pass on in the update's place. */
   presentReplayed(update: Fields): { first: SessionUpdate[]; update: Fields } {
     const command = this.#terminals && commandCopiedIn(update);
     if (!command) return { first: this.#answerEnds?.before(update) ?? [], update };
@@ -35,7 +35,7 @@ export class Presenter {
     return { first: shown.slice(0, -1), update: shown.at(-1) ?? update };
   }
 
-  /** What is left to send at the end of a replay. */
+  /** Returns what is left to send at the end of a replay. */
   finish(): SessionUpdate[] {
     return this.#terminals?.finish() ?? [];
   }

@@ -16,7 +16,7 @@ import { ownQuestion, refusing } from "../messages.ts";
 
 const MOST_SUGGESTIONS = 3;
 
-/** The offer that was taken. Undefined leaves the conversation as it is. */
+/** The offer that the user took. Undefined means that the conversation is left as it is. */
 type Picked = Offer | "cancelled" | undefined;
 
 function allowing({ id, label }: Offer): PermissionOption {
@@ -24,8 +24,8 @@ function allowing({ id, label }: Offer): PermissionOption {
 }
 
 /**
- * Some clients answer unseen, with the first or the last option, or the first that allows. So an answer that is not
- * recommended is never any of those.
+ * Puts the options in order. Some clients answer without showing the question, by taking the first option, the last, or
+ * the first that allows. So an answer that is not recommended never stands in any of those places.
  */
 function arrange(offers: Offer[], leaveLabel: string): PermissionOption[] {
   if (offers[0]?.isRecommended) return [...offers.map(allowing), refusing(leaveLabel)];
@@ -99,7 +99,10 @@ async function ask(admitted: Arrival, inquiry: Inquiry, question: Question, leav
   return askPermission(admitted, question, title.filter(Boolean).join(" "), offers, leaveLabel);
 }
 
-/** Gives how many were asked. `leave` is the label of the answer that leaves the conversation as it is. */
+/**
+ * Asks each open question, and returns how many were asked. `leaveLabel` is the label of the answer that leaves the
+ * conversation as it is.
+ */
 export async function askOpenQuestions(
   admitted: Arrival,
   inquiry: Inquiry,

@@ -1,4 +1,5 @@
-// The prompt of an old chat that would lack its memory waits for the user's answer, and is then sent as it was written.
+// Offers to migrate an old chat whose prompt the model would otherwise answer without the earlier turns. The prompt
+// waits for the user's answer, and is then sent as it was written.
 
 import type { Inspection } from "../../conversations/inspection.ts";
 import { answersTo } from "../../migration/answers.ts";
@@ -13,7 +14,10 @@ import { YES, yesOrNo } from "../messages.ts";
 import { migrateHere } from "../session/change-route.ts";
 import { askOpenQuestions } from "./ask.ts";
 
-/** `stays`: it is left as it is. `withheld`: the user wants to deal with something before the prompt is sent. */
+/**
+ * `stays` means that the conversation is left on the legacy runtime. `withheld` means that the user wants to deal with
+ * something before the prompt is sent.
+ */
 type Verdict = "migrated" | "stays" | "withheld" | "cancelled";
 
 async function askYesOrNo(
@@ -26,7 +30,7 @@ async function askYesOrNo(
   return optionId === YES ? "yes" : "stays";
 }
 
-/** Codex's own words on what no answer can lift, such as a program that has the session open. */
+/** Returns the refusal's message if a cause has no answer, such as another program that has the session open. */
 function obstacleIn({ services }: LegacyVisit, { preview: { causes, outcome } }: Case): string | undefined {
   const isUnanswerable = causes.some((cause) => answersTo(cause, services.places.stateFolder).length === 0);
   return isUnanswerable && "refusal" in outcome ? outcome.refusal.message : undefined;
@@ -44,7 +48,7 @@ async function migrate(routed: LegacyVisit, { conversationId, options }: Case): 
   return "migrated";
 }
 
-/** `hasAgreed`: the user has already said that it is to come back. */
+/** Asks the open questions, and then migrates. With `hasAgreed`, the user has already said yes to a migration. */
 async function settleQuestions(
   routed: LegacyVisit,
   found: Case,
@@ -66,7 +70,9 @@ async function settleQuestions(
   return answer === "yes" ? migrate(routed, settled) : answer;
 }
 
-/** `canStay`: the legacy runtime could answer this prompt. */
+/**
+ * Offers the migration, if there is one to offer. `canStay` says whether the legacy runtime could answer the prompt.
+ */
 export async function offerToBringBack(
   routed: LegacyVisit,
   inspection: Inspection,

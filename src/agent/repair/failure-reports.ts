@@ -3,14 +3,14 @@ import { type Fields, fieldsOf, type Response } from "../../rpc/message.ts";
 import { FAILED_STATUS, reportIn, threadStatusIn } from "../lanes/native-updates.ts";
 import { airFieldsOf } from "../list/air.ts";
 
-/** JetBrains Air gets it in the answer instead. */
+/** Returns the failure that an answer itself reports: as an error or, for JetBrains Air, in its result. */
 function reportInAnswer({ result, error }: Response): string | undefined {
   if (error) return JSON.stringify(error);
   const { title } = fieldsOf(airFieldsOf(fieldsOf(result)).sessionFailure);
   return typeof title === "string" ? title : undefined;
 }
 
-/** Why each session's turn has failed, from the moment that it does until its prompt is answered. */
+/** Keeps the reason why each session's turn has failed, from the moment that it fails until its prompt is answered. */
 export class FailureReports {
   readonly #reports = new Map<unknown, string>();
 
@@ -30,7 +30,7 @@ export class FailureReports {
     if (report !== undefined && this.#reports.has(nativeId)) this.#reports.set(nativeId, report);
   }
 
-  /** Empty if the prompt that `answer` ends did not fail. */
+  /** Returns and forgets the report for the prompt that `answer` ends. The report is empty if the turn did not fail. */
   take(nativeId: string, answer: Response): string {
     const heard = this.#reports.get(nativeId);
     this.#reports.delete(nativeId);

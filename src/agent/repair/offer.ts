@@ -1,4 +1,5 @@
-// After the service has refused a thread's history: asks once, goes on in a mended copy, and lets the prompt be sent again.
+// Offers a repair after the service has refused a thread's history. It asks once, moves the thread into a repaired
+// copy, and gives back the prompt to send again.
 
 import { inEnglish } from "../../language/translator.ts";
 import { describeFidelity } from "../../migration/describe.ts";
@@ -28,7 +29,10 @@ const NO_CURE =
 const TOO_LARGE = "Your message is too large for the model, and now stands in the way of every later one.";
 const NOT_RESENT = "Your message is not in the copy. Send a shorter one, or put its text in a file.";
 
-/** `provider` is the one that the copy would run on. Codex may have kept the thread on another all along. */
+/**
+ * The repair that is put to the user. `provider` is the one that the copy would run on, which may be news to the user,
+ * because Codex may have kept the thread on another all along.
+ */
 type Remedy = {
   options: MigrationOptions;
   foreseen: Migration;
@@ -37,13 +41,13 @@ type Remedy = {
   resendPlan: Fate;
 };
 
-/** The client gets what codex-acp gave, and the command that cures it. */
+/** Gives the client codex-acp's own answer, and tells the user of the command that repairs the thread. */
 export function leaveUnmended({ client }: LaneServices, thread: Thread, refused: RefusedTurn): unknown {
   if (refused.wasSent) client.noticeAfterText(thread.id, ADVICE);
   return refused.releaseOriginalAnswer();
 }
 
-/** Undefined if another copy would be no different, which the user is told once. */
+/** Plans a repair. Returns undefined if another copy would be no different, and tells the user so once. */
 async function findRemedy(admitted: CommandArrival, refused: RefusedTurn): Promise<Remedy | undefined> {
   const { services, thread, call } = admitted;
   const { defect, report, wasSent } = refused;
@@ -92,7 +96,7 @@ async function askToMend(admitted: CommandArrival, refused: RefusedTurn, proposa
 
 async function mend(admitted: CommandArrival, { options, provider, resendPlan }: Remedy): Promise<Call | undefined> {
   const { services, thread, call, signal } = admitted;
-  // Anew, because the user may have changed the thread's options before answering.
+  // The thread is examined again, because the user may have changed its options before answering.
   const threadBefore = await untilAborted(examineThread(await admitted.lookUpRoute()), signal);
   const migration = await repairThread(admitted, threadBefore, { ...options, agreedProvider: provider ?? undefined });
   services.client.noticeAfterText(thread.id, describeRepair(migration));
@@ -106,7 +110,7 @@ async function mend(admitted: CommandArrival, { options, provider, resendPlan }:
   return withoutMedia(call);
 }
 
-/** A failure of the repair is told, and never takes the place of codex-acp's answer. */
+/** Runs a step of a repair. A failure is told in a notice, so that it never takes the place of codex-acp's answer. */
 async function tryTo<Result>(admitted: CommandArrival, work: () => Promise<Result>): Promise<Result | undefined> {
   const { services, thread, signal } = admitted;
   try {
@@ -120,7 +124,10 @@ async function tryTo<Result>(admitted: CommandArrival, work: () => Promise<Resul
   }
 }
 
-/** Gives the prompt to send again, if the thread is in a mended copy now. `hasAgreed`: this prompt has had its yes. */
+/**
+ * Offers a repair, and returns the prompt to send again in the repaired copy, if there is one to send. With
+ * `hasAgreed`, the user has already said yes for this prompt and is not asked again.
+ */
 export function offerRepair(
   admitted: CommandArrival,
   refused: RefusedTurn,
@@ -134,7 +141,7 @@ export function offerRepair(
   });
 }
 
-/** For a copy that is refused for the very defect that it was made for. The prompt is not sent a third time. */
+/** Advises the user when a copy is refused for the very defect that it was made for. The prompt is not sent again. */
 export async function adviseOnSecondRefusal(admitted: CommandArrival, refused: RefusedTurn): Promise<void> {
   const { services, thread, signal } = admitted;
   const proposal = await tryTo(admitted, () => untilAborted(findRemedy(admitted, refused), signal));

@@ -1,4 +1,4 @@
-// Takes a thread on in its repaired session, with the mode, the model and the folder that it had.
+// Repairs a thread's session, and moves the thread into the copy with the mode, the model and the folder that it had.
 
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import type { MigrationOptions } from "../../migration/situation.ts";
@@ -29,7 +29,10 @@ type Patient = {
   options: MigrationOptions;
 };
 
-/** A thread runs in the folder that its client gave, unless a migration has settled that. */
+/**
+ * Finds the folder that the thread runs in, if that is not its conversation's. A thread runs in the folder that its
+ * client gave, unless a migration has fixed the folder.
+ */
 async function otherFolderOf({ services, thread, route }: Visit, conversationId: string): Promise<string | undefined> {
   const { state } = thread;
   const { cwd } = "route" in state ? state.precedent.workspace : state.params;
@@ -52,7 +55,7 @@ export async function examineThread(routed: Visit): Promise<Patient> {
   return { conversationId, sessionId, values: live, options };
 }
 
-/** The store keeps none of these, such as the plan mode. One that cannot be set stops the prompt. */
+/** Sets again the options that the store does not keep, such as the plan mode. A failure stops the prompt. */
 async function setOtherOptions(routed: MigratedVisit, wanted: Patient["values"]): Promise<void> {
   const { services, route } = routed;
   const { nativeId: sessionId } = route;
@@ -70,8 +73,9 @@ async function setOtherOptions(routed: MigratedVisit, wanted: Patient["values"])
 }
 
 /**
- * The thread goes on in the mode that it shows, and so does its conversation. Only an ordinary thread's mode may be the
- * wider one: any other's was decided by the bridge, and another window may have narrowed that since.
+ * Makes the mode that the thread shows the repaired conversation's mode. Only an ordinary thread may widen the
+ * conversation in this way. Any other thread's mode was decided by the bridge, and another window may have narrowed
+ * that since.
  */
 async function keepShownMode(routed: MigratedVisit, before: ThreadState): Promise<void> {
   const { shown, unsaved } = routed.thread.state;
@@ -96,7 +100,10 @@ async function restoreOptions(routed: MigratedVisit, { values }: Patient): Promi
   await setOtherOptions(routed, others);
 }
 
-/** A thread that stands for another session, or for a link that has gone on by itself, does not lead there yet. */
+/**
+ * Makes the thread lead to the repaired session. It has to be bound to the conversation if its id does not lead there
+ * by itself, as when its session was replaced, or is a link that has gained turns of its own.
+ */
 async function routeTo(admitted: CommandArrival, { conversationId, sessionId }: Migration): Promise<Visit> {
   const { services, thread, signal } = admitted;
   await handOver(services, thread);
@@ -106,7 +113,7 @@ async function routeTo(admitted: CommandArrival, { conversationId, sessionId }: 
   return admitted.lookUpRoute();
 }
 
-/** The migration's session is the thread's own if that needs no repair. */
+/** Repairs the thread's session. If that needs no repair, the migration that is returned names the same session. */
 export async function repairThread(
   admitted: CommandArrival,
   threadBefore: Patient,

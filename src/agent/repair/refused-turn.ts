@@ -5,7 +5,7 @@ import type { Response } from "../../rpc/message.ts";
 
 type Answer = Pick<Response, "result" | "error">;
 
-/** What a prompt ends in when its session's history was refused. The client has not been answered yet. */
+/** The result of a prompt whose session's history was refused. The client has not been answered yet. */
 export class RefusedTurn {
   readonly defect: Defect;
   readonly report: string;
@@ -17,7 +17,7 @@ export class RefusedTurn {
     this.#answer = answer;
   }
 
-  /** Undefined unless `report` is about the history. */
+  /** Returns undefined unless `report` names a defect of the history. */
   static of(report: string, answer: Answer): RefusedTurn | undefined {
     const defect = report ? defectReportedIn(report) : undefined;
     return defect && new RefusedTurn(defect, report, answer);
@@ -28,7 +28,10 @@ export class RefusedTurn {
     return new RefusedTurn("other_provider", error.message, { error });
   }
 
-  /** A session of another provider is refused as it is opened, with an error that names the way out. */
+  /**
+   * Whether the prompt reached the service. A session of another provider is refused already as it is opened, with an
+   * error that names the way out.
+   */
   get wasSent(): boolean {
     return this.defect !== "other_provider";
   }

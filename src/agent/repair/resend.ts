@@ -4,7 +4,7 @@ import type { CommandArrival } from "../chat/request.ts";
 import { adviseOnSecondRefusal, leaveUnmended, offerRepair } from "./offer.ts";
 import { RefusedTurn } from "./refused-turn.ts";
 
-/** A turn that has run has let go of its thread's queue. */
+/** Ends the turn that has run and begins another. It takes the thread's queue back, which a running turn lets go of. */
 async function beginAgain({ thread, slot }: CommandArrival): Promise<void> {
   thread.apply({ type: "turnEnded" });
   thread.apply({ type: "turnBegan" });
@@ -12,7 +12,10 @@ async function beginAgain({ thread, slot }: CommandArrival): Promise<void> {
   await slot.retake();
 }
 
-/** A service names one defect at a time, so the yes to the first holds for each other that the same prompt meets. */
+/**
+ * Offers a repair and sends the prompt again, once for each defect. A service names one defect at a time, so the user's
+ * yes to the first repair holds for each other that the same prompt needs.
+ */
 export async function mendAndResend(
   admitted: CommandArrival,
   refused: RefusedTurn,

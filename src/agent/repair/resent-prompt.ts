@@ -1,14 +1,15 @@
-// What becomes of the prompt that was refused. It may be the cause itself.
+// Decides how a refused prompt is sent again after a repair. The prompt may itself be the cause of the refusal.
 import { MARKS } from "../../migration/stitch/marks.ts";
 import type { Defect, LossReason, Migration } from "../../protocol/schemas.ts";
 import { fieldsOf } from "../../rpc/message.ts";
 import { type Call, withParams } from "../call.ts";
 
-/** A shorter prompt is not what has filled a request. */
+/** A prompt of fewer bytes than this is not taken for the reason why a request is too large. */
 const LARGE_PROMPT_BYTES = 20_000;
+/** The losses by which a copy makes room for a prompt. */
 const FOR_ROOM: LossReason[] = ["reasoning_trimmed", "tools_shortened", "turns_dropped", "images_dropped"];
 
-/** `tooLarge`: the history fits without it, so it would only be refused again. */
+/** `tooLarge` means that the prompt is not sent again: the history fits without it, so it would only be refused. */
 export type Fate = "asItIs" | "withoutMedia" | "tooLarge";
 
 function isMedia(block: unknown): boolean {

@@ -4,8 +4,8 @@ import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import type { Call } from "../call.ts";
 
 /**
- * `steer` needs the session open and its mode set, because it may start a turn. `unopened` works on the stored
- * session, and so must not open it.
+ * The kinds of call that name a session. A `steer` call may start a turn, so it needs the session open and its mode
+ * set. An `unopened` call works on the stored session, and must not open it.
  */
 export type CallKind = "open" | "prompt" | "steer" | "configure" | "unopened" | "cancel" | "close" | "hide" | "unhide";
 
@@ -42,7 +42,7 @@ export function kindOf(method: string): CallKind {
   return CALL_KINDS.get(method) ?? "steer";
 }
 
-/** The command of codex-acp's that a prompt is, read as codex-acp reads it. */
+/** Returns the command of codex-acp's that a prompt holds, such as `/goal resume`, parsed as codex-acp parses it. */
 function codexCommandIn({ prompt }: Fields): { name: string; argument: string } | undefined {
   const { text } = fieldsOf(Array.isArray(prompt) ? prompt[0] : undefined);
   const start = typeof text === "string" ? /^\s*\/\s*(\S+)/.exec(text) : null;
@@ -50,7 +50,10 @@ function codexCommandIn({ prompt }: Fields): { name: string; argument: string } 
   return { name: start[1].toLowerCase(), argument: start.input.slice(start[0].length).trim().toLowerCase() };
 }
 
-/** These give the model no new prompt. `/compact` asks for the very summary that a turn is kept from. */
+/**
+ * Whether a prompt is one of codex-acp's commands that give the model no new prompt. They skip the guard against
+ * summaries. That includes `/compact`, by which the user asks for a summary.
+ */
 export function isHousekeeping({ params }: Call): boolean {
   return /^(status|mcp|skills|plan|rename|logout|compact)$/.test(codexCommandIn(params)?.name ?? "");
 }
@@ -59,7 +62,10 @@ function isGoalMethod(method: string): boolean {
   return method === EXTENSIONS.session_goal || method === EXTENSIONS.session_goal_control;
 }
 
-/** A goal or a review brings no policy of its own, and runs with the one that Codex holds for the thread. */
+/**
+ * Whether a call starts a goal or a review. Their turns ignore the mode, and run with the policy that Codex has saved
+ * for the session.
+ */
 export function usesThreadPolicy({ method, params }: Call): boolean {
   const stopsGoal = (action: unknown): boolean => action === "pause" || action === "clear";
   if (isGoalMethod(method)) return !stopsGoal(params.action);
@@ -68,7 +74,7 @@ export function usesThreadPolicy({ method, params }: Call): boolean {
   return command !== undefined && /^review(-branch|-commit)?$/.test(command.name);
 }
 
-/** Whether a call may make the model work. Only those that are known not to are let off. */
+/** Whether a call may make the model work. A method is taken to do so unless it is known not to. */
 export function startsTurn(call: Call): boolean {
   const { method } = call;
   if (isGoalMethod(method)) return usesThreadPolicy(call);

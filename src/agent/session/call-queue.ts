@@ -2,7 +2,7 @@
 export type Slot = {
   /** Lets later calls go ahead: the turn has reached its runtime, or waits for the user. */
   release(): void;
-  /** Takes the queue back, after the calls that were sent meanwhile and before any that wait for this one. */
+  /** Takes the queue back. Calls that were sent meanwhile go first, up to the first one that may not start yet. */
   retake(): Promise<void>;
 };
 
@@ -19,7 +19,10 @@ export class CallQueue {
     return !this.#isHeld && this.#waiting.length === 0;
   }
 
-  /** Rejects at once if `signal` aborts while the call still waits. Until `mayStart`, it holds up those behind it. */
+  /**
+   * Runs `work` when the calls before it are done and `mayStart` is true. Until then it holds up the calls behind it.
+   * Rejects at once if `signal` aborts while the call still waits.
+   */
   async run<Result>(
     mayStart: () => boolean,
     signal: AbortSignal,
@@ -47,7 +50,7 @@ export class CallQueue {
     }
   }
 
-  /** In a task of its own, so that one call's answer is sent before anything of the next. */
+  /** Starts the next call in a task of its own, so that one call's answer is sent before anything of the next. */
   advanceSoon(): void {
     if (this.#waiting.length > 0) setImmediate(() => this.#advance());
   }

@@ -1,3 +1,4 @@
+// Migrates, undoes and rejects from inside a running agent, whose own threads may have the conversation open.
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import { EXTENSIONS } from "../../codex/acp-methods.ts";
 import type { MigrationOptions } from "../../migration/situation.ts";
@@ -13,23 +14,33 @@ import type { LaneServices } from "./lane-services.ts";
 import { targetOf } from "./route.ts";
 import type { Thread } from "./thread.ts";
 
-/** `thread` is the one whose turn asks for the change, and is therefore not in its way. */
+/** Who asks for a change. `thread` is set if one of its turns asks, and that turn does not count as in the way. */
 export type Asker = { services: LaneServices; signal: AbortSignal; thread?: Thread };
 
-/** A turn in one of its links counts too, because that would write to what is being migrated. */
+/**
+ * Refuses while another thread has a turn in the conversation. A turn in one of its links counts too, because that
+ * would write to what is being migrated.
+ */
 function requireConversationFree({ services: { threads }, thread }: Asker, conversationId: string): void {
   const routes = threads.all.flatMap(({ state }) => ("route" in state ? state.route : []));
   const targets = routes.filter((route) => route.conversationId === conversationId).map(targetOf);
   for (const target of [conversationId, ...targets]) threads.requireFree(target, thread);
 }
 
-/** A session of one of Codex's own apps passes through until it turns out to be a conversation's. */
+/**
+ * Takes the threads that are open on a migration's links out of the pass-through lane. A session of one of Codex's own
+ * apps is taken for an ordinary one until a migration shows that it is a conversation's.
+ */
 async function takeOverThreads(services: LaneServices, links: LinkEnd[]): Promise<void> {
   const linked = services.threads.all.filter((thread) => links.some(({ id }) => id === thread.storedId));
   for (const thread of linked) await handOver(services, thread);
 }
 
-/** `session/delete` archives, except for a client that has `_session/archive`, and in an agent that is not ours. */
+/**
+ * Archives a session through this connection's codex-acp. Where that does not offer `_session/archive`, its
+ * `session/delete` archives instead. An agent that the user has put in its place may really delete, so it is never
+ * asked to.
+ */
 async function archiveOwn({ services, thread }: Asker, sessionId: string): Promise<void> {
   const { threads, upstreamSessions, upstream, programs } = services;
   threads.requireFree(sessionId, thread);
@@ -72,7 +83,10 @@ export function migrateHere(requester: Asker, conversationId: string, options: M
   });
 }
 
-/** Runs a decision that may end the conversation's migration, whose session must then be idle, and is closed. */
+/**
+ * Runs a decision that may end the conversation's migration. The migrated session must have no turn running, and is
+ * closed if the migration does end.
+ */
 function decideHere(requester: Asker, conversationId: string, decide: () => Promise<Decided>): Promise<Conversation> {
   const { services, thread } = requester;
   return services.routeChanges.run(conversationId, async () => {

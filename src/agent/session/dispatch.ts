@@ -36,7 +36,7 @@ import type { Threads } from "./threads.ts";
 /** Dispatching answers the client's calls, which a lane does not. */
 type DispatchServices = LaneServices & { client: Pick<Client, "handle">; threads: Pick<Threads, "find"> };
 
-/** These may concern a conversation even where the thread is open as an ordinary session. */
+/** Calls of these kinds may concern a conversation even where the thread is open as an ordinary session. */
 const ALWAYS_LOOKED_UP: ReadonlySet<CallKind> = new Set(["open", "hide", "unhide"]);
 
 async function routeCall(admitted: Arrival): Promise<Visit> {
@@ -75,7 +75,7 @@ async function prompt(admitted: Arrival): Promise<unknown> {
   return answer ?? startTurn(admitted, "prompt");
 }
 
-/** Joins the thread's running turn where that runs, or else starts one. */
+/** Passes a steering call to the thread's running turn, on the route that this turn has, or else starts a turn. */
 function steer(admitted: Arrival): Promise<unknown> {
   const { thread } = admitted;
   const { state } = thread;
@@ -86,7 +86,7 @@ function steer(admitted: Arrival): Promise<unknown> {
   return laneOf(route).steer({ ...admitted, route });
 }
 
-/** The client may show a mode whatever the answer to its request is, so this comes before anything can fail. */
+/** Notes a requested mode before anything can fail, because the client may show it whatever the answer is. */
 function noteRequestedMode({ thread, call }: Arrival): void {
   const { mode } = requestedChoices(call);
   if (mode && thread.state.lane !== "passThrough") thread.apply({ type: "modeRequested", mode });
@@ -121,7 +121,8 @@ function startCondition(thread: Thread, call: Call): () => boolean {
   if (kind === "prompt" || kind === "close" || kind === "hide") return () => thread.state.turn.phase === "idle";
   const { mode } = requestedChoices(call);
   if (mode === undefined || thread.queue.isEmpty) return AT_ONCE;
-  // A turn that asks the user lets later calls go ahead. One that was sent before its question may only narrow it.
+  // A starting turn lets later calls go ahead while it asks the user something. A mode that was sent behind that turn,
+  // before its question, must not widen it. So such a mode waits until the turn runs, unless it only narrows.
   return () => !isStarting(thread.state.turn) || isNoWiderThan(mode, thread.state.shown ?? READ_ONLY);
 }
 
@@ -150,7 +151,10 @@ async function inOrder(
   }
 }
 
-/** The offer is a turn of its own. With a later prompt under way, it is left to that one. */
+/**
+ * Offers a repair after a refused prompt, as a turn of its own. If a later call is already under way, or the thread is
+ * closed, the client gets the refusal and no offer.
+ */
 function afterRefusal(
   services: DispatchServices,
   thread: Thread,
@@ -185,21 +189,21 @@ function handleStraight(services: DispatchServices, thread: Thread | undefined, 
   });
 }
 
-/** Ends the turns that wait, and the one that runs. */
+/** Ends a thread's waiting turns, and the one that runs. */
 export function cancelTurns(services: DispatchServices, thread: Thread): void {
   thread.cancelTurns();
   if (thread.state.turn.phase !== "running") return;
   laneOf(thread.state).notify(services, thread, notificationOf(AGENT_METHODS.session_cancel, { sessionId: thread.id }));
 }
 
-/** Never queued, or a cancel would wait for what it is to end. */
+/** Passes a notification on at once. In the queue, a cancel would wait for the very turn that it is to end. */
 function notify(services: DispatchServices, thread: Thread | undefined, call: Call, id: string): void {
   if (kindOf(call.method) === "cancel") thread?.cancelTurns();
   if (thread) laneOf(thread.state).notify(services, thread, call);
   else if (!parseBridgeId(id)) services.upstream.forward(call);
 }
 
-/** Any id that Codex takes may be a conversation's. */
+/** Whether an id may be a conversation's: it is one of the bridge's own, or any id that Codex would accept. */
 function mayBeOwned(id: string): boolean {
   return nativeIdIn(id) !== undefined || parseBridgeId(id) !== undefined;
 }
@@ -218,7 +222,10 @@ export function dispatch(services: DispatchServices, call: Call, id: string): vo
   else handleInOrder(services, services.threads.get(id), call);
 }
 
-/** AionUi up to 1.9.13 reopens a custom agent's session this way. codex-acp ignores the field and starts afresh. */
+/**
+ * Serves a `session/new` that has a `resumeSessionId` as a resume. AionUi up to 1.9.13 reopens a custom agent's session
+ * this way, and codex-acp would ignore the field and start afresh.
+ */
 async function resumeInstead(
   services: DispatchServices,
   call: Call,
@@ -226,7 +233,7 @@ async function resumeInstead(
   controller: AbortController,
 ): Promise<unknown> {
   const params = { resumeSessionId: undefined, sessionId };
-  // With no id, its answer comes back here and does not go to the client.
+  // A call with no id has its answer returned here, and not sent to the client.
   const resume: Call = { ...withParams(call, params), id: undefined, method: AGENT_METHODS.session_resume };
   try {
     return { ...fieldsOf(await inOrder(services, services.threads.get(sessionId), resume, controller)), sessionId };

@@ -26,7 +26,7 @@ function migrationRoute(record: MigrationRecord): MigratedRoute {
   return { lane: "migrated", nativeId, ownerId, conversationId, origin: { kind: "migration", record } };
 }
 
-/** With no conversation, the rollout is one by itself. */
+/** Builds the route to a rollout that is opened as it is. With no conversation, its choices go under its own id. */
 export function rolloutRouteTo(nativeId: string, conversationId: string | undefined): MigratedRoute {
   return {
     lane: "migrated",
@@ -52,20 +52,20 @@ function conversationRoute(sql: Statements, conversationId: string, isPreserved:
     : { lane: "legacy", conversationId, ownerId: conversationId };
 }
 
-/** As far as the store alone can tell. */
+/** Finds where an id leads, as far as the store alone can tell. */
 function storedRoute(sql: Statements, id: string): Route {
   const own = parseBridgeId(id);
   if (own) return conversationRoute(sql, mergedInto(sql, own.conversationId) ?? own.conversationId, own.isPreserved);
   const record = threadRecord(sql, id);
   if (record?.conversationId) return conversationRoute(sql, record.conversationId, false);
-  // The first is that of a conversation with no host, which goes by its native id.
+  // The first look-up finds a conversation that has no host, because such a conversation goes by its native id.
   const migration = activeMigration(sql, id) ?? latestMigrationTo(sql, id);
   if (migration) return migrationRoute(migration);
   const fork = forkRecord(sql, id);
   return fork ? forkRoute(id, fork) : { lane: "passThrough", record };
 }
 
-/** Whether the legacy runtime may have written a session, or the one that it was forked from. */
+/** Whether a session, or one that it was forked from, is a copy or may have been written by the legacy runtime. */
 async function hasLegacyOrigin(codexHome: string, nativeId: string, depth = 0): Promise<boolean> {
   const header = await peekHeader(codexHome, nativeId).catch(() => undefined);
   if (!header) return false;
@@ -74,7 +74,10 @@ async function hasLegacyOrigin(codexHome: string, nativeId: string, depth = 0): 
   return parentId !== undefined && depth < MAX_FORK_DEPTH && hasLegacyOrigin(codexHome, parentId, depth + 1);
 }
 
-/** A link leads to its migrated conversation, unless it is several conversations' or has since gone on by itself. */
+/**
+ * Leads a link to its migrated conversation. Returns undefined if the link is in several conversations, or has gained
+ * turns of its own since the migration.
+ */
 async function linkRoute(
   { places }: LaneServices,
   linkId: string,
@@ -89,7 +92,10 @@ async function linkRoute(
   return hasGoneOn ? undefined : migrationRoute(migration);
 }
 
-/** A session that a new copy has replaced leads to that copy, unless it has since gone on by itself. */
+/**
+ * Leads a session that a newer copy has replaced to that copy. Returns undefined if there is no such copy, or if the
+ * session has gained turns of its own since.
+ */
 async function successorRoute(
   { places, store }: LaneServices,
   replaced: Pick<MigrationRecord, "conversationId" | "sessionId" | "links">,
@@ -115,7 +121,7 @@ async function rolloutRoute(
   if (!(await hasLegacyOrigin(codexHome, sessionId))) return ORDINARY;
   await services.catalog.refresh("changes", { ifQuick: true });
   const conversationId = await services.catalog.ownerOf(sessionId);
-  // The store has no record of the copies that were made before it was lost.
+  // A copy that gets here has no record, because it was made before the store was lost.
   const isForgottenCopy = conversationId !== undefined && (await peekHeader(codexHome, sessionId))?.isStitch;
   if (!isForgottenCopy) return rolloutRouteTo(sessionId, conversationId);
   const successor = await successorRoute(services, { conversationId, sessionId, links: [] }, current);
@@ -152,15 +158,16 @@ async function lookUp(services: LaneServices, { id, state }: Thread): Promise<Ro
     if (nativeId) return await nativeRoute(services, nativeId, current);
     return await services.store.read((sql) => storedRoute(sql, id));
   } catch (error) {
-    // A broken store must not stop an ordinary session, nor hand a legacy one wider permissions or let it be deleted.
+    // A broken store must not stop an ordinary session. Any other is refused, because passing it through could give it
+    // wider permissions or let it be deleted.
     if (current || (nativeId && (await hasLegacyOrigin(services.places.codexHome, nativeId)))) throw error;
     return { ...ORDINARY, isGuess: true };
   }
 }
 
 /**
- * Where a thread leads, once this connection's own changes to its conversation have ended. It is looked up for each
- * call, because another process may have migrated the conversation or undone that.
+ * Finds where a thread leads, once this connection's own changes to its conversation have ended. The route is looked up
+ * for each call, because another process may have migrated the conversation or undone that.
  */
 export async function findRoute(services: LaneServices, thread: Thread, signal: AbortSignal): Promise<Route> {
   for (;;) {

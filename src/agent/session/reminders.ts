@@ -1,13 +1,16 @@
-// What a client may have missed, or could not know, about a conversation's thread that it has just opened.
+// Tells a client what it may have missed, or could not know, about a conversation's thread that it has just opened.
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import type { Arrival } from "../lanes/lane.ts";
 import { folderNotices } from "../lanes/notices.ts";
 import { commandList } from "../messages.ts";
 
-/** Zed has drawn the thread by then, also on a busy machine. */
+/** Zed has drawn a thread after this long, also on a busy machine, and then keeps a list of commands. */
 const SECOND_LIST_AFTER_MS = 2500;
 
-/** Until the thread's first reply. A client that has dropped the list refuses every command itself. */
+/**
+ * Sends the list of commands again, unless the thread has had its first reply. A client that has dropped the list
+ * refuses every command by itself.
+ */
 export function repeatCommands({ services, thread }: Pick<Arrival, "services" | "thread">): void {
   const { state } = thread;
   if (!("route" in state) || state.isIntroduced) return;

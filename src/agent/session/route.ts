@@ -1,14 +1,14 @@
 import type { MigrationRecord } from "../../store/migrations.ts";
 import type { Fork, ThreadRecord } from "../../store/routes.ts";
 
-/** `ownerId` is the id under which the user's choices are stored. */
+/** A route to the legacy runtime. In every route, `ownerId` is the id under which the user's choices are stored. */
 export type LegacyRoute = { lane: "legacy"; conversationId: string; ownerId: string };
 
 export type MigratedRoute = {
   lane: "migrated";
   nativeId: string;
   ownerId: string;
-  /** The conversation that it continues or is a link of. A fork, or a session left by an undo, has none. */
+  /** The conversation that the session continues or is a link of. A fork, or a session left by an undo, has none. */
   conversationId: string | undefined;
   origin:
     | { kind: "migration"; record: MigrationRecord }
@@ -17,27 +17,31 @@ export type MigratedRoute = {
     | { kind: "rollout" };
 };
 
-/** `isGuess`: the store could not be asked. */
+/** A route to an ordinary session. `isGuess` is set if the store could not be read. */
 export type PassThroughRoute = { lane: "passThrough"; record: ThreadRecord | undefined; isGuess?: true };
 
+/** A route on which the bridge decides the permissions of each turn. */
 export type GovernedRoute = LegacyRoute | MigratedRoute;
 
 /** Where a client's session id leads. */
 export type Route = GovernedRoute | PassThroughRoute;
 
-/** An ordinary session that the store knows nothing of. */
+/** The route of an ordinary session that the store knows nothing of. */
 export const ORDINARY: PassThroughRoute = { lane: "passThrough", record: undefined };
 
 export function forkRoute(nativeId: string, record: Fork): MigratedRoute {
   return { lane: "migrated", nativeId, ownerId: nativeId, conversationId: undefined, origin: { kind: "fork", record } };
 }
 
-/** What a turn holds for itself: a conversation has one legacy runtime, and a native session one turn at a time. */
+/**
+ * Returns the id that a turn claims against other threads. A conversation has only one legacy runtime, and a native
+ * session takes only one turn at a time.
+ */
 export function targetOf(route: GovernedRoute): string {
   return route.lane === "legacy" ? route.conversationId : route.nativeId;
 }
 
-/** The row of the session list that stands for a route, if it is one of a conversation's. */
+/** Returns the id of the conversation's row in the session list, if the route belongs to a conversation. */
 export function rowIdOf(route: Route): string | undefined {
   if (route.lane === "passThrough") return undefined;
   return route.lane === "legacy" ? route.ownerId : route.conversationId;

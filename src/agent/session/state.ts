@@ -7,30 +7,36 @@ import type { Precedent } from "../../shared/permissions/turn-permissions.ts";
 import type { Choices } from "../../store/routes.ts";
 import { type GovernedRoute, isSameRoute } from "./route.ts";
 
-/** `commandsOnly`: it has run only chat commands, so the store has a row for it and Codex has nothing. */
+/**
+ * What a thread has run so far. `commandsOnly` means only chat commands, so the store has a row for the thread and
+ * Codex has nothing.
+ */
 export type History = "unknown" | "empty" | "commandsOnly" | "used";
 
 type Turn =
   | { phase: "idle" }
-  /** It holds the thread: it is finding its route, or it is a chat command. */
+  /** The turn holds its thread, while it looks up its route or runs a chat command. */
   | { phase: "begun" }
-  /** It also holds `target`, a legacy conversation or a native session, against every other thread. */
+  /** The turn also holds `target`, a legacy conversation or a native session, against every other thread. */
   | { phase: "claimed"; target: string }
-  /** A runtime has it. Only codex-acp's own sessions take several prompts at once. */
+  /** A runtime has been sent the turn. Only an ordinary session takes several prompts at once. */
   | { phase: "running"; target: string | undefined; prompts: number };
 
-/** The two lanes in which the bridge decides the permissions. */
+/** A position in the legacy or the migrated lane, where the bridge decides the permissions. */
 type Governed = { lane: GovernedRoute["lane"]; route: GovernedRoute; precedent: Precedent };
 
 type Place =
   | { lane: "closed" }
-  /** The client has it open, but where it leads has to be looked up again. */
+  /** The client has the thread open, but where it leads has to be looked up again. */
   | { lane: "unrouted" }
   /** `options` are set again if codex-acp has been restarted since `generation`. */
   | { lane: "passThrough"; nativeId: string; generation: number; options: Record<string, string> }
   | Governed;
 
-/** A mode that only this thread has. It lapses once the stored choice is no longer the one that it was set `over`. */
+/**
+ * A mode that only this thread has, and that is not stored yet. `over` is the choice that was stored when it was set.
+ * The hold lapses once the stored choice differs from that, as when another window picks a mode.
+ */
 export type HeldMode = { ownerId: string; choice: StoredMode; over: StoredMode };
 
 export type StoredMode = Pick<Choices, "mode" | "mode_folder">;
@@ -38,7 +44,7 @@ export type StoredMode = Pick<Choices, "mode" | "mode_folder">;
 type Settlement = "declined" | "incurable";
 
 type Common = {
-  /** The params that it was opened with, such as its MCP servers. */
+  /** The params that the client opened the thread with, such as its MCP servers. */
   params: Fields;
   history: History;
   turn: Turn;
@@ -46,13 +52,16 @@ type Common = {
   shown: string | undefined;
   /** A mode that the client may already show, but that is not stored yet. No turn runs until it is. */
   unsaved: string | undefined;
-  /** A mode that allows more, and that no turn has run with yet. Some clients set one by themselves after each load. */
+  /**
+   * A mode that allows more than the stored one. It is stored only once a turn has run with it, because some clients
+   * set a mode by themselves after each load.
+   */
   held: HeldMode | undefined;
-  /** A reply has said what the user has to know about where the thread leads, such as why it is read-only. */
+  /** Whether a reply has said what the user has to know about this route, such as why it is read-only. */
   isIntroduced: boolean;
   /** The generation of the index at which the legacy side's turns were last counted. */
   countedAt: number | undefined;
-  /** The refusals of its history that the user has been asked or told about. */
+  /** The defects of the thread's history whose repair the user has declined, or has been told is impossible. */
   refusals: Partial<Record<Defect, Settlement>>;
 };
 
@@ -109,7 +118,10 @@ export function isStarting({ phase }: Turn): boolean {
   return phase === "begun" || phase === "claimed";
 }
 
-/** A request for a wider mode counts only once it is accepted. Any other holds turns back from the moment it is made. */
+/**
+ * Returns the unsaved mode after a request for `mode`. A wider mode counts only once it is accepted. Any other holds
+ * turns back from the moment that it is requested, and is replaced only by a narrower one.
+ */
 function unsavedAfter(mode: string, { shown, unsaved }: ThreadState): string | undefined {
   if (unsaved !== undefined) return isNoWiderThan(mode, unsaved) ? mode : unsaved;
   const isWidening = shown !== undefined && isNoWiderThan(shown, mode);

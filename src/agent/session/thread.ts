@@ -4,7 +4,7 @@ import { CLOSED, type ThreadEvent, type ThreadState, transition } from "./state.
 
 /** A session as the client knows it, and the one owner of its state. */
 export class Thread {
-  /** As the client spells it. */
+  /** The session's id as the client spells it. */
   readonly id: string;
   readonly queue: CallQueue = new CallQueue();
   readonly #onChange: () => void;
@@ -17,7 +17,7 @@ export class Thread {
     this.#onChange = onChange;
   }
 
-  /** As the store and Codex's files spell it. */
+  /** The session's id as the store and Codex's files spell it. */
   get storedId(): string {
     return nativeIdIn(this.id) ?? this.id;
   }
@@ -26,7 +26,7 @@ export class Thread {
     return this.#state;
   }
 
-  /** Nothing would be lost by forgetting it. */
+  /** Whether nothing would be lost by forgetting the thread. */
   get isUnused(): boolean {
     const { lane, turn, unsaved } = this.#state;
     return lane === "closed" && turn.phase === "idle" && unsaved === undefined && this.queue.isEmpty;

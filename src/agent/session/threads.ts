@@ -14,7 +14,7 @@ export class Threads extends EventEmitter<{ change: [] }> {
     return this.#threads.get(id);
   }
 
-  /** A closed one, if the id is new. */
+  /** Returns the thread with this id, and makes a closed one if the id is new. */
   get(id: string): Thread {
     const thread = this.#threads.get(id) ?? new Thread(id, () => this.emit("change"));
     this.#threads.set(id, thread);
