@@ -1,3 +1,4 @@
+// What has to be dealt with before a conversation can be migrated or continued, each with its way out.
 import { sumBy } from "es-toolkit";
 import { GATEWAY_PROVIDER } from "../codex/provider.ts";
 import type { CodexSettings } from "../codex/settings.ts";
@@ -6,11 +7,14 @@ import { UNKNOWN_PROCESS } from "../rollouts/holders/sighting.ts";
 import { ROLLOUT_LIMITS } from "../rollouts/limits.ts";
 import { count } from "../shared/wording.ts";
 import { type ChainLink, laterTurnsOf } from "./chain.ts";
-import type { SessionPlan } from "./session-plan.ts";
+import type { Layout } from "./layout.ts";
+import type { SessionMethod } from "./session-method.ts";
 import type { MigrationOptions, Situation } from "./situation.ts";
 
-type Steps = Pick<SessionPlan, "method" | "links" | "last" | "layout">;
-type Blockers = Conversation["blockers"];
+/** The part of a session plan on which its blockers depend. */
+type SessionToCheck = { method: SessionMethod; links: ChainLink[]; last: ChainLink; layout: Layout };
+export type Blockers = Conversation["blockers"];
+/** The message for each blocker, or false where that blocker does not apply. */
 type Messages = Partial<Record<Blocker, string | false>>;
 
 const ON_CURRENT_PROVIDER = "migrate with --use-current-provider to continue a copy";
@@ -21,12 +25,18 @@ function blockersIn(messages: Messages): Blockers {
   );
 }
 
-/** Nothing can make a session of it that today's Codex loads. */
+/** Whether a link is so old, damaged or large that not even a copy of it could be loaded by today's Codex. */
 export function isUnreadable({ header, isTooLarge }: ChainLink): boolean {
   return header.format === "bare" || header.format === "unreadable" || isTooLarge;
 }
 
-function formatProblem({ id, header }: ChainLink, { method, last }: Steps): string | false {
+function describeHeaderFlaw({ id, header }: ChainLink): string | false {
+  if (header.hasByteOrderMark) return "begins with a byte-order mark";
+  return header.id !== id && "has another id in its header";
+}
+
+function formatProblem(link: ChainLink, { method, last }: SessionToCheck): string | false {
+  const { id, header } = link;
   if (header.format === "bare") {
     const wayOut =
       id === last.id
@@ -37,14 +47,8 @@ function formatProblem({ id, header }: ChainLink, { method, last }: Steps): stri
   if (header.format === "unreadable") {
     return `Session ${id} has lost its header, so Codex cannot load it. Restore the file from a backup.`;
   }
-  const flaw = header.hasByteOrderMark
-    ? "begins with a byte-order mark"
-    : header.id !== id && "has another id in its header";
-  return (
-    method === "takeover" &&
-    flaw &&
-    `Session ${id} ${flaw}, so Codex cannot load it. Migrate with --strategy stitch to load a clean copy.`
-  );
+  const flaw = method === "takeover" && describeHeaderFlaw(link);
+  return flaw && `Session ${id} ${flaw}, so Codex cannot load it. Migrate with --strategy stitch to load a clean copy.`;
 }
 
 export function heldProblem({ id, holders }: Pick<ChainLink, "id" | "holders">): string {
@@ -52,9 +56,9 @@ export function heldProblem({ id, holders }: Pick<ChainLink, "id" | "holders">):
   return `Another program${pids && ` (process ${pids})`} has session ${id} open. Close the conversation there, then try again.`;
 }
 
-function useProblem(link: ChainLink, { method }: Steps): string | false {
+function useProblem(link: ChainLink, { method }: SessionToCheck): string | false {
   const { holders, isCut, isTaken, isMidTask, header } = link;
-  // What is copied of a link that has ended cannot change, whoever writes after that point.
+  // Where the conversation's part of a link has ended, later writes to the file cannot change what is copied.
   const hasEnded = isCut || isTaken;
   // Whatever is said in a migrated session after it was copied goes into the next migration.
   const isIdleMigrated = (header.isStitch || laterTurnsOf(link).length > 0) && !isMidTask;
@@ -65,7 +69,7 @@ function useProblem(link: ChainLink, { method }: Steps): string | false {
   return heldProblem(link);
 }
 
-function damageProblem(link: ChainLink, { layout }: Steps): string | false {
+function damageProblem(link: ChainLink, { layout }: SessionToCheck): string | false {
   const lost = sumBy(layout.steps, (step) => (step.link === link && !step.isSummarised ? step.piece.lost : 0));
   return (
     lost > 0 &&
@@ -81,7 +85,10 @@ export function archiveProblem(id: string): string {
   return `Session ${id} is archived. Migrate with --unarchive, or run: codex unarchive ${id}`;
 }
 
-/** Selecting the old provider again is a way out only if the whole conversation ran on it. */
+/**
+ * Describes sessions that ran on another provider than the selected one. Selecting the old provider again is offered as
+ * a way out only if the whole conversation ran on it.
+ */
 function providerProblems(sessions: Pick<ChainLink, "id" | "provider">[], settings: CodexSettings): Messages {
   const { provider: selected, providers: configured } = settings;
   const foreign = sessions.findLast(({ provider }) => provider !== null && provider !== selected);
@@ -100,20 +107,23 @@ function providerProblems(sessions: Pick<ChainLink, "id" | "provider">[], settin
   return isConfigured ? { provider_changed: message } : { provider_not_configured: message };
 }
 
-/** What stands in the way of a migration, each with what to do about it. */
-export function blockersFor(steps: Steps, { workspace, settings }: Situation, options: MigrationOptions): Blockers {
-  const { method, links, last } = steps;
-  const eachLink = (problem: (link: ChainLink) => string | false): string | false =>
+export function blockersFor(
+  plan: SessionToCheck,
+  { workspace, settings }: Situation,
+  options: MigrationOptions,
+): Blockers {
+  const { method, links, last } = plan;
+  const firstProblem = (problem: (link: ChainLink) => string | false): string | false =>
     links.map(problem).find(Boolean) ?? false;
   return blockersIn({
     config_invalid: settings.refusal ?? false,
-    damaged: !options.acceptLoss && eachLink((link) => damageProblem(link, steps)),
+    damaged: !options.acceptLoss && firstProblem((link) => damageProblem(link, plan)),
     archived: method === "takeover" && last.file.isArchived && !options.unarchive && archiveProblem(last.id),
-    in_use: eachLink((link) => useProblem(link, steps)),
+    in_use: firstProblem((link) => useProblem(link, plan)),
     ...(!options.useCurrentProvider && providerProblems(links, settings)),
-    unloadable_format: eachLink((link) => formatProblem(link, steps)),
+    unloadable_format: firstProblem((link) => formatProblem(link, plan)),
     workspace_missing: workspaceProblem(workspace),
-    too_large: eachLink(
+    too_large: firstProblem(
       ({ id, isTooLarge }) =>
         isTooLarge &&
         `Session ${id} is past the limit of ${ROLLOUT_LIMITS}, so it cannot be read whole. Migrate with --recap to go on from its text alone.`,
@@ -128,13 +138,13 @@ function loadProblem({ id, header, isMisfiled, hasUnnumberedLines }: ChainLink):
   return hasUnnumberedLines && `An older Codex has written to session ${id}, and today's cannot resume it. ${wayOut}`;
 }
 
-/** What has since come in the way of continuing a migrated session. */
+/** Finds what has come in the way of continuing a session since it was migrated. */
 export function blockersSince(session: ChainLink, settings: CodexSettings): Blockers {
   const { id, resumesOn: provider } = session;
   return blockersIn({
     archived: session.file.isArchived && archiveProblem(id),
     unloadable_format: loadProblem(session),
-    // A gateway is set by one client, and the others cannot tell whether it still is.
+    // A gateway is set by one client, and other clients cannot tell whether it still is, so it never blocks here.
     ...(provider !== GATEWAY_PROVIDER && providerProblems([{ id, provider }], settings)),
   });
 }
@@ -144,7 +154,7 @@ export function sessionGone(id: string, canBeRemade: boolean): Blockers {
   return blockersIn({ damaged: `The migrated session ${id} is gone from Codex's home. Restore its file${remedy}.` });
 }
 
-/** What keeps another app from running a session, whichever it is. */
+/** Finds the blockers that lie outside any session: an invalid configuration, and a missing workspace. */
 export function blockersOutside({ workspace, settings }: Situation): Blockers {
   return blockersIn({ config_invalid: settings.refusal ?? false, workspace_missing: workspaceProblem(workspace) });
 }

@@ -1,13 +1,14 @@
-import { clamp, range, sumBy } from "es-toolkit";
+// One session of a conversation as the planner sees it, built from the summary of its rollout.
+import { range, sumBy } from "es-toolkit";
 import type { Loss } from "../protocol/schemas.ts";
 import { SEARCH } from "../resolver/weights.ts";
-import { type Context, contextOf, type LiveSpan } from "../rollouts/context.ts";
+import { type Context, contextOf } from "../rollouts/context.ts";
 import type { Header } from "../rollouts/header-facts.ts";
 import { type Reading, summaryOf } from "../rollouts/reading.ts";
 import type { SavedSettings } from "../rollouts/record.ts";
 import type { RolloutFile } from "../rollouts/rollout-files.ts";
 import type { RolloutPart } from "../rollouts/rollout-lines.ts";
-import { type Size, toolTokens } from "../rollouts/size.ts";
+import type { Size } from "../rollouts/size.ts";
 import type { Compaction, Failure, RolloutSummary, SummaryTurn } from "../rollouts/summary.ts";
 import type { Policy } from "../shared/permissions/policy.ts";
 import type { Link } from "../shared/resolution.ts";
@@ -15,19 +16,18 @@ import { markOf, type TurnIdentity } from "../shared/shown-turns.ts";
 import { isStandIn } from "../shared/stand-in.ts";
 import type { LinkEnd } from "../store/migrations.ts";
 import { firstTurnsOf, indexAfter } from "./first-turns.ts";
-import { OVERHEAD_TOKENS } from "./fit.ts";
+import { findTokenScale, lastRecordedTokens } from "./token-scale.ts";
 
-/** A token is at least a byte, and seldom more than eight. A recorded count outside that is not of this text. */
-const PLAUSIBLE_SCALE = { least: 0.5, most: 4 };
-/** The limits that Codex has had on a tool's output. */
-const OUTPUT_LIMITS = { least: 2500, most: 12_000 };
-/** Some versions show a reviewer's prompt twice. */
+/** Some versions of Codex show a reviewer's prompt twice. */
 const PROMPTS_PER_REVIEW = 2;
 
-/** Where one of the conversation's turns lies in a link. */
+/** The byte offsets between which one of the conversation's legacy turns lies in a link. */
 type HeldTurn = { turn: number; from: number; until: number };
 
-/** A run of a link's lines that is copied, shortened or left out as one. `turn` is a native turn's index, or -1. */
+/**
+ * A run of a link's lines that is copied, shortened or left out as one. `turn` is a native turn's index, or -1 before
+ * the first turn. `lost` counts the unreadable records in it that the model would have seen.
+ */
 export type Piece = { from: number; until: number; turn: number; size: Size; lost: number; compaction?: Compaction };
 
 /** A native turn that was not rolled back. */
@@ -35,28 +35,36 @@ export type LiveTurn = TurnIdentity & {
   index: number;
   /** The offset of the piece that holds its prompt. */
   start: number;
-  /** Which of the conversation's legacy turns it is. */
+  /** The number of the legacy turn that this native turn holds, or null if it holds none. */
   held: number | null;
+  /** The prompt is in the model's history, and is not only displayed. */
   isInModel: boolean;
   isAnswered: boolean;
+  /** The turn failed before the model had said or done anything. */
   failedAtOnce?: true;
-  /** The conversation shows an answer that the rollout ends without. */
+  /** The host shows an answer to this turn, but the rollout ends before that answer. */
   lacksAnswer: boolean;
-  /** Its version of Codex marked no tasks, by which a fork finds a turn. */
+  /** The turn's version of Codex recorded no task events, by which a fork finds a turn. */
   lacksTask: boolean;
-  /** The readings of its prompt. Null unless a load is sure to replay it. */
+  /** The imprints of each way to read the prompt. Null unless loading the session is sure to replay the prompt. */
   prompts: string[] | null;
 };
 
-/** All that planning, stitching and replaying need to know of one link. Plain data: it crosses a process boundary. */
+/**
+ * All that planning, stitching and replaying need to know of one link. It is plain data, because the index stores it as
+ * JSON and passes it between processes.
+ */
 export type ChainLink = {
   id: string;
   file: RolloutFile;
   parts: RolloutPart[];
   header: Header;
-  /** The one that its last turn ran on. */
+  /** The provider on which the last turn ran. */
   provider: string | null;
-  /** The only one that Codex resumes it on, if any. Tools that relabel sessions make the two differ. */
+  /**
+   * The only provider on which Codex resumes the session, if any. Tools that relabel sessions make it differ from
+   * `provider`.
+   */
   resumesOn: string | null;
   isTooLarge: boolean;
   startedAt: number | null;
@@ -65,61 +73,66 @@ export type ChainLink = {
   isCut: boolean;
   /** Another conversation has taken this session over. */
   isTaken: boolean;
-  /** Its last task has not ended. */
+  /** The session's last task has not ended. */
   isMidTask: boolean;
   held: HeldTurn[];
-  /** How many of the conversation's legacy turns reached the model in it, and were not rolled back. */
+  /** How many of the conversation's legacy turns reached the model in this session, and were not rolled back. */
   turns: number;
-  /** Those of them whose answer the model has too. */
+  /** How many of those `turns` the model has together with their answers. */
   turnsInContext: number;
   liveTurns: LiveTurn[];
-  /** The index from which on its turns are no legacy ones, but were made since, in whatever program. */
+  /** The index of the first native turn that can be a later turn: one made after the legacy turns, in any program. */
   laterFrom: number;
   /** How many legacy turns the conversation had when it was migrated to this session, if that is on record. */
   migratedAfter: number | null;
-  /** When that was. */
+  /** When the conversation was migrated to this session, if that is on record. */
   migratedAt: number | null;
+  /** The most prompts that a replay of this link can show. */
   mostPromptsShown: number;
   pieces: Piece[];
-  /** What its estimated sizes are multiplied by, to agree with the count that Codex recorded. */
+  /** The factor by which the pieces' estimated sizes are multiplied, to agree with the count that Codex recorded. */
   scale: number;
-  /** The count with which Codex would resume it. */
+  /** The count of tokens with which Codex would resume the session. */
   recordedTokens: number;
   model: string | null;
-  /** Of the model of its last turn that was not rolled back. */
+  /** The compaction hash of the model that ran the last turn which was not rolled back. */
   compHash: string | null;
-  /** Of its last legacy turn, and of its last turn of any kind. */
+  /** The policy of the last legacy turn. */
   policy: Policy | null;
+  /** The policy of the last turn, legacy or later. */
   newestPolicy: Policy | null;
-  /** Of its last turn that the service did not refuse at once. */
+  /** The policy of the last turn that the service did not refuse at once. */
   ranPolicy: Policy | null;
-  /** Those of the copy that it was forked from. */
+  /** For a fork of a copy, the losses of that copy. */
   inheritedLosses?: Loss[];
-  /** The same with the prompts that are left out because they were sent again. Never stored. */
+  /** This link as it was before `withoutResent` took out the prompts that were sent again. It is never stored. */
   asRefused?: ChainLink;
   saved: SavedSettings | null;
+  /** An older Codex has added lines in the legacy format to this paginated file, so today's cannot resume it. */
   hasUnnumberedLines: boolean;
-  /** Its turns that have failed since the model last answered. */
+  /** The turns that have failed since the model last answered. */
   failures: Failure[];
-  /** Other programs that may still write to it. This and the next are looked up when it is read, and never stored. */
+  /** The ids of the processes that may still write to the session. They are looked up afresh for each plan. */
   holders: number[];
-  /** Codex would look for it in a place where it no longer is. */
+  /** Codex would look for the file in a place where it no longer is. This is looked up afresh for each plan. */
   isMisfiled: boolean;
-  /** Codex holds an unfinished goal for it, which no copy gets. Looked up too. */
+  /** Codex holds an unfinished goal for the session, which no copy gets. This is looked up afresh for each plan. */
   hasGoal?: boolean;
 };
 
 export type ReadRollout = { file: RolloutFile; reading: Reading };
 
+/** What the store and the other conversations say about a link, which its rollout cannot tell. */
 export type LinkSituation = Pick<ChainLink, "isTaken" | "laterFrom" | "migratedAfter" | "migratedAt"> & {
+  /** Where the link ended when another conversation took the session over. */
   frozenEnd?: LinkEnd;
   /** The first native turn that is another conversation's, if a copy of this one went on in the same session. */
   foreignFrom?: number;
-  /** Imprints of the answers that the host shows for a turn. */
+  /** Gives the imprints of the answers that the host shows for a turn. */
   answersOf: (turn: number) => string[];
 };
 
-/** The offset at which a frozen link ended. */
+/** Finds the offset of a stored end. Its `bytes` cannot be trusted once Codex has rewritten the file. */
 function frozenOffset(summary: RolloutSummary, end: LinkEnd): number {
   const next = indexAfter(end, summary.turns);
   const nextTurn = summary.turns[next]?.start ?? summary.offset;
@@ -128,7 +141,10 @@ function frozenOffset(summary: RolloutSummary, end: LinkEnd): number {
   return isSameFile ? Math.min(end.bytes, nextTurn) : nextTurn;
 }
 
-/** A file that was cut at the end of a line shows no damage. Only the host's answer tells that there was more. */
+/**
+ * Whether the rollout ends before the answer that the host shows for a turn. A file that was cut at the end of a line
+ * shows no damage, so only the host's answer tells that there was more.
+ */
 function endsBefore(index: number, summary: RolloutSummary, shownAt: (native: number) => string[]): boolean {
   const turn = summary.turns[index] as SummaryTurn;
   const answer = shownAt(index).at(-1);
@@ -139,33 +155,6 @@ function endsBefore(index: number, summary: RolloutSummary, shownAt: (native: nu
   if (range(index - SEARCH.lateTurns, index).some(isLateAnswerOf)) return false;
   const breaksOffInToolCall = summary.isMidTurn && turn === summary.turns.at(-1);
   return turn.modelReplies === 0 || (breaksOffInToolCall && (summary.isTorn || !turn.replies.includes(answer)));
-}
-
-function recordedSpansOf({ spans, compactedAt }: Context): LiveSpan[] {
-  return spans.filter(({ start, recordedTokens }) => start >= compactedAt && recordedTokens);
-}
-
-/**
- * A recorded count also holds instructions and tools, and may or may not hold old reasoning. So it only bounds what the
- * turns cost, and the estimate is moved just far enough to lie within those bounds.
- */
-function scaleOf(context: Context): number {
-  const live = context.spans.filter(({ start }) => start >= context.compactedAt);
-  const recorded = recordedSpansOf(context);
-  const [first, last] = [recorded[0], recorded.at(-1)];
-  if (!first?.recordedTokens || !last?.recordedTokens) return 1;
-  const upTo = (end: LiveSpan, tokensOf: (size: Size) => number): number =>
-    sumBy(live, ({ start, size }) => (start <= end.start ? tokensOf(size) : 0));
-  const least = (size: Size): number => size.messages + size.extras + toolTokens(size, OUTPUT_LIMITS.least);
-  const most = (size: Size): number =>
-    size.messages + size.extras + toolTokens(size, OUTPUT_LIMITS.most) + size.encryptedReasoning + size.plainReasoning;
-  const overhead = Math.max(OVERHEAD_TOKENS, first === last ? 0 : first.recordedTokens - upTo(first, most));
-  const [lowest, highest] = [
-    (last.recordedTokens - overhead) / upTo(last, most),
-    last.recordedTokens / upTo(last, least),
-  ];
-  const scale = clamp(1, lowest, highest);
-  return scale >= PLAUSIBLE_SCALE.least ? Math.min(scale, PLAUSIBLE_SCALE.most) : 1;
 }
 
 function liveTurnsOf(summary: RolloutSummary, context: Context, link: Link, { answersOf }: LinkSituation): LiveTurn[] {
@@ -193,14 +182,17 @@ function liveTurnsOf(summary: RolloutSummary, context: Context, link: Link, { an
   });
 }
 
-/** Whether the model has a turn, given the last compaction that is in force. */
+/** Whether the model has a turn with its answer. `summarisedBy` is the link's last compaction that is in force. */
 export function isKnownToModel(turn: LiveTurn, summarisedBy: Pick<Piece, "from" | "compaction"> | undefined): boolean {
-  // A rollback into a rebuilt history takes its summary first.
+  // A rollback that reaches into a rebuilt history removes the summary first, and so all the turns behind it.
   if (summarisedBy && turn.start < summarisedBy.from) return summarisedBy.compaction?.cuts === undefined;
   return turn.isInModel && !turn.lacksAnswer;
 }
 
-/** A quoted turn never ran, and one in a stand-in was read-only for want of a folder. */
+/**
+ * Whether a turn's policy says what the conversation was allowed. A quoted turn never ran, and a turn in a stand-in was
+ * read-only just for want of a folder.
+ */
 function saysWhatIsAllowed({ isInModel, policy }: SummaryTurn): boolean {
   return !isStandIn(policy?.cwd) && (isInModel || policy !== null);
 }
@@ -218,7 +210,7 @@ export function chainLinkOf(link: Link, { file, reading }: ReadRollout, situatio
   const pieces = context.spans.map(({ start, end, turn, size, lost, compaction }): Piece => {
     return { from: start, until: end, turn, size, lost, compaction };
   });
-  const own = liveTurns.filter(({ held }) => held !== null);
+  const legacyTurns = liveTurns.filter(({ held }) => held !== null);
   const lastCompaction = pieces.findLast(({ compaction }) => compaction);
   return {
     id: link.id,
@@ -234,16 +226,16 @@ export function chainLinkOf(link: Link, { file, reading }: ReadRollout, situatio
     isTaken,
     isMidTask: summary.task?.isOpen ?? false,
     held: pairs.map(([turn, native]) => ({ turn, from: startOf(native), until: startOf(native + 1) })),
-    turns: own.filter((turn) => turn.isInModel || turn.start < context.compactedAt).length,
-    turnsInContext: own.filter((turn) => isKnownToModel(turn, lastCompaction)).length,
+    turns: legacyTurns.filter((turn) => turn.isInModel || turn.start < context.compactedAt).length,
+    turnsInContext: legacyTurns.filter((turn) => isKnownToModel(turn, lastCompaction)).length,
     liveTurns,
     laterFrom,
     migratedAfter,
     migratedAt,
     mostPromptsShown: sumBy(turnsBeforeEnd, ({ isReview }) => (isReview ? PROMPTS_PER_REVIEW : 1)),
     pieces,
-    scale: scaleOf(context),
-    recordedTokens: recordedSpansOf(context).at(-1)?.recordedTokens ?? 0,
+    scale: findTokenScale(context),
+    recordedTokens: lastRecordedTokens(context),
     model: turnsBeforeEnd.at(-1)?.model ?? null,
     compHash: summary.turns[liveTurns.at(-1)?.index ?? -1]?.compHash ?? null,
     // Turns made elsewhere since then do not widen what the conversation itself was allowed.
@@ -258,7 +250,7 @@ export function chainLinkOf(link: Link, { file, reading }: ReadRollout, situatio
   };
 }
 
-/** A migrated session that holds none of the legacy turns, and counts for those made in it from `laterFrom` on. */
+/** Builds the link for a session that holds no legacy turn, and counts only for its turns from `laterFrom` on. */
 export function laterLinkOf(
   id: string,
   rollout: ReadRollout,
@@ -271,12 +263,12 @@ export function isLater({ laterFrom }: ChainLink, nativeTurn: number): boolean {
   return nativeTurn >= laterFrom;
 }
 
-/** The turns that were made in a link while it was the migrated session, or since. */
+/** The turns that were made in a link after the conversation's legacy turns, in any program. */
 export function laterTurnsOf(link: ChainLink): LiveTurn[] {
   return link.liveTurns.filter(({ index, held }) => held === null && isLater(link, index));
 }
 
-/** A fork's file goes on from its parent's, and Codex loads none of it once that is gone. */
+/** Whether a fork has lost its parent's file. The fork's own file goes on from that, so Codex cannot load it. */
 export function lacksItsStart({ header, parts }: ChainLink): boolean {
   return Boolean(header.base) && parts.length === 1;
 }

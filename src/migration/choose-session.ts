@@ -1,18 +1,23 @@
-// Whether a migrated conversation stays in its session. It does unless a new one would be better, so repeating is safe.
+// Chooses between the session in force and a new one. The session in force stays unless a new one would be better,
+// which makes it safe to repeat a migration.
 import { isNil, omitBy } from "es-toolkit";
 import type { Blocker } from "../protocol/schemas.ts";
 import { type ChainLink, laterTurnsOf } from "./chain.ts";
-import { turnsElsewhere } from "./outcome.ts";
+import { turnsElsewhere } from "./material.ts";
 import type { Finding } from "./repair/finding.ts";
 import { callsForCopy, hasMedia, planNewSession, planPresentSession, type SessionPlan } from "./session-plan.ts";
 import type { MigrationOptions, Situation } from "./situation.ts";
 
 const PROVIDER_BLOCKERS: Blocker[] = ["provider_changed", "provider_not_configured"];
 
-/** `suits`: the apps can open a session as it is. `mayLeaveArchive`: an archived one may be replaced without asking. */
-export type SessionDemands = { suits(session: ChainLink): boolean; mayLeaveArchive: boolean };
+export type SessionDemands = {
+  /** Whether the apps can open a session as it is. */
+  suits(session: ChainLink): boolean;
+  /** An archived session may be replaced by a new one without asking the user. */
+  mayLeaveArchive: boolean;
+};
 
-/** What the user agreed to the first time still holds. */
+/** Adds the options of the migration in force, because what the user agreed to then still holds. */
 export function withEarlierOptions({ inForce }: Situation, given: MigrationOptions): MigrationOptions {
   if (!inForce) return given;
   return { ...inForce.options, ...omitBy(given, isNil) };
@@ -22,7 +27,10 @@ function isBlockedBy({ blockers }: SessionPlan, ...reasons: Blocker[]): boolean 
   return blockers.some(({ reason }) => reasons.includes(reason));
 }
 
-/** A flaw that the service has answered in spite of is mended only in a repair. `isBetter` weighs a want of room. */
+/**
+ * Whether a defect calls for a new copy. An unreported defect is left to a repair if the service has answered the last
+ * turn in spite of it. An unreported want of room is left to `isNewSessionBetter`.
+ */
 function mustBeMended({ findings, last }: SessionPlan, given: MigrationOptions): boolean {
   const isTolerated = !given.repair && Boolean(laterTurnsOf(last).at(-1)?.isAnswered);
   const counts = ({ defect, isReported }: Finding): boolean =>
@@ -47,7 +55,7 @@ function quotesMore(fresh: SessionPlan, present: SessionPlan): boolean {
   return (fresh.turns.quoted ?? 0) > (present.turns.quoted ?? 0);
 }
 
-/** A link may have come back, or the model or its window may have changed. */
+/** Whether a new session would give the model more, as when a link has come back or the window has changed. */
 function isBetter(fresh: SessionPlan, present: SessionPlan): boolean {
   const comesToFit = fresh.layout.fitsInOneRequest && !present.layout.fitsInOneRequest;
   const savesTurnsFromSummary = !fresh.layout.summarising && present.layout.summarising !== undefined;
@@ -55,7 +63,7 @@ function isBetter(fresh: SessionPlan, present: SessionPlan): boolean {
   return fresh.blockers.length === 0 && (comesToFit || savesTurnsFromSummary || hasMoreTurns);
 }
 
-/** Undefined if there is no session, and nothing to make one from. */
+/** Gives undefined if the conversation has no session in force, and nothing to make one from. */
 export function chooseSession(
   situation: Situation,
   given: MigrationOptions,
@@ -64,12 +72,13 @@ export function chooseSession(
   const present = planPresentSession(situation, given);
   const fresh = planNewSession(situation, withEarlierOptions(situation, given), suits);
   if (!present) return fresh;
-  // An earlier consent was for another provider.
+  // An earlier consent to change the provider was for another provider, so the user has to be asked again.
   if (isBlockedBy(present, ...PROVIDER_BLOCKERS) && !given.useCurrentProvider) return present;
 
   const staysArchived = isBlockedBy(present, "archived") && !given.unarchive;
   if (staysArchived && !mayLeaveArchive) return present;
   const needsAnother = staysArchived || mustBeReplaced(present, situation, given) || !suits(present.last);
-  if (fresh && (needsAnother || isBetter(fresh, present) || (given.recap && quotesMore(fresh, present)))) return fresh;
+  if (fresh && (needsAnother || isBetter(fresh, present))) return fresh;
+  if (fresh && given.recap && quotesMore(fresh, present)) return fresh;
   return { ...present, blockers: present.blockers.filter(({ reason }) => reason !== "archived" || staysArchived) };
 }

@@ -7,50 +7,59 @@ import { placeLaterTurns, type SaidTurn } from "./said-order.ts";
 
 /** A stitch of the conversation, or another session that is no link and has later turns, from `laterFrom` on. */
 export type EarlierStitch = ChainLink & {
-  /** Null for no stitch, and for one whose header has lost it and that no store remembers. */
+  /** Null if the session is no stitch, or if its header has lost the description and no store remembers it. */
   description: SelfDescription | null;
-  /** It holds no session that the conversation has since turned out not to own. */
+  /** The stitch was made from no session that has since turned out not to be the conversation's. */
   isFaithful: boolean;
-  /** Nothing else can stand in for it: some of its sources are gone, or the record of its migration is. */
+  /** The stitch cannot be made again, because some of its sources are gone or the record of its migration is. */
   isIrreplaceable: boolean;
-  /** It left something out that its sources still have. */
+  /** The stitch may have left out something that its sources still have. */
   isAbridged: boolean;
-  /** The indexes of the turns that were copied into it, and that nothing else has any more. */
+  /** The indexes of the turns that were copied into the stitch, and that no other session has any more. */
   carried: number[];
 };
 
 type Base = EarlierStitch & { description: SelfDescription };
 
+/** All the sessions that hold a part of one conversation, and the legacy turns that they should account for. */
 export type Holdings = {
   chain: ChainLink[];
-  /** Oldest first. */
+  /** The earlier stitches come last, oldest first. */
   stitches: EarlierStitch[];
   legacyTurns: SaidTurn[];
   hostTurns: number;
-  /** Nothing but Codex shows its turns, so one that the user has rolled back there is no longer the conversation's. */
+  /** Only Codex shows the conversation's turns, so a turn that the user has rolled back there is gone for good. */
   hasNoHost?: boolean;
 };
 
-/** `mayHaveBase` is false where the user asks for the last link itself. */
-export type Selection = { leftOut: string[]; mayHaveBase: boolean; mayQuote?: boolean };
+export type Selection = {
+  /** The ids of the links to go on without. */
+  leftOut: string[];
+  /** False where the user asks to take over the last link itself. */
+  mayHaveBase: boolean;
+  /** The missing turns will be quoted, so the material need not have any session. */
+  mayQuote?: boolean;
+};
 
-/** Of a session, the turns from `fromTurn` on. */
+/** A session of which the turns from the index `fromTurn` on are taken. */
 export type Source = { link: ChainLink; fromTurn: number };
 
+/** A piece of a link, with its place in the order of the whole conversation. */
 export type Entry = {
   link: ChainLink;
   piece: Piece;
-  /** The place of a legacy turn in `legacyTurns`, or one between two of them. */
+  /** The position of a legacy turn in `legacyTurns`. A later turn has a fraction between two such positions. */
   rank: number;
-  /** Orders the later turns of one rank. */
+  /** The time by which later turns of the same rank are ordered. */
   time: number;
   /** The turn whose prompt the piece holds. */
   opens: LiveTurn | undefined;
 };
 
+/** The pieces that a session is made of, in order, with the sessions that they come from. */
 export type Material = {
   sources: Source[];
-  /** For a session as it is, the others that have turns which it lacks. */
+  /** In the material of one existing session, the other sessions that have turns which it lacks. */
   elsewhere: Source[];
   entries: Entry[];
   /** An earlier stitch that is taken whole, in the place of all that it was made from. */
@@ -60,21 +69,26 @@ export type Material = {
   totalTurns: number;
 };
 
+/** The `fromTurn` of a session that is taken whole. The piece before a session's first turn has the turn -1. */
 const WHOLE = -1;
 
 function isCovered(description: SelfDescription, link: ChainLink, turn: LiveTurn): boolean {
   return description.sources.some((source) => source.id === link.id && isAmong(source, turn));
 }
 
-/** How many of the turns that were copied into a stitch its user has since rolled back. */
+/** Counts the turns that were copied into a stitch, and that the user has since rolled back there. */
 export function rolledBackCopiesOf(stitch: ChainLink): number {
   return stitch.laterFrom - stitch.liveTurns.filter(({ index }) => !isLater(stitch, index)).length;
 }
 
+/**
+ * Whether an earlier stitch is taken whole. It has to be if its sources could not give the same history again.
+ * Otherwise it is only if it has later turns, and a new copy of its sources would hold nothing more.
+ */
 function canBeBase(stitch: EarlierStitch, { chain, legacyTurns }: Holdings): stitch is Base {
   const { description, isFaithful, isIrreplaceable, isAbridged, migratedAfter } = stitch;
   if (!description || !isFaithful) return false;
-  // A summary made in it stands for the turns that it was stitched from, and cannot be parted from them.
+  // A summary that was made in the stitch covers the copied turns too, and cannot be separated from them.
   const wasCompactedSince = stitch.pieces.some(({ compaction, turn }) => compaction && isLater(stitch, turn + 1));
   if (isIrreplaceable || wasCompactedSince || rolledBackCopiesOf(stitch) > 0) return true;
   const known = new Set(legacyTurns.slice(0, migratedAfter ?? 0).map(({ turn }) => turn));
@@ -85,7 +99,7 @@ function canBeBase(stitch: EarlierStitch, { chain, legacyTurns }: Holdings): sti
   return !isAbridged && !isDamaged && !hasGainedLink && laterTurnsOf(stitch).length > 0;
 }
 
-/** The legacy turns that a base was made from, or found to be missing. */
+/** Finds the legacy turns that a base was made from, or that were found to be missing when it was made. */
 function turnsBehind(base: Base, { chain, legacyTurns }: Holdings): Set<number> {
   const covered = chain.flatMap((link) =>
     link.liveTurns.flatMap((turn) => (turn.held !== null && isCovered(base.description, link, turn) ? turn.held : [])),
@@ -103,10 +117,10 @@ function sourcesOf({ chain, stitches }: Holdings, base: Base | undefined, ownTur
     ...chain.map((link) => startOf(link, WHOLE)),
     ...others.map((stitch) => startOf(stitch, stitch.laterFrom)),
   ];
-  const hasNews = (source: Source): boolean =>
+  const hasAnythingNew = (source: Source): boolean =>
     (source.fromTurn === WHOLE && source.link.held.some(({ turn }) => ownTurns.has(turn))) ||
     newTurnsIn(source, { ownTurns }).length > 0;
-  return [...(base ? [{ link: base, fromTurn: WHOLE }] : []), ...all.filter(hasNews)];
+  return [...(base ? [{ link: base, fromTurn: WHOLE }] : []), ...all.filter(hasAnythingNew)];
 }
 
 function entriesOf({ link, fromTurn }: Source, { chain, legacyTurns }: Holdings, ranks: Map<number, number>): Entry[] {
@@ -115,10 +129,10 @@ function entriesOf({ link, fromTurn }: Source, { chain, legacyTurns }: Holdings,
   const firstHeld = link.held.map(({ turn }) => ranks.get(turn)).find((rank) => rank !== undefined);
   let place = { rank: firstHeld ?? -1, time: 0 };
   return link.pieces.flatMap((piece) => {
-    // A summary covers the turns before it, which are not taken from here.
+    // A summary covers the turns before it. Where those are not taken from this link, neither is the summary.
     if (piece.turn < fromTurn || (piece.compaction && fromTurn !== WHOLE)) return [];
     const live = liveTurns.get(piece.turn);
-    const heldRank = ranks.get(live?.held ?? WHOLE) ?? place.rank;
+    const heldRank = ranks.get(live?.held ?? -1) ?? place.rank;
     const own = laterPlaces.get(piece.turn) ?? { rank: heldRank, time: 0 };
     // A link is read from front to back, so no piece comes before the one that it follows.
     if (own.rank > place.rank || (own.rank === place.rank && own.time > place.time)) place = own;
@@ -126,7 +140,7 @@ function entriesOf({ link, fromTurn }: Source, { chain, legacyTurns }: Holdings,
   });
 }
 
-/** The legacy turns that the user has taken back, and that nothing shows any more. */
+/** Finds the legacy turns that the user has rolled back, and that no host shows. */
 export function withdrawnTurnsOf({ chain, hasNoHost }: Holdings): number[] {
   if (!hasNoHost) return [];
   return chain.flatMap(({ held, liveTurns }) => {
@@ -135,10 +149,11 @@ export function withdrawnTurnsOf({ chain, hasNoHost }: Holdings): number[] {
   });
 }
 
+/** With `only`, just that session gives pieces, and the other sources are listed as `elsewhere`. */
 function gather(holdings: Holdings, base: Base | undefined, leftOut: string[], only?: ChainLink): Material {
-  const behind = new Set([...(base ? turnsBehind(base, holdings) : []), ...withdrawnTurnsOf(holdings)]);
+  const excluded = new Set([...(base ? turnsBehind(base, holdings) : []), ...withdrawnTurnsOf(holdings)]);
   const ownTurns = new Map(
-    holdings.legacyTurns.flatMap(({ turn }, rank) => (behind.has(turn) ? [] : [[turn, rank] as const])),
+    holdings.legacyTurns.flatMap(({ turn }, rank) => (excluded.has(turn) ? [] : [[turn, rank] as const])),
   );
   // Turns made since a migration are never left out.
   const isLeftOut = ({ link }: Source): boolean => leftOut.includes(link.id) && laterTurnsOf(link).length === 0;
@@ -159,7 +174,7 @@ function gather(holdings: Holdings, base: Base | undefined, leftOut: string[], o
   };
 }
 
-/** What a new migration would be made of. */
+/** Selects what a new migration would be made of. Undefined if there is nothing to make one from. */
 export function materialOf(holdings: Holdings, { leftOut, mayHaveBase, mayQuote }: Selection): Material | undefined {
   const { chain, stitches } = holdings;
   const needsBase = chain.length === 0;
@@ -172,14 +187,18 @@ export function materialOf(holdings: Holdings, { leftOut, mayHaveBase, mayQuote 
   return continued && gather(holdings, continued, leftOut);
 }
 
-/** What one session has of the conversation as it is. */
+/** The part of the conversation that one existing session holds. */
 export function materialIn(session: ChainLink, holdings: Holdings, leftOut: string[]): Material {
   const base = holdings.stitches.find((stitch): stitch is Base => stitch === session && stitch.description !== null);
   return gather(holdings, base, leftOut, session);
 }
 
-/** The turns of a source that count as the conversation's, and that no base has. */
+/** Lists the turns of a source that count as the conversation's, and that the base does not have. */
 export function newTurnsIn({ link, fromTurn }: Source, { ownTurns }: Pick<Material, "ownTurns">): LiveTurn[] {
   const counts = ({ index, held }: LiveTurn): boolean => (held === null ? isLater(link, index) : ownTurns.has(held));
   return link.liveTurns.filter((turn) => turn.index >= fromTurn && counts(turn));
+}
+
+export function turnsElsewhere(material: Material): number {
+  return sumBy(material.elsewhere, (source) => newTurnsIn(source, material).length);
 }

@@ -1,16 +1,16 @@
-// Why a plan has no steps: what the user has to answer or mend first.
-import type { Conversation, RefusalData } from "../protocol/schemas.ts";
+// Why a plan is refused: what the user has to answer or mend first.
+import type { RefusalData } from "../protocol/schemas.ts";
 import { whyNoModelRuns } from "./apps/models.ts";
 import { isHeld, supersededCopies } from "./apps/steps.ts";
 import type { Target } from "./apps/targets.ts";
-import { archiveProblem, blockersOutside, heldProblem, sessionGone } from "./blockers.ts";
+import { archiveProblem, type Blockers, blockersOutside, heldProblem, sessionGone } from "./blockers.ts";
 import type { PlannedPermissions } from "./permissions.ts";
 import type { SessionPlan } from "./session-plan.ts";
 import { type MigrationOptions, type Situation, sessionWithId } from "./situation.ts";
 
 export type Refusal = RefusalData & { message: string };
 
-type Blockers = Conversation["blockers"];
+/** A plan as far as it is made before it is checked for a refusal. `named` is for the app that `--into` names. */
 export type Draft = { session: SessionPlan; permissions: PlannedPermissions; named: Target | undefined };
 
 export function blockedBy(blockers: Blockers): Refusal {
@@ -27,7 +27,10 @@ export function withoutSession({ conversationId, title, isContested, inForce }: 
   return { reason: "missing", message };
 }
 
-/** Codex's list can be left with one chat only if the others can be archived, and an archived one stays so. */
+/**
+ * Finds what blocks a migration into Codex's list: the user has archived the conversation there, or a copy that has to
+ * be archived is open in another program.
+ */
 function blockersInList(situation: Situation, options: MigrationOptions, { session }: Draft, named: Target): Blockers {
   const { removal, placedId } = named.presence;
   if (removal === "archived" && placedId && !options.unarchive) {

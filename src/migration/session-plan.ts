@@ -17,40 +17,39 @@ import { allOf, findReportedDefects, findSeenDefects, lessonFrom } from "./repai
 import type { Finding, Service } from "./repair/finding.ts";
 import { isBlocker } from "./repair/rules.ts";
 import { removesFrom, sparedDespite } from "./repair/spared.ts";
+import type { SessionMethod } from "./session-method.ts";
 import { isOrdinary, type MigrationOptions, type Situation, sessionInForce, sessionInUse } from "./situation.ts";
 
 export type SessionPlan = Outcome & {
-  /**
-   * `keep` is the session in force. A takeover loads `last` itself, which may be an earlier stitch. A stitch loads a new
-   * rollout made by `layout`.
-   */
-  method: "keep" | "takeover" | "stitch";
+  method: SessionMethod;
   material: Material;
   layout: Layout;
   window: ContextWindow;
   links: ChainLink[];
   /** The links that lose what only their own account or provider can read. */
   withoutReasoning: ChainLink[];
-  /** What keeps its links from being continued as they are. */
+  /** The defects that keep the links from being continued as they are. */
   findings: Finding[];
-  /** What a copy gives up for those, or because the user asked. */
+  /** What a copy gives up to cure the `findings`, or because the user asked. */
   cures: Cures;
+  /** What the service's refusals have taught. It is stored with the migration, so that later copies obey it too. */
   lesson: Lesson | undefined;
   /** The links that the user chose to go on without. */
   leftOut: string[];
   /** The session that holds the newest turn. */
   last: ChainLink;
-  /** The model that it asks for, whether or not that is still offered. */
+  /** The model that the conversation asks for, whether or not that is still offered. */
   model: string | null;
-  /** What a stitch says of itself: the outcome, without the turns that only an app shows. */
+  /** The outcome that a stitch stores about itself. It leaves out the turns that only an added chat shows. */
   copied: Outcome;
   fidelity: Fidelity;
   blockers: Conversation["blockers"];
 };
 
+/** A session plan before its outcome and its blockers are worked out. */
 type Shape = Omit<SessionPlan, keyof Outcome | "links" | "copied" | "fidelity" | "blockers">;
 
-/** The links that ran on another provider. Once there is one, a link that does not name its own is not trusted either. */
+/** Finds the links that ran on another provider. If there is one, links that name no provider are counted too. */
 function foreignLinks(links: ChainLink[], { provider: selected }: CodexSettings): ChainLink[] {
   const isKnownToDiffer = ({ provider }: ChainLink): boolean =>
     provider !== null && selected !== null && provider !== selected;
@@ -75,10 +74,13 @@ function canBeLoadedAsItIs(
   return link === base ? !link.file.isArchived : options.strategy !== "stitch";
 }
 
-/** A takeover leaves out the links before the one that it took, but none that the conversation gains afterwards. */
+/** A takeover leaves out the links before the one that it took, but no link that the conversation gains afterwards. */
 function selectionFor({ chain, inForce }: Situation, { strategy }: MigrationOptions): Selection {
   const isTakeover = strategy === "takeover";
-  if (inForce) return { leftOut: !strategy || isTakeover ? inForce.leftOut : [], mayHaveBase: true };
+  if (inForce) {
+    const keepsLeavingOut = !strategy || isTakeover;
+    return { leftOut: keepsLeavingOut ? inForce.leftOut : [], mayHaveBase: true };
+  }
   const earlierLinks = chain.slice(0, -1).map(({ id }) => id);
   return { leftOut: isTakeover ? earlierLinks : [], mayHaveBase: !isTakeover };
 }
@@ -90,7 +92,7 @@ function materialFor(situation: Situation, { recap }: MigrationOptions, selectio
   return material && withQuotedTurns(material, situation, quotables);
 }
 
-/** The turns of a link that Codex cannot be given are quoted, like any that are lacking. */
+/** Leaves out the links that Codex cannot be given, so that their turns are quoted like any others that are missing. */
 function withoutUnreadable(selection: Selection, { chain }: Situation): Selection {
   const unreadable = chain.filter(isUnreadable).map(({ id }) => id);
   return { ...selection, leftOut: union(selection.leftOut, unreadable) };
@@ -100,6 +102,12 @@ function modelAskedFor({ choices, settings }: Situation, { header, model, saved 
   return (
     choices.model ?? modelAskedBy(settings, { lastTurn: model, saved: header.isStitch ? (saved?.model ?? null) : null })
   );
+}
+
+function decideFidelity({ method, material }: Shape, { losses }: Outcome): Fidelity {
+  if (losses.length > 0) return "partial";
+  const isOriginal = method !== "stitch" && !material.base;
+  return isOriginal ? "lossless" : "stitched";
 }
 
 function withOutcome(shape: Shape, situation: Situation, options: MigrationOptions): Omit<SessionPlan, "blockers"> {
@@ -116,8 +124,7 @@ function withOutcome(shape: Shape, situation: Situation, options: MigrationOptio
   });
   const copied = withInheritedLosses(own, material);
   const outcome = withLostTurns(copied, lostTurns);
-  const isOriginal = method !== "stitch" && !material.base;
-  const fidelity = outcome.losses.length > 0 ? "partial" : isOriginal ? "lossless" : "stitched";
+  const fidelity = decideFidelity(shape, outcome);
   return { ...shape, ...outcome, links: material.sources.map(({ link }) => link), copied, fidelity };
 }
 
@@ -125,7 +132,10 @@ function serviceFor({ settings }: Situation, model: string | null): Service {
   return { model: modelFor(settings, model), window: windowFor(settings, model) };
 }
 
-/** The session in use may be no part of a new one, as a copy in which every turn has failed. Its refusals still count. */
+/**
+ * Finds the defects of a new session's material. The refusals of the session in use count even if it gives no piece, as
+ * with a copy in which every turn has failed.
+ */
 function examine(material: Material, situation: Situation, service: Service, options: MigrationOptions): Finding[] {
   const inUse = sessionInUse(situation);
   const sessions = uniq([...material.sources.map(({ link }) => link), ...(situation.inForce && inUse ? [inUse] : [])]);
@@ -135,7 +145,7 @@ function examine(material: Material, situation: Situation, service: Service, opt
   ];
 }
 
-/** Only a repair lifts a blocker unasked. */
+/** Whether a copy should be made for a defect. A defect that is also a blocker is cured unasked only in a repair. */
 export function callsForCopy({ defect, cures }: Finding, { repair }: MigrationOptions): boolean {
   return cures !== undefined && (Boolean(repair) || !isBlocker(defect));
 }
@@ -144,7 +154,10 @@ export function hasMedia({ entries }: Material): boolean {
   return entries.some(({ piece }) => piece.size.media);
 }
 
-/** A migration made afresh. `suits` says whether a session would do as it is. Undefined if there is nothing to migrate. */
+/**
+ * Plans a takeover or a stitch, whatever session is in force. `suits` says whether the apps could open a session as it
+ * is. Undefined if there is nothing to migrate.
+ */
 export function planNewSession(
   situation: Situation,
   options: MigrationOptions = {},
@@ -189,7 +202,7 @@ export function planNewSession(
   return { ...plan, blockers: blockersFor(plan, situation, options) };
 }
 
-/** One of its sessions, with nothing done to it. */
+/** Plans to go on in one of the conversation's existing sessions, with nothing done to it. */
 export function planAsItIs(last: ChainLink, situation: Situation, options: MigrationOptions = {}): SessionPlan {
   const { leftOut } = selectionFor(situation, {});
   const material = materialIn(last, situation, leftOut);
@@ -197,7 +210,7 @@ export function planAsItIs(last: ChainLink, situation: Situation, options: Migra
   const service = serviceFor(situation, model);
   const { window } = service;
   const whole = wholeLayout(last, material.entries, window);
-  // Any session fills its window in time, which is no loss of the migration's.
+  // Any session fills its window in time, and that is not a loss which the migration has caused.
   const hasFilledByItself =
     whole.summarising === "dueForSize" && laterTurnsOf(last).length > 0 && last.model === service.model;
   const layout = hasFilledByItself ? { ...whole, summarising: undefined } : whole;
@@ -210,7 +223,7 @@ export function planAsItIs(last: ChainLink, situation: Situation, options: Migra
   return { ...withOutcome(shape, situation, {}), blockers: blockersSince(last, situation.settings) };
 }
 
-/** The session in force as it is now. Undefined if there is none, or its file is gone. */
+/** Plans to go on in the session in force. Undefined if there is none, or its file is gone. */
 export function planPresentSession(situation: Situation, options?: MigrationOptions): SessionPlan | undefined {
   const last = sessionInForce(situation);
   return last && planAsItIs(last, situation, options);
