@@ -16,7 +16,9 @@ export type AnswerId =
   | "workspace_write"
   | "into_codex";
 
-/** None that `isRecommended` chooses a candidate, quotes a transcript, widens a permission or writes to another app. */
+/**
+ * A recommended answer never chooses a candidate, quotes a transcript, widens a permission or writes to another app.
+ */
 export type Answer = { id: AnswerId; options: MigrationOptions; isRecommended: boolean };
 
 function recommended(id: AnswerId, options: MigrationOptions): Answer {
@@ -31,7 +33,10 @@ const TEXT_ALONE = offered("text_alone", { recap: true });
 const WRITABLE = offered("workspace_write", { mode: "workspace-write" });
 const INTO_CODEX = offered("into_codex", { into: "codex" });
 
-/** The best comes first. A face adds those that it has to look up or be told: a candidate, or a folder. */
+/**
+ * Lists the answers to a cause, best first. The terminal and the editor add the answers that have to be looked up or
+ * typed, such as a candidate or a folder.
+ */
 export function answersTo(cause: Cause, stateFolder: string): Answer[] {
   switch (cause.kind) {
     case "ambiguous":

@@ -1,3 +1,4 @@
+// Cleans up after migrations that began and were never recorded.
 import { existsSync } from "node:fs";
 import { readRollout } from "../rollouts/read-rollout.ts";
 import { summaryOf } from "../rollouts/reading.ts";
@@ -14,18 +15,21 @@ async function hasGainedTurns(codexHome: string, path: string): Promise<boolean>
   return summary.turns.length > copiedTurnsOf(summary);
 }
 
-/** Removes the stitched rollout of a migration that was never recorded, unless someone has since used it. */
+/** Removes the copy that an unrecorded migration wrote, unless someone has since made a turn in it. */
 export async function discardAttempt(store: Store, codexHome: string, { sessionId, path }: Attempt): Promise<void> {
   const isStray = path !== null && !(await hasGainedTurns(codexHome, path));
   if (isStray) for (const file of [draftPathOf(path), path]) await removeWhenFree(file);
   await store.write((sql) => {
-    // Codex's own database may still list it.
+    // Codex's own database may still list the removed copy.
     if (isStray) hide(sql, sessionId, "deleted");
     endAttempt(sql, sessionId);
   });
 }
 
-/** Cleans up after migrations that were killed, and says whether there were any. Needs the migration lock. */
+/**
+ * Cleans up after migrations that were killed, and says whether there were any. The caller must hold the migration
+ * lock.
+ */
 export async function discardKilledAttempts(store: Store, codexHome: string): Promise<boolean> {
   const attempts = await store.read(openAttempts);
   for (const attempt of attempts) await discardAttempt(store, codexHome, attempt);

@@ -1,4 +1,4 @@
-// What keeps a conversation from coming back, as data. Every face words these, and none works them out.
+// What keeps a conversation from coming back, as data. The terminal and the editor only put these causes into words.
 import { sortBy, uniqBy, upperFirst } from "es-toolkit";
 import type { Blocker } from "../protocol/schemas.ts";
 import { isBuiltInMode, READ_ONLY } from "../shared/permissions/modes.ts";
@@ -8,7 +8,7 @@ import { type Plan, planMigration } from "./plan.ts";
 import type { Draft, Refusal } from "./refusals.ts";
 import type { MigrationOptions, Situation } from "./situation.ts";
 
-/** In the order in which they are asked: an answer can bring up, or do away with, only the causes after it. */
+/** The causes in the order in which the user is asked about them. An answer can raise or remove only later causes. */
 export const CAUSE_KINDS = [
   "ambiguous",
   "missing",
@@ -29,32 +29,21 @@ export const CAUSE_KINDS = [
 
 export type CauseKind = (typeof CAUSE_KINDS)[number];
 
-export type Cause =
-  /** `canGoOnWithout`: only some of its turns are in doubt. */
+type CauseWithDetails =
+  /** `canGoOnWithout` is true if only some of the turns are in doubt, so the others can be migrated alone. */
   | { kind: "ambiguous"; canGoOnWithout: boolean }
   | { kind: "folder_gone"; folder: string }
   | { kind: "other_provider"; had: string[]; selected: string }
-  /** A migrated conversation's own session is what the user has archived, and a copy would go behind their back. */
+  /** No copy is offered once a conversation is migrated: the user archived that very session, and meant to. */
   | { kind: "archived"; canBeCopied: boolean }
-  /** `needsCopy`: Codex could not load the file as it is. */
+  /** `needsCopy` is true if Codex could not load the file as it is. */
   | { kind: "damaged"; needsCopy: boolean }
-  /** `denials` are the places that it could not read, if that is the limit. */
+  /** `denials` are the places that the conversation was forbidden to read, if that is the limit which is lost. */
   | { kind: "limit_lost"; denials: string[] }
   /** `detail` is the app's own reason, in English. */
-  | { kind: "app_unusable" | "not_in_app"; detail: string }
-  | {
-      kind: Exclude<
-        CauseKind,
-        | "ambiguous"
-        | "folder_gone"
-        | "other_provider"
-        | "archived"
-        | "damaged"
-        | "limit_lost"
-        | "app_unusable"
-        | "not_in_app"
-      >;
-    };
+  | { kind: "app_unusable" | "not_in_app"; detail: string };
+
+export type Cause = CauseWithDetails | { kind: Exclude<CauseKind, CauseWithDetails["kind"]> };
 
 function causeOfBlocker(reason: Blocker, { workspace, settings, inForce }: Situation, { session }: Draft): Cause {
   switch (reason) {
@@ -78,7 +67,10 @@ function causeOfBlocker(reason: Blocker, { workspace, settings, inForce }: Situa
   }
 }
 
-/** Choosing a mode also gives up a limit that no plain mode has, so that is never asked as if it only narrowed. */
+/**
+ * Finds why the named app cannot take the conversation. Choosing a plain mode would also give up a denial or a
+ * permission profile, so that case is `limit_lost`, and is never asked as if the choice only narrowed the mode.
+ */
 function causeInApp(situation: Situation, options: MigrationOptions, { named, permissions }: Draft): Cause[] {
   if (!named) return [];
   const detail = named.presence.limits.unsupported ?? whyNoModelRuns(named, situation.settings);
@@ -94,7 +86,11 @@ function causeInApp(situation: Situation, options: MigrationOptions, { named, pe
 }
 
 function causesOfRefusal(situation: Situation, options: MigrationOptions, refusal: Refusal, draft?: Draft): Cause[] {
-  if (!draft) return refusal.reason === "ambiguous" ? [] : [{ kind: options.recap ? "other" : "missing" }];
+  if (!draft) {
+    // `listCauses` adds the cause `ambiguous` by itself.
+    if (refusal.reason === "ambiguous") return [];
+    return [{ kind: options.recap ? "other" : "missing" }];
+  }
   const blockers = [...(refusal.blockers ?? []), ...blockersOutside(situation)];
   const causes = [
     ...blockers.map(({ reason }) => causeOfBlocker(reason, situation, draft)),
@@ -103,7 +99,7 @@ function causesOfRefusal(situation: Situation, options: MigrationOptions, refusa
   return causes.length > 0 ? causes : [{ kind: "other" }];
 }
 
-/** Doubt about some turns refuses no plan, but is still worth a question. */
+/** Lists a plan's causes in the order in which to ask. Doubt about some turns is one, although it refuses no plan. */
 export function causesOf(situation: Situation, options: MigrationOptions, plan: Plan): Cause[] {
   const { isContested, inForce, hasFoundLink } = situation;
   const isAnswered = options.withoutCandidates || options.recap;

@@ -1,3 +1,4 @@
+// A migration as the protocol and the messages describe it.
 import type { Blocker, Conversation, Fidelity, Loss, Migration } from "../protocol/schemas.ts";
 import { legacySessionIdOf } from "../shared/ids.ts";
 import { count } from "../shared/wording.ts";
@@ -41,24 +42,27 @@ export function withSession(migration: Migration, sessionId: string): Migration 
   return { ...migration, ...toMigration({ ...migration, sessionId }) };
 }
 
-/** The id of the conversation's chat in a host's own list. */
+/** Finds the id of the conversation's added chat in a host's own list. */
 export function hostChatIdIn(apps: Presence[]): string | undefined {
   return apps.find(({ app }) => !appNamed(app).listsSessions)?.chats[0]?.id;
 }
 
-/** Such as "partial, 3 of 5 turns in context". */
+/** Gives a phrase such as "partial, 3 of 5 turns in context". */
 export function describeFidelity({ fidelity, turns }: Pick<Migration, "fidelity" | "turns">): string {
   const quoted = turns.quoted ? `, and ${turns.quoted} as quoted text` : "";
   return `${FIDELITY_WORDS[fidelity]}, ${turns.inContext} of ${count(turns.total, "turn")} in context${quoted}`;
 }
 
-/** The options with which `migrate` gets past these blockers. A migrated session that is gone is remade without any. */
+/**
+ * Lists the flags with which `migrate` gets past these blockers. A migrated session that is gone counts as `damaged`,
+ * but is remade without any flag.
+ */
 export function liftingOptionsOf(blockers: Conversation["blockers"], isMigrated: boolean): string[] {
   const needingOptions = blockers.filter(({ reason }) => !(isMigrated && reason === "damaged"));
   return needingOptions.flatMap(({ reason }) => LIFTING_OPTIONS[reason] ?? []);
 }
 
-/** Why a conversation's migration is, or would be, partial. */
+/** The reasons why a conversation's migration is, or would be, partial. */
 export function lossesOf({ migration, expectedLosses }: Conversation): Loss[] {
   return migration?.losses ?? expectedLosses;
 }

@@ -1,4 +1,5 @@
-// A stored count of a session's turns, held against the file as it is now.
+// Compares a stored count of a session's first turns with the turns that its file has today. Codex drops rolled-back
+// turns when it rewrites a file, so the count alone could take in newer turns.
 import { maxBy } from "es-toolkit";
 import type { FirstTurns } from "../store/migrations.ts";
 
@@ -13,7 +14,7 @@ export function isAmong({ turns, lastTurnAt }: FirstTurns, { index, time }: Time
   return index < turns && !isNewer;
 }
 
-/** The index of the first turn that is not among them. `turns` may leave out the rolled-back ones. */
+/** The index of the first turn that is not among the `first` ones. `turns` may leave out the rolled-back ones. */
 export function indexAfter(first: FirstTurns, turns: (Timed & { index?: number })[]): number {
   const indexed = turns.map(({ time, index }, position) => ({ time, index: index ?? position }));
   return Math.min(first.turns, indexed.find((turn) => !isAmong(first, turn))?.index ?? first.turns);

@@ -4,9 +4,9 @@ import type { ContextWindow } from "../codex/settings.ts";
 import { BYTES_PER_TOKEN, type Medium, type Size } from "../rollouts/size.ts";
 import { type Load, requestTokens, uncut } from "./fit.ts";
 
-/** A request is JSON, which escapes its text and wraps each item. */
+/** A request is JSON, which escapes its text and wraps each item, so a token takes more bytes than in plain text. */
 const SENT_BYTES_PER_TOKEN = BYTES_PER_TOKEN * 1.15;
-/** Of a limit that a history has reached, this share stays free for the images that are still to come. */
+/** Once a history has reached the limit, this share of the limit is freed for the images that are still to come. */
 const FREE_SHARE = 0.5;
 
 function mediaOf(loads: Load[]): Medium[] {
@@ -22,12 +22,12 @@ export function requestBytes(loads: Load[], window: ContextWindow): number {
   return Math.ceil(textBytes(loads, window) + sumBy(mediaOf(loads), ({ bytes }) => bytes));
 }
 
-/** The most tokens of text that so many bytes hold. */
+/** The most tokens of text that a request of so many bytes can hold. */
 export function tokensWithin(bytes: number | undefined): number | undefined {
   return bytes === undefined ? undefined : Math.floor(bytes / SENT_BYTES_PER_TOKEN);
 }
 
-/** For each turn, how many of its images have to go. */
+/** Counts, for each turn, how many of its images have to go. */
 export function mediaToDrop(loads: Load[], window: ContextWindow, byteLimit: number | undefined): number[] {
   if (byteLimit === undefined || requestBytes(loads, window) <= byteLimit) return loads.map(() => 0);
   const text = Math.min(textBytes(loads, window), window.tokens * SENT_BYTES_PER_TOKEN);
@@ -46,7 +46,7 @@ export function mediaToDrop(loads: Load[], window: ContextWindow, byteLimit: num
 export function withoutOldestMedia(size: Size, count: number): Size {
   if (count === 0 || !size.media) return size;
   const gone = size.media.slice(0, count);
-  const tokensOf = (ofTools: boolean): number =>
-    sumBy(gone, ({ tokens, isOfTool }) => (isOfTool === ofTools ? tokens : 0));
+  const tokensOf = (inToolItems: boolean): number =>
+    sumBy(gone, ({ tokens, isOfTool }) => (isOfTool === inToolItems ? tokens : 0));
   return { ...size, tools: size.tools - tokensOf(true), extras: size.extras - tokensOf(false) };
 }

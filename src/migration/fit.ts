@@ -3,31 +3,37 @@ import { sumBy } from "es-toolkit";
 import type { ContextWindow } from "../codex/settings.ts";
 import { type Size, toolTokens } from "../rollouts/size.ts";
 
-/** Codex's instructions and its list of tools, which every request carries. */
+/** The size of Codex's instructions and its list of tools, which every request carries. */
 export const OVERHEAD_TOKENS = 12_000;
-/** What stands in the place of the items that are left out of a turn. */
+/** The size of the mark that replaces the items which are left out of a turn. */
 const NOTE_TOKENS = 36;
-/** Shares of the window that stay free: beside a whole history, and beside one that is shortened anyway. */
+/** The shares of the window that stay free beside a whole history, and beside one that is shortened anyway. */
 const ROOM = { whole: 0.05, shortened: 0.2 };
 /** A history gets this share of the window even where the overhead seems to leave it none. */
 const LEAST_SHARE = 0.25;
 /** The newest turns, up to this share of what is available, are the last to be shortened. */
 const NEWEST_SHARE = 0.3;
 
-/** Each gives up what the one before it does, and more. */
+/**
+ * How much a turn gives up: nothing, its reasoning, the bulk of its long tool items, all but the text of its prompts
+ * and answers, or everything. Each level includes the ones before it.
+ */
 export const Trim = { none: 0, reasoning: 1, longTools: 2, tools: 3, all: 4 } as const;
 export type Trim = (typeof Trim)[keyof typeof Trim];
 
-/** One turn's part of the history. `floor` is what it has to give up in any case. */
+/** One turn's part of the history. `floor` is the trim that the turn gets even if there is room for all of it. */
 export type Load = { size: Size; scale: number; floor: Trim; isQuoted?: boolean };
 
 /**
- * With `toSave`, only a turn's oldest tool items are shortened, until that many estimated tokens are saved. `media` is
- * how many of its oldest images and recordings are left out in any case.
+ * What one turn gives up. With `toSave`, only the turn's oldest tool items are shortened, until that many estimated
+ * tokens are saved. `media` is how many of its oldest images and recordings are left out, whatever the trim.
  */
 export type Cut = { trim: Trim; toSave?: number; media?: number };
 
-/** Codex counts old reasoning when it decides to compact, whether or not the model is given it. */
+/**
+ * Whether the encrypted reasoning of earlier turns is counted. Codex always counts it when it decides to compact
+ * (`byCodex`), although only some models are given it (`byModel`).
+ */
 type Counting = "byCodex" | "byModel" | "withoutReasoning";
 
 function unscaledTokens(size: Size, trim: Trim, window: ContextWindow, counting: Counting): number {
@@ -53,16 +59,18 @@ function tokensOf({ size, scale }: Load, { trim, toSave }: Cut, window: ContextW
   return scale * (unscaledTokens(size, Trim.reasoning, window, counting) - toSave);
 }
 
-/** The size of the first request, and so of a stitch's closing token count if `counting` leaves reasoning to Codex. */
+/** Estimates the size of the first request that would be sent with this history. */
 export function requestTokens(loads: Load[], cuts: Cut[], window: ContextWindow, counting: Counting): number {
   const tokens = loads.map((load, index) => tokensOf(load, cuts[index] as Cut, window, counting));
   return Math.ceil(OVERHEAD_TOKENS + sumBy(tokens, (each) => each));
 }
 
+/** The cuts with which each turn gives up only what it has to in any case. */
 export function uncut(loads: Load[]): Cut[] {
   return loads.map(({ floor }) => ({ trim: floor }));
 }
 
+/** The tokens that a history may take if the share `room` of the window is to stay free. */
 function available(window: ContextWindow, room: number): number {
   return Math.max(window.compactsAt - OVERHEAD_TOKENS - room * window.tokens, LEAST_SHARE * window.tokens);
 }
@@ -73,6 +81,7 @@ function fitsWhole(loads: Load[], window: ContextWindow): boolean {
   return tokensBy("byModel") <= available(window, ROOM.whole) && tokensBy("byCodex") <= available(window, 0);
 }
 
+/** The cuts that have been decided so far, with the total of tokens that they leave. */
 class Fitting {
   readonly cuts: Cut[];
   readonly #loads: Load[];
@@ -98,7 +107,7 @@ class Fitting {
     return this.tokensAt(index) - this.tokensAt(index, { trim });
   }
 
-  /** The index from which on the turns come to no more than `tokens`. */
+  /** The index of the oldest turn from which on all turns together come to no more than `tokens`. */
   startOfNewest(tokens: number): number {
     let left = tokens;
     const tooOld = this.#loads.findLastIndex((_, index) => {
@@ -113,7 +122,7 @@ class Fitting {
     this.cuts[index] = cut;
   }
 
-  /** Trims the turns before `end`, oldest first, until all come to `target`. */
+  /** Trims the turns before the index `end`, oldest first, until the total is down to `target`. */
   trim(trim: Trim, end: number, target: number): void {
     for (let index = 0; index < end && this.#total > target; index++) {
       const saving = this.savingAt(index, trim);
@@ -125,26 +134,30 @@ class Fitting {
     }
   }
 
+  /** Like `trim`, with each level in turn that keeps the prompts and the answers. */
   shorten(end: number, target: number): void {
     for (const trim of [Trim.reasoning, Trim.longTools, Trim.tools]) this.trim(trim, end, target);
   }
 }
 
-/** For each turn, what it gives up. Prompts and answers go last, and only by whole turns. */
+/** Decides what each turn gives up. Prompts and answers go last, and only by whole turns. */
 export function cutsToFit(loads: Load[], window: ContextWindow): Cut[] {
   if (fitsWhole(loads, window)) return uncut(loads);
-  const [roomy, most] = [available(window, ROOM.shortened), available(window, ROOM.whole)];
+  const roomyTarget = available(window, ROOM.shortened);
+  const most = available(window, ROOM.whole);
   const fitting = new Fitting(loads, window);
   // One prompt that can never fit must not take all the turns before it along.
   for (const index of loads.keys()) {
     if (fitting.tokensAt(index, { trim: Trim.tools }) > most) fitting.set(index, { trim: Trim.all });
   }
   const last = loads.length - 1;
-  const newest = fitting.startOfNewest(NEWEST_SHARE * most);
-  fitting.shorten(Math.min(newest, last), roomy);
+  const firstOfNewest = fitting.startOfNewest(NEWEST_SHARE * most);
+  fitting.shorten(Math.min(firstOfNewest, last), roomyTarget);
   fitting.shorten(last, most);
+  // The last turn is shortened only if that saves all others from being dropped, or if it is very large itself.
   const savesEveryTurn = fitting.total - fitting.savingAt(last, Trim.tools) <= most;
-  if (savesEveryTurn || newest > last) fitting.shorten(loads.length, most);
+  const isLastTurnLarge = firstOfNewest > last;
+  if (savesEveryTurn || isLastTurnLarge) fitting.shorten(loads.length, most);
   // Quoted text never takes the place of a turn that the model really has.
   for (const [index, { isQuoted }] of loads.entries()) {
     if (isQuoted && fitting.total > most) fitting.set(index, { trim: Trim.all });

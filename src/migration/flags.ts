@@ -6,7 +6,7 @@ import type { MigrationOptions } from "./situation.ts";
 
 type FlagName = Exclude<keyof MigrateParams, "conversationId">;
 
-/** One with no `value` is a switch. */
+/** `typed` is the name as the user types it, such as `accept-loss`. A flag with no `value` is a switch. */
 export type Flag = { name: FlagName; typed: string; help: string; value?: string; choices?: readonly string[] };
 
 const FLAGS_BY_NAME: Record<FlagName, Omit<Flag, "name" | "typed">> = {
@@ -39,7 +39,7 @@ export const FLAGS: Flag[] = Object.entries(FLAGS_BY_NAME).map(([name, flag]) =>
   typed: kebabCase(name),
 }));
 
-/** The words that give these options. */
+/** Turns options into the words of a command line, such as `["--into", "codex", "--recap"]`. */
 export function wordsFor(options: MigrationOptions): string[] {
   return FLAGS.flatMap(({ name, typed }) => {
     const value = options[name];

@@ -3,7 +3,7 @@ import type { Gap } from "../store/migrations.ts";
 import type { Material } from "./material.ts";
 import { isQuoted, numberOfGap } from "./quoted-turns.ts";
 
-/** Without those that are now quoted, each of which is one more prompt before those that are left. */
+/** The base's gaps that are not filled with quoted text. Each filled gap adds one prompt before the later gaps. */
 function gapsOfBase({ entries, base }: Material, hostTurns: number): Gap[] {
   const quoted = new Set(entries.filter(isQuoted).map(({ piece }) => piece.turn));
   const left: Gap[] = [];

@@ -10,7 +10,10 @@ import type { Entry } from "./material.ts";
 import { isQuoted } from "./quoted-turns.ts";
 import { removesFrom } from "./repair/spared.ts";
 
-/** The pieces of one turn share their `cut`. One that `isSummarised` is kept only for a fork from that point. */
+/**
+ * A piece with what becomes of it. The pieces of one turn share their `cut`. A piece that `isSummarised` has been
+ * replaced by a compaction, and is copied only so that the user can fork from that point.
+ */
 export type Step = Entry & { cut: Cut; isSummarised: boolean };
 
 export type Layout = {
@@ -20,18 +23,22 @@ export type Layout = {
   /** The estimated size of the first request, less the old reasoning that Codex adds by itself. */
   tokens: number;
   fitsInOneRequest: boolean;
-  /** Codex would replace its turns with a summary before the next one, or has done so needlessly or in part. */
+  /**
+   * Set if a summary takes the place of turns. Codex would make one before the next turn, because the window is nearly
+   * full (`dueForSize`) or the model has changed (`dueForModel`). Or it has made one, only because the model changed
+   * (`doneForModel`) or after it had dropped the oldest turns (`doneInPart`).
+   */
   summarising: "dueForSize" | "dueForModel" | "doneForModel" | "doneInPart" | undefined;
 };
 
 /** `dropsReasoning` says which links must lose what only their own account or provider can read. */
 export type Demands = { window: ContextWindow; dropsReasoning: (link: ChainLink) => boolean; cures: Cures };
 
-/** A history as it is. `size` is that of all which no summary has replaced. */
+/** The measures of an untrimmed history. `size` covers everything that no summary has replaced. */
 export type Weight = {
   size: Size;
   tokens: number;
-  /** With nothing but the prompts and the answers. */
+  /** The tokens that would be left with nothing but the prompts and the answers. */
   spokenTokens: number;
   bytes: number;
   hasEncryptedSummary: boolean;
@@ -39,9 +46,10 @@ export type Weight = {
 
 type Turn = Load & { link: ChainLink; entries: Entry[] };
 
+/** `entries` has all the pieces, and `turns` only those that no summary has replaced. */
 type History = { entries: Entry[]; summaries: Map<ChainLink, Piece>; turns: Turn[] };
 
-/** Reasoning is tied to the items after it, so it cannot stay where one of them is lost. */
+/** The service ties reasoning to the items after it, so reasoning cannot stay in a piece that has lost a record. */
 function floorOf({ link, piece }: Entry, { dropsReasoning }: Demands): Trim {
   return dropsReasoning(link) || piece.lost > 0 ? Trim.reasoning : Trim.none;
 }
@@ -51,7 +59,10 @@ function isSameTurn(one: Entry, other: Entry): boolean {
   return one.link === other.link && one.piece.turn === other.piece.turn && !hasSummary;
 }
 
-/** Nothing says that an encrypted summary means anything to a model with another hash. */
+/**
+ * Whether a piece is an encrypted summary that the model may be unable to read. Nothing says that such a summary means
+ * anything to another provider or account, or to a model with another compaction hash.
+ */
 function isUnreadableSummary({ link, piece: { compaction } }: Entry, { window, dropsReasoning }: Demands): boolean {
   if (!compaction?.isEncrypted) return false;
   return dropsReasoning(link) || hashesDiffer(compaction.compHash, window.compHash);
@@ -103,9 +114,14 @@ function withoutTools(size: Size): Size {
   return { ...size, tools: 0, longOutputs: [], shortTools: 0 };
 }
 
-/** For each turn, how many of its images go: all that are refused, and of the others what the limit in bytes takes. */
+/**
+ * Counts, for each turn, the images that go: all that the service refuses, and as many more as the limit in bytes
+ * takes.
+ */
 function mediaToGiveUp(turns: Turn[], { window, cures }: Demands): number[] {
-  const refused = turns.map(({ link, size }) => (removesFrom(link, "dropImages", cures) && size.media?.length) || 0);
+  const refused = turns.map(({ link, size }) =>
+    removesFrom(link, "dropImages", cures) ? (size.media?.length ?? 0) : 0,
+  );
   const remaining = turns.map((turn, index) => {
     const count = refused[index];
     return count ? { ...turn, size: { ...withoutOldestMedia(turn.size, count), media: undefined } } : turn;
@@ -113,7 +129,7 @@ function mediaToGiveUp(turns: Turn[], { window, cures }: Demands): number[] {
   return mediaToDrop(remaining, window, cures.byteLimit).map((count, index) => count + (refused[index] ?? 0));
 }
 
-/** What the service refuses goes first, since that makes room too. */
+/** Fits the entries to the window. What the service refuses is removed first, since that makes room too. */
 function fitted(entries: Entry[], demands: Demands): Layout {
   const { window, cures } = demands;
   const whole = historyOf(entries, demands);
@@ -145,7 +161,10 @@ export function weigh(entries: Entry[], window: ContextWindow): Weight {
   };
 }
 
-/** For a copy. In the place of a summary that cannot be read, was not needed or is of only a part, it has the turns that this stood for. */
+/**
+ * Lays out a copy. The original turns replace a summary that cannot be read, was not needed or covers only a part of
+ * them. A readable summary is kept after all if whole turns would have to be dropped without it.
+ */
 export function fittedLayout(entries: Entry[], demands: Demands): Layout {
   const readable = entries.filter((entry) => !isUnreadableSummary(entry, demands));
   const needed = readable.filter(({ piece }) => !piece.compaction?.isForNewModel && !piece.compaction?.lacksOldest);
@@ -154,7 +173,7 @@ export function fittedLayout(entries: Entry[], demands: Demands): Layout {
   return isSummaryBetter ? fitted(readable, demands) : layout;
 }
 
-/** For a `session` that is loaded as it is. If one request cannot hold it, Codex cannot even compact it. */
+/** Lays out a session that is loaded as it is. If one request cannot hold it, Codex cannot even compact it. */
 export function wholeLayout(session: ChainLink, entries: Entry[], window: ContextWindow): Layout {
   const demands = asItIs(window);
   const history = historyOf(entries, demands);

@@ -12,28 +12,39 @@ import { decisionsIn } from "../store/routes.ts";
 import type { SessionPlan } from "./session-plan.ts";
 import { isOrdinary, type Situation } from "./situation.ts";
 
-/** `inherited` is the policy from before the migration that the mode has to fit. */
+/**
+ * `inherited` is the policy from before the migration, which the mode has to fit. `isChosen` is true if the user has
+ * chosen a mode, in this run or an earlier one.
+ */
 export type PlannedPermissions = TurnPermissions & {
   precedent: Precedent;
   inherited: Policy | null;
   isChosen: boolean;
 };
 
-/** How a conversation's last turn ran. Null if that turn's record is gone: an earlier one may have been allowed more. */
+/**
+ * Finds the policy of a conversation's last turn. It is null if that turn's record is gone, because an earlier turn may
+ * have been allowed more.
+ */
 export function lastPolicyOf(situation: Situation): Policy | null {
   const { chain, hostTurns, legacyTurns } = situation;
   const last = chain.at(-1);
-  // A refused prompt ran nothing, often in a mode that its client picked. It can narrow, as any newest turn does.
+  // A refused prompt ran nothing, and its client may have picked the mode, so the last turn that really ran counts.
+  // `planPermissions` still lets the newest policy narrow the mode.
   if (isOrdinary(situation)) return last?.ranPolicy ?? last?.newestPolicy ?? null;
-  // A turn made through the bridge may have failed before it reached a rollout, so the host's last is as far as counts.
+  // A turn made through the bridge may have failed before it reached a rollout. So the last link need only hold the
+  // host's last turn, or any turn after that.
   const sinceHost = legacyTurns.slice(legacyTurns.findIndex(({ turn }) => turn === hostTurns - 1));
   const lastTurns = new Set((hostTurns > 0 ? sinceHost : legacyTurns).map(({ turn }) => turn));
   const holdsLastTurn = last?.held.some(({ turn }) => lastTurns.has(turn));
   const canOnlyNarrow = last?.policy?.approval === "every-command";
-  return ((holdsLastTurn || canOnlyNarrow) && last?.policy) || null;
+  return holdsLastTurn || canOnlyNarrow ? (last?.policy ?? null) : null;
 }
 
-/** A legacy turn that is brought in later can narrow what a migration inherited, and never widen it. */
+/**
+ * Finds the policy that the mode has to fit. A legacy turn that is brought in by a later migration can narrow the
+ * policy that an earlier migration recorded, but never widen it.
+ */
 function inheritedPolicy(situation: Situation, { method, turns }: SessionPlan): Policy | null {
   const newest = lastPolicyOf(situation);
   const { inForce, legacyTurns } = situation;
@@ -46,7 +57,7 @@ function inheritedPolicy(situation: Situation, { method, turns }: SessionPlan): 
   return allowsMore ? recorded : newest;
 }
 
-/** `mode` is one that the user is choosing now. */
+/** `mode` is the mode that the user is choosing in this run, if any. */
 export function planPermissions(
   situation: Situation,
   session: SessionPlan,
@@ -55,7 +66,7 @@ export function planPermissions(
   const { workspace, settings } = situation;
   const { path: cwd, realPath, isNamed } = workspace;
   const inherited = inheritedPolicy(situation, session);
-  // Codex may have recorded the workspace with its links resolved, where the host did not.
+  // Codex may have recorded the workspace with its symbolic links resolved, where the host did not.
   const respelled = (policy: Policy): Policy =>
     policy.cwd && realPath && isSamePlace(policy.cwd, realPath) ? movedTo(policy, cwd) : policy;
   const precedent: Precedent = {

@@ -1,4 +1,5 @@
-// A plan as a person is told it: small enough to hold for thousands of conversations, and to pass between processes.
+// A plan reduced to what the user is told: small enough to hold for thousands of conversations, and to pass between
+// processes.
 import type { Into, Migration } from "../protocol/schemas.ts";
 import { chatIdsFrom } from "../shared/ids.ts";
 import { type AppStep, type Kept, planWithdrawal } from "./apps/steps.ts";
@@ -20,13 +21,14 @@ export type Foreseen = {
 };
 
 export type Preview = Pick<Situation, "conversationId" | "title"> & {
-  /** The app that the user has taken it out of, and that migrating it would bring it back to. */
+  /** The app from which the user has removed the conversation, and into which migrating would bring it back. */
   removedFrom: Into | undefined;
   outcome: Foreseen | { refusal: Refusal };
-  /** What is still to be answered, in the order in which to ask. */
+  /** The causes that are still to be answered, in the order in which to ask. */
   causes: Cause[];
-  /** Also for a plan that is refused, as far as it could be made. Undefined if there is no session to go on in. */
+  /** A refused plan has a prospect too, as far as it could be made. Undefined if there is no session to go on in. */
   prospect: Prospect | undefined;
+  /** What an undo would do in the apps. */
   withdrawal: { steps: AppStep[]; kept: Kept[] };
 };
 
@@ -54,7 +56,10 @@ export function foreseenIn(situation: Situation, plan: Steps): Foreseen {
   };
 }
 
-/** With no app named, only a session that the user has deleted or archived in Codex's list would come back. */
+/**
+ * Finds the app from which the user has removed a conversation that this migration would bring back. With no app named,
+ * that can only be Codex's list, where the user has deleted or archived the session in force.
+ */
 function removedFrom({ apps, inForce }: Situation, { into, unarchive }: MigrationOptions): Into | undefined {
   const concerned = apps.filter(({ app, placedId }) =>
     into ? app === into : placedId === inForce?.sessionId && inForce,

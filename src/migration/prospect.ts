@@ -1,4 +1,4 @@
-// What a conversation will have and how it will run once it is migrated, in terms that any face can word.
+// What a conversation will have and how it will run once it is migrated, as data for the terminal and the editor.
 
 import { pick } from "es-toolkit";
 import type { Into } from "../protocol/schemas.ts";
@@ -24,12 +24,12 @@ export type ReadOnlyCause =
 
 export type Prospect = Outcome & {
   cwd: string;
-  /** In the app that was named, if any. */
+  /** The mode in the app that was named, or else the conversation's own. */
   mode: string;
   whyReadOnly: ReadOnlyCause | undefined;
-  /** Set if its own model is no longer offered. */
+  /** The model that replaces the conversation's own, if that is not offered any more. */
   newModel: string | undefined;
-  /** Those that would be written to. */
+  /** The apps' stores that would be written to. */
   stores: { app: Into; store: string }[];
 };
 

@@ -7,10 +7,10 @@ import type { Gap } from "../store/migrations.ts";
 import type { ChainLink, LiveTurn, Piece } from "./chain.ts";
 import type { Entry, Holdings, Material } from "./material.ts";
 
-/** What a plan needs to know of a legacy turn's stored text. `prompt` is an imprint. */
+/** What a plan needs to know of a turn's stored text in order to quote it. `prompt` is an imprint. */
 export type Quotable = TurnIdentity & { prompt: string; size: Size };
 
-/** It has no file. Each of its pieces is one turn, and has that turn's number. */
+/** The pseudo-link of all quoted turns. It has no file. Each of its pieces is one turn, and has that turn's number. */
 export const QUOTED_LINK: ChainLink = {
   id: "quoted",
   file: { threadId: "quoted", rolloutId: "quoted", path: "", isArchived: false },
@@ -47,7 +47,9 @@ export const QUOTED_LINK: ChainLink = {
   isMisfiled: false,
 };
 
-/** After the turn that it completes, and before any later turn that follows that one. */
+/**
+ * Added to a rank, this puts a quotation after the turn that it completes and before any later turn, which adds 0.5.
+ */
 const JUST_AFTER = 0.25;
 
 export function isQuoted({ link }: Pick<Entry, "link">): boolean {
@@ -65,7 +67,10 @@ function entryOf(turn: number, { size, prompt, mark, time }: Quotable, rank: num
   return { link: QUOTED_LINK, piece, rank, time: 0, opens };
 }
 
-/** A turn that its user rolled back is not brought back. One that is incomplete is shown already, and only quoted. */
+/**
+ * Quotes the legacy turns that no session holds, or holds only in part. A turn that the user rolled back is not brought
+ * back. An incomplete turn is replayed from its session already, so its quotation opens no turn.
+ */
 function withOwnTurnsQuoted({ entries, ownTurns, sources }: Material, quotables: Quotable[]): Entry[] {
   const opened = new Map(entries.map(({ opens }) => [opens?.held, opens]));
   const recorded = new Set(sources.flatMap(({ link }) => link.held.map(({ turn }) => turn)));
@@ -73,14 +78,17 @@ function withOwnTurnsQuoted({ entries, ownTurns, sources }: Material, quotables:
     const quotable = quotables[turn];
     if (!quotable) return [];
     const live = opened.get(turn);
-    if (live && (live.lacksAnswer || !live.isInModel))
-      return [{ ...entryOf(turn, quotable, rank + JUST_AFTER), opens: undefined }];
+    const isIncomplete = live && (live.lacksAnswer || !live.isInModel);
+    if (isIncomplete) return [{ ...entryOf(turn, quotable, rank + JUST_AFTER), opens: undefined }];
     return recorded.has(turn) ? [] : [entryOf(turn, quotable, rank)];
   });
   return sortBy([...entries, ...quoted], ["rank", "time"]);
 }
 
-/** A base has no ranks, so each of its gaps goes before the prompt that a replay would put it before. */
+/**
+ * Quotes the turns that a base lacks. A base's pieces have no ranks, so each quotation goes where a replay would put
+ * that gap: before the prompt whose number the gap has recorded.
+ */
 function withGapsOfBaseQuoted(
   entries: Entry[],
   { base }: Material,
@@ -106,7 +114,10 @@ function withGapsOfBaseQuoted(
   return result;
 }
 
-/** The app's chat shows these already, so they are only quoted. A base that quotes has those that were lost before it. */
+/**
+ * Quotes the turns that only an added chat still shows. The chat shows them already, so their quotations open no turn.
+ * A base with quoted text is taken to have those that were lost before it was made.
+ */
 function withTurnsOfAppsQuoted(
   entries: Entry[],
   { base }: Material,
@@ -125,7 +136,7 @@ function withTurnsOfAppsQuoted(
   return result;
 }
 
-/** `quotables` has every legacy turn, by its number, and then those that only an app's chat still shows. */
+/** `quotables` has every legacy turn, by its number, and then the turns that only an added chat still shows. */
 export function withQuotedTurns(material: Material, holdings: Holdings, quotables: Quotable[]): Material {
   const legacy = withGapsOfBaseQuoted(withOwnTurnsQuoted(material, quotables), material, holdings, quotables);
   return { ...material, entries: withTurnsOfAppsQuoted(legacy, material, holdings.legacyTurns.length, quotables) };

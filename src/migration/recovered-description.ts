@@ -1,4 +1,5 @@
-// What a copy was made of, where Codex has rewritten its header and the store is lost: read from its turns alone.
+// Works out what a copy was made of from its turns alone, for when Codex has rewritten its header and the store is
+// lost.
 import { keyOfTurn, type TurnIdentity } from "../shared/shown-turns.ts";
 import { type SelfDescription, UNKNOWN_DIGEST } from "../store/migrations.ts";
 import { type ChainLink, isLater } from "./chain.ts";
@@ -8,7 +9,7 @@ const UNKNOWN_LOSS = {
   message: "It goes on in a copy whose record is gone, so what that copy left out or shortened is not known.",
 } as const;
 
-/** The number of each legacy turn that a copy's turns stand for, in order. */
+/** Finds the numbers of the legacy turns that a copy's turns match, in order. */
 function legacyTurnsAmong(copied: TurnIdentity[], legacy: TurnIdentity[]): number[] {
   const found: number[] = [];
   for (const { mark } of copied) {
@@ -18,7 +19,10 @@ function legacyTurnsAmong(copied: TurnIdentity[], legacy: TurnIdentity[]): numbe
   return found;
 }
 
-/** Undefined unless it has a legacy turn that `others` lack. Otherwise a new copy is better, since its losses are known. */
+/**
+ * Gives undefined unless the copy has a legacy turn that the `others` lack. Without such a turn a new copy is better,
+ * since its losses are known.
+ */
 export function recoverDescription(
   copy: ChainLink,
   others: ChainLink[],

@@ -1,3 +1,4 @@
+// Checks the prompts that Codex replays for a migrated session against those that the plan expects.
 import { sumBy } from "es-toolkit";
 import { promptImprints } from "../rollouts/turn-boundaries.ts";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
@@ -5,17 +6,20 @@ import { count } from "../shared/wording.ts";
 import { isQuoted } from "./quoted-turns.ts";
 import type { SessionPlan } from "./session-plan.ts";
 
-/** How codex-acp replays an image or a file that came with a prompt. */
+/** The text as which codex-acp replays an image or a file that came with a prompt. */
 const ATTACHMENT = /^(?:\[@[^\]]*\]\(\S*\)|(?:image|audio|skill):.*)$/;
 
-/** The readings of each of the conversation's own prompts that a replay must hold, in order. */
+/** The legacy prompts that a replay must hold, in order. Each is a list of the imprints of its readings. */
 function expectedPrompts({ layout }: SessionPlan): string[][] {
   // codex-acp rewrites the prompts that other clients sent with attachments, and has nothing to show for an empty one.
   const own = layout.steps.flatMap(({ opens }) => (opens?.prompts && opens.held !== null ? [opens.prompts] : []));
   return own.filter((readings) => readings.some((prompt) => prompt !== ""));
 }
 
-/** Those of an ordinary session can only be counted, since codex-acp shows each app's attachments in a way of its own. */
+/**
+ * Counts the prompts that a replay is sure to show. An ordinary session's prompts cannot be compared by their text,
+ * since codex-acp shows each app's attachments in a way of its own.
+ */
 function countSurePrompts({ layout }: SessionPlan): number {
   return layout.steps.filter(({ opens }) => opens?.prompts?.some((prompt) => prompt !== "")).length;
 }
@@ -25,7 +29,7 @@ export class ReplayedPrompts {
   readonly #prompts: string[][] = [];
   #current: { messageId: unknown; chunks: string[] } | undefined;
 
-  /** Takes one of codex-acp's updates. */
+  /** Takes one of codex-acp's session updates, in which a prompt can come as several chunks. */
   add(update: Fields): void {
     const isPrompt = update.sessionUpdate === "user_message_chunk";
     if (!isPrompt || update.messageId !== this.#current?.messageId) this.#finishPrompt();
@@ -67,7 +71,7 @@ export class ReplayedPrompts {
     const chunks = this.#current?.chunks;
     this.#current = undefined;
     if (!chunks) return;
-    // Both, because a user may also type what looks like an attachment.
+    // The prompt is read both with and without its attachments, because a user may also type what looks like one.
     const texts = new Set([chunks.join(""), chunks.filter((chunk) => !ATTACHMENT.test(chunk)).join("")]);
     this.#prompts.push([...texts].flatMap(promptImprints));
   }

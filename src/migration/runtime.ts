@@ -1,4 +1,4 @@
-// ChatGPT offers each Codex its own models, so a plan has to know which one the conversation will go on in.
+// ChatGPT offers each version of Codex its own models, so a plan has to know which Codex will run the conversation.
 import { type CodexSettings, inOwnCodex } from "../codex/settings.ts";
 import { isOnlyInOwnCodex } from "../shared/model-offer.ts";
 import { laterTurnsOf } from "./chain.ts";
@@ -11,11 +11,14 @@ function settingsFor(situation: Situation, { into, runsIn }: MigrationOptions): 
   if (into) return own;
   const session = sessionInForce(situation);
   const lastModel = session && laterTurnsOf(session).length > 0 ? session.model : null;
-  // One that is in use in the user's newer Codex loses nothing while it stays there.
+  // A conversation whose model only the user's newer Codex offers is planned for that Codex, where it loses nothing.
   return isOnlyInOwnCodex(settings, lastModel) ? own : settings;
 }
 
-/** Apps run the user's own Codex. With nothing named, the conversation stays with the one that it is in. */
+/**
+ * Gives the situation with the settings of the Codex that will run the conversation. Apps run the user's own Codex. If
+ * the options name neither an app nor a Codex, the conversation stays with the Codex that it is used in.
+ */
 export function asItWillRun(situation: Situation, options: MigrationOptions = {}): Situation {
   return { ...situation, settings: settingsFor(situation, options) };
 }

@@ -1,19 +1,20 @@
+// Puts a conversation's turns in the order in which they were said, whichever program or session they were said in.
 import type { BridgeTurn } from "../store/turns.ts";
 import { type ChainLink, type LiveTurn, laterTurnsOf } from "./chain.ts";
 
-/** A legacy turn: the host's come first in the numbering, and then those made through the bridge. */
+/** A legacy turn, by its number. The host's turns are numbered first, and then those made through the bridge. */
 export type SaidTurn = {
   turn: number;
   /** For a turn made through the bridge, the size that each migrated session's file had then. */
   sessionBytes?: Record<string, number>;
 };
 
-/** `rank` is between two legacy turns, and `time` orders the later turns of several sessions that share one. */
+/** Where a later turn stands. `rank` lies between two legacy turns, and `time` orders the turns that share a rank. */
 export type LaterPlace = { rank: number; time: number };
 
 const BETWEEN = 0.5;
 
-/** The legacy turns in the order in which they were said. No clock is asked, because two machines' need not agree. */
+/** Orders the legacy turns as they were said. No times are compared, because two machines' clocks need not agree. */
 export function saidOrder(hostTurns: number, bridgeTurns: Pick<BridgeTurn, "saidAfter">[]): SaidTurn[] {
   const order: SaidTurn[] = [];
   let nextHostTurn = 0;
@@ -28,18 +29,21 @@ export function saidOrder(hostTurns: number, bridgeTurns: Pick<BridgeTurn, "said
   return order;
 }
 
-/** Whether a legacy turn that a session's migration did not know was said before one of that session's later turns. */
+/** Whether a legacy turn that was made after a session's migration came before one of that session's later turns. */
 function isSaidBefore({ sessionBytes }: SaidTurn, time: number | null, link: ChainLink, later: LiveTurn): boolean {
   const bytes = sessionBytes?.[link.id];
-  // Rewriting a file as paginated moves its lines.
+  // A recorded size says nothing of a paginated file, because rewriting a file as paginated moves its lines.
   if (bytes !== undefined && link.header.format !== "paginated") return bytes <= later.start;
   if (time === null || later.time === null) return false;
-  // It was said after the migration, so an earlier time is that of another machine's clock.
+  // The legacy turn was said after the migration, so an earlier time must come from another machine's clock.
   const isBelievable = time >= (link.migratedAt ?? 0);
   return isBelievable && time < later.time;
 }
 
-/** Where each later turn of a session stands among the legacy turns, by its index. Both times are Codex's own. */
+/**
+ * Finds where each later turn of a session stands among the legacy turns. The map's keys are native turns' indexes. All
+ * the times that are compared come from rollouts, and none from a host.
+ */
 export function placeLaterTurns(link: ChainLink, chain: ChainLink[], legacyTurns: SaidTurn[]): Map<number, LaterPlace> {
   const laterTurns = laterTurnsOf(link);
   const places = new Map<number, LaterPlace>();

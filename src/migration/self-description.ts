@@ -20,13 +20,16 @@ const selfDescription: z.ZodType<SelfDescription> = z.object({
   rejected: z.array(z.string()).optional(),
 });
 
-/** Tells a conversation from another that a host has put under the same id. */
+/** The digest tells a conversation from another that a host has put under the same id. */
 export function digestOfPrompts(imprints: string[]): string {
-  // Only their starts, which stay the same when matching comes to keep more of a text.
+  // Only the start of each imprint counts, because that stays the same if imprints come to keep more of a text.
   return shortHash(JSON.stringify(imprints.map(sketchHead)), 16);
 }
 
-/** Hosts use an id again for other text, so a stitch that no record vouches for has to fit the conversation. */
+/**
+ * Whether a description was made for these turns. Hosts use an id again for other text, so a stitch of which the store
+ * has no record has to pass this check.
+ */
 export function describesTurns({ host }: SelfDescription, turns: { prompt: string }[]): boolean {
   return digestOfPrompts(turns.slice(0, host.turns).map(({ prompt }) => prompt)) === host.digest;
 }
@@ -36,7 +39,7 @@ export async function headerFieldsOf(path: string): Promise<Fields> {
   return fieldsOf(fieldsOf(parseJson(line.toString().trim())).payload);
 }
 
-/** Undefined for a rollout that is no stitch, or whose header has no description. */
+/** Gives undefined for a rollout that is no stitch, or whose header has no description. */
 export async function readSelfDescription(path: string): Promise<SelfDescription | undefined> {
   return selfDescription.safeParse((await headerFieldsOf(path)).codex_bridge).data;
 }

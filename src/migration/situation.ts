@@ -1,4 +1,4 @@
-// What is true of one conversation now, and what the user has asked for. A plan is made of these alone.
+// The inputs of a plan: what is true of one conversation, and what the user has asked for.
 import type { CodexSettings } from "../codex/settings.ts";
 import type { Defect, Into, MigrateParams } from "../protocol/schemas.ts";
 import type { BuiltInMode } from "../shared/permissions/modes.ts";
@@ -10,9 +10,9 @@ import type { Holdings } from "./material.ts";
 import type { Quotable } from "./quoted-turns.ts";
 
 export type MigrationOptions = Omit<MigrateParams, "conversationId"> & {
-  /** The Codex that is about to continue it, in no app: the user's own, or the bridge's. */
+  /** Which Codex is about to continue the conversation outside any app: the user's own, or the bridge's. */
   runsIn?: "own" | "bridge";
-  /** The candidates that the user has chosen. They are confirmed only as it is migrated. */
+  /** The candidates that the user has chosen. They are confirmed only when the conversation is migrated. */
   sessions?: string[];
   /** The user goes on without choosing among the candidates that are left. */
   withoutCandidates?: boolean;
@@ -20,22 +20,25 @@ export type MigrationOptions = Omit<MigrateParams, "conversationId"> & {
   declined?: string[];
   /** The provider that was named when the user agreed to `useCurrentProvider`. */
   agreedProvider?: string;
-  /** What the service has just said of it, or the user has seen it say. */
+  /** The error with which the service has just refused the conversation, as the bridge or the user saw it. */
   refusal?: { defect: Defect; report: string };
-  /** Its last prompt was refused, and is about to be sent again. */
+  /** The last prompt was refused, and is about to be sent again. */
   resends?: boolean;
-  /** The model of the thread that is to go on in it. */
+  /** The model of the thread that is to continue the conversation. */
   model?: string;
 };
 
 export type PlannedWorkspace = {
   path: string;
-  /** Null if it does not exist, and is not to be made. */
+  /** Null if the folder does not exist, and is not to be made. */
   realPath: string | null;
-  /** It is not the host's, and the user gave it, now or before. */
+  /** The folder is not the one that the host stored: the user named it, in this run or an earlier one. */
   isNamed: boolean;
   isToBeMade: boolean;
-  /** No migration gave it a real folder before a stand-in, so only that can have made a chat in one read-only. */
+  /**
+   * No migration gave the conversation a real folder before it got a stand-in. So if its chat in the stand-in is
+   * read-only, the stand-in is the reason, and not a choice of the user's.
+   */
   beganInStandIn: boolean;
 };
 
@@ -47,11 +50,11 @@ export type AppChat = {
   mode: BuiltInMode;
   /** The app would ask before every command. */
   asksEveryCommand?: boolean;
-  /** One that the app asks for in place of the session's own. */
+  /** The model that the app asks for in place of the session's own, if any. */
   model: string | null;
-  /** It shows every turn, under a true title and mode. */
+  /** The chat shows every turn, and its title and mode are labelled correctly. */
   looksRight: boolean;
-  /** Something was said in it that the old chat does not show. */
+  /** Something was said in this chat that the old chat does not show. */
   isUsed: boolean;
   /** The app has nothing else left of the conversation. */
   isLastCopy: boolean;
@@ -63,34 +66,38 @@ export type Presence = {
   /** Where the app keeps its list. Null if that cannot be found or read, and `limits.unsupported` then says why. */
   store: string | null;
   limits: StoreLimits;
-  /** The one that counts comes first. There are others where an earlier run could not tidy up. */
+  /** The chat that counts comes first. There are others where an earlier run could not tidy up. */
   chats: AppChat[];
-  /** The chat that the store says it was given. */
+  /** The id of the chat that the bridge has recorded as given to this app. */
   placedId: string | undefined;
-  /** How the user has taken it out of the list. */
+  /** How the user has taken the conversation out of the app's list, if at all. */
   removal: "deleted" | "archived" | undefined;
 };
 
 export type Situation = Holdings & {
   conversationId: string;
   title: string;
-  /** The stored text of each legacy turn, and then of those that only an app shows. It is read only where it may be quoted. */
+  /**
+   * The stored text of each legacy turn, and then of the turns that only an added chat shows. Undefined unless it may
+   * be quoted, since it is not read otherwise.
+   */
   quotables: Quotable[] | undefined;
   /** Some turns have candidates, but none is certain. */
   isContested: boolean;
   /** A session is known to hold some of the host's turns. */
   hasFoundLink: boolean;
+  /** The migration that has been made and not undone. */
   inForce: MigrationRecord | undefined;
   workspace: PlannedWorkspace;
   settings: CodexSettings;
   choices: Choices;
   /** Earlier migrated sessions that had turns of their own, and whose files are gone. */
   goneSessions: string[];
-  /** How many turns are shown by a chat in an app, and held by no session. */
+  /** How many turns are shown by an added chat, and held by no session. */
   lostTurns: number;
   /** The times of the prompts that were sent again, and so are left out of the links that first had them. */
   resent: number[];
-  /** Whether a link that has no holder is sure to have no writer. */
+  /** The bridge can see every program that has a rollout open, so a link with no holder is sure to have no writer. */
   seesAllWriters: boolean;
   apps: Presence[];
 };
@@ -99,17 +106,19 @@ export function sessionWithId({ chain, stitches }: Holdings, id: string | undefi
   return chain.find((link) => link.id === id) ?? stitches.find((stitch) => stitch.id === id);
 }
 
-/** The session that its next prompt would go to, if nothing were done. Only a host's conversation can have none. */
+/** The session that the next prompt would go to if nothing were done. Only a host's conversation can have none. */
 export function sessionInUse(situation: Holdings & Pick<Situation, "inForce">): ChainLink | undefined {
   return situation.inForce ? sessionWithId(situation, situation.inForce.sessionId) : situation.chain.at(-1);
 }
 
-/** It has no legacy turns, so all that it has count as turns made since. */
+/**
+ * Whether the conversation is an ordinary session of Codex's. It has no legacy turns, so all its turns are later ones.
+ */
 export function isOrdinary({ hasNoHost, hostTurns }: Holdings): boolean {
   return Boolean(hasNoHost) && hostTurns === 0;
 }
 
-/** Undefined if it is not migrated, or the session's file is gone. */
+/** The session of the migration in force. Undefined if there is no such migration, or the session's file is gone. */
 export function sessionInForce(situation: Situation): ChainLink | undefined {
   return sessionWithId(situation, situation.inForce?.sessionId);
 }

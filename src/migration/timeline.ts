@@ -10,10 +10,10 @@ import { placeLaterTurns } from "./said-order.ts";
 
 const ORIGIN_CHARS = 4;
 
-/** `legacy` is a legacy turn's number. */
+/** A legacy turn, whose number is `legacy`, or a later turn with the session that holds it. */
 export type TimelineTurn = WantedTurn & ({ legacy: number } | { link: ChainLink; turn: LiveTurn });
 
-/** By their numbers. The host's prompts are imprints. */
+/** Gives the identity of each legacy turn, in the order of their numbers. The host's prompts must be imprints. */
 export function legacyIdentities(
   hostTurns: { prompt: string; time: number | null }[],
   bridgeTurns: Pick<BridgeTurn, "prompt" | "time">[],
@@ -25,27 +25,31 @@ export function legacyIdentities(
 }
 
 /**
- * The turns that were copied into a stitch, and that are neither in `others` nor legacy ones. A copy keeps each line's
- * time, so the same prompt at another time shows that it was made from a look-alike, and then nothing counts.
+ * Finds the turns that were copied into a stitch, and that are neither in the `others` nor legacy turns. A copy keeps
+ * each line's time. So if it begins with the same prompt at another time, it was made from a look-alike session, and
+ * none of its turns counts.
  */
 export function findCarriedTurns(stitch: ChainLink, others: ChainLink[], legacy: TurnIdentity[]): number[] {
   const copied = stitch.liveTurns.filter(({ index }) => !isLater(stitch, index));
   const otherTurns = others.flatMap(({ liveTurns }) => liveTurns);
-  const [known, own] = [new Set(otherTurns.map(keyOfTurn)), new Set(copied.map(keyOfTurn))];
+  const knownKeys = new Set(otherTurns.map(keyOfTurn));
+  const copiedKeys = new Set(copied.map(keyOfTurn));
   const held = new Map(otherTurns.map((turn) => [turn.held, turn]));
   const unheldMarks = legacy.flatMap(({ mark }, number) => (held.has(number) ? [] : [mark]));
   const [firstHeld] = others.flatMap(({ liveTurns }) => liveTurns.filter((turn) => turn.held !== null));
-  const isOfLookAlike = firstHeld && !own.has(keyOfTurn(firstHeld)) && copied[0]?.mark === firstHeld.mark;
+  const isOfLookAlike = firstHeld && !copiedKeys.has(keyOfTurn(firstHeld)) && copied[0]?.mark === firstHeld.mark;
   if (isOfLookAlike) return [];
   return copied.flatMap((turn) => {
-    if (known.has(keyOfTurn(turn))) return [];
+    if (knownKeys.has(keyOfTurn(turn))) return [];
     const at = unheldMarks.indexOf(turn.mark);
-    if (at !== -1) unheldMarks.splice(at, 1);
-    return at === -1 ? [turn.index] : [];
+    if (at === -1) return [turn.index];
+    // Each legacy turn accounts for only one copied turn with its prompt.
+    unheldMarks.splice(at, 1);
+    return [];
   });
 }
 
-/** A stitch as if its carried turns had been made in it, and the other copied ones were not there. */
+/** Gives a stitch as if its carried turns had been made in it, and the other copied turns were not there. */
 export function withCarriedAsLater(stitch: EarlierStitch): EarlierStitch {
   if (stitch.carried.length === 0) return stitch;
   const counts = (index: number): boolean => isLater(stitch, index) || stitch.carried.includes(index);
@@ -60,7 +64,7 @@ export function withCarriedAsLater(stitch: EarlierStitch): EarlierStitch {
   };
 }
 
-/** `legacy` has the legacy turns by their numbers. */
+/** `legacy` has the identities of the legacy turns, by their numbers. */
 export function timelineOf(holdings: Holdings, legacy: TurnIdentity[]): TimelineTurn[] {
   const { chain, stitches, legacyTurns, hostTurns } = holdings;
   const origins = new Map(

@@ -12,7 +12,10 @@ import type { ModelOffer } from "../shared/model-offer.ts";
 import { ReplayedPrompts } from "./replay-check.ts";
 import type { SessionPlan } from "./session-plan.ts";
 
-/** A read that takes this long is taken to have waited for the service. If it was only large, nothing is lost. */
+/**
+ * A read through codex-acp that takes this long is taken to have waited for the service, so later reads go to Codex
+ * directly. If the session was only large, that does no harm.
+ */
 const SERVICE_WAIT_MS = 10_000;
 
 type Running = { agent: AcpProcess; ready: Promise<unknown> };
@@ -24,14 +27,14 @@ type Running = { agent: AcpProcess; ready: Promise<unknown> };
 export class Verifier {
   readonly #programs: Programs;
   readonly #gateway: GatewayRequest | undefined;
-  /** So that one session's failure, which ends the process, is not another's. */
-  readonly #inTurn: LimitFunction = pLimit(1);
+  /** Sessions are read one at a time, because a failure ends the process and must not fail another session too. */
+  readonly #oneAtATime: LimitFunction = pLimit(1);
   readonly #replays = new Map<unknown, ReplayedPrompts>();
   #running: Running | undefined;
-  /** Reads in codex-acp's place, and needs neither a login nor the service. */
+  /** Codex's own app server, which reads in codex-acp's place and needs neither a login nor the service. */
   #codex: AppServer | undefined;
   #bypassesAcp = false;
-  /** Codex can take half a minute to give up, and would do so for every session of a batch. */
+  /** A failed start is remembered, because Codex can take half a minute to give up, and would for every session. */
   #startFailure: Error | undefined;
 
   constructor(programs: Programs, gateway?: GatewayRequest) {
@@ -39,11 +42,13 @@ export class Verifier {
     this.#gateway = gateway;
   }
 
-  /** A `title` names the session meanwhile. That puts it in Codex's index, and leaves its file as it is. */
+  /**
+   * With a `title`, the session is also given that name. Naming puts it in Codex's index, and does not change its file.
+   */
   verify(sessionId: string, plan: SessionPlan, { usesChatGpt }: ModelOffer, title?: string): Promise<void> {
     // Before each read, codex-acp asks ChatGPT about the account, and waits 15 s if there is no answer.
     this.#bypassesAcp ||= usesChatGpt && !this.#programs.acpPath;
-    return this.#inTurn(() => this.#verify(sessionId, plan, title));
+    return this.#oneAtATime(() => this.#verify(sessionId, plan, title));
   }
 
   async #verify(sessionId: string, plan: SessionPlan, title: string | undefined): Promise<void> {
@@ -73,13 +78,13 @@ export class Verifier {
       try {
         return await this.#readThroughAcp(sessionId, title);
       } catch (error) {
-        // A client may keep its login in memory alone.
+        // A client may keep its login in memory alone, where this codex-acp does not find it.
         if (!needsLogin(error)) throw error;
         this.#bypassesAcp = true;
       }
     }
     this.#codex ??= new AppServer(this.#programs);
-    const codex = await this.#started(this.#codex.ready);
+    const codex = await this.#awaitStart(this.#codex.ready);
     for (const prompt of await readPrompts(codex, sessionId)) replayed.addWhole(prompt);
     if (title) await codex.request("thread/name/set", { threadId: sessionId, name: title });
   }
@@ -87,7 +92,7 @@ export class Verifier {
   async #readThroughAcp(sessionId: string, title: string | undefined): Promise<void> {
     this.#running ??= this.#start();
     const { agent, ready } = this.#running;
-    await this.#started(ready);
+    await this.#awaitStart(ready);
     const askedAt = Date.now();
     await Promise.all([
       requesterOn(agent.peer)(EXTENSIONS.session_read, { sessionId }),
@@ -96,7 +101,7 @@ export class Verifier {
     this.#bypassesAcp ||= Date.now() - askedAt > SERVICE_WAIT_MS;
   }
 
-  async #started<Program>(starting: Promise<Program>): Promise<Program> {
+  async #awaitStart<Program>(starting: Promise<Program>): Promise<Program> {
     try {
       return await starting;
     } catch (error) {
@@ -109,7 +114,7 @@ export class Verifier {
   }
 
   #start(): Running {
-    // codex-acp lingers for two seconds after its input closes, and has nothing left to write by then.
+    // codex-acp lingers for two seconds after its input closes, but has nothing left to write, so it gets no grace.
     const agent = new AcpProcess(spawnAcp(this.#programs), { graceMs: 0 });
     const message = ({ id, method, params }: Message & { params?: unknown }): void => {
       const { sessionId, update } = fieldsOf(params);
@@ -120,10 +125,10 @@ export class Verifier {
       if (this.#running?.agent === agent) this.#running = undefined;
     });
     agent.expectAnswer();
-    return { agent, ready: this.#introduce(agent) };
+    return { agent, ready: this.#initialize(agent) };
   }
 
-  async #introduce({ peer }: AcpProcess): Promise<void> {
+  async #initialize({ peer }: AcpProcess): Promise<void> {
     const request = requesterOn(peer);
     const clientCapabilities = { auth: { _meta: { gateway: true } } };
     await request(AGENT_METHODS.initialize, { ...BARE_HANDSHAKE, clientCapabilities });

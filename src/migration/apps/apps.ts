@@ -3,7 +3,10 @@ import type { App } from "../../sources/app.ts";
 import { HOSTS } from "../../sources/hosts.ts";
 import { codexList } from "./codex.ts";
 
-/** In the order in which they are written: a session is archived only once no host's chat needs it. */
+/**
+ * The apps in the order in which they are written. Codex's list comes last, because a copy may be archived only after
+ * the hosts' chats have moved off it.
+ */
 export const APPS: App[] = [...HOSTS.flatMap((host) => host.app ?? []), codexList];
 
 export function appNamed(name: Into): App {

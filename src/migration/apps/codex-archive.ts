@@ -1,4 +1,4 @@
-// Takes copies out of Codex's list. A copy is in the list by being written, so there is nothing to put there.
+// Takes copies out of Codex's list by archiving them. Adding needs no code: Codex lists a copy once its file exists.
 import { mkdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { askCodex, readConfig } from "../../codex/app-server.ts";
@@ -10,10 +10,13 @@ import { renameWhenFree } from "../../shared/held-files.ts";
 import type { Changes, Destination, WriteMeans, Written } from "../../sources/app.ts";
 
 const IS_LOADED = /already has an active writer/;
-/** In a home that was moved or copied, Codex's index still names the file at its old place. */
+/** Codex gives these errors in a home that was moved or copied, where its index still names the file's old place. */
 const IS_MISFILED = /must be in sessions directory|no rollout found/;
 
-/** Opening a thread by its path mends Codex's index, unless the file is paginated. That one is moved as Codex would. */
+/**
+ * Archives a session that Codex's index has in the wrong place. Resuming the session by its path mends the index. That
+ * fails for a paginated file, which is therefore moved to the archive folder directly, as Codex would move it.
+ */
 async function archiveMisfiled(codex: Peer, codexHome: string, threadId: string, path: string): Promise<void> {
   const config = startingNothing((await readConfig(codex, codexHome)).config, codexHome);
   try {
@@ -38,7 +41,7 @@ async function archive(codex: Peer, codexHome: string, threadId: string, { archi
   }
 }
 
-async function write(codexHome: string, { remove }: Changes, means: WriteMeans): Promise<Written> {
+async function archiveRemovedCopies(codexHome: string, { remove }: Changes, means: WriteMeans): Promise<Written> {
   const failures = new Map<string, string>();
   const remaining = new Set(remove);
   const archiveRemaining = async (codex: Peer): Promise<void> => {
@@ -55,4 +58,4 @@ async function write(codexHome: string, { remove }: Changes, means: WriteMeans):
   return { added: new Map(), failures };
 }
 
-export const destination: Destination = { write };
+export const destination: Destination = { write: archiveRemovedCopies };

@@ -1,5 +1,6 @@
-// Codex's own list. Its apps know nothing of modes: they keep a session read-only if it is saved so, restore who is
-// asked, and otherwise give it their configured default. Saving the profile `:workspace` would drop the user's denials.
+// Codex's own list of sessions, as an app to migrate into. Codex's apps know nothing of modes: they keep a session
+// read-only if it is saved so, restore who is asked for approval, and otherwise give it their configured default. A
+// copy is not saved with the profile `:workspace`, because that would drop the user's denials.
 
 import { describeLostDenials } from "../../shared/permissions/lost-limits.ts";
 import {
@@ -16,7 +17,8 @@ import type { App, CopyDemands, CopyTraits, Keeping, ModeQuestion } from "../../
 export const MOVE_DENIALS =
   "CODEX_CONFIG takes part in denying files, and Codex's own apps do not read it. Move those settings to config.toml";
 
-function keep({ permissions, precedent, sandbox }: ModeQuestion): Keeping {
+/** Decides in which mode Codex's own apps would run the conversation, or why they must not run it. */
+function decideModeInCodex({ permissions, precedent, sandbox }: ModeQuestion): Keeping {
   const { mode } = permissions;
   if (sandbox.deniesThroughOverrides && mode !== FULL_ACCESS) return { obstacle: MOVE_DENIALS };
   const obstacle = describeLostDenials(permissions);
@@ -34,7 +36,8 @@ function keep({ permissions, precedent, sandbox }: ModeQuestion): Keeping {
   return mode === WORKSPACE_WRITE ? { mode } : { mode: WORKSPACE_WRITE, whyNarrower };
 }
 
-function canOpen(
+/** Whether Codex's own apps list an existing copy, and would resume it with permissions that meet the demands. */
+function canCodexOpenCopy(
   { isListed, savedPolicy }: CopyTraits,
   { mode, profile: guarding, isExact, allowsAll, asksEveryCommand, sandbox }: CopyDemands,
 ): boolean {
@@ -44,7 +47,7 @@ function canOpen(
   if (guarding) return profile === guarding;
   if (writable.length === 0 && !hasNetwork) return mode === READ_ONLY || !isExact;
   if (mode === READ_ONLY) return false;
-  // A policy with no name gives way to the default, which `keep` has found to be narrow enough.
+  // A policy with no profile gives way to Codex's default, which `decideModeInCodex` has found to be narrow enough.
   const getsDefault = profile === null ? writable.length > 0 : profile === sandbox.defaultProfile;
   return allowsAll || getsDefault || (profile === ":workspace" && sandbox.denials.length === 0);
 }
@@ -53,8 +56,8 @@ export const codexList: App = {
   name: "codex",
   title: "Codex",
   listsSessions: true,
-  keep,
-  canOpen,
+  keep: decideModeInCodex,
+  canOpen: canCodexOpenCopy,
   nextStep: (id) => `codex-bridge resume ${id}, or choose it in Codex's own list with: codex resume --all`,
   destination: async () => (await import("./codex-archive.ts")).destination,
 };

@@ -6,25 +6,28 @@ import type { SessionPlan } from "../session-plan.ts";
 import type { Situation } from "../situation.ts";
 import type { Target } from "./targets.ts";
 
-/** The user's own Codex, if ChatGPT offers it no model. */
+/** Says that the user's own Codex is too old, if ChatGPT offers it no model at all. */
 function outdatedOwnCodex({ ownCodex }: CodexSettings): string | undefined {
   if (!ownCodex || ownCodex.catalog.some((model) => model.isOffered)) return undefined;
   return `your Codex ${ownCodex.version} (${ownCodex.path}) is too old for every model that your ChatGPT login offers`;
 }
 
-/** The models of an app that brings an old Codex of its own. */
+/** For an app that bundles an old Codex, the settings with only the models that ChatGPT allows that version. */
 function builtInOffer({ presence: { limits } }: Target, settings: CodexSettings): CodexSettings | undefined {
   if (!limits.oldCodex || !settings.usesChatGpt) return undefined;
   return { ...settings, catalog: modelsUpTo(settings.catalog, limits.oldCodex.newestModel) };
 }
 
-/** Why no prompt could be answered in a host. Codex's list can always be used through `resume`. */
+/**
+ * Says why no prompt could be answered in a host. Codex's own list never has this problem, because `codex-bridge
+ * resume` can always run its sessions.
+ */
 export function whyNoModelRuns(target: Target, settings: CodexSettings): string | undefined {
   const { app, presence } = target;
   if (app.listsSessions) return undefined;
-  const builtIn = builtInOffer(target, settings);
-  if (builtIn && usualModel(builtIn) !== undefined) return undefined;
-  if (builtIn) {
+  const bundled = builtInOffer(target, settings);
+  if (bundled) {
+    if (usualModel(bundled) !== undefined) return undefined;
     return `The Codex inside this ${app.title} is too old for every model that your ChatGPT login offers, so nothing is written to it. ${presence.limits.oldCodex?.wayOut}`;
   }
   const outdated = outdatedOwnCodex(settings);
@@ -34,13 +37,15 @@ export function whyNoModelRuns(target: Target, settings: CodexSettings): string 
   );
 }
 
-/** Undefined if it keeps its model. */
+/** Finds the model that replaces the conversation's own, if that is not offered any more. */
 export function replacedModelOf(
   { settings, choices }: Situation,
   session: SessionPlan,
 ): { had: string; gets: string } | undefined {
-  const [had, gets] = [choices.model ?? session.last.model, modelFor(settings, session.model)];
-  return had === null || gets === null || had === gets || isOffered(settings, had) ? undefined : { had, gets };
+  const had = choices.model ?? session.last.model;
+  const gets = modelFor(settings, session.model);
+  if (had === null || gets === null || had === gets || isOffered(settings, had)) return undefined;
+  return { had, gets };
 }
 
 export function notesOnReplacedModel(situation: Situation, session: SessionPlan): string[] {
@@ -52,14 +57,14 @@ export function notesOnReplacedModel(situation: Situation, session: SessionPlan)
 
 export function notesOnModel(situation: Situation, session: SessionPlan, target: Target): string[] {
   const { settings } = situation;
-  const builtIn = builtInOffer(target, settings);
-  const refused = builtIn && refusedDefault(builtIn);
-  if (builtIn && refused) {
+  const bundled = builtInOffer(target, settings);
+  const refused = bundled && refusedDefault(bundled);
+  if (bundled && refused) {
     return [
-      `This ${target.app.title} is too old for ${refused}, which Codex is configured with. Choose ${usualModel(builtIn)} in the chat.`,
+      `This ${target.app.title} is too old for ${refused}, which Codex is configured with. Choose ${usualModel(bundled)} in the chat.`,
     ];
   }
-  if (builtIn) return [];
+  if (bundled) return [];
   const outdated = outdatedOwnCodex(settings);
   if (outdated) return [`Go on with codex-bridge resume, or update Codex: ${outdated}.`];
   const unchecked = "ChatGPT did not answer, so its model was not checked. If that is refused, run this again.";

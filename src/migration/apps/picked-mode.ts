@@ -1,14 +1,15 @@
-// What the user has picked in a host's chat, which has to outlast that chat.
+// The mode that the user has picked in an added chat. It has to be remembered when that chat is removed.
 import { type BuiltInMode, FULL_ACCESS } from "../../shared/permissions/modes.ts";
 import { isStandIn } from "../../shared/stand-in.ts";
 import type { Presence, Situation } from "../situation.ts";
 
-/** The widest mode for the chat that takes this one's place. Undefined if the user has set no limit. */
+/** Finds the widest mode that a chat may get when it replaces this one. Undefined if the user has set no limit. */
 export function pickedModeIn({ app, chats: [chat] }: Presence, situation: Situation): BuiltInMode | undefined {
   const { choices, workspace } = situation;
-  const [given, earlier] = [choices[`given_mode_in_${app}`], choices[`picked_mode_in_${app}`]];
+  const given = choices[`given_mode_in_${app}`];
+  const earlier = choices[`picked_mode_in_${app}`];
   if (!chat) return earlier;
-  // With no record, only a chat that has never had a real folder is known to have the bridge's mode.
+  // With no record of the mode that the bridge gave, only a chat that has never had a real folder is known to have it.
   const isAsGiven = given ? chat.mode === given : workspace.beganInStandIn && isStandIn(chat.cwd);
   if (isAsGiven) return earlier;
   return chat.mode === FULL_ACCESS ? undefined : chat.mode;

@@ -16,25 +16,33 @@ type InApp = { app: Into; store: string };
 type Put = Pick<ChatToPut, "chatId" | "cwd" | "mode" | "dropsModel"> & {
   /** Undefined while the session is still to be made. */
   sessionId: string | undefined;
-  /** The chat is new, or has another mode now. */
+  /** The chat is new, or this step changes its mode. */
   setsMode: boolean;
 };
 
 export type AppStep =
   | (InApp & { kind: "put" } & Put)
-  /** `pickedMode` is to outlast a chat that is withdrawn from a host. */
+  /** `pickedMode` is the mode that the user had picked in a host's chat. It is stored when an undo removes the chat. */
   | (InApp & { kind: "remove"; chatId: string; pickedMode?: BuiltInMode });
 
+/**
+ * A chat that an undo leaves in its app: the user has written in it (`used`), nothing else is left of the conversation
+ * (`lastCopy`), or it is a copy that another chat runs on or that cannot be archived (`needed`).
+ */
 export type Kept = { app: Into; chatId: string; reason: "used" | "lastCopy" | "needed" };
 
-/** What cannot be archived, because Codex refuses that. Its holder may be this process if it cannot be named. */
+/**
+ * Whether a known process has the session open, in which case Codex refuses to archive it. A holder that cannot be
+ * named does not count, because it may be the bridge itself.
+ */
 export function isHeld({ holders }: ChainLink): boolean {
   return holders.some((pid) => pid !== UNKNOWN_PROCESS);
 }
 
 function canBeArchived(situation: Situation, sessionId: string): boolean {
-  const mayBeNeededUnseen = situation.apps.some(({ store, placedId }) => store === null && placedId !== undefined);
-  if (mayBeNeededUnseen) return false;
+  const hasChatInUnreadStore = situation.apps.some(({ store, placedId }) => store === null && placedId !== undefined);
+  // A chat in a store that cannot be read may run on this very session.
+  if (hasChatInUnreadStore) return false;
   const session = sessionWithId(situation, sessionId);
   return session !== undefined && !isHeld(session);
 }
@@ -48,7 +56,7 @@ function removal({ app, store }: Presence, { id }: AppChat, pickedMode?: BuiltIn
   return store === null ? [] : [{ kind: "remove", app, store, chatId: id, pickedMode }];
 }
 
-/** Of several chats, each that the user has written in stays, or else the first. */
+/** Plans the steps for one host. Of several chats, the first stays, and so does each that the user has written in. */
 function hostSteps({ presence, mode }: Target, situation: Situation, sessionId: string | undefined): AppStep[] {
   const { app, store, chats } = presence;
   if (store === null) return [];
@@ -63,14 +71,15 @@ function hostSteps({ presence, mode }: Target, situation: Situation, sessionId: 
   });
 }
 
-/** The copies in Codex's list that the session `sessionId` takes the place of. */
+/** Finds the copies in Codex's list that the session `sessionId` replaces. */
 export function supersededCopies({ apps }: Situation, sessionId: string | undefined): AppChat[] {
   return splitByKind(apps).list?.chats.filter(({ id }) => id !== sessionId) ?? [];
 }
 
 /**
- * A host that was not named is written to only where its chat is on a copy that has to leave Codex's list, and only
- * if an app was named at all. Otherwise that copy stays.
+ * Plans the steps for all apps. A host other than `into` is written to only if its chat runs on a copy that has to
+ * leave Codex's list, and only if it is among the `targets`, which are empty when no app was named. A copy on which an
+ * untouched host's chat runs stays in the list.
  */
 export function planAppSteps(
   situation: Situation,
@@ -80,10 +89,10 @@ export function planAppSteps(
 ): AppStep[] {
   const { hosts, list } = splitByKind(situation.apps);
   const superseded = supersededCopies(situation, sessionId);
-  const isInTheWay = ({ chats, limits }: Presence): boolean =>
+  const runsOnSupersededCopy = ({ chats, limits }: Presence): boolean =>
     !limits.unsupported && chats.some((chat) => superseded.some(({ id }) => id === chat.sessionId));
   const written = targets.filter(
-    ({ app, presence }) => !app.listsSessions && (app.name === into || isInTheWay(presence)),
+    ({ app, presence }) => !app.listsSessions && (app.name === into || runsOnSupersededCopy(presence)),
   );
   const untouched = hosts.filter((host) => !written.some(({ presence }) => presence === host));
   const needed = untouched.flatMap(({ chats }) => chats.map((chat) => chat.sessionId));
@@ -94,7 +103,7 @@ export function planAppSteps(
   ];
 }
 
-/** What an undo takes out of each app, and what it leaves. */
+/** Plans an undo in the apps: the steps that remove chats, and the chats that have to stay. */
 export function planWithdrawal(situation: Situation): { steps: AppStep[]; kept: Kept[] } {
   const steps: AppStep[] = [];
   const kept: Kept[] = [];

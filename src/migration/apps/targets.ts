@@ -17,10 +17,13 @@ import type { PlannedPermissions } from "../permissions.ts";
 import type { MigrationOptions, Presence, Situation } from "../situation.ts";
 import { appNamed } from "./apps.ts";
 
-/** The sources that Codex's own list shows. */
+/** Codex's own list shows only the sessions whose header has one of these as its `source`. */
 const LISTED_SOURCES = ["cli", "vscode"];
 
-/** With an `obstacle`, the app cannot keep the conversation's mode, and `mode` is the narrowest. */
+/**
+ * How a conversation is to run in one app. `whyNarrower` says why `mode` allows less than the conversation's own. With
+ * an `obstacle`, the app cannot keep the conversation's mode, and `mode` is read-only.
+ */
 export type Target = {
   app: App;
   presence: Presence;
@@ -34,7 +37,10 @@ export function isListedCopy({ header }: ChainLink): boolean {
   return header.isStitch && LISTED_SOURCES.includes(header.source ?? "");
 }
 
-/** The one step that asks whether an app can keep the mode. A chat that is narrower there stays so until one is chosen. */
+/**
+ * Decides the conversation's mode in one app. No other code asks whether an app can keep a mode. A chat that already
+ * has a narrower mode there keeps it until the user chooses one with `--mode`.
+ */
 export function targetIn(
   presence: Presence,
   { settings: { sandbox }, workspace, choices }: Situation,
@@ -48,15 +54,19 @@ export function targetIn(
     : { obstacle: "Codex cannot be asked for its settings. codex-bridge doctor says why" };
   if ("obstacle" in keeping) return { app, presence, mode: READ_ONLY, ...keeping };
   const [chat] = presence.chats;
+  // A chat that leaves a stand-in was read-only just for want of a folder, so its mode sets no limit.
   const leavesStandIn = workspace.beganInStandIn && isStandIn(chat?.cwd) && !isStandIn(workspace.path);
-  const present = leavesStandIn ? undefined : chat?.mode;
-  const limit = present ?? choices[`picked_mode_in_${app.name}`];
+  const presentMode = leavesStandIn ? undefined : chat?.mode;
+  const limit = presentMode ?? choices[`picked_mode_in_${app.name}`];
   if (options.mode || !limit || isNoWiderThan(keeping.mode, limit)) return { app, presence, ...keeping };
-  const cause = present ? "it already is" : "its earlier chat there was";
+  const cause = presentMode ? "it already is" : "its earlier chat there was";
   return { app, presence, mode: limit, whyNarrower: `${cause}. Add --mode ${permissions.mode} to allow more` };
 }
 
-/** Every app is given a copy, since only a copy can be saved with a model that is offered, and a folder that exists. */
+/**
+ * Whether every target app can open an existing session as it is. Only a copy can qualify, since only a copy can be
+ * saved with a model that is offered and a folder that exists.
+ */
 export function suitsTargets(
   session: ChainLink,
   targets: Target[],

@@ -1,4 +1,4 @@
-// Holds a conversation's sessions against the rules: what is wrong with them, and what a copy has to give up for that.
+// Checks a conversation's sessions against the rules: what is wrong with them, and what a copy has to give up for that.
 import { union, uniq } from "es-toolkit";
 import type { Defect } from "../../protocol/schemas.ts";
 import type { Cures, Lesson } from "../../store/migrations.ts";
@@ -11,8 +11,8 @@ import { defectReportedIn, RULES, ruleFor } from "./rules.ts";
 import { sparedCopies } from "./spared.ts";
 
 /**
- * A service names only the first fault that it finds. One that refuses a history with this many is not the one that
- * held the session, so what cannot be seen beforehand is given up too.
+ * A service names only the first fault that it finds. A service that refuses a history with this many defects is not
+ * the one that made the session, so reasoning and images are given up too, although no refusal has named them yet.
  */
 const MANY_DEFECTS = 3;
 
@@ -48,7 +48,10 @@ export function findSeenDefects(material: Material, situation: Situation, servic
   return broken.map(({ defect, cure }) => ({ defect, cures: cure(history) ?? {}, isReported: false }));
 }
 
-/** A refusal says nothing of another provider, and some say nothing of another model. */
+/**
+ * Lists the refusals that a session has recorded and that still apply. A refusal says nothing of another provider, and
+ * some kinds say nothing of another model.
+ */
 function recordedReports({ failures, provider }: ChainLink, { settings }: Situation, { model }: Service): Report[] {
   if (provider !== null && settings.provider !== null && provider !== settings.provider) return [];
   return failures.flatMap((failure) => {
@@ -59,7 +62,10 @@ function recordedReports({ failures, provider }: ChainLink, { settings }: Situat
   });
 }
 
-/** The user cannot know that of a copy in which nothing has been tried. */
+/**
+ * Lists the refusal that the user or the editor claims. The claim is ignored for a repaired copy in which no turn has
+ * been tried, since nobody can know yet that the service refuses it.
+ */
 function claimedReports(session: ChainLink, { inForce }: Situation, { refused, refusal }: MigrationOptions): Report[] {
   const isUntried = session.header.isStitch && inForce?.lesson !== undefined && laterTurnsOf(session).length === 0;
   if (isUntried) return [];
@@ -73,20 +79,20 @@ function hasFailedAgain(session: ChainLink, { inForce }: Situation, defect: Defe
   return wasMadeForIt && !laterTurnsOf(session).some(({ isAnswered }) => isAnswered);
 }
 
-/** A plain copy is tried once, even where the history shows nothing to remove. */
+/** Chooses the cure for a refusal. A plain copy is tried once, even where the history shows nothing to remove. */
 function cureFor({ defect, text }: Report, history: History, isSecondFailure: boolean): Cures | undefined {
   const cures = ruleFor(defect).cure(history, text);
   return isSecondFailure ? cures : (cures ?? {});
 }
 
-/** The request that was refused held the prompt too, and that may be what made it too large. */
+/** The session with its resent prompts put back. The refused request held them, and they may have made it too large. */
 function materialAsRefused(session: ChainLink, situation: Situation): Material {
   const asRefused = <Link extends ChainLink>(link: Link): Link => ({ ...link, ...link.asRefused });
   const holdings = { ...situation, chain: situation.chain.map(asRefused), stitches: situation.stitches.map(asRefused) };
   return materialIn(sessionWithId(holdings, session.id) ?? session, holdings, []);
 }
 
-/** `options` count only for the session that the user or the editor means. */
+/** Pass `options` only for the session that the user or the editor means, because they can claim a refusal. */
 export function findReportedDefects(
   session: ChainLink,
   situation: Situation,
@@ -104,20 +110,24 @@ export function findReportedDefects(
   });
 }
 
-/** What was learned before, for as long as the conversation stays with that provider. */
+/**
+ * The cures of the migration in force. They hold for as long as the provider is the same, and those for images and
+ * tokens only as long as the model is too.
+ */
 function earlierCures({ inForce, settings }: Situation, { model }: Service): Cures | undefined {
   const lesson = inForce?.lesson;
   if (lesson?.provider !== settings.provider) return undefined;
   return lesson.model === model ? lesson.cures : { ...lesson.cures, dropImages: undefined, tokenLimit: undefined };
 }
 
-/** What the next copy has to give up for all that the service has refused. Undefined if it never has. */
+/** Works out what the next copy has to give up for all that the service has refused. Undefined if there is nothing. */
 export function lessonFrom(findings: Finding[], situation: Situation, service: Service): Lesson | undefined {
   const reported = findings.filter(({ isReported }) => isReported);
   const earlier = earlierCures(situation, service);
   const isRefused = reported.length > 0 || findings.some(({ defect }) => defect === "other_provider");
   const hasManyDefects = isRefused && defectsAmong(findings).length >= MANY_DEFECTS;
-  // Another account's reasoning is as sure to be refused, and a later copy has to know which sessions are rid of it.
+  // Another account's reasoning is as sure to be refused as a reported defect, and the lesson has to record it so that
+  // a later copy knows which sessions are rid of it.
   const certain = findings.filter(({ isReported, defect }) => isReported || defect === "encrypted");
   if (certain.length === 0 && !earlier && !hasManyDefects) return undefined;
   const unseen = hasManyDefects ? { dropReasoning: true, dropImages: true } : undefined;

@@ -1,16 +1,17 @@
-// What a diagnosis is made for, and what it finds.
+// The types that a diagnosis takes and gives.
 import type { ContextWindow } from "../../codex/settings.ts";
 import type { Defect } from "../../protocol/schemas.ts";
 import type { Cures } from "../../store/migrations.ts";
 
-/** What the sessions would run on. */
+/** The model that the sessions would run on, with its window. */
 export type Service = { model: string | null; window: ContextWindow };
 
 export type Finding = {
   defect: Defect;
-  /** Undefined if every one that the bridge has for it has been tried. */
+  /** Undefined if every cure that the bridge has for this defect has been tried. */
   cures: Cures | undefined;
+  /** The service or the user has reported the defect. Otherwise the bridge has seen it in the history. */
   isReported: boolean;
-  /** The session that it was reported for. */
+  /** The id of the session for which the defect was reported. */
   refusedIn?: string;
 };

@@ -1,4 +1,4 @@
-// What a request for some sessions' turns would hold, as far as a service's rules go.
+// Measures a history by everything for which a service may refuse it.
 import type { CodexSettings, ContextWindow } from "../../codex/settings.ts";
 import { type ChainLink, lacksItsStart } from "../chain.ts";
 import { type Weight, weigh } from "../layout.ts";
@@ -6,7 +6,7 @@ import type { Entry } from "../material.ts";
 
 export type History = Weight & {
   window: ContextWindow;
-  /** It holds reasoning or encrypted content, which only the provider and the account that made it can read. */
+  /** The history holds reasoning or encrypted content, which only the provider and account that made it can read. */
   hasPrivateContent: boolean;
   isOfOtherProvider: boolean;
   isOfOtherAccount: boolean;

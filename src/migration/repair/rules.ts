@@ -7,21 +7,24 @@ import { OVERHEAD_TOKENS } from "../fit.ts";
 import type { History } from "./history.ts";
 
 const MIB = 2 ** 20;
-/** Services publish no such limit. Many relays have this one. */
+/** Services publish no limit on the bytes of a request, but many relays have this one. */
 const USUAL_BYTE_LIMIT = 20 * MIB;
-/** Where a refusal states no limit, it is guessed at a share of what was refused: the larger only to save whole turns. */
+/**
+ * Where a refusal states no limit, the limit is guessed at a share of what was refused. The guess goes above `least`
+ * only as far as it takes to keep every prompt and answer.
+ */
 const GUESSED_SHARE = { least: 0.5, most: 0.75 };
-/** How much of a limit a history can fill and still not be shortened. */
+/** The share of a limit that a history can fill without being shortened. */
 const FILLED_SHARE = 0.8;
 
-/** A larger number in a report is no count of this history. */
+/** A number in a report is not the service's count of this history if it is this many times the bridge's estimate. */
 const MOST_MISCOUNT = 4;
 
 const STATED_TOKENS =
   /(?:maximum(?: context| prompt)? length (?:is|of)|token limit:?|configured limit of|tokens allowed \(|input length should be \[1,|available context size \(|tokens? >) ?(\d[\d,]{3,})/i;
 const STATED_BYTES =
   /(?:>|limit(?: of| is|:)?|max(?:imum)?(?: \w+)?(?: of| is|:)?|exceeds) ?\(?(\d[\d,.]*) ?(bytes|MiB|MB)\b|max bytes\D{0,30}(\d+)/i;
-/** These can mention a size or an image too, and pass by themselves. */
+/** Errors that pass by themselves. They are ruled out first, because they can mention a size or an image too. */
 const PASSING =
   /rate.?limit|usage limit|quota|too many requests|per min(?:ute)?\b|overloaded|status:? (?:401|402|429)\b/i;
 
@@ -29,13 +32,18 @@ type Rule = {
   defect: Defect;
   isSeenIn(history: History): boolean;
   reportedAs: RegExp[];
-  /** Undefined if the history has nothing that this could remove. A defect that was only seen has no `report`. */
+  /**
+   * Gives undefined if the history has nothing that the cure could remove. A defect that was only seen has no `report`.
+   */
   cure(history: History, report?: string): Cures | undefined;
-  /** Another model of the same provider may well take it. */
+  /** Another model of the same provider may well accept the history. */
   dependsOnModel?: true;
 };
 
-/** Every copy is fitted to the window, is on the selected provider, and has neither a malformed call nor a bad id. */
+/**
+ * The cure that any copy is: every copy fits the window, is on the selected provider, and has neither a malformed call
+ * nor a bad id.
+ */
 const ANY_COPY: Cures = {};
 
 function hasMedia({ size }: History): boolean {
@@ -66,12 +74,15 @@ function numberIn(digits: string): number {
   return Number(digits.replaceAll(",", ""));
 }
 
-/** With less than this, a request is mostly Codex's instructions, and is not too large for any service. */
+/** Whether a request would be mostly Codex's instructions, and so cannot be too large for any service. */
 function isSmall({ tokens, size }: History): boolean {
   return tokens < 2 * OVERHEAD_TOKENS && !size.media;
 }
 
-/** In the bridge's own count, where the report also says how many tokens the service has counted. */
+/**
+ * Finds the limit in tokens that a report states. If the report also says how many tokens the service has counted, the
+ * limit is scaled down to the bridge's own way of counting.
+ */
 function statedTokenLimit(report: string, tokens: number): number | undefined {
   const digits = STATED_TOKENS.exec(report)?.[1];
   if (digits === undefined) return undefined;
@@ -91,22 +102,28 @@ function fewerTokens(history: History, report = ""): Cures | undefined {
   return { tokenLimit: Math.floor(guess) };
 }
 
+function statedByteLimit(report: string): number | undefined {
+  const [, amountWithUnit, unit = "bytes", amountWithoutUnit] = STATED_BYTES.exec(report) ?? [];
+  const amount = amountWithoutUnit ?? amountWithUnit;
+  if (amount === undefined) return undefined;
+  return numberIn(amount) * (unit.toLowerCase() === "bytes" ? 1 : MIB);
+}
+
 function fewerBytes(history: History, report?: string): Cures | undefined {
   const { bytes } = history;
   if (report === undefined) return { byteLimit: USUAL_BYTE_LIMIT };
   if (isSmall(history)) return undefined;
-  const [, withUnit, unit = "bytes", amount = withUnit] = STATED_BYTES.exec(report) ?? [];
-  const stated = amount === undefined ? bytes : numberIn(amount) * (unit.toLowerCase() === "bytes" ? 1 : MIB);
+  const stated = statedByteLimit(report) ?? bytes;
   return { byteLimit: Math.floor(stated < bytes ? stated : GUESSED_SHARE.least * Math.min(bytes, USUAL_BYTE_LIMIT)) };
 }
 
-/** One thing at a time, beginning with what is refused most often and missed least. */
+/** Cures an unexplained refusal by removing one thing at a time, first what is refused most often and missed least. */
 function nextSuspect(history: History): Cures | undefined {
   const isFlawed = hasFlawedCalls(history) || hasBadIds(history);
   return isFlawed ? ANY_COPY : (withoutPrivateContent(history) ?? withoutImages(history) ?? withoutCalls(history));
 }
 
-/** A report is of the first rule that it fits. */
+/** The order matters: a report belongs to the first rule whose pattern it matches. */
 export const RULES: Rule[] = [
   {
     defect: "other_provider",
@@ -160,7 +177,8 @@ export const RULES: Rule[] = [
     reportedAs: [
       /input\[\d+\]\.(?:call_)?id\b|Duplicate (?:item|(?:tool[ _])?call)|(?:invalid|empty) .{0,12}call[ _]id/i,
     ],
-    // The repeat may lie further back than the reader looks.
+    // A repeated id may lie further back than the rollout's reader looks, so a plain copy, which `chooseCure` tries
+    // once, is the only cure.
     cure: () => undefined,
   },
   {
@@ -181,7 +199,7 @@ export const RULES: Rule[] = [
   },
 ];
 
-/** Another provider, and a file that Codex cannot load, are blockers too, and are told as those. */
+/** Whether a defect is a blocker too, in which case the user is told of it as a blocker. */
 export function isBlocker(defect: Defect): boolean {
   return defect === "other_provider" || defect === "unloadable";
 }
@@ -190,9 +208,9 @@ export function ruleFor(defect: Defect): Rule {
   return RULES.find((rule) => rule.defect === defect) as Rule;
 }
 
-/** Undefined for an error that is not about the history, such as a rate limit or a lost connection. */
+/** Finds the defect that an error reports. Undefined if it is not about the history, such as a rate limit. */
 export function defectReportedIn(report: string): Defect | undefined {
-  // A relay's address can hold any word.
+  // A relay's address can hold any word, so addresses are taken out first.
   const words = report.replace(/\b(?:http|ws)s?:\/\/\S+/g, "");
   if (PASSING.test(words)) return undefined;
   return RULES.find(({ reportedAs }) => reportedAs.some((pattern) => pattern.test(words)))?.defect;

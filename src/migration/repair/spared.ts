@@ -1,4 +1,5 @@
-// A cure is for what was there at the refusal. A copy that was made with it holds none of that, and is spared it later.
+// A cure is meant for what the history held when it was refused. A copy that was made with the cure holds none of that,
+// so later migrations spare it. For example, an image that was added and accepted after a cure for images is kept.
 import { union } from "es-toolkit";
 import type { Cures } from "../../store/migrations.ts";
 import { type ChainLink, laterTurnsOf } from "../chain.ts";
@@ -9,6 +10,7 @@ type Removal = keyof NonNullable<Cures["spared"]>;
 
 const REMOVALS: Removal[] = ["dropReasoning", "dropImages", "dropCalls"];
 
+/** Whether the cures remove reasoning, images or calls from this link. */
 export function removesFrom({ id }: ChainLink, removal: Removal, cures: Cures): boolean {
   return Boolean(cures[removal]) && !cures.spared?.[removal]?.includes(id);
 }
@@ -18,7 +20,7 @@ function holdsOnlyAccepted(session: ChainLink): boolean {
   return session.header.isStitch && (later.length === 0 || later.some(({ isAnswered }) => isAnswered));
 }
 
-/** That another model has accepted an image says nothing of this one. */
+/** Whether a session's images can stay. That another model has accepted an image says nothing of this model. */
 function takesImagesOf(session: ChainLink | undefined, { model, window }: Service): boolean {
   return window.takesImages && (!session || laterTurnsOf(session).length === 0 || session.model === model);
 }
@@ -28,13 +30,17 @@ function sparedOf(removal: Removal, earlier: Cures, findings: Finding[], situati
   const present = sessionInForce(situation);
   const known = earlier.spared?.[removal] ?? [];
   const cured = union(known, present ? [present.id] : []);
-  // The service does not say which item it refuses, and each copy has those of the ones before it.
+  // The service does not say which item it refuses, and each copy holds the items of the copies before it. So after
+  // another refusal no copy is spared.
   const isRefusedAgain = findings.some(({ refusedIn, cures }) => cures?.[removal] && cured.includes(refusedIn ?? ""));
   if (isRefusedAgain) return [];
   return present && holdsOnlyAccepted(present) ? cured : known;
 }
 
-/** `earlier` are the cures that the session in force was made with, as far as they still hold. */
+/**
+ * Finds the copies that each removal spares. `earlier` are the cures that the session in force was made with, as far as
+ * they still hold.
+ */
 export function sparedCopies(
   earlier: Cures,
   findings: Finding[],
@@ -42,14 +48,14 @@ export function sparedCopies(
   service: Service,
 ): Cures["spared"] {
   const entries = REMOVALS.map((removal) => {
-    const isTaken = (id: string): boolean =>
+    const isAccepted = (id: string): boolean =>
       removal !== "dropImages" || takesImagesOf(sessionWithId(situation, id), service);
-    return [removal, sparedOf(removal, earlier, findings, situation).filter(isTaken)] as const;
+    return [removal, sparedOf(removal, earlier, findings, situation).filter(isAccepted)] as const;
   });
   return Object.fromEntries(entries.filter(([, ids]) => ids.length > 0));
 }
 
-/** What the user asks to have left out goes from every session. */
+/** No copy is spared a removal that the user asks for, as with `--drop-images`. */
 export function sparedDespite(asked: Cures, learned: Cures | undefined): Cures["spared"] {
   const unasked = REMOVALS.filter((removal) => !asked[removal]);
   return Object.fromEntries(unasked.map((removal) => [removal, learned?.spared?.[removal]]));

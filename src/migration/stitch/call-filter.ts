@@ -4,47 +4,51 @@ import { hasBlankArguments, isMalformedCall, isToolItem, isToolOutput } from "..
 import type { Fields } from "../../rpc/message.ts";
 import { MARKS, textMessage } from "./marks.ts";
 
-/** An item with the `metadata` of its line. */
+/** An item of the model's history, with the `metadata` of its line. */
 export type Carried = { item: Fields; metadata?: unknown };
 
 export class CallFilter {
   readonly #dropsAll: boolean;
-  /** The service refuses reasoning without the item that followed it, so each waits until that is known to stay. */
+  /**
+   * Reasoning that is held back until the next item is known to stay. The service refuses reasoning without that item.
+   */
   #reasoning: Carried[] = [];
-  /** The reasoning before the present items is gone, and their ids would still ask for it. */
+  /**
+   * The reasoning before the current items was left out. They lose their ids, by which the service would ask for it.
+   */
   #isUntied = false;
   /** For each call id, whether each of the calls that still wait for an output was kept. */
   readonly #unanswered = new Map<unknown, boolean[]>();
-  /** Ids whose last call was left out. One call can have several outputs. */
+  /** The call ids whose last call was left out. They are remembered because one call can have several outputs. */
   readonly #dropped = new Set<unknown>();
-  /** Some services refuse a message between a call and its output. */
+  /** Marks that are held back, because some services refuse a message between a call and its output. */
   #marks = new Set<string>();
 
   constructor(dropsAll: boolean) {
     this.#dropsAll = dropsAll;
   }
 
-  /** It is written before the next message. */
+  /** Queues a mark, which is written before the next item that is neither reasoning nor a tool's call or output. */
   mark(text: string): void {
     this.#marks.add(text);
   }
 
-  /** Gives the items that are settled by now. */
+  /** Takes one item, and gives the items that are ready to be written, which can include some that were held back. */
   pass(carried: Carried): Carried[] {
     const { item } = carried;
     if (item.type === "reasoning") {
       this.#reasoning.push(carried);
       return [];
     }
-    // A call that has had no output by now gets none.
+    // A call that has had no output before the next prompt never gets one.
     if (item.role === "user") this.#unanswered.clear();
-    if (!isToolItem(item)) return [...this.flush(), this.#untied(carried)];
+    if (!isToolItem(item)) return [...this.flush(), this.#withoutTiedId(carried)];
     if (isToolOutput(item)) return this.#passOutput(carried);
     const isKept = !this.#dropsAll && !isMalformedCall(item);
     if (item.call_id !== undefined) this.#noteCall(item.call_id, isKept);
     if (isKept) {
       const mended = hasBlankArguments(item) ? { ...item, arguments: "{}" } : item;
-      return [...this.#takeReasoning(), this.#untied({ ...carried, item: mended })];
+      return [...this.#takeReasoning(), this.#withoutTiedId({ ...carried, item: mended })];
     }
     this.#isUntied ||= this.#reasoning.length > 0;
     this.#reasoning = [];
@@ -52,7 +56,7 @@ export class CallFilter {
     return [];
   }
 
-  /** Gives all that still waits. */
+  /** Gives all the marks and reasoning that are still held back. */
   flush(): Carried[] {
     const marks = [...this.#marks].map((text) => ({ item: textMessage("developer", text) }));
     this.#marks = new Set();
@@ -78,7 +82,7 @@ export class CallFilter {
     return reasoning;
   }
 
-  #untied(carried: Carried): Carried {
+  #withoutTiedId(carried: Carried): Carried {
     if (carried.item.role === "user") this.#isUntied = false;
     const canGoWithoutId = carried.item.type !== "image_generation_call";
     return this.#isUntied && canGoWithoutId ? { ...carried, item: omit(carried.item, ["id"]) } : carried;

@@ -18,28 +18,32 @@ import { ModelItems } from "./model-items.ts";
 import { withoutEncrypted, withoutMedia } from "./refused-parts.ts";
 import { Tasks } from "./tasks.ts";
 
-/** What sub-agents tell the main one. Codex makes a message of it. */
+/** The type of a line that holds what a sub-agent tells the main agent. Codex makes a message of it. */
 const AGENT_MAIL = "inter_agent_communication";
-/** From this size on, showing all that the model no longer has would make every load slow. */
+/**
+ * Past this size of all links, a copy's events leave out the bulk that the model has lost, or every load would be slow.
+ */
 const LARGE_BYTES = 16 * 2 ** 20;
 
 /** A line that the model is given. */
 type ModelLine = Carried & { link: ChainLink; type: string; timestamp: string };
 
 /**
- * Turns the lines of a layout's pieces into those of a stitch. Rollbacks are already carried out. A compaction would
- * replace the other links' history too, so each is followed by that history again, and then by its own.
+ * Turns the lines of a layout's pieces into the lines of a stitch. The layout has no rolled-back turns. In a stitch,
+ * one link's compaction would replace the other links' history too. So each compaction is followed by the other links'
+ * history again, and then by the history that the compaction itself brings.
  */
 export class Copier {
   readonly #items: Map<ChainLink, ModelItems>;
   readonly #tasks = new Tasks();
   readonly #shown = new ShownEvents();
-  /** The steps whose turn needs a task, and those that another link's compaction follows. */
+  /** The steps that open a turn for which no task event was recorded, and for which none has been written yet. */
   readonly #lackingTask: Set<Step>;
+  /** The steps that another link's compaction follows, and whose items therefore have to be repeated after it. */
   readonly #repeated = new Set<Step>();
-  /** The lines that the model has so far, of the steps that may have to be repeated. */
+  /** The lines of the `#repeated` steps that the model has so far. */
   #history: ModelLine[] = [];
-  /** Each earlier one is there only for a fork from that point, and need not repeat every image again. */
+  /** Only the last compaction repeats images. The earlier ones are copied just so that the user can fork from there. */
   readonly #lastCompaction: Step | undefined;
   readonly #withoutReasoning: ChainLink[];
   readonly #isLarge: boolean;
@@ -64,10 +68,11 @@ export class Copier {
     this.#isLarge = sumBy(links, ({ end }) => end.bytes) > LARGE_BYTES;
     this.#timestamp = startedAt.toISOString();
     this.#lastSaidAt = startedAt;
-    const compacting = new Set<ChainLink>();
+    const compactedLater = new Set<ChainLink>();
     for (const step of layout.steps.toReversed()) {
-      if (compacting.size > Number(compacting.has(step.link))) this.#repeated.add(step);
-      if (step.piece.compaction) compacting.add(step.link);
+      const otherLinks = compactedLater.size - (compactedLater.has(step.link) ? 1 : 0);
+      if (otherLinks > 0) this.#repeated.add(step);
+      if (step.piece.compaction) compactedLater.add(step.link);
     }
   }
 
@@ -84,12 +89,12 @@ export class Copier {
     return this.#output.length;
   }
 
-  /** That of the last line which had one. */
+  /** The timestamp of the last copied line that had one. */
   get timestamp(): string {
     return this.#timestamp;
   }
 
-  /** The text that has gathered since the last call. */
+  /** Gives the text that has gathered since the last call, and forgets it. */
   take(): string {
     const text = this.#output;
     this.#output = "";
@@ -105,22 +110,22 @@ export class Copier {
     if (saidAt > 0) this.#lastSaidAt = new Date(saidAt);
     if (this.#lackingTask.delete(step)) this.#writeEvents(this.#tasks.begin(step.link.id));
     const payload = fieldsOf(line.payload);
-    // What waits for the item after it must still come within its turn.
+    // Reasoning and marks that are held back must still be written within their own turn.
     if (record.kind === "turn-end") this.#writeItems(step, this.#itemsOf(step).flush());
     if (line.type === "response_item") this.#writeItem(step, { item: payload, metadata: line.metadata });
     else if (line.type === "compacted") this.#writeCompaction(step, payload);
-    else if (line.type === "event_msg") this.#writeEvents(this.#eventsFor(step, record, payload));
+    else if (line.type === "event_msg") this.#writeEvents(this.#translateEvent(step, record, payload));
     else if (line.type === "turn_context") this.#writeSettings(step, payload);
     else if (line.type === AGENT_MAIL && step.cut.trim < Trim.tools) this.#writeMail(step, payload);
   }
 
   endStep(step: Step): void {
     this.#writeItems(step, this.#itemsOf(step).flush());
-    // The reader takes all items up to the next event for the compaction's.
+    // The bridge's reader takes all items up to the next event as part of the compaction, so an empty event ends it.
     if (step.piece.compaction) this.#writeEvents([{ type: "token_count", info: null }]);
   }
 
-  /** With a count, Codex knows how full the window is before the first answer tells it. */
+  /** Ends the copy with a count of tokens, so that Codex knows how full the window is before the first answer. */
   finish(tokens: number, window: number): void {
     const none = { cached_input_tokens: 0, output_tokens: 0, reasoning_output_tokens: 0 };
     const usage = { input_tokens: tokens, ...none, total_tokens: tokens };
@@ -128,14 +133,14 @@ export class Copier {
     this.#writeEvents([...this.#tasks.close(), { type: "token_count", info }]);
   }
 
-  #eventsFor(step: Step, record: RolloutRecord, event: Fields): Fields[] {
+  #translateEvent(step: Step, record: RolloutRecord, event: Fields): Fields[] {
     const linkId = step.link.id;
     if (record.kind === "task-start") return this.#tasks.begin(linkId, event);
     if (record.kind === "turn-end") return this.#tasks.end(linkId, event);
     // A paginated link's item can be one that the reader passes over, and the copy must not show that as a prompt.
     if (record.kind === "ignored" && fieldsOf(event.item).type === "UserMessage") return [];
-    const renamed = this.#tasks.renamed(linkId, event);
-    return this.#shown.of(this.#isLarge ? withoutBulk(renamed, step) : renamed);
+    const renamed = this.#tasks.withNewTurnId(linkId, event);
+    return this.#shown.translate(this.#isLarge ? withoutBulk(renamed, step) : renamed);
   }
 
   #itemsOf({ link }: Step): ModelItems {
@@ -169,16 +174,19 @@ export class Copier {
     this.#write(type, isSuperseded ? withoutMedia(item, MARKS.repeatedMedia) : item, metadata, timestamp);
   }
 
-  /** With the last model's hash, Codex would summarise the turns before it went on with another model. */
+  /**
+   * Writes a turn's context without `comp_hash`. With the old model's hash, Codex would summarise the turns before it
+   * went on with another model.
+   */
   #writeSettings({ link }: Step, payload: Fields): void {
     this.#lastTurnContext = payload;
-    this.#write("turn_context", this.#tasks.renamed(link.id, omit(payload, ["comp_hash"])));
+    this.#write("turn_context", this.#tasks.withNewTurnId(link.id, omit(payload, ["comp_hash"])));
   }
 
   #writeCompaction(step: Step, payload: Fields): void {
     const { link, piece } = step;
     if (!piece.compaction) return;
-    // As lines of their own, since Codex cuts long outputs there as it would have, and not in a replacement history.
+    // The history follows as lines of its own, because Codex cuts long outputs there, but not in a replacement history.
     this.#write("compacted", {
       message: payload.message ?? "",
       replacement_history: [],

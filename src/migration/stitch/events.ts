@@ -1,4 +1,5 @@
-// The events that a client is shown of a stitch. It has the legacy format, so a paginated link's are translated.
+// The events that a client is shown of a stitch. A stitch has the legacy format, so the events of a paginated link are
+// translated.
 
 import { partsOf, textOf } from "../../rollouts/size.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
@@ -7,10 +8,10 @@ import { Trim } from "../fit.ts";
 import type { Step } from "../layout.ts";
 import { shortText } from "./shorten.ts";
 
-/** The server whose tools a copy's commands are shown as. */
+/** A copy shows each command as a call of a tool on an MCP server with this name. */
 export const COMMAND_SERVER = "shell";
 
-/** The rest are one runtime's bookkeeping, which would mislead in a new thread. */
+/** The events that are copied. All others are one runtime's bookkeeping, which would mislead in a new session. */
 const SHOWN = new Set([
   "user_message",
   "agent_message",
@@ -42,7 +43,7 @@ function mcpToolCall({ id, server, tool, arguments: given, duration, result, err
   };
 }
 
-/** Codex shows no command of a rollout in the legacy format, but it does show the call of a tool. */
+/** Codex replays no command from a rollout in the legacy format, but it does replay the call of a tool. */
 function commandAsToolCall({ id, command, duration, aggregated_output: output, status }: Fields): Fields {
   const tool = commandLine([command].flat().map(String));
   const result = { content: [{ type: "text", text: output ?? "" }], isError: status !== "completed" };
@@ -87,16 +88,20 @@ function fromCompletedItem(event: Fields): Fields[] {
     case "WebSearch":
       return [{ ...ofCall, type: "web_search_end" }];
     default:
-      // The legacy format too stores a few kinds this way, such as a plan.
+      // The legacy format also stores a few kinds, such as a plan, as completed items.
       return [event];
   }
 }
 
 export class ShownEvents {
-  /** In a file that Codex has rewritten, each part of some reasoning repeats the item with all its earlier parts. */
+  /**
+   * The last item, with its number of events. In a file that Codex has rewritten, each part of some reasoning repeats
+   * the item with all its earlier parts, which must not be shown again.
+   */
   #lastItem: { id: unknown; parts: number } = { id: undefined, parts: 0 };
 
-  of(event: Fields): Fields[] {
+  /** Gives the events that the copy has for one event of a link. */
+  translate(event: Fields): Fields[] {
     if (event.type !== "item_completed") return SHOWN.has(String(event.type)) ? [event] : [];
     const { type, id } = fieldsOf(event.item);
     const events = fromCompletedItem(event);

@@ -4,69 +4,75 @@ import { hasUsableId, isToolOutput, isUsableCallId } from "../../rollouts/item-r
 import type { Fields } from "../../rpc/message.ts";
 import { shortHash } from "../../shared/ids.ts";
 
-/** Codex cannot read this without its id. */
+/** Codex cannot read an item of this type without an id. */
 const NEEDS_ID = "image_generation_call";
 
-/** What the last calls that shared one id are called in the copy. All but the last of `ids` still wait for an output. */
+/**
+ * The new ids of the latest calls that shared one call id, in the order in which they get their outputs. The last id
+ * stays in the list, because one call can have several outputs.
+ */
 type Namesakes = { ids: string[]; isAnswered: boolean };
 
-/** The ids of one link's items, within one stitch. */
+/** Makes the ids of one link's items valid and unique within a stitch. */
 export class ItemIds {
-  /** Of all links. Local providers count from zero in every session. */
+  /** The ids that any link has used. Links can clash, because local providers count from zero in every session. */
   readonly #used: Set<string>;
   readonly #calls = new Map<string, Namesakes>();
-  /** Those of the present turn. */
+  /** The calls of the current turn. */
   readonly #waiting: Namesakes[] = [];
 
   constructor(used: Set<string>) {
     this.#used = used;
   }
 
-  /** A compaction's history may repeat items from before it, which it replaces. */
-  startAfresh(replacedIds: Iterable<string>): void {
+  /** Frees the ids of the items that a compaction replaces, because its own history may repeat those items. */
+  release(replacedIds: Iterable<string>): void {
     for (const id of replacedIds) this.#used.delete(id);
   }
 
-  /** An item's id ties it to the reasoning before it, so `isUntied` where that may be gone. Undefined for an orphan. */
-  valid(item: Fields, isUntied: boolean): Fields | undefined {
-    const paired = this.#paired(item);
+  /**
+   * Gives the item with valid ids, or undefined for an output whose call is missing. An item's id ties it to the
+   * reasoning before it, so pass `isUntied` where that reasoning may be gone, and the id is dropped.
+   */
+  withValidIds(item: Fields, isUntied: boolean): Fields | undefined {
+    const paired = this.#withUniqueCallId(item);
     if (item.role === "user") this.#endTurn();
     if (!paired || item.id === undefined) return paired;
     const isUsable = hasUsableId(item) && !this.#used.has(String(item.id));
-    if (item.type === NEEDS_ID && !isUsable) return { ...paired, id: this.#unused("ig", String(item.id)) };
+    if (item.type === NEEDS_ID && !isUsable) return { ...paired, id: this.#makeUnusedId("ig", String(item.id)) };
     if (!isUsable || (isUntied && item.type !== NEEDS_ID)) return omit(paired, ["id"]);
     this.#used.add(String(item.id));
     return paired;
   }
 
-  /** The call was left out, and so must its output be. */
+  /** Forgets a call that was left out, so that its output is left out too. */
   forget({ call_id: callId }: Fields): void {
     this.#calls.delete(String(callId));
   }
 
-  /** A call that has had no output by now gets none, and must not take a later call's. */
+  /** Closes the turn's calls. A call that has had no output by now gets none, and must not take a later call's. */
   #endTurn(): void {
     for (const calls of this.#waiting.splice(0)) calls.isAnswered = true;
   }
 
-  #unused(prefix: string, seed: string): string {
+  #makeUnusedId(prefix: string, seed: string): string {
     const id = `${prefix}_${shortHash(`${seed} ${this.#used.size}`, 24)}`;
-    if (this.#used.has(id)) return this.#unused(prefix, id);
+    if (this.#used.has(id)) return this.#makeUnusedId(prefix, id);
     this.#used.add(id);
     return id;
   }
 
-  #paired(item: Fields): Fields | undefined {
+  #withUniqueCallId(item: Fields): Fields | undefined {
     const { call_id: callId, execution } = item;
     if (typeof callId !== "string") return item;
     const calls = this.#calls.get(callId);
     if (isToolOutput(item)) {
-      // The service ran this one itself, and gave no call for it.
+      // The service ran a server-side tool itself, so such an output has no call.
       if (!calls) return execution === "server" ? item : undefined;
       calls.isAnswered = calls.ids.length === 1;
       return { ...item, call_id: calls.isAnswered ? calls.ids[0] : calls.ids.shift() };
     }
-    const unique = isUsableCallId(callId) && !this.#used.has(callId) ? callId : this.#unused("call", callId);
+    const unique = isUsableCallId(callId) && !this.#used.has(callId) ? callId : this.#makeUnusedId("call", callId);
     this.#used.add(unique);
     // Calls that are made at once can share an id, and get their outputs in order.
     const waiting = calls && !calls.isAnswered ? calls.ids : [];

@@ -20,8 +20,11 @@ export class ModelItems {
   readonly #rules: ItemRules;
   readonly #ids: ItemIds;
   readonly #calls: CallFilter;
-  /** Since the last compaction: the ids that were given out, and the prompts, from which the next may be rebuilt. */
-  #since: { ids: string[]; prompts: Fields[]; hasReasoningMark?: true } = { ids: [], prompts: [] };
+  /**
+   * What has been copied since the last compaction: the ids, and the prompts, from which the next compaction's history
+   * may have to be rebuilt.
+   */
+  #sinceCompaction: { ids: string[]; prompts: Fields[]; hasReasoningMark?: true } = { ids: [], prompts: [] };
   #progress: Progress = { cut: { trim: Trim.none }, saved: 0, mediaDropped: 0, isMarked: false };
 
   constructor(rules: ItemRules) {
@@ -30,38 +33,40 @@ export class ModelItems {
     this.#calls = new CallFilter(rules.dropsCalls);
   }
 
-  /** What stands for an item in the copy. Some of that may come only with a later item, or with `flush`. */
+  /** Gives the items that the copy has for one item. Some may be held back until a later item, or until `flush`. */
   copy({ item: original, metadata }: Carried, cut: Cut): Carried[] {
     if (this.#progress.cut !== cut) this.#progress = { cut, saved: 0, mediaDropped: 0, isMarked: false };
     const isPrompt = original.role === "user" && kindOf(original) === "message";
-    if (isPrompt) this.#since.prompts.push(typedPart(original));
+    if (isPrompt) this.#sinceCompaction.prompts.push(typedPart(original));
     if (cut.trim === Trim.all) return [];
-    const item = this.#accepted(original);
-    return item ? this.#settled(this.#calls.pass({ item, metadata })) : [];
+    const item = this.#withoutRefused(original);
+    return item ? this.#trimAndValidate(this.#calls.pass({ item, metadata })) : [];
   }
 
   flush(): Carried[] {
-    return this.#settled(this.#calls.flush());
+    return this.#trimAndValidate(this.#calls.flush());
   }
 
-  /** The history that a compaction puts in the place of the link's own. It still has to be copied. */
+  /**
+   * Gives the history that a compaction puts in the place of the link's own. Its items still have to go through `copy`.
+   */
   compact({ replacement_history: replacement, message }: Fields, compaction: Compaction): Fields[] {
-    const { ids, prompts } = this.#since;
-    this.#since = { ids: [], prompts: [] };
-    this.#ids.startAfresh(ids);
+    const { ids, prompts } = this.#sinceCompaction;
+    this.#sinceCompaction = { ids: [], prompts: [] };
+    this.#ids.release(ids);
     if (Array.isArray(replacement)) return replacement.map(fieldsOf);
     return rebuiltHistory(prompts, String(message ?? ""), compaction);
   }
 
-  /** Without what the service cannot be given. */
-  #accepted(item: Fields): Fields | undefined {
+  /** Removes from an item what the service cannot be given. Undefined if nothing of the item is left. */
+  #withoutRefused(item: Fields): Fields | undefined {
     const { dropsReasoning } = this.#rules;
     switch (kindOf(item)) {
       case "unsent":
         return undefined;
       case "reasoning":
-        if (dropsReasoning && !this.#since.hasReasoningMark) this.#calls.mark(MARKS.reasoning);
-        this.#since.hasReasoningMark = true;
+        if (dropsReasoning && !this.#sinceCompaction.hasReasoningMark) this.#calls.mark(MARKS.reasoning);
+        this.#sinceCompaction.hasReasoningMark = true;
         return this.#progress.cut.trim === Trim.none ? item : undefined;
       case "summary":
         return dropsReasoning && isEncryptedSummary(item) ? textMessage("developer", MARKS.summary) : item;
@@ -77,18 +82,18 @@ export class ModelItems {
     return withoutMedia(item, MARKS.media, toDrop);
   }
 
-  #settled(passed: Carried[]): Carried[] {
+  #trimAndValidate(passed: Carried[]): Carried[] {
     return passed.flatMap(({ item: whole, metadata }) => {
-      const trimmed = this.#trimmed(whole);
+      const trimmed = this.#applyTrim(whole);
       if (trimmed?.type !== whole.type) this.#ids.forget(whole);
-      const item = trimmed && this.#ids.valid(trimmed, this.#progress.cut.trim > Trim.none);
+      const item = trimmed && this.#ids.withValidIds(trimmed, this.#progress.cut.trim > Trim.none);
       if (!item) return [];
-      this.#since.ids.push(...[item.id, item.call_id].filter((id) => typeof id === "string"));
+      this.#sinceCompaction.ids.push(...[item.id, item.call_id].filter((id) => typeof id === "string"));
       return [{ item, metadata }];
     });
   }
 
-  #trimmed(item: Fields): Fields | undefined {
+  #applyTrim(item: Fields): Fields | undefined {
     const { trim, toSave = Number.POSITIVE_INFINITY } = this.#progress.cut;
     const kind = kindOf(item);
     if (kind === "reasoning" || kind === "summary") return item;

@@ -8,7 +8,7 @@ export function quotedItem(exchange: Exchange): Fields {
   return textMessage("user", quote(exchange));
 }
 
-/** A line with no time would be taken for damage, so one that has none of its own gets `lastTimestamp`. */
+/** A line with no time would be taken for damage, so a turn that has no time of its own gets `lastTimestamp`. */
 export function quotedLines({ opens }: Step, exchange: Exchange, lastTimestamp: string): Buffer[] {
   const timestamp = opens?.time ? new Date(opens.time).toISOString() : lastTimestamp;
   const lineOf = (type: string, payload: Fields): Buffer => Buffer.from(JSON.stringify({ timestamp, type, payload }));

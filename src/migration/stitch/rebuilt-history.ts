@@ -1,4 +1,4 @@
-// The history that Codex makes of a compaction that brings none: the newest prompts, and then the summary.
+// The history that Codex rebuilds for a compaction that has stored none: the newest prompts, and then the summary.
 import { sumBy } from "es-toolkit";
 import { isInjected } from "../../rollouts/injected-text.ts";
 import { REBUILT_PROMPT_TOKENS } from "../../rollouts/rewrites.ts";
@@ -8,10 +8,10 @@ import type { Fields } from "../../rpc/message.ts";
 import { endsOf } from "../../shared/wording.ts";
 import { textMessage } from "./marks.ts";
 
-/** How Codex begins a summary, by which it leaves an older one out. */
+/** Codex begins every summary with these words, and by them leaves an older summary out of a rebuilt history. */
 const SUMMARY_OPENING = "Another language model started to solve this problem";
 const NO_SUMMARY = "(no summary available)";
-/** How Codex tells OpenAI that the summary is not the user's. */
+/** The metadata by which Codex tells OpenAI that the summary was not written by the user. */
 const WRITTEN_BY_CODEX = {
   internal_chat_message_metadata_passthrough: {
     content_item_kinds: ["compaction.summary"],
@@ -19,7 +19,7 @@ const WRITTEN_BY_CODEX = {
   },
 };
 
-/** All of a prompt that a rebuilt history can hold. */
+/** Keeps only the text that the user typed, which is all of a prompt that a rebuilt history can hold. */
 export function typedPart(prompt: Fields): Fields {
   return {
     ...prompt,

@@ -11,7 +11,7 @@ function withPartsMarked(item: Fields, mark: string, isMarked: (part: Fields) =>
   return { ...item, [key]: partsOf(item[key]).map((part) => (isMarked(part) ? textPart(mark) : part)) };
 }
 
-/** Of its images and recordings, the first `most`. */
+/** Replaces an item's first `most` images and recordings with a mark. */
 export function withoutMedia(item: Fields, mark: string, most: number = Number.POSITIVE_INFINITY): Fields {
   if (item.type === "image_generation_call") return textMessage("developer", mark);
   let left = most;
@@ -27,7 +27,10 @@ function withoutEncryptedArguments(item: Fields): Fields {
   return { ...omit(item, ["encrypted_function_args"]), arguments: JSON.stringify(marked) };
 }
 
-/** For any item but reasoning and summaries, of which nothing would be left. It also takes a sub-agent's mail. */
+/**
+ * Replaces the encrypted parts of an item, or of a sub-agent's mail, with a mark. Do not pass reasoning or a summary,
+ * of which nothing would be left.
+ */
 export function withoutEncrypted(item: Fields): Fields {
   const marked = withPartsMarked(withoutEncryptedArguments(item), MARKS.encrypted, isEncryptedPart);
   if (!marked.encrypted_content) return marked;

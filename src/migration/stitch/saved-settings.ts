@@ -1,4 +1,4 @@
-// The last record of a copy. Codex resumes a thread with these settings wherever an app names none of its own.
+// The last record of a copy. Codex resumes a session with these settings wherever an app names none of its own.
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 
 export type CopySettings = { model: string | null; isReadOnly: boolean; asksEveryCommand: boolean; profile?: string };
@@ -10,7 +10,7 @@ function entry(kind: string, access: string): Fields {
   return { path: { type: "special", value: { kind } }, access };
 }
 
-/** A session that was only planning goes on planning. An effort suits only the model that it was chosen for. */
+/** A session in plan mode stays in it. The reasoning effort is kept only for the model that it was chosen for. */
 function collaborationModeOf(model: string | null, lastTurn: Fields): Fields {
   const { mode, settings } = fieldsOf(lastTurn.collaboration_mode);
   const { reasoning_effort: effort = null, developer_instructions: instructions = null } = fieldsOf(settings);

@@ -14,7 +14,10 @@ import type { Fields } from "../../rpc/message.ts";
 import { endsOf } from "../../shared/wording.ts";
 import { MARKS } from "./marks.ts";
 
-/** An output's start says how the command ended, and its end what came of it. With the mark they fill a short item. */
+/**
+ * An output's start says how the command ended, and its end what came of it. With the mark between them, these bytes
+ * come to about `SHORT_TOOL_TOKENS`.
+ */
 const KEPT_BYTES = { start: 130, end: 60 };
 
 export function shortText(text: string): string {
@@ -27,7 +30,7 @@ export function shortText(text: string): string {
 function shortCall(call: Fields): Fields {
   if (typeof call.input === "string") return { ...call, input: shortText(call.input) };
   const [whole, short] = [String(call.arguments), shortText(String(call.arguments))];
-  // Some services parse the arguments of earlier calls.
+  // Some services parse the arguments of earlier calls, so the shortened arguments must still be JSON.
   return short === whole ? call : { ...call, arguments: JSON.stringify({ truncated: short }) };
 }
 
@@ -38,7 +41,7 @@ function shortOutput(item: Fields): Fields {
   return short === text ? item : { ...item, output: short };
 }
 
-/** A tool's call or output at its shortest, with the estimated tokens that this saves. Anything else stays as it is. */
+/** Shortens a tool's call or output, and estimates the tokens that this saves. Any other item stays as it is. */
 export function shortened(item: Fields, outputLimit: number): { item: Fields; saved: number } {
   const kind = kindOf(item);
   if (kind !== "call" && kind !== "output") return { item, saved: 0 };

@@ -5,7 +5,10 @@ import { copyTagOf } from "../../shared/ids.ts";
 
 export type StitchTarget = { sessionId: string; path: string; createdAt: Date };
 
-/** A UUIDv7, as Codex's own ids are, and the file name that Codex would give it. */
+/**
+ * Makes up a new copy's id and path. The id is a UUIDv7, as Codex's own are, and ends in a tag of the conversation. The
+ * file has the name that Codex would give it.
+ */
 export function newStitchTarget(codexHome: string, conversationId = ""): StitchTarget {
   const createdAt = new Date();
   const tag = copyTagOf(conversationId);
@@ -16,7 +19,7 @@ export function newStitchTarget(codexHome: string, conversationId = ""): StitchT
   return { sessionId, path, createdAt };
 }
 
-/** Codex does not take a file of this name for a rollout. */
+/** The path under which a copy is written until it is complete. Codex does not take such a file for a rollout. */
 export function draftPathOf(path: string): string {
   return `${path}.draft`;
 }

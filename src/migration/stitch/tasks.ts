@@ -4,13 +4,16 @@ import type { Fields } from "../../rpc/message.ts";
 
 /** Gives every turn of a stitch a task that has an id of its own and an end. */
 export class Tasks {
-  /** By link and old id. The legacy runtime numbered its turns from the start in every session. */
+  /**
+   * Each turn's id in the stitch, by its link and its old id. Old ids can clash, because the legacy runtime numbered
+   * its turns from the start in every session.
+   */
   readonly #ids = new Map<string, string>();
   readonly #used = new Set<string>();
   #open: string | undefined;
 
-  /** With the id that its turn has in the stitch. */
-  renamed(linkId: string, payload: Fields): Fields {
+  /** Gives a payload with the `turn_id` that its turn has in the stitch. */
+  withNewTurnId(linkId: string, payload: Fields): Fields {
     const { turn_id: oldId } = payload;
     if (typeof oldId !== "string") return payload;
     const key = `${linkId} ${oldId}`;
@@ -20,17 +23,17 @@ export class Tasks {
     return { ...payload, turn_id: id };
   }
 
-  /** With no event, for a turn of a version that stored none. */
+  /** Begins a task, and ends any that is still open. Omit `event` for a turn whose version of Codex recorded none. */
   begin(linkId: string, event: Fields = { type: "task_started", turn_id: uuidV7() }): Fields[] {
     const ending = this.close();
     this.#ids.delete(`${linkId} ${event.turn_id}`);
-    const started = this.renamed(linkId, event);
+    const started = this.withNewTurnId(linkId, event);
     this.#open = String(started.turn_id);
     return [...ending, started];
   }
 
   end(linkId: string, event: Fields): Fields[] {
-    const ended = this.renamed(linkId, { turn_id: this.#open, ...event });
+    const ended = this.withNewTurnId(linkId, { turn_id: this.#open, ...event });
     this.#open = undefined;
     return [ended];
   }

@@ -1,3 +1,4 @@
+// Writes a stitch: a header, the lines of the layout's pieces, and the settings to resume with.
 import { type FileHandle, mkdir, open } from "node:fs/promises";
 import { dirname } from "node:path";
 import { pick, sumBy } from "es-toolkit";
@@ -19,7 +20,10 @@ import { type CopySettings, savedSettingsEvent } from "./saved-settings.ts";
 import { draftPathOf, type StitchTarget } from "./target.ts";
 
 const FLUSH_CHARS = 2 ** 20;
-/** Of a header. An app's own tools and the choice to keep a session out of Codex's memories are recorded only there. */
+/**
+ * The fields that a copy takes from the header of its last link. An app's own tools, and the choice to keep a session
+ * out of Codex's memories, are recorded nowhere else.
+ */
 const CARRIED_OVER = [
   "base_instructions",
   "instructions",
@@ -35,12 +39,9 @@ export type StitchHeader = {
   provider: string | null;
   description: SelfDescription;
   settings: CopySettings;
-  /** Codex's own list is to show it. */
+  /** Codex's own list is to show the copy. */
   isListed: boolean;
 };
-
-/** By the number of each legacy turn. */
-type Exchanges = Exchange[];
 
 type Lines = AsyncGenerator<[Line, number]>;
 
@@ -76,7 +77,10 @@ function settingsLine(
   return `${JSON.stringify({ timestamp: createdAt.toISOString(), type: "event_msg", payload })}\n`;
 }
 
-/** Each link is read once, front to back, because a compressed file can only be read from its start. */
+/**
+ * Reads a piece's lines from its link's reader. Each link is read once, front to back, because a compressed file can
+ * only be read from its start.
+ */
 async function* linesIn({ from, until }: Piece, link: ChainLink, lines: Lines): AsyncGenerator<Line> {
   for (let reached = from; reached < until; ) {
     const { value } = await lines.next();
@@ -90,7 +94,7 @@ async function* linesIn({ from, until }: Piece, link: ChainLink, lines: Lines): 
   }
 }
 
-async function copySteps(plan: SessionPlan, exchanges: Exchanges, copier: Copier, draft: FileHandle): Promise<void> {
+async function copySteps(plan: SessionPlan, exchanges: Exchange[], copier: Copier, draft: FileHandle): Promise<void> {
   const readers = new Map(plan.links.map((link) => [link, linesOf(link.parts, 0, link.end.bytes)]));
   try {
     for (const step of plan.layout.steps) {
@@ -110,23 +114,26 @@ async function copySteps(plan: SessionPlan, exchanges: Exchanges, copier: Copier
   await draft.appendFile(copier.take());
 }
 
-/** Writes the plan's layout as one new rollout, all at once or not at all. The links are only read. */
+/**
+ * Writes the plan's layout as one new rollout, all at once or not at all. The links are only read. `exchanges` has the
+ * text of the turns that may be quoted, by their numbers.
+ */
 export async function writeStitch(
   plan: SessionPlan,
   target: StitchTarget,
   header: StitchHeader,
-  exchanges: Exchanges = [],
+  exchanges: Exchange[] = [],
 ): Promise<void> {
   keepHeapSmallOnceLarge(sumBy(plan.links, ({ end }) => end.bytes));
   await mkdir(dirname(target.path), { recursive: true });
-  // For the owner alone, so nobody can read it who could not read its sources.
+  // Only the owner may read the copy, so that nobody can read it who could not read its sources.
   const draft = await open(draftPathOf(target.path), "ax", 0o600);
   try {
     await draft.appendFile(await headerLine(plan, target, header));
     const copier = new Copier(plan, target.createdAt);
     await copySteps(plan, exchanges, copier, draft);
     await draft.appendFile(settingsLine(target, header, copier.lastTurnContext));
-    // Codex takes a file's time for that of its last turn.
+    // Codex takes a file's modification time for the time of its last turn.
     await draft.utimes(target.createdAt, copier.lastSaidAt);
     await draft.sync();
   } finally {
