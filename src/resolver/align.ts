@@ -1,23 +1,24 @@
+// Lays a session's turns along a conversation's, with gaps allowed, and scores each way of doing so.
 import type { NativeSession } from "../shared/native-session.ts";
 import { compareTurns, type Pair } from "./compare-turns.ts";
 import { partnersOf } from "./partners.ts";
 import { isCoarse, type Prepared, type WeighedTurn } from "./subject.ts";
 import { SEARCH, THRESHOLD, TIME, WEIGHT } from "./weights.ts";
 
-/** A run of pairs, in order on both sides. */
+/** A run of paired turns that is in order both in the conversation and in the session. */
 export type Alignment = { pairs: Pair[]; score: number };
 
-/** A pair with the best run that can follow it. */
+/** A pair with the best run that can follow it, and the points that this run gains. */
 type Step = { pair: Pair; next: Step | undefined; gain: number };
 
-/** A clock that is off by about the same amount at two turns agrees on the time between them. */
+/** Whether the host and the session agree on the time between two turns, as they do if a clock is steadily off. */
 export function keepsRhythm(before: Pair, after: Pair): boolean {
   if (before.offset === null || after.offset === null || isCoarse(after.host.time ?? 0)) return false;
   const gap = (after.host.time ?? 0) - (before.host.time ?? 0);
   return gap >= TIME.rhythmGap && Math.abs(after.offset - before.offset) <= Math.max(TIME.exact, gap * TIME.drift);
 }
 
-/** A clock that is merely off is forgiven where the answer is the same. Whether that is enough is `doubts.ts`'s to say. */
+/** A time that is merely off costs nothing where the answer is the same. `doubts.ts` decides whether that is enough. */
 function ownTimePoints({ time, reply, timePoints }: Pair): number {
   return time === "off" && reply === "equal" ? 0 : timePoints;
 }
@@ -27,11 +28,12 @@ function timePointsAfter(before: Pair, after: Pair): number {
   const isNext = after.native === before.native + 1 && after.host.index === before.host.index + 1;
   // A message that is sent while the model works reaches it only when that work pauses.
   const wasHeldBack = isNext && after.time === "off" && (after.offset ?? 0) > (before.offset ?? 0);
-  // The first turn has paid for a clock that is off, and the later ones do not pay again.
+  // The first turn has lost points for a clock that is off, so the later turns do not lose them again.
   const isOffAgain = isNext && after.time === before.time && after.reply === "equal";
   return wasHeldBack || isOffAgain ? Math.max(0, after.timePoints) : ownTimePoints(after);
 }
 
+/** The points for going on from one pair to the next, less those for the turns and restarts in between. */
 function stepPoints({ turns }: Prepared, before: Pair, after: Pair): number {
   const skippedByHost = (after.native - before.native - 1) * WEIGHT.skippedTurn;
   const skippedBySession = after.host.skipPointsBefore - (turns[before.host.index + 1] as WeighedTurn).skipPointsBefore;
@@ -58,15 +60,27 @@ function bestContinuation(subject: Prepared, pair: Pair, laterRows: Step[][]): S
   return step;
 }
 
-/** A session is one runtime, which began with the conversation's own prompt. Other first turns are someone else's. */
-function openingPoints(subject: Prepared, { pair }: Step): number {
-  const repeats = subject.byPrompt.get(pair.host.key)?.length ?? 1;
-  const restOfPrompt = pair.promptPoints * (1 - 1 / repeats);
-  const lateStart = pair.native === 0 ? 0 : pair.host.index === 0 ? WEIGHT.unknownOpening : WEIGHT.otherOpening;
-  return pair.points + ownTimePoints(pair) + restOfPrompt + lateStart;
+function lateStartPoints({ native, host }: Pair): number {
+  if (native === 0) return 0;
+  // Before the conversation's first turn, the session may have turns that the host has lost.
+  return host.index === 0 ? WEIGHT.unknownOpening : WEIGHT.otherOpening;
 }
 
-/** What a host says of its own turns is not weighed: each is the session's next turn with that prompt. */
+/**
+ * The points for beginning an alignment at this pair. A session is one runtime, which began with one of the
+ * conversation's own prompts, so a session that opens with other prompts is probably another conversation's.
+ */
+function openingPoints(subject: Prepared, { pair }: Step): number {
+  const repeats = subject.byPrompt.get(pair.host.key)?.length ?? 1;
+  // A repeated prompt's points are shared among its pairs, but the first pair of an alignment gets them in full.
+  const restOfPrompt = pair.promptPoints * (1 - 1 / repeats);
+  return pair.points + ownTimePoints(pair) + restOfPrompt + lateStartPoints(pair);
+}
+
+/**
+ * Aligns a session that the host has named for some of its turns. Nothing is scored: each such turn is paired with the
+ * session's next turn that could be the same.
+ */
 function alignAsNamed(subject: Prepared, session: NativeSession): Alignment[] {
   const pairs: Pair[] = [];
   for (const host of subject.turns.filter(({ sessionId }) => sessionId === session.id)) {
@@ -78,10 +92,11 @@ function alignAsNamed(subject: Prepared, session: NativeSession): Alignment[] {
   return pairs.length > 0 ? [{ pairs, score: THRESHOLD.certain }] : [];
 }
 
-/** The best way, and any nearly as good, to lay a session's turns along a conversation's. */
+/** Finds the best way, and any that are nearly as good, to lay a session's turns along a conversation's. */
 export function align(subject: Prepared, session: NativeSession): Alignment[] {
   const isNamedByTurn = subject.named.includes(session.id) && subject.acp?.sessionId !== session.id;
   if (isNamedByTurn) return alignAsNamed(subject, session);
+  // Each row has the pairs of one native turn. The rows are built from the last turn back to the first.
   const rows: Step[][] = [];
   for (const [native, hosts] of [...partnersOf(subject, session).entries()].reverse()) {
     const laterRows = rows.slice(-SEARCH.lookAhead).reverse();

@@ -1,4 +1,5 @@
-// No id of a tool call is taken to be unique. Many providers count theirs up, or make them of the tool's name.
+// Tells the ids of tool calls that can identify a session from those that cannot. Many providers count their ids up, or
+// make them of the tool's name.
 const SHORTEST_ID = 12;
 const SHORTEST_RANDOM_RUN = 10;
 const FEWEST_CHARACTERS = 6;
@@ -12,7 +13,10 @@ function looksRandom(run: string): boolean {
   return isVaried && !WORDS_AND_NUMBER.test(run);
 }
 
-/** `call_Xk29fQ7bLw01` may be one call's alone. `functions.shell:0` and `call_0000000017` are in any session. */
+/**
+ * Whether an id looks random, as `call_Xk29fQ7bLw01` does. Any session can have `functions.shell:0` or
+ * `call_0000000017`.
+ */
 export function mayBeUnique(callId: string): boolean {
   return (
     callId.length >= SHORTEST_ID &&

@@ -1,3 +1,4 @@
+// Turns a conversation's alignments into claims: scored, checked for doubts, and rid of the implausible ones.
 import { mayBeLegacySource, type NativeSession } from "../shared/native-session.ts";
 import { workspaceKey } from "../shared/workspace-path.ts";
 import { type Alignment, align } from "./align.ts";
@@ -9,18 +10,22 @@ import { isAnotherChats } from "./stored-session.ts";
 import { type Prepared, settledIds } from "./subject.ts";
 import { THRESHOLD, TIME, WEIGHT } from "./weights.ts";
 
-/** What Zed's ACP adapter wrote as its source, and what Codex writes for any program that runs its app server. */
+/**
+ * The `source` that Zed's ACP adapter wrote in a header, and the one that Codex writes for any client of its app
+ * server.
+ */
 const ADAPTER_SOURCES = ["unknown", "vscode"];
 const WORKSPACE_POINTS = { same: WEIGHT.sameWorkspace, other: WEIGHT.otherWorkspace, unknown: 0 };
 
-/** The claim that a session held a run of a conversation's turns. `isSettled`: the user or the host has said so. */
+/** The claim that a session held a run of a conversation's turns. */
 export type Claim = Alignment &
   Doubted & {
     first: Pair;
     last: Pair;
     doubt: Doubt | undefined;
+    /** The user or the host has said that the session is the conversation's. */
     isSettled: boolean;
-    /** The offset of the host's clock at which there would be no doubt about it. */
+    /** If the host's clock turns out to be off by this offset, no doubt about the claim is left. */
     soundAtOffset: number | undefined;
   };
 
@@ -36,8 +41,13 @@ function isForeignTo({ acp }: Prepared, { source }: NativeSession): boolean {
   return acp ? source !== null && !ADAPTER_SOURCES.includes(source) : !mayBeLegacySource(source);
 }
 
+function sourcePoints(subject: Prepared, session: NativeSession): number {
+  if (isForeignTo(subject, session)) return WEIGHT.foreignSource;
+  return session.source ? WEIGHT.ownSource : 0;
+}
+
 function headerPoints(subject: Prepared, session: NativeSession): number {
-  const source = isForeignTo(subject, session) ? WEIGHT.foreignSource : session.source ? WEIGHT.ownSource : 0;
+  const source = sourcePoints(subject, session);
   if (!subject.model || !session.model) return source;
   return source + (subject.model === session.model ? WEIGHT.sameModel : WEIGHT.otherModel);
 }
@@ -64,7 +74,10 @@ function claimFrom(subject: Prepared, session: NativeSession, { pairs, score }: 
   };
 }
 
-/** A host that sent a slow or failed first turn again carried on with the last attempt only. */
+/**
+ * Whether the session is an attempt at a first turn that the host gave up. A host that sent a slow or failed first turn
+ * again carried on with the last attempt only.
+ */
 function isAbandonedAttempt({ subject, session, first }: Claim, retried: Claim[]): boolean {
   const { retryDelays } = subject;
   if (retryDelays.length === 0 || session.turns.length > 1 || first.offset === null) return false;
@@ -80,7 +93,10 @@ function isAbandonedAttempt({ subject, session, first }: Claim, retried: Claim[]
   );
 }
 
-/** Both went on, but with different prompts, and no other session shows that the host had restarted by then. */
+/**
+ * Whether the conversation and the session both go on after the claim, with different prompts, and nothing shows that
+ * the host had restarted by then.
+ */
 function continuesOtherwise({ subject, session, last }: Claim, restarts: Set<number>): boolean {
   if (last.native === session.turns.length - 1) return false;
   const next = subject.turns.slice(last.host.index + 1).find((turn) => turn.replies.length > 0 || turn.startsRuntime);
@@ -89,22 +105,25 @@ function continuesOtherwise({ subject, session, last }: Claim, restarts: Set<num
 
 function isStrong(claim: Claim): boolean {
   const sharesCall = claim.pairs.some(({ calls }) => calls === "shared");
-  return claim.score >= THRESHOLD.certain && !Doubter.inherent(claim, sharesCall);
+  return claim.score >= THRESHOLD.certain && !Doubter.findInherentDoubt(claim, sharesCall);
 }
 
-/** `restarts` and `ends` are the turns at which strong claims begin and end. A turn beside a claim may be one of theirs. */
+/**
+ * Adds to a claim what depends on the conversation's other claims. `restarts` and `ends` are the turns at which strong
+ * claims begin and end. A differing turn beside this claim does not count against it if it is one of those.
+ */
 function weighAmongOthers(claim: Claim, restarts: Set<number>, ends: Set<number>): void {
   claim.continuesOtherwise = continuesOtherwise(claim, restarts);
   if (claim.continuesOtherwise) claim.score += WEIGHT.otherContinuation;
-  const isOtherLinks = (turn: number): boolean =>
+  const isInOtherLink = (turn: number): boolean =>
     (turn > claim.last.host.index && restarts.has(turn)) || (turn < claim.first.host.index && ends.has(turn));
-  claim.differingTurns.push(...findRewordedTurns(claim).filter((turn) => !isOtherLinks(turn)));
-  // Another answer has cost its points already.
+  claim.differingTurns.push(...findRewordedTurns(claim).filter((turn) => !isInOtherLink(turn)));
+  // A claim with a different answer has lost points for that already.
   const isEdited = claim.differingTurns.length > 0 && !claim.pairs.some(({ reply }) => reply === "differs");
   if (isEdited) claim.score += WEIGHT.unexplainedDifference;
 }
 
-/** Whether there is enough in it to put before the user. */
+/** Whether a claim is strong enough to be shown to the user as a candidate. */
 function isPlausible({ pairs, score, isForeign }: Claim): boolean {
   if (!isForeign) return score >= THRESHOLD.candidate;
   const isAnsweredOtherwise =
@@ -112,7 +131,7 @@ function isPlausible({ pairs, score, isForeign }: Claim): boolean {
   return !isAnsweredOtherwise && score - WEIGHT.foreignSource >= THRESHOLD.candidate;
 }
 
-export function claimsOf(subject: Prepared, sessions: NativeSession[], doubter: Pick<Doubter, "about">): Claim[] {
+export function claimsOf(subject: Prepared, sessions: NativeSession[], doubter: Pick<Doubter, "findDoubt">): Claim[] {
   const settled = new Set(settledIds(subject));
   const claims = sessions.flatMap((session) =>
     align(subject, session)
@@ -130,8 +149,8 @@ export function claimsOf(subject: Prepared, sessions: NativeSession[], doubter: 
   const stands = (claim: Claim): boolean =>
     claim.isSettled || (isPlausible(claim) && !isAbandonedAttempt(claim, retried.get(claim.first.host) ?? []));
   return claims.filter(stands).map((claim) => {
-    const doubt = doubter.about(claim);
-    const isSound = !doubt || (doubt === "overruled" && !doubter.about(claim, true));
+    const doubt = doubter.findDoubt(claim);
+    const isSound = !doubt || (doubt === "overruled" && !doubter.findDoubt(claim, true));
     const mayBeOff = subject.clock === "loose" && !subject.isStampedAlike;
     return Object.assign(claim, {
       doubt,

@@ -1,4 +1,4 @@
-// A source's clock can be off by a steady amount. Its conversations show that together, where no one of them could.
+// A source's clock can be off by a steady amount. Several of its conversations can show that, where one alone cannot.
 import { maxBy } from "es-toolkit";
 import type { Claim } from "./claims.ts";
 import { THRESHOLD, TIME } from "./weights.ts";
@@ -7,7 +7,7 @@ export function isSameOffset(one: number | undefined, other: number | undefined)
   return one !== undefined && other !== undefined && Math.abs(one - other) <= TIME.sameOffset;
 }
 
-/** What one conversation says of its source's clock: the offset of its best claim that nothing else is wrong with. */
+/** The offset of the clock that one conversation shows: that of its best claim with nothing but the time against it. */
 export function offsetShownBy(claims: Claim[]): number | undefined {
   const sound = claims.filter(({ soundAtOffset, score }) => soundAtOffset !== undefined && score >= THRESHOLD.certain);
   return maxBy(sound, ({ score }) => score)?.soundAtOffset;
@@ -20,7 +20,7 @@ export function agreedOffset(offsets: number[]): number | undefined {
   return agreeing >= THRESHOLD.witnessesOfClock && agreeing > offsets.length / 2 ? median : undefined;
 }
 
-/** Lifts the doubt from each claim whose time is off by just what the clock is, if the conversation shows that offset. */
+/** Lifts the doubt from each claim whose time is off by the clock's `offset`, if the conversation shows that offset. */
 export function allowForClock(claims: Claim[], offset: number | undefined): Claim[] {
   if (!isSameOffset(offsetShownBy(claims), offset)) return claims;
   return claims.map((claim) => (isSameOffset(claim.soundAtOffset, offset) ? { ...claim, doubt: undefined } : claim));

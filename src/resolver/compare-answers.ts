@@ -9,15 +9,21 @@ import { compareWording, type Habits } from "./wording/compare.ts";
 
 type ReplyVerdict = "equal" | "similar" | "differs" | "missing" | "unknown";
 
-/** One of the host's answers, and the session's that it is. `isFinal`: that is how the turn ended, and not how the model set out. */
+/**
+ * One of the host's answers (`text`), with the session's answer that it matches (`native`). `isFinal` is true if that
+ * answer ended the turn, and is not just a message with which the model set out.
+ */
 export type Agreement = Likeness & { text: Text; native: Text; isFinal: boolean };
 
 export type ComparedAnswers = {
   reply: ReplyVerdict;
-  /** The one that agrees best. */
+  /** The answer that agrees best. */
   answer: Agreement | undefined;
   replyPoints: number;
-  /** Beside that one: another is `edited`, or each side has an `other` one that is like none of the other side's. */
+  /**
+   * What is wrong with the turn's other answers: one of them is `edited`, or each side has an answer that is like none
+   * of the other side's (`other`).
+   */
   flaw: "edited" | "other" | undefined;
 };
 
@@ -44,12 +50,13 @@ function fullTextsOf(texts: Text[]): string[] {
   return texts.flatMap(({ full }) => full ?? []);
 }
 
-/** A host may run a turn's messages together. */
+/** Compares a stored answer with all of a turn's messages at once, because a host may run them together. */
 function agreementWithAll(text: Text, answers: Text[], habits: Habits): Agreement | undefined {
   const last = answers.at(-1);
   if (!last || answers.length < 2 || text.full === undefined) return undefined;
   const kind = compareWording({ messages: fullTextsOf(answers) }, text.full, habits);
-  if (!kind || kind === "edited") return kind && { kind, size: text.size, text, native: last, isFinal: true };
+  if (!kind) return undefined;
+  if (kind === "edited") return { kind, size: text.size, text, native: last, isFinal: true };
   const withoutLast = compareWording({ messages: fullTextsOf(answers.slice(0, -1)) }, text.full, habits);
   const isFinal = withoutLast !== kind;
   return { kind, size: text.size, text, native: isFinal ? last : (answers[0] as Text), isFinal };
@@ -63,12 +70,11 @@ function agreementOf(text: Text, turn: NativeTurn, habits: Habits): Agreement | 
   };
   const twin = answers.findLast(({ imprint }) => imprint === text.imprint);
   const single = best((twin ? [twin] : answers.toReversed()).flatMap(agreementWith));
-  return single?.kind === "same" || twin
-    ? single
-    : best([single, agreementWithAll(text, answers, habits)].flatMap((each) => each ?? []));
+  if (twin || single?.kind === "same") return single;
+  return best([single, agreementWithAll(text, answers, habits)].flatMap((each) => each ?? []));
 }
 
-/** A host may also store one message as several. */
+/** Compares all of a turn's stored answers joined into one, because a host may store one message as several. */
 function agreementOfPieces({ answers }: WeighedTurn, turn: NativeTurn, habits: Habits): Agreement | undefined {
   if (answers.length < 2) return undefined;
   const agreement = agreementOf(fullTextOf(fullTextsOf(answers).join("\n")), turn, habits);
@@ -76,8 +82,9 @@ function agreementOfPieces({ answers }: WeighedTurn, turn: NativeTurn, habits: H
 }
 
 function verdictFor(answer: Agreement, flaw: ComparedAnswers["flaw"]): ComparedAnswers {
-  if (answer.kind === "same")
+  if (answer.kind === "same") {
     return { reply: "equal", answer, replyPoints: WEIGHT.replyEqual + pointsOf(answer), flaw };
+  }
   return { reply: "similar", answer, replyPoints: pointsOf(answer), flaw };
 }
 
@@ -93,21 +100,24 @@ function verdictWithoutAgreement(
   return { ...nothing, reply: "missing", replyPoints: WEIGHT.replyMissing };
 }
 
-/** A repeated prompt pairs turns whose answers both have their like elsewhere. Their full texts need no comparing. */
+/**
+ * Whether the answers on both sides all match other turns, so that their full texts need no comparing. That happens
+ * where a repeated prompt pairs two turns that do not belong together.
+ */
 function areAllSpokenFor(
   { byAnswer }: Prepared,
   host: WeighedTurn,
   session: NativeSession,
   turns: NativeTurn[],
 ): boolean {
-  const isOtherTurns = (key: string): boolean => byAnswer.get(key)?.includes(host) === false;
+  const belongsToOtherTurn = (key: string): boolean => byAnswer.get(key)?.includes(host) === false;
   return (
-    turns.every((turn) => saidOf(turn).answerKeys.every(isOtherTurns)) &&
+    turns.every((turn) => saidOf(turn).answerKeys.every(belongsToOtherTurn)) &&
     host.replies.every((reply) => answerKeysOf(session).has(keyOf(reply)))
   );
 }
 
-/** `turns` are the session's own turn, and then the earlier ones whose answers a host may have stored late. */
+/** `turns` are the session's paired turn, and then the earlier turns whose answers a host may have stored late. */
 export function compareAnswers(
   subject: Prepared,
   host: WeighedTurn,
@@ -130,10 +140,11 @@ export function compareAnswers(
   if (inPieces) return verdictFor(inPieces, undefined);
 
   const answer = best(agreements.toReversed());
-  // Models set out alike. If both went on from there, and did not end alike, they are two answers.
+  // Models often begin a turn with the same words. If both sides went on and ended differently, the answers differ.
   const hasDiverged = !found.at(-1) && !agreements.some(({ isFinal }) => isFinal);
   if (!answer || hasDiverged) return verdictWithoutAgreement(host, own);
+  if (isEdited) return verdictFor(answer, "edited");
   const isAnyNativeLeft = saidOf(own).answers.some((native) => !agreements.some((each) => each.native === native));
   const hasOther = agreements.length < found.length && isAnyNativeLeft;
-  return verdictFor(answer, isEdited ? "edited" : hasOther ? "other" : undefined);
+  return verdictFor(answer, hasOther ? "other" : undefined);
 }

@@ -1,6 +1,11 @@
+// Judges how well the time that a host stored for a prompt agrees with the time that Codex recorded.
 import { isCoarse, type Prepared } from "./subject.ts";
 import { TIME, WEIGHT } from "./weights.ts";
 
+/**
+ * `retried`: the prompt arrived when the host would have sent a slow first turn again. `zone`: a missing time zone, or
+ * a date with no time, explains the difference. The others go by distance: see `TIME` in `weights.ts`.
+ */
 export type TimeVerdict = "exact" | "close" | "retried" | "near" | "zone" | "off" | "far" | "unknown";
 
 export const TIME_POINTS: Record<TimeVerdict, number> = {
@@ -35,10 +40,11 @@ function byLooseClock(hostTime: number, offset: number): TimeVerdict {
   return fromZoneStep <= TIME.close || hostTime % TIME.zoneStep === 0 ? "zone" : "off";
 }
 
-/** `offset` is the native time less the host's. */
+/** `offset` is the native time minus the host's. `isOpening` is true for a session's first turn. */
 export function compareTimes(subject: Prepared, hostTime: number, offset: number, isOpening: boolean): TimeVerdict {
   const verdict = subject.clock === "exact" ? byExactClock(subject, offset, isOpening) : byLooseClock(hostTime, offset);
   if (!subject.isStampedAlike || (verdict !== "off" && verdict !== "far")) return verdict;
-  // One stamp for all is the conversation's start, or some time after its end. No session of it begins long after that.
+  // A time that all turns share is the conversation's start, or some time after its end. It says only that no session
+  // of the conversation began long after it.
   return isOpening && offset > TIME.zoneError ? "far" : "unknown";
 }

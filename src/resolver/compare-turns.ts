@@ -1,3 +1,4 @@
+// Compares one turn of a conversation with one turn of a session, by prompt, answers, tool calls and time.
 import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
 import { tellingCallIds } from "./call-ids.ts";
 import { best, type ComparedAnswers, compareAnswers, NOTHING_TO_COMPARE, pointsOf } from "./compare-answers.ts";
@@ -9,6 +10,7 @@ import { SEARCH, TEXT, THRESHOLD, WEIGHT } from "./weights.ts";
 /** A host turn and a native turn that could be the same one, and what speaks for and against that. */
 export type Pair = ComparedAnswers & {
   host: WeighedTurn;
+  /** The index of the native turn in its session. */
   native: number;
   prompt: Likeness | undefined;
   promptPoints: number;
@@ -18,7 +20,7 @@ export type Pair = ComparedAnswers & {
   /** Native time minus host time. */
   offset: number | null;
   timePoints: number;
-  /** All but the points for time, which the previous turn can raise. */
+  /** The sum of all points but those for time, which are kept apart because the previous pair can raise them. */
   points: number;
 };
 
@@ -32,7 +34,10 @@ export function comparePrompts({ habits }: Prepared, host: WeighedTurn, turn: Na
   return best(saidOf(turn).prompts.flatMap((reading) => likenessOf(reading, host.text, "prompt", habits) ?? []));
 }
 
-/** After a failed turn, or a message sent in the middle of one, some hosts store each answer under a later prompt. */
+/**
+ * The native turn and the few before it, newest first. After a failed turn, or a message sent in the middle of a turn,
+ * some hosts store each answer under a later prompt.
+ */
 function turnsAnsweredAt({ turns }: NativeSession, native: number): NativeTurn[] {
   return turns.slice(Math.max(0, native - SEARCH.lateTurns), native + 1).toReversed();
 }
@@ -48,12 +53,15 @@ export function repliesAgree({ answer }: Pair): boolean {
   return answer !== undefined && answer.kind !== "edited";
 }
 
-/** Whether the two would be one turn if their prompts were alike. */
+/** Whether anything other than the prompts suggests that the two turns are one. */
 function agreesBesidePrompt({ answer, time, calls }: Pair): boolean {
   return answer !== undefined || time === "exact" || calls === "shared";
 }
 
-/** Without its prompt, a turn is known only by what cannot be chance, and only if it is not a later one's to have. */
+/**
+ * Whether two turns with unlike prompts are still one. That takes a call id or an answer that cannot be chance, and the
+ * host's prompt must not be that of a neighbouring native turn.
+ */
 function holdsWithoutPrompt(subject: Prepared, pair: Pair, session: NativeSession): boolean {
   const { host, native, answer, reply, replyPoints, time, sharedCallIds } = pair;
   const turn = session.turns[native] as NativeTurn;
@@ -68,7 +76,7 @@ function isNeighboursPrompt(subject: Prepared, host: WeighedTurn, { turns }: Nat
   return neighbours.some((other) => (comparePrompts(subject, host, other)?.kind ?? "edited") !== "edited");
 }
 
-/** What speaks for and against two turns being one, however little that is. */
+/** Weighs what speaks for and against two turns being one, however little they have in common. */
 export function weighTurns(subject: Prepared, host: WeighedTurn, session: NativeSession, native: number): Pair {
   const turn = session.turns[native] as NativeTurn;
   const offset = host.time === null || turn.time === null ? null : turn.time - host.time;
@@ -101,7 +109,7 @@ export function weighTurns(subject: Prepared, host: WeighedTurn, session: Native
   };
 }
 
-/** Undefined if nothing suggests that the two are one turn. */
+/** Like `weighTurns`, but gives undefined if nothing suggests that the two are one turn. */
 export function compareTurns(
   subject: Prepared,
   host: WeighedTurn,

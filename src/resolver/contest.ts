@@ -1,17 +1,18 @@
+// Decides which of the rival claims become links.
 import { memoize } from "es-toolkit";
 import type { Claim } from "./claims.ts";
 import { areCopies } from "./rivalry.ts";
 import { type Prepared, settledIds } from "./subject.ts";
 import { SEARCH, THRESHOLD } from "./weights.ts";
 
-/** `isSettled`: the user or the host has said so. */
+/** A claim is `open` until it has won or lost. `isSettled` is true if it won on the word of the user or the host. */
 export type Standing = { state: "open" | "won" | "lost"; isSettled: boolean; lostTo?: Claim };
 
 function byStrength(a: Claim, b: Claim): number {
   return b.score - a.score || a.first.host.index - b.first.host.index || a.first.native - b.first.native;
 }
 
-/** One conversation's claims, by the turns that they span. */
+/** One conversation's claims, indexed by the turns that they span. */
 class Spans {
   readonly #starting: Map<number, Claim[]>;
   readonly #spanning = new Map<number, Claim[]>();
@@ -25,8 +26,8 @@ class Spans {
     }
   }
 
-  /** Those of other sessions that would hold one of its turns. */
-  overlapping({ first, last, session }: Claim): Claim[] {
+  /** Finds the claims of other sessions that would hold one of this claim's turns. */
+  findOverlapping({ first, last, session }: Claim): Claim[] {
     const found = [...(this.#spanning.get(first.host.index) ?? [])];
     for (let index = first.host.index + 1; index <= last.host.index; index++)
       found.push(...(this.#starting.get(index) ?? []));
@@ -35,11 +36,12 @@ class Spans {
 }
 
 /**
- * Decides all claims together. Each round looks only at the last one's outcome, so no order of input matters. Rivals are
- * claims that cannot both be true: one turn in two sessions, or one session in two conversations that are no copies.
+ * Decides all claims together. Each round looks only at the outcome of the round before, so the order of the input does
+ * not matter. Rivals are claims that cannot both be true: they put one turn in two sessions, or one session in two
+ * conversations that are not copies of each other.
  */
 export class Contest {
-  readonly #standings = new Map<Claim, Standing>();
+  readonly #statuses = new Map<Claim, Standing>();
   readonly #bySession: Map<string, Claim[]>;
   readonly #settledBySession = new Map<string, Claim[]>();
   readonly #ownRivals: (claim: Claim) => Claim[];
@@ -48,28 +50,30 @@ export class Contest {
     let open = claimsBySubject.flat().sort(byStrength);
     this.#bySession = Map.groupBy(open, (claim) => claim.session.id);
     const spans = new Map<Prepared | undefined, Spans>(claimsBySubject.map((own) => [own[0]?.subject, new Spans(own)]));
-    this.#ownRivals = memoize((claim: Claim) => spans.get(claim.subject)?.overlapping(claim) ?? []);
-    for (const claim of open) this.#standings.set(claim, { state: "open", isSettled: false });
+    this.#ownRivals = memoize((claim: Claim) => spans.get(claim.subject)?.findOverlapping(claim) ?? []);
+    for (const claim of open) this.#statuses.set(claim, { state: "open", isSettled: false });
     for (const own of claimsBySubject) this.#honourSettled(own);
     open = open.filter((claim) => claim.score >= THRESHOLD.certain && !claim.doubt);
     for (let winners = open; winners.length > 0; ) {
-      open = open.filter((claim) => this.standingOf(claim).state === "open");
-      winners = open.filter((claim) => this.#leads(claim));
+      open = open.filter((claim) => this.statusOf(claim).state === "open");
+      winners = open.filter((claim) => this.#leadsAllRivals(claim));
       for (const claim of winners) this.#award(claim);
     }
   }
 
-  standingOf(claim: Claim): Standing {
-    return this.#standings.get(claim) as Standing;
+  statusOf(claim: Claim): Standing {
+    return this.#statuses.get(claim) as Standing;
   }
 
-  /** All of its own conversation's, and the strongest of other conversations'. There may be thousands of those. */
+  /**
+   * All of a claim's rivals in its own conversation, but only the strongest in others, where there may be thousands.
+   */
   strongestRivalsOf(claim: Claim): Claim[] {
     const sharing = this.#sharingSession(claim).slice(0, SEARCH.rivalsWeighed);
     return [...this.#ownRivals(claim), ...sharing.filter((other) => contendForSession(claim, other))];
   }
 
-  /** Whether the user or a host has given its session to another conversation. */
+  /** Whether the user or a host has given a claim's session to another conversation. */
   isSpokenFor(claim: Claim): boolean {
     return this.#settledBySession.get(claim.session.id)?.some((other) => contendForSession(claim, other)) ?? false;
   }
@@ -86,18 +90,18 @@ export class Contest {
     for (const id of own[0] ? settledIds(own[0].subject) : []) {
       // A newer decision of the same conversation replaces an older one. Another conversation's takes nothing away.
       const isFree = (claim: Claim): boolean =>
-        !this.#ownRivals(claim).some((rival) => this.standingOf(rival).state === "won");
+        !this.#ownRivals(claim).some((rival) => this.statusOf(rival).state === "won");
       const claim = bySession.get(id)?.toSorted(byStrength).find(isFree);
       if (!claim) continue;
-      Object.assign(this.standingOf(claim), { state: "open", isSettled: true });
+      Object.assign(this.statusOf(claim), { state: "open", isSettled: true });
       this.#settledBySession.set(id, [...(this.#settledBySession.get(id) ?? []), claim]);
       this.#award(claim);
     }
   }
 
-  #leads(claim: Claim): boolean {
+  #leadsAllRivals(claim: Claim): boolean {
     const isFarBehind = (rival: Claim): boolean => claim.score - rival.score >= THRESHOLD.lead;
-    const hasLost = (rival: Claim): boolean => this.standingOf(rival).state === "lost";
+    const hasLost = (rival: Claim): boolean => this.statusOf(rival).state === "lost";
     for (const other of this.#sharingSession(claim)) {
       if (isFarBehind(other)) break;
       if (!hasLost(other) && contendForSession(claim, other)) return false;
@@ -106,16 +110,16 @@ export class Contest {
   }
 
   #award(claim: Claim): void {
-    const standing = this.standingOf(claim);
-    if (standing.state !== "open") return;
-    standing.state = "won";
-    const isOpen = (other: Claim): boolean => this.standingOf(other).state === "open";
+    const status = this.statusOf(claim);
+    if (status.state !== "open") return;
+    status.state = "won";
+    const isOpen = (other: Claim): boolean => this.statusOf(other).state === "open";
     const isDisplaced = (other: Claim): boolean => other.subject === claim.subject || contendForSession(claim, other);
     const losers = [
       ...this.#ownRivals(claim).filter(isOpen),
       ...this.#sharingSession(claim).filter(isOpen).filter(isDisplaced),
     ];
-    for (const loser of losers) Object.assign(this.standingOf(loser), { state: "lost", lostTo: claim });
+    for (const loser of losers) Object.assign(this.statusOf(loser), { state: "lost", lostTo: claim });
   }
 }
 

@@ -1,4 +1,4 @@
-// The differences between a conversation and a session that no habit of a host explains. One is enough for a doubt.
+// The differences between a conversation and a session that no habit of a host explains. Any one raises a doubt.
 
 import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
 import { keepsRhythm } from "./align.ts";
@@ -7,12 +7,15 @@ import { type Pair, repliesAgree, weighTurns } from "./compare-turns.ts";
 import { type Prepared, saidOf } from "./subject.ts";
 import { THRESHOLD, TIME } from "./weights.ts";
 
-/** A command or a snippet that a host expands is this many times as long when it is sent. */
+/** A command or a snippet that a host expands is at least this many times as long when it is sent. */
 const EXPANSION = 3;
 
 export type Aligned = { subject: Prepared; session: NativeSession; pairs: Pair[] };
 
-/** A retry's delay is a time to the second only where the host has recorded that it gave up waiting. */
+/**
+ * Whether a pair's time counts as exact. A slow start counts only for a distinctive prompt with the same answer, and a
+ * retry's delay only where the host has recorded that it gave up waiting.
+ */
 export function isOnTime({ time, host, offset, reply }: Pair): boolean {
   if (time === "close") {
     const isSlowStart = offset !== null && offset > 0 && offset <= TIME.slowStart;
@@ -31,16 +34,18 @@ function mayBeExpanded({ host, native, time, calls }: Pair, { turns }: NativeSes
 function hasOtherPrompt(pair: Pair, { session, pairs }: Aligned): boolean {
   if (!pair.prompt) return !mayBeExpanded(pair, session);
   const { kind } = pair.prompt;
-  // A host wraps a runtime's first prompt, or every one. Only the lines of an attachment come with any other.
+  if (kind === "edited") return true;
+  // A host wraps a runtime's first prompt, or every prompt. More text around just one later prompt is explained only
+  // if it is whole lines, as of an attachment, and the time is exact.
   const isAlone = pair.native > 0 && pairs[0]?.prompt?.kind !== kind;
-  return kind === "edited" || (isAlone && (kind === "extended" || (kind === "wrapped" && !isOnTime(pair))));
+  return isAlone && (kind === "extended" || (kind === "wrapped" && !isOnTime(pair)));
 }
 
 function hasOtherAnswer(pair: Pair, { pairs }: Aligned): boolean {
   const { reply, flaw, answer } = pair;
   if (reply === "differs" || flaw !== undefined) return true;
   if (answer?.kind !== "wrapped") return false;
-  // A line that the host adds to answers is on all of them. On one alone, it may be a line that this session never wrote.
+  // A line that a host adds to answers is on all of them. A line on one answer alone may come from another session.
   const answers = pairs.flatMap((each) => each.answer ?? []);
   const isOnAll = answers.length > 1 && answers.every(({ kind }) => kind === "wrapped");
   return !answer.isFinal || !(isOnAll || isOnTime(pair));
@@ -50,7 +55,7 @@ function differs(pair: Pair, aligned: Aligned): boolean {
   return hasOtherPrompt(pair, aligned) || hasOtherAnswer(pair, aligned);
 }
 
-/** The conversation's turns in which the session says something else. */
+/** Finds the conversation's paired turns in which the session says something else. */
 export function findDifferingTurns(aligned: Aligned): number[] {
   return aligned.pairs.filter((pair) => differs(pair, aligned)).map(({ host }) => host.index);
 }
@@ -61,12 +66,14 @@ function isRewording(neighbour: Pair, beside: Pair, aligned: Aligned): boolean {
   const isAtSameTime = time === "exact" || keepsRhythm(beside, neighbour);
   const takesItsPlace =
     !host.startsRuntime && (isAtSameTime ? reply !== "missing" : time === "unknown" && reply === "differs");
-  // One that was said long afterwards is a later turn, made in another program.
+  // A turn that was said long afterwards is no rewording, but a later turn that was made in another program.
   const isInStep = time !== "far" || beside.time === "far";
   return (isAlike || takesItsPlace) && isInStep && differs(neighbour, aligned);
 }
 
-/** The conversation's turns beside a pair that are in no pair, because the session has them in other words. */
+/**
+ * Finds the conversation's turns that lie next to a pair and are in none, because the session has them in other words.
+ */
 export function findRewordedTurns(aligned: Aligned): number[] {
   const { subject, session, pairs } = aligned;
   const [hostTurns, nativeTurns] = [new Set(pairs.map(({ host }) => host)), new Set(pairs.map(({ native }) => native))];
@@ -87,7 +94,10 @@ function hasOwnAnswer(pair: Pair, { turns }: NativeSession): boolean {
   return !sent?.full?.includes(answer.text.full ?? answer.text.imprint);
 }
 
-/** A session that names, translates or reviews a conversation holds its prompts too, but gives none of its answers. */
+/**
+ * Whether the session only has the conversation's prompts inside other text, and gives none of its answers. That is
+ * typical of a session that names, translates or reviews a conversation.
+ */
 export function onlyQuotesPrompts({ session, pairs }: Aligned): boolean {
   const isWrapped = ({ prompt }: Pair): boolean => prompt?.kind === "wrapped" || prompt?.kind === "extended";
   return pairs.every((pair) => isWrapped(pair) && !hasOwnAnswer(pair, session));

@@ -1,5 +1,5 @@
-// Why a claim cannot be certain, whatever its score. Only here does it count how often a text occurs in the user's data,
-// so that more rollouts can take a claim away, but never move the scores and hand it to another.
+// Why a claim cannot be certain, whatever its score. This is the only place where it matters how often a text occurs in
+// the user's data. So more rollouts can take a claim away, but never change a score and hand it to another session.
 import { memoize, once, sumBy, union, uniq, uniqBy } from "es-toolkit";
 import { wholeKeyOf } from "../shared/imprint.ts";
 import { mayBeLegacySource, type NativeSession } from "../shared/native-session.ts";
@@ -19,24 +19,29 @@ import {
 } from "./session-lookup.ts";
 import { REALLY_RARE, TEXT, THRESHOLD, TIME } from "./weights.ts";
 
+/** `DOUBT_SENTENCES` in `evidence.ts` has a sentence for each doubt. */
 export type Doubt =
   "commonplace" | "contradicted" | "differs" | "lone-prompt" | "other-program" | "overruled" | "quoted" | "unanswered";
 
+/** The facts of a claim by which it is doubted. */
 export type Doubted = Aligned & {
   workspace: "same" | "other" | "unknown";
+  /** Another program wrote the session than the one that the conversation ran on. */
   isForeign: boolean;
+  /** The conversation and the session go on with different prompts after the last pair. */
   continuesOtherwise: boolean;
   /** The conversation's turns in which the session says something that no habit of a host explains. */
   differingTurns: number[];
 };
 
-/** A number, a path or a name from code, which a routine request and its usual answer seldom have. */
+/** Matches a number, a path or a name from code, which a routine request and its usual answer seldom have. */
 const PARTICULAR = /\d|\w[/\\_.]\w|\p{Ll}\p{Lu}/u;
 
-/** A text that both sides have, counted once. `share` is what its frequency leaves of its worth. */
+/** A text that both sides have. `share` is the part of its `points` that is left, given how often the text occurs. */
 type Shared = { key: string; points: number; size: number; share: number; isParticular: boolean };
 type Texts = { prompts: Shared[]; answers: Shared[]; finalAnswers: Shared[]; calls: Shared[] };
 
+/** Occurrences of a text are counted up to this number, past which more of them change nothing. */
 export const COUNTED_OCCURRENCES = TEXT.shareByOccurrences.length + 1;
 
 function worth(texts: Shared[]): number {
@@ -57,11 +62,15 @@ function hasRareAnswer({ answers }: Texts): boolean {
   return answers.some(({ points, share }) => points * share >= THRESHOLD.distinctive);
 }
 
-/** Users type the same request into a terminal. Only the same answers show that it is the same conversation. */
+/**
+ * Whether a session that another program wrote is the conversation's all the same. Users type the same request into a
+ * terminal, so that takes a rare answer as well as distinctive prompts.
+ */
 function isCorroborated(pairs: Pair[], texts: Texts): boolean {
   return pairs[0]?.native === 0 && hasRareAnswer(texts) && worth(texts.prompts) >= THRESHOLD.distinctive;
 }
 
+/** Whether the shared texts are rare enough to identify the session without an exact time. */
 function isTelling({ subject, pairs }: Doubted, { prompts, answers }: Texts): boolean {
   const [asked, answered] = [worth(prompts), worth(answers)];
   if (asked >= 1 && asked + answered >= THRESHOLD.telling) return true;
@@ -70,7 +79,10 @@ function isTelling({ subject, pairs }: Doubted, { prompts, answers }: Texts): bo
   return tellingAnswers >= (subject.hasDistinctivePrompt ? 1 : 2);
 }
 
-/** Models open alike, so only an answer that ended its turn counts. */
+/**
+ * Whether the shared texts are rare enough to outweigh a time or a workspace that disagrees. Models often begin alike,
+ * so only an answer that ended its turn counts.
+ */
 function isReallyRare({ prompts, finalAnswers, calls }: Texts, severity: "mild" | "severe"): boolean {
   const unique = (texts: Shared[]): Shared[] => texts.filter(({ share, points }) => share === 1 && points >= 1);
   const [asked, answered] = [unique(prompts), unique([...finalAnswers, ...calls])];
@@ -81,7 +93,10 @@ function isReallyRare({ prompts, finalAnswers, calls }: Texts, severity: "mild" 
   );
 }
 
-/** A request about something in particular, which one other session may share, and such an answer that none does. */
+/**
+ * Whether both a prompt and a final answer name something in particular. One other session may share the prompt, but
+ * none the answer.
+ */
 function isParticularExchange({ prompts, finalAnswers }: Texts): boolean {
   const isAsked = prompts.some(
     ({ isParticular, share, points }) => isParticular && share > 0 && points >= THRESHOLD.distinctive,
@@ -92,7 +107,9 @@ function isParticularExchange({ prompts, finalAnswers }: Texts): boolean {
   );
 }
 
-/** The amount by which the host's clock would have to be off, if that is less than a day or so, and the same at every turn. */
+/**
+ * Finds by how much the host's clock would have to be off, if that is at most about a day and the same at every turn.
+ */
 export function steadyOffsetOf(pairs: Pair[]): number | undefined {
   const offsets = pairs.flatMap(({ offset }) => offset ?? []);
   const [first] = offsets;
@@ -100,7 +117,7 @@ export function steadyOffsetOf(pairs: Pair[]): number | undefined {
   return offsets.every((offset) => Math.abs(offset - first) <= TIME.sameOffset) ? first : undefined;
 }
 
-/** How badly the time and the workspace disagree, where nothing but text speaks for the claim. */
+/** Rates how badly the time and the workspace disagree, for a claim that nothing but text speaks for. */
 function disagreementOf({ pairs, workspace }: Doubted, isClockOff: boolean): "mild" | "severe" | undefined {
   const timed = pairs.filter(({ time }) => time !== "unknown");
   const isTimeOff = !isClockOff && timed.length > 0 && timed.every(({ time }) => time === "off" || time === "far");
@@ -114,15 +131,18 @@ function hasSteadyRhythm(pairs: Pair[]): boolean {
   return keepsIt && steadyOffsetOf(pairs) !== undefined;
 }
 
-/** Doubts one conversation's claims. */
+/** Finds the doubts about one conversation's claims. */
 export class Doubter {
   readonly #crowded: Set<number>;
   readonly #shareOf: (key: string) => number;
-  readonly #turnsWith: (key: string) => number;
+  readonly #countTurnsWith: (key: string) => number;
 
-  /** The index has only the first prompt of another program's session, so those that were found are counted here. */
+  /**
+   * The index has only the first prompt of a session that another program wrote. So the texts of such sessions are
+   * counted here, among those that were `found`.
+   */
   constructor(index: TurnIndex, { crowded }: Lookup, found: NativeSession[]) {
-    const ofOthers = once(() => {
+    const keysOfOtherPrograms = once(() => {
       const others = found.filter(({ source }) => !mayBeLegacySource(source));
       return Map.groupBy(
         others.flatMap((session) => keysOfSession(session).map(({ key }) => ({ key, id: session.id }))),
@@ -130,23 +150,22 @@ export class Doubter {
       );
     });
     this.#crowded = crowded;
-    this.#turnsWith = (key) => index.filedUnder(key).length;
+    this.#countTurnsWith = (key) => index.filedUnder(key).length;
     this.#shareOf = memoize((key: string) => {
       // One other conversation may be a copy of this one.
       const copies = index.conversations(key, COUNTED_OCCURRENCES) - 1;
       const filed = earliestSessions(index.filedUnder(key), COUNTED_OCCURRENCES);
+      const unfiled = keysOfOtherPrograms().get(key) ?? [];
       const sessions = union(
         filed,
-        ofOthers()
-          .get(key)
-          ?.map(({ id }) => id) ?? [],
+        unfiled.map(({ id }) => id),
       );
       return TEXT.shareByOccurrences[Math.max(1, copies, sessions.length) - 1] ?? 0;
     });
   }
 
-  /** Those that the claim's own turns raise. They stay as they are whatever else is on the machine. */
-  static inherent(claim: Doubted, hasRareCall = false): Doubt | undefined {
+  /** Finds a doubt that the claim's own turns raise, and that no other session on the machine can change. */
+  static findInherentDoubt(claim: Doubted, hasRareCall = false): Doubt | undefined {
     const { session, pairs, differingTurns } = claim;
     if (differingTurns.length > 0) return "differs";
     if (hasRareCall) return undefined;
@@ -158,19 +177,21 @@ export class Doubter {
     return isLonePrompt ? "lone-prompt" : undefined;
   }
 
-  /** `isClockOff` supposes that the host's clock is off by this claim's amount. */
-  about(claim: Doubted, isClockOff = false): Doubt | undefined {
+  /**
+   * Finds the doubt about a claim, if any. `isClockOff` supposes that the host's clock is off by this claim's offset.
+   */
+  findDoubt(claim: Doubted, isClockOff = false): Doubt | undefined {
     const { pairs, workspace, isForeign } = claim;
-    const calls = this.#callsOf(pairs);
+    const calls = this.#listSharedCalls(pairs);
     const hasRareCall = calls.some(({ share }) => share === 1);
-    const inherent = Doubter.inherent(claim, hasRareCall);
+    const inherent = Doubter.findInherentDoubt(claim, hasRareCall);
     if (inherent) return inherent;
     const exactTimes = pairs.filter((pair) => isOnTime(pair) && !this.#crowded.has(pair.host.index)).length;
     // One request can go to two projects at once, but hardly two in a row.
     const isSettledByTime = exactTimes >= (workspace === "other" && !hasRareCall ? 2 : 1);
     if (isSettledByTime && (!isForeign || hasRareCall)) return undefined;
 
-    const texts = { ...this.#textsOf(pairs), calls };
+    const texts = { ...this.#listSharedTexts(pairs), calls };
     if (isForeign && !hasRareCall && !isCorroborated(pairs, texts)) return "other-program";
     if (isSettledByTime) return undefined;
     const hasDisagreement = pairs.some(hasOtherCalls);
@@ -183,39 +204,39 @@ export class Doubter {
     return hasDisagreement || !isOutweighed ? "overruled" : undefined;
   }
 
-  #shared(key: string, points: number, { full = "" }: Text, size: number, alsoUnder = key): Shared {
+  #toSharedText(key: string, points: number, { full = "" }: Text, size: number, alsoUnder = key): Shared {
     const share = points > 0 ? Math.min(this.#shareOf(key), this.#shareOf(alsoUnder)) : 0;
     return { key, points, size, share, isParticular: PARTICULAR.test(full) };
   }
 
-  #answerOf(answer: Agreement): Shared {
+  #toSharedAnswer(answer: Agreement): Shared {
     const [native, host] = [answer.native, answer.text].map(({ imprint }) => answerKey(wholeKeyOf(imprint)));
-    const shared = this.#shared(native as string, pointsOf(answer), answer.text, answer.size, host);
-    // Of the rest, the host may have kept only an opening, which the count of whole answers does not show.
+    const shared = this.#toSharedText(native as string, pointsOf(answer), answer.text, answer.size, host);
+    // Of a much shorter answer, the host may have kept only a common opening, which the count of whole answers misses.
     const isWhole = answer.kind === "same" || answer.size >= TEXT.mostOfAnswer * answer.native.size;
     return isWhole ? shared : { ...shared, share: shared.share * TEXT.shareOfPartAnswer };
   }
 
-  /** An id that a session has in two of its turns is as common as one that two sessions have. */
-  #callsOf(pairs: Pair[]): Shared[] {
+  /** A call id that occurs in more than one turn is worth nothing, even if those turns are all in one session. */
+  #listSharedCalls(pairs: Pair[]): Shared[] {
     const keys = pairs.flatMap(({ sharedCallIds }) => sharedCallIds.slice(0, 1).map(callKey));
     return uniq(keys).map((key) => {
-      const share = this.#turnsWith(key) > 1 ? 0 : this.#shareOf(key);
+      const share = this.#countTurnsWith(key) > 1 ? 0 : this.#shareOf(key);
       return { key, points: TEXT.mostPoints, size: TEXT.sizeOfCallId, share, isParticular: true };
     });
   }
 
-  #textsOf(pairs: Pair[]): Omit<Texts, "calls"> {
+  #listSharedTexts(pairs: Pair[]): Omit<Texts, "calls"> {
     const distinct = (texts: Shared[]): Shared[] => uniqBy(texts, ({ key }) => key);
     const prompts = pairs.flatMap(({ host, prompt, promptPoints }) =>
-      prompt ? this.#shared(promptKey(host.key), promptPoints, host.text, prompt.size) : [],
+      prompt ? this.#toSharedText(promptKey(host.key), promptPoints, host.text, prompt.size) : [],
     );
     const answers = pairs.flatMap(({ answer }) => answer ?? []);
     const finalAnswers = answers.filter(({ isFinal }) => isFinal);
     return {
       prompts: distinct(prompts),
-      answers: distinct(answers.map((answer) => this.#answerOf(answer))),
-      finalAnswers: distinct(finalAnswers.map((answer) => this.#answerOf(answer))),
+      answers: distinct(answers.map((answer) => this.#toSharedAnswer(answer))),
+      finalAnswers: distinct(finalAnswers.map((answer) => this.#toSharedAnswer(answer))),
     };
   }
 }

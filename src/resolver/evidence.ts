@@ -1,3 +1,4 @@
+// The reasons for and against a claim, in the words that `codex-bridge explain` shows.
 import { maxBy } from "es-toolkit";
 import { count } from "../shared/wording.ts";
 import { keepsRhythm } from "./align.ts";
@@ -49,13 +50,13 @@ function aboutSource({ subject, session, isForeign }: Claim): string {
 }
 
 function aboutRivals(claim: Claim, contest: Contest): string | false {
-  const { state, lostTo } = contest.standingOf(claim);
+  const { state, lostTo } = contest.statusOf(claim);
   if (lostTo && state === "lost") {
     return lostTo.subject === claim.subject
       ? `Session ${lostTo.session.id} holds these turns instead`
       : `It belongs to conversation ${lostTo.subject.conversationId}`;
   }
-  const isOpen = (rival: Claim): boolean => contest.standingOf(rival).state === "open";
+  const isOpen = (rival: Claim): boolean => contest.statusOf(rival).state === "open";
   const rival = state === "open" && maxBy(contest.strongestRivalsOf(claim).filter(isOpen), ({ score }) => score);
   if (!rival) return false;
   return rival.subject === claim.subject
@@ -63,9 +64,8 @@ function aboutRivals(claim: Claim, contest: Contest): string | false {
     : `It also fits conversation ${rival.subject.conversationId}`;
 }
 
-/** The reasons for and against a claim, in plain words. */
 export function evidenceFor(claim: Claim, contest: Contest, isSampled: boolean): string[] {
-  const { isSettled, state } = contest.standingOf(claim);
+  const { isSettled, state } = contest.statusOf(claim);
   const { pairs, first, last, subject, session } = claim;
   const tally = (test: (pair: Pair) => boolean, words: string): string | false => {
     const amount = pairs.filter(test).length;

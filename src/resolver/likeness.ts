@@ -1,4 +1,4 @@
-// How alike a text that Codex has and one that a host stored are, and what that is worth.
+// How alike a text that Codex has and a text that a host stored are, and how many points that is worth.
 
 import { clamp } from "es-toolkit";
 import { featuresOf, imprint as imprintOf } from "../shared/imprint.ts";
@@ -9,15 +9,18 @@ import { isIndentedOtherwise } from "./wording/indentation.ts";
 /** In these scripts a character says about as much as a short word of others. */
 const DENSE_SCRIPTS = /[\p{sc=Han}\p{sc=Hangul}\p{sc=Hiragana}\p{sc=Katakana}]/gu;
 
-/** `size` is that of what the two have in common. */
+/** `size` is the size of what the two texts have in common. */
 export type Likeness = { kind: Verdict; size: number };
 
-/** Texts with one imprint are the same but for white space. `full` is known where the imprints have not settled a turn, or the text is short. */
+/**
+ * A prompt or an answer, ready to be compared. Texts with the same imprint differ only in white space. `full` is known
+ * for a short text, and for a turn whose imprints have no exact match.
+ */
 export type Text = { imprint: string; size: number; full: string | undefined };
 
 export function textOf(imprint: string, full?: string): Text {
   const { head, start, length, isWhole } = featuresOf(imprint);
-  // Its letters and digits, counted alike in every language.
+  // The size counts letters and digits, with a character of a dense script as several, so that all languages are alike.
   const size = length + (start.match(DENSE_SCRIPTS)?.length ?? 0) * (TEXT.denseLetter - 1);
   return { imprint, size, full: full ?? (isWhole ? head : undefined) };
 }
@@ -26,7 +29,9 @@ export function fullTextOf(full: string): Text {
   return textOf(imprintOf(full), full);
 }
 
-/** How unlikely a text of this size is to come twice, before anything is known of the user's own data. */
+/**
+ * The points for a shared text of this size: how unlikely it is to occur twice, before the user's own data is counted.
+ */
 export function pointsFor(size: number): number {
   return clamp((size - TEXT.freeLetters) / TEXT.lettersPerPoint, 0, TEXT.mostPoints);
 }

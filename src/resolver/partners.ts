@@ -1,11 +1,14 @@
-// For each native turn, the few host turns that it could be, however often a prompt is repeated.
+// Finds each native turn's partners: the few host turns that it could be, however often a prompt is repeated.
 import { range, sortedIndexBy, uniq } from "es-toolkit/compat";
 import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
 import { hintKeys } from "./session-lookup.ts";
 import { type Prepared, saidOf, type WeighedTurn } from "./subject.ts";
 import { SEARCH, TIME } from "./weights.ts";
 
-/** `sure` are found by something that few of the conversation's turns share. `repeated` lists are too long to try. */
+/**
+ * The host turns that share a key with one native turn. The `sure` ones share a key that few turns have. Each list in
+ * `repeated` shares a key that too many turns have to try them all.
+ */
 type Found = { sure: WeighedTurn[]; repeated: WeighedTurn[][] };
 
 function lookUp(subject: Prepared, turn: NativeTurn): Found {
@@ -27,7 +30,10 @@ function nearestInTime(turns: WeighedTurn[], time: number | null): WeighedTurn[]
   return turns.slice(Math.max(0, at - SEARCH.band), at + SEARCH.band);
 }
 
-/** For each native turn, by how much the nearest turn on one side that has a single partner is shifted. */
+/**
+ * For each native turn, the shift (host index minus native index) of the nearest turn that has a single sure partner.
+ * `order` says in which direction the session is walked, and so on which side that turn lies.
+ */
 function shiftsAlong(found: Found[], order: number[]): (number | undefined)[] {
   const shifts: (number | undefined)[] = [];
   let shift: number | undefined;
@@ -43,7 +49,10 @@ function partnersFrom(firsts: WeighedTurn[], subject: Prepared, length: number):
   return range(length).map((native) => firsts.flatMap(({ index }) => subject.turns[index + native] ?? []));
 }
 
-/** Where a host has changed every text, a session's first turn is known only by a text's end, by its time or by its place. */
+/**
+ * Finds partners for a session's first turn where the host has changed every text. All that is left to go by is the
+ * start or end of a text, the time, and being the conversation's first turn.
+ */
 function findByHints(subject: Prepared, first: NativeTurn): WeighedTurn[] {
   const hints = hintKeys(first.prompts[0] ?? "", first.replies);
   const isHinted = ({ prompt, replies, time, index }: WeighedTurn): boolean => {
@@ -57,13 +66,14 @@ export function partnersOf(subject: Prepared, { turns }: NativeSession): Weighed
   const found = turns.map((turn) => lookUp(subject, turn));
   const isUnknown = found.every(({ sure, repeated }) => sure.length + repeated.length === 0);
   if (isUnknown && turns[0]) return partnersFrom(findByHints(subject, turns[0]), subject, turns.length);
-  const [before, after] = [shiftsAlong(found, range(turns.length)), shiftsAlong(found, range(turns.length - 1, -1))];
+  const before = shiftsAlong(found, range(turns.length));
+  const after = shiftsAlong(found, range(turns.length - 1, -1));
   return found.map(({ sure, repeated }, native) => {
     const around = (shift: number | undefined, band: number): WeighedTurn[] =>
       shift === undefined
         ? []
         : subject.turns.slice(Math.max(0, native + shift - band), Math.max(0, native + shift + band + 1));
-    // A prompt that a host wrapped or cut is under no key, but it is where its neighbours leave room for it.
+    // A prompt that a host wrapped or cut matches no key, but it lies where its neighbours leave room for it.
     const neighbouring = [before[native], after[native]];
     const shifts = repeated.length > 0 ? [...neighbouring, 0, subject.turns.length - turns.length] : neighbouring;
     const byPlace = uniq(shifts).flatMap((shift) => around(shift, repeated.length > 0 ? SEARCH.band : 0));

@@ -1,31 +1,33 @@
+// The resolver's entry points: from conversations and sessions to each conversation's chain and candidates.
 import { sortBy, uniqBy } from "es-toolkit";
 import type { NativeSession } from "../shared/native-session.ts";
 import type { Candidate, Link, Resolution } from "../shared/resolution.ts";
 import { type Claim, claimsOf } from "./claims.ts";
-import { Contest } from "./contest.ts";
+import { Contest, type Standing } from "./contest.ts";
 import { Doubter } from "./doubts.ts";
 import { evidenceFor } from "./evidence.ts";
 import type { Lookup, TurnIndex } from "./session-lookup.ts";
 import type { Prepared } from "./subject.ts";
 import { SEARCH, THRESHOLD } from "./weights.ts";
 
+/** Only the word of the user or the host gives a confidence of 1. */
 const MOST_INFERRED = 0.999;
 
-/** One conversation's claims. `isSampled`: more sessions look alike than were fetched. */
+/** One conversation with its claims. `isSampled` is true if more sessions look alike than were fetched. */
 export type Claimant = { subject: Prepared; claims: Claim[]; isSampled: boolean };
 
-/** The claim's share of the odds, against its rivals and against no match at all. */
+/** Works out a claim's share of the odds, against its rivals and against no match at all. */
 function confidenceOf(claim: Claim, contest: Contest): number {
-  const { state, isSettled, lostTo } = contest.standingOf(claim);
+  const { state, isSettled, lostTo } = contest.statusOf(claim);
   if (isSettled) return 1;
-  if (state === "lost" && lostTo && contest.standingOf(lostTo).isSettled) return 0;
+  if (state === "lost" && lostTo && contest.statusOf(lostTo).isSettled) return 0;
   const weightOf = ({ score, doubt }: Claim): number => (doubt ? Math.min(score, THRESHOLD.noMatch) : score);
   const isInTheRunning = (rival: Claim): boolean => {
-    const standing = contest.standingOf(rival);
-    return standing.state !== "lost" || standing.lostTo === claim;
+    const status = contest.statusOf(rival);
+    return status.state !== "lost" || status.lostTo === claim;
   };
   const rivals = contest.strongestRivalsOf(claim).filter(isInTheRunning);
-  // A doubt holds all of a claim's look-alikes back together, and so keeps them in their order.
+  // A doubt raises the odds of no match, and leaves the scores alone, so that doubted look-alikes keep their order.
   const setBack = claim.score - weightOf(claim);
   const scores = [THRESHOLD.noMatch + setBack, ...rivals.map((rival) => rival.score)];
   const oddsAgainst = scores.reduce((sum, other) => sum + 2 ** (other - claim.score), 0);
@@ -45,13 +47,14 @@ function candidateOf(claim: Claim, contest: Contest, isSampled: boolean): Candid
 }
 
 function resolutionOf({ claims, isSampled }: Claimant, contest: Contest): Resolution {
-  const standing = (state: string): Claim[] =>
-    claims.filter((claim) => contest.standingOf(claim).state === state).sort((a, b) => b.score - a.score);
-  const won = standing("won").sort((a, b) => a.first.host.index - b.first.host.index);
-  const [open, lost] = [standing("open"), standing("lost").filter((claim) => !contest.isSpokenFor(claim))];
-  const sessionsOf = (each: Claim[]): Claim[] => uniqBy(each, ({ session }) => session.id);
-  const listed = Math.max(sessionsOf([...won, ...open]).length, won.length + SEARCH.candidates);
-  const candidates = sessionsOf([...won, ...open, ...lost])
+  const claimsThatAre = (state: Standing["state"]): Claim[] =>
+    claims.filter((claim) => contest.statusOf(claim).state === state).sort((a, b) => b.score - a.score);
+  const won = claimsThatAre("won").sort((a, b) => a.first.host.index - b.first.host.index);
+  const open = claimsThatAre("open");
+  const lost = claimsThatAre("lost").filter((claim) => !contest.isSpokenFor(claim));
+  const onePerSession = (each: Claim[]): Claim[] => uniqBy(each, ({ session }) => session.id);
+  const listed = Math.max(onePerSession([...won, ...open]).length, won.length + SEARCH.candidates);
+  const candidates = onePerSession([...won, ...open, ...lost])
     .slice(0, listed)
     .map((claim) => candidateOf(claim, contest, isSampled));
 
@@ -60,21 +63,22 @@ function resolutionOf({ claims, isSampled }: Claimant, contest: Contest): Resolu
   );
   const confidences = candidates.map(({ confidence }) => confidence);
   const weakestLink = confidences.slice(0, won.length).reduce((least, each) => Math.min(least, each), 1);
+  const bestOpenClaim = open.length > 0 ? (confidences[0] ?? 0) : 0;
   return {
     links,
     isContested: open.length > 0,
     isSampled,
-    confidence: links.length > 0 ? weakestLink : open.length > 0 ? (confidences[0] ?? 0) : 0,
+    confidence: links.length > 0 ? weakestLink : bestOpenClaim,
     candidates: candidates.sort((a, b) => b.confidence - a.confidence),
   };
 }
 
-/** For a conversation whose sessions are known, and need not be sought or doubted. */
+/** Builds the claimant for a conversation whose sessions are known, and need not be looked up or doubted. */
 export function claimantAmong(subject: Prepared, sessions: NativeSession[]): Claimant {
-  return { subject, claims: claimsOf(subject, sessions, { about: () => undefined }), isSampled: false };
+  return { subject, claims: claimsOf(subject, sessions, { findDoubt: () => undefined }), isSampled: false };
 }
 
-/** `sessions` are those of the `lookup`, in the order of their ids. */
+/** `sessions` must be those that the `lookup` found, in the order of their ids. */
 export function claimantOf(subject: Prepared, sessions: NativeSession[], index: TurnIndex, lookup: Lookup): Claimant {
   return {
     subject,
@@ -84,8 +88,8 @@ export function claimantOf(subject: Prepared, sessions: NativeSession[], index: 
 }
 
 /**
- * Finds each conversation's chain. It abstains rather than guess, and the order of the input never matters. Whoever
- * claims a session must come with everyone else who does.
+ * Finds each conversation's chain. It abstains rather than guess, and the order of the input never matters. All the
+ * conversations that claim one session must be passed in the same call.
  */
 export function resolve(claimants: Claimant[]): Map<string, Resolution> {
   const ordered = sortBy(claimants, [({ subject }) => subject.conversationId]);

@@ -1,3 +1,4 @@
+// Tells whether two conversations that claim one session are copies of each other, and so are not rivals.
 import type { Claim } from "./claims.ts";
 import { type Pair, repliesAgree } from "./compare-turns.ts";
 import { isCoarse } from "./subject.ts";
@@ -10,17 +11,17 @@ function isSameMessage(a: Pair, b: Pair, isSameOrigin: boolean): boolean {
     return false;
   }
   if (a.calls === "shared" && b.calls === "shared") return true;
+  // Two times that are equal to the millisecond are no chance.
   if (timeA !== null && timeA === timeB && timeA % 1000 !== 0) return true;
   // Rounded times can be equal by chance, so the answer must be one that does not come twice.
   const isSameAnswer = Math.min(a.replyPoints, b.replyPoints) - WEIGHT.replyEqual >= THRESHOLD.telling;
   if (timeA === null || timeB === null) return isSameAnswer && !isSameOrigin;
   const slack = isCoarse(timeA) || isCoarse(timeB) ? TIME.close : TIME.exact;
-  return isSameOrigin
-    ? isSameAnswer && timeA === timeB && !isCoarse(timeA)
-    : Math.abs(timeA - timeB) <= slack && a.reply === b.reply;
+  if (isSameOrigin) return isSameAnswer && timeA === timeB && !isCoarse(timeA);
+  return Math.abs(timeA - timeB) <= slack && a.reply === b.reply;
 }
 
-/** A host that copies a conversation copies its messages, times and all. Then both truly share the session. */
+/** A host that copies a conversation copies its messages with their times. Both copies then truly share the session. */
 export function areCopies(a: Claim, b: Claim): boolean {
   const others = new Map(b.pairs.map((pair) => [pair.native, pair]));
   const shared = a.pairs.flatMap((pair) =>

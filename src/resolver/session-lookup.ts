@@ -1,4 +1,5 @@
-// Finds the few sessions worth aligning with a conversation, in time that does not grow with the number of "hi"s.
+// Finds the few sessions that are worth aligning with a conversation. The time that this takes does not grow with the
+// number of sessions that share a common prompt, such as "hi".
 import { memoize, uniq, uniqBy } from "es-toolkit";
 import { sortedIndexBy } from "es-toolkit/compat";
 import { endKeysOf, keyOf, wholeKeyOf } from "../shared/imprint.ts";
@@ -10,23 +11,29 @@ import { pointsFor } from "./likeness.ts";
 import { type Prepared, settledIds, type WeighedTurn } from "./subject.ts";
 import { SEARCH, THRESHOLD, TIME } from "./weights.ts";
 
-/** Something that a turn holds, and when. A turn with no time has 0. */
+/** A key for something that a turn holds, such as its prompt, with the turn's time. A turn with no time has 0. */
 export type TurnKey = {
   key: string;
   time: number;
-  /** For a key that no conversation is filed under: the key of those that look it up, in the session's workspace. */
+  /**
+   * Set for a key that only sessions are filed under. The conversations that would look it up are those in the
+   * session's workspace that have the key `soughtBy`.
+   */
   soughtBy?: string;
 };
 export type Filed = { sessionId: string; time: number };
 
 export type TurnIndex = {
-  /** The turns that have this among their `keysOfSession`, by time and then by session. */
+  /** Gives the turns of all sessions that have this key, ordered by time and then by session. */
   filedUnder(key: string): Filed[];
-  /** How many conversations hold the key, counted up to `limit`. */
+  /** Counts the conversations that have this key, up to `limit`. */
   conversations(key: string, limit: number): number;
 };
 
-/** `crowded` are the turns at whose very time more look-alikes lie than were fetched. */
+/**
+ * `isSampled` is true if more sessions look alike than were fetched. `crowded` has the indexes of the turns for which
+ * that is so even at their exact time, which therefore proves nothing.
+ */
 export type Lookup = { sessionIds: string[]; isSampled: boolean; crowded: Set<number> };
 
 export const promptKey = (key: string): string => `prompt ${key}`;
@@ -39,7 +46,10 @@ function callKeys(turn: { callIds: string[] }): string[] {
   return uniq(tellingCallIds(turn)).slice(0, SEARCH.callsPerTurn).map(callKey);
 }
 
-/** They find a session's first turn where a host has changed both its prompt and its answer. */
+/**
+ * The keys of the two ends of a prompt and of its last answer. They find a session's first turn where a host has
+ * changed both texts.
+ */
 export function hintKeys(prompt: string, answers: string[]): string[] {
   return [...endKeysOf(prompt).map(promptKey), ...answers.slice(-1).flatMap(endKeysOf).map(answerKey)];
 }
@@ -66,12 +76,15 @@ export function identityOf({ key, time }: TurnKey): string {
   return `${time} ${key}`;
 }
 
-/** Hosts keep a turn's first answer, its last, or all of them. */
+/** The keys of a turn's first and last answers. Hosts keep the first, the last, or all of them. */
 function keptAnswers({ replies }: NativeTurn): string[] {
   return uniq([...replies.slice(0, 1), ...replies.slice(-1)].map(wholeKeyOf));
 }
 
-/** They tell a session from the many that say the same in other workspaces, or were answered otherwise. */
+/**
+ * Keys that join the first prompt with the workspace and the answer. They tell a session from the many that begin with
+ * the same prompt in other workspaces, or were answered otherwise.
+ */
 function openingKeys({ cwd, turns: [first] }: Pick<NativeSession, "cwd" | "turns">): TurnKey[] {
   if (cwd === null || !first) return [];
   const [workspace, prompt] = [workspaceKey(cwd), keyOf(first.prompts[0] ?? "")];
@@ -91,7 +104,7 @@ export function keysOfSession(session: Pick<NativeSession, "cwd" | "source" | "t
   return [...keys, ...openingKeys(session), ...hints];
 }
 
-/** Every key on which a conversation's lookup, or the count of its texts, may depend. */
+/** Lists every key on which a conversation's lookup, or the count of its texts, may depend. */
 export function keysOfSubject(turns: OutlineTurn[]): TurnKey[] {
   const keys = turns.flatMap((turn) => {
     const answers = turn.replies.map((reply) => answerKey(wholeKeyOf(reply)));
@@ -100,7 +113,7 @@ export function keysOfSubject(turns: OutlineTurn[]): TurnKey[] {
   return uniqBy(keys, identityOf);
 }
 
-/** Each session once, however many of its turns are filed. */
+/** The ids of the first `limit` sessions, each once, however many of its turns are filed. */
 export function earliestSessions(filed: Filed[], limit: number): string[] {
   const ids = new Set<string>();
   for (const { sessionId } of filed) {
@@ -121,7 +134,7 @@ class Search {
   isSampled = false;
   readonly #subject: Prepared;
   readonly #index: TurnIndex;
-  /** Adds all the sessions under a key and gives true, or else gives the first few. */
+  /** Adds all the sessions under a key and gives true. If they are too many, it adds none and gives a few samples. */
   readonly #takeAll: (key: string) => true | string[];
 
   constructor(subject: Prepared, index: TurnIndex) {
@@ -135,18 +148,19 @@ class Search {
     });
   }
 
-  forTurn(turn: WeighedTurn): void {
-    for (const key of callKeys(turn)) this.#narrow(key, turn);
-    const isCommon = !this.#narrow(promptKey(turn.key), turn);
+  addSessionsForTurn(turn: WeighedTurn): void {
+    for (const key of callKeys(turn)) this.#addSessionsUnder(key, turn);
+    const isCommon = !this.#addSessionsUnder(promptKey(turn.key), turn);
     // An answer finds a session whose prompt the host has kept in another form.
     const answers = turn.answers.filter(({ size }) => isCommon || pointsFor(size) >= THRESHOLD.distinctive);
     const answerKeys = answers.map(({ imprint }) => answerKey(wholeKeyOf(imprint)));
-    for (const key of answerKeys) this.#narrow(key, turn);
+    for (const key of answerKeys) this.#addSessionsUnder(key, turn);
     if (!this.#isAnyFiled([promptKey(turn.key), ...answerKeys])) this.#followHints(turn);
     if (!isCommon) return;
     for (const workspace of this.#subject.workspaces) {
-      if (this.#narrow(openingKey(workspace, turn.key), turn, answers.length === 0)) continue;
-      for (const { imprint } of answers) this.#narrow(openingKey(workspace, turn.key, wholeKeyOf(imprint)), turn, true);
+      if (this.#addSessionsUnder(openingKey(workspace, turn.key), turn, answers.length === 0)) continue;
+      for (const { imprint } of answers)
+        this.#addSessionsUnder(openingKey(workspace, turn.key, wholeKeyOf(imprint)), turn, true);
     }
   }
 
@@ -164,8 +178,11 @@ class Search {
     }
   }
 
-  /** Takes all the sessions under a key and says so, or else those nearest in time. No key `isNarrowest` is left to try. */
-  #narrow(key: string, { index, time }: WeighedTurn, isNarrowest = false): boolean {
+  /**
+   * Adds all the sessions under a key and gives true. If they are too many, it adds those nearest in time and gives
+   * false. `isNarrowest` means that no more specific key is left to try.
+   */
+  #addSessionsUnder(key: string, { index, time }: WeighedTurn, isNarrowest = false): boolean {
     const samples = this.#takeAll(key);
     if (samples === true) return true;
     const nearest = time === null ? [] : turnsAround(this.#index.filedUnder(key), time);
@@ -173,7 +190,7 @@ class Search {
     this.#add(within(isNarrowest ? TIME.near : TIME.close).map(({ sessionId }) => sessionId));
     if (!isNarrowest) return false;
     this.isSampled = true;
-    // They stand for all the others, so that a conversation among many look-alikes is ambiguous and not missing.
+    // The samples represent all the others, so that a conversation among many look-alikes is ambiguous, not missing.
     if (within(TIME.exact).length === 0) this.#add(samples);
     const atOnce = uniq(within(TIME.exact).map(({ sessionId }) => sessionId));
     if (atOnce.length >= SEARCH.nearestPerSide) this.crowded.add(index);
@@ -187,13 +204,16 @@ class Search {
 
 export function lookUpSessions(subject: Prepared, index: TurnIndex): Lookup {
   const search = new Search(subject, index);
-  // Where the host has named a turn's session, no other can hold it.
-  for (const turn of subject.turns) if (turn.sessionId === undefined) search.forTurn(turn);
+  // Where the host has named a turn's session, no other session can hold that turn.
+  for (const turn of subject.turns) if (turn.sessionId === undefined) search.addSessionsForTurn(turn);
   const sessionIds = uniq([...settledIds(subject), ...search.found]).filter((id) => !subject.rejected.includes(id));
   return { sessionIds, isSampled: search.isSampled, crowded: search.crowded };
 }
 
-/** The times of the host turns whose lookup can be changed by a session that is, or would be, among `filed` at `times`. */
+/**
+ * Finds the range of times in which a host turn's lookup can be changed by a session that is, or would be, among
+ * `filed` at these `times`. The index resolves again only the conversations with a turn in that range.
+ */
 export function timesReached(filed: Filed[], sessionId: string, times: number[]): [number, number] {
   const ids = earliestSessions(filed, SEARCH.sessionsPerKey + 1);
   const reachesAll = ids.length <= SEARCH.sessionsPerKey || ids.slice(0, SEARCH.samplesOfCommonKey).includes(sessionId);

@@ -1,18 +1,21 @@
-// Whether the session that an ACP host would resume has all of its chat, which then needs nothing of the bridge.
+// Checks whether the session that an ACP host would resume holds all of its chat. Such a chat needs no migration.
 import type { NativeSession } from "../shared/native-session.ts";
 import { pointsOf } from "./compare-answers.ts";
 import { comparePrompts, type Pair, repliesAgree, weighTurns } from "./compare-turns.ts";
 import type { Prepared, WeighedTurn } from "./subject.ts";
 import { THRESHOLD, TIME } from "./weights.ts";
 
-/** An adapter answers these itself. */
+/** An ACP adapter answers slash commands itself, so they need not be in the session. */
 const SLASH_COMMAND = /^\/[\w:-]+(?: |$)/;
 
 function mustBeHeld({ prompt, replies, callIds }: WeighedTurn): boolean {
   return (replies.length > 0 || callIds.length > 0) && !SLASH_COMMAND.test(prompt);
 }
 
-/** A host can store another chat's id, and the two may have begun with the same words. */
+/**
+ * Whether the paired session belongs to another chat. A host can store another chat's session id, and the two chats may
+ * have begun with the same words.
+ */
 export function isAnotherChats(pairs: Pair[]): boolean {
   const agreeing = pairs.filter(repliesAgree);
   if (agreeing.some(({ answer }) => answer && pointsOf(answer) >= THRESHOLD.telling)) return false;
@@ -31,7 +34,10 @@ function pairByPrompt(subject: Prepared, turns: WeighedTurn[], session: NativeSe
   return pairs.length === turns.length ? pairs : undefined;
 }
 
-/** A host may send a prompt with the contents of its files, which then looks like no prompt that it stored. */
+/**
+ * Pairs the turns by their order alone, if the session began when the chat did. A host may send a prompt with the
+ * contents of its files, which then looks like no prompt that it stored.
+ */
 function pairByPlace(subject: Prepared, turns: WeighedTurn[], session: NativeSession): Pair[] | undefined {
   const [askedAt, startedAt] = [subject.turns[0]?.time, session.turns[0]?.time];
   const [firstAt, nextAt = Number.POSITIVE_INFINITY] = turns.map(({ time }) => time ?? 0);

@@ -1,3 +1,4 @@
+// A subject is a conversation to resolve. This prepares it, and a session's turns, for being compared many times.
 import { memoize, uniq } from "es-toolkit";
 import { sessionsNamedBy } from "../shared/conversation.ts";
 import { keyOf } from "../shared/imprint.ts";
@@ -12,7 +13,7 @@ import { limitShownBy } from "./wording/cuts.ts";
 
 /** What the user has decided about a conversation's sessions. It outranks all inference. */
 export type Rulings = {
-  /** Sessions that the user confirmed or a migration froze, newest decision first. */
+  /** The sessions that the user confirmed or a migration froze, newest decision first. */
   pinned: string[];
   rejected: string[];
 };
@@ -20,24 +21,30 @@ export type Rulings = {
 /** A conversation to resolve. */
 export type Subject = Pick<Outline, "conversationId" | "source" | "origin" | "model" | "turns" | "acp"> &
   Rulings & {
-    /** `exact` if its host stamped each prompt on the machine that ran Codex. Any other clock may be anything. */
+    /**
+     * `exact` if the host stamped each prompt on the machine that ran Codex. A `loose` clock may be off by any amount.
+     */
     clock: "exact" | "loose";
-    /** If its host sent a slow first turn again, how long after the first attempt each began. */
+    /** If the host sends a slow first turn again, how long after the first attempt each retry begins. */
     retryDelays: number[];
-    /** Keys of its workspace: as stored, with links resolved, and as its host also spells it. */
+    /** The keys of the workspace: as stored, with symbolic links resolved, and as the host also spells it. */
     workspaces: string[];
-    /** The name of its workspace, if no other folder has that name. */
+    /** The name of the workspace's folder, if no other folder has that name. */
     uniqueFolderName: string | null;
   };
 
+/** A host turn with its texts ready to be compared. */
 export type WeighedTurn = OutlineTurn & {
   index: number;
+  /** The key of the prompt. */
   key: string;
   text: Text;
   answers: Text[];
+  /** The points that the prompt is worth if a session has it too. */
   weight: number;
-  /** What skipping every turn before it costs, and how many runtimes began up to it. */
+  /** The points that it costs to skip every turn before this one. */
   skipPointsBefore: number;
+  /** How many runtimes began up to and including this turn. */
   restartsSoFar: number;
 };
 
@@ -48,38 +55,37 @@ export type Prepared = Omit<Subject, "turns"> & {
   byAnswer: Map<string, WeighedTurn[]>;
   byCallId: Map<string, WeighedTurn>;
   hasDistinctivePrompt: boolean;
+  /** All turns have the same time, which is therefore that of an export and says little. */
   isStampedAlike: boolean;
   habits: Habits;
-  /** The sessions that its host says it ran in, less those that the user has rejected. */
+  /** The sessions that the host says the conversation ran in, less those that the user has rejected. */
   named: string[];
 };
 
-/** A native turn with what every comparison needs. */
+/** A native turn's texts and their keys, ready to be compared. */
 export type Said = { prompts: Text[]; promptKeys: string[]; answers: Text[]; answerKeys: string[] };
 
 function textsOf(imprints: string[], fullTexts: string[] | undefined): Text[] {
   return fullTexts ? fullTexts.map(fullTextOf) : imprints.map((imprint) => textOf(imprint));
 }
 
-const saidIn = memoize(
-  ({ prompts, innerKeys = [], replies, wording }: NativeTurn): Said => ({
-    prompts: textsOf(prompts, wording?.prompts),
-    promptKeys: [...prompts.map(keyOf), ...innerKeys],
-    answers: textsOf(replies, wording?.replies),
-    answerKeys: replies.map(keyOf),
-  }),
-  { cache: new WeakMap<NativeTurn, Said>() as Map<NativeTurn, Said> },
-);
-
-export function saidOf(turn: NativeTurn): Said {
-  return saidIn(turn);
+/** Memoizes weakly, so that the sessions of a large scan can be freed together with what was worked out for them. */
+function memoizeWeakly<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  return memoize(compute, { cache: new WeakMap<Key, Value>() as Map<Key, Value> });
 }
 
-export const answerKeysOf: (session: NativeSession) => Set<string> = memoize(
-  ({ turns }: NativeSession) => new Set(turns.flatMap((turn) => saidOf(turn).answerKeys)),
-  { cache: new WeakMap<NativeSession, Set<string>>() as Map<NativeSession, Set<string>> },
+export const saidOf: (turn: NativeTurn) => Said = memoizeWeakly(({ prompts, innerKeys = [], replies, wording }) => ({
+  prompts: textsOf(prompts, wording?.prompts),
+  promptKeys: [...prompts.map(keyOf), ...innerKeys],
+  answers: textsOf(replies, wording?.replies),
+  answerKeys: replies.map(keyOf),
+}));
+
+export const answerKeysOf: (session: NativeSession) => Set<string> = memoizeWeakly(
+  ({ turns }) => new Set(turns.flatMap((turn) => saidOf(turn).answerKeys)),
 );
 
+/** Whether a time is a whole minute, and so has probably been rounded. */
 export function isCoarse(time: number): boolean {
   return time % TIME.close === 0;
 }
@@ -97,7 +103,7 @@ function weighed(turns: OutlineTurn[]): WeighedTurn[] {
   });
 }
 
-/** A date alone is the same for every turn too, but it is the right day. */
+/** Whether all turns were given one time. A date with no time does not count, because it is at least the right day. */
 function isStampedAlike(turns: OutlineTurn[]): boolean {
   const first = turns[0]?.time ?? null;
   if (turns.length < 2 || first === null || first % TIME.zoneStep === 0) return false;
@@ -105,9 +111,9 @@ function isStampedAlike(turns: OutlineTurn[]): boolean {
 }
 
 function habitsOf(turns: WeighedTurn[]): Habits {
-  const knownOf = ({ full, imprint }: Text): string => full ?? sketchHead(imprint);
-  const prompts = turns.map(({ text }) => knownOf(text));
-  const answers = turns.flatMap((turn) => turn.answers.map(knownOf));
+  const knownText = ({ full, imprint }: Text): string => full ?? sketchHead(imprint);
+  const prompts = turns.map(({ text }) => knownText(text));
+  const answers = turns.flatMap((turn) => turn.answers.map(knownText));
   const all = [...prompts, ...answers];
   const isWorded = turns.some(({ wording }) => wording);
   return {
@@ -138,7 +144,7 @@ export function prepare(subject: Subject): Prepared {
   };
 }
 
-/** Strongest first: the user's word, and then the host's. */
+/** Lists the sessions that need no inference, strongest first: those of the user's word, and then the host's. */
 export function settledIds({ pinned, named }: Prepared): string[] {
   return uniq([...pinned, ...named]);
 }

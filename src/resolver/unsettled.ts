@@ -1,4 +1,4 @@
-// Which turns have to be compared by their full texts. Where the imprints are equal, so are the texts.
+// Finds the turns that have to be compared by their full texts. Where the imprints are equal, the texts are too.
 import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
 import { MAX_REPLIES } from "../sources/outline.ts";
 import { type Prepared, saidOf, type WeighedTurn } from "./subject.ts";
@@ -11,11 +11,11 @@ function isSettled({ byPrompt }: Prepared, turn: NativeTurn): boolean {
   const alike = saidOf(turn).promptKeys.flatMap((key) => byPrompt.get(key) ?? []);
   const isSame = (host: WeighedTurn): boolean =>
     !host.isIndented && turn.prompts.includes(host.prompt) && hasSameAnswers(host, turn);
-  // A turn that got no answer is like any other with its prompt, and so settles nothing while another did get one.
+  // A host turn with no answer matches any turn with its prompt, so it is enough only if all such turns match.
   return alike.some((host) => host.replies.length > 0 && isSame(host)) || (alike.length > 0 && alike.every(isSame));
 }
 
-/** The indexes of the session's turns that are not word for word one of the conversation's. */
+/** Gives the indexes of the session's turns that are not, word for word, one of the conversation's. */
 export function unsettledTurns(subject: Prepared, { turns }: NativeSession): number[] {
   return turns.flatMap((turn, index) => (isSettled(subject, turn) ? [] : index));
 }

@@ -1,3 +1,4 @@
+// Every number by which the resolver decides.
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
 const HOUR = 60 * MINUTE;
@@ -35,7 +36,7 @@ export const WEIGHT = {
   unexplainedDifference: -5,
 } as const;
 
-/** Sizes are in letters and digits. */
+/** How texts are turned into points. Sizes are in letters and digits. */
 export const TEXT = {
   denseLetter: 2.5,
   freeLetters: 8,
@@ -43,35 +44,38 @@ export const TEXT = {
   mostPoints: 8,
   /** A call id that may be unique counts as a text of this size. */
   sizeOfCallId: 60,
-  /** What is left of a text's points when it occurs once, twice, and more often. */
+  /** The share of a text's points that is left when the text occurs once, twice, and more often. */
   shareByOccurrences: [1, 0.5, 0],
-  /** ...and of an answer of which less than `mostOfAnswer` is left. */
+  /** The share that is left of an answer's points when the host has kept less than `mostOfAnswer` of it. */
   shareOfPartAnswer: 0.8,
   mostOfAnswer: 0.5,
 } as const;
 
 export const THRESHOLD = {
-  /** A link needs this score... */
+  /** A claim needs this score to become a link. */
   certain: 7,
-  /** ...and this lead over every rival. */
+  /** A claim needs this lead over every rival to become a link. */
   lead: 3,
-  /** Below this, a session is not even a candidate. */
+  /** Below this score, a session is not even a candidate. */
   candidate: 3,
   /** The score of "none of these", against which confidences are worked out. */
   noMatch: 3.5,
-  /** A text with this many points is more than small talk... */
+  /** A text with this many points is more than small talk. */
   distinctive: 3,
-  /** ...and an exchange or an answer with this many can stand without a time. */
+  /** An exchange or an answer with this many points can identify a session without a time. */
   telling: 5,
-  /** An answer with this many shows that a session did more than quote the prompt. */
+  /** An answer with this many points shows that a session did more than quote the prompt. */
   ownAnswer: 1,
   /** This many conversations of a source have to show the same offset before its clock counts as off. */
   witnessesOfClock: 3,
 } as const;
 
-/** How much text that occurs nowhere else it takes to overrule a time or a workspace. Any one line will do. */
+/**
+ * How much text that occurs nowhere else it takes to overrule a time or a workspace. It is enough to meet any one row
+ * of `mild` or `severe`.
+ */
 export const REALLY_RARE = {
-  /** For one of the two, with a time that is less than a day or so off. */
+  /** `mild` applies if only the workspace disagrees, or only the time, by at most about a day. */
   mild: [
     { texts: 3, size: 90, promptSize: 0 },
     { texts: 2, size: 90, promptSize: 30 },
@@ -86,7 +90,7 @@ export const REALLY_RARE = {
 
 export const TIME = {
   exact: 5 * SECOND,
-  /** A runtime that is slow to start, or has to be started again. */
+  /** A prompt can arrive this late if its runtime is slow to start, or has to be started again. */
   slowStart: 15 * SECOND,
   close: MINUTE,
   near: 30 * MINUTE,
@@ -95,12 +99,12 @@ export const TIME = {
   zoneStep: 30 * MINUTE,
   /** Turns must be this far apart before an equal gap between them means anything. */
   rhythmGap: 20 * SECOND,
-  /** How much of the time between two turns a clock may gain or lose. */
+  /** The share of the time between two turns that a clock may gain or lose. */
   drift: 0.02,
-  /** Two offsets within this of each other are one clock's. */
+  /** Two offsets that are within this of each other count as the same clock's. */
   sameOffset: 10 * SECOND,
   retrySlack: 20 * SECOND,
-  /** An ACP host stores a prompt, and only then starts its agent. */
+  /** An ACP host stores a prompt and only then starts its agent, which can take this long. */
   agentStart: 2 * MINUTE,
   /** Turns that all lie within this were stamped as they were exported or moved, not as they were said. */
   alike: SECOND,
@@ -120,6 +124,6 @@ export const SEARCH = {
   lateTurns: 2,
   placements: 8,
   rivalsWeighed: 16,
-  /** Candidates that have lost are listed up to this many in all. Those that are still open always are. */
+  /** At most this many candidates besides the links are listed, unless more than that are still open. */
   candidates: 8,
 } as const;

@@ -10,20 +10,25 @@ import { standInsOfCodex, standInsOfHost } from "./stand-ins.ts";
 import { canWalk, type Place, type Route, Side } from "./walk.ts";
 
 /**
- * - `same`: but for spacing, markup and the form of characters.
+ * How a stored text relates to the text that was sent:
+ * - `same`: they differ only in spacing, markup and the form of characters.
  * - `shortened`: the host has cut, redacted, stripped or expanded a part.
- * - `wrapped`: one has more lines around it, and `extended` more sentences on the same line.
- * - `edited`: much of it is alike, and some difference is none of these.
+ * - `wrapped`: one text has more lines around the other.
+ * - `extended`: the sent text has more sentences on the same line.
+ * - `edited`: much is alike, but some difference is none of these.
  */
 export type Verdict = "same" | "shortened" | "wrapped" | "extended" | "edited";
 
 /** What a host has done to all of a conversation's texts. `limits` are the lengths at which it has cut several. */
 export type Habits = { isLowerCased: boolean; hasNoSigns: boolean; limits: number[] };
 
-/** A host wraps only prompts. The `messages` of one turn it may run together, with any of them left out. */
+/**
+ * The text that Codex has. Only a prompt can have been sent with a wrapper. A host may run the `messages` of one turn
+ * together, and leave any of them out.
+ */
 export type Sent = { prompt: string } | { messages: string[] };
 
-/** A wrapper is seldom more sentences than this. */
+/** A wrapper seldom has more sentences than this. */
 const MOST_SENTENCES = 6;
 const SENTENCE_START = /(?<=[.!?:\]>]) |(?<=。)/g;
 /** Users often end a prompt with no full stop, so a sentence that is added to it shows only by its capital. */
@@ -36,7 +41,7 @@ function offsetsOf(text: string, pattern: RegExp): number[] {
   return [...text.matchAll(pattern)].map(({ index }) => index);
 }
 
-/** Each of several messages is a span that the host may have left out. */
+/** Joins a turn's messages. If there are several, each is a span that the host may have left out. */
 function joinMessages(messages: string[]): { text: string; spans: Span[] } {
   let start = 0;
   const spans = messages.map(({ length }) => {
@@ -47,6 +52,7 @@ function joinMessages(messages: string[]): { text: string; spans: Span[] } {
   return { text: messages.join("\n"), spans: messages.length > 1 ? spans : [] };
 }
 
+/** The offsets at which a text inside a wrapper may start and end. */
 type Edges = { starts: number[]; ends: number[] };
 
 function linesOf(text: string): Edges {
@@ -68,7 +74,10 @@ function edgesOfStored(stored: string): Edges {
   return { starts: speaker ? [...starts, speaker.length] : starts, ends };
 }
 
-/** The host has more around all that was sent. With anything left out of it as well, it could be any text. */
+/**
+ * The walk for a stored text that has more around all that was sent. No content may be lost as well, or any text would
+ * fit.
+ */
 function routeInsideStored(sent: Side, stored: Side): Route {
   const { starts, ends } = edgesOfStored(stored.text);
   const isEnd = ([inSent, inStored]: Place): boolean =>
@@ -76,14 +85,17 @@ function routeInsideStored(sent: Side, stored: Side): Route {
   return { starts: [0, ...starts].map((at) => [0, at]), isEnd, mayLoseContent: false };
 }
 
-/** More was sent around all that the host has. */
+/** The walk for a sent text that has more around all that the host stored. */
 function routeInsideSent(sent: Side, stored: Side, { starts, ends }: Edges): Route {
   const isEnd = ([inSent, inStored]: Place): boolean =>
     inStored === stored.text.length && (inSent === sent.text.length || ends.includes(inSent));
   return { starts: [0, ...starts].map((at) => [at, 0]), isEnd, mayLoseContent: true };
 }
 
-/** Rules out most texts before any markup is looked for. One that is all marks would otherwise fit any other. */
+/**
+ * A quick test that rules out most texts before any markup is looked for. Without it, a text that is all placeholders
+ * would fit any other.
+ */
 function sharesWords(sent: string, stored: string): boolean {
   const words = wordsOf(stored.replace(IN_BRACKETS, " "));
   const lowerCased = sent.toLowerCase();
@@ -91,7 +103,10 @@ function sharesWords(sent: string, stored: string): boolean {
   return words.slice(0, WORDS_TRIED).some((word) => lowerCased.includes(word));
 }
 
-/** Undefined if no habit explains the differences. `asStored` still has the length that the host gave it. */
+/**
+ * Gives undefined if no habit explains the differences. `asStored` is the stored text before it was normalised, whose
+ * length tells whether the host cut it.
+ */
 function explain(
   sent: Side,
   stored: Side,
@@ -117,7 +132,7 @@ function explain(
   return canWalk(sent, stored, { ...byLines, isEnd: isCut }) ? "wrapped" : undefined;
 }
 
-/** Undefined if the two have little in common. */
+/** Gives undefined if the two texts have little in common. */
 export function compareWording(given: Sent, asStored: string, habits: Habits): Verdict | undefined {
   const isPrompt = "prompt" in given;
   const messages = (isPrompt ? [given.prompt] : given.messages).map((message) =>
@@ -127,10 +142,10 @@ export function compareWording(given: Sent, asStored: string, habits: Habits): V
   const storedText = withoutEscapes(plainText(asStored), text);
   if (text === storedText) return "same";
   if (text === "" || storedText === "" || !sharesWords(text, storedText)) return undefined;
-  const standIns = standInsOfHost(storedText, text);
-  const droppable = [...spans, ...droppableIn(text, storedText, { ...habits, leavesMarks: standIns.length > 0 })];
+  const placeholders = standInsOfHost(storedText, text);
+  const droppable = [...spans, ...droppableIn(text, storedText, { ...habits, leavesMarks: placeholders.length > 0 })];
   const sent = new Side(text, droppable, standInsOfCodex(text, storedText));
-  const stored = new Side(storedText, addableIn(storedText, text), standIns);
+  const stored = new Side(storedText, addableIn(storedText, text), placeholders);
   const explained = explain(sent, stored, isPrompt, asStored, habits);
   return explained ?? (uniq([...messages, text]).some((each) => isNear(each, storedText)) ? "edited" : undefined);
 }

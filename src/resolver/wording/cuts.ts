@@ -2,7 +2,7 @@
 const USUAL_LIMITS = [80, 120, 140, 160, 280];
 const LEAST_LIMIT = 80;
 const LIMIT_STEP = 50;
-/** What is lost at a limit that falls between two words has to be more than a word or two. */
+/** Where a cut at a usual limit falls between two words, at least this many characters have to be lost. */
 const SHORT_REST = 20;
 const LONG_TEXT = 200;
 const FINAL_STOP = /[.!?。！？]$/;
@@ -13,12 +13,12 @@ function isUsualLimit(length: number): boolean {
   return length >= LEAST_LIMIT && (isRound || USUAL_LIMITS.includes(length));
 }
 
-/** A limit counts code units, characters or bytes. A space at the cut may have been trimmed since. */
+/** A host's limit may count code units, characters or bytes, and a space at the cut may have been trimmed since. */
 function lengthsOf(stored: string): number[] {
   return [stored.length, stored.length + 1, [...stored].length, Buffer.byteLength(stored)];
 }
 
-/** The length at which a host has cut texts, if its longest two have the same. */
+/** Finds the length at which a host has cut texts. It shows when the two longest texts are about equally long. */
 export function limitShownBy(stored: string[]): number | undefined {
   const [longest = 0, second = 0] = [...new Set(stored)].map(({ length }) => length).sort((one, other) => other - one);
   return longest - second <= 1 && second > 2 * SHORT_REST ? longest : undefined;
@@ -28,7 +28,7 @@ export function isAtLimit(stored: string, limits: number[]): boolean {
   return limits.some((limit) => limit === stored.length || limit === stored.length + 1);
 }
 
-/** `at` is where the stored text ends in the one that was sent. */
+/** Whether the host seems to have cut the text. `at` is the offset in the sent text at which the stored text ends. */
 export function looksCut(sent: string, at: number, stored: string): boolean {
   const rest = sent.length - at;
   const isInWord = /^\p{L}{2}$/u.test(sent.slice(at - 1, at + 1));

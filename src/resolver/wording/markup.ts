@@ -2,20 +2,20 @@
 import { uniq } from "es-toolkit";
 import { firstMatches } from "./matches.ts";
 
-/** A part of a text that the other may lack. `isContent`: it said something, and was no mere markup. */
+/** A part of a text that the other text may lack. `isContent` is true if the part says something, and is not markup. */
 export type Span = { start: number; end: number; isContent: boolean };
 
-/** Each group of `pattern` may be lacking. With no group, the whole match may. */
+/** The other text may lack each group of `pattern`. With no group, or with `isContent`, it may lack the whole match. */
 type Rule = { pattern: RegExp; isContent?: true };
 
-/** Of a text with more, the rest has to be the same as it stands. */
+/** At most this many matches of one pattern are used. The rest of the text has to be the same as it stands. */
 const MOST_OF_A_KIND = 5000;
 
 const HTML_TAGS =
   "a|b|blockquote|br|code|del|div|em|h[1-6]|hr|i|img|li|ol|p|pre|s|span|strong|t[dhr]|table|tbody|thead|ul";
 const HTML_TAG = new RegExp(`</?(?:${HTML_TAGS})(?: [^<>\\n]{0,2000})?/?>`, "dgi");
 const LINK = /(!?\[)[^\]\n]{0,500}(\]\(<?([^\n)>[\]]{1,2000}?)>?(?: "[^"\n]{0,200}")?\))/dg;
-/** Not the parameter of a type, as in `List<String>`. */
+/** Matches a tag, but not the parameter of a type, as in `List<String>`. */
 const TAG = /(?:(?<!\w)<|<\/)[a-z][^<>\n]{0,2000}>/dgi;
 const EMOJI = /(?:\p{Extended_Pictographic}|\p{Emoji_Modifier})+/dgu;
 
@@ -26,7 +26,7 @@ const MARKDOWN: Rule[] = [
   { pattern: /(?<![\w*])(\*)(?=[^\s*])[^*\n]{1,500}(\*)(?!\*)/dg },
   { pattern: /(?<!\w)(__?)(?=[^\s_])[^\n]{1,500}?(__?)(?!\w)/dg },
   { pattern: /(~~)[^~\n]{1,500}(~~)/dg },
-  // One `#` before a small letter or a digit begins a comment.
+  // One `#` before a small letter or a digit begins a comment, and not a heading.
   { pattern: /^(?:#{2,6} |# (?![a-z\d]))/dgm },
   { pattern: /^>+(?: |$)/dgm },
   { pattern: /^([-*+] )(\[[ x]\] )?/dgm },
@@ -55,10 +55,10 @@ const STRIPPED: Rule[] = [
   { pattern: /【[^】\n]{1,500}】/dg, isContent: true },
   { pattern: /https?:\/\/[^\s)>\]]*[^\s)>\].,]/dg, isContent: true },
 ];
-/** A key that was deleted, or blanked with spaces. */
+/** Matches a secret key, which a host may have deleted or blanked with spaces. */
 const KEY: Rule = { pattern: /(?<![\w+=-])(?=[\w+=-]{0,200}\d)[\w+=-]{20,}/dg, isContent: true };
 
-/** A host that strips markup may simply delete these wherever they stand. In a text with no markup they are its own signs. */
+/** A host that strips markup may delete these signs wherever they stand. In a text with no markup they have to stay. */
 const MARKUP_SIGNS: Rule[] = [/_/dg, /#/dg, /~/dg, />/dg, /\|/dg, /[[\]]/dg].map((pattern) => ({ pattern }));
 const ANY_SIGN: Rule = { pattern: /[^\p{L}\p{M}\p{N}\s]/dgu };
 const SENTENCE_SIGN = /[.,:;!?。、]/;
@@ -68,15 +68,15 @@ const ADDED: Rule[] = [
   { pattern: /@/dg },
   { pattern: /(?<=^|\s)\[[^[\]\n]{1,60}\](?!\()|\(edited\)/dg, isContent: true },
   { pattern: /(?<=\w)\[\d{1,2}\](?=[\s.,]|$)|^\[\d{1,2}\]:? \S+$/dgm, isContent: true },
-  // What an address or the number of an issue leads to.
+  // A title in brackets, which a host adds after an address or the number of an issue.
   { pattern: /(?<=(?:https?:\S{1,500}|#\d{1,9}) )\([^()\n]{1,200}\)/dg, isContent: true },
   { pattern: /[│─┌┐└┘├┤┬┴┼]+/dg },
   { pattern: /(<)https?:[^\s>]{1,2000}(>)/dg },
 ];
 
 /**
- * What any other kind of markup puts at the start of a line and around words. No sign between two spaces is among it, nor
- * one inside a word.
+ * The signs that other kinds of markup put at the start of a line and around words. The patterns match neither a sign
+ * between two spaces nor one inside a word.
  */
 const OTHER_MARKUP: Rule[] = [
   /^(?:[-*+#=>|]+|h[1-6]\.|bq\.|\d{1,3}[.)]) /dgm,
@@ -94,8 +94,8 @@ function spansOf(text: string, { pattern, isContent }: Rule): Span[] {
 }
 
 /**
- * A host treats all of a kind alike. So a rule holds only if the other text has none of its kind left, and one link, tag
- * or block of code can never stand in for another.
+ * Finds the spans of `text` that the `other` text may lack. A host treats all of a kind alike, so a rule applies only
+ * if the other text has nothing of that kind left. One link, tag or block of code can thus never pass for another.
  */
 function spansLackingIn(other: string, text: string, rules: Rule[]): Span[] {
   const isLacking = ({ pattern }: Rule): boolean => text.search(pattern) !== -1 && other.search(pattern) === -1;
@@ -121,7 +121,7 @@ function markup(start: number, end: number): Span {
   return { start, end, isContent: false };
 }
 
-/** A link is rendered as its text, or as its target. */
+/** A host renders a link as its text or as its target, so everything around either of them may be lacking. */
 function spansOfLink({ start, end, textStart, textEnd, target, targetStart }: Link): Span[] {
   return [
     markup(start, textStart),
@@ -131,15 +131,19 @@ function spansOfLink({ start, end, textStart, textEnd, target, targetStart }: Li
   ];
 }
 
-/** `hasNoSigns`: the host has kept no punctuation anywhere. `leavesMarks`: it says where it has redacted something. */
-type Dropping = { hasNoSigns: boolean; leavesMarks: boolean };
+type Dropping = {
+  /** The host has kept no punctuation anywhere. */
+  hasNoSigns: boolean;
+  /** The host leaves a placeholder where it has redacted something. */
+  leavesMarks: boolean;
+};
 
 function renderedIn(sent: string, stored: string): Span[] {
   const links = linksIn(stored).length === 0 ? linksIn(sent).flatMap(spansOfLink) : [];
   return [...links, ...spansLackingIn(stored, sent, MARKDOWN)];
 }
 
-/** What a host may have dropped from the text that Codex has. */
+/** Finds the spans that a host may have dropped from the text that Codex has. */
 export function droppableIn(sent: string, stored: string, { hasNoSigns, leavesMarks }: Dropping): Span[] {
   const rendered = renderedIn(sent, stored);
   const signs = [
@@ -154,7 +158,10 @@ export function droppableIn(sent: string, stored: string, { hasNoSigns, leavesMa
   ];
 }
 
-/** A target that is written beside its text, as in `docs (https://…)`, `docs: https://…` or `<https://…|docs>`. */
+/**
+ * Finds a link's target where it is written beside its text: `docs (https://…)`, `docs: https://…` or
+ * `<https://…|docs>`.
+ */
 function spansOfTarget(stored: string, target: string): Span[] {
   const spans: Span[] = [];
   for (
@@ -172,7 +179,7 @@ function spansOfTarget(stored: string, target: string): Span[] {
   return spans;
 }
 
-/** What a host may have added to the text that it stored. */
+/** Finds the spans that a host may have added to the text that it stored. */
 export function addableIn(stored: string, sent: string): Span[] {
   const targets = linksIn(sent).map(({ target }) => target);
   const leadsWhereSent = (tag: string): boolean => {

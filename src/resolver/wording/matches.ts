@@ -1,4 +1,7 @@
-/** The first matches of a global pattern. Most patterns match nothing, and `matchAll` would copy each of them first. */
+/**
+ * Gives the first matches of a global pattern. It searches first, because most patterns match nothing, and `matchAll`
+ * would copy the pattern in any case.
+ */
 export function firstMatches(text: string, pattern: RegExp, most: number): RegExpExecArray[] {
   return text.search(pattern) === -1 ? [] : text.matchAll(pattern).take(most).toArray();
 }

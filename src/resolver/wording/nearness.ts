@@ -2,6 +2,7 @@
 import { intersection, uniq } from "es-toolkit";
 import { lettersOf } from "../../shared/imprint.ts";
 
+/** Two texts are versions of one if their common start and end, or their common words, make up this share of them. */
 const SHARE_OF_AN_EDIT = { ofBothEnds: 0.7, ofWords: 0.8 };
 const WORDS = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{L}\p{N}]+/gu;
 

@@ -7,7 +7,7 @@ const ENTITY = /&(?:amp;)*(?:(amp|lt|gt|quot|apos|nbsp)|#(\d{1,6})|#x([0-9a-f]{1
 const NAMED_ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: " " };
 const ESCAPE = /\\([^\w\s\\])/g;
 const FRENCH_SPACE = /[\u00a0\u202f](?=[?!:;])/g;
-/** x² is not x2. */
+/** Matches all but raised and lowered digits, which must not be normalised: x² is not x2. */
 const BUT_RAISED_DIGITS = /[^²³¹⁰⁴-⁹₀-₉]+/g;
 const INVISIBLE = /\p{Cf}|\p{Variation_Selector}|[^\P{Cc}\s]/gu;
 const TYPOGRAPHY: [RegExp, string][] = [
@@ -21,7 +21,7 @@ function decodeEntity(_: string, name?: string, decimal?: string, hexadecimal?: 
   return String.fromCodePoint(decimal ? Number(decimal) : Number.parseInt(hexadecimal ?? "", 16));
 }
 
-/** Each run of white space becomes one space, or one line break if it holds any. */
+/** Normalises a text. Each run of white space becomes one space, or one line break if the run holds any. */
 export function plainText(text: string): string {
   const decoded = stripVTControlCharacters(text)
     .replace(ENTITY, decodeEntity)
@@ -32,7 +32,10 @@ export function plainText(text: string): string {
   return straightened.replace(/\s+/g, (space) => (/[\n\r]/.test(space) ? "\n" : " ")).trim();
 }
 
-/** Some apps want a backslash before each sign that is markup to them. A single one is more likely the user's. */
+/**
+ * Removes the backslashes that some apps put before each sign that is markup to them. A single backslash is more likely
+ * the user's own, unless it escapes the final stop.
+ */
 export function withoutEscapes(stored: string, sent: string): string {
   const escapes = stored.match(ESCAPE) ?? [];
   const added = new Set(uniq(escapes).filter((escaped) => !sent.includes(escaped)));

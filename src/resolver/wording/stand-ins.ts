@@ -1,33 +1,35 @@
-// The marks that stand for other text: where a host has redacted or left out something, and what it has expanded.
+// Placeholders are marks that stand for other text: where a host has redacted, left out or expanded something.
 
 import { firstMatches } from "./matches.ts";
 
-/** It stands for at most `longest` characters of the other text, and only for those that it `fits`. */
+/** A mark that stands for at most `longest` characters of the other text, and only for characters that it `fits`. */
 export type StandIn = { start: number; end: number; longest: number; fits: (other: string) => boolean };
 
 type Kind = Pick<StandIn, "longest"> & { pattern: RegExp; fits: (other: string, mark: string) => boolean };
 
-/** Shorter text that is missing behind a bare `...` is more likely the user's own dots than a cut. */
+/**
+ * A bare `...` stands for prose only if at least this much is missing. Otherwise the dots are more likely the user's.
+ */
 const SHORTEST_OMISSION = 40;
 const LONGEST_SECRET = 8000;
 const LONGEST_PATH = 400;
 
-/** Past this many marks in one text, they are the text's own. */
+/** If one text has more marks of a kind than this, they are taken to be the text's own. */
 const MOST_MARKS = 300;
 
 const REDACTED = "redact|hidden|masked|filtered|censor|scrub|sensitive|隐藏|脱敏|屏蔽";
-/** In capitals only, since `map[key]` and `login(password)` are code. */
+/** These labels count only in capitals, since `map[key]` and `login(password)` are code. */
 const KINDS_OF_SECRET =
   "SECRET|TOKEN|KEY|PASS|MAIL|PHONE|PRIVATE|CREDENTIAL|PII|PERSON|NAME|USER|ADDRESS|LOCATION|ORG|PATH";
 const OMITTED = "truncat|omit|removed|snip|skipped|elided|stripped|\\d+ more|more (?:char|line|byte)|省略|截断";
-/** What a host names in place of a part that it does not keep, as in `[image]` or `[Pasted text #1]`. */
+/** Matches what a host writes in place of a part that it does not keep, such as `[image]` or `[Pasted text #1]`. */
 const LEFT_OUT = "(?<![\\w\\]])[[<](?:code|pasted|image|link|url|file|attach|cut)[^\\n[\\]<>]{0,60}[\\]>](?!\\()";
 
 function bracketed(words: string): string {
   return `[[<({]{1,2}[^\\n[\\]<>(){}]{0,40}(?:${words})[^\\n[\\]<>(){}]{0,60}[\\]>)}]{1,2}`;
 }
 
-/** Never several ordinary words, so that no difference can hide beside a secret. */
+/** Matches what a redaction can stand for. That is never several ordinary words, or a difference could hide in it. */
 const SECRET = new RegExp(
   `^(?:${[
     "[!-~]+",
@@ -66,13 +68,16 @@ const REDACTION: Kind = {
   fits: (other) => SECRET.test(other) || PERSONAL_DATA.test(other),
 };
 const LABEL: Kind = { ...REDACTION, pattern: new RegExp(`(?<![a-z])${bracketed(KINDS_OF_SECRET)}`, "g") };
-/** A Chinese name keeps its first character. */
+/** A masked Chinese name keeps its first character, as in `王**`. */
 const MASKED_NAME: Kind = {
   pattern: /(?<=\p{sc=Han})\*{1,2}/gu,
   longest: 2,
   fits: (other) => /^\p{sc=Han}+$/u.test(other),
 };
-/** These may just as well be the user's own, so they stand only for what is plainly a key, an address or a number. */
+/**
+ * Marks such as `<NAME>` or `user1@example.com`. The user may just as well have typed them, so they stand only for what
+ * is plainly a key, an address or a number.
+ */
 const PSEUDONYM: Kind = {
   pattern: new RegExp(
     [
@@ -100,10 +105,13 @@ const DOTS: Kind = {
   longest: Number.POSITIVE_INFINITY,
   fits: (other) => other.length >= SHORTEST_OMISSION || /^[\w+/=-]{8,}$/.test(other),
 };
-/** A text that is long enough to have been cut can have lost any number of characters. */
+/** Dots at the end of a text that is long enough to have been cut can stand for any number of characters. */
 const FINAL_DOTS: Kind = { ...DOTS, pattern: /\.{3}$(?<=[\s\S]{40})/g, fits: () => true };
 
-/** Either side may have the short form: a host expands what it sends, or what it shows. */
+/**
+ * Mentions of files, `~` and the names of emoji. Either side may have the short form, because a host expands either
+ * what it sends or what it shows.
+ */
 const SHORT_FORMS: Kind[] = [
   { pattern: /(?<!\w)@[\w./\\-]{0,400}\w/g, longest: LONGEST_PATH, fits: isPathEndingIn },
   {
@@ -123,7 +131,7 @@ const MENTION_BY_ID: Kind = {
   longest: LONGEST_PATH,
   fits: (other) => /^[@#][\w.-]+(?: \p{Lu}\p{L}*){0,3}$/u.test(other),
 };
-/** What a host fills in as it sends a prompt: a file's contents, or a variable. */
+/** The marks that a host fills in as it sends a prompt, with a file's contents or a variable's value. */
 const FILLED_IN: Kind[] = [
   {
     pattern: /(?<!\w)[@#](?:file:)?[\w/\\-]{0,400}[./\\][\w./\\-]{0,400}\w/g,
@@ -143,7 +151,8 @@ function findStandInsOfKind(text: string, other: string, { pattern, longest, fit
   if (marks.length > MOST_MARKS) return [];
   return marks.flatMap(({ 0: mark, index }): StandIn[] => {
     const end = index + mark.length;
-    // A mark that the other text has too was typed, and stands for nothing. Dots are too common to go by alone.
+    // A mark that the other text has too was typed, and stands for nothing. Dots are too common to go by alone, so they
+    // are looked for together with the characters before them.
     const context = mark.startsWith("...") ? text.slice(Math.max(0, index - 8), end) : mark;
     return other.includes(context) ? [] : [{ start: index, end, longest, fits: (replaced) => fits(replaced, mark) }];
   });

@@ -1,8 +1,9 @@
-// Walks two texts side by side, passing over only what one of them may lack or may stand in for.
+// Walks two texts side by side, passing over only the spans that one of them may lack and what a placeholder stands
+// for.
 import type { Span } from "./markup.ts";
 import type { StandIn } from "./stand-ins.ts";
 
-/** Past this many steps, the texts count as different. It bounds the work on two that are full of marks. */
+/** Past this many steps, the texts count as different. That bounds the work on two texts that are full of marks. */
 const STEPS = { least: 1_000_000, perCharacter: 8 };
 const SPACED_SCRIPT = /[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{sc=Hangul}\p{sc=Arabic}\p{sc=Hebrew}!-~]/u;
 
@@ -10,15 +11,15 @@ const SPACED_SCRIPT = /[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{sc=Hangul}\p{s
 export class Side {
   readonly text: string;
   readonly spans: Map<number, Span[]>;
-  readonly standIns: Map<number, StandIn[]>;
+  readonly placeholders: Map<number, StandIn[]>;
   readonly #edges: Uint8Array;
 
-  constructor(text: string, spans: Span[], standIns: StandIn[]) {
+  constructor(text: string, spans: Span[], placeholders: StandIn[]) {
     this.text = text;
     this.spans = Map.groupBy(spans, ({ start }) => start);
-    this.standIns = Map.groupBy(standIns, ({ start }) => start);
+    this.placeholders = Map.groupBy(placeholders, ({ start }) => start);
     this.#edges = new Uint8Array(text.length + 1);
-    for (const { start, end } of [{ start: 0, end: text.length }, ...spans, ...standIns]) {
+    for (const { start, end } of [{ start: 0, end: text.length }, ...spans, ...placeholders]) {
       this.#edges[start] = 1;
       this.#edges[end] = 1;
     }
@@ -32,22 +33,24 @@ export class Side {
     return this.#edges[at] === 1;
   }
 
-  /** Nothing can be passed over from here. */
+  /** Whether nothing can be passed over at this offset, so that the two texts simply have to agree. */
   isPlain(at: number): boolean {
     return !this.isEdge(at) && this.text[at] !== "\n";
   }
 
-  /** A space that parts no two words: a line break, one beside markup, or one in a script that has none. */
+  /**
+   * Whether a space separates no two words: it is a line break, lies beside markup, or is in a script without spaces.
+   */
   isLooseSpace(at: number): boolean {
     const partsWords = SPACED_SCRIPT.test(this.text[at - 1] ?? "") && SPACED_SCRIPT.test(this.text[at + 1] ?? "");
     return this.text[at] === "\n" || !partsWords || this.isEdge(at) || this.isEdge(at + 1);
   }
 }
 
-/** An offset in each text. */
+/** An offset in each of the two texts. */
 export type Place = [sent: number, stored: number];
 
-/** A move as seen from one side: where it leads in that text, and in the other. */
+/** A move as seen from one text: the offset that it leads to in that text, and the offset in the other. */
 type Move = [own: number, other: number];
 
 type Budget = { steps: number };
@@ -57,18 +60,19 @@ function isAlike(one: Side, at: number, other: Side, otherAt: number): boolean {
   return character !== undefined && (character === other.text[otherAt] || (one.isSpace(at) && other.isSpace(otherAt)));
 }
 
-function movesOverStandIn(own: Side, standIn: StandIn, other: Side, from: number, budget: Budget): Move[] {
+function movesOverStandIn(own: Side, placeholder: StandIn, other: Side, from: number, budget: Budget): Move[] {
   const moves: Move[] = [];
-  const last = Math.min(other.text.length, from + standIn.longest);
+  const last = Math.min(other.text.length, from + placeholder.longest);
   budget.steps -= last - from;
-  const isLast = standIn.end === own.text.length;
+  const isLast = placeholder.end === own.text.length;
   for (let until = last; until >= from; until--) {
-    const mayGoOn = isAlike(own, standIn.end, other, until) || other.isEdge(until) || other.isSpace(until);
+    const mayGoOn = isAlike(own, placeholder.end, other, until) || other.isEdge(until) || other.isSpace(until);
     const mayGoOnLater =
       !isLast &&
-      (own.isSpace(standIn.end) || own.spans.has(standIn.end)) &&
-      isAlike(own, standIn.end + 1, other, until);
-    if ((mayGoOn || mayGoOnLater) && standIn.fits(other.text.slice(from, until))) moves.push([standIn.end, until]);
+      (own.isSpace(placeholder.end) || own.spans.has(placeholder.end)) &&
+      isAlike(own, placeholder.end + 1, other, until);
+    if ((mayGoOn || mayGoOnLater) && placeholder.fits(other.text.slice(from, until)))
+      moves.push([placeholder.end, until]);
   }
   return moves;
 }
@@ -78,10 +82,13 @@ function movesOf(own: Side, at: number, other: Side, otherAt: number, mayLoseCon
   const moves = spans.map(({ end }): Move => [end, otherAt]);
   const isSpareSpace = own.isSpace(at) && (own.isLooseSpace(at) || other.isEdge(otherAt) || other.isSpace(otherAt - 1));
   if (isSpareSpace) moves.push([at + 1, otherAt]);
-  const standIns = mayLoseContent ? (own.standIns.get(at) ?? []) : [];
-  return moves.concat(standIns.flatMap((standIn) => movesOverStandIn(own, standIn, other, otherAt, budget)));
+  const placeholders = mayLoseContent ? (own.placeholders.get(at) ?? []) : [];
+  return moves.concat(
+    placeholders.flatMap((placeholder) => movesOverStandIn(own, placeholder, other, otherAt, budget)),
+  );
 }
 
+/** Where a walk may start and end. With `mayLoseContent`, it may also pass over content and use placeholders. */
 export type Route = { starts: Place[]; isEnd: (place: Place) => boolean; mayLoseContent: boolean };
 
 /** Whether the two texts can be read alike from one of the starts to an end. */
