@@ -1,9 +1,9 @@
 // The read side. It joins the index's last rows with the user's decisions as they are now, and waits for no update.
-import type { Facts } from "../index/conversation-rows.ts";
+
 import type { IndexDatabase } from "../index/database.ts";
 import { storedTextOf } from "../index/families.ts";
-import type { Findings } from "../index/findings.ts";
 import { liveCopyOf } from "../index/host-copies.ts";
+import type { Facts, Findings } from "../index/row-types.ts";
 import type { Work } from "../index/work.ts";
 import type { Quotable } from "../migration/quoted-turns.ts";
 import type { HostConversation, HostTurn } from "../shared/conversation.ts";

@@ -1,5 +1,6 @@
 // Gathers the text of a conversation that a search goes through: the host's, and what only its rollouts have.
-import type { Changes, Work } from "../index/work.ts";
+import type { Changes } from "../index/batches.ts";
+import type { Work } from "../index/work.ts";
 import type { RolloutPart } from "../rollouts/rollout-lines.ts";
 import { type Range, readMessages } from "../rollouts/transcript.ts";
 import { answersIn } from "../shared/conversation.ts";

@@ -1,6 +1,8 @@
 // Searches every turn of every conversation: the host's, those only its rollouts have, and those made in the bridge.
+
+import { inBatches } from "../index/batches.ts";
 import { conditionOf, type Reach } from "../index/reach.ts";
-import { inBatches, type Work } from "../index/work.ts";
+import type { Work } from "../index/work.ts";
 import { chosenTitles } from "../store/routes.ts";
 import { bridgeTexts } from "../store/turns.ts";
 import { excerptOf } from "./excerpt.ts";

@@ -6,9 +6,9 @@ import { saidOrder } from "../migration/said-order.ts";
 import { summaryOf } from "../rollouts/reading.ts";
 import type { Link } from "../shared/resolution.ts";
 import { capturedIdsOf, type Decisions, type SessionStanding } from "../store/decisions.ts";
-import type { StoredSubject } from "./conversation-rows.ts";
 import { withLossesOfFork } from "./fork-losses.ts";
 import { readThoroughly } from "./readings.ts";
+import type { StoredSubject } from "./row-types.ts";
 import type { Work } from "./work.ts";
 
 export type ChainInputs = {

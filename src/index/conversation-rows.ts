@@ -4,7 +4,6 @@ import { basename } from "node:path/posix";
 import { uniq } from "es-toolkit";
 import { COUNTED_OCCURRENCES } from "../resolver/doubts.ts";
 import { keysOfSubject, type TurnKey } from "../resolver/session-lookup.ts";
-import type { Rulings, Subject } from "../resolver/subject.ts";
 import { type HostConversation, sessionsNamedBy } from "../shared/conversation.ts";
 import { shortHash } from "../shared/ids.ts";
 import { workspaceKey } from "../shared/workspace-path.ts";
@@ -13,22 +12,18 @@ import { hostNamed, isOwnRollout } from "../sources/hosts.ts";
 import { type Outline, outlineOf } from "../sources/outline.ts";
 import { replaceAddedChat } from "./added-chats.ts";
 import { type Amendment, noteAmendments } from "./amendments.ts";
+import type { Changes } from "./batches.ts";
+import { inBatches } from "./batches.ts";
 import type { IndexDatabase } from "./database.ts";
 import { type Family, familyOf } from "./families.ts";
 import { bytesOfCopies } from "./host-copies.ts";
 import { hashOf, holdersOf, keysMissingFrom, namedSessionKey, workspaceTurnKey } from "./keys.ts";
-import type { Changes, Work } from "./work.ts";
-import { inBatches } from "./work.ts";
+import type { Facts, StoredSubject } from "./row-types.ts";
+import type { Work } from "./work.ts";
 import { recheckWorkspaces, storedSighting } from "./workspaces.ts";
 
 /** The folders of this many are looked for at once. */
 const PER_STEP = { families: 16, bytes: 2_000_000 };
-
-/** What is shown of a conversation without its text. */
-export type Facts = Omit<Outline, "turns"> & { hostTurns: number };
-
-/** The user's rulings are added when it is resolved. */
-export type StoredSubject = Omit<Subject, keyof Rulings>;
 
 export function subjectOf(db: IndexDatabase, conversationId: string): StoredSubject | undefined {
   return db.json("SELECT subject AS json FROM conversations WHERE id = ?", conversationId);

@@ -4,9 +4,9 @@ import { describesTurns, readSelfDescription } from "../migration/self-descripti
 import type { Claimant } from "../resolver/resolve.ts";
 import { type Decisions, migrationInForce } from "../store/decisions.ts";
 import type { SelfDescription } from "../store/migrations.ts";
-import type { StoredSubject } from "./conversation-rows.ts";
 import type { IndexDatabase } from "./database.ts";
 import { fileOf, stitchesFor } from "./rollout-rows.ts";
+import type { StoredSubject } from "./row-types.ts";
 import type { Work } from "./work.ts";
 
 async function readNewestCopy(db: IndexDatabase, subject: StoredSubject): Promise<SelfDescription | undefined> {

@@ -1,5 +1,4 @@
 // Resolves the conversations that are waiting, together with every other that claims one of their sessions.
-import type { ChainLink } from "../migration/chain.ts";
 import { resolve } from "../resolver/resolve.ts";
 import type { Link, Resolution } from "../shared/resolution.ts";
 import { isOwnRollout } from "../sources/hosts.ts";
@@ -7,21 +6,17 @@ import { capturedIdsOf, type SessionStanding, sessionsNamedIn, standingsOf } fro
 import type { Statements } from "../store/sqlite.ts";
 import { possibleOwnersOf, storeLinksOfChat } from "./added-chats.ts";
 import { type Amendment, noteAmendments } from "./amendments.ts";
+import { type Changes, inBatches } from "./batches.ts";
 import { chainOf } from "./chains.ts";
 import { setListed } from "./conversation-rows.ts";
 import type { IndexDatabase } from "./database.ts";
-import { findLaterSessions, type LaterSessions } from "./later-sessions.ts";
+import { findLaterSessions } from "./later-sessions.ts";
 import { ownResolution } from "./lone-session.ts";
 import { gatherParties, type Party, supposedParty } from "./parties.ts";
 import { forgetServed, isRequested } from "./reach.ts";
+import type { Findings } from "./row-types.ts";
 import { findMerges, findUnnotedTurns } from "./store-news.ts";
-import { type Changes, inBatches, type Update, type Work } from "./work.ts";
-
-export type Findings = LaterSessions & {
-  /** `resolvedAt` is when the chain was first found to be what it is now. */
-  resolution: Resolution & { resolvedAt: number };
-  chain: ChainLink[];
-};
+import type { Update, Work } from "./work.ts";
 
 type Stored = { uses: string[]; held: string[]; isListed: boolean; findings?: Findings; amendments: Amendment[] };
 

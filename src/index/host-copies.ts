@@ -10,8 +10,9 @@ import { firstIdOf, identified } from "../sources/conversation-ids.ts";
 import type { Entry, Scan, StoreReader } from "../sources/host.ts";
 import { type HostStore, hostNamed } from "../sources/hosts.ts";
 import { promptMark } from "../sources/prompts.ts";
+import { type Changes, inBatches } from "./batches.ts";
 import type { IndexDatabase } from "./database.ts";
-import { type Changes, inBatches, type Work } from "./work.ts";
+import type { Work } from "./work.ts";
 
 /** `isThorough`: it was last scanned without a bookmark. `stamp` is null while it has to be scanned again. */
 type StoreState = {

@@ -16,23 +16,12 @@ import { summaryOf } from "../rollouts/reading.ts";
 import type { TurnIdentity } from "../shared/shown-turns.ts";
 import { migrationInForce, standingOf } from "../store/decisions.ts";
 import { type FirstTurns, type MigrationRecord, openAttempts } from "../store/migrations.ts";
-import { type CheckedChat, checkChat, findAddedChats, type KnownChat, keyOfOwner, linksBeyond } from "./added-chats.ts";
+import { checkChat, findAddedChats, type KnownChat, keyOfOwner, linksBeyond } from "./added-chats.ts";
 import { judgeStitch, type ReadStitch, readStitch, type SessionInputs } from "./earlier-stitches.ts";
 import { readThoroughly } from "./readings.ts";
 import { fileOf, stitchesFor } from "./rollout-rows.ts";
+import type { LaterSessions } from "./row-types.ts";
 import type { Work } from "./work.ts";
-
-export type LaterSessions = {
-  /** The copies come last, oldest first. */
-  stitches: EarlierStitch[];
-  /** The session of the migration that was in force when this was found. */
-  inForceId: string | null;
-  /** Those that hold turns which no migration in force has, and so are ordinary sessions too. */
-  released: string[];
-  /** The migrated sessions whose files are gone, and that no copy was made from. */
-  vanished: string[];
-  addedChats: CheckedChat[];
-};
 
 /** `watched` are the other ids whose changes bear on it. */
 type Found = LaterSessions & { watched: string[] };

@@ -9,9 +9,8 @@ import type { Resolution } from "../shared/resolution.ts";
 import { HOSTLESS, SESSION } from "../sources/codex/own-sources.ts";
 import { identified } from "../sources/conversation-ids.ts";
 import { type OutlineTurn, titleOf } from "../sources/outline.ts";
-import type { Facts } from "./conversation-rows.ts";
-import type { Findings } from "./findings.ts";
 import { withLossesOfFork } from "./fork-losses.ts";
+import type { Facts, Findings } from "./row-types.ts";
 
 /** `hash` stands for the file as it was when the job was made. */
 export type LoneJob = { source: string; file: RolloutFile; modifiedAt: number; hash: string };

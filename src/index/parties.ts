@@ -17,6 +17,7 @@ import {
 import type { SelfDescription } from "../store/migrations.ts";
 import { type Health, healthOf } from "./acp-chats.ts";
 import { possibleOwnersOf } from "./added-chats.ts";
+import { inBatches } from "./batches.ts";
 import { clockOffsetOf, recordWitnesses, type Witness } from "./clocks.ts";
 import { subjectOf } from "./conversation-rows.ts";
 import { describeNewestCopy, forgottenRejections, rivalsOf } from "./copy-memory.ts";
@@ -27,7 +28,7 @@ import { openTurnIndex } from "./session-keys.ts";
 import { readSession } from "./sessions.ts";
 import { sessionsUsedBy, usersOf } from "./uses.ts";
 import { Wordings } from "./wordings.ts";
-import { inBatches, type Update, type Work } from "./work.ts";
+import type { Update, Work } from "./work.ts";
 
 const SEEKERS_PER_STEP = 200;
 

@@ -1,13 +1,14 @@
 // Makes a conversation's rows of each rollout that someone has asked for.
 import { NO_DECISIONS } from "../store/decisions.ts";
 import { hasAddedChats } from "./added-chats.ts";
+import { type Changes, inBatches } from "./batches.ts";
 import type { IndexDatabase } from "./database.ts";
-import type { Findings } from "./findings.ts";
 import { findLaterSessions } from "./later-sessions.ts";
 import type { LoneJob, LoneSession } from "./lone-session.ts";
 import { removeRequested } from "./reach.ts";
 import { stitchesFor } from "./rollout-rows.ts";
-import { type Changes, inBatches, type Update, type Work } from "./work.ts";
+import type { Findings } from "./row-types.ts";
+import type { Update, Work } from "./work.ts";
 
 async function findingsOf(work: Work, { facts: { conversationId }, turns, findings }: LoneSession): Promise<string> {
   const mayHaveGoneOn = hasAddedChats(work.db) || stitchesFor(work.db, conversationId).length > 0;

@@ -1,6 +1,7 @@
 // Brings the rows up to date that a request reaches beyond the hosts' conversations.
 
 import { SESSION } from "../sources/codex/own-sources.ts";
+import { inBatches } from "./batches.ts";
 import type { LoneJob } from "./lone-session.ts";
 import {
   forgetServed,
@@ -13,7 +14,7 @@ import {
   UNDER_PREFIX,
 } from "./reach.ts";
 import { type FileColumns, fileIn } from "./rollout-rows.ts";
-import { inBatches, type Update } from "./work.ts";
+import type { Update } from "./work.ts";
 import { recheckWorkspaces } from "./workspaces.ts";
 
 /** Rounded, because SQLite is slow to print a fraction. Two writes within a microsecond differ in size. */

@@ -16,10 +16,11 @@ import {
 import type { Problem } from "../shared/conversation.ts";
 import { isSettled } from "../shared/file-stamp.ts";
 import { HOSTLESS } from "../sources/codex/own-sources.ts";
+import { inBatches } from "./batches.ts";
 import type { IndexDatabase } from "./database.ts";
 import type { ChangedThread } from "./rollout-records.ts";
 import { filesOf } from "./rollout-rows.ts";
-import { inBatches, type Update } from "./work.ts";
+import type { Update } from "./work.ts";
 
 const STAMPS = "SELECT id, path, size, modifiedAt, inode FROM rollouts";
 const STAMPS_PER_STEP = 500;

@@ -1,9 +1,9 @@
 // Finds the conversations that have to be resolved again because a session has changed.
 import { timesReached } from "../resolver/session-lookup.ts";
+import { inBatches } from "./batches.ts";
 import type { IndexDatabase } from "./database.ts";
 import { hashOf, namedSessionKey } from "./keys.ts";
 import { type Filing, type KeyReader, openKeyReader } from "./session-keys.ts";
-import { inBatches } from "./work.ts";
 
 const HOLDERS = "SELECT DISTINCT id FROM subject_keys AS holder WHERE key = ? AND time BETWEEN ? AND ?";
 const HOLDERS_IN_WORKSPACE = `${HOLDERS}

@@ -9,6 +9,7 @@ import { decisionsOf, sessionsNamedIn } from "../store/decisions.ts";
 import { type JournalMark, journalSince, keptIds } from "../store/journal.ts";
 import { migratedSessionIds } from "../store/migrations.ts";
 import { rememberedSources } from "../store/sources.ts";
+import { type Changes, inBatches } from "./batches.ts";
 import type { IndexDatabase } from "./database.ts";
 import { followStores, hostProblems } from "./host-copies.ts";
 import { type Reach, rolloutIdsUnder } from "./reach.ts";
@@ -16,7 +17,7 @@ import { serveRequest } from "./requests.ts";
 import { type Checked, folderProblems, followRollouts, recheckRollouts } from "./rollout-folders.ts";
 import { rolloutProblems } from "./rollout-rows.ts";
 import { sessionsUsedBy } from "./uses.ts";
-import { type Changes, inBatches, type Update, type Work } from "./work.ts";
+import type { Update, Work } from "./work.ts";
 import { recheckWorkspaces, workspaceProblems } from "./workspaces.ts";
 
 /**

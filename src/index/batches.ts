@@ -1,0 +1,44 @@
+import { setImmediate as nextTask } from "node:timers/promises";
+import { keepHeapSmallOnceLarge } from "../process/heap.ts";
+import type { IndexDatabase } from "./database.ts";
+
+const BATCH_MS = 100;
+const BATCH_ITEMS = 2500;
+
+/** Changes to the index, worked out but not yet made. */
+export type Changes = () => void;
+
+/** Works out each item's changes, and makes them a batch at a time. Readers are served in between. */
+export async function inBatches<Item>(
+  db: IndexDatabase,
+  items: Iterable<Item>,
+  changesFor: (item: Item) => Changes | undefined | Promise<Changes | undefined>,
+  afterBatch?: () => unknown,
+): Promise<void> {
+  let batch: Changes[] = [];
+  let startedAt = performance.now();
+  const flush = async (): Promise<void> => {
+    db.endReading();
+    if (batch.length > 0) {
+      db.write(() => {
+        for (const change of batch) change();
+      });
+      batch = [];
+      await afterBatch?.();
+    }
+    keepHeapSmallOnceLarge();
+    await nextTask();
+    startedAt = performance.now();
+  };
+  try {
+    for (const item of items) {
+      db.beginReading();
+      const changes = await changesFor(item);
+      if (changes) batch.push(changes);
+      if (batch.length >= BATCH_ITEMS || performance.now() - startedAt > BATCH_MS) await flush();
+    }
+  } finally {
+    db.endReading();
+  }
+  await flush();
+}
