@@ -22,7 +22,7 @@ export function plainId(typed: string): string {
 }
 
 /** Hexadecimal, with a digit in it: no word is spelt like that. */
-export function looksLikeId(typed: string): boolean {
+function looksLikeId(typed: string): boolean {
   return /^(?=.*\d)[0-9a-f]{6}[0-9a-z-]*$/.test(plainId(typed));
 }
 
@@ -34,7 +34,9 @@ export function isSpeltAsId(typed: string): boolean {
 /** What a native id would begin with, if this is one or its start. */
 export function nativeIdStartIn(typed: string): string | undefined {
   const id = plainId(typed).replace(PRESERVED_SUFFIX, "");
-  return nativeIdIn(id) ?? (looksLikeId(id) && /^[0-9a-f-]+$/.test(id) ? id : undefined);
+  const wholeId = nativeIdIn(id);
+  if (wholeId !== undefined) return wholeId;
+  return looksLikeId(id) && /^[0-9a-f-]+$/.test(id) ? id : undefined;
 }
 
 function matching<Item>(items: Item[], typed: string, idsOf: (item: Item) => string[]): Item[] {

@@ -2,7 +2,7 @@
 import { LATIN_LETTERS } from "./latin-letters.ts";
 
 /** From `start` up to `end`, in the text as it was written. */
-export type Span = { start: number; end: number };
+type Span = { start: number; end: number };
 
 const NOT_ASCII = /[\u0080-\uffff]/;
 /** Accents, and the vowel points of Hebrew and Arabic. The marks of kana, Thai and the Indic scripts are not among them. */

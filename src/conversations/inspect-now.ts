@@ -11,28 +11,29 @@ import { viewOf } from "./view.ts";
 
 /** From the rows as they are, with the folders looked for anew. Undefined while the index lacks the conversation. */
 export async function inspectNow(
-  work: Work,
-  reader: Reader,
+  services: Work,
+  requester: Reader,
   conversationId: string,
   suppositions: Suppositions = {},
 ): Promise<Inspection | undefined> {
-  const [stored] = await readRows(work, [conversationId], (row) => row);
-  const host = stored && (await textOf(work, stored));
+  const [stored] = await readRows(services, [conversationId], (row) => row);
+  const host = stored && (await textOf(services, stored));
   // The text is ahead of the row for a moment while it is being indexed.
   if (!host || host.turns.length !== stored.facts.hostTurns) return undefined;
   const { realPath: realCwd } = await lookAtWorkspace(host.cwd);
-  const row = { ...(await supposing(work, stored, suppositions)), realCwd };
-  const interest = interestIn([suppositions]);
+  const row = { ...(await supposing(services, stored, suppositions)), realCwd };
+  const request = interestIn([suppositions]);
   const migratedIn = row.decisions.migrations.map((record) => record.cwd);
-  const mayGoBack = isStandIn(migratedIn.at(-1));
-  const folders = [host.cwd, ...(mayGoBack ? migratedIn : migratedIn.slice(-1)), ...interest.folders];
-  const surroundings = await surroundingsOf(work, reader, { ...interest, ids: [conversationId], folders });
-  const situation = situationOf(row, surroundings, suppositions);
+  // A conversation in a stand-in moves back to any earlier folder of its own that has reappeared.
+  const possibleFolders = isStandIn(migratedIn.at(-1)) ? migratedIn : migratedIn.slice(-1);
+  const folders = [host.cwd, ...possibleFolders, ...request.folders];
+  const machineState = await surroundingsOf(services, requester, { ...request, ids: [conversationId], folders });
+  const situation = situationOf(row, machineState, suppositions);
   return {
     ...situation,
     // Only Codex's index of names has its title, and the store is to keep that.
     host: isOrdinarySession(host) ? { ...host, title: situation.title } : host,
-    onlyInApps: readTurnsOnlyInApps(work.db, row),
+    onlyInApps: readTurnsOnlyInApps(services.db, row),
     conversation: viewOf(row, situation),
     isIndexing: !row.findings,
     hasUnlistedCandidates: row.findings?.resolution.isSampled ?? false,

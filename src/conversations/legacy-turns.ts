@@ -12,7 +12,7 @@ import type { Store } from "../store/store.ts";
 import { type BridgeTurn, turnsOf } from "../store/turns.ts";
 
 /** `index` is its place among the host's turns. */
-export type LegacyTurn = { host: HostTurn; index: number } | { bridge: BridgeTurn };
+type LegacyTurn = { host: HostTurn; index: number } | { bridge: BridgeTurn };
 
 type NativeTurns = AsyncGenerator<Transcript, void>;
 
@@ -29,44 +29,50 @@ function withRedactions(stored: TurnItem[], native: TurnItem[]): TurnItem[] {
   });
 }
 
-/** The rollout's account of a turn is the fuller one. What only the host has is added to it. */
-function combine(stored: TurnItem[], native: TurnItem[]): TurnItem[] {
-  if (!native.some((item) => item.kind === "message")) {
-    return [
-      ...native.filter((item) => item.kind === "reasoning"),
-      ...(stored.length > 0 ? stored : native.filter((item) => item.kind === "tool")),
-    ];
-  }
-  const said = answerOf({ items: native });
+/** The rollout's items, with each tool call that the host has stored too shown as the host showed it. */
+function withStoredCalls(stored: TurnItem[], native: TurnItem[]): TurnItem[] {
   const storedCalls = new Map(
     stored.flatMap((item) => (item.kind === "tool" && item.callId ? [[item.callId, item] as const] : [])),
   );
-  const nativeCalls = new Set(native.map((item) => item.kind === "tool" && (item.callId ?? item.tool)));
-  const isOnlyStored = (item: TurnItem): boolean =>
-    item.kind === "tool"
-      ? !nativeCalls.has(item.callId ?? "") && !nativeCalls.has(item.tool)
-      : !said.includes(squeezed(item.text));
-  const named = native.map((item) => {
-    const twin = item.kind === "tool" && item.callId ? storedCalls.get(item.callId) : undefined;
-    if (!twin || item.kind !== "tool") return item;
-    // A rollout has a patch itself, and so knows best which files it changes.
+  return native.map((item) => {
+    if (item.kind !== "tool" || !item.callId) return item;
+    const storedCall = storedCalls.get(item.callId);
+    if (!storedCall) return item;
     return {
-      ...twin,
-      title: item.tool === "edit" ? item.title : twin.title,
-      output: twin.output || item.output,
-      patch: item.patch ?? twin.patch,
+      ...storedCall,
+      // The rollout has the patch itself, and so knows best which files an edit changes.
+      title: item.tool === "edit" ? item.title : storedCall.title,
+      output: storedCall.output || item.output,
+      patch: item.patch ?? storedCall.patch,
     };
   });
-  return [...stored.filter(isOnlyStored), ...named];
+}
+
+function isSameTurnItem(one: TurnItem, other: TurnItem): boolean {
+  if (one.kind === "tool" && other.kind === "tool") return one.callId !== null && one.callId === other.callId;
+  return one.kind === "message" && other.kind === "message" && squeezed(one.text) === squeezed(other.text);
+}
+
+/** The rollout's account of a turn is the fuller one. What only the host has is added to it. */
+function combine(stored: TurnItem[], native: TurnItem[]): TurnItem[] {
+  const hasNativeAnswer = native.some((item) => item.kind === "message");
+  if (!hasNativeAnswer) {
+    const reasoning = native.filter((item) => item.kind === "reasoning");
+    const rest = stored.length > 0 ? stored : native.filter((item) => item.kind === "tool");
+    return [...reasoning, ...rest];
+  }
+  const nativeAnswer = answerOf({ items: native });
+  const nativeCalls = new Set(native.map((item) => item.kind === "tool" && (item.callId ?? item.tool)));
+  const isOnlyStored = (item: TurnItem): boolean => {
+    if (item.kind !== "tool") return !nativeAnswer.includes(squeezed(item.text));
+    return !nativeCalls.has(item.callId ?? "") && !nativeCalls.has(item.tool);
+  };
+  return [...stored.filter(isOnlyStored), ...withStoredCalls(stored, native)];
 }
 
 /** What a host stored a turn or two late has been shown where it belongs. */
-function withoutLate(stored: TurnItem[], earlier: TurnItem[]): TurnItem[] {
-  const isSame = (one: TurnItem, other: TurnItem): boolean =>
-    one.kind === "tool" && other.kind === "tool"
-      ? one.callId !== null && one.callId === other.callId
-      : one.kind === "message" && other.kind === "message" && squeezed(one.text) === squeezed(other.text);
-  return stored.filter((item) => !earlier.some((other) => isSame(item, other)));
+function withoutLate(items: TurnItem[], others: TurnItem[]): TurnItem[] {
+  return items.filter((item) => !others.some((other) => isSameTurnItem(item, other)));
 }
 
 /** For each of the host's turns that a link holds, the reader whose next turn it is. */
@@ -85,10 +91,13 @@ export async function* legacyTurnsIn(
 ): AsyncGenerator<LegacyTurn> {
   const bridgeTurns = await store.read((sql) => turnsOf(sql, host.conversationId));
   const readers = readersByTurn(chain);
-  let recent: TurnItem[][] = [];
+  // Some hosts store an answer a turn or two late. This has what the rollout gave the last few turns and the host did not,
+  // so that such an answer is not shown again under the later turn.
+  let shownEarly: TurnItem[][] = [];
   try {
     for (const { turn: index } of saidOrder(host.turns.length, bridgeTurns)) {
-      const [stored, bridge] = [host.turns[index], bridgeTurns[index - host.turns.length]];
+      const stored = host.turns[index];
+      const bridge = bridgeTurns[index - host.turns.length];
       if (bridge) yield { bridge };
       if (!stored) continue;
       // The host's text alone is still the history if the rollout has just gone.
@@ -97,8 +106,8 @@ export async function* legacyTurnsIn(
         ?.next()
         .catch(() => undefined);
       const native = read?.value && withRedactions(stored.items, read.value.items);
-      const items = native ? combine(withoutLate(stored.items, recent.flat()), native) : stored.items;
-      recent = [...recent, withoutLate(native ?? [], stored.items)].slice(-SEARCH.lateTurns);
+      const items = native ? combine(withoutLate(stored.items, shownEarly.flat()), native) : stored.items;
+      shownEarly = [...shownEarly, withoutLate(native ?? [], stored.items)].slice(-SEARCH.lateTurns);
       yield { host: tidied(host, { ...stored, items }), index };
     }
   } finally {

@@ -58,27 +58,28 @@ function rowsOf({
   activeAt = 0,
   realCwd,
 }: Listed): Omit<ListRow, "isArchived">[] {
-  const link = {
+  const meta = {
     conversationId,
     status,
     legacySessionId: migration?.legacySessionId ?? null,
     migratedSessionId: migration?.sessionId ?? null,
   };
-  const row = (sessionId: string, kind: string, time: string, label = kind): Omit<ListRow, "isArchived"> => ({
+  const makeRow = (sessionId: string, kind: string, time: string, label = kind): Omit<ListRow, "isArchived"> => ({
     sessionId,
     cwd,
     realCwd,
     title: rowTitle(label, title),
     updatedAt: time,
-    _meta: { [META_KEY]: { kind, ...link } },
+    _meta: { [META_KEY]: { kind, ...meta } },
   });
-  if (!migration) return [row(conversationId, "legacy", updatedAt)];
+  if (!migration) return [makeRow(conversationId, "legacy", updatedAt)];
   const lastActive = new Date(Math.max(activeAt, Date.parse(updatedAt))).toISOString();
   // To its user it is still the same session, and it has no legacy side.
-  if (isOrdinarySession({ source })) return [{ ...row(conversationId, "migrated", lastActive), title: oneLine(title) }];
+  if (isOrdinarySession({ source }))
+    return [{ ...makeRow(conversationId, "migrated", lastActive), title: oneLine(title) }];
   return [
-    row(conversationId, "migrated", lastActive),
-    row(legacySessionIdOf(conversationId), "legacy", updatedAt, "original"),
+    makeRow(conversationId, "migrated", lastActive),
+    makeRow(legacySessionIdOf(conversationId), "legacy", updatedAt, "original"),
   ];
 }
 
@@ -88,8 +89,9 @@ function tellApart(rows: ListRow[]): void {
     if (alike.length === 1) continue;
     let length = SHORTEST_TAG;
     while (new Set(alike.map((row) => row.sessionId.slice(0, length))).size < alike.length) length++;
-    for (const row of alike)
+    for (const row of alike) {
       row.title = row.title.replace(LABEL, (label) => `${label}${row.sessionId.slice(0, length)} `);
+    }
   }
 }
 

@@ -12,8 +12,8 @@ export type Prospective = { id: string; isMigrated: boolean; hasSession: boolean
 type Ranked = Prospective & { isHere: boolean };
 
 /** One app's thousands of calls must not bury a host's chats. */
-async function rank(work: Work, ids: string[], isHere: (folder: string) => boolean): Promise<Ranked[]> {
-  const ranked = await readRows(work, ids, ({ facts, findings, decisions }) => ({
+async function rank(services: Work, ids: string[], isHere: (folder: string) => boolean): Promise<Ranked[]> {
+  const ranked = await readRows(services, ids, ({ facts, findings, decisions }) => ({
     isEmpty: facts.hostTurns + decisions.turns.length === 0,
     id: facts.conversationId,
     isHere: isHere(migrationInForce(decisions.migrations)?.cwd ?? facts.cwd),
@@ -30,14 +30,14 @@ async function rank(work: Work, ids: string[], isHere: (folder: string) => boole
 }
 
 /** The conversations that a user in `cwd` most likely wants come first. */
-export async function nearestIds(work: Work, ids: string[], cwd: string): Promise<string[]> {
-  const ranked = await rank(work, ids, memoize(await workspaceTest(cwd)));
+export async function nearestIds(services: Work, ids: string[], cwd: string): Promise<string[]> {
+  const ranked = await rank(services, ids, memoize(await workspaceTest(cwd)));
   return ranked.map(({ id }) => id);
 }
 
 /** In the same order. */
-export async function nearestInWorkspace(work: Work, cwd: string): Promise<Prospective[]> {
+export async function nearestInWorkspace(services: Work, cwd: string): Promise<Prospective[]> {
   const isHere = memoize(await workspaceTest(cwd));
-  const ranked = await rank(work, [...listedIds(work.db), ...hostlessIdsIn(work.db, isHere)], isHere);
+  const ranked = await rank(services, [...listedIds(services.db), ...hostlessIdsIn(services.db, isHere)], isHere);
   return ranked.filter((each) => each.isHere);
 }

@@ -4,6 +4,7 @@ import { difference } from "es-toolkit";
 import type { IndexDatabase } from "../index/database.ts";
 import { fileOf } from "../index/rollout-rows.ts";
 import type { Work } from "../index/work.ts";
+import type { Conversation } from "../protocol/schemas.ts";
 import { lastSaidAt } from "../rollouts/last-said.ts";
 import { isCompressed } from "../rollouts/rollout-files.ts";
 import { isOwnRollout } from "../sources/hosts.ts";
@@ -17,7 +18,7 @@ import type { Surroundings } from "./surroundings.ts";
 import { viewOf } from "./view.ts";
 
 /** `owns` are its links and migrated sessions, and `taken` the one that it is migrated to now. */
-export type Ownership = { conversationId: string; owns: string[]; taken: string | undefined };
+type Ownership = { conversationId: string; owns: string[]; taken: string | undefined };
 
 /** A conversation with no host keeps codex-acp's row, except while it is migrated. */
 function hasRowOfItsOwn({ facts, decisions }: Row): boolean {
@@ -55,26 +56,26 @@ function lastLaterTurnAt(db: IndexDatabase, { findings, decisions }: Row): numbe
   return time > after ? time : undefined;
 }
 
-export async function listingOf(work: Work, surroundings: Surroundings): Promise<Listing> {
-  const summaries = await readRows(work, undefined, (row) => {
-    const { conversationId, source, title, cwd, updatedAt, migration, status, candidates } = viewOf(
-      row,
-      situationOf(row, surroundings),
-    );
-    const listed: Listed = {
-      ...{ conversationId, source, title, cwd, updatedAt, migration },
-      status: row.findings || migration ? status : "indexing",
-      activeAt: lastLaterTurnAt(work.db, row),
-      realCwd: cwd === row.facts.cwd ? (row.realCwd ?? undefined) : undefined,
-    };
+function toListedConversation(row: Row, view: Conversation, activeAt: number | undefined): Listed {
+  const { conversationId, source, title, cwd, updatedAt, migration } = view;
+  const isIndexing = !row.findings && !migration;
+  const status = isIndexing ? "indexing" : view.status;
+  const realCwd = cwd === row.facts.cwd ? (row.realCwd ?? undefined) : undefined;
+  return { conversationId, source, title, cwd, updatedAt, migration, status, activeAt, realCwd };
+}
+
+export async function listingOf(services: Work, machineState: Surroundings): Promise<Listing> {
+  const summaries = await readRows(services, undefined, (row) => {
+    const view = viewOf(row, situationOf(row, machineState));
+    const listed = toListedConversation(row, view, lastLaterTurnAt(services.db, row));
     return {
       listed: hasRowOfItsOwn(row) && !isEmpty(row) ? [listed] : [],
       ownership: ownershipOf(row),
       released: row.findings?.released ?? [],
-      candidates: candidates.map(({ id }) => id),
+      candidates: view.candidates.map(({ id }) => id),
     };
   });
-  const [hidden, standIns, attempts] = await work.store.read(
+  const [hidden, replacedThreads, attempts] = await services.store.read(
     (sql) => [hiddenRows(sql), threadsByStandIn(sql), openAttempts(sql)] as const,
   );
   const owners = ownersAmong(summaries.map(({ ownership }) => ownership));
@@ -91,6 +92,6 @@ export async function listingOf(work: Work, surroundings: Surroundings): Promise
     unlisted: [...Object.keys(owners).filter((id) => !released.has(id)), ...drafts, ...hidden.keys()],
     released: [...released],
     candidates: summaries.flatMap(({ candidates }) => candidates),
-    standIns,
+    standIns: replacedThreads,
   };
 }

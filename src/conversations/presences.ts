@@ -1,5 +1,6 @@
 // Where a conversation stands in each app: its chats there, and whether the user has taken it out.
 
+import { sortBy } from "es-toolkit";
 import type { CheckedChat } from "../index/added-chats.ts";
 import type { IndexDatabase } from "../index/database.ts";
 import { limitsOf, presentStores, storesHolding } from "../index/host-copies.ts";
@@ -18,7 +19,7 @@ import type { Row } from "./rows.ts";
 type LiveStore = { path: string; limits: StoreLimits; isRead: boolean };
 
 /** A host that chats can be added to, with the stores that it still writes to, likeliest first. */
-export type HostStores = { host: string; app: HostApp; live: LiveStore[]; holdersOf(firstId: string): string[] };
+export type HostStores = { host: string; app: HostApp; live: LiveStore[]; findStoresWith(firstId: string): string[] };
 
 export function readHostStores(db: IndexDatabase): HostStores[] {
   const readStore = (path: string): LiveStore => {
@@ -26,9 +27,9 @@ export function readHostStores(db: IndexDatabase): HostStores[] {
     if ("modes" in limits) return { path, limits, isRead: true };
     return { path, limits: { unsupported: `${path} cannot be read: ${limits.message}`, modes: {} }, isRead: false };
   };
-  const holdersOf = (firstId: string): string[] => storesHolding(db, firstId);
+  const findStoresWith = (firstId: string): string[] => storesHolding(db, firstId);
   return HOSTS.flatMap(({ name, app }) =>
-    app ? [{ host: name, app, live: app.liveStores(presentStores(db)).map(readStore), holdersOf }] : [],
+    app ? [{ host: name, app, live: app.liveStores(presentStores(db)).map(readStore), findStoresWith }] : [],
   );
 }
 
@@ -52,26 +53,25 @@ function toAppChat(chat: CheckedChat, isLastCopy: boolean): AppChat {
 /** No path of a store is remembered, so a home that was copied never leads to the original's. */
 export function presenceInHost(
   { facts, findings, decisions }: Row,
-  { host, app, live, holdersOf }: HostStores,
+  { host, app, live, findStoresWith }: HostStores,
 ): Presence {
-  const oldHolders = facts.source === host ? holdersOf(firstIdOf(facts)) : undefined;
+  const storesWithOldChat = facts.source === host ? findStoresWith(firstIdOf(facts)) : undefined;
   const added = (findings?.addedChats ?? []).filter(({ source }) => source === host);
   const addedIn = ({ path }: LiveStore): CheckedChat[] =>
-    added.filter((chat) => holdersOf(firstIdOf(chat)).includes(path));
-  const store = live.find((each) => oldHolders?.includes(each.path) || addedIn(each).length > 0) ?? live[0];
+    added.filter((chat) => findStoresWith(firstIdOf(chat)).includes(path));
+  const store = live.find((each) => storesWithOldChat?.includes(each.path) || addedIn(each).length > 0) ?? live[0];
   if (!store) return withoutStore(app);
   const placedId = decisions.placements[app.name];
   const { path, limits, isRead } = store;
   if (!isRead) return { app: app.name, store: null, limits, chats: [], placedId, removal: undefined };
 
-  const isOldDeleted = oldHolders !== undefined && app.isDeleted(oldHolders, path);
+  const isOldDeleted = storesWithOldChat !== undefined && app.isDeleted(storesWithOldChat, path);
   const inForceId = migrationInForce(decisions.migrations)?.sessionId;
-  const rankOf = ({ isUsed, sessionId }: CheckedChat): number => 2 * Number(isUsed) + Number(sessionId === inForceId);
-  const chats = addedIn(store)
-    .toSorted((one, other) => rankOf(other) - rankOf(one))
-    .map((chat) => toAppChat(chat, isOldDeleted));
+  // The chat that counts comes first: one that the user has written in, or else one with the session in force.
+  const ranked = sortBy(addedIn(store), [({ isUsed }) => !isUsed, ({ sessionId }) => sessionId !== inForceId]);
+  const chats = ranked.map((chat) => toAppChat(chat, isOldDeleted));
   const isPlacedDeleted = (sourceId: string): boolean =>
-    app.isDeleted(holdersOf(firstIdOf({ source: host, origin: host, sourceId })), path);
+    app.isDeleted(findStoresWith(firstIdOf({ source: host, origin: host, sourceId })), path);
   const isRemoved = chats.length === 0 && (placedId === undefined ? isOldDeleted : isPlacedDeleted(placedId));
   return { app: app.name, store: path, limits, chats, placedId, removal: isRemoved ? "deleted" : undefined };
 }

@@ -9,22 +9,22 @@ import { type Reader, surroundingsOf } from "./surroundings.ts";
 
 /** The plans of many conversations, from one look, and in no particular order. */
 export async function readPreviews(
-  work: Work,
-  reader: Reader,
+  services: Work,
+  requester: Reader,
   optionsById: Map<string, MigrationOptions>,
 ): Promise<Preview[]> {
   const ids = [...optionsById.keys()];
   const optionsFor = (id: string): MigrationOptions => optionsById.get(id) ?? {};
-  const surroundings = await surroundingsOf(work, reader, { ids, ...interestIn([...optionsById.values()]) });
+  const machineState = await surroundingsOf(services, requester, { ids, ...interestIn([...optionsById.values()]) });
   const previewFrom = (row: Row): Preview => {
     const options = optionsFor(row.facts.conversationId);
-    return previewOf(situationOf(row, surroundings, options), options);
+    return previewOf(situationOf(row, machineState, options), options);
   };
   const [supposed, plain] = partition(ids, (id) => needsMoreThanRow(optionsFor(id)));
-  const previews = await readRows(work, plain, previewFrom);
+  const previews = await readRows(services, plain, previewFrom);
   for (const id of supposed) {
-    const [row] = await readRows(work, [id], (each) => each);
-    if (row) previews.push(previewFrom(await supposing(work, row, optionsFor(id))));
+    const [row] = await readRows(services, [id], (each) => each);
+    if (row) previews.push(previewFrom(await supposing(services, row, optionsFor(id))));
   }
   return previews;
 }

@@ -13,15 +13,13 @@ function isReady({ status }: Conversation): boolean {
 }
 
 /** The first `length`: ready ones, then others that are not migrated, and each kind in the order given. */
-export async function readyFirst(nearest: Prospective[], length: number, viewsOf: ViewsOf): Promise<Conversation[]> {
+export async function readyFirst(nearest: Prospective[], length: number, readViews: ViewsOf): Promise<Conversation[]> {
   const ranked = sortBy(nearest, [({ isMigrated }) => isMigrated, ({ hasSession }) => !hasSession]);
   const ids = ranked.map(({ id }) => id);
-  const mayBeReady = ranked.filter(({ isMigrated, hasSession }) => hasSession && !isMigrated).length;
-  const first = await viewsOf(ids.slice(0, length));
-  const behind = first.every(isReady) ? [] : ids.slice(length, Math.min(mayBeReady, MOST_PLANNED));
-  const views = behind.length > 0 ? [...first, ...(await viewsOf(behind))] : first;
-  return sortBy(views, [(each) => !isReady(each), ({ conversationId }) => ids.indexOf(conversationId)]).slice(
-    0,
-    length,
-  );
+  const possiblyReadyCount = ranked.filter(({ isMigrated, hasSession }) => hasSession && !isMigrated).length;
+  const first = await readViews(ids.slice(0, length));
+  const furtherIds = first.every(isReady) ? [] : ids.slice(length, Math.min(possiblyReadyCount, MOST_PLANNED));
+  const further = furtherIds.length > 0 ? await readViews(furtherIds) : [];
+  const rankOf = ({ conversationId }: Conversation): number => ids.indexOf(conversationId);
+  return sortBy([...first, ...further], [(each) => !isReady(each), rankOf]).slice(0, length);
 }

@@ -27,7 +27,8 @@ async function placeFor(gone: string, { stateFolder, machine }: Places): Promise
   const name = folderNameOf(gone);
   if (isStandIn(gone)) return join(stateFolder, STAND_IN_FOLDERS, name);
   const isOfThisMachine = isAbsolute(gone) && (isWithin(gone, machine.home) || (await findWorkspace(dirname(gone))));
-  return isOfThisMachine && !(await isTakenByOther(gone)) ? gone : join(stateFolder, REMADE_FOLDERS, name);
+  const canRemakeInPlace = isOfThisMachine && !(await isTakenByOther(gone));
+  return canRemakeInPlace ? gone : join(stateFolder, REMADE_FOLDERS, name);
 }
 
 /** Undefined for a folder of the user's own. */

@@ -39,22 +39,24 @@ export function readRows<Result>(
   use: (row: Row) => Result,
 ): Promise<Result[]> {
   return store.read((sql) => {
-    const decisionsOf = decisionReader(sql, ids?.length ?? Number.POSITIVE_INFINITY);
+    const readDecisionsFor = decisionReader(sql, ids?.length ?? Number.POSITIVE_INFINITY);
     const stored = ids ? db.sql.each<StoredRow>(ROWS_OF_IDS, JSON.stringify(ids)) : db.sql.each<StoredRow>(LISTED_ROWS);
     return Array.from(stored, ({ id, facts, realPath, json }) => {
       const row: Row = {
         facts: JSON.parse(facts),
         realCwd: realPath,
         findings: json ? JSON.parse(json) : undefined,
-        decisions: decisionsOf(id),
+        decisions: readDecisionsFor(id),
       };
-      return use(migrationInForce(row.decisions.migrations)?.options?.recap ? withQuotables(db, sql, row) : row);
+      const quotesTurns = migrationInForce(row.decisions.migrations)?.options?.recap;
+      return use(quotesTurns ? withQuotables(db, sql, row) : row);
     });
   });
 }
 
 export function withQuotables(db: IndexDatabase, sql: Statements, row: Row): Row {
-  const host = row.quotables ? undefined : storedTextOf(db, sql, row.facts.conversationId);
+  if (row.quotables) return row;
+  const host = storedTextOf(db, sql, row.facts.conversationId);
   if (host?.turns.length !== row.facts.hostTurns) return row;
   return { ...row, quotables: readQuotables(sql, { host, onlyInApps: readTurnsOnlyInApps(db, row) }) };
 }
@@ -78,13 +80,14 @@ async function textInRollout({
 
 /** Undefined while only its preview has been read. */
 export async function textOf({ db, store }: Work, row: Row): Promise<HostConversation | undefined> {
-  const own = await store.read((sql) => storedTextOf(db, sql, row.facts.conversationId));
-  return own ?? (isOwnRollout(row.facts) ? textInRollout(row) : undefined);
+  const stored = await store.read((sql) => storedTextOf(db, sql, row.facts.conversationId));
+  if (stored) return stored;
+  return isOwnRollout(row.facts) ? textInRollout(row) : undefined;
 }
 
 export function readTurnsOnlyInApps(db: IndexDatabase, { findings }: Row): Holding["onlyInApps"] {
-  const losing = findings?.addedChats.filter(({ lost }) => lost.length > 0) ?? [];
-  return losing.flatMap((chat) => {
+  const chatsWithLostTurns = findings?.addedChats.filter(({ lost }) => lost.length > 0) ?? [];
+  return chatsWithLostTurns.flatMap((chat) => {
     const ownTurns = liveCopyOf(db, firstIdOf(chat))?.turns ?? [];
     return chat.lost.flatMap(({ ownIndex, mark, after }) => {
       const turn = ownTurns[ownIndex ?? -1];

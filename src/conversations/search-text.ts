@@ -10,12 +10,13 @@ import { folded } from "./folding.ts";
 import { type Row, readRows, readTurnsOnlyInApps, textOf } from "./rows.ts";
 
 /** Undefined while only its preview has been read. */
-async function storedMessages(work: Work, row: Row): Promise<string[] | undefined> {
+async function storedMessages(services: Work, row: Row): Promise<string[] | undefined> {
   const isOnlyInRollout = isOwnRollout(row.facts) && row.findings?.chain.length;
-  const host = isOnlyInRollout ? undefined : await textOf(work, row);
-  if (!host) return isOnlyInRollout ? [] : undefined;
+  if (isOnlyInRollout) return [];
+  const host = await textOf(services, row);
+  if (!host) return undefined;
   const { opening, title } = host;
-  const turns = [...host.turns, ...readTurnsOnlyInApps(work.db, row)];
+  const turns = [...host.turns, ...readTurnsOnlyInApps(services.db, row)];
   return [...answersIn(opening), ...turns.flatMap(({ text, items }) => [typedText(text), ...answersIn(items)]), title];
 }
 
@@ -33,12 +34,12 @@ async function nativeMessages({ findings }: Row): Promise<string[]> {
 }
 
 export async function gatherText(
-  work: Work,
+  services: Work,
   { id, version }: { id: string; version: number },
 ): Promise<Changes | undefined> {
-  const [row] = await readRows(work, [id], (each) => each);
-  const stored = row && (await storedMessages(work, row));
+  const [row] = await readRows(services, [id], (each) => each);
+  const stored = row && (await storedMessages(services, row));
   if (!row || !stored) return undefined;
   const text = [...new Set([...stored, ...(await nativeMessages(row))])].join("\n");
-  return () => work.db.sql.run("INSERT OR REPLACE INTO texts VALUES (?, ?, ?, ?)", id, version, folded(text), text);
+  return () => services.db.sql.run("INSERT OR REPLACE INTO texts VALUES (?, ?, ?, ?)", id, version, folded(text), text);
 }

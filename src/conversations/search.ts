@@ -9,20 +9,20 @@ import { excerptOf } from "./excerpt.ts";
 import { folded } from "./folding.ts";
 
 /** `total` is how many conversations were searched. */
-export type Matches = { ids: string[]; total: number; excerptFor: (id: string) => string };
+type Matches = { ids: string[]; total: number; excerptFor: (id: string) => string };
 
 /** Fewer characters, such as a year or a ticket's number, would fit some id by chance. */
 const SHORTEST_ID_CHARS = 8;
 
 /** A conversation's text is gathered for the first search after it has changed, so no one else pays for it. */
-export async function gatherTexts(work: Work, reach: Reach): Promise<void> {
+export async function gatherTexts(services: Work, reach: Reach): Promise<void> {
   const query = `SELECT id, coalesce(findings.version, 0) AS version
     FROM conversations LEFT JOIN findings USING (id) LEFT JOIN texts USING (id)
     WHERE ${conditionOf(reach)} AND texts.version IS NOT coalesce(findings.version, -1)`;
-  const outdated = work.db.sql.all<{ id: string; version: number }>(query);
+  const outdated = services.db.sql.all<{ id: string; version: number }>(query);
   if (outdated.length === 0) return;
   const { gatherText } = await import("./search-text.ts");
-  await inBatches(work.db, outdated, (each) => gatherText(work, each));
+  await inBatches(services.db, outdated, (each) => gatherText(services, each));
 }
 
 function startsId(word: string, id: string): boolean {

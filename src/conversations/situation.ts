@@ -25,58 +25,61 @@ function goneSessionsOf({ findings, decisions }: Row, { lastTurnTimeOf }: Surrou
 
 /** The user can rename an ordinary session, or its copy, in any of Codex's apps. */
 function titleOf({ facts, decisions }: Row, { threadNames }: Surroundings): string {
-  const ids = isOrdinarySession(facts) ? [migrationInForce(decisions.migrations)?.sessionId, facts.conversationId] : [];
-  return ids.map((id) => id && threadNames.get(id)).find(Boolean) ?? decisions.choices.title ?? facts.title;
+  const storedTitle = decisions.choices.title ?? facts.title;
+  if (!isOrdinarySession(facts)) return storedTitle;
+  const copyId = migrationInForce(decisions.migrations)?.sessionId;
+  const nameOfCopy = copyId && threadNames.get(copyId);
+  return nameOfCopy || threadNames.get(facts.conversationId) || storedTitle;
 }
 
-export function situationOf(row: Row, surroundings: Surroundings, { cwd, resends }: Suppositions = {}): Situation {
+export function situationOf(row: Row, machineState: Surroundings, { cwd, resends }: Suppositions = {}): Situation {
   const { facts, findings, decisions } = row;
-  const { holders, indexed } = surroundings;
-  const asOfNow = <Link extends ChainLink>(link: Link): Link => {
-    const inIndex = indexed.get(link.id);
+  const { holders, indexed } = machineState;
+  const withMachineState = <Link extends ChainLink>(link: Link): Link => {
+    const inCodexIndex = indexed.get(link.id);
     const isPaginated = link.header.format === "paginated";
     return {
       ...link,
       holders: holders.pids.get(link.id) ?? [],
-      isMisfiled: isMisfiled(inIndex?.path, link.file, isPaginated),
-      hasGoal: surroundings.threadsWithGoal.has(link.id),
-      resumesOn: isPaginated && inIndex ? inIndex.provider : link.resumesOn,
+      isMisfiled: isMisfiled(inCodexIndex?.path, link.file, isPaginated),
+      hasGoal: machineState.threadsWithGoal.has(link.id),
+      resumesOn: isPaginated && inCodexIndex ? inCodexIndex.provider : link.resumesOn,
     };
   };
   const inForce = migrationInForce(decisions.migrations);
-  const whole = {
-    chain: findings?.chain.map(asOfNow) ?? [],
-    stitches: findings?.stitches.map(asOfNow) ?? [],
+  const withResent = {
+    chain: findings?.chain.map(withMachineState) ?? [],
+    stitches: findings?.stitches.map(withMachineState) ?? [],
     legacyTurns: saidOrder(facts.hostTurns, decisions.turns),
     hostTurns: facts.hostTurns,
     hasNoHost: isOwnRollout(facts),
   };
-  const refusedAt = resends ? timeOfRefusedPrompt(sessionInUse({ ...whole, inForce })) : undefined;
+  const refusedAt = resends ? timeOfRefusedPrompt(sessionInUse({ ...withResent, inForce })) : undefined;
   const resent = union(decisions.migrations.at(-1)?.resent ?? [], refusedAt === undefined ? [] : [refusedAt]);
   const holdings = {
-    ...whole,
-    chain: whole.chain.map((link) => withoutResent(link, resent)),
-    stitches: whole.stitches.map((stitch) => withoutResent(stitch, resent)),
+    ...withResent,
+    chain: withResent.chain.map((link) => withoutResent(link, resent)),
+    stitches: withResent.stitches.map((stitch) => withoutResent(stitch, resent)),
   };
-  const workspace = workspaceOf(row, surroundings, cwd ?? undefined);
+  const workspace = workspaceOf(row, machineState, cwd ?? undefined);
   return {
     ...holdings,
     conversationId: facts.conversationId,
-    title: titleOf(row, surroundings),
+    title: titleOf(row, machineState),
     quotables: row.quotables,
     isContested: findings?.resolution.isContested ?? false,
     hasFoundLink: Boolean(findings?.resolution.links.length),
     inForce,
     resent,
     workspace,
-    settings: surroundings.settingsIn(workspace.isToBeMade ? null : workspace.realPath),
+    settings: machineState.settingsIn(workspace.isToBeMade ? null : workspace.realPath),
     choices: decisions.choices,
-    goneSessions: goneSessionsOf(row, surroundings),
+    goneSessions: goneSessionsOf(row, machineState),
     lostTurns: countLostTurns(findings?.addedChats ?? []),
     seesAllWriters: holders.isComplete,
     apps: [
-      ...surroundings.hosts.map((host) => presenceInHost(row, host)),
-      presenceInCodex(row, holdings, surroundings.codexHome),
+      ...machineState.hosts.map((host) => presenceInHost(row, host)),
+      presenceInCodex(row, holdings, machineState.codexHome),
     ],
   };
 }

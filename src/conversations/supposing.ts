@@ -15,12 +15,12 @@ export function needsMoreThanRow({ recap, sessions }: Suppositions): boolean {
   return Boolean(recap || sessions?.length);
 }
 
-async function withConfirmed(work: Work, row: Row, sessionIds: string[]): Promise<Row> {
+async function withConfirmed(services: Work, row: Row, sessionIds: string[]): Promise<Row> {
   const { findIfConfirmed } = await import("../index/findings.ts");
-  return { ...row, findings: (await findIfConfirmed(work, row.facts.conversationId, sessionIds)) ?? row.findings };
+  return { ...row, findings: (await findIfConfirmed(services, row.facts.conversationId, sessionIds)) ?? row.findings };
 }
 
-export async function supposing(work: Work, row: Row, { recap, sessions }: Suppositions): Promise<Row> {
-  const confirmed = sessions?.length ? await withConfirmed(work, row, sessions) : row;
-  return recap ? work.store.read((sql) => withQuotables(work.db, sql, confirmed)) : confirmed;
+export async function supposing(services: Work, row: Row, { recap, sessions }: Suppositions): Promise<Row> {
+  const confirmed = sessions?.length ? await withConfirmed(services, row, sessions) : row;
+  return recap ? services.store.read((sql) => withQuotables(services.db, sql, confirmed)) : confirmed;
 }

@@ -75,7 +75,7 @@ const SESSIONS_OF_IDS = `SELECT sessionId FROM uses WHERE ${AMONG_IDS} UNION ALL
 type Sightings = Map<string, Sighting>;
 type WorkspaceRow = [path: string, realPath: string | null, isSilent: number];
 
-export async function askSettings(db: IndexDatabase, reader: Reader, folders: string[]): Promise<KnownSettings> {
+export async function askSettings(db: IndexDatabase, requester: Reader, folders: string[]): Promise<KnownSettings> {
   const keep = (answer: KeptSettings): void => {
     try {
       db.write(() => db.setNote(SETTINGS_NOTE, answer));
@@ -84,17 +84,17 @@ export async function askSettings(db: IndexDatabase, reader: Reader, folders: st
     }
   };
   const memory: SettingsMemory = { recall: () => db.note(SETTINGS_NOTE), keep };
-  const [known, hasGateway] = await Promise.all([reader.settings.get(memory, folders), reader.hasGateway()]);
+  const [known, hasGateway] = await Promise.all([requester.settings.get(memory, folders), requester.hasGateway()]);
   return hasGateway ? { ...known, in: (folder) => onGateway(known.in(folder)) } : known;
 }
 
-function otherHolders({ db, places }: Work, reader: Reader, ids: Set<string>): Promise<Holders> {
+function otherHolders({ db, places }: Work, requester: Reader, ids: Set<string>): Promise<Holders> {
   const pathIfUsed = (threadId: string): string | undefined =>
     ids.has(threadId) || usersOf(db, threadId).length > 0 ? fileOf(db, threadId)?.path : undefined;
   const look = (): Promise<Holders> =>
-    findOtherHolders(systemOf(places.machine.platform), places.codexHome, pathIfUsed, reader.pid);
+    findOtherHolders(systemOf(places.machine.platform), places.codexHome, pathIfUsed, requester.pid);
   const ownSessions = [...ids].filter((id) => nativeIdIn(id));
-  return reader.recentLook?.orElse(ownSessions.join(), look) ?? look();
+  return requester.recentLook?.orElse(ownSessions.join(), look) ?? look();
 }
 
 function isAnySessionUsed({ db }: Work): boolean {
@@ -102,8 +102,8 @@ function isAnySessionUsed({ db }: Work): boolean {
 }
 
 /** The other programs that hold a session of any listed conversation. */
-export async function holdersOfListed(work: Work, reader: Reader): Promise<Holders> {
-  return isAnySessionUsed(work) ? otherHolders(work, reader, new Set()) : NO_SURROUNDINGS.holders;
+export async function holdersOfListed(services: Work, requester: Reader): Promise<Holders> {
+  return isAnySessionUsed(services) ? otherHolders(services, requester, new Set()) : NO_SURROUNDINGS.holders;
 }
 
 function readOwnFolders({ sql }: IndexDatabase, ids: string[] | undefined): Sightings {
@@ -122,12 +122,12 @@ async function findNamedFolders(
   own: Sightings,
 ): Promise<Sightings> {
   const migrated = await store.read((sql) => migratedFolders(sql, ids));
-  const unsettled = new Set([...folders, ...difference(foldersOfAddedChats(db, ids), migrated)]);
+  const toRecheck = new Set([...folders, ...difference(foldersOfAddedChats(db, ids), migrated)]);
   const look = async (path: string): Promise<[string, Sighting]> => {
-    const known = unsettled.has(path) ? undefined : own.get(path);
+    const known = toRecheck.has(path) ? undefined : own.get(path);
     return [path, known ?? (await lookAtWorkspace(path))];
   };
-  return new Map(await Promise.all(uniq([...unsettled, ...migrated]).map(look)));
+  return new Map(await Promise.all(uniq([...toRecheck, ...migrated]).map(look)));
 }
 
 async function findRemadeFolders(
@@ -135,7 +135,8 @@ async function findRemadeFolders(
   folders: [string, Sighting][],
 ): Promise<Surroundings["remadeFolders"]> {
   const found: Surroundings["remadeFolders"] = new Map();
-  for (const gone of uniq(folders.flatMap(([path, { realPath }]) => (realPath === null ? path : [])))) {
+  const gonePaths = folders.filter(([, { realPath }]) => realPath === null).map(([path]) => path);
+  for (const gone of uniq(gonePaths)) {
     const remade = await findPlaceToRemake(gone, places);
     if (remade) found.set(gone, remade);
   }
@@ -145,35 +146,36 @@ async function findRemadeFolders(
 async function readNamesOfSessions({ db, places }: Work, ids: string[] | undefined): Promise<Map<string, string>> {
   const among = ids ? `conversations WHERE ${AMONG_IDS} AND` : "listed WHERE";
   const values = ids ? [{ ids: JSON.stringify(ids) }] : [];
-  if (!db.sql.get(`SELECT 1 FROM ${among} source = '${SESSION}'`, ...values)) return new Map();
+  const hasOrdinarySession = db.sql.get(`SELECT 1 FROM ${among} source = '${SESSION}'`, ...values) !== undefined;
+  if (!hasOrdinarySession) return new Map();
   return (await import("../codex/thread-names.ts")).readThreadNames(places.codexHome);
 }
 
-export async function surroundingsOf(work: Work, reader: Reader, interest: Interest = {}): Promise<Surroundings> {
-  const { db, places } = work;
-  const { ids, holders } = interest;
-  const mayUseSessions = interest.makesSessions || isAnySessionUsed(work) || (ids?.length && hasRequested(db));
+export async function surroundingsOf(services: Work, requester: Reader, request: Interest = {}): Promise<Surroundings> {
+  const { db, places } = services;
+  const { ids, holders } = request;
+  const mayUseSessions = request.makesSessions || isAnySessionUsed(services) || (ids?.length && hasRequested(db));
   if (!mayUseSessions) return NO_SURROUNDINGS;
   const own = readOwnFolders(db, ids);
-  const named = await findNamedFolders(work, interest, own);
+  const named = await findNamedFolders(services, request, own);
   const folders = [...own, ...named];
   // Reading the configuration of a folder that does not answer would never end.
-  const silent = folders.flatMap(([, { realPath, isSilent }]) => (isSilent && realPath) || []);
+  const silent = folders.flatMap(([, { realPath, isSilent }]) => (isSilent && realPath ? realPath : []));
   const present = uniq(folders.flatMap(([, { realPath }]) => realPath ?? []));
-  const known = await askSettings(db, reader, difference(present, silent));
-  const sessionIds = (): string[] =>
+  const known = await askSettings(db, requester, difference(present, silent));
+  const readSessionIds = (): string[] =>
     ids ? db.sql.column(SESSIONS_OF_IDS, { ids: JSON.stringify(ids) }) : db.sql.column("SELECT sessionId FROM uses");
   const sqliteHome = known.in(null).sqliteHome ?? places.codexHome;
   return {
     codexHome: places.codexHome,
     settingsIn: known.in,
     namedFolders: new Map([...named].map(([path, { realPath }]) => [path, realPath])),
-    remadeFolders: await findRemadeFolders(work, folders),
-    holders: holders ?? (await otherHolders(work, reader, new Set(ids))),
-    indexed: indexedThreads(sqliteHome, sessionIds),
+    remadeFolders: await findRemadeFolders(services, folders),
+    holders: holders ?? (await otherHolders(services, requester, new Set(ids))),
+    indexed: indexedThreads(sqliteHome, readSessionIds),
     lastTurnTimeOf: (sessionId) => lastTurnTime(sqliteHome, sessionId),
     threadsWithGoal: readThreadsWithGoal(sqliteHome),
-    threadNames: await readNamesOfSessions(work, ids),
+    threadNames: await readNamesOfSessions(services, ids),
     hosts: readHostStores(db),
     problem: known.problem,
   };

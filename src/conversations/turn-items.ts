@@ -31,9 +31,9 @@ export function itemsIn(updates: SessionUpdate[]): TurnItem[] {
     if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") {
       const callId = update.toolCallId;
       const known = items.findLast((item) => item.kind === "tool" && item.callId === callId);
-      const begun: ToolItem = { kind: "tool", callId, tool: "other", title: "", status: "failed", output: "" };
+      const blankCall: ToolItem = { kind: "tool", callId, tool: "other", title: "", status: "failed", output: "" };
       if (known?.kind === "tool") Object.assign(known, withUpdate(known, update));
-      else items.push(withUpdate(begun, update));
+      else items.push(withUpdate(blankCall, update));
     } else if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text") {
       const last = items.at(-1);
       if (last?.kind === "message") last.text += update.content.text;

@@ -63,6 +63,15 @@ function statusOf({ inForce, isContested }: Situation, plan: SessionPlan | undef
   return plan.blockers.length > 0 ? "resolved" : "ready_for_migration";
 }
 
+/** How sure the bridge is of the chain, from 0 to 1. A session whose id the bridge captured itself is certain. */
+function rateConfidence({ decisions, findings }: Row, chain: Situation["chain"], status: Status): number {
+  const capturedIds = capturedIdsOf(decisions);
+  const isOnlyCaptured = chain.length > 0 && chain.every((link) => capturedIds.includes(link.id));
+  if (isOnlyCaptured) return 1;
+  if (status === "missing") return 0;
+  return findings?.resolution.confidence ?? 0;
+}
+
 type Present = Pick<SessionPlan, "fidelity" | "turns" | "losses" | "blockers" | "findings">;
 
 /** What the migrated session has now. The row can be a moment behind the record, which has then only just been made. */
@@ -86,7 +95,8 @@ function appsOf(situation: Situation): Conversation["apps"] {
     if (id === undefined) return [];
     if (removal) return [{ app, id, state: "removed" }];
     const plan = planMigration(situation, { into: app });
-    return [{ app, id, state: "refusal" in plan || changesAnything(plan) ? "behind" : "current" }];
+    const isBehind = "refusal" in plan || changesAnything(plan);
+    return [{ app, id, state: isBehind ? "behind" : "current" }];
   });
 }
 
@@ -97,14 +107,13 @@ export function viewOf(row: Row, situation: Situation): Conversation {
   const { chain, inForce: record } = situation;
   const found = row.findings?.resolution;
   const bridgeTurns = decisions.turns;
-  const capturedIds = capturedIdsOf(decisions);
   const plan = record ? undefined : planNewSession(situation);
   const present = record && presentOf(row, situation, record);
+  const presentOrPlanned = present ?? plan;
   const last = chain.at(-1);
   const status = statusOf(situation, plan);
   const hostConversationId = hostChatIdIn(situation.apps);
-  const isOnlyCaptured = chain.length > 0 && chain.every((link) => capturedIds.includes(link.id));
-  const confidence = isOnlyCaptured ? 1 : status === "missing" ? 0 : (found?.confidence ?? 0);
+  const confidence = rateConfidence(row, chain, status);
   const candidates = candidatesOf(row, situation);
   const isSession = isOrdinarySession(facts);
   const sessions = chain.map(({ id, turns, liveTurns }) => ({ id, turns: isSession ? liveTurns.length : turns }));
@@ -121,15 +130,15 @@ export function viewOf(row: Row, situation: Situation): Conversation {
     nativeSessionId: last?.id ?? null,
     sessions,
     turns: {
-      total: (present ?? plan)?.turns.total ?? situation.legacyTurns.length,
+      total: presentOrPlanned?.turns.total ?? situation.legacyTurns.length,
       inContext: last ? last.turnsInContext + laterTurnsOf(last).length : 0,
       ...(present?.turns.quoted && { quoted: present.turns.quoted }),
     },
     confidence,
     candidates,
     rejected: decisions.rejected,
-    blockers: (present ?? plan)?.blockers ?? [],
-    defects: defectsAmong((present ?? plan)?.findings ?? []),
+    blockers: presentOrPlanned?.blockers ?? [],
+    defects: defectsAmong(presentOrPlanned?.findings ?? []),
     expectedFidelity: plan?.fidelity ?? null,
     expectedLosses: plan?.losses ?? [],
     migration: record ? toMigration({ ...record, ...present, hostConversationId }) : null,

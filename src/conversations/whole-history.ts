@@ -35,10 +35,9 @@ async function readLaterTexts(link: ChainLink, turns: LiveTurn[]): Promise<[Live
   const ranges = turns.map(({ index, start }): Range => ({ from: start, until: ends.get(index) ?? link.end.bytes }));
   const texts: [LiveTurn, TurnText][] = [];
   for await (const { prompt, items } of readTurns(link.parts, link.header.format === "bare", ranges)) {
-    texts.push([
-      turns[texts.length] as LiveTurn,
-      { text: withoutEditorContext(readingsOf(prompt)[0] ?? prompt), items },
-    ]);
+    const turn = turns[texts.length] as LiveTurn;
+    const text = withoutEditorContext(readingsOf(prompt)[0] ?? prompt);
+    texts.push([turn, { text, items }]);
   }
   return texts;
 }

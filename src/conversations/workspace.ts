@@ -11,11 +11,11 @@ type Place = Pick<PlannedWorkspace, "path" | "realPath" | "isNamed">;
 
 /** The folders of the added chats that are no longer where the bridge put them. */
 function foldersChosenInApps({ facts, findings, decisions: { migrations } }: Row): string[] {
-  const wasPutThere = ({ cwd, sessionId }: CheckedChat): boolean => {
+  const isWhereBridgePutIt = ({ cwd, sessionId }: CheckedChat): boolean => {
     const own = migrations.filter((record) => record.sessionId === sessionId);
     return (own.length > 0 ? own : [...migrations, facts]).some((record) => record.cwd === cwd);
   };
-  return findings?.addedChats.filter((chat) => !wasPutThere(chat)).map(({ cwd }) => cwd) ?? [];
+  return findings?.addedChats.filter((chat) => !isWhereBridgePutIt(chat)).map(({ cwd }) => cwd) ?? [];
 }
 
 function beganInStandIn({ decisions }: Row): boolean {
@@ -31,27 +31,27 @@ function choosePlace(row: Row, { namedFolders }: Surroundings, wanted: string | 
   const { facts, realCwd, decisions } = row;
   const inHost: Place = { path: facts.cwd, realPath: realCwd, isNamed: false };
   const named = (path: string): Place => ({ path, realPath: namedFolders.get(path) ?? null, isNamed: true });
-  const placeOf = ({ cwd, lastRun }: MigrationRecord): Place => {
+  const folderOfMigration = ({ cwd, lastRun }: MigrationRecord): Place => {
     const isNamed = lastRun.isFolderNamed;
     return cwd === facts.cwd && !isNamed ? inHost : { ...named(cwd), isNamed };
   };
   const inForce = migrationInForce(decisions.migrations);
-  const own = inForce ? placeOf(inForce) : inHost;
+  const own = inForce ? folderOfMigration(inForce) : inHost;
   const chosenInApps = foldersChosenInApps(row).map(named);
   const moved = chosenInApps.find(({ realPath }) => realPath !== null && realPath !== own.realPath);
-  const settled = moved ?? (inForce && own);
-  if (settled?.realPath && !isStandIn(settled.path)) return settled;
+  const current = moved ?? (inForce ? own : undefined);
+  if (current?.realPath && !isStandIn(current.path)) return current;
   if (wanted) return named(wanted);
-  if (!settled?.isNamed) return inHost;
-  const earlier = [inHost, ...decisions.migrations.map(placeOf)];
-  return earlier.findLast(({ path, realPath }) => realPath !== null && standsInFor(settled.path, path)) ?? settled;
+  if (!current?.isNamed) return inHost;
+  const earlier = [inHost, ...decisions.migrations.map(folderOfMigration)];
+  return earlier.findLast(({ path, realPath }) => realPath !== null && standsInFor(current.path, path)) ?? current;
 }
 
 /** `wanted` is a folder that the user is naming now. */
-export function workspaceOf(row: Row, surroundings: Surroundings, wanted?: string): PlannedWorkspace {
-  const place = choosePlace(row, surroundings, wanted);
+export function workspaceOf(row: Row, machineState: Surroundings, wanted?: string): PlannedWorkspace {
+  const folder = choosePlace(row, machineState, wanted);
   const past = { beganInStandIn: beganInStandIn(row) };
-  const remade = place.realPath === null ? surroundings.remadeFolders.get(place.path) : undefined;
-  if (!remade) return { ...place, isToBeMade: false, ...past };
-  return { ...remade, isNamed: place.isNamed || remade.path !== place.path, ...past };
+  const remade = folder.realPath === null ? machineState.remadeFolders.get(folder.path) : undefined;
+  if (!remade) return { ...folder, isToBeMade: false, ...past };
+  return { ...remade, isNamed: folder.isNamed || remade.path !== folder.path, ...past };
 }

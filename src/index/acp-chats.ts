@@ -14,21 +14,21 @@ import type { Work } from "./work.ts";
  */
 export type Health = "needsBridge" | "healthy" | "unknown" | "added";
 
-export async function healthOf(work: Work, subject: Prepared): Promise<Health> {
+export async function healthOf(services: Work, subject: Prepared): Promise<Health> {
   const { acp, conversationId } = subject;
   if (!acp) return "needsBridge";
-  if (isAddedChat(work.db, conversationId)) return "added";
+  if (isAddedChat(services.db, conversationId)) return "added";
   const { sessionId } = acp;
-  const [isKept, ranOnBridge] = await work.store.read((sql) => [
+  const [isKept, ranOnBridge] = await services.store.read((sql) => [
     keptConversation(sql, conversationId) !== undefined,
     sessionId !== null && threadRecord(sql, sessionId) !== undefined,
   ]);
   if (isKept) return "needsBridge";
   if (ranOnBridge) return "healthy";
   if (sessionId === null) return "unknown";
-  const session = await readAnySession(work, sessionId);
+  const session = await readAnySession(services, sessionId);
   // Most chats are healthy, and show it without their full texts.
   if (holdsWholeChat(subject, session)) return "healthy";
-  const worded = session && (await new Wordings(work).add(subject, [session]));
+  const worded = session && (await new Wordings(services).add(subject, [session]));
   return worded && holdsWholeChat(worded.subject, worded.sessions[0]) ? "healthy" : "needsBridge";
 }

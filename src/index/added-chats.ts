@@ -15,7 +15,7 @@ type StoredChat = Omit<AddedChat, "old"> &
 export type KnownChat = StoredChat & { links: Link[] };
 
 /** A turn that a chat shows and no session holds. It follows `after` turns of the conversation. */
-export type LostTurn = Pick<ShownTurn, "mark" | "time"> & { ownIndex: number | undefined; after: number };
+type LostTurn = Pick<ShownTurn, "mark" | "time"> & { ownIndex: number | undefined; after: number };
 
 export type CheckedChat = Omit<StoredChat, "shown" | "madeFor"> & { lacksTurns: boolean; lost: LostTurn[] };
 
@@ -74,6 +74,12 @@ export function storeLinksOfChat(db: IndexDatabase, id: string, links: Link[]): 
   db.sql.run("UPDATE added_chats SET links = ? WHERE id = ?", JSON.stringify(links), id);
 }
 
+/** A chat of release 0.2.0 names no conversation, but its own id was derived from that of its conversation. */
+function wasAddedFor({ madeFor }: KnownChat, conversationId: string): boolean {
+  if ("conversationId" in madeFor) return madeFor.conversationId === conversationId;
+  return chatIdsFrom(`${conversationId} ${madeFor.sessionId}`).includes(madeFor.chatId);
+}
+
 /** `ids` are all that the conversation has gone by. A chat of release 0.2.0 is known by its first prompt and its id. */
 export function findAddedChats(db: IndexDatabase, ids: string[], firstMark: number | undefined): KnownChat[] {
   // The query is slow even with nothing to find.
@@ -82,13 +88,7 @@ export function findAddedChats(db: IndexDatabase, ids: string[], firstMark: numb
     WHERE madeFor IN (SELECT value FROM json_each(?)) OR firstMark = ? ORDER BY id`;
   const rows = db.sql.all<{ json: string; links: string }>(query, JSON.stringify(ids), firstMark ?? null);
   const chats = rows.map(({ json, links }): KnownChat => ({ ...JSON.parse(json), links: JSON.parse(links) }));
-  return chats.filter(({ madeFor }) =>
-    ids.some((id) =>
-      "conversationId" in madeFor
-        ? madeFor.conversationId === id
-        : chatIdsFrom(`${id} ${madeFor.sessionId}`).includes(madeFor.chatId),
-    ),
-  );
+  return chats.filter((chat) => ids.some((id) => wasAddedFor(chat, id)));
 }
 
 function unpairedTurns({ shown }: KnownChat, timeline: WantedTurn[]): ShownTurn[] {
@@ -122,8 +122,6 @@ export function checkChat(chat: KnownChat, timeline: WantedTurn[]): CheckedChat 
 }
 
 export function countLostTurns(chats: CheckedChat[]): number {
-  return uniqBy(
-    chats.flatMap(({ lost }) => lost),
-    keyOfTurn,
-  ).length;
+  const lostTurns = chats.flatMap(({ lost }) => lost);
+  return uniqBy(lostTurns, keyOfTurn).length;
 }

@@ -21,9 +21,9 @@ export type Amendment =
   | { kind: "merge"; conversationId: string; link: Link; isLastLink: boolean };
 
 /** Each step of an update replaces what it noted for an id the last time. */
-export type Step = "hostId" | "conversation";
+type Step = "hostId" | "conversation";
 
-export type Noted = { id: string; step: Step; amendments: Amendment[] };
+type Noted = { id: string; step: Step; amendments: Amendment[] };
 
 export function noteAmendments(db: IndexDatabase, { id, step, amendments }: Noted): void {
   if (amendments.length === 0) db.sql.run("DELETE FROM amendments WHERE id = ? AND step = ?", id, step);

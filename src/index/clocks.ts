@@ -21,8 +21,8 @@ function storedWitness({ sql }: IndexDatabase, id: string): Witness | undefined 
 }
 
 /** Gives the conversations that have to be resolved again, and notes them as waiting. */
-export function recordWitnesses(db: IndexDatabase, witnesses: Witness[]): string[] {
-  const changed = witnesses.filter(({ id, offset }) => storedWitness(db, id)?.offset !== offset);
+export function recordWitnesses(db: IndexDatabase, reports: Witness[]): string[] {
+  const changed = reports.filter(({ id, offset }) => storedWitness(db, id)?.offset !== offset);
   if (changed.length === 0) return [];
   const origins = uniq(changed.flatMap(({ id, origin }) => origin ?? storedWitness(db, id)?.origin ?? []));
   const offsetsBefore = new Map(origins.map((origin) => [origin, clockOffsetOf(db, origin)]));
@@ -31,14 +31,15 @@ export function recordWitnesses(db: IndexDatabase, witnesses: Witness[]): string
       if (offset === undefined) db.sql.run("DELETE FROM clock_offsets WHERE id = ?", id);
       else db.sql.run("INSERT OR REPLACE INTO clock_offsets VALUES (?, ?, ?)", id, origin, offset);
     }
-    const touched = [...offsetsBefore].flatMap(([origin, before]) => {
+    const affected = [...offsetsBefore].flatMap(([origin, before]) => {
       const now = clockOffsetOf(db, origin);
-      const hasFlipped = ([, offset]: Shown): boolean => isSameOffset(offset, before) !== isSameOffset(offset, now);
+      const hasAgreementChanged = ([, offset]: Shown): boolean =>
+        isSameOffset(offset, before) !== isSameOffset(offset, now);
       return shownIn(db, origin)
-        .filter(hasFlipped)
+        .filter(hasAgreementChanged)
         .map(([id]) => id);
     });
-    db.addTodo("conversation", touched);
-    return touched;
+    db.addTodo("conversation", affected);
+    return affected;
   });
 }

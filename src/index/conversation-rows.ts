@@ -48,7 +48,7 @@ function toSubject(
     turns,
     acp,
     clock: host?.clock ?? "loose",
-    retryDelays: (!acp && host?.retries?.delays) || [],
+    retryDelays: acp ? [] : (host?.retries?.delays ?? []),
     workspaces: [...new Set(keys.flatMap((key) => [key, ...(host?.workspaceAliases?.(key) ?? [])]))],
     uniqueFolderName: host?.isTemporaryFolderName?.(folderName) ? folderName : null,
   };
@@ -65,20 +65,22 @@ function keysOf(subject: StoredSubject | undefined): TurnKey[] {
 }
 
 function refile(db: IndexDatabase, id: string, before: TurnKey[], after: TurnKey[]): TurnKey[] {
-  const [added, removed] = [keysMissingFrom(after, before), keysMissingFrom(before, after)];
+  const added = keysMissingFrom(after, before);
+  const removed = keysMissingFrom(before, after);
   for (const { key, time } of removed) {
     db.sql.run("DELETE FROM subject_keys WHERE key = ? AND time = ? AND id = ?", hashOf(key), time, id);
   }
-  for (const { key, time } of added)
+  for (const { key, time } of added) {
     db.sql.run("INSERT OR IGNORE INTO subject_keys VALUES (?, ?, ?)", hashOf(key), time, id);
+  }
   return [...added, ...removed];
 }
 
 /** A text that few conversations hold is worth less to each of them with one more, and more with one fewer. */
 function recount(db: IndexDatabase, keys: TurnKey[]): void {
   for (const key of new Set(keys.map((each) => each.key))) {
-    const holders = holdersOf(db, hashOf(key), COUNTED_OCCURRENCES + 1);
-    if (holders.length <= COUNTED_OCCURRENCES) db.addTodo("conversation", holders);
+    const conversationIds = holdersOf(db, hashOf(key), COUNTED_OCCURRENCES + 1);
+    if (conversationIds.length <= COUNTED_OCCURRENCES) db.addTodo("conversation", conversationIds);
   }
 }
 
@@ -97,7 +99,9 @@ function replaceSubject(
     after && before?.turns.every(({ prompt }, index) => after.turns[index]?.prompt === prompt),
   );
   // Until it is resolved again, readers must not be given the chain of other text.
-  if (!hasOnlyGrown) for (const table of ["findings", "texts"]) db.sql.run(`DELETE FROM ${table} WHERE id = ?`, id);
+  if (!hasOnlyGrown) {
+    for (const table of ["findings", "texts"]) db.sql.run(`DELETE FROM ${table} WHERE id = ?`, id);
+  }
   return hasOnlyGrown;
 }
 
@@ -162,13 +166,15 @@ function changesUnder(db: IndexDatabase, firstId: string, { members, grown }: Fa
 
 /** A step holds all the text of its conversations at once. */
 function* inSteps(db: IndexDatabase, firstIds: string[]): Generator<string[]> {
-  let [step, bytes]: [string[], number] = [[], 0];
+  let step: string[] = [];
+  let bytes = 0;
   for (const firstId of firstIds) {
     step.push(firstId);
     bytes += bytesOfCopies(db, firstId);
     if (step.length < PER_STEP.families && bytes < PER_STEP.bytes) continue;
     yield step;
-    [step, bytes] = [[], 0];
+    step = [];
+    bytes = 0;
   }
   if (step.length > 0) yield step;
 }
@@ -180,10 +186,8 @@ export function updateConversations({ db, store }: Work): Promise<void> {
       firstIds.map((firstId) => [firstId, familyOf(db, sql, firstId)] as const),
     );
     const folders = uniq(families.flatMap(([, { members }]) => members.map(({ cwd }) => cwd)));
-    await recheckWorkspaces(
-      db,
-      folders.filter((cwd) => !storedSighting(db, cwd)),
-    );
+    const newFolders = folders.filter((cwd) => !storedSighting(db, cwd));
+    await recheckWorkspaces(db, newFolders);
     const changes = families.map(([firstId, family]) => changesUnder(db, firstId, family, isFirstIndex));
     return () => {
       for (const change of changes) change();

@@ -26,7 +26,8 @@ export async function describeNewestCopy(
   { migrations, rejected }: Decisions,
 ): Promise<SelfDescription | undefined> {
   const copy = migrations.length > 0 ? migrationInForce(migrations)?.description : await readNewestCopy(db, subject);
-  return copy?.sources.some(({ id }) => rejected.includes(id)) ? undefined : copy;
+  const hasRejectedSource = copy?.sources.some(({ id }) => rejected.includes(id));
+  return hasRejectedSource ? undefined : copy;
 }
 
 /** The rejections that a lost store had when the copy was made. */

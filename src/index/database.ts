@@ -66,7 +66,7 @@ const SCHEMA = `
  * What is still to be worked out: the conversations under a host's id, the conversations that could find a session, or a
  * conversation's chain. It is stored with the change that caused it, so a killed scan loses nothing.
  */
-export type TodoKind = "hostId" | "session" | "conversation";
+type TodoKind = "hostId" | "session" | "conversation";
 
 function fileNameFor({ codexHome, machine }: Places): string {
   // Bridges that share a store may look at different homes.

@@ -27,8 +27,9 @@ export type ReadStitch = Omit<EarlierStitch, "isFaithful" | "isIrreplaceable"> &
 /** With no link left to compare, it has to begin with the conversation's own prompts. */
 function hasTurnsOfConversation({ liveTurns }: ChainLink, { subject, chain, isContested }: SessionInputs): boolean {
   const copiedKeys = new Set(liveTurns.map(keyOfTurn));
-  if (chain.length > 0)
+  if (chain.length > 0) {
     return chain.some(({ liveTurns: [first] }) => first !== undefined && copiedKeys.has(keyOfTurn(first)));
+  }
   const isInPlace = ({ prompt }: { prompt: string }, index: number): boolean =>
     liveTurns[index]?.mark === markOf(prompt);
   return !isContested && subject.turns.length > 0 && subject.turns.every(isInPlace);
@@ -39,8 +40,8 @@ function mayLackSomething({ losses, host }: SelfDescription): boolean {
 }
 
 /** Undefined if the session is gone, is no stitch, or is another conversation's. */
-export async function readStitch(work: Work, inputs: SessionInputs, id: string): Promise<ReadStitch | undefined> {
-  const rollout = await readThoroughly(work, id);
+export async function readStitch(services: Work, inputs: SessionInputs, id: string): Promise<ReadStitch | undefined> {
+  const rollout = await readThoroughly(services, id);
   if (!rollout) return undefined;
   const summary = summaryOf(rollout.reading);
   const record = inputs.decisions.migrations.find(({ sessionId }) => sessionId === id);
@@ -51,10 +52,11 @@ export async function readStitch(work: Work, inputs: SessionInputs, id: string):
   const isForLink = inputs.chain.some((link) => link.id === summary.header.stitchedFor);
   if (isForOther && !isForLink) return undefined;
   const ownDescription = isForOther ? undefined : description;
+  const timeInId = ownDescription ? creationTimeIn(id) : null;
   const link = laterLinkOf(id, rollout, {
     laterFrom: copiedTurnsOf(summary),
     migratedAfter: record?.legacyTurns ?? ownDescription?.host.turns ?? null,
-    migratedAt: isForLink ? null : (record?.createdAt ?? (ownDescription ? creationTimeIn(id) : null)),
+    migratedAt: isForLink ? null : (record?.createdAt ?? timeInId),
   });
   if (!record && !ownDescription && !hasTurnsOfConversation(link, inputs)) return undefined;
   return {

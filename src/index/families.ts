@@ -14,23 +14,22 @@ import { workspaceOfSession } from "./rollout-rows.ts";
 export type Family = { members: HostConversation[]; grown?: HostConversation };
 
 /** Where a host has not recorded the workspace, the sessions that it names have. */
-function withWorkspace(db: IndexDatabase, live: HostConversation | undefined): HostConversation | undefined {
-  if (live?.cwd !== "") return live;
-  const folders = sessionsNamedBy(live).flatMap((id) => workspaceOfSession(db, id) ?? []);
-  return { ...live, cwd: folders.at(-1) ?? "" };
+function withWorkspace(db: IndexDatabase, inHost: HostConversation | undefined): HostConversation | undefined {
+  if (inHost?.cwd !== "") return inHost;
+  const folders = sessionsNamedBy(inHost).flatMap((id) => workspaceOfSession(db, id) ?? []);
+  return { ...inHost, cwd: folders.at(-1) ?? "" };
 }
 
 /** The conversations under one host's id: those that were kept, and what the host has there now. */
 export function familyOf(db: IndexDatabase, store: Statements, firstId: string): Family {
-  const live = withWorkspace(db, liveCopyOf(db, firstId));
+  const inHost = withWorkspace(db, liveCopyOf(db, firstId));
   const { kept, freeId } = keptUnder(firstId, (id) => keptConversation(store, id));
-  if (!live) return { members: kept };
-  const twin = keptTwinOf(live, kept);
-  if (!twin) return { members: [...kept, { ...live, conversationId: freeId }] };
-  const grown = extended(twin, live);
-  return isDeepStrictEqual(grown, twin)
-    ? { members: kept }
-    : { members: kept.map((each) => (each === twin ? grown : each)), grown };
+  if (!inHost) return { members: kept };
+  const twin = keptTwinOf(inHost, kept);
+  if (!twin) return { members: [...kept, { ...inHost, conversationId: freeId }] };
+  const grown = extended(twin, inHost);
+  if (isDeepStrictEqual(grown, twin)) return { members: kept };
+  return { members: kept.map((each) => (each === twin ? grown : each)), grown };
 }
 
 /** Undefined for a conversation that is one rollout, and was never kept. */

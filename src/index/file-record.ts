@@ -104,8 +104,9 @@ export async function readFileRecord(path: string, codexHome: string): Promise<F
   try {
     const stamp = stampOf(path);
     const start = await readTurnsToFile(path, codexHome);
-    // The earliest files have no times in them.
-    const lastPromptAt = (stamp.size <= FILED_BYTES && start.turns.at(-1)?.time) || stamp.modifiedAt;
+    // The file's own time has to do if its end was not read, or if it is of the earliest format, which has no times.
+    const lastTurnAt = stamp.size <= FILED_BYTES ? start.turns.at(-1)?.time : undefined;
+    const lastPromptAt = lastTurnAt || stamp.modifiedAt;
     return {
       stamp,
       source: sourceOf(start),

@@ -21,7 +21,7 @@ import type { Update, Work } from "./work.ts";
 type Stored = { uses: string[]; held: string[]; isListed: boolean; findings?: Findings; amendments: Amendment[] };
 
 /** What the store says of the sessions of all that are resolved together, and the merges that each conversation waits for. */
-type StoreView = { standings: Map<string, SessionStanding>; merges: Map<string, Amendment[]> };
+type StoreView = { sessionDecisions: Map<string, SessionStanding>; merges: Map<string, Amendment[]> };
 
 type Resolved = StoreView & { resolution: Resolution; lastClaimedTurns: Map<string, number> };
 
@@ -77,7 +77,7 @@ function viewStore(sql: Statements, parties: Party[], resolutions: Map<string, R
     const { conversationId } = party.subject;
     return [conversationId, findMerges(sql, conversationId, linksOf(party))] as const;
   });
-  return { standings: standingsOf(sql, sessionIds), merges: new Map(merges) };
+  return { sessionDecisions: standingsOf(sql, sessionIds), merges: new Map(merges) };
 }
 
 function findAmendments(db: IndexDatabase, { subject, forgotten, health }: Party, { merges }: StoreView): Amendment[] {
@@ -89,20 +89,26 @@ function findAmendments(db: IndexDatabase, { subject, forgotten, health }: Party
   return amendments;
 }
 
-async function storedFor(work: Work, party: Party, inputs: Resolved): Promise<Stored> {
+async function storedFor(services: Work, party: Party, inputs: Resolved): Promise<Stored> {
   const { subject, decisions, uses } = party;
-  const { resolution, standings, lastClaimedTurns } = inputs;
+  const { resolution, sessionDecisions, lastClaimedTurns } = inputs;
   const decided = [...subject.named, ...sessionsNamedIn(decisions)];
-  const amendments = findAmendments(work.db, party, inputs);
+  const amendments = findAmendments(services.db, party, inputs);
   if (!isListed(party, resolution)) return { uses, held: decided, isListed: false, amendments };
 
-  const chain = await chainOf(work, { subject, decisions, links: resolution.links, standings, lastClaimedTurns });
+  const chain = await chainOf(services, {
+    subject,
+    decisions,
+    links: resolution.links,
+    sessionDecisions,
+    lastClaimedTurns,
+  });
   const { isContested } = resolution;
-  const { watched, ...sessions } = await findLaterSessions(work, { subject, decisions, chain, isContested });
+  const { watched, ...sessions } = await findLaterSessions(services, { subject, decisions, chain, isContested });
   // Whether a stitch can be replaced depends on its sources, which a lost store no longer names.
   const sources = sessions.stitches.flatMap(({ description }) => description?.sources ?? []);
   const captured = sources.filter(({ id, isCaptured }) => isCaptured && !decisions.rejected.includes(id));
-  const resolvedAt = resolvedAtOf(resolution, findingsOf(work.db, subject.conversationId)?.resolution);
+  const resolvedAt = resolvedAtOf(resolution, findingsOf(services.db, subject.conversationId)?.resolution);
   return {
     uses: [...uses, ...watched, ...sources.map(({ id }) => id)],
     held: [...decided, ...[...resolution.candidates, ...captured].map(({ id }) => id)],
@@ -121,23 +127,23 @@ function resolutionsOf(parties: Party[]): Map<string, Resolution> {
 }
 
 /** What confirming these sessions would give. Nothing is stored, and other conversations' claims are not weighed. */
-export async function findIfConfirmed(work: Work, id: string, sessionIds: string[]): Promise<Findings | undefined> {
-  const party = await supposedParty(work, id, sessionIds);
+export async function findIfConfirmed(services: Work, id: string, sessionIds: string[]): Promise<Findings | undefined> {
+  const party = await supposedParty(services, id, sessionIds);
   const resolution = party && resolutionsOf([party]).get(id);
   if (!party || !resolution) return undefined;
   const { subject, decisions } = party;
   const { links, isContested } = resolution;
-  const { standings } = await work.store.read((sql) => viewStore(sql, [party], new Map([[id, resolution]])));
-  const chain = await chainOf(work, { subject, decisions, links, standings, lastClaimedTurns: new Map() });
-  const { watched: _, ...sessions } = await findLaterSessions(work, { subject, decisions, chain, isContested });
+  const { sessionDecisions } = await services.store.read((sql) => viewStore(sql, [party], new Map([[id, resolution]])));
+  const chain = await chainOf(services, { subject, decisions, links, sessionDecisions, lastClaimedTurns: new Map() });
+  const { watched: _, ...sessions } = await findLaterSessions(services, { subject, decisions, chain, isContested });
   return { resolution: { ...resolution, resolvedAt: Date.now() }, chain, ...sessions };
 }
 
-export async function updateFindings(update: Update): Promise<void> {
-  const { db } = update;
-  const parties = await gatherParties(update);
+export async function updateFindings(services: Update): Promise<void> {
+  const { db } = services;
+  const parties = await gatherParties(services);
   // The workers' memory is given back before the step that needs the most.
-  update.closePool();
+  services.closePool();
   // Those that were only drawn in must not be forgotten if this is killed halfway.
   db.write(() => {
     db.addTodo("conversation", [...parties.keys()]);
@@ -151,10 +157,10 @@ export async function updateFindings(update: Update): Promise<void> {
   await inBatches(db, addedIds, (id) => () => storeLinksOfChat(db, id, resolutions.get(id)?.links ?? []));
   const owning = present.filter(ownsItsLinks).flatMap(({ subject }) => resolutions.get(subject.conversationId) ?? []);
   const lastClaimedTurns = lastClaimedTurnsIn(owning);
-  const view = await update.store.read((sql) => viewStore(sql, present, resolutions));
+  const view = await services.store.read((sql) => viewStore(sql, present, resolutions));
   await inBatches(db, parties, async ([id, party]) => {
     const resolution = resolutions.get(id);
     if (!party || !resolution) return storing(db, id, GONE);
-    return storing(db, id, await storedFor(update, party, { ...view, resolution, lastClaimedTurns }));
+    return storing(db, id, await storedFor(services, party, { ...view, resolution, lastClaimedTurns }));
   });
 }

@@ -23,7 +23,7 @@ type StoreState = {
   limits?: StoreLimits;
 };
 
-export type CopyOptions = {
+type CopyOptions = {
   isThorough: boolean;
   /** First ids that someone waits for. It may grow while the stores are read. */
   wanted: Set<string>;
@@ -111,7 +111,8 @@ async function scanStore({ db, places }: Work, store: HostStore, options: CopyOp
   const { host, path, origin } = store;
   const before = stateOf(db, path);
   const stamp = origin + stampOfFiles(host.filesOf?.(path) ?? [path]);
-  if (before?.stamp === stamp && (before.isThorough || !options.isThorough)) return;
+  const isUpToDate = before?.stamp === stamp && (before.isThorough || !options.isThorough);
+  if (isUpToDate) return;
   setState(db, path, { problems: [], ...before, stamp: null, isThorough: false });
 
   keepHeapSmallOnceLarge(await fromHost(() => statSync(path).size));
@@ -134,13 +135,14 @@ async function scanStore({ db, places }: Work, store: HostStore, options: CopyOp
   }
 }
 
-export async function followStores(work: Work, stores: HostStore[], options: CopyOptions): Promise<void> {
-  const { db } = work;
+export async function followStores(services: Work, stores: HostStore[], options: CopyOptions): Promise<void> {
+  const { db } = services;
   const present = stores.filter(({ path }) => existsSync(path));
   const order = present.map(({ path }) => path);
   if (JSON.stringify(order) !== JSON.stringify(db.note(STORE_ORDER))) {
     db.write(() => {
-      for (const path of db.sql.column("SELECT path FROM stores").filter((each) => !order.includes(each))) {
+      const gone = db.sql.column("SELECT path FROM stores").filter((path) => !order.includes(path));
+      for (const path of gone) {
         removeCopies(db, path, () => false);
         db.sql.run("DELETE FROM stores WHERE path = ?", path);
       }
@@ -148,7 +150,7 @@ export async function followStores(work: Work, stores: HostStore[], options: Cop
     });
   }
   for (const store of present) {
-    await scanStore(work, store, options).catch((error: unknown) => {
+    await scanStore(services, store, options).catch((error: unknown) => {
       if (!(error instanceof UnreadableStore)) throw error;
       // It may pass without the file changing, as a lock does. What was read before stays known.
       setState(db, store.path, {

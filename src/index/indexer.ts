@@ -28,7 +28,7 @@ export class Indexer {
   readonly #places: Places;
   readonly #store: Store;
   readonly #onProgress: Progress | undefined;
-  readonly #inTurn: LimitFunction = pLimit(1);
+  readonly #oneAtATime: LimitFunction = pLimit(1);
   #db: Promise<IndexDatabase> | undefined;
   #run: Run | undefined;
   #problem: Problem | undefined;
@@ -46,19 +46,19 @@ export class Indexer {
 
   /** The last rows, whatever update is running. */
   async work(): Promise<Work> {
-    this.#db ??= IndexDatabase.open(this.#places).catch((error: unknown) => this.#fallBack(error));
+    this.#db ??= IndexDatabase.open(this.#places).catch((error: unknown) => this.#fallBackToMemory(error));
     return { db: await this.#db, store: this.#store, places: this.#places };
   }
 
   /** `onListable` is called once the hosts have been read, and perhaps before. */
   run(job: Job, onListable?: () => void): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#oneAtATime(async () => {
       const run: Run = { startedAt: Date.now(), cpuAtStart: process.cpuUsage(), isListable: false, hasLock: false };
       this.#run = run;
       try {
         // A store that cannot be used is the cause to name, and not the lock beside it.
         await this.#store.read(() => {});
-        await withLock(this.#places.stateFolder, "index", () => this.#runAlone(job, run, onListable));
+        await withLock(this.#places.stateFolder, "index", () => this.#runUnderLock(job, run, onListable));
       } finally {
         this.#run = undefined;
       }
@@ -94,18 +94,19 @@ export class Indexer {
     if (!this.#run) return false;
     const { startedAt, cpuAtStart, isListable, hasLock } = this.#run;
     const ms = Date.now() - startedAt;
+    if (ms >= ALWAYS_A_SCAN_AFTER_MS) return true;
+    const isWaitingForOtherScan = !hasLock && ms >= 2 * SCAN_AFTER.ms;
+    if (isWaitingForOtherScan) return true;
     const { user, system } = process.cpuUsage(cpuAtStart);
-    const hasWorkedLong = isListable && (user + system) / 1000 >= SCAN_AFTER.cpuMs;
-    return (
-      ms >= ALWAYS_A_SCAN_AFTER_MS || (ms >= SCAN_AFTER.ms && hasWorkedLong) || (!hasLock && ms >= 2 * SCAN_AFTER.ms)
-    );
+    const hasWorkedLong = (user + system) / 1000 >= SCAN_AFTER.cpuMs;
+    return isListable && hasWorkedLong && ms >= SCAN_AFTER.ms;
   }
 
-  async #runAlone(job: Job, run: Run, tell: (() => void) | undefined): Promise<void> {
+  async #runUnderLock(job: Job, run: Run, notifyListable: (() => void) | undefined): Promise<void> {
     run.hasLock = true;
     const onListable = (): void => {
       run.isListable = true;
-      tell?.();
+      notifyListable?.();
     };
     let pool: ReadingPool | undefined;
     const openPool = async (): Promise<ReadingPool> => {
@@ -118,15 +119,15 @@ export class Indexer {
       pool = undefined;
     };
     const update = async (level: Level, scope: Scope): Promise<Work> => {
-      const work: Update = { ...(await this.work()), openPool, closePool, onProgress: this.#onProgress };
-      await updateIndex(work, level, scope, { wanted: this.wanted, onListable });
-      return work;
+      const services: Update = { ...(await this.work()), openPool, closePool, onProgress: this.#onProgress };
+      await updateIndex(services, level, scope, { wanted: this.wanted, onListable });
+      return services;
     };
     if ((await this.work()).db.wasDeleted) await this.close();
     try {
       await job(update);
     } catch (error) {
-      const inMemory = this.#fallBack(error);
+      const inMemory = this.#fallBackToMemory(error);
       await this.close();
       this.#db = Promise.resolve(inMemory);
       await job(update);
@@ -135,7 +136,7 @@ export class Indexer {
     }
   }
 
-  #fallBack(error: unknown): IndexDatabase {
+  #fallBackToMemory(error: unknown): IndexDatabase {
     if (!sqliteCode(error) || this.#problem) throw error;
     const message = `The index cannot be used (${messageOf(error)}), so everything is read anew. It is only a cache: delete it.`;
     this.#problem = { path: IndexDatabase.pathFor(this.#places), message };

@@ -32,12 +32,12 @@ function isStitchOf({ sessionId, links }: MigrationRecord): boolean {
 
 /** A session that is neither a link nor a copy. Only its turns after the `earlier` ones count. */
 async function readOtherSession(
-  work: Work,
+  services: Work,
   id: string,
   earlier: FirstTurns,
   since: MigrationRecord | undefined,
 ): Promise<EarlierStitch[]> {
-  const rollout = await readThoroughly(work, id);
+  const rollout = await readThoroughly(services, id);
   if (!rollout) return [];
   const laterFrom = indexAfter(earlier, summaryOf(rollout.reading).turns);
   const migration = { migratedAfter: since?.legacyTurns ?? null, migratedAt: since?.createdAt ?? null };
@@ -48,7 +48,7 @@ async function readOtherSession(
 
 /** The sessions that were taken over, and whose legacy turns another link has since turned out to hold. */
 async function readDisplacedTakeovers(
-  work: Work,
+  services: Work,
   { subject, decisions, chain }: SessionInputs,
 ): Promise<EarlierStitch[]> {
   const isDisplaced = ({ sessionId }: MigrationRecord): boolean =>
@@ -56,15 +56,15 @@ async function readDisplacedTakeovers(
   const undone = decisions.migrations.filter((record) => !isStitchOf(record) && record.undoneAt !== null);
   const sessions: EarlierStitch[] = [];
   for (const record of uniqBy(undone.filter(isDisplaced), ({ sessionId }) => sessionId)) {
-    const { takeoverEnd, lastTakenBy } = await work.store.read((sql) => standingOf(sql, record.sessionId));
+    const { takeoverEnd, lastTakenBy } = await services.store.read((sql) => standingOf(sql, record.sessionId));
     if (!takeoverEnd || lastTakenBy !== subject.conversationId) continue;
-    sessions.push(...(await readOtherSession(work, record.sessionId, takeoverEnd, record)));
+    sessions.push(...(await readOtherSession(services, record.sessionId, takeoverEnd, record)));
   }
   return sessions;
 }
 
 async function readStitches(
-  work: Work,
+  services: Work,
   inputs: SessionInputs,
   aliases: string[],
   chats: KnownChat[],
@@ -73,15 +73,15 @@ async function readStitches(
   const recorded = decisions.migrations.filter(isStitchOf).map(({ sessionId }) => sessionId);
   // Once Codex has rewritten a copy of release 0.2.0, only its chat still says whose it is.
   const named = chats.flatMap(({ madeFor }) => ("sessionId" in madeFor ? madeFor.sessionId : []));
-  const ids = uniq([...recorded, ...aliases.flatMap((id) => stitchesFor(work.db, id)), ...named]);
-  const attempts = ids.length > 0 ? await work.store.read(openAttempts) : [];
+  const ids = uniq([...recorded, ...aliases.flatMap((id) => stitchesFor(services.db, id)), ...named]);
+  const attempts = ids.length > 0 ? await services.store.read(openAttempts) : [];
   const takenOver = decisions.migrations.filter((record) => !isStitchOf(record)).map(({ sessionId }) => sessionId);
   const excluded = [...decisions.rejected, ...chain.map((link) => link.id)];
   const stitches: ReadStitch[] = [];
   // It grows by each copy's sources, among which may be an older copy that nothing else names any more.
   const wanted = new Set(difference(ids, excluded));
   for (const id of wanted) {
-    const stitch = await readStitch(work, inputs, id);
+    const stitch = await readStitch(services, inputs, id);
     const isUnverified = attempts.some(({ sessionId, path }) => sessionId === id && path !== null);
     if (!stitch || (isUnverified && laterTurnsOf(stitch).length === 0)) continue;
     stitches.push(stitch);
@@ -94,7 +94,7 @@ async function readStitches(
 
 /** A copy that does not describe itself cannot be taken whole, so what only it has counts as said in it. */
 function judgeStitches(
-  work: Work,
+  services: Work,
   inputs: SessionInputs,
   found: { others: EarlierStitch[]; copies: ReadStitch[]; legacy: TurnIdentity[] },
 ): EarlierStitch[] {
@@ -106,10 +106,10 @@ function judgeStitches(
     const mayRecover = !copy.description && !isContested;
     const recovered = mayRecover ? recoverDescription(copy, [...chain, ...judged], legacy) : undefined;
     const described = recovered ? { ...copy, description: recovered, migratedAfter: recovered.host.turns } : copy;
-    const stitch = judgeStitch(work, described, ownIds, inputs);
+    const stitch = judgeStitch(services, described, ownIds, inputs);
     const mayCarry = stitch.isFaithful && stitch.isIrreplaceable;
-    const known = mayCarry ? [...chain, ...judged] : [];
-    const carrying = { ...stitch, carried: mayCarry ? findCarriedTurns(stitch, known, legacy) : [] };
+    const carried = mayCarry ? findCarriedTurns(stitch, [...chain, ...judged], legacy) : [];
+    const carrying = { ...stitch, carried };
     judged.push(stitch.description ? carrying : withCarriedAsLater(carrying));
   }
   return judged;
@@ -123,21 +123,22 @@ function releasedAmong(sessions: ChainLink[], inForce: MigrationRecord | undefin
   return sessions.filter((link) => link.id !== inForce?.sessionId && hasTurnsOfItsOwn(link)).map(({ id }) => id);
 }
 
-export async function findLaterSessions(work: Work, inputs: SessionInputs): Promise<Found> {
+export async function findLaterSessions(services: Work, inputs: SessionInputs): Promise<Found> {
   const { subject, decisions, chain } = inputs;
   const hostTurns = subject.turns.length;
   const legacy = legacyIdentities(subject.turns, decisions.turns);
   const legacyTurns = saidOrder(hostTurns, decisions.turns);
   const aliases = uniq([subject.conversationId, ...chain.map(({ id }) => id)]);
-  const chats = findAddedChats(work.db, aliases, legacy[legacyTurns[0]?.turn ?? 0]?.mark);
-  const copies = await readStitches(work, inputs, aliases, chats);
-  const others = await readDisplacedTakeovers(work, inputs);
+  const firstMark = legacy[legacyTurns[0]?.turn ?? 0]?.mark;
+  const chats = findAddedChats(services.db, aliases, firstMark);
+  const copies = await readStitches(services, inputs, aliases, chats);
+  const others = await readDisplacedTakeovers(services, inputs);
   const timelineWith = (stitches: EarlierStitch[]): TimelineTurn[] =>
     timelineOf({ chain, stitches, legacyTurns, hostTurns }, legacy);
 
   const addHostSession = async (id: string, laterFrom: number): Promise<void> => {
     const isNew = ![...aliases, ...decisions.rejected, ...others.map((other) => other.id)].includes(id);
-    if (isNew) others.push(...(await readOtherSession(work, id, { turns: laterFrom }, decisions.migrations[0])));
+    if (isNew) others.push(...(await readOtherSession(services, id, { turns: laterFrom }, decisions.migrations[0])));
   };
   const noted = decisions.migrations.flatMap(({ hostSessions = {} }) => Object.entries(hostSessions));
   for (const [id, laterFrom] of noted) await addHostSession(id, laterFrom);
@@ -146,7 +147,7 @@ export async function findLaterSessions(work: Work, inputs: SessionInputs): Prom
     const links = linksBeyond(chat, timelineWith([...others, ...withoutCarried]));
     for (const { id, pairs } of links) await addHostSession(id, pairs[0]?.[1] ?? 0);
   }
-  const stitches = judgeStitches(work, inputs, { others, copies, legacy });
+  const stitches = judgeStitches(services, inputs, { others, copies, legacy });
   const timeline = chats.length > 0 ? timelineWith(stitches) : [];
   const inForce = migrationInForce(decisions.migrations);
   const copied = stitches.flatMap(({ description }) => description?.sources.map(({ id }) => id) ?? []);
@@ -155,7 +156,7 @@ export async function findLaterSessions(work: Work, inputs: SessionInputs): Prom
     stitches,
     inForceId: inForce?.sessionId ?? null,
     released: releasedAmong([...chain, ...stitches], inForce),
-    vanished: difference(migrated, [...copied, ...decisions.rejected]).filter((id) => !fileOf(work.db, id)),
+    vanished: difference(migrated, [...copied, ...decisions.rejected]).filter((id) => !fileOf(services.db, id)),
     addedChats: chats.map((chat) => checkChat(chat, timeline)),
     watched: difference([...stitches.map(({ id }) => id), ...chats.map(keyOfOwner)], [subject.conversationId]),
   };

@@ -41,17 +41,19 @@ export function ownResolution(id: string, turns: LoneSession["turns"]): Resoluti
  * link. An ordinary session has only those, so nothing of its text is stored, and its user can roll any turn back.
  */
 function ownTurnsOf({ turns, resumedAfter }: RolloutSummary, source: string): LoneSession["turns"] {
-  const own = source === HOSTLESS ? turns.slice(0, resumedAfter || undefined) : [];
+  if (source !== HOSTLESS) return [];
+  const own = resumedAfter ? turns.slice(0, resumedAfter) : turns;
   return own.map(({ prompts: [prompt = ""], time }) => ({ prompt, time }));
 }
 
 function factsOf({ source, file, modifiedAt }: LoneJob, summary: RolloutSummary, hostTurns: number): Facts {
   const { header, turns, opening } = summary;
+  // Any app can go on with an ordinary session in another folder than the one in its header.
+  const latestFolder = source === SESSION ? turns.at(-1)?.policy?.cwd : undefined;
   const chat = {
     sourceId: file.threadId,
     title: opening?.words ?? "",
-    // Any app can go on with an ordinary session in another folder.
-    cwd: (source === SESSION ? turns.at(-1)?.policy?.cwd : null) ?? header.cwd ?? "",
+    cwd: latestFolder ?? header.cwd ?? "",
     model: turns.at(-1)?.model ?? null,
     // The earliest files have no times in them.
     createdAt: turns[0]?.time ?? modifiedAt,

@@ -47,62 +47,62 @@ type Seeker = {
 export type Party = Claimant & Pick<Seeker, "decisions" | "forgotten" | "health"> & { uses: string[] };
 
 /** Each session is read once, however many conversations find it. */
-type Sessions = { index: TurnIndex; read: Map<string, NativeSession | undefined>; wordings: Wordings };
+type Sessions = { index: TurnIndex; read: Map<string, NativeSession | undefined>; fullTexts: Wordings };
 
-function openSessions(work: Work): Sessions {
-  return { index: openTurnIndex(work.db), read: new Map(), wordings: new Wordings(work) };
+function openSessions(services: Work): Sessions {
+  return { index: openTurnIndex(services.db), read: new Map(), fullTexts: new Wordings(services) };
 }
 
-async function readFound(work: Work, seekers: Seeker[], { read }: Sessions): Promise<void> {
-  const unread = seekers.flatMap(({ lookup }) => lookup.sessionIds).filter((id) => !read.has(id));
-  const standings = await work.store.read((sql) => standingsOf(sql, unread));
-  await inBatches(work.db, standings, async ([id, standing]) => {
-    read.set(id, await readSession(work, id, standing));
+async function readFound(services: Work, conversations: Seeker[], { read }: Sessions): Promise<void> {
+  const unread = conversations.flatMap(({ lookup }) => lookup.sessionIds).filter((id) => !read.has(id));
+  const sessionDecisions = await services.store.read((sql) => standingsOf(sql, unread));
+  await inBatches(services.db, sessionDecisions, async ([id, decisions]) => {
+    read.set(id, await readSession(services, id, decisions));
     return undefined;
   });
 }
 
 function lookUpFor(subject: Prepared, health: Health, index: TurnIndex): Lookup {
-  const among = (sessionIds: string[]): Lookup => ({ sessionIds, isSampled: false, crowded: new Set() });
+  const limitTo = (sessionIds: string[]): Lookup => ({ sessionIds, isSampled: false, crowded: new Set() });
   // It must not stand in the way of a host's conversation that turns out to hold its rollout.
-  if (isOwnRollout(subject)) return among([]);
-  return health === "healthy" ? among(subject.named) : lookUpSessions(subject, index);
+  if (isOwnRollout(subject)) return limitTo([]);
+  return health === "healthy" ? limitTo(subject.named) : lookUpSessions(subject, index);
 }
 
 async function seekerOf(
-  work: Work,
+  services: Work,
   id: string,
   storedDecisions: Decisions,
   index: TurnIndex,
 ): Promise<Seeker | undefined> {
-  const stored = subjectOf(work.db, id);
+  const stored = subjectOf(services.db, id);
   if (!stored) return undefined;
-  const copy = await describeNewestCopy(work, stored, storedDecisions);
+  const copy = await describeNewestCopy(services, stored, storedDecisions);
   const forgotten = forgottenRejections(copy, storedDecisions);
   const decisions = { ...storedDecisions, rejected: [...storedDecisions.rejected, ...forgotten] };
   const isStoreLost = copy !== undefined && decisions.migrations.length === 0;
   const pinned = union(pinsOf(decisions), isStoreLost ? copy.sources.map((source) => source.id) : []);
   const subject = prepare({ ...stored, pinned, rejected: decisions.rejected });
-  const health = await healthOf(work, subject);
+  const health = await healthOf(services, subject);
   return { subject, decisions, forgotten, copy, health, lookup: lookUpFor(subject, health, index) };
 }
 
 async function claimantFor(
   { subject, health, lookup }: Seeker,
-  { index, read, wordings }: Sessions,
+  { index, read, fullTexts }: Sessions,
 ): Promise<Claimant> {
   // A chat that works today was only given a legacy session to continue, and takes it from no one.
   const leavesLegacyAlone = health === "healthy" || health === "added";
   const found = lookup.sessionIds.toSorted().flatMap((id) => read.get(id) ?? []);
   const sessions = found.filter(({ source }) => !(leavesLegacyAlone && mayBeLegacySource(source)));
   if (health === "healthy") return claimantAmong(subject, sessions);
-  const worded = await wordings.add(subject, sessions);
+  const worded = await fullTexts.add(subject, sessions);
   return claimantOf(worded.subject, worded.sessions, index, lookup);
 }
 
-async function partyOf({ db }: Work, seeker: Seeker, sessions: Sessions): Promise<Party> {
-  const { subject, decisions, forgotten, copy, health } = seeker;
-  const unchecked = await claimantFor(seeker, sessions);
+async function partyOf({ db }: Work, conversation: Seeker, sessions: Sessions): Promise<Party> {
+  const { subject, decisions, forgotten, copy, health } = conversation;
+  const unchecked = await claimantFor(conversation, sessions);
   const rivals = rivalsOf(copy, db, unchecked);
   const claims = unchecked.claims.filter(({ session }) => !rivals.includes(session.id));
   const claimed = claims.map(({ session }) => session.id);
@@ -116,74 +116,71 @@ async function partyOf({ db }: Work, seeker: Seeker, sessions: Sessions): Promis
 }
 
 /** One conversation's party, as it would be if these sessions were confirmed. */
-export async function supposedParty(work: Work, id: string, sessionIds: string[]): Promise<Party | undefined> {
-  const sessions = openSessions(work);
-  const decisions = await work.store.read((sql) => decisionsOf(sql, id));
-  const seeker = await seekerOf(
-    work,
-    id,
-    { ...decisions, confirmed: union(sessionIds, decisions.confirmed) },
-    sessions.index,
-  );
-  if (!seeker) return undefined;
-  await readFound(work, [seeker], sessions);
-  const party = await partyOf(work, seeker, sessions);
-  return { ...party, claims: allowForClock(party.claims, clockOffsetOf(work.db, party.subject.origin)) };
+export async function supposedParty(services: Work, id: string, sessionIds: string[]): Promise<Party | undefined> {
+  const sessions = openSessions(services);
+  const decisions = await services.store.read((sql) => decisionsOf(sql, id));
+  const confirmed = union(sessionIds, decisions.confirmed);
+  const conversation = await seekerOf(services, id, { ...decisions, confirmed }, sessions.index);
+  if (!conversation) return undefined;
+  await readFound(services, [conversation], sessions);
+  const party = await partyOf(services, conversation, sessions);
+  return { ...party, claims: allowForClock(party.claims, clockOffsetOf(services.db, party.subject.origin)) };
 }
 
 /** Workers read the sessions that some have found, while this thread looks up those of the next. */
-async function addParties(update: Update, ids: string[], sessions: Sessions, parties: Parties): Promise<void> {
-  const { db } = update;
-  const reader = new ReadAhead(update);
-  const steps: { seekers: Seeker[]; reading: Promise<void> }[] = [];
+async function addParties(services: Update, ids: string[], sessions: Sessions, parties: Parties): Promise<void> {
+  const { db } = services;
+  const readAhead = new ReadAhead(services);
+  const steps: { conversations: Seeker[]; reading: Promise<void> }[] = [];
   for (const some of chunk(ids, SEEKERS_PER_STEP)) {
-    const seekers: Seeker[] = [];
-    const decisions = await update.store.read((sql) => {
+    const conversations: Seeker[] = [];
+    const decisions = await services.store.read((sql) => {
       const decisionsFor = decisionReader(sql, some.length);
       return some.map((id) => [id, decisionsFor(id)] as const);
     });
     await inBatches(db, decisions, async ([id, own]) => {
-      const seeker = await seekerOf(update, id, own, sessions.index);
-      if (seeker) seekers.push(seeker);
+      const conversation = await seekerOf(services, id, own, sessions.index);
+      if (conversation) conversations.push(conversation);
       parties.set(id, undefined);
       return undefined;
     });
-    steps.push({ seekers, reading: reader.start(seekers.flatMap(({ lookup }) => lookup.sessionIds)) });
+    steps.push({ conversations, reading: readAhead.start(conversations.flatMap(({ lookup }) => lookup.sessionIds)) });
   }
-  for (const { seekers, reading } of steps) {
+  for (const { conversations, reading } of steps) {
     await reading;
-    await readFound(update, seekers, sessions);
-    await inBatches(db, seekers, async (seeker) => {
-      parties.set(seeker.subject.conversationId, await partyOf(update, seeker, sessions));
+    await readFound(services, conversations, sessions);
+    await inBatches(db, conversations, async (conversation) => {
+      parties.set(conversation.subject.conversationId, await partyOf(services, conversation, sessions));
       return undefined;
     });
   }
 }
 
 /** By conversation. One that is gone has no party. */
-export type Parties = Map<string, Party | undefined>;
+type Parties = Map<string, Party | undefined>;
 
 function witnessOf(id: string, party: Party | undefined): Witness {
   return { id, origin: party?.subject.origin, offset: party && offsetShownBy(party.claims) };
 }
 
 /** The conversations that are waiting, and every other that uses one of their sessions. */
-export async function gatherParties(update: Update): Promise<Parties> {
-  const { db } = update;
-  const sessions = openSessions(update);
+export async function gatherParties(services: Update): Promise<Parties> {
+  const { db } = services;
+  const sessions = openSessions(services);
   const parties: Parties = new Map();
   const reached = new Set<string>();
-  const drawnInBy = (id: string): string[] => {
+  const findRelated = (id: string): string[] => {
     const party = parties.get(id);
     const sessionIds = [...sessionsUsedBy(db, id), ...(party?.uses ?? [])].filter((each) => !reached.has(each));
     for (const sessionId of sessionIds) reached.add(sessionId);
     const owners = party?.health === "added" ? possibleOwnersOf(db, id) : [];
     return [...owners, ...sessionIds.flatMap((sessionId) => usersOf(db, sessionId))];
   };
-  for (let waiting = db.todo("conversation"); waiting.length > 0; ) {
-    await addParties(update, waiting, sessions, parties);
-    const witnesses = waiting.map((id) => witnessOf(id, parties.get(id)));
-    waiting = union(waiting.flatMap(drawnInBy), recordWitnesses(db, witnesses)).filter((id) => !parties.has(id));
+  let waiting = db.todo("conversation");
+  while (waiting.length > 0) {
+    await addParties(services, waiting, sessions, parties);
+    const clockReports = waiting.map((id) => witnessOf(id, parties.get(id)));
+    waiting = union(waiting.flatMap(findRelated), recordWitnesses(db, clockReports)).filter((id) => !parties.has(id));
   }
   const offsetOf = memoize((origin: string) => clockOffsetOf(db, origin));
   for (const party of parties.values()) {

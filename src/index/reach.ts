@@ -51,7 +51,7 @@ export function listedIds({ sql }: IndexDatabase, { sessions }: Reach = {}): str
 }
 
 /** As of the last update that covered them. */
-export function requestedIds({ sql }: IndexDatabase, reach: Reach): string[] {
+function requestedIds({ sql }: IndexDatabase, reach: Reach): string[] {
   return sharesOf(reach).flatMap(({ source, among, values }) =>
     sql.column(`SELECT id FROM requested WHERE source = @source AND ${among}`, { source, ...values }),
   );
@@ -59,8 +59,11 @@ export function requestedIds({ sql }: IndexDatabase, reach: Reach): string[] {
 
 /** On a row of `conversations`: whether it is listed, or of a source that is reached whole. */
 export function conditionOf({ hostless, sessions }: Reach): string {
-  const sources = [...(hostless === "" ? [`'${HOSTLESS}'`] : []), ...(sessions === "" ? [`'${SESSION}'`] : [])];
-  return `(visibility != 'unlisted' AND (source IN (${sources.join()}) OR (visibility = 'listed' AND source != '${SESSION}')))`;
+  const wholeSources: string[] = [];
+  if (hostless === "") wholeSources.push(`'${HOSTLESS}'`);
+  if (sessions === "") wholeSources.push(`'${SESSION}'`);
+  const isListedOldChat = `visibility = 'listed' AND source != '${SESSION}'`;
+  return `(visibility != 'unlisted' AND (source IN (${wholeSources.join()}) OR (${isListedOldChat})))`;
 }
 
 export function idsWithin(db: IndexDatabase, reach: Reach): string[] {

@@ -8,7 +8,7 @@ import { type FileStamp, isCompressed, stampOf } from "../rollouts/rollout-files
 const CHECKED_BYTES = 1024;
 
 /** A file as it was when it was looked at. */
-export type Seen = FileStamp & { path: string };
+type Seen = FileStamp & { path: string };
 
 export type StoredReading = { reading: Reading; seen: Seen; checksum: number };
 

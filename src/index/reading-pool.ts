@@ -39,7 +39,7 @@ const runHere: Runner = async (...batch) => {
 
 export class ReadingPool {
   readonly #codexHome: string;
-  readonly #helpers: Helper[] = [];
+  readonly #workers: Helper[] = [];
   #jobsSoFar = 0;
 
   constructor(codexHome: string) {
@@ -50,19 +50,18 @@ export class ReadingPool {
   async run<Name extends TaskName>(
     name: Name,
     jobs: Job<Name>[],
-    take: (jobs: Job<Name>[], outcomes: Outcome<Name>[]) => unknown,
+    onBatch: (jobs: Job<Name>[], results: Outcome<Name>[]) => unknown,
   ): Promise<void> {
     this.#jobsSoFar += jobs.length;
     const wanted = Math.min(MOST_WORKERS, availableParallelism() - 1, Math.floor(this.#jobsSoFar / JOBS_PER_WORKER));
-    while (this.#helpers.length < wanted) this.#helpers.push(startHelper());
+    while (this.#workers.length < wanted) this.#workers.push(startHelper());
     const waiting = [...jobs];
     const drain = async (run: Runner, share: number): Promise<void> => {
       try {
         while (waiting.length > 0) {
-          const batch = waiting.splice(
-            -Math.round(clamp(waiting.length * share, SMALL_BATCH, WORKERS_BATCHES.largest)),
-          );
-          await take(batch, await run(name, batch, this.#codexHome));
+          const size = Math.round(clamp(waiting.length * share, SMALL_BATCH, WORKERS_BATCHES.largest));
+          const batch = waiting.splice(-size);
+          await onBatch(batch, await run(name, batch, this.#codexHome));
         }
       } finally {
         // After a failure, the others stop too.
@@ -70,12 +69,12 @@ export class ReadingPool {
       }
     };
     const { ahead, shareOfRest } = WORKERS_BATCHES;
-    const share = shareOfRest / this.#helpers.length;
-    const helping = this.#helpers.flatMap(({ run }) => Array.from({ length: ahead }, () => drain(run, share)));
-    await Promise.all([...helping, drain(runHere, 0)]);
+    const share = shareOfRest / this.#workers.length;
+    const onWorkers = this.#workers.flatMap(({ run }) => Array.from({ length: ahead }, () => drain(run, share)));
+    await Promise.all([...onWorkers, drain(runHere, 0)]);
   }
 
   close(): void {
-    for (const { worker } of this.#helpers.splice(0)) void worker.terminate();
+    for (const { worker } of this.#workers.splice(0)) void worker.terminate();
   }
 }

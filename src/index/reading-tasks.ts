@@ -15,7 +15,7 @@ export async function runJobs<Name extends TaskName>(
   codexHome: string,
 ): Promise<Outcome<Name>[]> {
   const task = TASKS[name] as (job: Job<Name>, codexHome: string) => Promise<Outcome<Name>>;
-  const outcomes: Outcome<Name>[] = [];
-  for (const job of jobs) outcomes.push(await task(job, codexHome));
-  return outcomes;
+  const results: Outcome<Name>[] = [];
+  for (const job of jobs) results.push(await task(job, codexHome));
+  return results;
 }

@@ -5,9 +5,9 @@ import pLimit from "p-limit";
 import { runJobs } from "./reading-tasks.ts";
 
 // A thread's reads share one buffer.
-const inTurn = pLimit(1);
+const oneAtATime = pLimit(1);
 
 createBirpc(
-  { runJobs: (...batch: Parameters<typeof runJobs>) => inTurn(() => runJobs(...batch)) },
+  { runJobs: (...batch: Parameters<typeof runJobs>) => oneAtATime(() => runJobs(...batch)) },
   { post: (message) => parentPort?.postMessage(message), on: (deliver) => parentPort?.on("message", deliver) },
 );

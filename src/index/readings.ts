@@ -35,19 +35,19 @@ export async function readThoroughly({ db, places }: Work, threadId: string): Pr
 
 /** Reads sessions that have never been read, so that `readThoroughly` finds them ready. */
 export class ReadAhead {
-  readonly #update: Update;
+  readonly #services: Update;
   readonly #started = new Set<string>();
   #last: Promise<void> = Promise.resolve();
 
-  constructor(update: Update) {
-    this.#update = update;
+  constructor(services: Update) {
+    this.#services = services;
   }
 
   /** It settles once these, and all that were started before, have been read. */
   start(threadIds: string[]): Promise<void> {
     const unread = `SELECT id, path FROM rollouts
       WHERE id IN (SELECT value FROM json_each(?)) AND NOT EXISTS (SELECT 1 FROM readings WHERE readings.id = rollouts.id)`;
-    const jobs = this.#update.db.sql
+    const jobs = this.#services.db.sql
       .tuples<[string, string]>(unread, JSON.stringify(threadIds.filter((id) => !this.#started.has(id))))
       .map(([threadId, path]): WholeJob => ({ threadId, path, stored: undefined }));
     for (const { threadId } of jobs) this.#started.add(threadId);
@@ -59,7 +59,7 @@ export class ReadAhead {
 
   async #read(jobs: WholeJob[]): Promise<void> {
     if (jobs.length === 0) return;
-    const { db, openPool } = this.#update;
+    const { db, openPool } = this.#services;
     const pool = await openPool();
     await pool.run("whole", jobs, (batch, readings) =>
       db.write(() => {

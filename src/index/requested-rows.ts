@@ -10,12 +10,15 @@ import { stitchesFor } from "./rollout-rows.ts";
 import type { Findings } from "./row-types.ts";
 import type { Update, Work } from "./work.ts";
 
-async function findingsOf(work: Work, { facts: { conversationId }, turns, findings }: LoneSession): Promise<string> {
-  const mayHaveGoneOn = hasAddedChats(work.db) || stitchesFor(work.db, conversationId).length > 0;
+async function findingsOf(
+  services: Work,
+  { facts: { conversationId }, turns, findings }: LoneSession,
+): Promise<string> {
+  const mayHaveGoneOn = hasAddedChats(services.db) || stitchesFor(services.db, conversationId).length > 0;
   if (!mayHaveGoneOn) return findings;
   const { resolution, chain }: Findings = JSON.parse(findings);
   const inputs = { subject: { conversationId, turns }, decisions: NO_DECISIONS, chain, isContested: false };
-  const { watched: _, ...sessions } = await findLaterSessions(work, inputs);
+  const { watched: _, ...sessions } = await findLaterSessions(services, inputs);
   return JSON.stringify({ resolution, chain, ...sessions } satisfies Findings);
 }
 
@@ -29,18 +32,18 @@ function storeRows(db: IndexDatabase, { hash }: LoneJob, { facts }: LoneSession,
   db.sql.run("INSERT OR REPLACE INTO findings (id, json) VALUES (?, ?)", id, findings);
 }
 
-async function changesFor(work: Work, job: LoneJob, session: LoneSession | undefined): Promise<Changes> {
-  if (!session) return () => removeRequested(work.db, job.file.threadId);
-  const findings = await findingsOf(work, session);
-  return () => storeRows(work.db, job, session, findings);
+async function changesFor(services: Work, job: LoneJob, session: LoneSession | undefined): Promise<Changes> {
+  if (!session) return () => removeRequested(services.db, job.file.threadId);
+  const findings = await findingsOf(services, session);
+  return () => storeRows(services.db, job, session, findings);
 }
 
-export async function makeRows(update: Update, jobs: LoneJob[]): Promise<void> {
-  const { db, openPool, onProgress } = update;
+export async function makeRows(services: Update, jobs: LoneJob[]): Promise<void> {
+  const { db, openPool, onProgress } = services;
   const pool = await openPool();
   let done = 0;
   await pool.run("lone", jobs, async (batch, sessions) => {
-    await inBatches(db, batch.entries(), ([index, job]) => changesFor(update, job, sessions[index]));
+    await inBatches(db, batch.entries(), ([index, job]) => changesFor(services, job, sessions[index]));
     done += batch.length;
     onProgress?.(done, jobs.length);
   });

@@ -45,22 +45,25 @@ function foldersOf({ db }: Update, { source, among, values }: Share): string[] {
   return db.sql.column(`SELECT DISTINCT cwd FROM requested WHERE source = @source AND ${among}`, { source, ...values });
 }
 
-async function updateRows(update: Update, share: Share, isForced: boolean): Promise<void> {
-  const { db } = update;
+async function updateRows(services: Update, share: Share, isForced: boolean): Promise<void> {
+  const { db } = services;
   const isWholeSource = share.values.prefix === "" && share.values.newest === undefined;
   if (isWholeSource && isServed(db, share.source)) return;
-  await inBatches(db, findUnwanted(update, share), (id) => () => removeRequested(db, id));
-  const outdated = findOutdated(update, share, isForced);
-  if (outdated.length > 0) await (await import("./requested-rows.ts")).makeRows(update, outdated);
-  if (isWholeSource) db.write(() => noteServed(db, share.source));
-  // A session that was asked for by its id may be one that no list shows.
-  else if (outdated.length > 0 && share.source === SESSION) db.write(() => forgetServed(db));
+  await inBatches(db, findUnwanted(services, share), (id) => () => removeRequested(db, id));
+  const outdated = findOutdated(services, share, isForced);
+  if (outdated.length > 0) await (await import("./requested-rows.ts")).makeRows(services, outdated);
+  if (isWholeSource) {
+    db.write(() => noteServed(db, share.source));
+  } else if (outdated.length > 0 && share.source === SESSION) {
+    // A session that was asked for by its id may be one that no list shows, so the next full list has to remove its row.
+    db.write(() => forgetServed(db));
+  }
 }
 
 /** With `isForced`, each rollout is read again. */
-export async function serveRequest(update: Update, reach: Reach, isForced: boolean): Promise<void> {
+export async function serveRequest(services: Update, reach: Reach, isForced: boolean): Promise<void> {
   for (const share of sharesOf(reach)) {
-    await updateRows(update, share, isForced);
-    await recheckWorkspaces(update.db, foldersOf(update, share));
+    await updateRows(services, share, isForced);
+    await recheckWorkspaces(services.db, foldersOf(services, share));
   }
 }

@@ -126,30 +126,28 @@ async function findRewritten(db: IndexDatabase, checked: Checked): Promise<Chang
   return changed;
 }
 
-async function recordChanged(update: Update, threads: ChangedThread[]): Promise<void> {
+async function recordChanged(services: Update, threads: ChangedThread[]): Promise<void> {
   if (threads.length === 0) return;
   const { recordThreads } = await import("./rollout-records.ts");
-  await recordThreads(update, threads);
+  await recordThreads(services, threads);
 }
 
 /** For files whose folders are not being looked at. */
-export async function recheckRollouts(update: Update, checked: Checked): Promise<void> {
-  await recordChanged(update, await findRewritten(update.db, checked));
+export async function recheckRollouts(services: Update, checked: Checked): Promise<void> {
+  await recordChanged(services, await findRewritten(services.db, checked));
 }
 
 /** Unless `isThorough`, growth is looked for only in the last days' folders and in `touched` ones. */
-export async function followRollouts(update: Update, isThorough: boolean, touched: string[]): Promise<void> {
-  const { db, places } = update;
+export async function followRollouts(services: Update, isThorough: boolean, touched: string[]): Promise<void> {
+  const { db, places } = services;
   const watched = new Set([...recentDayFolders(places.codexHome), ...touched]);
   const folders = listFolders(db, places.codexHome, (folder) => isThorough || watched.has(folder));
   const changedFolders = folders.filter((folder) => !isAsStored(db, folder));
-  const refiled = findRefiled(db, changedFolders);
+  const withOtherFiles = findRefiled(db, changedFolders);
   const checked = isThorough ? "all" : folders.flatMap(({ files }) => files.map(({ threadId }) => threadId));
   const rewritten = await findRewritten(db, checked);
-  await recordChanged(
-    update,
-    uniqBy([...refiled, ...rewritten], ({ threadId }) => threadId),
-  );
+  const changedThreads = uniqBy([...withOtherFiles, ...rewritten], ({ threadId }) => threadId);
+  await recordChanged(services, changedThreads);
   // Last, so that a scan that is killed finds the same differences again.
   await inBatches(db, changedFolders, (folder) => () => storeListing(db, folder));
 }

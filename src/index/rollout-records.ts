@@ -30,9 +30,9 @@ function touchUsers(db: IndexDatabase, { threadId, record: { stitchedFor } }: Re
   if (stitchedFor !== null) db.addTodo("conversation", conversationsStitched(db, threadId, stitchedFor));
 }
 
-function touchSeekers(db: IndexDatabase, refilings: Refiling[]): void {
+function touchSeekers(db: IndexDatabase, keyChanges: Refiling[]): void {
   const filedUnder = openKeyReader(db);
-  for (const { sessionId, before, after } of refilings) {
+  for (const { sessionId, before, after } of keyChanges) {
     for (const filing of [before, after]) {
       if (filing) db.addTodo("conversation", findSeekers(db, filedUnder, sessionId, filing));
     }
@@ -67,7 +67,7 @@ function removeRow(db: IndexDatabase, threadId: string): void {
 }
 
 function storeRecords(db: IndexDatabase, recorded: Recorded[]): void {
-  const refilings = recorded.map(
+  const keyChanges = recorded.map(
     ({ threadId, isNew, record }): Refiling => ({
       sessionId: threadId,
       before: isNew ? null : storedFiling(db, threadId),
@@ -82,15 +82,15 @@ function storeRecords(db: IndexDatabase, recorded: Recorded[]): void {
   const threadIds = recorded.map(({ threadId }) => threadId);
   db.addTodo("hostId", findBorrowers(db, threadIds));
   if (!db.isAnyResolved) {
-    refileSessions(db, refilings);
+    refileSessions(db, keyChanges);
     return;
   }
 
   for (const each of recorded) touchUsers(db, each);
   // Both before and after, because how far a key reaches depends on how many sessions it has.
-  touchSeekers(db, refilings);
-  refileSessions(db, refilings);
-  touchSeekers(db, refilings);
+  touchSeekers(db, keyChanges);
+  refileSessions(db, keyChanges);
+  touchSeekers(db, keyChanges);
 }
 
 export async function recordThreads({ db, openPool, onProgress }: Update, threads: ChangedThread[]): Promise<void> {
@@ -99,8 +99,8 @@ export async function recordThreads({ db, openPool, onProgress }: Update, thread
   for (const some of chunk(threads, THREADS_PER_TRANSACTION)) {
     const records = new Map<string | undefined, FileRecord | undefined>();
     const paths = some.flatMap(({ files }) => currentOf(files)?.path ?? []);
-    await pool.run("record", paths, (batch, outcomes) => {
-      for (const [index, path] of batch.entries()) records.set(path, outcomes[index]);
+    await pool.run("record", paths, (batch, results) => {
+      for (const [index, path] of batch.entries()) records.set(path, results[index]);
       done += batch.length;
       onProgress?.(done, threads.length);
     });

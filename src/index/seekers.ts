@@ -38,9 +38,9 @@ export function touchSeekersOfDecided(db: IndexDatabase): Promise<void> {
   const filedUnder = openKeyReader(db);
   return inBatches(db, db.todo("session"), (sessionId) => {
     const filing = storedFiling(db, sessionId);
-    const seekers = filing ? findSeekers(db, filedUnder, sessionId, filing) : [];
+    const affected = filing ? findSeekers(db, filedUnder, sessionId, filing) : [];
     return () => {
-      db.addTodo("conversation", seekers);
+      db.addTodo("conversation", affected);
       db.markDone("session", sessionId);
     };
   });

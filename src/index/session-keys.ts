@@ -38,26 +38,28 @@ function keysIn(filing: string | null): FiledKey[] {
 
 /** A session that has grown keeps most of its entries, and their shards need no writing. */
 function changedKeysOf({ before, after }: Refiling): Set<number> {
-  const [old, now] = [Map.groupBy(keysIn(before), ([key]) => key), Map.groupBy(keysIn(after), ([key]) => key)];
+  const old = Map.groupBy(keysIn(before), ([key]) => key);
+  const now = Map.groupBy(keysIn(after), ([key]) => key);
   return new Set([...old.keys(), ...now.keys()].filter((key) => !isEqual(old.get(key), now.get(key))));
 }
 
-export function refileSessions(db: IndexDatabase, refilings: Refiling[]): void {
-  const filedBefore = refilings.filter(({ before }) => before !== null);
-  const outdated: Outdated = new Map(filedBefore.map((refiling) => [refiling.sessionId, changedKeysOf(refiling)]));
+export function refileSessions(db: IndexDatabase, keyChanges: Refiling[]): void {
+  const filedBefore = keyChanges.filter(({ before }) => before !== null);
+  const outdated: Outdated = new Map(filedBefore.map((change) => [change.sessionId, changedKeysOf(change)]));
   const changed = new Map<number, Shard>();
-  const shardFor = (key: number): Shard => {
+  const openShard = (key: number): Shard => {
     const number = key & SHARD_MASK;
     const shard = changed.get(number) ?? withoutOutdated(readShard(db, number), outdated);
     changed.set(number, shard);
     return shard;
   };
-  for (const { sessionId, after } of refilings) {
+  for (const { sessionId, after } of keyChanges) {
     const changedKeys = outdated.get(sessionId);
-    for (const key of changedKeys ?? []) shardFor(key);
+    // Opening a shard drops its outdated entries, which is all that a removed key needs.
+    for (const key of changedKeys ?? []) openShard(key);
     for (const [key, time] of keysIn(after)) {
       if (changedKeys && !changedKeys.has(key)) continue;
-      const { keys, times, ids } = shardFor(key);
+      const { keys, times, ids } = openShard(key);
       keys.push(key);
       times.push(time);
       ids.push(sessionId);

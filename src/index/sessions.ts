@@ -21,24 +21,22 @@ function nativeSessionOf(
 }
 
 /** With all its turns, whoever ran it. Undefined if it is gone. */
-export async function readAnySession(work: Work, id: string): Promise<NativeSession | undefined> {
-  const rollout = await readThoroughly(work, id);
+export async function readAnySession(services: Work, id: string): Promise<NativeSession | undefined> {
+  const rollout = await readThoroughly(services, id);
   return rollout && nativeSessionOf(id, summaryOf(rollout.reading));
 }
 
 /** With the turns that a host may have run. Undefined if it is gone, or cannot be a host's. */
 export async function readSession(
-  work: Work,
+  services: Work,
   id: string,
-  standing: SessionStanding,
+  decisions: SessionStanding,
 ): Promise<NativeSession | undefined> {
-  const rollout = standing.isCaptured ? undefined : await readThoroughly(work, id);
+  if (decisions.isCaptured) return undefined;
+  const rollout = await readThoroughly(services, id);
   const summary = rollout && summaryOf(rollout.reading);
   if (!summary || summary.header.isDerived) return undefined;
   // The legacy runtime cannot come back to a session that was taken over. An ACP host can.
-  return nativeSessionOf(
-    id,
-    summary,
-    mayBeLegacySource(summary.header.source) ? standing.takeoverEnd?.turns : undefined,
-  );
+  const mostTurns = mayBeLegacySource(summary.header.source) ? decisions.takeoverEnd?.turns : undefined;
+  return nativeSessionOf(id, summary, mostTurns);
 }

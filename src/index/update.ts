@@ -39,7 +39,7 @@ export type Scope = {
   focus?: { conversationId: string; isReread?: boolean };
 };
 
-export type Hooks = {
+type Hooks = {
   /** First ids that someone waits for. */
   wanted: Set<string>;
   /** There is now a row for each conversation of a store, if not yet its text. */
@@ -51,23 +51,24 @@ const JOURNAL = "journal";
 async function touchDecided({ db, store }: Work, id: string): Promise<Changes> {
   const [kept, decisions] = await store.read((sql) => [keptConversation(sql, id), decisionsOf(sql, id)] as const);
   return () => {
-    db.addTodo("hostId", kept ? [firstIdOf(kept)] : db.sql.column("SELECT firstId FROM followed WHERE id = ?", id));
+    const firstIds = kept ? [firstIdOf(kept)] : db.sql.column("SELECT firstId FROM followed WHERE id = ?", id);
+    db.addTodo("hostId", firstIds);
     db.addTodo("session", [...sessionsNamedIn(decisions), ...sessionsUsedBy(db, id)]);
     db.addTodo("conversation", [id]);
   };
 }
 
-async function followDecisions(work: Work): Promise<void> {
-  const { db, store } = work;
+async function followDecisions(services: Work): Promise<void> {
+  const { db, store } = services;
   const { end, touched } = await store.read((sql) => journalSince(sql, db.note<JournalMark>(JOURNAL)));
   if (touched?.length === 0) return;
   const ids = touched ?? [...(await store.read(keptIds)), ...db.sql.column("SELECT id FROM followed")];
-  await inBatches(db, new Set(ids), (id) => touchDecided(work, id));
+  await inBatches(db, new Set(ids), (id) => touchDecided(services, id));
   db.write(() => db.setNote(JOURNAL, end));
 }
 
-async function updateWaitingRows(work: Work): Promise<void> {
-  if (work.db.hasTodo("hostId")) await (await import("./conversation-rows.ts")).updateConversations(work);
+async function updateWaitingRows(services: Work): Promise<void> {
+  if (services.db.hasTodo("hostId")) await (await import("./conversation-rows.ts")).updateConversations(services);
 }
 
 /** Once every store has been read, a preview that is left was no conversation, or could not be read. */
@@ -79,10 +80,15 @@ function dropPreviews(db: IndexDatabase): void {
   });
 }
 
-async function followHosts(work: Work, isThorough: boolean, hooks: Hooks, onConversation: () => void): Promise<void> {
+async function followHosts(
+  services: Work,
+  isThorough: boolean,
+  hooks: Hooks,
+  onConversation: () => void,
+): Promise<void> {
   const { wanted, onListable } = hooks;
-  const { db, store, places } = work;
-  await followStores(work, storesOf(places.machine, await store.read(rememberedSources)), {
+  const { db, store, places } = services;
+  await followStores(services, storesOf(places.machine, await store.read(rememberedSources)), {
     isThorough,
     wanted,
     onPreviews: async (previews) => {
@@ -91,9 +97,9 @@ async function followHosts(work: Work, isThorough: boolean, hooks: Hooks, onConv
       onListable();
     },
     onConversation,
-    afterBatch: () => updateWaitingRows(work),
+    afterBatch: () => updateWaitingRows(services),
   });
-  await updateWaitingRows(work);
+  await updateWaitingRows(services);
   dropPreviews(db);
   onListable();
 }
@@ -109,7 +115,8 @@ export function hasConversations(db: IndexDatabase): boolean {
 
 /** The files that a level short of `everything` looks at, wherever they lie. */
 async function filesToRecheck({ db, store }: Work, level: Level, { reach = {}, focus }: Scope): Promise<Checked[]> {
-  const changing = db.isAnyResolved ? [...db.todo("conversation"), ...(focus ? [focus.conversationId] : [])] : [];
+  const focused = focus ? [focus.conversationId] : [];
+  const changing = db.isAnyResolved ? [...db.todo("conversation"), ...focused] : [];
   const around = changing.length > 0 ? (await import("./parties.ts")).sessionsAround(db, changing) : [];
   const named = [reach.hostless, reach.sessions].flatMap((prefix) => (prefix ? rolloutIdsUnder(db, prefix) : []));
   if (level === "changes" || focus) return [[...around, ...named]];
@@ -123,45 +130,45 @@ function needsRollouts(db: IndexDatabase, { reach = {}, needsRollouts: isAsked }
   return isAsked || reach.hostless !== undefined || reach.sessions !== undefined || hasConversations(db);
 }
 
-async function followCodexHome(update: Update, level: Level, scope: Scope): Promise<void> {
-  await followRollouts(update, level === "everything", scope.folders ?? []);
+async function followCodexHome(services: Update, level: Level, scope: Scope): Promise<void> {
+  await followRollouts(services, level === "everything", scope.folders ?? []);
   if (level === "everything") return;
-  for (const checked of await filesToRecheck(update, level, scope)) await recheckRollouts(update, checked);
+  for (const checked of await filesToRecheck(services, level, scope)) await recheckRollouts(services, checked);
 }
 
 /** In a first index, where no change has to be traced, workers read rollouts while this thread reads the hosts. */
-async function followBoth(update: Update, level: Level, scope: Scope, hooks: Hooks): Promise<void> {
-  const { db } = update;
-  let following: Promise<void> | undefined;
+async function followBoth(services: Update, level: Level, scope: Scope, hooks: Hooks): Promise<void> {
+  const { db } = services;
+  let readingRollouts: Promise<void> | undefined;
   const startIfFirst = (): void => {
-    if (following || db.isAnyResolved) return;
-    following = followCodexHome(update, level, scope);
-    following.catch(() => {});
+    if (readingRollouts || db.isAnyResolved) return;
+    readingRollouts = followCodexHome(services, level, scope);
+    readingRollouts.catch(() => {});
   };
   const isThorough = level !== "changes" || Boolean(scope.focus?.isReread);
   if (needsRollouts(db, scope)) startIfFirst();
-  await followHosts(update, isThorough, hooks, startIfFirst).finally(() => following);
-  if (!following && needsRollouts(db, scope)) await followCodexHome(update, level, scope);
+  await followHosts(services, isThorough, hooks, startIfFirst).finally(() => readingRollouts);
+  if (!readingRollouts && needsRollouts(db, scope)) await followCodexHome(services, level, scope);
 }
 
-async function resolveWaiting(update: Update): Promise<void> {
-  const { db } = update;
+async function resolveWaiting(services: Update): Promise<void> {
+  const { db } = services;
   // A session can give a conversation its workspace.
-  await updateWaitingRows(update);
+  await updateWaitingRows(services);
   if (db.hasTodo("session")) await (await import("./seekers.ts")).touchSeekersOfDecided(db);
-  if (db.hasTodo("conversation")) await (await import("./findings.ts")).updateFindings(update);
+  if (db.hasTodo("conversation")) await (await import("./findings.ts")).updateFindings(services);
 }
 
 /** Needs the index's lock. */
-export async function updateIndex(update: Update, level: Level, scope: Scope, hooks: Hooks): Promise<void> {
-  const { db } = update;
+export async function updateIndex(services: Update, level: Level, scope: Scope, hooks: Hooks): Promise<void> {
+  const { db } = services;
   const { reach, focus } = scope;
-  await followDecisions(update);
+  await followDecisions(services);
   if (level === "everything") await recheckWorkspaces(db, db.sql.column("SELECT DISTINCT cwd FROM followed"));
   if (focus?.isReread) db.write(() => distrust(db, focus.conversationId));
-  await followBoth(update, level, scope, hooks);
-  await resolveWaiting(update);
-  if (reach) await serveRequest(update, reach, focus?.isReread ?? false);
+  await followBoth(services, level, scope, hooks);
+  await resolveWaiting(services);
+  if (reach) await serveRequest(services, reach, focus?.isReread ?? false);
 }
 
 export async function watchPathsOf({ store, places }: Work): Promise<string[]> {

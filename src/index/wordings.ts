@@ -13,15 +13,15 @@ import { storedTextOf } from "./families.ts";
 import { readThoroughly } from "./readings.ts";
 import type { Work } from "./work.ts";
 
-export type Worded = { subject: Prepared; sessions: NativeSession[] };
+type Worded = { subject: Prepared; sessions: NativeSession[] };
 
 /** It keeps what it has read, because look-alikes are found by many conversations. */
 export class Wordings {
-  readonly #work: Work;
+  readonly #services: Work;
   readonly #worded = new WeakMap<NativeTurn, NativeTurn>();
 
-  constructor(work: Work) {
-    this.#work = work;
+  constructor(services: Work) {
+    this.#services = services;
   }
 
   async add(subject: Prepared, sessions: NativeSession[]): Promise<Worded> {
@@ -32,7 +32,7 @@ export class Wordings {
   }
 
   async #addToSubject(subject: Prepared): Promise<Prepared> {
-    const { db, store } = this.#work;
+    const { db, store } = this.#services;
     const turns = (await store.read((sql) => storedTextOf(db, sql, subject.conversationId)))?.turns;
     if (turns?.length !== subject.turns.length) return subject;
     return prepare({
@@ -49,12 +49,12 @@ export class Wordings {
     const wanted = new Set(indexes);
     return {
       ...session,
-      turns: session.turns.map((turn, index) => (wanted.has(index) && this.#worded.get(turn)) || turn),
+      turns: session.turns.map((turn, index) => (wanted.has(index) ? (this.#worded.get(turn) ?? turn) : turn)),
     };
   }
 
   async #read(session: NativeSession, indexes: number[]): Promise<void> {
-    const rollout = await readThoroughly(this.#work, session.id);
+    const rollout = await readThoroughly(this.#services, session.id);
     if (!rollout) return;
     const { turns, header, offset } = summaryOf(rollout.reading);
     const ranges = indexes.map((index) => ({

@@ -16,8 +16,11 @@ export async function recheckWorkspaces(db: IndexDatabase, paths: string[]): Pro
   const sightings = await Promise.all(paths.map(async (path) => ({ path, ...(await lookAtWorkspace(path)) })));
   const changed = sightings.flatMap(({ path, realPath, isSilent }) => {
     const known = storedSighting(db, path);
-    const now = { path, realPath: (isSilent && known?.realPath) || realPath, isSilent, isNew: !known };
-    return known?.realPath === now.realPath && known.isSilent === isSilent ? [] : now;
+    // A folder that does not answer is taken to be where it was last seen.
+    const lastSeenAt = isSilent ? known?.realPath : undefined;
+    const now = { path, realPath: lastSeenAt || realPath, isSilent, isNew: !known };
+    const isUnchanged = known?.realPath === now.realPath && known.isSilent === isSilent;
+    return isUnchanged ? [] : now;
   });
   if (changed.length === 0) return;
   const moved = changed.flatMap(({ path, isNew }) => (isNew ? [] : path));

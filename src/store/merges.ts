@@ -57,7 +57,8 @@ function asHostsMigration(facts: MigrationFacts, link: Link, hostTurns: number, 
 }
 
 function mergeKept(sql: Statements, former: HostConversation, host: HostConversation, link: Link): void {
-  const [formerId, conversationId] = [former.conversationId, host.conversationId];
+  const formerId = former.conversationId;
+  const { conversationId } = host;
   if (activeMigration(sql, conversationId)) endMigration(sql, formerId);
   const turnsGained = host.turns.length - former.turns.length;
   rewriteMigrations(sql, formerId, conversationId, (facts) =>

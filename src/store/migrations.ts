@@ -121,9 +121,9 @@ export function activeMigration(sql: Statements, conversationId: string): Migrat
 
 /** Of those that made the session another conversation's than its own, and that the user has not called a mistake. */
 export function latestMigrationTo(sql: Statements, sessionId: string): MigrationRecord | undefined {
-  const stands = ({ conversationId, undoneAt }: MigrationRecord): boolean =>
+  const stillCounts = ({ conversationId, undoneAt }: MigrationRecord): boolean =>
     undoneAt === null || (conversationId !== sessionId && !rejectedFor(sql, conversationId).includes(sessionId));
-  return migrationsTo(sql, sessionId).findLast(stands);
+  return migrationsTo(sql, sessionId).findLast(stillCounts);
 }
 
 /** Every session that a migration gives the model, or leads to. */

@@ -11,6 +11,8 @@ export type ThreadRecord = {
   hasTurns: boolean;
 };
 
+type ThreadColumns = { conversation_id: string | null; stand_in_id: string | null; has_turns: number };
+
 /** What a fork's permissions rest on: the same as its parent's did. */
 type Inheritance = Pick<Precedent, "lastPolicies"> & { standing: Precedent["workspace"]["standing"] };
 
@@ -39,14 +41,14 @@ export type Choices = AppModes & {
 export type Hiding = "deleted" | "archived";
 
 export function threadRecord(sql: Statements, threadId: string): ThreadRecord | undefined {
-  const query =
-    "SELECT conversation_id AS conversationId, stand_in_id AS standInId, has_turns AS turns FROM threads WHERE id = ?";
-  const row = sql.get<Omit<ThreadRecord, "hasTurns"> & { turns: number }>(query, threadId);
-  return row && { conversationId: row.conversationId, standInId: row.standInId, hasTurns: row.turns === 1 };
+  const query = "SELECT conversation_id, stand_in_id, has_turns FROM threads WHERE id = ?";
+  const row = sql.get<ThreadColumns>(query, threadId);
+  return row && { conversationId: row.conversation_id, standInId: row.stand_in_id, hasTurns: row.has_turns === 1 };
 }
 
 export function updateThread(sql: Statements, threadId: string, changes: Partial<ThreadRecord>): void {
-  const record = { conversationId: null, standInId: null, hasTurns: false, ...threadRecord(sql, threadId), ...changes };
+  const blank: ThreadRecord = { conversationId: null, standInId: null, hasTurns: false };
+  const record: ThreadRecord = { ...blank, ...threadRecord(sql, threadId), ...changes };
   const values = [threadId, record.conversationId, record.standInId, Number(record.hasTurns)];
   sql.run("INSERT OR REPLACE INTO threads VALUES (?, ?, ?, ?)", ...values);
 }
@@ -58,10 +60,8 @@ export function markUsed(sql: Statements, threadId: string): void {
 
 /** For each stand-in, the thread whose place it took. */
 export function threadsByStandIn(sql: Statements): Record<string, string> {
-  const query = "SELECT id, stand_in_id AS standInId FROM threads WHERE stand_in_id IS NOT NULL";
-  return Object.fromEntries(
-    sql.all<{ id: string; standInId: string }>(query).map(({ id, standInId }) => [standInId, id]),
-  );
+  const query = "SELECT stand_in_id, id FROM threads WHERE stand_in_id IS NOT NULL";
+  return Object.fromEntries(sql.tuples<[sessionId: string, threadId: string]>(query));
 }
 
 export function addFork(sql: Statements, sessionId: string, parentId: string, { cwd, ...inheritance }: Fork): void {

@@ -58,7 +58,7 @@ function causeOf(error: unknown): string {
 export class Store {
   readonly path: string;
   readonly #folder: string;
-  #open: Connection | undefined;
+  #connection: Connection | undefined;
   #original: Store | undefined;
 
   constructor(stateFolder: string) {
@@ -97,8 +97,8 @@ export class Store {
     if (this.#original) return;
     const connection = this.#connect();
     this.#original = new Store(this.#folder);
-    this.#original.#open = connection;
-    this.#open = connectionTo(copyIntoMemory(connection.database), connection.inode);
+    this.#original.#connection = connection;
+    this.#connection = connectionTo(copyIntoMemory(connection.database), connection.inode);
   }
 
   /** For a write that has to last even if this store is detached. */
@@ -108,16 +108,16 @@ export class Store {
 
   close(): void {
     this.#original?.close();
-    this.#open?.database.close();
-    this.#open = undefined;
+    this.#connection?.database.close();
+    this.#connection = undefined;
   }
 
   #connect(): Connection {
     // SQLite would go on in the file that it has open, which no other process can see any more.
-    if (this.#open && this.#open.inode !== inodeOf(this.path)) {
+    if (this.#connection && this.#connection.inode !== inodeOf(this.path)) {
       throw new Error("it was deleted or replaced while the bridge was running. Restart the bridge.");
     }
-    if (this.#open) return this.#open;
+    if (this.#connection) return this.#connection;
     const database = new Database(ensurePrivateFile(this.#folder, FILE_NAME), { timeout: 0 });
     try {
       upgrade(database);
@@ -125,8 +125,8 @@ export class Store {
       database.close();
       throw error;
     }
-    this.#open = connectionTo(database, inodeOf(this.path));
-    return this.#open;
+    this.#connection = connectionTo(database, inodeOf(this.path));
+    return this.#connection;
   }
 
   async #transact<Result>(
@@ -141,13 +141,8 @@ export class Store {
     } catch (error) {
       if (error instanceof RpcError || signal?.aborted) throw error;
       const cause = causeOf(error);
-      throw refusal(
-        "unavailable",
-        `The bridge's store ${this.path} cannot be used, and the bridge leaves it as it is: ${cause}`,
-        {
-          cause,
-        },
-      );
+      const message = `The bridge's store ${this.path} cannot be used, and the bridge leaves it as it is: ${cause}`;
+      throw refusal("unavailable", message, { cause });
     }
   }
 }

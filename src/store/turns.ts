@@ -2,7 +2,7 @@ import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import type { Statements } from "./sqlite.ts";
 
 /** How far the rest of a conversation had got: the host's turns, and the size of each migrated session's file. */
-export type SaidAfter = { hostTurns: number; sessionBytes: Record<string, number> };
+type SaidAfter = { hostTurns: number; sessionBytes: Record<string, number> };
 
 /** A turn made on the legacy runtime through the bridge. */
 export type BridgeTurn = {
@@ -15,16 +15,11 @@ export type BridgeTurn = {
   saidAfter: SaidAfter | null;
 };
 
+type NewBridgeTurn = Pick<BridgeTurn, "prompt" | "nativeId"> & Partial<Pick<SaidAfter, "sessionBytes">>;
+
 /** The conversation has to be kept first. */
-export function addTurn(
-  sql: Statements,
-  conversationId: string,
-  {
-    prompt,
-    nativeId,
-    sessionBytes = {},
-  }: Pick<BridgeTurn, "prompt" | "nativeId"> & Partial<Pick<SaidAfter, "sessionBytes">>,
-): number {
+export function addTurn(sql: Statements, conversationId: string, turn: NewBridgeTurn): number {
+  const { prompt, nativeId, sessionBytes = {} } = turn;
   const hostTurnsQuery = "SELECT json_array_length(json, '$.turns') FROM conversations WHERE id = ?";
   const [hostTurns = 0] = sql.column<number>(hostTurnsQuery, conversationId);
   const saidAfter: SaidAfter = { hostTurns, sessionBytes };
