@@ -1,3 +1,4 @@
+// Picks the short excerpt that a search shows under each conversation that it has found.
 import { maxBy } from "es-toolkit";
 import { clip, oneLine } from "../shared/wording.ts";
 import { findMatches, folded } from "./folding.ts";
@@ -16,14 +17,14 @@ function withMost(texts: string[], words: string[]): string {
   return maxBy(texts, wordsIn) ?? "";
 }
 
-/** The rules of sentences are slow to load, and a line with no stop inside it has only one. */
+/** Loading the segmenter is slow, so a plain line with no full stop inside it is returned without it. */
 function sentencesIn(line: string): string[] {
   if (!STOP_INSIDE.test(line)) return [line];
   sentences ??= new Intl.Segmenter(undefined, { granularity: "sentence" });
   return [...sentences.segment(line)].map(({ segment }) => segment);
 }
 
-/** The sentence that holds most of the folded words, cut to the part around them if it is long. */
+/** The sentence of `text` that has most of the words, which must be folded already. A long one is cut around them. */
 export function excerptOf(text: string, words: string[]): string {
   const line = withMost(text.split("\n"), words).normalize("NFC");
   const sentence = oneLine(withMost(sentencesIn(line), words));

@@ -1,4 +1,5 @@
-// The stored text of a conversation's legacy turns, which is all that is left of those whose session is gone.
+// The stored prompts and answers of a conversation's legacy turns. For a turn whose session is gone, they are all that
+// is left.
 import type { Quotable } from "../migration/quoted-turns.ts";
 import { quotedItem } from "../migration/stitch/quoted-lines.ts";
 import { sizeOf } from "../rollouts/size.ts";
@@ -14,7 +15,10 @@ import { itemsIn } from "./turn-items.ts";
 
 type Texts = Pick<Holding, "host" | "onlyInApps">;
 
-/** By their numbers. After them come the turns that only an app's chat still shows. */
+/**
+ * The exchanges in the order of the turns' numbers: the host's, then the bridge's. The turns that only an added chat
+ * still shows come last.
+ */
 export function readExchanges(sql: Statements, { host, onlyInApps }: Texts): (Exchange & { time: number | null })[] {
   const bridgeTurns = turnsOf(sql, host.conversationId).map(({ id, prompt, time }) => ({
     text: prompt,
@@ -25,6 +29,7 @@ export function readExchanges(sql: Statements, { host, onlyInApps }: Texts): (Ex
   return turns.map(({ text, time, items }) => ({ prompt: typedText(text), answers: answersIn(items), time }));
 }
 
+/** For each stored exchange, what the planner needs to know in order to quote it for `--recap`. */
 export function readQuotables(sql: Statements, texts: Texts): Quotable[] {
   return readExchanges(sql, texts).map((exchange) => {
     const prompt = promptImprint(exchange.prompt);

@@ -1,3 +1,4 @@
+// Finds the conversation or the candidate that a user means by a typed id.
 import { uniq } from "es-toolkit";
 import { refusal, unknownConversation } from "../protocol/refusal.ts";
 import type { Conversation } from "../protocol/schemas.ts";
@@ -12,7 +13,7 @@ const CANDIDATE_NUMBER = /^#?([1-9]\d?)\)?$/;
 
 export type ConversationName = Pick<Conversation, "conversationId" | "sourceId" | "title">;
 
-/** Ids are pasted from tables and chat messages, with whatever surrounds them there. */
+/** Strips the quotes and punctuation that come along when an id is pasted from a table or a chat message. */
 export function plainId(typed: string): string {
   return typed
     .normalize("NFKC")
@@ -21,17 +22,17 @@ export function plainId(typed: string): string {
     .toLowerCase();
 }
 
-/** Hexadecimal, with a digit in it: no word is spelt like that. */
+/** Whether the text begins with six hexadecimal characters and has a digit. The digit rules out words like "decade". */
 function looksLikeId(typed: string): boolean {
   return /^(?=.*\d)[0-9a-f]{6}[0-9a-z-]*$/.test(plainId(typed));
 }
 
-/** Whether or not any conversation has it. */
+/** Whether the text has the shape of an id. It does not matter whether any conversation has that id. */
 export function isSpeltAsId(typed: string): boolean {
   return looksLikeId(typed) || parseBridgeId(plainId(typed)) !== undefined;
 }
 
-/** What a native id would begin with, if this is one or its start. */
+/** The typed text as a native id or the start of one, in its usual spelling. Undefined if it can be neither. */
 export function nativeIdStartIn(typed: string): string | undefined {
   const id = plainId(typed).replace(PRESERVED_SUFFIX, "");
   const wholeId = nativeIdIn(id);
@@ -39,6 +40,9 @@ export function nativeIdStartIn(typed: string): string | undefined {
   return looksLikeId(id) && /^[0-9a-f-]+$/.test(id) ? id : undefined;
 }
 
+/**
+ * The items whose id is exactly the typed one, or else is that id apart from case and quotes, or else begins with it.
+ */
 function matching<Item>(items: Item[], typed: string, idsOf: (item: Item) => string[]): Item[] {
   const wanted = plainId(typed);
   const tests = [
@@ -61,11 +65,12 @@ export function isWholeIdOf(conversation: ConversationName, typed: string): bool
   return idsOfConversation(conversation).some((id) => id === typed || id.toLowerCase() === plainId(typed));
 }
 
-/** By their own id, the host's id, or a prefix of either. */
+/** The conversations that the typed text names by the bridge's id, the host's id, or a prefix of either. */
 export function conversationsMatching<Named extends ConversationName>(conversations: Named[], typed: string): Named[] {
   return matching(conversations, typed, idsOfConversation);
 }
 
+/** The titles and ids of the first few conversations, for an error message. */
 export function examplesOf(found: ConversationName[]): string {
   return found
     .slice(0, SHOWN_MATCHES)
@@ -73,6 +78,7 @@ export function examplesOf(found: ConversationName[]): string {
     .join(", ");
 }
 
+/** The one conversation that the typed id names. Throws a refusal if there is none, or more than one. */
 export function findConversation<Named extends ConversationName>(conversations: Named[], typed: string): Named {
   const found = conversationsMatching(conversations, typed);
   if (found.length === 1 && found[0]) return found[0];
@@ -83,7 +89,10 @@ export function findConversation<Named extends ConversationName>(conversations: 
   );
 }
 
-/** Where candidates are listed, each has a number. No session id is named by so short a prefix. */
+/**
+ * Reads a candidate's number in a list, such as "2", "#2" or "2)". So short a text is never taken for the start of a
+ * session id.
+ */
 export function candidateNumberIn(typed: string): number | undefined {
   const digits = CANDIDATE_NUMBER.exec(plainId(typed))?.[1];
   return digits === undefined ? undefined : Number(digits);
@@ -93,7 +102,7 @@ export function isCandidateNumber(typed: string): boolean {
   return candidateNumberIn(typed) !== undefined;
 }
 
-/** Among its candidates, those that were rejected, and `others`. */
+/** The session that the typed id names, among a conversation's candidates, its rejected sessions and `others`. */
 export function findCandidate(conversation: Conversation, typed: string, others: string[] = []): string {
   const { conversationId, rejected } = conversation;
   const candidates = conversation.candidates.map(({ id }) => id);

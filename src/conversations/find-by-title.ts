@@ -1,4 +1,4 @@
-// A whole title names a conversation. Part of one never does.
+// Finds the conversation that a user means by a typed title. Only a whole title counts, never a part of one.
 import { refusal, unknownName } from "../protocol/refusal.ts";
 import type { RpcError } from "../rpc/errors.ts";
 import { MARK } from "../shared/added-mark.ts";
@@ -8,17 +8,18 @@ import { type ConversationName, examplesOf } from "./find-by-id.ts";
 
 const SURROUNDINGS = /^[\s`'"“”„‘’«»「」『』]+|[\s`'"“”„‘’«»「」『』]+$/g;
 const ROW_LABEL = /^\[(?:legacy|migrated|original)\] /;
-/** Rows that look alike have the start of their id before the title. */
+/** A session list puts the start of the id before titles that would look alike, as in "1862 Fix the login". */
 const TAGGED_TITLE = /^(\S{4,}) (.+)$/;
 
-/** `formerTitle` is the host's, where the user has chosen another. */
+/** `formerTitle` is the host's title, if the user has since renamed the conversation. */
 export type Titled = ConversationName & { formerTitle?: string };
 
 function keyOf(title: string): string {
-  // By way of capitals, ß is ss and both sigmas are one.
+  // Going through capitals makes ß equal to ss, and the two lower-case sigmas equal to each other.
   return oneLine(title).normalize("NFKC").toUpperCase().toLowerCase().replace(SURROUNDINGS, "");
 }
 
+/** The conversations that have this title or, if there are none, those that had it before they were renamed. */
 function withTitle(names: Titled[], typed: string): Titled[] {
   const wanted = keyOf(typed);
   if (wanted === "") return [];
@@ -34,7 +35,10 @@ function withTaggedTitle(names: Titled[], typed: string): Titled[] {
   );
 }
 
-/** As the title is, or as a client's list or a host's shows it. */
+/**
+ * The conversations with the typed title. The user may have copied it from a session list, with a label such as
+ * "[legacy]", or from a host's list, with the mark of an added chat.
+ */
 export function conversationsTitled(names: Titled[], typed: string): Titled[] {
   const key = keyOf(typed);
   const asTyped = withTitle(names, key);
@@ -51,11 +55,13 @@ export function sharedTitle(found: Titled[], typed: string): RpcError {
   return refusal("unknown_conversation", `${problem}, such as ${examplesOf(found)}. Give the id of one.`);
 }
 
+/** The refusal for a text that is the title of one conversation and also the start of another's id. */
 export function titleAndId(titled: Titled, withId: ConversationName, typed: string): RpcError {
   const problem = `"${typed}" is the title of ${titled.conversationId}, and begins the id of ${examplesOf([withId])}`;
   return refusal("unknown_conversation", `${problem}. Give the whole id of one.`);
 }
 
+/** The refusal for a title that no conversation has. It suggests those whose titles contain the typed text. */
 export function unknownTitle(names: Titled[], typed: string): RpcError {
   const part = keyOf(typed).replace(/\.{3}$/, "");
   const similar = part === "" ? [] : names.filter(({ title }) => keyOf(title).includes(part));

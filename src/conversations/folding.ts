@@ -1,17 +1,23 @@
-// Which spellings a search takes for the same. The report's page runs this too, so it uses nothing of Node's.
+// Decides which spellings a search treats as equal. The report's page runs this code too, so it must not use Node's
+// APIs.
 import { LATIN_LETTERS } from "./latin-letters.ts";
 
-/** From `start` up to `end`, in the text as it was written. */
+/** A match from `start` up to, but not including, `end`. */
 type Span = { start: number; end: number };
 
 const NOT_ASCII = /[\u0080-\uffff]/;
-/** Accents, and the vowel points of Hebrew and Arabic. The marks of kana, Thai and the Indic scripts are not among them. */
+/**
+ * Accents, and the vowel points of Hebrew and Arabic. The marks of kana, Thai and the Indic scripts are not dropped.
+ */
 const MARKS = /[\u0300-\u036f]|[\u0591-\u05c7]|[\u064b-\u065f]/g;
 const CYRILLIC_LETTER = /[\u0400-\u052f]/;
 /** In Cyrillic only a vowel's stress and the dots of Ё are optional. Й, Ї, Ў and Ќ are letters of their own. */
 const OPTIONAL_IN_CYRILLIC = /[АЕИОУЫЭЮЯІЄ][\u0300\u0301]|Е\u0308/;
 const SPELLED_LETTERS = new RegExp(`[${Object.keys(LATIN_LETTERS).join("")}]`, "g");
-/** A character with all that can merge into it: marks, the voicing of half-width kana, and the rest of a Hangul syllable. */
+/**
+ * A character with all that can merge into it: marks, the voicing of half-width kana, and the rest of a Hangul
+ * syllable.
+ */
 const CLUSTERS = /.(?:\p{M}|[\uff9e\uff9f]|[\u1160-\u11ff]|[\u314f-\u3163])*/gsu;
 
 function keepIfPartOfLetter(mark: string, at: number, text: string): string {
@@ -19,7 +25,9 @@ function keepIfPartOfLetter(mark: string, at: number, text: string): string {
   return CYRILLIC_LETTER.test(letter) && !OPTIONAL_IN_CYRILLIC.test(letter + mark) ? mark : "";
 }
 
-/** One spelling for all that a searcher would take for the same. Going through capitals makes ß equal to ss. */
+/**
+ * Gives one spelling to all the texts that a searcher takes for the same: "Café" becomes "CAFE", and "ß" becomes "SS".
+ */
 export function folded(text: string): string {
   if (!NOT_ASCII.test(text)) return text.toUpperCase();
   return (
@@ -43,7 +51,10 @@ function findSpans(plain: string, word: string): Span[] {
   return spans;
 }
 
-/** Folding can change the length of any character, so each span grows to the whole characters that it came from. */
+/**
+ * Turns spans of the folded text into spans of the original. Folding can change the length of any character, so each
+ * span grows to the whole characters that it came from.
+ */
 function unfoldSpans(text: string, spans: Span[]): Span[] {
   const origins: Span[] = [];
   for (const { 0: cluster, index } of text.matchAll(CLUSTERS)) {
@@ -66,7 +77,7 @@ function joinOverlapping(spans: Span[]): Span[] {
   return joined;
 }
 
-/** Where a text has any of the folded words, in order. */
+/** The places, in order, at which a text has any of the words. The words must be folded already. */
 export function findMatches(text: string, words: string[]): Span[] {
   const plain = folded(text);
   const spans = words.flatMap((word) => findSpans(plain, word));

@@ -9,7 +9,10 @@ import { interestIn, type Suppositions, supposing } from "./supposing.ts";
 import { type Reader, surroundingsOf } from "./surroundings.ts";
 import { viewOf } from "./view.ts";
 
-/** From the rows as they are, with the folders looked for anew. Undefined while the index lacks the conversation. */
+/**
+ * Gathers all that is known of one conversation from the index's present rows. Only its folders are checked on disk
+ * again. Undefined while the index does not have the whole conversation.
+ */
 export async function inspectNow(
   services: Work,
   requester: Reader,
@@ -18,7 +21,7 @@ export async function inspectNow(
 ): Promise<Inspection | undefined> {
   const [stored] = await readRows(services, [conversationId], (row) => row);
   const host = stored && (await textOf(services, stored));
-  // The text is ahead of the row for a moment while it is being indexed.
+  // While a conversation is being indexed, its text can for a moment have more turns than its row.
   if (!host || host.turns.length !== stored.facts.hostTurns) return undefined;
   const { realPath: realCwd } = await lookAtWorkspace(host.cwd);
   const row = { ...(await supposing(services, stored, suppositions)), realCwd };
@@ -31,7 +34,7 @@ export async function inspectNow(
   const situation = situationOf(row, machineState, suppositions);
   return {
     ...situation,
-    // Only Codex's index of names has its title, and the store is to keep that.
+    // An ordinary session's title is only in Codex's list of names. It is put here so that the store will keep it.
     host: isOrdinarySession(host) ? { ...host, title: situation.title } : host,
     onlyInApps: readTurnsOnlyInApps(services.db, row),
     conversation: viewOf(row, situation),

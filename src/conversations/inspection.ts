@@ -7,7 +7,7 @@ import type { TurnIdentity } from "../shared/shown-turns.ts";
 /** A conversation's text, and the sessions that hold its turns. */
 export type Holding = Holdings & {
   host: HostConversation;
-  /** The turns that only a chat in an app still has. Each follows `after` of the others. */
+  /** The turns that only an added chat still has. `after` is how many of the conversation's other turns precede one. */
   onlyInApps: (HostTurn & TurnIdentity & { after: number })[];
 };
 
@@ -15,8 +15,8 @@ export type Holding = Holdings & {
 export type Inspection = Situation &
   Holding & {
     conversation: Conversation;
-    /** Its chain has not been sought yet. */
+    /** The index has not yet looked for the conversation's chain. */
     isIndexing: boolean;
-    /** More sessions look like its own than are among its candidates. */
+    /** So many sessions look like the conversation's own that its candidates are only a sample of them. */
     hasUnlistedCandidates: boolean;
   };

@@ -3,7 +3,10 @@ import anyAscii from "any-ascii";
 
 const LAST_LATIN_CODE = 0xabff;
 
-/** Folding has by then made capitals and taken off accents, so only the letters that survive both need an entry. */
+/**
+ * The table is used after folding has made capitals and removed accents, so it needs only the letters that survive
+ * both.
+ */
 function needsSpelling(letter: string): boolean {
   const isLatin = /(?![A-Z])\p{Script=Latin}/u.test(letter);
   return isLatin && letter.normalize("NFKD").toUpperCase() === letter;

@@ -11,7 +11,7 @@ import { tidied } from "../sources/hosts.ts";
 import type { Store } from "../store/store.ts";
 import { type BridgeTurn, turnsOf } from "../store/turns.ts";
 
-/** `index` is its place among the host's turns. */
+/** A turn that the host stored, with its `index` among the host's turns, or a turn that was made through the bridge. */
 type LegacyTurn = { host: HostTurn; index: number } | { bridge: BridgeTurn };
 
 type NativeTurns = AsyncGenerator<Transcript, void>;
@@ -20,7 +20,7 @@ function squeezed(text: string): string {
   return text.replace(/\s+/g, "");
 }
 
-/** What the user has blanked in the host is not shown again from the rollout. */
+/** Where the user has blanked part of an answer in the host, the blanked version replaces the rollout's. */
 function withRedactions(stored: TurnItem[], native: TurnItem[]): TurnItem[] {
   const answers = answersIn(stored);
   return native.map((item) => {
@@ -53,7 +53,10 @@ function isSameTurnItem(one: TurnItem, other: TurnItem): boolean {
   return one.kind === "message" && other.kind === "message" && squeezed(one.text) === squeezed(other.text);
 }
 
-/** The rollout's account of a turn is the fuller one. What only the host has is added to it. */
+/**
+ * Merges the host's items of a turn with the rollout's. The rollout's are the fuller, so only what it lacks is taken
+ * from the host. If the rollout has no answer at all, the host's items stand.
+ */
 function combine(stored: TurnItem[], native: TurnItem[]): TurnItem[] {
   const hasNativeAnswer = native.some((item) => item.kind === "message");
   if (!hasNativeAnswer) {
@@ -70,12 +73,14 @@ function combine(stored: TurnItem[], native: TurnItem[]): TurnItem[] {
   return [...stored.filter(isOnlyStored), ...withStoredCalls(stored, native)];
 }
 
-/** What a host stored a turn or two late has been shown where it belongs. */
 function withoutLate(items: TurnItem[], others: TurnItem[]): TurnItem[] {
   return items.filter((item) => !others.some((other) => isSameTurnItem(item, other)));
 }
 
-/** For each of the host's turns that a link holds, the reader whose next turn it is. */
+/**
+ * Opens one reader for each link, and maps the number of each turn that a link holds to that reader. A reader gives its
+ * turns in order, so it must be asked once for each.
+ */
 function readersByTurn(chain: ChainLink[]): Map<number, NativeTurns> {
   const pairs = chain.flatMap(({ parts, header, held }) => {
     const reader = readTurns(parts, header.format === "bare", held);
@@ -84,15 +89,15 @@ function readersByTurn(chain: ChainLink[]): Map<number, NativeTurns> {
   return new Map(pairs);
 }
 
-/** In the order in which they were said. */
+/** Yields a conversation's legacy turns in the order in which they were said. */
 export async function* legacyTurnsIn(
   { host, chain }: { host: HostConversation; chain: ChainLink[] },
   store: Store,
 ): AsyncGenerator<LegacyTurn> {
   const bridgeTurns = await store.read((sql) => turnsOf(sql, host.conversationId));
   const readers = readersByTurn(chain);
-  // Some hosts store an answer a turn or two late. This has what the rollout gave the last few turns and the host did not,
-  // so that such an answer is not shown again under the later turn.
+  // Some hosts store an answer a turn or two late. This has what the rollout gave the last few turns and the host did
+  // not, so that such an answer is not shown again under the later turn.
   let shownEarly: TurnItem[][] = [];
   try {
     for (const { turn: index } of saidOrder(host.turns.length, bridgeTurns)) {
@@ -100,7 +105,7 @@ export async function* legacyTurnsIn(
       const bridge = bridgeTurns[index - host.turns.length];
       if (bridge) yield { bridge };
       if (!stored) continue;
-      // The host's text alone is still the history if the rollout has just gone.
+      // If the rollout has just been deleted, the host's text is shown alone.
       const read = await readers
         .get(index)
         ?.next()

@@ -1,3 +1,4 @@
+// The rows that the bridge adds to a client's session list.
 import { META_KEY } from "../protocol/constants.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { legacySessionIdOf } from "../shared/ids.ts";
@@ -5,7 +6,7 @@ import { oneLine } from "../shared/wording.ts";
 import { isOrdinarySession } from "../sources/hosts.ts";
 import type { Hiding } from "../store/routes.ts";
 
-/** The narrowest client known, Martty, shows this much of a title. */
+/** Martty, the narrowest client known, shows this many characters of a title. */
 const VISIBLE_TITLE_CHARS = 29;
 const SHORTEST_TAG = 4;
 const LABEL = /^\[\w+\] /;
@@ -20,24 +21,28 @@ export type ListRow = {
   _meta: Record<string, object>;
 };
 
+/** All that the agent needs in order to merge the bridge's conversations into codex-acp's session list. */
 export type Listing = {
   rows: ListRow[];
   hasConversations: boolean;
-  /** The conversation that owns each native session. */
+  /** By the id of each native session that belongs to a conversation, the id of that conversation. */
   owners: Record<string, string>;
   /** Native sessions that codex-acp's own list must not show. */
   unlisted: string[];
-  /** Owned sessions that are ordinary ones too, because they gained turns before an undo. */
+  /**
+   * Sessions that belong to a conversation, but are listed as ordinary ones too because they gained turns before an
+   * undo.
+   */
   released: string[];
   /** Sessions that may yet be confirmed as a conversation's. */
   candidates: string[];
-  /** For each session that took the place of a client's thread, that thread's id. */
+  /** By the id of each session that has replaced a client's empty thread, the id of that thread. */
   standIns: Record<string, string>;
 };
 
 export type Listed = Pick<Conversation, "conversationId" | "source" | "title" | "cwd" | "updatedAt" | "migration"> & {
   status: Conversation["status"] | "indexing";
-  /** When the last turn since its first migration was made. */
+  /** The time of the last turn that was made since the conversation was first migrated. */
   activeAt?: number;
   /** The workspace with its links resolved. */
   realCwd?: string;
@@ -47,6 +52,7 @@ export function rowTitle(label: string, title: string): string {
   return `[${label}] ${oneLine(title)}`;
 }
 
+/** A conversation has one row. Once it is migrated, its preserved original gets a second. */
 function rowsOf({
   conversationId,
   source,
@@ -74,7 +80,7 @@ function rowsOf({
   });
   if (!migration) return [makeRow(conversationId, "legacy", updatedAt)];
   const lastActive = new Date(Math.max(activeAt, Date.parse(updatedAt))).toISOString();
-  // To its user it is still the same session, and it has no legacy side.
+  // A migrated ordinary session is still the same session to its user, so it gets no label and no second row.
   if (isOrdinarySession({ source }))
     return [{ ...makeRow(conversationId, "migrated", lastActive), title: oneLine(title) }];
   return [
@@ -95,7 +101,10 @@ function tellApart(rows: ListRow[]): void {
   }
 }
 
-/** The preserved original is hidden with its conversation, unless it was hidden in a way of its own. */
+/**
+ * The rows of these conversations, less the deleted ones. A preserved original is deleted or archived with its
+ * conversation, unless the user has hidden that row itself.
+ */
 export function listRows(conversations: Listed[], hidden: Map<string, Hiding>): ListRow[] {
   const rows = conversations.flatMap((conversation) =>
     rowsOf(conversation).flatMap((row) => {

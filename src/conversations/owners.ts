@@ -1,5 +1,5 @@
-// Which native sessions are conversations', and so must not be listed or deleted as ordinary ones.
-
+// Says which native sessions belong to conversations, and so must not be listed or deleted as ordinary ones. The
+// session list is built from that.
 import { difference } from "es-toolkit";
 import type { IndexDatabase } from "../index/database.ts";
 import { fileOf } from "../index/rollout-rows.ts";
@@ -17,10 +17,14 @@ import { situationOf } from "./situation.ts";
 import type { Surroundings } from "./surroundings.ts";
 import { viewOf } from "./view.ts";
 
-/** `owns` are its links and migrated sessions, and `taken` the one that it is migrated to now. */
+/**
+ * `owns` are a conversation's links and migrated sessions. `taken` is the session that it is migrated to at present.
+ */
 type Ownership = { conversationId: string; owns: string[]; taken: string | undefined };
 
-/** A conversation with no host keeps codex-acp's row, except while it is migrated. */
+/**
+ * Whether the bridge lists a conversation. One with no host is left to codex-acp's list, except while it is migrated.
+ */
 function hasRowOfItsOwn({ facts, decisions }: Row): boolean {
   return !isOwnRollout(facts) || migrationInForce(decisions.migrations) !== undefined;
 }
@@ -35,14 +39,20 @@ export function ownershipOf(row: Row): Ownership {
   return { conversationId: facts.conversationId, owns, taken: inForce?.sessionId };
 }
 
-/** Where copies of a conversation share a session, it is the one's that is migrated to it. */
+/**
+ * Maps each session to its conversation. If duplicates of a conversation share a session, the one that is migrated to
+ * it wins.
+ */
 export function ownersAmong(ownerships: Ownership[]): Record<string, string> {
   const owned = ownerships.flatMap(({ conversationId, owns }) => owns.map((id) => [id, conversationId]));
   const taken = ownerships.flatMap(({ conversationId, taken }) => (taken ? [[taken, conversationId]] : []));
   return Object.fromEntries([...owned, ...taken]);
 }
 
-/** Opening a session writes to its file too, so the file's own time would not do. */
+/**
+ * The time of the last turn made since the migration. The file's own time would not do, because merely opening a
+ * session writes to its file.
+ */
 function lastLaterTurnAt(db: IndexDatabase, { findings, decisions }: Row): number | undefined {
   const record = migrationInForce(decisions.migrations);
   const file = record && fileOf(db, record.sessionId);
@@ -50,7 +60,8 @@ function lastLaterTurnAt(db: IndexDatabase, { findings, decisions }: Row): numbe
   const hasCarriedTurnsOver = record.turns.total > record.legacyTurns;
   const after = hasCarriedTurnsOver ? 0 : record.createdAt;
   if (!isCompressed(file.path)) return lastSaidAt(file.path, after);
-  // Its end cannot be read by itself, but it has been idle for long enough to be in the index.
+  // The end of a compressed file cannot be read by itself. But Codex compresses only idle files, so the index has its
+  // last turn.
   const session = [...(findings?.chain ?? []), ...(findings?.stitches ?? [])].find(({ id }) => id === record.sessionId);
   const time = session?.liveTurns.at(-1)?.time ?? 0;
   return time > after ? time : undefined;
@@ -75,12 +86,12 @@ export async function listingOf(services: Work, machineState: Surroundings): Pro
       candidates: view.candidates.map(({ id }) => id),
     };
   });
-  const [hidden, replacedThreads, attempts] = await services.store.read(
+  const [hidden, replaced, attempts] = await services.store.read(
     (sql) => [hiddenRows(sql), threadsByStandIn(sql), openAttempts(sql)] as const,
   );
   const owners = ownersAmong(summaries.map(({ ownership }) => ownership));
   const released = new Set(summaries.flatMap((summary) => summary.released));
-  // Stitched sessions that are not recorded yet, and may never be.
+  // The copies of migrations that are not recorded yet, and may never be.
   const drafts = attempts.flatMap(({ path, sessionId }) => (path ? [sessionId] : []));
   return {
     rows: listRows(
@@ -92,6 +103,6 @@ export async function listingOf(services: Work, machineState: Surroundings): Pro
     unlisted: [...Object.keys(owners).filter((id) => !released.has(id)), ...drafts, ...hidden.keys()],
     released: [...released],
     candidates: summaries.flatMap(({ candidates }) => candidates),
-    standIns: replacedThreads,
+    standIns: replaced,
   };
 }

@@ -1,5 +1,4 @@
-// Where a conversation stands in each app: its chats there, and whether the user has taken it out.
-
+// Works out how a conversation stands in each app: which chats it has there, and whether the user has removed it.
 import { sortBy } from "es-toolkit";
 import type { CheckedChat } from "../index/added-chats.ts";
 import type { IndexDatabase } from "../index/database.ts";
@@ -16,9 +15,13 @@ import { HOSTS } from "../sources/hosts.ts";
 import { migrationInForce } from "../store/decisions.ts";
 import type { Row } from "./rows.ts";
 
+/** A database that a host still writes to. `isRead` is false if it could not be read, or has not been yet. */
 type LiveStore = { path: string; limits: StoreLimits; isRead: boolean };
 
-/** A host that chats can be added to, with the stores that it still writes to, likeliest first. */
+/**
+ * A host that chats can be added to. `live` are the stores that it still writes to, likeliest first. `findStoresWith`
+ * gives the paths of all the stores that have a chat.
+ */
 export type HostStores = { host: string; app: HostApp; live: LiveStore[]; findStoresWith(firstId: string): string[] };
 
 export function readHostStores(db: IndexDatabase): HostStores[] {
@@ -50,7 +53,10 @@ function toAppChat(chat: CheckedChat, isLastCopy: boolean): AppChat {
   return { id, sessionId, cwd, mode, model, isUsed, looksRight: isLabelled && !lacksTurns, isLastCopy };
 }
 
-/** No path of a store is remembered, so a home that was copied never leads to the original's. */
+/**
+ * The store is chosen anew each time, and its path is never remembered. Otherwise a home that was copied would lead the
+ * bridge to the store of the original home.
+ */
 export function presenceInHost(
   { facts, findings, decisions }: Row,
   { host, app, live, findStoresWith }: HostStores,
@@ -76,7 +82,10 @@ export function presenceInHost(
   return { app: app.name, store: path, limits, chats, placedId, removal: isRemoved ? "deleted" : undefined };
 }
 
-/** All the turns of an ordinary session count as later ones, but its own file keeps those. */
+/**
+ * Whether a copy was made with turns that the old chat does not show. All the turns of an ordinary session count as
+ * later ones, but its own file still has those, so only other sources count.
+ */
 function carriesLaterTurns({ description, migratedAfter }: EarlierStitch, holdings: Holdings): boolean {
   if (!isOrdinary(holdings)) return (description?.turns.total ?? 0) > (migratedAfter ?? 0);
   return description?.sources.some((source) => source.id !== holdings.chain[0]?.id) ?? false;
@@ -89,7 +98,7 @@ function copyAsChat(copy: EarlierStitch, holdings: Holdings): AppChat {
     id,
     sessionId: id,
     cwd: saved?.policy?.cwd ?? header.cwd ?? "",
-    // Any other saved policy gives way to Codex's default, and so limits nothing.
+    // Codex replaces any saved policy but a read-only one with its default, so no other limits anything.
     mode: saved?.policy?.writable.length === 0 ? READ_ONLY : FULL_ACCESS,
     asksEveryCommand: saved?.policy?.approval === "every-command",
     model: null,
@@ -99,6 +108,7 @@ function copyAsChat(copy: EarlierStitch, holdings: Holdings): AppChat {
   };
 }
 
+/** Whether the user has deleted or archived the conversation's copy in Codex's own list. */
 function removalFromList(
   { findings, decisions }: Row,
   holdings: Holdings,
@@ -109,7 +119,8 @@ function removalFromList(
   if (isRowBehind || listed.some(({ id }) => id === inForceId)) return undefined;
   const placedId = decisions.placements[codexList.name];
   if (placedId === undefined) {
-    // With the store lost, nothing says who archived it. Naming the conversation brings it back.
+    // If the store was lost, nothing says who archived the copy. It counts as removed until the user migrates it by
+    // name.
     const isForgotten = decisions.migrations.length === 0 && listed.length === 0;
     return isForgotten && holdings.stitches.some(isListedCopy) ? "deleted" : undefined;
   }

@@ -7,7 +7,10 @@ import { situationOf } from "./situation.ts";
 import { interestIn, needsMoreThanRow, supposing } from "./supposing.ts";
 import { type Reader, surroundingsOf } from "./surroundings.ts";
 
-/** The plans of many conversations, from one look, and in no particular order. */
+/**
+ * Plans the migrations of many conversations from one reading of the machine's state. The result is in no particular
+ * order.
+ */
 export async function readPreviews(
   services: Work,
   requester: Reader,

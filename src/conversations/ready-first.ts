@@ -1,9 +1,10 @@
-// Only a plan tells whether a conversation is ready, and a workspace can have thousands.
+// Picks a short list with the ready conversations first. Only a plan tells whether one is ready, and a workspace can
+// have thousands, so as few as possible are planned.
 import { sortBy } from "es-toolkit";
 import type { Conversation } from "../protocol/schemas.ts";
 import type { Prospective } from "./nearest.ts";
 
-/** How many are planned at most, in the search for ready ones behind those that are blocked. */
+/** How many conversations are planned at most, in the search for ready ones behind those that are blocked. */
 export const MOST_PLANNED = 100;
 
 type ViewsOf = (ids: string[]) => Promise<Conversation[]>;
@@ -12,7 +13,10 @@ function isReady({ status }: Conversation): boolean {
   return status === "ready_for_migration";
 }
 
-/** The first `length`: ready ones, then others that are not migrated, and each kind in the order given. */
+/**
+ * Picks `length` conversations: ready ones, then others that are not migrated, then the rest. Each kind keeps its
+ * order.
+ */
 export async function readyFirst(nearest: Prospective[], length: number, readViews: ViewsOf): Promise<Conversation[]> {
   const ranked = sortBy(nearest, [({ isMigrated }) => isMigrated, ({ hasSession }) => !hasSession]);
   const ids = ranked.map(({ id }) => id);

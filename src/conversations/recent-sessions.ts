@@ -2,10 +2,10 @@ import { sessionsIn } from "../index/rollout-rows.ts";
 import type { Work } from "../index/work.ts";
 import { workspaceTest } from "../shared/find-workspace.ts";
 
-/** Codex starts these by itself, often by the dozen. */
+/** Codex starts sessions with these sources by itself, often by the dozen. */
 const UNATTENDED_SOURCES = ["subagent", "internal"];
 
-/** The newest first. */
+/** The ids of the last `length` sessions that a person has held in a folder, newest first. */
 export async function findRecentSessions({ db }: Work, cwd: string, length: number): Promise<string[]> {
   const { readHeader } = await import("../rollouts/read-rollout.ts");
   const ids: string[] = [];

@@ -1,4 +1,5 @@
-// The folders that hold nothing of the user's, and are simply made again: a host's temporary ones, and stand-ins.
+// Some folders hold nothing of the user's: a host's temporary ones, and stand-ins. If one is gone, the bridge makes it
+// again without asking.
 import { lstat } from "node:fs/promises";
 import { dirname, isAbsolute, join } from "node:path";
 import { findWorkspace } from "../shared/find-workspace.ts";
@@ -7,17 +8,23 @@ import type { Places } from "../shared/places.ts";
 import { folderNameOf, isStandIn, STAND_IN_FOLDERS } from "../shared/stand-in.ts";
 import { HOSTS } from "../sources/hosts.ts";
 
-/** For the temporary folders of another machine, whose paths mean nothing here. */
+/**
+ * The subfolder of the state folder for temporary folders that cannot be made at their old path, as from another
+ * machine.
+ */
 const REMADE_FOLDERS = "chat-folders";
 
-/** `realPath` is what it will be once it exists. It may exist by now, since the index looks at folders only now and then. */
+/**
+ * Where a folder is made again. `realPath` is what its path will resolve to. `isToBeMade` is false if it has appeared
+ * since the index last checked.
+ */
 export type RemadeFolder = { path: string; realPath: string; isToBeMade: boolean };
 
 export function isTemporaryFolder(path: string): boolean {
   return HOSTS.some((host) => host.isTemporaryFolderName?.(folderNameOf(path)));
 }
 
-/** By a file, or a link that leads nowhere. */
+/** Whether a file, or a link that leads nowhere, is at the path. */
 async function isTakenByOther(path: string): Promise<boolean> {
   const entry = await lstat(path).catch(() => undefined);
   return entry !== undefined && !(await findWorkspace(path));
@@ -31,7 +38,7 @@ async function placeFor(gone: string, { stateFolder, machine }: Places): Promise
   return canRemakeInPlace ? gone : join(stateFolder, REMADE_FOLDERS, name);
 }
 
-/** Undefined for a folder of the user's own. */
+/** Where to make a missing folder again. Undefined for a folder of the user's own, which is never remade. */
 export async function findPlaceToRemake(gone: string, places: Places): Promise<RemadeFolder | undefined> {
   if (!isStandIn(gone) && !isTemporaryFolder(gone)) return undefined;
   const path = await placeFor(gone, places);

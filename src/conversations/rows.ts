@@ -1,5 +1,5 @@
-// The read side. It joins the index's last rows with the user's decisions as they are now, and waits for no update.
-
+// Reads conversations from the index. Each row is joined with the user's present decisions, and no read waits for an
+// update.
 import type { IndexDatabase } from "../index/database.ts";
 import { storedTextOf } from "../index/families.ts";
 import { liveCopyOf } from "../index/host-copies.ts";
@@ -15,13 +15,16 @@ import type { Statements } from "../store/sqlite.ts";
 import { readQuotables } from "./exchanges.ts";
 import type { Holding } from "./inspection.ts";
 
-/** `findings` is undefined until the conversation has been resolved. `realCwd` is null if its workspace is gone. */
+/**
+ * One conversation as the index and the store have it. `findings` is undefined until it has been resolved. `realCwd` is
+ * its workspace with the links resolved, or null if that is gone.
+ */
 export type Row = {
   facts: Facts;
   realCwd: string | null;
   findings: Findings | undefined;
   decisions: Decisions;
-  /** Read only for a conversation whose turns are quoted, or are about to be. */
+  /** These are read only for a conversation whose turns are quoted to the model (`--recap`), or are about to be. */
   quotables?: Quotable[];
 };
 
@@ -32,7 +35,10 @@ const ROWS = `SELECT id, facts, realPath, findings.json
 const LISTED_ROWS = `${ROWS} WHERE visibility = 'listed'`;
 const ROWS_OF_IDS = `${ROWS} WHERE id IN (SELECT value FROM json_each(?)) AND +visibility != 'unlisted'`;
 
-/** In no particular order. With no ids, those of the hosts' conversations and of any other that was migrated. */
+/**
+ * Gives what `use` makes of each conversation's row, in no particular order. With no `ids`, it reads the listed
+ * conversations: those of hosts, and any other that was migrated.
+ */
 export function readRows<Result>(
   { db, store }: Work,
   ids: string[] | undefined,
@@ -54,6 +60,7 @@ export function readRows<Result>(
   });
 }
 
+/** Adds `quotables` to a row. The row stays as it is while its text and its facts disagree, as during an update. */
 export function withQuotables(db: IndexDatabase, sql: Statements, row: Row): Row {
   if (row.quotables) return row;
   const host = storedTextOf(db, sql, row.facts.conversationId);
@@ -61,6 +68,7 @@ export function withQuotables(db: IndexDatabase, sql: Statements, row: Row): Row
   return { ...row, quotables: readQuotables(sql, { host, onlyInApps: readTurnsOnlyInApps(db, row) }) };
 }
 
+/** Reads the text of a conversation with no host from its one rollout. */
 async function textInRollout({
   facts: { hostTurns: _, ...facts },
   findings,
@@ -71,20 +79,21 @@ async function textInRollout({
   const { readTurns } = await import("../rollouts/transcript.ts");
   const turns: HostTurn[] = [];
   for await (const { prompt, time, items } of readTurns(link.parts, link.header.format === "bare", link.held)) {
-    // Replays take the rest from the rollout, for as long as there is one.
+    // Only the answers are kept. A replay takes reasoning and tool calls from the rollout, for as long as that exists.
     const messages = items.filter(({ kind }) => kind === "message");
     turns.push({ text: typedText(prompt), time, startsRuntime: false, sessionId: link.id, items: messages });
   }
   return { ...facts, opening: [], turns };
 }
 
-/** Undefined while only its preview has been read. */
+/** A conversation's prompts and answers. Undefined while the index has only a preview of it. */
 export async function textOf({ db, store }: Work, row: Row): Promise<HostConversation | undefined> {
   const stored = await store.read((sql) => storedTextOf(db, sql, row.facts.conversationId));
   if (stored) return stored;
   return isOwnRollout(row.facts) ? textInRollout(row) : undefined;
 }
 
+/** Reads, from the added chats themselves, the text of the turns that no session holds any more. */
 export function readTurnsOnlyInApps(db: IndexDatabase, { findings }: Row): Holding["onlyInApps"] {
   const chatsWithLostTurns = findings?.addedChats.filter(({ lost }) => lost.length > 0) ?? [];
   return chatsWithLostTurns.flatMap((chat) => {
@@ -100,7 +109,9 @@ export function legacyTurnsOf({ facts, decisions }: Row): number {
   return facts.hostTurns + decisions.turns.length;
 }
 
-/** A chat that was made and never used. A preview has no turns either, and no findings yet. */
+/**
+ * Whether a chat was made and never used. A preview has no turns either, but is told apart by having no findings yet.
+ */
 export function isEmpty(row: Row): boolean {
   return row.findings !== undefined && legacyTurnsOf(row) === 0 && !isOrdinarySession(row.facts);
 }

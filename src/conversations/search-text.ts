@@ -9,7 +9,9 @@ import { typedText } from "../sources/prompts.ts";
 import { folded } from "./folding.ts";
 import { type Row, readRows, readTurnsOnlyInApps, textOf } from "./rows.ts";
 
-/** Undefined while only its preview has been read. */
+/**
+ * The title, prompts and answers that the host has. Undefined while the index has only a preview of the conversation.
+ */
 async function storedMessages(services: Work, row: Row): Promise<string[] | undefined> {
   const isOnlyInRollout = isOwnRollout(row.facts) && row.findings?.chain.length;
   if (isOnlyInRollout) return [];
@@ -20,7 +22,7 @@ async function storedMessages(services: Work, row: Row): Promise<string[] | unde
   return [...answersIn(opening), ...turns.flatMap(({ text, items }) => [typedText(text), ...answersIn(items)]), title];
 }
 
-/** A file that has just gone has nothing to find. */
+/** A rollout that has just been deleted gives no messages, and no error. */
 function messagesIn(parts: RolloutPart[], isBare: boolean, range: Partial<Range>): Promise<string[]> {
   return readMessages(parts, isBare, range).catch(() => []);
 }
@@ -33,6 +35,7 @@ async function nativeMessages({ findings }: Row): Promise<string[]> {
   return messages.flat();
 }
 
+/** Reads one conversation's text, and returns the write that stores it under the `version` of its findings. */
 export async function gatherText(
   services: Work,
   { id, version }: { id: string; version: number },

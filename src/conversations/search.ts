@@ -8,28 +8,34 @@ import { bridgeTexts } from "../store/turns.ts";
 import { excerptOf } from "./excerpt.ts";
 import { folded } from "./folding.ts";
 
-/** `total` is how many conversations were searched. */
+/** `ids` are the conversations that match, and `total` is how many were searched. */
 type Matches = { ids: string[]; total: number; excerptFor: (id: string) => string };
 
-/** Fewer characters, such as a year or a ticket's number, would fit some id by chance. */
+/**
+ * A word also matches the start of an id, from this length on. A shorter one, such as a year, would fit some id by
+ * chance.
+ */
 const SHORTEST_ID_CHARS = 8;
 
-/** A conversation's text is gathered for the first search after it has changed, so no one else pays for it. */
+/**
+ * Gathers the text of each conversation that has changed since the last search. This is not part of every update, so
+ * that only a search pays for it.
+ */
 export async function gatherTexts(services: Work, reach: Reach): Promise<void> {
   const query = `SELECT id, coalesce(findings.version, 0) AS version
     FROM conversations LEFT JOIN findings USING (id) LEFT JOIN texts USING (id)
     WHERE ${conditionOf(reach)} AND texts.version IS NOT coalesce(findings.version, -1)`;
   const outdated = services.db.sql.all<{ id: string; version: number }>(query);
   if (outdated.length === 0) return;
-  const { gatherText } = await import("./search-text.ts");
-  await inBatches(services.db, outdated, (each) => gatherText(services, each));
+  const gathering = await import("./search-text.ts");
+  await inBatches(services.db, outdated, (each) => gathering.gatherText(services, each));
 }
 
 function startsId(word: string, id: string): boolean {
   return word.length >= SHORTEST_ID_CHARS && id.startsWith(word.toLowerCase());
 }
 
-/** The conversations that hold every word, and how to get the sentence of one that holds most of them. */
+/** Finds the conversations within reach that have every word. `gatherSearchTexts` must have run first. */
 export async function search({ db, store }: Work, typedWords: string[], reach: Reach): Promise<Matches> {
   const [titles, turns] = await store.read((sql) => [chosenTitles(sql), bridgeTexts(sql)] as const);
   const ownTextOf = (id: string): string => [titles.get(id) ?? [], turns.get(id) ?? []].flat().join("\n");

@@ -1,4 +1,4 @@
-// Looks: joins a conversation's row with its surroundings, into all that a plan needs.
+// The "look" step of a migration: joins a conversation's row with the machine's state, into all that a plan needs.
 import { union } from "es-toolkit";
 import { isMisfiled } from "../codex/thread-index.ts";
 import { countLostTurns } from "../index/added-chats.ts";
@@ -15,7 +15,7 @@ import type { Suppositions } from "./supposing.ts";
 import type { Surroundings } from "./surroundings.ts";
 import { workspaceOf } from "./workspace.ts";
 
-/** Of the sessions that have vanished, those that the bridge or Codex remembers running a turn in. */
+/** The migrated sessions whose files are gone, although the store or Codex's database shows that a turn ran in them. */
 function goneSessionsOf({ findings, decisions }: Row, { lastTurnTimeOf }: Surroundings): string[] {
   const hadTurns = ({ sessionId, wasContinued, createdAt }: MigrationRecord): boolean =>
     wasContinued || (lastTurnTimeOf(sessionId) ?? 0) > createdAt;
@@ -23,7 +23,10 @@ function goneSessionsOf({ findings, decisions }: Row, { lastTurnTimeOf }: Surrou
   return findings?.vanished.filter((id) => recordsOf(id).some(hadTurns)) ?? [];
 }
 
-/** The user can rename an ordinary session, or its copy, in any of Codex's apps. */
+/**
+ * For an ordinary session, Codex's name comes first, because the user can rename it, or its copy, in any of Codex's
+ * apps.
+ */
 function titleOf({ facts, decisions }: Row, { threadNames }: Surroundings): string {
   const storedTitle = decisions.choices.title ?? facts.title;
   if (!isOrdinarySession(facts)) return storedTitle;

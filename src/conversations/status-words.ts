@@ -1,6 +1,6 @@
 import type { Status } from "../protocol/schemas.ts";
 
-/** What a person is told of each status, in the order in which they are worth attention. */
+/** The label and the explanation of each status, in the order in which they deserve the user's attention. */
 export const STATUS_WORDS: Record<Status, { label: string; meaning: string }> = {
   ready_for_migration: { label: "ready", meaning: "Its context was found, and nothing blocks migrating" },
   resolved: { label: "blocked", meaning: "Its context was found, but something blocks migrating" },

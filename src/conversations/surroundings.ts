@@ -1,4 +1,5 @@
-// What differs from one bridge or moment to the next, and so is never in the index.
+// Reads what a plan needs to know of the machine: Codex's settings, which folders exist, and who has a session open.
+// That differs from one bridge or moment to the next, and so is not among the index's rows.
 import { difference, uniq } from "es-toolkit";
 import { type CodexSettings, onGateway, UNKNOWN_SETTINGS } from "../codex/settings.ts";
 import type { KeptSettings, KnownSettings, SettingsMemory, SettingsSource } from "../codex/settings-service.ts";
@@ -20,7 +21,10 @@ import { migratedFolders } from "../store/migrations.ts";
 import { type HostStores, readHostStores } from "./presences.ts";
 import { findPlaceToRemake, type RemadeFolder } from "./remade-folders.ts";
 
-/** The bridge on whose behalf the index is read. `hasGateway`: its client has replaced the configured provider. */
+/**
+ * The bridge on whose behalf the index is read. `hasGateway` says whether its client has replaced the configured
+ * provider.
+ */
 export type Reader = {
   pid: number;
   settings: SettingsSource;
@@ -33,22 +37,27 @@ export type Surroundings = {
   settingsIn: (folder: string | null) => CodexSettings;
   /** Each folder that the user has named, with its links resolved, or null if it does not exist. */
   namedFolders: Map<string, string | null>;
-  /** For each folder that is gone and needs no question, where it is made again. */
+  /** For each missing folder that the bridge makes again without asking, where it is made. */
   remadeFolders: Map<string, RemadeFolder>;
+  /** The other programs that have a session open. */
   holders: Holders;
+  /** What Codex's own database says of each session. */
   indexed: Map<string, IndexedThread>;
   lastTurnTimeOf: (sessionId: string) => number | undefined;
   threadsWithGoal: Set<string>;
-  /** Read only where an ordinary session is looked at. */
+  /** The names that sessions have in Codex. They are read only if an ordinary session is among the conversations. */
   threadNames: Map<string, string>;
   hosts: HostStores[];
   problem?: Problem;
 };
 
-/** With no `ids`, for all that are listed. `holders` are sought unless they are given. `folders` are being named now. */
+/** What `readMachineState` is to cover. */
 export type Interest = {
+  /** The conversations. If absent, all that are listed. */
   ids?: string[];
+  /** If the caller already knows who has sessions open, they are not looked for again. */
   holders?: Holders;
+  /** Folders to check on disk again, such as one that the user is naming with `--cwd`. */
   folders?: string[];
   /** A session is about to be made or chosen, even for a conversation that has none. */
   makesSessions?: boolean;
@@ -71,10 +80,11 @@ const SETTINGS_NOTE = "codexSettings";
 const AMONG_IDS = "id IN (SELECT value FROM json_each(@ids))";
 const SESSIONS_OF_IDS = `SELECT sessionId FROM uses WHERE ${AMONG_IDS} UNION ALL SELECT value FROM json_each(@ids)`;
 
-/** By the path that is recorded. */
+/** What was seen of each folder, by its path as recorded. */
 type Sightings = Map<string, Sighting>;
 type WorkspaceRow = [path: string, realPath: string | null, isSilent: number];
 
+/** Gives Codex's settings for these folders. The last answer is kept in the index, so Codex is seldom started. */
 export async function askSettings(db: IndexDatabase, requester: Reader, folders: string[]): Promise<KnownSettings> {
   const keep = (answer: KeptSettings): void => {
     try {
@@ -88,6 +98,7 @@ export async function askSettings(db: IndexDatabase, requester: Reader, folders:
   return hasGateway ? { ...known, in: (folder) => onGateway(known.in(folder)) } : known;
 }
 
+/** Finds the other programs that have one of `ids` open, or a session that any conversation uses. */
 function otherHolders({ db, places }: Work, requester: Reader, ids: Set<string>): Promise<Holders> {
   const pathIfUsed = (threadId: string): string | undefined =>
     ids.has(threadId) || usersOf(db, threadId).length > 0 ? fileOf(db, threadId)?.path : undefined;
@@ -101,7 +112,7 @@ function isAnySessionUsed({ db }: Work): boolean {
   return db.sql.get("SELECT 1 FROM uses JOIN listed USING (id)") !== undefined;
 }
 
-/** The other programs that hold a session of any listed conversation. */
+/** Finds the other programs that have a session of any listed conversation open. */
 export async function holdersOfListed(services: Work, requester: Reader): Promise<Holders> {
   return isAnySessionUsed(services) ? otherHolders(services, requester, new Set()) : NO_SURROUNDINGS.holders;
 }
@@ -116,6 +127,10 @@ function readOwnFolders({ sql }: IndexDatabase, ids: string[] | undefined): Sigh
   return new Map(rows.map(([path, realPath, isSilent]) => [path, { realPath, isSilent: isSilent === 1 }]));
 }
 
+/**
+ * Checks the folders other than the hosts' own: those in the request, those of migrations, and those of added chats.
+ * A migration's folder is not checked again if the index has it as a workspace.
+ */
 async function findNamedFolders(
   { db, store }: Work,
   { ids, folders = [] }: Interest,
@@ -151,6 +166,7 @@ async function readNamesOfSessions({ db, places }: Work, ids: string[] | undefin
   return (await import("../codex/thread-names.ts")).readThreadNames(places.codexHome);
 }
 
+/** If no session is in play there is nothing to plan, and Codex is not asked for anything. */
 export async function surroundingsOf(services: Work, requester: Reader, request: Interest = {}): Promise<Surroundings> {
   const { db, places } = services;
   const { ids, holders } = request;
@@ -159,7 +175,7 @@ export async function surroundingsOf(services: Work, requester: Reader, request:
   const own = readOwnFolders(db, ids);
   const named = await findNamedFolders(services, request, own);
   const folders = [...own, ...named];
-  // Reading the configuration of a folder that does not answer would never end.
+  // Codex would hang on the configuration of a folder that does not answer, such as one on a dead network mount.
   const silent = folders.flatMap(([, { realPath, isSilent }]) => (isSilent && realPath ? realPath : []));
   const present = uniq(folders.flatMap(([, { realPath }]) => realPath ?? []));
   const known = await askSettings(db, requester, difference(present, silent));

@@ -24,7 +24,10 @@ function withUpdate(item: ToolItem, { kind, title, status, content }: ToolCallUp
   };
 }
 
-/** What a client was sent during a turn on the legacy runtime. */
+/**
+ * Rebuilds a turn's answers and tool calls from the updates that the client was sent while it ran on the legacy
+ * runtime.
+ */
 export function itemsIn(updates: SessionUpdate[]): TurnItem[] {
   const items: TurnItem[] = [];
   for (const update of updates) {

@@ -1,3 +1,4 @@
+// Builds the public `Conversation` that `status` prints and that clients are sent.
 import { appNamed } from "../migration/apps/apps.ts";
 import { sessionGone } from "../migration/blockers.ts";
 import { laterTurnsOf } from "../migration/chain.ts";
@@ -23,7 +24,10 @@ function isoTime(time: number): string {
   return new Date(time).toISOString();
 }
 
-/** An ordinary session has no legacy turn for its candidate to begin with. */
+/**
+ * The resolver's candidates. An ordinary session has no legacy turn, so its start and first words come from its own
+ * link.
+ */
 function foundCandidatesOf({ facts, findings }: Row, { chain: [own] }: Situation): Resolution["candidates"] {
   const found = findings?.resolution.candidates ?? [];
   if (!isOrdinarySession(facts) || !own) return found;
@@ -31,6 +35,7 @@ function foundCandidatesOf({ facts, findings }: Row, { chain: [own] }: Situation
   return found.map((candidate) => ({ ...candidate, startedAt: own.startedAt, firstWords }));
 }
 
+/** The sessions whose ids the bridge has captured, and then those that the resolver has found. */
 function candidatesOf(row: Row, situation: Situation): Conversation["candidates"] {
   const { decisions } = row;
   const { chain } = situation;
@@ -74,7 +79,10 @@ function rateConfidence({ decisions, findings }: Row, chain: Situation["chain"],
 
 type Present = Pick<SessionPlan, "fidelity" | "turns" | "losses" | "blockers" | "findings">;
 
-/** What the migrated session has now. The row can be a moment behind the record, which has then only just been made. */
+/**
+ * What the migrated session holds at present, and what it lacks. If the index's row is still from before the migration,
+ * that has only just been made, and its record is used.
+ */
 function presentOf({ findings }: Row, situation: Situation, record: MigrationRecord): Present {
   const present = planPresentSession(asItWillRun(situation));
   if (present) return present;
@@ -89,6 +97,7 @@ function presentOf({ findings }: Row, situation: Situation, record: MigrationRec
   };
 }
 
+/** For each app that was given the conversation, whether its chat is current, behind or removed. */
 function appsOf(situation: Situation): Conversation["apps"] {
   return situation.apps.flatMap(({ app, chats, placedId, removal }): Conversation["apps"] => {
     const id = appNamed(app).listsSessions ? placedId : (chats[0]?.id ?? placedId);
@@ -100,7 +109,6 @@ function appsOf(situation: Situation): Conversation["apps"] {
   });
 }
 
-/** The public snapshot of a conversation. */
 export function viewOf(row: Row, situation: Situation): Conversation {
   const { facts, decisions } = row;
   const { conversationId, source, sourceId } = facts;

@@ -1,4 +1,4 @@
-// Every turn of a conversation: the legacy ones, and those made since, wherever that was.
+// Reads every turn of a conversation: the legacy ones, and those made since, in whatever program.
 import { pick, uniq } from "es-toolkit";
 import type { ChainLink, LiveTurn } from "../migration/chain.ts";
 import { legacyIdentities, timelineOf } from "../migration/timeline.ts";
@@ -15,7 +15,7 @@ import { itemsIn } from "./turn-items.ts";
 
 type TurnText = Pick<HostTurn, "text" | "items">;
 
-/** By their numbers. */
+/** The text of each legacy turn, by its number. The bridge's turns are numbered after all of the host's. */
 async function readLegacyTexts(holding: Holding, store: Store): Promise<Map<number, TurnText>> {
   const texts = new Map<number, TurnText>();
   let nextBridgeTurn = holding.host.turns.length;
@@ -30,6 +30,7 @@ async function readLegacyTexts(holding: Holding, store: Store): Promise<Map<numb
   return texts;
 }
 
+/** Reads from a session's rollout the text of the given turns, which were made since a migration. */
 async function readLaterTexts(link: ChainLink, turns: LiveTurn[]): Promise<[LiveTurn, TurnText][]> {
   const ends = new Map(link.pieces.map(({ turn, until }) => [turn, until]));
   const ranges = turns.map(({ index, start }): Range => ({ from: start, until: ends.get(index) ?? link.end.bytes }));

@@ -1,4 +1,4 @@
-// The folder that a conversation goes on in.
+// Chooses the folder that a conversation goes on in.
 import type { CheckedChat } from "../index/added-chats.ts";
 import type { PlannedWorkspace } from "../migration/situation.ts";
 import { isStandIn, standsInFor } from "../shared/stand-in.ts";
@@ -9,7 +9,7 @@ import type { Surroundings } from "./surroundings.ts";
 
 type Place = Pick<PlannedWorkspace, "path" | "realPath" | "isNamed">;
 
-/** The folders of the added chats that are no longer where the bridge put them. */
+/** The folders to which the user has moved the conversation's added chats, away from where the bridge put them. */
 function foldersChosenInApps({ facts, findings, decisions: { migrations } }: Row): string[] {
   const isWhereBridgePutIt = ({ cwd, sessionId }: CheckedChat): boolean => {
     const own = migrations.filter((record) => record.sessionId === sessionId);
@@ -18,14 +18,16 @@ function foldersChosenInApps({ facts, findings, decisions: { migrations } }: Row
   return findings?.addedChats.filter((chat) => !isWhereBridgePutIt(chat)).map(({ cwd }) => cwd) ?? [];
 }
 
+/** Whether no migration gave the conversation a real folder before one gave it a stand-in. */
 function beganInStandIn({ decisions }: Row): boolean {
   const areStandIns = decisions.migrations.map(({ cwd }) => isStandIn(cwd));
   return areStandIns.slice(0, areStandIns.lastIndexOf(true) + 1).every(Boolean);
 }
 
 /**
- * A migrated conversation follows its chat, and otherwise stays for as long as its folder exists, whatever is `wanted`.
- * A stand-in gives way to a folder that is named, and to the one that it stood in for.
+ * A conversation goes on in the folder to which the user has moved its added chat, or else in that of its migration.
+ * While that folder exists, `wanted` is ignored. A stand-in is the exception: it gives way to `wanted`, and to the
+ * folder that it stood in for, once that is back. Any other conversation gets `wanted`, or the host's folder.
  */
 function choosePlace(row: Row, { namedFolders }: Surroundings, wanted: string | undefined): Place {
   const { facts, realCwd, decisions } = row;
@@ -47,7 +49,7 @@ function choosePlace(row: Row, { namedFolders }: Surroundings, wanted: string | 
   return earlier.findLast(({ path, realPath }) => realPath !== null && standsInFor(current.path, path)) ?? current;
 }
 
-/** `wanted` is a folder that the user is naming now. */
+/** `wanted` is a folder that the user is naming for this migration, as with `--cwd`. */
 export function workspaceOf(row: Row, machineState: Surroundings, wanted?: string): PlannedWorkspace {
   const folder = choosePlace(row, machineState, wanted);
   const past = { beganInStandIn: beganInStandIn(row) };

@@ -1,4 +1,5 @@
-// Tells the ACP chats that have lost context from the healthy ones, which are never listed.
+// A host's chat that ran on an ACP adapter usually still works, and is then never listed. This tells those chats from
+// the ones that have lost context.
 import { holdsWholeChat } from "../resolver/stored-session.ts";
 import type { Prepared } from "../resolver/subject.ts";
 import { keptConversation } from "../store/conversations.ts";
@@ -9,8 +10,8 @@ import { Wordings } from "./wordings.ts";
 import type { Work } from "./work.ts";
 
 /**
- * `unknown`: its host has stored no session, so only a chain of several links shows that it lost anything. `added`: the
- * bridge added it for another conversation.
+ * Whether a chat needs the bridge. `unknown` means that its host has stored no session id, so only a chain of several
+ * links would show that it has lost context. `added` means that the bridge added it for another conversation.
  */
 export type Health = "needsBridge" | "healthy" | "unknown" | "added";
 
@@ -27,7 +28,7 @@ export async function healthOf(services: Work, subject: Prepared): Promise<Healt
   if (ranOnBridge) return "healthy";
   if (sessionId === null) return "unknown";
   const session = await readAnySession(services, sessionId);
-  // Most chats are healthy, and show it without their full texts.
+  // Most chats are healthy, and their imprints show it. The full texts are read only for the others.
   if (holdsWholeChat(subject, session)) return "healthy";
   const worded = session && (await new Wordings(services).add(subject, [session]));
   return worded && holdsWholeChat(worded.subject, worded.sessions[0]) ? "healthy" : "needsBridge";

@@ -1,5 +1,6 @@
-// The chats that the bridge has added to a host's list. Each is resolved as a conversation of its own that is never
-// listed, with only the turns that were said in it. The conversation that it was added for then takes in what was found.
+// The chats that the bridge has added to a host's list. Each is resolved as a conversation of its own, which is never
+// listed and has only the turns that were said in that chat. The conversation that it was added for then takes over
+// what was found.
 import { omit, uniqBy } from "es-toolkit";
 import type { AddedChat, HostConversation } from "../shared/conversation.ts";
 import { chatIdsFrom } from "../shared/ids.ts";
@@ -11,14 +12,21 @@ import { usersOf } from "./uses.ts";
 type StoredChat = Omit<AddedChat, "old"> &
   Pick<HostConversation, "conversationId" | "source" | "origin" | "sourceId" | "cwd"> & { sessionId: string | null };
 
-/** `links` are the sessions that hold its own turns, other than copies and the legacy runtime's. */
+/**
+ * `links` are the sessions that hold the turns said in the chat, other than copies and the legacy runtime's sessions.
+ */
 export type KnownChat = StoredChat & { links: Link[] };
 
-/** A turn that a chat shows and no session holds. It follows `after` turns of the conversation. */
+/**
+ * A turn that an added chat shows and that no session holds. `after` is how many of the conversation's turns precede
+ * it. `ownIndex` is its place among the turns that were said in that chat, if it is one of them.
+ */
 type LostTurn = Pick<ShownTurn, "mark" | "time"> & { ownIndex: number | undefined; after: number };
 
+/** An added chat after comparison with its conversation. `lacksTurns`: it misses a turn, or shows an outdated one. */
 export type CheckedChat = Omit<StoredChat, "shown" | "madeFor"> & { lacksTurns: boolean; lost: LostTurn[] };
 
+/** The id of the conversation that a chat was added for. A chat of release 0.2.0 has only the id of its session. */
 export function keyOfOwner({ madeFor }: Pick<AddedChat, "madeFor">): string {
   return "conversationId" in madeFor ? madeFor.conversationId : madeFor.sessionId;
 }
@@ -31,13 +39,13 @@ export function isAddedChat(db: IndexDatabase, id: string): boolean {
   return db.sql.get("SELECT 1 FROM added_chats WHERE id = ?", id) !== undefined;
 }
 
-/** The conversations that the chat `id` may have been added for. None if it is no such chat. */
+/** The conversations that the chat `id` may have been added for. Empty if it is no added chat. */
 export function possibleOwnersOf(db: IndexDatabase, id: string): string[] {
   const keys = db.sql.column("SELECT madeFor FROM added_chats WHERE id = ?", id);
   return keys.flatMap((key) => [...db.sql.column("SELECT id FROM followed WHERE id = ?", key), ...usersOf(db, key)]);
 }
 
-/** With no `conversation`, or one that is no added chat, the row goes. */
+/** Rewrites an added chat's row. The row is only deleted if `conversation` is undefined, or is no added chat. */
 export function replaceAddedChat(db: IndexDatabase, id: string, conversation: HostConversation | undefined): void {
   db.addTodo("conversation", possibleOwnersOf(db, id));
   db.sql.run("DELETE FROM added_chats WHERE id = ?", id);
@@ -62,7 +70,10 @@ export function replaceAddedChat(db: IndexDatabase, id: string, conversation: Ho
   );
 }
 
-/** With no `ownerIds`, of all. A chat that names a session may be any conversation's. */
+/**
+ * The folders of the chats that were added for `ownerIds`, or for any conversation if that is undefined. The chats of
+ * release 0.2.0 name no conversation, and so are always included.
+ */
 export function foldersOfAddedChats({ sql }: IndexDatabase, ownerIds: string[] | undefined): string[] {
   const query = "SELECT json ->> 'cwd' FROM added_chats";
   if (!ownerIds) return sql.column(query);
@@ -80,9 +91,12 @@ function wasAddedFor({ madeFor }: KnownChat, conversationId: string): boolean {
   return chatIdsFrom(`${conversationId} ${madeFor.sessionId}`).includes(madeFor.chatId);
 }
 
-/** `ids` are all that the conversation has gone by. A chat of release 0.2.0 is known by its first prompt and its id. */
+/**
+ * Finds the chats that were added for a conversation. `ids` are all the ids that it has gone by. `firstMark` is the
+ * mark of its first prompt, by which the chats of release 0.2.0 are found.
+ */
 export function findAddedChats(db: IndexDatabase, ids: string[], firstMark: number | undefined): KnownChat[] {
-  // The query is slow even with nothing to find.
+  // The query is slow even if the table is empty.
   if (!hasAddedChats(db)) return [];
   const query = `SELECT json, links FROM added_chats
     WHERE madeFor IN (SELECT value FROM json_each(?)) OR firstMark = ? ORDER BY id`;
@@ -91,18 +105,23 @@ export function findAddedChats(db: IndexDatabase, ids: string[], firstMark: numb
   return chats.filter((chat) => ids.some((id) => wasAddedFor(chat, id)));
 }
 
+/** The turns that a chat shows and that the conversation's sessions do not hold. */
 function unpairedTurns({ shown }: KnownChat, timeline: WantedTurn[]): ShownTurn[] {
   const paired = new Set(pairShown(shown, timeline).values());
   return shown.filter((turn) => !paired.has(turn));
 }
 
-/** The sessions that the host began for a chat, as it does when it cannot load the one that it was given. */
+/**
+ * The sessions that the host has begun by itself for an added chat, as it does when it cannot load the one that it was
+ * given. They are told by holding a turn that the conversation's known sessions lack.
+ */
 export function linksBeyond(chat: KnownChat, timeline: WantedTurn[]): Link[] {
   if (chat.links.length === 0) return [];
   const unheld = new Set(unpairedTurns(chat, timeline).map(({ own }) => own?.index));
   return chat.links.filter(({ pairs }) => pairs.some(([turn]) => unheld.has(turn)));
 }
 
+/** Compares the turns that an added chat shows with `timeline`, which has all that the conversation's sessions hold. */
 export function checkChat(chat: KnownChat, timeline: WantedTurn[]): CheckedChat {
   const { shown, links: _links, madeFor: _madeFor, ...facts } = chat;
   const pairs = pairShown(shown, timeline);
@@ -110,7 +129,7 @@ export function checkChat(chat: KnownChat, timeline: WantedTurn[]): CheckedChat 
   let after = 0;
   const lost = shown.flatMap((turn): LostTurn[] => {
     after = places.get(turn) ?? after;
-    // A prompt that got no answer may never have reached Codex.
+    // A prompt that got no answer may never have reached Codex, and so does not count as lost.
     if (places.has(turn) || turn.own?.isAnswered === false) return [];
     return [{ mark: turn.mark, time: turn.time, ownIndex: turn.own?.index, after }];
   });
@@ -121,6 +140,7 @@ export function checkChat(chat: KnownChat, timeline: WantedTurn[]): CheckedChat 
   return { ...facts, lacksTurns: timeline.some(isLacking), lost };
 }
 
+/** A turn that several added chats show is counted once. */
 export function countLostTurns(chats: CheckedChat[]): number {
   const lostTurns = chats.flatMap(({ lost }) => lost);
   return uniqBy(lostTurns, keyOfTurn).length;

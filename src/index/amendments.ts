@@ -1,26 +1,32 @@
-// The index never writes to the store. What it finds that the store should know, it notes here for an operation.
+// The index never writes to the store. When it finds something that the store should have, it notes an amendment here,
+// and `operations/amend-store.ts` makes it.
 import type { Link } from "../shared/resolution.ts";
 import type { MigrationFacts } from "../store/migrations.ts";
 import type { IndexDatabase } from "./database.ts";
 
 export type Amendment =
-  /** A source has extended a conversation that the bridge keeps. */
+  /** A source has added turns to a conversation that the store keeps. */
   | { kind: "grown"; firstId: string }
-  /** A lost store had these when a copy was made. */
+  /** A copy's header lists sessions that the user had rejected, and the store has since been lost. */
   | { kind: "rejections"; conversationId: string; sessionIds: string[] }
-  /** Which sessions have turns that would be forgotten with a deleted file or chat. */
+  /**
+   * Sessions have gained turns since a migration. The store must know, or deleting their file or chat would go
+   * unnoticed.
+   */
   | {
       kind: "laterTurns";
       conversationId: string;
       sessionId: string;
       facts: Pick<MigrationFacts, "wasContinued" | "hostSessions">;
     }
-  /** Only this added chat still has its conversation's text. */
+  /** An added chat's conversation is gone, so only that chat still has its text. */
   | { kind: "orphan"; addedId: string }
-  /** The user made decisions about a rollout before this conversation turned out to hold it. */
+  /**
+   * The user made decisions about a rollout with no host, and a host's conversation has since turned out to hold it.
+   */
   | { kind: "merge"; conversationId: string; link: Link; isLastLink: boolean };
 
-/** Each step of an update replaces what it noted for an id the last time. */
+/** The step of an update that noted an amendment. Each run of a step replaces what it noted for that id before. */
 type Step = "hostId" | "conversation";
 
 type Noted = { id: string; step: Step; amendments: Amendment[] };

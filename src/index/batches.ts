@@ -1,3 +1,5 @@
+// Writes to the index in short transactions, so that a long scan neither blocks its readers nor loses much if it is
+// killed.
 import { setImmediate as nextTask } from "node:timers/promises";
 import { keepHeapSmallOnceLarge } from "../process/heap.ts";
 import type { IndexDatabase } from "./database.ts";
@@ -5,10 +7,13 @@ import type { IndexDatabase } from "./database.ts";
 const BATCH_MS = 100;
 const BATCH_ITEMS = 2500;
 
-/** Changes to the index, worked out but not yet made. */
+/** Changes to the index that have been worked out. Calling the function makes them, inside a transaction. */
 export type Changes = () => void;
 
-/** Works out each item's changes, and makes them a batch at a time. Readers are served in between. */
+/**
+ * Calls `changesFor` on each item, and commits the writes that it returns a batch at a time. Between batches it yields
+ * to the event loop, so that other requests are answered.
+ */
 export async function inBatches<Item>(
   db: IndexDatabase,
   items: Iterable<Item>,

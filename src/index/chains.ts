@@ -1,5 +1,4 @@
-// Puts a conversation's chain together: what the resolver found and what the bridge captured, checked on disk.
-
+// Builds a conversation's chain from the sessions that the resolver found and those that the bridge captured.
 import { capturedLink } from "../capture/captured-link.ts";
 import { type ChainLink, chainLinkOf, type ReadRollout } from "../migration/chain.ts";
 import { saidOrder } from "../migration/said-order.ts";
@@ -15,13 +14,16 @@ type ChainInputs = {
   subject: StoredSubject;
   decisions: Decisions;
   links: Link[];
-  /** Of its links, and of the sessions that the bridge captured for it. */
+  /** What the store says of each link, and of each session that the bridge captured for the conversation. */
   sessionDecisions: Map<string, SessionStanding>;
-  /** For each session, the last of its turns that any conversation shows. */
+  /** For each session, the index of the last of its turns that any conversation shows. */
   lastClaimedTurns: Map<string, number>;
 };
 
-/** Some programs go on in a session and leave no mark, so any prompt after the host's last one is a later turn. */
+/**
+ * The index of the first turn after `lastOwn`, the host's last, that is no review. Some programs continue a session and
+ * leave no mark in it, so every prompt from there on counts as made since.
+ */
 function firstPromptAfter(lastOwn: number, { reading }: ReadRollout): number {
   const { turns } = summaryOf(reading);
   const found = turns.findIndex(({ isReview }, index) => index > lastOwn && !isReview);
@@ -31,11 +33,11 @@ function firstPromptAfter(lastOwn: number, { reading }: ReadRollout): number {
 function linkOf(inputs: ChainInputs, link: Link, rollout: ReadRollout): ChainLink {
   const { subject, decisions, lastClaimedTurns } = inputs;
   const { takeoverEnd, takenBy, lastTakenBy } = inputs.sessionDecisions.get(link.id) as SessionStanding;
-  // A conversation with no host is its rollout, whoever has gone on in that.
+  // A conversation with no host is its own rollout, and owns every turn in it, whoever made the turn.
   const isItself = link.id === subject.conversationId;
   const ownsLaterTurns = isItself || lastTakenBy === subject.conversationId;
   const lastOwn = link.pairs.at(-1)?.[1] ?? -1;
-  // What was said after another conversation took it over is that one's, unless this one's host shows it.
+  // The turns since another conversation took the session over belong to that one, unless this one's host shows them.
   const wasTakenByOther = takeoverEnd !== undefined && takeoverEnd.turns > lastOwn && !ownsLaterTurns;
   const holdsTurns = link.pairs.length > 0;
   const hasOthersTurnsAfter = holdsTurns && (lastClaimedTurns.get(link.id) ?? 0) > lastOwn;
@@ -51,7 +53,7 @@ function linkOf(inputs: ChainInputs, link: Link, rollout: ReadRollout): ChainLin
   });
 }
 
-/** In the order of their last turns, so that the last link is the one that the conversation left off in. */
+/** The links are sorted by their last turns, so that the last link is the one in which the conversation left off. */
 export async function chainOf(services: Work, inputs: ChainInputs): Promise<ChainLink[]> {
   const { subject, decisions, links } = inputs;
   const chain: ChainLink[] = [];

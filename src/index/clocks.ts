@@ -1,9 +1,10 @@
-// What each conversation shows of its source's clock. A change in what most of them show touches the others.
+// A source's clock can be off by a steady amount. Each conversation reports the offset that it shows, and the offset
+// that most of them agree on is allowed for in matching.
 import { uniq } from "es-toolkit";
 import { agreedOffset, isSameOffset } from "../resolver/clock.ts";
 import type { IndexDatabase } from "./database.ts";
 
-/** With no `offset`, the conversation shows nothing, or is gone. */
+/** One conversation's offset. It has none if the conversation shows none, or is gone. */
 export type Witness = { id: string; origin?: string; offset?: number };
 
 type Shown = [id: string, offset: number];
@@ -20,7 +21,10 @@ function storedWitness({ sql }: IndexDatabase, id: string): Witness | undefined 
   return sql.get("SELECT id, origin, offsetMs AS offset FROM clock_offsets WHERE id = ?", id);
 }
 
-/** Gives the conversations that have to be resolved again, and notes them as waiting. */
+/**
+ * Stores the reports. If the agreed offset moves, the conversations that now agree with it, or have ceased to, must be
+ * resolved again. They are queued, and their ids are returned.
+ */
 export function recordWitnesses(db: IndexDatabase, reports: Witness[]): string[] {
   const changed = reports.filter(({ id, offset }) => storedWitness(db, id)?.offset !== offset);
   if (changed.length === 0) return [];

@@ -1,5 +1,4 @@
-// Turns the copies under each host's id, and those that the bridge has kept, into conversations.
-
+// Makes the rows of the table `conversations` from the host copies and from the conversations that the store keeps.
 import { basename } from "node:path/posix";
 import { uniq } from "es-toolkit";
 import { COUNTED_OCCURRENCES } from "../resolver/doubts.ts";
@@ -22,7 +21,10 @@ import type { Facts, StoredSubject } from "./row-types.ts";
 import type { Work } from "./work.ts";
 import { recheckWorkspaces, storedSighting } from "./workspaces.ts";
 
-/** The folders of this many are looked for at once. */
+/**
+ * The limits of one step. The folders of its conversations are checked together, and all their text is in memory at
+ * once.
+ */
 const PER_STEP = { families: 16, bytes: 2_000_000 };
 
 export function subjectOf(db: IndexDatabase, conversationId: string): StoredSubject | undefined {
@@ -54,6 +56,7 @@ function toSubject(
   };
 }
 
+/** The keys under which a conversation is filed, so that a changed session can find it. One with no host has none. */
 function keysOf(subject: StoredSubject | undefined): TurnKey[] {
   if (!subject || isOwnRollout(subject)) return [];
   const { turns, workspaces } = subject;
@@ -64,6 +67,7 @@ function keysOf(subject: StoredSubject | undefined): TurnKey[] {
   ];
 }
 
+/** Returns the keys that were added or removed. */
 function refile(db: IndexDatabase, id: string, before: TurnKey[], after: TurnKey[]): TurnKey[] {
   const added = keysMissingFrom(after, before);
   const removed = keysMissingFrom(before, after);
@@ -76,7 +80,10 @@ function refile(db: IndexDatabase, id: string, before: TurnKey[], after: TurnKey
   return [...added, ...removed];
 }
 
-/** A text that few conversations hold is worth less to each of them with one more, and more with one fewer. */
+/**
+ * A text counts for less in a match the more conversations have it. So when one gains or loses a rare key, the others
+ * with that key are resolved again.
+ */
 function recount(db: IndexDatabase, keys: TurnKey[]): void {
   for (const key of new Set(keys.map((each) => each.key))) {
     const conversationIds = holdersOf(db, hashOf(key), COUNTED_OCCURRENCES + 1);
@@ -84,7 +91,10 @@ function recount(db: IndexDatabase, keys: TurnKey[]): void {
   }
 }
 
-/** With no `after`, the conversation is gone. Says whether its earlier turns are all still there. */
+/**
+ * Files a conversation under its new keys, and queues it to be resolved. `after` is undefined if it is gone. Returns
+ * whether all its earlier turns are still there.
+ */
 function replaceSubject(
   db: IndexDatabase,
   id: string,
@@ -98,7 +108,7 @@ function replaceSubject(
   const hasOnlyGrown = Boolean(
     after && before?.turns.every(({ prompt }, index) => after.turns[index]?.prompt === prompt),
   );
-  // Until it is resolved again, readers must not be given the chain of other text.
+  // The old chain belongs to other text, so readers must not be given it while the conversation waits to be resolved.
   if (!hasOnlyGrown) {
     for (const table of ["findings", "texts"]) db.sql.run(`DELETE FROM ${table} WHERE id = ?`, id);
   }
@@ -129,6 +139,7 @@ function insert(db: IndexDatabase, conflict: "REPLACE" | "IGNORE", outline: Outl
   );
 }
 
+/** Undefined if the conversation's row is up to date. */
 function changesFor(db: IndexDatabase, conversation: HostConversation, isFirstIndex: boolean): Changes | undefined {
   const { conversationId, cwd } = conversation;
   const realPath = storedSighting(db, cwd)?.realPath ?? null;
@@ -140,13 +151,16 @@ function changesFor(db: IndexDatabase, conversation: HostConversation, isFirstIn
   const subject = toSubject(outline, realPath);
   return () => {
     const hasOnlyGrown = replaceSubject(db, conversationId, subject, isFirstIndex);
-    // Most ACP chats are healthy, so none is shown until it has been found to be broken.
+    // Most ACP chats are healthy, so none is listed until it has been found to need the bridge.
     const isListed = hasOnlyGrown ? known?.visibility === "listed" : !subject.acp;
     replaceAddedChat(db, conversationId, conversation);
     insert(db, "REPLACE", outline, { isListed, hash, subject });
   };
 }
 
+/**
+ * The write that brings all the rows under one host's id up to date, and deletes those of conversations that are gone.
+ */
 function changesUnder(db: IndexDatabase, firstId: string, { members, grown }: Family, isFirstIndex: boolean): Changes {
   const changes = members.map((member) => changesFor(db, member, isFirstIndex));
   const memberIds = members.map(({ conversationId }) => conversationId);
@@ -164,7 +178,6 @@ function changesUnder(db: IndexDatabase, firstId: string, { members, grown }: Fa
   };
 }
 
-/** A step holds all the text of its conversations at once. */
 function* inSteps(db: IndexDatabase, firstIds: string[]): Generator<string[]> {
   let step: string[] = [];
   let bytes = 0;
@@ -195,7 +208,10 @@ export function updateConversations({ db, store }: Work): Promise<void> {
   });
 }
 
-/** Rows that can be listed before their conversations have been read. They have no hash. */
+/**
+ * Adds rows that let conversations be listed before their text has been read. A preview's row is told by having no
+ * hash.
+ */
 export function addPreviews(db: IndexDatabase, previews: HostConversation[]): void {
   db.write(() => {
     for (const preview of previews) insert(db, "IGNORE", outlineOf(preview), { isListed: true });

@@ -1,4 +1,5 @@
-// What a conversation's newest copy says of its sessions. That outranks a fresh match, which may be a look-alike.
+// A copy's header names the sessions that it was made from. That outranks a fresh match, which may be a look-alike, and
+// it survives the loss of the store.
 import { difference } from "es-toolkit";
 import { describesTurns, readSelfDescription } from "../migration/self-description.ts";
 import type { Claimant } from "../resolver/resolve.ts";
@@ -9,8 +10,9 @@ import { fileOf, stitchesFor } from "./rollout-rows.ts";
 import type { StoredSubject } from "./row-types.ts";
 import type { Work } from "./work.ts";
 
+/** The description in the newest copy that is not archived, if that fits the conversation's present text. */
 async function readNewestCopy(db: IndexDatabase, subject: StoredSubject): Promise<SelfDescription | undefined> {
-  // Their ids are UUIDv7, and so sort by age.
+  // The ids of copies are UUIDv7, and so sort by age.
   const files = stitchesFor(db, subject.conversationId)
     .sort()
     .map((id) => fileOf(db, id));
@@ -19,7 +21,10 @@ async function readNewestCopy(db: IndexDatabase, subject: StoredSubject): Promis
   return description && describesTurns(description, subject.turns) ? description : undefined;
 }
 
-/** Undefined if there is no copy, or the user has rejected one of its sessions. */
+/**
+ * The description of the conversation's copy: from the migration in force or, if the store has no migration of it, from
+ * disk. Undefined if there is no copy, or if the user has rejected one of its sources.
+ */
 export async function describeNewestCopy(
   { db }: Work,
   subject: StoredSubject,
@@ -30,13 +35,16 @@ export async function describeNewestCopy(
   return hasRejectedSource ? undefined : copy;
 }
 
-/** The rejections that a lost store had when the copy was made. */
+/** The sessions that the user had rejected when the copy was made, and of which the present store knows nothing. */
 export function forgottenRejections(copy: SelfDescription | undefined, decisions: Decisions): string[] {
   const { migrations, confirmed, rejected } = decisions;
   return migrations.length > 0 ? [] : difference(copy?.rejected ?? [], [...confirmed, ...rejected]);
 }
 
-/** The sessions that claim a turn which the copy has from another, once a source is gone and cannot claim it back. */
+/**
+ * The sessions that claim a turn which the copy has from another session. This matters only once one of the copy's
+ * sources is gone, because a look-alike would then win that turn unopposed.
+ */
 export function rivalsOf(
   copy: SelfDescription | undefined,
   db: IndexDatabase,

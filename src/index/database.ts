@@ -12,9 +12,11 @@ import { eraseIndexes } from "./erase.ts";
 const INDEX_VERSION = 13;
 const RESOLVED_NOTE = "isAnyResolved";
 const LOCK_WAIT_MS = 5000;
-/** A scan's batches rewrite many of the same pages, so those are copied out of the log less often. */
+/**
+ * A scan's batches rewrite many of the same pages, so the write-ahead log is checkpointed less often than by default.
+ */
 const CHECKPOINT_PAGES = 5000;
-/** A reading is a little over 2 KB, and would leave nearly half of a default page empty. */
+/** A row of `readings` is a little over 2 KB, and would leave nearly half of a default page empty. */
 const PAGE_BYTES = 8192;
 
 /** docs/index.md describes each table. */
@@ -63,18 +65,19 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS texts (id TEXT PRIMARY KEY, version INTEGER, folded TEXT, text TEXT);`;
 
 /**
- * What is still to be worked out: the conversations under a host's id, the conversations that could find a session, or a
- * conversation's chain. It is stored with the change that caused it, so a killed scan loses nothing.
+ * The queues of work that is still to be done. `hostId` has the first ids whose rows must be made again, `session` the
+ * sessions about which a decision has changed, and `conversation` those whose chain must be resolved. An entry is
+ * stored with the change that caused it, so a killed scan loses nothing.
  */
 type TodoKind = "hostId" | "session" | "conversation";
 
 function fileNameFor({ codexHome, machine }: Places): string {
-  // Bridges that share a store may look at different homes.
+  // Bridges that share a state folder may look at different homes, and each needs an index of its own.
   const settings = HOSTS.flatMap((host) => host.variables ?? []).map((name) => machine.env[name]);
   return `index-${INDEX_VERSION}-${shortHash(JSON.stringify([codexHome, machine.home, settings]), 8)}.db`;
 }
 
-/** What has been read from rollouts and hosts. It can be deleted at any time, and is then built again. */
+/** The cache of what has been read from rollouts and hosts. It can be deleted at any time, and is then built again. */
 export class IndexDatabase {
   readonly sql: Statements;
   readonly #database: Sqlite;
@@ -94,7 +97,7 @@ export class IndexDatabase {
 
   static async open(places: Places): Promise<IndexDatabase> {
     const path = ensurePrivateFile(places.stateFolder, fileNameFor(places));
-    // An older bridge may still be using its own, which is then left for the next start.
+    // An older bridge may still be using its index. Erasing that is then left for the next start.
     await eraseIndexes(places.stateFolder, (version) => version < INDEX_VERSION).catch(() => {});
     // Switching to WAL fails at once, without SQLite's own wait, while another bridge does the same.
     return whenUnlocked(LOCK_WAIT_MS, () => {
@@ -116,7 +119,7 @@ export class IndexDatabase {
     return new IndexDatabase(new Database(":memory:"));
   }
 
-  /** What is written to the copy never reaches the file. */
+  /** Makes a throwaway copy. Nothing that is written to it reaches the file. */
   copyInMemory(): IndexDatabase {
     this.endReading();
     return new IndexDatabase(copyIntoMemory(this.#database));
@@ -126,7 +129,10 @@ export class IndexDatabase {
     return this.#inode !== undefined && inodeOf(this.#database.name) !== this.#inode;
   }
 
-  /** Until then every conversation is waiting, and no change has to find out which it touches. */
+  /**
+   * False during the first index. Every conversation is then queued anyway, so no change has to be traced to those it
+   * affects.
+   */
   get isAnyResolved(): boolean {
     return this.note(RESOLVED_NOTE) === true;
   }
@@ -139,7 +145,9 @@ export class IndexDatabase {
     this.#database.close();
   }
 
-  /** Until the next write or `endReading`, queries share one transaction, which saves each a lock of its own. */
+  /**
+   * Lets the queries until the next write or `endReading` share one transaction, which saves each a lock of its own.
+   */
   beginReading(): void {
     if (!this.#database.inTransaction) this.sql.run("BEGIN");
   }
@@ -148,13 +156,13 @@ export class IndexDatabase {
     if (this.#database.inTransaction) this.sql.run("COMMIT");
   }
 
-  /** Every change goes through here. */
+  /** Runs `changes` in one transaction. Every change to the index must go through here. */
   write<Result>(changes: () => Result): Result {
     this.endReading();
     return this.#database.transaction(changes).immediate();
   }
 
-  /** The value in a row's `json` column. */
+  /** Runs a query, and parses the `json` column of its first row. */
   json<Value>(query: string, ...values: unknown[]): Value | undefined {
     const json = this.sql.get<{ json: string | null }>(query, ...values)?.json;
     return json ? JSON.parse(json) : undefined;

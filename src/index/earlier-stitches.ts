@@ -1,4 +1,4 @@
-// The copies that were made for a conversation, whether or not a store remembers them.
+// Reads the copies that were made for a conversation, whether or not the store still remembers them.
 import { type ChainLink, laterLinkOf } from "../migration/chain.ts";
 import type { EarlierStitch } from "../migration/material.ts";
 import { describesTurns, readSelfDescription } from "../migration/self-description.ts";
@@ -21,10 +21,16 @@ export type SessionInputs = {
   isContested: boolean;
 };
 
-/** A stitch before it has been compared with the conversation's other sessions. */
+/**
+ * A copy that has not yet been compared with the conversation's other sessions. `isOnRecord`: the store has its
+ * migration.
+ */
 export type ReadStitch = Omit<EarlierStitch, "isFaithful" | "isIrreplaceable"> & { isOnRecord: boolean };
 
-/** With no link left to compare, it has to begin with the conversation's own prompts. */
+/**
+ * Whether a copy with neither a record nor a description is this conversation's. It has to have the first turn of some
+ * link or, if no link is left, to begin with the conversation's own prompts.
+ */
 function hasTurnsOfConversation({ liveTurns }: ChainLink, { subject, chain, isContested }: SessionInputs): boolean {
   const copiedKeys = new Set(liveTurns.map(keyOfTurn));
   if (chain.length > 0) {
@@ -39,7 +45,7 @@ function mayLackSomething({ losses, host }: SelfDescription): boolean {
   return losses.length > 0 || host.digest === UNKNOWN_DIGEST;
 }
 
-/** Undefined if the session is gone, is no stitch, or is another conversation's. */
+/** Undefined if the session is gone, is no copy, or is a copy of another conversation. */
 export async function readStitch(services: Work, inputs: SessionInputs, id: string): Promise<ReadStitch | undefined> {
   const rollout = await readThoroughly(services, id);
   if (!rollout) return undefined;
@@ -48,7 +54,8 @@ export async function readStitch(services: Work, inputs: SessionInputs, id: stri
   if (!record && !summary.header.isStitch) return undefined;
   const description = record?.description ?? (await readSelfDescription(rollout.file.path).catch(() => undefined));
   const isForOther = !record && description && !describesTurns(description, inputs.subject.turns);
-  // One that was made for a link, before its host was known, numbers the turns otherwise, and may lack older ones.
+  // A copy may have been made for one link, before that link's host was known. It counts, but its description does not,
+  // because it numbers the turns differently and may lack older ones.
   const isForLink = inputs.chain.some((link) => link.id === summary.header.stitchedFor);
   if (isForOther && !isForLink) return undefined;
   const ownDescription = isForOther ? undefined : description;
@@ -68,13 +75,18 @@ export async function readStitch(services: Work, inputs: SessionInputs, id: stri
   };
 }
 
-/** Whether a link that it was not made from holds one of the turns that it was made for. */
+/**
+ * Whether the chain has a link that the copy was not made from, and that holds one of the turns which it was made for.
+ */
 function lacksLink({ sources, host }: SelfDescription, chain: ChainLink[]): boolean {
   const isSource = (link: ChainLink): boolean => sources.some(({ id }) => id === link.id);
   return chain.some((link) => !isSource(link) && link.held.some(({ turn }) => turn < host.turns));
 }
 
-/** `ownIds` are the sessions that the conversation has now. */
+/**
+ * Decides whether a copy is still true to the conversation, and whether a new copy could replace it. `ownIds` are the
+ * sessions that the conversation has at present.
+ */
 export function judgeStitch(
   { db }: Work,
   read: ReadStitch,

@@ -1,4 +1,4 @@
-// Index files hold the text of conversations, so what is no longer wanted has to leave the disk.
+// Index files hold the text of conversations, so one that is not wanted any more has to leave the disk.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
@@ -7,7 +7,7 @@ import { removeWhenFree } from "../shared/held-files.ts";
 const INDEX_FILE = /^(index-(\d+)-\w+\.db)(?:-wal|-shm)?$/;
 const LOCK_WAIT_MS = 10_000;
 
-/** Whoever has it open goes on as with a new index. */
+/** Deletes every row, and its bytes with it. A bridge that has the file open goes on as with a new index. */
 function empty(path: string): void {
   const database = new Database(path, { fileMustExist: true, timeout: LOCK_WAIT_MS });
   try {
@@ -25,7 +25,7 @@ function empty(path: string): void {
   }
 }
 
-/** Windows removes no file that an editor's bridge has open. Such a one is emptied. */
+/** Windows cannot delete a file that an editor's bridge has open, so such a file is emptied instead. */
 async function erase(path: string): Promise<void> {
   try {
     for (const suffix of ["", "-wal", "-shm"]) await removeWhenFree(path + suffix);

@@ -1,4 +1,5 @@
-// Joins what a host has under one id with what the bridge has kept under it.
+// A host can use a chat's id again for other text, so one id can stand for several conversations: a family. This joins
+// what the host has under an id with what the store keeps under it.
 import { isDeepStrictEqual } from "node:util";
 import type { HostConversation } from "../shared/conversation.ts";
 import { sessionsNamedBy } from "../shared/conversation.ts";
@@ -10,17 +11,19 @@ import type { IndexDatabase } from "./database.ts";
 import { liveCopyOf } from "./host-copies.ts";
 import { workspaceOfSession } from "./rollout-rows.ts";
 
-/** `grown` is a kept conversation that its source has since extended. */
+/** `grown` is the member, if any, that the store keeps and that its source has since added turns to. */
 export type Family = { members: HostConversation[]; grown?: HostConversation };
 
-/** Where a host has not recorded the workspace, the sessions that it names have. */
+/** If a host has not recorded a chat's workspace, it is taken from the last session that the chat names. */
 function withWorkspace(db: IndexDatabase, inHost: HostConversation | undefined): HostConversation | undefined {
   if (inHost?.cwd !== "") return inHost;
   const folders = sessionsNamedBy(inHost).flatMap((id) => workspaceOfSession(db, id) ?? []);
   return { ...inHost, cwd: folders.at(-1) ?? "" };
 }
 
-/** The conversations under one host's id: those that were kept, and what the host has there now. */
+/**
+ * The conversations under one host's id: those that the store keeps, and the one that the host has there at present.
+ */
 export function familyOf(db: IndexDatabase, store: Statements, firstId: string): Family {
   const inHost = withWorkspace(db, liveCopyOf(db, firstId));
   const { kept, freeId } = keptUnder(firstId, (id) => keptConversation(store, id));
@@ -32,7 +35,7 @@ export function familyOf(db: IndexDatabase, store: Statements, firstId: string):
   return { members: kept.map((each) => (each === twin ? grown : each)), grown };
 }
 
-/** Undefined for a conversation that is one rollout, and was never kept. */
+/** A conversation's text, from its host or the store. Undefined for one with no host that the store does not keep. */
 export function storedTextOf(
   db: IndexDatabase,
   store: Statements,

@@ -1,4 +1,5 @@
-// The one small record that the index makes of each rollout. It depends on the file alone, so any thread can make it.
+// Makes the small record that the index has of each rollout. It depends on the file alone, so a worker thread can make
+// it.
 import { keysOfSession } from "../resolver/session-lookup.ts";
 import { SEARCH } from "../resolver/weights.ts";
 import { parseHeader } from "../rollouts/header.ts";
@@ -19,22 +20,28 @@ import { hashOf, workspaceHashOf } from "./keys.ts";
 import type { FiledKey, Filing } from "./session-keys.ts";
 
 const NEWLINE = 0x0a;
-/** Nearly every header and first prompt lie within this. */
+/** The header and the first prompt of nearly every rollout lie within this many bytes. */
 const OPENING_BYTES = 96 * 1024;
-/** A session is found by the turns in this much of it. Whatever finds it then reads it whole. */
+/**
+ * A session is filed under the turns in this many bytes from its start. It is read whole only if a conversation finds
+ * it.
+ */
 const FILED_BYTES = 8 * 1024 * 1024;
 
 export type FileRecord = {
   /** Null if the file could not be read, so that it is tried again. */
   stamp: FileStamp | null;
-  /** The source that it has as a conversation by itself. Null if it cannot be one. */
+  /** The source that the rollout has when it is a conversation by itself. Null if it cannot be one. */
   source: string | null;
   lastPromptAt: number | null;
   cwd: string | null;
-  /** The conversation that a stitch says it was made for. */
+  /** For a copy, the conversation that it was made for: its id or, once Codex has rewritten the header, its tag. */
   stitchedFor: string | null;
   problem: string | null;
-  /** A `Filing` as JSON, which passes between threads much faster. Null if no host can have run it. */
+  /**
+   * `SessionKeys` as JSON, which passes between threads much faster than objects. Null if no host can have run the
+   * session.
+   */
   filing: string | null;
 };
 
@@ -50,11 +57,15 @@ export const NO_RECORD: FileRecord = {
 
 type Start = { header: Header; turns: NativeTurn[] };
 
-/** Codex's own apps write most of a home, and a host's chat can only be one of theirs from its first prompt on. */
+/**
+ * Only a session of the legacy runtime is filed under every turn. Codex's own apps write most of a home, and a host's
+ * chat can only be one of their sessions from its first prompt on, so that prompt suffices.
+ */
 function isFiledWhole({ source }: Header): boolean {
   return mayBeLegacySource(source);
 }
 
+/** The slow way to read a rollout's start, for a file in which the quick sifting of its bytes found no turn. */
 async function readLineByLine(path: string, codexHome: string): Promise<Start> {
   const hasEnough = ({ header, offset, turns }: RolloutSummary): boolean =>
     header.isDerived || (turns.length > 0 && (offset >= FILED_BYTES || !isFiledWhole(header)));
@@ -89,7 +100,7 @@ function filingOf({ header: { cwd, source, isDerived }, turns }: Start): string 
 function sourceOf({ header, turns: [first] }: Start): string | null {
   if (header.isDerived) return SESSION;
   if (!first) return null;
-  // The bridge began it, for a conversation that it has no turn of yet.
+  // A session that opens with the recap prompt was begun by the bridge, and so is no old chat.
   const isRecap = first.prompts[0] === RECAP.typed;
   return mayBeLegacySource(header.source) && !isRecap ? HOSTLESS : SESSION;
 }

@@ -1,4 +1,5 @@
-// Resolves the conversations that are waiting, together with every other that claims one of their sessions.
+// Resolves the queued conversations, together with every other that claims one of their sessions, and stores their
+// findings.
 import { resolve } from "../resolver/resolve.ts";
 import type { Link, Resolution } from "../shared/resolution.ts";
 import { isOwnRollout } from "../sources/hosts.ts";
@@ -18,9 +19,15 @@ import type { Findings } from "./row-types.ts";
 import { findMerges, findUnnotedTurns } from "./store-news.ts";
 import type { Update, Work } from "./work.ts";
 
+/**
+ * All that is stored for one resolved conversation. `uses` are the sessions whose changes affect it. `held` are those
+ * that it has a claim or a decision on, and that therefore are not offered as conversations with no host.
+ */
 type Stored = { uses: string[]; held: string[]; isListed: boolean; findings?: Findings; amendments: Amendment[] };
 
-/** What the store says of the sessions of all that are resolved together, and the merges that each conversation waits for. */
+/**
+ * What the store says of the sessions of the conversations that are resolved together, and the merges that each awaits.
+ */
 type StoreView = { sessionDecisions: Map<string, SessionStanding>; merges: Map<string, Amendment[]> };
 
 type Resolved = StoreView & { resolution: Resolution; lastClaimedTurns: Map<string, number> };
@@ -39,6 +46,7 @@ function lastClaimedTurnsIn(resolutions: Iterable<Resolution>): Map<string, numb
   return lastTurns;
 }
 
+/** The time of the earlier resolution is kept for as long as the links stay the same. */
 function resolvedAtOf(resolution: Resolution, before: Findings["resolution"] | undefined): number {
   const linkIdsOf = ({ links }: Resolution): string => links.map(({ id }) => id).join();
   return before && linkIdsOf(before) === linkIdsOf(resolution) ? before.resolvedAt : Date.now();
@@ -62,7 +70,7 @@ function isListed({ health }: Party, { links }: Resolution): boolean {
   return health === "needsBridge" || (health === "unknown" && links.length > 1);
 }
 
-/** Only a host's conversation that needs the bridge takes its links from anyone. */
+/** Only a host's conversation that needs the bridge takes its links away from other conversations. */
 function ownsItsLinks({ subject, health }: Party): boolean {
   return !isOwnRollout(subject) && health === "needsBridge";
 }
@@ -105,7 +113,8 @@ async function storedFor(services: Work, party: Party, inputs: Resolved): Promis
   });
   const { isContested } = resolution;
   const { watched, ...sessions } = await findLaterSessions(services, { subject, decisions, chain, isContested });
-  // Whether a stitch can be replaced depends on its sources, which a lost store no longer names.
+  // A copy's sources are watched too, because they decide whether it can be replaced, and a lost store would not name
+  // them.
   const sources = sessions.stitches.flatMap(({ description }) => description?.sources ?? []);
   const captured = sources.filter(({ id, isCaptured }) => isCaptured && !decisions.rejected.includes(id));
   const resolvedAt = resolvedAtOf(resolution, findingsOf(services.db, subject.conversationId)?.resolution);
@@ -126,7 +135,10 @@ function resolutionsOf(parties: Party[]): Map<string, Resolution> {
   return resolutions;
 }
 
-/** What confirming these sessions would give. Nothing is stored, and other conversations' claims are not weighed. */
+/**
+ * The findings that confirming these sessions would give. Nothing is stored, and other conversations' claims are
+ * ignored.
+ */
 export async function findIfConfirmed(services: Work, id: string, sessionIds: string[]): Promise<Findings | undefined> {
   const party = await supposedParty(services, id, sessionIds);
   const resolution = party && resolutionsOf([party]).get(id);
@@ -142,9 +154,10 @@ export async function findIfConfirmed(services: Work, id: string, sessionIds: st
 export async function updateFindings(services: Update): Promise<void> {
   const { db } = services;
   const parties = await gatherParties(services);
-  // The workers' memory is given back before the step that needs the most.
+  // The workers are stopped here, to give back their memory before the step that needs the most.
   services.closePool();
-  // Those that were only drawn in must not be forgotten if this is killed halfway.
+  // Conversations that only share a session were not queued. They are queued here, in case the update is killed
+  // halfway.
   db.write(() => {
     db.addTodo("conversation", [...parties.keys()]);
     db.noteResolving();
@@ -153,7 +166,7 @@ export async function updateFindings(services: Update): Promise<void> {
   const present = [...parties.values()].filter((party) => party !== undefined);
   const resolutions = resolutionsOf(present);
   const addedIds = present.filter(({ health }) => health === "added").map(({ subject }) => subject.conversationId);
-  // First, because the conversations that they were added for read them.
+  // The links of added chats are stored first, because the conversations that they were added for read them.
   await inBatches(db, addedIds, (id) => () => storeLinksOfChat(db, id, resolutions.get(id)?.links ?? []));
   const owning = present.filter(ownsItsLinks).flatMap(({ subject }) => resolutions.get(subject.conversationId) ?? []);
   const lastClaimedTurns = lastClaimedTurnsIn(owning);

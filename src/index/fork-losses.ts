@@ -1,4 +1,4 @@
-// A fork of a copy lacks all that the copy does, and its own file does not say so.
+// A fork of a copy lacks all that the copy lacks, but only the copy's header says what that is.
 import type { ChainLink } from "../migration/chain.ts";
 import { readSelfDescription } from "../migration/self-description.ts";
 import type { Loss } from "../protocol/schemas.ts";
@@ -7,6 +7,7 @@ import { MAX_FORK_DEPTH } from "../rollouts/limits.ts";
 import { currentPathOf, readHeader } from "../rollouts/read-rollout.ts";
 import { nativeIdIn } from "../shared/ids.ts";
 
+/** Follows a fork's ancestors to the first that is a copy, and gives the losses in its header. */
 async function lossesBehind({ forkedFrom }: Header, codexHome: string, depth = 0): Promise<Loss[]> {
   const parentId = depth < MAX_FORK_DEPTH ? nativeIdIn(forkedFrom ?? "") : undefined;
   const path = parentId && (await currentPathOf(codexHome, parentId));

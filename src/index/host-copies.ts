@@ -1,5 +1,5 @@
-// Keeps a copy of each conversation in each host's store, reading only those that have changed.
-
+// Keeps the index's host copies in step with the hosts' stores. A host copy is one chat as one store has it, and is
+// read again only if its fingerprint has changed.
 import { existsSync, statSync } from "node:fs";
 import { keepHeapSmallOnceLarge } from "../process/heap.ts";
 import { messageOf } from "../rpc/errors.ts";
@@ -14,10 +14,12 @@ import { type Changes, inBatches } from "./batches.ts";
 import type { IndexDatabase } from "./database.ts";
 import type { Work } from "./work.ts";
 
-/** `isThorough`: it was last scanned without a bookmark. `stamp` is null while it has to be scanned again. */
 type StoreState = {
+  /** The stamp of the store's files at the last scan. Null while the store has to be scanned again. */
   stamp: string | null;
+  /** Lets the host's reader scan only what has changed since the last scan. */
   bookmark?: string;
+  /** The last scan used no bookmark, and so looked at every chat. */
   isThorough: boolean;
   problems: Problem[];
   limits?: StoreLimits;
@@ -25,9 +27,11 @@ type StoreState = {
 
 type CopyOptions = {
   isThorough: boolean;
-  /** First ids that someone waits for. It may grow while the stores are read. */
+  /**
+   * The first ids of the chats that a request is waiting for, which are read first. The set may grow during the scan.
+   */
   wanted: Set<string>;
-  /** Is given what a store holds, when that is first seen and before it is read. */
+  /** Is called with previews of a store's chats, when the store is first seen and before their text is read. */
   onPreviews: (previews: HostConversation[]) => Promise<void>;
   onConversation: () => void;
   afterBatch: () => Promise<void>;
@@ -49,6 +53,10 @@ function removeCopies(db: IndexDatabase, path: string, stays: (firstId: string) 
   db.addTodo("hostId", gone);
 }
 
+/**
+ * Yields each entry once. Before each, it looks at `wanted` again, so that a chat which is asked for mid-scan comes
+ * next.
+ */
 function* wantedFirst(entries: Map<string, Entry>, wanted: Set<string>): Generator<[string, Entry]> {
   const waiting = new Map(entries);
   for (const next of waiting.keys()) {
@@ -96,7 +104,7 @@ async function copyEntries(db: IndexDatabase, store: HostStore, scan: Scan, opti
   if (scan.isWhole) db.write(() => removeCopies(db, path, (firstId) => entries.has(firstId)));
 }
 
-/** A failure of the host's own, as against one of the index. */
+/** A failure to read a host's store. It is reported as a problem, whereas a failure of the index itself is thrown. */
 class UnreadableStore extends Error {}
 
 async function fromHost<Result>(read: () => Result | Promise<Result>): Promise<Result> {
@@ -152,7 +160,8 @@ export async function followStores(services: Work, stores: HostStore[], options:
   for (const store of present) {
     await scanStore(services, store, options).catch((error: unknown) => {
       if (!(error instanceof UnreadableStore)) throw error;
-      // It may pass without the file changing, as a lock does. What was read before stays known.
+      // The failure may end without the file changing, as a lock does, so no stamp is kept. The earlier host copies
+      // stay.
       setState(db, store.path, {
         stamp: null,
         isThorough: false,
@@ -162,7 +171,7 @@ export async function followStores(services: Work, stores: HostStore[], options:
   }
 }
 
-/** What the stores hold under a host's id, joined. */
+/** The chat that a host has under an id. If several of its stores have it, their versions are merged, oldest first. */
 export function liveCopyOf(db: IndexDatabase, firstId: string): HostConversation | undefined {
   const rows = db.sql.all<{ store: string; json: string }>(
     "SELECT store, json FROM copies WHERE firstId = ? AND json NOT NULL",
@@ -181,7 +190,7 @@ export function bytesOfCopies(db: IndexDatabase, firstId: string): number {
   return Number(db.sql.column("SELECT total(octet_length(json)) FROM copies WHERE firstId = ?", firstId)[0]);
 }
 
-/** The hosts' stores that exist, oldest kind first. */
+/** The paths of the hosts' stores that exist, with each host's older formats first. */
 export function presentStores(db: IndexDatabase): string[] {
   return db.note<string[]>(STORE_ORDER) ?? [];
 }
@@ -190,7 +199,7 @@ export function storesHolding(db: IndexDatabase, firstId: string): string[] {
   return db.sql.column("SELECT store FROM copies WHERE firstId = ? AND json NOT NULL", firstId);
 }
 
-/** What a store cannot do, or why it has not been read. */
+/** What a host's store cannot do or, if it has not been read, the reason for that. */
 export function limitsOf(db: IndexDatabase, path: string): StoreLimits | Problem {
   const state = stateOf(db, path);
   return state?.limits ?? state?.problems[0] ?? { path, message: "It is still being read." };

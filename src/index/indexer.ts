@@ -11,19 +11,23 @@ import type { ReadingPool } from "./reading-pool.ts";
 import { type Level, type Scope, updateIndex } from "./update.ts";
 import type { Progress, Update, Work } from "./work.ts";
 
-/** An update is a scan once it has both run and worked this long. The second keeps a busy machine from making it one. */
+/**
+ * An update counts as a scan, which a load or a list does not wait for, once it has run this long and used this much
+ * CPU. The CPU time keeps a busy machine from turning a small update into a scan.
+ */
 const SCAN_AFTER = { ms: 600, cpuMs: 300 };
 const ALWAYS_A_SCAN_AFTER_MS = 3000;
 const POLL_MS = 10;
 
+/** `isListable`: a host's conversations have rows, so a list could already be answered. */
 type Run = { startedAt: number; cpuAtStart: NodeJS.CpuUsage; isListable: boolean; hasLock: boolean };
 
-/** What is done while the index's lock is held. `update` can be called again after a change to the store. */
+/** Work to do while the index's lock is held. It may call `update` again after it has changed the store. */
 export type Job = (update: (level: Level, scope: Scope) => Promise<Work>) => Promise<void>;
 
 /** Owns the index's connection, and runs one update at a time, across processes too. */
 export class Indexer {
-  /** First ids whose conversations are read before any others. */
+  /** The first ids of the conversations that a request is waiting for. An update reads them before any others. */
   readonly wanted: Set<string> = new Set();
   readonly #places: Places;
   readonly #store: Store;
@@ -39,24 +43,31 @@ export class Indexer {
     this.#onProgress = onProgress;
   }
 
-  /** Why the index is kept in memory, if it is. */
+  /** Why the index file cannot be used, if the index has had to be kept in memory. */
   get problem(): Problem | undefined {
     return this.#problem;
   }
 
-  /** The last rows, whatever update is running. */
+  /**
+   * Opens the index if need be. It does not wait for a running update, so a read gives the last rows that were
+   * committed.
+   */
   async work(): Promise<Work> {
     this.#db ??= IndexDatabase.open(this.#places).catch((error: unknown) => this.#fallBackToMemory(error));
     return { db: await this.#db, store: this.#store, places: this.#places };
   }
 
-  /** `onListable` is called once the hosts have been read, and perhaps before. */
+  /**
+   * Runs a job under the index's lock. `onListable` is called once the hosts have been read, and earlier if they give
+   * previews.
+   */
   run(job: Job, onListable?: () => void): Promise<void> {
     return this.#oneAtATime(async () => {
       const run: Run = { startedAt: Date.now(), cpuAtStart: process.cpuUsage(), isListable: false, hasLock: false };
       this.#run = run;
       try {
-        // A store that cannot be used is the cause to name, and not the lock beside it.
+        // If the state folder is unusable, this read fails first, so that the error names the store and not the lock
+        // file.
         await this.#store.read(() => {});
         await withLock(this.#places.stateFolder, "index", () => this.#runUnderLock(job, run, onListable));
       } finally {
@@ -65,7 +76,7 @@ export class Indexer {
     });
   }
 
-  /** Waits for `updating`, unless that turns out to be a scan, or to stand behind one. */
+  /** Waits for `updating`, but gives up once that turns out to be a scan, or to be queued behind one. */
   async unlessScanning(updating: Promise<void>): Promise<void> {
     let hasEnded = false;
     const ended = updating.finally(() => {
@@ -75,7 +86,10 @@ export class Indexer {
     while (!hasEnded && !this.#isScanning()) await Promise.race([ended, delay(POLL_MS)]);
   }
 
-  /** From here on, the index and the store are copies in memory. Only a job can call it. */
+  /**
+   * Replaces the index and the store with copies in memory, so that no later change reaches the disk. Only a job may
+   * call it.
+   */
   async detach(): Promise<void> {
     const { db } = await this.work();
     const copy = db.copyInMemory();

@@ -1,11 +1,12 @@
+// Keys are what conversations and sessions are found by, such as a prompt or a call id. This hashes them for storing.
 import { crc32 } from "node:zlib";
 import { differenceBy } from "es-toolkit";
 import { identityOf, type TurnKey } from "../resolver/session-lookup.ts";
 import type { IndexDatabase } from "./database.ts";
 
 /**
- * Keys are stored as numbers: they are many, and the index then holds no text of unrelated sessions. Two that collide
- * only bring in one more session to compare.
+ * Keys are stored as numbers, because they are many, and so that the index holds no text of unrelated sessions. A
+ * collision only brings in one more session to compare.
  */
 export function hashOf(key: string): number {
   return crc32(key) | 0;
@@ -23,7 +24,7 @@ export function namedSessionKey(sessionId: string): TurnKey {
   return { key: `session ${sessionId}`, time: 0 };
 }
 
-/** The conversations that hold a key, up to `limit`. */
+/** Gives at most `limit` ids. */
 export function holdersOf({ sql }: IndexDatabase, key: number, limit: number): string[] {
   return sql.column(`SELECT DISTINCT id FROM subject_keys WHERE key = ? LIMIT ${limit}`, key);
 }

@@ -1,4 +1,4 @@
-// Where a conversation has gone on beside its chain: its copies, its chats in other apps, and the sessions those began.
+// Finds where a conversation has gone on beside its chain: its copies, its added chats, and the sessions of those.
 import { difference, sortBy, uniq, uniqBy } from "es-toolkit";
 import { type ChainLink, laterLinkOf, laterTurnsOf } from "../migration/chain.ts";
 import { indexAfter, isAmong } from "../migration/first-turns.ts";
@@ -23,14 +23,17 @@ import { fileOf, stitchesFor } from "./rollout-rows.ts";
 import type { LaterSessions } from "./row-types.ts";
 import type { Work } from "./work.ts";
 
-/** `watched` are the other ids whose changes bear on it. */
+/** `watched` are the ids of the other sessions whose changes affect the conversation. */
 type Found = LaterSessions & { watched: string[] };
 
 function isStitchOf({ sessionId, links }: MigrationRecord): boolean {
   return !links.some(({ id }) => id === sessionId);
 }
 
-/** A session that is neither a link nor a copy. Only its turns after the `earlier` ones count. */
+/**
+ * Reads a session that is neither a link nor a copy. Only its turns after the `earlier` ones count, and the result is
+ * empty if it has none.
+ */
 async function readOtherSession(
   services: Work,
   id: string,
@@ -46,7 +49,10 @@ async function readOtherSession(
   return [{ ...link, description: null, isFaithful: false, isIrreplaceable: false, isAbridged: false, carried: [] }];
 }
 
-/** The sessions that were taken over, and whose legacy turns another link has since turned out to hold. */
+/**
+ * Reads the sessions that a migration once took over, and that have left the chain because another link has turned out
+ * to hold their legacy turns. The turns made in them since still belong to the conversation.
+ */
 async function readDisplacedTakeovers(
   services: Work,
   { subject, decisions, chain }: SessionInputs,
@@ -63,6 +69,7 @@ async function readDisplacedTakeovers(
   return sessions;
 }
 
+/** Reads all the copies of a conversation, oldest first. `aliases` are the ids that a copy may have been made for. */
 async function readStitches(
   services: Work,
   inputs: SessionInputs,
@@ -71,14 +78,14 @@ async function readStitches(
 ): Promise<ReadStitch[]> {
   const { decisions, chain } = inputs;
   const recorded = decisions.migrations.filter(isStitchOf).map(({ sessionId }) => sessionId);
-  // Once Codex has rewritten a copy of release 0.2.0, only its chat still says whose it is.
+  // Once Codex has rewritten a copy of release 0.2.0, only its added chat still says whose it is.
   const named = chats.flatMap(({ madeFor }) => ("sessionId" in madeFor ? madeFor.sessionId : []));
   const ids = uniq([...recorded, ...aliases.flatMap((id) => stitchesFor(services.db, id)), ...named]);
   const attempts = ids.length > 0 ? await services.store.read(openAttempts) : [];
   const takenOver = decisions.migrations.filter((record) => !isStitchOf(record)).map(({ sessionId }) => sessionId);
   const excluded = [...decisions.rejected, ...chain.map((link) => link.id)];
   const stitches: ReadStitch[] = [];
-  // It grows by each copy's sources, among which may be an older copy that nothing else names any more.
+  // The set grows by each copy's sources, because one of them may be an older copy that nothing else names any more.
   const wanted = new Set(difference(ids, excluded));
   for (const id of wanted) {
     const stitch = await readStitch(services, inputs, id);
@@ -88,11 +95,14 @@ async function readStitches(
     const sourceIds = stitch.description?.sources.map((source) => source.id) ?? [];
     for (const sourceId of difference(sourceIds, [...excluded, ...takenOver])) wanted.add(sourceId);
   }
-  // Their ids are UUIDv7, and so sort by age.
+  // The ids of copies are UUIDv7, and so sort by age.
   return sortBy(stitches, ["id"]);
 }
 
-/** A copy that does not describe itself cannot be taken whole, so what only it has counts as said in it. */
+/**
+ * Judges each copy against the sessions before it. A copy with no description cannot be taken whole into a new one, so
+ * the turns that only it has are treated as if they had been said in it.
+ */
 function judgeStitches(
   services: Work,
   inputs: SessionInputs,

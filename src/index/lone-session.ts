@@ -1,5 +1,5 @@
-// A rollout as a conversation with a chain of one. It needs no resolver.
-
+// Reads a rollout that no host holds as a conversation with a chain of one. That needs no resolver, and a worker can do
+// it.
 import { chainLinkOf } from "../migration/chain.ts";
 import { readRollout } from "../rollouts/read-rollout.ts";
 import { summaryOf } from "../rollouts/reading.ts";
@@ -12,15 +12,17 @@ import { type OutlineTurn, titleOf } from "../sources/outline.ts";
 import { withLossesOfFork } from "./fork-losses.ts";
 import type { Facts, Findings } from "./row-types.ts";
 
-/** `hash` stands for the file as it was when the job was made. */
+/**
+ * `hash` stands for the state of the file when the job was made, and tells later whether the rows are still current.
+ */
 export type LoneJob = { source: string; file: RolloutFile; modifiedAt: number; hash: string };
 
-/** `findings` is JSON, and holds for as long as the conversation has not gone on in a copy or an app. */
+/** `findings` is JSON. It is complete unless the conversation has gone on in a copy or an added chat. */
 export type LoneSession = { facts: Facts; turns: Pick<OutlineTurn, "prompt" | "time">[]; findings: string };
 
 const NO_LATER_SESSIONS = { stitches: [], inForceId: null, released: [], vanished: [], addedChats: [] };
 
-/** The conversation's turns are the rollout's first ones. */
+/** The resolution of a conversation with no host: its turns are the first ones of its own rollout. */
 export function ownResolution(id: string, turns: LoneSession["turns"]): Resolution {
   const hostTurns = turns.map((_, index) => index);
   const evidence = ["It is this session, which no host's conversation holds"];
@@ -37,8 +39,8 @@ export function ownResolution(id: string, turns: LoneSession["turns"]): Resoluti
 }
 
 /**
- * Its legacy turns. What was said after a newer Codex resumed it counts as turns made since, as in any conversation's
- * link. An ordinary session has only those, so nothing of its text is stored, and its user can roll any turn back.
+ * A rollout's legacy turns are those from before a newer Codex resumed it. The rest count as made since, as in any
+ * link. An ordinary session has no legacy turns, so none of its text is stored, and its user can roll any turn back.
  */
 function ownTurnsOf({ turns, resumedAfter }: RolloutSummary, source: string): LoneSession["turns"] {
   if (source !== HOSTLESS) return [];
@@ -55,7 +57,7 @@ function factsOf({ source, file, modifiedAt }: LoneJob, summary: RolloutSummary,
     title: opening?.words ?? "",
     cwd: latestFolder ?? header.cwd ?? "",
     model: turns.at(-1)?.model ?? null,
-    // The earliest files have no times in them.
+    // Rollouts of the earliest format have no times in them.
     createdAt: turns[0]?.time ?? modifiedAt,
     updatedAt: turns.at(-1)?.time ?? modifiedAt,
   };
@@ -64,7 +66,9 @@ function factsOf({ source, file, modifiedAt }: LoneJob, summary: RolloutSummary,
   return { ...chat, conversationId, source, origin, title: titleOf(conversation), hostTurns };
 }
 
-/** Undefined if it has no turn, or cannot be read. The next look at its file reports why. */
+/**
+ * Undefined if the rollout has no turn, or cannot be read. A failure is reported when the file's record is next made.
+ */
 export async function readLoneSession(job: LoneJob, codexHome: string): Promise<LoneSession | undefined> {
   const { source, file } = job;
   const reading = await readRollout(file.path, codexHome, { isThorough: true }).catch(() => undefined);

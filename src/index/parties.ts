@@ -1,4 +1,5 @@
-// Gathers the conversations that are resolved together, each with its claims.
+// Gathers the conversations that must be resolved together because they compete for sessions. Each is a party, with its
+// claims on those sessions.
 import { chunk, memoize, union } from "es-toolkit";
 import { allowForClock, offsetShownBy } from "../resolver/clock.ts";
 import { type Claimant, claimantAmong, claimantOf } from "../resolver/resolve.ts";
@@ -32,21 +33,23 @@ import type { Update, Work } from "./work.ts";
 
 const SEEKERS_PER_STEP = 200;
 
-/** A conversation before any of the sessions that it has found is read. */
+/** A conversation whose keys have been looked up, before any of the sessions that were found is read. */
 type Seeker = {
   subject: Prepared;
   decisions: Decisions;
-  /** Those of its rejections that only its newest copy remembers. */
+  /** The rejections that the store has lost, and that only the conversation's newest copy remembers. */
   forgotten: string[];
   copy: SelfDescription | undefined;
   health: Health;
   lookup: Lookup;
 };
 
-/** `uses` are the sessions that it claims, that a decision about it names, or that were stitched for it. */
+/**
+ * `uses` are the sessions that the conversation claims, that its host or a decision names, or that are copies of it.
+ */
 export type Party = Claimant & Pick<Seeker, "decisions" | "forgotten" | "health"> & { uses: string[] };
 
-/** Each session is read once, however many conversations find it. */
+/** Lets each session be read once, however many conversations find it. */
 type Sessions = { index: TurnIndex; read: Map<string, NativeSession | undefined>; fullTexts: Wordings };
 
 function openSessions(services: Work): Sessions {
@@ -64,11 +67,13 @@ async function readFound(services: Work, conversations: Seeker[], { read }: Sess
 
 function lookUpFor(subject: Prepared, health: Health, index: TurnIndex): Lookup {
   const limitTo = (sessionIds: string[]): Lookup => ({ sessionIds, isSampled: false, crowded: new Set() });
-  // It must not stand in the way of a host's conversation that turns out to hold its rollout.
+  // A conversation with no host claims nothing, so that a host's conversation which turns out to hold its rollout can
+  // have it.
   if (isOwnRollout(subject)) return limitTo([]);
   return health === "healthy" ? limitTo(subject.named) : lookUpSessions(subject, index);
 }
 
+/** Undefined if the conversation is gone. */
 async function seekerOf(
   services: Work,
   id: string,
@@ -91,7 +96,8 @@ async function claimantFor(
   { subject, health, lookup }: Seeker,
   { index, read, fullTexts }: Sessions,
 ): Promise<Claimant> {
-  // A chat that works today was only given a legacy session to continue, and takes it from no one.
+  // A healthy or added chat can only have been given a legacy session to continue, so it must not take that from its
+  // owner.
   const leavesLegacyAlone = health === "healthy" || health === "added";
   const found = lookup.sessionIds.toSorted().flatMap((id) => read.get(id) ?? []);
   const sessions = found.filter(({ source }) => !(leavesLegacyAlone && mayBeLegacySource(source)));
@@ -115,7 +121,7 @@ async function partyOf({ db }: Work, conversation: Seeker, sessions: Sessions): 
   return { ...unchecked, claims, decisions, forgotten, health, uses };
 }
 
-/** One conversation's party, as it would be if these sessions were confirmed. */
+/** One conversation's party, as it would be if the user confirmed these sessions. */
 export async function supposedParty(services: Work, id: string, sessionIds: string[]): Promise<Party | undefined> {
   const sessions = openSessions(services);
   const decisions = await services.store.read((sql) => decisionsOf(sql, id));
@@ -127,7 +133,7 @@ export async function supposedParty(services: Work, id: string, sessionIds: stri
   return { ...party, claims: allowForClock(party.claims, clockOffsetOf(services.db, party.subject.origin)) };
 }
 
-/** Workers read the sessions that some have found, while this thread looks up those of the next. */
+/** Works in steps, so that workers read the sessions found in one step while this thread looks up those of the next. */
 async function addParties(services: Update, ids: string[], sessions: Sessions, parties: Parties): Promise<void> {
   const { db } = services;
   const readAhead = new ReadAhead(services);
@@ -156,14 +162,14 @@ async function addParties(services: Update, ids: string[], sessions: Sessions, p
   }
 }
 
-/** By conversation. One that is gone has no party. */
+/** A conversation that is gone maps to undefined. */
 type Parties = Map<string, Party | undefined>;
 
 function witnessOf(id: string, party: Party | undefined): Witness {
   return { id, origin: party?.subject.origin, offset: party && offsetShownBy(party.claims) };
 }
 
-/** The conversations that are waiting, and every other that uses one of their sessions. */
+/** Gathers the queued conversations, every other that uses one of their sessions, and so on until no more turn up. */
 export async function gatherParties(services: Update): Promise<Parties> {
   const { db } = services;
   const sessions = openSessions(services);
@@ -189,7 +195,7 @@ export async function gatherParties(services: Update): Promise<Parties> {
   return parties;
 }
 
-/** Every session whose file has a say in these conversations' findings. */
+/** Every session whose file can affect the findings of these conversations. */
 export function sessionsAround(db: IndexDatabase, conversationIds: string[]): string[] {
   const index = openTurnIndex(db);
   return conversationIds.flatMap((id) => {

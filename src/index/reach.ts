@@ -1,17 +1,24 @@
-// Which conversations a request covers. A host's are always there. A rollout becomes one only when it is asked for.
+// A reach says which conversations a request covers. A host's conversations always have rows. A rollout that no host
+// holds gets rows only once a request reaches it.
 import { HOSTLESS, SESSION } from "../sources/codex/own-sources.ts";
 import type { IndexDatabase } from "./database.ts";
 
-/** Beyond the hosts' conversations. Each prefix is what the ids begin with, and "" stands for all. */
+/**
+ * What a request covers beyond the hosts' conversations. The two strings are prefixes of ids: "" reaches all, and an
+ * absent one reaches none.
+ */
 export type Reach = {
+  /** Rollouts of the legacy runtime that no host's conversation holds. */
   hostless?: string;
-  /** Of those with no host, only so many: the ones that were last prompted. */
+  /** Limits `hostless` to this many: the ones that were prompted last. */
   newest?: number;
   /** Ordinary sessions. A prefix other than "" also reaches those that are part of a conversation. */
   sessions?: string;
 };
 
-/** Ids are lower-case hexadecimal, so all that have a prefix sort between it and this. */
+/**
+ * SQL for "the id begins with @prefix". Ids are lower-case hexadecimal, so all of those sort below the prefix plus "~".
+ */
 export const UNDER_PREFIX = "id >= @prefix AND id < @prefix || '~'";
 
 const SERVED_NOTE = "servedSources";
@@ -23,7 +30,10 @@ const IS_SESSION = `iif(@prefix = '',
   source IS NOT NULL AND NOT (${IS_HOSTLESS}) AND id NOT IN (SELECT id FROM followed))`;
 const NEWEST = `SELECT id FROM rollouts WHERE ${IS_HOSTLESS} ORDER BY lastPromptAt DESC, id LIMIT @newest`;
 
-/** One source's share of a reach. `condition` is on a row of `rollouts`, and `among` on an id alone. Both take `values`. */
+/**
+ * The part of a reach that concerns one source, as SQL. `condition` tests a row of `rollouts`, and `among` tests only
+ * an id. Both take `values` as their parameters.
+ */
 export type Share = { source: string; condition: string; among: string; values: { prefix: string; newest?: number } };
 
 export function sharesOf({ hostless, newest, sessions }: Reach): Share[] {
@@ -44,20 +54,23 @@ export function sharesOf({ hostless, newest, sessions }: Reach): Share[] {
   return shares;
 }
 
-/** The hosts' conversations, and any other that the user has migrated. An ordinary session only if `sessions` reaches it. */
+/**
+ * The hosts' conversations, and any other that the user has migrated. An ordinary session counts only if `sessions`
+ * reaches it.
+ */
 export function listedIds({ sql }: IndexDatabase, { sessions }: Reach = {}): string[] {
   const query = `SELECT id FROM listed WHERE source != '${SESSION}' OR (${UNDER_PREFIX})`;
   return sql.column(query, { prefix: sessions ?? null });
 }
 
-/** As of the last update that covered them. */
+/** The rollouts within reach that have rows, as of the last update that covered them. */
 function requestedIds({ sql }: IndexDatabase, reach: Reach): string[] {
   return sharesOf(reach).flatMap(({ source, among, values }) =>
     sql.column(`SELECT id FROM requested WHERE source = @source AND ${among}`, { source, ...values }),
   );
 }
 
-/** On a row of `conversations`: whether it is listed, or of a source that is reached whole. */
+/** SQL that tests whether a row of `conversations` is a listed old chat, or is of a source that is reached whole. */
 export function conditionOf({ hostless, sessions }: Reach): string {
   const wholeSources: string[] = [];
   if (hostless === "") wholeSources.push(`'${HOSTLESS}'`);
@@ -82,7 +95,10 @@ export function hasRequested({ sql }: IndexDatabase): boolean {
   return sql.get("SELECT 1 FROM requested") !== undefined;
 }
 
-/** As of the last update that covered them, less those that a host has claimed since. */
+/**
+ * The conversations with no host in the wanted folders, as of the last update that covered them. Those that a host has
+ * claimed since are left out.
+ */
 export function hostlessIdsIn({ sql }: IndexDatabase, isWanted: (folder: string) => boolean): string[] {
   const folders = sql.column("SELECT DISTINCT cwd FROM requested WHERE source = ?", HOSTLESS).filter(isWanted);
   const query = `SELECT id FROM requested WHERE source = ? AND cwd IN (SELECT value FROM json_each(?))
@@ -99,7 +115,7 @@ export function removeRequested(db: IndexDatabase, id: string): void {
   for (const table of ["conversations", "findings", "texts"]) db.sql.run(`DELETE FROM ${table} WHERE id = ?`, id);
 }
 
-/** Whether all of a source's rows have been made, and no rollout or conversation has changed since. */
+/** Whether every rollout of a source has its rows, and no rollout or conversation has changed since they were made. */
 export function isServed(db: IndexDatabase, source: string): boolean {
   return db.note<string[]>(SERVED_NOTE)?.includes(source) ?? false;
 }

@@ -1,4 +1,5 @@
-// Reads a rollout with every line checked, from where an earlier reading ended if the file has only grown.
+// Reads a whole rollout, with every line checked. If the file has only grown, it goes on from where the last reading
+// ended.
 import { closeSync, openSync, readSync } from "node:fs";
 import { crc32 } from "node:zlib";
 import { readRollout } from "../rollouts/read-rollout.ts";
@@ -7,12 +8,15 @@ import { type FileStamp, isCompressed, stampOf } from "../rollouts/rollout-files
 
 const CHECKED_BYTES = 1024;
 
-/** A file as it was when it was looked at. */
+/** A file's path, with its size, time and inode when it was read. */
 type Seen = FileStamp & { path: string };
 
 export type StoredReading = { reading: Reading; seen: Seen; checksum: number };
 
-/** Tells a file that grew from one that was rewritten in place, as by a tool that relabels the provider in its header. */
+/**
+ * A checksum of a file's first and last bytes, at the size that it had. It tells a file that has grown from one that
+ * was rewritten in place, as by a tool that relabels the provider in the header.
+ */
 function checksumOfEnds({ path, size }: Seen): number {
   const bytes = Buffer.allocUnsafe(Math.min(CHECKED_BYTES, size));
   const file = openSync(path, "r");
@@ -34,10 +38,10 @@ function canGoOn({ reading, seen, checksum }: StoredReading, now: Seen): boolean
 
 export type WholeJob = { threadId: string; path: string; stored: StoredReading | undefined };
 
-/** A `StoredReading` as JSON, which passes between threads much faster. */
+/** `json` is a `StoredReading`. JSON passes between threads much faster than objects. */
 export type ReadWhole = { json: string; isTooLarge: boolean };
 
-/** Undefined if the file cannot be read, which the next look at it reports. */
+/** Undefined if the file cannot be read. The failure is reported when the file's record is next made. */
 export async function readForStoring({ path, stored }: WholeJob, codexHome: string): Promise<ReadWhole | undefined> {
   try {
     const seen = { path, ...stampOf(path) };

@@ -7,13 +7,18 @@ import { clamp } from "es-toolkit";
 import { entryPoint } from "../process/entry-points.ts";
 import { type Job, type Outcome, runJobs, type TaskName } from "./reading-tasks.ts";
 
-/** Each has a heap of its own, and beyond a few they only wait for this thread to store what they have read. */
+/**
+ * Each worker has a heap of its own, and more than a few would only wait for this thread to store what they have read.
+ */
 const MOST_WORKERS = 3;
 /** A worker takes about as long to start as this many files take to read. */
 const JOBS_PER_WORKER = 600;
 /** This thread takes only small batches, because it has other work too. */
 const SMALL_BATCH = 48;
-/** A worker has enough at hand to go on while this thread is busy, and less towards the end, so that all end together. */
+/**
+ * Each worker is given `ahead` batches at once, so that it can go on while this thread is busy. A batch is a share of
+ * the jobs that are left, so batches shrink towards the end and all workers finish together.
+ */
 const WORKERS_BATCHES = { ahead: 3, shareOfRest: 1 / 7, largest: 1200 };
 const YOUNG_GENERATION_MIB = 12;
 
@@ -32,7 +37,7 @@ function startHelper(): Helper {
 }
 
 const runHere: Runner = async (...batch) => {
-  // The workers' answers come in, and the index's readers are served.
+  // Yielding lets the workers' answers come in, and other requests be answered.
   await nextTask();
   return runJobs(...batch);
 };
@@ -46,7 +51,7 @@ export class ReadingPool {
     this.#codexHome = codexHome;
   }
 
-  /** `take` is given each batch with its outcomes, in no particular order. */
+  /** Runs a task on each job. `onBatch` is given each batch with its results, in no particular order. */
   async run<Name extends TaskName>(
     name: Name,
     jobs: Job<Name>[],
@@ -64,7 +69,7 @@ export class ReadingPool {
           await onBatch(batch, await run(name, batch, this.#codexHome));
         }
       } finally {
-        // After a failure, the others stop too.
+        // Emptying the queue stops the other runners too if this one has failed.
         waiting.length = 0;
       }
     };

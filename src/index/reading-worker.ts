@@ -4,7 +4,7 @@ import { createBirpc } from "birpc";
 import pLimit from "p-limit";
 import { runJobs } from "./reading-tasks.ts";
 
-// A thread's reads share one buffer.
+// All the reads of a thread share one buffer, so batches must not overlap.
 const oneAtATime = pLimit(1);
 
 createBirpc(

@@ -1,4 +1,4 @@
-// The rollouts that have been read whole: those that a conversation has found, names or has been migrated to.
+// Caches the rollouts that have been read whole: those that a conversation has found, names, or has been migrated to.
 import type { ReadRollout } from "../migration/chain.ts";
 import { isSameStamp, type RolloutFile, tryStampOf } from "../rollouts/rollout-files.ts";
 import type { IndexDatabase } from "./database.ts";
@@ -8,7 +8,7 @@ import type { Update, Work } from "./work.ts";
 
 type Look = { file: RolloutFile; stored: StoredReading | undefined; isCurrent: boolean };
 
-/** Undefined if the thread has no file. */
+/** Undefined if the session has no file. */
 function lookAtReading(db: IndexDatabase, threadId: string): Look | undefined {
   const file = fileOf(db, threadId);
   if (!file) return undefined;
@@ -22,7 +22,10 @@ function storeReading(db: IndexDatabase, threadId: string, read: ReadWhole | und
   if (read?.isTooLarge) noteTooLarge(db, threadId);
 }
 
-/** Undefined if the thread cannot be read, which the next look at its file reports. */
+/**
+ * Gives the whole reading of a session, from the cache if its file is unchanged. Undefined if the file is gone or
+ * cannot be read, which is reported when its record is next made.
+ */
 export async function readThoroughly({ db, places }: Work, threadId: string): Promise<ReadRollout | undefined> {
   const look = lookAtReading(db, threadId);
   if (!look) return undefined;
@@ -33,7 +36,7 @@ export async function readThoroughly({ db, places }: Work, threadId: string): Pr
   return read && { file, reading: (JSON.parse(read.json) as StoredReading).reading };
 }
 
-/** Reads sessions that have never been read, so that `readThoroughly` finds them ready. */
+/** Has the pool read the sessions that have never been read, so that `readRolloutCached` finds them in the cache. */
 export class ReadAhead {
   readonly #services: Update;
   readonly #started = new Set<string>();
@@ -43,7 +46,7 @@ export class ReadAhead {
     this.#services = services;
   }
 
-  /** It settles once these, and all that were started before, have been read. */
+  /** Starts to read these sessions. The promise settles once they, and all that were started before, have been read. */
   start(threadIds: string[]): Promise<void> {
     const unread = `SELECT id, path FROM rollouts
       WHERE id IN (SELECT value FROM json_each(?)) AND NOT EXISTS (SELECT 1 FROM readings WHERE readings.id = rollouts.id)`;
@@ -52,7 +55,7 @@ export class ReadAhead {
       .map(([threadId, path]): WholeJob => ({ threadId, path, stored: undefined }));
     for (const { threadId } of jobs) this.#started.add(threadId);
     this.#last = Promise.all([this.#last, this.#read(jobs)]).then(() => {});
-    // Whoever waits for it hears of a failure.
+    // This only prevents an unhandled rejection. The caller still gets the failure when it awaits the promise.
     this.#last.catch(() => {});
     return this.#last;
   }

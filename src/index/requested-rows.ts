@@ -1,4 +1,4 @@
-// Makes a conversation's rows of each rollout that someone has asked for.
+// Makes the rows of a conversation for each rollout with no host that a request has reached.
 import { NO_DECISIONS } from "../store/decisions.ts";
 import { hasAddedChats } from "./added-chats.ts";
 import { type Changes, inBatches } from "./batches.ts";
@@ -10,6 +10,7 @@ import { stitchesFor } from "./rollout-rows.ts";
 import type { Findings } from "./row-types.ts";
 import type { Update, Work } from "./work.ts";
 
+/** Adds any copies and added chats to the findings that a worker has made from the file alone. */
 async function findingsOf(
   services: Work,
   { facts: { conversationId }, turns, findings }: LoneSession,
@@ -25,7 +26,7 @@ async function findingsOf(
 function storeRows(db: IndexDatabase, { hash }: LoneJob, { facts }: LoneSession, findings: string): void {
   const { conversationId: id, source, title, cwd } = facts;
   const isKnown = "SELECT 1 FROM conversations JOIN findings USING (id) WHERE id = ? AND hash = ? AND json = ?";
-  // A new version would make the next search gather its text again.
+  // Rewriting unchanged findings would raise their version, and make the next search gather the text again.
   if (db.sql.get(isKnown, id, hash, findings)) return;
   const insert = "INSERT OR REPLACE INTO conversations VALUES (?, 'requested', ?, NULL, ?, ?, ?, ?, ?, NULL)";
   db.sql.run(insert, id, source, id, title, cwd, hash, JSON.stringify(facts));

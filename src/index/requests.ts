@@ -1,5 +1,4 @@
-// Brings the rows up to date that a request reaches beyond the hosts' conversations.
-
+// Brings up to date the rows of the rollouts that a request reaches beyond the hosts' conversations.
 import { SESSION } from "../sources/codex/own-sources.ts";
 import { inBatches } from "./batches.ts";
 import type { LoneJob } from "./lone-session.ts";
@@ -17,9 +16,15 @@ import { type FileColumns, fileIn } from "./rollout-rows.ts";
 import type { Update } from "./work.ts";
 import { recheckWorkspaces } from "./workspaces.ts";
 
-/** Rounded, because SQLite is slow to print a fraction. Two writes within a microsecond differ in size. */
+/**
+ * SQL for the state of a rollout's file. The time is rounded, because SQLite is slow to print a fraction. Two writes
+ * within a microsecond still differ in size.
+ */
 const HASH = "format('%s %d %d %d %s', @source, size, modifiedAt * 1000, inode, path)";
-/** A stitch that a lost store no longer names can grow with no change to the rollout that it was made from. */
+/**
+ * SQL for a rollout that has a copy or an added chat. Those can gain turns while the rollout stays the same, so its
+ * rows are always made again.
+ */
 const HAS_GONE_ON =
   "id IN (SELECT stitchedFor FROM rollouts WHERE stitchedFor NOT NULL UNION SELECT madeFor FROM added_chats)";
 const HAS_CURRENT_ROW = `EXISTS (
@@ -27,6 +32,10 @@ const HAS_CURRENT_ROW = `EXISTS (
 
 type Outdated = FileColumns & { modifiedAt: number; hash: string };
 
+/**
+ * The rows under the prefix whose rollouts are gone, or are not of that source any more, as when a host has claimed
+ * one.
+ */
 function findUnwanted({ db }: Update, { source, condition, values }: Share): string[] {
   if (values.newest !== undefined) return [];
   const query = `SELECT id FROM requested WHERE source = @source AND ${UNDER_PREFIX}
@@ -55,12 +64,13 @@ async function updateRows(services: Update, share: Share, isForced: boolean): Pr
   if (isWholeSource) {
     db.write(() => noteServed(db, share.source));
   } else if (outdated.length > 0 && share.source === SESSION) {
-    // A session that was asked for by its id may be one that no list shows, so the next full list has to remove its row.
+    // A session that was asked for by its id may be one that no list shows, so the next full list has to remove its
+    // row.
     db.write(() => forgetServed(db));
   }
 }
 
-/** With `isForced`, each rollout is read again. */
+/** With `isForced`, each rollout is read again even if its file is unchanged. */
 export async function serveRequest(services: Update, reach: Reach, isForced: boolean): Promise<void> {
   for (const share of sharesOf(reach)) {
     await updateRows(services, share, isForced);

@@ -1,5 +1,5 @@
-// Finds the rollout files that have come, gone or changed: by each folder's listing, and then by each file's stamp.
-
+// Finds the rollout files that have come, gone or changed: first by each folder's listing, and then by each file's
+// stamp.
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { chunk, uniqBy, xor } from "es-toolkit";
@@ -30,10 +30,13 @@ type FolderRow = { path: string; modifiedAt: number | null; subfolders: string; 
 type Listed = { row: FolderRow & { names: string }; files: RolloutFile[] };
 type Stamped = [id: string, path: string, size: number, modifiedAt: number, inode: number];
 
-/** Which files are looked at for growth: all, the legacy runtime's, or those of some threads. */
+/** The rollouts to check for growth: all, those of the legacy runtime, or those of some sessions. */
 export type Checked = "all" | "legacy" | string[];
 
-/** A folder's time tells of files that came or went, but not of one that grew. */
+/**
+ * Lists each folder whose time has changed, and gives an empty listing for each that is gone. A folder's time does not
+ * change when a file in it grows, so those for which `mayHaveGrown` holds are always listed.
+ */
 function listFolders(db: IndexDatabase, codexHome: string, mayHaveGrown: (folder: string) => boolean): Listed[] {
   const rows = db.sql.all<FolderRow>("SELECT path, modifiedAt, subfolders, problem FROM folders");
   const unvisited = new Map(rows.map((row) => [row.path, row]));
@@ -82,7 +85,7 @@ function storeListing(db: IndexDatabase, { row }: Listed): void {
   else db.sql.run("DELETE FROM folders WHERE path = ?", row.path);
 }
 
-/** The threads that have gained or lost a file in these folders. */
+/** The sessions that have gained or lost a file in these folders. */
 function findRefiled(db: IndexDatabase, folders: Listed[]): ChangedThread[] {
   const changedIds = folders.flatMap(({ row, files }) => {
     const [before] = db.sql.column("SELECT names FROM folders WHERE path = ?", row.path);
@@ -98,7 +101,8 @@ function findRefiled(db: IndexDatabase, folders: Listed[]): ChangedThread[] {
   return [...new Set(changedIds)].flatMap((threadId) => {
     const before = isFirstScan ? [] : filesOf(db, threadId);
     const files = [...before.filter(({ path }) => !listedPaths.has(dirname(path))), ...(filesNow.get(threadId) ?? [])];
-    // A scan that was killed has stored its records, but not its listings.
+    // A killed scan has stored its records but not its listings, so the files may be known although the listing
+    // differs.
     const isKnown = before.length > 0 && xor(pathsOf(before), pathsOf(files)).length === 0;
     return isKnown ? [] : { threadId, files, isNew: before.length === 0 };
   });
@@ -128,16 +132,17 @@ async function findRewritten(db: IndexDatabase, checked: Checked): Promise<Chang
 
 async function recordChanged(services: Update, threads: ChangedThread[]): Promise<void> {
   if (threads.length === 0) return;
-  const { recordThreads } = await import("./rollout-records.ts");
-  await recordThreads(services, threads);
+  await (await import("./rollout-records.ts")).recordThreads(services, threads);
 }
 
-/** For files whose folders are not being looked at. */
+/** Checks known rollouts for changes, wherever they lie, without listing their folders. */
 export async function recheckRollouts(services: Update, checked: Checked): Promise<void> {
   await recordChanged(services, await findRewritten(services.db, checked));
 }
 
-/** Unless `isThorough`, growth is looked for only in the last days' folders and in `touched` ones. */
+/**
+ * Unless `isThorough`, a file that has grown is noticed only in the folders of the last days and in the `touched` ones.
+ */
 export async function followRollouts(services: Update, isThorough: boolean, touched: string[]): Promise<void> {
   const { db, places } = services;
   const watched = new Set([...recentDayFolders(places.codexHome), ...touched]);
@@ -148,7 +153,7 @@ export async function followRollouts(services: Update, isThorough: boolean, touc
   const rewritten = await findRewritten(db, checked);
   const changedThreads = uniqBy([...withOtherFiles, ...rewritten], ({ threadId }) => threadId);
   await recordChanged(services, changedThreads);
-  // Last, so that a scan that is killed finds the same differences again.
+  // The listings are stored last, so that the next update finds the same differences if this one is killed.
   await inBatches(db, changedFolders, (folder) => () => storeListing(db, folder));
 }
 

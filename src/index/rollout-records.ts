@@ -1,4 +1,4 @@
-// Stores new records of the rollouts that have changed, and notes which conversations that touches.
+// Stores new records of the rollouts that have changed, and queues the conversations that this affects.
 import { chunk, without } from "es-toolkit";
 import { currentOf, type RolloutFile } from "../rollouts/rollout-files.ts";
 import { copyTagIn, copyTagOf } from "../shared/ids.ts";
@@ -10,15 +10,20 @@ import { openKeyReader, type Refiling, refileSessions } from "./session-keys.ts"
 import { usersOf } from "./uses.ts";
 import type { Update } from "./work.ts";
 
-/** Each transaction rewrites nearly every shard of keys, so they are few and large. */
+/** Each transaction rewrites nearly every shard of keys, so transactions are few and large. */
 const THREADS_PER_TRANSACTION = 20_000;
 
-/** With no `files`, the thread is gone. `isNew`: the index has no row of it. */
+/**
+ * A session whose files have changed. `files` is empty if it is gone. `isNew` means that the index has no row of it.
+ */
 export type ChangedThread = { threadId: string; files: RolloutFile[]; isNew: boolean };
 
 type Recorded = ChangedThread & { record: FileRecord };
 
-/** A tag says whose a stitch is only to one who tries every conversation, which is needless if it is in use already. */
+/**
+ * The conversations that a copy was made for. If `stitchedFor` is only a tag, that takes hashing the id of every
+ * conversation, which is skipped if one already uses the copy.
+ */
 function conversationsStitched(db: IndexDatabase, threadId: string, stitchedFor: string): string[] {
   if (stitchedFor !== copyTagIn(threadId)) return db.sql.column("SELECT id FROM followed WHERE id = ?", stitchedFor);
   if (usersOf(db, threadId).length > 0) return [];
@@ -87,7 +92,8 @@ function storeRecords(db: IndexDatabase, recorded: Recorded[]): void {
   }
 
   for (const each of recorded) touchUsers(db, each);
-  // Both before and after, because how far a key reaches depends on how many sessions it has.
+  // This is done both before and after the keys are replaced, because which conversations find a session by a key
+  // depends on how many sessions have that key.
   touchSeekers(db, keyChanges);
   refileSessions(db, keyChanges);
   touchSeekers(db, keyChanges);

@@ -1,4 +1,4 @@
-// What the index knows of each thread's file.
+// Queries on the table `rollouts`, which has what the index knows of each session's file.
 import { PAST_THE_LIMITS } from "../rollouts/limits.ts";
 import { type RolloutFile, rolloutFileAt } from "../rollouts/rollout-files.ts";
 import type { Problem } from "../shared/conversation.ts";
@@ -14,13 +14,13 @@ export function fileIn({ path, isArchived }: FileColumns): RolloutFile {
   return rolloutFileAt(path, isArchived === 1) as RolloutFile;
 }
 
-/** The file that Codex would resume. */
+/** The file from which Codex would resume a session. */
 export function fileOf(db: IndexDatabase, threadId: string): RolloutFile | undefined {
   const row = db.sql.get<FileColumns>("SELECT path, isArchived FROM rollouts WHERE id = ?", threadId);
   return row && fileIn(row);
 }
 
-/** A thread has several after a revert, or while it is being moved. */
+/** All of a session's files. It has several after a revert, or while it is being moved. */
 export function filesOf(db: IndexDatabase, threadId: string): RolloutFile[] {
   const others = db.json<RolloutFile[]>("SELECT otherFiles AS json FROM rollouts WHERE id = ?", threadId) ?? [];
   return [fileOf(db, threadId) ?? [], others].flat();
@@ -30,12 +30,16 @@ export function workspaceOfSession(db: IndexDatabase, threadId: string): string 
   return db.sql.column<string | null>("SELECT cwd FROM rollouts WHERE id = ?", threadId)[0] ?? undefined;
 }
 
+/** The ids of the copies that were made for a conversation, oldest first. */
 export function stitchesFor(db: IndexDatabase, conversationId: string): string[] {
   const query = "SELECT id FROM rollouts WHERE stitchedFor IN (?, ?) ORDER BY id";
   return db.sql.column(query, conversationId, copyTagOf(conversationId));
 }
 
-/** Too many lines show only once a file is read whole. */
+/**
+ * Marks a rollout as past the limits. That it has too many lines shows only once it is read whole, after its record is
+ * made.
+ */
 export function noteTooLarge(db: IndexDatabase, threadId: string): void {
   db.sql.run("UPDATE rollouts SET problem = ? WHERE id = ?", PAST_THE_LIMITS, threadId);
 }
@@ -44,20 +48,23 @@ export function rolloutProblems(db: IndexDatabase): Problem[] {
   return db.sql.all("SELECT path, problem AS message FROM rollouts WHERE problem IS NOT NULL ORDER BY id");
 }
 
-/** Whether nothing that is added to a rollout can make it matter, until a conversation changes. */
+/**
+ * Whether a session is an ordinary one that no conversation has found. Its growth cannot matter until a conversation
+ * changes.
+ */
 export function isUnrelated(db: IndexDatabase, threadId: string): boolean {
   const isOrdinary = db.sql.get("SELECT 1 FROM rollouts WHERE id = ? AND source = ?", threadId, SESSION) !== undefined;
   const wasFound = db.sql.get("SELECT 1 FROM readings WHERE id = ?", threadId) !== undefined;
   return isOrdinary && !wasFound && usersOf(db, threadId).length === 0;
 }
 
-/** The session that a copy was made of, if that is a conversation by itself and is still there. */
+/** The session that a copy was made for, if that session is a conversation by itself and still exists. */
 export function originalOf(db: IndexDatabase, copyId: string): string | undefined {
   const query = "SELECT id FROM rollouts WHERE id = (SELECT stitchedFor FROM rollouts WHERE id = ?)";
   return db.sql.column(query, copyId)[0];
 }
 
-/** The sessions that are not archived, and that began in any of the wanted folders. The newest comes first. */
+/** The sessions that began in any of the wanted folders and are not archived, newest first. */
 export function sessionsIn(db: IndexDatabase, isWanted: (folder: string) => boolean): RolloutFile[] {
   const folders = db.sql.column("SELECT DISTINCT cwd FROM rollouts WHERE cwd IS NOT NULL").filter(isWanted);
   const query = `SELECT path, isArchived FROM rollouts

@@ -9,7 +9,7 @@ const HOLDERS = "SELECT DISTINCT id FROM subject_keys AS holder WHERE key = ? AN
 const HOLDERS_IN_WORKSPACE = `${HOLDERS}
   AND EXISTS (SELECT 1 FROM subject_keys WHERE key = ? AND time = 0 AND id = holder.id)`;
 
-/** The conversations whose lookup finds, or could find, a session that is filed like this. */
+/** The conversations whose lookup finds, or could find, a session with these keys. `json` is its `SessionKeys`. */
 export function findSeekers(db: IndexDatabase, filedUnder: KeyReader, sessionId: string, json: string): string[] {
   const filing: Filing = JSON.parse(json);
   return [...Map.groupBy(filing.keys, ([key]) => key)].flatMap(([key, alike]) => {
@@ -22,7 +22,10 @@ export function findSeekers(db: IndexDatabase, filedUnder: KeyReader, sessionId:
   });
 }
 
-/** A conversation with no workspace of its own has that of a session which it names. */
+/**
+ * The first ids of the conversations that name one of these sessions. Their rows are made again, because a conversation
+ * with no workspace of its own takes that of a session which it names.
+ */
 export function findBorrowers(db: IndexDatabase, sessionIds: string[]): string[] {
   const query = `SELECT DISTINCT firstId FROM json_each(?) AS named
     JOIN subject_keys ON subject_keys.key = named.value JOIN conversations ON conversations.id = subject_keys.id`;
@@ -33,7 +36,10 @@ export function storedFiling(db: IndexDatabase, sessionId: string): string | nul
   return db.sql.column<string | null>("SELECT filing FROM rollouts WHERE id = ?", sessionId)[0] ?? null;
 }
 
-/** For the sessions about which a decision has changed, which can take turns from them. */
+/**
+ * Empties the queue of sessions about which a decision has changed. A decision can change which of a session's turns
+ * others may claim, so each conversation that could find the session is queued.
+ */
 export function touchSeekersOfDecided(db: IndexDatabase): Promise<void> {
   const filedUnder = openKeyReader(db);
   return inBatches(db, db.todo("session"), (sessionId) => {

@@ -1,4 +1,5 @@
-// Which sessions hold a key. Keys are several times as many as rollouts, so one row stores a whole shard of them.
+// Stores which sessions have each key. There are several times as many keys as rollouts, so one row holds a whole
+// shard.
 import { isEqual, memoize } from "es-toolkit";
 import type { Filed, TurnIndex } from "../resolver/session-lookup.ts";
 import type { IndexDatabase } from "./database.ts";
@@ -6,25 +7,32 @@ import { hashOf, holdersOf } from "./keys.ts";
 
 const SHARD_MASK = 1023;
 
-/** `soughtBy`: for a key that no conversation is filed under, the key of those that look it up. */
+/**
+ * `soughtBy` is for a key that no conversation is filed under: it is the key of the conversations that look this one
+ * up.
+ */
 export type FiledKey = [key: number, time: number, soughtBy?: number];
 
 /** A session's keys, with the hash of its workspace. */
 export type Filing = { keys: FiledKey[]; workspace: number | null };
 
-/** Each filing is given as JSON, so that those of a whole scan are never in memory as objects. */
+/**
+ * A session's `SessionKeys` before and after a change. They stay JSON, so that a whole scan's are never objects in
+ * memory.
+ */
 export type Refiling = { sessionId: string; before: string | null; after: string | null };
 
+/** The entries of one shard, as three parallel arrays. */
 type Shard = { keys: number[]; times: number[]; ids: string[] };
 
-/** Gives the turns under a key, by time and then by session. */
+/** Gives the turns that are filed under a key, sorted by time and then by session. */
 export type KeyReader = (key: number) => Filed[];
 
 function readShard(db: IndexDatabase, number: number): Shard {
   return db.json<Shard>("SELECT json FROM session_keys WHERE shard = ?", number) ?? { keys: [], times: [], ids: [] };
 }
 
-/** By session, the keys whose entries are replaced. */
+/** For each session, the keys whose entries are to be replaced. */
 type Outdated = Map<string, Set<number>>;
 
 function withoutOutdated({ keys, times, ids }: Shard, outdated: Outdated): Shard {
@@ -36,7 +44,9 @@ function keysIn(filing: string | null): FiledKey[] {
   return filing === null ? [] : (JSON.parse(filing) as Filing).keys;
 }
 
-/** A session that has grown keeps most of its entries, and their shards need no writing. */
+/**
+ * The keys whose entries differ. A session that has grown keeps most of its entries, and their shards need no writing.
+ */
 function changedKeysOf({ before, after }: Refiling): Set<number> {
   const old = Map.groupBy(keysIn(before), ([key]) => key);
   const now = Map.groupBy(keysIn(after), ([key]) => key);
@@ -74,7 +84,7 @@ function byTimeAndSession(one: Filed, other: Filed): number {
   return one.time - other.time || (one.sessionId < other.sessionId ? -1 : 1);
 }
 
-/** It keeps what it has read, so it serves only until sessions are filed again. */
+/** The reader caches what it has read, so it must not be used after `replaceSessionKeys`. */
 export function openKeyReader(db: IndexDatabase): KeyReader {
   const shardAt = memoize((number: number) => readShard(db, number));
   return memoize((key: number) => {

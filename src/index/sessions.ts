@@ -1,4 +1,5 @@
-// The sessions that the resolver is given. One is read whole only once a conversation's lookup has found it.
+// Reads the sessions that the resolver compares. A session is read whole only once a conversation's lookup has found
+// it.
 import { summaryOf } from "../rollouts/reading.ts";
 import type { RolloutSummary } from "../rollouts/summary.ts";
 import { mayBeLegacySource, type NativeSession, type NativeTurn } from "../shared/native-session.ts";
@@ -20,13 +21,13 @@ function nativeSessionOf(
   return { id, cwd: header.cwd, source: header.source, model: all[0]?.model ?? null, turns };
 }
 
-/** With all its turns, whoever ran it. Undefined if it is gone. */
+/** Reads a session with all its turns, whoever ran them. Undefined if it is gone. */
 export async function readAnySession(services: Work, id: string): Promise<NativeSession | undefined> {
   const rollout = await readThoroughly(services, id);
   return rollout && nativeSessionOf(id, summaryOf(rollout.reading));
 }
 
-/** With the turns that a host may have run. Undefined if it is gone, or cannot be a host's. */
+/** Reads a session with only the turns that a host may have run. Undefined if it is gone, or cannot be a host's. */
 export async function readSession(
   services: Work,
   id: string,
@@ -36,7 +37,7 @@ export async function readSession(
   const rollout = await readThoroughly(services, id);
   const summary = rollout && summaryOf(rollout.reading);
   if (!summary || summary.header.isDerived) return undefined;
-  // The legacy runtime cannot come back to a session that was taken over. An ACP host can.
+  // The legacy runtime cannot come back to a session after a takeover, so later turns are cut off. An ACP host can.
   const mostTurns = mayBeLegacySource(summary.header.source) ? decisions.takeoverEnd?.turns : undefined;
   return nativeSessionOf(id, summary, mostTurns);
 }

@@ -13,8 +13,8 @@ export function findMerges(sql: Statements, conversationId: string, links: Link[
 }
 
 /**
- * That the migrated session has turns of its own, and which sessions a host has begun for an added chat. `sessions` are
- * all that the conversation has.
+ * Finds what the store does not know yet: that the migrated session has gained turns of its own, or that a host has
+ * begun a session for an added chat. `sessions` are all the sessions of the conversation.
  */
 export function findUnnotedTurns({ migrations }: Decisions, sessions: ChainLink[]): Amendment[] {
   const inForce = migrationInForce(migrations);

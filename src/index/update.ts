@@ -1,5 +1,5 @@
-// The write side: finds what has changed, and works out again only the conversations that it touches. Each step loads
-// its code when it has work, because most updates find none.
+// The write side of the index: finds what has changed, and works out again only the conversations that this affects.
+// Each step loads its code only when it has work, because most updates find none.
 import { existsSync } from "node:fs";
 import type { Problem } from "../shared/conversation.ts";
 import { firstIdOf } from "../sources/conversation-ids.ts";
@@ -21,33 +21,37 @@ import type { Update, Work } from "./work.ts";
 import { recheckWorkspaces, workspaceProblems } from "./workspaces.ts";
 
 /**
- * How hard an update looks.
- * - `changes`: only at what shows cheaply that it has changed. That leaves out an edit to an old message, and growth of
- *   an old rollout that no changed conversation could use.
- * - `text`: also at all that holds the text of the conversation in focus or, with none, of any within reach.
- * - `everything`: at every file, every folder and every host's conversation.
+ * How thoroughly an update looks for changes.
+ * - `changes` checks only what is cheap to check. It misses an edit to an old message, and the growth of an old rollout
+ *   that no changed conversation could use.
+ * - `text` also checks all that holds the text of the conversation in focus or, if there is none, of any within reach.
+ * - `everything` checks every file, every folder and every host's conversation.
  */
 export type Level = "changes" | "text" | "everything";
 
 export type Scope = {
   reach?: Reach;
-  /** The rollouts are indexed even if no conversation or reach needs that. */
+  /** Index the rollouts even if no conversation or reach needs them. */
   needsRollouts?: boolean;
   /** Rollout folders in which a file may have grown. */
   folders?: string[];
-  /** A conversation whose rollouts are looked at in any case. `isReread` distrusts what was read of them. */
+  /**
+   * A conversation whose rollouts are checked in any case. With `isReread`, they are read again even if they look
+   * unchanged.
+   */
   focus?: { conversationId: string; isReread?: boolean };
 };
 
 type Hooks = {
-  /** First ids that someone waits for. */
+  /** The first ids of the conversations that a request is waiting for, which are read first. */
   wanted: Set<string>;
-  /** There is now a row for each conversation of a store, if not yet its text. */
+  /** Is called when each conversation of a host's store has a row, even if its text has not been read yet. */
   onListable: () => void;
 };
 
 const JOURNAL = "journal";
 
+/** The write that queues all that a decision about the conversation `id` can affect. */
 async function touchDecided({ db, store }: Work, id: string): Promise<Changes> {
   const [kept, decisions] = await store.read((sql) => [keptConversation(sql, id), decisionsOf(sql, id)] as const);
   return () => {
@@ -58,6 +62,7 @@ async function touchDecided({ db, store }: Work, id: string): Promise<Changes> {
   };
 }
 
+/** Queues the conversations that the store's journal names. If the store has been replaced, it queues them all. */
 async function followDecisions(services: Work): Promise<void> {
   const { db, store } = services;
   const { end, touched } = await store.read((sql) => journalSince(sql, db.note<JournalMark>(JOURNAL)));
@@ -71,7 +76,7 @@ async function updateWaitingRows(services: Work): Promise<void> {
   if (services.db.hasTodo("hostId")) await (await import("./conversation-rows.ts")).updateConversations(services);
 }
 
-/** Once every store has been read, a preview that is left was no conversation, or could not be read. */
+/** Once every store has been read, a preview that is still left was no conversation, or could not be read. */
 function dropPreviews(db: IndexDatabase): void {
   if (!db.note("hasPreviews")) return;
   db.write(() => {
@@ -113,7 +118,7 @@ export function hasConversations(db: IndexDatabase): boolean {
   return db.sql.get("SELECT 1 FROM followed") !== undefined;
 }
 
-/** The files that a level short of `everything` looks at, wherever they lie. */
+/** The rollouts that an update below the level `everything` checks for growth, however old their folders are. */
 async function filesToRecheck({ db, store }: Work, level: Level, { reach = {}, focus }: Scope): Promise<Checked[]> {
   const focused = focus ? [focus.conversationId] : [];
   const changing = db.isAnyResolved ? [...db.todo("conversation"), ...focused] : [];
@@ -125,7 +130,7 @@ async function filesToRecheck({ db, store }: Work, level: Level, { reach = {}, f
   return reach.hostless === "" ? ["legacy", used] : [used];
 }
 
-/** Someone with no legacy conversation pays for no index of rollouts, until they ask for one. */
+/** Someone with no legacy conversation does not pay for an index of rollouts until a request asks for one. */
 function needsRollouts(db: IndexDatabase, { reach = {}, needsRollouts: isAsked }: Scope): boolean {
   return isAsked || reach.hostless !== undefined || reach.sessions !== undefined || hasConversations(db);
 }
@@ -136,7 +141,10 @@ async function followCodexHome(services: Update, level: Level, scope: Scope): Pr
   for (const checked of await filesToRecheck(services, level, scope)) await recheckRollouts(services, checked);
 }
 
-/** In a first index, where no change has to be traced, workers read rollouts while this thread reads the hosts. */
+/**
+ * Normally the hosts are read first, since their changes decide which rollouts to check. A first index has no changes
+ * to trace, so there workers read the rollouts while this thread reads the hosts.
+ */
 async function followBoth(services: Update, level: Level, scope: Scope, hooks: Hooks): Promise<void> {
   const { db } = services;
   let readingRollouts: Promise<void> | undefined;
@@ -153,13 +161,13 @@ async function followBoth(services: Update, level: Level, scope: Scope, hooks: H
 
 async function resolveWaiting(services: Update): Promise<void> {
   const { db } = services;
-  // A session can give a conversation its workspace.
+  // Rows may be queued again by now, because a session that was just read can give a conversation its workspace.
   await updateWaitingRows(services);
   if (db.hasTodo("session")) await (await import("./seekers.ts")).touchSeekersOfDecided(db);
   if (db.hasTodo("conversation")) await (await import("./findings.ts")).updateFindings(services);
 }
 
-/** Needs the index's lock. */
+/** Runs the steps that docs/index.md lists. The caller must hold the index's lock. */
 export async function updateIndex(services: Update, level: Level, scope: Scope, hooks: Hooks): Promise<void> {
   const { db } = services;
   const { reach, focus } = scope;

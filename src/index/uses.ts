@@ -1,4 +1,4 @@
-// Which sessions each conversation claims, or a decision about it names.
+// Queries on the table `uses`, which has the sessions that each conversation claims, or that a decision about it names.
 import type { IndexDatabase } from "./database.ts";
 
 export function sessionsUsedBy(db: IndexDatabase, conversationId: string): string[] {

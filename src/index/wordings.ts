@@ -1,4 +1,5 @@
-// Gives a conversation and its sessions their full texts, in the turns that the imprints have not settled.
+// The resolver compares short imprints of texts. For the turns whose imprints are not equal, this reads the full texts
+// of both the conversation and its sessions.
 import { zip } from "es-toolkit";
 import { type Prepared, prepare } from "../resolver/subject.ts";
 import { unsettledTurns } from "../resolver/unsettled.ts";
@@ -15,7 +16,7 @@ import type { Work } from "./work.ts";
 
 type Worded = { subject: Prepared; sessions: NativeSession[] };
 
-/** It keeps what it has read, because look-alikes are found by many conversations. */
+/** The reader caches the turns that it has read, because many conversations find the same look-alike sessions. */
 export class Wordings {
   readonly #services: Work;
   readonly #worded = new WeakMap<NativeTurn, NativeTurn>();
@@ -44,7 +45,7 @@ export class Wordings {
   async #addToSession(session: NativeSession, indexes: number[]): Promise<NativeSession> {
     if (indexes.length === 0) return session;
     const unread = indexes.filter((index) => !this.#worded.has(session.turns[index] as NativeTurn));
-    // Without its full text, a turn of a file that has just gone agrees with nothing that it is not equal to.
+    // If the file has just been deleted, its turns keep only their imprints, and so match only what is exactly equal.
     if (unread.length > 0) await this.#read(session, unread).catch(() => {});
     const wanted = new Set(indexes);
     return {

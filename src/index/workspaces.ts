@@ -1,17 +1,19 @@
-// Whether each conversation's folder exists. One can come, go or become a link without any host writing a thing.
+// Records whether each conversation's folder exists. A folder can come, go or become a link without any host writing a
+// thing.
 import type { Problem } from "../shared/conversation.ts";
 import { DOES_NOT_ANSWER, lookAtWorkspace, type Sighting } from "../shared/find-workspace.ts";
 import type { IndexDatabase } from "./database.ts";
 
 const AMONG = "IN (SELECT value FROM json_each(?))";
 
-/** Undefined if the folder has not been looked at. */
+/** What was last seen of a folder. Undefined if it has never been checked. */
 export function storedSighting({ sql }: IndexDatabase, path: string): Sighting | undefined {
   const query = "SELECT realPath, isSilent FROM workspaces WHERE path = ?";
   const row = sql.get<{ realPath: string | null; isSilent: number }>(query, path);
   return row && { realPath: row.realPath, isSilent: row.isSilent === 1 };
 }
 
+/** Checks the folders on disk, and queues the conversations of each that has changed. */
 export async function recheckWorkspaces(db: IndexDatabase, paths: string[]): Promise<void> {
   const sightings = await Promise.all(paths.map(async (path) => ({ path, ...(await lookAtWorkspace(path)) })));
   const changed = sightings.flatMap(({ path, realPath, isSilent }) => {

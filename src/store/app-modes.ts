@@ -1,4 +1,5 @@
-// The modes of a conversation's added chats. Only these tell a mode that the user picked from one that the bridge set.
+// Records the modes of a conversation's added chats. Only these records tell a mode that the user picked in an app from
+// one that the bridge set.
 import { APPS } from "../protocol/choices.ts";
 import type { Into } from "../protocol/schemas.ts";
 import type { BuiltInMode } from "../shared/permissions/modes.ts";
@@ -9,7 +10,10 @@ export function noteGivenMode(sql: Statements, conversationId: string, app: Into
   choose(sql, conversationId, { [`given_mode_in_${app}`]: mode });
 }
 
-/** With no `mode`, the app's next chat gets the conversation's own. */
+/**
+ * Remembers the mode that the user had picked in a chat that is being removed, for the app's next chat. With no `mode`,
+ * that chat gets the conversation's own.
+ */
 export function keepPickedMode(sql: Statements, conversationId: string, app: Into, mode?: BuiltInMode): void {
   const name = `picked_mode_in_${app}` as const;
   if (mode) choose(sql, conversationId, { [name]: mode });

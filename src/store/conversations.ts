@@ -1,3 +1,4 @@
+// The conversations whose text the store keeps, so that they outlive their sources.
 import { isDeepStrictEqual } from "node:util";
 import { refusal } from "../protocol/refusal.ts";
 import type { HostConversation } from "../shared/conversation.ts";
@@ -17,7 +18,7 @@ export function replaceConversation(sql: Statements, conversation: HostConversat
   );
 }
 
-/** Stores the copy that lets a conversation outlive its source. One that is there already can only grow. */
+/** Stores a conversation's text. Text that is kept already can only gain turns, and anything else is refused. */
 export function keepConversation(sql: Statements, conversation: HostConversation): void {
   const { conversationId } = conversation;
   const kept = keptConversation(sql, conversationId);

@@ -6,7 +6,10 @@ import { ensurePrivateFile } from "./state-folder.ts";
 const LOCK_WAIT_MS = 10 * 60_000;
 const JOBS = { migrate: "Another migration", index: "Another bridge's scan" };
 
-/** One such job at a time, across processes. The system frees SQLite's file lock if its holder is killed. */
+/**
+ * Runs `work` while no other process runs a job of that kind. The lock is SQLite's, which the system frees if its
+ * holder is killed.
+ */
 export async function withLock<Result>(
   stateFolder: string,
   job: keyof typeof JOBS,

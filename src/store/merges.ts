@@ -1,4 +1,5 @@
-// Makes one conversation of a rollout that had no host and the host's conversation that holds it.
+// A rollout with no host can be migrated as a conversation by itself, and later turn out to be a link of a host's
+// conversation. A merge then moves the user's decisions over to that conversation.
 import { range } from "es-toolkit";
 import type { HostConversation } from "../shared/conversation.ts";
 import { legacySessionIdOf } from "../shared/ids.ts";
@@ -19,21 +20,26 @@ import { rejectedFor } from "./rulings.ts";
 import type { Statements } from "./sqlite.ts";
 import { turnsOf } from "./turns.ts";
 
-/** The conversation that one with no host has become part of. */
+/** The conversation that a rollout with no host has been merged into, unless the user has since rejected it there. */
 export function mergedInto(sql: Statements, nativeId: string): string | undefined {
   const conversationIds = sql.column("SELECT conversation_id FROM merges WHERE native_id = ? ORDER BY rowid", nativeId);
   return conversationIds.find((id) => !rejectedFor(sql, id).includes(nativeId));
 }
 
+/** Whether the store has decisions under a rollout's own id that have not been moved to the conversation yet. */
 export function awaitsMerge(sql: Statements, nativeId: string, conversationId: string): boolean {
   if (keptConversation(sql, nativeId)) return true;
-  // An undo leaves a session with a copy of its conversation's choices, which are not to come back.
+  // An undo gives a session a copy of its conversation's choices. Those are not its own, and must not be merged back.
   const hasOwnChoices = Object.keys(choicesOf(sql, nativeId)).length > 0 && migrationsTo(sql, nativeId).length === 0;
   const isMerged = "SELECT 1 FROM merges WHERE native_id = ? AND conversation_id = ?";
   return hasOwnChoices && !sql.get(isMerged, nativeId, conversationId);
 }
 
-/** Of two modes the narrower holds. One that was chosen for an earlier link must not widen the turns after it. */
+/**
+ * Adds the choices of `fromId` to those of `intoId`, whose own win. Of two modes the narrower wins. If `intoId` has no
+ * mode, only the last link can give it more than read-only, since a mode for an earlier link must not widen later
+ * turns.
+ */
 function mergeChoices(sql: Statements, fromId: string, intoId: string, isLastLink: boolean): void {
   const { mode, mode_folder, ...others } = choicesOf(sql, fromId);
   const own = choicesOf(sql, intoId);
@@ -42,7 +48,10 @@ function mergeChoices(sql: Statements, fromId: string, intoId: string, isLastLin
   choose(sql, intoId, { ...others, ...own, ...(takesMode && { mode, mode_folder }) });
 }
 
-/** The host's conversation may have turns that the rollout lacks, which a replay has to put in. */
+/**
+ * Restates a rollout's migration in the turns of the host's conversation. The turns that the rollout lacks become gaps,
+ * which a replay fills in.
+ */
 function asHostsMigration(facts: MigrationFacts, link: Link, hostTurns: number, turnsGained: number): MigrationFacts {
   const held = link.pairs.map(([turn]) => turn);
   const lacking = range(hostTurns).filter((turn) => !held.includes(turn));
@@ -56,6 +65,7 @@ function asHostsMigration(facts: MigrationFacts, link: Link, hostTurns: number, 
   };
 }
 
+/** Moves all that the store has under the rollout's id. If both are migrated, the rollout's migration is undone. */
 function mergeKept(sql: Statements, former: HostConversation, host: HostConversation, link: Link): void {
   const formerId = former.conversationId;
   const { conversationId } = host;
@@ -82,7 +92,7 @@ export function merge(sql: Statements, host: HostConversation, link: Link, isLas
     mergeChoices(sql, conversationId, legacySessionIdOf(conversationId), false);
     mergeChoices(sql, legacySessionIdOf(link.id), legacySessionIdOf(conversationId), isLastLink);
   }
-  // A migration in force goes on as it ran.
+  // A rollout that is migrated keeps the mode that it runs in, as if it were the last link.
   mergeChoices(sql, link.id, conversationId, isLastLink || activeMigration(sql, link.id) !== undefined);
   if (former) mergeKept(sql, former, host, link);
   sql.run("INSERT OR REPLACE INTO merges VALUES (?, ?)", link.id, conversationId);

@@ -1,3 +1,4 @@
+// The records of migrations, and of the attempts that have not been recorded as one yet.
 import type { Defect, Fidelity, Loss, MigrateParams, Migration } from "../protocol/schemas.ts";
 import { nativeIdIn } from "../shared/ids.ts";
 import type { Policy } from "../shared/permissions/policy.ts";
@@ -7,25 +8,31 @@ import { rejectedFor } from "./rulings.ts";
 import type { Statements } from "./sqlite.ts";
 
 /**
- * A session's first `turns`. Codex drops rolled-back turns when it rewrites a file, which moves later ones into that
- * count. Those are told by being newer than `lastTurnAt`.
+ * Stands for a session's first `turns` turns. When Codex rewrites a file it drops rolled-back turns, which moves later
+ * turns into that count. Those are told apart by being newer than `lastTurnAt`.
  */
 export type FirstTurns = { turns: number; lastTurnAt?: number };
 
-/** Where a link ended. `bytes` hold only for as long as the file is in that `format`. */
+/** Where a link ended when it was migrated. `bytes` is valid only for as long as the file is in that `format`. */
 export type LinkEnd = FirstTurns & { id: string; bytes: number; format: string };
 
-/** A legacy turn that a migrated session does not hold, and how many prompts of its replay come before it. */
+/**
+ * A legacy turn that a migrated session does not hold. `beforePrompt` is how many of the replay's prompts come before
+ * it.
+ */
 export type Gap = { beforePrompt: number; turn: { host: number } | { bridge: number } };
 
-/** The digest in a description that was worked out afterwards, and not written with its stitch. */
+/** The digest of a description that was worked out afterwards, because its copy was written without one. */
 export const UNKNOWN_DIGEST = "";
 
-/** What a stitch was made from, and what came of that. */
+/** What a copy's header says of it: which sessions it was made from, and what it keeps and lacks. */
 export type SelfDescription = {
-  /** Each session, with how many of its turns. The conversation's text would not find an `isCaptured` one again. */
+  /**
+   * Each source session, with how many of its turns were copied. `isCaptured`: the bridge started it, so matching the
+   * host's text would not find it again.
+   */
   sources: (FirstTurns & { id: string; isCaptured: boolean })[];
-  /** How many turns the host had, and a digest of their prompts. */
+  /** How many turns the host's conversation had, and a digest of their prompts. */
   host: { turns: number; digest: string };
   turns: Migration["turns"];
   losses: Loss[];
@@ -34,23 +41,32 @@ export type SelfDescription = {
   rejected?: string[];
 };
 
-/** What a copy gives up, beyond what every copy does. The limits are those of one request. */
+/**
+ * What a copy gives up so that the service accepts it, beyond what every copy does. The limits are those of one
+ * request.
+ */
 export type Cures = {
   dropReasoning?: boolean;
   dropImages?: boolean;
   dropCalls?: boolean;
   tokenLimit?: number;
   byteLimit?: number;
-  /** For each removal, the copies that were made with it, and in which the service has refused nothing of the kind since. */
+  /**
+   * For each removal, the copies that it is not applied to again: they were made with it, and the service has refused
+   * nothing of that kind in them since.
+   */
   spared?: Partial<Record<"dropReasoning" | "dropImages" | "dropCalls", string[]>>;
 };
 
-/** What a service's refusals have shown, and the cures for that. They hold for as long as it runs there. */
+/**
+ * What a service's refusals have shown, and the cures for that. It holds for as long as the conversation runs on that
+ * service.
+ */
 export type Lesson = { provider: string | null; model: string | null; defects: Defect[]; cures: Cures };
 
 /**
- * What was decided, and what the session held when it was recorded. What it holds now is looked up, and never stored.
- * Stored as JSON, so fields are only ever added.
+ * What was decided for a migration, and what its session held at the time. What it holds at present is looked up, and
+ * never stored. This is stored as JSON, so fields are only ever added.
  */
 export type MigrationFacts = {
   fidelity: Fidelity;
@@ -73,17 +89,22 @@ export type MigrationFacts = {
     "strategy" | "acceptLoss" | "dropReasoning" | "dropImages" | "useCurrentProvider" | "recap"
   >;
   lesson?: Lesson;
-  /** The times of the prompts that the service refused and the bridge sent again. Each counts only where it was sent last. */
+  /**
+   * The times of the prompts that the service refused and the bridge sent again. Each counts only where it was sent
+   * last.
+   */
   resent?: number[];
-  /** Only a stitch has one. Its header has the same, until Codex rewrites the file. */
+  /** Only a migration to a copy has a description. The copy's header has the same, until Codex rewrites the file. */
   description?: SelfDescription;
-  /** Its session has turns of its own. Set later, once the first has been seen. */
+  /** The migrated session has turns of its own. This is set later, once the first of them has been seen. */
   wasContinued?: boolean;
-  /** The sessions that a host has since begun for an added chat, each with the index of that chat's first turn in it. */
+  /**
+   * The sessions that a host has since begun for an added chat, each with the index of that chat's first turn in it.
+   */
   hostSessions?: Record<string, number>;
-  /** Codex has the conversation's title as its session's name. */
+  /** Codex has been given the conversation's title as the session's name. */
   isNamed?: boolean;
-  /** The links that the user chose to go on without, with a takeover. */
+  /** The links that the user chose to go on without, by asking for a takeover. */
   leftOut: string[];
 };
 
@@ -96,7 +117,7 @@ export type MigrationRecord = MigrationFacts & {
   announcedTurns: number;
 };
 
-/** A migration that has begun. `path` is the stitched rollout that it may have left. */
+/** A migration that has begun and is not recorded yet. `path` is the copy that it leaves behind if it is killed. */
 export type Attempt = { sessionId: string; path: string | null };
 
 function select(sql: Statements, where: string, ...values: string[]): MigrationRecord[] {
@@ -106,7 +127,7 @@ function select(sql: Statements, where: string, ...values: string[]): MigrationR
   return rows.map(({ json, ...row }) => ({ ...(JSON.parse(json) as MigrationFacts), ...row }));
 }
 
-/** Oldest first, undone ones included. */
+/** A conversation's migrations, oldest first, including those that were undone. */
 export function migrationsOf(sql: Statements, conversationId: string): MigrationRecord[] {
   return select(sql, "conversation_id = ?", conversationId);
 }
@@ -119,14 +140,20 @@ export function activeMigration(sql: Statements, conversationId: string): Migrat
   return select(sql, "conversation_id = ? AND undone_at IS NULL", conversationId)[0];
 }
 
-/** Of those that made the session another conversation's than its own, and that the user has not called a mistake. */
+/**
+ * The newest migration to a session that still says whose the session is. An undone one does, unless the session is
+ * that conversation itself, or the user has rejected it for that conversation.
+ */
 export function latestMigrationTo(sql: Statements, sessionId: string): MigrationRecord | undefined {
   const stillCounts = ({ conversationId, undoneAt }: MigrationRecord): boolean =>
     undoneAt === null || (conversationId !== sessionId && !rejectedFor(sql, conversationId).includes(sessionId));
   return migrationsTo(sql, sessionId).findLast(stillCounts);
 }
 
-/** Every session that a migration gives the model, or leads to. */
+/**
+ * Every session that a migration involves: the migrated one, its links and sources, and those that a host has begun
+ * since.
+ */
 export function sessionsIn({ sessionId, links, description, hostSessions = {} }: MigrationRecord): string[] {
   return [sessionId, ...Object.keys(hostSessions), ...[...links, ...(description?.sources ?? [])].map(({ id }) => id)];
 }
@@ -135,7 +162,10 @@ export function migratedSessionIds(sql: Statements): string[] {
   return sql.column("SELECT session_id FROM migrations WHERE undone_at IS NULL");
 }
 
-/** The workspaces of the migrations in force, and those that a stand-in may give way to. With no `conversationIds`, of all. */
+/**
+ * The workspaces of the migrations in force. For a conversation in a stand-in, the folders of its undone migrations
+ * count too, because it may move back to one. With no `conversationIds`, it covers all conversations.
+ */
 export function migratedFolders(sql: Statements, conversationIds: string[] | undefined): string[] {
   const inStandIns = `SELECT conversation_id FROM migrations
     WHERE undone_at IS NULL AND instr(json ->> 'cwd', '${STAND_IN_FOLDERS}')`;
@@ -148,7 +178,9 @@ export function migratedFolders(sql: Statements, conversationIds: string[] | und
   );
 }
 
-/** One of Codex's own sessions goes by its id, and has no legacy turns. */
+/**
+ * Whether the migrated conversation is one of Codex's own sessions. Such a one has a native id, and no legacy turns.
+ */
 export function isOfOrdinarySession({ conversationId, legacyTurns }: MigrationRecord): boolean {
   return legacyTurns === 0 && nativeIdIn(conversationId) !== undefined;
 }
@@ -174,7 +206,10 @@ export function recordMigration(
   sql.run(insert, conversationId, sessionId, JSON.stringify(facts), Date.now(), facts.legacyTurns);
 }
 
-/** The session of the migration in force lives on under its own id, in the mode that it had. */
+/**
+ * Undoes the migration in force. Its session lives on under its own id, and is given the conversation's choices, such
+ * as the mode.
+ */
 export function endMigration(sql: Statements, conversationId: string): void {
   const migration = activeMigration(sql, conversationId);
   if (!migration) return;
@@ -183,7 +218,7 @@ export function endMigration(sql: Statements, conversationId: string): void {
   sql.run(update, Date.now(), conversationId);
 }
 
-/** Makes all of one conversation's migrations another's. */
+/** Gives all of one conversation's migrations to another, with their facts passed through `rewrite`. */
 export function rewriteMigrations(
   sql: Statements,
   fromId: string,
@@ -209,7 +244,10 @@ export function markAnnounced(sql: Statements, conversationId: string, turns: nu
   );
 }
 
-/** For the few facts of the migration in force that come about later. With a `sessionId`, only if it is of that. */
+/**
+ * Adds facts that come about later to the migration in force. With a `sessionId`, only if it is a migration to that
+ * session.
+ */
 export function amendMigration(
   sql: Statements,
   conversationId: string,

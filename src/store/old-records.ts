@@ -15,7 +15,9 @@ const UNRECORDED_LOSS: Loss = {
     "The release that made this migration did not record what it left out. Undo it and migrate again to keep more.",
 };
 
-/** Formats 1 and 2 listed the whole chain, but copied only the newest links if the window or the user asked for that. */
+/**
+ * Formats 1 and 2 listed the whole chain, but copied only the newest links if the window or the user asked for that.
+ */
 function findCopiedLinks({ links, turns }: OldFacts, copiedTurns: number): LinkEnd[] {
   if (turns.inContext === turns.total) return links;
   const copied: LinkEnd[] = [];

@@ -1,4 +1,5 @@
-// Which chat each app was given for a conversation. Only this tells a chat that the user removed from one never added.
+// Records which chat each app was given for a conversation. Only this tells a chat that the user removed from one never
+// added.
 import type { Into } from "../protocol/schemas.ts";
 import type { Statements } from "./sqlite.ts";
 
@@ -22,7 +23,7 @@ export function place(sql: Statements, conversationId: string, app: Into, chatId
   sql.run("INSERT OR REPLACE INTO placements VALUES (?, ?, ?)", conversationId, app, chatId);
 }
 
-/** For a chat that the bridge itself has taken out again. */
+/** Forgets a chat that the bridge itself has taken out again, so that it does not count as removed by the user. */
 export function forgetPlacement(sql: Statements, app: Into, chatId: string): void {
   sql.run("DELETE FROM placements WHERE app = ? AND chat_id = ?", app, chatId);
 }

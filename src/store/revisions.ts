@@ -1,7 +1,7 @@
-// The `rev` of a status, which rises across processes and restarts.
+// The revision number (`rev`) of a status. It is stored, so that it rises across processes and restarts.
 import type { Statements } from "./sqlite.ts";
 
-/** `digest` is of the state that the number was given to. */
+/** `digest` is a hash of the status that was given this number. */
 type Revision = { value: number; digest: string | null };
 
 function current(sql: Statements): Revision {
@@ -19,7 +19,7 @@ export function reserveRevisions(sql: Statements, count: number): number {
   return advance(sql, count, current(sql).digest);
 }
 
-/** The current revision, if the state with this digest is the one that it was given to. */
+/** The current revision. With a `stateDigest`, it is undefined unless the revision was given to that very state. */
 export function revisionOf(sql: Statements, stateDigest?: string): number | undefined {
   const { value, digest } = current(sql);
   return stateDigest === undefined || digest === stateDigest ? value : undefined;

@@ -1,3 +1,4 @@
+// What the store has under the id of a thread, session or conversation: bindings, forks, choices, and hidden rows.
 import type { Into } from "../protocol/schemas.ts";
 import type { BuiltInMode } from "../shared/permissions/modes.ts";
 import type { Precedent, UserDecisions } from "../shared/permissions/turn-permissions.ts";
@@ -6,31 +7,36 @@ import type { Statements } from "./sqlite.ts";
 /** A client's thread that is bound to a conversation, or that has run only chat commands. */
 export type ThreadRecord = {
   conversationId: string | null;
-  /** The session that took the thread's place, because Codex keeps nothing of one without turns. */
+  /** The session that has replaced the thread's own, because Codex keeps nothing of a session without turns. */
   standInId: string | null;
   hasTurns: boolean;
 };
 
 type ThreadColumns = { conversation_id: string | null; stand_in_id: string | null; has_turns: number };
 
-/** What a fork's permissions rest on: the same as its parent's did. */
+/** What a fork's permissions are worked out from. It is the same as for its parent. */
 type Inheritance = Pick<Precedent, "lastPolicies"> & { standing: Precedent["workspace"]["standing"] };
 
 export type Fork = Inheritance & { cwd: string };
 
-/** For each app: the mode that the bridge last set in its chat, and the one that the user had picked in a removed chat. */
+/**
+ * For each app: the mode that the bridge last set in its chat, and the one that the user had picked in a removed chat.
+ */
 type AppModes = Partial<Record<`${"given" | "picked"}_mode_in_${Into}`, BuiltInMode>>;
 
-/** What the user chose for one conversation or session. */
+/** What the user has chosen for one conversation or session. The keys are stored. */
 export type Choices = AppModes & {
   mode?: string;
   /** The folder in which `mode` was chosen. */
   mode_folder?: string;
   /** The user has agreed that codex-acp does not ask before every command. */
   consent?: "given";
-  /** As a JSON array, the places that it could not read, and that the user has agreed it may. */
+  /** A JSON array of the places that the conversation was denied, and that the user has agreed it may read. */
   readable?: string;
-  /** A thread has been given options for this text, perhaps a mode that only the thread holds. */
+  /**
+   * A thread has set options for this conversation, perhaps a mode that only that thread holds. So its text counts as
+   * in use.
+   */
   is_configured?: "yes";
   model?: string;
   reasoning_effort?: string;
@@ -53,12 +59,12 @@ export function updateThread(sql: Statements, threadId: string, changes: Partial
   sql.run("INSERT OR REPLACE INTO threads VALUES (?, ?, ?, ?)", ...values);
 }
 
-/** Changes nothing for a thread that has no record. */
+/** Notes that a thread has had a turn. It changes nothing for a thread that has no record. */
 export function markUsed(sql: Statements, threadId: string): void {
   sql.run("UPDATE threads SET has_turns = 1 WHERE id = ?", threadId);
 }
 
-/** For each stand-in, the thread whose place it took. */
+/** By the id of each session that has replaced a thread's own, the id of that thread. */
 export function threadsByStandIn(sql: Statements): Record<string, string> {
   const query = "SELECT stand_in_id, id FROM threads WHERE stand_in_id IS NOT NULL";
   return Object.fromEntries(sql.tuples<[sessionId: string, threadId: string]>(query));
@@ -103,7 +109,7 @@ export function allowReading(sql: Statements, ownerId: string, places: string[])
   choose(sql, ownerId, { readable: JSON.stringify([...readable]) });
 }
 
-/** Unless another has been chosen since. */
+/** Deletes a choice only if it still has this value, so that one which was made in the meantime stays. */
 export function forgetChoice(sql: Statements, ownerId: string, name: keyof Choices, value: string): void {
   sql.run("DELETE FROM choices WHERE owner_id = ? AND name = ? AND value = ?", ownerId, name, value);
 }

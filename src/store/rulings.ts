@@ -1,4 +1,5 @@
-// What the user has said about which native sessions are a conversation's. The later word on a session stands.
+// What the user has said about which native sessions are a conversation's. A later ruling on a session replaces an
+// earlier one.
 import type { Statements } from "./sqlite.ts";
 
 const THE_PAIR = "WHERE conversation_id = ? AND native_id = ?";
@@ -18,7 +19,7 @@ export function addRejection(sql: Statements, conversationId: string, nativeId: 
   sql.run("INSERT INTO rejections VALUES (?, ?)", conversationId, nativeId);
 }
 
-/** Newest first. */
+/** The newest confirmation comes first. */
 export function confirmedFor(sql: Statements, conversationId: string): string[] {
   const query = "SELECT native_id FROM confirmations WHERE conversation_id = ? ORDER BY id DESC";
   return sql.column(query, conversationId);

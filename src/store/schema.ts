@@ -1,7 +1,10 @@
 import { upgradeOldRecords } from "./old-records.ts";
 import type { Statements } from "./sqlite.ts";
 
-/** Step N, which is SQL or a function, takes a store from format N to N + 1. A released step is never edited: add another. */
+/**
+ * Step N, which is SQL or a function, takes a store from format N to N + 1. A released step is never edited: add
+ * another.
+ */
 export const SCHEMA_STEPS: readonly (string | ((sql: Statements) => void))[] = [
   `
   CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL, tag TEXT) STRICT;

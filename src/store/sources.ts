@@ -1,7 +1,8 @@
+// The paths that the user has imported, and that the bridge keeps following.
 import type { Source } from "../shared/places.ts";
 import type { Statements } from "./sqlite.ts";
 
-/** `marks` are hashes of some of its conversations, by which it is known again under another path. */
+/** `marks` are hashes of some of a source's conversations, by which it is recognised if it moves to another path. */
 export type RememberedSource = Source & { marks: string[] };
 
 export function rememberSource(sql: Statements, { path, host, origin, marks }: RememberedSource): void {

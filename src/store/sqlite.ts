@@ -3,6 +3,7 @@ import Database from "better-sqlite3";
 
 export type Sqlite = Database.Database;
 
+/** SQLite's code for an error, such as "SQLITE_BUSY", or "" if the error is not SQLite's. */
 export function sqliteCode(error: unknown): string {
   return error instanceof Database.SqliteError ? error.code : "";
 }
@@ -15,7 +16,10 @@ export function copyIntoMemory(database: Sqlite): Sqlite {
   return new Database(database.serialize().fill(withoutLog, from, until));
 }
 
-/** Waits for another process's lock without blocking the thread, which also forwards every session's messages. */
+/**
+ * Retries `work` while another process holds the lock. SQLite's own wait would block the thread, which also forwards
+ * every session's messages.
+ */
 export async function whenUnlocked<Result>(limitMs: number, work: () => Result, signal?: AbortSignal): Promise<Result> {
   const deadline = Date.now() + limitMs;
   for (;;) {
@@ -29,7 +33,7 @@ export async function whenUnlocked<Result>(limitMs: number, work: () => Result, 
   }
 }
 
-/** Prepares each statement once. */
+/** Runs SQL on a database, and prepares each statement only once. */
 export class Statements {
   readonly #database: Sqlite;
   readonly #prepared = new Map<string, Database.Statement>();
@@ -38,6 +42,7 @@ export class Statements {
     this.#database = database;
   }
 
+  /** Returns the id of the last row that was inserted. */
   run(sql: string, ...values: unknown[]): number {
     return Number(this.#prepare(sql).run(...values).lastInsertRowid);
   }
@@ -57,7 +62,7 @@ export class Statements {
       .all(...values) as Value[];
   }
 
-  /** Each row as an array, which is much faster to make than an object. */
+  /** Gives each row as an array, which is much faster to make than an object. */
   tuples<Row extends unknown[]>(sql: string, ...values: unknown[]): Row[] {
     return this.#prepare(sql)
       .raw()

@@ -71,17 +71,17 @@ export class Store {
     return this.#transact("deferred", READ_WAIT_MS, queries);
   }
 
-  /** `signal` ends the wait for another program's lock, with nothing written. */
+  /** Runs changes in one transaction. `signal` ends the wait for another program's lock, with nothing written. */
   write<Result>(changes: (sql: Statements) => Result, signal?: AbortSignal): Promise<Result> {
     return this.#transact("immediate", WRITE_WAIT_MS, changes, signal);
   }
 
-  /** A write that can be done without. Gives undefined if it cannot be made soon. */
+  /** Makes a write that the caller can do without. Gives undefined if it fails, or cannot be made soon. */
   tryWrite<Result>(changes: (sql: Statements) => Result): Promise<Result | undefined> {
     return this.#transact("immediate", READ_WAIT_MS, changes).catch(() => undefined);
   }
 
-  /** A write that changes what `status` reports, so every running bridge is told. */
+  /** Makes a write that changes what `status` reports, and tells every running bridge of it. */
   async decide<Result>(changes: (sql: Statements) => Result, signal?: AbortSignal): Promise<Result> {
     const result = await this.write(changes, signal);
     try {
@@ -92,7 +92,7 @@ export class Store {
     return result;
   }
 
-  /** From here on it is a copy in memory, on which a command that only reads can see what a change would give. */
+  /** Switches to a copy in memory, on which a command that only reads can see what a change would give. */
   detach(): void {
     if (this.#original) return;
     const connection = this.#connect();
@@ -101,7 +101,7 @@ export class Store {
     this.#connection = connectionTo(copyIntoMemory(connection.database), connection.inode);
   }
 
-  /** For a write that has to last even if this store is detached. */
+  /** The store in the file, for a write that has to last even if this store is detached. */
   get onDisk(): Store {
     return this.#original ?? this;
   }
@@ -113,7 +113,7 @@ export class Store {
   }
 
   #connect(): Connection {
-    // SQLite would go on in the file that it has open, which no other process can see any more.
+    // SQLite would go on in the deleted file that it has open, which no other process can see.
     if (this.#connection && this.#connection.inode !== inodeOf(this.path)) {
       throw new Error("it was deleted or replaced while the bridge was running. Restart the bridge.");
     }

@@ -1,7 +1,11 @@
+// The turns that were made on the legacy runtime through the bridge, with the updates that the client was sent in each.
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import type { Statements } from "./sqlite.ts";
 
-/** How far the rest of a conversation had got: the host's turns, and the size of each migrated session's file. */
+/**
+ * How far the rest of a conversation had got when a turn was made: how many turns the host had, and how large the file
+ * of each migrated session was. It places the turn among the others.
+ */
 type SaidAfter = { hostTurns: number; sessionBytes: Record<string, number> };
 
 /** A turn made on the legacy runtime through the bridge. */
@@ -9,15 +13,15 @@ export type BridgeTurn = {
   id: number;
   prompt: string;
   time: number;
-  /** The id captured from that runtime. */
+  /** The id of the native session that the turn ran in, once the bridge has captured it. */
   nativeId: string | null;
-  /** Null if that is not known. The turn then stands after all of the host's. */
+  /** Null if it was not recorded. The turn then comes after all of the host's. */
   saidAfter: SaidAfter | null;
 };
 
 type NewBridgeTurn = Pick<BridgeTurn, "prompt" | "nativeId"> & Partial<Pick<SaidAfter, "sessionBytes">>;
 
-/** The conversation has to be kept first. */
+/** Returns the turn's id. The store must keep the conversation already, because its host turns are counted there. */
 export function addTurn(sql: Statements, conversationId: string, turn: NewBridgeTurn): number {
   const { prompt, nativeId, sessionBytes = {} } = turn;
   const hostTurnsQuery = "SELECT json_array_length(json, '$.turns') FROM conversations WHERE id = ?";
@@ -31,7 +35,7 @@ export function captureNativeId(sql: Statements, turnId: number, nativeId: strin
   sql.run("UPDATE turns SET native_id = ? WHERE id = ?", nativeId, turnId);
 }
 
-/** Adds an update, or rewrites row `updateId`. Returns the row's id. */
+/** Adds an update to a turn, or rewrites the row `updateId`. Returns the row's id. */
 export function putUpdate(sql: Statements, turnId: number, update: SessionUpdate, updateId: number | null): number {
   return sql.run("INSERT OR REPLACE INTO turn_updates VALUES (?, ?, ?)", updateId, turnId, JSON.stringify(update));
 }
@@ -43,7 +47,10 @@ export function turnsOf(sql: Statements, conversationId: string): BridgeTurn[] {
   return rows.map(({ json, ...turn }) => ({ ...turn, saidAfter: json === null ? null : JSON.parse(json) }));
 }
 
-/** How many turns other runtimes have made in a conversation since this one's last. None for one that has made none. */
+/**
+ * How many turns other runtimes have made in a conversation since the last turn of the session `nativeId`. It is 0 if
+ * that session has made none.
+ */
 export function turnsElsewhere(sql: Statements, conversationId: string, nativeId: string | null): number {
   const query = `SELECT count(*) FROM turns
     WHERE conversation_id = ? AND id > (SELECT max(id) FROM turns WHERE native_id = ?)`;
@@ -54,7 +61,7 @@ export function isCaptured(sql: Statements, nativeId: string): boolean {
   return sql.get("SELECT 1 FROM turns WHERE native_id = ?", nativeId) !== undefined;
 }
 
-/** By conversation, the prompts and answers of its turns. */
+/** For each conversation, the prompts and answers of its bridge turns as one text, for searching. */
 export function bridgeTexts(sql: Statements): Map<string, string> {
   const answer = `SELECT group_concat(json ->> '$.content.text', '' ORDER BY id) FROM turn_updates
     WHERE turn_id = turns.id AND json ->> 'sessionUpdate' = 'agent_message_chunk'`;
