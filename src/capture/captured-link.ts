@@ -3,15 +3,24 @@ import type { Link } from "../shared/resolution.ts";
 import { promptImprint, RECAP } from "../sources/prompts.ts";
 import type { BridgeTurn } from "../store/turns.ts";
 
-/** Pairs the turns made through the bridge, which follow `hostTurns` others, with those of a session that it captured. */
-export function capturedLink(id: string, nativeTurns: SummaryTurn[], turns: BridgeTurn[], hostTurns: number): Link {
+/**
+ * Pairs the legacy turns that were made through the bridge with the turns of the session `id`, which the bridge started
+ * for them. In the conversation they follow the host's own turns, of which there are `hostTurnCount`.
+ */
+export function capturedLink(
+  id: string,
+  nativeTurns: SummaryTurn[],
+  bridgeTurns: BridgeTurn[],
+  hostTurnCount: number,
+): Link {
   const pairs: Link["pairs"] = [];
-  // A recap goes to the runtime, and is not recorded as a turn.
-  const said = [...nativeTurns.entries()].filter(([, { prompts }]) => prompts[0] !== RECAP.typed);
-  for (const [index, { nativeId, prompt }] of turns.entries()) {
-    const [native, turn] = said[pairs.length] ?? [];
-    const isNext = nativeId === id && turn?.prompts.includes(promptImprint(prompt));
-    if (isNext && native !== undefined) pairs.push([hostTurns + index, native]);
+  // A recap's prompt is in the rollout, but the store has no turn for it.
+  const withoutRecaps = [...nativeTurns.entries()].filter(([, { prompts }]) => prompts[0] !== RECAP.typed);
+  for (const [index, { nativeId, prompt }] of bridgeTurns.entries()) {
+    const next = withoutRecaps[pairs.length];
+    if (!next || nativeId !== id) continue;
+    const [nativeIndex, nativeTurn] = next;
+    if (nativeTurn.prompts.includes(promptImprint(prompt))) pairs.push([hostTurnCount + index, nativeIndex]);
   }
   return { id, pairs };
 }

@@ -9,16 +9,16 @@ import { oldFolderFilter, unwantedFilter } from "./watch-filters.ts";
 const MAX_HOST_FOLDERS = 40;
 const OPTIONS = { ignoreInitial: true, atomic: false };
 
-export type WatchTargets = {
+type WatchTargets = {
   codexHome: string;
-  /** Files, which need not exist yet. The name `*` stands for every file of its folder. */
+  /** The hosts' files, which need not exist yet. The name `*` stands for every file of its folder. */
   hostPaths: string[];
 };
 
 export type WatchEvents = {
   onRollout: (threadId: string, folder: string) => void;
   onHostChange: () => void;
-  /** Whatever changed while the watches were being set up has had no event. */
+  /** Called when a watch has been set up. Anything that changed during the set-up has had no event. */
   onReady: () => void;
 };
 
@@ -26,7 +26,7 @@ function hostFolders({ hostPaths }: WatchTargets): string[] {
   return [...new Set(hostPaths.map((path) => dirname(path)))].slice(0, MAX_HOST_FOLDERS);
 }
 
-/** For each folder to watch that does not exist, the first part of its path that is missing. */
+/** For each folder to watch that does not exist, finds the outermost folder on its path that is missing. */
 function missingFolders(targets: WatchTargets): string[] {
   const firstMissing = (path: string): string =>
     existsSync(dirname(path)) || dirname(path) === path ? path : firstMissing(dirname(path));
@@ -34,7 +34,9 @@ function missingFolders(targets: WatchTargets): string[] {
   return [...new Set(folders.filter((folder) => !existsSync(folder)).map(firstMissing))];
 }
 
-/** Changes when the watches have to be set up anew: on a new day, and when a folder has come or gone. */
+/**
+ * Gives a key that changes when the watches have to be set up anew: on a new day, or when a folder has come or gone.
+ */
 export function watchKeyOf(targets: WatchTargets): string {
   return JSON.stringify([targets, missingFolders(targets), new Date().toDateString()]);
 }
@@ -56,10 +58,15 @@ function watchHosts(targets: WatchTargets, events: WatchEvents): FSWatcher {
   return watch(folders, { ...OPTIONS, depth: 0, ignored: isUnrelated }).on("all", events.onHostChange);
 }
 
-/** Not chokidar's own wait, which lists the parent at each write in it, and Codex's home is written all the time. */
+/**
+ * Reports when a missing folder appears. chokidar could wait for it, but would list the parent folder at each write
+ * there, and Codex's home is written to all the time.
+ */
 function awaitFolder(path: string, events: WatchEvents, onError: (error: unknown) => void): { close: () => void }[] {
   try {
-    const onEvent = (_: string, name: string | null): unknown => name === basename(path) && events.onHostChange();
+    const onEvent = (_: string, name: string | null): void => {
+      if (name === basename(path)) events.onHostChange();
+    };
     return [watchNames(dirname(path), onEvent).on("error", onError)];
   } catch (error) {
     onError(error);
@@ -77,5 +84,7 @@ export function watchForChanges(targets: WatchTargets, events: WatchEvents, log:
   const waits = missingFolders(targets).flatMap((path) => awaitFolder(path, events, onError));
   const watchers = [watchRollouts(targets.codexHome, events), watchHosts(targets, events)];
   for (const watcher of watchers) watcher.on("error", onError).once("ready", events.onReady);
-  return async () => void (await Promise.all([...waits, ...watchers].map((watcher) => watcher.close())));
+  return async () => {
+    await Promise.all([...waits, ...watchers].map((watcher) => watcher.close()));
+  };
 }

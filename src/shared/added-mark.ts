@@ -1,2 +1,2 @@
-/** Begins the title of a chat that the bridge has added to a host's list. */
+/** The character that begins the title of a chat which the bridge has added to a host's list. */
 export const MARK = "✓";

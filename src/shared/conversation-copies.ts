@@ -1,4 +1,4 @@
-// Whether two copies are one conversation, and how a kept one takes in a newer.
+// Compares a conversation that the bridge has kept in its store with the live one that its source holds today.
 
 import { answersIn, type HostChat, type HostConversation, type HostTurn } from "./conversation.ts";
 import { isRedactionOf } from "./redaction.ts";
@@ -16,14 +16,14 @@ function hasRedactedAnswer(kept: HostTurn, live: HostTurn): boolean {
 function isSameTurn(kept: HostTurn, live: HostTurn): boolean {
   const hasSamePrompt = kept.text === live.text || sketch(kept.text) === sketch(live.text);
   if (!hasSamePrompt && !isRedactionOf(kept.text, live.text)) return false;
-  // Rounded times can be equal by chance.
+  // The same millisecond proves that two turns are one, but times that were rounded to seconds can be equal by chance.
   const hasSameMillisecond = kept.time !== null && kept.time === live.time && kept.time % 1000 !== 0;
   if (hasSameMillisecond) return true;
   const [first, second] = [answerOf(kept), answerOf(live)];
   return first.startsWith(second) || second.startsWith(first) || hasRedactedAnswer(kept, live);
 }
 
-/** Whether either copy is the start of the other. */
+/** Whether the kept and the live chat are one conversation, which they are if either is the start of the other. */
 export function continues(kept: HostChat, live: HostChat): boolean {
   return kept.turns.every((turn, index) => {
     const twin = live.turns[index];
@@ -31,6 +31,7 @@ export function continues(kept: HostChat, live: HostChat): boolean {
   });
 }
 
+/** Picks the live turn, unless it has lost items or text since it was kept. A redaction does not count as a loss. */
 function fuller(kept: HostTurn | undefined, live: HostTurn): HostTurn {
   if (!kept) return live;
   const isShorter = answerOf(live).length < answerOf(kept).length && !hasRedactedAnswer(kept, live);
@@ -38,7 +39,7 @@ function fuller(kept: HostTurn | undefined, live: HostTurn): HostTurn {
   return hasLost ? { ...kept, text: live.text } : live;
 }
 
-/** The kept conversation with all that a copy which `continues` it adds, and with nothing taken away. */
+/** Adds to a kept conversation all that is new in its live chat, and takes nothing away. */
 export function extended(kept: HostConversation, live: HostChat): HostConversation {
   if (live.turns.length < kept.turns.length) return kept;
   return {

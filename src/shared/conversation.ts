@@ -16,7 +16,7 @@ export type TurnItem =
       title: string;
       status: ToolStatus;
       output: string;
-      /** Of an edit: the files and their changed lines. */
+      /** For an edit, the names of the files and their changed lines. */
       patch?: string;
       /** The model wrote a script, which made the calls that the title names. */
       isScript?: true;
@@ -29,35 +29,39 @@ export type HostTurn = {
   text: string;
   /** Unix milliseconds. */
   time: number | null;
-  /** The host recorded a new runtime just before this turn. False proves nothing. */
+  /** The host recorded that it started Codex anew just before this turn. False does not prove that it did not. */
   startsRuntime: boolean;
-  /** The native session that it went to, if the host records that: null where it reached none. */
+  /** The native session that the turn went to, if the host records that. Null means that it reached none. */
   sessionId?: string | null;
   items: TurnItem[];
 };
 
-/** What a chat that the bridge has added to a host's list is now. */
+/** The present state of a chat that the bridge has added to a host's list. */
 export type AddedChat = {
-  /** The conversation that it was added for or, from release 0.2.0, the session and the id that it was added with. */
+  /**
+   * The conversation that the chat was added for. A chat that release 0.2.0 added names instead the session and the
+   * chat id that it was added with.
+   */
   madeFor: { conversationId: string } | { sessionId: string; chatId: string };
   mode: BuiltInMode;
-  /** The one that the host asks for, if the user has chosen one there. */
+  /** The model that the host asks Codex for, if the user has chosen one there. */
   model: string | null;
-  /** Its title and its mode's label tell the truth. */
+  /** The chat's title has been given the tick, and the mode that the host shows is the one that it runs the chat in. */
   isLabelled: boolean;
-  /** The user has written in it. */
+  /** The user has written in the chat. */
   isUsed: boolean;
   shown: ShownTurn[];
-  /** The old chat as this one shows it, with its prompts and answers alone. */
+  /** The old chat as this added chat shows it, with only its prompts and answers. */
   old: Pick<HostChat, "title" | "turns">;
 };
 
 /** A conversation as a host's reader gives it. */
 export type HostChat = {
+  /** The host's own id for the chat. */
   sourceId: string;
   /** The host's title, or "" if it has none. */
   title: string;
-  /** As the host spelled it, on whichever platform. If it is "", that of the sessions which its turns name. */
+  /** The workspace as the host spelled it, on any platform. If it is "", the sessions that the turns name give it. */
   cwd: string;
   model: string | null;
   createdAt: number | null;
@@ -65,18 +69,27 @@ export type HostChat = {
   /** What the assistant said before the first user message. */
   opening: TurnItem[];
   turns: HostTurn[];
-  /** Set if it ran on an ACP adapter, with the session that its host would resume. It counts only if that lacks turns. */
+  /**
+   * Set if the chat ran on an ACP adapter, with the session that its host would resume. Such a chat is listed only if
+   * that session lacks some of its turns.
+   */
   acp?: { sessionId: string | null };
-  /** Set if the bridge added it. It is then part of another conversation, and `turns` are only those said in it. */
+  /**
+   * Set if the bridge added the chat. It then belongs to another conversation, and `turns` are only those said in it.
+   */
   added?: AddedChat;
 };
 
-/** A legacy conversation. A copy is stored as JSON, so fields are only ever added. */
+/**
+ * A host's chat with the identity that the bridge gives it. The store keeps these as JSON, so fields are only added.
+ */
 export type HostConversation = HostChat & {
   conversationId: string;
-  /** Its host's name. */
+  /** The name of the conversation's host. */
   source: string;
-  /** Within one origin, a `sourceId` names one conversation at a time. */
+  /**
+   * The scope in which `sourceId` names one conversation at a time: the host's name, or the path of an imported file.
+   */
   origin: string;
 };
 
@@ -87,10 +100,9 @@ export function answersIn(items: TurnItem[]): string[] {
   return items.flatMap((item) => (item.kind === "message" ? item.text : []));
 }
 
-/** The sessions that a host says a chat ran in. */
-export function sessionsNamedBy({
-  turns,
-  acp,
-}: Pick<HostChat, "acp"> & { turns: Pick<HostTurn, "sessionId">[] }): string[] {
-  return uniq([...turns.flatMap(({ sessionId }) => sessionId ?? []), ...(acp?.sessionId ? [acp.sessionId] : [])]);
+/** Lists the native sessions that a host says a chat ran in. */
+export function sessionsNamedBy(chat: Pick<HostChat, "acp"> & { turns: Pick<HostTurn, "sessionId">[] }): string[] {
+  const sessionIds = chat.turns.flatMap(({ sessionId }) => sessionId ?? []);
+  if (chat.acp?.sessionId) sessionIds.push(chat.acp.sessionId);
+  return uniq(sessionIds);
 }

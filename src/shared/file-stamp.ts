@@ -1,14 +1,19 @@
 import { statSync } from "node:fs";
 import { shortHash } from "./ids.ts";
 
-/** A write in the same instant as the last one can leave a file's size and time as they were. */
+/**
+ * A second write just after the first can leave a file's size and time as they were, so a fresh stamp proves nothing.
+ */
 const SETTLED_AFTER_MS = 1000;
 
 export function isSettled(modifiedAt: number): boolean {
   return Math.abs(Date.now() - modifiedAt) >= SETTLED_AFTER_MS;
 }
 
-/** Equal for as long as the files do not change. Files that have only just been written get a new one each time. */
+/**
+ * Gives a hash that stays the same for as long as the files do not change. While any of them has only just been
+ * written, each call gives a new hash.
+ */
 export function stampOfFiles(paths: string[]): string {
   const stamps = paths.map((path) => {
     try {
@@ -21,7 +26,7 @@ export function stampOfFiles(paths: string[]): string {
   return shortHash(JSON.stringify(stamps), 16);
 }
 
-/** Undefined if there is no such file. It changes when the file is deleted and made anew. */
+/** A file's inode changes when the file is deleted and made anew. Undefined if there is no such file. */
 export function inodeOf(path: string): number | undefined {
   return statSync(path, { throwIfNoEntry: false })?.ino;
 }

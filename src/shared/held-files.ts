@@ -1,10 +1,10 @@
-// On Windows, antivirus opens each new file for a moment, and nobody can rename or remove it meanwhile.
+// Renames and removes with retries. On Windows, antivirus opens each new file for a moment, and meanwhile both fail.
 import { rename, rm } from "node:fs/promises";
 import pRetry, { type Options } from "p-retry";
 
 const HELD = ["EBUSY", "EPERM", "EACCES"];
 
-/** About two and a half seconds in all. */
+/** The retries take about two and a half seconds in all. */
 const PATIENCE: Options = {
   retries: 7,
   minTimeout: 20,
@@ -15,7 +15,7 @@ export function renameWhenFree(from: string, to: string): Promise<void> {
   return pRetry(() => rename(from, to), PATIENCE);
 }
 
-/** A file or a folder, if there is one. */
+/** Removes a file or, with `recursive`, a folder. It is no error if there is none. */
 export function removeWhenFree(path: string, { recursive = false } = {}): Promise<void> {
   return pRetry(() => rm(path, { force: true, recursive }), PATIENCE);
 }

@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 
+/** Ends the id that leads to a migrated conversation's preserved original. */
 export const PRESERVED_SUFFIX = "-legacy";
 const COPY_TAG_CHARS = 8;
 const CHAT_ID_CHARS = 8;
@@ -10,12 +11,17 @@ export function shortHash(text: string, length: number): string {
   return hash("sha256", text).slice(0, length);
 }
 
-/** Ends the id of each copy that is made for a conversation. Unlike the header, that outlasts Codex's rewriting. */
+/**
+ * The tag that ends the id of each copy which is made for a conversation. The header names the conversation too, but
+ * Codex drops that field when it rewrites the file.
+ */
 export function copyTagOf(conversationId: string): string {
   return shortHash(conversationId, COPY_TAG_CHARS);
 }
 
-/** Codex's ids and the bridge's are UUIDv7, which begin with the time. */
+/**
+ * The Unix milliseconds at which a session id was made. Codex's ids and the bridge's are UUIDv7, which begin with them.
+ */
 export function creationTimeIn(sessionId: string): number {
   return Number.parseInt(sessionId.replace("-", "").slice(0, 12), 16);
 }
@@ -24,7 +30,7 @@ export function copyTagIn(sessionId: string): string {
   return sessionId.slice(-COPY_TAG_CHARS);
 }
 
-/** The ids that a chat in a host's list can get, in the order in which they are tried. */
+/** The ids that an added chat can get in a host's list, in the order in which they are tried. */
 export function chatIdsFrom(seed: string): string[] {
   const ids = [shortHash(seed, CHAT_ID_CHARS)];
   while (ids.length < CHAT_IDS_TRIED) ids.push(shortHash(ids.at(-1) as string, CHAT_ID_CHARS));
@@ -35,7 +41,10 @@ export function legacySessionIdOf(conversationId: string): string {
   return conversationId + PRESERVED_SUFFIX;
 }
 
-/** The usual spelling of a native id. Codex also takes one in capitals, without hyphens, in braces or as a URN. */
+/**
+ * Gives the usual spelling of a native id, or undefined if the text is not one. Codex also accepts an id in capitals,
+ * without hyphens, in braces or as a URN.
+ */
 export function nativeIdIn(spelling: string): string | undefined {
   return NATIVE_ID.exec(spelling.trim().toLowerCase())?.slice(1).join("-");
 }

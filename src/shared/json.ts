@@ -1,4 +1,4 @@
-/** Undefined where the text is not JSON. */
+/** Gives undefined if the text is not JSON. */
 export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);

@@ -5,9 +5,13 @@ export type Language = (typeof LANGUAGES)[number];
 /** One message in every language. */
 export type Translations = Record<Language, string>;
 
-/** As gettext reads the variables. Windows sets none, and has a locale of its own. */
+/**
+ * Picks the language from the variables that gettext reads. Windows sets none, so the system's locale is used there.
+ */
 export function languageOf({ LANGUAGE, LC_ALL, LC_MESSAGES, LANG }: NodeJS.ProcessEnv): Language {
   const locale = LC_ALL || LC_MESSAGES || LANG || Intl.DateTimeFormat().resolvedOptions().locale;
+  // As in gettext, `LANGUAGE` overrides every locale except C and POSIX.
   const isUntranslated = /^(C|POSIX)$/.test(locale);
-  return /^zh(?![a-z])/i.test((!isUntranslated && LANGUAGE) || locale) ? "zh-CN" : "en";
+  const preferred = LANGUAGE && !isUntranslated ? LANGUAGE : locale;
+  return /^zh(?![a-z])/i.test(preferred) ? "zh-CN" : "en";
 }

@@ -1,8 +1,8 @@
 export const LOG_LEVELS = ["error", "warn", "info", "debug"] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
 
-/** Messages name files, ids and causes. They never hold prompts, replies or keys. */
+/** A log's messages name files, ids and causes. They never hold prompts, replies or keys. */
 export type Log = Record<LogLevel, (message: string) => void> & {
-  /** At `debug`, where an error was thrown. Its message is left out, since that can quote a conversation. */
+  /** Logs where an error was thrown, at `debug`. The error's message is left out, since it can quote a conversation. */
   stack(what: string, error: unknown): void;
 };

@@ -1,31 +1,37 @@
 // Which models one Codex can run on the user's account, and which of them a conversation gets.
 
-/** Codex summarises a session before it goes on with a model whose `compHash` differs from that of the last turn. */
+/**
+ * A model in Codex's catalog. `compHash` says which models can share a history: Codex summarises a session before it
+ * goes on with a model whose hash differs from that of the last turn.
+ */
 export type ListedModel = { slug: string; isOffered: boolean; compHash: string | null };
 
-export type ModelOffer<Entry extends ListedModel = ListedModel> = {
-  /** The configured one. */
+export type ModelOffer<Model extends ListedModel = ListedModel> = {
+  /** The model that Codex's configuration names. */
   model: string | null;
-  /** The default comes first. */
-  catalog: Entry[];
+  /** The models that this Codex knows, with its default first. */
+  catalog: Model[];
   /** ChatGPT refuses any model that its catalog lacks. Other providers have models that no catalog lists. */
   usesChatGpt: boolean;
-  /** The Codex on the user's PATH, with what ChatGPT offers it, if that is of another version. */
-  ownCodex: { path: string; version: string; catalog: Entry[] } | null;
+  /** The Codex on the user's PATH and the models that ChatGPT offers it, if its version differs from this Codex's. */
+  ownCodex: { path: string; version: string; catalog: Model[] } | null;
 };
 
-/** What a session has on record of its models. `saved` is the one that an app would resume it on, if it is a copy. */
+/** What a session's rollout records about its models. */
 export type RecordedModels = {
+  /** For a copy, the model that an app would resume it on. Null for any other session. */
   saved: string | null;
+  /** The model of the last turn. */
   lastTurn: string | null;
   lastEffort: string | null;
   lastCompHash: string | null;
+  /** The session holds a compaction. */
   hasSummary: boolean;
 };
 
 export type SessionModels = RecordedModels & { offer: ModelOffer };
 
-/** Every later model needs Codex 0.124 or newer. */
+/** The newest model that a Codex before 0.124 can run. */
 export const NEWEST_MODEL_BEFORE_124 = "5.4";
 
 export function isOffered({ catalog, model: configured, usesChatGpt }: ModelOffer, model: string | null): boolean {
@@ -35,23 +41,26 @@ export function isOffered({ catalog, model: configured, usesChatGpt }: ModelOffe
   return entry?.isOffered ?? false;
 }
 
-/** Undefined if no model is left. */
+/** The configured model if it is offered, and otherwise the first one that is. Undefined if none is offered. */
 export function usualModel(offer: ModelOffer): string | undefined {
   if (offer.model !== null && isOffered(offer, offer.model)) return offer.model;
   return offer.catalog.find((entry) => entry.isOffered)?.slug;
 }
 
-/** What codex-acp opens any session with, offered or not. */
+/** The model that codex-acp opens every session with: the configured one, even if that is not offered. */
 export function modelOnOpening(offer: ModelOffer): string | undefined {
   return offer.model ?? usualModel(offer);
 }
 
-/** The model of a session that asks for `wanted`. It gets that only if it is still offered. */
+/** Chooses `wanted` if it is still offered, and otherwise the usual model. If none is offered, `wanted` stays. */
 export function modelFor(offer: ModelOffer, wanted: string | null): string | null {
   return isOffered(offer, wanted) ? wanted : (usualModel(offer) ?? wanted);
 }
 
-/** Its last turn's comes first, because merely loading a session in codex-acp saves it with the configured model. */
+/**
+ * Chooses the model that a session's record asks for. The last turn's model is preferred to the saved one, because
+ * merely loading a session in codex-acp saves it with the configured model.
+ */
 export function modelAskedBy(
   offer: ModelOffer,
   { lastTurn, saved }: Pick<RecordedModels, "lastTurn" | "saved">,
@@ -59,7 +68,7 @@ export function modelAskedBy(
   return [lastTurn, saved].find((model) => isOffered(offer, model)) ?? lastTurn;
 }
 
-/** Whether only the user's own Codex, a newer one, can run it. */
+/** Whether the user's own Codex, a newer one, can run a model that this Codex cannot. */
 export function isOnlyInOwnCodex(offer: ModelOffer, model: string | null): boolean {
   const { ownCodex } = offer;
   return ownCodex !== null && !isOffered(offer, model) && isOffered({ ...offer, catalog: ownCodex.catalog }, model);
@@ -70,8 +79,11 @@ export function refusedDefault(offer: ModelOffer): string | undefined {
   return offer.model !== null && !isOffered(offer, offer.model) ? offer.model : undefined;
 }
 
-/** A slug with a suffix, or with a provider's name before it, takes the entry that it begins with. */
-export function entryFor<Entry extends ListedModel>(catalog: Entry[], slug: string): Entry | undefined {
+/**
+ * Finds a model in a catalog. A name with a suffix, or with a provider in front, gets the longest entry that it begins
+ * with: "openai/gpt-5.4-custom" gets "gpt-5.4".
+ */
+export function entryFor<Model extends ListedModel>(catalog: Model[], slug: string): Model | undefined {
   const fitting = catalog.filter((entry) => slug.replace(/^\w+\//, "").startsWith(entry.slug));
   return fitting.toSorted((one, other) => other.slug.length - one.slug.length)[0];
 }
@@ -80,12 +92,12 @@ export function compHashOf({ catalog }: ModelOffer, model: string | null | undef
   return entryFor(catalog, model ?? "")?.compHash ?? null;
 }
 
-/** As in Codex, a hash that is not known differs from none. */
+/** As in Codex, two hashes differ only if both are known. */
 export function hashesDiffer(one: string | null | undefined, other: string | null | undefined): boolean {
   return Boolean(one && other && one !== other);
 }
 
-/** Negative if the model is older than `than`. Both are told by the number in a name, such as "5.4". */
+/** Negative if the model is older than `than`, which is a number such as "5.4". Undefined if its name has no number. */
 function compareAge(slug: string, than: string): number | undefined {
   return numberIn(slug)?.localeCompare(than, "en", { numeric: true });
 }
@@ -100,7 +112,10 @@ export function isNewerThanCatalog({ catalog }: Pick<ModelOffer, "catalog">, mod
   return ages.length > 0 && ages.every((age) => age < 0);
 }
 
-/** For a Codex that cannot be asked. `newest` is the number in a model's name. */
-export function modelsUpTo<Entry extends ListedModel>(catalog: Entry[], newest: string): Entry[] {
+/**
+ * Keeps the models whose number is at most `newest`, such as "5.4". This gives a catalog for a Codex that cannot be
+ * asked for its own.
+ */
+export function modelsUpTo<Model extends ListedModel>(catalog: Model[], newest: string): Model[] {
   return catalog.filter(({ slug }) => (compareAge(slug, newest) ?? 1) <= 0);
 }

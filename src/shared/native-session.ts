@@ -1,15 +1,17 @@
-/** A turn's full texts. They are read only where its imprints differ from the other side's. */
+/** A turn's prompts and replies in full. They are read only where the host's imprints differ from the session's. */
 export type Wording = { prompts: string[]; replies: string[] };
 
 /** One user turn of a native session, reduced to what matching needs. Texts are imprints: see `imprint.ts`. */
 export type NativeTurn = {
-  /** Each way to read the prompt once the host's wrapper is gone, likeliest first. Nearly always one. */
+  /**
+   * Each thing that the user may have typed, without the host's wrapper, likeliest first. There is nearly always one.
+   */
   prompts: string[];
-  /** Of a first prompt: the keys of what it may hold inside a wrapper that no host has declared. */
+  /** Set on a session's first turn: lookup keys for what its prompt may hold inside a wrapper that no host declares. */
   innerKeys?: string[];
-  /** Unix milliseconds. Null in bare-header files. */
+  /** Unix milliseconds. Null in rollouts of the bare format, whose lines have no time. */
   time: number | null;
-  /** The assistant's messages, in order. Of a long turn, the first few and the last. */
+  /** The assistant's messages, in order. A long turn keeps only the first few and the last. */
   replies: string[];
   callIds: string[];
   /** The turn was interrupted, or lines of it are unreadable, so a missing reply proves nothing. */
@@ -19,11 +21,13 @@ export type NativeTurn = {
   wording?: Wording;
 };
 
-/** A native session as the resolver sees it: one per thread id, whatever files hold it. */
+/**
+ * A native session as the resolver sees it. There is one for each of Codex's thread ids, however many files hold it.
+ */
 export type NativeSession = {
   id: string;
   cwd: string | null;
-  /** The header's `source`. Null in versions that wrote none, whichever program ran them. */
+  /** The `source` in the rollout's header, such as "mcp" or "cli". Null in the versions of Codex that wrote none. */
   source: string | null;
   model: string | null;
   turns: NativeTurn[];

@@ -2,7 +2,7 @@
 
 const PATCH = /\*\*\* Begin Patch\r?\n(.*?)(?:\r?\n\*\*\* End Patch|$)/s;
 
-/** The patch in a call of `apply_patch`, however the command wraps it. */
+/** Extracts the patch from a call of `apply_patch`, however the command wraps it. */
 export function patchIn(command: string): string | undefined {
   return PATCH.exec(command)?.[1];
 }
@@ -13,7 +13,7 @@ export function signedLines(sign: "+" | "-", text: string): string[] {
   return lines.map((line) => sign + line);
 }
 
-/** One file's part, headed as in Codex's own patches. */
+/** Formats one file's changed lines under the heading that Codex's own patches use. */
 export function filePatch(path: string, lines: string[]): string {
   return [`*** Update File: ${path}`, ...lines].join("\n");
 }

@@ -1,4 +1,4 @@
-// A turn whose session is gone, as the model is given it: marked as a quotation, and never as its own memory.
+// Gives the model a turn whose session is gone, marked as a quotation so that it never passes for its own memory.
 export const QUOTATION_TAG = "quoted_transcript";
 
 const WARNING =
@@ -6,7 +6,7 @@ const WARNING =
 
 export type Exchange = { prompt: string; answers: string[] };
 
-/** Every line is marked, so that nothing in the text can end the quotation. */
+/** Every line is prefixed with "> ", so that a closing tag in the stored text cannot end the quotation. */
 export function quote({ prompt, answers }: Exchange): string {
   const said = [`User: ${prompt}`, ...answers.map((answer) => `Assistant: ${answer}`)].join("\n");
   const lines = said.split(/\r\n|[\n\r\v\f\u0085\u2028\u2029]/).map((line) => `> ${line}`);

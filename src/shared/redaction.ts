@@ -1,21 +1,25 @@
-// Whether one text is another with parts of it blanked, as when a user takes a key out of a chat.
+/** What users put in the place of a secret, such as `****`, `xxxx` or `[REDACTED]`. */
 const BLANK = /\*{3,}|x{4,}|[•●]{3,}|[█▇■]+|#{4,}|[[<]\w{0,20} ?(?:redacted|removed|hidden|secret)[\w :-]{0,30}[\]>]/gi;
-/** No key is longer, and what is left has to say that it is the same text. */
+/** No key is longer than this. */
 const LONGEST_BLANKED = 500;
+/** With less text left than this, nothing shows that the two texts are the same one. */
 const LEAST_LEFT = 3;
 
-/** What was blanked has no white space, so other words in its place make it another text. */
+/**
+ * Whether `edited` is `text` with parts of it replaced by placeholders, as when a user takes a key out of a chat. A key
+ * has no white space, so a placeholder that stands for several words makes it another text.
+ */
 export function isRedactionOf(text: string, edited: string): boolean {
   const [first = "", ...rest] = edited.split(BLANK);
   if (rest.length === 0 || text === edited || !text.startsWith(first)) return false;
-  let at = first.length;
+  let secretStart = first.length;
   for (const [index, kept] of rest.entries()) {
     const isLast = index === rest.length - 1;
-    const next = isLast ? text.length - kept.length : text.indexOf(kept, at + 1);
-    const blanked = text.slice(at, next);
-    if (next <= at || !text.startsWith(kept, next) || blanked.length > LONGEST_BLANKED || /\s/.test(blanked))
-      return false;
-    at = next + kept.length;
+    const keptStart = isLast ? text.length - kept.length : text.indexOf(kept, secretStart + 1);
+    if (keptStart <= secretStart || !text.startsWith(kept, keptStart)) return false;
+    const secret = text.slice(secretStart, keptStart);
+    if (secret.length > LONGEST_BLANKED || /\s/.test(secret)) return false;
+    secretStart = keptStart + kept.length;
   }
   return [first, ...rest].join("").trim().length >= LEAST_LEFT;
 }

@@ -1,6 +1,10 @@
-/** A certain link of a chain. Each pair is a host turn's index and the index of the native turn that holds it. */
+/**
+ * A native session that certainly belongs to a conversation's chain. Each pair is a host turn's index and the index of
+ * the native turn that holds it.
+ */
 export type Link = { id: string; pairs: [hostTurn: number, nativeTurn: number][] };
 
+/** A native session that may belong to a conversation. */
 export type Candidate = {
   id: string;
   confidence: number;
@@ -11,14 +15,15 @@ export type Candidate = {
   hostTurns: number[];
 };
 
+/** What the resolver has found out about which native sessions hold one conversation. */
 export type Resolution = {
   /** The chain, oldest first. */
   links: Link[];
   /** Some turns have candidates, but none is certain. With no links, that makes the conversation `ambiguous`. */
   isContested: boolean;
-  /** More sessions look alike than were weighed, so the true one may not be among the candidates. */
+  /** More sessions look alike than the resolver compared, so the true one may not be among the candidates. */
   isSampled: boolean;
   confidence: number;
-  /** The links and whatever else a user might confirm, best first. */
+  /** The links, and any other session that a user might confirm, best first. */
   candidates: Candidate[];
 };

@@ -1,4 +1,5 @@
-// An empty folder that takes the place of a project which is gone. It is known by its path, so that no record is needed.
+// A stand-in is an empty folder that takes the place of a project which is gone. Its path alone shows that it is one,
+// so the store needs no record of it.
 import { basename, dirname, join } from "node:path";
 import { shortHash } from "./ids.ts";
 import { workspaceKey } from "./workspace-path.ts";
@@ -22,7 +23,9 @@ export function standInFor(folder: string, stateFolder: string): string {
   return join(stateFolder, STAND_IN_FOLDERS, `${name}-${shortHash(workspaceKey(folder), HASH_CHARS)}`);
 }
 
-/** By its name alone, since the state folder may have moved. */
+/**
+ * Whether `path` is the stand-in for the folder `gone`. Only names are compared, as the state folder may have moved.
+ */
 export function standsInFor(path: string, gone: string): boolean {
   return isStandIn(path) && folderNameOf(path) === folderNameOf(standInFor(gone, ""));
 }

@@ -2,18 +2,20 @@ import { shortHash } from "./ids.ts";
 
 const SKETCH_CHARS = 160;
 
-/** Short, comparable text: equal sketches mean equal texts, but for white space and the `@` of a mention, which hosts drop. */
+/**
+ * Reduces a text to a short form that can be compared: the text itself or, if it is long, its start and a hash. Equal
+ * sketches mean equal texts, except for white space and the `@` of a mention, which hosts drop.
+ */
 export function sketch(text: string): string {
-  const plain = text
+  const collapsed = text
     .replaceAll("@", "")
     .replace(/\s{2,}|[^\S ]/g, " ")
     .trim();
-  return plain.length <= SKETCH_CHARS
-    ? plain
-    : `${plain.slice(0, SKETCH_CHARS).toWellFormed()}…${shortHash(plain, 12)}`;
+  if (collapsed.length <= SKETCH_CHARS) return collapsed;
+  return `${collapsed.slice(0, SKETCH_CHARS).toWellFormed()}…${shortHash(collapsed, 12)}`;
 }
 
-/** The part of a sketch that is text, without the digest of a long one. */
+/** The readable start of a sketch, without the hash that ends the sketch of a long text. */
 export function sketchHead(sketched: string): string {
   return sketched.slice(0, SKETCH_CHARS);
 }

@@ -5,7 +5,10 @@ import { findWorkspace } from "./find-workspace.ts";
 
 const QUOTED = /^(?:"(.*)"|'(.*)'|“(.*)”|‘(.*)’)$/s;
 
-/** No shell has seen it, so its quotes and its "~" are still there. A file manager copies it as a URL. */
+/**
+ * Resolves a path that the user typed or pasted as an answer. No shell has seen the text, so it may still have quotes
+ * or a "~", and a path that was copied from a file manager is a `file:` URL.
+ */
 export function pathFromTyped(typed: string, base: string, home: string): string {
   const text = typed.trim();
   const bare = QUOTED.exec(text)?.slice(1).join("") ?? text;
@@ -16,7 +19,10 @@ export function pathFromTyped(typed: string, base: string, home: string): string
   );
 }
 
-/** A folder that is dragged into a terminal comes with its spaces escaped. Undefined if it does not exist, or is a malformed URL. */
+/**
+ * Finds the folder that the user typed. A folder that is dragged into a terminal has its spaces escaped, so the text is
+ * also tried without its backslashes. Undefined if there is no such folder, or the text is a malformed URL.
+ */
 export async function findTypedFolder(typed: string, base: string, home: string): Promise<string | undefined> {
   for (const spelling of [typed, typed.replace(/\\(.)/g, "$1")]) {
     const [, path] = attempt(() => pathFromTyped(spelling, base, home));

@@ -1,29 +1,34 @@
+/** Gives, for example, "1 turn" or "3 turns". */
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
-/** Without control characters or direction overrides, which could redraw a terminal or disguise the text beside it. */
+/**
+ * Puts a text on one line, without control characters or direction overrides, which could redraw a terminal or disguise
+ * the text beside it.
+ */
 export function oneLine(text: string): string {
   return text.replace(/[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu, " ").trim();
 }
 
-/** The same for text of many lines, which keeps its line breaks and tabs. */
+/** Removes control characters and direction overrides as `oneLine` does, but keeps line breaks and tabs. */
 export function withoutControls(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
 }
 
+/** Cuts a text to `length` with an ellipsis, and never in the middle of a surrogate pair. */
 export function clip(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
 const OUTPUT_CHARS = 32_000;
 
-/** Tool output as it is shown: the end, which holds the result, of a very long one. */
+/** Shortens a very long tool output for display. The end is kept, because it holds the result. */
 export function clipOutput(output: string): string {
   return output.length <= OUTPUT_CHARS ? output : `…${output.slice(-OUTPUT_CHARS).toWellFormed()}`;
 }
 
-/** A command as a user would type it. Codex wraps most in a shell's `-c`. */
+/** Formats a command as a user would type it. Codex wraps most in a shell, so `["bash", "-lc", "ls"]` gives `ls`. */
 export function commandLine(command: string | string[]): string {
   if (typeof command === "string") return command;
   const [, flag, script] = command;
@@ -31,7 +36,7 @@ export function commandLine(command: string | string[]): string {
   return command.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : JSON.stringify(word))).join(" ");
 }
 
-/** Such as "2026-03-01 14:30", in this machine's zone. */
+/** Formats a time in this machine's zone, such as "2026-03-01 14:30". */
 export function localTime(isoTime: string, precision: "minutes" | "seconds" = "minutes"): string {
   const time = new Date(isoTime);
   const shifted = new Date(time.getTime() - time.getTimezoneOffset() * 60_000);
@@ -41,7 +46,7 @@ export function localTime(isoTime: string, precision: "minutes" | "seconds" = "m
     .replace("T", " ");
 }
 
-/** Rounded down, so that only what is certain shows as 100%. */
+/** Rounds down, so that only what is certain shows as 100%. */
 export function percent(confidence: number): string {
   return `${Math.floor(confidence * 100)}%`;
 }
@@ -50,7 +55,7 @@ export function editTitle(paths: (string | undefined)[]): string {
   return `Edit ${paths.join(", ") || "files"}`;
 }
 
-/** So many bytes of each end of a text, in whole characters. */
+/** Keeps so many bytes of each end of a text, in whole characters, and counts the bytes between them. */
 export function endsOf(
   text: string,
   kept: { start: number; end: number },

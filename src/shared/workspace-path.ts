@@ -3,12 +3,16 @@ import { memoize } from "es-toolkit";
 
 function spellFolder(path: string): string {
   let key = path.normalize("NFC");
-  if (/^([a-z]:|\\\\|\/\/)/i.test(key)) key = key.replaceAll("\\", "/");
+  const isWindowsPath = /^([a-z]:|\\\\|\/\/)/i.test(key);
+  if (isWindowsPath) key = key.replaceAll("\\", "/");
   key = key
+    // Windows' prefixes for long paths: //?/UNC/server is //server, and //?/C: is C:.
     .replace(/^\/\/\?\/UNC\//i, "//")
     .replace(/^\/\/\?\//, "")
+    // WSL's views across the two systems: //wsl$/Ubuntu/home is /home, and /mnt/c is c:.
     .replace(/^\/\/wsl(\$|\.localhost)\/[^/]+/i, "")
     .replace(/^(?:[a-z]:)?\/mnt\/([a-z])(?=\/|$)/i, "$1:")
+    // The second names that macOS has: /System/Volumes/Data/Users is /Users, and /private/tmp is /tmp.
     .replace(/^\/(?:System\/Volumes\/Data(?=\/)|private(?=\/(?:tmp|var|etc)(?:\/|$)))/, "");
   const ignoresCase = /^([a-z]:|\/\/|\/Users\/)/i.test(key);
   key = posix.normalize(key).replace(/(?<=.)\/$/, "");
@@ -16,7 +20,7 @@ function spellFolder(path: string): string {
 }
 
 /**
- * One spelling for all spellings of a folder, decided by the path's own flavour and not by this machine's.
- * It never touches the disk, because a recorded folder may lie on a dead mount.
+ * Gives one key for all spellings of a folder. The rules follow the platform that the path looks to be from, and not
+ * this machine's. The disk is never touched, because a recorded folder may lie on a dead mount.
  */
 export const workspaceKey: (path: string) => string = memoize(spellFolder);

@@ -11,7 +11,10 @@ export function nameDenials(places: string[]): string {
   return places.map(nameOf).join(", ");
 }
 
-/** Undefined if no denial is lost. A mode also ends the asking before every command, so that is named too. */
+/**
+ * Says which denials a conversation would lose, or gives undefined if none. The suggested `--mode` also ends any asking
+ * before every command, so the text then names that too.
+ */
 export function describeLostDenials({ needsConsent, lostDenials }: LostLimits): string | undefined {
   if (lostDenials.length === 0) return undefined;
   const denial = `its last turn could not read ${nameDenials(lostDenials)}, which is no longer denied`;

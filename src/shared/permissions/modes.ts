@@ -2,6 +2,7 @@ import { EVERYWHERE, excessOf, type Policy, SLASH_TMP, TMPDIR } from "./policy.t
 
 export const READ_ONLY = "read-only";
 export const WORKSPACE_WRITE = "workspace-write";
+/** The same sandbox as `WORKSPACE_WRITE`, but a reviewer answers requests for approval in place of the user. */
 export const AUTO_REVIEW = "agent";
 export const FULL_ACCESS = "agent-full-access";
 
@@ -11,7 +12,7 @@ export type BuiltInMode = (typeof BUILT_IN_MODES)[number];
 
 const PROFILE_PREFIX = "permission-profile:";
 
-/** The folder that a turn runs in, and the client's additional ones. */
+/** The folder that a turn runs in, and the additional folders that it may write to. */
 export type Folders = { cwd: string; additional: string[] };
 
 export function isBuiltInMode(mode: string): mode is BuiltInMode {
@@ -26,13 +27,19 @@ export function profileOf(mode: string): string | undefined {
   return mode.startsWith(PROFILE_PREFIX) ? mode.slice(PROFILE_PREFIX.length) : undefined;
 }
 
-/** A profile can allow anything, so it is known only to lie between the narrowest mode and the widest. */
+/**
+ * Whether `mode` is known to allow no more than `limit`. A permission profile can allow anything, so all that is known
+ * of a profile's mode is that it lies between read-only and full access.
+ */
 export function isNoWiderThan(mode: string, limit: string): boolean {
   if (mode === limit || mode === READ_ONLY || limit === FULL_ACCESS) return true;
   return mode === WORKSPACE_WRITE && limit === AUTO_REVIEW;
 }
 
-/** What codex-acp has Codex apply in a mode. Codex adds the denials of its configuration to any sandbox. */
+/**
+ * The policy that codex-acp has Codex apply in a mode. `denied` are the denials of Codex's configuration, which Codex
+ * adds in every mode that has a sandbox.
+ */
 export function policyOfMode(mode: BuiltInMode, { cwd, additional }: Folders, denied: string[]): Policy {
   const readOnly: Policy = {
     cwd,
@@ -62,7 +69,10 @@ export function fitsMode(policy: Policy, mode: string, folders: Folders): boolea
   return excessOf(policy, policyOfMode(mode, folders, [])) === undefined;
 }
 
-/** Codex's own apps give a session their default, unless it is saved as read-only. Whether that could exceed a mode. */
+/**
+ * Whether the configured default of Codex's own apps could allow more than `mode`. Those apps give that default to
+ * every session that is not saved as read-only.
+ */
 export function isDefaultWiderThan(mode: string, hasWideDefault: boolean): boolean {
   return !isNoWiderThan(hasWideDefault ? FULL_ACCESS : WORKSPACE_WRITE, mode);
 }

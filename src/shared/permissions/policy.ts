@@ -1,16 +1,16 @@
 import { workspaceKey } from "../workspace-path.ts";
 
-/** Writable places that are not one folder. */
+/** A policy's places are paths, or these names for the whole disk, /tmp and $TMPDIR. */
 export const EVERYWHERE = ":root";
 export const SLASH_TMP = ":slash_tmp";
 export const TMPDIR = ":tmpdir";
-/** Stands for whatever a configuration that cannot be read may name. No policy is known to cover it. */
+/** Stands for any place that an unreadable configuration may name. No policy is known to cover this place. */
 export const UNKNOWN_PLACE = ":unknown";
 
 /** What a turn may do, in one shape for every version of Codex. Migrations store it, so fields are only ever added. */
 export type Policy = {
   cwd: string | null;
-  /** Who is asked before an act outside the sandbox. `every-command` asks the user inside it too. */
+  /** Who is asked before an act outside the sandbox. With `every-command`, the user is also asked inside it. */
   approval: "every-command" | "user" | "reviewer" | "never";
   writable: string[];
   /** Places inside the writable ones that can only be read. */
@@ -18,7 +18,7 @@ export type Policy = {
   /** Paths and patterns that cannot be read. `EVERYWHERE` stands for all that the policy does not name. */
   denied: string[];
   hasNetwork: boolean;
-  /** The named permission profile that it came from. */
+  /** The name of the permission profile that the policy came from, if any. */
   profile: string | null;
 };
 
@@ -46,7 +46,7 @@ function canWrite(policy: Policy, place: string): boolean {
 function asksLess(wanted: Policy, allowed: Policy): boolean {
   if (isUnsandboxed(allowed) && allowed.approval === "never") return false;
   if (wanted.approval === "reviewer") return allowed.approval !== "reviewer";
-  // Inside a sandbox, never asking only means that nothing gets out of it.
+  // In a sandbox, `never` means that nothing can leave the sandbox, so it is wider only where there is no sandbox.
   return wanted.approval === "never" && isUnsandboxed(wanted);
 }
 
@@ -56,8 +56,8 @@ export function undeniedIn(wanted: Policy, allowed: Policy): string[] {
 }
 
 /**
- * The first thing that `wanted` allows and `allowed` does not. Asking before every command is left out: no mode can
- * do that, so it takes the user's consent instead.
+ * Finds the first thing that `wanted` allows and `allowed` does not. Asking before every command is not compared: no
+ * mode can do that, so giving it up needs the user's consent instead.
  */
 export function excessOf(wanted: Policy, allowed: Policy): Excess | undefined {
   const written =
@@ -72,7 +72,7 @@ export function excessOf(wanted: Policy, allowed: Policy): Excess | undefined {
   return asksLess(wanted, allowed) ? { kind: "approval" } : undefined;
 }
 
-/** The same policy for a workspace that now lies at `cwd`. */
+/** Gives the same policy for a workspace that has moved to `cwd`. Places inside the workspace move with it. */
 export function movedTo(policy: Policy, cwd: string): Policy {
   const from = policy.cwd;
   if (from === null) return policy;

@@ -1,3 +1,4 @@
+// The pure rules that decide a turn's mode. Unless the user chooses one, a conversation gets no more than it last had.
 import type { SessionModels } from "../model-offer.ts";
 import { isStandIn } from "../stand-in.ts";
 import {
@@ -14,37 +15,42 @@ import {
 import { type Excess, excessOf, isSamePlace, movedTo, type Policy, undeniedIn } from "./policy.ts";
 
 export type Workspace = Folders & {
-  /** `named`: not the conversation's own folder, but the user gave it. `other`: it only happens to run there. */
+  /**
+   * How the folder relates to the conversation. `own`: it is the conversation's own folder. `named`: the user gave it
+   * in place of that one. `other`: the turn only happens to run there.
+   */
   standing: "own" | "named" | "other";
-  /** The client has another folder open. */
+  /** The client has a different folder open than the one that the turn runs in. */
   isElsewhere?: boolean;
 };
 
-/** What Codex's configuration denies today, and the folders that it adds to any mode that can write. */
+/** What Codex's configuration says about permissions at present. */
 export type Configured = {
+  /** The paths and patterns that no sandboxed turn can read. */
   denials: string[];
+  /** The folders that the configuration adds to every mode that can write. */
   roots: string[];
-  /** Codex's own apps may give a session more than its workspace. */
+  /** Codex's own apps may allow a session more than writing to its workspace. */
   hasWideDefault?: boolean;
   /** The permission profiles that allow no more than `workspace-write`. */
   narrowProfiles?: string[];
-  /** What each of the user's profiles denies. */
+  /** The denials of each of the user's permission profiles, by the profile's name. */
   profileDenials?: Record<string, string[]>;
 };
 
-/** What a conversation's permissions rest on, apart from the user's choices. */
+/** The facts that decide a conversation's permissions, apart from the user's choices. */
 export type Precedent = {
-  /** How it last ran: before its migration, and since. Empty if that is not known. */
+  /** The policies that the conversation last ran with, before its migration and since. Empty if they are not known. */
   lastPolicies: Policy[];
   workspace: Workspace;
   configured: Configured;
-  /** Of a session that codex-acp continues. They are no permissions, but are carried over in the same way. */
+  /** Set for a session that codex-acp continues. Models are not permissions, but are carried over in the same way. */
   models?: SessionModels;
 };
 
 type ModeChoice = {
   mode: string;
-  /** Where the choice was made. Undefined means the conversation's own folder. */
+  /** The folder in which the user made the choice. Undefined means the conversation's own folder. */
   folder: string | undefined;
 };
 
@@ -52,27 +58,30 @@ export type UserDecisions = {
   choice: ModeChoice | undefined;
   /** The user has agreed that codex-acp does not ask before every command. */
   hasConsented: boolean;
-  /** The places that it could not read, and that the user has agreed it may. */
+  /** The places that the conversation could not read before, and that the user has agreed it may read. */
   readable?: string[];
 };
 
-/** Why a conversation is read-only, although its user did not choose that and it may have had more. */
+/** Why a conversation is read-only, although its user did not choose that and it may have been allowed more before. */
 export type Restriction = Excess | { kind: "other-folder" | "unknown-policy" };
 
 export type TurnPermissions = {
   mode: string;
   /** The legacy runtime is to ask before every command. */
   asksEveryCommand: boolean;
-  /** codex-acp cannot do that, and the user has not yet agreed to go without. */
+  /** The conversation asked before every command, codex-acp cannot, and the user has not yet agreed to go without. */
   needsConsent: boolean;
-  /** The places that its last turn could not read and this one could. No turn runs until the user has agreed. */
+  /** The places that the last turn could not read and this turn could. No turn runs until the user has agreed. */
   lostDenials: string[];
   restriction: Restriction | undefined;
 };
 
 type Grant = Pick<TurnPermissions, "mode" | "restriction">;
 
-/** A null policy is one that is not known. Beside that, another counts only if it can do nothing but narrow. */
+/**
+ * Selects the policies to inherit from, where null is a policy that is not known. If any is unknown, the known ones
+ * cannot justify a mode, so only those that ask before every command are kept: they can only narrow.
+ */
 export function policiesThatCount(policies: (Policy | null)[]): Policy[] {
   const known = policies.filter((policy) => policy !== null);
   return known.length < policies.length ? known.filter(({ approval }) => approval === "every-command") : known;
@@ -91,6 +100,7 @@ export function foldersOf({ workspace, configured }: Precedent): Folders {
   return { cwd: workspace.cwd, additional: [...workspace.additional, ...configured.roots] };
 }
 
+/** The last policies, moved to the workspace if the user has named it in place of the conversation's own folder. */
 function policiesInWorkspace({ lastPolicies, workspace }: Precedent): Policy[] {
   return lastPolicies.map((policy) => (workspace.standing === "named" ? movedTo(policy, workspace.cwd) : policy));
 }
@@ -102,28 +112,35 @@ function excessOfMode(mode: BuiltInMode, precedent: Precedent): Excess | undefin
     .find((excess) => excess !== undefined);
 }
 
-/** What its last turn could not read, and even a read-only one now could. */
+/**
+ * Finds the places that the conversation's last turn could not read, and that even a read-only turn could read today.
+ */
 export function lostDenialsOf(precedent: Precedent): string[] {
   const readOnly = policyOfMode(READ_ONLY, foldersOf(precedent), precedent.configured.denials);
   return [...new Set(policiesInWorkspace(precedent).flatMap((allowed) => undeniedIn(readOnly, allowed)))];
 }
 
-/** The profile that it ran under, if that still denies a file which no built-in mode would. */
+/**
+ * Finds the permission profile that the conversation last ran under, if that profile restores every denial which the
+ * built-in modes would lose. Undefined if no denial is lost, or if the last policies name different profiles.
+ */
 export function guardingProfileOf(precedent: Precedent): string | undefined {
   const { lastPolicies, configured } = precedent;
   const [profile, ...others] = new Set(lastPolicies.map((policy) => policy.profile));
-  const denials = profile && others.length === 0 ? configured.profileDenials?.[profile] : undefined;
-  if (!profile || !denials || lostDenialsOf(precedent).length === 0) return undefined;
+  if (!profile || others.length > 0) return undefined;
+  const denials = configured.profileDenials?.[profile];
+  if (!denials || lostDenialsOf(precedent).length === 0) return undefined;
   const underProfile = { ...precedent, configured: { ...configured, denials: [...configured.denials, ...denials] } };
   return lostDenialsOf(underProfile).length === 0 ? profile : undefined;
 }
 
-/** A stand-in is named by nobody, and gives a conversation nothing to write to. */
+/** A stand-in always counts as `other`, because the user did not name it and it holds no project to write to. */
 export function standingIn(cwd: string, isNamed: boolean): Workspace["standing"] {
   if (isStandIn(cwd)) return "other";
   return isNamed ? "named" : "own";
 }
 
+/** Grants the widest mode that allows nothing which the conversation's last policies did not. */
 function inherited(precedent: Precedent): Grant {
   const { lastPolicies, workspace, configured } = precedent;
   if (workspace.standing === "other") return readOnlyBecause({ kind: "other-folder" });
@@ -133,10 +150,10 @@ function inherited(precedent: Precedent): Grant {
   if (profile) return { mode: modeOfProfile(profile), restriction: undefined };
 
   const wasReadOnly = lastPolicies.some(({ writable }) => writable.length === 0);
-  // Any wider mode would write unasked. What is left to say is a denial that no longer holds.
+  // Any wider mode would write without asking. The only excess that read-only can have is a lost denial.
   if (wasReadOnly || askedEveryCommand(precedent)) return readOnlyBecause(excessOfMode(READ_ONLY, precedent));
 
-  // Full access has no sandbox that could hold a denial.
+  // Full access has no sandbox, so it could not enforce a configured denial.
   const offered: BuiltInMode[] = configured.denials.length > 0 ? [AUTO_REVIEW] : [FULL_ACCESS, AUTO_REVIEW];
   const wider = offered.find((mode) => excessOfMode(mode, precedent) === undefined);
   if (wider) return { mode: wider, restriction: undefined };
@@ -145,6 +162,7 @@ function inherited(precedent: Precedent): Grant {
   return excess ? readOnlyBecause(excess) : { mode: WORKSPACE_WRITE, restriction: undefined };
 }
 
+/** Whether the user's choice of a mode holds in this workspace. In a folder that the user named, every choice holds. */
 function appliesIn({ cwd, standing }: Workspace, { folder }: ModeChoice): boolean {
   if (standing === "named") return true;
   return folder === undefined ? standing === "own" : isSamePlace(folder, cwd);
@@ -157,7 +175,7 @@ function limitedTo(limit: string | undefined, grant: Grant): Grant {
 function granted(precedent: Precedent, choice: ModeChoice | undefined): Grant {
   if (choice && appliesIn(precedent.workspace, choice)) return { mode: choice.mode, restriction: undefined };
   const grant = inherited(precedent);
-  // A choice that was made for another folder can still narrow.
+  // A choice that was made for another folder cannot widen the inherited mode, but it can still narrow it.
   const isNarrowed = choice !== undefined && grant.mode !== READ_ONLY && isNoWiderThan(choice.mode, grant.mode);
   return isNarrowed ? { mode: choice.mode, restriction: undefined } : grant;
 }
@@ -170,8 +188,8 @@ function denialsToAskAbout(mode: string, precedent: Precedent, { choice, readabl
 }
 
 /**
- * What a turn may do, on either runtime. `shown` is the mode that the thread's client shows, if it shows one: a wider
- * choice in another window does not reach this thread.
+ * Decides what a turn may do, on either runtime. `shown` is the mode that the thread's client shows, if it shows one.
+ * The turn gets no more than that, so a wider choice in another window does not reach this thread.
  */
 export function turnPermissions(
   precedent: Precedent,
