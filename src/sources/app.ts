@@ -1,4 +1,5 @@
-// An app that migrated conversations can be put into: the pure rules that a plan asks, and the writes that it leads to.
+// The interface of an app that migrated conversations can be put into: the pure rules that a plan asks, and the writes
+// that the plan leads to.
 import type { Programs } from "../codex/locate.ts";
 import type { SandboxConfig } from "../codex/sandbox-config.ts";
 import type { Into } from "../protocol/schemas.ts";
@@ -8,14 +9,20 @@ import type { Policy } from "../shared/permissions/policy.ts";
 import type { Precedent, TurnPermissions } from "../shared/permissions/turn-permissions.ts";
 import type { Marker, WantedTurn } from "../shared/shown-turns.ts";
 
-/** What one store cannot do. `unsupported` is why nothing can be added, and `modes` why it would not keep each. */
+/** What one of an app's stores cannot do. */
 export type StoreLimits = {
+  /** Why no chat can be added to the store, if that is so. */
   unsupported?: string;
+  /** For each mode that the app would not keep, the reason. */
   modes: Partial<Record<BuiltInMode, string>>;
-  /** This version of the app brings a Codex of its own, which ChatGPT allows no model after `newestModel`. */
+  /**
+   * Set if this version of the app brings an old Codex of its own, to which ChatGPT offers no model after
+   * `newestModel`. `wayOut` tells the user what to do about that.
+   */
   oldCodex?: { newestModel: string; wayOut: string };
 };
 
+/** What an app needs to know to say which mode it would run a conversation in. */
 export type ModeQuestion = {
   permissions: TurnPermissions;
   precedent: Precedent;
@@ -26,14 +33,22 @@ export type ModeQuestion = {
 };
 
 /**
- * The mode that the app would run a chat in, with the reason if that is narrower, or what keeps the chat out.
- * With a `profile`, the app restores that by its name, and `mode` holds only once the profile is gone.
+ * The mode that an app would run a chat in, with the reason if that is narrower than in the bridge, or else the
+ * obstacle that keeps the chat out. With a `profile`, the app restores that permission profile by its name, and `mode`
+ * applies only once the profile is gone.
  */
 export type Keeping = { mode: BuiltInMode; whyNarrower?: string; profile?: string } | { obstacle: string };
 
-/** A copy, as far as it decides whether an app can open it, and with what. */
-export type CopyTraits = { isListed: boolean; isOnePlainFile: boolean; savedPolicy: Policy };
+/** The facts about an existing copy that decide whether an app can open it, and with which permissions. */
+export type CopyTraits = {
+  /** The copy's header has a source that Codex's own list shows. */
+  isListed: boolean;
+  /** The copy is not compressed, and does not continue an earlier file. */
+  isOnePlainFile: boolean;
+  savedPolicy: Policy;
+};
 
+/** What a copy has to allow and forbid for a conversation to go on in an app. */
 export type CopyDemands = {
   mode: BuiltInMode;
   profile: string | undefined;
@@ -46,66 +61,90 @@ export type CopyDemands = {
   limits: StoreLimits;
 };
 
+/** A turn with all that is needed to write it into an added chat. */
 export type ToldTurn = Pick<HostTurn, "text" | "time" | "items"> & WantedTurn;
 
 export type ChatText = {
-  /** The host's own chat that it goes beside, if the conversation is this host's. */
+  /** The id of the host's own old chat, which the added chat goes beside. Undefined if another host held it. */
   besideId: string | undefined;
   title: string;
   createdAt: number;
   opening: TurnItem[];
   turns: ToldTurn[];
-  /** How many of them the old chat has. */
+  /** How many of `turns` the old chat has too. */
   oldTurns: number;
 };
 
-/** A chat to add or, with a `chatId`, to bring up to date. Its text is read only when its turn comes. */
+/**
+ * A chat to add or, with a `chatId`, to bring up to date. Its text is read only when the chat is about to be written.
+ */
 export type ChatToPut = {
   conversationId: string;
   chatId: string | undefined;
   sessionId: string;
   cwd: string;
   mode: BuiltInMode;
-  /** The model that the chat asks for is no longer offered. */
+  /** The model that the chat asks for is no longer offered, so that choice is to be removed. */
   dropsModel: boolean;
   readText(): Promise<ChatText>;
 };
 
+/** `remove` has the ids of the added chats to take out of the app's store. */
 export type Changes = { put: ChatToPut[]; remove: string[] };
 
-/** `added` has each new chat's id, by conversation. `failures` has the cause for each chat that could not be removed. */
-export type Written = { backup?: string; added: Map<string, string>; failures: Map<string, string> };
+export type Written = {
+  /** The path of the backup that was made first, if the app makes one. */
+  backup?: string;
+  /** The id of each new chat, by the id of its conversation. */
+  added: Map<string, string>;
+  /** For each chat that could not be removed, the cause. */
+  failures: Map<string, string>;
+};
 
-/** `archiveOwn` is for a session that this process's own codex-acp may have loaded, which no other Codex can archive. */
-export type WriteMeans = { programs: Programs; marker: Marker; archiveOwn?: (sessionId: string) => Promise<void> };
+export type WriteMeans = {
+  programs: Programs;
+  marker: Marker;
+  /** Archives a session through this process's own codex-acp. No other Codex can archive one that it has loaded. */
+  archiveOwn?: (sessionId: string) => Promise<void>;
+};
 
-/** `hasLost` says whether a chat went with the restore. */
-export type Restored = { store: string; backup: string; hasLost(chatId: string): boolean };
+export type Restored = {
+  store: string;
+  /** The path of a new backup, of the store as it was before the restore. */
+  backup: string;
+  /** Whether the restore took away a chat that the store had before. */
+  hasLost(chatId: string): boolean;
+};
 
 export type Destination = {
-  /** Refuses with `host_running`. */
+  /** Throws the refusal `host_running` if the app has the store open. */
   requireClosed?(store: string): Promise<void>;
-  write(store: string, changes: Changes, means: WriteMeans): Promise<Written>;
-  /** Puts one of the backups that `write` makes in the place of the one of `stores` that it is of. */
+  write(store: string, changes: Changes, dependencies: WriteMeans): Promise<Written>;
+  /** Restores a backup that `write` made, over whichever of `stores` it is a backup of. */
   restore?(backup: string, stores: string[]): Promise<Restored>;
 };
 
 export type App = {
   name: Into;
   title: string;
-  /** Its chats are Codex's sessions themselves, so a new session is a new chat. Another app's chat names its session. */
+  /**
+   * The app's chats are Codex's sessions themselves, so a new session is a new chat. In any other app, a chat is a
+   * record that names its session.
+   */
   listsSessions: boolean;
-  keep(question: ModeQuestion): Keeping;
+  /** Says which mode the app would keep for a conversation, or why it cannot take the conversation. */
+  keep(query: ModeQuestion): Keeping;
+  /** Whether an existing copy will do for the app, so that no new one has to be made. */
   canOpen(copy: CopyTraits, demands: CopyDemands): boolean;
-  /** How the user goes on there, with the conversation `id`. */
+  /** Tells the user how to go on with the conversation `id` in the app. */
   nextStep(id: string): string;
-  /** Few commands need that code. */
+  /** Loads the code that writes to the app, which few commands need. */
   destination(): Promise<Destination>;
 };
 
 export type HostApp = App & {
-  /** Of the host's stores that exist, those that it still writes to, likeliest first. */
+  /** Selects, of the host's stores that exist, those that it still writes to, likeliest first. */
   liveStores(stores: string[]): string[];
-  /** Whether the user has deleted a chat that only these stores still hold. */
-  isDeleted(holders: string[], liveStore: string): boolean;
+  /** Whether the user has deleted a chat from the host, given the stores that still hold it. */
+  isDeleted(storesWithChat: string[], liveStore: string): boolean;
 };

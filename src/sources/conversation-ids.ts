@@ -1,3 +1,5 @@
+// A host can reuse one of its own ids for other text, as when a chat is cleared. Each such conversation gets an id of
+// its own from the bridge: the first is derived from the host's id, and each later one from the one before.
 import type { HostChat, HostConversation } from "../shared/conversation.ts";
 import { continues } from "../shared/conversation-copies.ts";
 import { nativeIdIn, PRESERVED_SUFFIX, shortHash } from "../shared/ids.ts";
@@ -8,7 +10,10 @@ const BRIDGE_ID = new RegExp(`^([0-9a-z]+-(?:${HOSTS.map(({ name }) => name).joi
 
 type SourceKey = Pick<HostConversation, "source" | "origin" | "sourceId">;
 
-/** The id of the first conversation under a host's id. The distinctive part leads, because clients show only the start. */
+/**
+ * Derives the id of the first conversation under a host's id, such as "1a2b3c4d-happy". The distinctive part comes
+ * first, because clients show only the start of an id.
+ */
 export function firstIdOf({ source, origin, sourceId }: SourceKey): string {
   if (isOwnRollout({ source })) return sourceId;
   const isReadable = hostNamed(source)?.idsAreUniqueIn === "host" && /^[0-9a-z]{1,32}$/.test(sourceId);
@@ -24,29 +29,33 @@ export function identified(chat: HostChat, source: string, origin: string): Host
   return { ...chat, source, origin, conversationId: firstIdOf({ source, origin, sourceId: chat.sourceId }) };
 }
 
-/** The kept conversations under one host's id, oldest first, and the id that is free for the next. */
+/** Reads the kept conversations under one host's id, oldest first, and gives the id that is free for the next. */
 export function keptUnder(
   firstId: string,
-  keptAs: (conversationId: string) => HostConversation | undefined,
+  readKept: (conversationId: string) => HostConversation | undefined,
 ): { kept: HostConversation[]; freeId: string } {
   const kept: HostConversation[] = [];
   let freeId = firstId;
-  for (let next = keptAs(freeId); next; next = keptAs(freeId)) {
+  for (let next = readKept(freeId); next; next = readKept(freeId)) {
     kept.push(next);
     freeId = idAfter(freeId);
   }
   return { kept, freeId };
 }
 
-/** A source can only extend what the bridge has kept. Other text under the same id is another conversation. */
+/**
+ * Finds the kept conversation that a live chat is a version of. A source can only extend what the bridge has kept, so
+ * other text under the same id is another conversation.
+ */
 export function keptTwinOf(live: HostChat, kept: HostConversation[]): HostConversation | undefined {
   if (live.added) return undefined;
   return kept.findLast((each) => continues(each, live));
 }
 
-/** The bridge's ids are known by their shape, so none reaches codex-acp even when the store cannot be read. */
+/** Recognises an id of the bridge's by its shape, so that none reaches codex-acp even when the store cannot be read. */
 export function parseBridgeId(id: string): { conversationId: string; isPreserved: boolean } | undefined {
-  // A conversation with no host goes by its native id, which is codex-acp's. Only its preserved original has one of these.
+  // A conversation with no host goes by its native id, which is left to codex-acp. Only the id of its preserved
+  // original is the bridge's.
   const nativeId = id.endsWith(PRESERVED_SUFFIX) ? nativeIdIn(id.slice(0, -PRESERVED_SUFFIX.length)) : undefined;
   if (nativeId) return { conversationId: nativeId, isPreserved: true };
   const [, conversationId, preserved] = BRIDGE_ID.exec(id) ?? [];

@@ -1,31 +1,31 @@
-// What a host has to give. To add one, put a folder beside this file and a line in `registered.ts`.
+// The interface that each host implements. To add a host, put a folder beside this file and a line in `registered.ts`.
 
 import type { HostChat, Problem, TurnItem } from "../shared/conversation.ts";
 import type { Machine } from "../shared/places.ts";
 import type { Marker } from "../shared/shown-turns.ts";
 import type { HostApp, StoreLimits } from "./app.ts";
 
-/** One conversation in a store. It is read only if its fingerprint has changed. */
+/** One conversation in a host's store. The index reads it only if its fingerprint has changed. */
 export type Entry = {
   sourceId: string;
   fingerprint: string;
-  /** Undefined for what turns out to be no conversation. `problems` takes whatever could not be read. */
+  /** Gives undefined if the entry turns out to be no conversation. Whatever cannot be read is added to `problems`. */
   read(problems: Problem[]): HostChat | undefined;
 };
 
 export type Scan = {
   entries: Entry[];
-  /** Whatever is not among the entries is gone. */
+  /** The entries are all that the store holds, so any conversation that is not among them is gone. */
   isWhole: boolean;
-  /** Given to the next scan, which may then list only what has changed since. */
+  /** A value that is given to the next scan, which may then list only what has changed since this one. */
   bookmark?: string;
   problems?: Problem[];
-  /** Of a store that chats can be added to. */
+  /** Set for a store that chats can be added to. */
   limits?: StoreLimits;
 };
 
 export type StoreReader = {
-  /** For a large store: its conversations without their turns, to be listed while they are being read. */
+  /** Lists a large store's conversations without their turns, so that they can be shown while they are being read. */
   previews?(): HostChat[];
   scan(bookmark: string | undefined): Scan;
   close?(): void;
@@ -33,50 +33,60 @@ export type StoreReader = {
 
 /** How a host's prompts differ from what its user typed. */
 export type Wrapping = {
-  /** Each thing that the user may have typed, likeliest first. Empty if the prompt is not wrapped in this way. */
+  /** Gives each thing that the user may have typed, likeliest first. Empty if the prompt does not have this wrapper. */
   unwrap(sent: string): string[];
-  /** Without what the host stored with a message and never sent. */
+  /** Removes what the host stored with a message but never sent to Codex. */
   withoutAdditions?(stored: string): string;
   /** The paths of the files that were attached to a stored message. */
   attachmentsOf?(stored: string): string[];
-  /** What the user typed, given the title that codex-acp makes of a first prompt, which is all on one line. */
+  /** Gives what the user typed, from the title that codex-acp makes by putting a first prompt on one line. */
   unwrapTitle?(title: string): string | undefined;
-  /** A title that was cut out of the wrapper, and so says nothing about its conversation. */
+  /** Whether a title holds only the start of the wrapper, and so says nothing about its conversation. */
   isWrapperTitle?(title: string): boolean;
 };
 
 export type Host = {
-  /** Lower-case letters. It ends the ids of its conversations, so it can never change. */
+  /** The name is in lower-case letters. It ends the ids of the host's conversations, so it can never change. */
   name: string;
-  /** `exact` if it stamped each prompt on the machine that ran Codex. */
+  /** `exact` if the host stamped each prompt on the machine that ran Codex, so that its times match the rollouts'. */
   clock: "exact" | "loose";
-  /** `store` if an id means something only within one file. */
+  /** `store` if the host's id for a conversation is unique only within one file. */
   idsAreUniqueIn: "host" | "store";
-  /** Where its stores are or would be, oldest kind first. `imported` are the paths that it has recognised. */
+  /**
+   * Gives the paths of the host's stores, existing or not, oldest kind first. `imported` are the paths that the user
+   * has imported for this host.
+   */
   stores(machine: Machine | undefined, imported: string[]): string[];
-  /** The environment variables that move its standard stores. */
+  /** The environment variables that move the host's standard stores. */
   variables?: string[];
+  /** Whether a path that the user imports is one of this host's stores or folders. */
   recognises?(path: string): boolean;
   /**
-   * Throws if the store cannot be read. What was read from it before then stays known. Most commands find a store
-   * unchanged, so its parsers are best loaded only here.
+   * Opens a store, and throws if it cannot be read. What was read from it earlier then stays in the index. Most
+   * commands find a store unchanged, so a host should import its parsers only here.
    */
   open(store: string, scratchFolder: string, marker: Marker): StoreReader | Promise<StoreReader>;
-  /** The files whose change is the store's. By default, the store alone. */
+  /** Lists the files whose change means that the store has changed. By default, that is the store's own path. */
   filesOf?(store: string): string[];
-  /** The same for the watcher, existing or not. The name `*` stands for every file of its folder. */
+  /** Lists the paths to watch for a store, existing or not. The name `*` stands for every file of its folder. */
   watchPathsOf?(store: string): string[];
-  /** One conversation from two stores. By default, the newer copy. */
+  /** Merges a conversation that two of the host's stores hold. By default, the newer store's is used. */
   merge?(older: HostChat, newer: HostChat): HostChat;
   wrapping?: Wrapping;
-  /** A turn's items as they are shown, without the host's own noise. */
+  /** Gives a turn's items as they are to be shown, without the host's own noise. */
   tidy?(items: TurnItem[]): TurnItem[];
-  /** If a migrated conversation can be added to the host's own list. */
+  /** Set if a migrated conversation can be added to the host's own list. */
   app?: HostApp;
-  /** If it sent a slow first turn again: how long after the first attempt each began, and its error for one that it gave up on. */
+  /**
+   * Set if the host sent a slow first turn again. `delays` are the milliseconds from the first attempt to each later
+   * one, and `timeoutError` is the error that it stored for an attempt that it gave up on.
+   */
   retries?: { delays: number[]; timeoutError: string };
-  /** Other spellings of a workspace, given as `workspaceKey` spells it. */
+  /** Gives other spellings of a workspace. Both `key` and the results are spelled as `workspaceKey` does. */
   workspaceAliases?(key: string): string[];
-  /** The host made a folder of this name for a chat that had none. It is one workspace, wherever it has been moved. */
+  /**
+   * Whether the host gives this name to a folder that it makes for a chat with no workspace. Folders with the same such
+   * name are one workspace, wherever it has been moved.
+   */
   isTemporaryFolderName?(name: string): boolean;
 };

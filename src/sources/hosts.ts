@@ -6,14 +6,16 @@ import type { Host } from "./host.ts";
 import * as registered from "./registered.ts";
 
 export const HOSTS: Host[] = Object.values(registered);
-/** Those whose conversations are old ones, and so can be migrated. */
+/** The names of the sources whose conversations are old ones, and so can be migrated. */
 export const LEGACY_SOURCES: string[] = [...HOSTS.map(({ name }) => name), HOSTLESS].sort();
 export const SOURCE_NAMES: string[] = [...LEGACY_SOURCES, SESSION];
 
-/** A place that a host's conversations are read from. Within one `origin`, their ids are unique. */
+/** A place that a host's conversations are read from. Within one `origin`, the host's ids for them are unique. */
 export type HostStore = { host: Host; path: string; origin: string };
 
-/** Undefined for a kept conversation whose host this version does not have. */
+/**
+ * Gives undefined for a source that is not a host, and for a kept conversation whose host this version does not have.
+ */
 export function hostNamed(name: string): Host | undefined {
   return HOSTS.find((host) => host.name === name);
 }
@@ -32,7 +34,7 @@ export function isOwnRollout(conversation: { source: string }): boolean {
   return isHostless(conversation) || isOrdinarySession(conversation);
 }
 
-/** The host of a path that the user imports. Throws if it can be none's. */
+/** Detects which host a path that the user imports belongs to. Throws if no host can read it. */
 export function hostOfPath(path: string): Host {
   const host = HOSTS.find((each) => each.recognises?.(path));
   if (host) return host;
@@ -41,23 +43,22 @@ export function hostOfPath(path: string): Host {
   return registered.importedFiles;
 }
 
-/** Every store that is or would be there. With no `machine`, only those of the imported paths. */
+/**
+ * Finds the place of every store, whether or not it exists. With no `machine`, only the imported paths are searched.
+ */
 export function storesOf(machine: Machine | undefined, sources: Source[]): HostStore[] {
   return HOSTS.flatMap((host) => {
-    const origins = new Map(
-      sources.filter((source) => source.host === host.name).map(({ path, origin }) => [path, origin]),
-    );
-    const originOf = (path: string): string =>
-      host.idsAreUniqueIn === "host" ? host.name : (origins.get(path) ?? path);
-    return [...new Set(host.stores(machine, [...origins.keys()]))].map((path) => ({
-      host,
-      path,
-      origin: originOf(path),
-    }));
+    const imported = sources.filter((source) => source.host === host.name);
+    const origins = new Map(imported.map(({ path, origin }) => [path, origin]));
+    const paths = new Set(host.stores(machine, [...origins.keys()]));
+    return [...paths].map((path) => {
+      const origin = host.idsAreUniqueIn === "host" ? host.name : (origins.get(path) ?? path);
+      return { host, path, origin };
+    });
   });
 }
 
-/** One of a host's turns, without that host's own noise. */
+/** Gives a turn as it is to be shown, without the noise that its host stored in it. */
 export function tidied({ source }: HostConversation, turn: HostTurn): HostTurn {
   return { ...turn, items: hostNamed(source)?.tidy?.(turn.items) ?? turn.items };
 }

@@ -5,7 +5,7 @@ import { clip, oneLine } from "../shared/wording.ts";
 import { hostNamed } from "./hosts.ts";
 import { isPreamble, promptImprint, typedText } from "./prompts.ts";
 
-/** Of a turn with more, the first few and the last are kept. */
+/** A turn with more replies than this keeps its first few and its last. */
 export const MAX_REPLIES = 4;
 const MAX_CALL_IDS = 16;
 const INDENTED_LINE = /\n(?:\t|[^\S\r\n]{2})/;
@@ -21,7 +21,7 @@ export type OutlineTurn = {
   callIds: string[];
   /** How often the host gave up waiting for this turn. */
   timeouts: number;
-  /** One of its texts has indented lines, which its imprint does not show. */
+  /** One of the turn's texts has indented lines. An imprint does not show indentation. */
   isIndented?: true;
   wording?: Wording;
 };
@@ -41,9 +41,13 @@ function outlineTurn(turn: HostTurn, timeoutError: string | undefined): OutlineT
   const { text, time, startsRuntime, sessionId, items } = turn;
   const messages = messagesIn(items);
   const firstAndLast = messages.filter((_, index) => index < MAX_REPLIES - 1 || index === messages.length - 1);
-  // Not every Codex version keeps the id of a web search in its rollout.
-  const callIds = items.flatMap((item) => (item.kind === "tool" && item.tool !== "fetch" && item.callId) || []);
+  const callIds = items.flatMap((item) => {
+    // A web search is left out, because not every version of Codex keeps its id in the rollout.
+    if (item.kind !== "tool" || item.tool === "fetch" || !item.callId) return [];
+    return [item.callId];
+  });
   const timeouts = items.filter((item) => item.kind === "error" && timeoutError && item.text.includes(timeoutError));
+  const isIndented = [text, ...messages].some((each) => INDENTED_LINE.test(each));
   return {
     prompt: promptImprint(text),
     time,
@@ -52,7 +56,7 @@ function outlineTurn(turn: HostTurn, timeoutError: string | undefined): OutlineT
     replies: firstAndLast.map(imprint).filter(Boolean),
     callIds: callIds.slice(0, MAX_CALL_IDS),
     timeouts: timeouts.length,
-    ...([text, ...messages].some((each) => INDENTED_LINE.test(each)) && { isIndented: true }),
+    ...(isIndented && { isIndented }),
   };
 }
 

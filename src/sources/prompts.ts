@@ -1,10 +1,11 @@
-// What the user typed, under any host's wrapper. A rollout does not say which host sent its prompts.
+// Recovers what the user typed from inside a host's wrapper. Every host's wrapper is tried, because a rollout does not
+// say which host sent its prompts.
 import { imprint } from "../shared/imprint.ts";
 import { markOf } from "../shared/shown-turns.ts";
 import type { Wrapping } from "./host.ts";
 import { HOSTS } from "./hosts.ts";
 
-/** Release 0.2.0 sent a prompt for this command, which rollouts still hold. This is how that began. */
+/** Rollouts still hold the prompt that release 0.2.0 sent when the user typed `/recap`. `opening` is how it began. */
 export const RECAP = {
   typed: "/recap",
   opening: "The user has asked for you to be shown a transcript of earlier turns",
@@ -19,13 +20,13 @@ const WRAPPINGS: Wrapping[] = [
   { unwrap: unwrapRecap, unwrapTitle: (title) => unwrapRecap(title)[0] },
 ];
 
-/** What the user may have typed, likeliest first, given the prompt that Codex got. */
+/** Lists what the user may have typed, likeliest first, given the prompt that Codex got. */
 export function readingsOf(sent: string): string[] {
   const readings = WRAPPINGS.flatMap((wrapping) => wrapping.unwrap(sent));
   return readings.length > 0 ? readings : [sent];
 }
 
-/** The likeliest reading of a prompt or stored message. */
+/** Gives what the user most likely typed, from a prompt that Codex got or a message that a host stored. */
 export function typedText(text: string): string {
   const [reading = text] = readingsOf(text);
   return WRAPPINGS.reduce((typed, wrapping) => wrapping.withoutAdditions?.(typed) ?? typed, reading);
@@ -47,7 +48,7 @@ export function isPreamble(title: string): boolean {
   return WRAPPINGS.some((wrapping) => wrapping.isWrapperTitle?.(title));
 }
 
-/** A title that codex-acp made of a first prompt, without any wrapper. */
+/** Removes any host's wrapper from a title that codex-acp made of a first prompt. */
 export function typedTitle(title: string): string {
   return WRAPPINGS.reduce((typed, wrapping) => wrapping.unwrapTitle?.(typed)?.trim() || typed, title);
 }

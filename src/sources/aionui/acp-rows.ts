@@ -1,9 +1,9 @@
-// What the rows of AionUi's ACP era have that the legacy ones do not.
+// Parses what only the rows of AionUi's ACP era hold: the adapter's tool calls and its warnings.
 import * as z from "zod";
 import type { ToolItem } from "../../shared/conversation.ts";
 import { clipOutput } from "../../shared/wording.ts";
 
-/** The adapter sends these as the model's own text, and AionUi joins them to the answer with no separator. */
+/** The adapter sends this warning as the model's own text, and AionUi joins it to the answer with no separator. */
 const WARNINGS =
   /(?:Warning: )?Model metadata for `[^`\n]{0,200}` not found\. Defaulting to fallback metadata; this can degrade performance and cause issues\.\s*/g;
 
@@ -27,7 +27,7 @@ export function withoutWarnings(answer: string): string {
 export function acpToolOf(content: unknown): ToolItem | undefined {
   const call = toolRow.safeParse(content).data?.update;
   if (!call) return undefined;
-  // A replay rewrites the row, and leaves only the tool's name as its title.
+  // The command is preferred to the title, because a replay rewrites the row with only the tool's name as its title.
   const { cmd } = call.rawInput;
   return {
     kind: "tool",

@@ -1,4 +1,5 @@
-// Tells the bridge's messages in an added chat from the user's. Their ids say so, with or without the bridge's store.
+// Tells the rows that the bridge wrote into an added chat from those that AionUi stored. The ids of the rows show which
+// is which, so this works even if the bridge's own store is lost.
 import { sortBy } from "es-toolkit";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import type { AddedChat, HostTurn } from "../../shared/conversation.ts";
@@ -7,49 +8,89 @@ import { type Marker, SETTLED, type ShownTurn, type WantedTurn } from "../../sha
 import { storedTime } from "./conversation.ts";
 import { TurnBuilder } from "./messages.ts";
 
-/** CHAT-added-CONVERSATION-TURN.ROW, and for a prompt .MARK.ORIGIN. Release 0.2.0 wrote CHAT-added-SESSION-ROW. */
+/**
+ * The id of a row that the bridge wrote is CHAT-added-CONVERSATION-TURN.ROW, and a prompt's id goes on with
+ * .MARK.ORIGIN. Release 0.2.0 wrote CHAT-added-SESSION-ROW.
+ */
 const ADDED_ID = /^([0-9a-f]{8})-added-(.+)-(\d{6})(?:\.(\d+)(?:\.(\d+)\.(\w*))?)?$/;
-/** AionUi stores these when a chat is merely opened. */
+/** AionUi stores rows of these types when a chat is merely opened, so they do not show that it was used. */
 const OWN_NOISE = ["agent_status", "tips"];
-/** The adapters carry these out themselves, and no turn comes of them. */
+/** The adapters carry out these commands themselves, and no turn comes of them. */
 const OWN_COMMAND = /^\/(?:compact|undo|logout|status|mcp|skills|goal|plan)(?:\s|$)/;
-/** Any other command, or a file that is mentioned or attached. */
+/** For any other command, or a mentioned or attached file, Codex may get other text than AionUi stored. */
 const SENT_OTHERWISE = /^\/|@|\[\[AION_FILES]]/;
 
-type AddedRow = { rowid: number; time: number; isPrompt: boolean; parts: RegExpExecArray; content: unknown };
+type AddedRowId = {
+  chatId: string;
+  /** The conversation's id or, from release 0.2.0, the session's. */
+  addedFor: string;
+  /** The turn's number or, from release 0.2.0, the row's number in the whole chat. */
+  number: number;
+  /** The row's place in its turn. Undefined in an id from release 0.2.0. */
+  place: number | undefined;
+  mark: number | undefined;
+  origin: string | undefined;
+};
 
-/** `rows` are the bridge's, with the prompt first. An own turn has none. */
-export type PlacedTurn = ShownTurn & { number: number; endsAt: number; rows: { rowid: number; time: number }[] };
+/** A row that the bridge wrote. `content` is its JSON if it is a text, and otherwise false. */
+type AddedRow = { rowid: number; time: number; isPrompt: boolean; id: AddedRowId; content: unknown };
 
-export function addedId(chatId: string, conversationId: string, turn: number, row: number, of?: WantedTurn): string {
-  const place = `${String(turn).padStart(6, "0")}.${row}`;
-  return `${chatId}-added-${conversationId}-${place}${of ? `.${of.mark}.${of.origin}` : ""}`;
+/** A turn that a chat shows, with its place in AionUi's database. */
+export type PlacedTurn = ShownTurn & {
+  /** The number in the ids of the turn's rows, or 0 for a turn that the user made in the chat. */
+  number: number;
+  /** The time of the turn's last row. */
+  endsAt: number;
+  /** The rows that the bridge wrote for the turn, with the prompt first. A turn that the user made has none. */
+  rowids: number[];
+};
+
+/** `prompted` is given for the row that holds a turn's prompt, whose id also carries that turn's mark and origin. */
+export function addedId(
+  chatId: string,
+  conversationId: string,
+  turn: number,
+  row: number,
+  prompted?: WantedTurn,
+): string {
+  const id = `${chatId}-added-${conversationId}-${String(turn).padStart(6, "0")}.${row}`;
+  return prompted ? `${id}.${prompted.mark}.${prompted.origin}` : id;
+}
+
+function parseAddedRowId(messageId: string): AddedRowId | undefined {
+  const match = ADDED_ID.exec(messageId);
+  if (!match) return undefined;
+  const [, chatId = "", addedFor = "", number, place, mark, origin] = match;
+  return {
+    chatId,
+    addedFor,
+    number: Number(number),
+    place: place === undefined ? undefined : Number(place),
+    mark: mark === undefined ? undefined : Number(mark),
+    origin,
+  };
 }
 
 function textOf({ content }: AddedRow): string {
   return String(fieldsOf(parseJson(String(content))).content);
 }
 
-function addedTurnAt(row: AddedRow, marker: Marker): PlacedTurn {
-  const { time, parts } = row;
-  const [, , , number, , mark, origin] = parts;
-  return {
-    mark: mark === undefined ? marker(textOf(row)) : Number(mark),
-    time,
-    origin,
-    number: Number(number),
-    endsAt: time,
-    rows: [],
-  };
+function addedTurnAt(prompt: AddedRow, marker: Marker): PlacedTurn {
+  const { time, id } = prompt;
+  const mark = id.mark ?? marker(textOf(prompt));
+  return { mark, time, origin: id.origin, number: id.number, endsAt: time, rowids: [] };
 }
 
-/** Takes one chat's rows in the order in which they were written. */
+/** Collects the rows of one chat, which must be added in the order in which they were written. */
 export class ChatRows {
-  /** Of the rows that AionUi itself stored. */
+  /** The turns of the rows that AionUi itself stored. */
   readonly own: TurnBuilder = new TurnBuilder();
+  /** How many of AionUi's own rows have content that is not JSON. */
   unreadable = 0;
+  /** AionUi has stored more in the chat than it does on merely opening it. */
   isUsed = false;
   readonly #added: AddedRow[] = [];
+  /** For each of the turns in `own`, the time of its last row. */
   readonly #ownEnds: number[] = [];
   readonly #marker: Marker;
 
@@ -59,17 +100,12 @@ export class ChatRows {
 
   add(row: Fields): void {
     const time = storedTime.parse(row.created_at);
-    // Moving a chat to another workspace gives its messages new ids, and keeps this one.
-    const parts = ADDED_ID.exec(String(row.msg_id));
+    // Moving a chat to another workspace gives its rows a new `id`, but keeps their `msg_id`.
+    const id = parseAddedRowId(String(row.msg_id));
     const isPrompt = row.position === "right";
-    if (parts) {
-      this.#added.push({
-        rowid: Number(row.rowid),
-        time: time ?? 0,
-        isPrompt,
-        parts,
-        content: row.type === "text" && row.content,
-      });
+    if (id) {
+      const content = row.type === "text" && row.content;
+      this.#added.push({ rowid: Number(row.rowid), time: time ?? 0, isPrompt, id, content });
       return;
     }
     const content = parseJson(String(row.content));
@@ -82,15 +118,15 @@ export class ChatRows {
     if (turn >= 0) this.#ownEnds[turn] = Math.max(this.#ownEnds[turn] ?? 0, time ?? 0);
   }
 
-  /** Undefined unless the bridge added the chat. */
+  /** What the bridge added the chat for. Undefined if the bridge did not add it. */
   get madeFor(): AddedChat["madeFor"] | undefined {
-    const named = this.#added.find(({ parts }) => parts[4] !== undefined)?.parts[2];
-    if (named) return { conversationId: named };
-    const [, chatId, sessionId] = this.#added[0]?.parts ?? [];
-    return chatId && sessionId ? { chatId, sessionId } : undefined;
+    const namingConversation = this.#added.find(({ id }) => id.place !== undefined);
+    if (namingConversation) return { conversationId: namingConversation.id.addedFor };
+    const first = this.#added[0]?.id;
+    return first && { chatId: first.chatId, sessionId: first.addedFor };
   }
 
-  /** In the order in which AionUi shows them. */
+  /** The bridge's turns and the user's together, in the order in which AionUi shows them. */
   get turns(): PlacedTurn[] {
     return sortBy([...this.#addedTurns(), ...this.#ownTurns()], [({ time }) => time ?? 0]);
   }
@@ -105,7 +141,7 @@ export class ChatRows {
         current?.items.push({ kind: "message", text: textOf(row) });
         continue;
       }
-      const isOld = row.parts[6] !== SETTLED;
+      const isOld = row.id.origin !== SETTLED;
       current = isOld ? { text: textOf(row), time: row.time, startsRuntime: false, items: [] } : undefined;
       if (current) turns.push(current);
     }
@@ -113,16 +149,16 @@ export class ChatRows {
   }
 
   get lastNumber(): number {
-    return this.#added.reduce((last, { parts }) => Math.max(last, Number(parts[3])), 0);
+    return this.#added.reduce((last, { id }) => Math.max(last, id.number), 0);
   }
 
   #addedTurns(): PlacedTurn[] {
     const turns: PlacedTurn[] = [];
-    for (const row of sortBy(this.#added, [({ parts }) => Number(parts[3]), ({ parts }) => Number(parts[4] ?? 0)])) {
+    for (const row of sortBy(this.#added, [({ id }) => id.number, ({ id }) => id.place ?? 0])) {
       if (row.isPrompt) turns.push(addedTurnAt(row, this.#marker));
       const turn = turns.at(-1);
       if (!turn) continue;
-      turn.rows.push({ rowid: row.rowid, time: row.time });
+      turn.rowids.push(row.rowid);
       turn.endsAt = Math.max(turn.endsAt, row.time);
     }
     return turns;
@@ -132,7 +168,7 @@ export class ChatRows {
     return this.own.turns.map(({ text, time, items }, index) => {
       const isAnswered = !OWN_COMMAND.test(text) && items.some(({ kind }) => kind !== "error");
       const own = { index, isAnswered, mayDiffer: isAnswered && SENT_OTHERWISE.test(text) };
-      return { mark: this.#marker(text), time, own, number: 0, endsAt: this.#ownEnds[index] ?? 0, rows: [] };
+      return { mark: this.#marker(text), time, own, number: 0, endsAt: this.#ownEnds[index] ?? 0, rowids: [] };
     });
   }
 }

@@ -1,4 +1,4 @@
-// AionUi knows three plain modes. A conversation goes in only if one allows nothing more than it has in the bridge.
+// AionUi knows three plain modes. A conversation is added only if one of them allows no more than it has in the bridge.
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { MARK } from "../../shared/added-mark.ts";
@@ -16,15 +16,18 @@ import { isStandIn } from "../../shared/stand-in.ts";
 import type { HostApp, Keeping, ModeQuestion } from "../app.ts";
 import { DATABASES } from "./stores.ts";
 
-/** It could write before, so an AionUi that forgets its mode would only let it write to an empty stand-in. */
+/**
+ * Whether a conversation is read-only just because it runs in a stand-in. It could write before, so an AionUi that
+ * forgets the mode would do no more than let it write to an empty folder.
+ */
 function isOnlyWaitingForFolder({ precedent, isChosen }: ModeQuestion): boolean {
   if (!isStandIn(precedent.workspace.cwd) || isChosen) return false;
   const inRealFolder: Precedent = { ...precedent, workspace: { ...precedent.workspace, standing: "named" } };
   return turnPermissions(inRealFolder, { choice: undefined, hasConsented: false }, undefined).mode !== READ_ONLY;
 }
 
-function obstacleTo(mode: BuiltInMode, question: ModeQuestion): string | undefined {
-  const { permissions, precedent, isChosen, sandbox, limits } = question;
+function obstacleTo(mode: BuiltInMode, query: ModeQuestion): string | undefined {
+  const { permissions, precedent, isChosen, sandbox, limits } = query;
   if (mode === FULL_ACCESS) return undefined;
   const lostDenials = describeLostDenials(permissions);
   if (permissions.needsConsent && !lostDenials) {
@@ -41,30 +44,36 @@ function obstacleTo(mode: BuiltInMode, question: ModeQuestion): string | undefin
   if (mode !== READ_ONLY && sandbox.addsNetwork && !hadNetwork && !isChosen) {
     return "Codex's configuration would give it the network there. Add --mode workspace-write to allow that, or --mode read-only";
   }
-  return isOnlyWaitingForFolder(question) ? undefined : limits.modes[mode];
+  return isOnlyWaitingForFolder(query) ? undefined : limits.modes[mode];
 }
 
-function keep(question: ModeQuestion): Keeping {
-  const { mode } = question.permissions;
-  if (!isBuiltInMode(mode))
+function keep(query: ModeQuestion): Keeping {
+  const { mode } = query.permissions;
+  if (!isBuiltInMode(mode)) {
     return { obstacle: "it has no permission profiles. Add --mode with one of Codex's plain modes" };
-  const obstacle = obstacleTo(mode, question);
+  }
+  const obstacle = obstacleTo(mode, query);
   if (obstacle) return { obstacle };
-  return mode === AUTO_REVIEW
-    ? { mode: WORKSPACE_WRITE, whyNarrower: "AionUi has no reviewer, and asks you" }
-    : { mode };
+  if (mode === AUTO_REVIEW) return { mode: WORKSPACE_WRITE, whyNarrower: "AionUi has no reviewer, and asks you" };
+  return { mode };
 }
 
-/** AionUi 2 goes on opening the 1.x file beside its own, and never shows what is in it. */
+/**
+ * The 1.x database is live only while there is no 2.x one beside it. AionUi 2 goes on opening the old file, but never
+ * shows what is in it.
+ */
 function isLive(store: string): boolean {
   const [older, newer] = DATABASES;
   return basename(store) === newer || (basename(store) === older && !existsSync(join(dirname(store), newer)));
 }
 
-/** A chat that is only in the file store, or in a database that AionUi set aside as broken, was never deleted. */
-function isDeleted(holders: string[], liveStore: string): boolean {
-  if (holders.includes(liveStore)) return false;
-  return holders.length === 0 || holders.includes(join(dirname(liveStore), DATABASES[0]));
+/**
+ * A chat counts as deleted if no store holds it, or if the 1.x database does and the live one does not. A chat that is
+ * only in the file store, or in a database that AionUi set aside as broken, was never deleted.
+ */
+function isDeleted(storesWithChat: string[], liveStore: string): boolean {
+  if (storesWithChat.includes(liveStore)) return false;
+  return storesWithChat.length === 0 || storesWithChat.includes(join(dirname(liveStore), DATABASES[0]));
 }
 
 export const app: HostApp = {
@@ -72,7 +81,7 @@ export const app: HostApp = {
   title: "AionUi",
   listsSessions: false,
   keep,
-  // Its old adapters read neither a compressed file nor one that goes on from another.
+  // AionUi's old adapters can read neither a compressed rollout nor one that continues an earlier file.
   canOpen: ({ isOnePlainFile }, { limits }) => isOnePlainFile || !limits.oldCodex,
   nextStep: () =>
     `open AionUi, and go on in the chat whose title begins with ${MARK}. The old one beside it cannot answer, and may be deleted`,

@@ -3,15 +3,20 @@ import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { type BuiltInMode, FULL_ACCESS, READ_ONLY, WORKSPACE_WRITE } from "../../shared/permissions/modes.ts";
 
 const FULL_ACCESS_NAMES = /full-access|^yolo|^bypassPermissions$/;
-/** After a model's name, an adapter adds its reasoning effort. */
+/** An adapter appends the reasoning effort to a model's name, as in "gpt-5.4/high" or "gpt-5.4[high]". */
 const EFFORT = /[/[](?:none|minimal|low|medium|x?high)]?$/;
 
-/** `sessionConfig` is that of the chat's row in `acp_session`, and undefined for 1.x. */
-export type StoredSettings = { extra: Fields; sessionConfig: Fields | undefined };
+/**
+ * `extra` is the chat's column of that name. `sessionConfig` is from its row in `acp_session`, and undefined for 1.x.
+ */
+type StoredSettings = { extra: Fields; sessionConfig: Fields | undefined };
 
-export type ChatSettings = { mode: BuiltInMode; model: string | null; showsItsMode: boolean };
+/** `showsItsMode` says that the mode which AionUi shows for the chat is the one that it runs the chat in. */
+type ChatSettings = { mode: BuiltInMode; model: string | null; showsItsMode: boolean };
 
-/** These are its adapter's names. With any other, 1.9.23 shows "Read Only" and writes. */
+/**
+ * Gives the names that AionUi's adapter has for a mode. With any other name, 1.9.23 shows "Read Only" and yet writes.
+ */
 export function modeNames(mode: BuiltInMode): { sessionMode: string; sandboxMode: string } {
   if (mode === READ_ONLY) return { sessionMode: "read-only", sandboxMode: "read-only" };
   if (mode === FULL_ACCESS) return { sessionMode: "full-access", sandboxMode: "danger-full-access" };
@@ -28,7 +33,7 @@ export function readChatSettings({ extra, sessionConfig }: StoredSettings): Chat
   const name = String(sessionConfig ? (runtime.current_mode_id ?? extra.session_mode) : extra.sessionMode);
   const model = sessionConfig ? (runtime.current_model_id ?? extra.current_model_id) : extra.currentModelId;
   const mode = modeNamed(name);
-  // 2.x translates every name. 1.x passes it on, and after it any mode that was left pending.
+  // 2.x translates every mode's name. 1.x passes the name to its adapter as it is, and then any mode left pending.
   const isPassedOn = name === modeNames(mode).sessionMode && fieldsOf(extra.pendingConfigOptions).mode === undefined;
   return {
     mode,

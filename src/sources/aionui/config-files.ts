@@ -22,7 +22,10 @@ export function namesIn(folder: string): string[] {
   }
 }
 
-/** The folder that the user moved AionUi's file store to. */
+/**
+ * Reads the folder that the user has moved AionUi's file store to, if any. The value is checked by hand and not with
+ * zod, because finding the stores is part of a warm `status`, which must not load zod.
+ */
 export function relocatedFolder(configFolder: string): string | undefined {
   try {
     const settings = fieldsOf(decodeFile(readFileSync(join(configFolder, RELOCATION_FILE), "latin1")));

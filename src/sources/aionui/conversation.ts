@@ -17,7 +17,7 @@ const extra = z
   })
   .catch({ workspace: "", codexModel: null });
 
-export type AionUiRow = {
+type AionUiRow = {
   id: string;
   type: unknown;
   name: unknown;
@@ -28,23 +28,28 @@ export type AionUiRow = {
   sessionId?: unknown;
 };
 
-/** Undefined for the probes that AionUi ran to see whether Codex works, and for a chat that ran on the bridge. */
+/**
+ * Gives undefined for the health checks that AionUi ran to see whether Codex works, and for a chat that ran on the
+ * bridge.
+ */
 export function toChat(row: AionUiRow, { opening, turns }: TurnBuilder): HostChat | undefined {
   const { workspace, codexModel, isHealthCheck, is_health_check, ...ids } = extra.parse(row.extra);
   const storedId = (typeof row.sessionId === "string" && row.sessionId) || ids.acpSessionId || ids.acp_session_id;
   const sessionId = storedId ? nativeIdIn(storedId) : null;
-  const acp = row.type === "acp" && sessionId !== undefined ? { sessionId } : undefined;
-  if (isHealthCheck || is_health_check || (row.type === "acp" && !acp)) return undefined;
+  const isAcp = row.type === "acp";
+  // An ACP chat whose stored id is not a native one has an id of the bridge's.
+  const ranOnBridge = isAcp && sessionId === undefined;
+  if (isHealthCheck || is_health_check || ranOnBridge) return undefined;
   return {
     sourceId: row.id,
     title: typeof row.name === "string" ? row.name : "",
     cwd: workspace,
     model: codexModel,
     createdAt: storedTime.parse(row.createdAt),
-    // AionUi bumps its own column on any change, even on moving the conversation to a newer store.
+    // The last prompt's time is preferred, as AionUi renews its own column on any change, even a move to a newer store.
     updatedAt: turns.findLast((turn) => turn.time !== null)?.time ?? storedTime.parse(row.updatedAt),
     opening,
     turns,
-    ...(acp && { acp }),
+    ...(isAcp && { acp: { sessionId: sessionId ?? null } }),
   };
 }

@@ -1,11 +1,13 @@
-// Finds the conversations that were written to since an earlier look, without going through the others.
+// Finds the conversations that were written to since an earlier scan, without going through the others.
 import type { Statements } from "../../store/sqlite.ts";
 
-/** AionUi rewrites a message in place while it streams. */
+/**
+ * This many of the last known messages count as changed, because AionUi rewrites a message in place while it streams.
+ */
 const REWRITTEN_ROWS = 20;
 
 type TableEnd = { rows: number; lastRow: number; lastId: unknown };
-export type Bookmark = { conversations: TableEnd; messages: TableEnd; updatedAt: unknown };
+type Bookmark = { conversations: TableEnd; messages: TableEnd; updatedAt: unknown };
 
 function value<Value>(sql: Statements, query: string, ...values: unknown[]): Value {
   return sql.get<{ value: Value }>(`SELECT (${query}) AS value`, ...values)?.value as Value;
@@ -30,7 +32,7 @@ function hasOnlyGrown(sql: Statements, table: string, before: TableEnd, now: Tab
   return now.rows === before.rows + added && idAt(sql, table, before.lastRow) === before.lastId;
 }
 
-/** Undefined if rows were deleted, since that leaves no trace of whose they were. */
+/** Gives undefined if any rows were deleted, since nothing then shows which conversation they belonged to. */
 export function idsChangedBetween(sql: Statements, before: Bookmark, now: Bookmark): unknown[] | undefined {
   const tables = ["conversations", "messages"] as const;
   if (!tables.every((table) => hasOnlyGrown(sql, table, before[table], now[table]))) return undefined;

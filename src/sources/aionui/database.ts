@@ -20,12 +20,13 @@ const LEGACY_CHATS = "FROM conversations WHERE type = 'codex'";
 const CODEX_CHATS = `FROM conversations
   WHERE (type = 'codex' OR (type = 'acp' AND iif(json_valid(extra), extra ->> '$.backend', NULL) = 'codex'))`;
 const AMONG_IDS = "AND id IN (SELECT value FROM json_each(?))";
-// Rowid order is the true one. Messages moved from the file store carry the time of the move.
+// Messages are ordered by rowid and not by time, because those moved from the file store carry the time of the move.
 const MESSAGES = "SELECT rowid, * FROM messages WHERE rowid IN (SELECT value FROM json_each(?)) ORDER BY rowid";
 
 /**
- * Enough of a conversation's messages to tell that they have changed, and to find them with no index. All their content
- * is summed, because a message can be rewritten at the same length: a tool's status, or a key that the user blanks.
+ * Enough about a conversation's messages to tell that they have changed, and to find them without an SQL index. The
+ * checksums of all their content are summed, because a message can be rewritten at the same length: a tool's status, or
+ * a key that the user blanks.
  */
 type MessageRows = { id: unknown; rowids: string; times: number; sums: number };
 
@@ -47,11 +48,11 @@ function asAddedChat(chat: HostChat, row: Fields, rows: ChatRows, madeFor: Added
     extra: fieldsOf(parseJson(String(row.extra))),
     sessionConfig,
   });
-  // A title that has lost its mark since is the user's own.
-  const isMarked = "conversationId" in madeFor || chat.title.startsWith(MARK);
+  // Release 0.2.0 did not tick a title. In any later chat, a missing tick is the user's own change.
+  const wasTicked = "conversationId" in madeFor || chat.title.startsWith(MARK);
   const shown = rows.turns.map(({ mark, time, origin, own }) => ({ mark, time, origin, own }));
   const old = { title: chat.title.replace(`${MARK} `, ""), turns: rows.oldTurns };
-  const added = { madeFor, mode, model, isLabelled: isMarked && showsItsMode, isUsed: rows.isUsed, shown, old };
+  const added = { madeFor, mode, model, isLabelled: wasTicked && showsItsMode, isUsed: rows.isUsed, shown, old };
   // AionUi 2 clears the id of a session that it cannot find, and never goes back to the one in `extra`.
   const hasLostSession = sessionConfig !== undefined && !row.sessionId;
   return { ...chat, added, ...(hasLostSession && { acp: { sessionId: null } }) };
@@ -74,7 +75,10 @@ function entryOf({ sql, path, marker }: Opened, row: Fields, messages: MessageRo
   return { sourceId: String(row.id), fingerprint: shortHash(JSON.stringify([row, messages]), 16), read };
 }
 
-/** For a chat, the fields of its row in `acp_session`. Only AionUi 2 has a `sessionConfig`, with or without a row. */
+/**
+ * Reads `acp_session` for the chats that the SQL in `chats` selects, and gives a lookup by chat id. In AionUi 2 every
+ * chat gets a `sessionConfig`, even without a row. In 1.x none does.
+ */
 function storedSessions(sql: Statements, chats: string, values: unknown[]): (chatId: unknown) => Fields {
   const hasTable = sql.get("SELECT 1 FROM pragma_table_info('acp_session') WHERE name = 'session_id'");
   const query = `SELECT * FROM acp_session WHERE conversation_id IN (SELECT id ${chats})`;
@@ -86,10 +90,11 @@ function storedSessions(sql: Statements, chats: string, values: unknown[]): (cha
   });
 }
 
-/** With no `ids`, of every conversation. */
+/** Reads the entries of the conversations with the given ids or, if `ids` is undefined, of all of them. */
 function entriesOf(opened: Opened, ids: unknown[] | undefined): Entry[] {
   const { sql } = opened;
-  const [chats, values] = ids ? [`${CODEX_CHATS} ${AMONG_IDS}`, [JSON.stringify(ids)]] : [CODEX_CHATS, []];
+  const chats = ids ? `${CODEX_CHATS} ${AMONG_IDS}` : CODEX_CHATS;
+  const values = ids ? [JSON.stringify(ids)] : [];
   const query = `SELECT conversation_id AS id, json_group_array(rowid ORDER BY rowid) AS rowids,
       total(created_at) AS times, total(checksum(content)) AS sums
     FROM messages WHERE conversation_id IN (SELECT id ${chats}) GROUP BY conversation_id`;
@@ -114,7 +119,7 @@ function scan(opened: Opened, earlier: string | undefined): Scan {
 export async function openDatabase(path: string, scratchFolder: string, marker: Marker): Promise<StoreReader> {
   const { sql, close } = await openHostDatabase(path, scratchFolder);
   return {
-    // Whether an ACP chat is broken shows only once it has been read.
+    // ACP chats have no preview: they are listed only if they have lost context, which shows once they have been read.
     previews: () => sql.all<Fields>(`SELECT * ${LEGACY_CHATS}`).flatMap((row) => chatOf(row, new TurnBuilder()) ?? []),
     scan: (bookmark) => scan({ sql, path, marker }, bookmark),
     close,

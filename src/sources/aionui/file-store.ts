@@ -23,7 +23,9 @@ function readEncoded<Value>(path: string, schema: z.ZodType<Value>): Value {
   }
 }
 
-/** The first of the files that holds any. */
+/**
+ * Reads the messages of the first file that holds any. `paths` are a chat's own file, then its backups, newest first.
+ */
 function readMessages(paths: string[], problems: Problem[]): unknown[] {
   for (const path of paths.filter((candidate) => existsSync(candidate))) {
     try {
@@ -52,20 +54,17 @@ function entryOf(id: string, listed: Fields, paths: string[]): Entry {
 function entriesIn(chatListPath: string): Entry[] {
   const folder = historyFolderOf(chatListPath);
   const backups = namesIn(join(folder, "backup")).reverse();
-  return readEncoded(chatListPath, chatList)
-    ["chat.history"].map(fieldsOf)
-    .flatMap((listed) => {
-      const { id, type } = listed;
-      // The id becomes a file name.
-      if (type !== "codex" || typeof id !== "string" || !/^[\w-]+$/.test(id)) return [];
-      const ownBackups = backups
-        .filter((name) => name.startsWith(`${id}_`))
-        .map((name) => join(folder, "backup", name));
-      return [entryOf(id, listed, [join(folder, `${id}.txt`), ...ownBackups])];
-    });
+  const listedChats = readEncoded(chatListPath, chatList)["chat.history"].map(fieldsOf);
+  return listedChats.flatMap((listed) => {
+    const { id, type } = listed;
+    // The id becomes a file name, so one with other characters could lead out of the folder.
+    if (type !== "codex" || typeof id !== "string" || !/^[\w-]+$/.test(id)) return [];
+    const ownBackups = backups.filter((name) => name.startsWith(`${id}_`)).map((name) => join(folder, "backup", name));
+    return [entryOf(id, listed, [join(folder, `${id}.txt`), ...ownBackups])];
+  });
 }
 
-/** The store of AionUi 1.3 and earlier, given its list of conversations. */
+/** Opens the store of AionUi 1.3 and earlier. `path` is the file that lists its conversations. */
 export function openFileStore(path: string): StoreReader {
   return { scan: () => ({ entries: entriesIn(path), isWhole: true }) };
 }

@@ -9,7 +9,7 @@ const SECOND = 1000;
 const DATA_FOLDER = "/library/application support/aionui/aionui";
 const LINK_TO_DATA_FOLDER = "/.aionui";
 
-/** On macOS, AionUi gives Codex its own folder through a link that has no space in it. */
+/** On macOS, AionUi gives Codex its data folder through a symbolic link, whose path has no space in it. */
 function workspaceAliases(key: string): string[] {
   if (!key.startsWith("/users/")) return [];
   return [key.replace(DATA_FOLDER, LINK_TO_DATA_FOLDER), key.replace(LINK_TO_DATA_FOLDER, DATA_FOLDER)];
@@ -26,15 +26,15 @@ export const aionUi: Host = {
     isFileStore(store)
       ? (await import("./file-store.ts")).openFileStore(store)
       : (await import("./database.ts")).openDatabase(store, scratchFolder, marker),
-  filesOf,
-  watchPathsOf,
+  filesOf: filesOf,
+  watchPathsOf: watchPathsOf,
   merge: mergeCopies,
   wrapping,
   tidy,
   app,
-  // It gave up on a first turn after 600 s, and tried again 2 s and then 4 s later.
+  // AionUi gave up on a first turn after 600 s, and tried again twice, after pauses of 2 s and 4 s.
   retries: { delays: [602 * SECOND, 1206 * SECOND], timeoutError: "Request timed out: tools/call" },
   workspaceAliases,
-  // Its temporary workspaces are named by the millisecond.
+  // AionUi names a temporary workspace by the millisecond at which it made it.
   isTemporaryFolderName: (name) => /^codex-temp-\d+$/.test(name),
 };

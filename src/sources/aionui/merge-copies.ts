@@ -1,5 +1,8 @@
 import type { HostChat, HostTurn } from "../../shared/conversation.ts";
 
+/**
+ * Merges two lists of a chat's turns. A turn that both hold is taken once, and the others are placed by their times.
+ */
 function mergeTurns(older: HostTurn[], newer: HostTurn[]): HostTurn[] {
   const merged: HostTurn[] = [];
   let next = 0;
@@ -10,17 +13,21 @@ function mergeTurns(older: HostTurn[], newer: HostTurn[]): HostTurn[] {
     while (at < newer.length && !isSame(newer[at] as HostTurn)) at++;
     const twin = newer[at];
     if (!twin) {
-      while ((newer[next]?.time ?? Number.POSITIVE_INFINITY) < (turn.time ?? 0)) merged.push(newer[next++] as HostTurn);
+      const isEarlier = (other: HostTurn | undefined): boolean =>
+        (other?.time ?? Number.POSITIVE_INFINITY) < (turn.time ?? 0);
+      for (; isEarlier(newer[next]); next++) merged.push(newer[next] as HostTurn);
       merged.push(turn);
       continue;
     }
-    merged.push(...newer.slice(next, at), twin.items.length >= turn.items.length ? { ...twin, time: turn.time } : turn);
+    // The older time stays even if it is null, because a turn moved from the file store carries the time of the move.
+    const fuller = twin.items.length >= turn.items.length ? { ...twin, time: turn.time } : turn;
+    merged.push(...newer.slice(next, at), fuller);
     next = at + 1;
   }
   return [...merged, ...newer.slice(next)];
 }
 
-/** One conversation from two of AionUi's stores. Either can hold messages that the other lacks. */
+/** Merges a conversation that two of AionUi's stores hold. Either store can have messages that the other lacks. */
 export function mergeCopies(older: HostChat, newer: HostChat): HostChat {
   if (newer.added) return newer;
   const turns = mergeTurns(older.turns, newer.turns);

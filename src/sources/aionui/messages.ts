@@ -5,7 +5,7 @@ import { clipOutput, commandLine } from "../../shared/wording.ts";
 import { acpToolOf, withoutWarnings } from "./acp-rows.ts";
 
 /** A message as both the database and the file store hold it, with `content` parsed. */
-export type AionUiMessage = {
+type AionUiMessage = {
   type: unknown;
   position: unknown;
   content: unknown;
@@ -33,7 +33,7 @@ const toolCall = z.object({
     .catch({}),
 });
 
-/** AionUi wrote these itself when a patch was approved. Codex never said them. */
+/** AionUi wrote such replies itself when a patch was approved. Codex never said them. */
 const SYNTHETIC_REPLY = /^(📝|📖|🗑️?|🔧) (\*\*)?File (written|read|deleted|operation):/u;
 const TOOL_KINDS = new Map<string, ToolItem["tool"]>([
   ["exec", "execute"],
@@ -41,14 +41,14 @@ const TOOL_KINDS = new Map<string, ToolItem["tool"]>([
   ["web", "fetch"],
 ]);
 
-/** Folds one conversation's rows, in the order they were written, into turns. */
+/** Builds one conversation's turns from its rows, which must be added in the order in which they were written. */
 export class TurnBuilder {
   readonly opening: TurnItem[] = [];
   readonly turns: HostTurn[] = [];
   readonly #tools = new Map<string, ToolItem>();
   readonly #runtimes = new Set<string>();
   #isRuntimeNew = false;
-  /** Where a resume began, in which AionUi 1.8.25 stored all the earlier answers again. */
+  /** The resume that is under way: the id of its status message, the items of its turn, and how many there were. */
   #resume: { messageId: unknown; items: TurnItem[]; length: number } | undefined;
 
   add({ type, position, content, time, messageId }: AionUiMessage): void {
@@ -75,7 +75,8 @@ export class TurnBuilder {
         this.#addToolEvent(toolCall.safeParse(content).data);
         break;
       default:
-        // Approval prompts among them: the user's answer was never stored, and the tool's own row tells the outcome.
+        // Approval prompts are among the rows that are ignored. The user's answer to one was never stored, and the
+        // tool's own row tells the outcome.
         break;
     }
   }
@@ -97,24 +98,30 @@ export class TurnBuilder {
     if (!isOnlyWarning && !SYNTHETIC_REPLY.test(said)) this.#items.push({ kind: "message", text: said });
   }
 
+  /**
+   * Drops the replay that AionUi 1.8.25 stored at each resume, in which all the earlier answers came again. It lies
+   * between the states "authenticated" and "session_active" of one status message.
+   */
   #noteResume(state: string | undefined, messageId: unknown): void {
     const items = this.#items;
     if (state === "authenticated") this.#resume = { messageId, items, length: items.length };
     const resume = this.#resume;
-    if (state !== "session_active" || resume?.messageId !== messageId) return;
+    if (state !== "session_active" || !resume || resume.messageId !== messageId) return;
     this.#resume = undefined;
-    // A first start has nothing to replay, and a prompt in between shows that these rows are its answer.
-    if (resume?.items === items && this.turns.length > 1) items.length = resume.length;
+    // A first start has nothing to replay, and a prompt in between shows that the rows are its answer.
+    const isReplay = this.turns.length > 1 && resume.items === items;
+    if (isReplay) items.length = resume.length;
   }
 
   #addAcpTool(item: ToolItem | undefined): void {
     if (!item?.callId) return;
     const known = this.#tools.get(item.callId);
-    if (known) Object.assign(known, item);
-    else {
-      this.#tools.set(item.callId, item);
-      this.#items.push(item);
+    if (known) {
+      Object.assign(known, item);
+      return;
     }
+    this.#tools.set(item.callId, item);
+    this.#items.push(item);
   }
 
   #noteRuntime(runtimeId: string | undefined): void {
@@ -123,12 +130,13 @@ export class TurnBuilder {
     this.#isRuntimeNew = true;
   }
 
-  /** Before 1.8.4 every event of a call has a row of its own. */
+  /** Adds a legacy tool call or updates it. Before AionUi 1.8.4, every event of a call has a row of its own. */
   #addToolEvent(event: z.infer<typeof toolCall> | undefined): void {
     if (!event || event.subtype === "turn_diff") return;
     const family = event.subtype.split("_")[0] ?? "";
-    // AionUi invents the id of an MCP call's end.
-    const callId = event.data.call_id ?? (family === "mcp" ? null : (event.toolCallId ?? null));
+    // AionUi invents the `toolCallId` of an MCP call's end, so that is not an id of Codex's.
+    const fallbackId = family === "mcp" ? null : event.toolCallId;
+    const callId = event.data.call_id ?? fallbackId ?? null;
     const key = callId ?? event.toolCallId ?? "";
     let item = this.#tools.get(key);
     if (!item) {

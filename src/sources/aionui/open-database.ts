@@ -9,8 +9,8 @@ import { Statements } from "../../store/sqlite.ts";
 
 const LOCK_WAIT_MS = 2000;
 
-/** The database as of one moment, until it is closed. */
-export type Snapshot = { sql: Statements; close: () => void };
+/** A read transaction, which shows the database as it was at one moment until it is closed. */
+type Snapshot = { sql: Statements; close: () => void };
 
 function snapshotOf(path: string, afterClosing?: () => void): Snapshot {
   const database = new Database(path, { readonly: true, fileMustExist: true, timeout: LOCK_WAIT_MS });
@@ -23,7 +23,7 @@ function snapshotOf(path: string, afterClosing?: () => void): Snapshot {
   return { sql: new Statements(database), close };
 }
 
-/** A reader that was killed leaves its copy behind. */
+/** Removes the private copies of a database that readers left behind when they were killed. */
 async function removeAbandonedCopies(scratchFolder: string): Promise<void> {
   for (const name of readdirSync(scratchFolder)) {
     const pid = /^snapshot-(\d+)-\w{6}$/.exec(name)?.[1];

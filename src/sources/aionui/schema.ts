@@ -1,13 +1,14 @@
-// Decides by columns: real stores have drifted from their version numbers, and forks number them otherwise.
+// Works out what an AionUi database can take from its tables and columns. Its version number is not used, because real
+// stores have drifted from theirs, and forks of AionUi number differently.
 import { difference } from "es-toolkit";
 import { NEWEST_MODEL_BEFORE_124 } from "../../shared/model-offer.ts";
 import { READ_ONLY } from "../../shared/permissions/modes.ts";
 import type { Statements } from "../../store/sqlite.ts";
 import type { StoreLimits } from "../app.ts";
 
-export type Table = "conversations" | "messages" | "acp_session";
+type Table = "conversations" | "messages" | "acp_session";
 
-/** The columns that are written wherever they exist, and those without which no chat can be added. */
+/** For each table, the columns without which no chat can be added, and those that are written only where they exist. */
 const COLUMNS: Record<Table, { optional: string[]; needed: string[] }> = {
   conversations: {
     needed: ["id", "user_id", "name", "type", "extra", "status", "created_at", "updated_at"],
@@ -20,7 +21,7 @@ const COLUMNS: Record<Table, { optional: string[]; needed: string[] }> = {
   acp_session: { needed: ["conversation_id", "agent_source", "agent_id", "session_id"], optional: ["agent_backend"] },
 };
 const DEFAULT_USER = "system_default_user";
-/** The backends that still have `agent_backend` run Zed's adapter, whose Codex is 0.137 at most. */
+/** The early backends of AionUi 2, which still have `agent_backend`, run Zed's adapter. Its Codex is 0.137 at most. */
 const NEWEST_MODEL_IN_EARLY_2 = "5.5";
 const UPDATE =
   "Update AionUi to 2.1.40 or later first, and open it once. To stay on this one, add the bridge as an agent with: codex-bridge setup aionui. Or use --into codex.";
@@ -29,7 +30,7 @@ export function columnsOf(sql: Statements, table: string): string[] {
   return sql.column("SELECT name FROM pragma_table_info(?)", table);
 }
 
-/** 1.9.23 has an `acp_session` table too, which it never uses. */
+/** The table `acp_session` is no sign of version 2, because 1.9.23 has one too and never uses it. */
 export function isVersion2(sql: Statements): boolean {
   return ["agent_metadata", "_sqlx_migrations"].some((table) => columnsOf(sql, table).length > 0);
 }
@@ -40,7 +41,10 @@ export function codexAgentId(sql: Statements): unknown {
   return isKnown ? sql.column(query)[0] : undefined;
 }
 
-/** For a conversation of another host: whoever used AionUi last, since a login moves all chats to another user. */
+/**
+ * Reads the owner to give a chat that has no old chat in AionUi. That is whoever used AionUi last, since a login moves
+ * all chats to another user.
+ */
 export function usualUserId(sql: Statements): unknown {
   return sql.column("SELECT user_id FROM conversations ORDER BY updated_at DESC LIMIT 1")[0] ?? DEFAULT_USER;
 }
@@ -57,9 +61,8 @@ function problemsIn(sql: Statements, table: Table): string[] {
 }
 
 export function whyUnsupported(sql: Statements, path: string): string | undefined {
-  const tables: Table[] = isVersion2(sql)
-    ? ["conversations", "messages", "acp_session"]
-    : ["conversations", "messages"];
+  const tables: Table[] = ["conversations", "messages"];
+  if (isVersion2(sql)) tables.push("acp_session");
   const lacksAgent = isVersion2(sql) && codexAgentId(sql) === undefined;
   const problems = [
     ...tables.flatMap((table) => problemsIn(sql, table)),
@@ -71,11 +74,12 @@ export function whyUnsupported(sql: Statements, path: string): string | undefine
 
 export function readLimits(sql: Statements, path: string): StoreLimits {
   const unsupported = whyUnsupported(sql, path);
-  if (!isVersion2(sql))
+  if (!isVersion2(sql)) {
     return { unsupported, modes: {}, oldCodex: { newestModel: NEWEST_MODEL_BEFORE_124, wayOut: UPDATE } };
+  }
   const isEarly = columnsOf(sql, "acp_session").includes("agent_backend");
   if (!isEarly) return { unsupported, modes: {} };
-  // Its first backends set a chat's mode only once, and forget it at the next start.
+  // The early backends of AionUi 2 set a chat's mode only once, and forget it at the next start.
   const whyNotReadOnly =
     "this early AionUi 2 would make it writable from its second start on. Update AionUi and open it once";
   const oldCodex = { newestModel: NEWEST_MODEL_IN_EARLY_2, wayOut: UPDATE };

@@ -1,9 +1,10 @@
-// Where AionUi's stores are.
+// Finds AionUi's stores: the file store of 1.3 and earlier, the databases of 1.x and 2.x, and AionUi's own backups.
 import { closeSync, existsSync, openSync, readSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, posix, win32 } from "node:path";
 import type { Machine } from "../../shared/places.ts";
 import { CHAT_LIST, historyFolderOf, namesIn, RELOCATION_FILE, relocatedFolder } from "./config-files.ts";
 
+/** The names of the 1.x database and of the 2.x one, in that order. */
 export const DATABASES = ["aionui.db", "aionui-backend.db"] as const;
 const BACKUP = /^aionui\.db\.backup\.\d+$/;
 const SQLITE_MAGIC = "SQLite format 3\0";
@@ -34,7 +35,7 @@ export function standardFolders(machine: Machine): Folders {
   };
 }
 
-/** Any of AionUi's folders, as a user would name it: the top one, or the one that holds a store. */
+/** A user may import AionUi's top folder, or the folder that holds a store, so both are searched. */
 function foldersIn(folder: string): Folders {
   return { databaseFolders: [folder, join(folder, "aionui")], configFolders: [folder, join(folder, "config")] };
 }
@@ -52,12 +53,12 @@ function ageRank(path: string): number {
   return basename(path) === DATABASES[1] ? 3 : 2;
 }
 
-/** SQLite keeps its log beside the file that a symbolic link leads to. */
+/** A database's symbolic link is resolved, because SQLite keeps its write-ahead log beside the real file. */
 function withLinksResolved(path: string): string {
   return !isFileStore(path) && existsSync(path) ? realpathSync(path) : path;
 }
 
-/** Oldest kind of store first, so that the newest has the last word on a title or a workspace. */
+/** The oldest kind of store comes first, so that the newest has the last word on a title or a workspace. */
 export function stores(machine: Machine | undefined, imported: string[]): string[] {
   const standard = machine ? storesIn(standardFolders(machine)) : [];
   const named = imported.flatMap((path) => (isFolder(path) ? storesIn(foldersIn(path)) : [path]));

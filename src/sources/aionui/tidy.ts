@@ -1,7 +1,7 @@
 import type { TurnItem } from "../../shared/conversation.ts";
 import { editTitle } from "../../shared/wording.ts";
 
-/** AionUi stored this whenever it ended the runtime itself, as it did on quitting. */
+/** AionUi stored this error whenever it ended the runtime itself, as it did on quitting. */
 const SHUTDOWN_ERROR = /Codex process exited unexpectedly \(code: null, signal: SIGTERM\)/;
 const RAW_PATCH_TITLE = /^apply_patch\b|^patch_apply_/;
 const CHANGED_FILE = /^(?:add|create|modify|update|delete): (.+)$/gm;

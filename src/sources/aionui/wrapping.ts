@@ -4,7 +4,7 @@ const RULES_PREFIX = "[Assistant Rules - You MUST follow these instructions]";
 const REQUEST_MARKER = "\n\n[User Request]\n";
 const INSTRUCTION_MARKER = "\n\n<system_instruction>\n";
 const RULES_BLOCK = /^\[Assistant Rules\]\n.*?\n\[\/Assistant Rules\]\n\n/s;
-/** The paths of attachments follow it. */
+/** In a stored message, the paths of the attached files follow this marker. */
 const FILES_MARKER = "[[AION_FILES]]";
 
 function positionsOf(marker: string, text: string): number[] {
@@ -13,7 +13,7 @@ function positionsOf(marker: string, text: string): number[] {
   return positions;
 }
 
-/** Rules and requests can both hold the markers, so there may be several readings. */
+/** The rules and the user's request can both hold the markers too, so a prompt may have several readings. */
 function unwrap(sent: string): string[] {
   if (sent.startsWith(RULES_PREFIX)) {
     return positionsOf(REQUEST_MARKER, sent).map((at) => sent.slice(at + REQUEST_MARKER.length));
@@ -47,6 +47,6 @@ export const wrapping: Wrapping = {
   unwrap,
   unwrapTitle,
   withoutAdditions,
-  attachmentsOf,
+  attachmentsOf: attachmentsOf,
   isWrapperTitle: (title) => title.startsWith("[Assistant Rules"),
 };

@@ -32,7 +32,7 @@ const event = z.discriminatedUnion("type", [
 
 export const EVENT_TYPES: string[] = event.options.map(({ shape }) => shape.type.value);
 
-/** Folds the prompts that Happy sent, and the events that Codex answered with, into turns. */
+/** Builds a chat's turns from the prompts that Happy sent and the events that Codex answered with. */
 export class ChatBuilder {
   readonly #turns: HostTurn[] = [];
   readonly #commands = new Map<string, ToolItem>();
@@ -40,12 +40,15 @@ export class ChatBuilder {
   #cwd = "";
   #model: string | null = null;
 
-  /** False if it cannot be read. It is a turn all the same, or a migration without it could pass as lossless. */
+  /**
+   * Adds a turn, and gives false if its prompt cannot be read. Such a prompt still makes a turn, since a migration
+   * without it could otherwise pass as lossless.
+   */
   addPrompt(value: unknown, time: number, startsRuntime: boolean): boolean {
     const sent = request.safeParse(value).data;
     const previous = this.#turns.at(-1);
     const sessionId = startsRuntime ? undefined : (nativeIdIn(sent?.sessionId ?? "") ?? previous?.sessionId);
-    // A start that Codex never answered began no session, unless Happy went on in one.
+    // If Codex never announced a session for the previous turn, that turn reached none, unless this one continues it.
     if (previous && previous.sessionId === undefined) previous.sessionId = sessionId ?? null;
     const text = sent ? (wrapping.unwrap(sent.prompt)[0] ?? sent.prompt) : UNREADABLE_PROMPT;
     this.#turns.push({ text, time, startsRuntime, sessionId, items: [] });

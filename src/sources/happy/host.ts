@@ -8,12 +8,15 @@ import { LOG_NAME } from "./log-name.ts";
 import { wrapping } from "./wrapping.ts";
 
 export function standardFolder({ platform, home, env }: Machine): string {
-  const { join: joined } = platform === "win32" ? win32 : posix;
+  const { join: joinOnPlatform } = platform === "win32" ? win32 : posix;
   // Happy expands a leading tilde itself.
-  return joined(env.HAPPY_HOME_DIR?.replace(/^~/, () => home) || joined(home, ".happy"), "logs");
+  return joinOnPlatform(env.HAPPY_HOME_DIR?.replace(/^~/, () => home) || joinOnPlatform(home, ".happy"), "logs");
 }
 
-/** Links are passed over: the folder beside this one holds Happy's secret key. */
+/**
+ * Lists the logs in a folder, or the one log that `store` is. Symbolic links are not followed, because Happy's secret
+ * key lies beside the logs' folder.
+ */
 function logsIn(store: string): string[] {
   if (!statSync(store).isDirectory()) return LOG_NAME.test(basename(store)) ? [store] : [];
   const entries = readdirSync(store, { withFileTypes: true });
@@ -24,7 +27,7 @@ function readableLogsIn(store: string): string[] {
   try {
     return logsIn(store);
   } catch {
-    // Opening the store says why.
+    // The reason is reported when the store is opened.
     return [];
   }
 }
@@ -36,17 +39,17 @@ function storeAt(path: string): string | undefined {
 
 async function open(store: string): Promise<StoreReader> {
   const { readLog } = await import("./read-log.ts");
-  const entryOf = (path: string): Entry => ({
+  const toEntry = (path: string): Entry => ({
     sourceId: basename(path, ".log"),
     fingerprint: stampOfFiles([path]),
     read: (problems) => readLog(path, problems),
   });
-  return { scan: () => ({ entries: logsIn(store).map(entryOf), isWhole: true }) };
+  return { scan: () => ({ entries: logsIn(store).map(toEntry), isWhole: true }) };
 }
 
 export const happy: Host = {
   name: "happy",
-  // Its times are local, and the log does not say of which zone.
+  // Happy's times are local, and its log does not say in which zone.
   clock: "loose",
   idsAreUniqueIn: "host",
   stores: (machine, imported) => [
@@ -57,7 +60,8 @@ export const happy: Host = {
   recognises: (path) => storeAt(path) !== undefined,
   open,
   filesOf: (store) => [store, ...readableLogsIn(store)],
-  // Happy logs every event of all its agents there. A Codex turn shows in its rollout too, which is watched.
+  // The logs are not watched, because all of Happy's agents write every event there. A Codex turn also changes its
+  // rollout, which is watched.
   watchPathsOf: () => [],
   wrapping,
 };

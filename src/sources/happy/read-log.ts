@@ -1,4 +1,4 @@
-// Finds the lines of one log that tell of its Codex conversation.
+// Reads the Codex conversation out of one of Happy's logs.
 
 import { closeSync, openSync, readSync } from "node:fs";
 import { basename } from "node:path";
@@ -13,11 +13,12 @@ import { LOG_NAME } from "./log-name.ts";
 const CHUNK_BYTES = 64 * 1024;
 const LONGEST_LINE_BYTES = 32 * 2 ** 20;
 const SNIFFED_BYTES = 120;
-/** Happy names its agent as it starts. Most logs are other agents', and are read no further. */
+/** Happy names its agent near the start of a log. Most logs are other agents', and are read no further than this. */
 const LINES_BEFORE_MARKER = 500;
 const CODEX_MARKER = "] [codex] Starting with options:";
-/** The end of summer time sets a clock back by less. */
+/** A time that goes back by more than this has passed midnight. The end of summer time sets a clock back by less. */
 const MIDNIGHT_JUMP_MS = 2 * 3_600_000;
+/** The start of a line that logs a prompt ("Starting" or "Continuing" a session) or an event from Codex. */
 const ENTRY =
   /^\[(\d\d):(\d\d):(\d\d)\.(\d{3})\] \[(?:CodexMCP\] (Starting|Continuing) Codex session|Codex\] MCP message): /;
 const EVENT_TYPE = /^\{"type":"(\w+)"/;
@@ -39,7 +40,10 @@ function* linesIn(path: string): Generator<Line> {
   }
 }
 
-/** Lines have only a local time of day. The file's name has the first date, and a clock that jumps back passed midnight. */
+/**
+ * Gives each line its full time. A line has only the local time of day, so the date starts as the one in the file's
+ * name, and goes up whenever the clock jumps back.
+ */
 class LogClock {
   readonly startedAt: number;
   #now: Date;
@@ -63,28 +67,37 @@ class LogClock {
 function readEntries(path: string, problems: Problem[]): HostChat | undefined {
   const clock = new LogClock(basename(path));
   const builder = new ChatBuilder();
-  let [isCodexLog, lines, unreadable] = [false, 0, 0];
+  let isCodexLog = false;
+  let linesWithoutMarker = 0;
+  let unreadable = 0;
   for (const line of linesIn(path)) {
     const head = (Buffer.isBuffer(line) ? line : line.head).toString("latin1", 0, SNIFFED_BYTES);
     isCodexLog ||= head.includes(CODEX_MARKER);
-    if (!isCodexLog && ++lines > LINES_BEFORE_MARKER) break;
-    const entry = isCodexLog ? ENTRY.exec(head) : null;
+    if (!isCodexLog) {
+      linesWithoutMarker++;
+      if (linesWithoutMarker > LINES_BEFORE_MARKER) break;
+      continue;
+    }
+    const entry = ENTRY.exec(head);
     if (!entry) continue;
     const [prefix, action] = [entry[0], entry[5]];
+    const isPrompt = action !== undefined;
     const eventType = EVENT_TYPE.exec(head.slice(prefix.length))?.[1];
-    if (!action && eventType !== undefined && !EVENT_TYPES.includes(eventType)) continue;
+    const isUnusedEvent = !isPrompt && eventType !== undefined && !EVENT_TYPES.includes(eventType);
+    if (isUnusedEvent) continue;
 
     const value = Buffer.isBuffer(line) ? parseJson(line.toString("utf8", prefix.length)) : undefined;
     const time = clock.at(entry.slice(1, 5).map(Number));
-    if (!action) builder.addEvent(value);
+    if (!isPrompt) builder.addEvent(value);
     else if (!builder.addPrompt(value, time, action === "Starting")) unreadable++;
   }
-  if (unreadable > 0)
+  if (unreadable > 0) {
     problems.push({ path, message: `The text of ${count(unreadable, "prompt")} in it is cut short.` });
+  }
   return builder.toChat(basename(path, ".log"), clock.startedAt);
 }
 
-/** Undefined unless it holds a turn of the legacy runtime. */
+/** Gives undefined if the log holds no turn of the legacy runtime, or cannot be read. */
 export function readLog(path: string, problems: Problem[]): HostChat | undefined {
   try {
     return readEntries(path, problems);

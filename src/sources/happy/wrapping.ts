@@ -1,6 +1,8 @@
 import type { Wrapping } from "../host.ts";
 
-/** Happy asks for a title after a conversation's first prompt. The tool's prefix has changed between its versions. */
+/**
+ * Happy appends a request for a title to a conversation's first prompt. The tool's prefix differs between its versions.
+ */
 const TITLE_REQUEST = /Based on this message, call (?:functions\.)?(?:mcp__)?happy__change_title\b[^\n]{0,400}$/;
 
 function unwrap(sent: string): string[] {

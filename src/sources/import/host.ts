@@ -1,4 +1,4 @@
-// Files of `Imported` objects, which any host can be exported to.
+// The host of files that the user imports. They hold `Imported` objects, which any other host can be exported to.
 import type { Host } from "../host.ts";
 
 export const importedFiles: Host = {

@@ -4,7 +4,7 @@ import { messageOf } from "../../rpc/errors.ts";
 import type { HostChat, HostTurn, TurnItem } from "../../shared/conversation.ts";
 import { parseTime } from "./time.ts";
 
-/** The end of summer time sets a clock back by an hour, less the time between the two prompts. */
+/** At the end of summer time, a prompt seems earlier than the one before by an hour less the real time between them. */
 const CLOCK_CHANGE_MS = { least: 1_800_000, most: 3_600_000 };
 
 /** Exports differ in the letter case of their keys. */
@@ -47,21 +47,21 @@ export const lenientImportedSchema = z.preprocess(
 type Imported = z.infer<typeof lenientImportedSchema>;
 type Message = Imported["messages"][number];
 
-/** A clock that was set back makes one time earlier than the last, but not all of them. */
+/** Whether the messages are listed newest first. A clock that was set back makes one time go down, but not all. */
 function runsBackwards(messages: Message[]): boolean {
   const times = messages.flatMap((entry) => entry.time ?? []);
   const neverRises = times.every((time, index) => time <= (times[index - 1] ?? time));
   return neverRises && new Set(times).size > 1;
 }
 
-/** With only two prompts, a clock that was set back between them looks like the other order. */
+/** Whether two prompts may only seem to be newest first, because the clock was set back between them. */
 function mayBeClockChange(prompts: Message[]): boolean {
   const [first, second, ...others] = uniq(prompts.flatMap((entry) => entry.time ?? []));
   const setBack = (first ?? 0) - (second ?? 0);
   return others.length === 0 && setBack >= CLOCK_CHANGE_MS.least && setBack < CLOCK_CHANGE_MS.most;
 }
 
-/** Each prompt with the answers after it. */
+/** Groups each prompt with the answers after it. */
 function exchangesIn(messages: Message[]): Message[][] {
   const exchanges: Message[][] = [];
   for (const entry of messages) {
@@ -79,9 +79,11 @@ function oldestFirst(messages: Message[]): Message[] {
   const beginsWithOwnAnswer = hasPromptsInFront && (!hasTimedAnswer || messages[0]?.time === messages[1]?.time);
   if (isEveryMessageEarlier && !beginsWithOwnAnswer) return messages.toReversed();
   const prompts = messages.filter(({ role }) => role === "user");
-  return runsBackwards(prompts) && !mayBeClockChange(prompts) ? exchangesIn(messages).toReversed().flat() : messages;
+  const areExchangesReversed = runsBackwards(prompts) && !mayBeClockChange(prompts);
+  return areExchangesReversed ? exchangesIn(messages).toReversed().flat() : messages;
 }
 
+/** `savedAt` is the time of the file, which stands for the last update of a chat that has no times. */
 export function toChat(record: Imported, savedAt: number): HostChat {
   const messages = oldestFirst(record.messages);
   const opening: TurnItem[] = [];

@@ -16,9 +16,11 @@ function hasTooManyLines(bytes: Buffer): boolean {
   return ["\n", "\r"].some((ending) => {
     const byte = ending.charCodeAt(0);
     let lines = 0;
-    for (let at = bytes.indexOf(byte); at !== -1 && lines <= MAX_IMPORT_LINES; at = bytes.indexOf(byte, at + 1))
+    for (let at = bytes.indexOf(byte); at !== -1; at = bytes.indexOf(byte, at + 1)) {
       lines++;
-    return lines > MAX_IMPORT_LINES;
+      if (lines > MAX_IMPORT_LINES) return true;
+    }
+    return false;
   });
 }
 
@@ -27,8 +29,9 @@ function readText(path: string): string {
     throw new Error(`It is past the limit of ${MAX_IMPORT_BYTES / 2 ** 20} MiB. Split it.`);
   }
   const bytes = readFileSync(path);
-  if (hasTooManyLines(bytes))
+  if (hasTooManyLines(bytes)) {
     throw new Error(`It is past the limit of ${MAX_IMPORT_LINES / 1e6} million lines. Split it.`);
+  }
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
@@ -36,7 +39,7 @@ function readText(path: string): string {
   }
 }
 
-/** Gives a complaint instead if the record is bad. */
+/** Gives the chat that a record holds or, if the record is bad, a text that says why. */
 function chatIn(json: string | undefined, savedAt: number): HostChat | string {
   if (json === undefined) return `nested past the limit of ${MAX_NESTING} levels`;
   const value = parseJson(json);
@@ -47,21 +50,23 @@ function chatIn(json: string | undefined, savedAt: number): HostChat | string {
 
 export function scanRecords(text: string, path: string, savedAt: number): Scan {
   const entries = new Map<string, Entry & { line: number }>();
-  // As a failed export leaves it. An export of nothing is `[]`.
+  // An empty file is what a failed export leaves. An export of no chats would be `[]`.
   const complaints = text.trim() === "" ? ["It is empty."] : [];
   for (const { line, text: json } of splitValues(text)) {
     const chat = chatIn(json, savedAt);
     if (typeof chat === "string") {
-      if (complaints.push(`line ${line}: ${chat}`) < MAX_BAD_RECORDS) continue;
+      complaints.push(`line ${line}: ${chat}`);
+      if (complaints.length < MAX_BAD_RECORDS) continue;
       complaints.unshift(`Reading stopped on line ${line}, at the limit of ${MAX_BAD_RECORDS} bad records.`);
       break;
     }
     const { sourceId } = chat;
     const fingerprint = shortHash(JSON.stringify(chat), 16);
     const earlier = entries.get(sourceId);
-    // Parsed again if it is wanted, so that only one conversation at a time is held beside the text.
-    if (!earlier) entries.set(sourceId, { sourceId, fingerprint, line, read: () => chatIn(json, savedAt) as HostChat });
-    else if (earlier.fingerprint !== fingerprint) {
+    if (!earlier) {
+      // The record is parsed again when it is read, so that only one conversation at a time is held beside the text.
+      entries.set(sourceId, { sourceId, fingerprint, line, read: () => chatIn(json, savedAt) as HostChat });
+    } else if (earlier.fingerprint !== fingerprint) {
       complaints.push(
         `line ${line}: field id: "${sourceId}" is also the id of another record, on line ${earlier.line}`,
       );
@@ -69,7 +74,7 @@ export function scanRecords(text: string, path: string, savedAt: number): Scan {
   }
   const unlisted = complaints.splice(LISTED_PROBLEMS).length;
   if (unlisted > 0) complaints.push(`${unlisted} more bad records`);
-  // A bad record may be one that was good before, and that stays known.
+  // A bad record may have been good at an earlier scan, so with any complaint no conversation is taken to be gone.
   const isWhole = complaints.length === 0;
   return { entries: [...entries.values()], isWhole, problems: complaints.map((message) => ({ path, message })) };
 }

@@ -3,15 +3,17 @@ import { parseJson } from "../../shared/json.ts";
 
 export const MAX_NESTING = 100;
 
-/** `text` is undefined for a value that is nested past the limit. */
-export type JsonValue = { line: number; text: string | undefined };
+/** A record and the line that it starts on. `text` is undefined for a record that is nested past the limit. */
+type JsonValue = { line: number; text: string | undefined };
 
+/** The record that is being scanned: its first line and offset, and its present and its greatest depth of nesting. */
 type Open = { line: number; start: number; depth: number; deepest: number };
 
-/** After these a value may follow, so an object there is part of the one around it. */
+/** After these tokens a value may follow, so an object there is part of the record around it. */
 const BEFORE_A_VALUE = new Set([":", "[", ","]);
 const BETWEEN_RECORDS = new Set(["[", "]", ","]);
 
+/** Whether the rest of the line from `start` is a complete record by itself. */
 function isWholeRecord(text: string, start: number): boolean {
   const end = text.indexOf("\n", start);
   const line = text.slice(start, end === -1 ? undefined : end);
@@ -26,24 +28,30 @@ export function* splitValues(text: string): Generator<JsonValue> {
     text: deepest > MAX_NESTING ? undefined : text.slice(start, end),
   });
   let open: Open | undefined;
-  let previous = { mark: "", line: 0, end: 0 };
+  let previous = { token: "", line: 0, end: 0 };
   for (scanner.scan(); scanner.getTokenOffset() < text.length; scanner.scan()) {
     const start = scanner.getTokenOffset();
-    const [mark = "", line] = [text[start], scanner.getTokenStartLine() + 1];
+    const [token = "", line] = [text[start], scanner.getTokenStartLine() + 1];
     const startsLine = line !== previous.line;
     // A record that is cut short must not swallow the next one.
     const startsRecord =
-      startsLine && mark === "{" && (!BEFORE_A_VALUE.has(previous.mark) || isWholeRecord(text, start));
-    if (open && (open.depth === 0 ? startsLine || mark === "," : startsRecord)) {
+      startsLine && token === "{" && (!BEFORE_A_VALUE.has(previous.token) || isWholeRecord(text, start));
+    // A value with no bracket around it, such as stray text, ends with its line or at a comma.
+    const endsStrayValue = startsLine || token === ",";
+    if (open && (open.depth === 0 ? endsStrayValue : startsRecord)) {
       yield finished(open, previous.end);
       open = undefined;
     }
-    previous = { mark, line, end: scanner.getPosition() };
-    if (!open && BETWEEN_RECORDS.has(mark)) continue;
+    previous = { token, line, end: scanner.getPosition() };
+    if (!open && BETWEEN_RECORDS.has(token)) continue;
 
     open ??= { line, start, depth: 0, deepest: 0 };
-    if (mark === "{" || mark === "[") open.deepest = Math.max(open.deepest, ++open.depth);
-    if ((mark === "}" || mark === "]") && open.depth > 0 && --open.depth === 0) {
+    if (token === "{" || token === "[") {
+      open.depth++;
+      open.deepest = Math.max(open.deepest, open.depth);
+    } else if ((token === "}" || token === "]") && open.depth > 0) {
+      open.depth--;
+      if (open.depth > 0) continue;
       yield finished(open, previous.end);
       open = undefined;
     }

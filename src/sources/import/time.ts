@@ -1,6 +1,9 @@
 import { DateTime } from "luxon";
 
-/** Seconds until the year 5138, and milliseconds from 1973: no real time is both. */
+/**
+ * A smaller number is Unix seconds, and a larger one milliseconds. As seconds this is the year 5138, and as
+ * milliseconds 1973, so no real time could be either.
+ */
 const SECONDS_BELOW = 1e11;
 const [FIRST_YEAR, LAST_YEAR] = [2000, 2099];
 const LONGEST_CHARS = 100;
@@ -9,11 +12,13 @@ const OPTIONS = { locale: "en-US" };
 
 const NUMBER = /^\d+(\.\d+)?(e\+?\d+)?$/i;
 const COMPACT_DATE = /^20\d{6}$/;
-/** Luxon would take a year, a week or a time of day alone, and fill in the rest. */
+/** An ISO time must have a whole date. Luxon would also take a year, a week or a time of day, and fill in the rest. */
 const WHOLE_ISO_DATE = /^\d{4}-?\d\d-?\d\d(T|$)/;
 const CLOCK = /(?:^|[T ])(\d\d?:\d\d[\d:.,]*(?: ?[ap]m)?) ?(z|(?:utc|gmt)?(?:[+-][\d:]+)?)$/i;
 
-/** After `plainDate`. Nobody writes the month first with dots. */
+/**
+ * These formats apply after `normaliseDate`. A date with dots is unambiguous, as nobody writes the month first there.
+ */
 const UNAMBIGUOUS_DATES = ["yyyy/M/d", "yyyy.M.d", "d.M.yyyy", "d.M.yy"];
 const NAMED_MONTHS = ["MMM d yyyy", "MMMM d yyyy", "d MMM yyyy", "d MMMM yyyy", "d/MMM/yyyy", "d/MMM/yy"];
 const DAY_FIRST = ["d/M/yyyy", "d/M/yy"];
@@ -29,7 +34,7 @@ function firstMatch(text: string, formats: string[]): DateTime | undefined {
   return undefined;
 }
 
-/** Without a weekday, an ordinal's ending or commas, and with one separator. */
+/** Removes a weekday, an ordinal's ending and commas, and turns "-", "年" and "月" into "/". */
 function plainDate(text: string): string {
   return text
     .replace(/^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\bat\b|日|,/gi, " ")
@@ -41,6 +46,9 @@ function plainDate(text: string): string {
     .trim();
 }
 
+/**
+ * Parses a date, and throws if it could have the day or the month first. `whole` is the text to quote in that error.
+ */
 function dayIn(text: string, whole: string): DateTime | undefined {
   const day = firstMatch(text, /[a-z]/i.test(text) ? NAMED_MONTHS : UNAMBIGUOUS_DATES);
   if (day) return day;
@@ -52,13 +60,13 @@ function dayIn(text: string, whole: string): DateTime | undefined {
 }
 
 function clockIn(text: string): DateTime | undefined {
-  const plain = text.replace(" ", "").replace(",", ".");
-  if (!/m$/i.test(plain)) return firstMatch(plain, CLOCKS);
-  // Luxon takes "25:00 AM" for one o'clock.
-  return Number.parseInt(plain, 10) <= 12 ? firstMatch(plain, HALF_DAY_CLOCKS) : undefined;
+  const cleaned = text.replace(" ", "").replace(",", ".");
+  if (!/m$/i.test(cleaned)) return firstMatch(cleaned, CLOCKS);
+  // The hour is checked here, because Luxon takes "25:00 AM" for one o'clock.
+  return Number.parseInt(cleaned, 10) <= 12 ? firstMatch(cleaned, HALF_DAY_CLOCKS) : undefined;
 }
 
-/** As ISO 8601 spells it. */
+/** Spells a zone as ISO 8601 does: "GMT+2" becomes "+02", and "UTC" becomes "Z". */
 function zoneSuffix(zone: string): string {
   const offset = zone.replace(/^(z|utc|gmt)/i, "").replace(/^([+-])(\d)(?=:|$)/, "$10$2");
   return offset === "" && zone !== "" ? "Z" : offset;
@@ -66,14 +74,14 @@ function zoneSuffix(zone: string): string {
 
 function asIso(text: string): string {
   // JavaScript's own spelling ends with the zone's name in brackets.
-  const plain = text.replace(/ \([^)]*\)$/, "");
-  const [, clock = "0:00", zone = ""] = CLOCK.exec(plain) ?? [];
-  const day = dayIn(plainDate(plain.replace(CLOCK, "")), text)?.toISODate();
+  const cleaned = text.replace(/ \([^)]*\)$/, "");
+  const [, clock = "0:00", zone = ""] = CLOCK.exec(cleaned) ?? [];
+  const day = dayIn(plainDate(cleaned.replace(CLOCK, "")), text)?.toISODate();
   const time = clockIn(clock)?.toISOTime({ includeOffset: false });
   return day && time ? `${day}T${time}${zoneSuffix(zone)}` : "";
 }
 
-/** A time with no zone is local time, as in ISO 8601. */
+/** Gives NaN if the text is not an ISO time. A time with no zone is local time, as in ISO 8601. */
 function fromIso(text: string): number {
   if (!WHOLE_ISO_DATE.test(text)) return Number.NaN;
   const hasRealOffset = !/T.*[+-](1[5-9]|[2-9]\d|\d\d:?[6-9]\d$)/.test(text);
@@ -88,7 +96,9 @@ function fromText(text: string): number {
   return fromIso(text) || fromIso(asIso(text));
 }
 
-/** Unix milliseconds, or null for no time. Throws for a spelling that is not listed here, or that could be two times. */
+/**
+ * Gives Unix milliseconds, or null for no time. Throws for a spelling that is not known, or that could be two times.
+ */
 export function parseTime(value: string | number): number | null {
   const text = String(value).normalize("NFKC").trim();
   if (text === "" || text === "0") return null;

@@ -1,11 +1,12 @@
-// AionUi sets a database aside that it fails to open, so it is written only while AionUi is closed.
+// If AionUi fails to open its database, it sets the file aside as broken. So the bridge writes only while AionUi is
+// closed.
 import Database from "better-sqlite3";
 import { refusal } from "../../../protocol/refusal.ts";
 import { messageOf, RpcError } from "../../../rpc/errors.ts";
 import { type Sqlite, sqliteCode, whenUnlocked } from "../../../store/sqlite.ts";
 import { seemsToRun } from "./running.ts";
 
-/** Another bridge may be reading it for a moment. */
+/** The lock is tried for this long, because another bridge may be reading the database for a moment. */
 const LOCK_WAIT_MS = 1500;
 
 export function hostRunning(store: string): RpcError {
@@ -15,7 +16,10 @@ export function hostRunning(store: string): RpcError {
   );
 }
 
-/** The lock lasts until it is closed. Only this kind fails while an idle AionUi has the file open. */
+/**
+ * Opens the database with a lock that lasts until it is closed. Only SQLite's exclusive locking mode fails while an
+ * idle AionUi has the file open.
+ */
 function openAlone(store: string): Sqlite {
   const database = new Database(store, { fileMustExist: true, timeout: 0 });
   try {

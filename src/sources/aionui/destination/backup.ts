@@ -9,13 +9,10 @@ function rowCounts(database: Sqlite): unknown[] {
     .prepare<[], string>("SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage > 0")
     .pluck()
     .all();
-  return tables.map((table) => [
-    table,
-    database
-      .prepare(`SELECT count(*) FROM "${table.replaceAll('"', '""')}"`)
-      .pluck()
-      .get(),
-  ]);
+  return tables.map((table) => {
+    const query = `SELECT count(*) FROM "${table.replaceAll('"', '""')}"`;
+    return [table, database.prepare(query).pluck().get()];
+  });
 }
 
 function verify(path: string, original: Sqlite): void {
@@ -32,7 +29,7 @@ function verify(path: string, original: Sqlite): void {
 const BACKUP_INFIX = ".before-codex-bridge-";
 export const SIDE_FILES = ["-wal", "-shm", "-journal"];
 
-/** Beside the database, under a name that neither AionUi nor the bridge takes for a store. */
+/** A backup lies beside the database, under a name that neither AionUi nor the bridge takes for a store. */
 export function newBackupPath(store: string): string {
   return store + BACKUP_INFIX + new Date().toISOString().replace(/[-:.]/g, "");
 }
@@ -41,7 +38,7 @@ export async function removeDatabase(path: string): Promise<void> {
   for (const suffix of ["", ...SIDE_FILES]) await removeWhenFree(path + suffix);
 }
 
-/** It holds keys, so it is private. */
+/** Makes a verified backup and gives its path. Only the owner can read it, because AionUi's database holds keys. */
 export async function backUp(database: Sqlite): Promise<string> {
   const draft = `${database.name}.codex-bridge-draft`;
   // A run that was killed leaves its draft behind.

@@ -23,7 +23,7 @@ function jsonIn(column: unknown): Fields {
 export class ChatWriter {
   readonly #tables: Tables;
   readonly #marker: Marker;
-  /** Undefined for AionUi 1.x. */
+  /** The id of AionUi 2's built-in Codex agent. Undefined for AionUi 1.x. */
   readonly #agentId: unknown;
   #usualUserId: unknown;
 
@@ -33,80 +33,86 @@ export class ChatWriter {
     this.#agentId = isVersion2(tables.sql) ? codexAgentId(tables.sql) : undefined;
   }
 
-  /** Gives the chat's id. */
+  /** Adds a chat or brings it up to date, and gives its id. */
   put(chat: ChatToPut, text: ChatText): string {
-    const beside = this.#rowOf(text.besideId);
-    const existing = this.#rowOf(chat.chatId);
-    const row = existing ?? this.#addEmpty(chat, text, beside);
+    const oldChat = this.#readChatRow(text.besideId);
+    const existing = this.#readChatRow(chat.chatId);
+    const row = existing ?? this.#addEmpty(chat, text, oldChat);
     const chatId = String(row.id);
     const present = existing && readChatRows(this.#tables, chatId, this.#marker);
-    const isMarked = String(row.name).startsWith(MARK) || (present?.madeFor && "conversationId" in present.madeFor);
-    const isFirstTime = !existing || !isMarked;
+    // Release 0.2.0 did not tick a title. In any later chat, a missing tick is the user's own change and stays.
+    const wasTicked = String(row.name).startsWith(MARK) || (present?.madeFor && "conversationId" in present.madeFor);
+    const isFirstTime = !existing || !wasTicked;
     const lastTime = Math.floor(text.turns.findLast(({ time }) => time !== null)?.time ?? 0);
+    // The sidebar sorts by `updated_at`, so a chat with nothing new keeps its place beside the old one.
+    const staysBesideOldChat = oldChat && text.turns.length === text.oldTurns;
+    // A chat that is in use is not archived with the old one, which the user may have archived for being the old one.
+    const inheritsArchiving = isFirstTime && !present?.isUsed;
     const hasMoved = existing && jsonIn(row.extra).workspace !== chat.cwd;
     this.#tables.update("conversations", "id", chatId, {
       name: isFirstTime ? `${MARK} ${row.name}` : undefined,
-      extra: JSON.stringify(this.#extraOf(chat, row, beside)),
-      // The sidebar sorts by it.
-      updated_at:
-        beside && text.turns.length === text.oldTurns ? undefined : Math.max(Number(row.updated_at), lastTime),
-      // Beside a chat that is in use, the old one may have been archived for being the old one.
-      archived_at: isFirstTime && !present?.isUsed ? (beside?.archived_at ?? undefined) : undefined,
-      // AionUi 2 works these out again from the workspace.
+      extra: JSON.stringify(this.#buildExtra(chat, row, oldChat)),
+      updated_at: staysBesideOldChat ? undefined : Math.max(Number(row.updated_at), lastTime),
+      archived_at: inheritsArchiving ? (oldChat?.archived_at ?? undefined) : undefined,
+      // AionUi 2 works the project and the folder out again from the workspace.
       ...(hasMoved && { project_id: null, folder_id: null }),
     });
-    if (isFirstTime && beside) this.#carryPin(beside, chatId);
+    if (isFirstTime && oldChat) this.#carryPin(oldChat, chatId);
     if (this.#agentId !== undefined) this.#putSession(chat, chatId);
     new HistoryWriter(this.#tables, chatId, chat.conversationId).write(text, present);
     return chatId;
   }
 
-  /** One that has gained a message by now stays. */
+  /** Removes an added chat, unless the user has written in it since the removal was planned. */
   remove(chatId: string): void {
     const { sql } = this.#tables;
     const { madeFor, isUsed } = readChatRows(this.#tables, chatId, this.#marker);
     if (!madeFor || isUsed) return;
     sql.run("DELETE FROM messages WHERE conversation_id = ?", chatId);
-    // No foreign key does this.
-    if (this.#tables.has("acp_session", "conversation_id"))
+    // No foreign key deletes the chat's session with it.
+    if (this.#tables.has("acp_session", "conversation_id")) {
       sql.run("DELETE FROM acp_session WHERE conversation_id = ?", chatId);
+    }
     if (this.#tables.has(PINS, "item_id")) sql.run(`DELETE FROM ${PINS} WHERE item_id = ?`, chatId);
     sql.run("DELETE FROM conversations WHERE id = ?", chatId);
   }
 
-  #rowOf(chatId: string | undefined): Fields | undefined {
+  #readChatRow(chatId: string | undefined): Fields | undefined {
     return this.#tables.sql.get<Fields>("SELECT * FROM conversations WHERE id = ?", chatId ?? null);
   }
 
-  /** With nothing of the old chat's `extra`: some keys would hide the chat, or replace Codex's instructions. */
-  #addEmpty({ conversationId }: ChatToPut, { title, createdAt }: ChatText, beside: Fields | undefined): Fields {
-    const id = chatIdsFrom(conversationId).find((each) => !this.#rowOf(each));
+  /**
+   * Adds the row of a chat with no messages. It gets nothing of the old chat's `extra`, because some keys there would
+   * hide the chat or replace Codex's instructions.
+   */
+  #addEmpty({ conversationId }: ChatToPut, { title, createdAt }: ChatText, oldChat: Fields | undefined): Fields {
+    const id = chatIdsFrom(conversationId).find((each) => !this.#readChatRow(each));
     if (!id) throw new Error(`it has no free id for ${conversationId}`);
     this.#usualUserId ??= usualUserId(this.#tables.sql);
     const row = {
       id,
-      user_id: beside?.user_id ?? this.#usualUserId,
+      user_id: oldChat?.user_id ?? this.#usualUserId,
       name: title,
-      // Otherwise the agent may give it another title.
+      // A title that is not marked as the user's may be replaced by the agent.
       name_source: "user",
       type: "acp",
       extra: "{}",
       status: "finished",
       source: "aionui",
-      created_at: beside?.created_at ?? Math.floor(createdAt),
-      updated_at: beside?.updated_at ?? Math.floor(createdAt),
+      created_at: oldChat?.created_at ?? Math.floor(createdAt),
+      updated_at: oldChat?.updated_at ?? Math.floor(createdAt),
     };
     this.#tables.insert("conversations", row);
     return row;
   }
 
-  #extraOf(
+  #buildExtra(
     { sessionId, cwd: workspace, mode, dropsModel }: ChatToPut,
     row: Fields,
-    beside: Fields | undefined,
+    oldChat: Fields | undefined,
   ): Fields {
     const extra: Fields = omit(jsonIn(row.extra), dropsModel ? MODEL_KEYS : []);
-    const before = extra.workspace === undefined ? jsonIn(beside?.extra) : extra;
+    const before = extra.workspace === undefined ? jsonIn(oldChat?.extra) : extra;
     const isCustom = before.workspace !== workspace || Boolean(before.customWorkspace ?? before.custom_workspace);
     const { sessionMode, sandboxMode } = modeNames(mode);
     if (this.#agentId !== undefined) {
@@ -133,7 +139,7 @@ export class ChatWriter {
       this.#tables.insert("acp_session", { conversation_id: chatId, ...agent, session_id: sessionId });
       return;
     }
-    // What the user last chose in the chat would win over `extra`.
+    // The mode that the user last chose in the chat is removed, because it would override the one in `extra`.
     const config = jsonIn(session.session_config);
     const runtime =
       config.runtime && omit(fieldsOf(config.runtime), ["current_mode_id", ...(dropsModel ? MODEL_KEYS : [])]);
@@ -141,17 +147,17 @@ export class ChatWriter {
     this.#tables.update("acp_session", "conversation_id", chatId, changes);
   }
 
-  /** The old chat's pin, in each place where some version keeps it. */
-  #carryPin(beside: Fields, chatId: string): void {
+  /** Copies the old chat's pin to the added chat, in each place where some version of AionUi keeps pins. */
+  #carryPin(oldChat: Fields, chatId: string): void {
     const { sql } = this.#tables;
-    const oldExtra = jsonIn(beside.extra);
+    const oldExtra = jsonIn(oldChat.extra);
     if (oldExtra.pinned) {
       const pin = JSON.stringify(pick(oldExtra, PIN_KEYS));
       sql.run("UPDATE conversations SET extra = json_patch(extra, ?) WHERE id = ?", pin, chatId);
     }
-    if (beside.pinned) this.#tables.update("conversations", "id", chatId, pick(beside, ["pinned", "pinned_at"]));
+    if (oldChat.pinned) this.#tables.update("conversations", "id", chatId, pick(oldChat, ["pinned", "pinned_at"]));
     if (!this.#tables.has(PINS, "item_id")) return;
-    for (const pin of sql.all<Fields>(`SELECT * FROM ${PINS} WHERE item_id = ?`, beside.id)) {
+    for (const pin of sql.all<Fields>(`SELECT * FROM ${PINS} WHERE item_id = ?`, oldChat.id)) {
       this.#tables.insert(PINS, { ...pin, item_id: chatId });
     }
   }

@@ -1,4 +1,5 @@
-// Writes to AionUi's database. It is someone's only copy, so a backup comes first, and all the changes are made or none.
+// Writes to AionUi's database. That may be the user's only copy of their chats, so a backup comes first, and either all
+// the changes are made or none.
 import { refusal } from "../../../protocol/refusal.ts";
 import { Statements } from "../../../store/sqlite.ts";
 import type { Changes, Destination, WriteMeans, Written } from "../../app.ts";

@@ -6,6 +6,7 @@ import { addedId, ChatRows, type PlacedTurn } from "../added-rows.ts";
 import { type Message, messagesOfItems, messagesOfTurn } from "./messages.ts";
 import type { Tables } from "./tables.ts";
 
+/** What the assistant said before the first prompt is written as a turn with this number. */
 const OPENING = 0;
 
 export function readChatRows({ sql }: Tables, chatId: string, marker: Marker): ChatRows {
@@ -19,7 +20,7 @@ export class HistoryWriter {
   readonly #tables: Tables;
   readonly #chatId: string;
   readonly #conversationId: string;
-  /** AionUi orders messages by time alone, so each is later than the one before. */
+  /** The time of the last row so far. AionUi orders messages by time alone, so each new row gets a later one. */
   #lastTime = 0;
 
   constructor(tables: Tables, chatId: string, conversationId: string) {
@@ -28,9 +29,9 @@ export class HistoryWriter {
     this.#conversationId = conversationId;
   }
 
-  /** `present` is undefined for a new chat. */
+  /** Adds the turns that the chat lacks, and rewrites outdated ones. `present` has its rows, unless the chat is new. */
   write({ opening, turns, createdAt }: ChatText, present: ChatRows | undefined): void {
-    if (!present) this.#insert(this.#rowsOf(messagesOfItems(opening, this.#chatId), OPENING), createdAt);
+    if (!present) this.#insert(this.#toRows(messagesOfItems(opening, this.#chatId), OPENING), createdAt);
     const pairs = pairShown(present?.turns ?? [], turns);
     let number = present?.lastNumber ?? OPENING;
     for (const [index, turn] of turns.entries()) {
@@ -40,14 +41,16 @@ export class HistoryWriter {
         if (isOutdated(shown, turn)) this.#rewrite(shown, turn);
         continue;
       }
-      const rows = this.#rowsOfTurn(turn, ++number);
-      const next = pairs.size > 0 ? turns.slice(index).find((each) => pairs.has(each)) : undefined;
-      const latest = ((next && pairs.get(next)?.time) ?? Number.POSITIVE_INFINITY) - rows.length;
-      this.#insert(rows, Math.min(turn.time ?? createdAt, latest));
+      number++;
+      const rows = this.#toTurnRows(turn, number);
+      // Each row takes a millisecond, and all of them have to come before the next turn that the chat already shows.
+      const nextShown = pairs.size > 0 ? turns.slice(index).find((each) => pairs.has(each)) : undefined;
+      const nextTime = (nextShown && pairs.get(nextShown)?.time) ?? Number.POSITIVE_INFINITY;
+      this.#insert(rows, Math.min(turn.time ?? createdAt, nextTime - rows.length));
     }
   }
 
-  #rowsOf(messages: Message[], number: number, turn?: ToldTurn): Fields[] {
+  #toRows(messages: Message[], number: number, turn?: ToldTurn): Fields[] {
     return messages.map(({ type, position, content }, index) => {
       const id = addedId(this.#chatId, this.#conversationId, number, index, index === 0 ? turn : undefined);
       const fields = { type, position, content: JSON.stringify(content), status: "finish" };
@@ -55,8 +58,8 @@ export class HistoryWriter {
     });
   }
 
-  #rowsOfTurn(turn: ToldTurn, number: number): Fields[] {
-    return this.#rowsOf(messagesOfTurn(turn, `${this.#chatId}-${number}`), number, turn);
+  #toTurnRows(turn: ToldTurn, number: number): Fields[] {
+    return this.#toRows(messagesOfTurn(turn, `${this.#chatId}-${number}`), number, turn);
   }
 
   #insert(rows: Fields[], time: number): void {
@@ -66,14 +69,14 @@ export class HistoryWriter {
     }
   }
 
-  /** Row for row, so that the turn keeps its place. */
-  #rewrite({ number, rows: old, endsAt }: PlacedTurn, turn: ToldTurn): void {
-    const rows = this.#rowsOfTurn(turn, number);
-    for (const [index, { rowid }] of old.entries()) {
+  /** Overwrites a turn's old rows one by one, so that the turn keeps its place in the chat. */
+  #rewrite({ number, rowids, endsAt }: PlacedTurn, turn: ToldTurn): void {
+    const rows = this.#toTurnRows(turn, number);
+    for (const [index, rowid] of rowids.entries()) {
       const row = rows[index];
       if (row) this.#tables.update("messages", "rowid", rowid, row);
       else this.#tables.sql.run("DELETE FROM messages WHERE rowid = ?", rowid);
     }
-    this.#insert(rows.slice(old.length), endsAt);
+    this.#insert(rows.slice(rowids.length), endsAt);
   }
 }

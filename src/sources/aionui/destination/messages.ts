@@ -1,10 +1,14 @@
-// The messages of one turn. AionUi 2 fails a whole page of history on a type that it does not know, so there are three.
+// Builds the messages that AionUi shows for a turn. Only three types are used, because AionUi 2 fails a whole page of
+// history on a type that it does not know.
 import type { Fields } from "../../../rpc/message.ts";
 import type { ToolItem, TurnItem } from "../../../shared/conversation.ts";
 import { endsOf } from "../../../shared/wording.ts";
 import type { ToldTurn } from "../../app.ts";
 
-/** The rows are only for the eye, and the session has each output whole. A turn's outputs share the first amount. */
+/**
+ * How many bytes of tool output are shown. The rows are only for display, and the session has each output whole. A
+ * turn's outputs share `ofTurn`, but each gets at least `leastOfCall`.
+ */
 const SHOWN_BYTES = { ofTurn: 1200, leastOfCall: 160, ofPatch: 8000 };
 
 export type Message = { type: string; position: string; content: Fields };
@@ -19,11 +23,11 @@ function shortened(text: string, bytes: number): string {
 function toolCall(item: ToolItem, fallbackId: string, outputBytes: number): Fields {
   const { callId, tool, title, status, output, patch } = item;
   const id = callId ?? fallbackId;
-  // As text, because 1.x shows only the path of a `diff`.
+  // A patch is shown as text, because 1.x shows only the path of a `diff`.
   const texts = [shortened(patch ?? "", SHOWN_BYTES.ofPatch), shortened(output, outputBytes)];
   const update = {
     sessionUpdate: "tool_call",
-    // 1.x and 2.x spell it otherwise, and the upgrade does not rename it.
+    // 1.x and 2.x each have their own spelling of this key, and AionUi's upgrade does not rename it.
     toolCallId: id,
     tool_call_id: id,
     title,
@@ -35,7 +39,7 @@ function toolCall(item: ToolItem, fallbackId: string, outputBytes: number): Fiel
   return { sessionId: "", update };
 }
 
-/** `idPrefix` is for the calls that have no id of Codex's. */
+/** `idPrefix` begins the id that is made up for a tool call which has none from Codex. */
 export function messagesOfItems(items: TurnItem[], idPrefix: string): Message[] {
   const calls = items.filter(({ kind }) => kind === "tool").length;
   const outputBytes = Math.max(SHOWN_BYTES.leastOfCall, Math.floor(SHOWN_BYTES.ofTurn / calls));

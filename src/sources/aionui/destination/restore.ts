@@ -1,4 +1,5 @@
-// Puts a backup in the place of AionUi's database. A plain copy would not do: SQLite would apply the old log to it.
+// Puts a backup in the place of AionUi's database. A plain copy would not do, because SQLite would apply the old
+// database's write-ahead log to it.
 import { chmodSync, closeSync, copyFileSync, existsSync, fsyncSync, openSync, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import Database from "better-sqlite3";
@@ -15,14 +16,14 @@ import { seemsToRun } from "./running.ts";
 
 const PRIVATE = 0o600;
 
-/** A broken database has no `chatIds`, and may have had any chat. */
+/** The database that a restore replaces. If it was broken, `chatIds` is undefined and it may have had any chat. */
 type Before = { backup: string; chatIds?: string[] };
 
 function chatIdsIn(database: Sqlite): string[] {
   return new Statements(database).column("SELECT id FROM conversations");
 }
 
-/** With its log, which may hold its newest rows. */
+/** Copies a database for its owner alone, with its write-ahead log, which may hold its newest rows. */
 function copyPrivately(from: string, to: string): void {
   for (const suffix of ["", "-wal"].filter((each) => existsSync(from + each))) {
     copyFileSync(from + suffix, to + suffix);
@@ -34,7 +35,7 @@ function isSound(database: Sqlite): boolean {
   return database.pragma("integrity_check(1)", { simple: true }) === "ok";
 }
 
-/** Leaves a checked copy of the backup at `draft`, as one file, and gives its chats. */
+/** Leaves a checked copy of the backup at `draft`, as one file, and gives the ids of its chats. */
 function prepareDraft(backup: string, draft: string, store: string): string[] {
   copyPrivately(backup, draft);
   const database = new Database(draft, { fileMustExist: true });
@@ -51,7 +52,10 @@ function prepareDraft(backup: string, draft: string, store: string): string[] {
   }
 }
 
-/** A broken database is the usual reason for a restore. It is then kept as it is, byte for byte. */
+/**
+ * Backs up the database that is about to be replaced. A broken one, which is the usual reason for a restore, is copied
+ * byte for byte.
+ */
 async function backUpPresent(store: string): Promise<Before> {
   const backUpIfSound = async (database: Sqlite): Promise<Before | undefined> =>
     isSound(database) ? { backup: await backUp(database), chatIds: chatIdsIn(database) } : undefined;

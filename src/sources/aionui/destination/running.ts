@@ -1,4 +1,5 @@
-// Signs of a running AionUi that its database does not give: an idle 2.x may have closed all its connections.
+// Looks for a running AionUi by other signs than a lock on its database, as an idle 2.x may have closed all
+// connections.
 import { readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
@@ -6,19 +7,22 @@ import { commandLines } from "../../../process/command-lines.ts";
 import { isRunning } from "../../../process/process-table.ts";
 import { systemOf } from "../../../process/system.ts";
 
-/** The backend, under each name that it has had. */
+/** AionUi's backend program, under each name that it has had. */
 const BACKEND = /(?:^|[\\/\s"])(?:aioncore|aionui-backend|aioncli)(?:\.exe)?"?(?:\s|$)/i;
 const DATA_FOLDER = /\s--data-dir[= ]"?(.+?)"?(?:\s+--|\s*$)/;
 
-function unlessAbsent<Value>(look: () => Value): Value | undefined {
+function unlessAbsent<Value>(read: () => Value): Value | undefined {
   try {
-    return look();
+    return read();
   } catch {
     return undefined;
   }
 }
 
-/** One whose folder cannot be found, such as a relative one, is taken to be this one's. */
+/**
+ * Whether a command line is that of a backend with its data in `folder`. A data folder that cannot be resolved, such as
+ * a relative one, is taken to be this folder.
+ */
 function isBackendOf(folder: string, commandLine: string): boolean {
   const [program = ""] = commandLine.split(/\s--/);
   if (!BACKEND.test(program)) return false;
@@ -27,15 +31,15 @@ function isBackendOf(folder: string, commandLine: string): boolean {
   return (unlessAbsent(() => realpathSync(given)) ?? folder) === folder;
 }
 
-/** The file stays behind, so only the kernel's table says whether it is held. */
+/** The lock file stays behind when AionUi exits, so only the kernel's table in /proc/locks says whether it is held. */
 function holdsInstanceLock(store: string): boolean {
   const inode = statSync(`${store}.instance.lock`, { throwIfNoEntry: false, bigint: true })?.ino;
-  return (
-    inode !== undefined && Boolean(unlessAbsent(() => readFileSync("/proc/locks", "latin1").includes(`:${inode} `)))
-  );
+  if (inode === undefined) return false;
+  const locks = unlessAbsent(() => readFileSync("/proc/locks", "latin1")) ?? "";
+  return locks.includes(`:${inode} `);
 }
 
-/** Electron's lock is a link that names a host and a process. */
+/** Electron's lock is a symbolic link whose target names a machine and a process, as in "laptop-1234". */
 function holdsSingletonLock(store: string): boolean {
   const target = unlessAbsent(() => readlinkSync(join(dirname(dirname(store)), "SingletonLock")));
   const [, host, pid] = /^(.*)-(\d+)$/.exec(target ?? "") ?? [];

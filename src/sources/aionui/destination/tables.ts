@@ -2,7 +2,7 @@ import type { Fields } from "../../../rpc/message.ts";
 import type { Statements } from "../../../store/sqlite.ts";
 import { columnsOf } from "../schema.ts";
 
-/** Writes rows that may name a column which only some versions have. */
+/** Writes rows to AionUi's tables, and leaves out any column that this version of AionUi does not have. */
 export class Tables {
   readonly sql: Statements;
   readonly #columns = new Map<string, string[]>();
@@ -16,9 +16,9 @@ export class Tables {
     return Boolean(this.#columns.get(table)?.includes(column));
   }
 
-  /** It takes the place of a row that a deleted chat of the same id has left behind. */
+  /** Inserts a row. It replaces any with the same key, which a deleted chat of the same id may have left behind. */
   insert(table: string, row: Fields): void {
-    const { names, values } = this.#known(table, row);
+    const { names, values } = this.#toKnownColumns(table, row);
     this.sql.run(
       `INSERT OR REPLACE INTO ${table} (${names.join(", ")}) VALUES (${names.map(() => "?").join(", ")})`,
       ...values,
@@ -26,12 +26,12 @@ export class Tables {
   }
 
   update(table: string, key: string, keyValue: unknown, row: Fields): void {
-    const { names, values } = this.#known(table, row);
+    const { names, values } = this.#toKnownColumns(table, row);
     const assignments = names.map((name) => `${name} = ?`).join(", ");
     if (names.length > 0) this.sql.run(`UPDATE ${table} SET ${assignments} WHERE ${key} = ?`, ...values, keyValue);
   }
 
-  #known(table: string, row: Fields): { names: string[]; values: unknown[] } {
+  #toKnownColumns(table: string, row: Fields): { names: string[]; values: unknown[] } {
     const fields = Object.entries(row).filter(([name, value]) => value !== undefined && this.has(table, name));
     return {
       names: fields.map(([name]) => `"${name.replaceAll('"', '""')}"`),
