@@ -4,13 +4,16 @@ const KEPT_BYTES = 64;
 
 const REMEMBERED_BYTES = 64 * 1024;
 
-/** With its quotes. Thousands of headers hold the same instructions, and comparing is much faster than scanning. */
+/**
+ * The last long string that was cut, with its quotes. Thousands of headers hold the same instructions, and comparing
+ * with these bytes is much faster than scanning for the closing quote.
+ */
 let lastLongString: Buffer = Buffer.alloc(0);
 
 function isLastLongString(line: Buffer, opening: number): boolean {
   const end = opening + lastLongString.length;
-  const mayBe = lastLongString.length > 0 && line[end - 1] === QUOTE;
-  return mayBe && lastLongString.compare(line, opening, end) === 0;
+  const endsAtQuote = lastLongString.length > 0 && line[end - 1] === QUOTE;
+  return endsAtQuote && lastLongString.compare(line, opening, end) === 0;
 }
 
 function closingQuote(line: Buffer, opening: number): number {
@@ -23,15 +26,20 @@ function closingQuote(line: Buffer, opening: number): number {
   return -1;
 }
 
-/** A JSON line as text, with each string past `limit` cut to its start. Instructions and images are most of a rollout. */
+/**
+ * Decodes a JSON line, with each string of more than `limit` bytes cut to its start. Instructions and images are most
+ * of a rollout's bytes, and this avoids decoding and parsing them.
+ */
 export function abridge(line: Buffer, limit: number): string {
   let text = "";
   let copied = 0;
   let opening = line.indexOf(QUOTE);
   while (opening !== -1 && line.length - opening > limit) {
     const closing = closingQuote(line, opening);
+    // The line ends inside a string. An open quote keeps the result invalid, so that the damage is noticed.
     if (closing === -1) return `${text}"`;
     if (closing - opening > limit) {
+      // The kept start ends before its first backslash, so that no escape is cut in half.
       const start = line.toString("utf8", opening + 1, opening + 1 + KEPT_BYTES).split("\\")[0];
       text += line.toString("utf8", copied, opening + 1) + start;
       copied = closing;

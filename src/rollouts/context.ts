@@ -1,39 +1,55 @@
-import type { RolloutSummary, Span } from "./summary.ts";
+import type { RolloutSummary, Span, SummaryTurn } from "./summary.ts";
 
-/** `lost` is how many of its records the model would have seen, and will not. */
+/** A span that no rollback has removed. Its `lost` counts every record that the model should have and will not get. */
 export type LiveSpan = Omit<Span, "unexplained"> & { end: number };
 
-/** What Codex would make of a rollout, cut at `until`, if it were resumed. */
+/** What Codex would give the model if it resumed a rollout that ended at the offset `until`. */
 export type Context = {
   until: number;
-  /** Indexes of the turns that begin before the cut and were not rolled back before it. */
+  /** The indexes of the turns that begin before `until` and were not rolled back before it. */
   turns: Set<number>;
-  /** The spans of those turns, with the compactions that are in force. */
+  /** The spans of the turns in `turns`, and those of the compactions that are in force. */
   spans: LiveSpan[];
-  /** The offset of the last compaction, or 0. What the model saw before it is gone. */
+  /** The offset of the last compaction, or 0. The compaction replaces all that the model saw before it. */
   compactedAt: number;
-  /** Since that compaction. */
+  /** How many records have been lost since the last compaction. */
   lostRecords: number;
 };
 
-function lostIn(summary: RolloutSummary, span: Span): number {
-  const turn = summary.turns[span.turn];
-  const isLastTurn = span.turn === summary.turns.length - 1;
-  if (!turn) return span.lost + span.unexplained;
-  // An unreadable line is harmless if it can only be the displayed twin of something that the model still has.
-  const missingEvents = Number(!turn.isDisplayed) + Math.max(0, turn.modelReplies - turn.displayReplies);
-  const isExplained =
-    !summary.hasCutEvent && turn.modelReplies >= turn.displayReplies && span.unexplained <= missingEvents;
-  const damage = span.lost + (isExplained ? 0 : span.unexplained);
-  // A stitch shows the turns that did not fit, and a review what only the reviewer said.
-  const isShownOnPurpose = span.start < (summary.copyEnd ?? 0) || turn.isReview;
-  if (isShownOnPurpose || span.start !== turn.start) return damage;
-  const wasAnswered = turn.displayReplies > 0 && (turn.wasCompleted || !(isLastTurn || turn.wasAborted));
-  const isOnlyDisplayed = !turn.isInModel || (wasAnswered && turn.modelReplies === 0);
-  return Math.max(damage, Number(isOnlyDisplayed));
+/**
+ * Whether a span's unreadable lines of unknown type can all be display events, which the model does not need. They can
+ * if the turn lacks that many events for what the model's channel holds, and no other cut line accounts for those.
+ */
+function canDamageBeEvents(summary: RolloutSummary, span: Span, turn: SummaryTurn): boolean {
+  if (summary.hasCutEvent || turn.modelReplies < turn.displayReplies) return false;
+  const missingEvents = Number(!turn.isDisplayed) + turn.modelReplies - turn.displayReplies;
+  return span.unexplained <= missingEvents;
 }
 
-/** With only the rollbacks before `until`, and without all that followed a rebuilt history up to one that cut it. */
+/** Whether a client is shown a turn's prompt or answer that the model's channel lacks. */
+function isOnlyDisplayed(turn: SummaryTurn, isLastTurn: boolean): boolean {
+  if (!turn.isInModel) return true;
+  const hasFinished = turn.wasCompleted || !(isLastTurn || turn.wasAborted);
+  return hasFinished && turn.displayReplies > 0 && turn.modelReplies === 0;
+}
+
+function lostIn(summary: RolloutSummary, span: Span): number {
+  const turn = summary.turns[span.turn];
+  if (!turn) return span.lost + span.unexplained;
+  const damage = span.lost + (canDamageBeEvents(summary, span, turn) ? 0 : span.unexplained);
+  // Some text is displayed without the model on purpose: in a stitch the turns that did not fit, and in a review what
+  // only the reviewer said.
+  const isShownOnPurpose = span.start < (summary.copyEnd ?? 0) || turn.isReview;
+  const isFirstSpanOfTurn = span.start === turn.start;
+  if (isShownOnPurpose || !isFirstSpanOfTurn) return damage;
+  const isLastTurn = span.turn === summary.turns.length - 1;
+  return Math.max(damage, Number(isOnlyDisplayed(turn, isLastTurn)));
+}
+
+/**
+ * Applies the rollbacks before `until` that reached into a rebuilt history. Such a rollback also removes every span
+ * between the compaction and itself. Later rollbacks are taken off the compaction's `cuts`.
+ */
 function withCutsBefore(spans: LiveSpan[], until: number): LiveSpan[] {
   let cutUntil = 0;
   return spans.flatMap((span) => {
@@ -52,14 +68,20 @@ export function contextOf(summary: RolloutSummary, until: number = summary.offse
   }
   const live = summary.spans.flatMap((span, index): LiveSpan[] => {
     const { unexplained, ...kept } = span;
-    const isVoid = (span.compaction?.voidedAt ?? until) < until;
-    if (span.start >= until || isVoid || (span.turn !== -1 && !turns.has(span.turn))) return [];
-    return [{ ...kept, lost: lostIn(summary, span), end: Math.min(until, summary.spans[index + 1]?.start ?? until) }];
+    const voidedAt = span.compaction?.voidedAt;
+    const isVoid = voidedAt !== undefined && voidedAt < until;
+    const isOfRemovedTurn = span.turn !== -1 && !turns.has(span.turn);
+    if (span.start >= until || isVoid || isOfRemovedTurn) return [];
+    const end = Math.min(until, summary.spans[index + 1]?.start ?? until);
+    return [{ ...kept, lost: lostIn(summary, span), end }];
   });
   const spans = withCutsBefore(live, until);
   const compactedAt = spans.findLast((span) => span.compaction)?.start ?? 0;
-  const lostSince = (): number => spans.reduce((sum, span) => sum + (span.start >= compactedAt ? span.lost : 0), 0);
+  const countLost = (): number => spans.reduce((sum, span) => sum + (span.start >= compactedAt ? span.lost : 0), 0);
+  // A file that is torn in the middle of a turn has lost the rest of that turn, even if the cut line itself was
+  // harmless.
   const last = spans.at(-1);
-  if (last && summary.isTorn && until >= summary.offset && lostSince() === 0) last.lost = 1;
-  return { until, turns, spans, compactedAt, lostRecords: lostSince() };
+  const includesTornEnd = summary.isTorn && until >= summary.offset;
+  if (last && includesTornEnd && countLost() === 0) last.lost = 1;
+  return { until, turns, spans, compactedAt, lostRecords: countLost() };
 }

@@ -1,11 +1,13 @@
+// Parses the payload of an `event_msg` line: what clients display, and the events that mark tasks and rollbacks.
 import * as z from "zod";
 import { isInjected } from "./injected-text.ts";
 import { readPolicy } from "./read-policy.ts";
 import { IGNORED, type RolloutRecord } from "./record.ts";
 
 /**
- * When Codex rewrites a file of 0.98 or earlier as paginated, it makes up a task for each turn, under such an id. Each
- * begins and ends one line too late, after the next prompt, so they are passed over and the file reads as it did before.
+ * When Codex rewrites a file of 0.98 or earlier as paginated, it makes up a task for each turn, with an id such as
+ * "rollout-3". Each of these begins and ends one line too late, after the next prompt. They are therefore ignored, and
+ * the file reads as it did before the rewrite.
  */
 const MADE_UP_TASK = /^rollout-\d+$/;
 
@@ -57,18 +59,18 @@ function readCompletedItem(item: z.infer<typeof completedItem>, time: number | n
 export function readDisplayEvent(payload: unknown, time: number | null): RolloutRecord {
   const event = displayEvent.safeParse(payload).data;
   switch (event?.type) {
-    case "user_message":
-      // Early versions displayed their injected messages too, under another `kind`.
-      return (event.kind ?? "plain") === "plain"
-        ? { kind: "prompt", channel: "display", text: event.message, time }
-        : IGNORED;
+    case "user_message": {
+      // Early versions also displayed the messages that Codex injected, with a `kind` other than "plain".
+      const isTyped = (event.kind ?? "plain") === "plain";
+      return isTyped ? { kind: "prompt", channel: "display", text: event.message, time } : IGNORED;
+    }
     case "agent_message":
       return { kind: "reply", channel: "display", text: event.message };
     case "agent_reasoning":
       return { kind: "reasoning", channel: "display", text: event.text };
     case "item_completed": {
       const record = readCompletedItem(event.item, time);
-      // A rewrite keeps those too, and drops their `kind`.
+      // A rewrite as paginated keeps the injected messages that early versions displayed, but drops their `kind`.
       const wasInjected =
         record.kind === "prompt" && MADE_UP_TASK.test(String(event.turn_id)) && isInjected(record.text);
       return wasInjected ? IGNORED : record;

@@ -1,8 +1,10 @@
-// What editors and Codex's app put around a prompt: the open files, a selection, or an attached file's text.
+// Removes what editors and Codex's app put around a prompt: the open files, a selection, or an attached file's text.
 import { typedText } from "../sources/prompts.ts";
 
 const REQUEST_MARKER = /## My request(?: for Codex)?:/;
-/** A selection can hold the marker too, so the last one that begins a line counts. */
+/**
+ * A selected text can hold the request's heading too, so the last heading that begins a line is the one that counts.
+ */
 const CONTEXT_THEN_REQUEST = /^\s*# .*\n## My request(?: for Codex)?:(.*)$/s;
 const OPENING_OF_ATTACHMENT = '\n<context ref="';
 const END_OF_ATTACHMENT = "\n</context>";
@@ -13,7 +15,7 @@ export function ideRequestIn(prompt: string): string | undefined {
   return marker ? prompt.slice(marker.index + marker[0].length) : undefined;
 }
 
-/** codex-acp sends a link to each attached file, and then its text. The link stays. */
+/** Removes the text of each attached file. codex-acp sends a link to the file before its text, and that link stays. */
 function withoutAttachedText(prompt: string): string {
   const [start = "", ...attachments] = prompt.split(OPENING_OF_ATTACHMENT);
   const afterEnd = (text: string): string => {

@@ -1,4 +1,4 @@
-// Notes, as a rollout is read, what a strict service would refuse in it, and what the service has said.
+// Notes, as a rollout is read, what a strict service would refuse in it, and the errors that its turns ended with.
 import { crc32 } from "node:zlib";
 import type { Fields } from "../rpc/message.ts";
 import {
@@ -12,7 +12,7 @@ import {
 import type { Size } from "./size.ts";
 import type { RolloutSummary } from "./summary.ts";
 
-/** Providers that repeat ids count from zero in each answer, so a repeat is never far away. */
+/** Providers that repeat ids count from zero in each answer, so a repeat is always among this many recent ids. */
 const REMEMBERED_IDS = 64;
 const MOST_FAILURES = 8;
 const REPORT_CHARS = 2000;
@@ -34,7 +34,10 @@ function hasBadCallId(summary: RolloutSummary, item: Fields): boolean {
   return !isUsableCallId(callId) || isRepeated(summary, `call ${callId}`);
 }
 
-/** Codex drops an output whose call is nowhere, but sends one whose call comes only after it. */
+/**
+ * Whether an item is a call that follows its own output. Codex drops an output that has no call at all, but sends one
+ * whose call comes later. An output with no call so far is noted in `lastOrphan`.
+ */
 function comesAfterItsOutput(summary: RolloutSummary, item: Fields): boolean {
   const { call_id: callId } = item;
   if (typeof callId !== "string") return false;
@@ -43,12 +46,15 @@ function comesAfterItsOutput(summary: RolloutSummary, item: Fields): boolean {
   return false;
 }
 
-/** Adds an item's flaws to its size. `isAbridged`: its longest strings were not read, so they cannot be judged. */
+/**
+ * Counts an item's flaws in its size. If `isAbridged`, the item's longest strings were not decoded, so its arguments
+ * cannot be judged.
+ */
 export function noteFlaws(summary: RolloutSummary, item: Fields, size: Size, isAbridged: boolean): void {
   if (!isAbridged && isMalformedCall(item)) size.malformedCalls = 1;
   if (comesAfterItsOutput(summary, item) || hasBlankArguments(item)) size.mendableCalls = 1;
   const badIds = Number(hasBadItemId(summary, item)) + Number(hasBadCallId(summary, item));
-  // The bridge has given these their ids, and a copy must never seem to need another for one of them.
+  // The bridge chose the ids of the items that it copied. Counting them would make a copy seem to need another copy.
   const isCopied = summary.header.isStitch && summary.copyEnd === null;
   if (badIds > 0 && !isCopied) size.badIds = badIds;
 }
@@ -63,7 +69,7 @@ export function noteFailure(summary: RolloutSummary, report: string): void {
   summary.failures = [...summary.failures, failure].slice(-MOST_FAILURES);
 }
 
-/** The service has taken the history since, or it is no longer the history that was refused. */
+/** Called when the failures no longer apply: the service has accepted the history since, or the history has changed. */
 export function forgetFailures(summary: RolloutSummary): void {
   if (summary.failures.length > 0) summary.failures = [];
 }

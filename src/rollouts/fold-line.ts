@@ -1,3 +1,4 @@
+// Builds a rollout's summary, one line at a time.
 import type { Line } from "../rpc/line-splitter.ts";
 import { imprint } from "../shared/imprint.ts";
 import { forgetFailures, forgetIds, noteFailure, noteFlaws } from "./flaws.ts";
@@ -11,8 +12,8 @@ import {
   noteCount,
   noteNewModel,
   takeCompaction,
-  takeRollback,
 } from "./rewrites.ts";
+import { applyRollback } from "./rollbacks.ts";
 import { addSize, sizeOf } from "./size.ts";
 import { currentSpan, type RolloutSummary } from "./summary.ts";
 import { settlePending, takeDisplayedPrompt, takeReviewStart, takeTaskStart, takeUserItem } from "./turn-boundaries.ts";
@@ -23,22 +24,24 @@ const MAX_RECENT_CALLS = 256;
 const ENDING_CHARS = 40;
 const FRAGMENT_BYTES = 400;
 const BLANK_LINE_BYTES = 2;
+/** The types of line that more of the same turn always follows. */
 const OPENS_MORE = /"type":\s*"(task_started|turn_context|world_state|user_message|agent_reasoning|item_completed)"/;
 
-/** The start of a line without its time, which a retried write renews. */
+/** The start of a line without its timestamp, since Codex writes a new timestamp when it retries a failed write. */
 function fragmentOf(line: Line): string {
   const bytes = Buffer.isBuffer(line) ? line : line.head;
   const text = bytes.toString("latin1", 0, FRAGMENT_BYTES).trimEnd();
   return text.replace(/^\{"timestamp":"[^"]*/, '{"timestamp":"');
 }
 
-/** Whether a turn would have gone on after this line. */
+/** Whether a turn would have gone on after this unreadable line, so that a file which ends here has lost more. */
 function leavesTurnOpen(summary: RolloutSummary, line: Line): boolean {
   const turn = summary.turns.at(-1);
   const start = fragmentOf(line);
   if (summary.pending?.isInjected === false || summary.isMidTurn || OPENS_MORE.test(start)) return true;
-  const displayed = (turn?.displayReplies ?? 0) + Number(start.includes('"agent_message"'));
-  return turn !== undefined && !turn.wasAborted && turn.modelReplies < Math.max(1, displayed);
+  if (turn === undefined || turn.wasAborted) return false;
+  const displayedReplies = turn.displayReplies + Number(start.includes('"agent_message"'));
+  return turn.modelReplies < Math.max(1, displayedReplies);
 }
 
 function takeDamage(summary: RolloutSummary, line: Line, cost: "none" | "context" | "unknown"): void {
@@ -60,8 +63,11 @@ function takeReply(summary: RolloutSummary, channel: Channel, text: string): voi
   }
   const reply = imprint(text);
   if (!turn || reply === "") return;
-  turn[channel === "model" ? "modelReplies" : "displayReplies"]++;
-  if (!turn.replies.includes(reply)) turn.replies[Math.min(turn.replies.length, MAX_REPLIES - 1)] = reply;
+  if (channel === "model") turn.modelReplies++;
+  else turn.displayReplies++;
+  if (turn.replies.includes(reply)) return;
+  // Once the list is full, its last place always holds the newest reply.
+  turn.replies[Math.min(turn.replies.length, MAX_REPLIES - 1)] = reply;
 }
 
 function takeCall(summary: RolloutSummary, callId: string | null): void {
@@ -74,11 +80,15 @@ function takeCall(summary: RolloutSummary, callId: string | null): void {
 }
 
 function takeOutput(summary: RolloutSummary, callId: string): void {
-  // Codex drops an output whose call is gone. An unreadable line may have been counted for that call already.
+  // Codex drops an output whose call is gone, so a record is lost. If the span has a loss already, that may be the
+  // unreadable line of this same call, and nothing is added.
   if (!summary.recentCalls.includes(callId)) currentSpan(summary).lost ||= 1;
 }
 
-/** Older versions write a turn's settings after its prompt, and again for each request. Newer ones write them before it. */
+/**
+ * Gives recorded settings to the turn that they belong to. Older versions write a turn's settings after its prompt, and
+ * again for each request. Newer versions write them before the prompt.
+ */
 function takeSettings(summary: RolloutSummary, settings: TurnSettings): void {
   const turn = summary.turns.at(-1);
   const isForThisTurn = turn !== undefined && !turn.hasOwnSettings && !turn.wasCompleted && turn.replies.length === 0;
@@ -87,7 +97,11 @@ function takeSettings(summary: RolloutSummary, settings: TurnSettings): void {
   summary.areSettingsForNextTurn = !isForThisTurn;
 }
 
-/** A stitch holds no count but its last line. Older ones end without it, so their first lies in a later task. */
+/**
+ * In a stitch, the first count of tokens marks where the bridge's copy ends, because the bridge writes one only as its
+ * last line. Older stitches end without one, so their first count lies in a later task, and the copy ends where that
+ * task starts.
+ */
 function takeTokenCount(summary: RolloutSummary, tokens: number, end: number): void {
   const { header, task } = summary;
   const endsCopy = header.isStitch && summary.copyEnd === null;
@@ -103,10 +117,14 @@ function takeTokenCount(summary: RolloutSummary, tokens: number, end: number): v
 function takeThreadSettings(summary: RolloutSummary, provider: string | null, saved: SavedSettings): void {
   summary.saved = saved;
   summary.openedOn = provider ?? summary.openedOn;
+  // Settings that are applied between two tasks, after some turns, show that a Codex has resumed the session.
   if (!summary.task?.isOpen && summary.turns.length > 0) summary.resumedAfter ??= summary.turns.length;
 }
 
-/** A turn that fails in the compaction before it records no settings. It had those that the thread was last given. */
+/**
+ * Notes a failed turn. One that fails in the compaction before it records no settings of its own, so it is given those
+ * that the thread last had.
+ */
 function takeFailure(summary: RolloutSummary, report: string): void {
   const { turns, saved, task, isMidTurn } = summary;
   const turn = task?.hasPrompt ? turns.at(-1) : undefined;
@@ -120,10 +138,15 @@ function takeTurnEnd(summary: RolloutSummary, outcome: "completed" | "aborted" |
   summary.reviewTasks = null;
   if (summary.task) summary.task.isOpen = false;
   const turn = summary.turns.at(-1);
-  if (turn && outcome === "completed") turn.wasCompleted = true;
-  if (turn && outcome === "aborted" && !turn.wasCompleted) turn.isCutShort = turn.wasAborted = true;
+  if (!turn) return;
+  if (outcome === "completed") turn.wasCompleted = true;
+  if (outcome === "aborted" && !turn.wasCompleted) {
+    turn.wasAborted = true;
+    turn.isCutShort = true;
+  }
 }
 
+/** After a record of these kinds, no display event can still follow for the pending message. */
 const SHOWS_AN_ANSWER = new Set(["reply", "reasoning", "call", "turn-end", "rollback"]);
 
 function apply(summary: RolloutSummary, record: RolloutRecord, line: Line, isThorough: boolean): void {
@@ -164,7 +187,7 @@ function apply(summary: RolloutSummary, record: RolloutRecord, line: Line, isTho
       takeCompaction(summary, record, offset);
       break;
     case "rollback":
-      takeRollback(summary, record.turns, offset);
+      applyRollback(summary, record.turns, offset);
       forgetIds(summary);
       forgetFailures(summary);
       break;
@@ -209,18 +232,22 @@ function take(summary: RolloutSummary, record: RolloutRecord, line: Line, isThor
     record.kind === "reply" ? { start: summary.offset, ending: record.text.slice(-ENDING_CHARS) } : null;
 }
 
-/** Adds the line at `summary.offset` to the summary. Damage and sizes are whole only if `isThorough`. */
-export function foldLine(summary: RolloutSummary, line: Line, isThorough: boolean): void {
-  const record = readRecord(line, summary.header.format === "bare", isThorough);
+/** Codex retries a failed write on a new line. If this line repeats the cut line before it, nothing was lost. */
+function forgiveRetriedWrite(summary: RolloutSummary, record: RolloutRecord, line: Line): void {
   const { fragment } = summary;
   summary.fragment = null;
-  if (fragment && record.kind !== "damaged" && fragmentOf(line).startsWith(fragment.text)) {
-    currentSpan(summary)[fragment.cost]--;
-  }
+  const isRetry = fragment && record.kind !== "damaged" && fragmentOf(line).startsWith(fragment.text);
+  if (isRetry) currentSpan(summary)[fragment.cost]--;
+}
+
+/** Adds the line at `summary.offset` to the summary. Damage and sizes are counted in full only if `isThorough`. */
+export function foldLine(summary: RolloutSummary, line: Line, isThorough: boolean): void {
+  const record = readRecord(line, summary.header.format === "bare", isThorough);
+  forgiveRetriedWrite(summary, record, line);
   if (record.kind === "damaged") summary.isTorn = leavesTurnOpen(summary, line);
   else if (line.length > BLANK_LINE_BYTES) summary.isTorn = false;
-  const isInPaginatedTurn = summary.header.format === "paginated" && record.kind === "prompt";
-  summary.hasUnnumberedLines ||= isInPaginatedTurn && !fragmentOf(line).includes('"ordinal"');
+  const isPaginatedPrompt = summary.header.format === "paginated" && record.kind === "prompt";
+  summary.hasUnnumberedLines ||= isPaginatedPrompt && !fragmentOf(line).includes('"ordinal"');
   take(summary, record, line, isThorough);
   summary.offset += line.length;
   summary.lines++;

@@ -1,20 +1,28 @@
+/** What the first line of a rollout says. This type is apart from its parser so that using it does not load zod. */
 export type Header = {
   id: string | null;
+  /** `bare` is the oldest format, with no envelope around its items. See README.md in this folder. */
   format: "bare" | "envelope" | "paginated" | "unreadable";
   hasByteOrderMark: boolean;
   cwd: string | null;
+  /** The kind of program that began the session, such as "mcp" or "cli". Null in versions that wrote none. */
   source: string | null;
   provider: string | null;
-  /** The ChatGPT account that began it, in the versions that record one. */
+  /** The ChatGPT account that began the session, in the versions that record one. */
   account?: string;
-  /** A fork, a sub-agent or a stitched copy: it may repeat a conversation's text, but no host ran it. */
+  /** The session is a fork, a sub-agent or a stitch, so it may repeat a conversation's text although no host ran it. */
   isDerived: boolean;
-  /** The bridge wrote it. A fork of a stitch is not one. */
+  /** The bridge wrote this rollout. A fork of a stitch is not a stitch. */
   isStitch: boolean;
-  /** The conversation that it was stitched for or, once Codex has rewritten the header, the tag in its id. */
+  /**
+   * The conversation that a stitch was made for. Once Codex has rewritten the header, only the tag in its id is left.
+   */
   stitchedFor: string | null;
   forkedFrom: string | null;
-  /** The earlier file whose start this one continues. `rolloutId` is null if the reference cannot be read. */
+  /**
+   * Set after a revert: this file continues the first `bytes` of an earlier file. `rolloutId` is null if the reference
+   * cannot be read.
+   */
   base: { rolloutId: string | null; bytes: number } | null;
 };
 

@@ -31,8 +31,9 @@ const historyBase = z.object({ thread_id: z.string(), end_byte_offset: z.number(
 
 function sourceOf({ source, cli_version }: z.infer<typeof envelopeHeader>["payload"]): string | null {
   if (source === undefined || source === null) return null;
-  // Codex reads an absent source as "vscode", and writes that when it rewrites a file from before the field.
+  // Codex 0.44 and earlier wrote no source. A later Codex that rewrites such a file fills in its default, "vscode".
   if (source === "vscode" && /^0\.([1-3]\d|4[0-4])\./.test(cli_version ?? "")) return null;
+  // A source with details is an object whose one key names its kind, such as `{ subagent: … }`.
   return typeof source === "string" ? source : (Object.keys(source)[0] ?? "unknown");
 }
 

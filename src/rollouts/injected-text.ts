@@ -19,7 +19,10 @@ const IMAGE_WRAPPER = /^<\/?image\b[^>]*>$/;
 const FIXED_WARNING =
   /^Warning: (The maximum number of unified exec processes|apply_patch was requested via|Your account was flagged)/;
 
-/** Codex and the bridge put text of their own into user-role messages. Both markers are needed: a user may well start with `<`. */
+/**
+ * Whether a part of a user-role message was put there by Codex or the bridge, and not typed by the user. A tag counts
+ * only if the text also ends with its closing tag, since a user may well begin a prompt with `<`.
+ */
 export function isInjected(part: string): boolean {
   const text = part.trim();
   const tag = OPENING_TAG.exec(text)?.[1];
@@ -28,6 +31,7 @@ export function isInjected(part: string): boolean {
   return IMAGE_WRAPPER.test(text) || FIXED_WARNING.test(text);
 }
 
+/** Extracts the workspace from the environment that Codex injects. A header of the bare format does not name one. */
 export function workspaceIn(injected: string): string | undefined {
   return /<cwd>(.*?)<\/cwd>|Current working directory: (.*)/.exec(injected)?.slice(1).find(Boolean);
 }

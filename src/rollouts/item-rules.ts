@@ -1,10 +1,10 @@
-// What a model's service asks of each item of a history. It refuses the whole request for one that falls short.
+// The rules that a model's service has for each item of a history. One item that breaks them fails the whole request.
 import { isPlainObject } from "es-toolkit";
 import type { Fields } from "../rpc/message.ts";
 import { parseJson } from "../shared/json.ts";
 
 const USABLE_ID = /^[\w-]{1,64}$/;
-/** Codex leaves any other id out of its requests. */
+/** Codex sends an item's id only if it has a prefix and an underscore, as "msg_1" has. It leaves any other id out. */
 const SENT_ID = /^[^_]+_./s;
 const TOOL_NAME = /^[\w-]{1,128}$/;
 const ID_PREFIXES: Record<string, string> = {
@@ -40,7 +40,7 @@ export function isToolItem(item: Fields): boolean {
   return isToolOutput(item) || String(item.type).endsWith("_call");
 }
 
-/** Some models write no arguments at all for a tool that takes none. That can be mended with no loss. */
+/** Some models write no arguments at all for a tool that takes none. A copy can mend such a call with no loss. */
 export function hasBlankArguments({ type, arguments: given }: Fields): boolean {
   return type === "function_call" && String(given).trim() === "";
 }

@@ -4,7 +4,10 @@ import { lastLinesOf } from "./rollout-lines.ts";
 
 const TAIL_BYTES = 128 * 1024;
 
-/** When the model was last given or said something in a plain rollout, if that is past `after`. Only its end is read. */
+/**
+ * Reads when the model was last given or said something in an uncompressed rollout, or gives undefined if that was not
+ * later than `after`. Only the file's end is read. If that has no item, the file's own time is used.
+ */
 export function lastSaidAt(path: string, after: number): number | undefined {
   const stamp = tryStampOf(path);
   if (!stamp || stamp.modifiedAt <= after) return undefined;

@@ -1,11 +1,11 @@
-// How a line is known without parsing it. Every reader of rollouts takes its patterns from here.
+// Patterns that recognise a line without parsing it. Every reader of rollouts takes its patterns from here.
 import type { Header } from "./header-facts.ts";
 
 const SNIFFED_BYTES = 240;
 const LINE_TYPE = /^\{[^{]*?"type":\s*"(\w+)"/;
 const LINE_TIME = /^\{"timestamp":"([^"]+)"/;
 
-/** Each is tested on a line's head. */
+/** Each pattern is tested on a line's head, which is its first bytes as `decodeLineHead` gives them. */
 export const HEADS = {
   turnSettings: /"type":\s*"turn_context"/,
   threadSettings: /"type":\s*"thread_settings_applied"/,
@@ -23,7 +23,10 @@ export const HEADS = {
 
 type Marks = { prompt: Buffer; reply: Buffer };
 
-/** A line with a mark is only worth parsing. `readRecord` says what it is. */
+/**
+ * Bytes that every displayed prompt or reply holds, by format. Other lines can hold them too, so a line that is found
+ * by a needle still has to be parsed with `parseRolloutLine`.
+ */
 export const MARKS: Partial<Record<Header["format"], Marks>> = {
   envelope: { prompt: Buffer.from('user_message"'), reply: Buffer.from('agent_message"') },
   paginated: { prompt: Buffer.from('UserMessage"'), reply: Buffer.from('AgentMessage"') },
@@ -38,6 +41,7 @@ export function typeIn(head: string): string {
   return LINE_TYPE.exec(head)?.[1] ?? "";
 }
 
+/** Gives Unix milliseconds, or NaN if the line does not begin with a timestamp. */
 export function timeIn(head: string): number {
   return Date.parse(LINE_TIME.exec(head)?.[1] ?? "");
 }

@@ -3,7 +3,7 @@ import { fieldsOf } from "../rpc/message.ts";
 import { isInjected } from "./injected-text.ts";
 import { LOST_CONTEXT, type RolloutRecord } from "./record.ts";
 
-/** Kinds of content that other APIs have, and Codex's messages do not. */
+/** Types of content that other APIs have and Codex's messages do not, so Codex cannot read a message with one. */
 const FOREIGN_PARTS = new Set(["text", "refusal"]);
 
 /** Codex's JSON reader refuses half of a surrogate pair. */
@@ -31,7 +31,8 @@ function fromMessage({ role, content }: z.infer<typeof message>, time: number | 
   if (role === "assistant") return { kind: "reply", channel: "model", text: texts.join("") };
   if (role !== "user") return { kind: "other-context" };
   const typed = texts.filter((text) => !isInjected(text));
-  if (typed.length === 0 && texts.length === content.length) return { kind: "injected", text: texts.join("") };
+  const isAllInjected = typed.length === 0 && texts.length === content.length;
+  if (isAllInjected) return { kind: "injected", text: texts.join("") };
   return { kind: "prompt", channel: "model", text: typed.join(""), time };
 }
 
@@ -81,7 +82,7 @@ function meaningOf(item: unknown, time: number | null): RolloutRecord {
   }
 }
 
-/** Reads a response item. Codex skips one of a known type that has the wrong shape, so that is damage. */
+/** Parses a response item. Codex skips an item of a known type that has the wrong shape, so that counts as damage. */
 export function readModelItem(item: unknown, time: number | null): RolloutRecord {
   const record = meaningOf(item, time);
   return record.kind === "damaged" ? record : Object.assign(record, { item: fieldsOf(item) });

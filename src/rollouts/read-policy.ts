@@ -1,3 +1,4 @@
+// Turns the permissions that any version of Codex has recorded into one `Policy`.
 import * as z from "zod";
 import { EVERYWHERE, isWithin, type Policy, SLASH_TMP, TMPDIR } from "../shared/permissions/policy.ts";
 
@@ -5,7 +6,7 @@ import { EVERYWHERE, isWithin, type Policy, SLASH_TMP, TMPDIR } from "../shared/
 const ALWAYS_PROTECTED = /[/\\]\.(git|agents|codex|aws)$/;
 
 const sandboxFields = z.object({
-  // Codex 0.46 and earlier call it `mode`.
+  // Codex 0.46 and earlier write `mode` where later versions write `type`.
   type: z.string().optional(),
   mode: z.string().optional(),
   writable_roots: z.array(z.string()).default([]),
@@ -60,7 +61,8 @@ function accessInSandbox(sandbox: z.infer<typeof sandboxFields>, cwd: string | n
   switch (sandbox.type ?? sandbox.mode) {
     case "danger-full-access":
       return { ...NO_ACCESS, writable: [EVERYWHERE], hasNetwork: true };
-    // The limits of a sandbox outside Codex are not recorded. It is taken to have allowed the workspace.
+    // Codex does not record the limits of a sandbox outside itself, so such a one is taken to have allowed the
+    // workspace.
     case "external-sandbox":
     case "workspace-write": {
       const writable = [cwd ?? [], sandbox.writable_roots].flat();
@@ -73,6 +75,9 @@ function accessInSandbox(sandbox: z.infer<typeof sandboxFields>, cwd: string | n
   }
 }
 
+/**
+ * Gives the path or pattern that a rule names. A special place becomes the workspace's path, or a name like ":root".
+ */
 function placeOf({ path: { path, pattern, value } }: Entry, cwd: string | null): string {
   if (!value) return path ?? pattern ?? "";
   const isInWorkspace = /^(project_roots|workspace_roots|current_working_directory)$/.test(value.kind);
@@ -95,16 +100,18 @@ function accessInEntries(entries: Entry[], cwd: string | null, hasNetwork: boole
 
 function accessOf(recorded: Settings, cwd: string | null): Access | undefined {
   const { sandbox_policy: sandbox, permission_profile: profile } = recorded;
-  const summary = sandbox ? accessInSandbox(sandbox, cwd) : undefined;
-  const hasNetwork = summary?.hasNetwork ?? profile?.network === "enabled";
-  // Only the entries hold denials and read-only parts. The sandbox policy beside them is a summary.
+  const coarse = sandbox ? accessInSandbox(sandbox, cwd) : undefined;
+  const hasNetwork = coarse?.hasNetwork ?? profile?.network === "enabled";
+  // Only the file system's entries hold denials and read-only parts, so they come before the coarser sandbox policy.
   const entries = (profile?.file_system ?? recorded.file_system_sandbox_policy)?.entries;
   if (entries?.length) return accessInEntries(entries, cwd, hasNetwork);
-  if (summary || !profile) return summary;
+  if (coarse) return coarse;
+  if (!profile) return undefined;
+  // A profile with no entries puts no limit on the file system.
   return { ...NO_ACCESS, writable: [EVERYWHERE], hasNetwork: hasNetwork || profile.type === "disabled" };
 }
 
-/** The policy in a `turn_context`, or in a thread's settings. Null if it cannot be read. */
+/** Parses the policy in a `turn_context`, or in a thread's settings. Null if it cannot be read. */
 export function readPolicy(payload: unknown): Policy | null {
   const recorded = settings.safeParse(payload).data;
   if (!recorded) return null;

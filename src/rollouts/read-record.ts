@@ -11,8 +11,10 @@ import { readModelItem } from "./model-items.ts";
 import { readPolicy } from "./read-policy.ts";
 import { IGNORED, LOST_CONTEXT, type RolloutRecord } from "./record.ts";
 
+/** Longer strings in a `turn_context` are taken to be instructions, and are not decoded. */
 const SETTINGS_STRING_BYTES = 512;
 const DISPLAY_ONLY_TYPES = new Set(["event_msg", "turn_context", "world_state", "token_usage_record"]);
+/** Text by which a cut line shows that it held something for the model, even if its start is gone. */
 const CONTEXT_MARKS = ['"response_item"', '"compacted"', "thread_rolled_b", '"role":', 'put_text"', '"function_call'];
 const CONTEXT_TYPES = new Set(["response_item", "compacted"]);
 
@@ -39,18 +41,21 @@ function readCompaction(payload: unknown): RolloutRecord {
 }
 
 function readDamage(bytes: Buffer): RolloutRecord {
-  const type = typeIn(headOf(bytes));
-  // A failed write can leave a fragment on the line of the next record, and then Codex loses both.
+  // The whole line is searched, since a failed write can leave a fragment in front of the next record. Codex loses
+  // both.
   if (CONTEXT_MARKS.some((mark) => bytes.includes(mark))) return LOST_CONTEXT;
-  return { kind: "damaged", cost: DISPLAY_ONLY_TYPES.has(type) && !bytes.includes(0) ? "none" : "unknown" };
+  // Zero bytes may have replaced any number of other records, whatever the line's start says.
+  const isDisplayOnly = DISPLAY_ONLY_TYPES.has(typeIn(headOf(bytes))) && !bytes.includes(0);
+  return { kind: "damaged", cost: isDisplayOnly ? "none" : "unknown" };
 }
 
-/** The oldest format wrapped an output in an object, which no later Codex reads. */
+/** Unwraps a tool's output. The bare format stored it as `{ content }`, which no later Codex reads. */
 function withOutputAsText(item: Fields): Fields {
   const { content } = fieldsOf(item.output);
   return typeof content === "string" ? { ...item, output: content } : item;
 }
 
+/** Says what a line means, once it has been parsed as JSON. `isBare` says that the rollout has the bare format. */
 export function readParsedRecord(line: Fields, isBare: boolean): RolloutRecord {
   if (isBare) return typeof line.type === "string" ? readModelItem(withOutputAsText(line), null) : IGNORED;
   if (typeof line.type !== "string") return { kind: "damaged", cost: "unknown" };
@@ -70,16 +75,23 @@ export function readParsedRecord(line: Fields, isBare: boolean): RolloutRecord {
   }
 }
 
-/** Reads a line after the header. Unless `isThorough`, lines that cannot help matching are passed over unparsed. */
+/** The length past which a line's strings are cut before it is parsed, or undefined to parse the line whole. */
+function chooseStringLimit(head: string, isHuge: boolean): number | undefined {
+  if (typeIn(head) === "turn_context") return SETTINGS_STRING_BYTES;
+  return isHuge ? HUGE_STRING_BYTES : undefined;
+}
+
+/** Parses any line after the header. Unless `isThorough`, lines that cannot help matching are ignored unparsed. */
 export function readRecord(line: Line, isBare: boolean, isThorough: boolean): RolloutRecord {
   if (!Buffer.isBuffer(line)) return readDamage(line.head);
   const head = headOf(line);
   if (!isThorough && HEADS.ofNoUseForMatching.test(head)) return IGNORED;
-  if (line.length === head.length && head.trim() === "") return IGNORED;
+  const isBlank = line.length === head.length && head.trim() === "";
+  if (isBlank) return IGNORED;
   const isHuge = line.length > HUGE_LINE_BYTES;
+  // The JSON parser never sees the long strings of a huge line, so it would miss zero bytes in them.
   if (!isUtf8(line) || (isHuge && line.includes(0))) return readDamage(line);
-  const isSettings = typeIn(head) === "turn_context";
-  const longestString = isSettings ? SETTINGS_STRING_BYTES : isHuge ? HUGE_STRING_BYTES : undefined;
+  const longestString = chooseStringLimit(head, isHuge);
   const text = longestString ? abridge(line, longestString) : line.toString();
   const value = parseJson(text);
   if (value === undefined) return readDamage(line);

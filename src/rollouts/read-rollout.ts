@@ -19,10 +19,12 @@ import { dropPending, settlePending } from "./turn-boundaries.ts";
 
 const MAX_REVERTS = 1000;
 
-export type ReadOptions = {
+type ReadOptions = {
+  /** Parses every line. Otherwise only what matching needs is parsed, and sizes and damage are not counted in full. */
   isThorough: boolean;
-  /** Asked after each line. */
+  /** Is asked after each line, and ends the reading by returning true. */
   hasEnough?: (summary: RolloutSummary) => boolean;
+  /** An earlier reading of the same file, from whose end this one goes on. */
   earlier?: Reading;
 };
 
@@ -30,19 +32,25 @@ export async function readHeader(path: string): Promise<Header> {
   return parseHeader(await firstLine(path));
 }
 
-/** The earlier files that a reverted thread continues, or undefined if one of them is gone. */
+/** Finds the earlier files that a reverted thread continues, oldest first. Undefined if one of them is gone. */
 async function baseParts(header: Header, files: RolloutFile[], depth = 0): Promise<RolloutPart[] | undefined> {
   if (!header.base) return [];
   const { rolloutId, bytes } = header.base;
   const path = files.find((file) => file.rolloutId === rolloutId)?.path;
-  const earlier = path && depth < MAX_REVERTS && (await baseParts(await readHeader(path), files, depth + 1));
-  return earlier ? [...earlier, { path, bytes }] : undefined;
+  if (!path || depth >= MAX_REVERTS) return undefined;
+  const earlier = await baseParts(await readHeader(path), files, depth + 1);
+  return earlier && [...earlier, { path, bytes }];
 }
 
 function hasTooManyLines({ lines, unreadableLines }: RolloutSummary): boolean {
   return lines >= MAX_ROLLOUT_LINES || unreadableLines >= MAX_UNREADABLE_LINES;
 }
 
+/**
+ * Gives the summary as it would be if the file grew no more: with a last line that has no newline, and with the pending
+ * message decided. It works on a clone, because a later read goes on from `resumable`. Undefined if nothing is
+ * unfinished.
+ */
 function settle(
   resumable: RolloutSummary,
   unfinished: Line | undefined,
@@ -66,6 +74,7 @@ export async function readRollout(path: string, codexHome: string, options: Read
   const visit = (line: Line): boolean => {
     if (!summary) {
       summary = emptySummary(parseHeader(line), line.length);
+      // A reverted thread begins in earlier files, so this scan stops and a second one reads all the parts.
       return !summary.header.base;
     }
     foldLine(summary, line, isThorough);
@@ -73,6 +82,7 @@ export async function readRollout(path: string, codexHome: string, options: Read
   };
   let unfinished = await scanLines(parts, { from: summary?.offset, until, visit });
   if (!summary) {
+    // The file has no whole line, so it holds at most a header.
     const resumable = emptySummary(parseHeader(unfinished ?? Buffer.alloc(0)), 0);
     return { parts, resumable, isTooLarge: size > MAX_ROLLOUT_BYTES };
   }
@@ -80,23 +90,27 @@ export async function readRollout(path: string, codexHome: string, options: Read
     const bases = await baseParts(summary.header, listRolloutFiles(codexHome));
     parts = [...(bases ?? []), { path }];
     summary = emptySummary(summary.header, 0);
+    // If an earlier file is gone, the start of the history counts as one lost record.
     if (!bases && summary.spans[0]) summary.spans[0].lost++;
     unfinished = await scanLines(parts, { until, visit });
   }
-  const isTooLarge =
-    hasTooManyLines(summary) || Math.max(size, summary.offset + (unfinished?.length ?? 0)) > MAX_ROLLOUT_BYTES;
+  const bytesRead = summary.offset + (unfinished?.length ?? 0);
+  const isTooLarge = hasTooManyLines(summary) || Math.max(size, bytesRead) > MAX_ROLLOUT_BYTES;
   const settled = isTooLarge ? undefined : settle(summary, unfinished, isThorough);
   return { parts, resumable: summary, settled, isTooLarge };
 }
 
-/** The file that Codex would resume. Only a paginated thread can have a later one, so most need no listing of the home. */
+/**
+ * Finds the file that Codex would resume for a thread. Only a paginated thread can have a later file than its first, so
+ * most threads are found without listing Codex's home.
+ */
 export async function currentPathOf(codexHome: string, threadId: string): Promise<string | undefined> {
   const first = firstFileByDate(codexHome, threadId);
   const isOnlyFile = first && !isCompressed(first) && (await readHeader(first)).format === "envelope";
   return isOnlyFile ? first : findRolloutFile(codexHome, threadId)?.path;
 }
 
-/** One thread's header, found without the index, and mostly without listing Codex's home. */
+/** Reads one thread's header without the index, and mostly without listing Codex's home. */
 export async function peekHeader(codexHome: string, threadId: string): Promise<Header | undefined> {
   const path = firstFileByDate(codexHome, threadId) ?? findRolloutFile(codexHome, threadId)?.path;
   return path === undefined ? undefined : readHeader(path);

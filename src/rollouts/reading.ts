@@ -1,12 +1,14 @@
 import type { RolloutPart } from "./rollout-lines.ts";
 import type { RolloutSummary } from "./summary.ts";
 
+/** The result of reading one thread's rollout. */
 export type Reading = {
   parts: RolloutPart[];
-  /** Up to the last whole line, where a later read goes on. */
+  /** The summary up to the last whole line. A later read goes on from this one. */
   resumable: RolloutSummary;
-  /** With the unfinished end of the file too, where that makes a difference. */
+  /** The summary with the unfinished end of the file too. Undefined if there is none, or the file is too large. */
   settled?: RolloutSummary;
+  /** The rollout is past one of the limits in `limits.ts`, so only its start was read. */
   isTooLarge: boolean;
 };
 

@@ -4,19 +4,21 @@ import type { Policy } from "../shared/permissions/policy.ts";
 /** A rollout has two channels: `response_item` lines, which the model sees, and events, which clients display. */
 export type Channel = "model" | "display";
 
-/** What Codex restores when an app resumes a thread, and names nothing else. */
+/** The settings that Codex restores when an app resumes a thread without naming its own. */
 export type SavedSettings = { model: string | null; policy: Policy | null };
 
-/** `compHash` is the model's, in the versions that record one. */
+/** The settings that a turn ran with. `compHash` is that of its model, in the versions that record one. */
 export type TurnSettings = SavedSettings & { compHash: string | null };
 
 type Meaning =
   | { kind: "prompt"; channel: Channel; text: string; time: number | null }
+  /** A user-role message that Codex or the bridge wrote, such as the description of the environment. */
   | { kind: "injected"; text: string }
   | { kind: "reply"; channel: Channel; text: string }
   | { kind: "reasoning"; channel: Channel; text: string }
   | { kind: "call"; callId: string | null; name: string; input: string }
   | { kind: "output"; callId: string; text: string }
+  /** Any other item that the model is given, such as a developer's message. */
   | { kind: "other-context" }
   | { kind: "settings"; settings: TurnSettings }
   | { kind: "thread-settings"; provider: string | null; saved: SavedSettings }
@@ -31,10 +33,16 @@ type Meaning =
   | { kind: "turn-end"; outcome: "completed" | "aborted" }
   | { kind: "turn-end"; outcome: "failed"; report: string }
   | { kind: "ignored" }
+  /** An unreadable line. `cost` says whether the model's context has lost something with it. */
   | { kind: "damaged"; cost: "none" | "context" | "unknown" };
 
-/** What one line of a rollout means, in any era. `item` is what it gives the model, less `unreadBytes` of a huge line. */
-export type RolloutRecord = Meaning & { item?: Fields; unreadBytes?: number };
+/** What one line of a rollout means, whichever version of Codex wrote it. */
+export type RolloutRecord = Meaning & {
+  /** The item that the line gives the model. */
+  item?: Fields;
+  /** How many bytes of a huge line's strings were not decoded, and so are missing from `item`. */
+  unreadBytes?: number;
+};
 
 export const IGNORED: RolloutRecord = { kind: "ignored" };
 export const LOST_CONTEXT: RolloutRecord = { kind: "damaged", cost: "context" };

@@ -1,4 +1,4 @@
-// Compactions and rollbacks: the records that change what came before them, taken as today's Codex takes them.
+// Applies compactions to a rollout's summary, as today's Codex takes them when it resumes the session.
 
 import { sumBy } from "es-toolkit";
 import type { Fields } from "../rpc/message.ts";
@@ -10,7 +10,9 @@ import type { Compaction } from "./summary.ts";
 import { currentSpan, lastLiveTurn, type RolloutSummary, type Span, spanAt } from "./summary.ts";
 import { dropPending } from "./turn-boundaries.ts";
 
-/** A rebuilt history keeps this much of the newest prompts. */
+/**
+ * A compaction with no replacement history has Codex rebuild one, which keeps this many tokens of the newest prompts.
+ */
 export const REBUILT_PROMPT_TOKENS = 20_000;
 
 export function isEncryptedSummary(item: Fields): boolean {
@@ -25,35 +27,31 @@ export function addToCompaction(summary: RolloutSummary, span: Span, item: Field
   if (typeof item.call_id === "string") summary.recentCalls.push(item.call_id);
 }
 
-/** What was passed over in a huge line is taken to be its images, in equal shares. */
+/** The bytes that were not decoded in a huge line are taken to be its images, and are shared equally among them. */
 function addReplacement(summary: RolloutSummary, span: Span, items: Fields[], unreadBytes: number): void {
-  const share =
-    unreadBytes /
-    Math.max(
-      1,
-      sumBy(items, (item) => mediaIn(item).length),
-    );
+  const mediaCount = sumBy(items, (item) => mediaIn(item).length);
+  const share = unreadBytes / Math.max(1, mediaCount);
   for (const item of items) addToCompaction(summary, span, item, Math.ceil(share * mediaIn(item).length));
 }
 
-/** An upper bound, since a span's size does not tell its prompt from its answers. */
+/** The estimate is an upper bound, because a span's size counts its prompts and its answers together. */
 function rebuiltPromptTokens({ spans }: RolloutSummary): number {
-  const since = spans.findLastIndex((span) => span.compaction);
-  return Math.min(
-    REBUILT_PROMPT_TOKENS,
-    sumBy(spans.slice(Math.max(0, since)), ({ size }) => size.messages),
-  );
+  const lastCompaction = spans.findLastIndex((span) => span.compaction);
+  const messageTokens = sumBy(spans.slice(Math.max(0, lastCompaction)), ({ size }) => size.messages);
+  return Math.min(REBUILT_PROMPT_TOKENS, messageTokens);
 }
 
-/** Some versions first store the summary as an answer that nobody is shown. It goes wherever its compaction goes. */
+/**
+ * Finds the offset at which a compaction's span begins. Some versions first store the summary as an answer that is
+ * never displayed. The span then begins at that answer, so that the two are kept or dropped together.
+ */
 function startOfCompaction(summary: RolloutSummary, text: string, offset: number): number {
   const { lastReply, turns } = summary;
+  if (lastReply === null || lastReply.start <= currentSpan(summary).start) return offset;
   const turn = turns.at(-1);
-  const isUnshown = turn !== undefined && turn.modelReplies > turn.displayReplies;
-  const isInThisSpan = lastReply !== null && lastReply.start > currentSpan(summary).start;
-  return isUnshown && isInThisSpan && lastReply.ending !== "" && text.endsWith(lastReply.ending)
-    ? lastReply.start
-    : offset;
+  const isUndisplayed = turn !== undefined && turn.modelReplies > turn.displayReplies;
+  const endsLikeSummary = lastReply.ending !== "" && text.endsWith(lastReply.ending);
+  return isUndisplayed && endsLikeSummary ? lastReply.start : offset;
 }
 
 export function takeCompaction(
@@ -63,6 +61,7 @@ export function takeCompaction(
 ): void {
   dropPending(summary);
   const isRebuilt = record.replacement === null;
+  // A replacement history is void from the start if a rollback has already touched the task that it lies in.
   const voidedAt = isRebuilt ? undefined : (summary.taskRolledBackAt ?? undefined);
   const compHash = record.compHash ?? summary.settings?.compHash ?? null;
   const compaction: Compaction = { isEncrypted: false, compHash, isRebuilt, voidedAt };
@@ -76,17 +75,23 @@ export function takeCompaction(
   summary.spans.push(span);
 }
 
-/** A request that holds less of the history than this share has lost more than its reasoning. */
+/** A request that is smaller than this share of the one before has lost more than old reasoning. */
 const CUT_SHARE = 0.9;
 
-/** Codex records nothing of the items that it drops to make a compaction fit. Only its counts show that it has. */
+/**
+ * Notes a count of tokens, and whether it shows that Codex dropped old items to make a compaction fit the window. Codex
+ * records nothing else about the items that it drops.
+ */
 export function noteCount(summary: RolloutSummary, tokens: number): void {
   const { task, lastCount } = summary;
   if (task?.window) task.hasCutHistory = lastCount > task.window && tokens < CUT_SHARE * lastCount;
   summary.lastCount = tokens;
 }
 
-/** A compaction for another hash, or for a smaller window, opens the task. The new model's settings follow it. */
+/**
+ * Marks the compactions that Codex made only because the model changed, to one with another hash or a smaller window.
+ * Such a compaction opens its task, and the new model's settings follow it before any prompt.
+ */
 export function noteNewModel({ task, spans, settings }: RolloutSummary, { model, compHash }: TurnSettings): void {
   const isNewModel = settings && (settings.model !== model || hashesDiffer(settings.compHash, compHash));
   if (!task?.isOpen || task.hasPrompt || !isNewModel) return;
@@ -95,44 +100,13 @@ export function noteNewModel({ task, spans, settings }: RolloutSummary, { model,
   }
 }
 
-/** In a stitch, a compaction's history follows it as lines of its own. */
+/**
+ * Whether a record belongs to the compaction before it. In a stitch, a compaction's history follows as separate lines.
+ */
 export function continuesCompaction(summary: RolloutSummary, record: RolloutRecord): boolean {
   return summary.header.isStitch && summary.copyEnd === null && record.item !== undefined;
 }
 
 export function endCompaction(summary: RolloutSummary, offset: number): void {
   summary.spans.push(spanAt(offset, currentSpan(summary).turn));
-}
-
-/** Past a rebuilt history Codex counts its messages, not the turns that it was made from. Gives the turns to remove. */
-function cutRebuiltHistory(summary: RolloutSummary, count: number, offset: number): number {
-  const rebuilt = summary.spans.findLast(({ compaction }) => compaction?.isRebuilt);
-  if (!rebuilt?.compaction) return count;
-  const turnsAfter = summary.turns.filter(({ start, rolledBackAt }) => rolledBackAt === null && start > rebuilt.start);
-  if (count <= turnsAfter.length) return count;
-  rebuilt.compaction.cuts = [...(rebuilt.compaction.cuts ?? []), { at: offset, messages: count - turnsAfter.length }];
-  for (const turn of summary.turns) turn.mayBeHidden = true;
-  return turnsAfter.length;
-}
-
-/** Codex passes over every replacement history in a task that a rollback touches. A file without tasks is all one. */
-function voidCompactions({ spans }: RolloutSummary, taskStart: number, offset: number): void {
-  for (const { start, compaction } of spans) {
-    if (compaction && !compaction.isRebuilt && start >= taskStart) compaction.voidedAt ??= offset;
-  }
-}
-
-export function takeRollback(summary: RolloutSummary, count: number, offset: number): void {
-  if (count === 0) return;
-  const live = summary.turns.filter((turn) => turn.rolledBackAt === null);
-  const removed = live.slice(Math.max(0, live.length - cutRebuiltHistory(summary, count, offset)));
-  for (const turn of removed) turn.rolledBackAt = offset;
-  const taskStart = (removed[0] ?? live.at(-1))?.taskStart ?? 0;
-  voidCompactions(summary, taskStart, offset);
-  // The display loses whole tasks, and so the prompts that only shared one with a removed turn.
-  for (const turn of live) if (taskStart > 0 && turn.taskStart >= taskStart) turn.mayBeHidden = true;
-  const reachesPastTasks = count > 1 && taskStart > 0 && summary.spans.some((span) => span.compaction);
-  if (reachesPastTasks) for (const turn of live) turn.mayBeHidden = true;
-  summary.taskRolledBackAt = offset;
-  summary.spans.push(spanAt(offset, lastLiveTurn(summary)));
 }

@@ -13,7 +13,7 @@ const RECENT_DAYS = [-2, -1, 0, 1];
 export type RolloutFile = {
   path: string;
   threadId: string;
-  /** Differs from the thread's id in the file that a revert began. */
+  /** The file's own id. It is the thread's id, except in a file that a revert began. */
   rolloutId: string;
   isArchived: boolean;
 };
@@ -24,7 +24,7 @@ export function rolloutFolders(codexHome: string): { active: string; archived: s
   return { active: join(codexHome, "sessions"), archived: join(codexHome, "archived_sessions") };
 }
 
-/** Codex names its folders by local date. */
+/** The year, month and day folders that Codex puts a rollout in. They go by the local date. */
 export function dayFolderOf(date: Date): string[] {
   return [date.getFullYear(), date.getMonth() + 1, date.getDate()].map((part) => String(part).padStart(2, "0"));
 }
@@ -39,7 +39,7 @@ export function threadIdInName(name: string): string | undefined {
   return ROLLOUT_NAME.exec(name)?.[1];
 }
 
-/** Undefined if its name is no rollout's. */
+/** Gives undefined if the file's name is not that of a rollout. */
 export function rolloutFileAt(path: string, isArchived: boolean): RolloutFile | undefined {
   const [, threadId, rolloutId] = ROLLOUT_NAME.exec(path.slice(path.lastIndexOf(sep) + 1)) ?? [];
   return threadId ? { path, threadId, rolloutId: rolloutId ?? threadId, isArchived } : undefined;
@@ -54,7 +54,7 @@ export function stampOf(path: string): FileStamp {
   return { size, modifiedAt: mtimeMs, inode: ino };
 }
 
-/** Undefined if the file cannot be looked at. Whoever reads it next says why. */
+/** Gives undefined if the file cannot be examined. Whoever reads the file next reports the reason. */
 export function tryStampOf(path: string): FileStamp | undefined {
   try {
     return stampOf(path);
@@ -67,9 +67,12 @@ export function isSameStamp(one: FileStamp, other: FileStamp | undefined): boole
   return one.size === other?.size && one.modifiedAt === other.modifiedAt && one.inode === other.inode;
 }
 
-export type FolderContents = { files: RolloutFile[]; subfolders: string[]; problem?: Problem };
+type FolderContents = { files: RolloutFile[]; subfolders: string[]; problem?: Problem };
 
-/** What one folder holds, by name alone. `depth` counts from Codex's own two folders. */
+/**
+ * Lists one folder's rollouts and subfolders by name, and opens no file. `depth` is 0 for `sessions` and for the
+ * archive.
+ */
 export function readRolloutFolder(folder: string, isArchived: boolean, depth: number): FolderContents {
   const contents: FolderContents = { files: [], subfolders: [] };
   try {
@@ -97,13 +100,16 @@ export function listRolloutFiles(codexHome: string, problems: Problem[] = []): R
   return filesUnder(active, false, 0).concat(filesUnder(archived, true, 0));
 }
 
+/**
+ * A text that sorts higher for the file that Codex prefers: the newest revert, then an active one, then a plain one.
+ */
 function preference(file: RolloutFile): string {
-  // Rollout ids are UUIDv7, so the newest revert sorts last. Codex prefers a plain file to a compressed one.
+  // Rollout ids are UUIDv7, so that of the newest revert sorts last.
   const revert = file.rolloutId === file.threadId ? "" : file.rolloutId;
   return `${revert} ${Number(!file.isArchived)}${Number(!isCompressed(file.path))} ${file.path}`;
 }
 
-/** Of one thread's files, the one that Codex would resume. */
+/** Picks, of one thread's files, the one that Codex would resume. */
 export function currentOf(files: RolloutFile[]): RolloutFile | undefined {
   return files.reduce<RolloutFile | undefined>(
     (best, file) => (best && preference(best) >= preference(file) ? best : file),
@@ -115,7 +121,7 @@ export function findRolloutFile(codexHome: string, threadId: string): RolloutFil
   return currentOf(listRolloutFiles(codexHome).filter((file) => file.threadId === threadId));
 }
 
-/** The file that a thread began with, if it lies in the folder of the day that its UUIDv7 names. */
+/** Finds the file that a thread began with, if it lies in the folder of the day on which the thread's id was made. */
 export function firstFileByDate(codexHome: string, threadId: string): string | undefined {
   const createdAt = new Date(creationTimeIn(threadId));
   const folder = join(rolloutFolders(codexHome).active, ...dayFolderOf(createdAt));

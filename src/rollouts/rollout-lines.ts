@@ -10,21 +10,22 @@ import { isCompressed } from "./rollout-files.ts";
 const FIRST_CHUNK_BYTES = 64 * 1024;
 const CHUNK_BYTES = 1024 * 1024;
 
-/** A thread's history is one file or, after a revert, the start of earlier files and then its own. */
+/**
+ * One file of a thread's history. After a revert, the history is the first `bytes` of each earlier file and then the
+ * whole of the newest.
+ */
 export type RolloutPart = { path: string; bytes?: number };
 
-export type LineScan = {
+type LineScan = {
   /** Offsets count the uncompressed bytes of all parts, one after the other. */
   from?: number;
   until?: number;
   /** Returns false to stop after this line. */
-  visit: (line: Line, offset: number) => boolean;
-  /** Awaited between chunks, for a consumer that writes what it reads. */
-  flush?: () => Promise<void> | undefined;
+  visit: (line: Line) => boolean;
 };
 
 async function* plainChunks(path: string, from: number, until: number): AsyncGenerator<Buffer> {
-  // Synchronous reads: with thousands of small files, a trip through the thread pool costs more than the read.
+  // The reads are synchronous: with thousands of small files, a trip through the thread pool costs more than the read.
   const file = openSync(path, "r");
   try {
     const end = Math.min(until, fstatSync(file).size);
@@ -43,7 +44,7 @@ async function* plainChunks(path: string, from: number, until: number): AsyncGen
 
 async function* decompressedChunks(path: string, from: number, until: number): AsyncGenerator<Buffer> {
   let position = 0;
-  // The callback is idle: an error also ends the loop below.
+  // `pipeline` needs a callback, which has nothing to do here because an error also ends the loop.
   for await (const data of pipeline(createReadStream(path), createZstdDecompress(), () => {})) {
     const chunk = (data as Buffer).subarray(Math.max(0, from - position), Math.max(0, until - position));
     position += (data as Buffer).length;
@@ -61,22 +62,21 @@ async function* chunksOf(parts: RolloutPart[], from: number, until: number): Asy
   }
 }
 
-/** Streams a thread's lines. Returns the last one apart if no newline ends it: Codex may still be writing it. */
+/**
+ * Streams a thread's lines to `visit`. A last line with no newline is returned instead: Codex may still be writing it.
+ */
 export async function scanLines(parts: RolloutPart[], scan: LineScan): Promise<Line | undefined> {
-  const { from = 0, until = Number.POSITIVE_INFINITY, visit, flush } = scan;
+  const { from = 0, until = Number.POSITIVE_INFINITY, visit } = scan;
   const splitter = new LineSplitter(MAX_ROLLOUT_LINE_BYTES);
-  let offset = from;
   for await (const chunk of chunksOf(parts, from, until)) {
     for (const line of splitter.push(chunk)) {
-      if (!visit(line, offset)) return undefined;
-      offset += line.length;
+      if (!visit(line)) return undefined;
     }
-    await flush?.();
   }
   return splitter.end();
 }
 
-/** A thread's lines with their offsets, an unfinished last one included, for a reader that sets the pace. */
+/** Yields a thread's lines with their offsets, an unfinished last one included, for a reader that sets the pace. */
 export async function* linesOf(parts: RolloutPart[], from: number, until: number): AsyncGenerator<[Line, number]> {
   const splitter = new LineSplitter(MAX_ROLLOUT_LINE_BYTES);
   let offset = from;
@@ -92,7 +92,10 @@ export async function* linesOf(parts: RolloutPart[], from: number, until: number
 
 let sharedBuffer: Buffer = Buffer.alloc(0);
 
-/** Up to `length` bytes, which the next call may overwrite: faulting in fresh memory costs more than the read. */
+/**
+ * Reads up to `length` bytes from the start of a rollout. The next call may overwrite them: one buffer is reused,
+ * because faulting in fresh memory costs more than the read.
+ */
 export async function readStart(path: string, length: number): Promise<Buffer> {
   if (isCompressed(path)) return buffer(decompressedChunks(path, 0, length));
   if (sharedBuffer.length < length) sharedBuffer = Buffer.allocUnsafe(length);
@@ -104,7 +107,7 @@ export async function readStart(path: string, length: number): Promise<Buffer> {
   }
 }
 
-/** The whole lines within the last `length` bytes of a plain file. */
+/** Reads the whole lines within the last `length` bytes of an uncompressed file. */
 export function lastLinesOf(path: string, length: number): Buffer[] {
   const file = openSync(path, "r");
   try {

@@ -1,4 +1,5 @@
-// Today's models have one tool, `exec`, whose input is a script that calls the others. A rollout may record only that.
+// Today's models have one tool, `exec`, whose input is a script that calls the others. A rollout may record only the
+// script, so the commands and the patch are taken from its text.
 import { parseJson } from "../shared/json.ts";
 
 export const SCRIPT_TOOL = "exec";
@@ -12,7 +13,9 @@ function unquoted(literal: string): string {
   return typeof parsed === "string" ? parsed : literal.slice(1, -1);
 }
 
-/** What a script spells out. One that builds its commands as it runs has neither, and is shown as it is. */
+/**
+ * Finds the commands and the patch that a script has as string literals. Any that it builds as it runs are not found.
+ */
 export function readScript(script: string): { commands: string[]; patch: string | undefined } {
   const patch = PATCH.exec(script)?.[1];
   return {

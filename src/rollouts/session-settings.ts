@@ -11,20 +11,21 @@ import { currentPathOf } from "./read-rollout.ts";
 import { type FileStamp, isSameStamp, stampOf } from "./rollout-files.ts";
 import { scanLines } from "./rollout-lines.ts";
 
-/** What Codex last recorded of a session's permissions. Null stands for a record that cannot be read. */
+/** What Codex last recorded of a session's settings. A policy is null if its record cannot be read. */
 export type SessionSettings = {
-  /** Undefined if no turn has recorded its policy. */
+  /** The policy of the last turn that did not run in a stand-in. Undefined if no such turn has recorded one. */
   lastTurn: Policy | null | undefined;
   models: RecordedModels;
-  /** What Codex holds for the thread. */
+  /** The model in the newest record of settings, whether that is a turn's or the thread's. */
   threadModel: string | null;
   threadEffort: string | null;
   /** The size of the last request and its answer, by which Codex decides whether to summarise. */
   lastTokens: number;
-  /** What Codex holds for the thread, and uses for any turn that brings no policy of its own. */
+  /** The policy in the newest record of settings. Codex uses it for any turn that brings no policy of its own. */
   thread: Policy | null;
   /** False if the record is too old for Codex to restore, so that its configuration takes the place of `thread`. */
   isRestorable: boolean;
+  /** A goal has been set in the session at some time. */
   hasHadGoal: boolean;
 };
 
@@ -51,7 +52,14 @@ function tokensIn(line: Buffer | undefined): number {
   return Number(fieldsOf(fieldsOf(payloadOf(line).info).last_token_usage).total_tokens ?? 0);
 }
 
-/** Parses a few lines, however long the rollout is. */
+/**
+ * A turn in a stand-in was read-only for want of a folder, so its policy says nothing of what the conversation may do.
+ */
+function ranInStandIn(turnLine: Buffer): boolean {
+  return turnLine.includes(STAND_IN_FOLDERS) && isStandIn(policyIn(turnLine)?.cwd);
+}
+
+/** Keeps the last line of each kind and parses only those, however long the rollout is. */
 async function scanSettings(path: string | undefined): Promise<SessionSettings> {
   let turnLine: Buffer | undefined;
   let policyLine: Buffer | undefined;
@@ -64,10 +72,12 @@ async function scanSettings(path: string | undefined): Promise<SessionSettings> 
     isCopy ??= parseHeader(line).isStitch;
     if (!Buffer.isBuffer(line)) return true;
     const head = headOf(line);
-    if (HEADS.turnSettings.test(head)) turnLine = line;
-    // A turn in a stand-in was read-only for want of a folder, and says nothing of what the conversation may do.
-    if (turnLine === line && !(line.includes(STAND_IN_FOLDERS) && isStandIn(policyIn(line)?.cwd))) policyLine = line;
-    if (turnLine === line || HEADS.threadSettings.test(head)) newestLine = line;
+    if (HEADS.turnSettings.test(head)) {
+      turnLine = line;
+      newestLine = line;
+      if (!ranInStandIn(line)) policyLine = line;
+    }
+    if (HEADS.threadSettings.test(head)) newestLine = line;
     if (HEADS.tokenCount.test(head)) countLine = line;
     hasSummary ||= HEADS.summary.test(head);
     hasHadGoal ||= HEADS.goal.test(head);
@@ -77,8 +87,8 @@ async function scanSettings(path: string | undefined): Promise<SessionSettings> 
   if (unfinished) visit(unfinished);
   const isRestorable = newestLine?.includes('"permission_profile"') ?? false;
   const [turn, newest] = [payloadOf(turnLine), payloadOf(newestLine)];
-  const held = newest.thread_settings ?? newest;
-  const threadModel = textIn(held, "model");
+  const threadSettings = newest.thread_settings ?? newest;
+  const threadModel = textIn(threadSettings, "model");
   return {
     lastTurn: policyLine && policyIn(policyLine),
     models: {
@@ -89,7 +99,7 @@ async function scanSettings(path: string | undefined): Promise<SessionSettings> 
       hasSummary,
     },
     threadModel,
-    threadEffort: effortIn(held),
+    threadEffort: effortIn(threadSettings),
     lastTokens: tokensIn(countLine),
     thread: policyIn(newestLine),
     isRestorable,
@@ -97,10 +107,10 @@ async function scanSettings(path: string | undefined): Promise<SessionSettings> 
   };
 }
 
-/** One load asks several times. */
+/** The last scan is cached, because loading one session asks for its settings several times. */
 let lastScan: { path: string; stamp: FileStamp; settings: SessionSettings } | undefined;
 
-/** A session that has no rollout has no settings. */
+/** Reads a session's settings from its rollout. A session that has no rollout gets empty settings. */
 export async function readSessionSettings(codexHome: string, threadId: string): Promise<SessionSettings> {
   const path = await currentPathOf(codexHome, threadId);
   if (!path) return scanSettings(undefined);

@@ -1,4 +1,5 @@
-// What items cost of a model's window. The rates are those that best match the counts that Codex records.
+// Estimates how much of a model's window each item takes. The rates are those that best match the counts that Codex
+// records.
 import { type Fields, fieldsOf } from "../rpc/message.ts";
 import { QUOTATION_TAG } from "../shared/quotation.ts";
 import { isInjected } from "./injected-text.ts";
@@ -8,23 +9,28 @@ const TOKENS_PER_ITEM = 12;
 /** Codex's own figure for an image that the service scales down, and its ceiling for one that is sent as it is. */
 const IMAGE_TOKENS = 1844;
 const ORIGINAL_IMAGE_TOKENS = 10_000;
-/** What stands in the place of an image that is left out. */
+/** The cost of the note that replaces an image which is left out. */
 const IMAGE_NOTE_TOKENS = 16;
-/** Encrypted content is base64, around an envelope of this size. */
+/** Encrypted content is base64, and this many of its decoded bytes are an envelope that costs no tokens. */
 const ENVELOPE_BYTES = 650;
 /** What is left of a tool's call or output when it is shortened, the mark of the cut included. */
 export const SHORT_TOOL_TOKENS = 64;
-/** Codex cuts outputs to a limit that depends on the model, so those that may be past it are kept apart. */
+/**
+ * Codex cuts tool outputs to a limit that depends on the model. An output past this size may be cut, so its size is
+ * kept apart in `longOutputs`.
+ */
 const LONG_OUTPUT_TOKENS = 1000;
 
 /** One image or recording. Its `tokens` count among the `tools` if it `isOfTool`, and otherwise among the `extras`. */
 export type Medium = { bytes: number; tokens: number; isOfTool: boolean };
 
-/** How many items a service may refuse, by why. A count of none is left out, since the index keeps every size. */
+/** Counts of the items that a service may refuse, by reason. A zero is left out, since the index stores every size. */
 type Flaws = {
+  /** Calls with an invalid tool name, or whose arguments are not a JSON object. */
   malformedCalls?: number;
-  /** Calls with blank arguments, or that follow their output. */
+  /** Calls with blank arguments, or that follow their output. A copy can mend these with no loss. */
   mendableCalls?: number;
+  /** Item ids and call ids that are invalid or repeated. */
   badIds?: number;
   /** Items other than reasoning and summaries that hold encrypted content. */
   encryptedItems?: number;
@@ -32,31 +38,34 @@ type Flaws = {
 
 const FLAWS = ["malformedCalls", "mendableCalls", "badIds", "encryptedItems"] as const;
 
-/** Tokens, by what can be given up to save them. */
+/** The estimated tokens of some items, divided by what a copy would have to give up to save them. */
 export type Size = Flaws & {
   /** The text of prompts, answers and summaries. */
   messages: number;
   /** The images in prompts, and the instructions that Codex adds. */
   extras: number;
-  /** Only some models are given that of earlier turns. */
+  /** Encrypted reasoning. Only some models are given that of earlier turns. */
   encryptedReasoning: number;
-  /** Above zero wherever there is any reasoning. */
+  /** Readable reasoning, plus one for each reasoning item, so it is above zero wherever there is any reasoning. */
   plainReasoning: number;
-  /** Without `longOutputs`. */
+  /** Tool calls and outputs, except the text of those in `longOutputs`. */
   tools: number;
+  /** The tokens of each output that Codex may cut. */
   longOutputs: number[];
-  /** All tool items, once shortened. */
+  /** What all tool calls and outputs would take once shortened. */
   shortTools: number;
-  /** In the order of their items. */
+  /** The images and recordings, in the order of their items. */
   media?: Medium[];
 };
 
-export type ItemKind = "message" | "instructions" | "reasoning" | "summary" | "call" | "output" | "other" | "unsent";
+/** `unsent` is an item that a rollout holds, but that adds nothing to a request. */
+type ItemKind = "message" | "instructions" | "reasoning" | "summary" | "call" | "output" | "other" | "unsent";
 
 export function emptySize(): Size {
   return { messages: 0, extras: 0, encryptedReasoning: 0, plainReasoning: 0, tools: 0, longOutputs: [], shortTools: 0 };
 }
 
+/** Adds `size` to `sum` in place. `sum` never comes to share an array with `size`. */
 export function addSize(sum: Size, size: Size): void {
   sum.messages += size.messages;
   sum.extras += size.extras;
@@ -65,10 +74,16 @@ export function addSize(sum: Size, size: Size): void {
   sum.tools += size.tools;
   sum.longOutputs.push(...size.longOutputs);
   sum.shortTools += size.shortTools;
-  if (size.media) sum.media = [...(sum.media ?? []), ...size.media];
-  for (const flaw of FLAWS) if (size[flaw]) sum[flaw] = (sum[flaw] ?? 0) + size[flaw];
+  if (size.media) {
+    sum.media ??= [];
+    for (const medium of size.media) sum.media.push(medium);
+  }
+  for (const flaw of FLAWS) {
+    if (size[flaw]) sum[flaw] = (sum[flaw] ?? 0) + size[flaw];
+  }
 }
 
+/** The tokens of all tool items, once Codex has cut each long output to `outputLimit`. */
 export function toolTokens({ tools, longOutputs }: Size, outputLimit: number): number {
   return longOutputs.reduce((sum, tokens) => sum + Math.min(tokens, outputLimit), tools);
 }
@@ -111,10 +126,10 @@ function holdsEncrypted(item: Fields): boolean {
 function messageKind({ role, content }: Fields): ItemKind {
   if (role === "assistant") return "message";
   if (role === "system") return "unsent";
-  // A quotation stands for a prompt and its answers, and is given up as late as they are.
-  const isCodexs = ({ text }: Fields): boolean =>
+  // A quotation is injected text, but counts as a message: it stands for a prompt and its answers, and is kept as long.
+  const isInjectedByCodex = ({ text }: Fields): boolean =>
     typeof text === "string" && isInjected(text) && !text.startsWith(`<${QUOTATION_TAG}>`);
-  return role === "user" && !partsOf(content).every(isCodexs) ? "message" : "instructions";
+  return role === "user" && !partsOf(content).every(isInjectedByCodex) ? "message" : "instructions";
 }
 
 export function kindOf(item: Fields): ItemKind {
@@ -133,7 +148,7 @@ export function kindOf(item: Fields): ItemKind {
     case "function_call_output":
     case "custom_tool_call_output":
       return "output";
-    // Codex gives every session its tools anew, and the overhead of a request counts them.
+    // Codex gives every session its tools anew, and they are already counted in the overhead of a request.
     case "additional_tools":
     case "ghost_snapshot":
       return "unsent";
@@ -157,7 +172,8 @@ function mediaTokens(media: Fields[]): number {
 
 function messageSize({ content }: Fields, unreadTokens: number): Partial<Size> {
   const media = partsOf(content).filter(isMedia);
-  const text = tokensIn(textOf(content)) + (media.length > 0 ? media.length * IMAGE_NOTE_TOKENS : unreadTokens);
+  const noteTokens = media.length * IMAGE_NOTE_TOKENS;
+  const text = tokensIn(textOf(content)) + (media.length > 0 ? noteTokens : unreadTokens);
   return { messages: TOKENS_PER_ITEM + text, extras: mediaTokens(media) };
 }
 
@@ -202,7 +218,10 @@ function mediumOf(part: Fields, kind: ItemKind, unreadBytes: number): Medium {
   return { bytes: data.length + Math.ceil(unreadBytes), tokens: mediaTokens([part]), isOfTool: kind !== "message" };
 }
 
-/** `unreadBytes` were passed over in a huge line. They are its images if it has any, and otherwise text. */
+/**
+ * Estimates an item's size. `unreadBytes` are the bytes of a huge line that were not decoded. They count as the item's
+ * images if it has any, and otherwise as text.
+ */
 export function sizeOf(item: Fields, unreadBytes = 0): Size {
   const kind = kindOf(item);
   const size: Size = Object.assign(emptySize(), sizeByKind(item, kind, Math.ceil(unreadBytes / BYTES_PER_TOKEN)));

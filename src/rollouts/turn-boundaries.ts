@@ -1,3 +1,6 @@
+// Decides where each turn of a rollout begins. A prompt is written twice, as a user-role item for the model and as a
+// display event, and either can come first or be missing. Codex also injects user-role items that are no prompts. Such
+// an item therefore stays in `summary.pending` until the lines after it show what it is.
 import { imprint, innerKeysOf } from "../shared/imprint.ts";
 import { clip } from "../shared/wording.ts";
 import { readingsOf, typedText } from "../sources/prompts.ts";
@@ -9,7 +12,7 @@ const MAX_READINGS = 8;
 const OPENING_CHARS = 200;
 const REVIEW_PROMPT = "/review";
 
-/** Each thing that the user may have typed, likeliest first. */
+/** Gives each thing that the user may have typed to produce a prompt, likeliest first. */
 export function promptReadings(text: string): string[] {
   const request = ideRequestIn(text);
   const readings = readingsOf(text).slice(0, MAX_READINGS);
@@ -26,20 +29,25 @@ export function typedRequestIn(text: string): string {
 
 type Opening = Pick<SummaryTurn, "prompts" | "time" | "start" | "isInModel" | "isDisplayed" | "isReview">;
 
-/** A session's first prompt is the one that hosts wrap, and that gives it a title. */
+/**
+ * Keeps more of a session's first prompt than of the others, because hosts wrap it and it gives the session its title.
+ */
 function noteOpening(summary: RolloutSummary, text: string): void {
   if (summary.turns.length > 0) return;
   const words = clip(userWordsIn(text).trim(), OPENING_CHARS);
   summary.opening = { words, innerKeys: innerKeysOf(typedRequestIn(text)) };
 }
 
-/** The pending message turns out to open no turn, and stays with what came before it. */
+/** Decides that the pending message begins no turn, and adds its size to the current span. */
 export function dropPending(summary: RolloutSummary): void {
   if (summary.pending) addSize(currentSpan(summary).size, summary.pending.size);
   summary.pending = null;
 }
 
-/** What a task wrote before its prompt, a compaction included, is rolled back with that prompt. */
+/**
+ * Gives a new turn its span. If the open task has had no prompt yet, the turn takes the task's spans instead: what a
+ * task wrote before its prompt, a compaction included, is rolled back with that prompt.
+ */
 function beginSpanOfTurn(summary: RolloutSummary, start: number): void {
   const { task, spans, turns } = summary;
   if (!task?.isOpen || task.hasPrompt) {
@@ -50,12 +58,13 @@ function beginSpanOfTurn(summary: RolloutSummary, start: number): void {
   for (const span of spans.slice(task.firstSpan)) span.turn = turns.length;
 }
 
-function beginTurn(summary: RolloutSummary, opening: Opening): void {
-  if (summary.pending?.start !== opening.start) dropPending(summary);
-  beginSpanOfTurn(summary, opening.start);
+function beginTurn(summary: RolloutSummary, turn: Opening): void {
+  // A pending message that is this turn's prompt counts in the new span. Any other counts in the span before.
+  if (summary.pending?.start !== turn.start) dropPending(summary);
+  beginSpanOfTurn(summary, turn.start);
   dropPending(summary);
   summary.turns.push({
-    ...opening,
+    ...turn,
     start: currentSpan(summary).start,
     taskStart: summary.task?.start ?? 0,
     replies: [],
@@ -77,17 +86,17 @@ function beginTurn(summary: RolloutSummary, opening: Opening): void {
 }
 
 export function takeTaskStart(summary: RolloutSummary, offset: number): void {
-  // A review's first task is the reviewer's. A second one shows that the review was killed.
-  const isReviewers = summary.reviewTasks === 0;
-  summary.reviewTasks = isReviewers ? 1 : null;
-  // Some versions write the prompt first. Its span then holds the start of the task too.
+  // The first task in a review is the reviewer's. A second task shows that the review was killed before it ended.
+  const isReviewersTask = summary.reviewTasks === 0;
+  summary.reviewTasks = isReviewersTask ? 1 : null;
+  // Some versions write the prompt before the start of its task. The prompt's span then holds that start too.
   const isAfterPrompt = summary.pending?.isInjected === false;
   if (!isAfterPrompt) dropPending(summary);
   summary.taskRolledBackAt = null;
   summary.task = {
     start: offset,
     firstSpan: summary.spans.length,
-    hasPrompt: isReviewers || isAfterPrompt,
+    hasPrompt: isReviewersTask || isAfterPrompt,
     isOpen: true,
   };
   if (!isAfterPrompt) summary.spans.push(spanAt(offset, lastLiveTurn(summary)));
@@ -98,16 +107,24 @@ export function takeReviewStart(summary: RolloutSummary, time: number | null, st
   summary.reviewTasks = 0;
 }
 
-/** A displayed prompt always begins a turn. Its twin for the model stands just before it, or just after. */
+/**
+ * A displayed prompt begins a turn, except inside a review. The same prompt for the model is either the pending message
+ * or still to come.
+ */
 export function takeDisplayedPrompt(summary: RolloutSummary, text: string, time: number | null, offset: number): void {
   if (summary.reviewTasks !== null) return;
   noteOpening(summary, text);
   const prompts = promptImprints(text);
   const { pending } = summary;
-  const isTwin = pending && (pending.prompts[0] === prompts[0] || !(pending.isInjected || pending.isSuspect));
-  beginTurn(summary, { prompts, time, start: isTwin ? pending.start : offset, isInModel: !!isTwin, isDisplayed: true });
+  const isInModel =
+    pending !== null && (pending.prompts[0] === prompts[0] || !(pending.isInjected || pending.isSuspect));
+  beginTurn(summary, { prompts, time, start: isInModel ? pending.start : offset, isInModel, isDisplayed: true });
 }
 
+/**
+ * Applies a user-role item of the model's channel. It either completes the turn whose prompt was just displayed, or
+ * becomes the pending message.
+ */
 export function takeUserItem(
   summary: RolloutSummary,
   text: string,
@@ -117,11 +134,12 @@ export function takeUserItem(
 ): void {
   const turn = summary.turns.at(-1);
   const isReviewOutcome = turn?.isReview && text.trimStart().startsWith("<user_action>");
-  if (isReviewOutcome || (isInjected && summary.pending?.isInjected === false)) return;
+  const isInjectedAfterPrompt = isInjected && summary.pending?.isInjected === false;
+  if (isReviewOutcome || isInjectedAfterPrompt) return;
   if (!isInjected) summary.reviewTasks = null;
   const prompts = promptImprints(text);
-  const isAwaited = turn !== undefined && !turn.isInModel && turn.replies.length === 0;
-  if (isAwaited && turn.prompts[0] === prompts[0]) {
+  const awaitsModelPrompt = turn !== undefined && !turn.isInModel && turn.replies.length === 0;
+  if (awaitsModelPrompt && turn.prompts[0] === prompts[0]) {
     turn.isInModel = true;
     return;
   }
@@ -129,12 +147,13 @@ export function takeUserItem(
   dropPending(summary);
   if (!isInjected) noteOpening(summary, text);
   summary.pending = { prompts, time, start: offset, size: emptySize(), isInjected, isSuspect: false };
+  // The bare format has no display events to wait for.
   if (summary.header.format === "bare" && !isInjected) settlePending(summary);
 }
 
 /**
- * The model has begun to answer a message that no event displayed. That is a turn whose event is gone, or never
- * existed, unless it came in the middle of a turn: there Codex injects text that no list of markers can keep up with.
+ * Decides about a pending message that no event has displayed. It begins a turn whose event is lost or never existed,
+ * unless it came in the middle of a turn: there Codex injects more kinds of text than `isInjected` can know.
  */
 export function settlePending(summary: RolloutSummary): void {
   const { pending } = summary;

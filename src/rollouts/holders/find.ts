@@ -10,31 +10,31 @@ export type Holders = Pick<Sighting, "isComplete"> & {
   pids: Map<string, number[]>;
 };
 
-async function look(system: System, codexHome: string, pathOf: PathOf): Promise<Sighting> {
+async function look(system: System, codexHome: string, findPath: PathOf): Promise<Sighting> {
   try {
-    if (system.platform === "linux") return lookOnLinux(codexHome, pathOf);
+    if (system.platform === "linux") return lookOnLinux(codexHome, findPath);
     return system.platform === "win32" ? lookOnWindows(codexHome) : await lookOnMacOs(system);
   } catch {
     return { holds: [], isComplete: false };
   }
 }
 
-/** Looks only: it takes no lock, and so never makes Codex fail to get one. */
-export async function findHolders(system: System, codexHome: string, pathOf: PathOf): Promise<Holders> {
-  const { holds, isComplete } = await look(system, codexHome, pathOf);
+/** Finds the processes that may write to each rollout. This takes no lock, so it never makes Codex fail to get one. */
+export async function findHolders(system: System, codexHome: string, findPath: PathOf): Promise<Holders> {
+  const { holds, isComplete } = await look(system, codexHome, findPath);
   const pids: Holders["pids"] = new Map();
   for (const { threadId, pid } of holds) pids.set(threadId, [...new Set([...(pids.get(threadId) ?? []), pid])]);
   return { pids, isComplete };
 }
 
-/** The same without the process `ownPid` and its children. */
+/** Finds the holders as `findHolders` does, but leaves out the process `ownPid` and its descendants. */
 export async function findOtherHolders(
   system: System,
   codexHome: string,
-  pathOf: PathOf,
+  findPath: PathOf,
   ownPid: number,
 ): Promise<Holders> {
-  const { pids, isComplete } = await findHolders(system, codexHome, pathOf);
+  const { pids, isComplete } = await findHolders(system, codexHome, findPath);
   const isAnyKnown = [...pids.values()].flat().some((pid) => pid !== UNKNOWN_PROCESS);
   const processes = isAnyKnown ? await listProcesses(system) : [];
   const own = new Set(familyOf([ownPid], processes, "descent"));

@@ -5,29 +5,38 @@ import { rolloutFolders, threadIdInName } from "../rollout-files.ts";
 import { mayBeWrittenFromOutside } from "./container.ts";
 import { type Hold, lockFiles, orNothing, type PathOf, type Sighting, UNKNOWN_PROCESS } from "./sighting.ts";
 
-/** NFS, the kinds of SMB, and WSL's two views of a Windows drive: another system's programs write there unseen. */
+/**
+ * The `statfs` types of NFS, the kinds of SMB, and WSL's two views of a Windows drive. Another system's programs can
+ * write to these, and /proc does not show them.
+ */
 const SHARED_FILE_SYSTEMS = [0x6969, 0x517b, 0xff534d42, 0xfe534d42, 0x01021997, 0x53464846];
 const ROOT = 0;
 
-function writerAt(pid: string, descriptor: string, pathOf: PathOf): Hold[] {
+/** Gives a hold if a process's file descriptor is a rollout that is open for writing. */
+function writerAt(pid: string, descriptor: string, findPath: PathOf): Hold[] {
   const link = `/proc/${pid}/fd/${descriptor}`;
   const threadId = threadIdInName(basename(readlinkSync(link)));
-  const path = threadId && pathOf(threadId);
+  const path = threadId && findPath(threadId);
   if (!path || statSync(link).ino !== statSync(path).ino) return [];
   const flags = /^flags:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/fdinfo/${descriptor}`, "latin1"))?.[1] ?? "0";
-  return Number.parseInt(flags, 8) % 4 === 0 ? [] : [{ threadId, pid: Number(pid) }];
+  // The flags are in octal. Their lowest two bits are the access mode, in which 0 is read-only.
+  const isReadOnly = Number.parseInt(flags, 8) % 4 === 0;
+  return isReadOnly ? [] : [{ threadId, pid: Number(pid) }];
 }
 
-/** Reads /proc/PID/status. Some versions of Codex hide their open files even from their own user. */
+/**
+ * Whether the text of /proc/PID/status is that of a live Codex which can write to the home of `ownerUid`. Some versions
+ * of Codex hide their open files even from their own user, and such a process may hold any rollout.
+ */
 export function isCodexThatCanWrite(status: string, ownerUid: number): boolean {
   const uid = Number(/^Uid:\s*(\d+)/m.exec(status)?.[1]);
   const hasExited = /^State:\s*Z/m.test(status);
   return /^Name:.*codex/im.test(status) && !hasExited && (uid === ownerUid || uid === ROOT);
 }
 
-function lookAtProcess(pid: string, ownerUid: number, pathOf: PathOf): Sighting {
+function lookAtProcess(pid: string, ownerUid: number, findPath: PathOf): Sighting {
   try {
-    const holds = readdirSync(`/proc/${pid}/fd`).flatMap((fd) => orNothing(() => writerAt(pid, fd, pathOf)));
+    const holds = readdirSync(`/proc/${pid}/fd`).flatMap((fd) => orNothing(() => writerAt(pid, fd, findPath)));
     return { holds, isComplete: true };
   } catch {
     const [status = ""] = orNothing(() => [readFileSync(`/proc/${pid}/status`, "latin1")]);
@@ -35,10 +44,10 @@ function lookAtProcess(pid: string, ownerUid: number, pathOf: PathOf): Sighting 
   }
 }
 
-/** A lock file outlives its holder, so only the kernel's table says whether it is held. */
-function heldLocks(codexHome: string, pathOf: PathOf): Hold[] {
-  const files = lockFiles(codexHome).filter(({ threadId }) => pathOf(threadId));
-  // Reading the table takes the kernel some 20 ms.
+/** A lock file outlives its holder, so only the kernel's table in /proc/locks says whether it is held. */
+function heldLocks(codexHome: string, findPath: PathOf): Hold[] {
+  const files = lockFiles(codexHome).filter(({ threadId }) => findPath(threadId));
+  // Reading /proc/locks takes the kernel some 20 ms, so it is skipped if there is no lock file.
   if (files.length === 0) return [];
   const table = [...readFileSync("/proc/locks", "latin1").matchAll(/ WRITE +(-?\d+) \w+:\w+:(\d+) /g)];
   const owners = new Map(table.map(([, pid, inode]) => [inode, Math.max(UNKNOWN_PROCESS, Number(pid))]));
@@ -50,9 +59,10 @@ function heldLocks(codexHome: string, pathOf: PathOf): Hold[] {
   );
 }
 
-/** A kernel that has no such link has no namespaces. */
+/** Whether this process runs in a container, and processes outside it may write to the rollouts. */
 function checkSharedWithOutside(codexHome: string): boolean {
   const [pidNamespace] = orNothing(() => [readlinkSync("/proc/self/ns/pid")]);
+  // A kernel without this link has no namespaces, and so no containers.
   if (pidNamespace === undefined) return false;
   const [mountInfo] = orNothing(() => [readFileSync("/proc/self/mountinfo", "utf8")]);
   if (mountInfo === undefined) return true;
@@ -60,12 +70,12 @@ function checkSharedWithOutside(codexHome: string): boolean {
   return mayBeWrittenFromOutside({ pidNamespace, mountInfo }, folders);
 }
 
-export function lookOnLinux(codexHome: string, pathOf: PathOf): Sighting {
+export function lookOnLinux(codexHome: string, findPath: PathOf): Sighting {
   const isShared = SHARED_FILE_SYSTEMS.includes(statfsSync(codexHome).type) || checkSharedWithOutside(codexHome);
   const { uid } = statSync(codexHome);
-  const sightings = linuxPids().map((pid) => lookAtProcess(pid, uid, pathOf));
+  const scans = linuxPids().map((pid) => lookAtProcess(pid, uid, findPath));
   return {
-    holds: [...sightings.flatMap(({ holds }) => holds), ...heldLocks(codexHome, pathOf)],
-    isComplete: !isShared && sightings.every(({ isComplete }) => isComplete),
+    holds: [...scans.flatMap(({ holds }) => holds), ...heldLocks(codexHome, findPath)],
+    isComplete: !isShared && scans.every(({ isComplete }) => isComplete),
   };
 }

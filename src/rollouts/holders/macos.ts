@@ -6,10 +6,13 @@ import type { Hold, Sighting } from "./sighting.ts";
 /** A network drive that is gone can hold lsof up for minutes. */
 const LSOF_WAIT_MS = 3000;
 
-/** Reads `lsof -F pan`: a line for each process, then for each of its files the access mode and the name. */
+/**
+ * Parses the output of `lsof -F pan`: a line for each process, then for each of its files the access mode and the name.
+ */
 function holdsIn(lines: string[]): Hold[] {
   const holds: Hold[] = [];
-  let [pid, isWriter] = [0, false];
+  let pid = 0;
+  let isWriter = false;
   for (const line of lines) {
     const value = line.slice(1);
     if (line.startsWith("p")) pid = Number(value);
@@ -23,7 +26,10 @@ function holdsIn(lines: string[]): Hold[] {
   return holds;
 }
 
-/** lsof exits with 1 both when it fails and when no Codex runs. So it is asked for this process too, as a proof. */
+/**
+ * lsof exits with 1 both when it fails and when no Codex runs. It is therefore also asked for this process, whose
+ * presence in the output proves that lsof worked.
+ */
 export async function lookOnMacOs(system: System): Promise<Sighting> {
   const args = ["-nPw", "-F", "pan", "-c", "/codex/i", "-p", String(process.pid)];
   const lines = (await system.run("/usr/sbin/lsof", args, LSOF_WAIT_MS)).split("\n");

@@ -1,18 +1,18 @@
 import type { Holders } from "./find.ts";
 
-/** Less than it takes a program to open a session and begin a turn, which no look can rule out anyway. */
+/** A scan is reused for less time than a program needs to open a session and begin a turn. */
 const GOOD_FOR_MS = 200;
 
-/** Looking at every open file of the machine is slow, so the conversations of a batch share a look for a moment. */
+/** Scanning every open file of the machine is slow, so the conversations of a batch share one scan for a moment. */
 export class RecentLook {
-  #last: { subject: string; holders: Holders; endedAt: number } | undefined;
+  #last: { key: string; holders: Holders; endedAt: number } | undefined;
 
-  /** A look for another `subject` is not shared. */
-  async orElse(subject: string, look: () => Promise<Holders>): Promise<Holders> {
+  /** Gives the last scan's result if it is recent and was made for the same `key`, and otherwise scans again. */
+  async orElse(key: string, scan: () => Promise<Holders>): Promise<Holders> {
     const last = this.#last;
-    if (last?.subject === subject && performance.now() - last.endedAt < GOOD_FOR_MS) return last.holders;
-    const holders = await look();
-    this.#last = { subject, holders, endedAt: performance.now() };
+    if (last?.key === key && performance.now() - last.endedAt < GOOD_FOR_MS) return last.holders;
+    const holders = await scan();
+    this.#last = { key, holders, endedAt: performance.now() };
     return holders;
   }
 }

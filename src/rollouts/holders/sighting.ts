@@ -1,26 +1,28 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 
+/** The process id of a holder that the system does not name. */
 export const UNKNOWN_PROCESS = 0;
 
 /** A process that may still write to a thread's rollout. */
 export type Hold = { threadId: string; pid: number };
 
-/** `isComplete` is false where a writer could be missing from `holds`. */
+/** The holds that one scan of the machine found. `isComplete` is false if the scan could have missed a writer. */
 export type Sighting = { holds: Hold[]; isComplete: boolean };
 
-/** A thread's rollout. Undefined for one whose holders are of no interest. */
+/** Gives the path of a thread's rollout, or undefined if the caller does not care who holds that thread. */
 export type PathOf = (threadId: string) => string | undefined;
 
-/** For what may be gone by the time it is read. */
-export function orNothing<Item>(look: () => Item[]): Item[] {
+/** Gives an empty list if `list` throws. A process or a file can be gone by the time that it is read. */
+export function orNothing<Item>(list: () => Item[]): Item[] {
   try {
-    return look();
+    return list();
   } catch {
     return [];
   }
 }
 
+/** Lists the lock files that newer versions of Codex take for the threads that they write to. */
 export function lockFiles(codexHome: string): { threadId: string; path: string }[] {
   const folder = join(codexHome, "thread-writer-locks");
   const names = orNothing(() => readdirSync(folder)).filter((name) => /^[0-9a-f-]{36}\.lock$/.test(name));

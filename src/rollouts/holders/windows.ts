@@ -15,7 +15,9 @@ function isLocked(path: string): boolean {
   }
 }
 
-/** Never complete, because older runtimes take no lock. */
+/**
+ * Only lock files show a holder on Windows. The scan is never complete, because older versions of Codex take no lock.
+ */
 export function lookOnWindows(codexHome: string): Sighting {
   const locked = lockFiles(codexHome).filter(({ path }) => isLocked(path));
   return { holds: locked.map(({ threadId }) => ({ threadId, pid: UNKNOWN_PROCESS })), isComplete: false };
