@@ -1,5 +1,5 @@
-// Everything that depends on the wording of codex-acp's errors. What the service says of a history is in
-// migration/repair/rules.ts.
+// Everything that depends on the wording of codex-acp's errors. The errors with which the model's service refuses a
+// session's history are recognised in migration/repair/rules.ts.
 import * as z from "zod";
 import { messageOf, RpcError } from "../rpc/errors.ts";
 import { fieldsOf } from "../rpc/message.ts";
@@ -12,15 +12,19 @@ function dataOf(error: unknown): Record<string, unknown> {
   return fieldsOf(error instanceof RpcError ? error.data : undefined);
 }
 
-/** codex-acp often says only "Internal error", with the reason in `data.details`. */
+/**
+ * The reason for an error, fit to be shown. codex-acp often says only "Internal error", with the reason in
+ * `data.details`.
+ */
 export function causeOf(error: unknown): string {
   const { details } = dataOf(error);
   const message = messageOf(error);
   const cause = typeof details === "string" && message === "Internal error" ? details : message;
-  // acpx silently starts a blank session on seeing these words anywhere in an error.
+  // The client acpx silently starts a blank session if it sees these words anywhere in an error.
   return cause.replace(/(session|resource) not found|unknown session|invalid session/gi, "no such session");
 }
 
+/** Whether Codex has refused to open a session because another program is writing to it. */
 export function isHeldElsewhere(error: unknown): boolean {
   return dataOf(error).reason === "thread_active_writer";
 }
@@ -33,12 +37,15 @@ export function isNotOpen(error: unknown): boolean {
   return error instanceof RpcError && error.code === NOT_FOUND_CODE;
 }
 
-/** codex-acp has answered a load that Codex could not do, so it only shows at the first prompt. */
+/**
+ * Whether a prompt failed because Codex never loaded the session. codex-acp can report success for a load that Codex
+ * could not do, and the failure then shows only at the first prompt.
+ */
 export function wasNeverLoaded(error: unknown): boolean {
   return /thread not found/i.test(causeOf(error));
 }
 
-/** Codex has not started, for a fault in its databases. */
+/** Whether Codex has failed to start because of a fault in its own databases. */
 export function isStateFailure(error: unknown): boolean {
   return /failed to initialize sqlite state|state db backfill/i.test(causeOf(error));
 }
@@ -47,7 +54,7 @@ export function hasNoRollout(error: unknown): boolean {
   return /no rollout found/i.test(causeOf(error));
 }
 
-/** Codex will not open a session whose provider is gone, or on another one. */
+/** Whether Codex has refused a session because its provider is not configured, or is not the selected one. */
 export function isProviderRefusal(error: unknown): boolean {
   const { reason } = dataOf(error);
   return reason === "model_provider_not_configured" || reason === "model_provider_mismatch";
@@ -64,7 +71,10 @@ const serviceError = z.object({
   message: words,
 });
 
-/** Codex quotes the service's answer as it came, which is JSON. */
+/**
+ * Replaces the JSON in an error's text with the message inside it. Codex quotes the service's answer as it came, such
+ * as `{"error":{"message":"Bad model"}}`.
+ */
 export function inPlainWords(text: string): string {
   return text.replace(/\{.*\}/s, (json) => {
     const { error, detail, message } = serviceError.safeParse(parseJson(json)).data ?? {};
@@ -72,6 +82,9 @@ export function inPlainWords(text: string): string {
   });
 }
 
+/**
+ * Whether this is the warning that Codex gives when a session is resumed on another model than it was recorded with.
+ */
 export function advisesEarlierModel(warning: string): boolean {
   return warning.startsWith("Warning: This session was recorded with model");
 }

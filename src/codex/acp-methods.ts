@@ -1,4 +1,4 @@
-// codex-acp's methods: those of the SDK's schema, and its own extensions.
+// The names and types of codex-acp's methods: those of the SDK's schema, and codex-acp's own extensions.
 import type { AgentRequestParamsByMethod, AgentRequestResponsesByMethod } from "@agentclientprotocol/sdk/unstable";
 import type { Peer } from "../rpc/peer.ts";
 
@@ -20,7 +20,7 @@ export const EXTENSIONS = {
   authentication_status: "authentication/status",
 } as const;
 
-/** The requests that the bridge makes itself. */
+/** By method, the parameters of the requests that the bridge makes itself, as opposed to those that it forwards. */
 type AcpParams = AgentRequestParamsByMethod & {
   [EXTENSIONS.session_read]: { sessionId: string; cwd?: string };
   [EXTENSIONS.session_archive]: { sessionId: string };

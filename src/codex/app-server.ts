@@ -1,4 +1,4 @@
-// Questions that only Codex can answer, and that codex-acp does not pass on.
+// Talks to `codex app-server` directly, for the requests that codex-acp does not pass on to Codex.
 import * as z from "zod";
 import type { Child } from "../process/child.ts";
 import { startChild } from "../process/start-child.ts";
@@ -20,7 +20,10 @@ const threadItem = z.object({
 });
 const threadAnswer = z.object({ thread: z.object({ turns: z.array(z.object({ items: z.array(threadItem) })) }) });
 
-/** `layers` are the files that `config` was merged from, and a project's own even while it is not trusted. */
+/**
+ * Codex's configuration for one folder. `config` is the merged result, and `layers` are the files that went into it. A
+ * project's own file is among the layers even while the project is not trusted.
+ */
 export type ConfigAnswer = z.infer<typeof configAnswer>;
 
 export type ThreadPolicy = ({ sandbox: string } | { permissions: string }) & {
@@ -28,10 +31,13 @@ export type ThreadPolicy = ({ sandbox: string } | { permissions: string }) & {
   approvalsReviewer?: "user";
 };
 
-/** `config` has to define `modelProvider`, unless Codex's own files do. A null `model` means the configured one. */
+/**
+ * What a thread is resumed with. `config` has to define `modelProvider`, unless Codex's own files do. A null `model`
+ * means the configured one.
+ */
 type ThreadSettings = ThreadPolicy & { cwd: string; model: string | null; modelProvider: string; config: Fields };
 
-/** One run of today's Codex. With no thread open, it starts no MCP server or hook. */
+/** One `codex app-server` process of today's Codex. While no thread is open, it starts no MCP server or hook. */
 export class AppServer {
   readonly ready: Promise<Peer>;
   readonly #child: Child;
@@ -54,7 +60,7 @@ export class AppServer {
   }
 }
 
-/** Runs Codex for as long as `questions` take. */
+/** Starts an app-server, lets `questions` send requests to it, and stops it again. */
 export async function askCodex<Answer>(
   programs: Programs,
   questions: (codex: Peer) => Promise<Answer>,
@@ -67,7 +73,7 @@ export async function askCodex<Answer>(
   }
 }
 
-/** The text of each prompt in a thread, which is not opened for it. */
+/** Reads the text of each prompt in a thread, without opening the thread. */
 export async function readPrompts(codex: Peer, threadId: string): Promise<string[]> {
   const { thread } = threadAnswer.parse(await codex.request("thread/read", { threadId, includeTurns: true }));
   const prompts = thread.turns.flatMap(({ items }) => items.filter(({ type }) => type === "userMessage"));
@@ -87,7 +93,7 @@ export async function askConfig(programs: Programs, cwd: string): Promise<Config
   }
 }
 
-/** Pauses a thread's goal, whether or not any Codex has the thread open, and says whether one was active. */
+/** Pauses a thread's goal, whether or not any Codex has the thread open. Returns whether a goal was active. */
 export function pauseGoal(programs: Programs, threadId: string): Promise<boolean> {
   return askCodex(programs, async (codex) => {
     const { goal } = goalAnswer.parse(await codex.request("thread/goal/get", { threadId }));
@@ -97,7 +103,9 @@ export function pauseGoal(programs: Programs, threadId: string): Promise<boolean
   });
 }
 
-/** Replaces the permissions that Codex holds for a thread. It fails while any other Codex has the thread loaded. */
+/**
+ * Replaces the permissions that Codex has saved for a thread. This fails while any other Codex has the thread loaded.
+ */
 export async function setThreadPolicy(programs: Programs, threadId: string, settings: ThreadSettings): Promise<void> {
   await askCodex(programs, (codex) => codex.request("thread/resume", { threadId, ...settings, excludeTurns: true }));
 }

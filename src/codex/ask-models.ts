@@ -1,4 +1,4 @@
-// Asks the bridge's Codex, and the user's own, which models ChatGPT offers each.
+// Finds out which models ChatGPT offers to the bridge's Codex, and which to the Codex that the user has installed.
 import { codexVersion } from "./codex-command.ts";
 import { currentCodexPath, type Programs } from "./locate.ts";
 import { askOtherCodex, asSentByChatGpt } from "./model-catalog.ts";
@@ -7,11 +7,16 @@ import { findOwnCodex } from "./own-codex.ts";
 import type { CatalogModel, CodexSettings } from "./settings.ts";
 
 export type Models = Pick<CodexSettings, "catalog" | "isCatalogUnchecked" | "ownCodex"> & {
-  /** For each version of Codex that was asked, a digest of what ChatGPT sent it, if anything. */
+  /**
+   * For each version of Codex that was asked, a digest of the catalog that ChatGPT sent it, or null if it sent none.
+   */
   sentDigests: Record<string, string | null>;
 };
 
-/** `printed` is what the bridge's Codex has printed, and `cache` what it left then. */
+/**
+ * `printed` is the catalog that the bridge's Codex has just printed, and `cache` is Codex's models cache as it was
+ * straight after that.
+ */
 export async function askChatGptModels(
   programs: Programs,
   { printed, cache }: { printed: CatalogModel[]; cache: ModelsCache | undefined },

@@ -1,4 +1,5 @@
-// Asks Codex what a new session would run with, without starting it on the user's home.
+// Asks Codex what a new session would run with. No app-server is started on the user's home for this, because it would
+// first index every rollout there.
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
@@ -35,10 +36,11 @@ const SANDBOX_KEYS = ["sandbox_mode", "sandbox_workspace_write", "default_permis
 const CARRIED_OVER = [...Object.keys(relevantConfig.shape), ...SANDBOX_KEYS, "project_root_markers", "projects"];
 
 export type SettingsAnswer = {
+  /** The settings outside any project. */
   general: CodexSettings;
-  /** For the folders that were asked about, with their projects' own configuration. */
+  /** The settings in each folder that was asked about, which include its project's own configuration. */
   byFolder: Record<string, CodexSettings>;
-  /** The file that a catalog which is not ChatGPT's may have come from. */
+  /** Unless the catalog is ChatGPT's, the file that it may have come from. A change to that makes this answer stale. */
   catalogFiles: string[];
   sentDigests: Models["sentDigests"];
 };
@@ -48,36 +50,42 @@ async function userConfigIn(codexHome: string): Promise<Fields> {
   return existsSync(path) ? parse(new TextDecoder().decode(await readFile(path))) : {};
 }
 
-/** In the scratch home, a relative root would be another folder. */
-function withAbsoluteRoots(user: Fields, codexHome: string): Fields {
-  const { writable_roots: roots } = fieldsOf(user.sandbox_workspace_write);
-  if (!Array.isArray(roots)) return user;
+/**
+ * Resolves relative writable roots against Codex's real home, since in the scratch home they would be other folders.
+ */
+function withAbsoluteRoots(userConfig: Fields, codexHome: string): Fields {
+  const { writable_roots: roots } = fieldsOf(userConfig.sandbox_workspace_write);
+  if (!Array.isArray(roots)) return userConfig;
   const absolute = roots.map(String).map((root) => (root.startsWith("~") ? root : resolve(codexHome, root)));
-  return { ...user, sandbox_workspace_write: { ...fieldsOf(user.sandbox_workspace_write), writable_roots: absolute } };
+  return {
+    ...userConfig,
+    sandbox_workspace_write: { ...fieldsOf(userConfig.sandbox_workspace_write), writable_roots: absolute },
+  };
 }
 
 /**
- * Only the settings in question, because others name files by relative paths. Codex adds the system's layers, and those
- * of `folders`. codex-acp trusts the folder that it opens: here that lasts as long as the scratch home, and
- * nothing is run.
+ * The config.toml of the scratch home. It takes only the relevant keys from the user's, because others name files by
+ * relative paths. Codex then adds the system's layers, and those of `folders`.
+ * The folders are marked as trusted, because codex-acp trusts the folder that it opens. That is harmless here: the
+ * trust goes with the scratch home, and nothing is run.
  */
-function scratchConfig(user: Fields, overrides: Fields, folders: string[]): Fields {
+function scratchConfig(userConfig: Fields, overrides: Fields, folders: string[]): Fields {
   const trusted = Object.fromEntries(folders.map((folder) => [folder, { trust_level: "trusted" }]));
-  const config = toMerged({ projects: trusted }, pick(user, CARRIED_OVER));
-  const providers = toMerged(fieldsOf(user.model_providers), fieldsOf(overrides.model_providers));
+  const config = toMerged({ projects: trusted }, pick(userConfig, CARRIED_OVER));
+  const providers = toMerged(fieldsOf(userConfig.model_providers), fieldsOf(overrides.model_providers));
   return { ...config, ...pick(overrides, ["model_provider"]), model_providers: providersWithoutKeys(providers) };
 }
 
-function settingsFrom(answer: ConfigAnswer, env: NodeJS.ProcessEnv, known: CodexSettings): CodexSettings {
+function settingsFrom(answer: ConfigAnswer, env: NodeJS.ProcessEnv, baseSettings: CodexSettings): CodexSettings {
   const { files, overrides, provider, ...sandbox } = sessionConfigFrom(answer, env);
   const config = relevantConfig.parse(toMerged(files, overrides));
   const access = providerAccess.parse(fieldsOf(config.model_providers[provider]));
   return {
-    ...known,
+    ...baseSettings,
     provider,
     needsLogin: provider === DEFAULT_PROVIDER || (access.requires_openai_auth && !access.env_key),
     keyVariable: access.env_key ?? null,
-    account: provider === DEFAULT_PROVIDER ? known.account : null,
+    account: provider === DEFAULT_PROVIDER ? baseSettings.account : null,
     providers: [...BUILT_IN_PROVIDERS, ...Object.keys(config.model_providers)],
     model: config.model ?? null,
     contextWindow: config.model_context_window ?? null,
@@ -93,15 +101,18 @@ function askInScratchHome(
   programs: Programs,
   config: Fields,
   folders: string[],
-  known: CodexSettings,
+  baseSettings: CodexSettings,
 ): Promise<FolderSettings> {
   return inScratchHome(programs, config, async (codex, home) => {
-    const settingsIn = async (cwd: string): Promise<CodexSettings> =>
-      settingsFrom(await readConfig(codex, cwd), programs.env, known);
-    const general = await settingsIn(home);
-    const refused = (error: unknown): CodexSettings => ({ ...general, refusal: messageOf(error).split("\n")[0] ?? "" });
+    const readSettingsIn = async (cwd: string): Promise<CodexSettings> =>
+      settingsFrom(await readConfig(codex, cwd), programs.env, baseSettings);
+    const general = await readSettingsIn(home);
+    const withRefusal = (error: unknown): CodexSettings => ({
+      ...general,
+      refusal: messageOf(error).split("\n")[0] ?? "",
+    });
     const byFolder: SettingsAnswer["byFolder"] = {};
-    for (const folder of folders) byFolder[folder] = await settingsIn(folder).catch(refused);
+    for (const folder of folders) byFolder[folder] = await readSettingsIn(folder).catch(withRefusal);
     return { general, byFolder };
   });
 }
@@ -110,7 +121,7 @@ function withAll({ general, byFolder }: FolderSettings, shared: Partial<CodexSet
   return { general: { ...general, ...shared }, byFolder: mapValues(byFolder, (each) => ({ ...each, ...shared })) };
 }
 
-/** Throws if Codex cannot be run. A configuration that it refuses is an answer. */
+/** Throws only if Codex cannot be run. If Codex refuses its configuration, the answer says so in `refusal`. */
 export async function askSettings(programs: Programs, codexHome: string, folders: string[]): Promise<SettingsAnswer> {
   const { env } = programs;
   const [catalog, login] = await Promise.all([askCatalog(currentCodexPath(programs), env), askLogin(programs)]);
@@ -118,25 +129,30 @@ export async function askSettings(programs: Programs, codexHome: string, folders
     return { general: { ...UNKNOWN_SETTINGS, ...catalog }, byFolder: {}, catalogFiles: [], sentDigests: {} };
   }
 
-  // At once, before any other Codex replaces it.
+  // The cache is read at once, because any other version of Codex that runs replaces it.
   const cache = login === "chatGpt" ? readModelsCache(codexHome) : undefined;
   const overrides = acpOverrides(env);
-  const user = withAbsoluteRoots(await userConfigIn(codexHome), codexHome);
+  const userConfig = withAbsoluteRoots(await userConfigIn(codexHome), codexHome);
   const sqliteHome =
-    typeof user.sqlite_home === "string" ? resolve(codexHome, user.sqlite_home) : env.CODEX_SQLITE_HOME;
-  const keepsLoginInMemory = user.cli_auth_credentials_store === "ephemeral";
+    typeof userConfig.sqlite_home === "string" ? resolve(codexHome, userConfig.sqlite_home) : env.CODEX_SQLITE_HOME;
+  const keepsLoginInMemory = userConfig.cli_auth_credentials_store === "ephemeral";
   const account = await readAccount(login, codexHome);
-  const known: CodexSettings = {
+  const baseSettings: CodexSettings = {
     ...UNKNOWN_SETTINGS,
     catalog,
     account,
     keepsLoginInMemory,
     sqliteHome: sqliteHome || null,
   };
-  const settings = await askInScratchHome(programs, scratchConfig(user, overrides, folders), folders, known);
+  const settings = await askInScratchHome(
+    programs,
+    scratchConfig(userConfig, overrides, folders),
+    folders,
+    baseSettings,
+  );
 
-  // A catalog of the user's own is not what ChatGPT offers.
-  const ownCatalog = overrides.model_catalog_json ?? user.model_catalog_json;
+  // With `model_catalog_json` the user supplies the catalog, so Codex's list says nothing about what ChatGPT offers.
+  const ownCatalog = overrides.model_catalog_json ?? userConfig.model_catalog_json;
   if (ownCatalog) return { ...settings, catalogFiles: [resolve(codexHome, String(ownCatalog))], sentDigests: {} };
   if (login !== "chatGpt" || settings.general.provider !== DEFAULT_PROVIDER) {
     return { ...settings, catalogFiles: [modelsCachePath(codexHome)], sentDigests: {} };

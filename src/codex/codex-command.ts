@@ -1,3 +1,4 @@
+// Runs Codex's short commands, such as `codex --version`.
 import { execa } from "execa";
 import { commandFor, type Launch } from "./locate.ts";
 
@@ -13,7 +14,7 @@ export function isOlder(version: Version, than: Version): boolean {
   return (firstDifference ?? 0) < 0;
 }
 
-/** Runs a short command, and returns what it printed. */
+/** Runs a short command and returns what it printed. If the command fails, the error has the command's own message. */
 export async function runProgram({ command, env }: Launch, timeout?: number): Promise<string> {
   const result = await execa(command.file, command.args, {
     env,
@@ -30,7 +31,10 @@ export async function runProgram({ command, env }: Launch, timeout?: number): Pr
   return result.stdout;
 }
 
-/** No time limit by default: the command may be the one that runs Codex's first-start backfill. */
+/**
+ * Runs a command of Codex's. There is no time limit by default, because the command may be Codex's first start, which
+ * indexes every rollout and must not be interrupted.
+ */
 export function runCodex(path: string, args: string[], env: NodeJS.ProcessEnv, timeout?: number): Promise<string> {
   return runProgram({ command: commandFor(path, args), env }, timeout);
 }

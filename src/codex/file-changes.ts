@@ -1,13 +1,15 @@
-// What a patch does to each file, as Codex's events tell it.
+// Parses what a patch does to each file, as Codex's events report it.
 import * as z from "zod";
 import { fieldsOf } from "../rpc/message.ts";
 import { filePatch, signedLines } from "../shared/patch-text.ts";
 
-/** Older versions nest the change under its kind, as in `{add: {content}}`. */
-function flattened(change: unknown): unknown {
-  if (typeof change === "string") return { type: change };
-  const [[type, details] = []] = Object.entries(fieldsOf(change));
-  return "type" in fieldsOf(change) ? change : { type, ...fieldsOf(details) };
+/** Older versions of Codex nest a change under its kind: `{add: {content}}` becomes `{type: "add", content}`. */
+function flattened(reported: unknown): unknown {
+  if (typeof reported === "string") return { type: reported };
+  const fields = fieldsOf(reported);
+  if ("type" in fields) return reported;
+  const [type, details] = Object.entries(fields)[0] ?? [];
+  return { type, ...fieldsOf(details) };
 }
 
 const change = z.preprocess(
@@ -25,7 +27,8 @@ export type FileChange = z.infer<typeof change>;
 
 function linesOf({ type, content, unified_diff: diff }: FileChange): string[] {
   if (type === "add") return signedLines("+", content);
-  return type === "delete" ? signedLines("-", content) : [diff.trimEnd()];
+  if (type === "delete") return signedLines("-", content);
+  return [diff.trimEnd()];
 }
 
 export function patchOfChanges(changes: Record<string, FileChange>): string {

@@ -1,9 +1,13 @@
-// Apart from provider.ts, so that a command which only needs a provider's name does not load the ACP SDK.
+// A gateway is a provider that the ACP client sets in place of the configured one. This file is separate from
+// provider.ts so that a command which only needs a provider's name does not load the ACP SDK.
 import { AGENT_METHODS, type AuthenticateRequest, type SetProviderRequest } from "@agentclientprotocol/sdk/unstable";
 import * as z from "zod";
 import type { Fields } from "../rpc/message.ts";
 
-/** A request that sent prompts through a gateway. codex-acp keeps that only in memory. */
+/**
+ * The request with which a client has set a gateway. codex-acp holds a gateway only in memory, so the bridge repeats
+ * the request to each codex-acp that it starts.
+ */
 export type GatewayRequest =
   | { method: typeof AGENT_METHODS.authenticate; params: AuthenticateRequest }
   | { method: typeof AGENT_METHODS.providers_set; params: SetProviderRequest };

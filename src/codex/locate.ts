@@ -1,13 +1,17 @@
+// Finds codex-acp, today's Codex and the legacy runtime: the ones that the user has named, or else the bundled ones.
 import { existsSync, readdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import type { Command } from "../process/child.ts";
 import { entryPoint } from "../process/entry-points.ts";
 
-/** codex-acp builds its schemas as it loads. V8 would grow its young generation this far anyway, but step by step. */
+/**
+ * Makes codex-acp start sooner. It builds its schemas as it loads, for which V8 would grow its young generation this
+ * far anyway, but step by step.
+ */
 const ROOMY_START = "--min-semi-space-size=8";
 
-/** The programs that the bridge starts, as the user set them. Unset ones are the bundled ones. */
+/** The user's choice of the programs that the bridge starts. An undefined path means the bundled program. */
 export type Programs = {
   acpPath: string | undefined;
   legacyCodexPath: string | undefined;
@@ -16,12 +20,12 @@ export type Programs = {
 
 export type Launch = { command: Command; env: NodeJS.ProcessEnv };
 
-/** A script runs under the bridge's own Node: the one on PATH may be too old, or absent. */
+/** The command that runs `path`. A script runs under the bridge's own Node, as the one on PATH may be old or absent. */
 export function commandFor(path: string, args: string[]): Command {
   return /\.[cm]?js$/.test(path) ? { file: process.execPath, args: [path, ...args] } : { file: path, args };
 }
 
-/** The native binary behind an `@openai/codex` package, which starts sooner than its Node wrapper. */
+/** Finds the native binary behind an `@openai/codex` package, which starts sooner than the package's Node wrapper. */
 function codexIn(packageName: string, resolveFrom: string): string {
   const manifest = createRequire(resolveFrom).resolve(`${packageName}/package.json`);
   try {

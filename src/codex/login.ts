@@ -1,4 +1,4 @@
-// Which login Codex has stored, and whether ChatGPT still takes it.
+// Finds out which login Codex has stored, and whether ChatGPT still accepts it.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -14,7 +14,7 @@ const ANSWER_WAIT_MS = 20_000;
 
 export type Login = "chatGpt" | "other" | "none";
 
-/** What Codex prints is never passed on, because it quotes part of an API key. */
+/** Runs `codex login status`. Its output is never passed on, because it quotes part of an API key. */
 export async function askLogin(programs: Programs): Promise<Login> {
   const { file, args } = commandFor(currentCodexPath(programs), ["login", "status"]);
   const options = { env: programs.env, extendEnv: false, reject: false, timeout: ANSWER_WAIT_MS } as const;
@@ -25,7 +25,10 @@ export async function askLogin(programs: Programs): Promise<Login> {
 
 const storedLogin = z.object({ tokens: z.object({ account_id: z.string() }) });
 
-/** Null if there is no login, or Codex keeps it in the system's keyring. */
+/**
+ * The id of the ChatGPT account, or `API_KEY_ACCOUNT` for any other login. Null if there is no login, or if Codex keeps
+ * it in the system's keyring.
+ */
 export async function readAccount(login: Login, codexHome: string): Promise<string | null> {
   if (login !== "chatGpt") return login === "other" ? API_KEY_ACCOUNT : null;
   const text = await readFile(join(codexHome, "auth.json"), "utf8").catch(() => "");
@@ -33,8 +36,9 @@ export async function readAccount(login: Login, codexHome: string): Promise<stri
 }
 
 /**
- * Has Codex fetch its catalog, which needs a valid login and costs the user nothing. Codex reports no failure of that,
- * and only writes its cache on success. So the cache is taken away for the moment.
+ * Tests the login by having Codex fetch its catalog of models, which needs a valid login and costs the user nothing.
+ * Codex reports no failure of that fetch, but writes its models cache only on success. So the cache is removed first,
+ * and put back if Codex writes no new one.
  */
 export async function isLoginAccepted(programs: Programs, codexHome: string): Promise<boolean> {
   const path = modelsCachePath(codexHome);

@@ -1,24 +1,28 @@
-// What to do about a model that ChatGPT does not offer to the Codex which the bridge runs.
+// The messages that say what to do about a model which ChatGPT does not offer to the Codex that the bridge runs.
 import { isNewerThanCatalog, type ModelOffer } from "../shared/model-offer.ts";
 
 const IN_THE_CLIENT = "in the environment that your client gives codex-bridge";
 const INSTALL_NEWER = `install a newer Codex, and set CODEX_PATH to it ${IN_THE_CLIENT}`;
 
-/** In place of the service's advice to upgrade Codex, which would change nothing for the bundled one. */
-export function describeTooOldCodex({ CODEX_PATH: chosen }: NodeJS.ProcessEnv): string {
+/** Replaces the service's advice to upgrade Codex, since upgrading the user's Codex leaves the bundled one as it is. */
+export function describeTooOldCodex({ CODEX_PATH: chosenPath }: NodeJS.ProcessEnv): string {
   const cause = "This model needs a newer Codex than the one that codex-bridge runs.";
-  if (chosen)
+  if (chosenPath) {
     return `${cause} Choose another model, or update the Codex that CODEX_PATH names, and restart your client.`;
+  }
   return `${cause} The bridge brings its own, so updating yours is not enough. Choose another model, or set CODEX_PATH to a newer Codex ${IN_THE_CLIENT}. If yours is on the PATH, codex-bridge doctor says where.`;
 }
 
-/** Undefined unless the user's own Codex is offered the model. */
+/** Says how to use the Codex that the user has installed. Undefined unless that Codex has the model. */
 export function adviseOwnCodex({ ownCodex }: ModelOffer, model: string): string | undefined {
   if (!ownCodex?.catalog.some(({ slug }) => slug === model)) return undefined;
   return `Your own Codex, ${ownCodex.version}, has that model. To use it, set CODEX_PATH=${ownCodex.path} ${IN_THE_CLIENT}.`;
 }
 
-/** A catalog does not say why it lacks a model. One that is newer than all of its own may be too new, and not retired. */
+/**
+ * Completes the sentence "The model ...". A catalog does not say why it lacks a model, and a model that is newer than
+ * all those in it may be too new for this Codex rather than retired.
+ */
 export function describeAbsence(offer: ModelOffer, model: string): string {
   return isNewerThanCatalog(offer, model) ? "is no longer offered, or needs a newer Codex" : "is no longer offered";
 }

@@ -1,4 +1,5 @@
-// `codex debug models` loads the whole configuration, and unlike the app-server it indexes no rollouts.
+// Asks a Codex for its catalog of models with `codex debug models`. That command also validates the whole configuration
+// and, unlike the app-server, indexes no rollouts.
 import { isPlainObject, mapValues, omit, pick, sortBy } from "es-toolkit";
 import * as z from "zod";
 import { messageOf } from "../rpc/errors.ts";
@@ -12,9 +13,9 @@ import type { CatalogModel, CodexSettings } from "./settings.ts";
 const ANSWER_WAIT_MS = 20_000;
 const BYTES_PER_TOKEN = 4;
 export const FIRST_TO_PRINT_ITS_CATALOG: Version = [0, 124, 0];
-/** Those of codex-acp's overrides that bear on the catalog, or that Codex may refuse. */
+/** The keys among codex-acp's overrides that affect the catalog, or whose values Codex may refuse. */
 const PASSED_ON = ["model_provider", "model_catalog_json", "profile", "approval_policy", "features"];
-/** These can hold keys, which must not show in a list of processes. */
+/** The fields of a provider that can hold secrets. They stay off command lines, which any process list shows. */
 const SECRET_FIELDS = ["http_headers", "experimental_bearer_token", "query_params", "auth"];
 
 const catalogEntry = z.object({
@@ -33,6 +34,7 @@ const catalogEntry = z.object({
   default_reasoning_level: z.string().nullish(),
 });
 
+/** Gives no model for an entry that names no context window. */
 function toModel(entry: z.infer<typeof catalogEntry>): CatalogModel[] {
   const window = entry.context_window ?? entry.max_context_window;
   if (!window) return [];
@@ -46,7 +48,7 @@ function toModel(entry: z.infer<typeof catalogEntry>): CatalogModel[] {
     usablePercent: entry.effective_context_window_percent,
     compactLimit: entry.auto_compact_token_limit ?? null,
     outputTokens: mode === "bytes" ? limit / BYTES_PER_TOKEN : limit,
-    // Codex asks the service for the reasoning of all turns exactly where it uses this form of request.
+    // Codex asks the service to read the reasoning of earlier turns for just the models that use this request form.
     readsOldReasoning: entry.use_responses_lite,
     takesImages: entry.input_modalities.includes("image"),
     efforts: entry.supported_reasoning_levels,
@@ -55,7 +57,7 @@ function toModel(entry: z.infer<typeof catalogEntry>): CatalogModel[] {
   return [model];
 }
 
-/** On one line, as `-c` takes it. */
+/** Writes a value as TOML on one line, as Codex's `-c` flag takes it. */
 function inlineToml(value: unknown): string {
   if (!isPlainObject(value)) return JSON.stringify(value);
   const entries = Object.entries(value).filter(([, each]) => each !== null);
@@ -73,21 +75,26 @@ function argumentsFor(overrides: Fields): string[] {
   );
 }
 
-/** The default comes first. An entry of a shape that is not known costs only itself. */
+/**
+ * Parses Codex's entries, with the default model first. An entry of an unknown shape is skipped, and spoils no other.
+ */
 function catalogFrom(entries: unknown[]): CatalogModel[] {
   const known = entries.flatMap((entry) => catalogEntry.safeParse(entry).data ?? []);
   return sortBy(known, ["priority"]).flatMap(toModel);
 }
 
-/** `sent` is what the service last sent this version. Without it, the catalog is the one that Codex was built with. */
-export type CatalogAnswer = { catalog: CatalogModel[]; sent: ModelsCache | undefined };
+/**
+ * `sent` is the catalog that ChatGPT last sent to this version of Codex. If it is undefined, `catalog` is the one that
+ * Codex was built with.
+ */
+type CatalogAnswer = { catalog: CatalogModel[]; sent: ModelsCache | undefined };
 
-/** What codex-acp lays over Codex's own files. */
+/** The settings that codex-acp takes from its environment, and lays over Codex's own configuration files. */
 export function acpOverrides(env: NodeJS.ProcessEnv): Fields {
   return { ...overridesIn(env), ...(env.MODEL_PROVIDER && { model_provider: env.MODEL_PROVIDER }) };
 }
 
-/** The models that a Codex prints, or else its reason for refusing its configuration. */
+/** Gives the models that the Codex at `path` prints, or else its reason for refusing its configuration. */
 export async function askCatalog(
   path: string,
   env: NodeJS.ProcessEnv,
@@ -98,14 +105,17 @@ export async function askCatalog(
     const printed = await runCodex(path, args, env, ANSWER_WAIT_MS);
     return catalogFrom(z.object({ models: z.array(z.unknown()) }).parse(JSON.parse(printed)).models);
   } catch (error) {
-    // Only the first paragraph: the rest quotes the file, which can hold keys.
+    // Only the first paragraph is taken, because the rest quotes the configuration file, which can hold secrets.
     const refusal = /^Error: (.+(?:\n.+)*)/.exec(messageOf(error))?.[1];
     if (refusal) return { refusal };
     throw error;
   }
 }
 
-/** Where ChatGPT sends it no model, or does not answer, Codex prints those that it was built with, retired or not. */
+/**
+ * Takes the catalog from the cache if ChatGPT sent it to this version of Codex. What Codex has `printed` is less
+ * reliable: if ChatGPT sends no model or does not answer, Codex prints those that it was built with, retired or not.
+ */
 export function asSentByChatGpt(
   printed: CatalogModel[],
   version: Version,
@@ -115,7 +125,9 @@ export function asSentByChatGpt(
   return { catalog: catalogFrom(cache.models), sent: cache };
 }
 
-/** What ChatGPT offers to a Codex of another version than the bridge's. Undefined if that Codex will not say. */
+/**
+ * Finds what ChatGPT offers to a Codex of another version than the bridge's. Undefined if that Codex prints no catalog.
+ */
 export async function askOtherCodex(
   { path, version }: FoundCodex,
   { catalog: current, isCatalogUnchecked }: Pick<CodexSettings, "catalog" | "isCatalogUnchecked">,
@@ -125,8 +137,9 @@ export async function askOtherCodex(
   if (isOlder(version, FIRST_TO_PRINT_ITS_CATALOG)) {
     return { catalog: modelsUpTo(current, NEWEST_MODEL_BEFORE_124), sent: undefined };
   }
-  // A service that has not answered one Codex is not waited for again.
-  const printed = await askCatalog(path, env, ...(isCatalogUnchecked ? ["--bundled"] : [])).catch(() => undefined);
+  // If ChatGPT has just failed to answer the bridge's Codex, this one is not made to wait for it as well.
+  const options = isCatalogUnchecked ? ["--bundled"] : [];
+  const printed = await askCatalog(path, env, ...options).catch(() => undefined);
   if (!Array.isArray(printed)) return undefined;
   const answer = asSentByChatGpt(printed, version, readModelsCache(codexHome));
   const isNotRetired = ({ slug }: CatalogModel): boolean =>

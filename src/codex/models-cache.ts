@@ -1,11 +1,12 @@
-// Each Codex leaves the catalog that the service last sent it in one file, and replaces that of any other version.
+// Reads `models_cache.json`, in which Codex keeps the catalog that the service last sent it. All versions of Codex
+// share that one file, so each replaces what another has left.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { removeWhenFree } from "../shared/held-files.ts";
 import { shortHash } from "../shared/ids.ts";
 
-/** Codex asks the service again after this long. */
+/** How long Codex uses its cache before it asks the service again. */
 const LIFETIME_MS = 5 * 60_000;
 
 const cacheFile = z.object({ client_version: z.string(), fetched_at: z.string(), models: z.array(z.unknown()) });
@@ -16,12 +17,12 @@ export function modelsCachePath(codexHome: string): string {
   return join(codexHome, "models_cache.json");
 }
 
-/** Any Codex then asks the service again, and so does the bridge. */
+/** Deletes the cache, so that the next Codex to run asks the service again, and the bridge's kept answer goes stale. */
 export function dropModelsCache(codexHome: string): Promise<void> {
   return removeWhenFree(modelsCachePath(codexHome));
 }
 
-/** Undefined if Codex itself would pass the file over. */
+/** Undefined if the file is missing or malformed, in which case Codex ignores it too. */
 export function readModelsCache(codexHome: string): ModelsCache | undefined {
   try {
     const cache = cacheFile.parse(JSON.parse(readFileSync(modelsCachePath(codexHome), "utf8")));

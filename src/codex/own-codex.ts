@@ -1,10 +1,10 @@
-// The Codex that the user has installed. Apps run it, and it is updated more often than the bridge's.
+// Finds the user's own Codex, the one on their PATH. Apps run that one, and it is updated more often than the bridge's.
 
 import { findUserProgram } from "../process/user-programs.ts";
 import { codexVersion, type FoundCodex, isOlder } from "./codex-command.ts";
 import { currentCodexPath, type Programs } from "./locate.ts";
 
-/** Undefined if there is none that runs. */
+/** Undefined if there is no Codex on the PATH, or if it does not run. */
 export async function findOwnCodex(env: NodeJS.ProcessEnv): Promise<FoundCodex | undefined> {
   const path = findUserProgram("codex", env);
   if (path === undefined) return undefined;
@@ -14,7 +14,7 @@ export async function findOwnCodex(env: NodeJS.ProcessEnv): Promise<FoundCodex |
   );
 }
 
-/** The user's own Codex, if it is at least as new as the bundled one, and `CODEX_PATH` has not chosen another. */
+/** The path of the user's own Codex, if it is at least as new as the bundled one and `CODEX_PATH` is not set. */
 export async function findOwnCodexAsNew(programs: Programs): Promise<string | undefined> {
   const { env } = programs;
   const own = env.CODEX_PATH ? undefined : await findOwnCodex(env);

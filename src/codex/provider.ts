@@ -4,9 +4,9 @@ export const DEFAULT_PROVIDER = "openai";
 /** The id under which codex-acp defines a client's gateway in Codex. */
 export const GATEWAY_PROVIDER = "custom-gateway";
 
-/** The provider that a codex-acp would start or resume a session on. */
+/** Asks a codex-acp which provider it would start or resume a session on. */
 export async function selectedProvider(request: AcpRequester): Promise<string> {
   const { type, name } = await request(EXTENSIONS.authentication_status, {});
-  // It calls every provider but the default one a gateway.
+  // codex-acp reports every provider but the default one as a gateway.
   return (type === "gateway" && name) || DEFAULT_PROVIDER;
 }

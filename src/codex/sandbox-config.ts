@@ -1,4 +1,4 @@
-// What Codex's configuration adds to a sandbox, and takes from it.
+// Works out what Codex's configuration adds to a sandbox, such as writable folders, and which files it denies.
 import { homedir } from "node:os";
 import { isSubset, mapValues, union } from "es-toolkit";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
@@ -7,24 +7,30 @@ import type { Configured } from "../shared/permissions/turn-permissions.ts";
 import type { ConfigAnswer } from "./app-server.ts";
 import { hasWideDefault, narrowProfilesIn } from "./default-sandbox.ts";
 
-/** In a profile's `filesystem` table: a path or pattern, or a folder with a table of those inside it. */
-export type Denial = { place: string; inner?: string };
+/**
+ * One denied entry of a profile's `filesystem` table. `place` is a path or pattern. If the entry is nested under a
+ * folder, as in `":workspace_roots" = { ".env" = "deny" }`, `place` is the folder and `inner` the path within it.
+ */
+type Denial = { place: string; inner?: string };
 
 export type SandboxConfig = {
   denials: Denial[];
-  /** `CODEX_CONFIG` has a part in the denials, and only codex-acp reads that. */
+  /**
+   * Whether `CODEX_CONFIG` has a part in the denials. Only codex-acp reads that variable, so other apps may miss them.
+   */
   deniesThroughOverrides: boolean;
   /** Codex adds these folders to every mode that can write to the workspace. */
   writableRoots: string[];
-  /** Other programs add more of them, which `CODEX_CONFIG` takes away for codex-acp alone. */
+  /** Whether Codex's files have further writable roots, which `CODEX_CONFIG` takes away for codex-acp alone. */
   hidesRoots: boolean;
-  /** Other apps than codex-acp give the network to a session that can write to its workspace. */
+  /** Whether apps other than codex-acp give the network to a session that can write to its workspace. */
   addsNetwork: boolean;
-  /** Codex's own apps may give a session more than its workspace. */
+  /** Whether the default sandbox, which Codex's own apps apply, may give a session more than its workspace. */
   hasWideDefault: boolean;
   defaultProfile: string | null;
+  /** The names of the user's profiles that allow no more than writing to the workspace. */
   narrowProfiles: string[];
-  /** By the name of each of the user's profiles. */
+  /** What each of the user's profiles denies, by the profile's name. */
   profileDenials?: Record<string, Denial[]>;
 };
 
@@ -36,10 +42,14 @@ function deniedIn(filesystem: Fields): Denial[] {
   });
 }
 
-/** What any layer denies in these profiles, or in one that they extend. No layer can thus lift another's denial. */
+/**
+ * Collects what any layer denies in `profiles`, or in a profile that they extend. The layers are not merged first, so
+ * that no layer can lift another's denial.
+ */
 function denialsIn(layers: Fields[], profiles: unknown[] = layers.map((layer) => layer.default_permissions)): Denial[] {
   const names = new Set(profiles);
   const denials: Denial[] = [];
+  // The loop also visits the names that are added to the set while it runs.
   for (const name of names) {
     for (const layer of layers) {
       const profile = fieldsOf(fieldsOf(layer.permissions)[String(name)]);
@@ -55,7 +65,10 @@ function rootsIn(layer: Fields): string[] | undefined {
   return Array.isArray(roots) ? roots.map(String) : undefined;
 }
 
-/** A project's layer counts even where `config` leaves it out, because codex-acp trusts the folder that it opens. */
+/**
+ * The writable roots in Codex's files. An untrusted project's layer counts although `config` leaves it out, because
+ * codex-acp trusts the folder that it opens.
+ */
 function writableRootsIn({ config, layers }: ConfigAnswer): string[] {
   const topmost = layers.map((layer) => rootsIn(layer.config)).find((roots) => roots !== undefined);
   return union(rootsIn(config) ?? [], topmost ?? []);
@@ -73,7 +86,7 @@ export function sandboxConfigFrom(answer: ConfigAnswer, overrides: Fields): Sand
     writableRoots,
     hidesRoots: !isSubset(writableRoots, rootsInFiles),
     addsNetwork: fieldsOf(config.sandbox_workspace_write).network_access === true,
-    // Any layer counts, since a project's applies only while its user trusts it.
+    // Each layer is also judged alone, because a project's layer applies or not as the user trusts the project.
     hasWideDefault:
       hasWideDefault(config) || layers.some((layer) => hasWideDefault({ permissions: config.permissions, ...layer })),
     defaultProfile: typeof config.default_permissions === "string" ? config.default_permissions : null,
@@ -82,14 +95,17 @@ export function sandboxConfigFrom(answer: ConfigAnswer, overrides: Fields): Sand
   };
 }
 
-/** A denial as Codex records it for a turn in `cwd`. */
+/** The path of a denial as Codex records it for a turn in `cwd`, with `~` and `:workspace_roots` filled in. */
 export function deniedPlace({ place, inner }: Denial, cwd: string): string {
   const isWorkspace = place === ":workspace_roots" || place === ":project_roots";
   const folder = isWorkspace ? cwd : place.replace(/^~(?=$|[/\\])/, () => homedir());
   return inner === undefined || inner === "." ? folder : `${folder}/${inner}`;
 }
 
-/** With no `sandbox`, the configuration could not be read, and may hold anything. */
+/**
+ * The denials and writable roots that apply to a turn in `cwd`. A null `sandbox` means that the configuration could not
+ * be read, so it is assumed both to deny and to allow anything.
+ */
 export function configuredIn(sandbox: SandboxConfig | null, cwd: string): Configured {
   if (!sandbox) return { denials: [UNKNOWN_PLACE], roots: [UNKNOWN_PLACE], hasWideDefault: true };
   const placesOf = (denials: Denial[]): string[] => denials.map((denial) => deniedPlace(denial, cwd));

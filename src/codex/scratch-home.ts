@@ -8,14 +8,17 @@ import { removeWhenFree } from "../shared/held-files.ts";
 import { askCodex } from "./app-server.ts";
 import type { Programs } from "./locate.ts";
 
-/** With any of these on, Codex contacts outside hosts as it starts, or unpacks files. */
+/** Turns off the features for which Codex would contact outside hosts, or unpack files, as it starts. */
 const QUIET = {
   analytics: { enabled: false },
   features: { plugins: false, apps: false, remote_models: false },
   skills: { bundled: { enabled: false } },
 };
 
-/** Runs Codex in an empty home that has only `config`. In the real one, it would first index every rollout. */
+/**
+ * Runs an app-server in a temporary home that holds only `config`. In the user's real home, Codex would first index
+ * every rollout.
+ */
 export async function inScratchHome<Answer>(
   programs: Programs,
   config: Fields,

@@ -9,23 +9,29 @@ import { type SandboxConfig, sandboxConfigFrom } from "./sandbox-config.ts";
 
 /** The configuration that codex-acp would give a new session in some folder. */
 export type SessionConfig = SandboxConfig & {
-  /** What Codex's own files come to. */
+  /** The merged content of Codex's own configuration files. */
   files: Fields;
-  /** codex-acp's `CODEX_CONFIG`, which Codex does not read by itself. */
+  /** The settings in codex-acp's variable `CODEX_CONFIG`, which Codex does not read by itself. */
   overrides: Fields;
-  /** Unless the client has set a gateway. */
+  /** The configured provider. A gateway that the client has set takes its place. */
   provider: string;
 };
 
-/** `CODEX_CONFIG` with its dotted keys as tables. A project's path holds dots of its own. */
+/** Parses `CODEX_CONFIG`, and expands its dotted keys into tables. */
 export function overridesIn(env: NodeJS.ProcessEnv): Fields {
   const overrides: Fields = {};
   for (const [key, value] of Object.entries(fieldsOf(parseJson(env.CODEX_CONFIG ?? "")))) {
-    const [, project, trust] = /^projects\.(.+?)(?:\.(trust_level))?$/.exec(key) ?? [];
-    const path = project ? ["projects", project, ...(trust ? [trust] : [])] : key.split(".");
+    const path = splitConfigKey(key);
     Object.assign(overrides, toMerged(overrides, set({}, path, value)));
   }
   return overrides;
+}
+
+/** Splits a key at its dots, except at those in a project's path, as in `projects./work/a.b.trust_level`. */
+function splitConfigKey(key: string): string[] {
+  const [, project, trust] = /^projects\.(.+?)(?:\.(trust_level))?$/.exec(key) ?? [];
+  if (!project) return key.split(".");
+  return trust ? ["projects", project, trust] : ["projects", project];
 }
 
 export function sessionConfigFrom(answer: ConfigAnswer, env: NodeJS.ProcessEnv): SessionConfig {
@@ -39,12 +45,15 @@ export function sessionConfigFrom(answer: ConfigAnswer, env: NodeJS.ProcessEnv):
   };
 }
 
-/** For starting a session, which needs all of it, keys included. Whatever only asks uses `SettingsService`. */
+/**
+ * Reads the whole configuration afresh, secrets included, as starting a session requires. Code that only needs to know
+ * the settings uses `SettingsService`, which keeps its answer.
+ */
 export async function readSessionConfig(programs: Programs, cwd: string): Promise<SessionConfig> {
   return sessionConfigFrom(await askConfig(programs, cwd), programs.env);
 }
 
-/** With these settings, Codex opens a thread and starts nothing for it. */
+/** Settings with which Codex opens a thread without starting any MCP server, hook or plugin for it. */
 export function startingNothing(files: Fields, cwd: string): Fields {
   return {
     mcp_servers: mapValues(fieldsOf(files.mcp_servers), () => ({ enabled: false })),

@@ -1,5 +1,5 @@
-// The one answer to what Codex is configured with, and which models it has. Asking takes a few tenths of a second, so
-// the answer is kept until one of its files changes.
+// The single source for what Codex is configured with, and which models it has. Asking Codex takes a few tenths of a
+// second, so the answer is kept until one of the files that it depends on changes.
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { memoize } from "es-toolkit";
@@ -14,14 +14,22 @@ import { currentCodexPath, type Programs } from "./locate.ts";
 import type { ModelsCache } from "./models-cache.ts";
 import { type CodexSettings, UNKNOWN_SETTINGS } from "./settings.ts";
 
-/** For what no file here shows: the catalog of an account, and a managed profile. */
+/**
+ * A kept answer also expires with time, because an account's catalog or a managed profile changes with no local file.
+ */
 const MAX_AGE_MS = 30 * 60_000;
-/** A guess at ChatGPT's catalog lasts for the run that waited for it, and this long for those that follow. */
+/**
+ * If ChatGPT did not answer, the catalog is only a guess. The process that waited for it goes on using it, but a
+ * process that starts more than this much later asks again.
+ */
 const MAX_AGE_OF_GUESS_MS = 60_000;
 const LAYERS = ["config.toml", "managed_config.toml", "requirements.toml"];
 const VARIABLES = ["CODEX_CONFIG", "MODEL_PROVIDER", "CODEX_SQLITE_HOME"];
 
-/** `projects` has, for each folder, a digest of its project's configuration. */
+/**
+ * An answer, with what tells whether it is stale. `digest` covers Codex's configuration and programs, `catalogDigest`
+ * covers the `catalogFiles`, and `projects` has a digest of the project configuration of each folder.
+ */
 export type KeptSettings = SettingsAnswer & {
   digest: string;
   catalogDigest: string;
@@ -32,6 +40,9 @@ export type KeptSettings = SettingsAnswer & {
 /** Where the answer is kept from one command to the next. */
 export type SettingsMemory = { recall(): KeptSettings | undefined; keep(answer: KeptSettings): void };
 
+/**
+ * `in` gives the settings in a folder, or outside any project for null. `problem` is set if Codex could not be asked.
+ */
 export type KnownSettings = { in: (folder: string | null) => CodexSettings; problem?: Problem };
 
 export type SettingsSource = { get(memory: SettingsMemory, folders: string[]): Promise<KnownSettings> };
@@ -41,24 +52,28 @@ function digestOf(paths: string[], ...more: unknown[]): string {
   return shortHash(JSON.stringify([paths, contents, more]), 16);
 }
 
-/** For each folder that has one, a digest of the configuration files between it and the root of its repository. */
+/**
+ * For each folder that has any, a digest of the `.codex/config.toml` files between it and the root of its repository.
+ */
 function projectDigests(folders: string[], codexHome: string): Record<string, string> {
-  const upToRoot: (folder: string) => string[] | undefined = memoize((folder: string) => {
+  const foldersUpToRoot: (folder: string) => string[] | undefined = memoize((folder: string) => {
     if (existsSync(join(folder, ".git"))) return [folder];
-    const above = dirname(folder) === folder ? undefined : upToRoot(dirname(folder));
+    const above = dirname(folder) === folder ? undefined : foldersUpToRoot(dirname(folder));
     return above && [folder, ...above];
   });
-  const configsFor = (folder: string): string[] =>
-    (upToRoot(folder) ?? [folder])
+  const findConfigFiles = (folder: string): string[] =>
+    (foldersUpToRoot(folder) ?? [folder])
       .map((each) => join(each, ".codex", "config.toml"))
       .filter((path) => dirname(path) !== codexHome && existsSync(path));
-  const configured = folders.map((folder) => [folder, configsFor(folder)] as const);
-  return Object.fromEntries(
-    configured.flatMap(([folder, paths]) => (paths.length > 0 ? [[folder, digestOf(paths)]] : [])),
-  );
+  const digests: Record<string, string> = {};
+  for (const folder of folders) {
+    const paths = findConfigFiles(folder);
+    if (paths.length > 0) digests[folder] = digestOf(paths);
+  }
+  return digests;
 }
 
-/** An update can replace a program in place. */
+/** A value that changes when a program is updated, even if the update leaves it at the same path. */
 function identityOf(program: string | undefined): unknown {
   const stats = program === undefined ? undefined : statSync(program, { throwIfNoEntry: false });
   return [program, stats?.ino, stats?.ctimeMs];
@@ -68,12 +83,12 @@ export class SettingsService implements SettingsSource {
   readonly #programs: Programs;
   readonly #codexHome: string;
   readonly #expires: boolean;
-  readonly #inTurn: LimitFunction = pLimit(1);
+  readonly #oneAtATime: LimitFunction = pLimit(1);
   readonly #startedAt: number = Date.now();
-  /** That file has a megabyte, and a batch looks at it for each conversation. */
-  #lastCache: { stamp: string; cache: ModelsCache | undefined } | undefined;
+  /** The models cache as last parsed. The file has a megabyte, and a batch checks it for each conversation. */
+  #lastModelsCache: { stamp: string; cache: ModelsCache | undefined } | undefined;
 
-  /** An answer that never `expires` is asked for again only when one of its files has changed. */
+  /** If `expires` is false, a kept answer is used however old it is, for as long as its files have not changed. */
   constructor(programs: Programs, codexHome: string, { expires } = { expires: true }) {
     this.#expires = expires;
     this.#programs = programs;
@@ -83,7 +98,7 @@ export class SettingsService implements SettingsSource {
   async get(memory: SettingsMemory, folders: string[]): Promise<KnownSettings> {
     try {
       const projects = projectDigests(folders, this.#codexHome);
-      const { general, byFolder } = await this.#inTurn(() => this.#current(memory, projects));
+      const { general, byFolder } = await this.#oneAtATime(() => this.#recallOrAsk(memory, projects));
       return { in: (folder) => (folder !== null && folder in projects && byFolder[folder]) || general };
     } catch (error) {
       const message = `Codex cannot be asked for its settings, so its usual window is assumed: ${messageOf(error).split("\n")[0]}`;
@@ -92,7 +107,7 @@ export class SettingsService implements SettingsSource {
     }
   }
 
-  #digest(): string {
+  #digestConfig(): string {
     const { env } = this.#programs;
     const systemFolder = env.ProgramData ? join(env.ProgramData, "OpenAI", "Codex") : "/etc/codex";
     const files = [this.#codexHome, systemFolder].flatMap((folder) => LAYERS.map((name) => join(folder, name)));
@@ -101,34 +116,39 @@ export class SettingsService implements SettingsSource {
     return digestOf([...files, join(this.#codexHome, "auth.json")], programs, variables);
   }
 
-  /** Every version of Codex writes the same cache, so only what was sent to one that was asked is news. */
+  /**
+   * Every version of Codex writes the same models cache. A change to it therefore counts only if the cache is now that
+   * of a version which the bridge has asked, or if it is gone.
+   */
   async #hasCatalogChanged({ catalogFiles, catalogDigest, sentDigests }: KeptSettings): Promise<boolean> {
     if (Object.keys(sentDigests).length === 0) return catalogDigest !== digestOf(catalogFiles);
     const { modelsCachePath, readModelsCache } = await import("./models-cache.ts");
     const stamp = stampOfFiles([modelsCachePath(this.#codexHome)]);
-    if (this.#lastCache?.stamp !== stamp) this.#lastCache = { stamp, cache: readModelsCache(this.#codexHome) };
-    const { cache } = this.#lastCache;
+    if (this.#lastModelsCache?.stamp !== stamp) {
+      this.#lastModelsCache = { stamp, cache: readModelsCache(this.#codexHome) };
+    }
+    const { cache } = this.#lastModelsCache;
     if (!cache) return Object.values(sentDigests).some((digest) => digest !== null);
     return cache.version in sentDigests && sentDigests[cache.version] !== cache.digest;
   }
 
   #isRecent({ general, askedAt }: KeptSettings): boolean {
-    const isOthersGuess = general.isCatalogUnchecked && askedAt < this.#startedAt;
-    const age = Math.abs((isOthersGuess ? this.#startedAt : Date.now()) - askedAt);
-    return age < (isOthersGuess ? MAX_AGE_OF_GUESS_MS : MAX_AGE_MS);
+    const isGuessOfEarlierProcess = general.isCatalogUnchecked && askedAt < this.#startedAt;
+    if (isGuessOfEarlierProcess) return this.#startedAt - askedAt < MAX_AGE_OF_GUESS_MS;
+    return Math.abs(Date.now() - askedAt) < MAX_AGE_MS;
   }
 
-  async #current(memory: SettingsMemory, projects: Record<string, string>): Promise<KeptSettings> {
-    const digest = this.#digest();
-    const noted = memory.recall();
-    const isUnchanged = noted?.digest === digest && !(await this.#hasCatalogChanged(noted));
-    const kept = isUnchanged && (!this.#expires || this.#isRecent(noted)) ? noted : undefined;
-    const unknown = Object.keys(projects).filter((folder) => kept?.projects[folder] !== projects[folder]);
-    if (kept && unknown.length === 0) return kept;
+  async #recallOrAsk(memory: SettingsMemory, projects: Record<string, string>): Promise<KeptSettings> {
+    const digest = this.#digestConfig();
+    const recalled = memory.recall();
+    const isUnchanged = recalled?.digest === digest && !(await this.#hasCatalogChanged(recalled));
+    const kept = isUnchanged && (!this.#expires || this.#isRecent(recalled)) ? recalled : undefined;
+    const foldersToAsk = Object.keys(projects).filter((folder) => kept?.projects[folder] !== projects[folder]);
+    if (kept && foldersToAsk.length === 0) return kept;
 
-    // Only here, because a status that is answered from the index should not wait for this code.
+    // The import is lazy, so that a status which is answered from the index does not wait for this code to load.
     const { askSettings } = await import("./ask-settings.ts");
-    const answer = await askSettings(this.#programs, this.#codexHome, unknown);
+    const answer = await askSettings(this.#programs, this.#codexHome, foldersToAsk);
     const { general, byFolder, catalogFiles } = answer;
     const fresh: KeptSettings = {
       ...answer,
@@ -138,7 +158,7 @@ export class SettingsService implements SettingsSource {
       digest,
       askedAt: kept?.askedAt ?? Date.now(),
     };
-    // A refusal may be mended in a file that the digest does not cover.
+    // A refused configuration is not kept, because the user may mend it in a file that the digest does not cover.
     const isRefused = [general, ...Object.values(byFolder)].some(({ refusal }) => refusal !== null);
     if (!isRefused) memory.keep(fresh);
     return fresh;

@@ -17,8 +17,9 @@ const UNKNOWN_MODEL: Omit<CatalogModel, "slug"> = {
   defaultEffort: null,
 };
 export const API_KEY_ACCOUNT = "api-key";
+/** Codex compacts a session once it fills this share of the model's window. */
 const COMPACTION_SHARE = 0.9;
-/** Codex allows an output this much more than its limit. */
+/** Codex lets a tool's output reach this multiple of its nominal limit. */
 const OUTPUT_SLACK = 1.2;
 
 export type CatalogModel = ListedModel & {
@@ -33,26 +34,29 @@ export type CatalogModel = ListedModel & {
   defaultEffort: string | null;
 };
 
-/** What a new session would run with, as Codex itself gives it. Plain data: the index keeps it. */
+/** What a new session would run with, as Codex itself reports it. The index stores this, so it has to be plain JSON. */
 export type CodexSettings = ModelOffer<CatalogModel> & {
   /** Codex's own message, if it refuses its configuration. */
   refusal: string | null;
-  /** Null if Codex could not be asked. */
+  /** The selected provider, or null if Codex could not be asked. */
   provider: string | null;
   providers: string[];
-  /** What the provider takes from the user: Codex's login, or the key in a variable. */
+  /** Whether the provider needs Codex's login. */
   needsLogin: boolean;
+  /** The environment variable from which the provider takes its key, if there is one. */
   keyVariable: string | null;
   /** Whose login the provider is given: a ChatGPT account's id, or `API_KEY_ACCOUNT`. Null if that is not known. */
   account: string | null;
   contextWindow: number | null;
   compactLimit: number | null;
   outputTokens: number | null;
-  /** ChatGPT did not answer, so the catalogs are the last that it sent, or those that each Codex was built with. */
+  /**
+   * Whether ChatGPT failed to answer. Each catalog is then the last that it sent, or the one that Codex was built with.
+   */
   isCatalogUnchecked: boolean;
   /** Null if Codex could not be asked. */
   sandbox: SandboxConfig | null;
-  /** A client has to log in on each connection. */
+  /** Whether Codex stores no login, so that a client has to log in on each connection. */
   keepsLoginInMemory: boolean;
   /** Where Codex keeps its databases, if not in its home. */
   sqliteHome: string | null;
@@ -79,11 +83,11 @@ export const UNKNOWN_SETTINGS: CodexSettings = {
 };
 
 export type ContextWindow = {
-  /** The most that a request can hold. */
+  /** The most tokens that a request can hold. */
   tokens: number;
-  /** From this count on, Codex compacts before it sends a turn. */
+  /** From this many tokens on, Codex compacts the session before it sends a turn. */
   compactsAt: number;
-  /** Codex cuts a tool's output to this. */
+  /** Codex cuts a tool's output to this many tokens. */
   outputLimit: number;
   /** Whether the model is given the reasoning of earlier turns. */
   readsOldReasoning: boolean;
@@ -91,18 +95,22 @@ export type ContextWindow = {
   compHash: string | null;
 };
 
-/** For a client that has replaced the configured provider. */
+/** The settings as they are for a client that has replaced the configured provider with a gateway. */
 export function onGateway(settings: CodexSettings): CodexSettings {
   const withoutLogin = { usesChatGpt: false, account: null, ownCodex: null, isCatalogUnchecked: false };
   return { ...settings, ...withoutLogin, provider: GATEWAY_PROVIDER };
 }
 
-/** For the apps, which run the user's own Codex. One that has no model left has to be updated first. */
+/**
+ * The settings as they are for the apps, which run the user's own Codex and so get its catalog. If that Codex is
+ * offered no model at all, it has to be updated before any use, and the bridge's catalog is assumed.
+ */
 export function inOwnCodex(settings: CodexSettings): CodexSettings {
   const { ownCodex } = settings;
   return ownCodex?.catalog.some(({ isOffered }) => isOffered) ? { ...settings, catalog: ownCodex.catalog } : settings;
 }
 
+/** The window of the model that a session gets if it asks for the model `wanted`. */
 export function windowFor(settings: CodexSettings, wanted: string | null): ContextWindow {
   const model = entryFor(settings.catalog, modelFor(settings, wanted) ?? "") ?? UNKNOWN_MODEL;
   const whole = Math.min(settings.contextWindow ?? model.window, model.maxWindow);
@@ -116,7 +124,7 @@ export function windowFor(settings: CodexSettings, wanted: string | null): Conte
   };
 }
 
-/** For a service that takes less than Codex believes. */
+/** Shrinks a window to `tokens`, for a service that accepts less than Codex believes it does. */
 export function narrowedTo(tokens: number | undefined, window: ContextWindow): ContextWindow {
   if (tokens === undefined || tokens >= window.tokens) return window;
   return { ...window, tokens, compactsAt: Math.min(window.compactsAt, Math.floor(tokens * COMPACTION_SHARE)) };

@@ -4,7 +4,10 @@ import crossSpawn from "cross-spawn";
 import { OWN_PROCESS_GROUP } from "../process/child.ts";
 import { acpLaunch, type Programs } from "./locate.ts";
 
-/** While its reader pauses, a child's output should gather in the kernel, not be fetched write by write. */
+/**
+ * Creates a child's pipes with next to no buffer in Node. While the bridge pauses its reading, the child's output then
+ * gathers in the kernel and is read in one go, rather than write by write.
+ */
 function withoutReadAhead<Result>(createPipes: () => Result): Result {
   const usual = getDefaultHighWaterMark(false);
   setDefaultHighWaterMark(false, 1);
@@ -15,7 +18,10 @@ function withoutReadAhead<Result>(createPipes: () => Result): Result {
   }
 }
 
-/** Hand it to an `AcpProcess` in the same task. Not through execa, whose import would delay every client's start. */
+/**
+ * Starts codex-acp. The caller has to hand the process to an `AcpProcess` before the event loop turns, or its first
+ * events are missed. execa is not used, because importing it would delay every client's start.
+ */
 export function spawnAcp(programs: Programs): ChildProcessWithoutNullStreams {
   const { command, env } = acpLaunch(programs);
   // On Windows, the user's own codex-acp is usually a batch file, which has to be found and quoted.

@@ -1,4 +1,5 @@
-// Finds what would keep Codex from opening its databases. They are only read, and Codex is not started on them.
+// Finds what would keep Codex from opening its own databases. The databases are only read, and Codex is not started on
+// them.
 import { accessSync, constants, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
@@ -8,9 +9,11 @@ import { localTime } from "../shared/wording.ts";
 import type { Programs } from "./locate.ts";
 import { inScratchHome } from "./scratch-home.ts";
 
-/** Codex goes on without the database of its logs. */
+/** Codex needs every one of its databases in order to start, except that of its logs. */
 const NEEDED_TO_START = /^(?!logs_).*\.sqlite$/;
-/** After this long without progress, Codex takes over another's first index. */
+/**
+ * A backfill is Codex's first indexing of all rollouts. Another Codex takes it over after this long without progress.
+ */
 const LEASE_MS = 15 * 60_000;
 const LOCK_WAIT_MS = 1000;
 const ITS_OWN_FOLDER =
@@ -19,25 +22,27 @@ const ITS_OWN_FOLDER =
 const upgrades = z.array(z.object({ version: z.number(), checksum: z.string(), success: z.number() }));
 const firstIndexes = z.array(z.object({ status: z.string(), updated_at: z.number() }));
 
-type Contents = { upgrades: z.infer<typeof upgrades>; firstIndexes: z.infer<typeof firstIndexes> };
+type Contents = { upgrades: z.infer<typeof upgrades>; backfills: z.infer<typeof firstIndexes> };
 
 function readContents(path: string): Contents {
   const database = new Database(path, { readonly: true, timeout: LOCK_WAIT_MS });
-  const rowsOf = (table: string, columns: string): unknown[] => {
+  const readTable = (table: string, columns: string): unknown[] => {
     const exists = database.prepare("SELECT 1 FROM sqlite_schema WHERE name = ?").get(table);
     return exists ? database.prepare(`SELECT ${columns} FROM ${table}`).all() : [];
   };
   try {
     return {
-      upgrades: upgrades.parse(rowsOf("_sqlx_migrations", "version, hex(checksum) AS checksum, success")),
-      firstIndexes: firstIndexes.parse(rowsOf("backfill_state", "status, updated_at")),
+      upgrades: upgrades.parse(readTable("_sqlx_migrations", "version, hex(checksum) AS checksum, success")),
+      backfills: firstIndexes.parse(readTable("backfill_state", "status, updated_at")),
     };
   } finally {
     database.close();
   }
 }
 
-/** By file name: what this Codex writes into a new home. */
+/**
+ * Has Codex create its databases in an empty home, and gives their state by file name, as the standard to compare with.
+ */
 function readNewDatabases(programs: Programs): Promise<Map<string, Contents>> {
   return inScratchHome(programs, {}, async (_codex, home) => {
     const names = readdirSync(home).filter((name) => NEEDED_TO_START.test(name));
@@ -45,15 +50,19 @@ function readNewDatabases(programs: Programs): Promise<Map<string, Contents>> {
   });
 }
 
-function faultIn(contents: Contents, expected: Contents): string | undefined {
+/** Completes the sentence "The database ...". Undefined if nothing is wrong with it. */
+function faultIn(state: Contents, expected: Contents): string | undefined {
   const checksums = new Map(expected.upgrades.map(({ version, checksum }) => [version, checksum]));
-  if (contents.upgrades.some(({ version, checksum }) => (checksums.get(version) ?? checksum) !== checksum)) {
+  const hasForeignUpgrade = state.upgrades.some(
+    ({ version, checksum }) => (checksums.get(version) ?? checksum) !== checksum,
+  );
+  if (hasForeignUpgrade) {
     return `was made by the Codex of another system, as in a home that WSL shares with Windows, and this one refuses it. Leave the databases where they are, and ${ITS_OWN_FOLDER}.`;
   }
-  if (contents.upgrades.some(({ success }) => !success)) {
+  if (state.upgrades.some(({ success }) => !success)) {
     return "was left half upgraded. Quit Codex, and move it and its -wal and -shm files to another folder. Codex then makes a new one.";
   }
-  const running = contents.firstIndexes.find(({ status }) => status === "running");
+  const running = state.backfills.find(({ status }) => status === "running");
   const freeAt = running ? running.updated_at * 1000 + LEASE_MS : 0;
   if (freeAt <= Date.now()) return undefined;
   const time = localTime(new Date(freeAt).toISOString());
@@ -65,7 +74,7 @@ function checkDatabase(path: string, expected: Contents): string | undefined {
     accessSync(path, constants.R_OK | constants.W_OK);
     return faultIn(readContents(path), expected);
   } catch (error) {
-    // Codex sets such a file aside by itself, and makes a new one.
+    // Codex sets a corrupt database aside by itself, and makes a new one.
     const isRebuilt = error instanceof Database.SqliteError && /^SQLITE_(NOTADB|CORRUPT)/.test(error.code);
     return isRebuilt
       ? undefined
@@ -73,7 +82,7 @@ function checkDatabase(path: string, expected: Contents): string | undefined {
   }
 }
 
-/** Each fault names its files and the way out. */
+/** Gives one message for each kind of fault, which names the files that have it and the way out. */
 export async function findStateFaults(programs: Programs, sqliteHome: string): Promise<string[]> {
   const faults = [...(await readNewDatabases(programs))].flatMap(([name, expected]) => {
     const path = join(sqliteHome, name);

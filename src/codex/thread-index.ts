@@ -1,4 +1,5 @@
-// Codex's own index of threads. It resumes a thread from the path that it has there, even once that has gone stale.
+// Reads the databases in which Codex indexes its threads. Codex resumes a thread from the path that it has there, even
+// if the rollout has moved since.
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
@@ -7,10 +8,13 @@ const STATE_FILE = /^state_\d+\.sqlite$/;
 const GOALS_FILE = /^goals_\d+\.sqlite$/;
 const LOCK_WAIT_MS = 1000;
 
-/** Where Codex expects a thread, and on which provider. */
+/** Where Codex expects a thread's rollout, and which provider it has noted for the thread. */
 export type IndexedThread = { path: string; provider: string };
 
-/** Reads the newest of the databases whose names fit. They are Codex's to change, so one that cannot be read has no rows. */
+/**
+ * Runs `select` on the highest-numbered database whose name matches `file`. Codex may change these databases in any
+ * release, so one that cannot be read is treated as having no rows.
+ */
 function readRows<Row>(sqliteHome: string, file: RegExp, select: (database: Database.Database) => Row[]): Row[] {
   let database: Database.Database | undefined;
   try {
@@ -26,7 +30,9 @@ function readRows<Row>(sqliteHome: string, file: RegExp, select: (database: Data
   }
 }
 
-/** Some columns for each of some threads, of those that Codex has indexed. */
+/**
+ * Reads `columns` for those of the threads that Codex has indexed. The ids are worked out only if there is a database.
+ */
 function lookUp<Row>(sqliteHome: string, columns: string, threadIds: () => string[]): Map<string, Row> {
   const query = `SELECT id, ${columns} FROM threads WHERE id IN (SELECT value FROM json_each(?))`;
   const rows = readRows(sqliteHome, STATE_FILE, (database) =>
@@ -35,7 +41,9 @@ function lookUp<Row>(sqliteHome: string, columns: string, threadIds: () => strin
   return new Map(rows.map((row) => [row.id, row]));
 }
 
-/** A goal whose turn was refused need no longer be active, so every unfinished one counts. */
+/**
+ * The threads that have an unfinished goal. Not only active goals count, since a refused turn can make one inactive.
+ */
 export function readThreadsWithGoal(sqliteHome: string): Set<string> {
   const query = "SELECT thread_id FROM thread_goals WHERE status != 'complete'";
   return new Set(readRows(sqliteHome, GOALS_FILE, (database) => database.prepare<[], string>(query).pluck().all()));
@@ -45,12 +53,12 @@ export function indexedThreads(sqliteHome: string, threadIds: () => string[]): M
   return lookUp(sqliteHome, "rollout_path AS path, model_provider AS provider", threadIds);
 }
 
-/** When Codex last ran a turn in a thread. It remembers that after the thread's file has gone. */
+/** When Codex last ran a turn in a thread. Codex remembers that even after the thread's rollout has gone. */
 export function lastTurnTime(sqliteHome: string, threadId: string): number | undefined {
   return lookUp<{ time: number }>(sqliteHome, "recency_at_ms AS time", () => [threadId]).get(threadId)?.time;
 }
 
-/** Codex finds a file whether or not it is compressed. */
+/** A rollout's device and inode. Like Codex, this finds the file whether or not it has been compressed. */
 function identityOf(path: string): string | undefined {
   const plain = path.replace(/\.zst$/, "");
   try {
@@ -65,14 +73,17 @@ export function isSameRollout(one: string, other: string): boolean {
   return one === other || identityOf(one) === identityOf(other);
 }
 
-/** In a home that was moved, Codex fails to load such a thread. In one that was copied, it writes to the original. */
+/**
+ * Whether Codex's index points to another file than the rollout at `path`. If Codex's home was moved, Codex then fails
+ * to load the thread. If the home was copied, Codex writes to the original.
+ */
 export function isMisfiled(
   indexedPath: string | undefined,
   { path, isArchived }: { path: string; isArchived: boolean },
   isPaginated: boolean,
 ): boolean {
   if (indexedPath === undefined || isSameRollout(indexedPath, path)) return false;
-  // Unarchiving searches for a file in the legacy format, and mends the index.
+  // To unarchive a rollout in the legacy format, Codex searches for the file, and then mends its index.
   const isMendedByUnarchiving = isArchived && !isPaginated && identityOf(indexedPath) === undefined;
   return !isMendedByUnarchiving;
 }
