@@ -1,3 +1,4 @@
+// Turns the legacy runtime's requests for approval into ACP's permission options, and back into its decisions.
 import type { PermissionOption, ToolCall } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import type { Version } from "../codex/codex-command.ts";
@@ -8,9 +9,9 @@ import { commandCall } from "./events/commands.ts";
 import { patchCall } from "./events/patches.ts";
 import { has } from "./versions.ts";
 
-/** Codex's answer to an approval. */
+/** The answer that Codex is given to a request for approval, such as "approved". */
 export type Decision = string | Fields;
-export type ApprovalChoice = { option: PermissionOption; decision: Decision };
+type ApprovalChoice = { option: PermissionOption; decision: Decision };
 
 const approval = z.union([
   z.object({ codex_call_id: z.string(), codex_command: z.array(z.string()) }),
@@ -25,14 +26,17 @@ const hostRule = z.object({
   }),
 });
 
-/** For a patch, and for a command in the versions that list no decisions. */
+/** The decisions to offer where Codex lists none: for any patch, and for a command in older versions. */
 const USUAL_DECISIONS = ["approved", "approved_for_session"];
 
 function choice(optionId: string, kind: PermissionOption["kind"], name: string, decision: Decision): ApprovalChoice {
   return { option: { optionId, kind, name }, decision };
 }
 
-/** The option ids are codex-acp's, which clients may have rules for. */
+/**
+ * The option that stands for one of Codex's decisions, or undefined for a decision that is not offered from here. The
+ * option ids are those of codex-acp, because clients may have rules that name them.
+ */
 function choiceFor(decision: unknown, { kind }: ToolCall): ApprovalChoice | undefined {
   if (decision === "approved") return choice("allow_once", "allow_once", "Allow", decision);
   if (decision === "approved_for_session") {
@@ -62,7 +66,7 @@ export function denial(version: Version): Decision {
   return has(version, "rejectionText") ? { denied: { rejection: "rejected by user" } } : "denied";
 }
 
-/** What the user can answer: the decisions that Codex has listed, and always both ways to refuse. */
+/** What the user can answer: the decisions that Codex has listed as `available`, and always both ways to refuse. */
 export function approvalChoices(call: ToolCall, available: unknown, version: Version): ApprovalChoice[] {
   const decisions: unknown[] = Array.isArray(available) ? available : USUAL_DECISIONS;
   return [
@@ -72,7 +76,9 @@ export function approvalChoices(call: ToolCall, available: unknown, version: Ver
   ];
 }
 
-/** What Codex asks approval for, or undefined for a request that the user could not judge. */
+/**
+ * The command or patch that Codex asks approval for. Undefined for any other request, which the user could not judge.
+ */
 export function callToApprove(request: Fields): ToolCall | undefined {
   const { data } = approval.safeParse(request);
   if (!data) return undefined;

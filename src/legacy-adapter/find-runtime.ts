@@ -6,13 +6,16 @@ import { has } from "./versions.ts";
 
 const OLDEST_MINOR = 36;
 const NEWEST_MINOR = 153;
-/** Otherwise it replaces the skills that today's Codex keeps in its home with its own older set. */
+/** Without this, the legacy runtime replaces the skills that today's Codex keeps in its home with its own older set. */
 const NO_BUNDLED_SKILLS = "skills.bundled.enabled=false";
 const FIX = "Set CODEX_BRIDGE_LEGACY_CODEX to a Codex from 0.36 to 0.153, or unset it to use the bundled one.";
 
 export type LegacyLaunch = Launch & FoundCodex;
 
-/** Asks for the version first: a newer Codex takes `mcp-server` for a prompt and starts its terminal interface. */
+/**
+ * Finds the legacy runtime, and checks its version before anything is started. A Codex that is too new would take
+ * `mcp-server` for a prompt, and start its terminal interface.
+ */
 export async function findLegacyRuntime(programs: Programs): Promise<LegacyLaunch> {
   let path = programs.legacyCodexPath ?? "the bundled Codex";
   let version: Version;

@@ -1,3 +1,4 @@
+// Turns the stored turns of a legacy conversation into the ACP updates that replay them to a client.
 import { win32 } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
@@ -36,9 +37,11 @@ function* updatesFor(items: TurnItem[], turnName: string): Generator<SessionUpda
       yield toolCallOf(item, id);
       continue;
     }
-    // Many clients join chunks that follow each other, whatever their ids.
-    const gap = items[index - 1]?.kind === item.kind || item.kind === "error" || items[index - 1]?.kind === "error";
-    const text = `${gap ? "\n\n" : ""}${item.kind === "error" ? "Error: " : ""}${item.text}`;
+    // Many clients join chunks that follow each other, whatever their ids, so a blank line has to keep them apart.
+    const previousKind = items[index - 1]?.kind;
+    const needsGap = previousKind === item.kind || previousKind === "error" || item.kind === "error";
+    const label = item.kind === "error" ? "Error: " : "";
+    const text = `${needsGap ? "\n\n" : ""}${label}${item.text}`;
     yield chunk(item.kind === "reasoning" ? "agent_thought_chunk" : "agent_message_chunk", text, id);
   }
 }
@@ -46,7 +49,7 @@ function* updatesFor(items: TurnItem[], turnName: string): Generator<SessionUpda
 function promptUpdates(stored: string, messageId: string): SessionUpdate[] {
   const [text, files] = [typedText(stored), attachmentsOf(stored)];
   const links = files.map((path): SessionUpdate => {
-    // Windows' rules take both kinds of separator.
+    // The path may come from any system, and `win32.basename` understands both kinds of separator.
     const content = { type: "resource_link", name: win32.basename(path), uri: pathToFileURL(path).href } as const;
     return { sessionUpdate: "user_message_chunk", messageId, content };
   });
@@ -61,7 +64,7 @@ function bridgeTurnUpdates(sql: Statements, { id, prompt }: BridgeTurn): Session
   return [chunk("user_message_chunk", prompt, `bridge-turn-${id}`), ...updatesOf(sql, id)];
 }
 
-/** One legacy turn as the host or the bridge stored it, without what only a rollout has. */
+/** Replays one legacy turn as the host or the bridge stored it, and so without the details that only a rollout has. */
 export function storedTurn(sql: Statements, host: HostConversation, which: Gap["turn"]): SessionUpdate[] {
   if ("host" in which) {
     const turn = host.turns[which.host];
@@ -71,7 +74,9 @@ export function storedTurn(sql: Statements, host: HostConversation, which: Gap["
   return turn ? bridgeTurnUpdates(sql, turn) : [];
 }
 
-/** The legacy conversation as a client is shown it: the host's turns and those made through the bridge, as they came. */
+/**
+ * Replays a whole legacy conversation: the host's turns and those made through the bridge, in the order they were said.
+ */
 export async function* legacyHistory(inspection: Inspection, store: Store): AsyncGenerator<SessionUpdate> {
   yield* updatesFor(inspection.host.opening, "opening");
   for await (const turn of legacyTurnsIn(inspection, store)) {

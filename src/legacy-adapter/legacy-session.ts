@@ -14,15 +14,17 @@ type ModelChoice = Pick<LegacySettings, "model" | "effort">;
 
 type Running = {
   runtime: LegacyRuntime;
+  /** What the runtime was started with. */
   settings: LegacySettings;
-  /** What the user had chosen, which may be a model that it cannot run. */
+  /** What the user had chosen, which differs from `settings` if the legacy runtime cannot run the chosen model. */
   wanted: LegacySettings;
-  /** Undefined until the runtime is ready for its first turn. */
-  opening: Fields | undefined;
+  /** The settings that the first turn passes to Codex. Undefined until the runtime is ready for that turn. */
+  sessionArguments: Fields | undefined;
+  /** Whether any turn of this runtime has been cancelled. */
   wasCancelled: boolean;
 };
 
-/** One conversation's legacy runtime, through its starts and ends. */
+/** Starts, prompts and stops the legacy runtime of one conversation. Each start begins a new native session. */
 export class LegacySession {
   readonly #programs: Programs;
   readonly #tap: Tap | undefined;
@@ -33,21 +35,21 @@ export class LegacySession {
     this.#tap = tap;
   }
 
-  /** The captured id of the session that the next turn would join. */
+  /** The id of the native session that the next turn would join. Undefined until the runtime has reported it. */
   get nativeId(): string | undefined {
     return this.#running?.runtime.sessionId;
   }
 
-  /** Whether a runtime lives that has these settings. Any model and effort will do where none is asked for. */
+  /** Whether a runtime is alive and has these settings. If they name no model or no effort, any will do. */
   runsWith(settings: LegacySettings): boolean {
     const running = this.#running;
-    if (!running?.opening || !running.runtime.isAlive) return false;
+    if (!running?.sessionArguments || !running.runtime.isAlive) return false;
     if (isDeepStrictEqual(running.wanted, settings)) return true;
     const { model = running.settings.model, effort = running.settings.effort } = settings;
     return isDeepStrictEqual(running.settings, { ...settings, model, effort });
   }
 
-  /** Starts a runtime on `model` with no context, and returns the names of the MCP servers that it cannot use. */
+  /** Starts a runtime on `model`, with an empty context. Returns the names of the MCP servers that it cannot use. */
   async start(
     wanted: LegacySettings,
     model: ModelChoice,
@@ -59,10 +61,10 @@ export class LegacySession {
     await this.stop();
     const { config: servers, unusable } = mcpServerConfig(mcpServers, launch.version);
     const runtime = new LegacyRuntime(launch, settings.folders.cwd, this.#tap);
-    const running: Running = { runtime, settings, wanted, opening: undefined, wasCancelled: false };
+    const running: Running = { runtime, settings, wanted, sessionArguments: undefined, wasCancelled: false };
     this.#running = running;
     try {
-      running.opening = await untilAborted(this.#prepare(running, launch, servers), signal);
+      running.sessionArguments = await untilAborted(this.#prepare(running, launch, servers), signal);
     } catch (error) {
       await this.stop();
       throw error;
@@ -72,16 +74,19 @@ export class LegacySession {
 
   async prompt(prompt: string, sink: TurnSink, signal: AbortSignal): Promise<TurnOutcome> {
     const running = this.#running;
-    if (!running?.opening) return { end: "error", message: "The legacy runtime was stopped.", isSpent: true };
-    // A cancelled call leaves a second reader of events in Codex, and the two can swap deltas. Whole texts are safe.
-    const request = { prompt, opening: running.opening, useDeltas: !running.wasCancelled, signal };
+    if (!running?.sessionArguments) {
+      return { end: "error", message: "The legacy runtime was stopped.", isRuntimeSpent: true };
+    }
+    // A cancelled call leaves a second reader of events behind in Codex, and the two readers can deliver deltas out of
+    // order. After a cancel, only the whole texts are therefore used.
+    const request = { prompt, sessionArguments: running.sessionArguments, useDeltas: !running.wasCancelled, signal };
     const outcome = await runTurn(running.runtime, request, sink);
     running.wasCancelled ||= outcome.end === "cancelled";
-    if (outcome.isSpent) await this.stop();
+    if (outcome.isRuntimeSpent) await this.stop();
     return outcome;
   }
 
-  /** Waits for the runtime's exit, and says whether one was alive. */
+  /** Stops the runtime and waits for its exit. Returns whether one was alive. */
   async stop(): Promise<boolean> {
     const runtime = this.#running?.runtime;
     const wasAlive = runtime?.isAlive ?? false;
@@ -92,7 +97,8 @@ export class LegacySession {
 
   async #prepare({ runtime, settings }: Running, launch: LegacyLaunch, servers: Fields): Promise<Fields> {
     await runtime.handshake();
-    // Only now: some versions remove the bundled skills from Codex's home as they start, and this puts them back.
+    // This has to follow the handshake. Some versions of the legacy runtime remove the bundled skills from Codex's home
+    // as they start, and running today's Codex here puts them back.
     const config = await readSessionConfig(this.#programs, settings.folders.cwd);
     return openingArguments(settings, config, launch, servers);
   }

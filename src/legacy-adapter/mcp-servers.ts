@@ -15,7 +15,7 @@ const stdioServer = z.object({
 });
 const httpServer = z.object({ type: z.literal("http"), name: z.string(), url: z.string(), headers: pairs });
 
-/** The client's MCP servers as Codex's `mcp_servers`, and the names of those that this version cannot use. */
+/** Turns the client's MCP servers into Codex's `mcp_servers` table, and names those that this version cannot use. */
 export function mcpServerConfig(servers: unknown[], version: Version): { config: Fields; unusable: string[] } {
   const config: Fields = {};
   const unusable: string[] = [];

@@ -1,3 +1,4 @@
+// Builds the arguments with which the legacy runtime's `codex` tool starts a native session.
 import { isPlainObject, omit, toMerged } from "es-toolkit";
 import { DEFAULT_PROVIDER, GATEWAY_PROVIDER } from "../codex/provider.ts";
 import type { SessionConfig } from "../codex/session-config.ts";
@@ -7,7 +8,10 @@ import type { LegacyLaunch } from "./find-runtime.ts";
 import { permissionArguments, type SandboxRequest } from "./sandbox.ts";
 import { has } from "./versions.ts";
 
-/** What Codex takes only at a session's start. An undefined model or effort is Codex's default. */
+/**
+ * The settings that the legacy runtime takes only when a session starts, so that changing one means a new session. An
+ * undefined model or effort is Codex's default.
+ */
 export type LegacySettings = SandboxRequest & {
   model: string | undefined;
   effort: string | undefined;
@@ -15,7 +19,7 @@ export type LegacySettings = SandboxRequest & {
   gateway: Fields | undefined;
 };
 
-/** In `CODEX_CONFIG` these give way to the mode, as they do in codex-acp. */
+/** These keys are ignored in `CODEX_CONFIG`, because the mode decides them, as it does in codex-acp. */
 const DECIDED_BY_MODE = ["sandbox_mode", "sandbox_workspace_write", "approval_policy"];
 
 function providerSettings({ gateway }: LegacySettings, config: SessionConfig, { env, version }: LegacyLaunch): Fields {
@@ -32,7 +36,10 @@ function providerSettings({ gateway }: LegacySettings, config: SessionConfig, { 
   return { model_provider: provider };
 }
 
-/** Older versions replace a table that is given whole, so each entry goes under a dotted key where it can. */
+/**
+ * Flattens `{a: {b: 1}}` to `{"a.b": 1}`, because older versions of Codex replace a configured table with one that is
+ * given whole. A table stays whole if one of its own keys has a dot.
+ */
 function dotted(settings: Fields): Fields {
   const pairs = Object.entries(settings).flatMap(([name, value]) => {
     const canBeSplit = isPlainObject(value) && Object.keys(value).every((key) => !key.includes("."));
@@ -42,7 +49,7 @@ function dotted(settings: Fields): Fields {
   return Object.fromEntries(pairs);
 }
 
-/** The arguments of the `codex` tool. They travel over stdin, so no key ever shows in a process list. */
+/** The arguments of the `codex` tool. They are sent over stdin, so the secrets in them never show in a process list. */
 export function openingArguments(
   settings: LegacySettings,
   config: SessionConfig,
@@ -55,7 +62,7 @@ export function openingArguments(
     omit(config.overrides, DECIDED_BY_MODE),
     providerSettings(settings, config, launch),
     permissions,
-    // A session reads its settings anew, without those of the command line.
+    // A session reads its settings anew and ignores the command line's, so the bundled skills are turned off here too.
     { skills: { bundled: { enabled: false } }, model_reasoning_effort: settings.effort },
   ];
   return {

@@ -19,7 +19,7 @@ function refuse(what: string): never {
   );
 }
 
-/** The legacy runtime's prompt is one string. */
+/** Joins a prompt's blocks into the one string that the legacy runtime takes. Refuses a block that is not text. */
 export function promptText(blocks: z.infer<typeof promptBlocksSchema>): string {
   const texts = blocks.map((block) => {
     switch (block.type) {
@@ -27,8 +27,10 @@ export function promptText(blocks: z.infer<typeof promptBlocksSchema>): string {
         return block.text;
       case "resource_link":
         return `[@${block.name}](${block.uri})`;
-      case "resource":
-        return `<context ref=${JSON.stringify(block.resource.uri)}>\n${block.resource.text ?? refuse("a binary file or image")}\n</context>`;
+      case "resource": {
+        const text = block.resource.text ?? refuse("a binary file or image");
+        return `<context ref=${JSON.stringify(block.resource.uri)}>\n${text}\n</context>`;
+      }
       default:
         return refuse(block.type === "image" ? "an image" : "audio");
     }

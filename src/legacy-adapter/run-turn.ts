@@ -6,22 +6,23 @@ import type { LiveUpdate } from "./events/translator.ts";
 import { TurnTranslator } from "./events/turn-translator.ts";
 import type { LegacyRuntime } from "./runtime.ts";
 
-/** A runtime that does not stop a turn within this time is stopped itself. */
+/** If a cancelled turn has not ended within this time, the whole runtime is stopped. */
 const CANCEL_WAIT_MS = 3000;
 
+/** Where a turn sends its updates and its questions. */
 export type TurnSink = {
   update: (update: LiveUpdate) => Promise<void>;
-  /** The id of the option that the user chose. Gives undefined at once when `signal` aborts. */
+  /** Asks the user, and gives the id of the option that they chose. Gives undefined at once when `signal` aborts. */
   approve: (call: ToolCall, options: PermissionOption[], signal: AbortSignal) => Promise<string | undefined>;
-  /** Nothing more of the turn is read until this has settled. */
+  /** Is told the id of the native session. Nothing more of the turn is read until its promise has settled. */
   captured: (nativeId: string) => Promise<void>;
 };
 
-export type TurnRequest = { prompt: string; opening: Fields; useDeltas: boolean; signal: AbortSignal };
+type TurnRequest = { prompt: string; sessionArguments: Fields; useDeltas: boolean; signal: AbortSignal };
 
-/** `isSpent`: the runtime cannot take another turn. */
+/** `isRuntimeSpent` means that the runtime cannot take another turn, and has to be stopped. */
 export type TurnOutcome =
-  { end: "end_turn" | "cancelled"; isSpent?: true } | { end: "error"; message: string; isSpent: true };
+  { end: "end_turn" | "cancelled"; isRuntimeSpent?: true } | { end: "error"; message: string; isRuntimeSpent: true };
 
 function failureIn(result: unknown): string | undefined {
   const { isError, error, content } = fieldsOf(result);
@@ -29,25 +30,28 @@ function failureIn(result: unknown): string | undefined {
   return isError && Array.isArray(content) ? content.map((part) => fieldsOf(part).text).join("\n") : undefined;
 }
 
-/** Runs one turn. It ends on events: after a cancel Codex answers calls late, under other ids, or never. */
+/**
+ * Runs one turn. Its end is taken from Codex's events and not from the answer to the call, because after a cancel Codex
+ * answers calls late, under other ids, or never.
+ */
 export async function runTurn(runtime: LegacyRuntime, request: TurnRequest, sink: TurnSink): Promise<TurnOutcome> {
   const { signal } = request;
   const translator = new TurnTranslator(request.useDeltas);
   const { promise: outcome, resolve: end } = Promise.withResolvers<TurnOutcome>();
-  // After an error Codex's reader for the call has gone with an event still queued, and every later turn would be
-  // answered with the one before it.
-  const fail = (message: string): void => end({ end: "error", message, isSpent: true });
+  // An error spends the runtime. Codex stops reading the call's events with one still queued, so that every later turn
+  // would get the answer to the turn before it.
+  const fail = (message: string): void => end({ end: "error", message, isRuntimeSpent: true });
   const failWith = (error: unknown): void => fail(messageOf(error));
-  const over = new AbortController();
-  /** By call id. Codex lists them in an event, just before it asks. */
+  const turnEnded = new AbortController();
+  /** The decisions that Codex accepts, by call id. It lists them in an event just before it asks for approval. */
   const availableDecisions = new Map<unknown, unknown>();
   let cancelTimer: NodeJS.Timeout | undefined;
 
-  const event = async (fields: Fields): Promise<void> => {
+  const onEvent = async (fields: Fields): Promise<void> => {
     if (fields.type === "session_configured" && runtime.sessionId) await sink.captured(runtime.sessionId);
     if (fields.type === "exec_approval_request") availableDecisions.set(fields.call_id, fields.available_decisions);
     for (const update of translator.translate(fields)) await sink.update(update);
-    // A cancel that overtook the start of its turn was ignored.
+    // Codex ignores a cancel that arrives before the turn has started, so the cancel is sent again.
     if (fields.type === "task_started" && signal.aborted) runtime.cancel(call.id);
     if (fields.type === "error") fail(String(fields.message));
     if (fields.type === "turn_aborted") end({ end: "cancelled" });
@@ -62,8 +66,8 @@ export async function runTurn(runtime: LegacyRuntime, request: TurnRequest, sink
     const choices = approvalChoices(toolCall, availableDecisions.get(toolCallId), runtime.version);
     await sink.update(translator.track({ sessionUpdate: "tool_call", ...toolCall, status: "pending" }));
     const options = choices.map(({ option }) => option);
-    const optionId = await sink.approve(toolCall, options, AbortSignal.any([signal, over.signal]));
-    if (signal.aborted || over.signal.aborted) return undefined;
+    const optionId = await sink.approve(toolCall, options, AbortSignal.any([signal, turnEnded.signal]));
+    if (signal.aborted || turnEnded.signal.aborted) return undefined;
     const chosen = choices.find(({ option }) => option.optionId === optionId);
     if (!chosen?.option.kind.startsWith("allow")) {
       await sink.update(translator.track({ sessionUpdate: "tool_call_update", toolCallId, status: "failed" }));
@@ -72,24 +76,24 @@ export async function runTurn(runtime: LegacyRuntime, request: TurnRequest, sink
   };
   const cancel = (): void => {
     runtime.cancel(call.id);
-    cancelTimer = setTimeout(() => end({ end: "cancelled", isSpent: true }), CANCEL_WAIT_MS);
+    cancelTimer = setTimeout(() => end({ end: "cancelled", isRuntimeSpent: true }), CANCEL_WAIT_MS);
   };
 
-  runtime.listener = { event: (fields) => event(fields).catch(failWith), decide, ended: failWith };
-  const call = runtime.call(request.prompt, request.opening);
-  const answered = (result: unknown): void => {
+  runtime.listener = { event: (fields) => onEvent(fields).catch(failWith), decide, ended: failWith };
+  const call = runtime.call(request.prompt, request.sessionArguments);
+  const onAnswer = (result: unknown): void => {
     const failure = failureIn(result);
     if (failure !== undefined) fail(failure);
   };
-  call.answer.then(answered, failWith);
+  call.answer.then(onAnswer, failWith);
   if (signal.aborted) cancel();
   else signal.addEventListener("abort", cancel);
   try {
     const result = await outcome;
-    if (!request.useDeltas && !result.isSpent) await runtime.drain();
+    if (!request.useDeltas && !result.isRuntimeSpent) await runtime.drain();
     return result;
   } finally {
-    over.abort();
+    turnEnded.abort();
     clearTimeout(cancelTimer);
     signal.removeEventListener("abort", cancel);
     runtime.listener = undefined;

@@ -15,10 +15,10 @@ const HANDSHAKE = {
 };
 const sessionConfigured = z.object({ type: z.literal("session_configured"), session_id: z.string() });
 
-export type RuntimeListener = {
-  /** No further message is read until this has settled. */
+type RuntimeListener = {
+  /** Handles one of Codex's events. No further message is read until its promise has settled. */
   event: (event: Fields) => Promise<void>;
-  /** Anything but a decision is a denial. */
+  /** Answers a request for approval. Giving undefined, or failing, denies the request. */
   decide: (request: Fields) => Promise<Decision | undefined>;
   ended: (error: Error) => void;
 };
@@ -51,13 +51,13 @@ export class LegacyRuntime {
     this.#peer.notify("notifications/initialized");
   }
 
-  /** Begins a turn. `opening` are the session's settings, which only its first turn can give. */
-  call(prompt: string, opening: Fields): { id: string; answer: Promise<unknown> } {
+  /** Begins a turn. `sessionArguments` are sent only with the first, since a session takes no settings after that. */
+  call(prompt: string, sessionArguments: Fields): { id: string; answer: Promise<unknown> } {
     const id = this.sessionId;
-    // Versions differ in the name of the id, and each ignores the other.
+    // Versions of Codex differ in what they call the session's id, and each ignores the other name.
     const call = id
       ? { name: "codex-reply", arguments: { prompt, conversationId: id, threadId: id } }
-      : { name: "codex", arguments: { prompt, ...opening } };
+      : { name: "codex", arguments: { prompt, ...sessionArguments } };
     return this.#peer.start("tools/call", call);
   }
 
@@ -65,12 +65,12 @@ export class LegacyRuntime {
     this.#peer.notify("notifications/cancelled", { requestId: callId });
   }
 
-  /** Codex may never answer a call whose turn is over. */
+  /** Stops waiting for the answer to a call, which Codex may never send once the turn is over. */
   forget(callId: string): void {
     this.#peer.abandon(callId);
   }
 
-  /** Resolves once the messages that Codex has queued so far are delivered. */
+  /** Resolves once all the messages that Codex has queued so far have been delivered. */
   async drain(): Promise<void> {
     await this.#peer.request("ping", {}).catch(() => {});
   }
@@ -89,7 +89,7 @@ export class LegacyRuntime {
       return this.listener?.event(fieldsOf(params.msg));
     }
     if (message.method !== "elicitation/create") return this.#peer.decline(message.id);
-    // Codex wants its own `decision`. It takes MCP's standard answer for a denial.
+    // Codex expects a `decision` field of its own. It would take MCP's standard answer to an elicitation for a denial.
     void this.#peer.answer(message.id, async () => {
       const decision = await this.listener?.decide(params).catch(() => undefined);
       return { decision: decision ?? denial(this.version) };

@@ -1,4 +1,4 @@
-// A mode, in the terms of the legacy runtime's `codex` tool.
+// Translates a mode into the arguments of the legacy runtime's `codex` tool.
 import { isAbsolute } from "node:path";
 import { toMerged } from "es-toolkit";
 import type { Version } from "../codex/codex-command.ts";
@@ -10,14 +10,17 @@ import { type Folders, FULL_ACCESS, profileOf, READ_ONLY } from "../shared/permi
 import type { TurnPermissions } from "../shared/permissions/turn-permissions.ts";
 import { has } from "./versions.ts";
 
-/** It exists only for one session, although Codex records its name. */
+/**
+ * The name of the permission profile that the bridge defines for a legacy session. The profile exists only for that
+ * session, although Codex records its name in the rollout.
+ */
 export const OWN_PROFILE = "codex-bridge";
 const PATTERN = /[*?[]/;
 
 export type SandboxRequest = Pick<TurnPermissions, "mode" | "asksEveryCommand"> & { folders: Folders };
 
-/** Arguments of the tool. `config` is a tree of Codex's settings. */
-export type ToolArguments = { sandbox?: string; "approval-policy"?: string; config: Fields };
+/** Some arguments of the `codex` tool. `config` holds Codex's settings as nested tables. */
+type ToolArguments = { sandbox?: string; "approval-policy"?: string; config: Fields };
 
 function tooOldFor(what: string, version: Version): Error {
   return refusal(
@@ -31,10 +34,11 @@ function entries(places: string[], access: string): Fields {
 }
 
 function usingProfile(profile: Fields): ToolArguments {
-  // Any `sandbox` argument would take the place of the profile, and so drop its denials.
+  // No `sandbox` argument is given, because it would take the place of the profile, and so drop the profile's denials.
   return { config: { default_permissions: OWN_PROFILE, permissions: { [OWN_PROFILE]: profile } } };
 }
 
+/** Adds the user's denials, and any additional folders, to the profile that the mode stands for. */
 function extendedProfile({ mode, folders }: SandboxRequest, { denials }: SessionConfig): ToolArguments {
   const base = profileOf(mode) ?? (mode === READ_ONLY ? ":read-only" : ":workspace");
   const denied = denials
@@ -44,6 +48,7 @@ function extendedProfile({ mode, folders }: SandboxRequest, { denials }: Session
   return usingProfile({ extends: base, filesystem: { ...writable, ...denied } });
 }
 
+/** Spells out a whole profile, for the versions in which a profile can neither extend another nor deny by pattern. */
 function flatProfile({ mode, folders }: SandboxRequest, { denials }: SessionConfig, version: Version): ToolArguments {
   const denied = denials.map((each) => deniedPlace(each, folders.cwd));
   const areAllPaths = denied.every((place) => isAbsolute(place) && !PATTERN.test(place));
@@ -51,7 +56,7 @@ function flatProfile({ mode, folders }: SandboxRequest, { denials }: SessionConf
   const temporary = process.platform === "win32" ? [":tmpdir"] : [":tmpdir", "/tmp"];
   const writable = mode === READ_ONLY ? [] : [folders.cwd, ...folders.additional, ...temporary];
   const filesystem = { ":root": "read", ...entries(writable, "write"), ...entries(denied, "none") };
-  // Its default sandbox on Linux enforces no denial.
+  // On Linux, the default sandbox of these versions enforces no denial, so bubblewrap is turned on.
   return toMerged(usingProfile({ filesystem }), { config: { features: { use_linux_sandbox_bwrap: true } } });
 }
 
@@ -67,7 +72,7 @@ function sandboxArguments(request: SandboxRequest, config: SessionConfig, versio
   }
 
   if (mode === READ_ONLY) return { sandbox: "read-only", config: {} };
-  // Codex's configuration may add the network, which the mode does not have.
+  // The network is turned off explicitly, because Codex's configuration may add it and this mode does not have it.
   const limits = { writable_roots: folders.additional, network_access: false };
   return { sandbox: "workspace-write", config: { sandbox_workspace_write: limits } };
 }
@@ -85,12 +90,15 @@ function approvalArguments(request: SandboxRequest, config: SessionConfig, versi
   const { mode, asksEveryCommand, folders } = request;
   if (asksEveryCommand) return askingEveryCommand(folders.cwd, config, version);
   if (mode === FULL_ACCESS) return { "approval-policy": "never", config: {} };
-  // As in codex-acp, a profile goes with the configured policy.
+  // As in codex-acp, a mode that is one of the user's profiles runs with the configured approval policy.
   const usesConfiguredPolicy = profileOf(mode) !== undefined && Boolean(config.files.approval_policy);
   return usesConfiguredPolicy ? { config: {} } : { "approval-policy": "on-request", config: {} };
 }
 
-/** Refuses what this version cannot apply. Where codex-acp would ask a reviewer, the legacy runtime asks the user. */
+/**
+ * The sandbox and the approval policy for a mode. Refuses what this version of Codex cannot apply. In a mode in which
+ * codex-acp would ask a reviewer, the legacy runtime asks the user.
+ */
 export function permissionArguments(request: SandboxRequest, config: SessionConfig, version: Version): ToolArguments {
   const both = toMerged(sandboxArguments(request, config, version), approvalArguments(request, config, version));
   return toMerged(both, { config: { approvals_reviewer: "user" } });

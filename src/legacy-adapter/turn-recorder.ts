@@ -12,7 +12,7 @@ function textOf(update: SessionUpdate): string | undefined {
   return isChunk && update.content.type === "text" ? update.content.text : undefined;
 }
 
-/** One update that has the effect of both, if there is one. */
+/** Gives one update that has the effect of both, or undefined if they have to stay apart. */
 function joined(earlier: SessionUpdate, later: SessionUpdate): SessionUpdate | undefined {
   if (earlier.sessionUpdate !== later.sessionUpdate) return undefined;
   if (earlier.sessionUpdate === "tool_call_update" && later.sessionUpdate === "tool_call_update") {
@@ -27,7 +27,7 @@ function joined(earlier: SessionUpdate, later: SessionUpdate): SessionUpdate | u
 export class TurnRecorder {
   readonly #store: Store;
   readonly #turnId: number;
-  #last: Row | undefined;
+  #lastRow: Row | undefined;
 
   constructor(store: Store, turnId: number) {
     this.#store = store;
@@ -36,9 +36,11 @@ export class TurnRecorder {
 
   async record(update: SessionUpdate): Promise<void> {
     if (update.sessionUpdate === "usage_update") return;
-    const last = this.#last;
-    const both = last && joined(last.update, update);
-    const id = await this.#store.write((sql) => putUpdate(sql, this.#turnId, both ?? update, both ? last.id : null));
-    this.#last = { id, update: both ?? update };
+    const last = this.#lastRow;
+    const merged = last && joined(last.update, update);
+    const id = await this.#store.write((sql) =>
+      putUpdate(sql, this.#turnId, merged ?? update, merged ? last.id : null),
+    );
+    this.#lastRow = { id, update: merged ?? update };
   }
 }

@@ -2,17 +2,19 @@ import type { Version } from "../codex/codex-command.ts";
 
 /** The minor version from which the legacy runtime is known to have each trait. */
 const SINCE = {
+  /** The subcommand is `mcp-server`, where it was `mcp`. */
   mcpServerCommand: 40,
+  /** MCP servers can be reached over HTTP. */
   httpMcp: 48,
-  /** Permission profiles that can deny a path. */
+  /** A permission profile can deny a path. */
   denials: 114,
-  /** Profiles that extend another, and deny by pattern. */
+  /** A profile can extend another, and deny by pattern. */
   extendedProfiles: 135,
-  /** It takes OpenAI's address from `openai_base_url`, as today's Codex does, and not from the environment. */
+  /** OpenAI's address comes from `openai_base_url`, as in today's Codex, and not from the environment. */
   configuredBaseUrl: 135,
-  /** A denied approval carries a text. */
+  /** The decision that denies an approval has to carry a text. */
   rejectionText: 145,
-  /** `untrusted` cannot be asked for. It is only the default in a project that is marked so. */
+  /** The approval policy `untrusted` cannot be asked for. It applies only as the default of an untrusted project. */
   implicitUntrusted: 149,
 } as const;
 

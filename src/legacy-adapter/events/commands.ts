@@ -4,7 +4,10 @@ import * as z from "zod";
 import { clipOutput, commandLine } from "../../shared/wording.ts";
 import { type LiveUpdate, outputContent, type Translator } from "./translator.ts";
 
-/** An update replaces a call's whole content, so live output is sent less often as it grows. */
+/**
+ * An update replaces a call's whole content, so sending one for every chunk would take quadratic time. The next is sent
+ * once this share of the output is new, or `MOST_UNSENT_CHARS` are.
+ */
 const LIVE_GROWTH = 0.05;
 const MOST_UNSENT_CHARS = 64_000;
 
@@ -25,10 +28,21 @@ const commandEvent = z.discriminatedUnion("type", [
   }),
 ]);
 
-/** `output` is the end of all `total` characters that have come so far. */
-type Running = { decoder: StringDecoder; output: string; total: number; unsent: string };
+type Running = {
+  /** Codex cuts its chunks anywhere, even inside a character. */
+  decoder: StringDecoder;
+  /** The output so far, clipped to its end if it is long. */
+  output: string;
+  /** How many characters have come, including those that were clipped. */
+  total: number;
+  /** What has come since the last update. */
+  unsent: string;
+};
 
-/** The whole output can go on beyond the chunks, of which Codex may have sent none. */
+/**
+ * What the client has not yet been sent of a finished command's output. The `whole` output, which Codex reports at the
+ * end, can go beyond the chunks, and Codex may have sent no chunk at all.
+ */
 function restOf(whole: string, { output, total, unsent }: Running): string {
   const goesOn = output.length === total && whole.startsWith(output);
   return goesOn ? unsent + whole.slice(total) : unsent;
@@ -38,37 +52,36 @@ export function commandCall(toolCallId: string, command: string[]): ToolCall {
   return { toolCallId, kind: "execute", title: commandLine(command), rawInput: { command } };
 }
 
+/** Adds a chunk to a command's output, and gives an update if enough is new. */
+function appendCommandOutput(toolCallId: string, command: Running, chunk: string | number[]): LiveUpdate[] {
+  const text = command.decoder.write(typeof chunk === "string" ? Buffer.from(chunk, "base64") : Buffer.from(chunk));
+  command.output = clipOutput(command.output + text);
+  command.total += text.length;
+  command.unsent += text;
+  if (command.unsent.length < Math.min(MOST_UNSENT_CHARS, command.total * LIVE_GROWTH)) return [];
+  const printed = command.unsent;
+  command.unsent = "";
+  return [{ sessionUpdate: "tool_call_update", toolCallId, content: outputContent(command.output), printed }];
+}
+
 export function commandTranslator(): Translator {
-  // Chunks are cut anywhere, also inside a character.
   const running = new Map<string, Running>();
   return (fields): LiveUpdate[] => {
     const event = String(fields.type).startsWith("exec_command") ? commandEvent.safeParse(fields).data : undefined;
     if (!event) return [];
     const toolCallId = event.call_id;
-    const live = running.get(toolCallId) ?? { decoder: new StringDecoder(), output: "", total: 0, unsent: "" };
-    running.set(toolCallId, live);
+    const command = running.get(toolCallId) ?? { decoder: new StringDecoder(), output: "", total: 0, unsent: "" };
+    running.set(toolCallId, command);
     switch (event.type) {
       case "exec_command_begin":
         return [{ sessionUpdate: "tool_call", ...commandCall(toolCallId, event.command), status: "in_progress" }];
-      case "exec_command_output_delta": {
-        const text = live.decoder.write(
-          typeof event.chunk === "string" ? Buffer.from(event.chunk, "base64") : Buffer.from(event.chunk),
-        );
-        Object.assign(live, {
-          output: clipOutput(live.output + text),
-          total: live.total + text.length,
-          unsent: live.unsent + text,
-        });
-        if (live.unsent.length < Math.min(MOST_UNSENT_CHARS, live.total * LIVE_GROWTH)) return [];
-        const printed = live.unsent;
-        live.unsent = "";
-        return [{ sessionUpdate: "tool_call_update", toolCallId, content: outputContent(live.output), printed }];
-      }
+      case "exec_command_output_delta":
+        return appendCommandOutput(toolCallId, command, event.chunk);
       case "exec_command_end": {
         running.delete(toolCallId);
-        const output = event.aggregated_output || event.stdout + event.stderr || live.output;
+        const output = event.aggregated_output || event.stdout + event.stderr || command.output;
         const content = outputContent(output);
-        const printed = restOf(output, live);
+        const printed = restOf(output, command);
         const status = event.exit_code === 0 ? "completed" : "failed";
         const rawOutput = { exit_code: event.exit_code };
         return [{ sessionUpdate: "tool_call_update", toolCallId, status, content, rawOutput, printed }];

@@ -55,14 +55,7 @@ export const translateWebSearch: Translator = (event) => {
     ];
   }
   const end = event.type === "web_search_end" && searchEnd.safeParse(event).data;
-  return end
-    ? [
-        {
-          sessionUpdate: "tool_call_update",
-          toolCallId: end.call_id,
-          title: `Web search: ${end.query}`,
-          status: "completed",
-        },
-      ]
-    : [];
+  if (!end) return [];
+  const title = `Web search: ${end.query}`;
+  return [{ sessionUpdate: "tool_call_update", toolCallId: end.call_id, title, status: "completed" }];
 };

@@ -11,20 +11,21 @@ const patchEnd = z.object({
   stderr: z.string().default(""),
 });
 
+/** The text of a hunk before the change, for the sign "-", or after it, for "+". */
+function extractHunkSide(hunk: string, sign: "-" | "+"): string {
+  const lines = hunk.split("\n").filter((line) => line.startsWith(sign) || line.startsWith(" "));
+  return lines.map((line) => `${line.slice(1)}\n`).join("");
+}
+
 function diffsOf(path: string, { type, content, unified_diff, move_path }: FileChange): ToolCallContent[] {
   if (type === "add") return [{ type: "diff", path, oldText: null, newText: content }];
   if (type === "delete") return [{ type: "diff", path, oldText: content, newText: "" }];
   const hunks = unified_diff.split(/^@@.*\n/m).slice(1);
-  const side = (hunk: string, sign: string): string =>
-    hunk
-      .split("\n")
-      .flatMap((line) => (line.startsWith(sign) || line.startsWith(" ") ? `${line.slice(1)}\n` : []))
-      .join("");
   return hunks.map((hunk) => ({
     type: "diff",
     path: move_path ?? path,
-    oldText: side(hunk, "-"),
-    newText: side(hunk, "+"),
+    oldText: extractHunkSide(hunk, "-"),
+    newText: extractHunkSide(hunk, "+"),
   }));
 }
 

@@ -12,17 +12,12 @@ const tokenCount = z.object({
 
 export const translatePlan: Translator = (event) => {
   const plan = event.type === "plan_update" && planUpdate.safeParse(event).data?.plan;
-  return plan
-    ? [
-        {
-          sessionUpdate: "plan",
-          entries: plan.map(({ step, status }) => ({ content: step, status, priority: "medium" })),
-        },
-      ]
-    : [];
+  if (!plan) return [];
+  const entries = plan.map(({ step, status }) => ({ content: step, status, priority: "medium" as const }));
+  return [{ sessionUpdate: "plan", entries }];
 };
 
-/** ACP has no way to report usage without the window, which Codex does not know for every model. */
+/** Gives nothing if Codex does not know the model's window, because ACP has no way to report usage without it. */
 export const translateUsage: Translator = (event) => {
   const info = event.type === "token_count" ? tokenCount.safeParse(event).data?.info : undefined;
   if (!info?.model_context_window) return [];

@@ -1,47 +1,54 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import type { Translator } from "./translator.ts";
 
-type Stream = { update: "agent_message_chunk" | "agent_thought_chunk"; deltas: string[]; whole: string; field: string };
+type Stream = {
+  update: "agent_message_chunk" | "agent_thought_chunk";
+  /** The types of the events that carry a piece of the text. */
+  deltaTypes: string[];
+  /** The type of the event that repeats the text whole, and the field that has it. */
+  wholeType: string;
+  wholeField: string;
+};
 
 const STREAMS: Stream[] = [
   {
     update: "agent_message_chunk",
-    deltas: ["agent_message_delta", "agent_message_content_delta"],
-    whole: "agent_message",
-    field: "message",
+    deltaTypes: ["agent_message_delta", "agent_message_content_delta"],
+    wholeType: "agent_message",
+    wholeField: "message",
   },
   {
     update: "agent_thought_chunk",
-    deltas: ["agent_reasoning_delta", "reasoning_content_delta"],
-    whole: "agent_reasoning",
-    field: "text",
+    deltaTypes: ["agent_reasoning_delta", "reasoning_content_delta"],
+    wholeType: "agent_reasoning",
+    wholeField: "text",
   },
 ];
 
-function streamTranslator({ update, deltas, whole, field }: Stream, useDeltas: boolean): Translator {
-  let chosenDelta: string | undefined;
+function streamTranslator({ update, deltaTypes, wholeType, wholeField }: Stream, useDeltas: boolean): Translator {
+  let chosenDeltaType: string | undefined;
   let streamed = "";
-  const chunk = (text: string): SessionUpdate[] =>
+  const toUpdates = (text: string): SessionUpdate[] =>
     text === "" ? [] : [{ sessionUpdate: update, content: { type: "text", text } }];
   return (event) => {
     const type = String(event.type);
-    if (useDeltas && deltas.includes(type) && typeof event.delta === "string") {
-      // Codex 0.63 to 0.114 send every delta under both names.
-      chosenDelta ??= type;
-      if (type !== chosenDelta) return [];
+    if (useDeltas && deltaTypes.includes(type) && typeof event.delta === "string") {
+      // Codex 0.63 to 0.114 send every delta twice, once under each type, so only the type that came first is used.
+      chosenDeltaType ??= type;
+      if (type !== chosenDeltaType) return [];
       streamed += event.delta;
-      return chunk(event.delta);
+      return toUpdates(event.delta);
     }
-    const text = event[field];
-    if (type !== whole || typeof text !== "string") return [];
-    // Reasoning streams in one go and is then repeated section by section.
+    const text = event[wholeField];
+    if (type !== wholeType || typeof text !== "string") return [];
+    // Reasoning is streamed as one text, but then repeated section by section, so `streamed` may span several events.
     const unsent = text.startsWith(streamed) ? text.slice(streamed.length) : "";
     streamed = streamed.startsWith(text) ? streamed.slice(text.length) : "";
-    return chunk(unsent);
+    return toUpdates(unsent);
   };
 }
 
-/** Gives each text exactly once, though Codex sends it as deltas and then again whole. */
+/** Translators that pass each answer and thought on exactly once, although Codex sends it as deltas and again whole. */
 export function textTranslators(useDeltas: boolean): Translator[] {
   return STREAMS.map((stream) => streamTranslator(stream, useDeltas));
 }

@@ -3,13 +3,19 @@ import type { Fields } from "../../rpc/message.ts";
 import { fenced } from "../../shared/markdown.ts";
 import { clipOutput } from "../../shared/wording.ts";
 
-/** `printed` is what a command has written since its last update. It is neither stored, nor sent as it is. */
+/**
+ * An update of a running turn. `printed` is what a command has written since its last update. That field is the
+ * bridge's own: it is neither stored nor sent to the client in this form.
+ */
 export type LiveUpdate = SessionUpdate & { printed?: string };
 
-/** Turns one family of Codex's events into updates, and gives nothing for any other. It may remember earlier ones. */
+/**
+ * Turns one family of Codex's events into ACP updates, and gives none for other events. It may keep state between
+ * calls.
+ */
 export type Translator = (event: Fields) => LiveUpdate[];
 
-/** Output in a code fence that nothing in it can close. */
+/** A tool's output as ACP content: clipped, and in a code fence that nothing in the output can close. */
 export function outputContent(output: string): ToolCallContent[] {
   const text = clipOutput(output).replace(/\n$/, "");
   return text === "" ? [] : [{ type: "content", content: { type: "text", text: fenced(text) } }];

@@ -8,13 +8,14 @@ import { textTranslators } from "./text.ts";
 import type { LiveUpdate, Translator } from "./translator.ts";
 
 /**
- * One turn's events as updates. Left out on purpose: `item_*`, `raw_response_item` and `turn_diff`, which repeat other
- * events; `*_approval_request`, which also arrives as a request; and start-up chatter such as `warning`.
+ * Turns the events of one turn into ACP updates. Some are left out on purpose: `item_*`, `raw_response_item` and
+ * `turn_diff`, which repeat other events; `*_approval_request`, which also arrives as a request; and start-up chatter
+ * such as `warning`.
  */
 export class TurnTranslator {
   readonly #translators: Translator[];
-  /** For each announced tool call, whether it has ended. */
-  readonly #calls = new Map<string, boolean>();
+  /** Has an entry for each tool call that has been announced to the client. */
+  readonly #hasCallEnded = new Map<string, boolean>();
 
   constructor(useDeltas: boolean) {
     const tools = [commandTranslator(), translatePatch, translateMcpCall, translateWebSearch];
@@ -25,20 +26,24 @@ export class TurnTranslator {
     return this.#translators.flatMap((translator) => translator(event)).map((update) => this.track(update));
   }
 
-  /** A call is announced exactly once, whether its start, its approval or even its end comes first. */
+  /**
+   * Makes the first update about a tool call a `tool_call`, and each later one a `tool_call_update`. A call's start,
+   * its approval or even its end can come first, and the client has to be told of the call exactly once.
+   */
   track(update: LiveUpdate): LiveUpdate {
     if (update.sessionUpdate !== "tool_call" && update.sessionUpdate !== "tool_call_update") return update;
-    const isKnown = this.#calls.has(update.toolCallId);
-    const hasEnded = this.#calls.get(update.toolCallId) || update.status === "completed" || update.status === "failed";
+    const isKnown = this.#hasCallEnded.has(update.toolCallId);
+    const hasEnded =
+      this.#hasCallEnded.get(update.toolCallId) || update.status === "completed" || update.status === "failed";
+    this.#hasCallEnded.set(update.toolCallId, hasEnded);
+    if (!isKnown) return { title: "Tool call", ...update, sessionUpdate: "tool_call" } as LiveUpdate;
     const status = hasEnded && update.status === "in_progress" ? undefined : update.status;
-    this.#calls.set(update.toolCallId, hasEnded);
-    const announcement = { title: "Tool call", ...update, sessionUpdate: "tool_call" };
-    return (isKnown ? { ...update, status, sessionUpdate: "tool_call_update" } : announcement) as LiveUpdate;
+    return { ...update, status, sessionUpdate: "tool_call_update" } as LiveUpdate;
   }
 
   /** Ends the calls that the turn left open, which a client would show as running for ever. */
   finish(): SessionUpdate[] {
-    const open = [...this.#calls].filter(([, hasEnded]) => !hasEnded);
+    const open = [...this.#hasCallEnded].filter(([, hasEnded]) => !hasEnded);
     return open.map(([toolCallId]) => ({ sessionUpdate: "tool_call_update", toolCallId, status: "failed" }));
   }
 }
