@@ -10,24 +10,30 @@ const STDERR_SETTLE_MS = 200;
 export type Command = { file: string; args: string[] };
 
 export type ChildOptions = Partial<Pick<Ending, "graceMs" | "runsCommands">> & {
-  /** For a child whose start-up must run to its end: a line that it answers only once it has started. */
+  /**
+   * For a child whose start-up must not be interrupted: a line that the child answers only once it has started. If the
+   * bridge dies before then, the reaper sends this line and waits for the answer.
+   */
   startupProbe?: string;
   onStderr?: (text: string) => void;
 };
 
-/** The options that a `Child`'s process has to be spawned with. */
+/** The options with which a process has to be spawned if it is to become a `Child`. */
 export const OWN_PROCESS_GROUP = { detached: process.platform !== "win32", windowsHide: true };
 
-/** A long-lived child in its own process group, which never outlives the bridge. */
+/** A long-lived child process in a process group of its own, which never outlives the bridge. */
 export class Child {
   readonly stdin: Writable;
   readonly stdout: Readable;
-  /** Settles once the child and all it started are gone, with words for the cause, such as "exited with code 1: …". */
+  /**
+   * Settles once the child and all that it started are gone. It gives the cause in words that complete a sentence, such
+   * as "exited with code 1: …".
+   */
   readonly ended: Promise<string>;
   readonly #process: ChildProcessWithoutNullStreams;
   readonly #guard: Guard | undefined;
-  /** Undefined if it could not be started. */
-  readonly #howToEnd: Ending | undefined;
+  /** Undefined if the child could not be started. */
+  readonly #endingOptions: Ending | undefined;
   #stderrTail = "";
   #ending: Promise<void> | undefined;
 
@@ -40,8 +46,8 @@ export class Child {
     this.stdout = child.stdout;
     if (child.pid !== undefined) {
       const root = { pid: child.pid, createdAt: Date.now() };
-      this.#howToEnd = { root, closeInput: () => this.stdin.end(), graceMs, runsCommands };
-      this.#guard = guardChild(process.platform, child, this.#howToEnd, startupProbe);
+      this.#endingOptions = { root, closeInput: () => this.stdin.end(), graceMs, runsCommands };
+      this.#guard = guardChild(process.platform, child, this.#endingOptions, startupProbe);
     }
     // Node discards unread output when a child exits, unless something is listening for it.
     child.stdout.on("readable", () => {});
@@ -59,18 +65,19 @@ export class Child {
     return this.#process.pid;
   }
 
+  /** Tells the guard that the child is past the start-up that must not be interrupted. */
   markStarted(): void {
     this.#guard?.started();
   }
 
-  /** Closes stdin, then TERM, then KILL, and waits until the whole family has exited. */
+  /** Closes stdin, then sends TERM, then KILL, and waits until the child and all that it started have exited. */
   async stop(): Promise<void> {
     await this.#endFamily();
     await this.ended;
   }
 
   #endFamily(): Promise<void> {
-    this.#ending ??= this.#howToEnd ? endFamily(systemOf(), this.#howToEnd) : Promise.resolve();
+    this.#ending ??= this.#endingOptions ? endFamily(systemOf(), this.#endingOptions) : Promise.resolve();
     return this.#ending;
   }
 
@@ -84,7 +91,7 @@ export class Child {
         setTimeout(resolve, STDERR_SETTLE_MS).unref();
       });
     }
-    const lastWords = this.#stderrTail.trim();
-    return lastWords ? `${cause}: ${lastWords}` : cause;
+    const stderrTail = this.#stderrTail.trim();
+    return stderrTail ? `${cause}: ${stderrTail}` : cause;
   }
 }

@@ -6,12 +6,12 @@ function linuxCommandLine(pid: string): string[] {
   try {
     return [readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ")];
   } catch {
-    // It has just exited.
+    // The process has just exited.
     return [];
   }
 }
 
-/** Of every process. Throws if the system does not tell. */
+/** Lists the command line of every running process. Throws if the system does not list them. */
 export async function commandLines(system: System): Promise<string[]> {
   if (system.platform === "linux") return linuxPids().flatMap(linuxCommandLine);
   const printed =

@@ -6,12 +6,16 @@ import { endMembers, type Member, stillRunning, withDescendants } from "./window
 export const STOP_GRACE_MS = 1000;
 const POLL_MS = 5;
 
+/** How to end a family, which is a `root` process with all that it has started. */
 export type Ending = {
   root: Member;
   closeInput: () => void;
   /** How long the root may take to exit by itself once its input is closed. */
   graceMs: number;
-  /** Whether it may have started the user's commands. Listing the processes takes Windows about a second. */
+  /**
+   * Whether the root may have started the user's commands. Only then is its family listed on Windows, where listing the
+   * processes takes about a second.
+   */
   runsCommands: boolean;
 };
 
@@ -20,7 +24,7 @@ async function waitForExit(system: System, pids: number[], limitMs: number): Pro
   while (pids.some((pid) => isRunning(pid, system)) && Date.now() < deadline) await delay(POLL_MS);
 }
 
-/** Windows has no TERM. */
+/** Windows has no TERM, so whatever has not exited after the grace period is killed at once. */
 async function endOnWindows(system: System, { root, closeInput, graceMs, runsCommands }: Ending): Promise<void> {
   const family = runsCommands ? withDescendants([root], await listProcesses(system)) : [];
   closeInput();
@@ -38,7 +42,7 @@ async function endBySignals(system: System, { root: { pid: root }, closeInput, g
   closeInput();
   await waitForExit(system, [root], graceMs);
   for (const name of ["SIGTERM", "SIGKILL"] as const) {
-    // Listed again even if all have exited: one may have started another on its way out.
+    // The family is listed again even if all of it has exited, since a member may have started another on its way out.
     family = familyOf([root, ...family.filter(isAlive)], await listProcesses(system)).filter(isAlive);
     if (family.length === 0) return;
     for (const pid of family) system.signal(pid, name);
@@ -47,8 +51,8 @@ async function endBySignals(system: System, { root: { pid: root }, closeInput, g
 }
 
 /**
- * Ends a process and all it started: closes its input, then TERM, then KILL. The family is listed first, because a
- * descendant cannot be traced once its parent has exited.
+ * Ends a process and all that it started: closes its input, then sends TERM, then KILL. The family is listed first,
+ * because a descendant cannot be traced once its parent has exited.
  */
 export function endFamily(system: System, ending: Ending): Promise<void> {
   return system.platform === "win32" ? endOnWindows(system, ending) : endBySignals(system, ending);

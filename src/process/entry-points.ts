@@ -12,7 +12,7 @@ export const BRIDGE_EXECUTABLE: string = inPackage("bin/codex-bridge");
 type EntryPoint =
   "agent" | "program" | "reaper" | "windows-guard" | "indexer" | "reading-worker" | "keeper" | "cached-start";
 
-/** A part of this package that is loaded by itself, or runs as a process of its own. */
+/** The path of one of the package's bundles, each of which is loaded by itself or runs as a process of its own. */
 export function entryPoint(name: EntryPoint): string {
   return inPackage(`dist/app/${name}.cjs`);
 }

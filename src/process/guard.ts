@@ -1,22 +1,28 @@
+// A guard is a small process that waits beside a child, and ends the child's family if the bridge is killed.
 import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Ending } from "./end-family.ts";
 import { entryPoint } from "./entry-points.ts";
 
-// The shell idles at next to no cost. Its input ends when the bridge does, however that happened.
+// The guard is a shell, because that idles at next to no cost. It reads lines until its input ends, which happens
+// however the bridge dies. Unless the last line was "released", it then becomes the reaper and passes that line on.
 const SCRIPT = 'while read -r line; do last=$line; done; [ "$last" = released ] || exec "$0" "$@" "$last"';
 
 export type Guard = {
-  /** The child is past the start-up that must not be interrupted. */
+  /** Tells the guard that the child is past the start-up that must not be interrupted. */
   started(): void;
+  /** Lets the guard exit without doing anything, because the child has ended. */
   release(): void;
 };
 
 function descriptorOf(pipe: unknown): number {
-  // Handing over the stream itself would make Node stop reading it here.
+  // The guard is given the bare descriptor, because handing over the stream would make Node stop reading it here.
   return (pipe as { _handle: { fd: number } })._handle.fd;
 }
 
-/** It also holds the child's pipes, so the child notices nothing until the reaper has seen its descendants. */
+/**
+ * The guard also holds the child's stdin and stdout open. The child therefore does not notice the bridge's death, and
+ * exit, before the reaper has listed its descendants.
+ */
 function startShellGuard(child: ChildProcessWithoutNullStreams, graceMs: number, startupProbe: string): ChildProcess {
   const reaper = [process.execPath, entryPoint("reaper"), String(child.pid), String(graceMs), startupProbe];
   return spawn("/bin/sh", ["-c", SCRIPT, ...reaper], {
@@ -25,7 +31,7 @@ function startShellGuard(child: ChildProcessWithoutNullStreams, graceMs: number,
   });
 }
 
-/** Being detached keeps it out of the job object that ends with the bridge. */
+/** The guard is detached so that it stays out of the job object, whose processes Windows ends with the bridge. */
 function startWindowsGuard({ pid, createdAt }: Ending["root"]): ChildProcess {
   return spawn(process.execPath, [entryPoint("windows-guard"), String(pid), String(createdAt)], {
     detached: true,
@@ -34,7 +40,7 @@ function startWindowsGuard({ pid, createdAt }: Ending["root"]): ChildProcess {
   });
 }
 
-/** Ends the child's family if the bridge is killed. */
+/** Starts a guard for a child. On Windows, the job object is enough for a child that runs no commands. */
 export function guardChild(
   platform: NodeJS.Platform,
   child: ChildProcessWithoutNullStreams,

@@ -1,7 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { runPowerShell, type System, systemOf } from "./system.ts";
 
-/** Windows has no `group`, only Linux tells the `session`, and only Windows needs `createdAt`. */
+/**
+ * One running process. `group` is absent on Windows, `session` is known only on Linux, and `createdAt` only on Windows.
+ */
 export type ProcessEntry = { pid: number; parent: number; group?: number; session?: number; createdAt?: number };
 
 const WINDOWS_TABLE = `Get-CimInstance Win32_Process | Where-Object CreationDate | ForEach-Object {
@@ -25,7 +27,7 @@ export function linuxProcesses(): ProcessEntry[] {
   return linuxPids().flatMap((pid) => readProcEntry(Number(pid)) ?? []);
 }
 
-/** Reads lines of three numbers: a process, its parent and one more. */
+/** Parses lines of three numbers: a process's id, its parent's id, and the field that `third` names. */
 function parseTable(table: string, third: "group" | "createdAt"): ProcessEntry[] {
   return [...table.matchAll(/^\s*(\d+)\s+(\d+)\s+(\d+)\s*$/gm)].map(([, pid, parent, value]) => ({
     pid: Number(pid),
@@ -34,7 +36,7 @@ function parseTable(table: string, third: "group" | "createdAt"): ProcessEntry[]
   }));
 }
 
-/** Empty if the system does not tell. */
+/** Lists all running processes. The list is empty if the system does not give one. */
 export async function listProcesses(system: System): Promise<ProcessEntry[]> {
   try {
     if (system.platform === "linux") return linuxProcesses();
@@ -45,18 +47,22 @@ export async function listProcesses(system: System): Promise<ProcessEntry[]> {
   }
 }
 
-/** The roots, the groups and sessions that they lead, and all that descends from those. Codex gives each command a group. */
+/**
+ * The `roots` and all their descendants. By default, the members of any process group or session that one of these
+ * leads count too, which finds a command whose parent has exited: Codex gives each command a group of its own.
+ */
 export function familyOf(
   roots: number[],
   processes: ProcessEntry[],
   by: "descent" | "descent or group" = "descent or group",
 ): number[] {
   const family = new Set<number | undefined>(roots);
-  for (let size = 0; size !== family.size; ) {
-    size = family.size;
+  let sizeBefore = 0;
+  while (family.size !== sizeBefore) {
+    sizeBefore = family.size;
     for (const { pid, parent, group, session } of processes) {
-      const isLedByOne = family.has(group) || family.has(session);
-      if (family.has(parent) || (by !== "descent" && isLedByOne)) family.add(pid);
+      const isLedByMember = family.has(group) || family.has(session);
+      if (family.has(parent) || (by !== "descent" && isLedByMember)) family.add(pid);
     }
   }
   return [...family] as number[];

@@ -4,7 +4,9 @@ import { Child, type ChildOptions, type Command, OWN_PROCESS_GROUP } from "./chi
 
 type StartOptions = ChildOptions & { env: NodeJS.ProcessEnv; cwd?: string };
 
-/** Starts a long-lived child. Its streams and its end are `Child`'s business, so execa keeps out of both. */
+/**
+ * Starts a long-lived child. `Child` manages its streams and its end, so execa's own handling of both is turned off.
+ */
 export function startChild({ file, args }: Command, { env, cwd, ...options }: StartOptions): Child {
   const subprocess = execa(file, args, {
     env,

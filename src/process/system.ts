@@ -1,12 +1,14 @@
-// Loaded before codex-acp is started, so its helper programs run without execa, whose import would delay that.
+// This file is loaded before codex-acp is started, so it runs programs without execa, whose import would delay that.
 import { execFile } from "node:child_process";
 
-/** The operating system, as far as the bridge asks it about other processes. */
+/** The operating system, as far as the bridge asks it about other processes. Tests replace it with a scripted one. */
 export type System = {
   platform: NodeJS.Platform;
-  /** What a helper program prints, whatever its exit code. Rejects if it cannot be run, or does not end in time. */
+  /**
+   * Gives what a program prints, whatever its exit code. Rejects if the program cannot be run, or does not end in time.
+   */
   run(file: string, args: string[], limitMs?: number): Promise<string>;
-  /** Says whether there was such a process. */
+  /** Sends a signal, and returns whether there was such a process. */
   signal(pid: number, name: NodeJS.Signals | 0): boolean;
 };
 

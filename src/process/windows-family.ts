@@ -1,14 +1,18 @@
-// Node's job object ends the bridge's children with it, but not the commands that Codex has started.
+// Tracks a process's descendants on Windows. Node's job object ends the bridge's own children with the bridge, but not
+// the commands that Codex has started.
 import { isRunning, listProcesses, type ProcessEntry } from "./process-table.ts";
 import type { System } from "./system.ts";
 
-/** Windows reuses an id soon, and its table keeps the id of a parent that has exited. So the time is part of the name. */
+/**
+ * A process, identified by its id and the time at which it was created. The id alone will not do, because Windows soon
+ * reuses ids, and its table keeps the id of a parent that has exited.
+ */
 export type Member = Pick<ProcessEntry, "pid" | "createdAt">;
 
-/** Node's clock can lag behind the one that stamps processes. */
+/** Node's clock can lag this far behind the clock with which Windows stamps a process's creation. */
 const CLOCK_SLACK_MS = 100;
 
-/** The members, whether or not they still run, and all that descends from them. */
+/** Gives the `members`, running or not, and all their descendants. A member whose id has been reused is left out. */
 export function withDescendants(members: Member[], processes: ProcessEntry[]): Member[] {
   const hasLostItsId = ({ pid, createdAt = 0 }: Member): boolean =>
     processes.some((other) => other.pid === pid && (other.createdAt ?? 0) > createdAt + CLOCK_SLACK_MS);
@@ -20,7 +24,10 @@ export function withDescendants(members: Member[], processes: ProcessEntry[]): M
   return [...family.values()];
 }
 
-/** Ends only what a fresh table shows to be of the family. */
+/**
+ * Kills the members and their descendants. The processes are listed afresh, so that no stranger with a reused id is
+ * hit.
+ */
 export async function endMembers(system: System, members: Member[]): Promise<void> {
   const processes = await listProcesses(system);
   const listed = new Set(processes.map(({ pid }) => pid));

@@ -1,10 +1,10 @@
-// Runs beside a child on Windows. Its input ends when the bridge does, however that happened.
+// The guard of a child on Windows. Its input ends however the bridge dies, and it then kills the child's family.
 import { createInterface } from "node:readline";
 import { listProcesses } from "./process-table.ts";
 import { systemOf } from "./system.ts";
 import { endMembers, type Member, stillRunning, withDescendants } from "./windows-family.ts";
 
-/** A member that has exited is soon forgotten, because its id may go to a stranger. */
+/** A member that has exited is forgotten within this time, because Windows may give its id to an unrelated process. */
 const FORGET_EVERY_MS = 1000;
 
 async function guard(child: Member): Promise<void> {
@@ -15,7 +15,8 @@ async function guard(child: Member): Promise<void> {
   }, FORGET_EVERY_MS).unref();
   for await (const line of createInterface(process.stdin)) {
     if (line === "released") return;
-    // Codex dies with codex-acp, and then only its id leads to its commands.
+    // Codex is noted while it runs. It dies with codex-acp, and after that only its id leads to the commands it
+    // started.
     if (line === "started") family = withDescendants(family, await listProcesses(system));
   }
   clearInterval(forgetting);

@@ -9,7 +9,10 @@ const turnCounts = z.object({
   quoted: z.number().int().optional(),
 });
 
-/** The strict shape. The bridge also takes ordinary variations of it, such as `"User"` or other date spellings. */
+/**
+ * An imported conversation in its strict shape. The bridge also accepts ordinary variations, such as the role `"User"`
+ * or other spellings of a date.
+ */
 export const importedSchema = z.object({
   id,
   cwd: z.string().min(1),
@@ -79,13 +82,16 @@ export const migrationSchema = z.object({
   legacySessionId: id,
   fidelity: fidelitySchema,
   turns: turnCounts,
-  /** Why it is `partial`. Empty otherwise. */
+  /** Why the fidelity is `partial`. Empty for any other fidelity. */
   losses: z.array(lossSchema),
   conversation: z.object({
     type: z.literal("acp"),
     extra: z.object({ backend: z.literal("codex"), acpSessionId: id }),
   }),
-  /** What a person should know of how it runs from now on, such as another model, or a narrower mode in an app. */
+  /**
+   * What the user should know about how the conversation runs from now on, such as on another model or in a narrower
+   * mode.
+   */
   notes: z.array(z.string()).optional(),
   /** The id of the chat that was added to a host's own list. */
   hostConversationId: id.optional(),
@@ -112,19 +118,22 @@ export const conversationSchema = z.object({
       evidence: z.array(z.string()),
       startedAt: z.string().nullable(),
       firstWords: z.string(),
-      /** The turns of the conversation that it holds, counted from 1. */
+      /** The turns of the conversation that the candidate holds, counted from 1. */
       holdsTurns: z.array(z.number().int()),
     }),
   ),
-  /** The sessions that the user has said are not its own. */
+  /** The sessions that the user has said do not belong to the conversation. */
   rejected: z.array(id),
   blockers: blockersSchema,
-  /** What is known to keep its session from being continued as it is. `repair` mends these. */
+  /** What is known to keep the conversation's session from being continued as it is. `repair` mends these. */
   defects: z.array(defectSchema),
   expectedFidelity: fidelitySchema.nullable(),
   expectedLosses: z.array(lossSchema),
   migration: migrationSchema.nullable(),
-  /** Where it was put. It is `behind` if migrating it into that app again would change something. */
+  /**
+   * The apps that the conversation was put into. It is `behind` in one if migrating it there again would change
+   * something.
+   */
   apps: z.array(z.object({ app: intoSchema, id, state: z.enum(["current", "behind", "removed"]) })),
   extra: z.object({
     legacyCodexRuntimeSessionId: id.nullable(),
@@ -150,9 +159,9 @@ export const migrateParamsSchema = z.object({
   dropReasoning: z.boolean().nullish(),
   /** Go on in a copy that has a mark in the place of each earlier image. */
   dropImages: z.boolean().nullish(),
-  /** Go on in a copy that the selected provider accepts and the window holds. A session that needs none stays as it is. */
+  /** Go on in a copy that the selected provider accepts and the window holds, unless the session needs none. */
   repair: z.boolean().nullish(),
-  /** The service refuses its history, although nothing on record says so. */
+  /** Tells the bridge that the service refuses the session's history, although nothing on record shows that. */
   refused: z.boolean().nullish(),
   /** Continue a copy on the selected provider, without what only another one can read. */
   useCurrentProvider: z.boolean().nullish(),
@@ -168,7 +177,7 @@ export const migrateParamsSchema = z.object({
 export const statusResultSchema = z.object({
   rev: z.number().int(),
   conversations: z.array(conversationSchema),
-  /** Files that could not be read, or not whole. */
+  /** The files that could not be read, or only in part. */
   problems: z.array(z.object({ path: z.string(), message: z.string() })),
 });
 export const statusUpdateSchema = z.object({ rev: z.number().int(), conversation: conversationSchema });

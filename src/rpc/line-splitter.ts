@@ -1,7 +1,7 @@
 const NEWLINE = 0x0a;
 const OVERSIZED_HEAD_BYTES = 4096;
 
-/** What is left of a line past the limit: enough to tell what it was, and how long. */
+/** What is kept of a line that exceeds the limit: its first bytes, which tell what it was, and its whole length. */
 export type OversizedLine = { head: Buffer; length: number };
 
 /** A line's own bytes, with its newline when it had one. */
@@ -20,19 +20,19 @@ export class LineSplitter {
   *push(chunk: Buffer): Generator<Line> {
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
-      this.#hold(chunk.subarray(start, end + 1));
+      this.#append(chunk.subarray(start, end + 1));
       start = end + 1;
-      yield this.#take();
+      yield this.#takeLine();
     }
-    if (start < chunk.length) this.#hold(chunk.subarray(start));
+    if (start < chunk.length) this.#append(chunk.subarray(start));
   }
 
-  /** The last line, if the input ended without a newline. */
+  /** Gives the last line if the input has ended without a newline. */
   end(): Line | undefined {
-    return this.#length > 0 ? this.#take() : undefined;
+    return this.#length > 0 ? this.#takeLine() : undefined;
   }
 
-  #hold(part: Buffer): void {
+  #append(part: Buffer): void {
     const wasWithinLimit = this.#length <= this.#limit;
     this.#length += part.length;
     if (!wasWithinLimit) return;
@@ -42,7 +42,7 @@ export class LineSplitter {
     }
   }
 
-  #take(): Line {
+  #takeLine(): Line {
     const length = this.#length;
     const bytes = (this.#parts.length === 1 && this.#parts[0]) || Buffer.concat(this.#parts);
     this.#parts = [];

@@ -9,12 +9,18 @@ export type Message = Request | Notification | Response;
 
 export type Fields = Record<string, unknown>;
 
-/** Reads into a message that is only being routed, where a schema would cost time and drop unknown fields. */
+/**
+ * Gives an object's fields, or none for any other value. Use this to look into a message that is only being routed,
+ * where a schema would cost time and drop unknown fields.
+ */
 export function fieldsOf(value: unknown): Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Fields) : {};
 }
 
-/** JSON.parse takes any depth, but JSON.stringify runs out of stack at a few thousand levels. */
+/**
+ * Serialises a message as one line. A message that was parsed may still be refused here, because JSON.parse takes any
+ * depth of nesting, whereas JSON.stringify runs out of stack at a few thousand levels.
+ */
 export function lineOf(value: unknown): string {
   try {
     return `${JSON.stringify(value)}\n`;
@@ -24,7 +30,7 @@ export function lineOf(value: unknown): string {
   }
 }
 
-/** A line that cannot be used, with the id to answer if it had one. */
+/** A line that is not a usable message. `id` is the one to answer with the error, or null if the line showed none. */
 export type Rejected = { error: RpcError; id: RequestId; isResponse: boolean };
 
 function isId(value: unknown): value is RequestId {
@@ -47,7 +53,7 @@ export function parseMessage(text: string): { message: Message } | Rejected {
 }
 
 export function rejectOversized({ head, length }: OversizedLine, limit: number): Rejected {
-  // Only the members before the payload are searched, so an "id" inside it is never taken for the message's.
+  // Only the part before the payload is searched, so that an "id" inside the payload is never taken for the message's.
   const [, envelope = "", payloadKey] = /^(.*?)"(params|result|error)"\s*:/s.exec(head.toString()) ?? [];
   const id = /"id"\s*:\s*(-?(?:0|[1-9]\d*)|"[ !#-[\]-~]*")/.exec(envelope)?.[1];
   const text = `A message of ${length} bytes is past the limit of ${limit / 2 ** 20} MiB for one line.`;

@@ -1,13 +1,13 @@
 import type { Writable } from "node:stream";
 
-/** Writes lines in order, one system call per burst, and tells producers when to wait. */
+/** Writes lines in order, with one system call for all those of one tick, and tells producers when to wait. */
 export class Outlet {
   readonly #stream: Writable;
   #drained: Promise<void> | undefined;
 
   constructor(stream: Writable) {
     this.#stream = stream;
-    // A broken pipe means the peer is gone, which its reader or its exit reports with the cause.
+    // A broken pipe means that the other end is gone. The code that reads from it, or sees it exit, reports the cause.
     stream.on("error", () => {});
   }
 
@@ -21,7 +21,7 @@ export class Outlet {
     stream.write(line);
   }
 
-  /** A promise only while the reader is behind, so that a fast stream pays for no await. */
+  /** Gives a promise to wait for only while the reader is behind, so that a fast stream pays for no await. */
   drained(): Promise<void> | undefined {
     const stream = this.#stream;
     if (!stream.writableNeedDrain) return undefined;

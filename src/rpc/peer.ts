@@ -16,44 +16,48 @@ import { Outlet } from "./outlet.ts";
 const MAX_LINE_BYTES = 128 * 2 ** 20;
 
 export type PeerHandlers = {
-  /** Sees each line before it is parsed, and returns true if it has dealt with it. */
+  /** Sees each line before it is parsed. Returning true means that the line is dealt with, and is not to be parsed. */
   shortcut?: (line: Buffer) => boolean;
-  /** Every message but the answers to `request`. Reading waits for a returned promise. */
+  /**
+   * Handles every message except the answers to this end's own requests. Reading waits for a promise that it returns.
+   */
   message: (message: Message, line: Buffer) => void | Promise<void>;
   rejected: (rejected: Rejected) => void;
-  /** Asked after each chunk. Reading waits for a returned promise. */
+  /** Is called after each chunk of input. Reading waits for a promise that it returns. */
   backPressure?: () => Promise<void> | undefined;
 };
 
+/** Sees every line that is sent or received, for logging. */
 export type Tap = (direction: "in" | "out", line: Buffer | string) => void;
 
 type Pending = { resolve: (result: unknown) => void; reject: (error: Error) => void };
 
-// Random, so that no id of a peer, not even of another bridge, can collide with ours and nothing is renumbered.
+// The prefix is random so that no peer's ids, not even another bridge's, collide with those of the bridge's own
+// requests. Forwarded requests can therefore keep their ids.
 const ID_PREFIX = `bridge-${Math.random().toString(36).slice(2, 10)}-`;
 let requestCount = 0;
 
-/** One end of a JSON-RPC connection with a message per line. */
+/** One end of a JSON-RPC connection that carries one message on each line. */
 export class Peer {
   readonly #input: Readable;
-  readonly #outlet: Outlet;
+  readonly #writer: Outlet;
   readonly #tap: Tap | undefined;
   readonly #pending = new Map<RequestId, Pending>();
   #failure: Error | undefined;
 
   constructor(input: Readable, output: Writable, tap?: Tap) {
     this.#input = input;
-    this.#outlet = new Outlet(output);
+    this.#writer = new Outlet(output);
     this.#tap = tap;
   }
 
-  /** Reads until the input ends. */
+  /** Reads messages and passes them to `handlers` until the input ends. */
   async listen(handlers: PeerHandlers): Promise<void> {
     const splitter = new LineSplitter(MAX_LINE_BYTES);
     for await (const chunk of this.#input) {
       for (const line of splitter.push(chunk as Buffer)) {
-        const busy = this.#receive(line, handlers);
-        if (busy) await busy;
+        const handling = this.#receive(line, handlers);
+        if (handling) await handling;
       }
       await handlers.backPressure?.();
     }
@@ -64,7 +68,7 @@ export class Peer {
   /** Sends a line exactly as it came. */
   forward(line: Buffer | string): void {
     this.#tap?.("out", line);
-    this.#outlet.write(line);
+    this.#writer.write(line);
   }
 
   send(message: Message): void {
@@ -79,7 +83,7 @@ export class Peer {
     return this.start(method, params).answer;
   }
 
-  /** As `request`, for a caller that needs the id, to cancel it or to `abandon` it. */
+  /** Sends a request as `request` does, and also gives its id, with which the caller can cancel or `abandon` it. */
   start(method: string, params?: unknown): { id: string; answer: Promise<unknown> } {
     const id = `${ID_PREFIX}${++requestCount}`;
     if (this.#failure) return { id, answer: Promise.reject(this.#failure) };
@@ -90,7 +94,7 @@ export class Peer {
     return { id, answer };
   }
 
-  /** Stops waiting for an answer. One that still comes is dropped. */
+  /** Stops waiting for the answer to a request. If the answer still comes, it is dropped. */
   abandon(id: string): void {
     this.#pending.delete(id);
   }
@@ -110,7 +114,7 @@ export class Peer {
   }
 
   drained(): Promise<void> | undefined {
-    return this.#outlet.drained();
+    return this.#writer.drained();
   }
 
   /** Rejects every request, pending or future. */
@@ -146,7 +150,7 @@ export class Peer {
     const error = fieldsOf(message.error);
     if (message.error) pending?.reject(new RpcError(Number(error.code), String(error.message), error.data));
     else pending?.resolve(message.result);
-    // The caller acts on its answer before any message that came after it.
+    // Reading pauses for one turn of the event loop, so that the caller acts on its answer before any later message.
     return nextTask();
   }
 }
