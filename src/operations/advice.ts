@@ -1,4 +1,5 @@
-// The options with which a conversation would come back, found by planning, so that a printed command works as it is.
+// Finds the options with which a conversation would come back, by planning with them, so that a command which the
+// bridge prints for the user works as it is.
 import type { Answer } from "../migration/answers.ts";
 import type { Cause } from "../migration/causes.ts";
 import type { Preview } from "../migration/preview.ts";
@@ -8,11 +9,11 @@ import type { Services } from "./services.ts";
 
 export type Advice = Request & {
   title: string;
-  /** The first cause that takes a decision of the user's, or else the first that is in the way at all. */
+  /** The first cause that needs a decision of the user's, or else the first that is in the way at all. */
   cause: Cause | undefined;
-  /** The best answer to each question. None chooses a candidate. */
+  /** The best answer to each question. No answer here chooses a candidate. */
   answers: Answer[];
-  /** The plan with those answers. It is still refused if a cause has none. */
+  /** The plan with those answers. It is still a refusal if some cause has no answer. */
   result: Preview;
 };
 
@@ -20,15 +21,16 @@ function firstRefusingCause({ preview }: Case): Cause | undefined {
   return preview.causes.find((cause) => cause.kind !== "ambiguous" || !cause.canGoOnWithout);
 }
 
-/** It updates nothing, and so follows a status or an inspection. */
+/** Does not refresh the index, so call it after a status or an inspection. */
 export async function advise(services: Pick<Services, "catalog" | "places">, requests: Request[]): Promise<Advice[]> {
   const cases = await Inquiry.look(services, requests);
-  const taken = new Map<string, Answer[]>(cases.map(({ conversationId }) => [conversationId, []]));
-  const toDecide = new Map<string, Cause>();
+  const answersTaken = new Map<string, Answer[]>(cases.map(({ conversationId }) => [conversationId, []]));
+  const causesToDecide = new Map<string, Cause>();
   const takeBest: Reply = ({ conversationId, cause, answers: [best] }) => {
-    if (!best?.isRecommended && !toDecide.has(conversationId)) toDecide.set(conversationId, cause);
-    if (!best || (cause.kind === "ambiguous" && !cause.canGoOnWithout)) return undefined;
-    taken.get(conversationId)?.push(best);
+    if (!best?.isRecommended && !causesToDecide.has(conversationId)) causesToDecide.set(conversationId, cause);
+    const needsCandidate = cause.kind === "ambiguous" && !cause.canGoOnWithout;
+    if (!best || needsCandidate) return undefined;
+    answersTaken.get(conversationId)?.push(best);
     return best.options;
   };
   const inquiry = new Inquiry(services, cases);
@@ -36,12 +38,13 @@ export async function advise(services: Pick<Services, "catalog" | "places">, req
   const results = new Map([...inquiry.cases, ...inquiry.left].map((each) => [each.conversationId, each.preview]));
   return cases.map((each) => {
     const { conversationId, options, title, preview } = each;
-    const [answers = [], result = preview] = [taken.get(conversationId), results.get(conversationId)];
+    const answers = answersTaken.get(conversationId) ?? [];
+    const result = results.get(conversationId) ?? preview;
     return {
       conversationId,
       options,
       title,
-      cause: toDecide.get(conversationId) ?? firstRefusingCause(each),
+      cause: causesToDecide.get(conversationId) ?? firstRefusingCause(each),
       answers,
       result,
     };

@@ -1,4 +1,5 @@
-// Stores what the index has noted. Only a merge changes a decision. All else adds what could not be seen again.
+// The index never writes to the store, but notes amendments for it, which this file stores. Only a merge changes what
+// the user has decided. Every other amendment adds a fact that could not be seen again later.
 import { difference } from "es-toolkit";
 import { type Amendment, noteAmendments, notedAmendments } from "../index/amendments.ts";
 import type { IndexDatabase } from "../index/database.ts";
@@ -13,7 +14,10 @@ import { amendMigration } from "../store/migrations.ts";
 import { addRejection, confirmedFor } from "../store/rulings.ts";
 import type { Statements } from "../store/sqlite.ts";
 
-/** Undefined unless the chat was added for one of its own host's. Any other source still has the text. */
+/**
+ * Rebuilds the old chat that an added chat was made for, from the added chat's copy of its turns. Undefined unless the
+ * old chat came from the same host, since any other source still has the text itself.
+ */
 function oldChatOf(db: IndexDatabase, addedId: string): HostConversation | undefined {
   const chat = liveCopyOf(db, addedId);
   if (!chat?.added || !("conversationId" in chat.added.madeFor)) return undefined;
@@ -36,7 +40,10 @@ function oldChatOf(db: IndexDatabase, addedId: string): HostConversation | undef
   };
 }
 
-/** The user may delete an old chat once it has an added one. If the store is then lost, only that one has its text. */
+/**
+ * Keeps a conversation that only its added chat still has the text of. That happens if the user deletes the old chat
+ * and the store is then lost.
+ */
 function recoverOrphan(db: IndexDatabase, sql: Statements, addedId: string): void {
   const conversation = oldChatOf(db, addedId);
   if (conversation && !keptConversation(sql, conversation.conversationId)) keepConversation(sql, conversation);
@@ -48,7 +55,7 @@ function mergeRollout(db: IndexDatabase, sql: Statements, amendment: Amendment &
   if (host && awaitsMerge(sql, link.id, conversationId)) merge(sql, host, link, isLastLink);
 }
 
-/** Each is checked again, since the user may have decided otherwise in the meantime. */
+/** Each amendment is checked against the store again, since the user may have decided otherwise after it was noted. */
 function apply(db: IndexDatabase, sql: Statements, amendment: Amendment): void {
   switch (amendment.kind) {
     case "grown": {
@@ -73,7 +80,7 @@ function apply(db: IndexDatabase, sql: Statements, amendment: Amendment): void {
   }
 }
 
-/** Says whether anything was stored. If the store cannot be written, the amendments wait for the next time. */
+/** Returns whether anything was stored. If the store cannot be written, the amendments stay noted for the next time. */
 export async function amendStore({ db, store }: Work, isAllowed: (amendment: Amendment) => boolean): Promise<boolean> {
   const noted = notedAmendments(db);
   const allowed = noted.flatMap(({ amendments }) => amendments.filter(isAllowed));
@@ -84,8 +91,9 @@ export async function amendStore({ db, store }: Work, isAllowed: (amendment: Ame
   });
   if (!isStored) return false;
   db.write(() => {
-    for (const each of noted)
-      noteAmendments(db, { ...each, amendments: each.amendments.filter((one) => !isAllowed(one)) });
+    for (const note of noted) {
+      noteAmendments(db, { ...note, amendments: note.amendments.filter((amendment) => !isAllowed(amendment)) });
+    }
   });
   return true;
 }

@@ -1,4 +1,5 @@
-// Does the steps of many plans in one app: one write for each of its stores.
+// Carries out the steps that many plans have for one app, with one write to each of the app's stores. A store here is
+// where the app keeps its chats, such as its database, and not the bridge's own.
 import { wholeHistory } from "../conversations/whole-history.ts";
 import type { AppStep } from "../migration/apps/steps.ts";
 import type { Preview } from "../migration/preview.ts";
@@ -8,10 +9,10 @@ import type { App, ChatText, ChatToPut, WriteMeans, Written } from "../sources/a
 import { promptMark } from "../sources/prompts.ts";
 import type { Services } from "./services.ts";
 
-/** A step, with the conversation that it is for. */
+/** A step in an app, with the conversation that it is for and the number of that conversation's turns. */
 export type Errand = AppStep & Pick<Preview, "conversationId" | "title"> & { turns: number };
 
-/** What was, or in a dry run would be, written to one store. */
+/** What was written to one of an app's stores, or in a dry run would be. */
 export type Receipt = Written & { app: Into; store: string; errands: Errand[]; isDryRun: boolean };
 
 export function errandsOf(
@@ -36,40 +37,38 @@ async function readChatText({ catalog, store }: Services, { conversationId, titl
   };
 }
 
-function chatsToPut(services: Services, errands: Errand[]): ChatToPut[] {
-  return errands.flatMap((errand) =>
-    errand.kind === "put" && errand.sessionId !== undefined
-      ? [{ ...errand, sessionId: errand.sessionId, readText: () => readChatText(services, errand) }]
-      : [],
-  );
+function chatsToPut(services: Services, steps: Errand[]): ChatToPut[] {
+  return steps.flatMap((step) => {
+    if (step.kind !== "put" || step.sessionId === undefined) return [];
+    return [{ ...step, sessionId: step.sessionId, readText: () => readChatText(services, step) }];
+  });
 }
 
-/** The errands of one app, by store. */
-export function errandsIn(app: App, errands: Errand[]): Map<string, Errand[]> {
-  return Map.groupBy(
-    errands.filter((errand) => errand.app === app.name),
-    ({ store }) => store,
-  );
+/** Picks the steps that are for `app`, and groups them by the path of its store. */
+export function errandsIn(app: App, steps: Errand[]): Map<string, Errand[]> {
+  const stepsInApp = steps.filter((step) => step.app === app.name);
+  return Map.groupBy(stepsInApp, ({ store }) => store);
 }
 
-export function foreseenReceipts(app: App, errands: Errand[]): Receipt[] {
-  const nothing = { added: new Map(), failures: new Map(), isDryRun: true };
-  return [...errandsIn(app, errands)].map(([store, own]) => ({ ...nothing, app: app.name, store, errands: own }));
+export function foreseenReceipts(app: App, steps: Errand[]): Receipt[] {
+  const unwritten = { app: app.name, added: new Map(), failures: new Map(), isDryRun: true };
+  return [...errandsIn(app, steps)].map(([store, storeSteps]) => ({ ...unwritten, store, errands: storeSteps }));
 }
 
 export async function writeToStore(
   services: Services,
   app: App,
-  [store, errands]: [string, Errand[]],
+  store: string,
+  storeSteps: Errand[],
   { archiveOwn }: Pick<WriteMeans, "archiveOwn">,
 ): Promise<Receipt> {
-  const remove = errands.flatMap((errand) => (errand.kind === "remove" ? errand.chatId : []));
+  const remove = storeSteps.flatMap((step) => (step.kind === "remove" ? step.chatId : []));
   const destination = await app.destination();
-  const changes = { put: chatsToPut(services, errands), remove };
+  const changes = { put: chatsToPut(services, storeSteps), remove };
   const written = await destination.write(store, changes, {
     programs: services.programs,
     marker: promptMark,
     archiveOwn,
   });
-  return { ...written, app: app.name, store, errands, isDryRun: false };
+  return { ...written, app: app.name, store, errands: storeSteps, isDryRun: false };
 }

@@ -1,4 +1,5 @@
-// A candidate's number means the session that was shown under it. The order changes with each turn and rejection.
+// Lets a user name a candidate by its number in a list. The list is stored as it was shown, because the candidates'
+// order changes with each turn and each rejection.
 import * as z from "zod";
 import { candidateNumberIn } from "../conversations/find-by-id.ts";
 import { ErrorCode, RpcError } from "../rpc/errors.ts";
@@ -7,10 +8,10 @@ import { count } from "../shared/wording.ts";
 import { prefer, preferenceOf } from "../store/preferences.ts";
 import type { Store } from "../store/store.ts";
 
-/** In the order of their numbers. */
+/** The candidates' ids, in the order of their numbers. */
 const shownIds = z.array(z.string());
 
-/** `viewer` is the thread that saw the list. The terminal has none. */
+/** `viewer` is the thread that was shown the list. The terminal's list has no viewer. */
 function keyFor(conversationId: string, viewer = ""): string {
   return `candidates ${conversationId} ${viewer}`;
 }
@@ -25,7 +26,7 @@ export async function noteCandidatesShown(
   await store.onDisk.tryWrite((sql) => prefer(sql, keyFor(conversationId, viewer), ids));
 }
 
-/** A thread that has seen no list goes by the terminal's. Undefined if neither has. */
+/** The ids that `viewer` was last shown, or else those that the terminal was. Undefined if neither has seen a list. */
 export async function readCandidatesShown(
   store: Store,
   conversationId: string,
@@ -37,7 +38,7 @@ export async function readCandidatesShown(
   return shownIds.safeParse(parseJson(json ?? "")).data;
 }
 
-/** The id that `typed` is the number of, among `shown`. Anything else comes back as it is. */
+/** If `typed` is a number, gives the id that has that number in `shown`. Any other text comes back as it is. */
 export function withoutNumber(conversationId: string, shown: string[], typed: string): string {
   const number = candidateNumberIn(typed);
   const id = number === undefined ? typed : shown[number - 1];

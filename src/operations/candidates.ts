@@ -1,4 +1,5 @@
-// What tells a conversation's candidates apart. Their evidence seldom does: it is what made them all candidates.
+// Finds what tells a conversation's candidates apart, so that the user can choose. The resolver's evidence seldom does,
+// because it is what made them all candidates.
 import { uniq } from "es-toolkit";
 import type { Conversation } from "../protocol/schemas.ts";
 import { currentPathOf, peekHeader } from "../rollouts/read-rollout.ts";
@@ -12,42 +13,44 @@ const SHOWN_CHARS = 120;
 const LEAD_CHARS = 40;
 
 /** A prompt, an answer, or a tool call with its output. */
-export type SessionLine = { speaker: "user" | "codex" | "tool"; text: string };
+type SessionLine = { speaker: "user" | "codex" | "tool"; text: string };
 
 export type ComparedCandidate = {
   id: string;
-  /** Its place among those that are compared, counted from 1. */
+  /** The candidate's place among those that are compared, counted from 1. */
   number: number;
   startedAt: string | null;
-  /** Each of these is set only where the candidates differ in it. */
+  /** `cwd`, `turns` and `line` are each set only if the candidates differ in it. */
   cwd?: string;
   turns?: number;
-  /** The first line in which they differ. Null for one that has ended by then. */
+  /**
+   * This candidate's version of the first line in which the candidates differ. Null if it has ended before that line.
+   */
   line?: SessionLine | null;
 };
 
 type ReadCandidate = { cwd: string | undefined; turns: number; lines: SessionLine[] };
 
 async function readCandidate(codexHome: string, id: string): Promise<ReadCandidate> {
-  const read: ReadCandidate = { cwd: (await peekHeader(codexHome, id))?.cwd ?? undefined, turns: 0, lines: [] };
+  const content: ReadCandidate = { cwd: (await peekHeader(codexHome, id))?.cwd ?? undefined, turns: 0, lines: [] };
   const path = await currentPathOf(codexHome, id);
   for await (const { prompt, items } of path ? readShownTurns(path) : []) {
-    read.turns++;
-    if (read.lines.length > MOST_COMPARED_LINES) continue;
-    read.lines.push({ speaker: "user", text: oneLine(typedText(prompt)) });
+    content.turns++;
+    if (content.lines.length > MOST_COMPARED_LINES) continue;
+    content.lines.push({ speaker: "user", text: oneLine(typedText(prompt)) });
     for (const item of items) {
-      if (item.kind === "message") read.lines.push({ speaker: "codex", text: oneLine(item.text) });
-      if (item.kind === "tool") read.lines.push({ speaker: "tool", text: oneLine(`${item.title} ${item.output}`) });
+      if (item.kind === "message") content.lines.push({ speaker: "codex", text: oneLine(item.text) });
+      if (item.kind === "tool") content.lines.push({ speaker: "tool", text: oneLine(`${item.title} ${item.output}`) });
     }
   }
-  return read;
+  return content;
 }
 
 function differ(values: unknown[]): boolean {
   return uniq(values).length > 1;
 }
 
-/** The first index at which any two differ, or -1. */
+/** The first index at which any two of the sequences differ, or -1. */
 function firstDifference(sequences: ArrayLike<string>[]): number {
   const longest = Math.max(0, ...sequences.map(({ length }) => length));
   for (let index = 0; index < longest; index++) {
@@ -56,18 +59,24 @@ function firstDifference(sequences: ArrayLike<string>[]): number {
   return -1;
 }
 
-/** For each, the part of the first differing line in which it differs. Undefined if all say the same. */
+/**
+ * Finds the first line in which the sessions differ, and gives each session's version of it, cut to the part around the
+ * difference. Undefined if all the sessions say the same.
+ */
 export function differingLines(sessions: SessionLine[][]): (SessionLine | null)[] | undefined {
-  const at = firstDifference(sessions.map((lines) => lines.map(({ text }) => text)));
-  if (at === -1) return undefined;
-  const lines = sessions.map((each) => each[at] ?? null);
-  const from = Math.max(0, firstDifference(lines.flatMap((line) => line?.text ?? [])) - LEAD_CHARS);
+  const lineIndex = firstDifference(sessions.map((lines) => lines.map(({ text }) => text)));
+  if (lineIndex === -1) return undefined;
+  const lines = sessions.map((each) => each[lineIndex] ?? null);
+  const excerptStart = Math.max(0, firstDifference(lines.flatMap((line) => line?.text ?? [])) - LEAD_CHARS);
   const excerptOf = (text: string): string =>
-    clip(from > 0 ? `…${text.slice(from)}` : text, SHOWN_CHARS).toWellFormed();
+    clip(excerptStart > 0 ? `…${text.slice(excerptStart)}` : text, SHOWN_CHARS).toWellFormed();
   return lines.map((line) => line && { ...line, text: excerptOf(line.text) });
 }
 
-/** The candidates that are still open: neither a link, nor among `chosen`. A file that has just gone has no lines. */
+/**
+ * Compares the candidates that are still open. A candidate is not open if it is a link, is among `chosen`, or holds
+ * only turns that the chosen ones hold. One whose file has just gone is treated as empty.
+ */
 export async function compareCandidates(
   codexHome: string,
   { candidates, sessions }: Conversation,
@@ -79,14 +88,14 @@ export async function compareCandidates(
     ({ id, holdsTurns }) => !settled.includes(id) && holdsTurns.some((turn) => !settledTurns.includes(turn)),
   );
   const unread: ReadCandidate = { cwd: undefined, turns: 0, lines: [] };
-  const reads = await Promise.all(open.map(({ id }) => readCandidate(codexHome, id).catch(() => unread)));
-  const lines = differingLines(reads.map((read) => read.lines));
+  const contents = await Promise.all(open.map(({ id }) => readCandidate(codexHome, id).catch(() => unread)));
+  const lines = differingLines(contents.map((content) => content.lines));
   return open.map((candidate, index) => ({
     id: candidate.id,
     number: index + 1,
     startedAt: candidate.startedAt,
-    ...(differ(reads.map(({ cwd }) => cwd)) && { cwd: reads[index]?.cwd }),
-    ...(differ(reads.map(({ turns }) => turns)) && { turns: reads[index]?.turns }),
+    ...(differ(contents.map(({ cwd }) => cwd)) && { cwd: contents[index]?.cwd }),
+    ...(differ(contents.map(({ turns }) => turns)) && { turns: contents[index]?.turns }),
     ...(lines && { line: lines[index] }),
   }));
 }

@@ -1,3 +1,5 @@
+// The catalog is the one interface through which the terminal and the agent ask about conversations. The terminal uses
+// a `LocalCatalog`. The agent uses a `RemoteCatalog`, which calls the same methods in the indexer process.
 import type { CodexSettings } from "../codex/settings.ts";
 import { type ConversationName, nativeIdStartIn } from "../conversations/find-by-id.ts";
 import type { Holding, Inspection } from "../conversations/inspection.ts";
@@ -14,29 +16,42 @@ import { isHostless, isOrdinarySession } from "../sources/hosts.ts";
 export type { Reach };
 
 export type Refresh = Scope & {
-  /** If the update turns out to be a scan, wait only until the text of the conversation in `focus` has been read. */
+  /**
+   * Do not wait for the update if it turns out to be a long scan. With a `focus`, still wait until that conversation's
+   * text has been read.
+   */
   ifQuick?: boolean;
-  /** What is read next needs Codex's settings, which can be asked for while a first index is still reading rollouts. */
+  /** The next read needs Codex's settings, so Codex is asked for them while a first index is still reading rollouts. */
   needsSettings?: boolean;
-  /** What is read next is a search. */
+  /** The next read is a search, so the conversations' texts are gathered for it. */
   needsTexts?: boolean;
 };
 
-/** One conversation to migrate. */
+/** One conversation to migrate, with the options for it. */
 export type Request = { conversationId: string; options: MigrationOptions };
 
-/** Where a follower of the index has got to. `held` are the conversations that another program had open then. */
+/**
+ * How far a caller of `changesSince` has got. `identity` tells one index from another that has replaced it. `held`
+ * lists the conversations that another program had open then, which are reported again because they may be free.
+ */
 export type ChangeMark = { identity: string; version: number; held: string[] };
 
+/** A conversation in a result. If it was found by a search, `excerpt` is the sentence that matched. */
 export type Found = Conversation & { excerpt?: string };
 
-/** `total` also counts those that were searched in vain, or that the reach left out for not being among the newest. */
+/** `total` also counts the conversations that a search did not match, or that were too old for `reach.newest`. */
 export type Overview = { conversations: Found[]; problems: Problem[]; total: number };
 
-/** The first few of `found` conversations: those of one workspace, and those of hosts, come first. */
+/**
+ * The first few of the `found` conversations that matched, out of `total`. Those of the user's workspace come first,
+ * and then those of hosts.
+ */
 export type Shortlist = { conversations: Found[]; found: number; total: number };
 
-/** `others` are the first few of one workspace's conversations, ready ones first, without the open one. There are `unlisted` more. */
+/**
+ * The conversations of one workspace. `open` is the one that the client has open. `others` are the first few of the
+ * rest, ready ones first, and `unlisted` counts those beyond them.
+ */
 export type Nearby = { open: Conversation | undefined; others: Conversation[]; unlisted: number };
 
 export type NearbyQuery = { cwd: string; openId: string | undefined; length: number };
@@ -49,56 +64,65 @@ export function reachOfSource(source: string | null | undefined): Reach {
   return isOrdinarySession({ source }) ? { sessions: "" } : HOSTS_ONLY;
 }
 
-/** As far as it takes to find the old chat that a user has typed an id for. */
+/** The narrowest reach that finds the old chat whose id a user has typed, or the start of its id. */
 export function reachOfId(typed: string): Reach {
   return { hostless: nativeIdStartIn(typed) };
 }
 
-/** The same for any session of Codex. */
+/** The narrowest reach that finds a typed id if it may also be that of an ordinary session. */
 export function reachOfAnyId(typed: string): Reach {
   return { ...reachOfId(typed), sessions: nativeIdStartIn(typed) };
 }
 
+/** What a running agent needs to know in order to watch for changes. */
 export type Followed = {
   problems: Problem[];
   watchPaths: string[];
   hasConversations: boolean;
-  /** Those of the threads asked about whose growth cannot matter, until a conversation changes. */
+  /** Those of the given threads whose rollouts can grow without affecting any conversation, until one changes. */
   unrelated: string[];
 };
 
-/** What is known of the conversations. Only `refresh` updates the index. All else answers from its last rows. */
+/**
+ * Answers questions about conversations. Only `refresh` updates the index, and every other method reads its last rows.
+ * Arguments and results may pass between processes, so they have to survive JSON.
+ */
 export type Catalog = {
   refresh(level: Level, refresh?: Refresh): Promise<void>;
-  /** What a running agent needs to know in order to follow changes. */
   followed(threadIds: string[]): Promise<Followed>;
-  /** With no mark, every conversation. */
+  /**
+   * The conversations that have changed since `mark`, or all of them if there is none, and the mark to pass next time.
+   */
   changesSince(mark: ChangeMark | undefined): Promise<{ conversations: Conversation[]; mark: ChangeMark }>;
   overview(reach: Reach): Promise<Overview>;
-  /** An overview with its revision. */
+  /** An overview, with the revision number that a status carries. */
   status(reach: Reach): Promise<StatusResult>;
-  /** The ids that a user can type. */
+  /** The ids and titles by which a user can name the conversations. */
   names(reach: Reach): Promise<ConversationName[]>;
+  /** What the agent needs in order to put the conversations into a client's list of sessions. */
   listing(): Promise<Listing>;
-  /** Refuses an unknown id. */
+  /** All that is known of one conversation, as it would be with `suppositions`. Refuses an unknown id. */
   inspect(conversationId: string, suppositions?: Suppositions): Promise<Inspection>;
-  /** The plans of many conversations, from one look. An unknown id gets none. */
+  /** Plans many migrations from one look. An unknown id gets no preview, and the order is not that of `requests`. */
   preview(requests: Request[]): Promise<Preview[]>;
-  /** What Codex is configured with outside any project, and its models. */
+  /** Codex's configuration and models, as they are in `cwd`, or outside any project if no `cwd` is given. */
   codexSettings(cwd?: string): Promise<{ settings: CodexSettings; problem?: Problem }>;
-  /** For one of the many conversations that a status has just given. */
+  /**
+   * A conversation's text and sessions. This is cheaper than `inspect`, because it asks nothing of Codex or of the
+   * system, and so suits a loop over the conversations of a status.
+   */
   holdingOf(conversationId: string): Promise<Holding | undefined>;
-  /** The conversation that a native session is a link of. */
+  /** The id of the conversation that owns a native session, as one of its links or copies. */
   ownerOf(sessionId: string): Promise<string | undefined>;
-  /** The conversation that a native session is a link or a copy of. Any other is one by itself. */
+  /** As `findOwnerId`, but a session with no owner gives the id of the one that it is a copy of, or else its own. */
   conversationOf(sessionId: string): Promise<string>;
-  /** The ids of the last sessions that a person has held in a folder, newest first. */
+  /** The ids of the last sessions that a person, and not Codex by itself, began in a folder, newest first. */
   recentSessions(cwd: string, length: number): Promise<string[]>;
-  /** The user turns that the legacy conversation shows. */
+  /** Counts the turns that the legacy conversation shows. */
   countTurns(conversationId: string): Promise<number>;
-  /** The conversations that hold every word, each with the sentence that holds most of them. */
+  /** The conversations that hold every word, each with the sentence that holds most of the words. */
   search(words: string[], reach: Reach): Promise<Overview & { rev: number }>;
-  /** The same for a chat, which shows only a few. With no words, of all conversations. */
+  /** A search for a chat command, which shows only `length` results. With no words, every conversation matches. */
   shortlist(words: string[], cwd: string, length: number): Promise<Shortlist>;
   hasOldConversations(): Promise<boolean>;
   nearby(query: NearbyQuery): Promise<Nearby>;

@@ -2,7 +2,10 @@ import { nativeIdIn } from "../shared/ids.ts";
 import { mergedInto } from "../store/merges.ts";
 import type { Services } from "./services.ts";
 
-/** The id of a conversation with no host goes on naming it after a host's has taken it in. Any other comes back as it is. */
+/**
+ * A conversation with no host goes by its session's id, and may later be merged into a host's conversation that holds
+ * that session. The old id then leads to the host's conversation. Any other id comes back as it is.
+ */
 export async function currentIdOf({ store, catalog }: Services, typed: string): Promise<string> {
   const nativeId = nativeIdIn(typed);
   if (!nativeId) return typed;
@@ -10,7 +13,10 @@ export async function currentIdOf({ store, catalog }: Services, typed: string): 
   return (await store.read((sql) => mergedInto(sql, nativeId))) ?? nativeId;
 }
 
-/** For a change. A link or a copy is never changed by itself, so its id names the conversation that it is part of. */
+/**
+ * The conversation that a migration or undo of `typed` applies to. A link or a copy is never changed by itself, so its
+ * id stands for the conversation that it is part of.
+ */
 export async function conversationToChange(services: Services, typed: string): Promise<string> {
   const id = await currentIdOf(services, typed);
   if (!nativeIdIn(id)) return id;

@@ -1,3 +1,4 @@
+// Stores the user's decisions about a conversation: confirming or rejecting a candidate, and undoing a migration.
 import { findCandidate } from "../conversations/find-by-id.ts";
 import type { Conversation } from "../protocol/schemas.ts";
 import { ErrorCode, RpcError } from "../rpc/errors.ts";
@@ -11,6 +12,10 @@ import { lookAt } from "./looks.ts";
 import type { Services } from "./services.ts";
 import { type DecisionMeans, type Withdrawal, withdraw } from "./withdrawal.ts";
 
+/**
+ * If a conversation has more candidates than it lists, the user may give the whole id of an unlisted one. That is
+ * confirmed on trial, and the confirmation is withdrawn if the session turns out to hold none of the turns.
+ */
 export async function confirmCandidate(
   { store, catalog }: Services,
   conversationId: string,
@@ -30,7 +35,10 @@ export async function confirmCandidate(
   throw new RpcError(ErrorCode.invalidParams, `Session ${nativeId} holds none of the turns of ${conversationId}.`);
 }
 
-/** A candidate becomes a link once other conversations have taken its rivals. Only then is a rejection stored. */
+/**
+ * Rejects the candidates that the user has passed over, but only if one of them has become a link all the same. That
+ * happens once other conversations have taken its rivals.
+ */
 export async function keepDeclinedOut(
   { store, catalog }: Services,
   conversationId: string,
@@ -44,58 +52,61 @@ export async function keepDeclinedOut(
   });
 }
 
-/** What a decision leaves, and what became of the chats that had been put into apps. */
+/** The conversation after a decision, and what became of the chats that had been put into apps for it. */
 export type Decided = { conversation: Conversation; withdrawal: Withdrawal };
 
-/** Also undoes the migration in force, and takes the apps' chats back, if they use the session. */
+/** If the migration in force uses the session, this also undoes that migration and takes its chats out of the apps. */
 export async function rejectCandidate(
   services: Services,
   conversationId: string,
   typedId: string,
-  means: DecisionMeans = {},
+  dependencies: DecisionMeans = {},
 ): Promise<Decided> {
   const { places, catalog } = services;
-  const record = async (): Promise<Withdrawal> => {
+  const rejectAndWithdraw = async (): Promise<Withdrawal> => {
     const { conversation, host, inForce, chain } = await lookAt(catalog, conversationId, "current");
-    // With no migration in force, a chat or a copy may be left from one that an undo or a lost store has ended.
-    const used = inForce ? sessionsIn(inForce) : chain.map(({ id }) => id);
-    const nativeId = findCandidate(conversation, typedId, used);
+    // Even with no migration in force, an added chat or a copy may remain from one that an undo or a lost store ended.
+    const usedSessionIds = inForce ? sessionsIn(inForce) : chain.map(({ id }) => id);
+    const nativeId = findCandidate(conversation, typedId, usedSessionIds);
     if (nativeId === conversationId) {
       throw new RpcError(
         ErrorCode.invalidParams,
         `${conversationId} is that session itself, so it cannot be rejected.`,
       );
     }
-    const isUsed = used.includes(nativeId);
+    const isUsed = usedSessionIds.includes(nativeId);
     const changes = (sql: Statements): void => {
       keepConversation(sql, host);
       addRejection(sql, conversationId, nativeId);
       if (isUsed) endMigration(sql, conversationId);
     };
-    return withdraw(services, isUsed ? [conversationId] : [], changes, means);
+    return withdraw(services, isUsed ? [conversationId] : [], changes, dependencies);
   };
-  const withdrawal = await withLock(places.stateFolder, "migrate", record, means.signal);
+  const withdrawal = await withLock(places.stateFolder, "migrate", rejectAndWithdraw, dependencies.signal);
   return { conversation: (await lookAt(catalog, conversationId, "current")).conversation, withdrawal };
 }
 
-/** Restores the legacy route, for all of them or for none. No turn is deleted, and undoing twice changes nothing. */
+/**
+ * Puts the conversations back on the legacy runtime, either all of them or none. No turn is deleted, and undoing twice
+ * changes nothing.
+ */
 export function undoMigrations(
   services: Services,
   conversationIds: string[],
-  means: DecisionMeans = {},
+  dependencies: DecisionMeans = {},
 ): Promise<Withdrawal> {
   const endAll = (sql: Statements): void => {
     for (const id of conversationIds) endMigration(sql, id);
   };
-  const undo = (): Promise<Withdrawal> => withdraw(services, conversationIds, endAll, means);
-  return withLock(services.places.stateFolder, "migrate", undo, means.signal);
+  const undo = (): Promise<Withdrawal> => withdraw(services, conversationIds, endAll, dependencies);
+  return withLock(services.places.stateFolder, "migrate", undo, dependencies.signal);
 }
 
 export async function undoMigration(
   services: Services,
   conversationId: string,
-  means: DecisionMeans,
+  dependencies: DecisionMeans,
 ): Promise<Decided> {
-  const withdrawal = await undoMigrations(services, [conversationId], means);
+  const withdrawal = await undoMigrations(services, [conversationId], dependencies);
   return { conversation: (await lookAt(services.catalog, conversationId, "current")).conversation, withdrawal };
 }

@@ -1,4 +1,5 @@
-// The end of a run: with every session in place, looks again, and brings the apps' lists up to date.
+// The last stage of a migration run. Once every session is in place, this looks and plans again, and brings each app's
+// list of chats up to date.
 
 import { APPS, appNamed } from "../migration/apps/apps.ts";
 import type { Memo } from "../migration/plan.ts";
@@ -15,9 +16,15 @@ import type { Request } from "./catalog.ts";
 import { lookAtPlans } from "./looks.ts";
 import type { Services } from "./services.ts";
 
-/** `migrations` are as they are after it. A conversation with a `failure` stays migrated, but is not in its app. */
-export type Delivered = { migrations: Map<string, Migration>; failures: Map<string, unknown>; receipts: Receipt[] };
+export type Delivered = {
+  /** By conversation, each migration as it is after the delivery, with the id of any chat that was added. */
+  migrations: Map<string, Migration>;
+  /** By conversation, what went wrong in an app. Such a conversation stays migrated. */
+  failures: Map<string, unknown>;
+  receipts: Receipt[];
+};
 
+/** Whether a plan has any facts for the store, which have to be written even if the plan has no steps. */
 export function hasMemo({ placements, facts }: Memo): boolean {
   return placements.length + Object.keys(facts).length > 0;
 }
@@ -27,7 +34,10 @@ function remember(sql: Statements, conversationId: string, { placements, facts }
   if (Object.keys(facts).length > 0) amendMigration(sql, conversationId, facts);
 }
 
-/** Another command may have undone it, or chosen another mode, since its session was made. */
+/**
+ * The error for a conversation whose session is not as the run left it. Another command may have undone the migration,
+ * or chosen another mode, in the meantime.
+ */
 function changedMeanwhile({ conversationId, outcome }: Preview): unknown {
   if ("refusal" in outcome) return refusalFrom(outcome.refusal);
   return refusal(
@@ -36,55 +46,56 @@ function changedMeanwhile({ conversationId, outcome }: Preview): unknown {
   );
 }
 
-async function noteReceipt(
-  { store }: Services,
-  receipt: Receipt,
-  named: Set<string>,
-  delivered: Delivered,
-): Promise<void> {
-  const { app, added, failures, errands } = receipt;
-  delivered.receipts.push(receipt);
-  const modesSet = errands.flatMap((errand) => (errand.kind === "put" && errand.setsMode ? errand : []));
-  if (added.size + modesSet.length > 0) {
-    await store.decide((sql) => {
-      for (const [conversationId, chatId] of added) place(sql, conversationId, app, chatId);
-      for (const { conversationId, mode } of modesSet) noteGivenMode(sql, conversationId, app, mode);
-    });
-  }
+/** Stores which chat each conversation was given, and each mode that the bridge has set in the app. */
+async function storeReceipt({ store }: Services, receipt: Receipt): Promise<void> {
+  const { app, added } = receipt;
+  const modesSet = receipt.errands.flatMap((step) => (step.kind === "put" && step.setsMode ? step : []));
+  if (added.size + modesSet.length === 0) return;
+  await store.decide((sql) => {
+    for (const [conversationId, chatId] of added) place(sql, conversationId, app, chatId);
+    for (const { conversationId, mode } of modesSet) noteGivenMode(sql, conversationId, app, mode);
+  });
+}
+
+/**
+ * Adds the new chats' ids to the result. An older copy that could not be archived is a failure only for the
+ * conversations in `idsMeantForApp`, which the user asked to put into this very app.
+ */
+function addReceiptOutcome(delivered: Delivered, receipt: Receipt, idsMeantForApp: Set<string>): void {
+  const { app, added, failures } = receipt;
   for (const [conversationId, hostConversationId] of added) {
-    delivered.migrations.set(conversationId, {
-      ...(delivered.migrations.get(conversationId) as Migration),
-      hostConversationId,
-    });
+    const migration = delivered.migrations.get(conversationId) as Migration;
+    delivered.migrations.set(conversationId, { ...migration, hostConversationId });
   }
-  for (const { conversationId, chatId = "" } of errands.filter((errand) => named.has(errand.conversationId))) {
+  for (const { conversationId, chatId = "" } of receipt.errands) {
     const cause = failures.get(chatId);
+    if (!cause || !idsMeantForApp.has(conversationId)) continue;
     const message = `${appNamed(app).title} still lists the older copy ${chatId}, which it could not archive: ${cause}`;
-    if (cause) delivered.failures.set(conversationId, refusal("unavailable", message, { cause }));
+    delivered.failures.set(conversationId, refusal("unavailable", message, { cause }));
   }
 }
 
-/** Needs the migration lock. */
+/** The caller has to hold the migration lock. */
 export async function deliver(
   services: Services,
   requests: Request[],
-  means: Pick<WriteMeans, "archiveOwn">,
+  dependencies: Pick<WriteMeans, "archiveOwn">,
 ): Promise<Delivered> {
   const delivered: Delivered = { migrations: new Map(), failures: new Map(), receipts: [] };
-  const appsNamed = new Map(requests.map(({ conversationId, options }) => [conversationId, options.into]));
+  const appsAskedFor = new Map(requests.map(({ conversationId, options }) => [conversationId, options.into]));
   const settled = new Map<string, Foreseen>();
-  const errands: Errand[] = [];
+  const appSteps: Errand[] = [];
   for (const preview of await lookAtPlans(services.catalog, requests)) {
     const { conversationId, outcome } = preview;
     if ("refusal" in outcome || outcome.changesSession) {
-      if (appsNamed.get(conversationId)) delivered.failures.set(conversationId, changedMeanwhile(preview));
+      if (appsAskedFor.get(conversationId)) delivered.failures.set(conversationId, changedMeanwhile(preview));
       continue;
     }
     settled.set(conversationId, outcome);
     delivered.migrations.set(conversationId, outcome.migration);
-    errands.push(...errandsOf(preview, outcome.appSteps));
+    appSteps.push(...errandsOf(preview, outcome.appSteps));
   }
-  // First, or a copy that is archived below could pass for one that the user has archived.
+  // The memos are stored first. Otherwise a copy that is archived below could pass for one that the user has archived.
   const memos = [...settled].filter(([, { memo }]) => hasMemo(memo));
   if (memos.length > 0) {
     await services.store.decide((sql) => {
@@ -93,13 +104,16 @@ export async function deliver(
   }
 
   for (const app of APPS) {
-    const named = new Set([...appsNamed].flatMap(([id, into]) => (into === app.name ? id : [])));
-    const waiting = errands.filter(({ conversationId }) => !delivered.failures.has(conversationId));
-    for (const inStore of errandsIn(app, waiting)) {
+    const idsMeantForApp = new Set([...appsAskedFor].flatMap(([id, into]) => (into === app.name ? id : [])));
+    const waiting = appSteps.filter(({ conversationId }) => !delivered.failures.has(conversationId));
+    for (const [appStore, storeSteps] of errandsIn(app, waiting)) {
       try {
-        await noteReceipt(services, await writeToStore(services, app, inStore, means), named, delivered);
+        const receipt = await writeToStore(services, app, appStore, storeSteps, dependencies);
+        delivered.receipts.push(receipt);
+        await storeReceipt(services, receipt);
+        addReceiptOutcome(delivered, receipt, idsMeantForApp);
       } catch (error) {
-        for (const { conversationId } of inStore[1]) delivered.failures.set(conversationId, error);
+        for (const { conversationId } of storeSteps) delivered.failures.set(conversationId, error);
       }
     }
   }

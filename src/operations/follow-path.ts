@@ -1,4 +1,6 @@
-// Paths that the user imports, and that the index follows from then on.
+// Imports a path, such as a copy of a host's database, which the index follows from then on.
+// Where a host's ids are unique only within one file, a conversation's id also rests on the file's origin: the path
+// under which it was first imported. A file that has moved is recognised, and keeps its origin and so its ids.
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { eraseIndexes } from "../index/erase.ts";
@@ -21,6 +23,7 @@ import type { Services } from "./services.ts";
 
 const MOST_MARKS = 200;
 
+/** `marks` are fingerprints of some of the chats, by which the file is known again under another path. */
 type Contents = { entries: Entry[]; problems: Problem[]; marks: string[] };
 export type Imported = { conversationIds: string[]; problems: Problem[] };
 
@@ -29,10 +32,11 @@ function markOf({ sourceId, turns }: HostChat): string {
 }
 
 function chatOf(entry: Entry): HostChat | undefined {
-  // The index reports what cannot be read.
+  // Problems are dropped here, because the index reports them when it reads the same chat.
   return entry.read([]);
 }
 
+/** The id that a chat has under `origin`, and whether the store already keeps that conversation. */
 function currentIdOf(sql: Statements, host: Host, origin: string, entry: Entry): { id: string; isKept: boolean } {
   const firstId = firstIdOf({ source: host.name, origin, sourceId: entry.sourceId });
   const { kept, freeId } = keptUnder(firstId, (id) => keptConversation(sql, id));
@@ -41,7 +45,7 @@ function currentIdOf(sql: Statements, host: Host, origin: string, entry: Entry):
   return { id: twin?.conversationId ?? freeId, isKept: twin !== undefined };
 }
 
-/** The origin of a file that is gone, if this one holds a conversation that it had. */
+/** If an imported file is gone, and `contents` holds a conversation that it had, gives that file's origin. */
 function formerOrigin(sql: Statements, host: Host, { entries, marks }: Contents): string | undefined {
   const sources = rememberedSources(sql);
   const isVacant = (origin: string): boolean =>
@@ -58,7 +62,7 @@ function originFor(sql: Statements, host: Host, path: string, contents: Contents
   const sources = rememberedSources(sql);
   const known = sources.find((source) => source.path === path)?.origin ?? formerOrigin(sql, host, contents);
   if (known) return known;
-  // A file that has moved away still has this path as its origin.
+  // A file that has moved away from this path still has it as its origin, so the new file gets "path+" instead.
   let origin = path;
   while (sources.some((source) => source.origin === origin)) origin += "+";
   return origin;
@@ -71,11 +75,14 @@ function remember(sql: Statements, host: Host, path: string, contents: Contents)
     origin: originFor(sql, host, path, contents),
     marks: contents.marks,
   };
-  for (const former of rememberedSources(sql)) if (former.origin === source.origin) forgetSource(sql, former.path);
+  for (const former of rememberedSources(sql)) {
+    if (former.origin === source.origin) forgetSource(sql, former.path);
+  }
   rememberSource(sql, source);
   return source;
 }
 
+/** Each reader that is opened is added to `readers`, for the caller to close once it has read the entries. */
 async function readContents(
   host: Host,
   path: string,
@@ -121,13 +128,16 @@ export async function followPath({ store, places }: Services, path: string): Pro
   }
 }
 
-/** Stops following paths, and deletes every file that holds their text. Conversations that were kept stay. */
+/**
+ * Stops following imported paths, and deletes the indexes and the report, which hold their text. Conversations that the
+ * store has kept stay.
+ */
 export async function forgetPaths({ store, places }: Services, paths: string[]): Promise<void> {
   const known = (await store.read(rememberedSources)).map(({ path }) => path);
   const unknown = paths.find((path) => !known.includes(path));
   if (unknown) throw new Error(`${unknown} was never imported. The imported paths are: ${known.join(", ") || "none"}`);
   await withLock(places.stateFolder, "index", async () => {
-    // The text goes first, so that the command can be repeated if that fails.
+    // The text is deleted before the paths are forgotten, so that the command can be repeated if deleting fails.
     await eraseIndexes(places.stateFolder, () => true);
     await removeWhenFree(join(places.stateFolder, REPORT_FILE));
     await store.decide((sql) => {

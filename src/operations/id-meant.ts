@@ -1,4 +1,5 @@
-// What a user types to name a conversation: an id, the id of a chat that an app was given for it, or its title.
+// Finds the conversation that a user means. They may type its id, the id of a chat that an app was given for it, or its
+// title.
 
 import {
   conversationsMatching,
@@ -24,7 +25,10 @@ import { currentIdOf } from "./current-id.ts";
 import { lookUpNames } from "./looks.ts";
 import type { Services } from "./services.ts";
 
-/** A mistyped id does not wait until every rollout with no host is read. */
+/**
+ * The conversations' titles, with any that the user has chosen. Text that is spelt like an id is matched against the
+ * hosts' conversations alone, so that a mistyped id does not wait until every rollout with no host has been read.
+ */
 async function titlesFor({ catalog, store }: Services, typed: string): Promise<Titled[]> {
   const names = await lookUpNames(catalog, isSpeltAsId(typed) ? HOSTS_ONLY : EVERY_OLD_CHAT);
   const chosen = await store.read(chosenTitles);
@@ -38,26 +42,32 @@ export async function isAnyTitled(services: Services, typed: string): Promise<bo
   return conversationsTitled(await titlesFor(services, typed), typed).length > 0;
 }
 
-/** An id comes back for `findConversation` to find or refuse. A title that names none, or several, is refused here. */
+/**
+ * Turns a title or an added chat's id into a conversation's id, and refuses a title that names no conversation or
+ * several. Text that can only be an id comes back unchecked, for `findConversation` to find or refuse.
+ */
 export async function idMeantBy(services: Services, typed: string): Promise<string> {
   const id = await currentIdOf(services, typed);
-  const withId = conversationsMatching(await lookUpNames(services.catalog, reachOfId(id)), id);
-  const [onlyWithId] = withId.length === 1 ? withId : [];
-  if (onlyWithId && isWholeIdOf(onlyWithId, id)) return id;
+  const idMatches = conversationsMatching(await lookUpNames(services.catalog, reachOfId(id)), id);
+  const onlyIdMatch = idMatches.length === 1 ? idMatches[0] : undefined;
+  if (onlyIdMatch && isWholeIdOf(onlyIdMatch, id)) return id;
   const placedId = await services.store.read((sql) => conversationPlacedAs(sql, plainId(id)));
-  if (placedId !== undefined && !onlyWithId) return placedId;
+  if (placedId !== undefined && !onlyIdMatch) return placedId;
 
   const names = await titlesFor(services, typed);
   const [titled, ...others] = conversationsTitled(names, typed);
-  const rival = [titled, ...others].find((each) => each?.conversationId !== onlyWithId?.conversationId);
-  if (onlyWithId && rival) throw titleAndId(rival, onlyWithId, typed);
+  const rival = [titled, ...others].find((each) => each?.conversationId !== onlyIdMatch?.conversationId);
+  if (onlyIdMatch && rival) throw titleAndId(rival, onlyIdMatch, typed);
   if (titled && others.length > 0) throw sharedTitle([titled, ...others], typed);
   if (titled) return titled.conversationId;
-  if (withId.length > 0 || isSpeltAsId(typed)) return id;
+  if (idMatches.length > 0 || isSpeltAsId(typed)) return id;
   throw unknownTitle(names, typed);
 }
 
-/** A session that is there, and is still no conversation, has nothing in it that can be read. */
+/**
+ * For an id that matches no conversation. If its rollout exists all the same, no turn in it can be read, and the user
+ * is told that rather than that the id is unknown.
+ */
 async function requireNoRollout({ places }: Services, typed: string): Promise<void> {
   const nativeId = nativeIdIn(typed);
   const path = nativeId && findRolloutFile(places.codexHome, nativeId)?.path;
@@ -66,7 +76,10 @@ async function requireNoRollout({ places }: Services, typed: string): Promise<vo
   throw refusal("unknown_conversation", message);
 }
 
-/** An ordinary session is meant if no old chat has such an id. A link or a copy can be shown by itself. */
+/**
+ * Finds the conversation to show for `typed`, and the reach that covers it. An ordinary session is meant only if no old
+ * chat has such an id. A link or a copy can be shown by itself, although it cannot be changed by itself.
+ */
 export async function findShown(services: Services, typed: string): Promise<{ id: string; reach: Reach }> {
   const { catalog } = services;
   const meant = await idMeantBy(services, typed);

@@ -1,4 +1,5 @@
-// Conversations that a client hands over. The store is their only source.
+// Imports the conversations that a client sends with `_bridge/import`. They have no file, so the store is their only
+// source.
 
 import * as z from "zod";
 import type { StatusResult } from "../protocol/schemas.ts";
@@ -18,7 +19,10 @@ import type { Services } from "./services.ts";
 const importParams = z.object({ conversations: z.array(lenientImportedSchema), origin: z.string().min(1).nullish() });
 const DEFAULT_ORIGIN = "acp";
 
-/** Gives its id. One that nothing rests on yet is replaced, and any other can only be extended. */
+/**
+ * Stores a conversation, and returns the id that it gets. An earlier import under the same id is replaced if the user
+ * has done nothing with it yet. Otherwise it can only be extended, and different text becomes another conversation.
+ */
 function keepImported(sql: Statements, imported: HostConversation): string {
   const keptInUse = (id: string): HostConversation | undefined =>
     isInUse(sql, id) ? keptConversation(sql, id) : undefined;

@@ -2,8 +2,12 @@ import type { Readable, Writable } from "node:stream";
 import type { ChannelOptions } from "birpc";
 import { fromErrorObject, toErrorObject } from "../rpc/errors.ts";
 import { LineSplitter } from "../rpc/line-splitter.ts";
+import type { Places } from "../shared/places.ts";
 
-/** birpc over a pair of pipes, a message to a line. Errors keep their code, data and stack. */
+/** What the indexer process can ask of the agent that started it. */
+export type Agent = { places(): Places; hasGateway(): Promise<boolean> };
+
+/** A birpc channel over a pair of pipes, with one message on each line. Errors keep their code, data and stack. */
 export function channelOver(input: Readable, output: Writable): ChannelOptions & { timeout: number } {
   const splitter = new LineSplitter(Number.POSITIVE_INFINITY);
   return {
@@ -22,7 +26,7 @@ export function channelOver(input: Readable, output: Writable): ChannelOptions &
       const received = fromErrorObject(error);
       return { ...message, e: Object.assign(received, { stack: error.stack }) };
     },
-    // A first index takes as long as it takes.
+    // Calls never time out, because a first index can take any length of time.
     timeout: -1,
   };
 }

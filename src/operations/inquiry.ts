@@ -1,4 +1,5 @@
-// Takes conversations through their open questions, one for each cause. Nothing is stored until they are migrated.
+// Takes conversations through the questions that stand between them and their migration, with one question for each
+// cause. The answers only add to each conversation's options, and nothing is stored until it is migrated.
 import { isDeepStrictEqual } from "node:util";
 import { minBy } from "es-toolkit";
 import { type Answer, answersTo } from "../migration/answers.ts";
@@ -8,40 +9,46 @@ import type { MigrationOptions } from "../migration/situation.ts";
 import type { Request } from "./catalog.ts";
 import type { Services } from "./services.ts";
 
-/** A conversation with the options that it has so far, and the plan that they give. */
+/** A conversation with the options that it has so far, and the plan that those options give. */
 export type Case = Request & { title: string; preview: Preview };
 
+/** A case with the cause that it is being asked about, and the possible answers. */
 export type Asked = Case & { cause: Cause; answers: Answer[] };
 
-/** Those that are `ambiguous` are asked one by one, since each has its own candidates. */
+/** One question, for all the conversations that have the same kind of cause. */
 export type Question = { kind: CauseKind; chats: [Asked, ...Asked[]] };
 
-/** The options that one of a question's chats gains. Undefined leaves it as it is. */
+/** The user's reply to a question: for each chat, the options to add. Undefined means that the chat is not migrated. */
 export type Reply = (chat: Asked) => MigrationOptions | undefined;
 
-/** `isByChoice`: it was left at a question, and not because the answer did not help. */
+/**
+ * A case that was dropped at a question. `isByChoice` means that the reply had no options for it, as opposed to having
+ * options that changed nothing.
+ */
 export type Left = Case & { cause: Cause; isByChoice: boolean };
 
 type Means = Pick<Services, "catalog" | "places">;
 
 export const RECOMMENDED: Reply = ({ answers }) => answers.find(({ isRecommended }) => isRecommended)?.options;
 
-function withOptions({ conversationId, options }: Request, more: MigrationOptions): Request {
-  const sessions = [...(options.sessions ?? []), ...(more.sessions ?? [])];
-  return { conversationId, options: { ...options, ...more, ...(sessions.length > 0 && { sessions }) } };
+function withOptions({ conversationId, options }: Request, addedOptions: MigrationOptions): Request {
+  const sessions = [...(options.sessions ?? []), ...(addedOptions.sessions ?? [])];
+  return { conversationId, options: { ...options, ...addedOptions, ...(sessions.length > 0 && { sessions }) } };
 }
 
 export class Inquiry {
   readonly left: Left[] = [];
-  readonly #means: Means;
-  readonly #open: Map<string, Case>;
+  readonly #services: Means;
+  readonly #openCases: Map<string, Case>;
 
-  constructor(means: Means, cases: Case[]) {
-    this.#means = means;
-    this.#open = new Map(cases.map((each) => [each.conversationId, each]));
+  constructor(services: Means, cases: Case[]) {
+    this.#services = services;
+    this.#openCases = new Map(cases.map((each) => [each.conversationId, each]));
   }
 
-  /** In the order of `requests`. It updates nothing, and so follows a status or an inspection. */
+  /**
+   * Plans each request, and keeps their order. Does not refresh the index, so call it after a status or an inspection.
+   */
   static async look({ catalog }: Means, requests: Request[]): Promise<Case[]> {
     const previews = requests.length > 0 ? await catalog.preview(requests) : [];
     const byId = new Map(previews.map((preview) => [preview.conversationId, preview]));
@@ -51,18 +58,19 @@ export class Inquiry {
     });
   }
 
-  /** Those that were not left. Once no question is open, any cause that they still have has no answer. */
+  /** The cases that have not been dropped. Once no question is left, any cause that they still have has no answer. */
   get cases(): Case[] {
-    return [...this.#open.values()];
+    return [...this.#openCases.values()];
   }
 
+  /** Conversations that are `ambiguous` are asked about one at a time, since each has its own candidates. */
   nextQuestion(): Question | undefined {
-    const question = this.#nextCause();
+    const question = this.#nextGroupedQuestion();
     return question?.kind === "ambiguous" ? { ...question, chats: [question.chats[0]] } : question;
   }
 
-  #nextCause(): Question | undefined {
-    const asked = this.cases.flatMap((each) => this.#ask(each) ?? []);
+  #nextGroupedQuestion(): Question | undefined {
+    const asked = this.cases.flatMap((each) => this.#toAskedCase(each) ?? []);
     const first = minBy(asked, ({ cause }) => CAUSE_KINDS.indexOf(cause.kind));
     if (!first) return undefined;
     const { kind } = first.cause;
@@ -70,13 +78,13 @@ export class Inquiry {
     return { kind, chats: [first, ...others] };
   }
 
-  /** The plans that a reply would lead to. */
+  /** The plans that a reply would lead to. The inquiry itself does not change. */
   foresee({ chats }: Question, reply: Reply): Promise<Case[]> {
     const requests = chats.flatMap((chat) => {
-      const more = reply(chat);
-      return more ? [withOptions(chat, more)] : [];
+      const addedOptions = reply(chat);
+      return addedOptions ? [withOptions(chat, addedOptions)] : [];
     });
-    return Inquiry.look(this.#means, requests);
+    return Inquiry.look(this.#services, requests);
   }
 
   async answer(question: Question, reply: Reply): Promise<void> {
@@ -84,27 +92,28 @@ export class Inquiry {
     for (const { answers: _, ...before } of question.chats) {
       const after = answered.get(before.conversationId);
       if (after && !isDeepStrictEqual(after.options, before.options)) {
-        this.#open.set(before.conversationId, after);
+        this.#openCases.set(before.conversationId, after);
         continue;
       }
-      this.#open.delete(before.conversationId);
+      this.#openCases.delete(before.conversationId);
       this.left.push({ ...before, isByChoice: !after });
     }
   }
 
-  /** Gives every question the same kind of reply. */
+  /** Answers every remaining question with the same `reply`. */
   async answerAll(reply: Reply): Promise<void> {
-    for (let question = this.#nextCause(); question; question = this.#nextCause()) {
+    for (let question = this.#nextGroupedQuestion(); question; question = this.#nextGroupedQuestion()) {
       await this.answer(question, reply);
     }
   }
 
-  #ask(each: Case): Asked | undefined {
+  #toAskedCase(each: Case): Asked | undefined {
     const { causes } = each.preview;
-    // No answer would bring it back. A session that is in use, though, is often freed by quitting its app.
+    // Nothing is asked if no answer could bring the conversation back. A session that is in use does not count as such
+    // a case, because quitting its app often frees it.
     if (causes.some(({ kind }) => kind === "app_unusable" || kind === "config_invalid")) return undefined;
     const [cause] = causes;
-    const answers = cause ? answersTo(cause, this.#means.places.stateFolder) : [];
+    const answers = cause ? answersTo(cause, this.#services.places.stateFolder) : [];
     return cause && answers.length > 0 ? { ...each, cause, answers } : undefined;
   }
 }

@@ -1,4 +1,5 @@
-// The process that `ReadOnlyKeepers` starts. Its input ends when the bridge's Codex has exited, or the bridge has.
+// The process that `ReadOnlyKeepers` starts for one thread. It reads its job from the first line of its input. That
+// input ends when the bridge's Codex has exited, or when the bridge itself has.
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { setTimeout as delay } from "node:timers/promises";
@@ -10,7 +11,10 @@ import type { KeeperJob } from "./read-only-keeper.ts";
 import { saveReadOnly } from "./saved-mode.ts";
 
 const POLL_MS = { whileBridgeRuns: 5000, afterwards: 100 };
-/** A killed bridge's Codex is ended within seconds. Whoever holds the thread after that has opened it anew. */
+/**
+ * How long the keeper goes on trying once its input has ended. A killed bridge's Codex is ended within seconds, so
+ * whoever holds the thread after this long has opened it anew.
+ */
 const LAST_WAIT_MS = 30_000;
 
 async function isHeld({ codexHome, nativeId }: KeeperJob, path: string): Promise<boolean> {
@@ -18,11 +22,13 @@ async function isHeld({ codexHome, nativeId }: KeeperJob, path: string): Promise
   return pids.has(nativeId);
 }
 
-/** False if the thread has to be waited for. */
+/** Returns false if some Codex holds the thread, so that the keeper has to try again. Any other failure is final. */
 async function trySaving(job: KeeperJob, path: string): Promise<boolean> {
   if (await isHeld(job, path)) return false;
   const { thread } = await readSessionSettings(job.codexHome, job.nativeId);
-  if (!thread || (thread.writable.length === 0 && thread.approval !== "reviewer")) return true;
+  if (!thread) return true;
+  const isAlreadyReadOnly = thread.writable.length === 0 && thread.approval !== "reviewer";
+  if (isAlreadyReadOnly) return true;
   const programs = { acpPath: undefined, legacyCodexPath: undefined, env: process.env };
   return saveReadOnly(programs, job, thread).then(
     () => true,

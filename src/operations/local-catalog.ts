@@ -56,10 +56,11 @@ import { Refresher } from "./refresher.ts";
 const NAMES = `SELECT id AS conversationId, sourceId, title FROM conversations
   WHERE id IN (SELECT value FROM json_each(?))`;
 
-export type CatalogOptions = {
+type CatalogOptions = {
   places: Places;
   store: Store;
   reader: Reader;
+  /** Set for a command that must not change any of the user's decisions. */
   onlyReads?: boolean;
   onProgress?: Progress;
 };
@@ -68,7 +69,10 @@ function viewsOf(work: Work, ids: string[], surroundings: Surroundings): Promise
   return readRows(work, ids, (row) => viewOf(row, situationOf(row, surroundings)));
 }
 
-/** A store that can only be read still gives a status, under the revision that it has. */
+/**
+ * The revision number of a status, which rises whenever the conversations differ from the last status. If the store
+ * cannot be written, the status is still given, under the revision that the store has.
+ */
 async function revisionFor({ db, store: { onDisk } }: Work, listed: Conversation[]): Promise<number> {
   const query = "SELECT count(*), max(version) FROM requested JOIN findings USING (id)";
   const state = shortHash(JSON.stringify([listed, db.sql.get(query)]), 16);
@@ -76,7 +80,7 @@ async function revisionFor({ db, store: { onDisk } }: Work, listed: Conversation
   return known ?? (await onDisk.tryWrite((sql) => newRevision(sql, state))) ?? (await onDisk.read(revisionOf)) ?? 0;
 }
 
-/** The catalog, worked out in this process. */
+/** The catalog, worked out in this process from the index and the store. */
 export class LocalCatalog implements Catalog {
   readonly #indexer: Indexer;
   readonly #refresher: Refresher;
@@ -97,7 +101,7 @@ export class LocalCatalog implements Catalog {
   async followed(threadIds: string[]): Promise<Followed> {
     const work = await this.#indexer.work();
     return {
-      problems: await this.#problems(work),
+      problems: await this.#listProblems(work),
       watchPaths: await watchPathsOf(work),
       hasConversations: hasConversations(work.db),
       unrelated: threadIds.filter((threadId) => isUnrelated(work.db, threadId)),
@@ -124,19 +128,17 @@ export class LocalCatalog implements Catalog {
 
   async overview(reach: Reach): Promise<Overview> {
     const work = await this.#indexer.work();
-    const found = await this.#describe(work, idsWithin(work.db, reach));
-    const older = reach.newest === undefined ? 0 : Math.max(0, countHostless(work.db) - reach.newest);
-    return { ...found, total: found.conversations.length + older };
+    const found = await this.#readConversations(work, idsWithin(work.db, reach));
+    const olderCount = reach.newest === undefined ? 0 : Math.max(0, countHostless(work.db) - reach.newest);
+    return { ...found, total: found.conversations.length + olderCount };
   }
 
   async status(reach: Reach): Promise<StatusResult> {
     const work = await this.#indexer.work();
     const { conversations, problems } = await this.overview(reach);
     const listed = new Set(listedIds(work.db));
-    const rev = await revisionFor(
-      work,
-      conversations.filter(({ conversationId }) => listed.has(conversationId)),
-    );
+    const listedConversations = conversations.filter(({ conversationId }) => listed.has(conversationId));
+    const rev = await revisionFor(work, listedConversations);
     return { rev, conversations, problems };
   }
 
@@ -196,7 +198,7 @@ export class LocalCatalog implements Catalog {
   async search(words: string[], reach: Reach): Promise<Overview & { rev: number }> {
     const work = await this.#indexer.work();
     const { ids, total, excerptFor } = await search(work, words, reach);
-    const { conversations, problems } = await this.#describe(work, ids);
+    const { conversations, problems } = await this.#readConversations(work, ids);
     const found = conversations.map((each) => ({ ...each, excerpt: excerptFor(each.conversationId) }));
     return { rev: (await work.store.onDisk.read(revisionOf)) ?? 0, conversations: found, problems, total };
   }
@@ -222,10 +224,10 @@ export class LocalCatalog implements Catalog {
   async nearby({ cwd, openId, length }: NearbyQuery): Promise<Nearby> {
     const work = await this.#indexer.work();
     const here = (await nearestInWorkspace(work, cwd)).filter(({ id }) => id !== openId);
-    const view = async (ids: string[]): Promise<Conversation[]> =>
+    const readViews = async (ids: string[]): Promise<Conversation[]> =>
       viewsOf(work, ids, await surroundingsOf(work, this.#reader, { ids }));
-    const [open] = openId === undefined ? [] : await view([openId]);
-    const others = await readyFirst(here, length, view);
+    const [open] = openId === undefined ? [] : await readViews([openId]);
+    const others = await readyFirst(here, length, readViews);
     return { open, others, unlisted: here.length - others.length };
   }
 
@@ -233,21 +235,22 @@ export class LocalCatalog implements Catalog {
     return this.#indexer.close();
   }
 
+  /** During a first index, asks Codex for its settings in the background, so that the status need not wait for them. */
   async #askCodexEarly(): Promise<void> {
     const { db } = await this.#indexer.work();
     if (!db.isAnyResolved && hasConversations(db)) await askSettings(db, this.#reader, []);
   }
 
-  async #problems(work: Work): Promise<Problem[]> {
+  async #listProblems(work: Work): Promise<Problem[]> {
     return [...(await indexProblems(work)), this.#indexer.problem ?? []].flat();
   }
 
-  async #describe(work: Work, ids: string[]): Promise<Omit<Overview, "total">> {
+  async #readConversations(work: Work, ids: string[]): Promise<Omit<Overview, "total">> {
     const surroundings = await surroundingsOf(work, this.#reader, { ids });
     const views = await viewsOf(work, ids, surroundings);
     return {
       conversations: orderBy(views, ["updatedAt", "sourceId", "conversationId"], ["desc", "asc", "asc"]),
-      problems: [...(await this.#problems(work)), surroundings.problem ?? []].flat(),
+      problems: [...(await this.#listProblems(work)), surroundings.problem ?? []].flat(),
     };
   }
 }

@@ -1,4 +1,4 @@
-// The usual ways to ask the catalog: a refresh that goes just far enough, and then a read.
+// The usual ways to ask the catalog. To look is to refresh the index just as far as a question needs, and then to read.
 import type { ConversationName } from "../conversations/find-by-id.ts";
 import type { Inspection } from "../conversations/inspection.ts";
 import type { Suppositions } from "../conversations/supposing.ts";
@@ -8,12 +8,14 @@ import { nativeIdIn } from "../shared/ids.ts";
 import type { Catalog, Reach, Request } from "./catalog.ts";
 
 /**
- * `last` brings the index up to date if that is quick, and otherwise answers from its last rows. `current` waits for
- * it. `reread` also reads the conversation's rollouts again, whatever the index holds.
+ * How up to date a look has to be.
+ * - `last` updates the index if that is quick, and otherwise answers from its last rows.
+ * - `current` waits for the update.
+ * - `reread` also reads the conversation's rollouts again, whatever the index holds.
  */
-export type Freshness = "last" | "current" | "reread";
+type Freshness = "last" | "current" | "reread";
 
-/** Refuses an unknown id. */
+/** Gives all that is known of one conversation. Refuses an unknown id. */
 export async function lookAt(
   catalog: Catalog,
   conversationId: string,
@@ -29,7 +31,7 @@ export async function lookAt(
   return catalog.inspect(conversationId, suppositions);
 }
 
-/** Up to date with every file. */
+/** Gives the status of every conversation within `reach`, after checking every file for changes. */
 export async function lookAtAll(catalog: Catalog, reach: Reach): Promise<StatusResult> {
   await catalog.refresh("everything", { reach, needsSettings: true });
   return catalog.status(reach);

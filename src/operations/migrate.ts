@@ -1,4 +1,5 @@
-// Look, plan, apply. A run takes one conversation after another as far as its session, and then writes to each app once.
+// Runs migrations. A run looks at each conversation, plans, and applies the steps for its session. Only at the end does
+// it deliver, so that each app is written to once for the whole run.
 
 import { isAbsolute } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
@@ -29,76 +30,81 @@ import type { Services } from "./services.ts";
 import { applySessionSteps } from "./session-steps.ts";
 import { SharedMigrationLock } from "./shared-lock.ts";
 
-/** How long the codex-acp of a killed migration may take to be ended by its guard. */
+/** After a migration was killed, its codex-acp may hold the session for this long, until its guard has ended it. */
 const ORPHAN_WAIT_MS = 5000;
 const ORPHAN_POLL_MS = 100;
 
-/** What an agent, or `resume`, adds to a migration. */
-export type Means = Pick<WriteMeans, "archiveOwn"> & {
+/** What only some callers, such as the agent or `resume`, have to add to a migration. */
+type Means = Pick<WriteMeans, "archiveOwn"> & {
   gateway?: GatewayRequest;
-  /** This process's runtime for the conversation, which has to stop first. */
+  /** This process's legacy runtime for the conversation, which has to be stopped first. */
   legacySession?: LegacySession;
-  /** Gives the migration up, unless it has been recorded. */
+  /** Aborts the migration, unless it has already been recorded. */
   signal?: AbortSignal;
-  /** Sees the plan before any of it is done, and may refuse it. */
+  /** Sees the plan before any of it is carried out, and may refuse it by throwing. */
   check?: (planned: Planned) => void;
 };
 
-/** `wasInOrder`: it had no steps. */
+/** `wasInOrder` means that the plan had no steps, because the conversation was already as the request wanted it. */
 export type Migrated = { migration: Migration; prospect: Prospect; wasInOrder: boolean };
 
 export class MigrationRun {
   readonly #services: Services;
-  readonly #means: Means;
+  readonly #dependencies: Means;
   readonly #verifier: Verifier;
   readonly #lock: SharedMigrationLock<boolean>;
-  /** By store, so that an app which is running is found out once. */
+  /** The check that an app is not running, by the path of its store, so that a run makes each check only once. */
   readonly #closedChecks = new Map<string, Promise<void> | undefined>();
   readonly #toDeliver: Request[] = [];
-  readonly #foreseenErrands: Errand[] = [];
+  readonly #dryRunSteps: Errand[] = [];
 
-  constructor(services: Services, means: Means = {}) {
+  constructor(services: Services, dependencies: Means = {}) {
     this.#services = services;
-    this.#means = means;
-    this.#verifier = new Verifier(services.programs, means.gateway);
+    this.#dependencies = dependencies;
+    this.#verifier = new Verifier(services.programs, dependencies.gateway);
     const { store, places } = services;
     const cleanUp = (): Promise<boolean> => discardKilledAttempts(store, places.codexHome);
-    this.#lock = new SharedMigrationLock(places.stateFolder, cleanUp, means.signal);
+    this.#lock = new SharedMigrationLock(places.stateFolder, cleanUp, dependencies.signal);
   }
 
-  /** A conversation whose `preview` has no steps needs no closer look. */
+  /**
+   * Applies one conversation's steps for its session. If a `preview` shows that it has no steps, it is not planned
+   * again.
+   */
   async migrate(request: Request, preview?: Preview): Promise<Migrated> {
     const { cwd, dryRun } = request.options;
     if (cwd && !isAbsolute(cwd)) throw new RpcError(ErrorCode.invalidParams, "cwd must be an absolute path.");
-    const known = preview && !("refusal" in preview.outcome) ? preview.outcome : undefined;
-    if (known && isInOrder(known)) return this.#noted(request, known);
+    const previewed = preview && !("refusal" in preview.outcome) ? preview.outcome : undefined;
+    if (previewed && isInOrder(previewed)) return this.#queueForDelivery(request, previewed);
     if (dryRun) return this.#planOnly(request);
     return this.#lock.during((hadKilledAttempts) => this.#apply(request, hadKilledAttempts));
   }
 
-  /** Has to be called, also after a failure. */
+  /** Stops the verifier, and delivers to the apps. This has to be called even after a failure. */
   async finish(): Promise<Delivered> {
     await this.#verifier.close();
     if (this.#toDeliver.length > 0) {
       return withLock(this.#services.places.stateFolder, "migrate", () =>
-        deliver(this.#services, this.#toDeliver, this.#means),
+        deliver(this.#services, this.#toDeliver, this.#dependencies),
       );
     }
-    const receipts = APPS.flatMap((app) => foreseenReceipts(app, this.#foreseenErrands));
+    const receipts = APPS.flatMap((app) => foreseenReceipts(app, this.#dryRunSteps));
     return { migrations: new Map(), failures: new Map(), receipts };
   }
 
-  #noted(request: Request, foreseen: Foreseen): Migrated {
+  /** Gives the result for a conversation, and has `finish` deliver it if there may be anything left to write. */
+  #queueForDelivery(request: Request, foreseen: Foreseen): Migrated {
     const wasInOrder = isInOrder(foreseen);
     if (!request.options.dryRun && (!wasInOrder || hasMemo(foreseen.memo))) this.#toDeliver.push(request);
     return { migration: foreseen.migration, prospect: foreseen.prospect, wasInOrder };
   }
 
-  /** A session that is in use is waited for until `deadline`. */
-  async #plan({ conversationId, options }: Request, deadline = 0): Promise<Planned> {
+  /** Throws the plan's refusal, if it has one. While a session is in use, it plans again until `deadline`. */
+  async #lookAndPlan({ conversationId, options }: Request, deadline = 0): Promise<Planned> {
     for (;;) {
       const inspection = await lookAt(this.#services.catalog, conversationId, "reread", options);
-      // A status goes on without a folder that does not answer. A migration needs its configuration.
+      // This throws if the folder does not answer, as on a dead mount. A status goes on without such a folder, but a
+      // migration needs its configuration.
       await findWorkspace(inspection.workspace.path);
       const plan = planMigration(inspection, options);
       if (!("refusal" in plan)) return { inspection, plan, options };
@@ -109,16 +115,16 @@ export class MigrationRun {
   }
 
   async #planOnly(request: Request): Promise<Migrated> {
-    const { inspection, plan } = await this.#plan(request);
+    const { inspection, plan } = await this.#lookAndPlan(request);
     const outcome = foreseenIn(inspection, plan);
     const { conversationId, title } = inspection;
-    this.#foreseenErrands.push(...errandsOf({ conversationId, title, outcome }, plan.appSteps));
+    this.#dryRunSteps.push(...errandsOf({ conversationId, title, outcome }, plan.appSteps));
     const wasInOrder = isInOrder(outcome);
     const { migration, prospect } = outcome;
     return { migration: wasInOrder ? migration : { ...migration, dryRun: true }, prospect, wasInOrder };
   }
 
-  async #requireClosed(steps: AppStep[]): Promise<void> {
+  async #requireAppsClosed(steps: AppStep[]): Promise<void> {
     for (const { app, store } of steps) {
       const destination = await appNamed(app).destination();
       if (!this.#closedChecks.has(store)) this.#closedChecks.set(store, destination.requireClosed?.(store));
@@ -126,36 +132,40 @@ export class MigrationRun {
     }
   }
 
-  /** The choice is stored only once it is known that the migration can follow. */
+  /** Confirms the candidates that the user has chosen, but only once a plan has shown that the migration can follow. */
   async #confirmAndApply(request: Request, hadKilledAttempts: boolean): Promise<Migrated> {
     const { conversationId } = request;
     const { sessions = [], ...options } = request.options;
-    await this.#requireClosed((await this.#plan(request)).plan.appSteps);
+    const { plan } = await this.#lookAndPlan(request);
+    await this.#requireAppsClosed(plan.appSteps);
     for (const sessionId of sessions) await confirmCandidate(this.#services, conversationId, sessionId);
     return this.#apply({ conversationId, options }, hadKilledAttempts);
   }
 
   async #apply(request: Request, hadKilledAttempts: boolean): Promise<Migrated> {
-    const { check, signal, legacySession } = this.#means;
+    const { check, signal, legacySession } = this.#dependencies;
     if (request.options.sessions?.length) return this.#confirmAndApply(request, hadKilledAttempts);
     const { conversationId, options } = request;
     if (options.declined) await keepDeclinedOut(this.#services, conversationId, options.declined);
-    const first = await this.#plan(request, hadKilledAttempts ? Date.now() + ORPHAN_WAIT_MS : 0);
-    check?.(first);
-    await this.#requireClosed(first.plan.appSteps);
-    if (first.plan.sessionSteps.length === 0) return this.#noted(request, foreseenIn(first.inspection, first.plan));
+    const deadline = hadKilledAttempts ? Date.now() + ORPHAN_WAIT_MS : 0;
+    const firstPlanned = await this.#lookAndPlan(request, deadline);
+    check?.(firstPlanned);
+    await this.#requireAppsClosed(firstPlanned.plan.appSteps);
+    if (firstPlanned.plan.sessionSteps.length === 0) {
+      return this.#queueForDelivery(request, foreseenIn(firstPlanned.inspection, firstPlanned.plan));
+    }
 
     signal?.throwIfAborted();
-    const hasStopped = first.plan.session.method !== "keep" && (await legacySession?.stop());
+    const hasStoppedRuntime = firstPlanned.plan.session.method !== "keep" && (await legacySession?.stop());
     try {
-      // A runtime can write until it has exited.
-      const planned = hasStopped ? await this.#plan(request) : first;
+      // A legacy runtime can write to its rollout until it has exited, so the plan is made again after stopping one.
+      const planned = hasStoppedRuntime ? await this.#lookAndPlan(request) : firstPlanned;
       const sessionId = await applySessionSteps(this.#services, planned, this.#verifier, signal);
       const foreseen = foreseenIn(planned.inspection, planned.plan);
-      return this.#noted(request, { ...foreseen, migration: withSession(foreseen.migration, sessionId) });
+      return this.#queueForDelivery(request, { ...foreseen, migration: withSession(foreseen.migration, sessionId) });
     } catch (error) {
       const cause = causeOf(error);
-      const aftermath = hasStopped
+      const aftermath = hasStoppedRuntime
         ? "Its legacy runtime was stopped, and nothing else has changed."
         : "Nothing has changed.";
       const message = `${conversationId} was not migrated: ${cause.replace(/\.?$/, ".")} ${aftermath}`;
@@ -164,12 +174,15 @@ export class MigrationRun {
   }
 }
 
+/**
+ * A whole run for one conversation. Unlike a batch, it throws if the conversation could not be delivered to its app.
+ */
 export async function migrateOne(
   services: Services,
   request: Request,
-  means: Means = {},
+  dependencies: Means = {},
 ): Promise<Migrated & { receipts: Receipt[] }> {
-  const run = new MigrationRun(services, means);
+  const run = new MigrationRun(services, dependencies);
   const migrated = await run.migrate(request).catch(async (error: unknown) => {
     await run.finish();
     throw error;

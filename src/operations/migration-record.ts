@@ -1,4 +1,4 @@
-// What is stored of a migration, in the store and in a stitch's header.
+// Builds what is recorded of a migration, both in the store and in a stitch's header.
 import { pick, uniqBy } from "es-toolkit";
 import type { Inspection } from "../conversations/inspection.ts";
 import { laterTurnsOf } from "../migration/chain.ts";
@@ -22,6 +22,7 @@ import {
 import { choicesOf, choose, unhide } from "../store/routes.ts";
 import type { Statements } from "../store/sqlite.ts";
 
+/** The options that are stored with a migration, because they also bear on later migrations of the conversation. */
 const LASTING_OPTIONS = [
   "strategy",
   "acceptLoss",
@@ -31,7 +32,9 @@ const LASTING_OPTIONS = [
   "recap",
 ] as const;
 
-/** A migration that is about to be made. */
+/**
+ * A migration that is about to be made: the look at its conversation, its plan, and the options that led to the plan.
+ */
 export type Planned = { inspection: Inspection; plan: Steps; options: MigrationOptions };
 
 export function descriptionOf({
@@ -39,7 +42,7 @@ export function descriptionOf({
   plan: { session },
 }: Planned): SelfDescription {
   const { material, links, copied } = session;
-  const own = links.map((link) => {
+  const linkSources = links.map((link) => {
     const isFoundByText =
       link.header.isStitch ||
       (chain.some(({ id }) => id === link.id) && link.held.every(({ turn }) => turn < host.turns.length));
@@ -48,10 +51,10 @@ export function descriptionOf({
   });
   const prompts = outlineOf(host).turns.map(({ prompt }) => prompt);
   return {
-    sources: uniqBy([...own, ...(material.base?.description.sources ?? [])], ({ id }) => id),
+    sources: uniqBy([...linkSources, ...(material.base?.description.sources ?? [])], ({ id }) => id),
     host: { turns: prompts.length, digest: digestOfPrompts(prompts) },
     ...copied,
-    // A new store would number the turns made through the bridge afresh.
+    // Only the gaps for the host's turns are kept, since a new store would number those made through the bridge afresh.
     gaps: gapsOf(material, host.turns.length).filter(({ turn }) => "host" in turn),
     ...(conversation.rejected.length > 0 && { rejected: conversation.rejected }),
   };
@@ -78,16 +81,17 @@ export function factsOf(planned: Planned): MigrationFacts {
     ...(resent.length > 0 && { resent }),
     description: method === "stitch" ? descriptionOf(planned) : material.base?.description,
     wasContinued: method === "takeover" && laterTurnsOf(last).length > 0,
-    // Only a copy is sure to have no name yet. Any other session is named when it is first opened.
+    // A copy is given its name when it is verified. Any other session is named when it is first opened.
     isNamed: method === "stitch" || last.header.isStitch,
   };
 }
 
-/** It takes the place of any migration that is in force. */
+/** Records a migration, in the place of any that is in force for the conversation. */
 export function record(sql: Statements, host: HostConversation, sessionId: string, facts: MigrationFacts): void {
   const { conversationId } = host;
   const preservedId = legacySessionIdOf(conversationId);
-  // From here on the original has choices of its own, which no later one for the migrated side may widen.
+  // At the first migration the preserved original gets its own copy of the user's choices, so that a wider mode which
+  // is later chosen for the migrated conversation does not reach it.
   if (!hasBeenMigrated(sql, conversationId)) choose(sql, preservedId, choicesOf(sql, conversationId));
   keepConversation(sql, host);
   endMigration(sql, conversationId);

@@ -1,4 +1,5 @@
-// Where a project whose folder is gone may be now. It is only ever suggested: the user says whether it is the same.
+// Suggests where a project whose folder is gone may be now. The bridge never acts on a suggestion by itself: the user
+// says whether it is the same project.
 import { readdir, readFile } from "node:fs/promises";
 import { dirname, isAbsolute, join } from "node:path";
 import { sortBy, uniq } from "es-toolkit";
@@ -14,7 +15,7 @@ import type { Services } from "./services.ts";
 
 const NEWEST_SESSIONS = 1000;
 const CHATS_PER_PROJECT = 5;
-/** How many folders are looked into around each place, and how deep. */
+/** How many folders are searched under each starting point, and how deep. */
 const NEARBY = { folders: 500, depth: 2 };
 
 const sessionHeader = z.object({
@@ -22,13 +23,19 @@ const sessionHeader = z.object({
   git: z.object({ repository_url: z.string() }).optional().catch(undefined),
 });
 
-/** `remote`: it is a clone of the same repository. `name`: a newer session ran in a folder of the same name. */
+/**
+ * A folder that may be the project. The evidence `remote` means that it is a clone of the same repository, and `name`
+ * that it has the same name and a recent session ran in it.
+ */
 export type Suggestion = { path: string; evidence: "remote" | "name" };
 
-export type GoneProject = { folder: string; remotes: string[] };
-export type KnownFolder = { path: string; remotes: string[]; hasSessions: boolean };
+type GoneProject = { folder: string; remotes: string[] };
+type KnownFolder = { path: string; remotes: string[]; hasSessions: boolean };
 
-/** The same for each way to spell one repository's address, and without any credentials. */
+/**
+ * Gives the same text for each way to spell one repository's address, without any credentials. For example,
+ * `git@example.com:a/b.git` and `https://example.com/a/b` both become `example.com/a/b`.
+ */
 export function remoteKey(url: string): string {
   return url
     .trim()
@@ -38,7 +45,9 @@ export function remoteKey(url: string): string {
     .replace(/(?:\.git)?\/?$/, "");
 }
 
-/** The likeliest first. A folder of the same name is none if it is known to hold another repository. */
+/**
+ * The likeliest folder comes first. A folder of the same name is left out if it is known to hold another repository.
+ */
 export function suggestionsFor({ folder, remotes }: GoneProject, known: KnownFolder[]): Suggestion[] {
   const hasSameName = ({ path }: KnownFolder): boolean =>
     folderNameOf(path).toLowerCase() === folderNameOf(folder).toLowerCase();
@@ -65,7 +74,9 @@ async function readRemotes(folder: string): Promise<string[]> {
   return urls.filter((url) => typeof url === "string").map(remoteKey);
 }
 
-/** The existing folders of Codex's newest sessions, each with the repository that the newest one there recorded. */
+/**
+ * The folders of Codex's newest sessions that still exist, each with the repository that its newest session recorded.
+ */
 async function readSessionFolders(codexHome: string): Promise<Map<string, string[]>> {
   const newest = sortBy(listRolloutFiles(codexHome), ["threadId"]).toReversed().slice(0, NEWEST_SESSIONS);
   const recorded = new Map<string, string[]>();
@@ -73,10 +84,9 @@ async function readSessionFolders(codexHome: string): Promise<Map<string, string
     const { cwd, remotes } = await readSessionPlace(path);
     if (cwd && !recorded.has(cwd) && !isStandIn(cwd) && !isTemporaryFolder(cwd)) recorded.set(cwd, remotes);
   }
-  const existing = await Promise.all(
-    [...recorded].map(async (entry) => ((await findWorkspace(entry[0])) ? [entry] : [])),
-  );
-  return new Map(existing.flat());
+  const folders = [...recorded];
+  const realPaths = await Promise.all(folders.map(([cwd]) => findWorkspace(cwd)));
+  return new Map(folders.filter((_, index) => realPaths[index]));
 }
 
 async function listFoldersUnder(root: string, depth: number): Promise<string[]> {
@@ -91,7 +101,9 @@ async function listFoldersUnder(root: string, depth: number): Promise<string[]> 
   return found;
 }
 
-/** Undefined for a path of another machine, of which nothing but the root exists. */
+/**
+ * The nearest existing folder above `gone`. Undefined if that is the root, as it is for a path from another machine.
+ */
 async function findNearestAncestor(gone: string): Promise<string | undefined> {
   const parent = dirname(gone);
   if (!isAbsolute(gone) || dirname(parent) === parent) return undefined;
@@ -100,7 +112,7 @@ async function findNearestAncestor(gone: string): Promise<string | undefined> {
 
 async function findKnownFolders({ places }: Pick<Services, "places">, projects: GoneProject[]): Promise<KnownFolder[]> {
   const ofSessions = await readSessionFolders(places.codexHome);
-  // Without a repository to compare, only a session can vouch for a folder.
+  // The disk is searched only for clones. Without a repository to compare, only a session can vouch for a folder.
   const withRemotes = projects.filter(({ remotes }) => remotes.length > 0);
   const ancestors = await Promise.all(withRemotes.map(({ folder }) => findNearestAncestor(folder)));
   const roots = withRemotes.length > 0 ? uniq([...ancestors, places.machine.home]) : [];
@@ -117,7 +129,7 @@ async function findKnownFolders({ places }: Pick<Services, "places">, projects: 
   return known;
 }
 
-/** By folder. `conversations` has the ids of those that were held in each. */
+/** Gives the suggestions for each folder that is gone. `conversations` has, by folder, the ids of those held in it. */
 export async function suggestFolders(
   services: Pick<Services, "catalog" | "places">,
   conversations: Map<string, string[]>,

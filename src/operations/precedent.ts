@@ -1,4 +1,5 @@
-// Gathers what a conversation's permissions rest on: how it last ran, and where it runs now.
+// Reads a conversation's precedent, from which the permissions of its next turn are decided: how it last ran, which
+// folder it runs in now, and what Codex's configuration denies there.
 
 import { mkdir } from "node:fs/promises";
 import { isAbsolute } from "node:path";
@@ -30,8 +31,10 @@ import type { Services } from "./services.ts";
 
 type Means = Services & { log?: Log };
 
-/** A session that codex-acp continues, and how it came to be one. A rollout is opened as it is. */
-export type Continued = {
+/**
+ * A session that codex-acp continues. Its `origin` is a migration, a fork, or a legacy rollout that is opened as it is.
+ */
+type Continued = {
   nativeId: string;
   conversationId: string | undefined;
   origin:
@@ -40,7 +43,10 @@ export type Continued = {
     | { kind: "rollout" };
 };
 
-/** A null policy is one that is not known. */
+/**
+ * The folder that a conversation belongs in, and the policies that it ran under. A null policy is one that is not
+ * known.
+ */
 type Past = Omit<Workspace, "additional"> & { policies: (Policy | null)[] };
 
 const folder = z.string().refine(isAbsolute, "must be an absolute path");
@@ -50,7 +56,10 @@ const folderParams = z.object({
   _meta: z.object({ additionalRoots: z.array(folder).nullish() }).nullish(),
 });
 
-/** A folder that is made again elsewhere has to wait for a migration, which records the new place. */
+/**
+ * Returns whether the folder exists, after making it again if it was a temporary folder or a stand-in. One that would
+ * have to be made at another path is left to a migration, which records the new path.
+ */
 async function findOrRemake(cwd: string, { places }: Means): Promise<boolean> {
   if (await findWorkspace(cwd)) return true;
   if ((await findPlaceToRemake(cwd, places))?.path !== cwd) return false;
@@ -60,14 +69,16 @@ async function findOrRemake(cwd: string, { places }: Means): Promise<boolean> {
   );
 }
 
-async function workspaceOf(means: Means, { cwd, standing }: Past, params: Fields): Promise<Workspace> {
+/** A turn runs in the conversation's folder. If that is gone, it runs in the one that the client has open. */
+async function workspaceOf(services: Means, { cwd, standing }: Past, params: Fields): Promise<Workspace> {
   const given = parseParams(folderParams, params);
   const additional = given.additionalDirectories ?? given._meta?.additionalRoots ?? [];
-  if (await findOrRemake(cwd, means)) {
-    return { cwd, standing, additional, isElsewhere: given.cwd !== undefined && !(await isSameFolder(given.cwd, cwd)) };
+  if (await findOrRemake(cwd, services)) {
+    const isElsewhere = given.cwd !== undefined && !(await isSameFolder(given.cwd, cwd));
+    return { cwd, standing, additional, isElsewhere };
   }
-  const isClientsUsable = given.cwd !== undefined && (await findWorkspace(given.cwd)) !== undefined;
-  return { cwd: isClientsUsable && given.cwd ? given.cwd : cwd, standing: "other", additional };
+  const hasClientFolder = given.cwd !== undefined && (await findWorkspace(given.cwd)) !== undefined;
+  return { cwd: hasClientFolder && given.cwd ? given.cwd : cwd, standing: "other", additional };
 }
 
 async function isSameFolder(one: string, other: string): Promise<boolean> {
@@ -76,12 +87,15 @@ async function isSameFolder(one: string, other: string): Promise<boolean> {
   return first !== undefined && first === second;
 }
 
-/** Codex may have recorded the workspace with its links resolved, where the host did not. */
+/**
+ * Restates a policy in terms of `cwd` if it names the same folder by another path. Codex may have recorded the
+ * workspace with its symbolic links resolved, where the host did not.
+ */
 async function respelled(policy: Policy, cwd: string): Promise<Policy> {
   return policy.cwd !== null && (await isSameFolder(policy.cwd, cwd)) ? movedTo(policy, cwd) : policy;
 }
 
-/** A turn is about to start, so this is what its session gets, and no answer that was kept. */
+/** Asks Codex afresh rather than using a kept answer, because a turn is about to start with this very configuration. */
 async function readConfigured({ programs, log }: Means, cwd: string): Promise<Configured> {
   try {
     return configuredIn(await readSessionConfig(programs, cwd), cwd);
@@ -91,7 +105,7 @@ async function readConfigured({ programs, log }: Means, cwd: string): Promise<Co
   }
 }
 
-/** A migrated session does not depend on the index, and then runs on what codex-acp gives it. */
+/** A migrated session has to work even if the index does not. It then runs on whatever codex-acp gives it. */
 export async function readCodexSettings({ catalog, log }: Means, cwd: string): Promise<CodexSettings> {
   try {
     return (await catalog.codexSettings(cwd)).settings;
@@ -101,36 +115,46 @@ export async function readCodexSettings({ catalog, log }: Means, cwd: string): P
   }
 }
 
-async function precedentFrom(means: Means, past: Past, params: Fields): Promise<Precedent> {
-  const workspace = await workspaceOf(means, past, params);
+async function precedentFrom(services: Means, past: Past, params: Fields): Promise<Precedent> {
+  const workspace = await workspaceOf(services, past, params);
   const counted = policiesThatCount(past.policies);
   const lastPolicies = await Promise.all(counted.map((policy) => respelled(policy, workspace.cwd)));
-  return { lastPolicies, workspace, configured: await readConfigured(means, workspace.cwd) };
+  return { lastPolicies, workspace, configured: await readConfigured(services, workspace.cwd) };
 }
 
 function legacyPast(inspection: Inspection): Past {
   const { conversation, host } = inspection;
-  // Only a migration's `cwd` makes the two differ.
+  // The conversation's folder differs from its host's only if the user has named another for a migration.
   const standing = standingIn(conversation.cwd, conversation.cwd !== host.cwd);
   return { cwd: conversation.cwd, standing, policies: [lastPolicyOf(inspection)] };
 }
 
-export function legacyPrecedent(means: Means, inspection: Inspection, params: Fields): Promise<Precedent> {
-  return precedentFrom(means, legacyPast(inspection), params);
+export function legacyPrecedent(services: Means, inspection: Inspection, params: Fields): Promise<Precedent> {
+  return precedentFrom(services, legacyPast(inspection), params);
 }
 
-/** A rollout that is opened as it is runs where the client says, as any session of codex-acp does. */
-async function rolloutPast(means: Means, route: Continued, own: Policy | null, params: Fields): Promise<Past> {
-  const cwd = typeof params.cwd === "string" ? params.cwd : (own?.cwd ?? "");
-  const isOwnFolder = !own?.cwd || (await isSameFolder(own.cwd, cwd));
+/** A rollout that is opened as it is runs in the folder that the client names, as any session of codex-acp does. */
+async function rolloutPast(
+  services: Means,
+  route: Continued,
+  lastPolicy: Policy | null,
+  params: Fields,
+): Promise<Past> {
+  const cwd = typeof params.cwd === "string" ? params.cwd : (lastPolicy?.cwd ?? "");
+  const isOwnFolder = !lastPolicy?.cwd || (await isSameFolder(lastPolicy.cwd, cwd));
   const { conversationId } = route;
-  const policies = conversationId ? [lastPolicyOf(await lookAt(means.catalog, conversationId, "last"))] : [];
+  const policies = conversationId ? [lastPolicyOf(await lookAt(services.catalog, conversationId, "last"))] : [];
   return { cwd, standing: isOwnFolder ? "own" : "other", policies };
 }
 
-async function pastBeforeCodexAcp(means: Means, route: Continued, own: Policy | null, params: Fields): Promise<Past> {
+async function pastBeforeCodexAcp(
+  services: Means,
+  route: Continued,
+  lastPolicy: Policy | null,
+  params: Fields,
+): Promise<Past> {
   const { origin } = route;
-  if (origin.kind === "rollout") return rolloutPast(means, route, own, params);
+  if (origin.kind === "rollout") return rolloutPast(services, route, lastPolicy, params);
   if (origin.kind === "fork") {
     const { cwd, standing, lastPolicies } = origin.record;
     return { cwd, standing, policies: lastPolicies.length > 0 ? lastPolicies : [null] };
@@ -138,17 +162,20 @@ async function pastBeforeCodexAcp(means: Means, route: Continued, own: Policy | 
   const { cwd, lastRun, conversationId } = origin.record;
   const standing = standingIn(cwd, lastRun.isFolderNamed);
   if (lastRun.policy !== undefined) return { cwd, standing, policies: [lastRun.policy] };
-  return { cwd, standing, policies: [lastPolicyOf(await lookAt(means.catalog, conversationId, "last"))] };
+  return { cwd, standing, policies: [lastPolicyOf(await lookAt(services.catalog, conversationId, "last"))] };
 }
 
-/** Both ends count: another program may have run the session wider since, or its user narrower. */
-export async function migratedPrecedent(means: Means, route: Continued, params: Fields): Promise<Precedent> {
-  const { lastTurn, models } = await readSessionSettings(means.places.codexHome, route.nativeId);
-  const past = await pastBeforeCodexAcp(means, route, lastTurn ?? null, params);
+/**
+ * Both the policy from before the migration and that of the session's last turn count. Another program may have run the
+ * session with wider permissions since, or its user with narrower ones.
+ */
+export async function migratedPrecedent(services: Means, route: Continued, params: Fields): Promise<Precedent> {
+  const { lastTurn, models } = await readSessionSettings(services.places.codexHome, route.nativeId);
+  const past = await pastBeforeCodexAcp(services, route, lastTurn ?? null, params);
   const policies = lastTurn === undefined ? past.policies : [...past.policies, lastTurn];
   const [precedent, offer] = await Promise.all([
-    precedentFrom(means, { ...past, policies }, params),
-    readCodexSettings(means, past.cwd),
+    precedentFrom(services, { ...past, policies }, params),
+    readCodexSettings(services, past.cwd),
   ]);
   return { ...precedent, models: { ...models, offer } };
 }

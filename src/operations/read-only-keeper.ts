@@ -1,6 +1,6 @@
-// A copy is saved as read-only where Codex's own apps would otherwise give it more than its mode. A turn in that mode
-// replaces what is saved, and Codex accepts no change while the thread is loaded. So a small process waits until it is
-// free, and then saves it as read-only again, also if the bridge has been killed by then.
+// A copy is saved as read-only if Codex's own apps would otherwise give it more than its mode. Running a turn in that
+// mode replaces what is saved, and Codex accepts no change to it while the thread is loaded. So a small process, the
+// keeper, waits until the thread is free and saves it as read-only again, even if the bridge has been killed by then.
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
@@ -12,12 +12,15 @@ import type { SavedThread } from "./saved-mode.ts";
 
 const FINISH_WAIT_MS = 10_000;
 
-/** `isLoaded`: a Codex has the thread already, so the keeper can act as soon as none has. */
-export type KeeperJob = SavedThread & { codexHome: string; isLoaded: boolean };
+/**
+ * `isLoaded` means that a Codex already has the thread, so the keeper can act as soon as none has it. Otherwise the
+ * thread is still to be opened, and the keeper first waits for its input to end.
+ */
+export type KeeperJob = SavedThread & { isLoaded: boolean };
 
 /** Whether running a copy in this mode leaves it saved so that Codex's own apps would allow it more. */
 export function needsKeeper(mode: string, { configured, workspace }: Precedent): boolean {
-  // A profile is saved by its name. With additional folders, even a load discards what was saved.
+  // Read-only stays saved, and so does a profile, by its name. With additional folders, even a load discards them.
   const staysSaved = (mode === READ_ONLY || !isBuiltInMode(mode)) && workspace.additional.length === 0;
   return !staysSaved && isDefaultWiderThan(mode, configured.hasWideDefault ?? true);
 }
@@ -40,11 +43,14 @@ export class ReadOnlyKeepers {
     });
     const forget = (): void => void this.#running.delete(job.nativeId);
     this.#running.set(job.nativeId, keeper.on("error", forget).on("exit", forget));
-    // Not as an argument, because a gateway has keys.
+    // The job goes over stdin and not in an argument, because a gateway's settings can hold secrets.
     keeper.stdin.on("error", () => {}).write(`${JSON.stringify(job)}\n`);
   }
 
-  /** For when this process's Codex has exited. One that is still waiting for another program goes on by itself. */
+  /**
+   * Lets the keepers do their work, and waits a little for them. Call this once this process's Codex has exited. A
+   * keeper that is still waiting for another program goes on by itself.
+   */
   async finish(): Promise<void> {
     const keepers = [...this.#running.values()];
     for (const keeper of keepers) keeper.stdin?.end();

@@ -1,4 +1,4 @@
-// Brings the index up to date, and then the store with what the index has noted for it.
+// Brings the index up to date, and then stores the amendments that the index has noted for the store.
 import { setTimeout as delay } from "node:timers/promises";
 import { readRows, textOf } from "../conversations/rows.ts";
 import { gatherTexts } from "../conversations/search.ts";
@@ -22,40 +22,45 @@ export class Refresher {
   readonly #indexer: Indexer;
   #mayMerge: boolean;
 
-  /** A command that `onlyReads` changes no decision. It sees what a merge would give, on copies that it throws away. */
+  /**
+   * A command that `onlyReads` must change no decision, and a merge of two conversations would. Such a command merges
+   * on copies of the index and the store in memory, so that it still shows what the merge will give.
+   */
   constructor(indexer: Indexer, onlyReads: boolean) {
     this.#indexer = indexer;
     this.#mayMerge = !onlyReads;
   }
 
   async refresh(level: Level, refresh: Refresh, onListable?: () => void): Promise<void> {
-    const updating = this.#indexer.run(this.#jobFor(level, refresh), onListable);
+    const updating = this.#indexer.run(this.#createJob(level, refresh), onListable);
     if (!refresh.ifQuick) return updating;
     if (!refresh.focus) return this.#indexer.unlessScanning(updating);
-    return this.#untilReadable(refresh.focus.conversationId, updating);
+    return this.#waitUntilReadable(refresh.focus.conversationId, updating);
   }
 
-  #jobFor(level: Level, refresh: Refresh): Job {
+  #createJob(level: Level, refresh: Refresh): Job {
     const { reach = {}, needsTexts } = refresh;
     return async (update) => {
       let work = await update(level, refresh);
-      while (await this.#amend(work)) work = await update("changes", { reach });
+      while (await this.#storeAmendments(work)) work = await update("changes", { reach });
       if (needsTexts) await gatherTexts(work, reach);
     };
   }
 
-  /** Says whether the store has changed. */
-  async #amend(work: Work): Promise<boolean> {
+  /** Returns whether the store has changed, in which case the index has to be updated again. */
+  async #storeAmendments(work: Work): Promise<boolean> {
     const isAllowed = (amendment: Amendment): boolean => this.#mayMerge || !isMerge(amendment);
     if (isAnyNoted(work, isAllowed)) return (await import("./amend-store.ts")).amendStore(work, isAllowed);
     if (!isAnyNoted(work, isMerge)) return false;
     await this.#indexer.detach();
     this.#mayMerge = true;
-    return this.#amend(await this.#indexer.work());
+    return this.#storeAmendments(await this.#indexer.work());
   }
 
-  /** During a scan it waits only for the conversation's own text, which is read next. */
-  async #untilReadable(conversationId: string, updating: Promise<void>): Promise<void> {
+  /**
+   * Waits for the update or, if that is a long scan, only for the conversation's own text, which the scan reads next.
+   */
+  async #waitUntilReadable(conversationId: string, updating: Promise<void>): Promise<void> {
     const ended = updating.then(() => true);
     ended.catch(() => {});
     this.#indexer.wanted.add(conversationId);

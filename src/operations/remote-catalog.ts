@@ -4,23 +4,24 @@ import { entryPoint } from "../process/entry-points.ts";
 import { startChild } from "../process/start-child.ts";
 import { refusal } from "../protocol/refusal.ts";
 import type { Catalog } from "./catalog.ts";
-import { channelOver } from "./indexer-channel.ts";
-import type { Agent } from "./indexer-process.ts";
+import { type Agent, channelOver } from "./indexer-channel.ts";
 
-/** The indexer exits when it has been idle this long, which gives back all the memory that a scan took. */
+/** The indexer is stopped once it has been idle this long, which gives back all the memory that a scan took. */
 const LINGER_MS = 2000;
 const EXIT_GRACE_MS = 200;
 
 type Indexer = { child: Child; rpc: BirpcReturn<Record<string, (...args: unknown[]) => unknown>, Agent> };
 
-/** Works the catalog out in a process of its own, which runs only while there is work. */
+/**
+ * Forwards each call of `catalog`, by the method's name, to the indexer process, which runs only while there is work.
+ */
 export class RemoteCatalog {
   readonly catalog: Catalog;
   readonly #agent: Agent;
   readonly #env: NodeJS.ProcessEnv;
   #indexer: Indexer | undefined;
-  #pending = 0;
-  #linger: NodeJS.Timeout | undefined;
+  #pendingCalls = 0;
+  #idleTimer: NodeJS.Timeout | undefined;
   #isClosed = false;
 
   constructor(agent: Agent, env: NodeJS.ProcessEnv) {
@@ -36,17 +37,17 @@ export class RemoteCatalog {
 
   close(): Promise<void> | undefined {
     this.#isClosed = true;
-    return this.#release();
+    return this.#stopIndexer();
   }
 
-  #release(): Promise<void> | undefined {
-    clearTimeout(this.#linger);
+  #stopIndexer(): Promise<void> | undefined {
+    clearTimeout(this.#idleTimer);
     const indexer = this.#indexer;
     this.#indexer = undefined;
     return indexer?.child.stop();
   }
 
-  #start(): Indexer {
+  #startIndexer(): Indexer {
     const flags = process.sourceMapsEnabled ? ["--enable-source-maps"] : [];
     const command = { file: process.execPath, args: [...flags, entryPoint("cached-start"), entryPoint("indexer")] };
     const child = startChild(command, { env: this.#env, graceMs: EXIT_GRACE_MS });
@@ -63,20 +64,25 @@ export class RemoteCatalog {
     return { child, rpc };
   }
 
-  /** Every request only reads or caches, so one whose indexer was killed is simply made again, once. */
+  #send(method: string, args: unknown[]): { indexer: Indexer; answer: Promise<unknown> } {
+    if (this.#isClosed) throw refusal("unavailable", "The bridge is shutting down.");
+    this.#indexer ??= this.#startIndexer();
+    return { indexer: this.#indexer, answer: this.#indexer.rpc.$call(method, ...args) };
+  }
+
+  /** Every call is safe to repeat, so one whose indexer was killed is made once more, in a new indexer. */
   async #call(method: string, args: unknown[]): Promise<unknown> {
-    const send = (): [Indexer, Promise<unknown>] => {
-      if (this.#isClosed) throw refusal("unavailable", "The bridge is shutting down.");
-      this.#indexer ??= this.#start();
-      return [this.#indexer, this.#indexer.rpc.$call(method, ...args)];
-    };
-    clearTimeout(this.#linger);
-    const [indexer, answer] = send();
-    this.#pending++;
+    clearTimeout(this.#idleTimer);
+    const { indexer, answer } = this.#send(method, args);
+    this.#pendingCalls++;
     try {
-      return await answer.catch((error: unknown) => (this.#indexer === indexer ? Promise.reject(error) : send()[1]));
+      return await answer;
+    } catch (error) {
+      const hasIndexerEnded = this.#indexer !== indexer;
+      if (!hasIndexerEnded) throw error;
+      return await this.#send(method, args).answer;
     } finally {
-      if (--this.#pending === 0) this.#linger = setTimeout(() => this.#release(), LINGER_MS).unref();
+      if (--this.#pendingCalls === 0) this.#idleTimer = setTimeout(() => this.#stopIndexer(), LINGER_MS).unref();
     }
   }
 }

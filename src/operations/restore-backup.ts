@@ -7,7 +7,10 @@ import { forgetPlacement, placedChatIds } from "../store/placements.ts";
 import { rememberedSources } from "../store/sources.ts";
 import type { Services } from "./services.ts";
 
-/** Puts a backup of a host's store back. The chats that go with that are not taken for ones that the user deleted. */
+/**
+ * Puts a backup of a host's store back. The bridge forgets the added chats that vanish with the restore, so that they
+ * are not taken for chats that the user has deleted.
+ */
 export async function restoreBackup({ places, store }: Services, path: string): Promise<Restored> {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw refusal("unavailable", `There is no file ${path}.`);
   const host = HOSTS.find((each) => each.app && each.recognises?.(path));
@@ -19,8 +22,8 @@ export async function restoreBackup({ places, store }: Services, path: string): 
   return withLock(places.stateFolder, "migrate", async () => {
     const restored = await restore(realpathSync(path), live);
     await store.decide((sql) => {
-      for (const chatId of placedChatIds(sql, app.name).filter(restored.hasLost))
-        forgetPlacement(sql, app.name, chatId);
+      const lostChatIds = placedChatIds(sql, app.name).filter(restored.hasLost);
+      for (const chatId of lostChatIds) forgetPlacement(sql, app.name, chatId);
     });
     return restored;
   });

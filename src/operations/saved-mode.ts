@@ -1,4 +1,5 @@
-// The policy that Codex holds for a thread, and uses wherever a turn brings none of its own.
+// Checks and replaces the policy that Codex has saved for a thread, which it uses for any turn that brings none of its
+// own.
 import { setThreadPolicy, type ThreadPolicy } from "../codex/app-server.ts";
 import { type GatewayRequest, gatewayDefinition } from "../codex/gateway-request.ts";
 import type { Programs } from "../codex/locate.ts";
@@ -18,7 +19,7 @@ export type SavedThread = { nativeId: string; codexHome: string; cwd: string; ga
 export function fits({ codexHome }: Places, policy: Policy | null, { mode, precedent }: Wanted): boolean {
   if (mode === FULL_ACCESS) return true;
   if (!policy) return false;
-  // Codex adds folders of its own, such as that of its memories.
+  // Codex adds writable folders in its own home, such as that of its memories, and those do not count.
   const writable = policy.writable.filter((place) => !isWithin(place, codexHome));
   return fitsMode({ ...policy, writable }, mode, foldersOf(precedent));
 }
@@ -54,7 +55,9 @@ export function saveMode(
   return savePolicy(programs, thread, { ...sandbox, approvalPolicy: "on-request", approvalsReviewer: "user" });
 }
 
-/** The user is asked, and before every command if `saved` says so. */
+/**
+ * Approvals go to the user and not to a reviewer. A thread whose `saved` policy asks before every command keeps that.
+ */
 export function saveReadOnly(programs: Programs, thread: SavedThread, saved: Policy): Promise<void> {
   const asking = saved.approval !== "every-command" && ({ approvalPolicy: "on-request" } as const);
   return savePolicy(programs, thread, { sandbox: READ_ONLY, approvalsReviewer: "user", ...asking });

@@ -1,4 +1,5 @@
-// Does a plan's steps for the session: writes or takes over, verifies, and only then records.
+// Carries out a plan's steps for the session: writes a copy or takes a session over, verifies that Codex can read it,
+// and only then records the migration.
 import { mkdir } from "node:fs/promises";
 import { runCodex } from "../codex/codex-command.ts";
 import { currentCodexPath } from "../codex/locate.ts";
@@ -23,7 +24,37 @@ function codexOn({ programs }: Services, command: "archive" | "unarchive", sessi
   return runCodex(currentCodexPath(programs), [command, sessionId], programs.env);
 }
 
-/** Gives the session's id. A failure or a kill at any step leaves the conversation as it was. */
+function findSessionStep<Kind extends SessionStep["kind"]>({ plan }: Planned, kind: Kind): StepOf<Kind> | undefined {
+  return plan.sessionSteps.find((step): step is StepOf<Kind> => step.kind === kind);
+}
+
+async function writePlannedCopy(
+  { store }: Services,
+  planned: Planned,
+  copy: StepOf<"copy">,
+  target: ReturnType<typeof newStitchTarget>,
+): Promise<void> {
+  const { inspection } = planned;
+  const { conversationId, workspace, settings } = inspection;
+  const { session } = planned.plan;
+  const provider = settings.provider ?? session.last.provider;
+  const header = { ...copy, conversationId, cwd: workspace.path, provider, description: descriptionOf(planned) };
+  const hasQuotedTurns = session.material.entries.some(isQuoted);
+  const exchanges = hasQuotedTurns ? await store.read((sql) => readExchanges(sql, inspection)) : [];
+  await writeStitch(session, target, header, exchanges);
+}
+
+/**
+ * A copy takes the name that Codex shows for the session before it: the copy that it replaces, or the conversation's
+ * own session if there is no host. If that has no name, the copy gets the conversation's title.
+ */
+async function readNameForCopy({ places }: Services, { inspection }: Planned, copy: StepOf<"copy">): Promise<string> {
+  const earlierId = copy.replaces ?? (inspection.hasNoHost ? inspection.conversationId : undefined);
+  const earlierName = earlierId && (await readThreadNames(places.codexHome, earlierId)).get(earlierId);
+  return earlierName || inspection.title;
+}
+
+/** Returns the session's id. A failure or a kill at any step leaves the conversation as it was. */
 export async function applySessionSteps(
   services: Services,
   planned: Planned,
@@ -34,48 +65,36 @@ export async function applySessionSteps(
   const { inspection, plan } = planned;
   const { conversationId, workspace, settings } = inspection;
   const { session } = plan;
-  const stepOf = <Kind extends SessionStep["kind"]>(kind: Kind): StepOf<Kind> | undefined =>
-    plan.sessionSteps.find((step): step is StepOf<Kind> => step.kind === kind);
-  const copy = stepOf("copy");
+  const copy = findSessionStep(planned, "copy");
   const target = copy && newStitchTarget(places.codexHome, conversationId);
   const sessionId = target?.sessionId ?? session.last.id;
-  const isNew = copy !== undefined || stepOf("takeOver") !== undefined;
+  const isNewMigration = copy !== undefined || findSessionStep(planned, "takeOver") !== undefined;
   const attempt = { sessionId, path: target?.path ?? null };
-  const decide = (sql: Statements): void => {
-    if (isNew) record(sql, inspection.host, sessionId, factsOf(planned));
-    const mode = stepOf("chooseMode")?.mode;
+  const storeOutcome = (sql: Statements): void => {
+    if (isNewMigration) record(sql, inspection.host, sessionId, factsOf(planned));
+    const mode = findSessionStep(planned, "chooseMode")?.mode;
     if (!mode) return;
     choose(sql, conversationId, { mode, mode_folder: workspace.path });
     forgetPickedModes(sql, conversationId);
   };
 
   let wasUnarchived = false;
-  if (isNew) await store.write((sql) => beginAttempt(sql, attempt));
+  // The attempt is stored first, so that the next run can remove the copy if this one is killed.
+  if (isNewMigration) await store.write((sql) => beginAttempt(sql, attempt));
   try {
-    if (stepOf("makeFolder")) await mkdir(workspace.path, { recursive: true });
-    if (copy && target) {
-      const provider = settings.provider ?? session.last.provider;
-      const header = { ...copy, conversationId, cwd: workspace.path, provider, description: descriptionOf(planned) };
-      const quotes = session.material.entries.some(isQuoted);
-      await writeStitch(
-        session,
-        target,
-        header,
-        quotes ? await store.read((sql) => readExchanges(sql, inspection)) : [],
-      );
-    }
-    if (stepOf("unarchive")) {
+    if (findSessionStep(planned, "makeFolder")) await mkdir(workspace.path, { recursive: true });
+    if (copy && target) await writePlannedCopy(services, planned, copy, target);
+    if (findSessionStep(planned, "unarchive")) {
       await codexOn(services, "unarchive", sessionId);
       wasUnarchived = true;
     }
-    const namesake = copy?.replaces ?? (copy && inspection.hasNoHost ? conversationId : undefined);
-    const earlierName = namesake && (await readThreadNames(places.codexHome, namesake)).get(namesake);
-    if (isNew) await verifier.verify(sessionId, session, settings, copy && (earlierName || inspection.title));
-    await store.decide(decide, signal);
+    const name = copy && (await readNameForCopy(services, planned, copy));
+    if (isNewMigration) await verifier.verify(sessionId, session, settings, name);
+    await store.decide(storeOutcome, signal);
     return sessionId;
   } catch (error) {
     if (wasUnarchived) await codexOn(services, "archive", sessionId).catch(() => {});
-    if (isNew) await discardAttempt(store, places.codexHome, attempt).catch(() => {});
+    if (isNewMigration) await discardAttempt(store, places.codexHome, attempt).catch(() => {});
     throw error;
   }
 }

@@ -1,27 +1,31 @@
 import { withLock } from "../store/file-lock.ts";
 
-type Hold<Entry> = { entered: Promise<Entry>; release(): Promise<void>; users: number };
+/** One taking of the lock. `users` counts the tasks that are running under it. */
+type Hold<Prepared> = { prepared: Promise<Prepared>; release(): Promise<void>; users: number };
 
-/** The migration lock, for work of one run that may overlap. It is held from the first one's start to the last one's end. */
-export class SharedMigrationLock<Entry> {
+/**
+ * The migration lock, shared among the tasks of one run, which may overlap. It is taken when the first task starts, and
+ * released when the last one ends.
+ */
+export class SharedMigrationLock<Prepared> {
   readonly #stateFolder: string;
-  readonly #enter: () => Promise<Entry>;
+  readonly #prepare: () => Promise<Prepared>;
   readonly #signal: AbortSignal | undefined;
-  #hold: Hold<Entry> | undefined;
+  #hold: Hold<Prepared> | undefined;
 
-  /** `enter` runs alone each time that the lock is taken, and its result is given to the work. */
-  constructor(stateFolder: string, enter: () => Promise<Entry>, signal?: AbortSignal) {
+  /** `prepare` runs each time that the lock is taken, before any task, and every task is given its result. */
+  constructor(stateFolder: string, prepare: () => Promise<Prepared>, signal?: AbortSignal) {
     this.#stateFolder = stateFolder;
-    this.#enter = enter;
+    this.#prepare = prepare;
     this.#signal = signal;
   }
 
-  async during<Result>(work: (entry: Entry) => Promise<Result>): Promise<Result> {
+  async during<Result>(work: (prepared: Prepared) => Promise<Result>): Promise<Result> {
     this.#hold ??= this.#take();
     const hold = this.#hold;
     hold.users++;
     try {
-      return await work(await hold.entered);
+      return await work(await hold.prepared);
     } finally {
       if (--hold.users === 0) {
         this.#hold = undefined;
@@ -30,17 +34,18 @@ export class SharedMigrationLock<Entry> {
     }
   }
 
-  #take(): Hold<Entry> {
-    const [entered, unused] = [Promise.withResolvers<Entry>(), Promise.withResolvers<void>()];
+  #take(): Hold<Prepared> {
+    const prepared = Promise.withResolvers<Prepared>();
+    const unused = Promise.withResolvers<void>();
     const holdUntilUnused = async (): Promise<void> => {
-      entered.resolve(await this.#enter());
+      prepared.resolve(await this.#prepare());
       await unused.promise;
     };
-    const freed = withLock(this.#stateFolder, "migrate", holdUntilUnused, this.#signal).catch(entered.reject);
+    const freed = withLock(this.#stateFolder, "migrate", holdUntilUnused, this.#signal).catch(prepared.reject);
     const release = (): Promise<void> => {
       unused.resolve();
       return freed;
     };
-    return { entered: entered.promise, release, users: 0 };
+    return { prepared: prepared.promise, release, users: 0 };
   }
 }

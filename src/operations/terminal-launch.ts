@@ -1,4 +1,5 @@
-// The arguments with which Codex's own terminal continues a migrated conversation, no wider than its mode.
+// Prepares `codex resume`, so that Codex's own terminal continues a migrated conversation with no more than its mode
+// allows.
 
 import { MOVE_DENIALS } from "../migration/apps/codex.ts";
 import { isHeld } from "../migration/apps/steps.ts";
@@ -17,11 +18,11 @@ import { fits, saveMode } from "./saved-mode.ts";
 import type { Services } from "./services.ts";
 
 const ASKS_THE_USER = ["--ask-for-approval", "on-request", "--config", 'approvals_reviewer="user"'];
-/** Codex's configuration may add the network, which the mode does not have. */
+/** Codex's configuration may add the network to a workspace sandbox, and the mode does not have it. */
 const NO_NETWORK = ["--config", "sandbox_workspace_write.network_access=false"];
 
 function sandboxArguments({ mode, precedent }: PlannedPermissions): string[] {
-  // The terminal does not read `CODEX_CONFIG`, which may have taken some away.
+  // The roots are given explicitly, because the terminal does not read `CODEX_CONFIG`, which may have taken some away.
   const roots = ["--config", `sandbox_workspace_write.writable_roots=${JSON.stringify(precedent.configured.roots)}`];
   if (mode === FULL_ACCESS) return ["--sandbox", "danger-full-access", "--ask-for-approval", "never"];
   if (mode === AUTO_REVIEW) return ["--approve-for-me", ...NO_NETWORK, ...roots];
@@ -34,23 +35,26 @@ function tooWide(mode: string): RpcError {
   return refusal("mode_not_applied", message);
 }
 
-/** `--sandbox` would drop the user's denials. With none given, Codex adds them to the policy that it has saved. */
+/**
+ * Saves the mode in the thread, for when flags will not do. Codex adds the user's denials to a saved policy. Refuses if
+ * Codex would not restore the mode from what it has saved.
+ */
 async function saveInstead(
   { programs, places }: Services,
   sessionId: string,
   permissions: PlannedPermissions,
-): Promise<string[]> {
+): Promise<void> {
   await saveMode({ programs, places }, sessionId, permissions);
   const { thread, isRestorable } = await readSessionSettings(places.codexHome, sessionId);
-  if (isRestorable && fits(places, thread, permissions)) return [];
-  throw tooWide(permissions.mode);
+  if (!isRestorable || !fits(places, thread, permissions)) throw tooWide(permissions.mode);
 }
 
+/** No flag names a profile, and `--sandbox` would drop the user's denials. Full access has no denials to drop. */
 function takesFlags({ mode, precedent }: PlannedPermissions): boolean {
   return isBuiltInMode(mode) && (precedent.configured.denials.length === 0 || mode === FULL_ACCESS);
 }
 
-/** Refuses a conversation that Codex's terminal could not continue as it should, before it is migrated for that. */
+/** Refuses, before anything is migrated, a conversation that Codex's terminal could not continue within its mode. */
 export function requireResumable({ inspection, plan: { permissions, session } }: Planned): void {
   const { title, settings } = inspection;
   const { mode, needsConsent, precedent } = permissions;
@@ -59,8 +63,9 @@ export function requireResumable({ inspection, plan: { permissions, session } }:
     ? [{ reason: "in_use", message: heldProblem(session.last) } as const]
     : blockersOutside(inspection);
   if (blockers.length > 0) throw refusalFrom(blockedBy(blockers));
-  if (!settings.sandbox)
+  if (!settings.sandbox) {
     throw refusal("unavailable", "Codex cannot be asked for its settings. codex-bridge doctor says why.");
+  }
   const lostDenials = describeLostDenials(permissions);
   if (lostDenials) throw refusal("mode_not_applied", `“${title}” was not started, because ${lostDenials}.`);
   if (needsConsent) {
@@ -68,8 +73,8 @@ export function requireResumable({ inspection, plan: { permissions, session } }:
     throw refusal("mode_not_applied", message);
   }
   if (settings.sandbox.deniesThroughOverrides) throw refusal("mode_not_applied", `${MOVE_DENIALS}.`);
-  const getsDefault = !takesFlags(permissions) && isBuiltInMode(mode) && mode !== READ_ONLY;
-  if (getsDefault && precedent.configured.hasWideDefault) throw tooWide(mode);
+  const getsDefaultSandbox = !takesFlags(permissions) && isBuiltInMode(mode) && mode !== READ_ONLY;
+  if (getsDefaultSandbox && precedent.configured.hasWideDefault) throw tooWide(mode);
 }
 
 export async function resumeArguments(
@@ -79,16 +84,16 @@ export async function resumeArguments(
 ): Promise<string[]> {
   const { settings, workspace } = inspection;
   const { permissions, session } = plan;
-  const policy = takesFlags(permissions)
-    ? sandboxArguments(permissions)
-    : await saveInstead(services, sessionId, permissions);
+  const usesFlags = takesFlags(permissions);
+  if (!usesFlags) await saveInstead(services, sessionId, permissions);
+  const sandboxFlags = usesFlags ? sandboxArguments(permissions) : [];
   const model = modelFor(asItWillRun(inspection, options).settings, session.model);
-  // A rollout of Codex 0.46 names no provider, and the terminal then finds none.
-  const selected = [
+  // The provider is always given, because a rollout of Codex 0.46 names none, and the terminal then finds none.
+  const modelFlags = [
     "--config",
     `model_provider=${JSON.stringify(settings.provider)}`,
     ...(model ? ["--model", model] : []),
   ];
-  // A shared server that is already running would not have these settings.
-  return ["resume", sessionId, "--cd", workspace.path, "--no-daemon", ...policy, ...selected];
+  // `--no-daemon` keeps the terminal from using a shared server that is already running, and so lacks these settings.
+  return ["resume", sessionId, "--cd", workspace.path, "--no-daemon", ...sandboxFlags, ...modelFlags];
 }

@@ -1,8 +1,8 @@
-// Takes what a migration put into the apps out again, unless someone has gone on in it there.
+// Takes the chats that a migration put into apps out again, except for those that someone has gone on in.
 
 import { APPS, appNamed } from "../migration/apps/apps.ts";
 import type { Kept } from "../migration/apps/steps.ts";
-import type { WriteMeans } from "../sources/app.ts";
+import type { App, WriteMeans } from "../sources/app.ts";
 import { keepPickedMode } from "../store/app-modes.ts";
 import { forgetPlacement } from "../store/placements.ts";
 import type { Statements } from "../store/sqlite.ts";
@@ -10,6 +10,7 @@ import { type Errand, errandsIn, errandsOf, foreseenReceipts, type Receipt, writ
 import { lookAtPlans } from "./looks.ts";
 import type { Services } from "./services.ts";
 
+/** What was removed from each app's store, and the chats that had to stay, each with its reason. */
 export type Withdrawal = { receipts: Receipt[]; kept: Kept[] };
 
 export type DecisionMeans = Pick<WriteMeans, "archiveOwn"> & { signal?: AbortSignal };
@@ -17,25 +18,26 @@ export type DecisionMeans = Pick<WriteMeans, "archiveOwn"> & { signal?: AbortSig
 async function planErrands(
   { catalog }: Services,
   conversationIds: string[],
-): Promise<{ errands: Errand[]; kept: Kept[] }> {
+): Promise<{ appSteps: Errand[]; kept: Kept[] }> {
   const requests = conversationIds.map((conversationId) => ({ conversationId, options: {} }));
   const previews = requests.length > 0 ? await lookAtPlans(catalog, requests) : [];
   return {
-    errands: previews.flatMap((preview) => errandsOf(preview, preview.withdrawal.steps)),
+    appSteps: previews.flatMap((preview) => errandsOf(preview, preview.withdrawal.steps)),
     kept: previews.flatMap(({ withdrawal }) => withdrawal.kept),
   };
 }
 
 export async function foreseeWithdrawal(services: Services, conversationIds: string[]): Promise<Withdrawal> {
-  const { errands, kept } = await planErrands(services, conversationIds);
-  return { receipts: APPS.flatMap((app) => foreseenReceipts(app, errands)), kept };
+  const { appSteps, kept } = await planErrands(services, conversationIds);
+  return { receipts: APPS.flatMap((app) => foreseenReceipts(app, appSteps)), kept };
 }
 
-/** Before the chats go, so that a kill loses none. While a chat is still there, its own mode counts. */
-async function keepPickedModes({ store }: Services, errands: Errand[], { signal }: DecisionMeans): Promise<void> {
-  const removals = errands
-    .filter((errand) => errand.kind === "remove")
-    .filter(({ app }) => !appNamed(app).listsSessions);
+/**
+ * Stores the mode that the user has picked in each added chat, so that a later chat gets it again. This is done before
+ * the chats are removed, so that a kill loses no mode. While a chat is still there, its own mode counts.
+ */
+async function keepPickedModes({ store }: Services, appSteps: Errand[], { signal }: DecisionMeans): Promise<void> {
+  const removals = appSteps.filter((step) => step.kind === "remove").filter(({ app }) => !appNamed(app).listsSessions);
   if (removals.length === 0) return;
   await store.write((sql) => {
     for (const { conversationId, app, pickedMode } of removals) keepPickedMode(sql, conversationId, app, pickedMode);
@@ -43,28 +45,31 @@ async function keepPickedModes({ store }: Services, errands: Errand[], { signal 
 }
 
 /**
- * A host comes first, because it refuses while it is running, and `decision` is then not stored. A copy is archived
- * last, when nothing leads to it any more. Needs the migration lock.
+ * Removes the conversations' chats and stores `decision`. The hosts come first, because a host that is running refuses,
+ * and the decision is then not stored. Codex's copies are archived last, when nothing leads to them any more. The
+ * caller has to hold the migration lock.
  */
 export async function withdraw(
   services: Services,
   conversationIds: string[],
   decision: (sql: Statements) => void,
-  means: DecisionMeans,
+  dependencies: DecisionMeans,
 ): Promise<Withdrawal> {
-  const { errands, kept } = await planErrands(services, conversationIds);
+  const { appSteps, kept } = await planErrands(services, conversationIds);
   const receipts: Receipt[] = [];
-  const writeWhere = async (listsSessions: boolean): Promise<void> => {
-    for (const app of APPS.filter((each) => each.listsSessions === listsSessions)) {
-      for (const inStore of errandsIn(app, errands)) receipts.push(await writeToStore(services, app, inStore, means));
+  const writeToApps = async (apps: App[]): Promise<void> => {
+    for (const app of apps) {
+      for (const [appStore, storeSteps] of errandsIn(app, appSteps)) {
+        receipts.push(await writeToStore(services, app, appStore, storeSteps, dependencies));
+      }
     }
   };
-  await keepPickedModes(services, errands, means);
-  await writeWhere(false);
+  await keepPickedModes(services, appSteps, dependencies);
+  await writeToApps(APPS.filter((app) => !app.listsSessions));
   await services.store.decide((sql) => {
     decision(sql);
-    for (const { app, chatId = "" } of errands) forgetPlacement(sql, app, chatId);
-  }, means.signal);
-  await writeWhere(true);
+    for (const { app, chatId = "" } of appSteps) forgetPlacement(sql, app, chatId);
+  }, dependencies.signal);
+  await writeToApps(APPS.filter((app) => app.listsSessions));
   return { receipts, kept };
 }
