@@ -52,7 +52,8 @@ export function errandsIn(app: App, steps: Errand[]): Map<string, Errand[]> {
 
 export function foreseenReceipts(app: App, steps: Errand[]): Receipt[] {
   const unwritten = { app: app.name, added: new Map(), failures: new Map(), isDryRun: true };
-  return [...errandsIn(app, steps)].map(([store, storeSteps]) => ({ ...unwritten, store, errands: storeSteps }));
+  const byStore = [...errandsIn(app, steps)];
+  return byStore.map(([store, storeSteps]): Receipt => ({ ...unwritten, store, errands: storeSteps }));
 }
 
 export async function writeToStore(
