@@ -61,10 +61,6 @@ export class Child {
     }).then((cause) => this.#finish(cause));
   }
 
-  get pid(): number | undefined {
-    return this.#process.pid;
-  }
-
   /** Tells the guard that the child is past the start-up that must not be interrupted. */
   markStarted(): void {
     this.#guard?.started();
