@@ -3,10 +3,13 @@ import { excerptOf } from "../src/conversations/excerpt.ts";
 import { findMatches, folded } from "../src/conversations/folding.ts";
 import { findAll, findOne } from "./elements.ts";
 
-/** The elements that hold a chat's own words, and nothing else. */
+/**
+ * Selects the elements that hold a chat's own words: its title, its folder and its messages. Only those are searched.
+ */
 const OWN_TEXT = ".own";
 const MESSAGES = ".text .own";
 
+/** Sets an element's text, with a `<mark>` around each match of `words`. */
 function writeMarked(element: HTMLElement, text: string, words: string[]): void {
   const spans = findMatches(text, words);
   const isUnchanged = spans.length === 0 && element.childElementCount === 0 && element.textContent === text;
@@ -36,7 +39,9 @@ export class Card {
     return findOne("h2", this.element).textContent;
   }
 
-  /** Folds its text, which the first search would otherwise wait for. */
+  /**
+   * Gives the card's text in the folded form that searches compare. Calling it early saves the first search that work.
+   */
   prepare(): string {
     this.#foldedText ??= findAll(OWN_TEXT, this.element)
       .map((own) => folded(own.textContent))
@@ -48,7 +53,9 @@ export class Card {
     return words.every((word) => this.prepare().includes(word));
   }
 
-  /** Marks the words, and shows the sentence that has most of them. With none, it takes the marks away. */
+  /**
+   * Marks `words` in the card, and shows the sentence that has most of them. With no words, it takes the marks away.
+   */
   mark(words: string[]): void {
     if (this.#markedWords === words.join(" ")) return;
     this.#markedWords = words.join(" ");

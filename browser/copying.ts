@@ -2,7 +2,7 @@ import { findOne } from "./elements.ts";
 
 const CONFIRMATION_MS = 2000;
 
-/** The command is also selected, so that the usual keys copy it where the browser keeps the clipboard to itself. */
+/** The command is selected too, so that the user can copy it by hand if the browser denies access to the clipboard. */
 async function copyCommand(button: HTMLElement, command: HTMLElement): Promise<void> {
   const { copy = "", copied = "", selected = "" } = document.body.dataset;
   getSelection()?.selectAllChildren(command);

@@ -1,9 +1,9 @@
-export function findOne<Found extends HTMLElement>(selector: string, within: ParentNode = document): Found {
-  const found = within.querySelector<Found>(selector);
+export function findOne<Wanted extends HTMLElement>(selector: string, within: ParentNode = document): Wanted {
+  const found = within.querySelector<Wanted>(selector);
   if (!found) throw new Error(`The page has no ${selector}`);
   return found;
 }
 
-export function findAll<Found extends HTMLElement>(selector: string, within: ParentNode = document): Found[] {
-  return [...within.querySelectorAll<Found>(selector)];
+export function findAll<Wanted extends HTMLElement>(selector: string, within: ParentNode = document): Wanted[] {
+  return [...within.querySelectorAll<Wanted>(selector)];
 }

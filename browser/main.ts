@@ -1,4 +1,4 @@
-// The script of the report's page. It hides, opens and marks what is there, and never makes markup of a text.
+// The script of the report's page. It only hides, opens and marks what is there, and never turns a text into markup.
 import { enableCopying } from "./copying.ts";
 import { enableSearch } from "./search-bar.ts";
 

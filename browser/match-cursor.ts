@@ -1,7 +1,7 @@
-// The match that the reader is at, among those of the cards that were found.
+// Steps through the matches of a search, card by card, and scrolls to the current one.
 import type { Card } from "./card.ts";
 
-/** Each is counted from 1. `matches` are those of the one chat. */
+/** The numbers in "Chat 2 of 5 · match 1 of 3". They count from 1, and `matches` are those of the current chat. */
 export type Position = { chat: number; chats: number; match: number; matches: number };
 
 export class MatchCursor {
@@ -10,15 +10,17 @@ export class MatchCursor {
   #cardIndex = 0;
   #markIndex = 0;
   #marks: HTMLElement[] = [];
-  /** What the cursor has opened, it closes again. What the reader has opened stays open. */
-  #opened: HTMLDetailsElement | undefined;
+  /**
+   * The fold that the cursor has opened, and closes again as it leaves. A fold that the reader has opened stays open.
+   */
+  #openedFold: HTMLDetailsElement | undefined;
 
-  /** `cards` has at least one, and each holds the words. */
+  /** `cards` must not be empty, and each card must contain all of `words`. */
   constructor(cards: Card[], words: string[]) {
     this.#cards = cards;
     this.#words = words;
-    this.#enter(0);
-    this.#reveal();
+    this.#enterCard(0);
+    this.#revealMatch();
   }
 
   get title(): string {
@@ -34,21 +36,21 @@ export class MatchCursor {
     };
   }
 
-  /** After the last match comes the first. */
+  /** Goes to the next or the previous match. After the last match comes the first. */
   step(direction: 1 | -1): void {
     this.#unmarkCurrent();
     this.#markIndex += direction;
     if (!this.#marks[this.#markIndex]) {
-      this.#enter((this.#cardIndex + direction + this.#cards.length) % this.#cards.length);
+      this.#enterCard((this.#cardIndex + direction + this.#cards.length) % this.#cards.length);
       if (direction === -1) this.#markIndex = this.#marks.length - 1;
     }
-    this.#reveal();
+    this.#revealMatch();
   }
 
   leave(): void {
     this.#unmarkCurrent();
-    if (this.#opened) this.#opened.open = false;
-    this.#opened = undefined;
+    if (this.#openedFold) this.#openedFold.open = false;
+    this.#openedFold = undefined;
     this.#cards[this.#cardIndex]?.element.classList.remove("reached");
   }
 
@@ -56,7 +58,7 @@ export class MatchCursor {
     this.#marks[this.#markIndex]?.classList.remove("current");
   }
 
-  #enter(cardIndex: number): void {
+  #enterCard(cardIndex: number): void {
     this.leave();
     const card = this.#cards[cardIndex];
     card?.mark(this.#words);
@@ -66,13 +68,13 @@ export class MatchCursor {
     this.#marks = card?.listMarks() ?? [];
   }
 
-  #reveal(): void {
+  #revealMatch(): void {
     const mark = this.#marks[this.#markIndex];
     if (!mark) return;
     const fold = mark.closest("details");
     if (fold && !fold.open) {
       fold.open = true;
-      this.#opened = fold;
+      this.#openedFold = fold;
     }
     mark.classList.add("current");
     mark.scrollIntoView({ block: "center" });

@@ -1,4 +1,4 @@
-// Shows the cards that pass both the search and the filter by status, and says how many those are.
+// Shows the cards that pass both the search and the filter by status, and says which match the reader is at.
 import { folded } from "../src/conversations/folding.ts";
 import { Card } from "./card.ts";
 import { findAll, findOne } from "./elements.ts";
@@ -14,9 +14,10 @@ const cards = new Map<Element, Card>(findAll("article").map((element) => [elemen
 
 let words: string[] = [];
 let cursor: MatchCursor | undefined;
+/** The status and the words that the cards are filtered by at present, so that an unchanged query does no work. */
 let shownFor = "";
 
-/** Marking every card would take seconds, so each is marked as it comes near the screen. */
+/** Marking every card at once would take seconds, so each is marked as it comes near the screen. */
 const nearScreen = new IntersectionObserver(
   (entries) => {
     for (const { target, isIntersecting } of entries) if (isIntersecting) cards.get(target)?.mark(words);
@@ -29,7 +30,7 @@ function describePosition(position: Position): string {
   return template.replace(/\{(\w+)\}/g, (_, name: keyof Position) => String(position[name]));
 }
 
-/** The match can be far below its card's title, so the bar repeats that. */
+/** Shows the position, and the title of the current match's card, which may have scrolled far out of sight. */
 function showPlace(isAnyShown: boolean): void {
   const withoutMatch = isAnyShown ? "" : (result.dataset.none ?? "");
   result.textContent = cursor ? describePosition(cursor.position) : withoutMatch;
@@ -69,7 +70,7 @@ function step(direction: 1 | -1): void {
   showPlace(true);
 }
 
-/** A few at a time, so that typing is never held up. */
+/** Folds the cards' texts a few at a time, so that typing is never held up. */
 function prepareCards(waiting: Card[]): void {
   for (const card of waiting.splice(0, CARDS_PREPARED_AT_ONCE)) card.prepare();
   if (waiting.length > 0) setTimeout(prepareCards, 0, waiting);
@@ -88,6 +89,7 @@ export function enableSearch(): void {
   findOne("nav").addEventListener("change", update);
   findOne("#previous").addEventListener("click", () => step(-1));
   findOne("#next").addEventListener("click", () => step(1));
-  // After Back, a browser puts the words and the filter back with no event, and some only after this one.
+  // After Back, a browser restores the search box and the filter without an input event. Some browsers do so only after
+  // "pageshow", which is why the search waits for a timer.
   addEventListener("pageshow", () => setTimeout(update));
 }

@@ -7,7 +7,7 @@ import { replyText } from "./legacy-host.ts";
 
 const EXIT_GRACE_MS = 5000;
 
-/** The SDK's client, talking to a real bridge process. */
+/** The demo's editor: the SDK's ACP client, talking to a real bridge process. */
 export class AcpClient {
   readonly agent: ClientConnection["agent"];
   readonly #child: Child;
@@ -24,6 +24,7 @@ export class AcpClient {
     this.agent = app.connect(ndJsonStream(Writable.toWeb(this.#child.stdin), output)).agent;
   }
 
+  /** Sends a prompt, and returns the text of the model's reply. */
   async say(sessionId: string, text: string): Promise<string> {
     this.#reply = "";
     await this.agent.request(methods.agent.session.prompt, { sessionId, prompt: [{ type: "text", text }] });

@@ -16,7 +16,7 @@ const SCHEMA = `
 const SIDEBAR = `SELECT name, type, extra ->> 'acpSessionId' AS sessionId,
   (SELECT count(*) FROM messages WHERE conversation_id = conversations.id) AS messages FROM conversations ORDER BY rowid`;
 
-export type SidebarRow = { name: string; type: string; sessionId: string | null; messages: number };
+type SidebarRow = { name: string; type: string; sessionId: string | null; messages: number };
 
 function using<Result>(folder: string, work: (database: Database.Database) => Result): Result {
   const database = new Database(join(folder, "aionui.db"));
@@ -41,6 +41,7 @@ export function storeLegacyChat(folder: string, { id, title, cwd, messages }: Im
   });
 }
 
+/** Reads the chats that AionUi's sidebar would list, in the order in which they were added. */
 export function sidebarOf(folder: string): SidebarRow[] {
   return using(folder, (database) => database.prepare<[], SidebarRow>(SIDEBAR).all());
 }

@@ -10,7 +10,7 @@ export function replyText(update: SessionUpdate): string {
   return update.sessionUpdate === "agent_message_chunk" && update.content.type === "text" ? update.content.text : "";
 }
 
-/** An app as AionUi was: it runs `codex mcp-server`, and keeps each chat's text but not Codex's session id. */
+/** An app that works as AionUi did: it runs `codex mcp-server`, and keeps a chat's text but not its session's id. */
 export class LegacyHost {
   readonly chat: Imported;
   readonly #session: LegacySession;
@@ -20,12 +20,14 @@ export class LegacyHost {
     this.#session = new LegacySession(programs);
   }
 
+  /** Starts a new native session, as the app did at each of its own starts. The model then has none of the chat. */
   async start(): Promise<void> {
     const permissions = { mode: READ_ONLY, asksEveryCommand: false, folders: { cwd: this.chat.cwd, additional: [] } };
     const defaults = { model: undefined, effort: undefined };
     await this.#session.start({ ...permissions, ...defaults, gateway: undefined }, defaults, [], NEVER_CANCELLED);
   }
 
+  /** Sends a prompt, stores it with the model's reply, and returns that reply. */
   async say(text: string): Promise<string> {
     this.chat.messages.push({ role: "user", text, time: Date.now() });
     let reply = "";

@@ -12,7 +12,7 @@ export class OfflineHome {
   readonly bridgeHome: string = join(this.root, "state");
   readonly workspace: string = join(this.root, "workspace");
   readonly model: ScriptedModel;
-  /** A whole environment, so that none of the user's keys, proxies or folders is inherited. */
+  /** The whole environment for a child process, so that it inherits none of the user's keys, proxies or folders. */
   readonly env: Record<string, string>;
 
   private constructor(model: ScriptedModel, inherited: NodeJS.ProcessEnv) {
@@ -34,7 +34,7 @@ export class OfflineHome {
     return new OfflineHome(await ScriptedModel.start(), inherited);
   }
 
-  /** Writes `config.toml`, with `settings` over the offline ones. */
+  /** Writes Codex's `config.toml`. A key in `settings` replaces the offline setting of the same name. */
   configure(settings: Record<string, unknown> = {}, provider = "scripted"): void {
     const endpoint = { base_url: this.model.url, wire_api: "responses", request_max_retries: 0, stream_max_retries: 0 };
     const config = {

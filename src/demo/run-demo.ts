@@ -1,3 +1,4 @@
+// The demo: a chat loses its context when its app restarts, and the bridge brings that context back.
 import { join } from "node:path";
 import { methods } from "@agentclientprotocol/sdk";
 import { BARE_HANDSHAKE } from "../codex/acp-process.ts";
@@ -15,17 +16,17 @@ const EARLIER_TURNS = ["Our next release is called Blue Heron.", "It ships on th
 const QUESTION_BEFORE = "What is our next release called?";
 const QUESTION_AFTER = "Once more: what is our next release called?";
 
-export type Narrator = { step: (text: string) => void; detail: (text: string) => void };
-export type DemoResult = { turnsSeenAfterRestart: number; turnsSeenAfterMigration: number; migration: Migration };
+type Narrator = { step: (text: string) => void; detail: (text: string) => void };
+type DemoResult = { turnsSeenAfterRestart: number; turnsSeenAfterMigration: number; migration: Migration };
 
-/** The scripted model knows only what its request holds, as a real one does. */
+/** The script of the demo's model. Like a real model, it knows only what its request holds. */
 function answer(request: ModelRequest): string[] {
   if (!lastPromptOf(request).endsWith("?")) return ["Noted."];
   const name = /release is called ([\w ]+)\./.exec(JSON.stringify(request.input))?.[1];
   return [name ? `It is called ${name}.` : "I don't know. You haven't told me."];
 }
 
-/** One of AionUi's standard places, and the same on every platform. */
+/** Gives the one of AionUi's standard data folders that is the same on every platform, where the bridge will look. */
 function dataFolderIn({ home }: OfflineHome): string {
   return join(home, ".aionui-server", "aionui");
 }
@@ -90,7 +91,10 @@ async function tell(
   return { turnsSeenAfterRestart, turnsSeenAfterMigration, migration };
 }
 
-/** Runs the real programs in a temporary home. It throws unless the model's requests show the loss and the recovery. */
+/**
+ * Runs the real programs in a temporary home. It throws unless the model's requests show both the loss of the context
+ * and its recovery.
+ */
 export async function runDemo({ env, acpPath, legacyCodexPath }: Programs, narrator: Narrator): Promise<DemoResult> {
   const home = await OfflineHome.create(env);
   home.model.script = answer;

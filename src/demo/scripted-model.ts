@@ -1,3 +1,4 @@
+// A model service that answers from a script, for the demo and the tests.
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
@@ -11,14 +12,17 @@ type InputItem = { type?: string; role?: string; content?: { text?: string }[]; 
 /** A request as Codex sent it. Its `input` is the model's whole context. */
 export type ModelRequest = { model: string; input: InputItem[]; tools?: { name?: string; type: string }[] };
 
-/** Text, whole or as deltas; or any other output item, such as a `function_call`, with the events that precede it. */
+/**
+ * One output of the model. It is a text, given whole or as deltas, or any other item, such as a `function_call`, with
+ * the events to send while that item is open.
+ */
 type ModelOutput = string | { deltas: string[] } | { item: object; events?: object[] };
-/** With status 200, the error comes as the failure of a response that has begun. */
+/** The model's outputs, or an error. With the status 200, the error comes as the failure of a stream that has begun. */
 type ModelReply = ModelOutput[] | { status: number; error: object };
 export type Script = (request: ModelRequest) => ModelReply | Promise<ModelReply>;
 
 type ModelEvent = { type: string };
-/** A stream of events, or one JSON body. */
+/** What goes back to Codex: a stream of events, or one JSON body. */
 type ModelResponse = { events: ModelEvent[] } | { status: number; body: object };
 
 export function lastPromptOf(request: ModelRequest): string {
@@ -63,7 +67,7 @@ export function sendOverHttp(response: ServerResponse, answer: ModelResponse): v
 export class ScriptedModel {
   readonly requests: ModelRequest[] = [];
   script: Script = () => ["Noted."];
-  /** Stands between a request and the script, and may refuse it. */
+  /** Gets each request before the script does. A test can replace it, to refuse requests as a real service would. */
   answer = (request: ModelRequest, script: Script): ReturnType<Script> => script(request);
   countTokens = (_request: ModelRequest): number => 100;
   readonly #server = createServer((request, response) => {
@@ -80,7 +84,10 @@ export class ScriptedModel {
     return `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}/v1`;
   }
 
-  /** The context of the newest turn that asked `prompt`, as JSON. codex-acp's title requests only quote a prompt. */
+  /**
+   * Gives, as JSON, the context of the newest request whose prompt is exactly `prompt`. That leaves out codex-acp's
+   * requests for a title, which only quote the prompt.
+   */
   contextOf(prompt: string): string {
     const request = this.requests.findLast((candidate) => lastPromptOf(candidate) === prompt);
     if (!request) throw new Error(`The model never received the prompt "${prompt}".`);
@@ -92,9 +99,9 @@ export class ScriptedModel {
     await once(this.#server, "close");
   }
 
-  /** `isCompaction`: it came to the address at which older versions ask for a remote compaction. */
+  /** `isCompaction` says that the request came to the address at which older versions of Codex ask for a compaction. */
   async respond(request: ModelRequest, isCompaction = false): Promise<ModelResponse> {
-    // Later versions ask with this item, and a script need know only that way.
+    // Later versions ask for a compaction with this item. Adding it here lets a script handle both ways alike.
     if (isCompaction) request.input.push({ type: "compaction_trigger" });
     this.requests.push(request);
     const reply = await this.answer(request, this.script);
@@ -109,7 +116,8 @@ export class ScriptedModel {
   async #serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const isCompaction = incoming.url === "/v1/responses/compact";
     if (incoming.method !== "POST" || !(isCompaction || incoming.url === "/v1/responses")) {
-      return void response.writeHead(404).end();
+      response.writeHead(404).end();
+      return;
     }
     sendOverHttp(response, await this.respond((await json(incoming)) as ModelRequest, isCompaction));
   }

@@ -1,4 +1,4 @@
-// A question's answers with their labels, each of which says what its plan would give the model.
+// Labels the answers to a question. Each label says what the model would remember if the user chose that answer.
 
 import type { ComparedCandidate } from "../operations/candidates.ts";
 import type { Inquiry, Question, Reply } from "../operations/inquiry.ts";
@@ -7,22 +7,25 @@ import type { Say } from "./translator.ts";
 
 export type Offer = { id: string; label: string; reply: Reply; isRecommended: boolean };
 
-/** The answers to these change what may be done, and not what is remembered. */
+/** The answers to these causes change only what Codex may do, so their labels say nothing of what it remembers. */
 const ABOUT_PERMISSIONS: Question["kind"][] = ["limit_lost", "asks_every_command", "wider_in_app", "not_in_app"];
 
-async function withResult(say: Say, inquiry: Inquiry, question: Question, offer: Offer): Promise<Offer> {
-  const foreseen = ABOUT_PERMISSIONS.includes(question.kind) ? [] : await inquiry.foresee(question, offer.reply);
+/** Plans the migration with this answer, and adds the result to its label, such as "→ remembers 3 of 5 turns". */
+async function foreseeResultLabel(say: Say, inquiry: Inquiry, question: Question, offer: Offer): Promise<string> {
+  const { label, reply } = offer;
+  if (ABOUT_PERMISSIONS.includes(question.kind)) return label;
+  const foreseen = await inquiry.foresee(question, reply);
   const turns = foreseen.flatMap(({ preview }) => preview.prospect?.turns ?? []);
+  if (turns.length === 0) return label;
   const isPartial = foreseen.some(({ preview }) => preview.prospect?.losses.length);
   const result = describeTurns(say, sumTurns(turns), isPartial);
-  const label =
-    turns.length > 0
-      ? say(isPartial ? "answer.partial" : "answer.result", { label: offer.label, result })
-      : offer.label;
-  return { ...offer, label: offer.isRecommended ? say("answer.recommended", { label }) : label };
+  return say(isPartial ? "answer.partial" : "answer.result", { label, result });
 }
 
-/** The recommended one comes first, and the candidates before the text alone. */
+/**
+ * Lists what the user can answer: first the recommended answer, then each of `candidates`, and then the other answers,
+ * such as quoting the text alone.
+ */
 export async function offersFor(
   say: Say,
   inquiry: Inquiry,
@@ -34,16 +37,19 @@ export async function offersFor(
     const reply: Reply = (chat) => chat.answers.find(({ id }) => id === answer.id)?.options;
     return { ...answer, label: describeAnswer(say, answer, causes), reply };
   });
-  const choices = candidates.map((candidate): Offer => {
+  const candidateOffers = candidates.map((candidate): Offer => {
     const label = labelCandidate(say, candidate);
     return { id: candidate.id, label, reply: () => ({ sessions: [candidate.id] }), isRecommended: false };
   });
   const offers = [
     ...answers.filter((each) => each.isRecommended),
-    ...choices,
+    ...candidateOffers,
     ...answers.filter((each) => !each.isRecommended),
   ];
   const labelled: Offer[] = [];
-  for (const offer of offers) labelled.push(await withResult(say, inquiry, question, offer));
+  for (const offer of offers) {
+    const label = await foreseeResultLabel(say, inquiry, question, offer);
+    labelled.push({ ...offer, label: offer.isRecommended ? say("answer.recommended", { label }) : label });
+  }
   return labelled;
 }

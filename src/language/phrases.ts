@@ -1,4 +1,4 @@
-// Words for the data of a plan, shared by the guided command, the editor's questions and the report.
+// Puts the data of a plan into words, for the guided command, the questions in an editor, and the report.
 import { sumBy, uniq } from "es-toolkit";
 import type { Answer } from "../migration/answers.ts";
 import type { Cause } from "../migration/causes.ts";
@@ -10,6 +10,7 @@ import type { Say } from "./translator.ts";
 
 type Turns = Migration["turns"];
 
+/** Collects the values that a message about these causes, or about an answer to them, can refer to. */
 function valuesOf(say: Say, causes: Cause[]): Record<string, string | number> {
   const onProviders = causes.filter((cause) => cause.kind === "other_provider");
   const had = uniq(onProviders.flatMap((cause) => cause.had)).map((title) => say("chat.named", { title }));
@@ -26,7 +27,7 @@ function valuesOf(say: Say, causes: Cause[]): Record<string, string | number> {
   };
 }
 
-/** `causes` are of one kind, one for each chat. */
+/** Describes in one sentence what keeps some chats back. `causes` has one cause for each chat, all of the same kind. */
 export function describeCause(say: Say, causes: Cause[]): string {
   return say(`cause.${causes[0]?.kind ?? "other"}`, valuesOf(say, causes));
 }
@@ -35,7 +36,10 @@ export function describeAnswer(say: Say, { id }: Answer, causes: Cause[]): strin
   return say(`answer.${id}`, valuesOf(say, causes));
 }
 
-/** Such as "remembers 3 of 5 turns". Quoted text is never called memory. */
+/**
+ * Gives a text such as "remembers 3 of 5 turns". Quoted text is never called memory. With `isPartial`, the text never
+ * says "all", even if every turn is in the context.
+ */
 export function describeTurns(say: Say, { total, inContext, quoted = 0 }: Turns, isPartial = false): string {
   if (quoted > 0) return say(inContext > 0 ? "turns.mixed" : "turns.quoted", { total, inContext, quoted });
   return say(isPartial || inContext < total ? "turns.some" : "turns.all", { total, inContext });
@@ -49,11 +53,12 @@ export function sumTurns(all: Turns[]): Turns {
   };
 }
 
+/** Gives one sentence for each reason among `losses`. */
 export function describeLosses(say: Say, losses: Loss[]): string[] {
   return uniq(losses.map(({ reason }) => say(`loss.${reason}`)));
 }
 
-/** When it began, and whatever the other candidates do not share. */
+/** Says when a candidate began, and whatever sets it apart from the other candidates. */
 export function describeCandidate(say: Say, { startedAt, cwd, turns, line }: ComparedCandidate): string {
   const traits = [
     startedAt ? say("candidate.began", { time: localTime(startedAt, "seconds") }) : say("candidate.timeUnknown"),
@@ -69,6 +74,7 @@ export function labelCandidate(say: Say, candidate: ComparedCandidate): string {
   return say("answer.candidate", { number: candidate.number, traits: describeCandidate(say, candidate) });
 }
 
+/** Whether there are several candidates, and no line of their text tells them apart. */
 export function areAlike(candidates: ComparedCandidate[]): boolean {
   return candidates.length > 1 && candidates.every(({ line }) => line === undefined);
 }

@@ -16,9 +16,9 @@ export const CATALOG = {
   ...REPORT_MESSAGES,
 };
 
-export type MessageKey = keyof typeof CATALOG;
+type MessageKey = keyof typeof CATALOG;
 
-/** The values are put in as they are, and are never read as a message themselves. */
+/** Gives a message in one language. The values are put in as they are, so braces in a chat's title are harmless. */
 export type Say = (key: MessageKey, values?: Record<string, string | number>) => string;
 
 export function translator(language: Language): Say {
@@ -28,5 +28,5 @@ export function translator(language: Language): Say {
   return (key, values) => String(compile(key).format(values));
 }
 
-/** For the editor and the other commands, whose text around these messages is in English. */
+/** For the editor and for the subcommands that are not translated, whose text around these messages is in English. */
 export const inEnglish: Say = translator("en");

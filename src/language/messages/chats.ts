@@ -1,4 +1,4 @@
-// What a chat has, lacks and may do, wherever that is told.
+// The messages about one chat: what it remembers, what it has lost, why it is read-only, and its candidates.
 import type { Translations } from "../../shared/language.ts";
 
 export const CHAT_MESSAGES = {

@@ -1,4 +1,4 @@
-// The guided command.
+// The messages of the guided command: its progress, its questions about apps and folders, and its summary.
 import type { Translations } from "../../shared/language.ts";
 
 export const GUIDED_MESSAGES = {

@@ -1,4 +1,4 @@
-// Each cause, and its answers.
+// The messages for each cause that keeps a chat from coming back, and for the answers to it.
 import type { Translations } from "../../shared/language.ts";
 
 export const QUESTION_MESSAGES = {

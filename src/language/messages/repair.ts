@@ -1,4 +1,4 @@
-// What is wrong with a session, and the questions of `repair`.
+// The messages for each defect of a session, and for the questions of `repair`.
 import type { Translations } from "../../shared/language.ts";
 
 export const REPAIR_MESSAGES = {

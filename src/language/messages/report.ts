@@ -1,4 +1,4 @@
-// The report.
+// The messages of the report's page.
 import type { Translations } from "../../shared/language.ts";
 
 export const REPORT_MESSAGES = {
