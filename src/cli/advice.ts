@@ -1,3 +1,4 @@
+// How the terminal names, labels and counts conversations.
 import { mapValues } from "es-toolkit";
 import { STATUS_WORDS } from "../conversations/status-words.ts";
 import { appNamed } from "../migration/apps/apps.ts";
@@ -15,10 +16,12 @@ const TONES: Record<Status, Tone> = {
   migrated: "cyan",
 };
 
-export const STATUSES: Record<Status, { label: string; meaning: string; tone: Tone }> = mapValues(
-  STATUS_WORDS,
-  (words, status) => ({ ...words, tone: TONES[status] }),
-);
+type StatusLabel = { label: string; meaning: string; tone: Tone };
+
+export const STATUSES: Record<Status, StatusLabel> = mapValues(STATUS_WORDS, (words, status) => ({
+  ...words,
+  tone: TONES[status],
+}));
 
 const AS_SESSION = {
   label: "session",
@@ -34,13 +37,17 @@ const AS_GONE = {
   tone: "yellow",
 } as const;
 
-/** An ordinary session that can go on only from a copy, which a repair makes its session again. */
+/**
+ * Whether an ordinary session's own rollout is gone, while a copy still has its turns. `repair` makes such a session go
+ * on from the copy.
+ */
 export function isLeftOnlyInCopy(conversation: Conversation): boolean {
   const { sessions, migration, status } = conversation;
   return isOrdinarySession(conversation) && !migration && sessions.length === 0 && status !== "missing";
 }
 
-export function statusWordsOf(conversation: Conversation): (typeof STATUSES)[Status] {
+/** An ordinary session needs no migration, so it has labels of its own, such as "session" and "needs repair". */
+export function statusWordsOf(conversation: Conversation): StatusLabel {
   const { status, defects, migration } = conversation;
   if (!isOrdinarySession(conversation) || status === "missing") return STATUSES[status];
   if (isLeftOnlyInCopy(conversation)) return AS_GONE;
@@ -60,16 +67,17 @@ export const BLOCKER_WORDS: Record<Blocker, string> = {
   config_invalid: "bad configuration",
 };
 
-/** An id alone tells a person nothing. */
+/** Gives a text such as `“Release planning” (ID)`, because an id alone tells a person nothing. */
 export function named({ title, conversationId }: Pick<Conversation, "title" | "conversationId">): string {
   return `“${clip(title, NAME_CHARS)}” (${conversationId})`;
 }
 
-/** A chat that was made and never used is not worth a person's attention. */
-export function withTurns<Listed extends Conversation>(conversations: Listed[]): Listed[] {
+/** Leaves out the chats that were created and never used, which are not worth a person's attention. */
+export function withTurns<Item extends Conversation>(conversations: Item[]): Item[] {
   return conversations.filter(({ turns }) => turns.total > 0);
 }
 
+/** Counts the conversations of each status, including the statuses that none has. */
 export function totalsOf(conversations: Conversation[]): [Status, number][] {
   return (Object.keys(STATUSES) as Status[]).map((status) => [
     status,
@@ -77,7 +85,7 @@ export function totalsOf(conversations: Conversation[]): [Status, number][] {
   ]);
 }
 
-/** Such as "in AionUi (behind), removed in Codex". */
+/** Says where a conversation's added chats stand, such as "in AionUi (behind), removed in Codex". */
 export function describeApps({ apps }: Conversation): string {
   const describe = ({ app, state }: Conversation["apps"][number]): string => {
     const { title } = appNamed(app);

@@ -1,3 +1,6 @@
+// What `setup` prints for each ACP client: the settings that make it start the bridge, and where to put them.
+import { shellWords } from "./shell-words.ts";
+
 /** How a client should start the bridge. */
 export type Invocation = {
   command: string;
@@ -8,9 +11,10 @@ export type Invocation = {
 };
 
 export type ClientSettings = {
+  /** Tells the user where to put the settings, and how to reach the old conversations afterwards. */
   where: string;
   settings: (invocation: Invocation) => string;
-  /** The client passes on no arguments or variables. */
+  /** Set for a client that passes no arguments or variables to its agent, so that a script has to hold them. */
   needsScript?: true;
 };
 
@@ -20,7 +24,7 @@ function json(value: unknown): string {
   return JSON.stringify(value, null, 2);
 }
 
-/** A double-quoted string, as both Lua and Emacs Lisp read it. */
+/** Writes a string literal that both Lua and Emacs Lisp can read. */
 function quoted(text: string): string {
   return `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
 }
@@ -35,11 +39,6 @@ function luaEnv(env: Record<string, string>): string {
 
 function assignments(env: Record<string, string>): string[] {
   return Object.entries(env).map(([name, value]) => `${name}=${value}`);
-}
-
-export function shellWords(words: string[], platform: NodeJS.Platform): string {
-  const quote = (word: string): string => (platform === "win32" ? `"${word}"` : `'${word.replaceAll("'", "'\\''")}'`);
-  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : quote(word))).join(" ");
 }
 
 export const CLIENTS: Record<string, ClientSettings> = {

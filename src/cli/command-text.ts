@@ -1,32 +1,49 @@
-// The command that carries out some advice. Apart from the bridge's own ids it holds only what the user has typed.
+// Writes the `migrate` command that carries out some advice, for the user to run. Apart from the bridge's own ids, the
+// command holds only values that the user has typed.
 import { uniq } from "es-toolkit";
 import { wordsFor } from "../migration/flags.ts";
 import type { MigrationOptions } from "../migration/situation.ts";
 import type { Advice } from "../operations/advice.ts";
-import { shellWords } from "./client-settings.ts";
 import type { CommandOptions } from "./selection.ts";
+import { shellWords } from "./shell-words.ts";
 
-function answerIdsOf({ answers }: Advice, areRecommended: boolean): string {
-  return answers.flatMap(({ id, isRecommended }) => (isRecommended === areRecommended ? id : [])).join();
+function joinAnswerIds({ answers }: Advice, wanted: { isRecommended: boolean }): string {
+  const matching = answers.filter(({ isRecommended }) => isRecommended === wanted.isRecommended);
+  return matching.map(({ id }) => id).join();
 }
 
-/** Conversations can share a command only if this is the same for all, since a flag holds for each that is named. */
+/**
+ * Conversations can share one command only if they have the same key, since a flag applies to every conversation that
+ * the command names.
+ */
 export function keyOfCommand(advice: Advice): string {
-  return `${advice.options.into} ${Boolean(advice.options.recap)} ${answerIdsOf(advice, false)}`;
+  const { into, recap } = advice.options;
+  return `${into} ${Boolean(recap)} ${joinAnswerIds(advice, { isRecommended: false })}`;
 }
 
-/** `--yes` gives each conversation its own recommended answers, where one set of flags could not. */
-export function commandFor(group: Advice[], given: CommandOptions, platform: NodeJS.Platform): string {
+/**
+ * Whether the recommended answers have to be given by `--yes`, which works them out for each conversation. Flags cannot
+ * give them if they differ within the group, or if one is a stand-in, whose path the user has not typed.
+ */
+function needsYesFlag(group: Advice[]): boolean {
+  const areAnsweredAlike = uniq(group.map((advice) => joinAnswerIds(advice, { isRecommended: true }))).length === 1;
+  const usesStandIn = group.some(({ answers }) => answers.some(({ id }) => id === "stand_in"));
+  return !areAnsweredAlike || usesStandIn;
+}
+
+/** Writes one command for a `group` whose members have the same `commandSharingKey`. */
+export function commandFor(group: Advice[], flags: CommandOptions, platform: NodeJS.Platform): string {
+  const needsYes = needsYesFlag(group);
   const answers = group.flatMap((advice) => advice.answers);
-  const areAnsweredAlike = uniq(group.map((advice) => answerIdsOf(advice, true))).length === 1;
-  const needsYes = !areAnsweredAlike || answers.some(({ id }) => id === "stand_in");
-  const typed = answers.filter(({ isRecommended }) => !(isRecommended && needsYes)).map(({ options }) => options);
-  const cwd = group.some(({ options }) => options.cwd === given.cwd) ? given.cwd : undefined;
-  const options: MigrationOptions = Object.assign({}, group[0]?.options, { cwd }, ...typed);
-  const moves = (given.map ?? []).flatMap(({ from, to }) => ["--map", `${from}=${to}`]);
+  const answersAsFlags = needsYes ? answers.filter(({ isRecommended }) => !isRecommended) : answers;
+  // A folder that came from `--map` is given by that flag again, and not as `--cwd`.
+  const cwd = group.some(({ options }) => options.cwd === flags.cwd) ? flags.cwd : undefined;
+  const options: MigrationOptions = { ...group[0]?.options, cwd };
+  for (const answer of answersAsFlags) Object.assign(options, answer.options);
+
   const ids = group.map(({ conversationId }) => conversationId);
-  return shellWords(
-    ["codex-bridge", "migrate", ...ids, ...wordsFor(options), ...moves, ...(needsYes ? ["--yes"] : [])],
-    platform,
-  );
+  const moves = (flags.map ?? []).flatMap(({ from, to }) => ["--map", `${from}=${to}`]);
+  const words = ["codex-bridge", "migrate", ...ids, ...wordsFor(options), ...moves];
+  if (needsYes) words.push("--yes");
+  return shellWords(words, platform);
 }

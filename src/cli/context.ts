@@ -17,7 +17,7 @@ export type Context = Environment &
   Services & {
     terminal: Terminal;
     json: boolean;
-    /** A command that speaks the user's language replaces it. */
+    /** Words the progress of indexing. A subcommand that speaks the user's language replaces this function. */
     describeProgress: (done: number, total: number) => string;
   };
 
@@ -28,10 +28,10 @@ export function createContext(
 ): Context & { close: () => Promise<void> } {
   const terminal = new Terminal(output, environment.allowsColour);
   const store = new Store(environment.places.stateFolder);
-  let shownAt = Date.now();
+  let progressShownAt = Date.now();
   const onProgress = (done: number, total: number): void => {
-    if (done === total || Date.now() - shownAt < PROGRESS_EVERY_MS) return;
-    shownAt = Date.now();
+    if (done === total || Date.now() - progressShownAt < PROGRESS_EVERY_MS) return;
+    progressShownAt = Date.now();
     terminal.progress(context.describeProgress(done, total));
   };
   const { places, programs } = environment;

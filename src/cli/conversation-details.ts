@@ -1,3 +1,4 @@
+// Prints all the facts about one conversation, as `status ID` and `explain` show them.
 import { appNamed } from "../migration/apps/apps.ts";
 import { describeFidelity, FIDELITY_WORDS, lossesOf } from "../migration/describe.ts";
 import { isBlocker } from "../migration/repair/rules.ts";
@@ -7,39 +8,46 @@ import { BLOCKER_WORDS, statusWordsOf } from "./advice.ts";
 import type { Cell, Terminal } from "./terminal.ts";
 
 async function printDefects(terminal: Terminal, { defects }: Conversation): Promise<void> {
-  const told = defects.filter((defect) => !isBlocker(defect));
-  if (told.length === 0) return;
+  // A defect that is also a blocker is printed with the blockers.
+  const toPrint = defects.filter((defect) => !isBlocker(defect));
+  if (toPrint.length === 0) return;
   const { inEnglish } = await import("../language/translator.ts");
-  for (const defect of told) terminal.line({ text: "Problem:", tone: "yellow" }, inEnglish(`defect.${defect}`));
+  for (const defect of toPrint) terminal.line({ text: "Problem:", tone: "yellow" }, inEnglish(`defect.${defect}`));
+}
+
+/** Lists the rows of the table of facts, each a name and a value. A list is named only in its first row. */
+function listDetailRows(conversation: Conversation): Cell[][] {
+  const { conversationId, source, sourceId, sessions, rejected, migration, expectedFidelity, apps } = conversation;
+  const { label, tone, meaning } = statusWordsOf(conversation);
+  const rows: Cell[][] = [];
+  const add = (name: string, value: Cell | null | undefined): void => {
+    if (value) rows.push([{ text: name, tone: "dim" }, value]);
+  };
+  add("Id", `${conversationId} (${source}: ${sourceId})`);
+  add("Workspace", conversation.cwd);
+  add("Updated", localTime(conversation.updatedAt));
+  add("Status", { text: `${label}: ${meaning}`, tone });
+  add("Turns", String(conversation.turns.total));
+  for (const [index, { id, turns }] of sessions.entries()) {
+    add(index === 0 ? "Sessions" : "", `${id} (${count(turns, "turn")})`);
+  }
+  for (const [index, id] of rejected.entries()) add(index === 0 ? "Rejected" : "", id);
+  if (sessions.length > 0) add("Confidence", percent(conversation.confidence));
+  if (expectedFidelity) add("If migrated", FIDELITY_WORDS[expectedFidelity]);
+  if (migration) {
+    add("Migrated", `${migration.sessionId} (${describeFidelity(migration)})`);
+    add("Original", migration.legacySessionId);
+  }
+  for (const { app, id, state } of apps) add(`In ${appNamed(app).title}`, `${id} (${state})`);
+  return rows;
 }
 
 export async function printDetails(terminal: Terminal, conversation: Conversation): Promise<void> {
-  const { title, conversationId, source, sourceId, cwd, turns, sessions, migration, expectedFidelity, blockers } =
-    conversation;
-  const { label, tone, meaning } = statusWordsOf(conversation);
-  const facts: [string, Cell | false][] = [
-    ["Id", `${conversationId} (${source}: ${sourceId})`],
-    ["Workspace", cwd],
-    ["Updated", localTime(conversation.updatedAt)],
-    ["Status", { text: `${label}: ${meaning}`, tone }],
-    ["Turns", String(turns.total)],
-    ...sessions.map(({ id, turns }, index): [string, Cell] => [
-      index === 0 ? "Sessions" : "",
-      `${id} (${count(turns, "turn")})`,
-    ]),
-    ...conversation.rejected.map((id, index): [string, Cell] => [index === 0 ? "Rejected" : "", id]),
-    ["Confidence", sessions.length > 0 && percent(conversation.confidence)],
-    ["If migrated", expectedFidelity !== null && FIDELITY_WORDS[expectedFidelity]],
-    ["Migrated", migration !== null && `${migration.sessionId} (${describeFidelity(migration)})`],
-    ["Original", migration?.legacySessionId ?? false],
-    ...conversation.apps.map(({ app, id, state }): [string, Cell] => [`In ${appNamed(app).title}`, `${id} (${state})`]),
-  ];
-  terminal.line({ text: title, tone: "bold" });
-  await terminal.table(
-    facts.flatMap(([name, value]) => (value ? [[{ text: name, tone: "dim" } as const, value]] : [])),
-  );
+  terminal.line({ text: conversation.title, tone: "bold" });
+  await terminal.table(listDetailRows(conversation));
   await printDefects(terminal, conversation);
   for (const { message } of lossesOf(conversation)) terminal.line({ text: "Left out:", tone: "yellow" }, message);
-  for (const { reason, message } of blockers)
+  for (const { reason, message } of conversation.blockers) {
     terminal.line({ text: `Blocked (${BLOCKER_WORDS[reason]}):`, tone: "yellow" }, message);
+  }
 }

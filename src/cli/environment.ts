@@ -6,6 +6,11 @@ import type { Programs } from "../codex/locate.ts";
 import { LOG_LEVELS, type LogLevel } from "../shared/log.ts";
 import type { Places } from "../shared/places.ts";
 
+/** Expands a leading "~", which no shell has done for a path in a client's settings, or after the "=" of `--map`. */
+export function expandTilde(path: string, home: string): string {
+  return path.replace(/^~(?=$|[/\\])/, () => home);
+}
+
 export type Environment = {
   version: string;
   home: string;
@@ -17,36 +22,41 @@ export type Environment = {
   allowsColour: boolean;
 };
 
-/** The only reader of the environment. */
+/** Reads the environment variables once, at the start. The rest of the bridge is handed what it needs of them. */
 export function readEnvironment(): Environment {
   const { env } = process;
-  // avante passes on only PATH, and Codex needs a HOME too.
+  // The client avante passes only PATH to its agent, and Codex needs a HOME too.
   if (process.platform !== "win32") env.HOME ||= userInfo().homedir;
   const home = homedir();
-  // No shell has expanded a "~" in a client's settings.
-  const pathIn = (name: string): string | undefined =>
-    env[name] ? resolve(env[name].replace(/^~(?=$|[/\\])/, () => home)) : undefined;
-  const programIn = (name: string): string | undefined =>
-    /[/\\]/.test(env[name] ?? "") ? pathIn(name) : env[name] || undefined;
-  const codexHome = pathIn("CODEX_HOME");
-  const codexPath = programIn("CODEX_PATH");
+  const readPath = (name: string): string | undefined => {
+    const value = env[name];
+    return value ? resolve(expandTilde(value, home)) : undefined;
+  };
+  // A program that is named with no folder stays as it is, to be looked up on the PATH.
+  const readProgram = (name: string): string | undefined => {
+    const value = env[name] || undefined;
+    return value && /[/\\]/.test(value) ? readPath(name) : value;
+  };
+  const codexHome = readPath("CODEX_HOME");
+  const codexPath = readProgram("CODEX_PATH");
   return {
     version: manifest.version,
     home,
     places: {
       codexHome: codexHome ?? resolve(home, ".codex"),
-      stateFolder: pathIn("CODEX_BRIDGE_HOME") ?? resolve(home, envPaths("codex-bridge", { suffix: "" }).data),
+      stateFolder: readPath("CODEX_BRIDGE_HOME") ?? resolve(home, envPaths("codex-bridge", { suffix: "" }).data),
       machine: { platform: process.platform, home, env: { ...env } },
     },
     programs: {
-      acpPath: programIn("CODEX_BRIDGE_ACP"),
-      legacyCodexPath: programIn("CODEX_BRIDGE_LEGACY_CODEX"),
-      // The legacy runtime starts in another folder, where a relative home would be another home.
+      acpPath: readProgram("CODEX_BRIDGE_ACP"),
+      legacyCodexPath: readProgram("CODEX_BRIDGE_LEGACY_CODEX"),
+      // Children get these as absolute paths. The legacy runtime starts in another folder, where a relative CODEX_HOME
+      // would name another home.
       env: { ...env, ...(codexHome && { CODEX_HOME: codexHome }), ...(codexPath && { CODEX_PATH: codexPath }) },
     },
     logLevel: LOG_LEVELS.find((level) => level === env.CODEX_BRIDGE_LOG?.toLowerCase()) ?? "warn",
-    logFile: pathIn("CODEX_BRIDGE_LOG_FILE"),
-    traceFile: pathIn("CODEX_BRIDGE_TRACE"),
+    logFile: readPath("CODEX_BRIDGE_LOG_FILE"),
+    traceFile: readPath("CODEX_BRIDGE_TRACE"),
     allowsColour: !env.NO_COLOR && env.TERM !== "dumb",
   };
 }

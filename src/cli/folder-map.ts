@@ -4,8 +4,9 @@ import { InvalidArgumentError } from "commander";
 import { isWithin } from "../shared/permissions/policy.ts";
 import type { Machine } from "../shared/places.ts";
 import { workspaceKey } from "../shared/workspace-path.ts";
+import { expandTilde } from "./environment.ts";
 
-/** `from` is spelt as on the machine that had it. */
+/** One `--map`. `from` is spelt as on the machine that had the folder, which may be of another platform. */
 export type FolderMove = { from: string; to: string };
 
 const ABSOLUTE = /^(?:[/\\~]|[a-z]:[/\\])/i;
@@ -14,20 +15,30 @@ function pathsOf({ platform }: Machine): PlatformPath {
   return platform === "win32" ? win32 : posix;
 }
 
-/** No shell expands a "~" after the "=". */
 function localPath(typed: string, machine: Machine): string {
-  return pathsOf(machine).resolve(typed.replace(/^~(?=$|[/\\])/, () => machine.home));
+  return pathsOf(machine).resolve(expandTilde(typed, machine.home));
+}
+
+/**
+ * Finds the "=" between OLD and NEW, or gives 0 if there is none. A folder's name can hold an "=" too, so among several
+ * it is the one that an absolute path follows.
+ */
+function findDividingSign(typed: string): number {
+  const signs = [...typed.matchAll(/=/g)].map(({ index }) => index);
+  if (signs.length <= 1) return signs[0] ?? 0;
+  const [only, ...others] = signs.filter((at) => ABSOLUTE.test(typed.slice(at + 1).trim()));
+  if (only === undefined || others.length > 0) {
+    throw new InvalidArgumentError('It has more than one "=", so give NEW as an absolute path.');
+  }
+  return only;
 }
 
 export function parseFolderMove(typed: string, machine: Machine): FolderMove {
-  const signs = [...typed.matchAll(/=/g)].map(({ index }) => index);
-  const dividing = signs.length > 1 ? signs.filter((at) => ABSOLUTE.test(typed.slice(at + 1).trim())) : signs;
-  if (signs.length > 1 && dividing.length !== 1) {
-    throw new InvalidArgumentError('It has more than one "=", so give NEW as an absolute path.');
-  }
-  const [at = 0] = dividing;
-  const [from, to] = [typed.slice(0, at).trim(), typed.slice(at + 1).trim()];
+  const at = findDividingSign(typed);
+  const from = typed.slice(0, at).trim();
+  const to = typed.slice(at + 1).trim();
   if (from === "" || to === "") throw new InvalidArgumentError("Give it as OLD=NEW, such as /Users/me=/home/me.");
+  // An absolute OLD may be another platform's, such as C:\work on Linux, and so must not be resolved here.
   const isRecordedSpelling = ABSOLUTE.test(from) && !from.startsWith("~");
   return { from: isRecordedSpelling ? from : localPath(from, machine), to: localPath(to, machine) };
 }
@@ -36,10 +47,12 @@ function depthOf(path: string): number {
   return workspaceKey(path).split("/").filter(Boolean).length;
 }
 
-/** Where a workspace is now, if a move holds it. The most specific one counts. */
+/** Gives the new path of a workspace, or undefined if no move applies. Of several moves, the deepest OLD wins. */
 export function movedFolder(cwd: string, moves: FolderMove[], machine: Machine): string | undefined {
   const [move] = moves.filter(({ from }) => isWithin(cwd, from)).toSorted((a, b) => depthOf(b.from) - depthOf(a.from));
   if (!move) return undefined;
+  // In a POSIX path, a backslash is part of a name.
   const names = cwd.split(cwd.startsWith("/") ? "/" : /[/\\]/).filter(Boolean);
-  return pathsOf(machine).join(move.to, ...names.slice(names.length - (depthOf(cwd) - depthOf(move.from))));
+  const depthBelowMove = depthOf(cwd) - depthOf(move.from);
+  return pathsOf(machine).join(move.to, ...names.slice(names.length - depthBelowMove));
 }

@@ -1,4 +1,4 @@
-// Tells what was written to another app's store, and where its backup is.
+// Prints what was written to an app's store, or in a dry run would be, and where the store's backup is.
 import { appNamed } from "../migration/apps/apps.ts";
 import type { Kept } from "../migration/apps/steps.ts";
 import type { Errand, Receipt } from "../operations/app-steps.ts";
@@ -28,10 +28,12 @@ function printPuts(terminal: Terminal, heading: string, errands: Errand[]): void
 function printRemovals(terminal: Terminal, { app, errands, failures, isDryRun }: Receipt): void {
   const { title, listsSessions } = appNamed(app);
   const removed = errands.filter(({ kind, chatId = "" }) => kind === "remove" && !failures.has(chatId));
-  const chats = chatsIn(app, removed.length);
-  const archiving = `${isDryRun ? "Would archive" : "Archived"} ${chats} that ${title} no longer needs to list.`;
-  const removing = `${isDryRun ? "Would remove" : "Removed"} ${chats} from ${title}.`;
-  if (removed.length > 0) terminal.line(listsSessions ? archiving : removing);
+  if (removed.length > 0) {
+    const chats = chatsIn(app, removed.length);
+    const archiving = `${isDryRun ? "Would archive" : "Archived"} ${chats} that ${title} no longer needs to list.`;
+    const removing = `${isDryRun ? "Would remove" : "Removed"} ${chats} from ${title}.`;
+    terminal.line(listsSessions ? archiving : removing);
+  }
   for (const [chatId, cause] of failures) terminal.note(`Warning: ${title} still lists ${chatId}: ${cause}`);
 }
 
@@ -41,29 +43,24 @@ export function printReceipts(terminal: Terminal, receipts: Receipt[]): void {
     const { title } = appNamed(app);
     const added = errands.filter(({ kind, chatId }) => kind === "put" && chatId === undefined);
     const updated = errands.filter(({ kind, chatId }) => kind === "put" && chatId !== undefined);
-    printPuts(
-      terminal,
-      `${isDryRun ? "Would add" : "Added"} ${count(added.length, "chat")} to ${title}, in ${store}:`,
-      added,
-    );
-    printPuts(
-      terminal,
-      `${isDryRun ? "Would update" : "Updated"} ${count(updated.length, "chat")} in ${title}, in ${store}:`,
-      updated,
-    );
+    const addVerb = isDryRun ? "Would add" : "Added";
+    const updateVerb = isDryRun ? "Would update" : "Updated";
+    printPuts(terminal, `${addVerb} ${count(added.length, "chat")} to ${title}, in ${store}:`, added);
+    printPuts(terminal, `${updateVerb} ${count(updated.length, "chat")} in ${title}, in ${store}:`, updated);
     printRemovals(terminal, receipt);
     if (backup) terminal.line(`A backup from just before is at ${backup}`);
   }
 }
 
+/** Prints which added chats an undo or a rejection has taken out of the apps, and why it has kept the others. */
 export function printWithdrawal(terminal: Terminal, { receipts, kept }: Withdrawal): void {
   printReceipts(terminal, receipts);
   for (const alike of Map.groupBy(kept, ({ app, reason }) => `${app} ${reason}`).values()) {
     const { app, reason } = alike[0] as Kept;
     terminal.line(`Kept ${chatsIn(app, alike.length)} in ${appNamed(app).title}, ${WHY_KEPT[reason]}.`);
   }
-  if (kept.length > 0)
-    terminal.line(
-      "What is kept still has the same memory. If that is wrong, delete it there, or migrate it into that app again.",
-    );
+  if (kept.length === 0) return;
+  terminal.line(
+    "What is kept still has the same memory. If that is wrong, delete it there, or migrate it into that app again.",
+  );
 }

@@ -1,9 +1,12 @@
-// The launcher loads this, so it imports no definition of a command. A test compares the two.
+// Finds the subcommand among the arguments, even after flags, as in `--json status`. The launcher needs this before it
+// can start codex-acp, so the flags are listed here rather than imported with the subcommands.
+// test/cli/leading-flags.test.ts checks that the two agree.
 import { parseArgs } from "node:util";
 
 const SWITCH = { type: "boolean" } as const;
 const WITH_VALUE = { type: "string" } as const;
 
+/** Every flag of every subcommand, in the form that Node's `parseArgs` takes. */
 export const OWN_FLAGS: Record<string, { type: "boolean" | "string"; short?: string }> = {
   "accept-loss": SWITCH,
   all: SWITCH,
@@ -31,17 +34,23 @@ export const OWN_FLAGS: Record<string, { type: "boolean" | "string"; short?: str
   yes: { ...SWITCH, short: "y" },
 };
 
-/** No client adds one of these. */
+/** The flags that show that a person or a script is calling: no ACP client adds one of them. */
 const ASKS_FOR_OUTPUT = /^(-h|--help|-V|--version|--json)$/;
 
-/** A word that follows a flag of someone else's may be that flag's value, and so is no subcommand. */
+/**
+ * Gives the index of the subcommand in `args`, if only the bridge's own flags come before it. A word after an unknown
+ * flag may be that flag's value, so `--profile demo` names no subcommand.
+ */
 export function placeOfSubcommand(args: string[]): number | undefined {
   const { tokens } = parseArgs({ args, options: OWN_FLAGS, strict: false, tokens: true });
   const next = tokens.find((token) => token.kind !== "option" || !Object.hasOwn(OWN_FLAGS, token.name));
   return next?.kind === "positional" ? next.index : undefined;
 }
 
-/** Like codex-acp, the agent ignores the flags that clients add, such as AionUi's --experimental-acp. */
+/**
+ * Whether `args` are only flags that an ACP client may have added, such as AionUi's --experimental-acp. The agent
+ * ignores those, as codex-acp does.
+ */
 export function areClientFlags(args: string[]): boolean {
   return placeOfSubcommand(args) === undefined && !args.some((arg) => ASKS_FOR_OUTPUT.test(arg));
 }

@@ -1,4 +1,5 @@
-// Built by itself as one small file, so that codex-acp is started before the rest of the bridge is loaded.
+// The launcher: runs either the ACP agent or a subcommand. It is bundled by itself as one small file, so that codex-acp
+// is started before the rest of the bridge is loaded.
 import { createRequire } from "node:module";
 import { spawnAcp } from "../codex/spawn-acp.ts";
 import { entryPoint } from "../process/entry-points.ts";
@@ -14,7 +15,7 @@ For the other commands, run: codex-bridge --help
 const load = createRequire(import.meta.url);
 const args = process.argv.slice(2);
 const environment = readEnvironment();
-// Reading the maps slows the start, and only `debug` shows a stack.
+// Reading the source maps slows the start, and only the log level `debug` shows a stack trace.
 if (environment.logLevel === "debug") process.setSourceMapsEnabled(true);
 const isAgent = args.length === 0 || (areClientFlags(args) && !process.stdin.isTTY);
 

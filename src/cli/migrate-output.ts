@@ -1,3 +1,4 @@
+// Prints the results of migrations, in English. The guided command has its own summary, in guided/summary.ts.
 import { appNamed } from "../migration/apps/apps.ts";
 import { describeFidelity } from "../migration/describe.ts";
 import type { MigrationOptions } from "../migration/situation.ts";
@@ -8,12 +9,13 @@ import { named, STATUSES } from "./advice.ts";
 import type { LeftGroup } from "./left-over.ts";
 import type { Terminal } from "./terminal.ts";
 
+/** What became of each conversation in a run over several. `--json` prints this as it is. */
 export type Outcome = {
   migrated: Migration[];
   refused: { conversationId: string; error: ErrorObject }[];
-  /** `removedFrom` is the app that the user has taken it out of. */
+  /** The conversations that were not tried. `removedFrom` is the app that the user has taken one out of. */
   skipped: (Pick<Conversation, "conversationId" | "status"> & { removedFrom?: Into })[];
-  /** Not reached, because the run was interrupted. */
+  /** The ids of the conversations that were not reached, because the run was interrupted. */
   remaining: string[];
 };
 
@@ -22,20 +24,28 @@ const VERDICTS = {
   repair: { needless: "Nothing to repair in", foreseen: "Would repair", done: "Repaired" },
 };
 
+const GONE_FOLDER_HINT =
+  "Add --map OLD=NEW for a project that has moved. This uses empty stand-ins, read-only without --mode:";
+
 function verdictsFor({ repair }: MigrationOptions): (typeof VERDICTS)["repair"] {
   return repair ? VERDICTS.repair : VERDICTS.migration;
 }
 
+function describeMigrationState({ migration, wasInOrder }: Migrated, options: MigrationOptions): string {
+  const verbs = verdictsFor(options);
+  if (wasInOrder) return verbs.needless;
+  return migration.dryRun ? verbs.foreseen : verbs.done;
+}
+
 export function printMigration(
   terminal: Terminal,
-  { migration, wasInOrder }: Migrated,
+  migrated: Migrated,
   { title, options }: { title: string; options: MigrationOptions },
 ): void {
-  const { needless, foreseen, done } = verdictsFor(options);
-  const { conversationId, dryRun, fidelity, losses, notes = [] } = migration;
-  const verdict = wasInOrder ? needless : dryRun ? foreseen : done;
+  const { migration } = migrated;
+  const { conversationId, fidelity, losses, notes = [] } = migration;
   terminal.line(
-    { text: verdict, tone: fidelity === "partial" ? "yellow" : "green" },
+    { text: describeMigrationState(migrated, options), tone: fidelity === "partial" ? "yellow" : "green" },
     `${named({ title, conversationId })}: ${describeFidelity(migration)}`,
   );
   for (const text of [...losses.map(({ message }) => message), ...notes]) terminal.indented(1, text);
@@ -46,25 +56,21 @@ export function printRefusals(terminal: Terminal, groups: LeftGroup[]): void {
     terminal.line({ text: "Refused:", tone: "red" }, cause);
     for (const chat of chats) terminal.indented(1, chat.folder ? `${named(chat)}: ${chat.folder}` : named(chat));
     for (const detail of details) terminal.indented(1, detail);
-    if (kind === "folder_gone")
-      terminal.indented(
-        1,
-        "Add --map OLD=NEW for a project that has moved. This uses empty stand-ins, read-only without --mode:",
-      );
+    if (kind === "folder_gone") terminal.indented(1, GONE_FOLDER_HINT);
     if (command) terminal.command(1, "Run:", command);
     if (kind !== "ambiguous") continue;
     for (const { conversationId } of chats) terminal.indented(1, `Run: codex-bridge explain ${conversationId}`);
   }
 }
 
-/** `id` is the conversation's, if there was only one. */
+/** Gives the text of the `Next:` line. `id` is the conversation's id, if only one was migrated. */
 export function nextAfterMigrating({ dryRun, into }: MigrationOptions, id = "ID"): string {
   if (dryRun) return "run the same command without --dry-run";
   if (into) return appNamed(into).nextStep(id);
   return `codex-bridge resume ${id}, or open it in your ACP client, or send "/migrate ${id}" in an empty thread there`;
 }
 
-/** For a session in which a repair has found nothing to do. */
+/** Gives the text of the `Next:` line for a session in which `repair` has found nothing to do. */
 export function nextAfterNoRepair({ refused }: MigrationOptions, id: string): string {
   if (refused) return `codex-bridge resume ${id}, and send a prompt. Only a copy that was refused too can give up more`;
   return `if the service refuses it all the same, run codex-bridge repair ${id} --refused`;
@@ -75,23 +81,31 @@ function whySkipped({ status, removedFrom }: Outcome["skipped"][number]): string
   return status === "migrated" ? "already migrated" : STATUSES[status].label;
 }
 
-/** `changed` are those of the migrated ones that had steps. */
+/** Gives a text such as "3 migrated (1 partial), 0 refused, 2 ambiguous". */
+function describeBatchCounts(
+  { migrated, refused, skipped }: Outcome,
+  changed: Migrated[],
+  options: MigrationOptions,
+): string {
+  const done = verdictsFor(options).done.toLowerCase();
+  const verb = options.dryRun ? `would be ${done}` : done;
+  const partial = changed.filter(({ migration }) => migration.fidelity === "partial").length;
+  const partialNote = partial > 0 ? ` (${partial} partial)` : "";
+  const counts = [`${changed.length} ${verb}${partialNote}`, `${refused.length} refused`];
+  if (changed.length < migrated.length) counts.push(`${migrated.length - changed.length} up to date`);
+  for (const [why, alike] of Map.groupBy(skipped, whySkipped)) counts.push(`${alike.length} ${why}`);
+  return counts.join(", ");
+}
+
+/** `changed` are the migrated conversations that were not up to date already. */
 export function printSummary(
   terminal: Terminal,
-  outcome: Outcome,
+  report: Outcome,
   changed: Migrated[],
   options: MigrationOptions,
 ): void {
-  const { migrated, refused, skipped, remaining } = outcome;
-  const partial = changed.filter(({ migration }) => migration.fidelity === "partial").length;
-  const done = verdictsFor(options).done.toLowerCase();
-  const parts = [
-    `${changed.length} ${options.dryRun ? `would be ${done}` : done}${partial > 0 ? ` (${partial} partial)` : ""}`,
-    `${refused.length} refused`,
-    ...(changed.length < migrated.length ? [`${migrated.length - changed.length} up to date`] : []),
-    ...[...Map.groupBy(skipped, whySkipped)].map(([why, each]) => `${each.length} ${why}`),
-  ];
-  terminal.line(`Summary: ${parts.join(", ")}.`);
+  const { migrated, skipped, remaining } = report;
+  terminal.line(`Summary: ${describeBatchCounts(report, changed, options)}.`);
   if (skipped.some(({ removedFrom }) => removedFrom)) {
     terminal.line("To bring back one that you have removed, give its id in place of --all.");
   }

@@ -1,4 +1,5 @@
-// The `Next:` lines. Each command in them is planned first, so that it works as it is printed.
+// Works out the `Next:` line that ends a subcommand's output. A migration of one conversation is planned before it is
+// suggested, so that its command works as it is printed.
 import { whyAppIsUnusable } from "../migration/causes.ts";
 import { needsNothing } from "../migration/preview.ts";
 import type { Conversation } from "../protocol/schemas.ts";
@@ -11,13 +12,15 @@ function behindIn({ apps }: Conversation): Conversation["apps"][number]["app"] |
   return apps.find(({ state }) => state === "behind")?.app;
 }
 
-/** A repair lifts only the blockers that are defects too. */
+/**
+ * Whether a session has a defect, and no blocker that `repair` would leave: a folder that is gone, or being archived.
+ */
 function needsRepair({ defects, blockers }: Conversation): boolean {
   const isBlockedOtherwise = blockers.some(({ reason }) => reason === "workspace_missing" || reason === "archived");
   return defects.length > 0 && !isBlockedOtherwise;
 }
 
-/** Undefined if there is nothing to do but go on in it. */
+/** Finds the command to run next for a conversation. Gives undefined if the user can simply go on in it. */
 export async function findNextCommand(context: Context, conversation: Conversation): Promise<string | undefined> {
   const { conversationId, status, turns, blockers } = conversation;
   if (isOwnRollout(conversation) && needsRepair(conversation)) return `codex-bridge repair ${conversationId}`;
@@ -34,40 +37,46 @@ export async function findNextCommand(context: Context, conversation: Conversati
 }
 
 export async function printNextStep(context: Context, conversation: Conversation): Promise<void> {
-  const wayOn = `codex-bridge resume ${conversation.conversationId}, or open it in your ACP client`;
+  const howToGoOn = `codex-bridge resume ${conversation.conversationId}, or open it in your ACP client`;
   const command = await findNextCommand(context, conversation);
   context.terminal.line();
-  context.terminal.command(0, "Next:", command ?? wayOn);
+  context.terminal.command(0, "Next:", command ?? howToGoOn);
 }
 
-/** AionUi's chats go back into it, unless it cannot take any, which is then said first. */
+/**
+ * Finds a `migrate` command that asks nothing. It names AionUi if any chat came from there. If AionUi cannot take
+ * chats, this prints the reason and names Codex's list instead.
+ */
 async function commandWithoutTerminal(context: Context, waiting: Conversation[]): Promise<string> {
   const fromAionUi = waiting.find(({ source }) => source === "aionui");
   if (!fromAionUi) return "codex-bridge migrate --yes";
   const [preview] = await context.catalog.preview([
     { conversationId: fromAionUi.conversationId, options: { into: "aionui" } },
   ]);
-  const unusable = preview && whyAppIsUnusable(preview.causes);
-  if (!unusable) return "codex-bridge migrate --yes --into aionui";
-  context.terminal.line(unusable);
+  const whyUnusable = preview && whyAppIsUnusable(preview.causes);
+  if (!whyUnusable) return "codex-bridge migrate --yes --into aionui";
+  context.terminal.line(whyUnusable);
   return "codex-bridge migrate --yes --into codex";
 }
 
 function needsMending(conversation: Conversation): boolean {
   const { blockers, migration } = conversation;
-  const lacksTurns = migration?.losses.some(({ reason }) => reason === "turns_elsewhere" || reason === "summarised");
-  return migration !== null && (blockers.length > 0 || behindIn(conversation) !== undefined || Boolean(lacksTurns));
+  if (!migration) return false;
+  const lacksTurns = migration.losses.some(({ reason }) => reason === "turns_elsewhere" || reason === "summarised");
+  return blockers.length > 0 || behindIn(conversation) !== undefined || lacksTurns;
 }
 
-/** For a list. Those with no host open in any client as they are. */
+/** Finds the one command to suggest under a list of conversations. */
 export async function findNextForAll(context: Context, all: Conversation[]): Promise<string> {
   if (all.every(isOrdinarySession)) return all.some(needsRepair) ? "codex-bridge repair ID" : "codex-bridge show ID";
+  // A conversation with no host opens in any client as it is, so the user is not urged to migrate it.
   const conversations = all.filter((each) => !isHostless(each) || each.migration);
-  const notBack = conversations.filter(({ migration }) => !migration);
-  if (notBack.length > 0 && process.stdout.isTTY) return "codex-bridge migrate";
-  const waiting = notBack.filter(({ status }) => status === "ready_for_migration" || status === "resolved");
+  const unmigrated = conversations.filter(({ migration }) => !migration);
+  if (unmigrated.length > 0 && process.stdout.isTTY) return "codex-bridge migrate";
+  const waiting = unmigrated.filter(({ status }) => status === "ready_for_migration" || status === "resolved");
   if (waiting.length > 0) return commandWithoutTerminal(context, waiting);
-  const first = conversations.find(needsMending) ?? notBack.find(({ status }) => status === "ambiguous") ?? notBack[0];
-  const command = first && (await findNextCommand(context, first));
+  const ambiguous = unmigrated.find(({ status }) => status === "ambiguous");
+  const mostPressing = conversations.find(needsMending) ?? ambiguous ?? unmigrated[0];
+  const command = mostPressing && (await findNextCommand(context, mostPressing));
   return command ?? "codex-bridge resume ID, or codex-bridge setup CLIENT to open them in an editor";
 }

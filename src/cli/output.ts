@@ -1,46 +1,50 @@
-// Standard output. A write that fails has to fail the command, but a reader such as `head` may leave early.
+// Writes to standard output, and remembers a write that failed, so that the subcommand can fail too.
 import { fstatSync, writeFileSync } from "node:fs";
 
+/** The error codes which only mean that a reader such as `head` has left early. That is no failure. */
 const READER_HAS_LEFT = ["EPIPE", "ERR_STREAM_DESTROYED", "EOF"];
 
 export class Output {
-  /** Node's own stream for a file or a device takes a short write for a whole one. */
+  /**
+   * Whether stdout is a file or a device. Node's stream for those does not notice a write that is cut short, as on a
+   * full disk, so they are written to directly.
+   */
   readonly #isFile: boolean;
   #failure: Error | undefined;
-  #written: Promise<void> = Promise.resolve();
+  #lastWrite: Promise<void> = Promise.resolve();
 
   constructor() {
     const stats = fstatSync(process.stdout.fd);
     this.#isFile = stats.isFile() || (stats.isCharacterDevice() && !process.stdout.isTTY);
-    // The callback of each write is given the same error.
+    // The error also goes to the callback of the write, which handles it.
     process.stdout.on("error", () => {});
-    // Progress and warnings are not the result, and there is nowhere left to tell of their loss.
+    // Losing progress or a warning does not fail the subcommand, and there is nowhere left to report it.
     process.stderr.on("error", () => {});
   }
 
   write(text: string): void {
     if (this.#failure) return;
     if (!this.#isFile) {
-      this.#written = new Promise((resolve) => {
-        process.stdout.write(text, (error) => resolve(this.#note(error)));
+      this.#lastWrite = new Promise((resolve) => {
+        process.stdout.write(text, (error) => resolve(this.#keepFirstFailure(error)));
       });
       return;
     }
     try {
       writeFileSync(process.stdout.fd, text);
     } catch (error) {
-      this.#note(error as Error);
+      this.#keepFirstFailure(error as Error);
     }
   }
 
-  /** Waits until all is written, and gives the error that kept any of it from being so. */
+  /** Waits until everything is written. Returns the error if some of it could not be. */
   async finish(): Promise<Error | undefined> {
-    await this.#written;
+    await this.#lastWrite;
     const code = (this.#failure as NodeJS.ErrnoException | undefined)?.code ?? "";
     return READER_HAS_LEFT.includes(code) ? undefined : this.#failure;
   }
 
-  #note(error: Error | null | undefined): void {
+  #keepFirstFailure(error: Error | null | undefined): void {
     this.#failure ??= error ?? undefined;
   }
 }

@@ -1,4 +1,4 @@
-// Which conversations a `migrate` is for, and what the options that were typed mean for each.
+// Turns the flags that were typed into a migration request for each conversation.
 
 import { resolve } from "node:path";
 import { isTemporaryFolder } from "../conversations/remade-folders.ts";
@@ -12,46 +12,52 @@ import { isHostless } from "../sources/hosts.ts";
 import type { Context } from "./context.ts";
 import { type FolderMove, movedFolder } from "./folder-map.ts";
 
+/** The flags of `migrate`, `resume` and `repair`: a migration's own options, and those that only the terminal has. */
 export type CommandOptions = MigrationOptions & { map?: FolderMove[]; source?: string; all?: boolean; yes?: boolean };
 
-/** For one that is in a stand-in, the folder that this stands in for. */
-async function findOwnFolder({ catalog }: Context, conversationId: string, known?: string): Promise<string> {
-  if (known !== undefined && !isStandIn(known)) return known;
+/**
+ * Finds the folder of a conversation's project. For a conversation that works in a stand-in, that is the folder which
+ * is gone. `knownCwd` saves a look at the index.
+ */
+async function findOwnFolder({ catalog }: Context, conversationId: string, knownCwd?: string): Promise<string> {
+  if (knownCwd !== undefined && !isStandIn(knownCwd)) return knownCwd;
   const { conversation, host } = await lookAt(catalog, conversationId, "last");
   return isStandIn(conversation.cwd) ? host.cwd : conversation.cwd;
 }
 
-function forMigration({
-  map: _map,
-  source: _source,
-  all: _all,
-  yes: _yes,
-  ...options
-}: CommandOptions): MigrationOptions {
+function forMigration(flags: CommandOptions): MigrationOptions {
+  const { map: _map, source: _source, all: _all, yes: _yes, ...options } = flags;
   return options;
 }
 
-/** Among several, `--cwd` is only for those that have nowhere else to be: the others' permissions would move with them. */
+/**
+ * Prepares the request for one of several conversations. `--cwd` then applies only to a conversation whose project
+ * folder is gone, because any other would be moved too, and its permission to write with it.
+ */
 export async function requestAmongSeveral(
   context: Context,
-  { conversationId, cwd: known }: Pick<Conversation, "conversationId"> & { cwd?: string },
-  given: CommandOptions,
+  { conversationId, cwd: knownCwd }: Pick<Conversation, "conversationId"> & { cwd?: string },
+  flags: CommandOptions,
 ): Promise<Request> {
-  const { map, cwd } = given;
-  if (!map && !cwd) return { conversationId, options: forMigration(given) };
-  const own = await findOwnFolder(context, conversationId, known);
-  const moved = map && movedFolder(own, map, context.places.machine);
-  const needsFolder = cwd && !isTemporaryFolder(own) && !(await findWorkspace(moved ?? own));
-  return { conversationId, options: { ...forMigration(given), cwd: needsFolder ? cwd : moved } };
+  const { map, cwd } = flags;
+  if (!map && !cwd) return { conversationId, options: forMigration(flags) };
+  const projectFolder = await findOwnFolder(context, conversationId, knownCwd);
+  const moved = map && movedFolder(projectFolder, map, context.places.machine);
+  const needsFolder = cwd && !isTemporaryFolder(projectFolder) && !(await findWorkspace(moved ?? projectFolder));
+  return { conversationId, options: { ...forMigration(flags), cwd: needsFolder ? cwd : moved } };
 }
 
-export async function requestForOne(context: Context, conversationId: string, given: CommandOptions): Promise<Request> {
-  const { map, cwd } = given;
+/** Prepares the request for the only conversation that was named, to which `--cwd` always applies. */
+export async function requestForOne(context: Context, conversationId: string, flags: CommandOptions): Promise<Request> {
+  const { map, cwd } = flags;
   const moved = map && movedFolder(await findOwnFolder(context, conversationId), map, context.places.machine);
-  return { conversationId, options: { ...forMigration(given), cwd: cwd ? resolve(cwd) : moved } };
+  return { conversationId, options: { ...forMigration(flags), cwd: cwd ? resolve(cwd) : moved } };
 }
 
-/** Those with no host already open with their context, and there may be thousands, so only their source names them. */
+/**
+ * Lists the conversations that `migrate` covers when it is given no id. Those with no host are covered only if
+ * `--source` names them, since they already open with their context, and there may be thousands.
+ */
 export async function listAll({ catalog }: Context, source: string | undefined): Promise<Omit<StatusResult, "rev">> {
   const { conversations, problems } = await lookAtAll(catalog, source ? reachOfSource(source) : HOSTS_ONLY);
   return {
@@ -60,16 +66,19 @@ export async function listAll({ catalog }: Context, source: string | undefined):
   };
 }
 
-/** Text alone is no answer that a batch gives to a chat whose memory may still be there. */
+/**
+ * Prepares the requests for conversations that the user has not named. `--recap` is not applied to an ambiguous one,
+ * because quoted text would replace a context that one of its candidates may still hold.
+ */
 export async function requestsForAll(
   context: Context,
   conversations: Conversation[],
-  given: CommandOptions,
+  flags: CommandOptions,
 ): Promise<Request[]> {
   const requests: Request[] = [];
   for (const conversation of conversations) {
-    const recap = given.recap && conversation.status !== "ambiguous";
-    requests.push(await requestAmongSeveral(context, conversation, given.recap ? { ...given, recap } : given));
+    const recap = flags.recap && conversation.status !== "ambiguous";
+    requests.push(await requestAmongSeveral(context, conversation, flags.recap ? { ...flags, recap } : flags));
   }
   return requests;
 }

@@ -5,18 +5,21 @@ import { join } from "node:path";
 import { removeWhenFree } from "../shared/held-files.ts";
 import { shortHash } from "../shared/ids.ts";
 import { ensureStateFolder, START_SCRIPT } from "../store/state-folder.ts";
-import { type Invocation, shellWords } from "./client-settings.ts";
+import type { Invocation } from "./client-settings.ts";
+import { shellWords } from "./shell-words.ts";
 
 function batchFile({ command, args, env, home }: Invocation): string {
-  const escaped = (text: string): string => text.replaceAll("%", "%%");
-  // A user's name may be in any script, and a batch file's code page cannot be set where there is no console.
-  const quoted = (text: string): string => `"${escaped(text).replace(`${escaped(home)}\\`, "%USERPROFILE%\\")}"`;
+  const escapePercent = (text: string): string => text.replaceAll("%", "%%");
+  // The home folder is written as %USERPROFILE%, because a user's name need not be ASCII, and a batch file cannot set
+  // its code page where there is no console.
+  const quote = (text: string): string =>
+    `"${escapePercent(text).replace(`${escapePercent(home)}\\`, "%USERPROFILE%\\")}"`;
   const lines = [
     "@echo off",
-    // For any other path that is not ASCII. Unless its input is redirected, chcp swallows the client's first message.
+    // UTF-8 is for any other path that is not ASCII. Without `<nul`, chcp would swallow the client's first message.
     "chcp 65001 >nul <nul",
-    ...Object.entries(env).map(([name, value]) => `set ${quoted(`${name}=${value}`)}`),
-    `${[command, ...args].map(quoted).join(" ")} %*`,
+    ...Object.entries(env).map(([name, value]) => `set ${quote(`${name}=${value}`)}`),
+    `${[command, ...args].map(quote).join(" ")} %*`,
   ];
   return `${lines.join("\r\n")}\r\n`;
 }
@@ -34,7 +37,7 @@ export function startScriptText(invocation: Invocation): string {
   return invocation.platform === "win32" ? batchFile(invocation) : shellScript(invocation);
 }
 
-/** Whoever can write to the folder decides what AionUi runs. */
+/** Makes a folder, and refuses one that others can write to: they could then decide what AionUi runs. */
 function ensureOwnFolder(folder: string): void {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const stats = lstatSync(folder);
@@ -43,6 +46,10 @@ function ensureOwnFolder(folder: string): void {
   throw new Error(`${folder} is not yours alone, so no script is written there. Remove it, and try again.`);
 }
 
+/**
+ * Gives a path for the script that AionUi will not split, and makes its folder. That is the state folder if possible.
+ * On macOS it usually is not, because of the space in "Application Support".
+ */
 function preparePlace({ home, platform }: Invocation, stateFolder: string): string {
   const hasSpace = (path: string): boolean => /\s/.test(path);
   // On Windows, AionUi quotes the whole command.
@@ -56,7 +63,7 @@ function preparePlace({ home, platform }: Invocation, stateFolder: string): stri
   return join(folder, START_SCRIPT);
 }
 
-/** Gives the script's path, which is a command that needs nothing else. */
+/** Writes the script and returns its path, which starts the bridge with no arguments or variables. */
 export async function writeStartScript(invocation: Invocation, stateFolder: string): Promise<string> {
   const path = preparePlace(invocation, stateFolder);
   await removeWhenFree(path);

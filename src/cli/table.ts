@@ -1,7 +1,9 @@
+// Lines up the columns of a table on the terminal.
 const NARROWEST_LAST_COLUMN = 20;
-/** Latin letters, and the punctuation that the bridge itself prints. Each takes one column. */
+/** Matches a text whose characters each take one column: Latin letters, and the punctuation that the bridge prints. */
 const ONE_COLUMN_EACH = /^[ -~\u00c0-\u024f‘’“”…]*$/;
 
+/** Measures and cuts a text by its width on the screen. */
 type Ruler = { widthOf: (text: string) => number; cut: (text: string, width: number) => string };
 
 const BY_LENGTH: Ruler = {
@@ -9,25 +11,30 @@ const BY_LENGTH: Ruler = {
   cut: (text, width) => (text.length > width ? `${text.slice(0, width - 1)}…` : text),
 };
 
-/** Measuring any other text takes tables of Unicode that are slow to build. */
+/**
+ * Returns a function that picks the ruler for a text. The ruler for all of Unicode is slow to load, so it is loaded
+ * only if one of `texts` needs it.
+ */
 async function loadRuler(texts: string[]): Promise<(text: string) => Ruler> {
   if (texts.every((text) => ONE_COLUMN_EACH.test(text))) return () => BY_LENGTH;
   const byUnicode = { widthOf: (await import("string-width")).default, cut: (await import("cli-truncate")).default };
   return (text) => (ONE_COLUMN_EACH.test(text) ? BY_LENGTH : byUnicode);
 }
 
-/** Pads the cells so that columns line up by their width on screen, and cuts the last to fit `width`. */
+/** Pads the cells so that the columns line up on the screen, and cuts the last column so that a row fits `width`. */
 export async function aligned(rows: string[][], width: number, gapWidth: number): Promise<string[][]> {
-  const rulerFor = await loadRuler(rows.flat());
-  const widthOf = (text = ""): number => rulerFor(text).widthOf(text);
-  const widths = (rows[0] ?? [])
-    .slice(0, -1)
-    .map((_, column) => rows.reduce((widest, row) => Math.max(widest, widthOf(row[column])), 0));
+  const pickRuler = await loadRuler(rows.flat());
+  const widthOf = (text = ""): number => pickRuler(text).widthOf(text);
+  const measureColumn = (column: number): number =>
+    rows.reduce((widest, row) => Math.max(widest, widthOf(row[column])), 0);
+  const paddedColumns = (rows[0] ?? []).slice(0, -1);
+  const widths = paddedColumns.map((_, column) => measureColumn(column));
   const taken = widths.reduce((sum, each) => sum + each + gapWidth, 0);
-  const room = Math.max(NARROWEST_LAST_COLUMN, width - taken);
+  const lastColumnWidth = Math.max(NARROWEST_LAST_COLUMN, width - taken);
   const fit = (text: string, column: number): string => {
     const columnWidth = widths[column];
-    return columnWidth === undefined ? rulerFor(text).cut(text, room) : text + " ".repeat(columnWidth - widthOf(text));
+    if (columnWidth === undefined) return pickRuler(text).cut(text, lastColumnWidth);
+    return text + " ".repeat(columnWidth - widthOf(text));
   };
   return rows.map((row) => row.map(fit));
 }

@@ -5,17 +5,27 @@ import type { Output } from "./output.ts";
 import { aligned } from "./table.ts";
 
 const UNLIMITED_WIDTH = 160;
+/** One level of indentation, and the space between two columns. */
 const GAP = "  ";
+/** DEL, the C1 controls and the marks of text direction. `JSON.stringify` leaves them, and a terminal acts on them. */
+const CONTROLS_LEFT_IN_JSON = /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
 
 export type Tone = "green" | "yellow" | "red" | "cyan" | "dim" | "bold";
-/** Text and its colour. All text goes through `oneLine`, so stored text can never move the cursor or set a colour. */
+/**
+ * A text, with or without a colour. It is printed through `oneLine`, so that a chat's stored text can never move the
+ * cursor or set a colour.
+ */
 export type Cell = string | { text: string; tone: Tone };
 
 function textOf(cell: Cell): string {
   return oneLine(typeof cell === "string" ? cell : cell.text);
 }
 
-/** Results go to stdout. Progress, warnings and errors go to stderr. */
+function toJsonEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}
+
+/** Prints for a subcommand. Results go to stdout. Progress, warnings and errors go to stderr. */
 export class Terminal {
   readonly #output: Output;
   readonly #colours: ReturnType<typeof colours.createColors>;
@@ -34,25 +44,20 @@ export class Terminal {
     this.raw(GAP.repeat(depth) + cells.map((cell) => this.#paint(cell, textOf(cell))).join(" "));
   }
 
-  /** A command keeps its spaces, since a path in it may have two in a row. */
+  /** Prints a command to run, after the words in `lead`. Its spaces are kept, since a path may have two in a row. */
   command(depth: number, lead: string, command: string): void {
     this.raw(`${GAP.repeat(depth)}${lead} ${withoutControls(command)}`);
   }
 
-  /** For the bridge's own text, of any number of lines. */
+  /** Prints any number of lines as they are. The caller has to take the control characters out of any stored text. */
   raw(text: string): void {
     this.endProgress();
     this.#output.write(`${text}\n`);
   }
 
   json(value: unknown): void {
-    const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-    this.raw(
-      JSON.stringify(value, null, process.stdout.isTTY ? 2 : 0).replace(
-        /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g,
-        escaped,
-      ),
-    );
+    const text = JSON.stringify(value, null, process.stdout.isTTY ? 2 : 0);
+    this.raw(text.replace(CONTROLS_LEFT_IN_JSON, toJsonEscape));
   }
 
   async table(rows: Cell[][]): Promise<void> {
@@ -68,6 +73,7 @@ export class Terminal {
     if (lines.length > 0) this.raw(lines.join("\n"));
   }
 
+  /** Prints one line to stderr. */
   note(message: string): void {
     this.endProgress();
     process.stderr.write(`${oneLine(message)}\n`);
@@ -77,7 +83,7 @@ export class Terminal {
     for (const { path, message } of problems) this.note(`Warning: ${path}: ${message}`);
   }
 
-  /** One line that is redrawn on a terminal, and a line each time elsewhere. */
+  /** Shows progress on stderr. On a terminal one line is redrawn, and elsewhere each message gets a line of its own. */
   progress(message: string): void {
     if (!process.stderr.isTTY) {
       this.note(message);
@@ -87,7 +93,7 @@ export class Terminal {
     this.#isShowingProgress = true;
   }
 
-  /** Before anything else writes to the screen. */
+  /** Clears the line of progress. Call this before anything else writes to the screen. */
   endProgress(): void {
     if (this.#isShowingProgress) process.stderr.write("\r\x1b[K");
     this.#isShowingProgress = false;

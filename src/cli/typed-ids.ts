@@ -13,12 +13,14 @@ import { activeMigration } from "../store/migrations.ts";
 import { choicesOf } from "../store/routes.ts";
 import type { Context } from "./context.ts";
 
+/** Lists the conversations within a reach, either with their whole status or only by their names. */
 type Lister<Named> = (reach: Reach) => Promise<Named[]>;
 
 function statusLister({ catalog }: Context): Lister<Conversation> {
   return async (reach) => (await lookAtAll(catalog, reach)).conversations;
 }
 
+/** Finds the conversation that a change applies to. The id of a link or a copy names the conversation that has it. */
 async function findOne<Named extends ConversationName>(
   context: Context,
   typed: string,
@@ -28,7 +30,10 @@ async function findOne<Named extends ConversationName>(
   return findConversation(await list(reachOfAnyId(id)), id);
 }
 
-/** The whole ids of hosts' conversations share one listing. Any other may also name a rollout with no host. */
+/**
+ * Finds several conversations, each once. All that are given by the whole id of a host's conversation are found in one
+ * listing. Anything else may also name a rollout with no host, and so is looked up by itself.
+ */
 async function findEach<Named extends ConversationName>(
   context: Context,
   typedIds: string[],
@@ -44,13 +49,19 @@ async function findEach<Named extends ConversationName>(
   return uniqBy(found, ({ conversationId }) => conversationId);
 }
 
-/** An ordinary session's title is the name that Codex has for it. */
+/**
+ * Gives `name` the title that the user has chosen, if any. Failing that, a conversation that goes by its native id gets
+ * the name that Codex has for its session.
+ */
 async function withChosenTitle({ store, places }: Context, name: ConversationName): Promise<ConversationName> {
   const { conversationId } = name;
   const chosen = (await store.read((sql) => choicesOf(sql, conversationId))).title;
-  if (chosen !== undefined || !nativeIdIn(conversationId)) return { ...name, title: chosen ?? name.title };
-  const sessionId = (await store.read((sql) => activeMigration(sql, conversationId)))?.sessionId ?? conversationId;
-  return { ...name, title: (await readThreadNames(places.codexHome, sessionId)).get(sessionId) || name.title };
+  if (chosen !== undefined) return { ...name, title: chosen };
+  if (!nativeIdIn(conversationId)) return name;
+  const migration = await store.read((sql) => activeMigration(sql, conversationId));
+  const sessionId = migration?.sessionId ?? conversationId;
+  const namesInCodex = await readThreadNames(places.codexHome, sessionId);
+  return { ...name, title: namesInCodex.get(sessionId) || name.title };
 }
 
 export function conversationNamed(context: Context, typed: string): Promise<Conversation> {
@@ -61,12 +72,13 @@ export function conversationsNamed(context: Context, typedIds: string[]): Promis
   return findEach(context, typedIds, statusLister(context));
 }
 
+/** Finds a conversation that is only to be shown. The id of a link or a copy then names that session by itself. */
 export async function conversationShown(context: Context, typed: string): Promise<Conversation> {
   const { id, reach } = await findShown(context, typed);
   return findConversation((await lookAtAll(context.catalog, reach)).conversations, id);
 }
 
-/** Unlike a conversation, a name needs no look at every file. */
+/** Finds only a conversation's ids and title. That is quicker than finding its status, which looks at every file. */
 export async function nameOf(context: Context, typed: string): Promise<ConversationName> {
   return withChosenTitle(context, await findOne(context, typed, (reach) => lookUpNames(context.catalog, reach)));
 }

@@ -8,7 +8,9 @@ export async function demo({ terminal, json, programs }: Context): Promise<ExitC
       terminal.line();
       terminal.line({ text, tone: "bold" });
     },
-    detail: (text: string): void => void (json || terminal.indented(1, text)),
+    detail: (text: string): void => {
+      if (!json) terminal.indented(1, text);
+    },
   };
   const result = await runDemo(programs, narrator);
   if (json) terminal.json(result);

@@ -1,12 +1,37 @@
+// `explain`: prints the evidence for each session that holds, or may hold, a conversation's turns.
 import { areAlike, describeCandidate } from "../../language/phrases.ts";
 import { inEnglish } from "../../language/translator.ts";
 import { noteCandidatesShown } from "../../operations/candidate-numbers.ts";
-import { compareCandidates } from "../../operations/candidates.ts";
+import { type ComparedCandidate, compareCandidates } from "../../operations/candidates.ts";
+import type { Conversation } from "../../protocol/schemas.ts";
 import { localTime, percent } from "../../shared/wording.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
 import { printDetails } from "../conversation-details.ts";
 import { printNextStep } from "../next-step.ts";
+import type { Cell, Terminal } from "../terminal.ts";
 import { conversationShown } from "../typed-ids.ts";
+
+/** `undecided` are the candidates that the user still has to choose from. The others are shown as links. */
+function printCandidateEvidence(
+  terminal: Terminal,
+  { conversationId, candidates }: Conversation,
+  undecided: ComparedCandidate[],
+): void {
+  for (const [index, { id, confidence, startedAt, firstWords, evidence }] of candidates.entries()) {
+    const compared = undecided.find((each) => each.id === id);
+    const role: Cell = compared ? { text: "candidate", tone: "yellow" } : { text: "link", tone: "green" };
+    terminal.line();
+    terminal.line(`${index + 1}.`, { text: id, tone: "bold" }, percent(confidence), role);
+    const beginning: string[] = [];
+    if (startedAt) beginning.push(localTime(startedAt));
+    if (firstWords) beginning.push(`"${firstWords}"`);
+    if (beginning.length > 0) terminal.indented(1, ...beginning);
+    for (const sentence of evidence) terminal.indented(1, "-", sentence);
+    if (!compared) continue;
+    if (undecided.length > 1) terminal.indented(1, "What tells it apart:", describeCandidate(inEnglish, compared));
+    terminal.indented(1, `If it is this one: codex-bridge confirm ${conversationId} ${id}`);
+  }
+}
 
 export async function explain(context: Context, typedId: string): Promise<ExitCode> {
   const { terminal, places, store } = context;
@@ -17,35 +42,21 @@ export async function explain(context: Context, typedId: string): Promise<ExitCo
     terminal.json(conversation);
     return Exit.done;
   }
-  const open = await compareCandidates(places.codexHome, conversation);
+  const undecided = await compareCandidates(places.codexHome, conversation);
   await printDetails(terminal, conversation);
-  for (const [index, { id, confidence, startedAt, firstWords, evidence }] of candidates.entries()) {
-    const compared = open.find((each) => each.id === id);
-    terminal.line();
-    terminal.line(
-      `${index + 1}.`,
-      { text: id, tone: "bold" },
-      percent(confidence),
-      compared ? { text: "candidate", tone: "yellow" } : { text: "link", tone: "green" },
-    );
-    const opening = [...(startedAt ? [localTime(startedAt)] : []), ...(firstWords ? [`"${firstWords}"`] : [])];
-    if (opening.length > 0) terminal.indented(1, ...opening);
-    for (const sentence of evidence) terminal.indented(1, "-", sentence);
-    if (compared && open.length > 1)
-      terminal.indented(1, "What tells it apart:", describeCandidate(inEnglish, compared));
-    if (compared) terminal.indented(1, `If it is this one: codex-bridge confirm ${conversationId} ${id}`);
-  }
+  printCandidateEvidence(terminal, conversation, undecided);
   if (candidates.length + rejected.length === 0) {
     terminal.line(`No session in ${places.codexHome} holds this conversation's prompts and answers.`);
   }
-  if (areAlike(open)) {
+  if (areAlike(undecided)) {
     terminal.line();
     terminal.line(inEnglish("candidate.alike"));
   }
-  if (status !== "ambiguous") await printNextStep(context, conversation);
-  else {
+  if (status === "ambiguous") {
     terminal.line();
     terminal.line("Next:", `codex-bridge confirm ${conversationId} NUMBER, or reject in its place`);
+  } else {
+    await printNextStep(context, conversation);
   }
   return Exit.done;
 }

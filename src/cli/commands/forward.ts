@@ -2,9 +2,9 @@ import { execa } from "execa";
 import { acpLaunch, type Launch, type Programs } from "../../codex/locate.ts";
 import { Exit } from "../context.ts";
 
-/** Hands the terminal to a program until it exits, and gives its exit status. */
+/** Hands the terminal to a program until it exits, and returns its exit code. */
 export async function runInTerminal({ command, env }: Launch, cwd?: string): Promise<number> {
-  // The terminal sends Ctrl-C to Codex too, which has its own use for it.
+  // The terminal sends Ctrl-C to both processes. Codex has its own use for it, so the bridge must not exit.
   process.on("SIGINT", () => {});
   const result = await execa(command.file, command.args, {
     cwd,
@@ -17,7 +17,7 @@ export async function runInTerminal({ command, env }: Launch, cwd?: string): Pro
   return result.exitCode ?? Exit.failed;
 }
 
-/** codex-acp's own subcommands, with its arguments, streams and exit status. */
+/** Runs one of codex-acp's own subcommands, such as `login`, and passes on its arguments, streams and exit code. */
 export function forwardToAcp(programs: Programs, args: string[]): Promise<number> {
   return runInTerminal(acpLaunch(programs, args));
 }

@@ -1,3 +1,4 @@
+// `import`: starts to follow a host's folder or a file of conversations, or with `--forget` stops.
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { HOSTS_ONLY } from "../../operations/catalog.ts";
@@ -10,7 +11,7 @@ import { count } from "../../shared/wording.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
 import { printTotals } from "./status.ts";
 
-/** One spelling for each file, so that it is never followed twice. */
+/** Resolves links, so that a file has one spelling and is never followed twice. */
 function sourcePath(typed: string): string {
   return existsSync(typed) ? realpathSync(typed) : resolve(typed);
 }
@@ -29,16 +30,16 @@ export async function importPaths(context: Context, typedPaths: string[]): Promi
   }
   for (const { path, message } of problems) terminal.note(`Error: ${path}: ${message}`);
   const status = await lookAtAll(catalog, HOSTS_ONLY);
-  const among = (ids: Set<string>[]): Conversation[] =>
-    status.conversations.filter(({ conversationId }) => ids.some((each) => each.has(conversationId)));
-  const conversations = among([...idsByPath.values()]);
+  const conversationsWithIds = (idSets: Set<string>[]): Conversation[] =>
+    status.conversations.filter(({ conversationId }) => idSets.some((each) => each.has(conversationId)));
+  const conversations = conversationsWithIds([...idsByPath.values()]);
   const exitCode = problems.length > 0 ? Exit.failed : Exit.done;
   if (json) {
     terminal.json({ rev: status.rev, conversations, problems });
     return exitCode;
   }
   for (const [path, ids] of idsByPath) {
-    terminal.line(`Imported ${count(among([ids]).length, "conversation")} from ${path}`);
+    terminal.line(`Imported ${count(conversationsWithIds([ids]).length, "conversation")} from ${path}`);
   }
   if (conversations.length > 0) {
     printTotals(terminal, conversations);

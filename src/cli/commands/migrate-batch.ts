@@ -9,26 +9,36 @@ import { toErrorObject } from "../../rpc/errors.ts";
 import { type Context, Exit } from "../context.ts";
 import type { Outcome } from "../migrate-output.ts";
 
-/** A launcher passes on the signal that the terminal has already sent to both. */
+/**
+ * Two signals within this time count as one. The terminal sends Ctrl-C to the bridge and to any parent that launched
+ * it, and that parent then passes it on a second time.
+ */
 const SAME_INTERRUPT_MS = 200;
+/**
+ * Overlapping migrations share the migration lock. It is released after this many, so that other processes get a turn.
+ */
 const MOST_UNDER_ONE_LOCK = 16;
 const INTERRUPTS = ["SIGINT", "SIGTERM"];
 
+/** A conversation to migrate, with its plan if one has been made already. */
 export type Target = Request & { title: string; preview?: Preview };
 
 export type Returned = Target & Migrated;
 
-/** `returned` are the migrated ones that had any steps. */
-export type BatchResult = Omit<Outcome, "skipped"> & { returned: Returned[]; receipts: Receipt[] };
+/** `changed` are the migrated conversations that were not up to date already. */
+export type BatchResult = Omit<Outcome, "skipped"> & { changed: Returned[]; receipts: Receipt[] };
 
-/** What the user is told meanwhile. `number` counts from 1. */
+/** Tells the user how a batch is getting on. `number` counts from 1. */
 export type BatchListener = {
   onStart(target: Target, number: number): void;
   onMigrated?(target: Target, migrated: Migrated): void;
   onInterrupt(): void;
 };
 
-/** The first interrupt lets the current migration end. A second one exits, which is as safe as any kill. */
+/**
+ * Runs `work`, which should ask `isInterrupted` before each migration. So the first interrupt lets the current
+ * migration finish. A second one exits at once, which is safe, since a migration survives being killed.
+ */
 async function whileInterruptible<Result>(
   listener: BatchListener,
   work: (isInterrupted: () => boolean) => Promise<Result>,
@@ -43,14 +53,15 @@ async function whileInterruptible<Result>(
   try {
     return await work(() => interruptedAt !== undefined);
   } finally {
-    // After an interrupt the handler stays, for the launcher's echo of it.
+    // After an interrupt the handler stays, or the same signal, passed on by a parent, would kill the process.
     if (!interruptedAt) for (const signal of INTERRUPTS) process.off(signal, interrupt);
   }
 }
 
 /**
- * Whether one conversation can be copied while Codex reads another's copy. An app is always given a copy, whereas a
- * takeover, or a candidate that is confirmed, changes the plan of any conversation that shares its session.
+ * Whether one conversation can be copied while Codex verifies another's copy. That is safe if all go into an app, which
+ * is always given a copy. A takeover, or confirming a candidate, would change the plan of any conversation that shares
+ * the session.
  */
 function canOverlap(targets: Target[]): boolean {
   return targets.every(({ options }) => options.into && !options.dryRun && !options.sessions);
@@ -81,20 +92,21 @@ async function runBatch(
     }
   };
   const limit = pLimit(canOverlap(targets) ? 2 : 1);
-  // What one chat has declined can be weighed only after the others' choices are stored.
+  // The chats with a chosen candidate go first, and those that have declined their candidates go last. Whether a
+  // declined candidate has to be rejected is known only once the others' choices are stored.
   const ordered = sortBy(targets, [({ options }) => !options.sessions, ({ options }) => Boolean(options.declined)]);
   for (const group of chunk([...ordered.entries()], MOST_UNDER_ONE_LOCK)) await limit.map(group, migrateTarget);
 
   const { migrations, failures, receipts } = await run.finish();
   for (const [conversationId, error] of failures) result.refused.push({ conversationId, error: toErrorObject(error) });
-  const arrived = targets.flatMap((target): Returned[] => {
-    const migrated = failures.has(target.conversationId) ? undefined : done.get(target.conversationId);
-    return migrated
-      ? [{ ...target, ...migrated, migration: migrations.get(target.conversationId) ?? migrated.migration }]
-      : [];
+  const succeeded = targets.flatMap((target): Returned[] => {
+    const { conversationId } = target;
+    const migrated = done.get(conversationId);
+    if (!migrated || failures.has(conversationId)) return [];
+    return [{ ...target, ...migrated, migration: migrations.get(conversationId) ?? migrated.migration }];
   });
-  const returned = arrived.filter(({ wasInOrder }) => !wasInOrder);
-  return { ...result, migrated: arrived.map(({ migration }) => migration), returned, receipts };
+  const changed = succeeded.filter(({ wasInOrder }) => !wasInOrder);
+  return { ...result, migrated: succeeded.map(({ migration }) => migration), changed, receipts };
 }
 
 export function migrateBatch(context: Context, targets: Target[], listener: BatchListener): Promise<BatchResult> {

@@ -1,4 +1,4 @@
-// `migrate` with ids or `--all`, and no question: whatever the flags do not answer is refused.
+// `migrate` with ids or `--all`. It asks nothing, and refuses a conversation that needs an answer which no flag gives.
 
 import { resolve } from "node:path";
 import { inEnglish } from "../../language/translator.ts";
@@ -24,13 +24,13 @@ import { type CommandOptions, listAll, requestAmongSeveral, requestForOne, reque
 import { nameOf, namesOf } from "../typed-ids.ts";
 import { type BatchListener, migrateBatch, type Target } from "./migrate-batch.ts";
 
-/** `unused` are the skipped ones that have no turns, and that `status` does not show. */
-type Selection = Pick<Outcome, "skipped"> & { targets: Target[]; unused: Set<string> };
+/** `emptyIds` are the conversations with no turns. `status` does not list them, so the summary does not count them. */
+type Selection = Pick<Outcome, "skipped"> & { targets: Target[]; emptyIds: Set<string> };
 
-async function migrateNamed(context: Context, typedId: string, given: CommandOptions): Promise<ExitCode> {
+async function migrateNamed(context: Context, typedId: string, flags: CommandOptions): Promise<ExitCode> {
   const { terminal, json } = context;
   const { conversationId, title } = await nameOf(context, typedId);
-  const request = await requestForOne(context, conversationId, given);
+  const request = await requestForOne(context, conversationId, flags);
   const { receipts, ...migrated } = await migrateOne(context, request);
   if (json) {
     terminal.json(migrated.migration);
@@ -38,8 +38,8 @@ async function migrateNamed(context: Context, typedId: string, given: CommandOpt
   }
   printMigration(terminal, migrated, { ...request, title });
   printReceipts(terminal, receipts);
-  if (given.repair && migrated.wasInOrder) {
-    terminal.line("Next:", nextAfterNoRepair(given, conversationId));
+  if (flags.repair && migrated.wasInOrder) {
+    terminal.line("Next:", nextAfterNoRepair(flags, conversationId));
     return Exit.done;
   }
   printReadOnly(terminal, inEnglish, [{ ...request, title, ...migrated }]);
@@ -47,37 +47,40 @@ async function migrateNamed(context: Context, typedId: string, given: CommandOpt
   return Exit.done;
 }
 
-/** With an app named, one that is in order is reported too, with its chat there. */
+/**
+ * Whether `--all` takes a conversation. If `--into` names an app, it also takes one that is up to date, so that its
+ * chat in that app is reported.
+ */
 function isWorthTrying({ status, turns }: Conversation, { options, preview }: Case): boolean {
   if (status === "ambiguous") return false;
   if (status === "missing") return Boolean(options.recap) && turns.total > 0;
   return Boolean(options.into) || !needsNothing(preview);
 }
 
-/** Every conversation whose chain is known, less those that the user has removed and those that need nothing. */
-async function selectAll(context: Context, given: CommandOptions): Promise<Selection> {
-  const { conversations, problems } = await listAll(context, given.source);
+/** Selects every conversation whose chain is known, except those that the user has removed or that need nothing. */
+async function selectAll(context: Context, flags: CommandOptions): Promise<Selection> {
+  const { conversations, problems } = await listAll(context, flags.source);
   context.terminal.problems(problems);
-  const cases = await Inquiry.look(context, await requestsForAll(context, conversations, given));
+  const cases = await Inquiry.look(context, await requestsForAll(context, conversations, flags));
   const byId = new Map(cases.map((each) => [each.conversationId, each]));
-  const selection: Selection = { targets: [], skipped: [], unused: new Set() };
+  const selection: Selection = { targets: [], skipped: [], emptyIds: new Set() };
   for (const conversation of conversations) {
     const { conversationId, status, turns } = conversation;
-    const found = byId.get(conversationId);
-    const removedFrom = found?.preview.removedFrom;
-    if (found && !removedFrom && isWorthTrying(conversation, found)) selection.targets.push(found);
+    const planned = byId.get(conversationId);
+    const removedFrom = planned?.preview.removedFrom;
+    if (planned && !removedFrom && isWorthTrying(conversation, planned)) selection.targets.push(planned);
     else selection.skipped.push({ conversationId, status, removedFrom });
-    if (turns.total === 0) selection.unused.add(conversationId);
+    if (turns.total === 0) selection.emptyIds.add(conversationId);
   }
   return selection;
 }
 
-async function selectNamed(context: Context, typedIds: string[], given: CommandOptions): Promise<Selection> {
+async function selectNamed(context: Context, typedIds: string[], flags: CommandOptions): Promise<Selection> {
   const targets: Target[] = [];
   for (const name of await namesOf(context, typedIds)) {
-    targets.push({ ...(await requestAmongSeveral(context, name, given)), title: name.title });
+    targets.push({ ...(await requestAmongSeveral(context, name, flags)), title: name.title });
   }
-  return { targets, skipped: [], unused: new Set() };
+  return { targets, skipped: [], emptyIds: new Set() };
 }
 
 function listenerFor({ terminal, json }: Context, total: number): BatchListener {
@@ -88,38 +91,34 @@ function listenerFor({ terminal, json }: Context, total: number): BatchListener 
   };
 }
 
-/** With no ids, migrates all that can be. */
-export async function migrate(context: Context, ids: string[], typedOptions: CommandOptions): Promise<ExitCode> {
+async function migrateSelection(context: Context, selection: Selection, flags: CommandOptions): Promise<ExitCode> {
   const { terminal, json } = context;
-  const given = { ...typedOptions, cwd: typedOptions.cwd && resolve(typedOptions.cwd) };
-  if (ids.length === 1 && ids[0] !== undefined) return migrateNamed(context, ids[0], given);
-  keepHeapSmall();
-  const { targets, skipped, unused } = await (ids.length > 0
-    ? selectNamed(context, ids, given)
-    : selectAll(context, given));
-  const { migrated, refused, remaining, returned, receipts } = await migrateBatch(
-    context,
-    targets,
-    listenerFor(context, targets.length),
-  );
-  const outcome: Outcome = { migrated, refused, skipped, remaining };
+  const { targets, skipped, emptyIds } = selection;
+  const listener = listenerFor(context, targets.length);
+  const { migrated, refused, remaining, changed, receipts } = await migrateBatch(context, targets, listener);
+  const report: Outcome = { migrated, refused, skipped, remaining };
   const exitCode = refused.length + remaining.length > 0 ? Exit.failed : Exit.done;
   if (json) {
-    terminal.json(outcome);
+    terminal.json(report);
     return exitCode;
   }
   const errors = new Map(refused.map(({ conversationId, error }) => [conversationId, error]));
-  const left = targets.flatMap((target) =>
-    errors.has(target.conversationId) ? { ...target, error: errors.get(target.conversationId) } : [],
-  );
+  const leftOver = targets
+    .filter(({ conversationId }) => errors.has(conversationId))
+    .map((target) => ({ ...target, error: errors.get(target.conversationId) }));
   printReceipts(terminal, receipts);
-  printReadOnly(terminal, inEnglish, returned);
-  printRefusals(terminal, await groupLeftOver(context, inEnglish, left, given));
-  printSummary(
-    terminal,
-    { ...outcome, skipped: skipped.filter(({ conversationId }) => !unused.has(conversationId)) },
-    returned,
-    given,
-  );
+  printReadOnly(terminal, inEnglish, changed);
+  printRefusals(terminal, await groupLeftOver(context, inEnglish, leftOver, flags));
+  const skippedWithTurns = skipped.filter(({ conversationId }) => !emptyIds.has(conversationId));
+  printSummary(terminal, { ...report, skipped: skippedWithTurns }, changed, flags);
   return exitCode;
+}
+
+/** Migrates the conversations that `ids` name, or with no ids all that can be migrated. */
+export async function migrate(context: Context, ids: string[], typedFlags: CommandOptions): Promise<ExitCode> {
+  const flags = { ...typedFlags, cwd: typedFlags.cwd && resolve(typedFlags.cwd) };
+  if (ids.length === 1 && ids[0] !== undefined) return migrateNamed(context, ids[0], flags);
+  keepHeapSmall();
+  const selection = ids.length > 0 ? await selectNamed(context, ids, flags) : await selectAll(context, flags);
+  return migrateSelection(context, selection, flags);
 }

@@ -1,3 +1,4 @@
+// `report`: writes one HTML page with a card for each conversation. The page is built in ../report.
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { translator } from "../../language/translator.ts";
@@ -18,30 +19,31 @@ import { recommend } from "../report/recommend.ts";
 
 const MOST_HOSTLESS = 1000;
 
+/** Only an empty file or an earlier report may be overwritten. */
 function isReplaceable(path: string): boolean {
   const stats = statSync(path);
   return stats.isFile() && (stats.size === 0 || isReport(readFileSync(path, "utf8")));
 }
 
-/** The hosts' conversations, and the newest of those with no host. */
+/** Keeps all of the hosts' conversations, and only the newest of those with no host. The list comes newest first. */
 function worthACard(conversations: Conversation[]): Conversation[] {
   const tooOld = new Set(conversations.filter(isHostless).slice(MOST_HOSTLESS));
   return conversations.filter((each) => !tooOld.has(each));
 }
 
-async function writeCards(context: Context, setting: PageSetting, conversations: Conversation[]): Promise<Html[]> {
+async function writeCards(context: Context, settings: PageSetting, conversations: Conversation[]): Promise<Html[]> {
   const recommendations = await recommend(context, conversations);
   const cards: Html[] = [];
   for (const conversation of conversations) {
     const recommendation = recommendations.get(conversation.conversationId);
-    if (recommendation) cards.push(card(setting, await readChat(context, conversation, recommendation)));
+    if (recommendation) cards.push(card(settings, await readChat(context, conversation, recommendation)));
   }
   return cards;
 }
 
 export async function report(context: Context, output: string | undefined): Promise<ExitCode> {
   const { catalog, places, terminal, json } = context;
-  // Not in the current folder by default: the page holds conversation text, and would end up in a commit.
+  // The default is not the current folder, because the page holds the conversations' text and could end up in a commit.
   const path = output ? resolve(output) : join(places.stateFolder, REPORT_FILE);
   if (existsSync(path) && !isReplaceable(path)) {
     throw new Error(`${path} exists and is not a report. Choose another name.`);
@@ -53,16 +55,16 @@ export async function report(context: Context, output: string | undefined): Prom
   terminal.problems(status.problems);
   const all = withTurns(status.conversations);
   const conversations = worthACard(all);
-  const setting = { say, language, chats: conversations.length };
-  const cards = await writeCards(context, setting, conversations);
-  const page = reportPage(setting, {
+  const settings = { say, language, cardCount: conversations.length };
+  const cards = await writeCards(context, settings, conversations);
+  const page = reportPage(settings, {
     ...status,
     conversations,
     cards,
     leftOut: all.length - cards.length,
     now: new Date(),
   });
-  // Created anew, because writing over a file would keep its permissions.
+  // The file is created anew, because writing over an old one would keep that one's permissions.
   await removeWhenFree(path);
   writeFileSync(path, page, { mode: 0o600, flag: "wx" });
   if (json) terminal.json({ path, conversations: status.conversations.length });

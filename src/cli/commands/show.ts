@@ -1,3 +1,4 @@
+// `show`: prints a whole conversation as Markdown.
 import { wholeHistory } from "../../conversations/whole-history.ts";
 import { lossesOf } from "../../migration/describe.ts";
 import { findShown } from "../../operations/id-meant.ts";
@@ -12,7 +13,7 @@ import { attachmentsOf, typedText } from "../../sources/prompts.ts";
 import { statusWordsOf } from "../advice.ts";
 import { type Context, Exit, type ExitCode } from "../context.ts";
 
-/** As a quotation, so that a heading or an open code fence in one message cannot pass for, or swallow, the next. */
+/** Each message is a block quote, so that a heading or an open code fence in it cannot imitate or swallow the next. */
 function quoted(text: string): string {
   return text
     .trim()
@@ -41,10 +42,10 @@ function answerBlocks(items: TurnItem[]): string[] {
   return blocks.length > 0 ? ["## Codex", ...blocks] : [];
 }
 
-function turnBlocks({ text, time, items }: ToldTurn, wordsOf: (prompt: string) => string): string[] {
+function turnBlocks({ text, time, items }: ToldTurn, extractUserWords: (prompt: string) => string): string[] {
   const heading = time === null ? "## You" : `## You, ${localTime(new Date(time).toISOString())}`;
   const attached = attachmentsOf(text).map((path) => `Attached: ${plain(path)}`);
-  return [heading, quoted(wordsOf(text)), ...attached, ...answerBlocks(items)];
+  return [heading, quoted(extractUserWords(text)), ...attached, ...answerBlocks(items)];
 }
 
 function headBlocks(conversation: Conversation, turns: number): string[] {
@@ -61,24 +62,25 @@ function headBlocks(conversation: Conversation, turns: number): string[] {
 export async function show(context: Context, typedId: string): Promise<ExitCode> {
   const { catalog, store, terminal, json } = context;
   const { id, reach } = await findShown(context, typedId);
-  // An edit to an old message shows only at this level.
+  // The level "text" is the lowest at which the index notices that an old message was edited.
   await catalog.refresh("text", { focus: { conversationId: id }, reach });
   const inspection = await catalog.inspect(id);
   const { conversation, host } = inspection;
   const turns = await wholeHistory(inspection, store);
-  // What a host has stored is what its user typed, even if that looks like an editor's context.
-  const wordsOf = isOwnRollout(conversation) ? userWordsIn : typedText;
+  // A rollout's prompt may begin with context that an editor has added, which is cut off. A host has stored only what
+  // its user typed, so nothing is cut there, even if it looks like such context.
+  const extractUserWords = isOwnRollout(conversation) ? userWordsIn : typedText;
   if (json) {
     terminal.json({
       conversation,
-      turns: turns.map(({ text, time, items }) => ({ text: wordsOf(text), time, items })),
+      turns: turns.map(({ text, time, items }) => ({ text: extractUserWords(text), time, items })),
     });
     return Exit.done;
   }
   const blocks = [
     ...headBlocks(conversation, turns.length),
     ...answerBlocks(host.opening),
-    ...turns.flatMap((turn) => turnBlocks(turn, wordsOf)),
+    ...turns.flatMap((turn) => turnBlocks(turn, extractUserWords)),
   ];
   terminal.raw(withoutControls(blocks.join("\n\n")));
   return Exit.done;

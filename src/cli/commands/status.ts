@@ -1,3 +1,4 @@
+// `status`: lists the conversations, or prints the details of one.
 import { resolve } from "node:path";
 import { findConversation } from "../../conversations/find-by-id.ts";
 import { FIDELITY_WORDS, lossesOf } from "../../migration/describe.ts";
@@ -13,15 +14,21 @@ import { printDetails } from "../conversation-details.ts";
 import { findNextForAll, printNextStep } from "../next-step.ts";
 import type { Cell, Terminal } from "../terminal.ts";
 
-/** One app can have left thousands of rollouts with no host. */
+/** How many conversations with no host a plain `status` lists. One app can have left thousands of such rollouts. */
 const NEWEST_HOSTLESS = 20;
+
+/** A Windows path, with a drive or a server. `--cwd` may name one on any platform, so it is not resolved. */
+const WINDOWS_PATH_START = /^([a-z]:|\\\\)/i;
 
 export type StatusFilters = { status?: Status[]; source?: string; cwd?: string; search?: string };
 
 async function filtered(all: Found[], { status, source, cwd }: StatusFilters): Promise<Found[]> {
-  const isHere = cwd ? await workspaceTest(/^([a-z]:|\\\\)/i.test(cwd) ? cwd : resolve(cwd)) : undefined;
-  const ofSource = all.filter((each) => source === undefined || each.source === source);
-  return ofSource.filter((each) => (status?.includes(each.status) ?? true) && (isHere?.(each.cwd) ?? true));
+  let kept = all;
+  if (source !== undefined) kept = kept.filter((each) => each.source === source);
+  if (status) kept = kept.filter((each) => status.includes(each.status));
+  if (!cwd) return kept;
+  const isInWorkspace = await workspaceTest(WINDOWS_PATH_START.test(cwd) ? cwd : resolve(cwd));
+  return kept.filter((each) => isInWorkspace(each.cwd));
 }
 
 function row(conversation: Conversation): Cell[] {
@@ -39,13 +46,13 @@ function row(conversation: Conversation): Cell[] {
   ];
 }
 
-function rowsOf(found: Found): Cell[][] {
-  const notes = [
-    ...(found.excerpt ? [`“${found.excerpt}”`, `in ${found.cwd}`] : []),
-    ...(found.apps.length > 0 ? [describeApps(found)] : []),
-    ...lossesOf(found).map(({ message }) => message),
-  ];
-  return [row(found), ...notes.map((text): Cell[] => ["", "", "", "", { text, tone: "dim" }])];
+/** Gives a conversation's row, and under its title a row for each note: the search's excerpt, its apps, its losses. */
+function rowsOf(conversation: Found): Cell[][] {
+  const notes: string[] = [];
+  if (conversation.excerpt) notes.push(`“${conversation.excerpt}”`, `in ${conversation.cwd}`);
+  if (conversation.apps.length > 0) notes.push(describeApps(conversation));
+  notes.push(...lossesOf(conversation).map(({ message }) => message));
+  return [row(conversation), ...notes.map((text): Cell[] => ["", "", "", "", { text, tone: "dim" }])];
 }
 
 export function printTotals(terminal: Terminal, conversations: Conversation[]): void {
@@ -68,7 +75,7 @@ async function showOne(context: Context, typedId: string): Promise<void> {
   await printNextStep(context, conversation);
 }
 
-/** Only a list that a person reads, with no filter, leaves any out. */
+/** Only the plain list for a person leaves out older conversations with no host. A filter or `--json` covers all. */
 function reachFor({ json }: Context, { source, status, cwd, search }: StatusFilters): Reach {
   const isPlain = !json && [source, status, cwd, search].every((filter) => filter === undefined);
   return isPlain ? { ...EVERY_OLD_CHAT, newest: NEWEST_HOSTLESS } : reachOfSource(source);
@@ -85,16 +92,17 @@ async function find(context: Context, filters: StatusFilters): Promise<Overview 
   return { ...result, total: result.conversations.length };
 }
 
-async function printList(context: Context, shown: Found[], older: number): Promise<void> {
+/** `olderCount` is how many conversations with no host were left out. */
+async function printList(context: Context, shown: Found[], olderCount: number): Promise<void> {
   const { terminal } = context;
   const heading = ["ID", "STATUS", "TURNS", "UPDATED", "TITLE"].map((text): Cell => ({ text, tone: "dim" }));
   await terminal.table([heading, ...shown.flatMap(rowsOf)]);
   terminal.line();
   if (shown.every(isOrdinarySession)) terminal.line(count(shown.length, "session"));
   else printTotals(terminal, shown);
-  if (older > 0) {
+  if (olderCount > 0) {
     terminal.line(
-      `Not shown: ${count(older, "older session")} with no host. See them with: codex-bridge status --source codex`,
+      `Not shown: ${count(olderCount, "older session")} with no host. See them with: codex-bridge status --source codex`,
     );
   }
   terminal.command(0, "Next:", await findNextForAll(context, shown));
@@ -108,8 +116,8 @@ async function showMany(context: Context, filters: StatusFilters): Promise<void>
   terminal.problems(result.problems);
   if (context.json) return terminal.json({ ...result, conversations });
   if (shown.length > 0) {
-    const isCut = reachFor(context, filters).newest !== undefined;
-    return printList(context, shown, isCut ? total - conversations.length : 0);
+    const isLimitedToNewest = reachFor(context, filters).newest !== undefined;
+    return printList(context, shown, isLimitedToNewest ? total - conversations.length : 0);
   }
   if (total === 0 && filters.source === undefined) {
     terminal.line("No legacy conversations were found.");

@@ -1,16 +1,27 @@
-// Whether Codex could start, and the service would take a prompt.
+// The checks that Codex could start, and that the service would accept a prompt.
+
+import { memoize } from "es-toolkit";
 import { askLogin, isLoginAccepted } from "../../codex/login.ts";
 import { describeLackOfModels, describeRefusedDefault } from "../../codex/model-advice.ts";
 import { DEFAULT_PROVIDER } from "../../codex/provider.ts";
-import { UNKNOWN_SETTINGS, windowFor } from "../../codex/settings.ts";
+import { type CodexSettings, UNKNOWN_SETTINGS, windowFor } from "../../codex/settings.ts";
 import { findStateFaults } from "../../codex/state-check.ts";
 import { LegacyModels } from "../../legacy-adapter/legacy-models.ts";
 import { refusedDefault, usualModel } from "../../shared/model-offer.ts";
 import type { Context } from "../context.ts";
-import { askSettings, askSettingsOnce, type Check } from "./check.ts";
+import type { Check } from "./check.ts";
 
 const NOT_CHECKED = "not checked, until Codex can read its configuration";
 const NOT_ASKED = "; the service was not asked whether it is valid";
+
+async function askSettings({ catalog }: Context, cwd?: string): Promise<CodexSettings> {
+  const { settings, problem } = await catalog.codexSettings(cwd);
+  if (problem) throw new Error(problem.message);
+  return settings;
+}
+
+/** Asks for the settings that hold outside any project, and shares the answer among the checks. */
+const askSettingsOnce: (context: Context) => Promise<CodexSettings> = memoize(askSettings);
 
 async function checkConfiguration(context: Context): Promise<string> {
   const settings = await askSettingsOnce(context);
@@ -34,9 +45,10 @@ async function checkLogin(context: Context): Promise<string> {
   const settings = await askSettingsOnce(context).catch(() => UNKNOWN_SETTINGS);
   const { provider, keyVariable } = settings;
   if (provider === null) return NOT_CHECKED;
-  if (keyVariable && !env[keyVariable])
+  if (keyVariable) {
+    if (env[keyVariable]) return `a key is set in ${keyVariable}${NOT_ASKED}`;
     throw new Error(`The provider "${provider}" takes its key from ${keyVariable}, which is not set. Set it.`);
-  if (keyVariable) return `a key is set in ${keyVariable}${NOT_ASKED}`;
+  }
   if (!settings.needsLogin) return `not needed for the provider "${provider}"`;
   if (settings.keepsLoginInMemory) return "kept in memory, so your client logs in each time";
   if (settings.usesChatGpt) {
@@ -51,7 +63,10 @@ async function checkLogin(context: Context): Promise<string> {
   throw new Error("Not logged in. Log in, or set CODEX_API_KEY.");
 }
 
-/** With this folder's project, and asked anew, because the check of the login has fetched the catalog. */
+/**
+ * Asks for the settings again, because the check of the login has just fetched Codex's list of models, and because the
+ * project in the current folder may choose a model of its own.
+ */
 async function checkModel(context: Context): Promise<string> {
   const settings = await askSettings(context, process.cwd()).catch(() => UNKNOWN_SETTINGS);
   if (settings.provider === null) return NOT_CHECKED;
@@ -60,8 +75,10 @@ async function checkModel(context: Context): Promise<string> {
   const refused = refusedDefault(settings);
   if (refused) throw new Error(describeRefusedDefault(settings, refused));
   if (model === undefined) throw new Error(describeLackOfModels(settings, context.programs.env));
-  const legacy = usualModel(await new LegacyModels(context.programs, context.places.codexHome).narrow(settings));
-  return `${model}, and ${legacy ? `${legacy} on the legacy runtime` : "none on the legacy runtime, so an old chat answers only once it is migrated"}`;
+  const legacySettings = await new LegacyModels(context.programs, context.places.codexHome).narrow(settings);
+  const legacyModel = usualModel(legacySettings);
+  if (legacyModel) return `${model}, and ${legacyModel} on the legacy runtime`;
+  return `${model}, and none on the legacy runtime, so an old chat answers only once it is migrated`;
 }
 
 export const ACCOUNT_CHECKS: Check[] = [

@@ -1,14 +1,10 @@
-import { memoize } from "es-toolkit";
-import type { CodexSettings } from "../../codex/settings.ts";
+import type { Problem } from "../../shared/conversation.ts";
 import type { Context } from "../context.ts";
 
-/** `run` describes what it found, or throws. */
+/** One line of `doctor`. `run` describes what it has found, or throws to fail the check, and `fix` is then shown. */
 export type Check = { name: string; fix: string; run: (context: Context) => string | Promise<string> };
 
-export async function askSettings({ catalog }: Context, cwd?: string): Promise<CodexSettings> {
-  const { settings, problem } = await catalog.codexSettings(cwd);
-  if (problem) throw new Error(problem.message);
-  return settings;
+/** Fails a check if any file could not be read, and names each such file. */
+export function requireNoProblems(problems: Problem[]): void {
+  if (problems.length > 0) throw new Error(problems.map(({ path, message }) => `${path}: ${message}`).join(" "));
 }
-
-export const askSettingsOnce: (context: Context) => Promise<CodexSettings> = memoize(askSettings);

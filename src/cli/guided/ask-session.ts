@@ -1,4 +1,4 @@
-// Which of a folder's recent sessions is to be repaired.
+// Asks which of a folder's recent sessions `repair` should mend.
 import { sortBy, uniq } from "es-toolkit";
 import { type Say, translator } from "../../language/translator.ts";
 import { lookAt } from "../../operations/looks.ts";
@@ -9,12 +9,16 @@ import type { Context } from "../context.ts";
 import { Dialogue, Stopped } from "./dialogue.ts";
 import { titled } from "./listing.ts";
 
-/** Each is read whole, to find its problems. */
+/** Only a few sessions are offered, because each has to be read whole to find its defects. */
 const MOST_RECENT = 15;
 
+/** `isRefused` is the user's word that the service refuses the session, as `--refused` would give it. */
 type Chosen = { conversationId: string; isRefused: boolean };
 
-/** Those with a problem first, and then the newest. A copy stands for its conversation. */
+/**
+ * Finds the conversations of a folder's recent sessions: first those with a defect, and then the newest. A link or a
+ * copy is listed as the conversation that it belongs to.
+ */
 async function findRecent({ catalog }: Context, cwd: string): Promise<Conversation[]> {
   await catalog.refresh("everything", { needsRollouts: true });
   const conversationIds: string[] = [];
@@ -46,7 +50,7 @@ async function ask(dialogue: Dialogue, recent: Conversation[], isRefused: boolea
   return { conversationId, isRefused: answer };
 }
 
-/** Undefined if there is none, or the user has stopped. They have been told so. */
+/** Gives undefined if the folder has no session or the user presses Ctrl-C, after telling the user so. */
 export async function askWhichToRepair(context: Context, cwd: string, isRefused: boolean): Promise<Chosen | undefined> {
   const { terminal, places } = context;
   const say = translator(languageOf(places.machine.env));

@@ -1,4 +1,4 @@
-// Where the chats go. Those that are in an app already stay there, and are not asked about.
+// Asks which app the chats should go into. A chat that is in an app already stays there, and is not asked about.
 import { uniq } from "es-toolkit";
 import { codexList } from "../../migration/apps/codex.ts";
 import { whyAppIsUnusable } from "../../migration/causes.ts";
@@ -9,29 +9,43 @@ import type { Context } from "../context.ts";
 import { homeAppOf, placedIn } from "../home-app.ts";
 import type { Choice, Dialogue } from "./dialogue.ts";
 
-/** Gives a chat's app from the one that it belongs in. */
-type Where = (home: Into) => Into | undefined;
+/** The user's answer, as a function from a chat's default app to the app that it goes into, if any. */
+type Where = (defaultApp: Into) => Into | undefined;
 
 function withInto({ conversationId, options }: Request, into: Into | undefined): Request {
   return { conversationId, options: { ...options, into } };
 }
 
-/** Why AionUi can take no chat at all. With `recap`, even a chat that has no session has a plan that shows it. */
+/**
+ * Finds the reason, if any, why AionUi can take no chat at all, by planning one chat for it. The plan uses `recap`, so
+ * that it gets as far as the app even for a chat that has no session.
+ */
 async function whyAionUiIsUnusable(context: Context, { conversationId }: Request): Promise<string | undefined> {
   const [found] = await Inquiry.look(context, [{ conversationId, options: { into: "aionui", recap: true } }]);
   return found && whyAppIsUnusable(found.preview.causes);
 }
 
-async function chooseWhere(context: Context, dialogue: Dialogue, unplaced: [Case, ...Case[]]): Promise<Where> {
-  const { say } = dialogue;
-  const homes = uniq(unplaced.map(({ options }) => options.into));
-  const detail = await whyAionUiIsUnusable(context, unplaced[0]);
-  if (detail !== undefined && homes.includes("aionui")) dialogue.tell([say("where.unusable", { detail })]);
-  const home: Choice<Where> = { value: (own) => own, label: say("where.home") };
+/** Lists the apps to offer, with the one to recommend first. `defaultApps` are those of the chats, each once. */
+function listAppChoices(
+  { say }: Dialogue,
+  defaultApps: Request["options"]["into"][],
+  canUseAionUi: boolean,
+): [Choice<Where>, ...Choice<Where>[]] {
+  const eachToItsOwn: Choice<Where> = { value: (defaultApp) => defaultApp, label: say("where.home") };
   const aionUi: Choice<Where> = { value: () => "aionui", label: say("where.aionui") };
   const codex: Choice<Where> = { value: () => codexList.name, label: say("where.codex") };
-  const byHomes = homes.length > 1 ? [home, aionUi, codex] : homes[0] === "aionui" ? [aionUi, codex] : [codex, aionUi];
-  const [best = codex, ...others] = detail === undefined ? byHomes : [codex];
+  if (!canUseAionUi) return [codex];
+  if (defaultApps.length > 1) return [eachToItsOwn, aionUi, codex];
+  return defaultApps[0] === "aionui" ? [aionUi, codex] : [codex, aionUi];
+}
+
+async function chooseWhere(context: Context, dialogue: Dialogue, unplaced: [Case, ...Case[]]): Promise<Where> {
+  const { say } = dialogue;
+  const defaultApps = uniq(unplaced.map(({ options }) => options.into));
+  const detail = await whyAionUiIsUnusable(context, unplaced[0]);
+  const canUseAionUi = detail === undefined;
+  if (!canUseAionUi && defaultApps.includes("aionui")) dialogue.tell([say("where.unusable", { detail })]);
+  const [best, ...others] = listAppChoices(dialogue, defaultApps, canUseAionUi);
   return dialogue.choose(say("where.question", { count: unplaced.length }), [
     { ...best, label: say("answer.recommended", { label: best.label }) },
     ...others,
@@ -39,7 +53,7 @@ async function chooseWhere(context: Context, dialogue: Dialogue, unplaced: [Case
   ]);
 }
 
-/** Gives each conversation with its app, and its plan for that. */
+/** Gives each of `requests` with the app that it goes into, and with its plan for that app. */
 export async function askWhere(
   context: Context,
   dialogue: Dialogue,
@@ -48,18 +62,20 @@ export async function askWhere(
 ): Promise<Case[]> {
   const conversationOf = ({ conversationId }: Request): Conversation =>
     conversations.get(conversationId) as Conversation;
-  const atHome = requests.map((each) =>
-    withInto(each, placedIn(conversationOf(each)) ?? homeAppOf(conversationOf(each))),
-  );
-  const cases = await Inquiry.look(context, atHome);
+  const withUsualApps = requests.map((request) => {
+    const conversation = conversationOf(request);
+    return withInto(request, placedIn(conversation) ?? homeAppOf(conversation));
+  });
+  const cases = await Inquiry.look(context, withUsualApps);
   const isUnplaced = (each: Case): boolean => !placedIn(conversationOf(each)) && !each.preview.removedFrom;
   const [first, ...others] = cases.filter(isUnplaced);
   if (!first) return cases;
-  const where = await chooseWhere(context, dialogue, [first, ...others]);
+  const pickApp = await chooseWhere(context, dialogue, [first, ...others]);
   const redirected = [first, ...others].flatMap((each) => {
-    const into = where(homeAppOf(conversationOf(each)));
+    const into = pickApp(homeAppOf(conversationOf(each)));
     return into === each.options.into ? [] : withInto(each, into);
   });
-  const changed = new Map((await Inquiry.look(context, redirected)).map((each) => [each.conversationId, each]));
-  return cases.map((each) => changed.get(each.conversationId) ?? each);
+  const replanned = await Inquiry.look(context, redirected);
+  const replannedById = new Map(replanned.map((each) => [each.conversationId, each]));
+  return cases.map((each) => replannedById.get(each.conversationId) ?? each);
 }

@@ -1,10 +1,11 @@
-// The guided command's prompts. All text goes through `oneLine`, so stored text can never move the cursor.
+// Asks the user questions on the terminal. All text goes through `oneLine`, so that a chat's stored text can never move
+// the cursor.
 import { type CANCEL_SYMBOL, isCancel, log, select, text } from "@clack/prompts";
 import type { Say } from "../../language/translator.ts";
 import { oneLine } from "../../shared/wording.ts";
 import type { Terminal } from "../terminal.ts";
 
-/** The user has pressed Ctrl-C. */
+/** Thrown when the user presses Ctrl-C at a question, or while an app is waited for. */
 export class Stopped extends Error {}
 
 export type Choice<Value> = { value: Value; label: string };
@@ -23,13 +24,13 @@ export class Dialogue {
     this.say = say;
   }
 
-  /** What a question is about. It stays on the screen, however many answers follow it. */
+  /** Prints what the next question is about. The lines stay on the screen, however many answers follow them. */
   tell(lines: string[]): void {
     this.#terminal.endProgress();
     log.message(lines.map(oneLine));
   }
 
-  /** Enter alone gives the first choice. */
+  /** Asks the user to pick one of `choices`. Enter alone picks the first. */
   async choose<Value>(question: string, choices: Choice<Value>[]): Promise<Value> {
     this.#terminal.endProgress();
     const options = choices.map(({ label }, value) => ({ value, label: oneLine(label) }));

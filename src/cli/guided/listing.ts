@@ -8,9 +8,10 @@ export function titled(say: Say, { title }: { title: string }): string {
   return say("chat.named", { title: clip(title, TITLE_CHARS) });
 }
 
-/** As many as leave room on the screen for the answers. */
+/** Makes a list that leaves room on the screen for the question's answers. A long one ends with "and 12 more". */
 export function bulleted(say: Say, lines: string[]): string[] {
-  const shown = lines.length > MOST_IN_QUESTION ? lines.slice(0, MOST_IN_QUESTION - 1) : lines;
-  const more = shown.length < lines.length ? [say("chat.more", { count: lines.length - shown.length })] : [];
-  return [...shown, ...more].map((line) => `• ${line}`);
+  const toBullet = (line: string): string => `• ${line}`;
+  if (lines.length <= MOST_IN_QUESTION) return lines.map(toBullet);
+  const shown = lines.slice(0, MOST_IN_QUESTION - 1);
+  return [...shown, say("chat.more", { count: lines.length - shown.length })].map(toBullet);
 }

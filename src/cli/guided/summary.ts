@@ -1,4 +1,5 @@
-// How the guided command ends: what is back, what each chat lacks or why it is read-only, and what is left.
+// The summary that ends the guided command: which chats are back, what each lacks or why it is read-only, and which are
+// left over.
 import { uniq } from "es-toolkit";
 import { describeLosses, describeTurns } from "../../language/phrases.ts";
 import type { Say } from "../../language/translator.ts";
@@ -9,12 +10,15 @@ import type { LeftGroup } from "../left-over.ts";
 import type { Terminal } from "../terminal.ts";
 import { titled } from "./listing.ts";
 
-export type Summary = {
-  returned: Returned[];
-  left: LeftGroup[];
-  inOrder: number;
+type Summary = {
+  /** The chats that this run has migrated or brought up to date. */
+  changed: Returned[];
+  leftOver: LeftGroup[];
+  upToDateCount: number;
+  /** The chats that the user has taken out of an app, and that were not put back. */
   removed: Case[];
-  remaining: number;
+  /** How many chats were not reached, because the run was interrupted. */
+  remainingCount: number;
   backups: string[];
   isDryRun: boolean;
 };
@@ -23,12 +27,13 @@ function withId(say: Say, chat: Pick<Case, "title" | "conversationId">): string 
   return `${titled(say, chat)} (${chat.conversationId})`;
 }
 
+/** Gives the id to put into a command: the chat's own if there is one chat, and otherwise the word "ID". */
 function onlyIdOf([first, ...others]: Pick<Case, "conversationId">[]): string {
   return first && others.length === 0 ? first.conversationId : "ID";
 }
 
-function printReturned(terminal: Terminal, say: Say, { returned, isDryRun }: Summary): void {
-  for (const [into, chats] of Map.groupBy(returned, ({ options }) => options.into ?? "neither")) {
+function printReturned(terminal: Terminal, say: Say, { changed, isDryRun }: Summary): void {
+  for (const [into, chats] of Map.groupBy(changed, ({ options }) => options.into ?? "neither")) {
     const heading = say(isDryRun ? "summary.wouldBeBack" : "summary.back", { count: chats.length, place: into });
     terminal.line();
     terminal.line({ text: heading, tone: "green" });
@@ -46,13 +51,14 @@ function printReturned(terminal: Terminal, say: Say, { returned, isDryRun }: Sum
 
 function printStandIns(terminal: Terminal, say: Say, chats: Returned[]): void {
   for (const chat of chats) terminal.indented(1, withId(say, chat));
-  const into = chats.flatMap(({ options }) => (options.into ? `--into ${options.into}` : [])).slice(0, 1);
-  const command = ["codex-bridge migrate", onlyIdOf(chats), ...into, "--cwd", say("summary.folderWord")].join(" ");
+  const app = chats.find(({ options }) => options.into)?.options.into;
+  const intoFlag = app ? ` --into ${app}` : "";
+  const command = `codex-bridge migrate ${onlyIdOf(chats)}${intoFlag} --cwd ${say("summary.folderWord")}`;
   terminal.indented(1, say("summary.nameFolder", { command }));
 }
 
-export function printReadOnly(terminal: Terminal, say: Say, returned: Returned[]): void {
-  for (const [cause, chats] of Map.groupBy(returned, ({ prospect }) => prospect.whyReadOnly)) {
+export function printReadOnly(terminal: Terminal, say: Say, changed: Returned[]): void {
+  for (const [cause, chats] of Map.groupBy(changed, ({ prospect }) => prospect.whyReadOnly)) {
     if (cause === undefined) continue;
     const heading = say("summary.readOnly", { count: chats.length, why: say(`readOnly.${cause}`) });
     terminal.line();
@@ -66,8 +72,8 @@ export function printReadOnly(terminal: Terminal, say: Say, returned: Returned[]
   }
 }
 
-function printWritableStandIns(terminal: Terminal, say: Say, returned: Returned[]): void {
-  const chats = returned.filter(({ prospect }) => isStandIn(prospect.cwd) && !prospect.whyReadOnly);
+function printWritableStandIns(terminal: Terminal, say: Say, changed: Returned[]): void {
+  const chats = changed.filter(({ prospect }) => isStandIn(prospect.cwd) && !prospect.whyReadOnly);
   if (chats.length === 0) return;
   terminal.line();
   terminal.line({ text: say("summary.inStandIn", { count: chats.length }), tone: "yellow" });
@@ -89,36 +95,31 @@ function printLeft(terminal: Terminal, say: Say, { kind, cause, details, chats, 
   terminal.line({ text: say("summary.left", { count, cause }), tone: "yellow" });
   for (const chat of chats) terminal.indented(1, withId(say, chat));
   for (const detail of details) terminal.indented(1, detail);
-  if (command)
-    terminal.command(
-      1,
-      say(kind === "missing" || kind === "unreadable" ? "summary.quote" : "summary.command", { count }),
-      command,
-    );
+  const hasOnlyText = kind === "missing" || kind === "unreadable";
+  if (command) terminal.command(1, say(hasOnlyText ? "summary.quote" : "summary.command", { count }), command);
   if (kind === "ambiguous") terminal.indented(1, say("summary.choose"));
 }
 
-function closingLines(say: Say, { returned, inOrder, removed, remaining, backups, isDryRun }: Summary): string[] {
-  const newModels = Map.groupBy(returned, ({ prospect }) => prospect.newModel);
-  const places = uniq(returned.map(({ options }) => options.into ?? "neither"));
-  const next = places.map((place) => say(`next.${place}`));
-  return [
-    ...[...newModels].flatMap(([model, { length }]) =>
-      model ? say("summary.newModel", { count: length, model }) : [],
-    ),
-    ...(inOrder > 0 ? [say("summary.inOrder", { count: inOrder })] : []),
-    ...describeRemoved(say, removed),
-    ...(remaining > 0 ? [say("summary.interrupted", { count: remaining })] : []),
-    ...backups.map((path) => say("summary.backup", { path })),
-    ...(isDryRun ? [say("summary.dryRun")] : next),
-  ];
+function closingLines(say: Say, summary: Summary): string[] {
+  const { changed, upToDateCount, removed, remainingCount, backups, isDryRun } = summary;
+  const lines: string[] = [];
+  for (const [model, chats] of Map.groupBy(changed, ({ prospect }) => prospect.newModel)) {
+    if (model) lines.push(say("summary.newModel", { count: chats.length, model }));
+  }
+  if (upToDateCount > 0) lines.push(say("summary.inOrder", { count: upToDateCount }));
+  lines.push(...describeRemoved(say, removed));
+  if (remainingCount > 0) lines.push(say("summary.interrupted", { count: remainingCount }));
+  for (const path of backups) lines.push(say("summary.backup", { path }));
+  if (isDryRun) return [...lines, say("summary.dryRun")];
+  const apps = uniq(changed.map(({ options }) => options.into ?? "neither"));
+  return [...lines, ...apps.map((app) => say(`next.${app}`))];
 }
 
 export function printGuidedSummary(terminal: Terminal, say: Say, summary: Summary): void {
   printReturned(terminal, say, summary);
-  printReadOnly(terminal, say, summary.returned);
-  printWritableStandIns(terminal, say, summary.returned);
-  for (const group of summary.left) printLeft(terminal, say, group);
+  printReadOnly(terminal, say, summary.changed);
+  printWritableStandIns(terminal, say, summary.changed);
+  for (const group of summary.leftOver) printLeft(terminal, say, group);
   terminal.line();
   for (const line of closingLines(say, summary)) terminal.line(line);
 }

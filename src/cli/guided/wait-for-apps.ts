@@ -10,29 +10,26 @@ import { Stopped } from "./dialogue.ts";
 
 const POLL_MS = 500;
 
-/** Any other failure is left for the run, which reports it. */
-async function isRunning(check: () => Promise<void> | undefined): Promise<boolean> {
+/** If `requireClosed` fails for any other reason, the app counts as closed: the migration then fails and reports it. */
+async function isRunning(requireClosed: () => Promise<void> | undefined): Promise<boolean> {
   try {
-    await check();
+    await requireClosed();
     return false;
   } catch (error) {
     return isForRunningApp(toErrorObject(error));
   }
 }
 
-/** Until no app is running that these plans write to. Says whether it had to wait. */
+/** Waits until no app that these plans write to is running, and returns whether it had to wait. */
 export async function waitForApps({ terminal }: Context, say: Say, cases: Case[]): Promise<boolean> {
-  const places = uniqBy(
-    cases.flatMap(({ preview }) => preview.prospect?.stores ?? []),
-    ({ store }) => store,
-  );
+  const writtenStores = cases.flatMap(({ preview }) => preview.prospect?.stores ?? []);
   let isStopped = false;
   let hasWaited = false;
   const stop = (): void => {
     isStopped = true;
   };
   process.on("SIGINT", stop);
-  for (const { app, store } of places) {
+  for (const { app, store } of uniqBy(writtenStores, (each) => each.store)) {
     const { title, destination } = appNamed(app);
     const { requireClosed } = await destination();
     while (!isStopped && (await isRunning(() => requireClosed?.(store)))) {
@@ -41,7 +38,7 @@ export async function waitForApps({ terminal }: Context, say: Say, cases: Case[]
       await delay(POLL_MS);
     }
   }
-  // The handler stays for a launcher's echo of the signal.
+  // After Ctrl-C the handler stays, or the same signal, passed on by a parent, would kill the process.
   if (isStopped) throw new Stopped();
   process.off("SIGINT", stop);
   return hasWaited;

@@ -1,3 +1,4 @@
+// One conversation's card on the report's page.
 import type { Say } from "../../language/translator.ts";
 import { appNamed } from "../../migration/apps/apps.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
@@ -10,44 +11,49 @@ import { nextStep } from "./next-step.ts";
 import { conversationText } from "./text.ts";
 import { sessionLanes } from "./timeline.ts";
 
-/** What all the cards of a page share. `chats` is how many they are. */
-export type PageSetting = { say: Say; language: Language; chats: number };
+/** What all the cards of a page share. */
+export type PageSetting = { say: Say; language: Language; cardCount: number };
 
 function factLine(say: Say, { conversationId, cwd, updatedAt, apps }: Conversation): Html {
-  const places = apps.map(({ app, state }) => html` · ${say("report.app", { app: appNamed(app).title, state })}`);
-  return html`<p class="faint"><bdi class="own">${oneLine(cwd)}</bdi> · <time>${localTime(updatedAt)}</time> · <code>${conversationId}</code>${places}</p>`;
+  const appStates = apps.map(({ app, state }) => html` · ${say("report.app", { app: appNamed(app).title, state })}`);
+  return html`<p class="faint"><bdi class="own">${oneLine(cwd)}</bdi> · <time>${localTime(updatedAt)}</time> · <code>${conversationId}</code>${appStates}</p>`;
 }
 
-/** The planner and the matcher give their exact reasons in English only. */
+/** Lists the plan's losses and each candidate's evidence, in the planner's and the resolver's own English sentences. */
 function exactReasons({ conversation, recommendation }: Chat): Html {
   const losses = recommendation.result.prospect?.losses ?? [];
-  const list = (sentences: string[]): Html | false =>
+  const renderList = (sentences: string[]): Html | false =>
     sentences.length > 0 && html`<ul class="faint">${sentences.map((each) => html`<li>${oneLine(each)}</li>`)}</ul>`;
   const evidence = conversation.candidates.map(
-    ({ id, evidence }) => html`<p class="faint"><code>${id}</code></p>${list(evidence)}`,
+    ({ id, evidence }) => html`<p class="faint"><code>${id}</code></p>${renderList(evidence)}`,
   );
-  return html`${list(losses.map(({ message }) => message))}${evidence}`;
+  return html`${renderList(losses.map(({ message }) => message))}${evidence}`;
 }
 
 function details({ say, language }: PageSetting, chat: Chat): Html | false {
   const { conversation, text } = chat;
   if (conversation.candidates.length === 0) return false;
+  // The exact reasons have no translation, so a page in another language gives the command that prints them.
+  const explainCommand = `codex-bridge explain ${conversation.conversationId}`;
   const reasons =
     language === "en"
       ? exactReasons(chat)
-      : html`<p class="faint">${say("report.details.explain")}</p>${commandLine(say, `codex-bridge explain ${conversation.conversationId}`)}`;
+      : html`<p class="faint">${say("report.details.explain")}</p>${commandLine(say, explainCommand)}`;
   return html`<details><summary>${say("report.details")}</summary><p class="faint">${say("report.details.sessions")}</p>
-${sessionLanes(say, conversation, text?.legacyTurns ?? conversation.turns.total)}${reasons}</details>`;
+${sessionLanes(say, conversation, text?.legacyTurnCount ?? conversation.turns.total)}${reasons}</details>`;
 }
 
 export function card(page: PageSetting, chat: Chat): Html {
-  const { say, chats } = page;
+  const { say, cardCount } = page;
   const { conversation, text } = chat;
   const { conversationId, title, status } = conversation;
+  const turns = text
+    ? conversationText(say, conversationId, text, cardCount)
+    : html`<p class="faint">${say("report.unreadable")}</p>`;
   return html`<article id="${conversationId}" data-status="${status}">
 <header><h2 class="own" dir="auto">${oneLine(title)}</h2><span class="status">${say(`report.status.${status}`)}</span></header>
 ${factLine(say, conversation)}<p class="excerpt" dir="auto"></p>
 ${nextStep(say, chat)}
-${text ? conversationText(say, conversationId, text, chats) : html`<p class="faint">${say("report.unreadable")}</p>`}${details(page, chat)}
+${turns}${details(page, chat)}
 </article>\n`;
 }

@@ -12,9 +12,14 @@ type Part = Html | string | number | false | null | undefined | Part[];
 function render(part: Part): string {
   if (part instanceof Html) return part.markup;
   if (Array.isArray(part)) return part.map(render).join("");
-  return part || part === 0 ? String(part).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`) : "";
+  if (!part && part !== 0) return "";
+  return String(part).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
+/**
+ * A template tag that escapes every value which is not `Html`. False, null and undefined give nothing, so that
+ * `condition && part` can be used as a value.
+ */
 export function html(literals: TemplateStringsArray, ...parts: Part[]): Html {
   return new Html(literals.map((literal, index) => literal + render(parts[index])).join(""));
 }

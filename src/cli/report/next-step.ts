@@ -1,4 +1,4 @@
-// The part of a card that says what is in the way, what to run, and what that gives.
+// The part of a card that says what is in the way, which command to run, and what that command will give.
 import {
   areAlike,
   describeAnswer,
@@ -24,24 +24,21 @@ function introduceCommand(say: Say, { conversation, recommendation }: Chat): str
   return say(conversation.migration ? "report.do.update" : "report.do.bringBack", { into: options.into ?? "neither" });
 }
 
+/** Lists the answers that the user gives by running the card's command. */
 function answerList(say: Say, { answers, causes }: Recommendation): Html | false {
+  if (answers.length === 0) return false;
   const items = answers.map((answer) => html`<li>${oneLine(describeAnswer(say, answer, causes))}</li>`);
   const usesStandIn = answers.some(({ id }) => id === "stand_in");
-  return (
-    items.length > 0 &&
-    html`<p class="faint">${say("report.answers")}</p><ul class="answers faint">${items}</ul>
-${usesStandIn && html`<p class="faint">${say("report.movedFolder")}</p>`}`
-  );
+  return html`<p class="faint">${say("report.answers")}</p><ul class="answers faint">${items}</ul>
+${usesStandIn && html`<p class="faint">${say("report.movedFolder")}</p>`}`;
 }
 
 function resultBox(say: Say, { text }: Chat, fidelity: Fidelity, prospect: Prospect): Html {
   const { turns, losses, whyReadOnly, newModel } = prospect;
   const verdict = fidelity === "partial" ? "partial" : "whole";
-  const notes = [
-    ...describeLosses(say, losses),
-    ...(whyReadOnly ? [say("report.result.readOnly", { why: say(`readOnly.${whyReadOnly}`) })] : []),
-    ...(newModel ? [say("report.result.newModel", { model: oneLine(newModel) })] : []),
-  ];
+  const notes = describeLosses(say, losses);
+  if (whyReadOnly) notes.push(say("report.result.readOnly", { why: say(`readOnly.${whyReadOnly}`) }));
+  if (newModel) notes.push(say("report.result.newModel", { model: oneLine(newModel) }));
   return html`<div class="result ${verdict}">
 <p><b>${say(`report.result.${verdict}`)}</b> <span>${say("report.result.turns", { turns: describeTurns(say, turns) })}</span></p>
 ${text && turns.inContext < turns.total && fateStrip(say, text.turns)}
@@ -49,15 +46,14 @@ ${notes.length > 0 && html`<ul>${notes.map((note) => html`<li>${note}</li>`)}</u
 }
 
 function candidateList(say: Say, { conversation: { conversationId }, candidates }: Chat): Html | false {
+  if (candidates.length === 0) return false;
   const items = candidates.map((candidate) => {
-    const label = labelCandidate(say, candidate);
-    return html`<li><p>${oneLine(label)}</p>${commandLine(say, `codex-bridge confirm ${conversationId} ${candidate.id}`)}</li>`;
+    const label = oneLine(labelCandidate(say, candidate));
+    const command = `codex-bridge confirm ${conversationId} ${candidate.id}`;
+    return html`<li><p>${label}</p>${commandLine(say, command)}</li>`;
   });
-  return (
-    items.length > 0 &&
-    html`<div class="candidates"><p><b>${say("question.which")}</b> ${say("report.candidate.how")} ${say("candidate.warning")}</p>
-${areAlike(candidates) && html`<p>${say("candidate.alike")}</p>`}<ol>${items}</ol></div>`
-  );
+  return html`<div class="candidates"><p><b>${say("question.which")}</b> ${say("report.candidate.how")} ${say("candidate.warning")}</p>
+${areAlike(candidates) && html`<p>${say("candidate.alike")}</p>`}<ol>${items}</ol></div>`;
 }
 
 export function nextStep(say: Say, chat: Chat): Html {
@@ -66,7 +62,7 @@ export function nextStep(say: Say, chat: Chat): Html {
   const { outcome, prospect } = result;
   const obstacles = causes.map((cause) => html`<p class="cause">${oneLine(describeCause(say, [cause]))}</p>`);
   if ("refusal" in outcome) {
-    // It names the file, process or version to deal with, and has no translation.
+    // The refusal's message has no translation, but it names the file, process or version to deal with.
     const detail = html`<p class="faint" lang="en">${oneLine(outcome.refusal.message)}</p>`;
     return html`${obstacles}${candidates.length > 0 ? candidateList(say, chat) : detail}`;
   }

@@ -1,4 +1,4 @@
-// The page around the cards.
+// The report's page around the cards: its head, the filter by status and the search bar.
 import type { Say } from "../../language/translator.ts";
 import type { Conversation, StatusResult } from "../../protocol/schemas.ts";
 import { LANGUAGES, type Language } from "../../shared/language.ts";
@@ -11,9 +11,9 @@ import { readPageScript } from "./script.ts";
 import { STYLE } from "./style.ts";
 
 /** `leftOut` is how many conversations have no card. */
-export type PageContents = Omit<StatusResult, "rev"> & { cards: Html[]; leftOut: number; now: Date };
+type PageContents = Omit<StatusResult, "rev"> & { cards: Html[]; leftOut: number; now: Date };
 
-/** The script puts the figures in. */
+/** These keep the message's placeholders as they are, for the page's script to fill in with the search's position. */
 const POSITION_GAPS = { chat: "{chat}", chats: "{chats}", match: "{match}", matches: "{matches}" };
 
 function pageStart(language: Language): string {
@@ -25,11 +25,10 @@ export function isReport(text: string): boolean {
 }
 
 function problemList(say: Say, problems: StatusResult["problems"]): Html | false {
+  if (problems.length === 0) return false;
+  const heading = say("report.problems", { count: problems.length });
   const items = problems.map(({ path, message }) => html`<li>${oneLine(`${path}: ${message}`)}</li>`);
-  return (
-    items.length > 0 &&
-    html`<details class="cause"><summary>${say("report.problems", { count: items.length })}</summary><ul lang="en">${items}</ul></details>`
-  );
+  return html`<details class="cause"><summary>${heading}</summary><ul lang="en">${items}</ul></details>`;
 }
 
 function statusFilter(say: Say, conversations: Conversation[]): Html {
@@ -42,7 +41,9 @@ function statusFilter(say: Say, conversations: Conversation[]): Html {
 }
 
 function searchBar(say: Say): Html {
-  const [label, previous, next] = [say("report.search"), say("report.search.previous"), say("report.search.next")];
+  const label = say("report.search");
+  const previous = say("report.search.previous");
+  const next = say("report.search.next");
   return html`<search><input id="search" type="search" placeholder="${label}" aria-label="${label}">
 <div id="place"><b id="chat" dir="auto"></b><output id="result" class="faint" data-position="${say("report.search.position", POSITION_GAPS)}" data-none="${say("report.search.none")}"></output></div>
 <span id="steps" hidden><button id="previous" type="button" title="${previous}" aria-label="${previous}">↑</button>

@@ -1,4 +1,4 @@
-// The one command that each card recommends, with the plan that this very command would carry out.
+// Finds the one command that each card recommends, with the plan that this command would carry out.
 import { uniqBy } from "es-toolkit";
 import { codexList } from "../../migration/apps/codex.ts";
 import type { Cause } from "../../migration/causes.ts";
@@ -10,32 +10,40 @@ import { Inquiry } from "../../operations/inquiry.ts";
 import type { Conversation, Into } from "../../protocol/schemas.ts";
 import { READ_ONLY } from "../../shared/permissions/modes.ts";
 import { isHostless } from "../../sources/hosts.ts";
-import { shellWords } from "../client-settings.ts";
 import { commandFor } from "../command-text.ts";
 import type { Context } from "../context.ts";
 import { homeAppOf, placedIn } from "../home-app.ts";
+import { shellWords } from "../shell-words.ts";
 
 export type Recommendation = Pick<Advice, "answers" | "result"> & {
-  /** Those that were typed, and those of the answers. */
+  /** The options of the command: the app that it names, and those of its answers. */
   options: MigrationOptions;
   causes: Cause[];
-  /** Undefined where the user has to choose a candidate, or no option would help. */
+  /** Undefined if the user has to choose a candidate, or if no option would help. */
   command: string | undefined;
+  /** The conversation is up to date, so the command is `resume`. */
   needsNothing: boolean;
 };
 
-/** The app that a chat is in, and that the user has not taken it out of. */
+/** Gives the app that has a chat of the conversation which the user has not removed. */
 export function presentApp(conversation: Conversation): Into | undefined {
   return conversation.apps.some(({ state }) => state !== "removed") ? placedIn(conversation) : undefined;
 }
 
-/** No app is named for a chat that its user has removed or has migrated into none, nor for one that no app held. */
+/**
+ * Chooses the app for `--into`. There is none for a conversation that the user has removed from its app, or has
+ * migrated without an app, or that no host ever held.
+ */
 function chooseApp(conversation: Conversation): Into | undefined {
   if (conversation.apps.length > 0) return presentApp(conversation);
   return conversation.migration || isHostless(conversation) ? undefined : homeAppOf(conversation);
 }
 
-/** The request to make instead, if the plan shows that its app is the wrong one. `resume` names no app. */
+/**
+ * Gives the request to plan instead, if the first plan shows that its app is the wrong one. No app is named if the user
+ * has removed the chat there, or if it is up to date and only needs `resume`. An app that cannot take chats gives way
+ * to Codex's list.
+ */
 function redirect({ conversationId, options: { into }, result }: Advice): Request | undefined {
   if (!into) return undefined;
   if (result.removedFrom || needsNothing(result)) return { conversationId, options: {} };
@@ -43,13 +51,17 @@ function redirect({ conversationId, options: { into }, result }: Advice): Reques
   return isUnusable ? { conversationId, options: { into: codexList.name } } : undefined;
 }
 
-/** Where a limit cannot be kept, which the card says, `resume` wants to be told that read-only will do. */
+/**
+ * If the conversation had a limit that today's Codex cannot keep, `resume` refuses it without `--mode read-only`. The
+ * card tells the user of that limit, so the command can include the flag.
+ */
 function resumeCommand({ conversationId, prospect }: Preview, platform: NodeJS.Platform): string {
   const losesLimit = prospect?.whyReadOnly === "asked_every_command" || prospect?.whyReadOnly === "lost_denial";
   const consent = losesLimit ? ["--mode", READ_ONLY] : [];
   return shellWords(["codex-bridge", "resume", conversationId, ...consent], platform);
 }
 
+/** `firstCauses` are the causes of the plan before any answer was taken. */
 function toRecommendation(advice: Advice, firstCauses: Cause[], platform: NodeJS.Platform): Recommendation {
   const { answers, result, cause } = advice;
   const isDone = needsNothing(result) && answers.length === 0;
@@ -64,29 +76,26 @@ function toRecommendation(advice: Advice, firstCauses: Cause[], platform: NodeJS
   };
 }
 
-/** By the conversations' ids. It updates nothing, and so follows a status. */
+/** Gives each conversation's recommendation, by its id. This does not update the index, so call it after a status. */
 export async function recommend(context: Context, conversations: Conversation[]): Promise<Map<string, Recommendation>> {
   const requests = conversations.map((each) => ({
     conversationId: each.conversationId,
     options: { into: chooseApp(each) },
   }));
-  const atHome = await advise(context, requests);
-  const redirected = await advise(
-    context,
-    atHome.flatMap((advice) => redirect(advice) ?? []),
-  );
-  const advices = [...new Map([...atHome, ...redirected].map((each) => [each.conversationId, each])).values()];
-  // An advice names one cause, and a card tells the cause of every answer.
-  const answered = await Inquiry.look(
-    context,
-    advices.filter(({ answers }) => answers.length > 0),
-  );
-  const causes = new Map(answered.map(({ conversationId, preview }) => [conversationId, preview.causes]));
+  const firstAdvice = await advise(context, requests);
+  const revisedRequests = firstAdvice.flatMap((advice) => redirect(advice) ?? []);
+  const revisedAdvice = await advise(context, revisedRequests);
+  const adviceById = new Map([...firstAdvice, ...revisedAdvice].map((each) => [each.conversationId, each]));
+
+  // Advice names only one cause, but a card tells the cause of every answer. The plan without the answers has them.
+  const withAnswers = [...adviceById.values()].filter(({ answers }) => answers.length > 0);
+  const unanswered = await Inquiry.look(context, withAnswers);
+  const causesById = new Map(unanswered.map(({ conversationId, preview }) => [conversationId, preview.causes]));
+
   const { platform } = context.places.machine;
-  return new Map(
-    advices.map((advice) => [
-      advice.conversationId,
-      toRecommendation(advice, causes.get(advice.conversationId) ?? [], platform),
-    ]),
-  );
+  const recommendations = new Map<string, Recommendation>();
+  for (const [id, advice] of adviceById) {
+    recommendations.set(id, toRecommendation(advice, causesById.get(id) ?? [], platform));
+  }
+  return recommendations;
 }

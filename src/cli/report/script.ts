@@ -4,10 +4,10 @@ import { dirname, join } from "node:path";
 import { entryPoint } from "../../process/entry-points.ts";
 import { Html } from "./html.ts";
 
-/** The page's policy lets the script with this `hash` run, and no other. */
-export type PageScript = { source: Html; hash: string };
+/** The page's Content-Security-Policy names `hash`, so that this script can run and no other. */
+type PageScript = { source: Html; hash: string };
 
-/** The build makes it of the `browser` folder. */
+/** Reads the script that the build has bundled from the `browser` folder. */
 export function readPageScript(): PageScript {
   const source = readFileSync(join(dirname(entryPoint("program")), "report-page.js"), "utf8");
   return { source: new Html(source), hash: `sha256-${hash("sha256", source, "base64")}` };

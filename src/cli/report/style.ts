@@ -1,3 +1,4 @@
+// The report's style sheet.
 import { Html } from "./html.ts";
 
 const COLOURS = `
@@ -59,7 +60,8 @@ mark.current { background: #ffab40; outline: 2px solid var(--ink); }
 .excerpt { padding-inline-start: .7rem; border-inline-start: 3px solid #e5c040; }
 .excerpt:empty { display: none; }`;
 
-// A card that is off the screen is not laid out, unless the search has to know where its match is.
+// For speed, a card that is off the screen is not laid out. The class "reached" lifts that for the card of the current
+// match, which the search has to scroll to.
 const CARD = `
 article { margin-bottom: .7rem; padding: .8rem 1rem; content-visibility: auto; contain-intrinsic-size: auto 16rem; }
 article.reached { content-visibility: visible; }
