@@ -1,16 +1,16 @@
 // One chat's card, as the search sees it.
-import { excerptOf } from "../src/conversations/excerpt.ts";
-import { findMatches, folded } from "../src/conversations/folding.ts";
-import { findAll, findOne } from "./elements.ts";
+import { pickExcerpt } from "../src/conversations/excerpt.ts";
+import { findMatches, foldForSearch } from "../src/conversations/folding.ts";
+import { findElements, requireElement } from "./elements.ts";
 
 /**
  * Selects the elements that hold a chat's own words: its title, its folder and its messages. Only those are searched.
  */
 const OWN_TEXT = ".own";
-const MESSAGES = ".text .own";
+const MESSAGE_TEXT = ".text .own";
 
 /** Sets an element's text, with a `<mark>` around each match of `words`. */
-function writeMarked(element: HTMLElement, text: string, words: string[]): void {
+function writeWithMarks(element: HTMLElement, text: string, words: string[]): void {
   const spans = findMatches(text, words);
   const isUnchanged = spans.length === 0 && element.childElementCount === 0 && element.textContent === text;
   if (isUnchanged) return;
@@ -26,7 +26,7 @@ function writeMarked(element: HTMLElement, text: string, words: string[]): void 
   element.replaceChildren(parts);
 }
 
-export class Card {
+export class SearchableCard {
   readonly element: HTMLElement;
   #foldedText: string | undefined;
   #markedWords = "";
@@ -36,21 +36,21 @@ export class Card {
   }
 
   get title(): string {
-    return findOne("h2", this.element).textContent;
+    return requireElement("h2", this.element).textContent;
   }
 
   /**
    * Gives the card's text in the folded form that searches compare. Calling it early saves the first search that work.
    */
-  prepare(): string {
-    this.#foldedText ??= findAll(OWN_TEXT, this.element)
-      .map((own) => folded(own.textContent))
+  foldText(): string {
+    this.#foldedText ??= findElements(OWN_TEXT, this.element)
+      .map((own) => foldForSearch(own.textContent))
       .join("\n");
     return this.#foldedText;
   }
 
-  holds(words: string[]): boolean {
-    return words.every((word) => this.prepare().includes(word));
+  containsAll(words: string[]): boolean {
+    return words.every((word) => this.foldText().includes(word));
   }
 
   /**
@@ -59,13 +59,13 @@ export class Card {
   mark(words: string[]): void {
     if (this.#markedWords === words.join(" ")) return;
     this.#markedWords = words.join(" ");
-    for (const own of findAll(OWN_TEXT, this.element)) writeMarked(own, own.textContent, words);
-    const matching = findAll(MESSAGES, this.element).filter((message) => message.childElementCount > 0);
+    for (const own of findElements(OWN_TEXT, this.element)) writeWithMarks(own, own.textContent, words);
+    const matching = findElements(MESSAGE_TEXT, this.element).filter((message) => message.childElementCount > 0);
     const text = matching.map((message) => message.textContent).join("\n");
-    writeMarked(findOne(".excerpt", this.element), text && excerptOf(text, words), words);
+    writeWithMarks(requireElement(".excerpt", this.element), text && pickExcerpt(text, words), words);
   }
 
   listMarks(): HTMLElement[] {
-    return findAll(`${OWN_TEXT} mark`, this.element);
+    return findElements(`${OWN_TEXT} mark`, this.element);
   }
 }

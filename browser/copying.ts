@@ -1,6 +1,6 @@
-import { findOne } from "./elements.ts";
+import { requireElement } from "./elements.ts";
 
-const CONFIRMATION_MS = 2000;
+const COPIED_LABEL_MS = 2000;
 
 /** The command is selected too, so that the user can copy it by hand if the browser denies access to the clipboard. */
 async function copyCommand(button: HTMLElement, command: HTMLElement): Promise<void> {
@@ -14,13 +14,13 @@ async function copyCommand(button: HTMLElement, command: HTMLElement): Promise<v
   }
   setTimeout(() => {
     button.textContent = copy;
-  }, CONFIRMATION_MS);
+  }, COPIED_LABEL_MS);
 }
 
 export function enableCopying(): void {
   document.addEventListener("click", ({ target }) => {
     if (!(target instanceof HTMLButtonElement)) return;
     const line = target.closest(".command");
-    if (line) void copyCommand(target, findOne("code", line));
+    if (line) void copyCommand(target, requireElement("code", line));
   });
 }

@@ -1,9 +1,9 @@
-export function findOne<Wanted extends HTMLElement>(selector: string, within: ParentNode = document): Wanted {
+export function requireElement<Wanted extends HTMLElement>(selector: string, within: ParentNode = document): Wanted {
   const found = within.querySelector<Wanted>(selector);
   if (!found) throw new Error(`The page has no ${selector}`);
   return found;
 }
 
-export function findAll<Wanted extends HTMLElement>(selector: string, within: ParentNode = document): Wanted[] {
+export function findElements<Wanted extends HTMLElement>(selector: string, within: ParentNode = document): Wanted[] {
   return [...within.querySelectorAll<Wanted>(selector)];
 }

@@ -1,11 +1,11 @@
 // Steps through the matches of a search, card by card, and scrolls to the current one.
-import type { Card } from "./card.ts";
+import type { SearchableCard } from "./card.ts";
 
 /** The numbers in "Chat 2 of 5 · match 1 of 3". They count from 1, and `matches` are those of the current chat. */
-export type Position = { chat: number; chats: number; match: number; matches: number };
+export type MatchPosition = { chat: number; chats: number; match: number; matches: number };
 
 export class MatchCursor {
-  readonly #cards: Card[];
+  readonly #cards: SearchableCard[];
   readonly #words: string[];
   #cardIndex = 0;
   #markIndex = 0;
@@ -16,7 +16,7 @@ export class MatchCursor {
   #openedFold: HTMLDetailsElement | undefined;
 
   /** `cards` must not be empty, and each card must contain all of `words`. */
-  constructor(cards: Card[], words: string[]) {
+  constructor(cards: SearchableCard[], words: string[]) {
     this.#cards = cards;
     this.#words = words;
     this.#enterCard(0);
@@ -27,7 +27,7 @@ export class MatchCursor {
     return this.#cards[this.#cardIndex]?.title ?? "";
   }
 
-  get position(): Position {
+  get position(): MatchPosition {
     return {
       chat: this.#cardIndex + 1,
       chats: this.#cards.length,

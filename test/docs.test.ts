@@ -7,7 +7,12 @@ const PAGES = globSync(["*.md", "docs/**/*.md", "src/**/*.md"], { cwd: inProject
 
 function listAnchors(page) {
   const headings = readFileSync(page, "utf8").matchAll(/^#+ (.*)$/gm);
-  return [...headings].map(([, heading]) => heading.toLowerCase().replaceAll(" ", "-").replace(/[^\w-]/g, ""));
+  return [...headings].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replaceAll(" ", "-")
+      .replace(/[^\w-]/g, ""),
+  );
 }
 
 function isBroken(link, page) {

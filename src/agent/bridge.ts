@@ -1,4 +1,3 @@
-import type { Audience } from "./audience.ts";
 import type { Call } from "./call.ts";
 import type { Client } from "./client.ts";
 import type { Gateway } from "./gateway.ts";
@@ -7,6 +6,7 @@ import type { LiveIndex } from "./live-index.ts";
 import type { FailureReports } from "./repair/failure-reports.ts";
 import type { LaneServices } from "./session/lane-services.ts";
 import type { Threads } from "./session/threads.ts";
+import type { SessionListeners } from "./session-listeners.ts";
 import type { Upstream } from "./upstream.ts";
 
 /** Everything that belongs to one ACP connection. The router has all of it, and a lane sees only `LaneServices`. */
@@ -19,7 +19,7 @@ export type Bridge = Omit<
   upstream: Upstream;
   gateway: Gateway;
   threads: Threads;
-  listeners: Audience;
+  listeners: SessionListeners;
   failures: FailureReports;
   index: LiveIndex;
   subscriptions: ListSubscriptions;

@@ -2,12 +2,12 @@ import * as z from "zod";
 import { META_KEY } from "../protocol/constants.ts";
 import { untilAborted } from "../rpc/abort.ts";
 import { ErrorCode, toErrorObject } from "../rpc/errors.ts";
-import { type Fields, fieldsOf, type Notification, type RequestId } from "../rpc/message.ts";
+import { type Fields, fieldsOf, type RequestId, type RpcNotification } from "../rpc/message.ts";
 import type { Peer } from "../rpc/peer.ts";
 import type { Log } from "../shared/log.ts";
 import { ANSWERED, type Call } from "./call.ts";
 import { airFieldsOf } from "./list/air.ts";
-import { notice, type Question, withdrawal } from "./messages.ts";
+import { type ClientRequest, notice, requestCancellation } from "./messages.ts";
 
 const permissionAnswer = z.object({ outcome: z.object({ outcome: z.string(), optionId: z.string().optional() }) });
 const REQUEST_CANCELLED = { code: ErrorCode.cancelled, message: "Request cancelled" };
@@ -15,7 +15,7 @@ const REQUEST_CANCELLED = { code: ErrorCode.cancelled, message: "Request cancell
 /** `optionId` is undefined unless the user has selected one. */
 export type PermissionAnswer = { isCancelled: boolean; optionId: string | undefined };
 
-type Work = { id: RequestId | undefined; controller: AbortController; done: Promise<void> };
+type PendingCall = { id: RequestId | undefined; controller: AbortController; done: Promise<void> };
 
 /** The ACP client, as the bridge itself speaks to it. */
 export class Client {
@@ -23,7 +23,7 @@ export class Client {
   capabilities: Fields = {};
   info: Fields = {};
   /** The client's calls that the bridge has not finished handling. */
-  readonly #pending = new Set<Work>();
+  readonly #pending = new Set<PendingCall>();
   readonly #log: Log;
 
   constructor(peer: Peer, log: Log) {
@@ -68,7 +68,7 @@ export class Client {
         if (id !== undefined) this.peer.send({ id, error: wasCancelled ? REQUEST_CANCELLED : toErrorObject(error) });
       }
     };
-    const pending: Work = { id, controller, done: answer().finally(() => this.#pending.delete(pending)) };
+    const pending: PendingCall = { id, controller, done: answer().finally(() => this.#pending.delete(pending)) };
     this.#pending.add(pending);
   }
 
@@ -83,12 +83,12 @@ export class Client {
     await Promise.all([...this.#pending].map(({ done }) => done));
   }
 
-  send(...messages: Notification[]): void {
+  send(...messages: RpcNotification[]): void {
     for (const message of messages) this.peer.send(message);
   }
 
   /** Sends one message of a long series, and resolves when the client has room for more. */
-  async stream(message: Notification): Promise<void> {
+  async stream(message: RpcNotification): Promise<void> {
     this.send(message);
     await this.peer.drained();
   }
@@ -103,19 +103,19 @@ export class Client {
   }
 
   /** Sends a request to the client. Returns undefined if the client fails it, or if `signal` withdraws it first. */
-  async ask({ method, params }: Question, signal: AbortSignal): Promise<unknown> {
+  async ask({ method, params }: ClientRequest, signal: AbortSignal): Promise<unknown> {
     if (signal.aborted) return undefined;
-    const { id, answer } = this.peer.start(method, params);
+    const { id, answer } = this.peer.startRequest(method, params);
     try {
       return await untilAborted(answer, signal);
     } catch {
       this.peer.abandon(id);
-      if (signal.aborted) this.send(withdrawal(id));
+      if (signal.aborted) this.send(requestCancellation(id));
       return undefined;
     }
   }
 
-  async askPermission(question: Question, signal: AbortSignal): Promise<PermissionAnswer> {
+  async askPermission(question: ClientRequest, signal: AbortSignal): Promise<PermissionAnswer> {
     const { outcome, optionId } = permissionAnswer.safeParse(await this.ask(question, signal)).data?.outcome ?? {};
     return { isCancelled: outcome === "cancelled", optionId: outcome === "selected" ? optionId : undefined };
   }

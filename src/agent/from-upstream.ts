@@ -2,13 +2,13 @@ import { CLIENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import { NEEDS_NEWER_CODEX } from "../codex/acp-errors.ts";
 import { EXTENSIONS } from "../codex/acp-methods.ts";
 import { describeTooOldCodex } from "../codex/model-advice.ts";
-import { type Fields, fieldsOf, type Notification, type Request } from "../rpc/message.ts";
-import { plain } from "../shared/markdown.ts";
+import { type Fields, fieldsOf, type RpcNotification, type RpcRequest } from "../rpc/message.ts";
+import { escapeMarkdown } from "../shared/markdown.ts";
 import type { Bridge } from "./bridge.ts";
-import { FAILED_STATUS, reportIn } from "./lanes/native-updates.ts";
 import { notice, withBridgeCommands } from "./messages.ts";
 import { withClientIds } from "./session-ids.ts";
-import type { UpstreamListener } from "./upstream.ts";
+import type { UpstreamTranslator } from "./upstream.ts";
+import { extractCodexReport, FAILED_STATUS } from "./upstream-session/updates.ts";
 
 const UPDATE_START = Buffer.from(`{"jsonrpc":"2.0","method":"${CLIENT_METHODS.session_update}","params":{`);
 const COMMAND_LIST = "available_commands_update";
@@ -20,7 +20,7 @@ const FAILED_STATUS_BYTES = Buffer.from(FAILED_STATUS);
  * Makes the changes that a message needs on its way from codex-acp to the client. Session ids become the client's, the
  * bridge's commands and rows are fitted in, and a demand for a newer Codex is replaced by the bridge's own advice.
  */
-export function upstreamListener({ listeners, failures, subscriptions, programs }: Bridge): UpstreamListener {
+export function createUpstreamTranslator({ listeners, failures, subscriptions, programs }: Bridge): UpstreamTranslator {
   // Most lines are plain updates of ordinary sessions. A search of their bytes spares parsing them.
   const canPassUnread = (line: Buffer): boolean =>
     listeners.isEmpty &&
@@ -41,8 +41,10 @@ export function upstreamListener({ listeners, failures, subscriptions, programs 
     const onUpdate = listeners.listenerOf(params.sessionId)?.onUpdate;
     const translated = onUpdate ? onUpdate(update) : update;
     if (translated === null) return undefined;
-    if (reportIn(update)?.includes(NEEDS_NEWER_CODEX)) {
-      return fieldsOf(notice(String(params.sessionId), `\n\n${plain(describeTooOldCodex(programs.env))}`).params);
+    if (extractCodexReport(update)?.includes(NEEDS_NEWER_CODEX)) {
+      return fieldsOf(
+        notice(String(params.sessionId), `\n\n${escapeMarkdown(describeTooOldCodex(programs.env))}`).params,
+      );
     }
     return translated === update ? params : { ...params, update: translated };
   };
@@ -55,7 +57,7 @@ export function upstreamListener({ listeners, failures, subscriptions, programs 
     return own && withClientIds(own, clientIdOf);
   };
 
-  const translate = (message: Request | Notification): Request | Notification | undefined => {
+  const translate = (message: RpcRequest | RpcNotification): RpcRequest | RpcNotification | undefined => {
     const original = fieldsOf(message.params);
     const params = translateParams(message.method, original);
     if (params === original) return message;

@@ -1,10 +1,10 @@
 import { AGENT_METHODS, type AuthenticateRequest } from "@agentclientprotocol/sdk/unstable";
 import { EXTENSIONS } from "../codex/acp-methods.ts";
-import { type GatewayRequest, gatewayDefinition } from "../codex/gateway-request.ts";
-import { DEFAULT_PROVIDER, GATEWAY_PROVIDER, selectedProvider } from "../codex/provider.ts";
+import { type GatewayRequest, toGatewayProvider } from "../codex/gateway-request.ts";
+import { askSelectedProvider, DEFAULT_PROVIDER, GATEWAY_PROVIDER } from "../codex/provider.ts";
 import { refusal } from "../protocol/refusal.ts";
 import { ErrorCode } from "../rpc/errors.ts";
-import { fieldsOf, type Response } from "../rpc/message.ts";
+import { fieldsOf, type RpcResponse } from "../rpc/message.ts";
 import { parseJson } from "../shared/json.ts";
 import type { Call } from "./call.ts";
 import type { Upstream } from "./upstream.ts";
@@ -17,7 +17,7 @@ function setsGateway({ method, params }: Call): boolean {
 }
 
 /** codex-acp drops its gateway as soon as any other login begins, whether or not that succeeds. */
-function clearsGateway({ method, params }: Call, { error }: Response): boolean {
+function clearsGateway({ method, params }: Call, { error }: RpcResponse): boolean {
   if (method === AGENT_METHODS.authenticate) return error?.code !== ErrorCode.invalidParams;
   return method === AGENT_METHODS.providers_disable && params.providerId === DEFAULT_PROVIDER;
 }
@@ -63,11 +63,11 @@ export class Gateway {
     const { request } = this.#upstream;
     // Any read makes codex-acp check its login first, as a new session would.
     if (this.#defaultLogin) await request(EXTENSIONS.session_read, { sessionId: NO_SESSION }).catch(() => {});
-    if ((await selectedProvider(request)) !== GATEWAY_PROVIDER) return undefined;
+    if ((await askSelectedProvider(request)) !== GATEWAY_PROVIDER) return undefined;
 
     const gateway = this.#upstream.gateway ?? this.#defaultGateway();
     const { providers } = await request(AGENT_METHODS.providers_list, {});
-    const baseUrl = gateway && gatewayDefinition(gateway).base_url;
+    const baseUrl = gateway && toGatewayProvider(gateway).base_url;
     if (gateway && providers.some(({ current }) => current?.baseUrl === baseUrl)) return gateway;
     throw refusal("unavailable", "codex-acp uses a gateway whose setting-up did not complete. Set the provider again.");
   }

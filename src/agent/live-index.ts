@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { WatchEvents } from "../capture/watcher.ts";
 import type { Reach } from "../operations/catalog.ts";
-import { lookAtAll } from "../operations/looks.ts";
+import { lookAtAllConversations } from "../operations/look-at-catalog.ts";
 import type { Services } from "../operations/services.ts";
 import type { StatusResult } from "../protocol/schemas.ts";
 import { messageOf } from "../rpc/errors.ts";
@@ -26,7 +26,7 @@ const SCAN_AFTER_MS = 1000;
 const GIVE_WAY_MS = 120;
 
 /** Tells the index of this connection's own sessions. Writes to their rollouts start no update. */
-type OwnSessions = { has: (threadId: string) => boolean; isAnyInTurn: () => boolean };
+type SessionsInUse = { has: (threadId: string) => boolean; isAnyInTurn: () => boolean };
 
 /** Keeps the index up to date while the agent runs. It emits `updated` after each update. */
 export class LiveIndex extends EventEmitter<{ updated: [] }> {
@@ -34,7 +34,7 @@ export class LiveIndex extends EventEmitter<{ updated: [] }> {
   generation = 0;
   readonly #services: Services;
   readonly #log: Log;
-  readonly #sessions: OwnSessions;
+  readonly #sessions: SessionsInUse;
   readonly #statusUpdates: StatusUpdates;
   readonly #oneAtATime: LimitFunction = pLimit(1);
   /** Maps the id of each rollout that has been written to since the last update to its folder. */
@@ -50,7 +50,7 @@ export class LiveIndex extends EventEmitter<{ updated: [] }> {
   #hasConversations = false;
   #isStopped = false;
 
-  constructor(services: Services, client: Client, log: Log, sessions: OwnSessions) {
+  constructor(services: Services, client: Client, log: Log, sessions: SessionsInUse) {
     super();
     this.#services = services;
     this.#log = log;
@@ -66,7 +66,7 @@ export class LiveIndex extends EventEmitter<{ updated: [] }> {
   async status(reach: Reach): Promise<StatusResult> {
     // The update sets up the watcher, and tells the client of each change before the answer holds it.
     await this.#update();
-    const status = await lookAtAll(this.#services.catalog, reach);
+    const status = await lookAtAllConversations(this.#services.catalog, reach);
     this.emit("updated");
     // Conversations with no host are too many to announce, so only the migrated ones among them are.
     const followed = status.conversations.filter((each) => !isOwnRollout(each) || each.migration);
@@ -122,7 +122,7 @@ export class LiveIndex extends EventEmitter<{ updated: [] }> {
     await store.read(() => {});
     // Until there is a watcher, anything may have changed.
     await catalog.refresh(this.#watch ? "changes" : "everything", { folders });
-    const followed = await catalog.followed(threadIds);
+    const followed = await catalog.readWatchState(threadIds);
     this.#log.debug(`Indexed in ${Date.now() - startedAt} ms.`);
     this.#hasConversations = followed.hasConversations;
     if (generation === this.generation) for (const threadId of followed.unrelated) this.#unrelated.add(threadId);
@@ -152,7 +152,7 @@ export class LiveIndex extends EventEmitter<{ updated: [] }> {
   }
 
   async #watchPaths(hostPaths: string[]): Promise<void> {
-    const { watchForChanges, watchKeyOf } = await import("../capture/watcher.ts");
+    const { watchForChanges, readWatchKey: watchKeyOf } = await import("../capture/watcher.ts");
     const { codexHome, stateFolder } = this.#services.places;
     const targets = { codexHome, hostPaths: [changeSignalPath(stateFolder), ...hostPaths] };
     const key = watchKeyOf(targets);

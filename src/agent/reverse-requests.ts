@@ -1,6 +1,6 @@
-import type { Request, RequestId } from "../rpc/message.ts";
+import type { RequestId, RpcRequest } from "../rpc/message.ts";
 import type { Peer } from "../rpc/peer.ts";
-import { withdrawal } from "./messages.ts";
+import { requestCancellation } from "./messages.ts";
 
 /**
  * Tracks the requests that codex-acp makes of the client. A restarted codex-acp numbers its requests from 0 again, and
@@ -20,7 +20,7 @@ export class ReverseRequests {
    * Returns true if the request can go out under its own id. If that id is orphaned, the bridge asks the client under
    * an id of its own and passes the answer back.
    */
-  admit({ id, method, params }: Request, asker: Peer): boolean {
+  admit({ id, method, params }: RpcRequest, asker: Peer): boolean {
     if (this.#orphaned.has(id)) {
       void asker.answer(id, () => this.#client.request(method, params));
       return false;
@@ -39,7 +39,7 @@ export class ReverseRequests {
   withdrawAll(): void {
     for (const requestId of this.#open) {
       this.#orphaned.add(requestId);
-      this.#client.send(withdrawal(requestId));
+      this.#client.send(requestCancellation(requestId));
     }
     this.#open.clear();
   }

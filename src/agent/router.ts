@@ -1,16 +1,16 @@
 import { AGENT_METHODS, PROTOCOL_METHODS } from "@agentclientprotocol/sdk/unstable";
 import { EXTENSIONS } from "../codex/acp-methods.ts";
 import { toErrorObject } from "../rpc/errors.ts";
-import type { Message, RequestId } from "../rpc/message.ts";
+import type { RequestId, RpcMessage } from "../rpc/message.ts";
 import type { Bridge } from "./bridge.ts";
 import { type Call, toCall, withAbsoluteCwd, withMethod } from "./call.ts";
-import { getBatch } from "./list/batch-get.ts";
+import { getSessionBatch } from "./list/batch-get.ts";
 import { listSessions } from "./list/list.ts";
 import { callExtension } from "./methods/extension.ts";
 import { initialize } from "./methods/initialize.ts";
-import { dispatch, newSession } from "./session/dispatch.ts";
+import { dispatchSessionCall, handleNewSession } from "./session/dispatch.ts";
 
-type Handler = (bridge: Bridge, call: Call) => void;
+type ConnectionHandler = (bridge: Bridge, call: Call) => void;
 
 function cancelRequest({ client, upstream }: Bridge, call: Call): void {
   const requestId = call.params.requestId as RequestId;
@@ -18,21 +18,21 @@ function cancelRequest({ client, upstream }: Bridge, call: Call): void {
   if (!wasBridgeWorkingOnIt || upstream.isForwarded(requestId)) upstream.forward(call);
 }
 
-const changeProvider: Handler = ({ gateway }, call) => gateway.forward(call);
+const changeProvider: ConnectionHandler = ({ gateway }, call) => gateway.forward(call);
 
 /** The methods that concern the whole connection, or several sessions. */
-export const CONNECTION_METHODS: ReadonlyMap<string, Handler> = new Map<string, Handler>([
+export const CONNECTION_METHODS: ReadonlyMap<string, ConnectionHandler> = new Map<string, ConnectionHandler>([
   [AGENT_METHODS.initialize, initialize],
   [AGENT_METHODS.authenticate, changeProvider],
   [AGENT_METHODS.providers_set, changeProvider],
   [AGENT_METHODS.providers_disable, changeProvider],
   [PROTOCOL_METHODS.cancel_request, cancelRequest],
-  [AGENT_METHODS.session_new, (bridge, call) => newSession(bridge, withAbsoluteCwd(call))],
+  [AGENT_METHODS.session_new, (bridge, call) => handleNewSession(bridge, withAbsoluteCwd(call))],
   [
     AGENT_METHODS.session_list,
     (bridge, call) => bridge.client.handle(call, () => listSessions(bridge, withAbsoluteCwd(call))),
   ],
-  [EXTENSIONS.session_batch_get, (bridge, call) => bridge.client.handle(call, () => getBatch(bridge, call))],
+  [EXTENSIONS.session_batch_get, (bridge, call) => bridge.client.handle(call, () => getSessionBatch(bridge, call))],
   [EXTENSIONS.list_subscribe, (bridge, call) => bridge.client.handle(call, () => bridge.subscriptions.subscribe(call))],
   [EXTENSIONS.list_unsubscribe, (bridge, call) => bridge.subscriptions.unsubscribe(call)],
 ]);
@@ -49,10 +49,10 @@ function handleExtensionCall(bridge: Bridge, call: Call, rawParams: unknown): vo
 }
 
 function handleSessionCall(bridge: Bridge, call: Call, sessionId: string): void {
-  dispatch(bridge, withoutUnwantedReplay(bridge, withAbsoluteCwd(call)), sessionId);
+  dispatchSessionCall(bridge, withoutUnwantedReplay(bridge, withAbsoluteCwd(call)), sessionId);
 }
 
-function route(bridge: Bridge, call: Call, rawParams: unknown): void {
+function routeClientCall(bridge: Bridge, call: Call, rawParams: unknown): void {
   if (bridge.panel?.take(call)) return;
   const handler = CONNECTION_METHODS.get(call.method);
   const { sessionId } = call.params;
@@ -63,13 +63,13 @@ function route(bridge: Bridge, call: Call, rawParams: unknown): void {
 }
 
 /** Decides where each of the client's messages goes. Whatever the bridge does not own goes to codex-acp as it came. */
-export function routeFromClient(bridge: Bridge, message: Message, line: Buffer): void {
+export function routeFromClient(bridge: Bridge, message: RpcMessage, line: Buffer): void {
   if (message.method === undefined) {
     bridge.upstream.answer(message, line);
     return;
   }
   try {
-    route(bridge, toCall(message, line), message.params);
+    routeClientCall(bridge, toCall(message, line), message.params);
   } catch (error) {
     bridge.log.stack(message.method, error);
     if (message.id !== undefined) bridge.client.peer.send({ id: message.id, error: toErrorObject(error) });

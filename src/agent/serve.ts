@@ -6,16 +6,14 @@ import { LegacyModels } from "../legacy-adapter/legacy-models.ts";
 import { ReadOnlyKeepers } from "../operations/read-only-keeper.ts";
 import { RemoteCatalog } from "../operations/remote-catalog.ts";
 import { toErrorObject } from "../rpc/errors.ts";
-import { Peer, type Tap } from "../rpc/peer.ts";
+import { type LineTap, Peer } from "../rpc/peer.ts";
 import type { Log } from "../shared/log.ts";
-import type { Places } from "../shared/places.ts";
+import type { BridgePlaces } from "../shared/places.ts";
 import { Store } from "../store/store.ts";
-import { Audience } from "./audience.ts";
 import type { Bridge } from "./bridge.ts";
 import { Client } from "./client.ts";
-import { upstreamListener } from "./from-upstream.ts";
+import { createUpstreamTranslator } from "./from-upstream.ts";
 import { Gateway } from "./gateway.ts";
-import { OpenSessions } from "./lanes/open-sessions.ts";
 import { ListSubscriptions } from "./list/subscriptions.ts";
 import { LiveIndex } from "./live-index.ts";
 import { FailureReports } from "./repair/failure-reports.ts";
@@ -24,7 +22,9 @@ import { cancelTurns } from "./session/dispatch.ts";
 import { LegacySessions } from "./session/legacy-sessions.ts";
 import { RouteChanges } from "./session/route-changes.ts";
 import { Threads } from "./session/threads.ts";
+import { SessionListeners } from "./session-listeners.ts";
 import { Upstream } from "./upstream.ts";
+import { UpstreamSessions } from "./upstream-session/sessions.ts";
 
 /** How long requests that were sent before the input closed may still take. */
 const LAST_ANSWERS_MS = 2000;
@@ -37,11 +37,11 @@ type ServeOptions = {
   /** The first codex-acp, which is already started so that its start-up runs beside the bridge's. */
   acp: AcpProcess;
   spawnAcp: () => AcpProcess;
-  places: Places;
+  places: BridgePlaces;
   programs: Programs;
   version: string;
   log: Log;
-  tapFor: (peer: string) => Tap | undefined;
+  tapFor: (peer: string) => LineTap | undefined;
 };
 
 /** Serves one ACP connection, and resolves when it is over and every child has exited. */
@@ -65,9 +65,9 @@ export async function serve({
   const indexer = new RemoteCatalog({ places: () => places, hasGateway }, programs.env);
   const services = { places, programs, catalog: indexer.catalog, store: new Store(places.stateFolder) };
   const threads = new Threads();
-  const listeners = new Audience();
+  const listeners = new SessionListeners();
   const failures = new FailureReports();
-  const upstreamSessions = new OpenSessions({ upstream, threads, listeners, failures, places });
+  const upstreamSessions = new UpstreamSessions({ upstream, threads, listeners, failures, places });
   const keepers = new ReadOnlyKeepers(programs);
   const legacySessions = new LegacySessions(programs, tapFor("legacy"));
   const routeChanges = new RouteChanges();
@@ -88,7 +88,7 @@ export async function serve({
     keepers,
   };
   const bridge: Bridge = { ...services, ...sessions, version, log, client, upstream, gateway, index, subscriptions };
-  upstream.translator = upstreamListener(bridge);
+  upstream.translator = createUpstreamTranslator(bridge);
 
   const listening = client.peer.listen({
     message: (message, line) => routeFromClient(bridge, message, line),

@@ -1,37 +1,37 @@
 import { AGENT_METHODS, type InitializeRequest } from "@agentclientprotocol/sdk/unstable";
-import { type AcpRequester, requesterOn } from "../codex/acp-methods.ts";
+import { type AcpRequester, createAcpRequester } from "../codex/acp-methods.ts";
 import type { AcpProcess } from "../codex/acp-process.ts";
 import type { GatewayRequest } from "../codex/gateway-request.ts";
 import { RpcError, toErrorObject } from "../rpc/errors.ts";
 import {
   type Fields,
   fieldsOf,
-  type Message,
-  type Notification,
-  type Request,
   type RequestId,
-  type Response,
+  type RpcMessage,
+  type RpcNotification,
+  type RpcRequest,
+  type RpcResponse,
 } from "../rpc/message.ts";
 import type { Peer } from "../rpc/peer.ts";
 import type { Log } from "../shared/log.ts";
 import { ANSWERED, type Call, withParams } from "./call.ts";
 import { ReverseRequests } from "./reverse-requests.ts";
-import { errorUnder } from "./session-ids.ts";
+import { withClientIdInError } from "./session-ids.ts";
 import { StreamPacer } from "./stream-pacer.ts";
 
 const MAX_CRASHES = 5;
 const CRASH_WINDOW_MS = 5 * 60_000;
 
 /** Sees the answer to a forwarded request. Returns what the client gets instead, or nothing to pass it on as it is. */
-type OnResponse = (response: Response) => Response | typeof WITHHELD | undefined;
+type OnResponse = (response: RpcResponse) => RpcResponse | typeof WITHHELD | undefined;
 
 const WITHHELD = Symbol("withheld");
 
-export type UpstreamListener = {
+export type UpstreamTranslator = {
   /** True for a line that can go to the client unread. */
   canPassUnread: (line: Buffer) => boolean;
   /** Returns the message itself to pass its bytes on, another to send instead, or nothing to drop it. */
-  translate: (message: Request | Notification) => Request | Notification | undefined;
+  translate: (message: RpcRequest | RpcNotification) => RpcRequest | RpcNotification | undefined;
 };
 
 /** The connection to codex-acp, which lasts through that program's crashes and restarts. */
@@ -41,7 +41,7 @@ export class Upstream {
   /** The client's `initialize` request. A restarted codex-acp is sent this first, and then `gateway`. */
   handshake: InitializeRequest | undefined;
   gateway: GatewayRequest | undefined;
-  translator: UpstreamListener = { canPassUnread: () => false, translate: (message) => message };
+  translator: UpstreamTranslator = { canPassUnread: () => false, translate: (message) => message };
   readonly #client: Peer;
   readonly #spawn: () => AcpProcess;
   readonly #log: Log;
@@ -73,7 +73,7 @@ export class Upstream {
   forward({ id, method, line }: Call, onResponse?: OnResponse): void {
     if (id === undefined && !this.#process) return;
     if (id !== undefined) this.#forwarded.set(id, onResponse);
-    if (method === AGENT_METHODS.initialize) this.#process?.expectAnswer();
+    if (method === AGENT_METHODS.initialize) this.#process?.markInitializeSent();
     if (this.#process && !this.#restarting) {
       this.#process.peer.forward(line);
       return;
@@ -85,7 +85,7 @@ export class Upstream {
   }
 
   /** Forwards a call to a session under its native id, and resolves once the client has the answer. */
-  relay(call: Call, nativeId: string, observe?: (response: Response) => void): Promise<typeof ANSWERED> {
+  relay(call: Call, nativeId: string, observe?: (response: RpcResponse) => void): Promise<typeof ANSWERED> {
     return this.relayUnless<never>(call, nativeId, (response) => void observe?.(response));
   }
 
@@ -96,12 +96,12 @@ export class Upstream {
   relayUnless<Taken>(
     call: Call,
     nativeId: string,
-    take: (response: Response) => Taken | undefined,
+    take: (response: RpcResponse) => Taken | undefined,
   ): Promise<Taken | typeof ANSWERED> {
     const renamed = withParams(call, { sessionId: nativeId });
     return new Promise((answered) => {
       this.forward(renamed, (response) => {
-        const underClientId = errorUnder(call.params.sessionId, nativeId, response);
+        const underClientId = withClientIdInError(call.params.sessionId, nativeId, response);
         const taken = take(underClientId ?? response);
         answered(taken ?? ANSWERED);
         return taken === undefined ? underClientId : WITHHELD;
@@ -110,8 +110,8 @@ export class Upstream {
   }
 
   /** Relays a call but withholds its answer, for a caller that has more to say to the client first. */
-  intercept(call: Call, nativeId: string): Promise<Response> {
-    return this.relayUnless(call, nativeId, (response) => response) as Promise<Response>;
+  intercept(call: Call, nativeId: string): Promise<RpcResponse> {
+    return this.relayUnless(call, nativeId, (response) => response) as Promise<RpcResponse>;
   }
 
   isForwarded(id: RequestId): boolean {
@@ -119,7 +119,7 @@ export class Upstream {
   }
 
   /** Passes on the client's answer to one of codex-acp's requests. */
-  answer(response: Response, line: Buffer): void {
+  answer(response: RpcResponse, line: Buffer): void {
     if (this.#reverse.takeAnswer(response.id)) this.#process?.peer.forward(line);
   }
 
@@ -130,7 +130,8 @@ export class Upstream {
     return fieldsOf(await (await this.#ensureRunning()).request(method, { ...params, ...changes }));
   }
 
-  readonly request: AcpRequester = async (method, params) => requesterOn(await this.#ensureRunning())(method, params);
+  readonly request: AcpRequester = async (method, params) =>
+    createAcpRequester(await this.#ensureRunning())(method, params);
 
   drained(): Promise<void> | undefined {
     return this.#process?.peer.drained();
@@ -161,9 +162,9 @@ export class Upstream {
     const process = this.#spawn();
     this.#attachProcess(process);
     if (this.handshake === undefined) return process.peer;
-    process.expectAnswer();
+    process.markInitializeSent();
     try {
-      const request = requesterOn(process.peer);
+      const request = createAcpRequester(process.peer);
       await request(AGENT_METHODS.initialize, this.handshake);
       if (this.gateway) await request(this.gateway.method, this.gateway.params);
     } catch (error) {
@@ -194,7 +195,7 @@ export class Upstream {
     void running.then((error) => this.#handleExit(error));
   }
 
-  #receive(message: Message, line: Buffer, from: Peer): void {
+  #receive(message: RpcMessage, line: Buffer, from: Peer): void {
     if (message.method === undefined) {
       this.#respond(message, line);
       return;
@@ -206,7 +207,7 @@ export class Upstream {
     else this.#client.send(translated);
   }
 
-  #respond(response: Response, line?: Buffer): void {
+  #respond(response: RpcResponse, line?: Buffer): void {
     const onResponse = this.#forwarded.get(response.id);
     this.#forwarded.delete(response.id);
     const replacement = onResponse?.(response);

@@ -1,13 +1,13 @@
 import { existsSync, watch as watchNames } from "node:fs";
 import { basename, dirname } from "node:path";
 import { type FSWatcher, watch } from "chokidar";
-import { recentDayFolders, rolloutFolders, threadIdInName } from "../rollouts/rollout-files.ts";
+import { parseRolloutThreadId, recentDayFolders, rolloutFolders } from "../rollouts/rollout-files.ts";
 import { messageOf } from "../rpc/errors.ts";
 import type { Log } from "../shared/log.ts";
 import { oldFolderFilter, unwantedFilter } from "./watch-filters.ts";
 
 const MAX_HOST_FOLDERS = 40;
-const OPTIONS = { ignoreInitial: true, atomic: false };
+const CHOKIDAR_OPTIONS = { ignoreInitial: true, atomic: false };
 
 type WatchTargets = {
   codexHome: string;
@@ -22,47 +22,47 @@ export type WatchEvents = {
   onReady: () => void;
 };
 
-function hostFolders({ hostPaths }: WatchTargets): string[] {
+function watchedHostFolders({ hostPaths }: WatchTargets): string[] {
   return [...new Set(hostPaths.map((path) => dirname(path)))].slice(0, MAX_HOST_FOLDERS);
 }
 
 /** For each folder to watch that does not exist, finds the outermost folder on its path that is missing. */
-function missingFolders(targets: WatchTargets): string[] {
+function findMissingFolders(targets: WatchTargets): string[] {
   const firstMissing = (path: string): string =>
     existsSync(dirname(path)) || dirname(path) === path ? path : firstMissing(dirname(path));
-  const folders = [...Object.values(rolloutFolders(targets.codexHome)), ...hostFolders(targets)];
+  const folders = [...Object.values(rolloutFolders(targets.codexHome)), ...watchedHostFolders(targets)];
   return [...new Set(folders.filter((folder) => !existsSync(folder)).map(firstMissing))];
 }
 
 /**
  * Gives a key that changes when the watches have to be set up anew: on a new day, or when a folder has come or gone.
  */
-export function watchKeyOf(targets: WatchTargets): string {
-  return JSON.stringify([targets, missingFolders(targets), new Date().toDateString()]);
+export function readWatchKey(targets: WatchTargets): string {
+  return JSON.stringify([targets, findMissingFolders(targets), new Date().toDateString()]);
 }
 
 function watchRollouts(codexHome: string, events: WatchEvents): FSWatcher {
   const { active, archived } = rolloutFolders(codexHome);
   const isOldFolder = oldFolderFilter(active, () => recentDayFolders(codexHome));
   const folders = [active, archived].filter((folder) => existsSync(folder));
-  return watch(folders, { ...OPTIONS, depth: 3, ignored: isOldFolder }).on("all", (event, path) => {
-    const threadId = threadIdInName(basename(path));
+  return watch(folders, { ...CHOKIDAR_OPTIONS, depth: 3, ignored: isOldFolder }).on("all", (event, path) => {
+    const threadId = parseRolloutThreadId(basename(path));
     if (threadId) events.onRollout(threadId, dirname(path));
     else if (event === "addDir" || event === "unlinkDir") events.onHostChange();
   });
 }
 
 function watchHosts(targets: WatchTargets, events: WatchEvents): FSWatcher {
-  const folders = hostFolders(targets).filter((folder) => existsSync(folder));
+  const folders = watchedHostFolders(targets).filter((folder) => existsSync(folder));
   const isUnrelated = unwantedFilter([...folders, ...targets.hostPaths]);
-  return watch(folders, { ...OPTIONS, depth: 0, ignored: isUnrelated }).on("all", events.onHostChange);
+  return watch(folders, { ...CHOKIDAR_OPTIONS, depth: 0, ignored: isUnrelated }).on("all", events.onHostChange);
 }
 
 /**
  * Reports when a missing folder appears. chokidar could wait for it, but would list the parent folder at each write
  * there, and Codex's home is written to all the time.
  */
-function awaitFolder(path: string, events: WatchEvents, onError: (error: unknown) => void): { close: () => void }[] {
+function watchForFolder(path: string, events: WatchEvents, onError: (error: unknown) => void): { close: () => void }[] {
   try {
     const onEvent = (_: string, name: string | null): void => {
       if (name === basename(path)) events.onHostChange();
@@ -81,7 +81,7 @@ function awaitFolder(path: string, events: WatchEvents, onError: (error: unknown
 export function watchForChanges(targets: WatchTargets, events: WatchEvents, log: Log): () => Promise<void> {
   const onError = (error: unknown): void =>
     log.warn(`Watching failed, so some changes are seen on request only: ${messageOf(error)}`);
-  const waits = missingFolders(targets).flatMap((path) => awaitFolder(path, events, onError));
+  const waits = findMissingFolders(targets).flatMap((path) => watchForFolder(path, events, onError));
   const watchers = [watchRollouts(targets.codexHome, events), watchHosts(targets, events)];
   for (const watcher of watchers) watcher.on("error", onError).once("ready", events.onReady);
   return async () => {

@@ -1,8 +1,8 @@
 // Parsers for the values that are typed on the command line. Commander reports what they throw as a usage error.
 import { InvalidArgumentError } from "commander";
 import type { Status } from "../protocol/schemas.ts";
-import { STATUSES } from "./advice.ts";
 import { CLIENTS } from "./client-settings.ts";
+import { STATUS_LABELS } from "./conversation-labels.ts";
 
 function invalidChoiceError(choices: readonly string[]): InvalidArgumentError {
   return new InvalidArgumentError(`Choose from ${choices.join(", ")}.`);
@@ -20,9 +20,9 @@ export function createChoiceParser(choices: readonly string[]): (typed: string) 
 /** A status can be typed as its label, such as "ready", or by its name in the protocol, "ready_for_migration". */
 function parseStatusName(typed: string): Status {
   const name = typed.trim().toLowerCase();
-  const statuses = Object.keys(STATUSES) as Status[];
-  const found = statuses.find((status) => name === status || name === STATUSES[status].label);
-  if (!found) throw invalidChoiceError(statuses.map((status) => STATUSES[status].label));
+  const statuses = Object.keys(STATUS_LABELS) as Status[];
+  const found = statuses.find((status) => name === status || name === STATUS_LABELS[status].label);
+  if (!found) throw invalidChoiceError(statuses.map((status) => STATUS_LABELS[status].label));
   return found;
 }
 

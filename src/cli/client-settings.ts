@@ -1,8 +1,8 @@
 // What `setup` prints for each ACP client: the settings that make it start the bridge, and where to put them.
-import { shellWords } from "./shell-words.ts";
+import { joinShellWords } from "./shell-words.ts";
 
 /** How a client should start the bridge. */
-export type Invocation = {
+export type BridgeInvocation = {
   command: string;
   args: string[];
   env: Record<string, string>;
@@ -13,31 +13,31 @@ export type Invocation = {
 export type ClientSettings = {
   /** Tells the user where to put the settings, and how to reach the old conversations afterwards. */
   where: string;
-  settings: (invocation: Invocation) => string;
+  settings: (invocation: BridgeInvocation) => string;
   /** Set for a client that passes no arguments or variables to its agent, so that a script has to hold them. */
   needsScript?: true;
 };
 
-const NAME = "codex-bridge";
+const AGENT_NAME_IN_CLIENTS = "codex-bridge";
 
-function json(value: unknown): string {
+function toIndentedJson(value: unknown): string {
   return JSON.stringify(value, null, 2);
 }
 
 /** Writes a string literal that both Lua and Emacs Lisp can read. */
-function quoted(text: string): string {
+function toDoubleQuoted(text: string): string {
   return `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
 }
 
-function luaTable(entries: string[]): string {
+function toLuaTable(entries: string[]): string {
   return entries.length === 0 ? "{}" : `{ ${entries.join(", ")} }`;
 }
 
-function luaEnv(env: Record<string, string>): string {
-  return luaTable(Object.entries(env).map(([name, value]) => `${name} = ${quoted(value)}`));
+function toLuaEnvTable(env: Record<string, string>): string {
+  return toLuaTable(Object.entries(env).map(([name, value]) => `${name} = ${toDoubleQuoted(value)}`));
 }
 
-function assignments(env: Record<string, string>): string[] {
+function toEnvAssignments(env: Record<string, string>): string[] {
   return Object.entries(env).map(([name, value]) => `${name}=${value}`);
 }
 
@@ -45,17 +45,19 @@ export const CLIENTS: Record<string, ClientSettings> = {
   zed: {
     where:
       "Add this to Zed's settings.json. Old conversations are under Import Threads, or under History in an older Zed such as 0.226.",
-    settings: ({ command, args, env }) => json({ agent_servers: { [NAME]: { type: "custom", command, args, env } } }),
+    settings: ({ command, args, env }) =>
+      toIndentedJson({ agent_servers: { [AGENT_NAME_IN_CLIENTS]: { type: "custom", command, args, env } } }),
   },
   jetbrains: {
     where: "Add this to ~/.jetbrains/acp.json.",
-    settings: ({ command, args, env }) => json({ agent_servers: { [NAME]: { command, args, env } } }),
+    settings: ({ command, args, env }) =>
+      toIndentedJson({ agent_servers: { [AGENT_NAME_IN_CLIENTS]: { command, args, env } } }),
   },
   aionui: {
     where:
       "Add a custom agent in AionUi's settings with this command, and no arguments or variables. Then send /legacy in a new conversation.",
     needsScript: true,
-    settings: ({ command, args, env }) => json({ name: NAME, command, args, env }),
+    settings: ({ command, args, env }) => toIndentedJson({ name: AGENT_NAME_IN_CLIENTS, command, args, env }),
   },
   codecompanion: {
     where: "Add this to your Neovim configuration. Agent commands are typed \\legacy and \\migrate there.",
@@ -64,8 +66,8 @@ export const CLIENTS: Record<string, ClientSettings> = {
     acp = {
       codex = function()
         return require("codecompanion.adapters").extend("codex", {
-          commands = { default = ${luaTable([command, ...args].map(quoted))} },
-          env = ${luaEnv(env)},
+          commands = { default = ${toLuaTable([command, ...args].map(toDoubleQuoted))} },
+          env = ${toLuaEnvTable(env)},
           handlers = { auth = function() return true end },
         })
       end,
@@ -77,12 +79,12 @@ export const CLIENTS: Record<string, ClientSettings> = {
   avante: {
     where: "Add this to your Neovim configuration. Then send /legacy in a new chat.",
     settings: ({ command, args, env, home }) => `require("avante").setup({
-  provider = ${quoted(NAME)},
+  provider = ${toDoubleQuoted(AGENT_NAME_IN_CLIENTS)},
   acp_providers = {
-    [${quoted(NAME)}] = {
-      command = ${quoted(command)},
-      args = ${luaTable(args.map(quoted))},
-      env = ${luaEnv({ HOME: home, ...env })},
+    [${toDoubleQuoted(AGENT_NAME_IN_CLIENTS)}] = {
+      command = ${toDoubleQuoted(command)},
+      args = ${toLuaTable(args.map(toDoubleQuoted))},
+      env = ${toLuaEnvTable({ HOME: home, ...env })},
     },
   },
 })`,
@@ -90,22 +92,23 @@ export const CLIENTS: Record<string, ClientSettings> = {
   "agent-shell": {
     where: "Add this to your Emacs init file.",
     settings: ({ command, args, env }) =>
-      `(setq agent-shell-openai-codex-acp-command '(${[command, ...args].map(quoted).join(" ")}))\n` +
-      `(setq agent-shell-openai-codex-environment '(${assignments(env).map(quoted).join(" ")}))\n` +
+      `(setq agent-shell-openai-codex-acp-command '(${[command, ...args].map(toDoubleQuoted).join(" ")}))\n` +
+      `(setq agent-shell-openai-codex-environment '(${toEnvAssignments(env).map(toDoubleQuoted).join(" ")}))\n` +
       "(setq agent-shell-session-restore-verbosity 'full)",
   },
   acpx: {
-    where: `Add this to ~/.acpx/config.json. Then run: acpx ${NAME} sessions list`,
-    settings: ({ command, args }) => json({ agents: { [NAME]: { argv: [command, ...args] } } }),
+    where: `Add this to ~/.acpx/config.json. Then run: acpx ${AGENT_NAME_IN_CLIENTS} sessions list`,
+    settings: ({ command, args }) =>
+      toIndentedJson({ agents: { [AGENT_NAME_IN_CLIENTS]: { argv: [command, ...args] } } }),
   },
   toad: {
     where: "Run this in your project. Then send /legacy.",
     settings: ({ command, args, platform }) =>
-      shellWords(["toad", "acp", shellWords([command, ...args], platform)], platform),
+      joinShellWords(["toad", "acp", joinShellWords([command, ...args], platform)], platform),
   },
   martty: {
     where: "Run this in your project. Then send /resume, or /legacy.",
     settings: ({ command, args, platform }) =>
-      shellWords(["martty", "--agent", command, ...args.flatMap((arg) => ["--agent-arg", arg])], platform),
+      joinShellWords(["martty", "--agent", command, ...args.flatMap((arg) => ["--agent-arg", arg])], platform),
   },
 };

@@ -4,7 +4,7 @@ import envPaths from "env-paths";
 import manifest from "../../package.json" with { type: "json" };
 import type { Programs } from "../codex/locate.ts";
 import { LOG_LEVELS, type LogLevel } from "../shared/log.ts";
-import type { Places } from "../shared/places.ts";
+import type { BridgePlaces } from "../shared/places.ts";
 
 /** Expands a leading "~", which no shell has done for a path in a client's settings, or after the "=" of `--map`. */
 export function expandTilde(path: string, home: string): string {
@@ -14,7 +14,7 @@ export function expandTilde(path: string, home: string): string {
 export type Environment = {
   version: string;
   home: string;
-  places: Places;
+  places: BridgePlaces;
   programs: Programs;
   logLevel: LogLevel;
   logFile: string | undefined;

@@ -9,14 +9,14 @@ import { expandTilde } from "./environment.ts";
 /** One `--map`. `from` is spelt as on the machine that had the folder, which may be of another platform. */
 export type FolderMove = { from: string; to: string };
 
-const ABSOLUTE = /^(?:[/\\~]|[a-z]:[/\\])/i;
+const ABSOLUTE_ON_ANY_PLATFORM = /^(?:[/\\~]|[a-z]:[/\\])/i;
 
-function pathsOf({ platform }: Machine): PlatformPath {
+function choosePathModule({ platform }: Machine): PlatformPath {
   return platform === "win32" ? win32 : posix;
 }
 
-function localPath(typed: string, machine: Machine): string {
-  return pathsOf(machine).resolve(expandTilde(typed, machine.home));
+function resolveLocalPath(typed: string, machine: Machine): string {
+  return choosePathModule(machine).resolve(expandTilde(typed, machine.home));
 }
 
 /**
@@ -26,7 +26,7 @@ function localPath(typed: string, machine: Machine): string {
 function findDividingSign(typed: string): number {
   const signs = [...typed.matchAll(/=/g)].map(({ index }) => index);
   if (signs.length <= 1) return signs[0] ?? 0;
-  const [only, ...others] = signs.filter((at) => ABSOLUTE.test(typed.slice(at + 1).trim()));
+  const [only, ...others] = signs.filter((at) => ABSOLUTE_ON_ANY_PLATFORM.test(typed.slice(at + 1).trim()));
   if (only === undefined || others.length > 0) {
     throw new InvalidArgumentError('It has more than one "=", so give NEW as an absolute path.');
   }
@@ -39,20 +39,22 @@ export function parseFolderMove(typed: string, machine: Machine): FolderMove {
   const to = typed.slice(at + 1).trim();
   if (from === "" || to === "") throw new InvalidArgumentError("Give it as OLD=NEW, such as /Users/me=/home/me.");
   // An absolute OLD may be another platform's, such as C:\work on Linux, and so must not be resolved here.
-  const isRecordedSpelling = ABSOLUTE.test(from) && !from.startsWith("~");
-  return { from: isRecordedSpelling ? from : localPath(from, machine), to: localPath(to, machine) };
+  const isRecordedSpelling = ABSOLUTE_ON_ANY_PLATFORM.test(from) && !from.startsWith("~");
+  return { from: isRecordedSpelling ? from : resolveLocalPath(from, machine), to: resolveLocalPath(to, machine) };
 }
 
-function depthOf(path: string): number {
+function countPathSegments(path: string): number {
   return workspaceKey(path).split("/").filter(Boolean).length;
 }
 
 /** Gives the new path of a workspace, or undefined if no move applies. Of several moves, the deepest OLD wins. */
-export function movedFolder(cwd: string, moves: FolderMove[], machine: Machine): string | undefined {
-  const [move] = moves.filter(({ from }) => isWithin(cwd, from)).toSorted((a, b) => depthOf(b.from) - depthOf(a.from));
+export function applyFolderMoves(cwd: string, moves: FolderMove[], machine: Machine): string | undefined {
+  const [move] = moves
+    .filter(({ from }) => isWithin(cwd, from))
+    .toSorted((a, b) => countPathSegments(b.from) - countPathSegments(a.from));
   if (!move) return undefined;
   // In a POSIX path, a backslash is part of a name.
   const names = cwd.split(cwd.startsWith("/") ? "/" : /[/\\]/).filter(Boolean);
-  const depthBelowMove = depthOf(cwd) - depthOf(move.from);
-  return pathsOf(machine).join(move.to, ...names.slice(names.length - depthBelowMove));
+  const depthBelowMove = countPathSegments(cwd) - countPathSegments(move.from);
+  return choosePathModule(machine).join(move.to, ...names.slice(names.length - depthBelowMove));
 }

@@ -1,7 +1,7 @@
 // The bridge's log, which goes to stderr or to the file that CODEX_BRIDGE_LOG_FILE names.
 import { appendFileSync } from "node:fs";
+import { oneLine } from "../shared/format-text.ts";
 import { LOG_LEVELS, type Log, type LogLevel } from "../shared/log.ts";
-import { oneLine } from "../shared/wording.ts";
 
 /** Appends to a log or a trace. It never throws, because failing to log is no reason to fail a session. */
 export function appendToLogFile(file: string, text: string): void {

@@ -2,7 +2,7 @@
 // is started before the rest of the bridge is loaded.
 import { createRequire } from "node:module";
 import { spawnAcp } from "../codex/spawn-acp.ts";
-import { entryPoint } from "../process/entry-points.ts";
+import { entryPointPath } from "../process/entry-points.ts";
 import { readEnvironment } from "./environment.ts";
 import { areClientFlags, withSubcommandFirst } from "./leading-flags.ts";
 
@@ -12,7 +12,7 @@ To see them first, run: codex-bridge status
 For the other commands, run: codex-bridge --help
 `;
 
-const load = createRequire(import.meta.url);
+const loadBundle = createRequire(import.meta.url);
 const args = process.argv.slice(2);
 const environment = readEnvironment();
 // Reading the source maps slows the start, and only the log level `debug` shows a stack trace.
@@ -22,10 +22,10 @@ const isAgent = args.length === 0 || (areClientFlags(args) && !process.stdin.isT
 if (isAgent) {
   if (process.stdin.isTTY) process.stderr.write(WAITING_FOR_A_CLIENT);
   const acp = spawnAcp(environment.programs);
-  const { runAgent }: typeof import("./run-agent.ts") = load(entryPoint("agent"));
+  const { runAgent }: typeof import("./run-agent.ts") = loadBundle(entryPointPath("agent"));
   void runAgent(environment, acp);
 } else {
-  const { runProgram }: typeof import("./program.ts") = load(entryPoint("program"));
+  const { runProgram }: typeof import("./program.ts") = loadBundle(entryPointPath("program"));
   void runProgram(environment, withSubcommandFirst(args)).then((code) => {
     process.exitCode = code;
   });

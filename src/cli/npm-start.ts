@@ -1,6 +1,6 @@
 // What `npm start` runs in a clone, once that is installed and built.
 import { createRequire } from "node:module";
-import { entryPoint } from "../process/entry-points.ts";
+import { entryPointPath } from "../process/entry-points.ts";
 import { findUserProgram } from "../process/user-programs.ts";
 import { readEnvironment } from "./environment.ts";
 import { withSubcommandFirst } from "./leading-flags.ts";
@@ -20,7 +20,7 @@ Run the command again with "node bin/codex-bridge" in the place of "npm start".
 `;
 }
 
-async function start(words: string[]): Promise<number> {
+async function runNpmStart(words: string[]): Promise<number> {
   const environment = readEnvironment();
   const { env } = environment.programs;
   const keptFlags = findFlagsKeptByNpm(env);
@@ -29,13 +29,13 @@ async function start(words: string[]): Promise<number> {
     return USAGE_ERROR;
   }
   const args = withSubcommandFirst(withDefaultSubcommand(words));
-  const { runProgram }: typeof import("./program.ts") = createRequire(import.meta.url)(entryPoint("program"));
+  const { runProgram }: typeof import("./program.ts") = createRequire(import.meta.url)(entryPointPath("program"));
   const exitCode = await runProgram(environment, args);
   const needsHint = !NEED_NO_HINT.includes(args[0] ?? "") && !findUserProgram("codex-bridge", env);
   if (needsHint) process.stderr.write(NOT_INSTALLED);
   return exitCode;
 }
 
-void start(process.argv.slice(2)).then((exitCode) => {
+void runNpmStart(process.argv.slice(2)).then((exitCode) => {
   process.exitCode = exitCode;
 });

@@ -1,11 +1,11 @@
 // What the words after `npm start` mean.
-import { OWN_FLAGS, placeOfSubcommand } from "./leading-flags.ts";
+import { findSubcommandIndex, OWN_FLAGS } from "./leading-flags.ts";
 
 const ASKS_ABOUT_PROGRAM = /^(-h|--help|-V|--version)$/;
 
 /** Alone, or with only flags, it is the guided command. */
 export function withDefaultSubcommand(words: string[]): string[] {
-  const hasSubcommand = placeOfSubcommand(words) !== undefined;
+  const hasSubcommand = findSubcommandIndex(words) !== undefined;
   return hasSubcommand || words.some((word) => ASKS_ABOUT_PROGRAM.test(word)) ? words : ["migrate", ...words];
 }
 

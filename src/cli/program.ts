@@ -1,10 +1,10 @@
 // The entry point of every subcommand: parses the command line, runs the subcommand, and gives its exit code.
 import { Command, CommanderError } from "commander";
 import { toErrorObject } from "../rpc/errors.ts";
-import { createContext, Exit, type ExitCode } from "./context.ts";
+import { createCommandContext, Exit, type ExitCode } from "./command-context.ts";
 import type { Environment } from "./environment.ts";
 import { createLog } from "./logging.ts";
-import { Output } from "./output.ts";
+import { StandardOutput } from "./standard-output.ts";
 import { defineCommands, isForwardedToAcp, type SubcommandAction } from "./subcommands.ts";
 
 export { defineCommands };
@@ -15,13 +15,13 @@ const READING_SUBCOMMANDS = ["status", "show", "explain", "report", "doctor"];
 /** Runs `action` with a context of its own. Whatever it throws is reported to the user, and gives a failing code. */
 async function runSubcommand(
   environment: Environment,
-  output: Output,
+  output: StandardOutput,
   command: Command,
   action: SubcommandAction,
 ): Promise<ExitCode> {
   const { json = false, dryRun = false } = command.opts();
   const onlyReads = dryRun || READING_SUBCOMMANDS.includes(command.name());
-  const context = createContext(environment, output, { json, onlyReads });
+  const context = createCommandContext(environment, output, { json, onlyReads });
   try {
     return await action(context);
   } catch (thrown) {
@@ -35,7 +35,7 @@ async function runSubcommand(
   }
 }
 
-function createRootCommand(version: string, output: Output): Command {
+function createRootCommand(version: string, output: StandardOutput): Command {
   return new Command("codex-bridge")
     .description("With no command, an ACP agent on stdio: codex-acp, plus your legacy Codex conversations.")
     .version(version)
@@ -50,7 +50,7 @@ export async function runProgram(environment: Environment, args: string[]): Prom
   if (isForwardedToAcp(args[0] ?? "")) {
     return (await import("./commands/forward.ts")).forwardToAcp(environment.programs, args);
   }
-  const output = new Output();
+  const output = new StandardOutput();
   let exitCode: ExitCode = Exit.done;
   const run = async (command: Command, action: SubcommandAction): Promise<void> => {
     exitCode = await runSubcommand(environment, output, command, action);

@@ -9,7 +9,7 @@ import { createLog } from "./logging.ts";
 import { createTraceTap } from "./trace.ts";
 
 /** The heap is kept small only once the agent has had this long to start. */
-const STARTED_AFTER_MS = 1000;
+const SMALL_HEAP_AFTER_MS = 1000;
 const FLUSH_WAIT_MS = 1000;
 /**
  * codex-acp stops Codex at once when its input closes, and then idles for two seconds, which is not worth waiting for.
@@ -50,7 +50,7 @@ export async function runAgent(environment: Environment, firstAcp: ChildProcessW
     log.stack("A background task", error);
   });
   const { serve } = await import("../agent/serve.ts");
-  setTimeout(keepHeapSmall, STARTED_AFTER_MS).unref();
+  setTimeout(keepHeapSmall, SMALL_HEAP_AFTER_MS).unref();
   await serve({
     ...environment,
     input: process.stdin,

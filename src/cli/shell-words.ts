@@ -7,6 +7,6 @@ function quoteShellWord(word: string, platform: NodeJS.Platform): string {
 }
 
 /** Joins words into a command line for the platform's shell, with quotes around those that need them. */
-export function shellWords(words: string[], platform: NodeJS.Platform): string {
+export function joinShellWords(words: string[], platform: NodeJS.Platform): string {
   return words.map((word) => quoteShellWord(word, platform)).join(" ");
 }

@@ -2,13 +2,13 @@
 import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
-import { removeWhenFree } from "../shared/held-files.ts";
+import { removeWhenFree } from "../shared/busy-files.ts";
 import { shortHash } from "../shared/ids.ts";
 import { ensureStateFolder, START_SCRIPT } from "../store/state-folder.ts";
-import type { Invocation } from "./client-settings.ts";
-import { shellWords } from "./shell-words.ts";
+import type { BridgeInvocation } from "./client-settings.ts";
+import { joinShellWords } from "./shell-words.ts";
 
-function batchFile({ command, args, env, home }: Invocation): string {
+function formatBatchFile({ command, args, env, home }: BridgeInvocation): string {
   const escapePercent = (text: string): string => text.replaceAll("%", "%%");
   // The home folder is written as %USERPROFILE%, because a user's name need not be ASCII, and a batch file cannot set
   // its code page where there is no console.
@@ -24,21 +24,21 @@ function batchFile({ command, args, env, home }: Invocation): string {
   return `${lines.join("\r\n")}\r\n`;
 }
 
-function shellScript({ command, args, env, platform }: Invocation): string {
+function formatShellScript({ command, args, env, platform }: BridgeInvocation): string {
   const lines = [
     "#!/bin/sh",
-    ...Object.entries(env).map(([name, value]) => `export ${name}=${shellWords([value], platform)}`),
-    `exec ${shellWords([command, ...args], platform)} "$@"`,
+    ...Object.entries(env).map(([name, value]) => `export ${name}=${joinShellWords([value], platform)}`),
+    `exec ${joinShellWords([command, ...args], platform)} "$@"`,
   ];
   return `${lines.join("\n")}\n`;
 }
 
-export function startScriptText(invocation: Invocation): string {
-  return invocation.platform === "win32" ? batchFile(invocation) : shellScript(invocation);
+export function formatStartScript(invocation: BridgeInvocation): string {
+  return invocation.platform === "win32" ? formatBatchFile(invocation) : formatShellScript(invocation);
 }
 
 /** Makes a folder, and refuses one that others can write to: they could then decide what AionUi runs. */
-function ensureOwnFolder(folder: string): void {
+function ensurePrivateFolder(folder: string): void {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const stats = lstatSync(folder);
   const isWritableByOthers = (stats.mode & 0o022) !== 0;
@@ -50,7 +50,7 @@ function ensureOwnFolder(folder: string): void {
  * Gives a path for the script that AionUi will not split, and makes its folder. That is the state folder if possible.
  * On macOS it usually is not, because of the space in "Application Support".
  */
-function preparePlace({ home, platform }: Invocation, stateFolder: string): string {
+function prepareScriptPath({ home, platform }: BridgeInvocation, stateFolder: string): string {
   const hasSpace = (path: string): boolean => /\s/.test(path);
   // On Windows, AionUi quotes the whole command.
   if (platform === "win32" || !hasSpace(stateFolder)) {
@@ -59,14 +59,14 @@ function preparePlace({ home, platform }: Invocation, stateFolder: string): stri
   }
   const lastingFolder = platform === "darwin" ? "/Users/Shared" : "/var/tmp";
   const folder = join(hasSpace(home) ? lastingFolder : home, `.codex-bridge-${shortHash(stateFolder, 8)}`);
-  ensureOwnFolder(folder);
+  ensurePrivateFolder(folder);
   return join(folder, START_SCRIPT);
 }
 
 /** Writes the script and returns its path, which starts the bridge with no arguments or variables. */
-export async function writeStartScript(invocation: Invocation, stateFolder: string): Promise<string> {
-  const path = preparePlace(invocation, stateFolder);
+export async function writeStartScript(invocation: BridgeInvocation, stateFolder: string): Promise<string> {
+  const path = prepareScriptPath(invocation, stateFolder);
   await removeWhenFree(path);
-  writeFileSync(path, startScriptText(invocation), { mode: 0o700, flag: "wx" });
+  writeFileSync(path, formatStartScript(invocation), { mode: 0o700, flag: "wx" });
   return path;
 }

@@ -1,15 +1,15 @@
 // Each subcommand's arguments, flags and help. Its code is imported only when it runs, so that no subcommand waits for
 // the others' code to load.
 import { Argument, type Command, Option } from "commander";
-import { FLAGS, type Flag } from "../migration/flags.ts";
+import { MIGRATION_FLAGS, type MigrationFlag } from "../migration/flags.ts";
 import type { Machine } from "../shared/places.ts";
 import { LEGACY_SOURCES, SOURCE_NAMES } from "../sources/hosts.ts";
 import { createChoiceParser, parseClientName, parseStatusList } from "./argument-parsers.ts";
 import { CLIENTS } from "./client-settings.ts";
+import type { CommandContext, ExitCode } from "./command-context.ts";
 import type { StatusFilters } from "./commands/status.ts";
-import type { Context, ExitCode } from "./context.ts";
 import { type FolderMove, parseFolderMove } from "./folder-map.ts";
-import type { CommandOptions } from "./selection.ts";
+import type { MigrateFlags } from "./migration-requests.ts";
 
 const CONVERSATION_ID_HELP = "a conversation's id, its id in the host, a unique prefix of either, or its whole title";
 const CANDIDATE_ID_HELP = "one of its candidates: its id, a unique prefix, or its number in `explain`";
@@ -23,7 +23,7 @@ const FORWARDED_SUBCOMMANDS = [
 const FLAGS_NOT_FOR_RESUME = ["into", "dryRun"];
 const FLAGS_NOT_FOR_REPAIR = ["repair", "strategy", "into"];
 
-export type SubcommandAction = (context: Context) => Promise<ExitCode>;
+export type SubcommandAction = (context: CommandContext) => Promise<ExitCode>;
 
 /** Runs the action of the subcommand that Commander has parsed. */
 type SubcommandRunner = (command: Command, action: SubcommandAction) => Promise<void>;
@@ -48,14 +48,14 @@ function requireIdsOrAll(command: Command, ids: string[]): void {
   if (hasIds === Boolean(command.opts().all)) command.error("error: give either ids or --all");
 }
 
-function toCommanderOption({ typed, help, value, choices }: Flag): Option {
+function toCommanderOption({ typed, help, value, choices }: MigrationFlag): Option {
   const syntax = value ? `--${typed} <${value}>` : `--${typed}`;
   if (!choices) return new Option(syntax, help);
   return new Option(syntax, `${help}: ${choices.join(", ")}`).argParser(createChoiceParser(choices));
 }
 
 function addMigrationFlags(command: Command, machine: Machine, omitted: string[] = []): Command {
-  for (const flag of FLAGS) {
+  for (const flag of MIGRATION_FLAGS) {
     if (!omitted.includes(flag.name)) command.addOption(toCommanderOption(flag));
   }
   const addMove = (typed: string, earlier: FolderMove[] = []): FolderMove[] => [
@@ -73,7 +73,7 @@ function defineStatus({ define, run }: SubcommandDependencies): void {
     .option("--cwd <folder>", "only those of this workspace")
     .option("--search <words>", "only those whose title or messages hold every word")
     .action((id: string | undefined, filters: StatusFilters, command) =>
-      run(command, async (context) => (await import("./commands/status.ts")).status(context, id, filters)),
+      run(command, async (context) => (await import("./commands/status.ts")).runStatusSubcommand(context, id, filters)),
     );
 }
 
@@ -85,7 +85,7 @@ function defineImport({ define, run }: SubcommandDependencies): void {
     .action((paths: string[], flags: { forget?: true }, command) =>
       run(command, async (context) => {
         const code = await import("./commands/import.ts");
-        return flags.forget ? code.forget(context, paths) : code.importPaths(context, paths);
+        return flags.forget ? code.runImportForget(context, paths) : code.runImportSubcommand(context, paths);
       }),
     );
 }
@@ -94,19 +94,23 @@ function defineCandidateCommands({ define, run }: SubcommandDependencies): void 
   define("explain", "Show the evidence for each of a conversation's candidates", "explain 1862dec0")
     .argument("<id>", CONVERSATION_ID_HELP)
     .action((id: string, _, command) =>
-      run(command, async (context) => (await import("./commands/explain.ts")).explain(context, id)),
+      run(command, async (context) => (await import("./commands/explain.ts")).runExplainSubcommand(context, id)),
     );
   define("confirm", "Settle which of Codex's sessions is a conversation's", "confirm 1862dec0 019ba296-489f")
     .argument("<id>", CONVERSATION_ID_HELP)
     .argument("<native-id>", CANDIDATE_ID_HELP)
     .action((id: string, nativeId: string, _, command) =>
-      run(command, async (context) => (await import("./commands/decide.ts")).confirm(context, id, nativeId)),
+      run(command, async (context) =>
+        (await import("./commands/decide.ts")).runConfirmSubcommand(context, id, nativeId),
+      ),
     );
   define("reject", "Say that a session is not a conversation's, and undo its use", "reject 1862dec0 2")
     .argument("<id>", CONVERSATION_ID_HELP)
     .argument("<native-id>", CANDIDATE_ID_HELP)
     .action((id: string, nativeId: string, _, command) =>
-      run(command, async (context) => (await import("./commands/decide.ts")).reject(context, id, nativeId)),
+      run(command, async (context) =>
+        (await import("./commands/decide.ts")).runRejectSubcommand(context, id, nativeId),
+      ),
     );
 }
 
@@ -121,7 +125,7 @@ function defineMigrate({ define, run, machine }: SubcommandDependencies): void {
       `with no id, only those of one source: ${LEGACY_SOURCES.join(", ")}`,
       createChoiceParser(LEGACY_SOURCES),
     )
-    .action((ids: string[], flags: CommandOptions, command: Command) => {
+    .action((ids: string[], flags: MigrateFlags, command: Command) => {
       const asks = ids.length === 0 && !flags.all && !flags.yes;
       if (asks && !canAskOnTerminal(command)) {
         command.error("error: with no terminal to ask on, give --yes, ids or --all");
@@ -129,8 +133,9 @@ function defineMigrate({ define, run, machine }: SubcommandDependencies): void {
       if (ids.length > 0) requireIdsOrAll(command, ids);
       if (flags.source && ids.length > 0) command.error("error: --source goes with --all, or with no id");
       return run(command, async (context) => {
-        if (asks || flags.yes) return (await import("./guided/bring-back.ts")).bringBack(context, ids, flags);
-        return (await import("./commands/migrate.ts")).migrate(context, ids, flags);
+        if (asks || flags.yes)
+          return (await import("./guided/guided-migrate.ts")).runGuidedMigrate(context, ids, flags);
+        return (await import("./commands/migrate.ts")).runMigrateSubcommand(context, ids, flags);
       });
     });
 }
@@ -139,8 +144,8 @@ function defineResume({ define, run, machine }: SubcommandDependencies): void {
   const description = "Migrate a conversation if need be, and continue it in Codex's terminal";
   addMigrationFlags(define("resume", description, "resume 1862dec0"), machine, FLAGS_NOT_FOR_RESUME)
     .argument("<id>", CONVERSATION_ID_HELP)
-    .action((id: string, flags: CommandOptions, command) =>
-      run(command, async (context) => (await import("./commands/resume.ts")).resume(context, id, flags)),
+    .action((id: string, flags: MigrateFlags, command) =>
+      run(command, async (context) => (await import("./commands/resume.ts")).runResumeSubcommand(context, id, flags)),
     );
 }
 
@@ -148,11 +153,13 @@ function defineRepair({ define, run, machine }: SubcommandDependencies): void {
   const description = "Mend a session that Codex can no longer continue. Alone, it asks which";
   addMigrationFlags(define("repair", description, "repair 019ba296-489f"), machine, FLAGS_NOT_FOR_REPAIR)
     .argument("[id...]", `any Codex session's id, or ${CONVERSATION_ID_HELP}`)
-    .action((ids: string[], flags: CommandOptions, command: Command) => {
+    .action((ids: string[], flags: MigrateFlags, command: Command) => {
       if (ids.length === 0 && !canAskOnTerminal(command)) {
         command.error("error: with no terminal to ask on, give a session's id");
       }
-      return run(command, async (context) => (await import("./commands/repair.ts")).repair(context, ids, flags));
+      return run(command, async (context) =>
+        (await import("./commands/repair.ts")).runRepairSubcommand(context, ids, flags),
+      );
     });
 }
 
@@ -160,7 +167,7 @@ function defineShow({ define, run }: SubcommandDependencies): void {
   define("show", "Print a whole conversation as Markdown", "show 1862dec0 > chat.md")
     .argument("<id>", CONVERSATION_ID_HELP)
     .action((id: string, _, command) =>
-      run(command, async (context) => (await import("./commands/show.ts")).show(context, id)),
+      run(command, async (context) => (await import("./commands/show.ts")).runShowSubcommand(context, id)),
     );
 }
 
@@ -175,24 +182,26 @@ function defineUndo({ define, run }: SubcommandDependencies): void {
     .action((ids: string[], { dryRun, backup }, command: Command) => {
       if (backup !== undefined) {
         if (ids.length > 0) command.error("error: --backup goes with no id");
-        return run(command, async (context) => (await import("./commands/undo.ts")).undoToBackup(context, backup));
+        return run(command, async (context) => (await import("./commands/undo.ts")).runUndoToBackup(context, backup));
       }
       requireIdsOrAll(command, ids);
-      return run(command, async (context) => (await import("./commands/undo.ts")).undo(context, ids, Boolean(dryRun)));
+      return run(command, async (context) =>
+        (await import("./commands/undo.ts")).runUndoSubcommand(context, ids, Boolean(dryRun)),
+      );
     });
 }
 
 function defineInstallationCommands({ define, run }: SubcommandDependencies): void {
   define("doctor", "Check the installation, and say how to fix what is wrong", "doctor").action((_, command) =>
-    run(command, async (context) => (await import("./commands/doctor.ts")).doctor(context)),
+    run(command, async (context) => (await import("./commands/doctor.ts")).runDoctorSubcommand(context)),
   );
   define("install", "Install this copy for good, as the command codex-bridge", "install").action((_, command) =>
-    run(command, async (context) => (await import("./commands/install.ts")).install(context)),
+    run(command, async (context) => (await import("./commands/install.ts")).runInstallSubcommand(context)),
   );
   define("setup", "Print the settings that make a client use the bridge", "setup zed")
     .addArgument(new Argument("<client>", Object.keys(CLIENTS).join(", ")).argParser(parseClientName))
     .action((client: string, _, command) =>
-      run(command, async (context) => (await import("./commands/setup.ts")).setup(context, client)),
+      run(command, async (context) => (await import("./commands/setup.ts")).runSetupSubcommand(context, client)),
     );
 }
 
@@ -201,14 +210,16 @@ function defineReport({ define, run }: SubcommandDependencies): void {
     .argument("[file]", "the same as --output")
     .option("-o, --output <file>", "where to write it (default: report.html in the bridge's state folder)")
     .action((file: string | undefined, { output }, command) =>
-      run(command, async (context) => (await import("./commands/report.ts")).report(context, output ?? file)),
+      run(command, async (context) =>
+        (await import("./commands/report.ts")).runReportSubcommand(context, output ?? file),
+      ),
     );
 }
 
 function defineDemo({ define, run }: SubcommandDependencies): void {
   const description = "Show the whole job offline, with the real programs, in a temporary home";
   define("demo", description, "demo").action((_, command) =>
-    run(command, async (context) => (await import("./commands/demo.ts")).demo(context)),
+    run(command, async (context) => (await import("./commands/demo.ts")).runDemoSubcommand(context)),
   );
 }
 

@@ -4,9 +4,9 @@ const NARROWEST_LAST_COLUMN = 20;
 const ONE_COLUMN_EACH = /^[ -~\u00c0-\u024f‘’“”…]*$/;
 
 /** Measures and cuts a text by its width on the screen. */
-type Ruler = { widthOf: (text: string) => number; cut: (text: string, width: number) => string };
+type TextRuler = { widthOf: (text: string) => number; cut: (text: string, width: number) => string };
 
-const BY_LENGTH: Ruler = {
+const RULER_BY_LENGTH: TextRuler = {
   widthOf: (text) => text.length,
   cut: (text, width) => (text.length > width ? `${text.slice(0, width - 1)}…` : text),
 };
@@ -15,15 +15,15 @@ const BY_LENGTH: Ruler = {
  * Returns a function that picks the ruler for a text. The ruler for all of Unicode is slow to load, so it is loaded
  * only if one of `texts` needs it.
  */
-async function loadRuler(texts: string[]): Promise<(text: string) => Ruler> {
-  if (texts.every((text) => ONE_COLUMN_EACH.test(text))) return () => BY_LENGTH;
+async function loadTextRulers(texts: string[]): Promise<(text: string) => TextRuler> {
+  if (texts.every((text) => ONE_COLUMN_EACH.test(text))) return () => RULER_BY_LENGTH;
   const byUnicode = { widthOf: (await import("string-width")).default, cut: (await import("cli-truncate")).default };
-  return (text) => (ONE_COLUMN_EACH.test(text) ? BY_LENGTH : byUnicode);
+  return (text) => (ONE_COLUMN_EACH.test(text) ? RULER_BY_LENGTH : byUnicode);
 }
 
 /** Pads the cells so that the columns line up on the screen, and cuts the last column so that a row fits `width`. */
-export async function aligned(rows: string[][], width: number, gapWidth: number): Promise<string[][]> {
-  const pickRuler = await loadRuler(rows.flat());
+export async function alignColumns(rows: string[][], width: number, gapWidth: number): Promise<string[][]> {
+  const pickRuler = await loadTextRulers(rows.flat());
   const widthOf = (text = ""): number => pickRuler(text).widthOf(text);
   const measureColumn = (column: number): number =>
     rows.reduce((widest, row) => Math.max(widest, widthOf(row[column])), 0);

@@ -1,10 +1,10 @@
 import colours from "picocolors";
 import type { Problem } from "../shared/conversation.ts";
-import { clip, oneLine, withoutControls } from "../shared/wording.ts";
-import type { Output } from "./output.ts";
-import { aligned } from "./table.ts";
+import { clip, oneLine, withoutControls } from "../shared/format-text.ts";
+import type { StandardOutput } from "./standard-output.ts";
+import { alignColumns } from "./table.ts";
 
-const UNLIMITED_WIDTH = 160;
+const WIDTH_WITHOUT_TERMINAL = 160;
 /** One level of indentation, and the space between two columns. */
 const GAP = "  ";
 /** DEL, the C1 controls and the marks of text direction. `JSON.stringify` leaves them, and a terminal acts on them. */
@@ -17,7 +17,7 @@ export type Tone = "green" | "yellow" | "red" | "cyan" | "dim" | "bold";
  */
 export type Cell = string | { text: string; tone: Tone };
 
-function textOf(cell: Cell): string {
+function toSafeCellText(cell: Cell): string {
   return oneLine(typeof cell === "string" ? cell : cell.text);
 }
 
@@ -27,11 +27,11 @@ function toJsonEscape(character: string): string {
 
 /** Prints for a subcommand. Results go to stdout. Progress, warnings and errors go to stderr. */
 export class Terminal {
-  readonly #output: Output;
+  readonly #output: StandardOutput;
   readonly #colours: ReturnType<typeof colours.createColors>;
   #isShowingProgress = false;
 
-  constructor(output: Output, allowsColour: boolean) {
+  constructor(output: StandardOutput, allowsColour: boolean) {
     this.#output = output;
     this.#colours = colours.createColors(allowsColour && process.stdout.isTTY === true);
   }
@@ -41,7 +41,7 @@ export class Terminal {
   }
 
   indented(depth: number, ...cells: Cell[]): void {
-    this.raw(GAP.repeat(depth) + cells.map((cell) => this.#paint(cell, textOf(cell))).join(" "));
+    this.raw(GAP.repeat(depth) + cells.map((cell) => this.#paint(cell, toSafeCellText(cell))).join(" "));
   }
 
   /** Prints a command to run, after the words in `lead`. Its spaces are kept, since a path may have two in a row. */
@@ -61,9 +61,9 @@ export class Terminal {
   }
 
   async table(rows: Cell[][]): Promise<void> {
-    const texts = await aligned(
-      rows.map((row) => row.map(textOf)),
-      process.stdout.columns || UNLIMITED_WIDTH,
+    const texts = await alignColumns(
+      rows.map((row) => row.map(toSafeCellText)),
+      process.stdout.columns || WIDTH_WITHOUT_TERMINAL,
       GAP.length,
     );
     const lines = rows.map((row, index) => {
@@ -89,7 +89,7 @@ export class Terminal {
       this.note(message);
       return;
     }
-    process.stderr.write(`\r${clip(oneLine(message), (process.stderr.columns || UNLIMITED_WIDTH) - 1)}\x1b[K`);
+    process.stderr.write(`\r${clip(oneLine(message), (process.stderr.columns || WIDTH_WITHOUT_TERMINAL) - 1)}\x1b[K`);
     this.#isShowingProgress = true;
   }
 

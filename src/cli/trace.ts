@@ -1,5 +1,5 @@
 // The trace that CODEX_BRIDGE_TRACE asks for: every protocol message as a line of JSON, without its credentials.
-import type { Tap } from "../rpc/peer.ts";
+import type { LineTap } from "../rpc/peer.ts";
 import { parseJson } from "../shared/json.ts";
 import { appendToLogFile } from "./logging.ts";
 
@@ -25,7 +25,7 @@ function redactSecrets(name: string, value: unknown): unknown {
 }
 
 /** Traces every message to and from one peer. Of a line that is too long or is not JSON, only the length is kept. */
-export function createTraceTap(file: string | undefined, peer: string): Tap | undefined {
+export function createTraceTap(file: string | undefined, peer: string): LineTap | undefined {
   if (!file) return undefined;
   return (direction, line) => {
     const message = line.length > LONGEST_TRACED_BYTES ? undefined : parseJson(line.toString());

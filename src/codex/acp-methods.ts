@@ -40,6 +40,6 @@ export type AcpRequester = <Method extends AcpMethod>(
   params: AcpParams[Method],
 ) => Promise<AcpResults[Method]>;
 
-export function requesterOn(peer: Peer): AcpRequester {
+export function createAcpRequester(peer: Peer): AcpRequester {
   return (method, params) => peer.request(method, params) as Promise<AcpResults[typeof method]>;
 }

@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { Child, type ChildOptions } from "../process/child.ts";
 import { STARTUP_WAIT_MS } from "../process/startup-wait.ts";
 import { RpcError } from "../rpc/errors.ts";
-import { Peer, type PeerHandlers, type Tap } from "../rpc/peer.ts";
+import { type LineTap, Peer, type PeerHandlers } from "../rpc/peer.ts";
 
 /**
  * codex-acp's own error code for "the Codex process exited". The usual code, -32603, would make clients start a blank
@@ -20,7 +20,7 @@ const STARTUP_PROBE = JSON.stringify({
   params: BARE_HANDSHAKE,
 });
 
-type AcpProcessOptions = Omit<ChildOptions, "startupProbe"> & { tap?: Tap };
+type AcpProcessOptions = Omit<ChildOptions, "startupProbe"> & { tap?: LineTap };
 
 /** One codex-acp process, and the JSON-RPC connection to it. */
 export class AcpProcess {
@@ -54,7 +54,7 @@ export class AcpProcess {
   /**
    * Notes that the caller sends `initialize` itself, so that `stop` need not send one to learn when Codex has started.
    */
-  expectAnswer(): void {
+  markInitializeSent(): void {
     this.#isInitializeSent = true;
   }
 

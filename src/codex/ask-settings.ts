@@ -9,31 +9,36 @@ import * as z from "zod";
 import { messageOf } from "../rpc/errors.ts";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
 import { type ConfigAnswer, readConfig } from "./app-server.ts";
-import { askChatGptModels, type Models } from "./ask-models.ts";
+import { askChatGptModels, type ChatGptModels } from "./ask-models.ts";
 import { currentCodexPath, type Programs } from "./locate.ts";
 import { askLogin, readAccount } from "./login.ts";
-import { acpOverrides, askCatalog, providersWithoutKeys } from "./model-catalog.ts";
+import { acpConfigOverrides, askModelCatalog, providersWithoutSecrets } from "./model-catalog.ts";
 import { modelsCachePath, readModelsCache } from "./models-cache.ts";
 import { DEFAULT_PROVIDER } from "./provider.ts";
-import { inScratchHome } from "./scratch-home.ts";
-import { sessionConfigFrom } from "./session-config.ts";
+import { askCodexInScratchHome } from "./scratch-home.ts";
+import { toSessionConfig } from "./session-config.ts";
 import { type CodexSettings, UNKNOWN_SETTINGS } from "./settings.ts";
 
 const BUILT_IN_PROVIDERS = [DEFAULT_PROVIDER, "ollama", "lmstudio", "amazon-bedrock"];
 
-const amount = z.number().positive().nullish().catch(null);
-const name = z.string().nullish().catch(null);
-const relevantConfig = z.object({
-  model: name,
-  model_provider: name,
+const optionalAmount = z.number().positive().nullish().catch(null);
+const optionalName = z.string().nullish().catch(null);
+const relevantConfigSchema = z.object({
+  model: optionalName,
+  model_provider: optionalName,
   model_providers: z.record(z.string(), z.unknown()).catch({}),
-  model_context_window: amount,
-  model_auto_compact_token_limit: amount,
-  tool_output_token_limit: amount,
+  model_context_window: optionalAmount,
+  model_auto_compact_token_limit: optionalAmount,
+  tool_output_token_limit: optionalAmount,
 });
-const providerAccess = z.object({ requires_openai_auth: z.boolean().catch(false), env_key: name });
+const providerAccessSchema = z.object({ requires_openai_auth: z.boolean().catch(false), env_key: optionalName });
 const SANDBOX_KEYS = ["sandbox_mode", "sandbox_workspace_write", "default_permissions", "permissions"];
-const CARRIED_OVER = [...Object.keys(relevantConfig.shape), ...SANDBOX_KEYS, "project_root_markers", "projects"];
+const KEYS_COPIED_TO_SCRATCH_HOME = [
+  ...Object.keys(relevantConfigSchema.shape),
+  ...SANDBOX_KEYS,
+  "project_root_markers",
+  "projects",
+];
 
 export type SettingsAnswer = {
   /** The settings outside any project. */
@@ -42,10 +47,10 @@ export type SettingsAnswer = {
   byFolder: Record<string, CodexSettings>;
   /** Unless the catalog is ChatGPT's, the file that it may have come from. A change to that makes this answer stale. */
   catalogFiles: string[];
-  sentDigests: Models["sentDigests"];
+  sentDigests: ChatGptModels["sentDigests"];
 };
 
-async function userConfigIn(codexHome: string): Promise<Fields> {
+async function readUserConfig(codexHome: string): Promise<Fields> {
   const path = join(codexHome, "config.toml");
   return existsSync(path) ? parse(new TextDecoder().decode(await readFile(path))) : {};
 }
@@ -69,17 +74,17 @@ function withAbsoluteRoots(userConfig: Fields, codexHome: string): Fields {
  * The folders are marked as trusted, because codex-acp trusts the folder that it opens. That is harmless here: the
  * trust goes with the scratch home, and nothing is run.
  */
-function scratchConfig(userConfig: Fields, overrides: Fields, folders: string[]): Fields {
+function buildScratchConfig(userConfig: Fields, overrides: Fields, folders: string[]): Fields {
   const trusted = Object.fromEntries(folders.map((folder) => [folder, { trust_level: "trusted" }]));
-  const config = toMerged({ projects: trusted }, pick(userConfig, CARRIED_OVER));
+  const config = toMerged({ projects: trusted }, pick(userConfig, KEYS_COPIED_TO_SCRATCH_HOME));
   const providers = toMerged(fieldsOf(userConfig.model_providers), fieldsOf(overrides.model_providers));
-  return { ...config, ...pick(overrides, ["model_provider"]), model_providers: providersWithoutKeys(providers) };
+  return { ...config, ...pick(overrides, ["model_provider"]), model_providers: providersWithoutSecrets(providers) };
 }
 
-function settingsFrom(answer: ConfigAnswer, env: NodeJS.ProcessEnv, baseSettings: CodexSettings): CodexSettings {
-  const { files, overrides, provider, ...sandbox } = sessionConfigFrom(answer, env);
-  const config = relevantConfig.parse(toMerged(files, overrides));
-  const access = providerAccess.parse(fieldsOf(config.model_providers[provider]));
+function toCodexSettings(answer: ConfigAnswer, env: NodeJS.ProcessEnv, baseSettings: CodexSettings): CodexSettings {
+  const { files, overrides, provider, ...sandbox } = toSessionConfig(answer, env);
+  const config = relevantConfigSchema.parse(toMerged(files, overrides));
+  const access = providerAccessSchema.parse(fieldsOf(config.model_providers[provider]));
   return {
     ...baseSettings,
     provider,
@@ -103,9 +108,9 @@ function askInScratchHome(
   folders: string[],
   baseSettings: CodexSettings,
 ): Promise<FolderSettings> {
-  return inScratchHome(programs, config, async (codex, home) => {
+  return askCodexInScratchHome(programs, config, async (codex, home) => {
     const readSettingsIn = async (cwd: string): Promise<CodexSettings> =>
-      settingsFrom(await readConfig(codex, cwd), programs.env, baseSettings);
+      toCodexSettings(await readConfig(codex, cwd), programs.env, baseSettings);
     const general = await readSettingsIn(home);
     const withRefusal = (error: unknown): CodexSettings => ({
       ...general,
@@ -117,22 +122,26 @@ function askInScratchHome(
   });
 }
 
-function withAll({ general, byFolder }: FolderSettings, shared: Partial<CodexSettings>): FolderSettings {
+function withSharedSettings({ general, byFolder }: FolderSettings, shared: Partial<CodexSettings>): FolderSettings {
   return { general: { ...general, ...shared }, byFolder: mapValues(byFolder, (each) => ({ ...each, ...shared })) };
 }
 
 /** Throws only if Codex cannot be run. If Codex refuses its configuration, the answer says so in `refusal`. */
-export async function askSettings(programs: Programs, codexHome: string, folders: string[]): Promise<SettingsAnswer> {
+export async function askCodexForSettings(
+  programs: Programs,
+  codexHome: string,
+  folders: string[],
+): Promise<SettingsAnswer> {
   const { env } = programs;
-  const [catalog, login] = await Promise.all([askCatalog(currentCodexPath(programs), env), askLogin(programs)]);
+  const [catalog, login] = await Promise.all([askModelCatalog(currentCodexPath(programs), env), askLogin(programs)]);
   if (!Array.isArray(catalog)) {
     return { general: { ...UNKNOWN_SETTINGS, ...catalog }, byFolder: {}, catalogFiles: [], sentDigests: {} };
   }
 
   // The cache is read at once, because any other version of Codex that runs replaces it.
   const cache = login === "chatGpt" ? readModelsCache(codexHome) : undefined;
-  const overrides = acpOverrides(env);
-  const userConfig = withAbsoluteRoots(await userConfigIn(codexHome), codexHome);
+  const overrides = acpConfigOverrides(env);
+  const userConfig = withAbsoluteRoots(await readUserConfig(codexHome), codexHome);
   const sqliteHome =
     typeof userConfig.sqlite_home === "string" ? resolve(codexHome, userConfig.sqlite_home) : env.CODEX_SQLITE_HOME;
   const keepsLoginInMemory = userConfig.cli_auth_credentials_store === "ephemeral";
@@ -146,7 +155,7 @@ export async function askSettings(programs: Programs, codexHome: string, folders
   };
   const settings = await askInScratchHome(
     programs,
-    scratchConfig(userConfig, overrides, folders),
+    buildScratchConfig(userConfig, overrides, folders),
     folders,
     baseSettings,
   );
@@ -158,5 +167,5 @@ export async function askSettings(programs: Programs, codexHome: string, folders
     return { ...settings, catalogFiles: [modelsCachePath(codexHome)], sentDigests: {} };
   }
   const { sentDigests, ...models } = await askChatGptModels(programs, { printed: catalog, cache }, codexHome);
-  return { ...withAll(settings, { ...models, usesChatGpt: true }), catalogFiles: [], sentDigests };
+  return { ...withSharedSettings(settings, { ...models, usesChatGpt: true }), catalogFiles: [], sentDigests };
 }

@@ -1,21 +1,21 @@
 // Runs Codex's short commands, such as `codex --version`.
 import { execa } from "execa";
-import { commandFor, type Launch } from "./locate.ts";
+import { type ProgramLaunch, toSpawnCommand } from "./locate.ts";
 
 const STARTUP_WARNING = /^WARNING: .*\n/gm;
 const VERSION_WAIT_MS = 20_000;
 
-export type Version = [major: number, minor: number, patch: number];
+export type CodexVersion = [major: number, minor: number, patch: number];
 
-export type FoundCodex = { path: string; version: Version };
+export type FoundCodex = { path: string; version: CodexVersion };
 
-export function isOlder(version: Version, than: Version): boolean {
+export function isOlderVersion(version: CodexVersion, than: CodexVersion): boolean {
   const firstDifference = version.map((part, index) => part - (than[index] as number)).find(Boolean);
   return (firstDifference ?? 0) < 0;
 }
 
 /** Runs a short command and returns what it printed. If the command fails, the error has the command's own message. */
-export async function runProgram({ command, env }: Launch, timeout?: number): Promise<string> {
+export async function runForOutput({ command, env }: ProgramLaunch, timeout?: number): Promise<string> {
   const result = await execa(command.file, command.args, {
     env,
     extendEnv: false,
@@ -36,10 +36,10 @@ export async function runProgram({ command, env }: Launch, timeout?: number): Pr
  * indexes every rollout and must not be interrupted.
  */
 export function runCodex(path: string, args: string[], env: NodeJS.ProcessEnv, timeout?: number): Promise<string> {
-  return runProgram({ command: commandFor(path, args), env }, timeout);
+  return runForOutput({ command: toSpawnCommand(path, args), env }, timeout);
 }
 
-export async function codexVersion(path: string, env: NodeJS.ProcessEnv): Promise<Version> {
+export async function askCodexVersion(path: string, env: NodeJS.ProcessEnv): Promise<CodexVersion> {
   const [, major, minor, patch] =
     /(\d+)\.(\d+)\.(\d+)/.exec(await runCodex(path, ["--version"], env, VERSION_WAIT_MS)) ?? [];
   if (major === undefined) throw new Error("it does not print a version");

@@ -26,7 +26,7 @@ function isWideProfile(name: unknown, profiles: Fields): boolean {
 }
 
 /** The names of the user's profiles that allow no more than writing to the workspace. */
-export function narrowProfilesIn({ permissions }: Fields): string[] {
+export function listNarrowProfiles({ permissions }: Fields): string[] {
   const profiles = fieldsOf(permissions);
   return Object.keys(profiles).filter((name) => !isWideProfile(name, profiles));
 }

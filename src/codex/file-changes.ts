@@ -1,10 +1,10 @@
 // Parses what a patch does to each file, as Codex's events report it.
 import * as z from "zod";
 import { fieldsOf } from "../rpc/message.ts";
-import { filePatch, signedLines } from "../shared/patch-text.ts";
+import { formatFilePatch, toSignedLines } from "../shared/patch-text.ts";
 
 /** Older versions of Codex nest a change under its kind: `{add: {content}}` becomes `{type: "add", content}`. */
-function flattened(reported: unknown): unknown {
+function flattenFileChange(reported: unknown): unknown {
   if (typeof reported === "string") return { type: reported };
   const fields = fieldsOf(reported);
   if ("type" in fields) return reported;
@@ -12,8 +12,8 @@ function flattened(reported: unknown): unknown {
   return { type, ...fieldsOf(details) };
 }
 
-const change = z.preprocess(
-  flattened,
+const fileChangeSchema = z.preprocess(
+  flattenFileChange,
   z.object({
     type: z.string(),
     content: z.string().default(""),
@@ -21,18 +21,18 @@ const change = z.preprocess(
     move_path: z.string().nullish(),
   }),
 );
-export const changesSchema = z.record(z.string(), change);
+export const fileChangesSchema = z.record(z.string(), fileChangeSchema);
 
-export type FileChange = z.infer<typeof change>;
+export type FileChange = z.infer<typeof fileChangeSchema>;
 
-function linesOf({ type, content, unified_diff: diff }: FileChange): string[] {
-  if (type === "add") return signedLines("+", content);
-  if (type === "delete") return signedLines("-", content);
+function toPatchLines({ type, content, unified_diff: diff }: FileChange): string[] {
+  if (type === "add") return toSignedLines("+", content);
+  if (type === "delete") return toSignedLines("-", content);
   return [diff.trimEnd()];
 }
 
-export function patchOfChanges(changes: Record<string, FileChange>): string {
+export function fileChangesToPatch(changes: Record<string, FileChange>): string {
   return Object.entries(changes)
-    .map(([path, each]) => filePatch(path, linesOf(each)))
+    .map(([path, each]) => formatFilePatch(path, toPatchLines(each)))
     .join("\n");
 }

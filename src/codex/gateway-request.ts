@@ -12,16 +12,16 @@ export type GatewayRequest =
   | { method: typeof AGENT_METHODS.authenticate; params: AuthenticateRequest }
   | { method: typeof AGENT_METHODS.providers_set; params: SetProviderRequest };
 
-const gatewaySettings = z.object({
+const gatewaySettingsSchema = z.object({
   baseUrl: z.string(),
   headers: z.record(z.string(), z.string()).nullish(),
   providerName: z.string().nullish(),
 });
 
 /** The gateway as an entry of Codex's `model_providers`. */
-export function gatewayDefinition({ method, params }: GatewayRequest): Fields {
+export function toGatewayProvider({ method, params }: GatewayRequest): Fields {
   const given = method === AGENT_METHODS.authenticate ? params._meta?.gateway : params;
-  const { baseUrl, headers, providerName } = gatewaySettings.parse(given);
+  const { baseUrl, headers, providerName } = gatewaySettingsSchema.parse(given);
   return {
     name: providerName?.trim() || "Gateway",
     base_url: baseUrl,

@@ -2,14 +2,14 @@
 import { existsSync, readdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import type { Command } from "../process/child.ts";
-import { entryPoint } from "../process/entry-points.ts";
+import type { SpawnCommand } from "../process/child.ts";
+import { entryPointPath } from "../process/entry-points.ts";
 
 /**
  * Makes codex-acp start sooner. It builds its schemas as it loads, for which V8 would grow its young generation this
  * far anyway, but step by step.
  */
-const ROOMY_START = "--min-semi-space-size=8";
+const LARGE_YOUNG_GENERATION = "--min-semi-space-size=8";
 
 /** The user's choice of the programs that the bridge starts. An undefined path means the bundled program. */
 export type Programs = {
@@ -18,15 +18,15 @@ export type Programs = {
   env: NodeJS.ProcessEnv;
 };
 
-export type Launch = { command: Command; env: NodeJS.ProcessEnv };
+export type ProgramLaunch = { command: SpawnCommand; env: NodeJS.ProcessEnv };
 
 /** The command that runs `path`. A script runs under the bridge's own Node, as the one on PATH may be old or absent. */
-export function commandFor(path: string, args: string[]): Command {
+export function toSpawnCommand(path: string, args: string[]): SpawnCommand {
   return /\.[cm]?js$/.test(path) ? { file: process.execPath, args: [path, ...args] } : { file: path, args };
 }
 
 /** Finds the native binary behind an `@openai/codex` package, which starts sooner than the package's Node wrapper. */
-function codexIn(packageName: string, resolveFrom: string): string {
+function findCodexInPackage(packageName: string, resolveFrom: string): string {
   const manifest = createRequire(resolveFrom).resolve(`${packageName}/package.json`);
   try {
     const platformPackage = `@openai/codex-${process.platform}-${process.arch}/package.json`;
@@ -42,21 +42,24 @@ function codexIn(packageName: string, resolveFrom: string): string {
   return join(dirname(manifest), "bin", "codex.js");
 }
 
-function bundledAcp(): string {
+function findBundledAcp(): string {
   return createRequire(import.meta.url).resolve("@agentclientprotocol/codex-acp/dist/index.js");
 }
 
 /** The Codex that codex-acp runs. */
 export function currentCodexPath({ env }: Programs): string {
-  return env.CODEX_PATH || codexIn("@openai/codex", bundledAcp());
+  return env.CODEX_PATH || findCodexInPackage("@openai/codex", findBundledAcp());
 }
 
 export function legacyCodexPath(programs: Programs): string {
-  return programs.legacyCodexPath ?? codexIn("codex-legacy", import.meta.url);
+  return programs.legacyCodexPath ?? findCodexInPackage("codex-legacy", import.meta.url);
 }
 
-export function acpLaunch(programs: Programs, args: string[] = []): Launch {
-  if (programs.acpPath) return { command: commandFor(programs.acpPath, args), env: programs.env };
-  const command = { file: process.execPath, args: [ROOMY_START, entryPoint("cached-start"), bundledAcp(), ...args] };
+export function prepareAcpLaunch(programs: Programs, args: string[] = []): ProgramLaunch {
+  if (programs.acpPath) return { command: toSpawnCommand(programs.acpPath, args), env: programs.env };
+  const command = {
+    file: process.execPath,
+    args: [LARGE_YOUNG_GENERATION, entryPointPath("cached-start"), findBundledAcp(), ...args],
+  };
   return { command, env: { ...programs.env, CODEX_PATH: currentCodexPath(programs) } };
 }

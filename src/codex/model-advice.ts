@@ -23,7 +23,7 @@ export function adviseOwnCodex({ ownCodex }: ModelOffer, model: string): string 
  * Completes the sentence "The model ...". A catalog does not say why it lacks a model, and a model that is newer than
  * all those in it may be too new for this Codex rather than retired.
  */
-export function describeAbsence(offer: ModelOffer, model: string): string {
+export function describeModelAbsence(offer: ModelOffer, model: string): string {
   return isNewerThanCatalog(offer, model) ? "is no longer offered, or needs a newer Codex" : "is no longer offered";
 }
 

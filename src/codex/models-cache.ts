@@ -3,13 +3,17 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { removeWhenFree } from "../shared/held-files.ts";
+import { removeWhenFree } from "../shared/busy-files.ts";
 import { shortHash } from "../shared/ids.ts";
 
 /** How long Codex uses its cache before it asks the service again. */
 const LIFETIME_MS = 5 * 60_000;
 
-const cacheFile = z.object({ client_version: z.string(), fetched_at: z.string(), models: z.array(z.unknown()) });
+const modelsCacheSchema = z.object({
+  client_version: z.string(),
+  fetched_at: z.string(),
+  models: z.array(z.unknown()),
+});
 
 export type ModelsCache = { version: string; models: unknown[]; digest: string; isFresh: boolean };
 
@@ -25,7 +29,7 @@ export function dropModelsCache(codexHome: string): Promise<void> {
 /** Undefined if the file is missing or malformed, in which case Codex ignores it too. */
 export function readModelsCache(codexHome: string): ModelsCache | undefined {
   try {
-    const cache = cacheFile.parse(JSON.parse(readFileSync(modelsCachePath(codexHome), "utf8")));
+    const cache = modelsCacheSchema.parse(JSON.parse(readFileSync(modelsCachePath(codexHome), "utf8")));
     return {
       version: cache.client_version,
       models: cache.models,

@@ -3,18 +3,18 @@ import { homedir } from "node:os";
 import { isSubset, mapValues, union } from "es-toolkit";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
 import { UNKNOWN_PLACE } from "../shared/permissions/policy.ts";
-import type { Configured } from "../shared/permissions/turn-permissions.ts";
+import type { ConfiguredPermissions } from "../shared/permissions/turn-permissions.ts";
 import type { ConfigAnswer } from "./app-server.ts";
-import { hasWideDefault, narrowProfilesIn } from "./default-sandbox.ts";
+import { hasWideDefault, listNarrowProfiles } from "./default-sandbox.ts";
 
 /**
  * One denied entry of a profile's `filesystem` table. `place` is a path or pattern. If the entry is nested under a
  * folder, as in `":workspace_roots" = { ".env" = "deny" }`, `place` is the folder and `inner` the path within it.
  */
-type Denial = { place: string; inner?: string };
+type ConfigDenial = { place: string; inner?: string };
 
 export type SandboxConfig = {
-  denials: Denial[];
+  denials: ConfigDenial[];
   /**
    * Whether `CODEX_CONFIG` has a part in the denials. Only codex-acp reads that variable, so other apps may miss them.
    */
@@ -31,10 +31,10 @@ export type SandboxConfig = {
   /** The names of the user's profiles that allow no more than writing to the workspace. */
   narrowProfiles: string[];
   /** What each of the user's profiles denies, by the profile's name. */
-  profileDenials?: Record<string, Denial[]>;
+  profileDenials?: Record<string, ConfigDenial[]>;
 };
 
-function deniedIn(filesystem: Fields): Denial[] {
+function listFilesystemDenials(filesystem: Fields): ConfigDenial[] {
   const isDenial = (access: unknown): boolean => access === "deny" || access === "none";
   return Object.entries(filesystem).flatMap(([place, access]) => {
     if (isDenial(access)) return [{ place }];
@@ -46,21 +46,24 @@ function deniedIn(filesystem: Fields): Denial[] {
  * Collects what any layer denies in `profiles`, or in a profile that they extend. The layers are not merged first, so
  * that no layer can lift another's denial.
  */
-function denialsIn(layers: Fields[], profiles: unknown[] = layers.map((layer) => layer.default_permissions)): Denial[] {
+function collectProfileDenials(
+  layers: Fields[],
+  profiles: unknown[] = layers.map((layer) => layer.default_permissions),
+): ConfigDenial[] {
   const names = new Set(profiles);
-  const denials: Denial[] = [];
+  const denials: ConfigDenial[] = [];
   // The loop also visits the names that are added to the set while it runs.
   for (const name of names) {
     for (const layer of layers) {
       const profile = fieldsOf(fieldsOf(layer.permissions)[String(name)]);
-      denials.push(...deniedIn(fieldsOf(profile.filesystem)));
+      denials.push(...listFilesystemDenials(fieldsOf(profile.filesystem)));
       names.add(profile.extends);
     }
   }
   return denials;
 }
 
-function rootsIn(layer: Fields): string[] | undefined {
+function writableRootsOfLayer(layer: Fields): string[] | undefined {
   const { writable_roots: roots } = fieldsOf(layer.sandbox_workspace_write);
   return Array.isArray(roots) ? roots.map(String) : undefined;
 }
@@ -69,17 +72,17 @@ function rootsIn(layer: Fields): string[] | undefined {
  * The writable roots in Codex's files. An untrusted project's layer counts although `config` leaves it out, because
  * codex-acp trusts the folder that it opens.
  */
-function writableRootsIn({ config, layers }: ConfigAnswer): string[] {
-  const topmost = layers.map((layer) => rootsIn(layer.config)).find((roots) => roots !== undefined);
-  return union(rootsIn(config) ?? [], topmost ?? []);
+function collectWritableRoots({ config, layers }: ConfigAnswer): string[] {
+  const topmost = layers.map((layer) => writableRootsOfLayer(layer.config)).find((roots) => roots !== undefined);
+  return union(writableRootsOfLayer(config) ?? [], topmost ?? []);
 }
 
-export function sandboxConfigFrom(answer: ConfigAnswer, overrides: Fields): SandboxConfig {
+export function toSandboxConfig(answer: ConfigAnswer, overrides: Fields): SandboxConfig {
   const { config } = answer;
   const layers = answer.layers.map((layer) => layer.config);
-  const denials = denialsIn([overrides, ...layers]);
-  const rootsInFiles = writableRootsIn(answer);
-  const writableRoots = rootsIn(overrides) ?? rootsInFiles;
+  const denials = collectProfileDenials([overrides, ...layers]);
+  const rootsInFiles = collectWritableRoots(answer);
+  const writableRoots = writableRootsOfLayer(overrides) ?? rootsInFiles;
   return {
     denials,
     deniesThroughOverrides: denials.length > 0 && Boolean(overrides.permissions || overrides.default_permissions),
@@ -90,13 +93,13 @@ export function sandboxConfigFrom(answer: ConfigAnswer, overrides: Fields): Sand
     hasWideDefault:
       hasWideDefault(config) || layers.some((layer) => hasWideDefault({ permissions: config.permissions, ...layer })),
     defaultProfile: typeof config.default_permissions === "string" ? config.default_permissions : null,
-    narrowProfiles: narrowProfilesIn(config),
-    profileDenials: mapValues(fieldsOf(config.permissions), (_, name) => denialsIn([config], [name])),
+    narrowProfiles: listNarrowProfiles(config),
+    profileDenials: mapValues(fieldsOf(config.permissions), (_, name) => collectProfileDenials([config], [name])),
   };
 }
 
 /** The path of a denial as Codex records it for a turn in `cwd`, with `~` and `:workspace_roots` filled in. */
-export function deniedPlace({ place, inner }: Denial, cwd: string): string {
+export function resolveDeniedPath({ place, inner }: ConfigDenial, cwd: string): string {
   const isWorkspace = place === ":workspace_roots" || place === ":project_roots";
   const folder = isWorkspace ? cwd : place.replace(/^~(?=$|[/\\])/, () => homedir());
   return inner === undefined || inner === "." ? folder : `${folder}/${inner}`;
@@ -106,9 +109,9 @@ export function deniedPlace({ place, inner }: Denial, cwd: string): string {
  * The denials and writable roots that apply to a turn in `cwd`. A null `sandbox` means that the configuration could not
  * be read, so it is assumed both to deny and to allow anything.
  */
-export function configuredIn(sandbox: SandboxConfig | null, cwd: string): Configured {
+export function toConfiguredLimits(sandbox: SandboxConfig | null, cwd: string): ConfiguredPermissions {
   if (!sandbox) return { denials: [UNKNOWN_PLACE], roots: [UNKNOWN_PLACE], hasWideDefault: true };
-  const placesOf = (denials: Denial[]): string[] => denials.map((denial) => deniedPlace(denial, cwd));
+  const placesOf = (denials: ConfigDenial[]): string[] => denials.map((denial) => resolveDeniedPath(denial, cwd));
   return {
     denials: placesOf(sandbox.denials),
     roots: sandbox.writableRoots,

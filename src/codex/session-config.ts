@@ -5,7 +5,7 @@ import { parseJson } from "../shared/json.ts";
 import { askConfig, type ConfigAnswer } from "./app-server.ts";
 import type { Programs } from "./locate.ts";
 import { DEFAULT_PROVIDER } from "./provider.ts";
-import { type SandboxConfig, sandboxConfigFrom } from "./sandbox-config.ts";
+import { type SandboxConfig, toSandboxConfig } from "./sandbox-config.ts";
 
 /** The configuration that codex-acp would give a new session in some folder. */
 export type SessionConfig = SandboxConfig & {
@@ -18,7 +18,7 @@ export type SessionConfig = SandboxConfig & {
 };
 
 /** Parses `CODEX_CONFIG`, and expands its dotted keys into tables. */
-export function overridesIn(env: NodeJS.ProcessEnv): Fields {
+export function parseCodexConfigVariable(env: NodeJS.ProcessEnv): Fields {
   const overrides: Fields = {};
   for (const [key, value] of Object.entries(fieldsOf(parseJson(env.CODEX_CONFIG ?? "")))) {
     const path = splitConfigKey(key);
@@ -34,11 +34,11 @@ function splitConfigKey(key: string): string[] {
   return trust ? ["projects", project, trust] : ["projects", project];
 }
 
-export function sessionConfigFrom(answer: ConfigAnswer, env: NodeJS.ProcessEnv): SessionConfig {
+export function toSessionConfig(answer: ConfigAnswer, env: NodeJS.ProcessEnv): SessionConfig {
   const { config } = answer;
-  const overrides = overridesIn(env);
+  const overrides = parseCodexConfigVariable(env);
   return {
-    ...sandboxConfigFrom(answer, overrides),
+    ...toSandboxConfig(answer, overrides),
     files: config,
     overrides,
     provider: String(env.MODEL_PROVIDER || overrides.model_provider || config.model_provider || DEFAULT_PROVIDER),
@@ -50,11 +50,11 @@ export function sessionConfigFrom(answer: ConfigAnswer, env: NodeJS.ProcessEnv):
  * the settings uses `SettingsService`, which keeps its answer.
  */
 export async function readSessionConfig(programs: Programs, cwd: string): Promise<SessionConfig> {
-  return sessionConfigFrom(await askConfig(programs, cwd), programs.env);
+  return toSessionConfig(await askConfig(programs, cwd), programs.env);
 }
 
 /** Settings with which Codex opens a thread without starting any MCP server, hook or plugin for it. */
-export function startingNothing(files: Fields, cwd: string): Fields {
+export function buildInertThreadConfig(files: Fields, cwd: string): Fields {
   return {
     mcp_servers: mapValues(fieldsOf(files.mcp_servers), () => ({ enabled: false })),
     features: { hooks: false, plugins: false, apps: false },

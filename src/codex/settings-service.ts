@@ -7,7 +7,7 @@ import pLimit, { type LimitFunction } from "p-limit";
 import { findUserProgram } from "../process/user-programs.ts";
 import { messageOf } from "../rpc/errors.ts";
 import type { Problem } from "../shared/conversation.ts";
-import { stampOfFiles } from "../shared/file-stamp.ts";
+import { readStampOfFiles } from "../shared/file-stamp.ts";
 import { shortHash } from "../shared/ids.ts";
 import type { SettingsAnswer } from "./ask-settings.ts";
 import { currentCodexPath, type Programs } from "./locate.ts";
@@ -22,9 +22,9 @@ const MAX_AGE_MS = 30 * 60_000;
  * If ChatGPT did not answer, the catalog is only a guess. The process that waited for it goes on using it, but a
  * process that starts more than this much later asks again.
  */
-const MAX_AGE_OF_GUESS_MS = 60_000;
-const LAYERS = ["config.toml", "managed_config.toml", "requirements.toml"];
-const VARIABLES = ["CODEX_CONFIG", "MODEL_PROVIDER", "CODEX_SQLITE_HOME"];
+const MAX_AGE_OF_UNCHECKED_MS = 60_000;
+const CONFIG_FILE_NAMES = ["config.toml", "managed_config.toml", "requirements.toml"];
+const CONFIG_VARIABLES = ["CODEX_CONFIG", "MODEL_PROVIDER", "CODEX_SQLITE_HOME"];
 
 /**
  * An answer, with what tells whether it is stale. `digest` covers Codex's configuration and programs, `catalogDigest`
@@ -47,7 +47,7 @@ export type KnownSettings = { in: (folder: string | null) => CodexSettings; prob
 
 export type SettingsSource = { get(memory: SettingsMemory, folders: string[]): Promise<KnownSettings> };
 
-function digestOf(paths: string[], ...more: unknown[]): string {
+function digestFiles(paths: string[], ...more: unknown[]): string {
   const contents = paths.map((path) => existsSync(path) && readFileSync(path, "latin1"));
   return shortHash(JSON.stringify([paths, contents, more]), 16);
 }
@@ -55,7 +55,7 @@ function digestOf(paths: string[], ...more: unknown[]): string {
 /**
  * For each folder that has any, a digest of the `.codex/config.toml` files between it and the root of its repository.
  */
-function projectDigests(folders: string[], codexHome: string): Record<string, string> {
+function digestProjectConfigs(folders: string[], codexHome: string): Record<string, string> {
   const foldersUpToRoot: (folder: string) => string[] | undefined = memoize((folder: string) => {
     if (existsSync(join(folder, ".git"))) return [folder];
     const above = dirname(folder) === folder ? undefined : foldersUpToRoot(dirname(folder));
@@ -68,13 +68,13 @@ function projectDigests(folders: string[], codexHome: string): Record<string, st
   const digests: Record<string, string> = {};
   for (const folder of folders) {
     const paths = findConfigFiles(folder);
-    if (paths.length > 0) digests[folder] = digestOf(paths);
+    if (paths.length > 0) digests[folder] = digestFiles(paths);
   }
   return digests;
 }
 
 /** A value that changes when a program is updated, even if the update leaves it at the same path. */
-function identityOf(program: string | undefined): unknown {
+function readProgramIdentity(program: string | undefined): unknown {
   const stats = program === undefined ? undefined : statSync(program, { throwIfNoEntry: false });
   return [program, stats?.ino, stats?.ctimeMs];
 }
@@ -97,7 +97,7 @@ export class SettingsService implements SettingsSource {
 
   async get(memory: SettingsMemory, folders: string[]): Promise<KnownSettings> {
     try {
-      const projects = projectDigests(folders, this.#codexHome);
+      const projects = digestProjectConfigs(folders, this.#codexHome);
       const { general, byFolder } = await this.#oneAtATime(() => this.#recallOrAsk(memory, projects));
       return { in: (folder) => (folder !== null && folder in projects && byFolder[folder]) || general };
     } catch (error) {
@@ -110,10 +110,12 @@ export class SettingsService implements SettingsSource {
   #digestConfig(): string {
     const { env } = this.#programs;
     const systemFolder = env.ProgramData ? join(env.ProgramData, "OpenAI", "Codex") : "/etc/codex";
-    const files = [this.#codexHome, systemFolder].flatMap((folder) => LAYERS.map((name) => join(folder, name)));
-    const programs = [currentCodexPath(this.#programs), findUserProgram("codex", env)].map(identityOf);
-    const variables = VARIABLES.map((name) => env[name]);
-    return digestOf([...files, join(this.#codexHome, "auth.json")], programs, variables);
+    const files = [this.#codexHome, systemFolder].flatMap((folder) =>
+      CONFIG_FILE_NAMES.map((name) => join(folder, name)),
+    );
+    const programs = [currentCodexPath(this.#programs), findUserProgram("codex", env)].map(readProgramIdentity);
+    const variables = CONFIG_VARIABLES.map((name) => env[name]);
+    return digestFiles([...files, join(this.#codexHome, "auth.json")], programs, variables);
   }
 
   /**
@@ -121,9 +123,9 @@ export class SettingsService implements SettingsSource {
    * of a version which the bridge has asked, or if it is gone.
    */
   async #hasCatalogChanged({ catalogFiles, catalogDigest, sentDigests }: KeptSettings): Promise<boolean> {
-    if (Object.keys(sentDigests).length === 0) return catalogDigest !== digestOf(catalogFiles);
+    if (Object.keys(sentDigests).length === 0) return catalogDigest !== digestFiles(catalogFiles);
     const { modelsCachePath, readModelsCache } = await import("./models-cache.ts");
-    const stamp = stampOfFiles([modelsCachePath(this.#codexHome)]);
+    const stamp = readStampOfFiles([modelsCachePath(this.#codexHome)]);
     if (this.#lastModelsCache?.stamp !== stamp) {
       this.#lastModelsCache = { stamp, cache: readModelsCache(this.#codexHome) };
     }
@@ -134,7 +136,7 @@ export class SettingsService implements SettingsSource {
 
   #isRecent({ general, askedAt }: KeptSettings): boolean {
     const isGuessOfEarlierProcess = general.isCatalogUnchecked && askedAt < this.#startedAt;
-    if (isGuessOfEarlierProcess) return this.#startedAt - askedAt < MAX_AGE_OF_GUESS_MS;
+    if (isGuessOfEarlierProcess) return this.#startedAt - askedAt < MAX_AGE_OF_UNCHECKED_MS;
     return Math.abs(Date.now() - askedAt) < MAX_AGE_MS;
   }
 
@@ -147,12 +149,12 @@ export class SettingsService implements SettingsSource {
     if (kept && foldersToAsk.length === 0) return kept;
 
     // The import is lazy, so that a status which is answered from the index does not wait for this code to load.
-    const { askSettings } = await import("./ask-settings.ts");
+    const { askCodexForSettings: askSettings } = await import("./ask-settings.ts");
     const answer = await askSettings(this.#programs, this.#codexHome, foldersToAsk);
     const { general, byFolder, catalogFiles } = answer;
     const fresh: KeptSettings = {
       ...answer,
-      catalogDigest: digestOf(catalogFiles),
+      catalogDigest: digestFiles(catalogFiles),
       byFolder: { ...kept?.byFolder, ...byFolder },
       projects: { ...kept?.projects, ...projects },
       digest,

@@ -1,4 +1,4 @@
-import { entryFor, type ListedModel, type ModelOffer, modelFor } from "../shared/model-offer.ts";
+import { chooseOfferedModel, findCatalogModel, type ListedModel, type ModelOffer } from "../shared/model-offer.ts";
 import { DEFAULT_PROVIDER, GATEWAY_PROVIDER } from "./provider.ts";
 import type { SandboxConfig } from "./sandbox-config.ts";
 
@@ -96,7 +96,7 @@ export type ContextWindow = {
 };
 
 /** The settings as they are for a client that has replaced the configured provider with a gateway. */
-export function onGateway(settings: CodexSettings): CodexSettings {
+export function settingsOnGateway(settings: CodexSettings): CodexSettings {
   const withoutLogin = { usesChatGpt: false, account: null, ownCodex: null, isCatalogUnchecked: false };
   return { ...settings, ...withoutLogin, provider: GATEWAY_PROVIDER };
 }
@@ -105,14 +105,14 @@ export function onGateway(settings: CodexSettings): CodexSettings {
  * The settings as they are for the apps, which run the user's own Codex and so get its catalog. If that Codex is
  * offered no model at all, it has to be updated before any use, and the bridge's catalog is assumed.
  */
-export function inOwnCodex(settings: CodexSettings): CodexSettings {
+export function settingsInOwnCodex(settings: CodexSettings): CodexSettings {
   const { ownCodex } = settings;
   return ownCodex?.catalog.some(({ isOffered }) => isOffered) ? { ...settings, catalog: ownCodex.catalog } : settings;
 }
 
 /** The window of the model that a session gets if it asks for the model `wanted`. */
-export function windowFor(settings: CodexSettings, wanted: string | null): ContextWindow {
-  const model = entryFor(settings.catalog, modelFor(settings, wanted) ?? "") ?? UNKNOWN_MODEL;
+export function calculateContextWindow(settings: CodexSettings, wanted: string | null): ContextWindow {
+  const model = findCatalogModel(settings.catalog, chooseOfferedModel(settings, wanted) ?? "") ?? UNKNOWN_MODEL;
   const whole = Math.min(settings.contextWindow ?? model.window, model.maxWindow);
   return {
     tokens: Math.floor((whole * model.usablePercent) / 100),
@@ -125,7 +125,7 @@ export function windowFor(settings: CodexSettings, wanted: string | null): Conte
 }
 
 /** Shrinks a window to `tokens`, for a service that accepts less than Codex believes it does. */
-export function narrowedTo(tokens: number | undefined, window: ContextWindow): ContextWindow {
+export function narrowContextWindow(tokens: number | undefined, window: ContextWindow): ContextWindow {
   if (tokens === undefined || tokens >= window.tokens) return window;
   return { ...window, tokens, compactsAt: Math.min(window.compactsAt, Math.floor(tokens * COMPACTION_SHARE)) };
 }

@@ -15,7 +15,11 @@ export type IndexedThread = { path: string; provider: string };
  * Runs `select` on the highest-numbered database whose name matches `file`. Codex may change these databases in any
  * release, so one that cannot be read is treated as having no rows.
  */
-function readRows<Row>(sqliteHome: string, file: RegExp, select: (database: Database.Database) => Row[]): Row[] {
+function readNewestDatabase<Row>(
+  sqliteHome: string,
+  file: RegExp,
+  select: (database: Database.Database) => Row[],
+): Row[] {
   let database: Database.Database | undefined;
   try {
     const names = readdirSync(sqliteHome).filter((name) => file.test(name));
@@ -33,9 +37,9 @@ function readRows<Row>(sqliteHome: string, file: RegExp, select: (database: Data
 /**
  * Reads `columns` for those of the threads that Codex has indexed. The ids are worked out only if there is a database.
  */
-function lookUp<Row>(sqliteHome: string, columns: string, threadIds: () => string[]): Map<string, Row> {
+function readThreadColumns<Row>(sqliteHome: string, columns: string, threadIds: () => string[]): Map<string, Row> {
   const query = `SELECT id, ${columns} FROM threads WHERE id IN (SELECT value FROM json_each(?))`;
-  const rows = readRows(sqliteHome, STATE_FILE, (database) =>
+  const rows = readNewestDatabase(sqliteHome, STATE_FILE, (database) =>
     database.prepare<[string], Row & { id: string }>(query).all(JSON.stringify(threadIds())),
   );
   return new Map(rows.map((row) => [row.id, row]));
@@ -46,20 +50,22 @@ function lookUp<Row>(sqliteHome: string, columns: string, threadIds: () => strin
  */
 export function readThreadsWithGoal(sqliteHome: string): Set<string> {
   const query = "SELECT thread_id FROM thread_goals WHERE status != 'complete'";
-  return new Set(readRows(sqliteHome, GOALS_FILE, (database) => database.prepare<[], string>(query).pluck().all()));
+  return new Set(
+    readNewestDatabase(sqliteHome, GOALS_FILE, (database) => database.prepare<[], string>(query).pluck().all()),
+  );
 }
 
-export function indexedThreads(sqliteHome: string, threadIds: () => string[]): Map<string, IndexedThread> {
-  return lookUp(sqliteHome, "rollout_path AS path, model_provider AS provider", threadIds);
+export function readIndexedThreads(sqliteHome: string, threadIds: () => string[]): Map<string, IndexedThread> {
+  return readThreadColumns(sqliteHome, "rollout_path AS path, model_provider AS provider", threadIds);
 }
 
 /** When Codex last ran a turn in a thread. Codex remembers that even after the thread's rollout has gone. */
-export function lastTurnTime(sqliteHome: string, threadId: string): number | undefined {
-  return lookUp<{ time: number }>(sqliteHome, "recency_at_ms AS time", () => [threadId]).get(threadId)?.time;
+export function readLastTurnTime(sqliteHome: string, threadId: string): number | undefined {
+  return readThreadColumns<{ time: number }>(sqliteHome, "recency_at_ms AS time", () => [threadId]).get(threadId)?.time;
 }
 
 /** A rollout's device and inode. Like Codex, this finds the file whether or not it has been compressed. */
-function identityOf(path: string): string | undefined {
+function readRolloutIdentity(path: string): string | undefined {
   const plain = path.replace(/\.zst$/, "");
   try {
     const stats = statSync(plain, { throwIfNoEntry: false }) ?? statSync(`${plain}.zst`);
@@ -70,7 +76,7 @@ function identityOf(path: string): string | undefined {
 }
 
 export function isSameRollout(one: string, other: string): boolean {
-  return one === other || identityOf(one) === identityOf(other);
+  return one === other || readRolloutIdentity(one) === readRolloutIdentity(other);
 }
 
 /**
@@ -84,6 +90,6 @@ export function isMisfiled(
 ): boolean {
   if (indexedPath === undefined || isSameRollout(indexedPath, path)) return false;
   // To unarchive a rollout in the legacy format, Codex searches for the file, and then mends its index.
-  const isMendedByUnarchiving = isArchived && !isPaginated && identityOf(indexedPath) === undefined;
+  const isMendedByUnarchiving = isArchived && !isPaginated && readRolloutIdentity(indexedPath) === undefined;
   return !isMendedByUnarchiving;
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { parseJson } from "../shared/json.ts";
 
-const naming = z.object({ id: z.string(), thread_name: z.string() });
+const threadNameLineSchema = z.object({ id: z.string(), thread_name: z.string() });
 
 /**
  * The name that Codex shows for each thread that has one. Codex appends a line to this file at each renaming, so the
@@ -12,6 +12,6 @@ const naming = z.object({ id: z.string(), thread_name: z.string() });
 export async function readThreadNames(codexHome: string, onlyThreadId = ""): Promise<Map<string, string>> {
   const text = await readFile(join(codexHome, "session_index.jsonl"), "utf8").catch(() => "");
   const lines = text.split("\n").filter((line) => line.includes(onlyThreadId));
-  const entries = lines.flatMap((line) => naming.safeParse(parseJson(line)).data ?? []);
+  const entries = lines.flatMap((line) => threadNameLineSchema.safeParse(parseJson(line)).data ?? []);
   return new Map(entries.map(({ id, thread_name: name }) => [id, name]));
 }

@@ -3,7 +3,7 @@
 import { LATIN_LETTERS } from "./latin-letters.ts";
 
 /** A match from `start` up to, but not including, `end`. */
-type Span = { start: number; end: number };
+type MatchSpan = { start: number; end: number };
 
 const NOT_ASCII = /[\u0080-\uffff]/;
 /**
@@ -28,7 +28,7 @@ function keepIfPartOfLetter(mark: string, at: number, text: string): string {
 /**
  * Gives one spelling to all the texts that a searcher takes for the same: "Café" becomes "CAFE", and "ß" becomes "SS".
  */
-export function folded(text: string): string {
+export function foldForSearch(text: string): string {
   if (!NOT_ASCII.test(text)) return text.toUpperCase();
   return (
     text
@@ -42,8 +42,8 @@ export function folded(text: string): string {
   );
 }
 
-function findSpans(plain: string, word: string): Span[] {
-  const spans: Span[] = [];
+function findSpans(plain: string, word: string): MatchSpan[] {
+  const spans: MatchSpan[] = [];
   if (word === "") return spans;
   for (let start = plain.indexOf(word); start !== -1; start = plain.indexOf(word, start + word.length)) {
     spans.push({ start, end: start + word.length });
@@ -55,11 +55,11 @@ function findSpans(plain: string, word: string): Span[] {
  * Turns spans of the folded text into spans of the original. Folding can change the length of any character, so each
  * span grows to the whole characters that it came from.
  */
-function unfoldSpans(text: string, spans: Span[]): Span[] {
-  const origins: Span[] = [];
+function unfoldSpans(text: string, spans: MatchSpan[]): MatchSpan[] {
+  const origins: MatchSpan[] = [];
   for (const { 0: cluster, index } of text.matchAll(CLUSTERS)) {
     const origin = { start: index, end: index + cluster.length };
-    for (let left = folded(cluster).length; left > 0; left--) origins.push(origin);
+    for (let left = foldForSearch(cluster).length; left > 0; left--) origins.push(origin);
   }
   return spans.map(({ start, end }) => ({
     start: origins[start]?.start ?? text.length,
@@ -67,8 +67,8 @@ function unfoldSpans(text: string, spans: Span[]): Span[] {
   }));
 }
 
-function joinOverlapping(spans: Span[]): Span[] {
-  const joined: Span[] = [];
+function joinOverlapping(spans: MatchSpan[]): MatchSpan[] {
+  const joined: MatchSpan[] = [];
   for (const span of spans.toSorted((one, other) => one.start - other.start)) {
     const last = joined.at(-1);
     if (last && span.start < last.end) last.end = Math.max(last.end, span.end);
@@ -78,8 +78,8 @@ function joinOverlapping(spans: Span[]): Span[] {
 }
 
 /** The places, in order, at which a text has any of the words. The words must be folded already. */
-export function findMatches(text: string, words: string[]): Span[] {
-  const plain = folded(text);
+export function findMatches(text: string, words: string[]): MatchSpan[] {
+  const plain = foldForSearch(text);
   const spans = words.flatMap((word) => findSpans(plain, word));
   const mayHaveShifted = spans.length > 0 && NOT_ASCII.test(text);
   return joinOverlapping(mayHaveShifted ? unfoldSpans(text, spans) : spans);

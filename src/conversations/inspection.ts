@@ -5,7 +5,7 @@ import type { HostConversation, HostTurn } from "../shared/conversation.ts";
 import type { TurnIdentity } from "../shared/shown-turns.ts";
 
 /** A conversation's text, and the sessions that hold its turns. */
-export type Holding = Holdings & {
+export type TextAndSessions = Holdings & {
   host: HostConversation;
   /** The turns that only an added chat still has. `after` is how many of the conversation's other turns precede one. */
   onlyInApps: (HostTurn & TurnIdentity & { after: number })[];
@@ -13,7 +13,7 @@ export type Holding = Holdings & {
 
 /** One conversation, with everything that is known about it. */
 export type Inspection = Situation &
-  Holding & {
+  TextAndSessions & {
     conversation: Conversation;
     /** The index has not yet looked for the conversation's chain. */
     isIndexing: boolean;

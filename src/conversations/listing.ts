@@ -1,10 +1,10 @@
 // The rows that the bridge adds to a client's session list.
 import { META_KEY } from "../protocol/constants.ts";
 import type { Conversation } from "../protocol/schemas.ts";
-import { legacySessionIdOf } from "../shared/ids.ts";
-import { oneLine } from "../shared/wording.ts";
+import { oneLine } from "../shared/format-text.ts";
+import { toPreservedId } from "../shared/ids.ts";
 import { isOrdinarySession } from "../sources/hosts.ts";
-import type { Hiding } from "../store/routes.ts";
+import type { Hiding } from "../store/threads-and-choices.ts";
 
 /** Martty, the narrowest client known, shows this many characters of a title. */
 const VISIBLE_TITLE_CHARS = 29;
@@ -37,10 +37,13 @@ export type Listing = {
   /** Sessions that may yet be confirmed as a conversation's. */
   candidates: string[];
   /** By the id of each session that has replaced a client's empty thread, the id of that thread. */
-  standIns: Record<string, string>;
+  replacedThreads: Record<string, string>;
 };
 
-export type Listed = Pick<Conversation, "conversationId" | "source" | "title" | "cwd" | "updatedAt" | "migration"> & {
+export type ListedConversation = Pick<
+  Conversation,
+  "conversationId" | "source" | "title" | "cwd" | "updatedAt" | "migration"
+> & {
   status: Conversation["status"] | "indexing";
   /** The time of the last turn that was made since the conversation was first migrated. */
   activeAt?: number;
@@ -48,12 +51,12 @@ export type Listed = Pick<Conversation, "conversationId" | "source" | "title" | 
   realCwd?: string;
 };
 
-export function rowTitle(label: string, title: string): string {
+export function formatRowTitle(label: string, title: string): string {
   return `[${label}] ${oneLine(title)}`;
 }
 
 /** A conversation has one row. Once it is migrated, its preserved original gets a second. */
-function rowsOf({
+function toListRows({
   conversationId,
   source,
   title,
@@ -63,7 +66,7 @@ function rowsOf({
   migration,
   activeAt = 0,
   realCwd,
-}: Listed): Omit<ListRow, "isArchived">[] {
+}: ListedConversation): Omit<ListRow, "isArchived">[] {
   const meta = {
     conversationId,
     status,
@@ -74,7 +77,7 @@ function rowsOf({
     sessionId,
     cwd,
     realCwd,
-    title: rowTitle(label, title),
+    title: formatRowTitle(label, title),
     updatedAt: time,
     _meta: { [META_KEY]: { kind, ...meta } },
   });
@@ -85,12 +88,12 @@ function rowsOf({
     return [{ ...makeRow(conversationId, "migrated", lastActive), title: oneLine(title) }];
   return [
     makeRow(conversationId, "migrated", lastActive),
-    makeRow(legacySessionIdOf(conversationId), "legacy", updatedAt, "original"),
+    makeRow(toPreservedId(conversationId), "legacy", updatedAt, "original"),
   ];
 }
 
 /** Puts the start of the id before titles that would look the same in a narrow client. */
-function tellApart(rows: ListRow[]): void {
+function tagLookAlikeTitles(rows: ListRow[]): void {
   for (const alike of Map.groupBy(rows, (row) => row.title.slice(0, VISIBLE_TITLE_CHARS)).values()) {
     if (alike.length === 1) continue;
     let length = SHORTEST_TAG;
@@ -105,13 +108,13 @@ function tellApart(rows: ListRow[]): void {
  * The rows of these conversations, less the deleted ones. A preserved original is deleted or archived with its
  * conversation, unless the user has hidden that row itself.
  */
-export function listRows(conversations: Listed[], hidden: Map<string, Hiding>): ListRow[] {
+export function buildListRows(conversations: ListedConversation[], hidden: Map<string, Hiding>): ListRow[] {
   const rows = conversations.flatMap((conversation) =>
-    rowsOf(conversation).flatMap((row) => {
+    toListRows(conversation).flatMap((row) => {
       const hiding = hidden.get(row.sessionId) ?? hidden.get(conversation.conversationId);
       return hiding === "deleted" ? [] : [{ ...row, isArchived: hiding === "archived" }];
     }),
   );
-  tellApart(rows);
+  tagLookAlikeTitles(rows);
   return rows;
 }

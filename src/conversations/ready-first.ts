@@ -2,14 +2,14 @@
 // have thousands, so as few as possible are planned.
 import { sortBy } from "es-toolkit";
 import type { Conversation } from "../protocol/schemas.ts";
-import type { Prospective } from "./nearest.ts";
+import type { UnplannedConversation } from "./ranking.ts";
 
 /** How many conversations are planned at most, in the search for ready ones behind those that are blocked. */
 export const MOST_PLANNED = 100;
 
-type ViewsOf = (ids: string[]) => Promise<Conversation[]>;
+type ViewReader = (ids: string[]) => Promise<Conversation[]>;
 
-function isReady({ status }: Conversation): boolean {
+function isReadyForMigration({ status }: Conversation): boolean {
   return status === "ready_for_migration";
 }
 
@@ -17,13 +17,19 @@ function isReady({ status }: Conversation): boolean {
  * Picks `length` conversations: ready ones, then others that are not migrated, then the rest. Each kind keeps its
  * order.
  */
-export async function readyFirst(nearest: Prospective[], length: number, readViews: ViewsOf): Promise<Conversation[]> {
+export async function pickReadyFirst(
+  nearest: UnplannedConversation[],
+  length: number,
+  readViews: ViewReader,
+): Promise<Conversation[]> {
   const ranked = sortBy(nearest, [({ isMigrated }) => isMigrated, ({ hasSession }) => !hasSession]);
   const ids = ranked.map(({ id }) => id);
   const possiblyReadyCount = ranked.filter(({ isMigrated, hasSession }) => hasSession && !isMigrated).length;
   const first = await readViews(ids.slice(0, length));
-  const furtherIds = first.every(isReady) ? [] : ids.slice(length, Math.min(possiblyReadyCount, MOST_PLANNED));
+  const furtherIds = first.every(isReadyForMigration)
+    ? []
+    : ids.slice(length, Math.min(possiblyReadyCount, MOST_PLANNED));
   const further = furtherIds.length > 0 ? await readViews(furtherIds) : [];
   const rankOf = ({ conversationId }: Conversation): number => ids.indexOf(conversationId);
-  return sortBy([...first, ...further], [(each) => !isReady(each), rankOf]).slice(0, length);
+  return sortBy([...first, ...further], [(each) => !isReadyForMigration(each), rankOf]).slice(0, length);
 }

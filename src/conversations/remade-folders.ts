@@ -4,7 +4,7 @@ import { lstat } from "node:fs/promises";
 import { dirname, isAbsolute, join } from "node:path";
 import { findWorkspace } from "../shared/find-workspace.ts";
 import { isWithin } from "../shared/permissions/policy.ts";
-import type { Places } from "../shared/places.ts";
+import type { BridgePlaces } from "../shared/places.ts";
 import { folderNameOf, isStandIn, STAND_IN_FOLDERS } from "../shared/stand-in.ts";
 import { HOSTS } from "../sources/hosts.ts";
 
@@ -25,23 +25,23 @@ export function isTemporaryFolder(path: string): boolean {
 }
 
 /** Whether a file, or a link that leads nowhere, is at the path. */
-async function isTakenByOther(path: string): Promise<boolean> {
+async function isOccupiedByNonFolder(path: string): Promise<boolean> {
   const entry = await lstat(path).catch(() => undefined);
   return entry !== undefined && !(await findWorkspace(path));
 }
 
-async function placeFor(gone: string, { stateFolder, machine }: Places): Promise<string> {
+async function choosePathToRemake(gone: string, { stateFolder, machine }: BridgePlaces): Promise<string> {
   const name = folderNameOf(gone);
   if (isStandIn(gone)) return join(stateFolder, STAND_IN_FOLDERS, name);
   const isOfThisMachine = isAbsolute(gone) && (isWithin(gone, machine.home) || (await findWorkspace(dirname(gone))));
-  const canRemakeInPlace = isOfThisMachine && !(await isTakenByOther(gone));
+  const canRemakeInPlace = isOfThisMachine && !(await isOccupiedByNonFolder(gone));
   return canRemakeInPlace ? gone : join(stateFolder, REMADE_FOLDERS, name);
 }
 
 /** Where to make a missing folder again. Undefined for a folder of the user's own, which is never remade. */
-export async function findPlaceToRemake(gone: string, places: Places): Promise<RemadeFolder | undefined> {
+export async function findPlaceToRemake(gone: string, places: BridgePlaces): Promise<RemadeFolder | undefined> {
   if (!isStandIn(gone) && !isTemporaryFolder(gone)) return undefined;
-  const path = await placeFor(gone, places);
+  const path = await choosePathToRemake(gone, places);
   const realPath = await findWorkspace(path);
   if (realPath) return { path, realPath, isToBeMade: false };
   const realParent = await findWorkspace(dirname(path));

@@ -4,19 +4,22 @@ import { isMisfiled } from "../codex/thread-index.ts";
 import { countLostTurns } from "../index/added-chats.ts";
 import type { ChainLink } from "../migration/chain.ts";
 import { timeOfRefusedPrompt, withoutResent } from "../migration/repair/resent.ts";
-import { saidOrder } from "../migration/said-order.ts";
+import { orderAsSaid } from "../migration/said-order.ts";
 import { type Situation, sessionInUse } from "../migration/situation.ts";
 import { isOrdinarySession, isOwnRollout } from "../sources/hosts.ts";
-import { migrationInForce } from "../store/decisions.ts";
+import { pickMigrationInForce } from "../store/decisions.ts";
 import type { MigrationRecord } from "../store/migrations.ts";
-import { presenceInCodex, presenceInHost } from "./presences.ts";
-import type { Row } from "./rows.ts";
-import type { Suppositions } from "./supposing.ts";
-import type { Surroundings } from "./surroundings.ts";
-import { workspaceOf } from "./workspace.ts";
+import { findPresenceInCodex, findPresenceInHost } from "./app-presences.ts";
+import type { MachineState } from "./machine-state.ts";
+import type { ConversationRow } from "./rows.ts";
+import type { Suppositions } from "./suppositions.ts";
+import { planWorkspace } from "./workspace.ts";
 
 /** The migrated sessions whose files are gone, although the store or Codex's database shows that a turn ran in them. */
-function goneSessionsOf({ findings, decisions }: Row, { lastTurnTimeOf }: Surroundings): string[] {
+function findLostContinuedSessions(
+  { findings, decisions }: ConversationRow,
+  { lastTurnTimeOf }: MachineState,
+): string[] {
   const hadTurns = ({ sessionId, wasContinued, createdAt }: MigrationRecord): boolean =>
     wasContinued || (lastTurnTimeOf(sessionId) ?? 0) > createdAt;
   const recordsOf = (id: string): MigrationRecord[] => decisions.migrations.filter(({ sessionId }) => sessionId === id);
@@ -27,15 +30,19 @@ function goneSessionsOf({ findings, decisions }: Row, { lastTurnTimeOf }: Surrou
  * For an ordinary session, Codex's name comes first, because the user can rename it, or its copy, in any of Codex's
  * apps.
  */
-function titleOf({ facts, decisions }: Row, { threadNames }: Surroundings): string {
+function chooseConversationTitle({ facts, decisions }: ConversationRow, { threadNames }: MachineState): string {
   const storedTitle = decisions.choices.title ?? facts.title;
   if (!isOrdinarySession(facts)) return storedTitle;
-  const copyId = migrationInForce(decisions.migrations)?.sessionId;
+  const copyId = pickMigrationInForce(decisions.migrations)?.sessionId;
   const nameOfCopy = copyId && threadNames.get(copyId);
   return nameOfCopy || threadNames.get(facts.conversationId) || storedTitle;
 }
 
-export function situationOf(row: Row, machineState: Surroundings, { cwd, resends }: Suppositions = {}): Situation {
+export function buildSituation(
+  row: ConversationRow,
+  machineState: MachineState,
+  { cwd, resends }: Suppositions = {},
+): Situation {
   const { facts, findings, decisions } = row;
   const { holders, indexed } = machineState;
   const withMachineState = <Link extends ChainLink>(link: Link): Link => {
@@ -49,11 +56,11 @@ export function situationOf(row: Row, machineState: Surroundings, { cwd, resends
       resumesOn: isPaginated && inCodexIndex ? inCodexIndex.provider : link.resumesOn,
     };
   };
-  const inForce = migrationInForce(decisions.migrations);
+  const inForce = pickMigrationInForce(decisions.migrations);
   const withResent = {
     chain: findings?.chain.map(withMachineState) ?? [],
     stitches: findings?.stitches.map(withMachineState) ?? [],
-    legacyTurns: saidOrder(facts.hostTurns, decisions.turns),
+    legacyTurns: orderAsSaid(facts.hostTurns, decisions.turns),
     hostTurns: facts.hostTurns,
     hasNoHost: isOwnRollout(facts),
   };
@@ -64,11 +71,11 @@ export function situationOf(row: Row, machineState: Surroundings, { cwd, resends
     chain: withResent.chain.map((link) => withoutResent(link, resent)),
     stitches: withResent.stitches.map((stitch) => withoutResent(stitch, resent)),
   };
-  const workspace = workspaceOf(row, machineState, cwd ?? undefined);
+  const workspace = planWorkspace(row, machineState, cwd ?? undefined);
   return {
     ...holdings,
     conversationId: facts.conversationId,
-    title: titleOf(row, machineState),
+    title: chooseConversationTitle(row, machineState),
     quotables: row.quotables,
     isContested: findings?.resolution.isContested ?? false,
     hasFoundLink: Boolean(findings?.resolution.links.length),
@@ -77,12 +84,12 @@ export function situationOf(row: Row, machineState: Surroundings, { cwd, resends
     workspace,
     settings: machineState.settingsIn(workspace.isToBeMade ? null : workspace.realPath),
     choices: decisions.choices,
-    goneSessions: goneSessionsOf(row, machineState),
+    goneSessions: findLostContinuedSessions(row, machineState),
     lostTurns: countLostTurns(findings?.addedChats ?? []),
     seesAllWriters: holders.isComplete,
     apps: [
-      ...machineState.hosts.map((host) => presenceInHost(row, host)),
-      presenceInCodex(row, holdings, machineState.codexHome),
+      ...machineState.hosts.map((host) => findPresenceInHost(row, host)),
+      findPresenceInCodex(row, holdings, machineState.codexHome),
     ],
   };
 }

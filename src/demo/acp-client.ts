@@ -3,22 +3,25 @@ import { type ClientConnection, client, methods, ndJsonStream } from "@agentclie
 import type { Child } from "../process/child.ts";
 import { BRIDGE_EXECUTABLE } from "../process/entry-points.ts";
 import { startChild } from "../process/start-child.ts";
-import { replyText } from "./legacy-host.ts";
+import { extractReplyText } from "./legacy-host.ts";
 
-const EXIT_GRACE_MS = 5000;
+const BRIDGE_EXIT_GRACE_MS = 5000;
 
 /** The demo's editor: the SDK's ACP client, talking to a real bridge process. */
-export class AcpClient {
+export class DemoAcpClient {
   readonly agent: ClientConnection["agent"];
   readonly #child: Child;
   #reply = "";
 
   constructor(env: NodeJS.ProcessEnv) {
-    this.#child = startChild({ file: process.execPath, args: [BRIDGE_EXECUTABLE] }, { env, graceMs: EXIT_GRACE_MS });
+    this.#child = startChild(
+      { file: process.execPath, args: [BRIDGE_EXECUTABLE] },
+      { env, graceMs: BRIDGE_EXIT_GRACE_MS },
+    );
     const app = client({ name: "codex-bridge demo" }).onNotification(methods.client.session.update, ({ params }) => {
       const { update } = params;
       // Text without a message id is a warning of codex-acp's, not the model's.
-      if ("messageId" in update && update.messageId) this.#reply += replyText(update);
+      if ("messageId" in update && update.messageId) this.#reply += extractReplyText(update);
     });
     const output = ReadableStream.from<Uint8Array>(this.#child.stdout);
     this.agent = app.connect(ndJsonStream(Writable.toWeb(this.#child.stdin), output)).agent;

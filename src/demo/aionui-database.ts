@@ -4,7 +4,7 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import type { Imported } from "../protocol/schemas.ts";
 
-const SCHEMA = `
+const DEMO_AIONUI_SCHEMA = `
   CREATE TABLE conversations (
     id TEXT PRIMARY KEY, user_id TEXT NOT NULL, name TEXT NOT NULL, type TEXT NOT NULL, extra TEXT NOT NULL, status TEXT,
     source TEXT, created_at INTEGER NOT NULL, updated_at INTEGER NOT NULL
@@ -13,12 +13,12 @@ const SCHEMA = `
     id TEXT PRIMARY KEY, conversation_id TEXT NOT NULL, msg_id TEXT, type TEXT NOT NULL, content TEXT NOT NULL,
     position TEXT, status TEXT, created_at INTEGER NOT NULL
   );`;
-const SIDEBAR = `SELECT name, type, extra ->> 'acpSessionId' AS sessionId,
+const SIDEBAR_QUERY = `SELECT name, type, extra ->> 'acpSessionId' AS sessionId,
   (SELECT count(*) FROM messages WHERE conversation_id = conversations.id) AS messages FROM conversations ORDER BY rowid`;
 
 type SidebarRow = { name: string; type: string; sessionId: string | null; messages: number };
 
-function using<Result>(folder: string, work: (database: Database.Database) => Result): Result {
+function withDemoDatabase<Result>(folder: string, work: (database: Database.Database) => Result): Result {
   const database = new Database(join(folder, "aionui.db"));
   try {
     return work(database);
@@ -27,10 +27,10 @@ function using<Result>(folder: string, work: (database: Database.Database) => Re
   }
 }
 
-export function storeLegacyChat(folder: string, { id, title, cwd, messages }: Imported): void {
+export function storeDemoChat(folder: string, { id, title, cwd, messages }: Imported): void {
   mkdirSync(folder, { recursive: true });
-  using(folder, (database) => {
-    database.exec(SCHEMA);
+  withDemoDatabase(folder, (database) => {
+    database.exec(DEMO_AIONUI_SCHEMA);
     database
       .prepare("INSERT INTO conversations VALUES (?, 'system_default_user', ?, 'codex', ?, 'finished', 'aionui', ?, ?)")
       .run(id, title, JSON.stringify({ workspace: cwd }), messages[0]?.time, messages.at(-1)?.time);
@@ -42,6 +42,6 @@ export function storeLegacyChat(folder: string, { id, title, cwd, messages }: Im
 }
 
 /** Reads the chats that AionUi's sidebar would list, in the order in which they were added. */
-export function sidebarOf(folder: string): SidebarRow[] {
-  return using(folder, (database) => database.prepare<[], SidebarRow>(SIDEBAR).all());
+export function readDemoSidebar(folder: string): SidebarRow[] {
+  return withDemoDatabase(folder, (database) => database.prepare<[], SidebarRow>(SIDEBAR_QUERY).all());
 }

@@ -6,12 +6,12 @@ import { READ_ONLY } from "../shared/permissions/modes.ts";
 
 const NEVER_CANCELLED: AbortSignal = new AbortController().signal;
 
-export function replyText(update: SessionUpdate): string {
+export function extractReplyText(update: SessionUpdate): string {
   return update.sessionUpdate === "agent_message_chunk" && update.content.type === "text" ? update.content.text : "";
 }
 
 /** An app that works as AionUi did: it runs `codex mcp-server`, and keeps a chat's text but not its session's id. */
-export class LegacyHost {
+export class DemoLegacyHost {
   readonly chat: Imported;
   readonly #session: LegacySession;
 
@@ -32,7 +32,7 @@ export class LegacyHost {
     this.chat.messages.push({ role: "user", text, time: Date.now() });
     let reply = "";
     const update = async (each: SessionUpdate): Promise<void> => {
-      reply += replyText(each);
+      reply += extractReplyText(each);
     };
     const outcome = await this.#session.prompt(
       text,

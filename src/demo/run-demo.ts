@@ -3,12 +3,12 @@ import { join } from "node:path";
 import { methods } from "@agentclientprotocol/sdk";
 import { BARE_HANDSHAKE } from "../codex/acp-process.ts";
 import type { Programs } from "../codex/locate.ts";
-import { describeFidelity } from "../migration/describe.ts";
+import { describeFidelity } from "../migration/describe-migration.ts";
 import { type Migration, migrationSchema, statusResultSchema } from "../protocol/schemas.ts";
-import { count, percent } from "../shared/wording.ts";
-import { AcpClient } from "./acp-client.ts";
-import { sidebarOf, storeLegacyChat } from "./aionui-database.ts";
-import { LegacyHost } from "./legacy-host.ts";
+import { formatCount, formatPercent } from "../shared/format-text.ts";
+import { DemoAcpClient } from "./acp-client.ts";
+import { readDemoSidebar, storeDemoChat } from "./aionui-database.ts";
+import { DemoLegacyHost } from "./legacy-host.ts";
 import { OfflineHome } from "./offline-home.ts";
 import { lastPromptOf, type ModelRequest } from "./scripted-model.ts";
 
@@ -16,26 +16,26 @@ const EARLIER_TURNS = ["Our next release is called Blue Heron.", "It ships on th
 const QUESTION_BEFORE = "What is our next release called?";
 const QUESTION_AFTER = "Once more: what is our next release called?";
 
-type Narrator = { step: (text: string) => void; detail: (text: string) => void };
+type DemoNarrator = { step: (text: string) => void; detail: (text: string) => void };
 type DemoResult = { turnsSeenAfterRestart: number; turnsSeenAfterMigration: number; migration: Migration };
 
 /** The script of the demo's model. Like a real model, it knows only what its request holds. */
-function answer(request: ModelRequest): string[] {
+function answerFromContext(request: ModelRequest): string[] {
   if (!lastPromptOf(request).endsWith("?")) return ["Noted."];
   const name = /release is called ([\w ]+)\./.exec(JSON.stringify(request.input))?.[1];
   return [name ? `It is called ${name}.` : "I don't know. You haven't told me."];
 }
 
 /** Gives the one of AionUi's standard data folders that is the same on every platform, where the bridge will look. */
-function dataFolderIn({ home }: OfflineHome): string {
+function locateAionUiData({ home }: OfflineHome): string {
   return join(home, ".aionui-server", "aionui");
 }
 
-async function tell(
+async function playDemoSteps(
   home: OfflineHome,
-  host: LegacyHost,
-  client: AcpClient,
-  { step, detail }: Narrator,
+  host: DemoLegacyHost,
+  client: DemoAcpClient,
+  { step, detail }: DemoNarrator,
 ): Promise<DemoResult> {
   const exchange = async (text: string, say: (text: string) => Promise<string>): Promise<void> => {
     detail(`You: ${text}`);
@@ -59,14 +59,16 @@ async function tell(
   await exchange(QUESTION_BEFORE, (text) => host.say(text));
   const turnsSeenAfterRestart = requireTurnsSeen(QUESTION_BEFORE, 0);
   await host.stop();
-  storeLegacyChat(dataFolderIn(home), host.chat);
+  storeDemoChat(locateAionUiData(home), host.chat);
 
   step("3. The bridge finds the chat's sessions in Codex's own files, and migrates it.");
   await client.agent.request(methods.agent.initialize, BARE_HANDSHAKE);
   const [found] = statusResultSchema.parse(await client.agent.request("_bridge/status", {})).conversations;
   if (!found) throw new Error("The demo failed: the conversation was not found.");
   const { conversationId } = found;
-  detail(`Found “${found.title}”: ${count(found.sessions.length, "Codex session")}, ${percent(found.confidence)} sure`);
+  detail(
+    `Found “${found.title}”: ${formatCount(found.sessions.length, "Codex session")}, ${formatPercent(found.confidence)} sure`,
+  );
   const migrated = migrationSchema.parse(await client.agent.request("_bridge/migrate", { conversationId }));
   detail(`Migrated: ${describeFidelity(migrated)}`);
 
@@ -83,9 +85,9 @@ async function tell(
   const migration = migrationSchema.parse(
     await client.agent.request("_bridge/migrate", { conversationId, into: "aionui" }),
   );
-  const sidebar = sidebarOf(dataFolderIn(home));
+  const sidebar = readDemoSidebar(locateAionUiData(home));
   for (const { name, sessionId, messages } of sidebar) {
-    detail(`${name}: ${count(messages, "message")}, ${sessionId ? "with its memory" : "as it was"}`);
+    detail(`${name}: ${formatCount(messages, "message")}, ${sessionId ? "with its memory" : "as it was"}`);
   }
   if (sidebar.at(-1)?.sessionId !== migration.sessionId) throw new Error("The demo failed: no chat was added.");
   return { turnsSeenAfterRestart, turnsSeenAfterMigration, migration };
@@ -95,13 +97,16 @@ async function tell(
  * Runs the real programs in a temporary home. It throws unless the model's requests show both the loss of the context
  * and its recovery.
  */
-export async function runDemo({ env, acpPath, legacyCodexPath }: Programs, narrator: Narrator): Promise<DemoResult> {
+export async function runDemo(
+  { env, acpPath, legacyCodexPath }: Programs,
+  narrator: DemoNarrator,
+): Promise<DemoResult> {
   const home = await OfflineHome.create(env);
-  home.model.script = answer;
-  const host = new LegacyHost({ acpPath, legacyCodexPath, env: home.env }, home.workspace);
-  const client = new AcpClient({ ...home.env, CODEX_BRIDGE_ACP: acpPath });
+  home.model.script = answerFromContext;
+  const host = new DemoLegacyHost({ acpPath, legacyCodexPath, env: home.env }, home.workspace);
+  const client = new DemoAcpClient({ ...home.env, CODEX_BRIDGE_ACP: acpPath });
   try {
-    return await tell(home, host, client, narrator);
+    return await playDemoSteps(home, host, client, narrator);
   } finally {
     await Promise.all([host.stop(), client.stop()]);
     await home.remove();

@@ -7,10 +7,10 @@ import { json } from "node:stream/consumers";
 
 const OUTPUT_TOKENS = 10;
 
-type InputItem = { type?: string; role?: string; content?: { text?: string }[]; [field: string]: unknown };
+type ModelInputItem = { type?: string; role?: string; content?: { text?: string }[]; [field: string]: unknown };
 
 /** A request as Codex sent it. Its `input` is the model's whole context. */
-export type ModelRequest = { model: string; input: InputItem[]; tools?: { name?: string; type: string }[] };
+export type ModelRequest = { model: string; input: ModelInputItem[]; tools?: { name?: string; type: string }[] };
 
 /**
  * One output of the model. It is a text, given whole or as deltas, or any other item, such as a `function_call`, with
@@ -19,7 +19,7 @@ export type ModelRequest = { model: string; input: InputItem[]; tools?: { name?:
 type ModelOutput = string | { deltas: string[] } | { item: object; events?: object[] };
 /** The model's outputs, or an error. With the status 200, the error comes as the failure of a stream that has begun. */
 type ModelReply = ModelOutput[] | { status: number; error: object };
-export type Script = (request: ModelRequest) => ModelReply | Promise<ModelReply>;
+export type ModelScript = (request: ModelRequest) => ModelReply | Promise<ModelReply>;
 
 type ModelEvent = { type: string };
 /** What goes back to Codex: a stream of events, or one JSON body. */
@@ -30,7 +30,7 @@ export function lastPromptOf(request: ModelRequest): string {
   return message?.content?.map((part) => part.text ?? "").join("") ?? "";
 }
 
-function* eventsOf(output: ModelOutput): Generator<object> {
+function* streamOutputEvents(output: ModelOutput): Generator<object> {
   if (typeof output !== "string" && "item" in output) {
     yield { type: "response.output_item.added", item: output.item };
     yield* output.events ?? [];
@@ -45,11 +45,14 @@ function* eventsOf(output: ModelOutput): Generator<object> {
   yield { type: "response.output_item.done", item: { ...message, content } };
 }
 
-function responseEvents(reply: ModelReply, inputTokens: number): ModelEvent[] {
+function listResponseEvents(reply: ModelReply, inputTokens: number): ModelEvent[] {
   const id = `resp_${randomUUID()}`;
   const usage = { input_tokens: inputTokens, output_tokens: OUTPUT_TOKENS, total_tokens: inputTokens + OUTPUT_TOKENS };
   const rest = Array.isArray(reply)
-    ? [...reply.flatMap((output) => [...eventsOf(output)]), { type: "response.completed", response: { id, usage } }]
+    ? [
+        ...reply.flatMap((output) => [...streamOutputEvents(output)]),
+        { type: "response.completed", response: { id, usage } },
+      ]
     : [{ type: "response.failed", response: { id, error: reply.error } }];
   return [{ type: "response.created", response: { id } }, ...rest] as ModelEvent[];
 }
@@ -66,9 +69,9 @@ export function sendOverHttp(response: ServerResponse, answer: ModelResponse): v
 /** A Responses API on loopback that answers from a script and keeps every request. */
 export class ScriptedModel {
   readonly requests: ModelRequest[] = [];
-  script: Script = () => ["Noted."];
+  script: ModelScript = () => ["Noted."];
   /** Gets each request before the script does. A test can replace it, to refuse requests as a real service would. */
-  answer = (request: ModelRequest, script: Script): ReturnType<Script> => script(request);
+  answer = (request: ModelRequest, script: ModelScript): ReturnType<ModelScript> => script(request);
   countTokens = (_request: ModelRequest): number => 100;
   readonly #server = createServer((request, response) => {
     this.#serve(request, response).catch(() => response.destroy());
@@ -110,7 +113,7 @@ export class ScriptedModel {
     if (isCompaction && Array.isArray(reply)) {
       return { status: 200, body: { output: reply.map((output) => (output as { item: object }).item) } };
     }
-    return { events: responseEvents(reply, this.countTokens(request)) };
+    return { events: listResponseEvents(reply, this.countTokens(request)) };
   }
 
   async #serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {

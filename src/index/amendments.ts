@@ -1,6 +1,6 @@
 // The index never writes to the store. When it finds something that the store should have, it notes an amendment here,
 // and `operations/amend-store.ts` makes it.
-import type { Link } from "../shared/resolution.ts";
+import type { ResolvedLink } from "../shared/resolution.ts";
 import type { MigrationFacts } from "../store/migrations.ts";
 import type { IndexDatabase } from "./database.ts";
 
@@ -24,19 +24,19 @@ export type Amendment =
   /**
    * The user made decisions about a rollout with no host, and a host's conversation has since turned out to hold it.
    */
-  | { kind: "merge"; conversationId: string; link: Link; isLastLink: boolean };
+  | { kind: "merge"; conversationId: string; link: ResolvedLink; isLastLink: boolean };
 
 /** The step of an update that noted an amendment. Each run of a step replaces what it noted for that id before. */
-type Step = "hostId" | "conversation";
+type AmendingStep = "hostId" | "conversation";
 
-type Noted = { id: string; step: Step; amendments: Amendment[] };
+type NotedAmendments = { id: string; step: AmendingStep; amendments: Amendment[] };
 
-export function noteAmendments(db: IndexDatabase, { id, step, amendments }: Noted): void {
+export function noteAmendments(db: IndexDatabase, { id, step, amendments }: NotedAmendments): void {
   if (amendments.length === 0) db.sql.run("DELETE FROM amendments WHERE id = ? AND step = ?", id, step);
   else db.sql.run("INSERT OR REPLACE INTO amendments VALUES (?, ?, ?)", id, step, JSON.stringify(amendments));
 }
 
-export function notedAmendments({ sql }: IndexDatabase): Noted[] {
-  const rows = sql.tuples<[string, Step, string]>("SELECT id, step, json FROM amendments");
+export function readNotedAmendments({ sql }: IndexDatabase): NotedAmendments[] {
+  const rows = sql.tuples<[string, AmendingStep, string]>("SELECT id, step, json FROM amendments");
   return rows.map(([id, step, json]) => ({ id, step, amendments: JSON.parse(json) }));
 }

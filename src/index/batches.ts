@@ -8,19 +8,19 @@ const BATCH_MS = 100;
 const BATCH_ITEMS = 2500;
 
 /** Changes to the index that have been worked out. Calling the function makes them, inside a transaction. */
-export type Changes = () => void;
+export type IndexWrite = () => void;
 
 /**
  * Calls `changesFor` on each item, and commits the writes that it returns a batch at a time. Between batches it yields
  * to the event loop, so that other requests are answered.
  */
-export async function inBatches<Item>(
+export async function runInBatches<Item>(
   db: IndexDatabase,
   items: Iterable<Item>,
-  changesFor: (item: Item) => Changes | undefined | Promise<Changes | undefined>,
+  changesFor: (item: Item) => IndexWrite | undefined | Promise<IndexWrite | undefined>,
   afterBatch?: () => unknown,
 ): Promise<void> {
-  let batch: Changes[] = [];
+  let batch: IndexWrite[] = [];
   let startedAt = performance.now();
   const flush = async (): Promise<void> => {
     db.endReading();

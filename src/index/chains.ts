@@ -1,21 +1,21 @@
 // Builds a conversation's chain from the sessions that the resolver found and those that the bridge captured.
-import { capturedLink } from "../capture/captured-link.ts";
-import { type ChainLink, chainLinkOf, type ReadRollout } from "../migration/chain.ts";
-import { saidOrder } from "../migration/said-order.ts";
-import { summaryOf } from "../rollouts/reading.ts";
-import type { Link } from "../shared/resolution.ts";
-import { capturedIdsOf, type Decisions, type SessionStanding } from "../store/decisions.ts";
-import { withLossesOfFork } from "./fork-losses.ts";
-import { readThoroughly } from "./readings.ts";
+import { pairCapturedTurns } from "../capture/captured-link.ts";
+import { type ChainLink, type RolloutWithReading, rolloutToChainLink } from "../migration/chain.ts";
+import { orderAsSaid } from "../migration/said-order.ts";
+import { summaryOfReading } from "../rollouts/reading.ts";
+import type { ResolvedLink } from "../shared/resolution.ts";
+import { type ConversationDecisions, listCapturedIds, type SessionDecisions } from "../store/decisions.ts";
+import { loadInheritedLosses } from "./fork-losses.ts";
+import { readRolloutCached } from "./readings.ts";
 import type { StoredSubject } from "./row-types.ts";
-import type { Work } from "./work.ts";
+import type { IndexServices } from "./services.ts";
 
 type ChainInputs = {
   subject: StoredSubject;
-  decisions: Decisions;
-  links: Link[];
+  decisions: ConversationDecisions;
+  links: ResolvedLink[];
   /** What the store says of each link, and of each session that the bridge captured for the conversation. */
-  sessionDecisions: Map<string, SessionStanding>;
+  sessionDecisions: Map<string, SessionDecisions>;
   /** For each session, the index of the last of its turns that any conversation shows. */
   lastClaimedTurns: Map<string, number>;
 };
@@ -24,15 +24,15 @@ type ChainInputs = {
  * The index of the first turn after `lastOwn`, the host's last, that is no review. Some programs continue a session and
  * leave no mark in it, so every prompt from there on counts as made since.
  */
-function firstPromptAfter(lastOwn: number, { reading }: ReadRollout): number {
-  const { turns } = summaryOf(reading);
+function findFirstLaterTurn(lastOwn: number, { reading }: RolloutWithReading): number {
+  const { turns } = summaryOfReading(reading);
   const found = turns.findIndex(({ isReview }, index) => index > lastOwn && !isReview);
   return found < 0 ? turns.length : found;
 }
 
-function linkOf(inputs: ChainInputs, link: Link, rollout: ReadRollout): ChainLink {
+function buildLinkOfConversation(inputs: ChainInputs, link: ResolvedLink, rollout: RolloutWithReading): ChainLink {
   const { subject, decisions, lastClaimedTurns } = inputs;
-  const { takeoverEnd, takenBy, lastTakenBy } = inputs.sessionDecisions.get(link.id) as SessionStanding;
+  const { takeoverEnd, takenBy, lastTakenBy } = inputs.sessionDecisions.get(link.id) as SessionDecisions;
   // A conversation with no host is its own rollout, and owns every turn in it, whoever made the turn.
   const isItself = link.id === subject.conversationId;
   const ownsLaterTurns = isItself || lastTakenBy === subject.conversationId;
@@ -42,11 +42,11 @@ function linkOf(inputs: ChainInputs, link: Link, rollout: ReadRollout): ChainLin
   const holdsTurns = link.pairs.length > 0;
   const hasOthersTurnsAfter = holdsTurns && (lastClaimedTurns.get(link.id) ?? 0) > lastOwn;
   const takeover = decisions.migrations.find(({ sessionId }) => sessionId === link.id);
-  return chainLinkOf(link, rollout, {
+  return rolloutToChainLink(link, rollout, {
     frozenEnd: wasTakenByOther ? takeoverEnd : undefined,
     foreignFrom: hasOthersTurnsAfter ? lastOwn + 1 : undefined,
     isTaken: takenBy !== undefined && takenBy !== subject.conversationId,
-    laterFrom: holdsTurns ? firstPromptAfter(lastOwn, rollout) : 0,
+    laterFrom: holdsTurns ? findFirstLaterTurn(lastOwn, rollout) : 0,
     migratedAfter: takeover?.legacyTurns ?? null,
     migratedAt: takeover?.createdAt ?? null,
     answersOf: (turn) => subject.turns[turn]?.replies ?? [],
@@ -54,20 +54,26 @@ function linkOf(inputs: ChainInputs, link: Link, rollout: ReadRollout): ChainLin
 }
 
 /** The links are sorted by their last turns, so that the last link is the one in which the conversation left off. */
-export async function chainOf(services: Work, inputs: ChainInputs): Promise<ChainLink[]> {
+export async function readChain(services: IndexServices, inputs: ChainInputs): Promise<ChainLink[]> {
   const { subject, decisions, links } = inputs;
   const chain: ChainLink[] = [];
   for (const link of links) {
-    const rollout = await readThoroughly(services, link.id);
-    if (rollout) chain.push(await withLossesOfFork(linkOf(inputs, link, rollout), services.places.codexHome));
+    const rollout = await readRolloutCached(services, link.id);
+    if (rollout)
+      chain.push(await loadInheritedLosses(buildLinkOfConversation(inputs, link, rollout), services.places.codexHome));
   }
-  for (const id of capturedIdsOf(decisions)) {
-    const rollout = await readThoroughly(services, id);
+  for (const id of listCapturedIds(decisions)) {
+    const rollout = await readRolloutCached(services, id);
     if (!rollout) continue;
-    const pairing = capturedLink(id, summaryOf(rollout.reading).turns, decisions.turns, subject.turns.length);
-    chain.push(linkOf(inputs, pairing, rollout));
+    const pairing = pairCapturedTurns(
+      id,
+      summaryOfReading(rollout.reading).turns,
+      decisions.turns,
+      subject.turns.length,
+    );
+    chain.push(buildLinkOfConversation(inputs, pairing, rollout));
   }
-  const order = saidOrder(subject.turns.length, decisions.turns).map(({ turn }) => turn);
+  const order = orderAsSaid(subject.turns.length, decisions.turns).map(({ turn }) => turn);
   const positionOf = ({ held }: ChainLink): number => order.indexOf(held.at(-1)?.turn ?? 0);
   const holdsAny = ({ id, held }: ChainLink): boolean => held.length > 0 || id === subject.conversationId;
   return chain.filter(holdsAny).toSorted((one, other) => positionOf(one) - positionOf(other));

@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import Database from "better-sqlite3";
-import { inodeOf } from "../shared/file-stamp.ts";
+import { readInode } from "../shared/file-stamp.ts";
 import { shortHash } from "../shared/ids.ts";
-import type { Places } from "../shared/places.ts";
+import type { BridgePlaces } from "../shared/places.ts";
 import { HOSTS } from "../sources/hosts.ts";
-import { copyIntoMemory, type Sqlite, Statements, whenUnlocked } from "../store/sqlite.ts";
+import { copyIntoMemory, retryWhileLocked, type Sqlite, Statements } from "../store/sqlite.ts";
 import { ensurePrivateFile } from "../store/state-folder.ts";
-import { eraseIndexes } from "./erase.ts";
+import { eraseIndexes } from "./erase-indexes.ts";
 
 /** Raise this whenever the tables, the reading of rollouts or hosts, or the resolver's rules change. */
 const INDEX_VERSION = 13;
@@ -71,7 +71,7 @@ const SCHEMA = `
  */
 type TodoKind = "hostId" | "session" | "conversation";
 
-function fileNameFor({ codexHome, machine }: Places): string {
+function indexFileName({ codexHome, machine }: BridgePlaces): string {
   // Bridges that share a state folder may look at different homes, and each needs an index of its own.
   const settings = HOSTS.flatMap((host) => host.variables ?? []).map((name) => machine.env[name]);
   return `index-${INDEX_VERSION}-${shortHash(JSON.stringify([codexHome, machine.home, settings]), 8)}.db`;
@@ -85,22 +85,22 @@ export class IndexDatabase {
 
   private constructor(database: Sqlite) {
     this.#database = database;
-    this.#inode = database.memory ? undefined : inodeOf(database.name);
+    this.#inode = database.memory ? undefined : readInode(database.name);
     this.sql = new Statements(database);
     const isNew = !this.sql.get("SELECT 1 FROM sqlite_schema WHERE name = 'texts'");
     if (isNew) this.write(() => database.exec(SCHEMA));
   }
 
-  static pathFor(places: Places): string {
-    return join(places.stateFolder, fileNameFor(places));
+  static pathFor(places: BridgePlaces): string {
+    return join(places.stateFolder, indexFileName(places));
   }
 
-  static async open(places: Places): Promise<IndexDatabase> {
-    const path = ensurePrivateFile(places.stateFolder, fileNameFor(places));
+  static async open(places: BridgePlaces): Promise<IndexDatabase> {
+    const path = ensurePrivateFile(places.stateFolder, indexFileName(places));
     // An older bridge may still be using its index. Erasing that is then left for the next start.
     await eraseIndexes(places.stateFolder, (version) => version < INDEX_VERSION).catch(() => {});
     // Switching to WAL fails at once, without SQLite's own wait, while another bridge does the same.
-    return whenUnlocked(LOCK_WAIT_MS, () => {
+    return retryWhileLocked(LOCK_WAIT_MS, () => {
       const database = new Database(path, { timeout: LOCK_WAIT_MS });
       try {
         database.pragma(`page_size = ${PAGE_BYTES}`);
@@ -126,7 +126,7 @@ export class IndexDatabase {
   }
 
   get wasDeleted(): boolean {
-    return this.#inode !== undefined && inodeOf(this.#database.name) !== this.#inode;
+    return this.#inode !== undefined && readInode(this.#database.name) !== this.#inode;
   }
 
   /**
@@ -134,10 +134,10 @@ export class IndexDatabase {
    * affects.
    */
   get isAnyResolved(): boolean {
-    return this.note(RESOLVED_NOTE) === true;
+    return this.readNote(RESOLVED_NOTE) === true;
   }
 
-  noteResolving(): void {
+  noteAnyResolved(): void {
     this.setNote(RESOLVED_NOTE, true);
   }
 
@@ -163,20 +163,20 @@ export class IndexDatabase {
   }
 
   /** Runs a query, and parses the `json` column of its first row. */
-  json<Value>(query: string, ...values: unknown[]): Value | undefined {
+  readJson<Value>(query: string, ...values: unknown[]): Value | undefined {
     const json = this.sql.get<{ json: string | null }>(query, ...values)?.json;
     return json ? JSON.parse(json) : undefined;
   }
 
-  note<Value>(name: string): Value | undefined {
-    return this.json("SELECT json FROM notes WHERE name = ?", name);
+  readNote<Value>(name: string): Value | undefined {
+    return this.readJson("SELECT json FROM notes WHERE name = ?", name);
   }
 
   setNote(name: string, value: unknown): void {
     this.sql.run("INSERT OR REPLACE INTO notes VALUES (?, ?)", name, JSON.stringify(value));
   }
 
-  todo(kind: TodoKind): string[] {
+  readTodo(kind: TodoKind): string[] {
     return this.sql.column("SELECT id FROM todo WHERE kind = ?", kind);
   }
 

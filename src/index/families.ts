@@ -2,45 +2,50 @@
 // what the host has under an id with what the store keeps under it.
 import { isDeepStrictEqual } from "node:util";
 import type { HostConversation } from "../shared/conversation.ts";
-import { sessionsNamedBy } from "../shared/conversation.ts";
-import { extended } from "../shared/conversation-copies.ts";
-import { keptTwinOf, keptUnder } from "../sources/conversation-ids.ts";
-import { keptConversation } from "../store/conversations.ts";
+import { listNamedSessions } from "../shared/conversation.ts";
+import { extendKeptConversation } from "../shared/kept-and-live.ts";
+import { findKeptTwin, readKeptConversations } from "../sources/conversation-ids.ts";
+import { readKeptConversation } from "../store/conversations.ts";
 import type { Statements } from "../store/sqlite.ts";
 import type { IndexDatabase } from "./database.ts";
-import { liveCopyOf } from "./host-copies.ts";
-import { workspaceOfSession } from "./rollout-rows.ts";
+import { readHostCopy } from "./host-copies.ts";
+import { readSessionWorkspace } from "./rollout-rows.ts";
 
 /** `grown` is the member, if any, that the store keeps and that its source has since added turns to. */
-export type Family = { members: HostConversation[]; grown?: HostConversation };
+export type ConversationFamily = { members: HostConversation[]; grown?: HostConversation };
 
 /** If a host has not recorded a chat's workspace, it is taken from the last session that the chat names. */
-function withWorkspace(db: IndexDatabase, inHost: HostConversation | undefined): HostConversation | undefined {
+function borrowWorkspaceIfMissing(
+  db: IndexDatabase,
+  inHost: HostConversation | undefined,
+): HostConversation | undefined {
   if (inHost?.cwd !== "") return inHost;
-  const folders = sessionsNamedBy(inHost).flatMap((id) => workspaceOfSession(db, id) ?? []);
+  const folders = listNamedSessions(inHost).flatMap((id) => readSessionWorkspace(db, id) ?? []);
   return { ...inHost, cwd: folders.at(-1) ?? "" };
 }
 
 /**
  * The conversations under one host's id: those that the store keeps, and the one that the host has there at present.
  */
-export function familyOf(db: IndexDatabase, store: Statements, firstId: string): Family {
-  const inHost = withWorkspace(db, liveCopyOf(db, firstId));
-  const { kept, freeId } = keptUnder(firstId, (id) => keptConversation(store, id));
+export function readConversationFamily(db: IndexDatabase, store: Statements, firstId: string): ConversationFamily {
+  const inHost = borrowWorkspaceIfMissing(db, readHostCopy(db, firstId));
+  const { kept, freeId } = readKeptConversations(firstId, (id) => readKeptConversation(store, id));
   if (!inHost) return { members: kept };
-  const twin = keptTwinOf(inHost, kept);
+  const twin = findKeptTwin(inHost, kept);
   if (!twin) return { members: [...kept, { ...inHost, conversationId: freeId }] };
-  const grown = extended(twin, inHost);
+  const grown = extendKeptConversation(twin, inHost);
   if (isDeepStrictEqual(grown, twin)) return { members: kept };
   return { members: kept.map((each) => (each === twin ? grown : each)), grown };
 }
 
 /** A conversation's text, from its host or the store. Undefined for one with no host that the store does not keep. */
-export function storedTextOf(
+export function readStoredText(
   db: IndexDatabase,
   store: Statements,
   conversationId: string,
 ): HostConversation | undefined {
   const [firstId] = db.sql.column("SELECT coalesce(firstId, id) FROM conversations WHERE id = ?", conversationId);
-  return familyOf(db, store, firstId ?? conversationId).members.find((each) => each.conversationId === conversationId);
+  return readConversationFamily(db, store, firstId ?? conversationId).members.find(
+    (each) => each.conversationId === conversationId,
+  );
 }

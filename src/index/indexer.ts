@@ -2,14 +2,14 @@ import { setTimeout as delay } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
 import { messageOf } from "../rpc/errors.ts";
 import type { Problem } from "../shared/conversation.ts";
-import type { Places } from "../shared/places.ts";
-import { withLock } from "../store/file-lock.ts";
-import { sqliteCode } from "../store/sqlite.ts";
+import type { BridgePlaces } from "../shared/places.ts";
+import { withStateLock } from "../store/file-lock.ts";
+import { sqliteErrorCode } from "../store/sqlite.ts";
 import type { Store } from "../store/store.ts";
 import { IndexDatabase } from "./database.ts";
 import type { ReadingPool } from "./reading-pool.ts";
-import { type Level, type Scope, updateIndex } from "./update.ts";
-import type { Progress, Update, Work } from "./work.ts";
+import type { IndexServices, ProgressListener, UpdateServices } from "./services.ts";
+import { type UpdateLevel, type UpdateScope, updateIndex } from "./update.ts";
 
 /**
  * An update counts as a scan, which a load or a list does not wait for, once it has run this long and used this much
@@ -20,24 +20,24 @@ const ALWAYS_A_SCAN_AFTER_MS = 3000;
 const POLL_MS = 10;
 
 /** `isListable`: a host's conversations have rows, so a list could already be answered. */
-type Run = { startedAt: number; cpuAtStart: NodeJS.CpuUsage; isListable: boolean; hasLock: boolean };
+type RunningUpdate = { startedAt: number; cpuAtStart: NodeJS.CpuUsage; isListable: boolean; hasLock: boolean };
 
 /** Work to do while the index's lock is held. It may call `update` again after it has changed the store. */
-export type Job = (update: (level: Level, scope: Scope) => Promise<Work>) => Promise<void>;
+export type IndexJob = (update: (level: UpdateLevel, scope: UpdateScope) => Promise<IndexServices>) => Promise<void>;
 
 /** Owns the index's connection, and runs one update at a time, across processes too. */
 export class Indexer {
   /** The first ids of the conversations that a request is waiting for. An update reads them before any others. */
   readonly wanted: Set<string> = new Set();
-  readonly #places: Places;
+  readonly #places: BridgePlaces;
   readonly #store: Store;
-  readonly #onProgress: Progress | undefined;
+  readonly #onProgress: ProgressListener | undefined;
   readonly #oneAtATime: LimitFunction = pLimit(1);
   #db: Promise<IndexDatabase> | undefined;
-  #run: Run | undefined;
+  #run: RunningUpdate | undefined;
   #problem: Problem | undefined;
 
-  constructor(places: Places, store: Store, onProgress?: Progress) {
+  constructor(places: BridgePlaces, store: Store, onProgress?: ProgressListener) {
     this.#places = places;
     this.#store = store;
     this.#onProgress = onProgress;
@@ -52,7 +52,7 @@ export class Indexer {
    * Opens the index if need be. It does not wait for a running update, so a read gives the last rows that were
    * committed.
    */
-  async work(): Promise<Work> {
+  async openServices(): Promise<IndexServices> {
     this.#db ??= IndexDatabase.open(this.#places).catch((error: unknown) => this.#fallBackToMemory(error));
     return { db: await this.#db, store: this.#store, places: this.#places };
   }
@@ -61,15 +61,20 @@ export class Indexer {
    * Runs a job under the index's lock. `onListable` is called once the hosts have been read, and earlier if they give
    * previews.
    */
-  run(job: Job, onListable?: () => void): Promise<void> {
+  run(job: IndexJob, onListable?: () => void): Promise<void> {
     return this.#oneAtATime(async () => {
-      const run: Run = { startedAt: Date.now(), cpuAtStart: process.cpuUsage(), isListable: false, hasLock: false };
+      const run: RunningUpdate = {
+        startedAt: Date.now(),
+        cpuAtStart: process.cpuUsage(),
+        isListable: false,
+        hasLock: false,
+      };
       this.#run = run;
       try {
         // If the state folder is unusable, this read fails first, so that the error names the store and not the lock
         // file.
         await this.#store.read(() => {});
-        await withLock(this.#places.stateFolder, "index", () => this.#runUnderLock(job, run, onListable));
+        await withStateLock(this.#places.stateFolder, "index", () => this.#runUnderLock(job, run, onListable));
       } finally {
         this.#run = undefined;
       }
@@ -77,7 +82,7 @@ export class Indexer {
   }
 
   /** Waits for `updating`, but gives up once that turns out to be a scan, or to be queued behind one. */
-  async unlessScanning(updating: Promise<void>): Promise<void> {
+  async waitUnlessScanning(updating: Promise<void>): Promise<void> {
     let hasEnded = false;
     const ended = updating.finally(() => {
       hasEnded = true;
@@ -91,7 +96,7 @@ export class Indexer {
    * call it.
    */
   async detach(): Promise<void> {
-    const { db } = await this.work();
+    const { db } = await this.openServices();
     const copy = db.copyInMemory();
     await this.close();
     this.#db = Promise.resolve(copy);
@@ -116,7 +121,7 @@ export class Indexer {
     return isListable && hasWorkedLong && ms >= SCAN_AFTER.ms;
   }
 
-  async #runUnderLock(job: Job, run: Run, notifyListable: (() => void) | undefined): Promise<void> {
+  async #runUnderLock(job: IndexJob, run: RunningUpdate, notifyListable: (() => void) | undefined): Promise<void> {
     run.hasLock = true;
     const onListable = (): void => {
       run.isListable = true;
@@ -132,12 +137,17 @@ export class Indexer {
       pool?.close();
       pool = undefined;
     };
-    const update = async (level: Level, scope: Scope): Promise<Work> => {
-      const services: Update = { ...(await this.work()), openPool, closePool, onProgress: this.#onProgress };
+    const update = async (level: UpdateLevel, scope: UpdateScope): Promise<IndexServices> => {
+      const services: UpdateServices = {
+        ...(await this.openServices()),
+        openPool,
+        closePool,
+        onProgress: this.#onProgress,
+      };
       await updateIndex(services, level, scope, { wanted: this.wanted, onListable });
       return services;
     };
-    if ((await this.work()).db.wasDeleted) await this.close();
+    if ((await this.openServices()).db.wasDeleted) await this.close();
     try {
       await job(update);
     } catch (error) {
@@ -151,7 +161,7 @@ export class Indexer {
   }
 
   #fallBackToMemory(error: unknown): IndexDatabase {
-    if (!sqliteCode(error) || this.#problem) throw error;
+    if (!sqliteErrorCode(error) || this.#problem) throw error;
     const message = `The index cannot be used (${messageOf(error)}), so everything is read anew. It is only a cache: delete it.`;
     this.#problem = { path: IndexDatabase.pathFor(this.#places), message };
     return IndexDatabase.inMemory();

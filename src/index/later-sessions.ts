@@ -1,32 +1,43 @@
 // Finds where a conversation has gone on beside its chain: its copies, its added chats, and the sessions of those.
 import { difference, sortBy, uniq, uniqBy } from "es-toolkit";
-import { type ChainLink, laterLinkOf, laterTurnsOf } from "../migration/chain.ts";
-import { indexAfter, isAmong } from "../migration/first-turns.ts";
+import { type ChainLink, laterTurnsOf, rolloutToLaterLink } from "../migration/chain.ts";
+import { indexAfterFirstTurns, isAmongFirstTurns } from "../migration/first-turns.ts";
 import type { EarlierStitch } from "../migration/material.ts";
 import { recoverDescription } from "../migration/recovered-description.ts";
-import { saidOrder } from "../migration/said-order.ts";
+import { orderAsSaid } from "../migration/said-order.ts";
 import {
+  buildTimeline,
   findCarriedTurns,
-  legacyIdentities,
+  identifyLegacyTurns,
   type TimelineTurn,
-  timelineOf,
   withCarriedAsLater,
 } from "../migration/timeline.ts";
-import { summaryOf } from "../rollouts/reading.ts";
+import { summaryOfReading } from "../rollouts/reading.ts";
 import type { TurnIdentity } from "../shared/shown-turns.ts";
-import { migrationInForce, standingOf } from "../store/decisions.ts";
-import { type FirstTurns, type MigrationRecord, openAttempts } from "../store/migrations.ts";
-import { checkChat, findAddedChats, type KnownChat, keyOfOwner, linksBeyond } from "./added-chats.ts";
-import { judgeStitch, type ReadStitch, readStitch, type SessionInputs } from "./earlier-stitches.ts";
-import { readThoroughly } from "./readings.ts";
-import { fileOf, stitchesFor } from "./rollout-rows.ts";
+import { pickMigrationInForce, readSessionDecisions } from "../store/decisions.ts";
+import { type FirstTurns, type MigrationRecord, readOpenAttempts } from "../store/migrations.ts";
+import {
+  addedForId,
+  checkAddedChat,
+  findAddedChats,
+  findHostBegunLinks,
+  type ResolvedAddedChat,
+} from "./added-chats.ts";
+import {
+  type ConversationWithChain,
+  judgeEarlierStitch,
+  readEarlierStitch,
+  type UnjudgedStitch,
+} from "./earlier-stitches.ts";
+import { readRolloutCached } from "./readings.ts";
+import { findIndexedFile, findStitchIds } from "./rollout-rows.ts";
 import type { LaterSessions } from "./row-types.ts";
-import type { Work } from "./work.ts";
+import type { IndexServices } from "./services.ts";
 
 /** `watched` are the ids of the other sessions whose changes affect the conversation. */
-type Found = LaterSessions & { watched: string[] };
+type LaterSessionsAndWatched = LaterSessions & { watched: string[] };
 
-function isStitchOf({ sessionId, links }: MigrationRecord): boolean {
+function isMigrationToCopy({ sessionId, links }: MigrationRecord): boolean {
   return !links.some(({ id }) => id === sessionId);
 }
 
@@ -35,16 +46,16 @@ function isStitchOf({ sessionId, links }: MigrationRecord): boolean {
  * empty if it has none.
  */
 async function readOtherSession(
-  services: Work,
+  services: IndexServices,
   id: string,
   earlier: FirstTurns,
   since: MigrationRecord | undefined,
 ): Promise<EarlierStitch[]> {
-  const rollout = await readThoroughly(services, id);
+  const rollout = await readRolloutCached(services, id);
   if (!rollout) return [];
-  const laterFrom = indexAfter(earlier, summaryOf(rollout.reading).turns);
+  const laterFrom = indexAfterFirstTurns(earlier, summaryOfReading(rollout.reading).turns);
   const migration = { migratedAfter: since?.legacyTurns ?? null, migratedAt: since?.createdAt ?? null };
-  const link = laterLinkOf(id, rollout, { laterFrom, ...migration });
+  const link = rolloutToLaterLink(id, rollout, { laterFrom, ...migration });
   if (laterTurnsOf(link).length === 0) return [];
   return [{ ...link, description: null, isFaithful: false, isIrreplaceable: false, isAbridged: false, carried: [] }];
 }
@@ -54,15 +65,17 @@ async function readOtherSession(
  * to hold their legacy turns. The turns made in them since still belong to the conversation.
  */
 async function readDisplacedTakeovers(
-  services: Work,
-  { subject, decisions, chain }: SessionInputs,
+  services: IndexServices,
+  { subject, decisions, chain }: ConversationWithChain,
 ): Promise<EarlierStitch[]> {
   const isDisplaced = ({ sessionId }: MigrationRecord): boolean =>
     !chain.some(({ id }) => id === sessionId) && !decisions.rejected.includes(sessionId);
-  const undone = decisions.migrations.filter((record) => !isStitchOf(record) && record.undoneAt !== null);
+  const undone = decisions.migrations.filter((record) => !isMigrationToCopy(record) && record.undoneAt !== null);
   const sessions: EarlierStitch[] = [];
   for (const record of uniqBy(undone.filter(isDisplaced), ({ sessionId }) => sessionId)) {
-    const { takeoverEnd, lastTakenBy } = await services.store.read((sql) => standingOf(sql, record.sessionId));
+    const { takeoverEnd, lastTakenBy } = await services.store.read((sql) =>
+      readSessionDecisions(sql, record.sessionId),
+    );
     if (!takeoverEnd || lastTakenBy !== subject.conversationId) continue;
     sessions.push(...(await readOtherSession(services, record.sessionId, takeoverEnd, record)));
   }
@@ -70,25 +83,27 @@ async function readDisplacedTakeovers(
 }
 
 /** Reads all the copies of a conversation, oldest first. `aliases` are the ids that a copy may have been made for. */
-async function readStitches(
-  services: Work,
-  inputs: SessionInputs,
+async function readEarlierStitches(
+  services: IndexServices,
+  inputs: ConversationWithChain,
   aliases: string[],
-  chats: KnownChat[],
-): Promise<ReadStitch[]> {
+  chats: ResolvedAddedChat[],
+): Promise<UnjudgedStitch[]> {
   const { decisions, chain } = inputs;
-  const recorded = decisions.migrations.filter(isStitchOf).map(({ sessionId }) => sessionId);
+  const recorded = decisions.migrations.filter(isMigrationToCopy).map(({ sessionId }) => sessionId);
   // Once Codex has rewritten a copy of release 0.2.0, only its added chat still says whose it is.
   const named = chats.flatMap(({ madeFor }) => ("sessionId" in madeFor ? madeFor.sessionId : []));
-  const ids = uniq([...recorded, ...aliases.flatMap((id) => stitchesFor(services.db, id)), ...named]);
-  const attempts = ids.length > 0 ? await services.store.read(openAttempts) : [];
-  const takenOver = decisions.migrations.filter((record) => !isStitchOf(record)).map(({ sessionId }) => sessionId);
+  const ids = uniq([...recorded, ...aliases.flatMap((id) => findStitchIds(services.db, id)), ...named]);
+  const attempts = ids.length > 0 ? await services.store.read(readOpenAttempts) : [];
+  const takenOver = decisions.migrations
+    .filter((record) => !isMigrationToCopy(record))
+    .map(({ sessionId }) => sessionId);
   const excluded = [...decisions.rejected, ...chain.map((link) => link.id)];
-  const stitches: ReadStitch[] = [];
+  const stitches: UnjudgedStitch[] = [];
   // The set grows by each copy's sources, because one of them may be an older copy that nothing else names any more.
   const wanted = new Set(difference(ids, excluded));
   for (const id of wanted) {
-    const stitch = await readStitch(services, inputs, id);
+    const stitch = await readEarlierStitch(services, inputs, id);
     const isUnverified = attempts.some(({ sessionId, path }) => sessionId === id && path !== null);
     if (!stitch || (isUnverified && laterTurnsOf(stitch).length === 0)) continue;
     stitches.push(stitch);
@@ -103,10 +118,10 @@ async function readStitches(
  * Judges each copy against the sessions before it. A copy with no description cannot be taken whole into a new one, so
  * the turns that only it has are treated as if they had been said in it.
  */
-function judgeStitches(
-  services: Work,
-  inputs: SessionInputs,
-  found: { others: EarlierStitch[]; copies: ReadStitch[]; legacy: TurnIdentity[] },
+function judgeEarlierStitches(
+  services: IndexServices,
+  inputs: ConversationWithChain,
+  found: { others: EarlierStitch[]; copies: UnjudgedStitch[]; legacy: TurnIdentity[] },
 ): EarlierStitch[] {
   const { chain, isContested } = inputs;
   const { others, copies, legacy } = found;
@@ -116,7 +131,7 @@ function judgeStitches(
     const mayRecover = !copy.description && !isContested;
     const recovered = mayRecover ? recoverDescription(copy, [...chain, ...judged], legacy) : undefined;
     const described = recovered ? { ...copy, description: recovered, migratedAfter: recovered.host.turns } : copy;
-    const stitch = judgeStitch(services, described, ownIds, inputs);
+    const stitch = judgeEarlierStitch(services, described, ownIds, inputs);
     const mayCarry = stitch.isFaithful && stitch.isIrreplaceable;
     const carried = mayCarry ? findCarriedTurns(stitch, [...chain, ...judged], legacy) : [];
     const carrying = { ...stitch, carried };
@@ -125,26 +140,29 @@ function judgeStitches(
   return judged;
 }
 
-function releasedAmong(sessions: ChainLink[], inForce: MigrationRecord | undefined): string[] {
+function listReleasedSessions(sessions: ChainLink[], inForce: MigrationRecord | undefined): string[] {
   const hasTurnsOfItsOwn = (link: ChainLink): boolean => {
     const carriedOver = inForce?.description?.sources.find((source) => source.id === link.id) ?? { turns: 0 };
-    return laterTurnsOf(link).some((turn) => !isAmong(carriedOver, turn));
+    return laterTurnsOf(link).some((turn) => !isAmongFirstTurns(carriedOver, turn));
   };
   return sessions.filter((link) => link.id !== inForce?.sessionId && hasTurnsOfItsOwn(link)).map(({ id }) => id);
 }
 
-export async function findLaterSessions(services: Work, inputs: SessionInputs): Promise<Found> {
+export async function findLaterSessions(
+  services: IndexServices,
+  inputs: ConversationWithChain,
+): Promise<LaterSessionsAndWatched> {
   const { subject, decisions, chain } = inputs;
   const hostTurns = subject.turns.length;
-  const legacy = legacyIdentities(subject.turns, decisions.turns);
-  const legacyTurns = saidOrder(hostTurns, decisions.turns);
+  const legacy = identifyLegacyTurns(subject.turns, decisions.turns);
+  const legacyTurns = orderAsSaid(hostTurns, decisions.turns);
   const aliases = uniq([subject.conversationId, ...chain.map(({ id }) => id)]);
   const firstMark = legacy[legacyTurns[0]?.turn ?? 0]?.mark;
   const chats = findAddedChats(services.db, aliases, firstMark);
-  const copies = await readStitches(services, inputs, aliases, chats);
+  const copies = await readEarlierStitches(services, inputs, aliases, chats);
   const others = await readDisplacedTakeovers(services, inputs);
   const timelineWith = (stitches: EarlierStitch[]): TimelineTurn[] =>
-    timelineOf({ chain, stitches, legacyTurns, hostTurns }, legacy);
+    buildTimeline({ chain, stitches, legacyTurns, hostTurns }, legacy);
 
   const addHostSession = async (id: string, laterFrom: number): Promise<void> => {
     const isNew = ![...aliases, ...decisions.rejected, ...others.map((other) => other.id)].includes(id);
@@ -154,20 +172,22 @@ export async function findLaterSessions(services: Work, inputs: SessionInputs): 
   for (const [id, laterFrom] of noted) await addHostSession(id, laterFrom);
   for (const chat of chats.filter(({ links }) => links.length > 0)) {
     const withoutCarried = copies.map((copy) => ({ ...copy, isFaithful: false, isIrreplaceable: false }));
-    const links = linksBeyond(chat, timelineWith([...others, ...withoutCarried]));
+    const links = findHostBegunLinks(chat, timelineWith([...others, ...withoutCarried]));
     for (const { id, pairs } of links) await addHostSession(id, pairs[0]?.[1] ?? 0);
   }
-  const stitches = judgeStitches(services, inputs, { others, copies, legacy });
+  const stitches = judgeEarlierStitches(services, inputs, { others, copies, legacy });
   const timeline = chats.length > 0 ? timelineWith(stitches) : [];
-  const inForce = migrationInForce(decisions.migrations);
+  const inForce = pickMigrationInForce(decisions.migrations);
   const copied = stitches.flatMap(({ description }) => description?.sources.map(({ id }) => id) ?? []);
   const migrated = uniq(decisions.migrations.map(({ sessionId }) => sessionId));
   return {
     stitches,
     inForceId: inForce?.sessionId ?? null,
-    released: releasedAmong([...chain, ...stitches], inForce),
-    vanished: difference(migrated, [...copied, ...decisions.rejected]).filter((id) => !fileOf(services.db, id)),
-    addedChats: chats.map((chat) => checkChat(chat, timeline)),
-    watched: difference([...stitches.map(({ id }) => id), ...chats.map(keyOfOwner)], [subject.conversationId]),
+    released: listReleasedSessions([...chain, ...stitches], inForce),
+    vanished: difference(migrated, [...copied, ...decisions.rejected]).filter(
+      (id) => !findIndexedFile(services.db, id),
+    ),
+    addedChats: chats.map((chat) => checkAddedChat(chat, timeline)),
+    watched: difference([...stitches.map(({ id }) => id), ...chats.map(addedForId)], [subject.conversationId]),
   };
 }

@@ -4,8 +4,8 @@ import { setImmediate as nextTask } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import { createBirpc } from "birpc";
 import { clamp } from "es-toolkit";
-import { entryPoint } from "../process/entry-points.ts";
-import { type Job, type Outcome, runJobs, type TaskName } from "./reading-tasks.ts";
+import { entryPointPath } from "../process/entry-points.ts";
+import { type ReadingJob, type ReadingResult, type ReadingTaskName, runReadingJobs } from "./reading-tasks.ts";
 
 /**
  * Each worker has a heap of its own, and more than a few would only wait for this thread to store what they have read.
@@ -22,29 +22,29 @@ const SMALL_BATCH = 48;
 const WORKERS_BATCHES = { ahead: 3, shareOfRest: 1 / 7, largest: 1200 };
 const YOUNG_GENERATION_MIB = 12;
 
-type Runner = typeof runJobs;
-type Helper = { worker: Worker; run: Runner };
+type BatchRunner = typeof runReadingJobs;
+type PoolWorker = { worker: Worker; run: BatchRunner };
 
-function startHelper(): Helper {
+function startPoolWorker(): PoolWorker {
   const resourceLimits = { maxYoungGenerationSizeMb: YOUNG_GENERATION_MIB };
-  const worker = new Worker(entryPoint("reading-worker"), { resourceLimits, execArgv: [] });
-  const rpc = createBirpc<{ runJobs: Runner }>(
+  const worker = new Worker(entryPointPath("reading-worker"), { resourceLimits, execArgv: [] });
+  const rpc = createBirpc<{ runJobs: BatchRunner }>(
     {},
     { post: (message) => worker.postMessage(message), on: (deliver) => worker.on("message", deliver), timeout: -1 },
   );
   worker.on("error", (error) => rpc.$close(error as Error));
-  return { worker, run: rpc.runJobs as Runner };
+  return { worker, run: rpc.runJobs as BatchRunner };
 }
 
-const runHere: Runner = async (...batch) => {
+const runOnThisThread: BatchRunner = async (...batch) => {
   // Yielding lets the workers' answers come in, and other requests be answered.
   await nextTask();
-  return runJobs(...batch);
+  return runReadingJobs(...batch);
 };
 
 export class ReadingPool {
   readonly #codexHome: string;
-  readonly #workers: Helper[] = [];
+  readonly #workers: PoolWorker[] = [];
   #jobsSoFar = 0;
 
   constructor(codexHome: string) {
@@ -52,16 +52,16 @@ export class ReadingPool {
   }
 
   /** Runs a task on each job. `onBatch` is given each batch with its results, in no particular order. */
-  async run<Name extends TaskName>(
+  async run<Name extends ReadingTaskName>(
     name: Name,
-    jobs: Job<Name>[],
-    onBatch: (jobs: Job<Name>[], results: Outcome<Name>[]) => unknown,
+    jobs: ReadingJob<Name>[],
+    onBatch: (jobs: ReadingJob<Name>[], results: ReadingResult<Name>[]) => unknown,
   ): Promise<void> {
     this.#jobsSoFar += jobs.length;
     const wanted = Math.min(MOST_WORKERS, availableParallelism() - 1, Math.floor(this.#jobsSoFar / JOBS_PER_WORKER));
-    while (this.#workers.length < wanted) this.#workers.push(startHelper());
+    while (this.#workers.length < wanted) this.#workers.push(startPoolWorker());
     const waiting = [...jobs];
-    const drain = async (run: Runner, share: number): Promise<void> => {
+    const drain = async (run: BatchRunner, share: number): Promise<void> => {
       try {
         while (waiting.length > 0) {
           const size = Math.round(clamp(waiting.length * share, SMALL_BATCH, WORKERS_BATCHES.largest));
@@ -76,7 +76,7 @@ export class ReadingPool {
     const { ahead, shareOfRest } = WORKERS_BATCHES;
     const share = shareOfRest / this.#workers.length;
     const onWorkers = this.#workers.flatMap(({ run }) => Array.from({ length: ahead }, () => drain(run, share)));
-    await Promise.all([...onWorkers, drain(runHere, 0)]);
+    await Promise.all([...onWorkers, drain(runOnThisThread, 0)]);
   }
 
   close(): void {

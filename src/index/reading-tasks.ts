@@ -1,21 +1,21 @@
 // The work on rollouts that needs nothing but their files, and so can be done on any thread.
 import { readFileRecord } from "./file-record.ts";
 import { readLoneSession } from "./lone-session.ts";
-import { readForStoring } from "./read-whole.ts";
+import { readWholeRollout } from "./read-whole.ts";
 
-const TASKS = { record: readFileRecord, whole: readForStoring, lone: readLoneSession };
+const TASKS = { record: readFileRecord, whole: readWholeRollout, lone: readLoneSession };
 
-export type TaskName = keyof typeof TASKS;
-export type Job<Name extends TaskName> = Parameters<(typeof TASKS)[Name]>[0];
-export type Outcome<Name extends TaskName> = Awaited<ReturnType<(typeof TASKS)[Name]>>;
+export type ReadingTaskName = keyof typeof TASKS;
+export type ReadingJob<Name extends ReadingTaskName> = Parameters<(typeof TASKS)[Name]>[0];
+export type ReadingResult<Name extends ReadingTaskName> = Awaited<ReturnType<(typeof TASKS)[Name]>>;
 
-export async function runJobs<Name extends TaskName>(
+export async function runReadingJobs<Name extends ReadingTaskName>(
   name: Name,
-  jobs: Job<Name>[],
+  jobs: ReadingJob<Name>[],
   codexHome: string,
-): Promise<Outcome<Name>[]> {
-  const task = TASKS[name] as (job: Job<Name>, codexHome: string) => Promise<Outcome<Name>>;
-  const results: Outcome<Name>[] = [];
+): Promise<ReadingResult<Name>[]> {
+  const task = TASKS[name] as (job: ReadingJob<Name>, codexHome: string) => Promise<ReadingResult<Name>>;
+  const results: ReadingResult<Name>[] = [];
   for (const job of jobs) results.push(await task(job, codexHome));
   return results;
 }

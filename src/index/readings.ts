@@ -1,23 +1,23 @@
 // Caches the rollouts that have been read whole: those that a conversation has found, names, or has been migrated to.
-import type { ReadRollout } from "../migration/chain.ts";
-import { isSameStamp, type RolloutFile, tryStampOf } from "../rollouts/rollout-files.ts";
+import type { RolloutWithReading } from "../migration/chain.ts";
+import { isSameStamp, type RolloutFile, tryReadFileStamp } from "../rollouts/rollout-files.ts";
 import type { IndexDatabase } from "./database.ts";
-import { type ReadWhole, readForStoring, type StoredReading, type WholeJob } from "./read-whole.ts";
-import { fileOf, noteTooLarge } from "./rollout-rows.ts";
-import type { Update, Work } from "./work.ts";
+import { readWholeRollout, type StoredReading, type WholeReadJob, type WholeReadResult } from "./read-whole.ts";
+import { findIndexedFile, noteTooLarge } from "./rollout-rows.ts";
+import type { IndexServices, UpdateServices } from "./services.ts";
 
-type Look = { file: RolloutFile; stored: StoredReading | undefined; isCurrent: boolean };
+type CachedReading = { file: RolloutFile; stored: StoredReading | undefined; isCurrent: boolean };
 
 /** Undefined if the session has no file. */
-function lookAtReading(db: IndexDatabase, threadId: string): Look | undefined {
-  const file = fileOf(db, threadId);
+function findCachedReading(db: IndexDatabase, threadId: string): CachedReading | undefined {
+  const file = findIndexedFile(db, threadId);
   if (!file) return undefined;
-  const stored = db.json<StoredReading>("SELECT json FROM readings WHERE id = ?", threadId);
-  const isCurrent = stored?.seen.path === file.path && isSameStamp(stored.seen, tryStampOf(file.path));
+  const stored = db.readJson<StoredReading>("SELECT json FROM readings WHERE id = ?", threadId);
+  const isCurrent = stored?.seen.path === file.path && isSameStamp(stored.seen, tryReadFileStamp(file.path));
   return { file, stored, isCurrent };
 }
 
-function storeReading(db: IndexDatabase, threadId: string, read: ReadWhole | undefined): void {
+function storeReading(db: IndexDatabase, threadId: string, read: WholeReadResult | undefined): void {
   if (read) db.sql.run("INSERT OR REPLACE INTO readings VALUES (?, ?)", threadId, read.json);
   if (read?.isTooLarge) noteTooLarge(db, threadId);
 }
@@ -26,23 +26,26 @@ function storeReading(db: IndexDatabase, threadId: string, read: ReadWhole | und
  * Gives the whole reading of a session, from the cache if its file is unchanged. Undefined if the file is gone or
  * cannot be read, which is reported when its record is next made.
  */
-export async function readThoroughly({ db, places }: Work, threadId: string): Promise<ReadRollout | undefined> {
-  const look = lookAtReading(db, threadId);
+export async function readRolloutCached(
+  { db, places }: IndexServices,
+  threadId: string,
+): Promise<RolloutWithReading | undefined> {
+  const look = findCachedReading(db, threadId);
   if (!look) return undefined;
   const { file, stored, isCurrent } = look;
   if (stored && isCurrent) return { file, reading: stored.reading };
-  const read = await readForStoring({ threadId, path: file.path, stored }, places.codexHome);
+  const read = await readWholeRollout({ threadId, path: file.path, stored }, places.codexHome);
   db.write(() => storeReading(db, threadId, read));
   return read && { file, reading: (JSON.parse(read.json) as StoredReading).reading };
 }
 
 /** Has the pool read the sessions that have never been read, so that `readRolloutCached` finds them in the cache. */
 export class ReadAhead {
-  readonly #services: Update;
+  readonly #services: UpdateServices;
   readonly #started = new Set<string>();
   #last: Promise<void> = Promise.resolve();
 
-  constructor(services: Update) {
+  constructor(services: UpdateServices) {
     this.#services = services;
   }
 
@@ -52,7 +55,7 @@ export class ReadAhead {
       WHERE id IN (SELECT value FROM json_each(?)) AND NOT EXISTS (SELECT 1 FROM readings WHERE readings.id = rollouts.id)`;
     const jobs = this.#services.db.sql
       .tuples<[string, string]>(unread, JSON.stringify(threadIds.filter((id) => !this.#started.has(id))))
-      .map(([threadId, path]): WholeJob => ({ threadId, path, stored: undefined }));
+      .map(([threadId, path]): WholeReadJob => ({ threadId, path, stored: undefined }));
     for (const { threadId } of jobs) this.#started.add(threadId);
     this.#last = Promise.all([this.#last, this.#read(jobs)]).then(() => {});
     // This only prevents an unhandled rejection. The caller still gets the failure when it awaits the promise.
@@ -60,7 +63,7 @@ export class ReadAhead {
     return this.#last;
   }
 
-  async #read(jobs: WholeJob[]): Promise<void> {
+  async #read(jobs: WholeReadJob[]): Promise<void> {
     if (jobs.length === 0) return;
     const { db, openPool } = this.#services;
     const pool = await openPool();

@@ -1,39 +1,39 @@
 // Queries on the table `rollouts`, which has what the index knows of each session's file.
-import { PAST_THE_LIMITS } from "../rollouts/limits.ts";
-import { type RolloutFile, rolloutFileAt } from "../rollouts/rollout-files.ts";
+import { PAST_ROLLOUT_LIMITS } from "../rollouts/limits.ts";
+import { parseRolloutPath, type RolloutFile } from "../rollouts/rollout-files.ts";
 import type { Problem } from "../shared/conversation.ts";
-import { copyTagOf } from "../shared/ids.ts";
-import { SESSION } from "../sources/codex/own-sources.ts";
+import { makeCopyTag } from "../shared/ids.ts";
+import { ORDINARY_SESSION_SOURCE } from "../sources/codex/own-sources.ts";
 import type { IndexDatabase } from "./database.ts";
-import { usersOf } from "./uses.ts";
+import { findConversationsUsing } from "./session-uses.ts";
 
 /** The columns of `rollouts` that name the file which Codex would resume. */
 export type FileColumns = { path: string; isArchived: number };
 
-export function fileIn({ path, isArchived }: FileColumns): RolloutFile {
-  return rolloutFileAt(path, isArchived === 1) as RolloutFile;
+export function toRolloutFileFromColumns({ path, isArchived }: FileColumns): RolloutFile {
+  return parseRolloutPath(path, isArchived === 1) as RolloutFile;
 }
 
 /** The file from which Codex would resume a session. */
-export function fileOf(db: IndexDatabase, threadId: string): RolloutFile | undefined {
+export function findIndexedFile(db: IndexDatabase, threadId: string): RolloutFile | undefined {
   const row = db.sql.get<FileColumns>("SELECT path, isArchived FROM rollouts WHERE id = ?", threadId);
-  return row && fileIn(row);
+  return row && toRolloutFileFromColumns(row);
 }
 
 /** All of a session's files. It has several after a revert, or while it is being moved. */
-export function filesOf(db: IndexDatabase, threadId: string): RolloutFile[] {
-  const others = db.json<RolloutFile[]>("SELECT otherFiles AS json FROM rollouts WHERE id = ?", threadId) ?? [];
-  return [fileOf(db, threadId) ?? [], others].flat();
+export function findIndexedFiles(db: IndexDatabase, threadId: string): RolloutFile[] {
+  const others = db.readJson<RolloutFile[]>("SELECT otherFiles AS json FROM rollouts WHERE id = ?", threadId) ?? [];
+  return [findIndexedFile(db, threadId) ?? [], others].flat();
 }
 
-export function workspaceOfSession(db: IndexDatabase, threadId: string): string | undefined {
+export function readSessionWorkspace(db: IndexDatabase, threadId: string): string | undefined {
   return db.sql.column<string | null>("SELECT cwd FROM rollouts WHERE id = ?", threadId)[0] ?? undefined;
 }
 
 /** The ids of the copies that were made for a conversation, oldest first. */
-export function stitchesFor(db: IndexDatabase, conversationId: string): string[] {
+export function findStitchIds(db: IndexDatabase, conversationId: string): string[] {
   const query = "SELECT id FROM rollouts WHERE stitchedFor IN (?, ?) ORDER BY id";
-  return db.sql.column(query, conversationId, copyTagOf(conversationId));
+  return db.sql.column(query, conversationId, makeCopyTag(conversationId));
 }
 
 /**
@@ -41,10 +41,10 @@ export function stitchesFor(db: IndexDatabase, conversationId: string): string[]
  * made.
  */
 export function noteTooLarge(db: IndexDatabase, threadId: string): void {
-  db.sql.run("UPDATE rollouts SET problem = ? WHERE id = ?", PAST_THE_LIMITS, threadId);
+  db.sql.run("UPDATE rollouts SET problem = ? WHERE id = ?", PAST_ROLLOUT_LIMITS, threadId);
 }
 
-export function rolloutProblems(db: IndexDatabase): Problem[] {
+export function readRolloutProblems(db: IndexDatabase): Problem[] {
   return db.sql.all("SELECT path, problem AS message FROM rollouts WHERE problem IS NOT NULL ORDER BY id");
 }
 
@@ -52,22 +52,23 @@ export function rolloutProblems(db: IndexDatabase): Problem[] {
  * Whether a session is an ordinary one that no conversation has found. Its growth cannot matter until a conversation
  * changes.
  */
-export function isUnrelated(db: IndexDatabase, threadId: string): boolean {
-  const isOrdinary = db.sql.get("SELECT 1 FROM rollouts WHERE id = ? AND source = ?", threadId, SESSION) !== undefined;
+export function isUnrelatedSession(db: IndexDatabase, threadId: string): boolean {
+  const isOrdinary =
+    db.sql.get("SELECT 1 FROM rollouts WHERE id = ? AND source = ?", threadId, ORDINARY_SESSION_SOURCE) !== undefined;
   const wasFound = db.sql.get("SELECT 1 FROM readings WHERE id = ?", threadId) !== undefined;
-  return isOrdinary && !wasFound && usersOf(db, threadId).length === 0;
+  return isOrdinary && !wasFound && findConversationsUsing(db, threadId).length === 0;
 }
 
 /** The session that a copy was made for, if that session is a conversation by itself and still exists. */
-export function originalOf(db: IndexDatabase, copyId: string): string | undefined {
+export function findOriginalOfCopy(db: IndexDatabase, copyId: string): string | undefined {
   const query = "SELECT id FROM rollouts WHERE id = (SELECT stitchedFor FROM rollouts WHERE id = ?)";
   return db.sql.column(query, copyId)[0];
 }
 
 /** The sessions that began in any of the wanted folders and are not archived, newest first. */
-export function sessionsIn(db: IndexDatabase, isWanted: (folder: string) => boolean): RolloutFile[] {
+export function findSessionsInFolders(db: IndexDatabase, isWanted: (folder: string) => boolean): RolloutFile[] {
   const folders = db.sql.column("SELECT DISTINCT cwd FROM rollouts WHERE cwd IS NOT NULL").filter(isWanted);
   const query = `SELECT path, isArchived FROM rollouts
     WHERE source IS NOT NULL AND NOT isArchived AND cwd IN (SELECT value FROM json_each(?)) ORDER BY modifiedAt DESC`;
-  return db.sql.all<FileColumns>(query, JSON.stringify(folders)).map(fileIn);
+  return db.sql.all<FileColumns>(query, JSON.stringify(folders)).map(toRolloutFileFromColumns);
 }

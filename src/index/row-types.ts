@@ -4,10 +4,10 @@ import type { EarlierStitch } from "../migration/material.ts";
 import type { Rulings, Subject } from "../resolver/subject.ts";
 import type { Resolution } from "../shared/resolution.ts";
 import type { Outline } from "../sources/outline.ts";
-import type { CheckedChat } from "./added-chats.ts";
+import type { CheckedAddedChat } from "./added-chats.ts";
 
 /** What a list shows of a conversation, without its text. */
-export type Facts = Omit<Outline, "turns"> & { hostTurns: number };
+export type ConversationFacts = Omit<Outline, "turns"> & { hostTurns: number };
 
 /**
  * A conversation as the resolver compares it. The user's confirmations and rejections are added when it is resolved.
@@ -27,11 +27,11 @@ export type LaterSessions = {
   released: string[];
   /** The migrated sessions whose files are gone, and that no copy was made from. */
   vanished: string[];
-  addedChats: CheckedChat[];
+  addedChats: CheckedAddedChat[];
 };
 
 /** What resolving a conversation has found: its candidates, its chain and its later sessions. */
-export type Findings = LaterSessions & {
+export type ConversationFindings = LaterSessions & {
   /** `resolvedAt` is when the chain was first found to have its present links. */
   resolution: Resolution & { resolvedAt: number };
   chain: ChainLink[];

@@ -1,9 +1,9 @@
 // Stores which sessions have each key. There are several times as many keys as rollouts, so one row holds a whole
 // shard.
 import { isEqual, memoize } from "es-toolkit";
-import type { Filed, TurnIndex } from "../resolver/session-lookup.ts";
+import type { FiledTurn, TurnIndex } from "../resolver/session-lookup.ts";
 import type { IndexDatabase } from "./database.ts";
-import { hashOf, holdersOf } from "./keys.ts";
+import { findConversationsWithKey, hashKey } from "./key-hashes.ts";
 
 const SHARD_MASK = 1023;
 
@@ -14,52 +14,54 @@ const SHARD_MASK = 1023;
 export type FiledKey = [key: number, time: number, soughtBy?: number];
 
 /** A session's keys, with the hash of its workspace. */
-export type Filing = { keys: FiledKey[]; workspace: number | null };
+export type SessionKeys = { keys: FiledKey[]; workspace: number | null };
 
 /**
  * A session's `SessionKeys` before and after a change. They stay JSON, so that a whole scan's are never objects in
  * memory.
  */
-export type Refiling = { sessionId: string; before: string | null; after: string | null };
+export type SessionKeysChange = { sessionId: string; before: string | null; after: string | null };
 
 /** The entries of one shard, as three parallel arrays. */
-type Shard = { keys: number[]; times: number[]; ids: string[] };
+type KeyShard = { keys: number[]; times: number[]; ids: string[] };
 
 /** Gives the turns that are filed under a key, sorted by time and then by session. */
-export type KeyReader = (key: number) => Filed[];
+export type KeyReader = (key: number) => FiledTurn[];
 
-function readShard(db: IndexDatabase, number: number): Shard {
-  return db.json<Shard>("SELECT json FROM session_keys WHERE shard = ?", number) ?? { keys: [], times: [], ids: [] };
+function readShard(db: IndexDatabase, number: number): KeyShard {
+  return (
+    db.readJson<KeyShard>("SELECT json FROM session_keys WHERE shard = ?", number) ?? { keys: [], times: [], ids: [] }
+  );
 }
 
 /** For each session, the keys whose entries are to be replaced. */
-type Outdated = Map<string, Set<number>>;
+type OutdatedKeys = Map<string, Set<number>>;
 
-function withoutOutdated({ keys, times, ids }: Shard, outdated: Outdated): Shard {
+function withoutOutdatedKeys({ keys, times, ids }: KeyShard, outdated: OutdatedKeys): KeyShard {
   const stays = (_: unknown, at: number): boolean => !outdated.get(ids[at] as string)?.has(keys[at] as number);
   return { keys: keys.filter(stays), times: times.filter(stays), ids: ids.filter(stays) };
 }
 
-function keysIn(filing: string | null): FiledKey[] {
-  return filing === null ? [] : (JSON.parse(filing) as Filing).keys;
+function parseFiledKeys(filing: string | null): FiledKey[] {
+  return filing === null ? [] : (JSON.parse(filing) as SessionKeys).keys;
 }
 
 /**
  * The keys whose entries differ. A session that has grown keeps most of its entries, and their shards need no writing.
  */
-function changedKeysOf({ before, after }: Refiling): Set<number> {
-  const old = Map.groupBy(keysIn(before), ([key]) => key);
-  const now = Map.groupBy(keysIn(after), ([key]) => key);
+function findChangedKeys({ before, after }: SessionKeysChange): Set<number> {
+  const old = Map.groupBy(parseFiledKeys(before), ([key]) => key);
+  const now = Map.groupBy(parseFiledKeys(after), ([key]) => key);
   return new Set([...old.keys(), ...now.keys()].filter((key) => !isEqual(old.get(key), now.get(key))));
 }
 
-export function refileSessions(db: IndexDatabase, keyChanges: Refiling[]): void {
+export function replaceSessionKeys(db: IndexDatabase, keyChanges: SessionKeysChange[]): void {
   const filedBefore = keyChanges.filter(({ before }) => before !== null);
-  const outdated: Outdated = new Map(filedBefore.map((change) => [change.sessionId, changedKeysOf(change)]));
-  const changed = new Map<number, Shard>();
-  const openShard = (key: number): Shard => {
+  const outdated: OutdatedKeys = new Map(filedBefore.map((change) => [change.sessionId, findChangedKeys(change)]));
+  const changed = new Map<number, KeyShard>();
+  const openShard = (key: number): KeyShard => {
     const number = key & SHARD_MASK;
-    const shard = changed.get(number) ?? withoutOutdated(readShard(db, number), outdated);
+    const shard = changed.get(number) ?? withoutOutdatedKeys(readShard(db, number), outdated);
     changed.set(number, shard);
     return shard;
   };
@@ -67,7 +69,7 @@ export function refileSessions(db: IndexDatabase, keyChanges: Refiling[]): void 
     const changedKeys = outdated.get(sessionId);
     // Opening a shard drops its outdated entries, which is all that a removed key needs.
     for (const key of changedKeys ?? []) openShard(key);
-    for (const [key, time] of keysIn(after)) {
+    for (const [key, time] of parseFiledKeys(after)) {
       if (changedKeys && !changedKeys.has(key)) continue;
       const { keys, times, ids } = openShard(key);
       keys.push(key);
@@ -80,7 +82,7 @@ export function refileSessions(db: IndexDatabase, keyChanges: Refiling[]): void 
   }
 }
 
-function byTimeAndSession(one: Filed, other: Filed): number {
+function byTimeAndSession(one: FiledTurn, other: FiledTurn): number {
   return one.time - other.time || (one.sessionId < other.sessionId ? -1 : 1);
 }
 
@@ -89,7 +91,7 @@ export function openKeyReader(db: IndexDatabase): KeyReader {
   const shardAt = memoize((number: number) => readShard(db, number));
   return memoize((key: number) => {
     const { keys, times, ids } = shardAt(key & SHARD_MASK);
-    const filed: Filed[] = [];
+    const filed: FiledTurn[] = [];
     for (let at = keys.indexOf(key); at !== -1; at = keys.indexOf(key, at + 1)) {
       filed.push({ sessionId: ids[at] as string, time: times[at] as number });
     }
@@ -100,7 +102,7 @@ export function openKeyReader(db: IndexDatabase): KeyReader {
 export function openTurnIndex(db: IndexDatabase): TurnIndex {
   const filedUnder = openKeyReader(db);
   return {
-    filedUnder: (key) => filedUnder(hashOf(key)),
-    conversations: (key, limit) => holdersOf(db, hashOf(key), limit).length,
+    filedUnder: (key) => filedUnder(hashKey(key)),
+    conversations: (key, limit) => findConversationsWithKey(db, hashKey(key), limit).length,
   };
 }

@@ -1,24 +1,29 @@
 // Labels the answers to a question. Each label says what the model would remember if the user chose that answer.
 
-import type { ComparedCandidate } from "../operations/candidates.ts";
-import type { Inquiry, Question, Reply } from "../operations/inquiry.ts";
-import { describeAnswer, describeTurns, labelCandidate, sumTurns } from "./phrases.ts";
+import type { ComparedCandidate } from "../operations/compare-candidates.ts";
+import type { Inquiry, InquiryQuestion, InquiryReply } from "../operations/inquiry.ts";
+import { describeAnswer, describeTurns, labelCandidate, sumTurnCounts } from "./phrases.ts";
 import type { Say } from "./translator.ts";
 
-export type Offer = { id: string; label: string; reply: Reply; isRecommended: boolean };
+export type LabelledAnswer = { id: string; label: string; reply: InquiryReply; isRecommended: boolean };
 
 /** The answers to these causes change only what Codex may do, so their labels say nothing of what it remembers. */
-const ABOUT_PERMISSIONS: Question["kind"][] = ["limit_lost", "asks_every_command", "wider_in_app", "not_in_app"];
+const PERMISSION_CAUSES: InquiryQuestion["kind"][] = ["limit_lost", "asks_every_command", "wider_in_app", "not_in_app"];
 
 /** Plans the migration with this answer, and adds the result to its label, such as "→ remembers 3 of 5 turns". */
-async function foreseeResultLabel(say: Say, inquiry: Inquiry, question: Question, offer: Offer): Promise<string> {
+async function foreseeResultLabel(
+  say: Say,
+  inquiry: Inquiry,
+  question: InquiryQuestion,
+  offer: LabelledAnswer,
+): Promise<string> {
   const { label, reply } = offer;
-  if (ABOUT_PERMISSIONS.includes(question.kind)) return label;
-  const foreseen = await inquiry.foresee(question, reply);
+  if (PERMISSION_CAUSES.includes(question.kind)) return label;
+  const foreseen = await inquiry.previewReply(question, reply);
   const turns = foreseen.flatMap(({ preview }) => preview.prospect?.turns ?? []);
   if (turns.length === 0) return label;
   const isPartial = foreseen.some(({ preview }) => preview.prospect?.losses.length);
-  const result = describeTurns(say, sumTurns(turns), isPartial);
+  const result = describeTurns(say, sumTurnCounts(turns), isPartial);
   return say(isPartial ? "answer.partial" : "answer.result", { label, result });
 }
 
@@ -26,18 +31,18 @@ async function foreseeResultLabel(say: Say, inquiry: Inquiry, question: Question
  * Lists what the user can answer: first the recommended answer, then each of `candidates`, and then the other answers,
  * such as quoting the text alone.
  */
-export async function offersFor(
+export async function prepareLabelledAnswers(
   say: Say,
   inquiry: Inquiry,
-  question: Question,
+  question: InquiryQuestion,
   candidates: ComparedCandidate[] = [],
-): Promise<Offer[]> {
+): Promise<LabelledAnswer[]> {
   const causes = question.chats.map(({ cause }) => cause);
-  const answers = question.chats[0].answers.map((answer): Offer => {
-    const reply: Reply = (chat) => chat.answers.find(({ id }) => id === answer.id)?.options;
+  const answers = question.chats[0].answers.map((answer): LabelledAnswer => {
+    const reply: InquiryReply = (chat) => chat.answers.find(({ id }) => id === answer.id)?.options;
     return { ...answer, label: describeAnswer(say, answer, causes), reply };
   });
-  const candidateOffers = candidates.map((candidate): Offer => {
+  const candidateOffers = candidates.map((candidate): LabelledAnswer => {
     const label = labelCandidate(say, candidate);
     return { id: candidate.id, label, reply: () => ({ sessions: [candidate.id] }), isRecommended: false };
   });
@@ -46,7 +51,7 @@ export async function offersFor(
     ...candidateOffers,
     ...answers.filter((each) => !each.isRecommended),
   ];
-  const labelled: Offer[] = [];
+  const labelled: LabelledAnswer[] = [];
   for (const offer of offers) {
     const label = await foreseeResultLabel(say, inquiry, question, offer);
     labelled.push({ ...offer, label: offer.isRecommended ? say("answer.recommended", { label }) : label });

@@ -1,7 +1,7 @@
 // Finds the models that the legacy runtime can use. ChatGPT offers each version of Codex its own models, and many need
 // a newer Codex than the legacy runtime is.
 import type { Programs } from "../codex/locate.ts";
-import { askOtherCodex } from "../codex/model-catalog.ts";
+import { askOtherCodexForModels } from "../codex/model-catalog.ts";
 import { dropModelsCache } from "../codex/models-cache.ts";
 import type { CatalogModel, CodexSettings } from "../codex/settings.ts";
 import { findLegacyRuntime } from "./find-runtime.ts";
@@ -36,6 +36,6 @@ export class LegacyModels {
   /** Gives undefined if the runtime cannot be run. That failure is reported later, when a turn tries to start it. */
   async #ask(current: CodexSettings): Promise<CatalogModel[] | undefined> {
     const runtime = await findLegacyRuntime(this.#programs).catch(() => undefined);
-    return runtime && (await askOtherCodex(runtime, current, this.#programs.env, this.#codexHome))?.catalog;
+    return runtime && (await askOtherCodexForModels(runtime, current, this.#programs.env, this.#codexHome))?.catalog;
   }
 }

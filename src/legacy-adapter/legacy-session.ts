@@ -3,16 +3,16 @@ import type { Programs } from "../codex/locate.ts";
 import { readSessionConfig } from "../codex/session-config.ts";
 import { untilAborted } from "../rpc/abort.ts";
 import type { Fields } from "../rpc/message.ts";
-import type { Tap } from "../rpc/peer.ts";
+import type { LineTap } from "../rpc/peer.ts";
 import { findLegacyRuntime, type LegacyLaunch } from "./find-runtime.ts";
-import { mcpServerConfig } from "./mcp-servers.ts";
-import { type LegacySettings, openingArguments } from "./opening.ts";
-import { runTurn, type TurnOutcome, type TurnSink } from "./run-turn.ts";
+import { toMcpServerConfig } from "./mcp-servers.ts";
+import { type LegacyTurnOutcome, type LegacyTurnSink, runTurnInRuntime } from "./run-turn.ts";
 import { LegacyRuntime } from "./runtime.ts";
+import { buildSessionArguments, type LegacySettings } from "./session-arguments.ts";
 
-type ModelChoice = Pick<LegacySettings, "model" | "effort">;
+type LegacyModelChoice = Pick<LegacySettings, "model" | "effort">;
 
-type Running = {
+type RunningLegacyRuntime = {
   runtime: LegacyRuntime;
   /** What the runtime was started with. */
   settings: LegacySettings;
@@ -27,10 +27,10 @@ type Running = {
 /** Starts, prompts and stops the legacy runtime of one conversation. Each start begins a new native session. */
 export class LegacySession {
   readonly #programs: Programs;
-  readonly #tap: Tap | undefined;
-  #running: Running | undefined;
+  readonly #tap: LineTap | undefined;
+  #running: RunningLegacyRuntime | undefined;
 
-  constructor(programs: Programs, tap?: Tap) {
+  constructor(programs: Programs, tap?: LineTap) {
     this.#programs = programs;
     this.#tap = tap;
   }
@@ -41,7 +41,7 @@ export class LegacySession {
   }
 
   /** Whether a runtime is alive and has these settings. If they name no model or no effort, any will do. */
-  runsWith(settings: LegacySettings): boolean {
+  isRunningWith(settings: LegacySettings): boolean {
     const running = this.#running;
     if (!running?.sessionArguments || !running.runtime.isAlive) return false;
     if (isDeepStrictEqual(running.wanted, settings)) return true;
@@ -52,16 +52,22 @@ export class LegacySession {
   /** Starts a runtime on `model`, with an empty context. Returns the names of the MCP servers that it cannot use. */
   async start(
     wanted: LegacySettings,
-    model: ModelChoice,
+    model: LegacyModelChoice,
     mcpServers: unknown[],
     signal: AbortSignal,
   ): Promise<string[]> {
     const settings = { ...wanted, ...model };
     const launch = await untilAborted(findLegacyRuntime(this.#programs), signal);
     await this.stop();
-    const { config: servers, unusable } = mcpServerConfig(mcpServers, launch.version);
+    const { config: servers, unusable } = toMcpServerConfig(mcpServers, launch.version);
     const runtime = new LegacyRuntime(launch, settings.folders.cwd, this.#tap);
-    const running: Running = { runtime, settings, wanted, sessionArguments: undefined, wasCancelled: false };
+    const running: RunningLegacyRuntime = {
+      runtime,
+      settings,
+      wanted,
+      sessionArguments: undefined,
+      wasCancelled: false,
+    };
     this.#running = running;
     try {
       running.sessionArguments = await untilAborted(this.#prepare(running, launch, servers), signal);
@@ -72,7 +78,7 @@ export class LegacySession {
     return unusable;
   }
 
-  async prompt(prompt: string, sink: TurnSink, signal: AbortSignal): Promise<TurnOutcome> {
+  async prompt(prompt: string, sink: LegacyTurnSink, signal: AbortSignal): Promise<LegacyTurnOutcome> {
     const running = this.#running;
     if (!running?.sessionArguments) {
       return { end: "error", message: "The legacy runtime was stopped.", isRuntimeSpent: true };
@@ -80,7 +86,7 @@ export class LegacySession {
     // A cancelled call leaves a second reader of events behind in Codex, and the two readers can deliver deltas out of
     // order. After a cancel, only the whole texts are therefore used.
     const request = { prompt, sessionArguments: running.sessionArguments, useDeltas: !running.wasCancelled, signal };
-    const outcome = await runTurn(running.runtime, request, sink);
+    const outcome = await runTurnInRuntime(running.runtime, request, sink);
     running.wasCancelled ||= outcome.end === "cancelled";
     if (outcome.isRuntimeSpent) await this.stop();
     return outcome;
@@ -95,11 +101,11 @@ export class LegacySession {
     return wasAlive;
   }
 
-  async #prepare({ runtime, settings }: Running, launch: LegacyLaunch, servers: Fields): Promise<Fields> {
+  async #prepare({ runtime, settings }: RunningLegacyRuntime, launch: LegacyLaunch, servers: Fields): Promise<Fields> {
     await runtime.handshake();
     // This has to follow the handshake. Some versions of the legacy runtime remove the bundled skills from Codex's home
     // as they start, and running today's Codex here puts them back.
     const config = await readSessionConfig(this.#programs, settings.folders.cwd);
-    return openingArguments(settings, config, launch, servers);
+    return buildSessionArguments(settings, config, launch, servers);
   }
 }

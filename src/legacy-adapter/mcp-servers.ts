@@ -1,27 +1,32 @@
 import * as z from "zod";
-import type { Version } from "../codex/codex-command.ts";
+import type { CodexVersion } from "../codex/codex-command.ts";
 import type { Fields } from "../rpc/message.ts";
-import { has } from "./versions.ts";
+import { hasVersionTrait } from "./version-traits.ts";
 
-const pairs = z
+const nameValuePairsSchema = z
   .array(z.object({ name: z.string(), value: z.string() }))
   .default([])
   .transform((list) => Object.fromEntries(list.map(({ name, value }) => [name, value])));
-const stdioServer = z.object({
+const stdioServerSchema = z.object({
   name: z.string(),
   command: z.string(),
   args: z.array(z.string()).default([]),
-  env: pairs,
+  env: nameValuePairsSchema,
 });
-const httpServer = z.object({ type: z.literal("http"), name: z.string(), url: z.string(), headers: pairs });
+const httpServerSchema = z.object({
+  type: z.literal("http"),
+  name: z.string(),
+  url: z.string(),
+  headers: nameValuePairsSchema,
+});
 
 /** Turns the client's MCP servers into Codex's `mcp_servers` table, and names those that this version cannot use. */
-export function mcpServerConfig(servers: unknown[], version: Version): { config: Fields; unusable: string[] } {
+export function toMcpServerConfig(servers: unknown[], version: CodexVersion): { config: Fields; unusable: string[] } {
   const config: Fields = {};
   const unusable: string[] = [];
   for (const server of servers) {
-    const stdio = stdioServer.safeParse(server).data;
-    const http = has(version, "httpMcp") ? httpServer.safeParse(server).data : undefined;
+    const stdio = stdioServerSchema.safeParse(server).data;
+    const http = hasVersionTrait(version, "httpMcp") ? httpServerSchema.safeParse(server).data : undefined;
     const name = z.object({ name: z.string() }).safeParse(server).data?.name ?? "unnamed";
     const key = name.replace(/[^\w-]/g, "_");
     if (stdio) config[key] = { command: stdio.command, args: stdio.args, env: stdio.env };

@@ -12,7 +12,7 @@ const promptBlocksSchema = z.array(
 
 export const promptParamsSchema = z.object({ prompt: promptBlocksSchema.min(1) });
 
-function refuse(what: string): never {
+function refuseNonText(what: string): never {
   throw refusal(
     "unsupported",
     `The legacy runtime takes only text, so ${what} cannot be sent. Remove it, or /migrate this conversation first.`,
@@ -20,7 +20,7 @@ function refuse(what: string): never {
 }
 
 /** Joins a prompt's blocks into the one string that the legacy runtime takes. Refuses a block that is not text. */
-export function promptText(blocks: z.infer<typeof promptBlocksSchema>): string {
+export function toLegacyPrompt(blocks: z.infer<typeof promptBlocksSchema>): string {
   const texts = blocks.map((block) => {
     switch (block.type) {
       case "text":
@@ -28,11 +28,11 @@ export function promptText(blocks: z.infer<typeof promptBlocksSchema>): string {
       case "resource_link":
         return `[@${block.name}](${block.uri})`;
       case "resource": {
-        const text = block.resource.text ?? refuse("a binary file or image");
+        const text = block.resource.text ?? refuseNonText("a binary file or image");
         return `<context ref=${JSON.stringify(block.resource.uri)}>\n${text}\n</context>`;
       }
       default:
-        return refuse(block.type === "image" ? "an image" : "audio");
+        return refuseNonText(block.type === "image" ? "an image" : "audio");
     }
   });
   return texts.join("\n");

@@ -1,7 +1,7 @@
 import type { PermissionOption, ToolCall } from "@agentclientprotocol/sdk";
 import { messageOf } from "../rpc/errors.ts";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
-import { approvalChoices, callToApprove, type Decision } from "./approvals.ts";
+import { type ApprovalDecision, listApprovalChoices, parseCallToApprove } from "./approvals.ts";
 import type { LiveUpdate } from "./events/translator.ts";
 import { TurnTranslator } from "./events/turn-translator.ts";
 import type { LegacyRuntime } from "./runtime.ts";
@@ -10,7 +10,7 @@ import type { LegacyRuntime } from "./runtime.ts";
 const CANCEL_WAIT_MS = 3000;
 
 /** Where a turn sends its updates and its questions. */
-export type TurnSink = {
+export type LegacyTurnSink = {
   update: (update: LiveUpdate) => Promise<void>;
   /** Asks the user, and gives the id of the option that they chose. Gives undefined at once when `signal` aborts. */
   approve: (call: ToolCall, options: PermissionOption[], signal: AbortSignal) => Promise<string | undefined>;
@@ -18,13 +18,13 @@ export type TurnSink = {
   captured: (nativeId: string) => Promise<void>;
 };
 
-type TurnRequest = { prompt: string; sessionArguments: Fields; useDeltas: boolean; signal: AbortSignal };
+type LegacyTurnRequest = { prompt: string; sessionArguments: Fields; useDeltas: boolean; signal: AbortSignal };
 
 /** `isRuntimeSpent` means that the runtime cannot take another turn, and has to be stopped. */
-export type TurnOutcome =
+export type LegacyTurnOutcome =
   { end: "end_turn" | "cancelled"; isRuntimeSpent?: true } | { end: "error"; message: string; isRuntimeSpent: true };
 
-function failureIn(result: unknown): string | undefined {
+function parseToolFailure(result: unknown): string | undefined {
   const { isError, error, content } = fieldsOf(result);
   if (typeof error === "string") return error;
   return isError && Array.isArray(content) ? content.map((part) => fieldsOf(part).text).join("\n") : undefined;
@@ -34,10 +34,14 @@ function failureIn(result: unknown): string | undefined {
  * Runs one turn. Its end is taken from Codex's events and not from the answer to the call, because after a cancel Codex
  * answers calls late, under other ids, or never.
  */
-export async function runTurn(runtime: LegacyRuntime, request: TurnRequest, sink: TurnSink): Promise<TurnOutcome> {
+export async function runTurnInRuntime(
+  runtime: LegacyRuntime,
+  request: LegacyTurnRequest,
+  sink: LegacyTurnSink,
+): Promise<LegacyTurnOutcome> {
   const { signal } = request;
   const translator = new TurnTranslator(request.useDeltas);
-  const { promise: outcome, resolve: end } = Promise.withResolvers<TurnOutcome>();
+  const { promise: outcome, resolve: end } = Promise.withResolvers<LegacyTurnOutcome>();
   // An error spends the runtime. Codex stops reading the call's events with one still queued, so that every later turn
   // would get the answer to the turn before it.
   const fail = (message: string): void => end({ end: "error", message, isRuntimeSpent: true });
@@ -59,18 +63,18 @@ export async function runTurn(runtime: LegacyRuntime, request: TurnRequest, sink
     if (fields.error) fail(String(fieldsOf(fields.error).message));
     else end({ end: signal.aborted ? "cancelled" : "end_turn" });
   };
-  const decide = async (fields: Fields): Promise<Decision | undefined> => {
-    const toolCall = callToApprove(fields);
+  const decide = async (fields: Fields): Promise<ApprovalDecision | undefined> => {
+    const toolCall = parseCallToApprove(fields);
     if (!toolCall || signal.aborted) return undefined;
     const { toolCallId } = toolCall;
-    const choices = approvalChoices(toolCall, availableDecisions.get(toolCallId), runtime.version);
-    await sink.update(translator.track({ sessionUpdate: "tool_call", ...toolCall, status: "pending" }));
+    const choices = listApprovalChoices(toolCall, availableDecisions.get(toolCallId), runtime.version);
+    await sink.update(translator.trackToolCall({ sessionUpdate: "tool_call", ...toolCall, status: "pending" }));
     const options = choices.map(({ option }) => option);
     const optionId = await sink.approve(toolCall, options, AbortSignal.any([signal, turnEnded.signal]));
     if (signal.aborted || turnEnded.signal.aborted) return undefined;
     const chosen = choices.find(({ option }) => option.optionId === optionId);
     if (!chosen?.option.kind.startsWith("allow")) {
-      await sink.update(translator.track({ sessionUpdate: "tool_call_update", toolCallId, status: "failed" }));
+      await sink.update(translator.trackToolCall({ sessionUpdate: "tool_call_update", toolCallId, status: "failed" }));
     }
     return chosen?.decision;
   };
@@ -80,9 +84,9 @@ export async function runTurn(runtime: LegacyRuntime, request: TurnRequest, sink
   };
 
   runtime.listener = { event: (fields) => onEvent(fields).catch(failWith), decide, ended: failWith };
-  const call = runtime.call(request.prompt, request.sessionArguments);
+  const call = runtime.startTurn(request.prompt, request.sessionArguments);
   const onAnswer = (result: unknown): void => {
-    const failure = failureIn(result);
+    const failure = parseToolFailure(result);
     if (failure !== undefined) fail(failure);
   };
   call.answer.then(onAnswer, failWith);

@@ -1,25 +1,25 @@
 import * as z from "zod";
-import type { Version } from "../codex/codex-command.ts";
+import type { CodexVersion } from "../codex/codex-command.ts";
 import type { Child } from "../process/child.ts";
 import { startChild } from "../process/start-child.ts";
 import { refusal } from "../protocol/refusal.ts";
-import { type Fields, fieldsOf, type Message } from "../rpc/message.ts";
-import { Peer, type Tap } from "../rpc/peer.ts";
-import { type Decision, denial } from "./approvals.ts";
+import { type Fields, fieldsOf, type RpcMessage } from "../rpc/message.ts";
+import { type LineTap, Peer } from "../rpc/peer.ts";
+import { type ApprovalDecision, buildDenyingDecision } from "./approvals.ts";
 import type { LegacyLaunch } from "./find-runtime.ts";
 
-const HANDSHAKE = {
+const MCP_HANDSHAKE = {
   protocolVersion: "2025-03-26",
   capabilities: { elicitation: {} },
   clientInfo: { name: "codex-bridge", version: "0" },
 };
-const sessionConfigured = z.object({ type: z.literal("session_configured"), session_id: z.string() });
+const sessionConfiguredSchema = z.object({ type: z.literal("session_configured"), session_id: z.string() });
 
 type RuntimeListener = {
   /** Handles one of Codex's events. No further message is read until its promise has settled. */
   event: (event: Fields) => Promise<void>;
   /** Answers a request for approval. Giving undefined, or failing, denies the request. */
-  decide: (request: Fields) => Promise<Decision | undefined>;
+  decide: (request: Fields) => Promise<ApprovalDecision | undefined>;
   ended: (error: Error) => void;
 };
 
@@ -28,11 +28,11 @@ export class LegacyRuntime {
   sessionId: string | undefined;
   listener: RuntimeListener | undefined;
   isAlive = true;
-  readonly version: Version;
+  readonly version: CodexVersion;
   readonly #child: Child;
   readonly #peer: Peer;
 
-  constructor({ command, env, version }: LegacyLaunch, cwd: string, tap?: Tap) {
+  constructor({ command, env, version }: LegacyLaunch, cwd: string, tap?: LineTap) {
     this.version = version;
     this.#child = startChild(command, { env, cwd, runsCommands: true });
     this.#peer = new Peer(this.#child.stdout, this.#child.stdin, tap);
@@ -47,18 +47,18 @@ export class LegacyRuntime {
   }
 
   async handshake(): Promise<void> {
-    await this.#peer.request("initialize", HANDSHAKE);
+    await this.#peer.request("initialize", MCP_HANDSHAKE);
     this.#peer.notify("notifications/initialized");
   }
 
   /** Begins a turn. `sessionArguments` are sent only with the first, since a session takes no settings after that. */
-  call(prompt: string, sessionArguments: Fields): { id: string; answer: Promise<unknown> } {
+  startTurn(prompt: string, sessionArguments: Fields): { id: string; answer: Promise<unknown> } {
     const id = this.sessionId;
     // Versions of Codex differ in what they call the session's id, and each ignores the other name.
     const call = id
       ? { name: "codex-reply", arguments: { prompt, conversationId: id, threadId: id } }
       : { name: "codex", arguments: { prompt, ...sessionArguments } };
-    return this.#peer.start("tools/call", call);
+    return this.#peer.startRequest("tools/call", call);
   }
 
   cancel(callId: string): void {
@@ -80,19 +80,19 @@ export class LegacyRuntime {
     return this.#child.stop();
   }
 
-  #receive(message: Message): void | Promise<void> {
+  #receive(message: RpcMessage): void | Promise<void> {
     if (message.method === undefined) return;
     const params = fieldsOf(message.params);
     if (message.id === undefined) {
       if (message.method !== "codex/event") return;
-      this.sessionId ??= sessionConfigured.safeParse(params.msg).data?.session_id;
+      this.sessionId ??= sessionConfiguredSchema.safeParse(params.msg).data?.session_id;
       return this.listener?.event(fieldsOf(params.msg));
     }
     if (message.method !== "elicitation/create") return this.#peer.decline(message.id);
     // Codex expects a `decision` field of its own. It would take MCP's standard answer to an elicitation for a denial.
     void this.#peer.answer(message.id, async () => {
       const decision = await this.listener?.decide(params).catch(() => undefined);
-      return { decision: decision ?? denial(this.version) };
+      return { decision: decision ?? buildDenyingDecision(this.version) };
     });
   }
 }

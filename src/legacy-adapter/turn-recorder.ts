@@ -1,24 +1,24 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import type { Store } from "../store/store.ts";
-import { putUpdate } from "../store/turns.ts";
+import { storeTurnUpdate } from "../store/turns.ts";
 
 /** Deltas are joined into rows of about this size, so that a long reply is not thousands of rows. */
 const ROW_CHARS = 2000;
 
-type Row = { id: number; update: SessionUpdate };
+type StoredUpdateRow = { id: number; update: SessionUpdate };
 
-function textOf(update: SessionUpdate): string | undefined {
+function chunkTextOf(update: SessionUpdate): string | undefined {
   const isChunk = update.sessionUpdate === "agent_message_chunk" || update.sessionUpdate === "agent_thought_chunk";
   return isChunk && update.content.type === "text" ? update.content.text : undefined;
 }
 
 /** Gives one update that has the effect of both, or undefined if they have to stay apart. */
-function joined(earlier: SessionUpdate, later: SessionUpdate): SessionUpdate | undefined {
+function mergeUpdates(earlier: SessionUpdate, later: SessionUpdate): SessionUpdate | undefined {
   if (earlier.sessionUpdate !== later.sessionUpdate) return undefined;
   if (earlier.sessionUpdate === "tool_call_update" && later.sessionUpdate === "tool_call_update") {
     return earlier.toolCallId === later.toolCallId ? { ...earlier, ...later } : undefined;
   }
-  const [before, after] = [textOf(earlier), textOf(later)];
+  const [before, after] = [chunkTextOf(earlier), chunkTextOf(later)];
   if (before === undefined || after === undefined || before.length > ROW_CHARS) return undefined;
   return { ...later, content: { type: "text", text: before + after } } as SessionUpdate;
 }
@@ -27,7 +27,7 @@ function joined(earlier: SessionUpdate, later: SessionUpdate): SessionUpdate | u
 export class TurnRecorder {
   readonly #store: Store;
   readonly #turnId: number;
-  #lastRow: Row | undefined;
+  #lastRow: StoredUpdateRow | undefined;
 
   constructor(store: Store, turnId: number) {
     this.#store = store;
@@ -37,9 +37,9 @@ export class TurnRecorder {
   async record(update: SessionUpdate): Promise<void> {
     if (update.sessionUpdate === "usage_update") return;
     const last = this.#lastRow;
-    const merged = last && joined(last.update, update);
+    const merged = last && mergeUpdates(last.update, update);
     const id = await this.#store.write((sql) =>
-      putUpdate(sql, this.#turnId, merged ?? update, merged ? last.id : null),
+      storeTurnUpdate(sql, this.#turnId, merged ?? update, merged ? last.id : null),
     );
     this.#lastRow = { id, update: merged ?? update };
   }

@@ -1,27 +1,31 @@
 // Cleans up after migrations that began and were never recorded.
 import { existsSync } from "node:fs";
 import { readRollout } from "../rollouts/read-rollout.ts";
-import { summaryOf } from "../rollouts/reading.ts";
-import { copiedTurnsOf } from "../rollouts/summary.ts";
-import { removeWhenFree } from "../shared/held-files.ts";
-import { type Attempt, endAttempt, openAttempts } from "../store/migrations.ts";
-import { hide } from "../store/routes.ts";
+import { summaryOfReading } from "../rollouts/reading.ts";
+import { countCopiedTurns } from "../rollouts/summary.ts";
+import { removeWhenFree } from "../shared/busy-files.ts";
+import { endAttempt, type MigrationAttempt, readOpenAttempts } from "../store/migrations.ts";
 import type { Store } from "../store/store.ts";
+import { storeRowHidden } from "../store/threads-and-choices.ts";
 import { draftPathOf } from "./stitch/target.ts";
 
 async function hasGainedTurns(codexHome: string, path: string): Promise<boolean> {
   if (!existsSync(path)) return false;
-  const summary = summaryOf(await readRollout(path, codexHome, { isThorough: true }));
-  return summary.turns.length > copiedTurnsOf(summary);
+  const summary = summaryOfReading(await readRollout(path, codexHome, { isThorough: true }));
+  return summary.turns.length > countCopiedTurns(summary);
 }
 
 /** Removes the copy that an unrecorded migration wrote, unless someone has since made a turn in it. */
-export async function discardAttempt(store: Store, codexHome: string, { sessionId, path }: Attempt): Promise<void> {
+export async function discardAttempt(
+  store: Store,
+  codexHome: string,
+  { sessionId, path }: MigrationAttempt,
+): Promise<void> {
   const isStray = path !== null && !(await hasGainedTurns(codexHome, path));
   if (isStray) for (const file of [draftPathOf(path), path]) await removeWhenFree(file);
   await store.write((sql) => {
     // Codex's own database may still list the removed copy.
-    if (isStray) hide(sql, sessionId, "deleted");
+    if (isStray) storeRowHidden(sql, sessionId, "deleted");
     endAttempt(sql, sessionId);
   });
 }
@@ -31,7 +35,7 @@ export async function discardAttempt(store: Store, codexHome: string, { sessionI
  * lock.
  */
 export async function discardKilledAttempts(store: Store, codexHome: string): Promise<boolean> {
-  const attempts = await store.read(openAttempts);
+  const attempts = await store.read(readOpenAttempts);
   for (const attempt of attempts) await discardAttempt(store, codexHome, attempt);
   return attempts.length > 0;
 }

@@ -3,9 +3,9 @@ import { sumBy } from "es-toolkit";
 import { GATEWAY_PROVIDER } from "../codex/provider.ts";
 import type { CodexSettings } from "../codex/settings.ts";
 import type { Blocker, Conversation } from "../protocol/schemas.ts";
-import { UNKNOWN_PROCESS } from "../rollouts/holders/sighting.ts";
+import { UNKNOWN_PROCESS } from "../rollouts/holders/holder-scan.ts";
 import { ROLLOUT_LIMITS } from "../rollouts/limits.ts";
-import { count } from "../shared/wording.ts";
+import { formatCount } from "../shared/format-text.ts";
 import { type ChainLink, laterTurnsOf } from "./chain.ts";
 import type { Layout } from "./layout.ts";
 import type { SessionMethod } from "./session-method.ts";
@@ -13,20 +13,20 @@ import type { MigrationOptions, Situation } from "./situation.ts";
 
 /** The part of a session plan on which its blockers depend. */
 type SessionToCheck = { method: SessionMethod; links: ChainLink[]; last: ChainLink; layout: Layout };
-export type Blockers = Conversation["blockers"];
+export type BlockerList = Conversation["blockers"];
 /** The message for each blocker, or false where that blocker does not apply. */
-type Messages = Partial<Record<Blocker, string | false>>;
+type BlockerMessages = Partial<Record<Blocker, string | false>>;
 
 const ON_CURRENT_PROVIDER = "migrate with --use-current-provider to continue a copy";
 
-function blockersIn(messages: Messages): Blockers {
+function toBlockerList(messages: BlockerMessages): BlockerList {
   return Object.entries(messages).flatMap(([reason, message]) =>
     message ? [{ reason: reason as Blocker, message }] : [],
   );
 }
 
 /** Whether a link is so old, damaged or large that not even a copy of it could be loaded by today's Codex. */
-export function isUnreadable({ header, isTooLarge }: ChainLink): boolean {
+export function isLinkUnreadable({ header, isTooLarge }: ChainLink): boolean {
   return header.format === "bare" || header.format === "unreadable" || isTooLarge;
 }
 
@@ -35,7 +35,7 @@ function describeHeaderFlaw({ id, header }: ChainLink): string | false {
   return header.id !== id && "has another id in its header";
 }
 
-function formatProblem(link: ChainLink, { method, last }: SessionToCheck): string | false {
+function describeFormatProblem(link: ChainLink, { method, last }: SessionToCheck): string | false {
   const { id, header } = link;
   if (header.format === "bare") {
     const wayOut =
@@ -51,12 +51,12 @@ function formatProblem(link: ChainLink, { method, last }: SessionToCheck): strin
   return flaw && `Session ${id} ${flaw}, so Codex cannot load it. Migrate with --strategy stitch to load a clean copy.`;
 }
 
-export function heldProblem({ id, holders }: Pick<ChainLink, "id" | "holders">): string {
+export function describeHeldSession({ id, holders }: Pick<ChainLink, "id" | "holders">): string {
   const pids = holders.filter((pid) => pid !== UNKNOWN_PROCESS).join(", ");
   return `Another program${pids && ` (process ${pids})`} has session ${id} open. Close the conversation there, then try again.`;
 }
 
-function useProblem(link: ChainLink, { method }: SessionToCheck): string | false {
+function describeLinkInUse(link: ChainLink, { method }: SessionToCheck): string | false {
   const { holders, isCut, isTaken, isMidTask, header } = link;
   // Where the conversation's part of a link has ended, later writes to the file cannot change what is copied.
   const hasEnded = isCut || isTaken;
@@ -66,22 +66,22 @@ function useProblem(link: ChainLink, { method }: SessionToCheck): string | false
   const isIdleAndUnnamed = holders.every((pid) => pid === UNKNOWN_PROCESS) && !isMidTask;
   const canBeCopied = hasEnded || isIdleMigrated || isIdleAndUnnamed;
   if (holders.length === 0 || (method === "stitch" && canBeCopied)) return false;
-  return heldProblem(link);
+  return describeHeldSession(link);
 }
 
-function damageProblem(link: ChainLink, { layout }: SessionToCheck): string | false {
+function describeLinkDamage(link: ChainLink, { layout }: SessionToCheck): string | false {
   const lost = sumBy(layout.steps, (step) => (step.link === link && !step.isSummarised ? step.piece.lost : 0));
   return (
     lost > 0 &&
-    `Session ${link.id} has lost ${count(lost, "record")} that the model would have seen. Restore the file from a backup, or migrate with --accept-loss.`
+    `Session ${link.id} has lost ${formatCount(lost, "record")} that the model would have seen. Restore the file from a backup, or migrate with --accept-loss.`
   );
 }
 
-function workspaceProblem({ path, realPath }: Situation["workspace"]): string | false {
+function describeMissingWorkspace({ path, realPath }: Situation["workspace"]): string | false {
   return realPath === null && `The workspace ${path} does not exist. Restore it, or migrate with --cwd FOLDER.`;
 }
 
-export function archiveProblem(id: string): string {
+export function describeArchivedSession(id: string): string {
   return `Session ${id} is archived. Migrate with --unarchive, or run: codex unarchive ${id}`;
 }
 
@@ -89,7 +89,10 @@ export function archiveProblem(id: string): string {
  * Describes sessions that ran on another provider than the selected one. Selecting the old provider again is offered as
  * a way out only if the whole conversation ran on it.
  */
-function providerProblems(sessions: Pick<ChainLink, "id" | "provider">[], settings: CodexSettings): Messages {
+function describeProviderProblems(
+  sessions: Pick<ChainLink, "id" | "provider">[],
+  settings: CodexSettings,
+): BlockerMessages {
   const { provider: selected, providers: configured } = settings;
   const foreign = sessions.findLast(({ provider }) => provider !== null && provider !== selected);
   if (selected === null || !foreign?.provider) return {};
@@ -107,22 +110,22 @@ function providerProblems(sessions: Pick<ChainLink, "id" | "provider">[], settin
   return isConfigured ? { provider_changed: message } : { provider_not_configured: message };
 }
 
-export function blockersFor(
+export function findMigrationBlockers(
   plan: SessionToCheck,
   { workspace, settings }: Situation,
   options: MigrationOptions,
-): Blockers {
+): BlockerList {
   const { method, links, last } = plan;
   const firstProblem = (problem: (link: ChainLink) => string | false): string | false =>
     links.map(problem).find(Boolean) ?? false;
-  return blockersIn({
+  return toBlockerList({
     config_invalid: settings.refusal ?? false,
-    damaged: !options.acceptLoss && firstProblem((link) => damageProblem(link, plan)),
-    archived: method === "takeover" && last.file.isArchived && !options.unarchive && archiveProblem(last.id),
-    in_use: firstProblem((link) => useProblem(link, plan)),
-    ...(!options.useCurrentProvider && providerProblems(links, settings)),
-    unloadable_format: firstProblem((link) => formatProblem(link, plan)),
-    workspace_missing: workspaceProblem(workspace),
+    damaged: !options.acceptLoss && firstProblem((link) => describeLinkDamage(link, plan)),
+    archived: method === "takeover" && last.file.isArchived && !options.unarchive && describeArchivedSession(last.id),
+    in_use: firstProblem((link) => describeLinkInUse(link, plan)),
+    ...(!options.useCurrentProvider && describeProviderProblems(links, settings)),
+    unloadable_format: firstProblem((link) => describeFormatProblem(link, plan)),
+    workspace_missing: describeMissingWorkspace(workspace),
     too_large: firstProblem(
       ({ id, isTooLarge }) =>
         isTooLarge &&
@@ -131,7 +134,7 @@ export function blockersFor(
   });
 }
 
-function loadProblem({ id, header, isMisfiled, hasUnnumberedLines }: ChainLink): string | false {
+function describeLoadProblem({ id, header, isMisfiled, hasUnnumberedLines }: ChainLink): string | false {
   const wayOut = "Migrate again to load a copy.";
   if (isMisfiled) return `Codex still looks for session ${id} where it was before it was moved. ${wayOut}`;
   if (header.format === "unreadable") return `Session ${id} has lost its header. ${wayOut}`;
@@ -139,22 +142,25 @@ function loadProblem({ id, header, isMisfiled, hasUnnumberedLines }: ChainLink):
 }
 
 /** Finds what has come in the way of continuing a session since it was migrated. */
-export function blockersSince(session: ChainLink, settings: CodexSettings): Blockers {
+export function findBlockersSinceMigration(session: ChainLink, settings: CodexSettings): BlockerList {
   const { id, resumesOn: provider } = session;
-  return blockersIn({
-    archived: session.file.isArchived && archiveProblem(id),
-    unloadable_format: loadProblem(session),
+  return toBlockerList({
+    archived: session.file.isArchived && describeArchivedSession(id),
+    unloadable_format: describeLoadProblem(session),
     // A gateway is set by one client, and other clients cannot tell whether it still is, so it never blocks here.
-    ...(provider !== GATEWAY_PROVIDER && providerProblems([{ id, provider }], settings)),
+    ...(provider !== GATEWAY_PROVIDER && describeProviderProblems([{ id, provider }], settings)),
   });
 }
 
-export function sessionGone(id: string, canBeRemade: boolean): Blockers {
+export function blockersOfGoneSession(id: string, canBeRemade: boolean): BlockerList {
   const remedy = canBeRemade ? ", or migrate again to make a new one from the sessions that are left" : "";
-  return blockersIn({ damaged: `The migrated session ${id} is gone from Codex's home. Restore its file${remedy}.` });
+  return toBlockerList({ damaged: `The migrated session ${id} is gone from Codex's home. Restore its file${remedy}.` });
 }
 
 /** Finds the blockers that lie outside any session: an invalid configuration, and a missing workspace. */
-export function blockersOutside({ workspace, settings }: Situation): Blockers {
-  return blockersIn({ config_invalid: settings.refusal ?? false, workspace_missing: workspaceProblem(workspace) });
+export function findBlockersOutsideSession({ workspace, settings }: Situation): BlockerList {
+  return toBlockerList({
+    config_invalid: settings.refusal ?? false,
+    workspace_missing: describeMissingWorkspace(workspace),
+  });
 }

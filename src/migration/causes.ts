@@ -3,9 +3,9 @@ import { sortBy, uniqBy, upperFirst } from "es-toolkit";
 import type { Blocker } from "../protocol/schemas.ts";
 import { isBuiltInMode, READ_ONLY } from "../shared/permissions/modes.ts";
 import { whyNoModelRuns } from "./apps/models.ts";
-import { blockersOutside, isUnreadable } from "./blockers.ts";
-import { type Plan, planMigration } from "./plan.ts";
-import type { Draft, Refusal } from "./refusals.ts";
+import { findBlockersOutsideSession, isLinkUnreadable } from "./blockers.ts";
+import { type MigrationPlan, planMigration } from "./plan.ts";
+import type { DraftPlan, PlanRefusal } from "./refusals.ts";
 import type { MigrationOptions, Situation } from "./situation.ts";
 
 /** The causes in the order in which the user is asked about them. An answer can raise or remove only later causes. */
@@ -45,7 +45,7 @@ type CauseWithDetails =
 
 export type Cause = CauseWithDetails | { kind: Exclude<CauseKind, CauseWithDetails["kind"]> };
 
-function causeOfBlocker(reason: Blocker, { workspace, settings, inForce }: Situation, { session }: Draft): Cause {
+function causeOfBlocker(reason: Blocker, { workspace, settings, inForce }: Situation, { session }: DraftPlan): Cause {
   switch (reason) {
     case "workspace_missing":
       return { kind: "folder_gone", folder: workspace.path };
@@ -59,7 +59,7 @@ function causeOfBlocker(reason: Blocker, { workspace, settings, inForce }: Situa
       return { kind: "archived", canBeCopied: !inForce };
     case "unloadable_format":
     case "too_large":
-      return session.links.some(isUnreadable) ? { kind: "unreadable" } : { kind: "damaged", needsCopy: true };
+      return session.links.some(isLinkUnreadable) ? { kind: "unreadable" } : { kind: "damaged", needsCopy: true };
     case "damaged":
       return { kind: "damaged", needsCopy: false };
     default:
@@ -71,7 +71,7 @@ function causeOfBlocker(reason: Blocker, { workspace, settings, inForce }: Situa
  * Finds why the named app cannot take the conversation. Choosing a plain mode would also give up a denial or a
  * permission profile, so that case is `limit_lost`, and is never asked as if the choice only narrowed the mode.
  */
-function causeInApp(situation: Situation, options: MigrationOptions, { named, permissions }: Draft): Cause[] {
+function findCausesInApp(situation: Situation, options: MigrationOptions, { named, permissions }: DraftPlan): Cause[] {
   if (!named) return [];
   const detail = named.presence.limits.unsupported ?? whyNoModelRuns(named, situation.settings);
   if (detail) return [{ kind: "app_unusable", detail }];
@@ -85,27 +85,32 @@ function causeInApp(situation: Situation, options: MigrationOptions, { named, pe
   return [{ kind: permissions.needsConsent ? "asks_every_command" : "wider_in_app" }];
 }
 
-function causesOfRefusal(situation: Situation, options: MigrationOptions, refusal: Refusal, draft?: Draft): Cause[] {
+function findCausesOfRefusal(
+  situation: Situation,
+  options: MigrationOptions,
+  refusal: PlanRefusal,
+  draft?: DraftPlan,
+): Cause[] {
   if (!draft) {
     // `listCauses` adds the cause `ambiguous` by itself.
     if (refusal.reason === "ambiguous") return [];
     return [{ kind: options.recap ? "other" : "missing" }];
   }
-  const blockers = [...(refusal.blockers ?? []), ...blockersOutside(situation)];
+  const blockers = [...(refusal.blockers ?? []), ...findBlockersOutsideSession(situation)];
   const causes = [
     ...blockers.map(({ reason }) => causeOfBlocker(reason, situation, draft)),
-    ...causeInApp(situation, options, draft),
+    ...findCausesInApp(situation, options, draft),
   ];
   return causes.length > 0 ? causes : [{ kind: "other" }];
 }
 
 /** Lists a plan's causes in the order in which to ask. Doubt about some turns is one, although it refuses no plan. */
-export function causesOf(situation: Situation, options: MigrationOptions, plan: Plan): Cause[] {
+export function listCauses(situation: Situation, options: MigrationOptions, plan: MigrationPlan): Cause[] {
   const { isContested, inForce, hasFoundLink } = situation;
   const isAnswered = options.withoutCandidates || options.recap;
   const doubts: Cause[] =
     isContested && !inForce && !isAnswered ? [{ kind: "ambiguous", canGoOnWithout: hasFoundLink }] : [];
-  const refusing = "refusal" in plan ? causesOfRefusal(situation, options, plan.refusal, plan.draft) : [];
+  const refusing = "refusal" in plan ? findCausesOfRefusal(situation, options, plan.refusal, plan.draft) : [];
   const causes = uniqBy([...doubts, ...refusing], ({ kind }) => kind);
   return sortBy(causes, [({ kind }) => CAUSE_KINDS.indexOf(kind)]);
 }

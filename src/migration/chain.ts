@@ -2,20 +2,20 @@
 import { range, sumBy } from "es-toolkit";
 import type { Loss } from "../protocol/schemas.ts";
 import { SEARCH } from "../resolver/weights.ts";
-import { type Context, contextOf } from "../rollouts/context.ts";
-import type { Header } from "../rollouts/header-facts.ts";
-import { type Reading, summaryOf } from "../rollouts/reading.ts";
+import { type RolloutReading, summaryOfReading } from "../rollouts/reading.ts";
 import type { SavedSettings } from "../rollouts/record.ts";
+import { computeResumedContext, type ResumedContext } from "../rollouts/resumed-context.ts";
 import type { RolloutFile } from "../rollouts/rollout-files.ts";
+import type { RolloutHeader } from "../rollouts/rollout-header.ts";
 import type { RolloutPart } from "../rollouts/rollout-lines.ts";
-import type { Size } from "../rollouts/size.ts";
-import type { Compaction, Failure, RolloutSummary, SummaryTurn } from "../rollouts/summary.ts";
+import type { ItemsSize } from "../rollouts/size.ts";
+import type { Compaction, RecordedFailure, RolloutSummary, SummaryTurn } from "../rollouts/summary.ts";
 import type { Policy } from "../shared/permissions/policy.ts";
-import type { Link } from "../shared/resolution.ts";
-import { markOf, type TurnIdentity } from "../shared/shown-turns.ts";
+import type { ResolvedLink } from "../shared/resolution.ts";
+import { markOfImprint, type TurnIdentity } from "../shared/shown-turns.ts";
 import { isStandIn } from "../shared/stand-in.ts";
 import type { LinkEnd } from "../store/migrations.ts";
-import { firstTurnsOf, indexAfter } from "./first-turns.ts";
+import { indexAfterFirstTurns, toFirstTurns } from "./first-turns.ts";
 import { findTokenScale, lastRecordedTokens } from "./token-scale.ts";
 
 /** Some versions of Codex show a reviewer's prompt twice. */
@@ -28,7 +28,14 @@ type HeldTurn = { turn: number; from: number; until: number };
  * A run of a link's lines that is copied, shortened or left out as one. `turn` is a native turn's index, or -1 before
  * the first turn. `lost` counts the unreadable records in it that the model would have seen.
  */
-export type Piece = { from: number; until: number; turn: number; size: Size; lost: number; compaction?: Compaction };
+export type Piece = {
+  from: number;
+  until: number;
+  turn: number;
+  size: ItemsSize;
+  lost: number;
+  compaction?: Compaction;
+};
 
 /** A native turn that was not rolled back. */
 export type LiveTurn = TurnIdentity & {
@@ -58,7 +65,7 @@ export type ChainLink = {
   id: string;
   file: RolloutFile;
   parts: RolloutPart[];
-  header: Header;
+  header: RolloutHeader;
   /** The provider on which the last turn ran. */
   provider: string | null;
   /**
@@ -111,7 +118,7 @@ export type ChainLink = {
   /** An older Codex has added lines in the legacy format to this paginated file, so today's cannot resume it. */
   hasUnnumberedLines: boolean;
   /** The turns that have failed since the model last answered. */
-  failures: Failure[];
+  failures: RecordedFailure[];
   /** The ids of the processes that may still write to the session. They are looked up afresh for each plan. */
   holders: number[];
   /** Codex would look for the file in a place where it no longer is. This is looked up afresh for each plan. */
@@ -120,10 +127,10 @@ export type ChainLink = {
   hasGoal?: boolean;
 };
 
-export type ReadRollout = { file: RolloutFile; reading: Reading };
+export type RolloutWithReading = { file: RolloutFile; reading: RolloutReading };
 
 /** What the store and the other conversations say about a link, which its rollout cannot tell. */
-export type LinkSituation = Pick<ChainLink, "isTaken" | "laterFrom" | "migratedAfter" | "migratedAt"> & {
+export type LinkCircumstances = Pick<ChainLink, "isTaken" | "laterFrom" | "migratedAfter" | "migratedAt"> & {
   /** Where the link ended when another conversation took the session over. */
   frozenEnd?: LinkEnd;
   /** The first native turn that is another conversation's, if a copy of this one went on in the same session. */
@@ -133,8 +140,8 @@ export type LinkSituation = Pick<ChainLink, "isTaken" | "laterFrom" | "migratedA
 };
 
 /** Finds the offset of a stored end. Its `bytes` cannot be trusted once Codex has rewritten the file. */
-function frozenOffset(summary: RolloutSummary, end: LinkEnd): number {
-  const next = indexAfter(end, summary.turns);
+function findFrozenOffset(summary: RolloutSummary, end: LinkEnd): number {
+  const next = indexAfterFirstTurns(end, summary.turns);
   const nextTurn = summary.turns[next]?.start ?? summary.offset;
   const lastTurn = summary.turns[next - 1]?.start ?? 0;
   const isSameFile = end.format === summary.header.format && end.bytes > lastTurn;
@@ -145,7 +152,7 @@ function frozenOffset(summary: RolloutSummary, end: LinkEnd): number {
  * Whether the rollout ends before the answer that the host shows for a turn. A file that was cut at the end of a line
  * shows no damage, so only the host's answer tells that there was more.
  */
-function endsBefore(index: number, summary: RolloutSummary, shownAt: (native: number) => string[]): boolean {
+function endsBeforeShownAnswer(index: number, summary: RolloutSummary, shownAt: (native: number) => string[]): boolean {
   const turn = summary.turns[index] as SummaryTurn;
   const answer = shownAt(index).at(-1);
   if (answer === undefined || turn.wasAborted || turn.isReview) return false;
@@ -157,7 +164,12 @@ function endsBefore(index: number, summary: RolloutSummary, shownAt: (native: nu
   return turn.modelReplies === 0 || (breaksOffInToolCall && (summary.isTorn || !turn.replies.includes(answer)));
 }
 
-function liveTurnsOf(summary: RolloutSummary, context: Context, link: Link, { answersOf }: LinkSituation): LiveTurn[] {
+function buildLiveTurns(
+  summary: RolloutSummary,
+  context: ResumedContext,
+  link: ResolvedLink,
+  { answersOf }: LinkCircumstances,
+): LiveTurn[] {
   const heldAt = new Map(link.pairs.map(([turn, native]) => [native, turn]));
   const shownAt = (native: number): string[] => {
     const held = heldAt.get(native);
@@ -168,14 +180,14 @@ function liveTurnsOf(summary: RolloutSummary, context: Context, link: Link, { an
     const held = heldAt.get(index) ?? null;
     return {
       index,
-      mark: markOf(turn.prompts[0] ?? ""),
+      mark: markOfImprint(turn.prompts[0] ?? ""),
       time: turn.time,
       start: turn.start,
       held,
       isInModel: turn.isInModel,
       isAnswered: turn.modelReplies > 0,
       failedAtOnce: turn.failedAtOnce,
-      lacksAnswer: endsBefore(index, summary, shownAt),
+      lacksAnswer: endsBeforeShownAnswer(index, summary, shownAt),
       lacksTask: turn.taskStart === 0,
       prompts: turn.isDisplayed && !turn.isReview && !turn.mayBeHidden ? turn.prompts : null,
     };
@@ -193,20 +205,27 @@ export function isKnownToModel(turn: LiveTurn, summarisedBy: Pick<Piece, "from" 
  * Whether a turn's policy says what the conversation was allowed. A quoted turn never ran, and a turn in a stand-in was
  * read-only just for want of a folder.
  */
-function saysWhatIsAllowed({ isInModel, policy }: SummaryTurn): boolean {
+function hasMeaningfulPolicy({ isInModel, policy }: SummaryTurn): boolean {
   return !isStandIn(policy?.cwd) && (isInModel || policy !== null);
 }
 
-export function chainLinkOf(link: Link, { file, reading }: ReadRollout, situation: LinkSituation): ChainLink {
-  const summary = summaryOf(reading);
+export function rolloutToChainLink(
+  link: ResolvedLink,
+  { file, reading }: RolloutWithReading,
+  situation: LinkCircumstances,
+): ChainLink {
+  const summary = summaryOfReading(reading);
   const { frozenEnd, foreignFrom, isTaken, laterFrom, migratedAfter, migratedAt } = situation;
   const ownEnd = foreignFrom === undefined ? summary.offset : (summary.turns[foreignFrom]?.start ?? summary.offset);
-  const context = contextOf(summary, Math.min(ownEnd, frozenEnd ? frozenOffset(summary, frozenEnd) : summary.offset));
+  const context = computeResumedContext(
+    summary,
+    Math.min(ownEnd, frozenEnd ? findFrozenOffset(summary, frozenEnd) : summary.offset),
+  );
   const { until } = context;
   const startOf = (native: number): number => Math.min(until, summary.turns[native]?.start ?? until);
   const pairs = link.pairs.filter(([, native]) => startOf(native) < until);
   const turnsBeforeEnd = summary.turns.filter((turn) => turn.start < until);
-  const liveTurns = liveTurnsOf(summary, context, link, situation);
+  const liveTurns = buildLiveTurns(summary, context, link, situation);
   const pieces = context.spans.map(({ start, end, turn, size, lost, compaction }): Piece => {
     return { from: start, until: end, turn, size, lost, compaction };
   });
@@ -221,7 +240,7 @@ export function chainLinkOf(link: Link, { file, reading }: ReadRollout, situatio
     resumesOn: summary.header.format === "paginated" ? summary.provider : summary.header.provider,
     isTooLarge: reading.isTooLarge,
     startedAt: summary.turns[0]?.time ?? null,
-    end: { id: link.id, bytes: until, ...firstTurnsOf(turnsBeforeEnd), format: summary.header.format },
+    end: { id: link.id, bytes: until, ...toFirstTurns(turnsBeforeEnd), format: summary.header.format },
     isCut: summary.spans.some((span) => span.start >= until),
     isTaken,
     isMidTask: summary.task?.isOpen ?? false,
@@ -240,8 +259,8 @@ export function chainLinkOf(link: Link, { file, reading }: ReadRollout, situatio
     compHash: summary.turns[liveTurns.at(-1)?.index ?? -1]?.compHash ?? null,
     // Turns made elsewhere since then do not widen what the conversation itself was allowed.
     policy: summary.turns[pairs.at(-1)?.[1] ?? -1]?.policy ?? null,
-    newestPolicy: turnsBeforeEnd.findLast(saysWhatIsAllowed)?.policy ?? null,
-    ranPolicy: turnsBeforeEnd.findLast((turn) => saysWhatIsAllowed(turn) && !turn.failedAtOnce)?.policy ?? null,
+    newestPolicy: turnsBeforeEnd.findLast(hasMeaningfulPolicy)?.policy ?? null,
+    ranPolicy: turnsBeforeEnd.findLast((turn) => hasMeaningfulPolicy(turn) && !turn.failedAtOnce)?.policy ?? null,
     saved: summary.saved,
     hasUnnumberedLines: summary.hasUnnumberedLines,
     failures: until < summary.offset ? [] : summary.failures,
@@ -251,24 +270,24 @@ export function chainLinkOf(link: Link, { file, reading }: ReadRollout, situatio
 }
 
 /** Builds the link for a session that holds no legacy turn, and counts only for its turns from `laterFrom` on. */
-export function laterLinkOf(
+export function rolloutToLaterLink(
   id: string,
-  rollout: ReadRollout,
+  rollout: RolloutWithReading,
   since: Pick<ChainLink, "laterFrom" | "migratedAfter" | "migratedAt">,
 ): ChainLink {
-  return chainLinkOf({ id, pairs: [] }, rollout, { ...since, isTaken: false, answersOf: () => [] });
+  return rolloutToChainLink({ id, pairs: [] }, rollout, { ...since, isTaken: false, answersOf: () => [] });
 }
 
-export function isLater({ laterFrom }: ChainLink, nativeTurn: number): boolean {
+export function isLaterTurn({ laterFrom }: ChainLink, nativeTurn: number): boolean {
   return nativeTurn >= laterFrom;
 }
 
 /** The turns that were made in a link after the conversation's legacy turns, in any program. */
 export function laterTurnsOf(link: ChainLink): LiveTurn[] {
-  return link.liveTurns.filter(({ index, held }) => held === null && isLater(link, index));
+  return link.liveTurns.filter(({ index, held }) => held === null && isLaterTurn(link, index));
 }
 
 /** Whether a fork has lost its parent's file. The fork's own file goes on from that, so Codex cannot load it. */
-export function lacksItsStart({ header, parts }: ChainLink): boolean {
+export function lacksParentFile({ header, parts }: ChainLink): boolean {
   return Boolean(header.base) && parts.length === 1;
 }

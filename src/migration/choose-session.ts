@@ -3,9 +3,15 @@
 import { isNil, omitBy } from "es-toolkit";
 import type { Blocker } from "../protocol/schemas.ts";
 import { type ChainLink, laterTurnsOf } from "./chain.ts";
-import { turnsElsewhere } from "./material.ts";
-import type { Finding } from "./repair/finding.ts";
-import { callsForCopy, hasMedia, planNewSession, planPresentSession, type SessionPlan } from "./session-plan.ts";
+import { countTurnsElsewhere } from "./material.ts";
+import type { DefectFinding } from "./repair/finding.ts";
+import {
+  callsForCopy,
+  materialHasMedia,
+  planNewSession,
+  planPresentSession,
+  type SessionPlan,
+} from "./session-plan.ts";
 import type { MigrationOptions, Situation } from "./situation.ts";
 
 const PROVIDER_BLOCKERS: Blocker[] = ["provider_changed", "provider_not_configured"];
@@ -33,7 +39,7 @@ function isBlockedBy({ blockers }: SessionPlan, ...reasons: Blocker[]): boolean 
  */
 function mustBeMended({ findings, last }: SessionPlan, given: MigrationOptions): boolean {
   const isTolerated = !given.repair && Boolean(laterTurnsOf(last).at(-1)?.isAnswered);
-  const counts = ({ defect, isReported }: Finding): boolean =>
+  const counts = ({ defect, isReported }: DefectFinding): boolean =>
     isReported || (defect !== "too_many_tokens" && !isTolerated);
   return findings.some((finding) => callsForCopy(finding, given) && counts(finding));
 }
@@ -42,21 +48,21 @@ function mustBeReplaced(present: SessionPlan, situation: Situation, given: Migra
   const { inForce, workspace } = situation;
   const isWithoutReasoning = inForce?.options.dropReasoning && present.turns.total === inForce.turns.total;
   return (
-    turnsElsewhere(present.material) > 0 ||
+    countTurnsElsewhere(present.material) > 0 ||
     isBlockedBy(present, "unloadable_format", ...PROVIDER_BLOCKERS) ||
     workspace.path !== inForce?.cwd ||
     mustBeMended(present, given) ||
-    Boolean(given.dropImages && hasMedia(present.material)) ||
+    Boolean(given.dropImages && materialHasMedia(present.material)) ||
     Boolean(given.dropReasoning && !isWithoutReasoning)
   );
 }
 
-function quotesMore(fresh: SessionPlan, present: SessionPlan): boolean {
+function quotesMoreTurns(fresh: SessionPlan, present: SessionPlan): boolean {
   return (fresh.turns.quoted ?? 0) > (present.turns.quoted ?? 0);
 }
 
 /** Whether a new session would give the model more, as when a link has come back or the window has changed. */
-function isBetter(fresh: SessionPlan, present: SessionPlan): boolean {
+function isNewSessionBetter(fresh: SessionPlan, present: SessionPlan): boolean {
   const comesToFit = fresh.layout.fitsInOneRequest && !present.layout.fitsInOneRequest;
   const savesTurnsFromSummary = !fresh.layout.summarising && present.layout.summarising !== undefined;
   const hasMoreTurns = fresh.turns.inContext > present.turns.inContext;
@@ -78,7 +84,7 @@ export function chooseSession(
   const staysArchived = isBlockedBy(present, "archived") && !given.unarchive;
   if (staysArchived && !mayLeaveArchive) return present;
   const needsAnother = staysArchived || mustBeReplaced(present, situation, given) || !suits(present.last);
-  if (fresh && (needsAnother || isBetter(fresh, present))) return fresh;
-  if (fresh && given.recap && quotesMore(fresh, present)) return fresh;
+  if (fresh && (needsAnother || isNewSessionBetter(fresh, present))) return fresh;
+  if (fresh && given.recap && quotesMoreTurns(fresh, present)) return fresh;
   return { ...present, blockers: present.blockers.filter(({ reason }) => reason !== "archived" || staysArchived) };
 }

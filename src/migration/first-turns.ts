@@ -3,19 +3,22 @@
 import { maxBy } from "es-toolkit";
 import type { FirstTurns } from "../store/migrations.ts";
 
-type Timed = { time: number | null };
+type TimedTurn = { time: number | null };
 
-export function firstTurnsOf(turns: Timed[]): FirstTurns {
+export function toFirstTurns(turns: TimedTurn[]): FirstTurns {
   return { turns: turns.length, lastTurnAt: maxBy(turns, ({ time }) => time ?? 0)?.time ?? undefined };
 }
 
-export function isAmong({ turns, lastTurnAt }: FirstTurns, { index, time }: Timed & { index: number }): boolean {
+export function isAmongFirstTurns(
+  { turns, lastTurnAt }: FirstTurns,
+  { index, time }: TimedTurn & { index: number },
+): boolean {
   const isNewer = lastTurnAt !== undefined && time !== null && time > lastTurnAt;
   return index < turns && !isNewer;
 }
 
 /** The index of the first turn that is not among the `first` ones. `turns` may leave out the rolled-back ones. */
-export function indexAfter(first: FirstTurns, turns: (Timed & { index?: number })[]): number {
+export function indexAfterFirstTurns(first: FirstTurns, turns: (TimedTurn & { index?: number })[]): number {
   const indexed = turns.map(({ time, index }, position) => ({ time, index: index ?? position }));
-  return Math.min(first.turns, indexed.find((turn) => !isAmong(first, turn))?.index ?? first.turns);
+  return Math.min(first.turns, indexed.find((turn) => !isAmongFirstTurns(first, turn))?.index ?? first.turns);
 }

@@ -7,9 +7,15 @@ import type { MigrationOptions } from "./situation.ts";
 type FlagName = Exclude<keyof MigrateParams, "conversationId">;
 
 /** `typed` is the name as the user types it, such as `accept-loss`. A flag with no `value` is a switch. */
-export type Flag = { name: FlagName; typed: string; help: string; value?: string; choices?: readonly string[] };
+export type MigrationFlag = {
+  name: FlagName;
+  typed: string;
+  help: string;
+  value?: string;
+  choices?: readonly string[];
+};
 
-const FLAGS_BY_NAME: Record<FlagName, Omit<Flag, "name" | "typed">> = {
+const FLAGS_BY_NAME: Record<FlagName, Omit<MigrationFlag, "name" | "typed">> = {
   into: { help: "also put it in that app's own list", value: "app", choices: APPS },
   mode: {
     help: "choose what Codex may do in it from now on",
@@ -33,15 +39,15 @@ const FLAGS_BY_NAME: Record<FlagName, Omit<Flag, "name" | "typed">> = {
   dryRun: { help: "check and report, and change nothing" },
 };
 
-export const FLAGS: Flag[] = Object.entries(FLAGS_BY_NAME).map(([name, flag]) => ({
+export const MIGRATION_FLAGS: MigrationFlag[] = Object.entries(FLAGS_BY_NAME).map(([name, flag]) => ({
   ...flag,
   name: name as FlagName,
   typed: kebabCase(name),
 }));
 
 /** Turns options into the words of a command line, such as `["--into", "codex", "--recap"]`. */
-export function wordsFor(options: MigrationOptions): string[] {
-  return FLAGS.flatMap(({ name, typed }) => {
+export function toFlagWords(options: MigrationOptions): string[] {
+  return MIGRATION_FLAGS.flatMap(({ name, typed }) => {
     const value = options[name];
     if (!value) return [];
     return value === true ? [`--${typed}`] : [`--${typed}`, value];

@@ -1,23 +1,23 @@
 // What becomes of each piece in the model's context: summarised by a compaction, kept whole, shortened or left out.
 import type { ContextWindow } from "../codex/settings.ts";
-import { addSize, emptySize, type Size } from "../rollouts/size.ts";
-import { hashesDiffer } from "../shared/model-offer.ts";
+import { addSize, emptySize, type ItemsSize } from "../rollouts/size.ts";
+import { doCompHashesDiffer } from "../shared/model-offer.ts";
 import type { Cures } from "../store/migrations.ts";
 import type { ChainLink, Piece } from "./chain.ts";
-import { type Cut, cutsToFit, type Load, requestTokens, Trim } from "./fit.ts";
-import { mediaToDrop, requestBytes, withoutOldestMedia } from "./fit-bytes.ts";
-import type { Entry } from "./material.ts";
+import { countMediaToDrop, estimateRequestBytes, withoutOldestMedia } from "./fit-bytes.ts";
+import { estimateRequestTokens, planCutsToFit, Trim, type TurnCut, type TurnLoad } from "./fit-window.ts";
+import type { MaterialEntry } from "./material.ts";
 import { isQuoted } from "./quoted-turns.ts";
-import { removesFrom } from "./repair/spared.ts";
+import { appliesRemoval } from "./repair/spared.ts";
 
 /**
  * A piece with what becomes of it. The pieces of one turn share their `cut`. A piece that `isSummarised` has been
  * replaced by a compaction, and is copied only so that the user can fork from that point.
  */
-export type Step = Entry & { cut: Cut; isSummarised: boolean };
+export type LayoutStep = MaterialEntry & { cut: TurnCut; isSummarised: boolean };
 
 export type Layout = {
-  steps: Step[];
+  steps: LayoutStep[];
   /** The last compaction that is in force in each link. */
   summaries: Map<ChainLink, Piece>;
   /** The estimated size of the first request, less the old reasoning that Codex adds by itself. */
@@ -32,11 +32,11 @@ export type Layout = {
 };
 
 /** `dropsReasoning` says which links must lose what only their own account or provider can read. */
-export type Demands = { window: ContextWindow; dropsReasoning: (link: ChainLink) => boolean; cures: Cures };
+export type LayoutDemands = { window: ContextWindow; dropsReasoning: (link: ChainLink) => boolean; cures: Cures };
 
 /** The measures of an untrimmed history. `size` covers everything that no summary has replaced. */
-export type Weight = {
-  size: Size;
+export type HistoryWeight = {
+  size: ItemsSize;
   tokens: number;
   /** The tokens that would be left with nothing but the prompts and the answers. */
   spokenTokens: number;
@@ -44,17 +44,17 @@ export type Weight = {
   hasEncryptedSummary: boolean;
 };
 
-type Turn = Load & { link: ChainLink; entries: Entry[] };
+type TurnWithEntries = TurnLoad & { link: ChainLink; entries: MaterialEntry[] };
 
 /** `entries` has all the pieces, and `turns` only those that no summary has replaced. */
-type History = { entries: Entry[]; summaries: Map<ChainLink, Piece>; turns: Turn[] };
+type GroupedHistory = { entries: MaterialEntry[]; summaries: Map<ChainLink, Piece>; turns: TurnWithEntries[] };
 
 /** The service ties reasoning to the items after it, so reasoning cannot stay in a piece that has lost a record. */
-function floorOf({ link, piece }: Entry, { dropsReasoning }: Demands): Trim {
+function leastTrimFor({ link, piece }: MaterialEntry, { dropsReasoning }: LayoutDemands): Trim {
   return dropsReasoning(link) || piece.lost > 0 ? Trim.reasoning : Trim.none;
 }
 
-function isSameTurn(one: Entry, other: Entry): boolean {
+function arePiecesOfOneTurn(one: MaterialEntry, other: MaterialEntry): boolean {
   const hasSummary = one.piece.compaction !== undefined || other.piece.compaction !== undefined;
   return one.link === other.link && one.piece.turn === other.piece.turn && !hasSummary;
 }
@@ -63,17 +63,20 @@ function isSameTurn(one: Entry, other: Entry): boolean {
  * Whether a piece is an encrypted summary that the model may be unable to read. Nothing says that such a summary means
  * anything to another provider or account, or to a model with another compaction hash.
  */
-function isUnreadableSummary({ link, piece: { compaction } }: Entry, { window, dropsReasoning }: Demands): boolean {
+function isUnreadableSummary(
+  { link, piece: { compaction } }: MaterialEntry,
+  { window, dropsReasoning }: LayoutDemands,
+): boolean {
   if (!compaction?.isEncrypted) return false;
-  return dropsReasoning(link) || hashesDiffer(compaction.compHash, window.compHash);
+  return dropsReasoning(link) || doCompHashesDiffer(compaction.compHash, window.compHash);
 }
 
-function historyOf(entries: Entry[], demands: Demands): History {
+function groupIntoTurns(entries: MaterialEntry[], demands: LayoutDemands): GroupedHistory {
   const summaries = new Map(entries.flatMap(({ link, piece }) => (piece.compaction ? [[link, piece] as const] : [])));
-  const turns: Turn[] = [];
+  const turns: TurnWithEntries[] = [];
   for (const entry of entries.filter(({ link, piece }) => piece.from >= (summaries.get(link)?.from ?? 0))) {
     const previous = turns.at(-1)?.entries[0];
-    if (!previous || !isSameTurn(previous, entry)) {
+    if (!previous || !arePiecesOfOneTurn(previous, entry)) {
       const { link } = entry;
       turns.push({
         link,
@@ -84,33 +87,33 @@ function historyOf(entries: Entry[], demands: Demands): History {
         isQuoted: isQuoted(entry),
       });
     }
-    const turn = turns.at(-1) as Turn;
+    const turn = turns.at(-1) as TurnWithEntries;
     turn.entries.push(entry);
     addSize(turn.size, entry.piece.size);
-    turn.floor = Math.max(turn.floor, floorOf(entry, demands)) as Trim;
+    turn.floor = Math.max(turn.floor, leastTrimFor(entry, demands)) as Trim;
   }
   return { entries, summaries, turns };
 }
 
-function layoutWith({ entries, summaries, turns }: History, cuts: Cut[], demands: Demands): Layout {
+function buildLayout({ entries, summaries, turns }: GroupedHistory, cuts: TurnCut[], demands: LayoutDemands): Layout {
   const cutOf = new Map(turns.flatMap((turn, index) => turn.entries.map((entry) => [entry, cuts[index]] as const)));
   const steps = entries.map((entry) => {
     const cut = cutOf.get(entry);
     if (cut) return { ...entry, cut, isSummarised: false };
-    const media = removesFrom(entry.link, "dropImages", demands.cures) ? entry.piece.size.media?.length : undefined;
-    return { ...entry, cut: { trim: floorOf(entry, demands), media }, isSummarised: true };
+    const media = appliesRemoval(entry.link, "dropImages", demands.cures) ? entry.piece.size.media?.length : undefined;
+    return { ...entry, cut: { trim: leastTrimFor(entry, demands), media }, isSummarised: true };
   });
   const { window } = demands;
   return {
     steps,
     summaries,
-    tokens: requestTokens(turns, cuts, window, "withoutReasoning"),
-    fitsInOneRequest: requestTokens(turns, cuts, window, "byModel") <= window.tokens,
-    summarising: requestTokens(turns, cuts, window, "byCodex") >= window.compactsAt ? "dueForSize" : undefined,
+    tokens: estimateRequestTokens(turns, cuts, window, "withoutReasoning"),
+    fitsInOneRequest: estimateRequestTokens(turns, cuts, window, "byModel") <= window.tokens,
+    summarising: estimateRequestTokens(turns, cuts, window, "byCodex") >= window.compactsAt ? "dueForSize" : undefined,
   };
 }
 
-function withoutTools(size: Size): Size {
+function sizeWithoutTools(size: ItemsSize): ItemsSize {
   return { ...size, tools: 0, longOutputs: [], shortTools: 0 };
 }
 
@@ -118,45 +121,45 @@ function withoutTools(size: Size): Size {
  * Counts, for each turn, the images that go: all that the service refuses, and as many more as the limit in bytes
  * takes.
  */
-function mediaToGiveUp(turns: Turn[], { window, cures }: Demands): number[] {
+function countMediaToGiveUp(turns: TurnWithEntries[], { window, cures }: LayoutDemands): number[] {
   const refused = turns.map(({ link, size }) =>
-    removesFrom(link, "dropImages", cures) ? (size.media?.length ?? 0) : 0,
+    appliesRemoval(link, "dropImages", cures) ? (size.media?.length ?? 0) : 0,
   );
   const remaining = turns.map((turn, index) => {
     const count = refused[index];
     return count ? { ...turn, size: { ...withoutOldestMedia(turn.size, count), media: undefined } } : turn;
   });
-  return mediaToDrop(remaining, window, cures.byteLimit).map((count, index) => count + (refused[index] ?? 0));
+  return countMediaToDrop(remaining, window, cures.byteLimit).map((count, index) => count + (refused[index] ?? 0));
 }
 
 /** Fits the entries to the window. What the service refuses is removed first, since that makes room too. */
-function fitted(entries: Entry[], demands: Demands): Layout {
+function fitEntries(entries: MaterialEntry[], demands: LayoutDemands): Layout {
   const { window, cures } = demands;
-  const whole = historyOf(entries, demands);
-  const media = mediaToGiveUp(whole.turns, demands);
+  const whole = groupIntoTurns(entries, demands);
+  const media = countMediaToGiveUp(whole.turns, demands);
   const turns = whole.turns.map((turn, index) => {
     const size = withoutOldestMedia(turn.size, media[index] ?? 0);
-    return { ...turn, size: removesFrom(turn.link, "dropCalls", cures) ? withoutTools(size) : size };
+    return { ...turn, size: appliesRemoval(turn.link, "dropCalls", cures) ? sizeWithoutTools(size) : size };
   });
-  const cuts = cutsToFit(turns, window).map((cut, index) => ({ ...cut, media: media[index] }));
-  return layoutWith({ ...whole, turns }, cuts, demands);
+  const cuts = planCutsToFit(turns, window).map((cut, index) => ({ ...cut, media: media[index] }));
+  return buildLayout({ ...whole, turns }, cuts, demands);
 }
 
-function asItIs(window: ContextWindow): Demands {
+function demandsWithoutCures(window: ContextWindow): LayoutDemands {
   return { window, dropsReasoning: () => false, cures: {} };
 }
 
-export function weigh(entries: Entry[], window: ContextWindow): Weight {
-  const { turns, summaries } = historyOf(entries, asItIs(window));
+export function weighHistory(entries: MaterialEntry[], window: ContextWindow): HistoryWeight {
+  const { turns, summaries } = groupIntoTurns(entries, demandsWithoutCures(window));
   const size = emptySize();
   for (const turn of turns) addSize(size, turn.size);
   const tokensWith = (trim: Trim): number =>
-    requestTokens(turns, Array(turns.length).fill({ trim }), window, "byModel");
+    estimateRequestTokens(turns, Array(turns.length).fill({ trim }), window, "byModel");
   return {
     size,
     tokens: tokensWith(Trim.none),
     spokenTokens: tokensWith(Trim.tools),
-    bytes: requestBytes(turns, window),
+    bytes: estimateRequestBytes(turns, window),
     hasEncryptedSummary: [...summaries.values()].some(({ compaction }) => compaction?.isEncrypted),
   };
 }
@@ -165,21 +168,21 @@ export function weigh(entries: Entry[], window: ContextWindow): Weight {
  * Lays out a copy. The original turns replace a summary that cannot be read, was not needed or covers only a part of
  * them. A readable summary is kept after all if whole turns would have to be dropped without it.
  */
-export function fittedLayout(entries: Entry[], demands: Demands): Layout {
+export function layOutCopy(entries: MaterialEntry[], demands: LayoutDemands): Layout {
   const readable = entries.filter((entry) => !isUnreadableSummary(entry, demands));
   const needed = readable.filter(({ piece }) => !piece.compaction?.isForNewModel && !piece.compaction?.lacksOldest);
-  const layout = fitted(needed, demands);
+  const layout = fitEntries(needed, demands);
   const isSummaryBetter = needed.length < readable.length && layout.steps.some(({ cut }) => cut.trim === Trim.all);
-  return isSummaryBetter ? fitted(readable, demands) : layout;
+  return isSummaryBetter ? fitEntries(readable, demands) : layout;
 }
 
 /** Lays out a session that is loaded as it is. If one request cannot hold it, Codex cannot even compact it. */
-export function wholeLayout(session: ChainLink, entries: Entry[], window: ContextWindow): Layout {
-  const demands = asItIs(window);
-  const history = historyOf(entries, demands);
+export function layOutWholeSession(session: ChainLink, entries: MaterialEntry[], window: ContextWindow): Layout {
+  const demands = demandsWithoutCures(window);
+  const history = groupIntoTurns(entries, demands);
   const cuts = history.turns.map(() => ({ trim: Trim.none }));
-  const layout = layoutWith(history, cuts, demands);
-  if (hashesDiffer(session.compHash, window.compHash)) return { ...layout, summarising: "dueForModel" };
+  const layout = buildLayout(history, cuts, demands);
+  if (doCompHashesDiffer(session.compHash, window.compHash)) return { ...layout, summarising: "dueForModel" };
   if (session.recordedTokens >= window.compactsAt) return { ...layout, summarising: "dueForSize" };
   const compaction = layout.summarising ? undefined : history.summaries.get(session)?.compaction;
   if (compaction?.lacksOldest) return { ...layout, summarising: "doneInPart" };

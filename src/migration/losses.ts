@@ -1,20 +1,20 @@
 // Names each thing that a migration does not keep, in the words that the user is told.
 import { partition, sumBy, uniq } from "es-toolkit";
 import type { Loss, LossReason } from "../protocol/schemas.ts";
-import { count } from "../shared/wording.ts";
-import { lacksItsStart } from "./chain.ts";
-import { Trim } from "./fit.ts";
-import { tokensWithin } from "./fit-bytes.ts";
-import type { Layout, Step } from "./layout.ts";
-import { turnsElsewhere } from "./material.ts";
-import { removesFrom } from "./repair/spared.ts";
+import { formatCount } from "../shared/format-text.ts";
+import { lacksParentFile } from "./chain.ts";
+import { tokensWithinBytes } from "./fit-bytes.ts";
+import { Trim } from "./fit-window.ts";
+import type { Layout, LayoutStep } from "./layout.ts";
+import { countTurnsElsewhere } from "./material.ts";
+import { appliesRemoval } from "./repair/spared.ts";
 import { countTurnsOfSteps, type OutcomeInputs, type TurnTally } from "./turn-tally.ts";
 
 /** The message is false where the loss does not occur. */
 type PossibleLoss = [reason: LossReason, message: string | false];
 
 /** `live` are the steps that no summary has replaced, and `kept` those of them that the model is given. */
-type LossInputs = OutcomeInputs & { tally: TurnTally; live: Step[]; kept: Step[] };
+type LossInputs = OutcomeInputs & { tally: TurnTally; live: LayoutStep[]; kept: LayoutStep[] };
 
 const SUMMARY_MESSAGES: Record<NonNullable<Layout["summarising"]>, string> = {
   doneForModel:
@@ -30,24 +30,28 @@ const SUMMARY_MESSAGES: Record<NonNullable<Layout["summarising"]>, string> = {
 function describeAbsentTurns({ material, hasNoHost, tally }: LossInputs): PossibleLoss[] {
   const { leftOut, missing } = tally.absent;
   const rolledBack = hasNoHost ? 0 : tally.absent.rolledBack + tally.rolledBackFromBase;
-  const elsewhere = turnsElsewhere(material);
+  const elsewhere = countTurnsElsewhere(material);
   return [
     [
       "turns_elsewhere",
-      elsewhere > 0 && `It lacks ${count(elsewhere, "turn")} of other sessions. Migrate it again to bring them in.`,
+      elsewhere > 0 &&
+        `It lacks ${formatCount(elsewhere, "turn")} of other sessions. Migrate it again to bring them in.`,
     ],
-    ["missing_turns", missing > 0 && `Codex has no certain record of ${count(missing, "turn")}.`],
-    ["links_left_out", leftOut > 0 && `A takeover leaves out the ${count(leftOut, "turn")} of the earlier sessions.`],
-    ["rolled_back", rolledBack > 0 && `Codex has rolled back ${count(rolledBack, "turn")}.`],
+    ["missing_turns", missing > 0 && `Codex has no certain record of ${formatCount(missing, "turn")}.`],
+    [
+      "links_left_out",
+      leftOut > 0 && `A takeover leaves out the ${formatCount(leftOut, "turn")} of the earlier sessions.`,
+    ],
+    ["rolled_back", rolledBack > 0 && `Codex has rolled back ${formatCount(rolledBack, "turn")}.`],
   ];
 }
 
 function describeLostRecords({ material, live }: LossInputs): string | false {
   const lostRecords = sumBy(live, ({ piece }) => piece.lost);
   if (lostRecords === 0) return false;
-  return material.sources.some(({ link }) => lacksItsStart(link))
+  return material.sources.some(({ link }) => lacksParentFile(link))
     ? "The file that held its first turns, as that of a fork's parent, is gone."
-    : `Codex's files have lost ${count(lostRecords, "record")} that the model would have seen.`;
+    : `Codex's files have lost ${formatCount(lostRecords, "record")} that the model would have seen.`;
 }
 
 function describeLossesInFiles(inputs: LossInputs): PossibleLoss[] {
@@ -57,7 +61,7 @@ function describeLossesInFiles(inputs: LossInputs): PossibleLoss[] {
     ["damaged", describeLostRecords(inputs)],
     [
       "incomplete_turns",
-      incomplete > 0 && `Codex's files lack the prompt or the answer of ${count(incomplete, "turn")}.`,
+      incomplete > 0 && `Codex's files lack the prompt or the answer of ${formatCount(incomplete, "turn")}.`,
     ],
     [
       "too_large",
@@ -71,7 +75,7 @@ function describeLossesInFiles(inputs: LossInputs): PossibleLoss[] {
   ];
 }
 
-function losesReasoning({ cut, piece }: Step): boolean {
+function losesReasoning({ cut, piece }: LayoutStep): boolean {
   return cut.trim > Trim.none && piece.size.plainReasoning > 0;
 }
 
@@ -101,29 +105,29 @@ function describeDroppedReasoning(inputs: LossInputs): PossibleLoss[] {
 function describeDroppedCalls({ isCopy, cures, kept }: LossInputs): string | false {
   if (!isCopy) return false;
   const withCalls = kept.filter(({ piece }) => piece.size.tools > 0);
-  const [dropped, spared] = partition(withCalls, ({ link }) => removesFrom(link, "dropCalls", cures));
+  const [dropped, spared] = partition(withCalls, ({ link }) => appliesRemoval(link, "dropCalls", cures));
   if (dropped.length === 0) return false;
   const which = spared.length > 0 ? "The tool calls from before the refusal" : "All earlier tool calls";
   return `${which} and their outputs are left out, since the service refuses one, and the bridge cannot tell which.`;
 }
 
 function describeMalformedCalls({ isCopy, cures, kept }: LossInputs): string | false {
-  const filtered = isCopy ? kept.filter(({ link }) => !removesFrom(link, "dropCalls", cures)) : [];
+  const filtered = isCopy ? kept.filter(({ link }) => !appliesRemoval(link, "dropCalls", cures)) : [];
   const calls = sumBy(filtered, ({ piece }) => piece.size.malformedCalls ?? 0);
-  return calls > 0 && `It goes without ${count(calls, "malformed tool call")}, which the service would refuse.`;
+  return calls > 0 && `It goes without ${formatCount(calls, "malformed tool call")}, which the service would refuse.`;
 }
 
 function describeDroppedImages({ cures, kept }: LossInputs): string | false {
   const images = sumBy(uniq(kept.map(({ cut }) => cut)), ({ media = 0 }) => media);
   if (images === 0) return false;
   return cures.dropImages
-    ? `A mark stands in the place of ${count(images, "image")}.`
-    : `A mark stands in the place of the oldest ${count(images, "image")}, to keep the request small enough.`;
+    ? `A mark stands in the place of ${formatCount(images, "image")}.`
+    : `A mark stands in the place of the oldest ${formatCount(images, "image")}, to keep the request small enough.`;
 }
 
 /** Call this only for a message that is shown, because the first number that is formatted loads the locale's data. */
 function describeTokenLimit({ cures, window }: LossInputs): string {
-  const isLearned = cures.tokenLimit === window.tokens || tokensWithin(cures.byteLimit) === window.tokens;
+  const isLearned = cures.tokenLimit === window.tokens || tokensWithinBytes(cures.byteLimit) === window.tokens;
   return isLearned ? "what the service accepts" : `the model's window of ${window.tokens.toLocaleString("en")} tokens`;
 }
 
@@ -135,17 +139,17 @@ function describeLossesToWindow(inputs: LossInputs): PossibleLoss[] {
   const shortenedSteps = kept.filter(({ cut }) => cut.trim >= Trim.longTools);
   const shortenedTurns = Math.max(1, countTurnsOfSteps(shortenedSteps));
   const droppedTurns = tally.droppedFromBase + tally.dropped + tally.quoted.dropped;
-  const dropped = droppedTurns > 0 ? count(droppedTurns, "turn") : "the start of the history";
+  const dropped = droppedTurns > 0 ? formatCount(droppedTurns, "turn") : "the start of the history";
   return [
     [
       "reasoning_trimmed",
       withoutReasoning > 0 &&
-        `The reasoning of ${count(withoutReasoning, "older turn")} is left out, to fit ${describeTokenLimit(inputs)}.`,
+        `The reasoning of ${formatCount(withoutReasoning, "older turn")} is left out, to fit ${describeTokenLimit(inputs)}.`,
     ],
     [
       "tools_shortened",
       shortenedSteps.length > 0 &&
-        `Tool calls, outputs and images are shortened or left out in ${count(shortenedTurns, "turn")}, to fit ${describeTokenLimit(inputs)}. Their prompts and answers are whole.`,
+        `Tool calls, outputs and images are shortened or left out in ${formatCount(shortenedTurns, "turn")}, to fit ${describeTokenLimit(inputs)}. Their prompts and answers are whole.`,
     ],
     [
       "turns_dropped",

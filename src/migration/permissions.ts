@@ -1,14 +1,14 @@
 // The mode that a conversation has once it is migrated, from the facts that a plan has.
-import { configuredIn } from "../codex/sandbox-config.ts";
-import { excessOf, isSamePlace, movedTo, type Policy } from "../shared/permissions/policy.ts";
+import { toConfiguredLimits } from "../codex/sandbox-config.ts";
+import { findPolicyExcess, isSamePlace, movePolicyTo, type Policy } from "../shared/permissions/policy.ts";
 import {
+  classifyWorkspace,
   type Precedent,
   policiesThatCount,
-  standingIn,
   type TurnPermissions,
   turnPermissions,
 } from "../shared/permissions/turn-permissions.ts";
-import { decisionsIn } from "../store/routes.ts";
+import { toUserDecisions } from "../store/threads-and-choices.ts";
 import type { SessionPlan } from "./session-plan.ts";
 import { isOrdinary, type Situation } from "./situation.ts";
 
@@ -26,7 +26,7 @@ export type PlannedPermissions = TurnPermissions & {
  * Finds the policy of a conversation's last turn. It is null if that turn's record is gone, because an earlier turn may
  * have been allowed more.
  */
-export function lastPolicyOf(situation: Situation): Policy | null {
+export function findLastTurnPolicy(situation: Situation): Policy | null {
   const { chain, hostTurns, legacyTurns } = situation;
   const last = chain.at(-1);
   // A refused prompt ran nothing, and its client may have picked the mode, so the last turn that really ran counts.
@@ -45,15 +45,15 @@ export function lastPolicyOf(situation: Situation): Policy | null {
  * Finds the policy that the mode has to fit. A legacy turn that is brought in by a later migration can narrow the
  * policy that an earlier migration recorded, but never widen it.
  */
-function inheritedPolicy(situation: Situation, { method, turns }: SessionPlan): Policy | null {
-  const newest = lastPolicyOf(situation);
+function findInheritedPolicy(situation: Situation, { method, turns }: SessionPlan): Policy | null {
+  const newest = findLastTurnPolicy(situation);
   const { inForce, legacyTurns } = situation;
   const recorded = inForce?.lastRun.policy;
   if (!inForce || recorded === undefined) return newest;
   if (method === "keep" || !recorded || recorded.approval === "every-command") return recorded;
   const quotesNewerTurn = Boolean(turns.quoted) && legacyTurns.length > inForce.legacyTurns;
   if (!newest) return quotesNewerTurn ? null : recorded;
-  const allowsMore = excessOf(newest, newest.cwd ? movedTo(recorded, newest.cwd) : recorded) !== undefined;
+  const allowsMore = findPolicyExcess(newest, newest.cwd ? movePolicyTo(recorded, newest.cwd) : recorded) !== undefined;
   return allowsMore ? recorded : newest;
 }
 
@@ -65,16 +65,16 @@ export function planPermissions(
 ): PlannedPermissions {
   const { workspace, settings } = situation;
   const { path: cwd, realPath, isNamed } = workspace;
-  const inherited = inheritedPolicy(situation, session);
+  const inherited = findInheritedPolicy(situation, session);
   // Codex may have recorded the workspace with its symbolic links resolved, where the host did not.
   const respelled = (policy: Policy): Policy =>
-    policy.cwd && realPath && isSamePlace(policy.cwd, realPath) ? movedTo(policy, cwd) : policy;
+    policy.cwd && realPath && isSamePlace(policy.cwd, realPath) ? movePolicyTo(policy, cwd) : policy;
   const precedent: Precedent = {
     lastPolicies: policiesThatCount([inherited, session.last.newestPolicy]).map(respelled),
-    workspace: { cwd, additional: [], standing: standingIn(cwd, isNamed) },
-    configured: configuredIn(settings.sandbox, cwd),
+    workspace: { cwd, additional: [], standing: classifyWorkspace(cwd, isNamed) },
+    configured: toConfiguredLimits(settings.sandbox, cwd),
   };
   const choices = mode ? { ...situation.choices, mode, mode_folder: cwd } : situation.choices;
-  const permissions = turnPermissions(precedent, decisionsIn(choices), undefined);
+  const permissions = turnPermissions(precedent, toUserDecisions(choices), undefined);
   return { ...permissions, precedent, inherited, isChosen: choices.mode !== undefined };
 }

@@ -2,7 +2,7 @@
 import { isNoWiderThan } from "../shared/permissions/modes.ts";
 import { isStandIn } from "../shared/stand-in.ts";
 import { notesOnModel, notesOnReplacedModel } from "./apps/models.ts";
-import type { Target } from "./apps/targets.ts";
+import type { AppTarget } from "./apps/targets.ts";
 import { notesOnGoal } from "./repair/goal.ts";
 import type { SessionPlan } from "./session-plan.ts";
 import type { MigrationOptions, Situation } from "./situation.ts";
@@ -12,7 +12,7 @@ function notesOnFolder({ workspace: { path } }: Situation): string[] {
   return ["Its folder is gone, so it is in an empty one. Migrate it with --cwd FOLDER to give it a real one again."];
 }
 
-function notesOnNarrowedChat({ app, presence, mode }: Target): string[] {
+function notesOnNarrowedChat({ app, presence, mode }: AppTarget): string[] {
   const had = presence.chats[0]?.mode;
   if (app.listsSessions || !had || isNoWiderThan(had, mode)) return [];
   const cause = "as its last turn, in whichever program, or your choice allows no more";
@@ -24,7 +24,7 @@ export function collectPlanNotes(
   situation: Situation,
   options: MigrationOptions,
   session: SessionPlan,
-  named: Target | undefined,
+  named: AppTarget | undefined,
 ): string[] {
   const notes = notesOnFolder(situation);
   const replacesSession = situation.inForce !== undefined && session.method === "stitch";

@@ -3,23 +3,23 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { Into } from "../protocol/schemas.ts";
-import { modelFor } from "../shared/model-offer.ts";
+import { chooseOfferedModel } from "../shared/model-offer.ts";
 import { READ_ONLY } from "../shared/permissions/modes.ts";
 import { hasPickedModes } from "../store/app-modes.ts";
 import type { MigrationFacts } from "../store/migrations.ts";
 import { appNamed } from "./apps/apps.ts";
 import { type AppStep, planAppSteps } from "./apps/steps.ts";
-import { isListedCopy, suitsTargets, type Target, targetIn } from "./apps/targets.ts";
+import { type AppTarget, isListedCopy, planAppTarget, suitsTargets } from "./apps/targets.ts";
 import type { ChainLink } from "./chain.ts";
 import { chooseSession } from "./choose-session.ts";
-import { gapsOf } from "./gaps.ts";
-import { turnsElsewhere } from "./material.ts";
+import { findReplayGaps } from "./gaps.ts";
+import { countTurnsElsewhere } from "./material.ts";
 import { type PlannedPermissions, planPermissions } from "./permissions.ts";
 import { collectPlanNotes } from "./plan-notes.ts";
-import { type Draft, type Refusal, refusalOf, withoutSession } from "./refusals.ts";
-import { asItWillRun } from "./runtime.ts";
-import { callsForCopy, hasMedia, planAsItIs, type SessionPlan } from "./session-plan.ts";
-import { type MigrationOptions, type Presence, type Situation, sessionInForce } from "./situation.ts";
+import { type DraftPlan, findPlanRefusal, type PlanRefusal, refusalWithoutSession } from "./refusals.ts";
+import { withSettingsOfRunningCodex } from "./running-codex.ts";
+import { callsForCopy, materialHasMedia, planUnchangedSession, type SessionPlan } from "./session-plan.ts";
+import { type AppPresence, type MigrationOptions, type Situation, sessionInForce } from "./situation.ts";
 import type { CopySettings } from "./stitch/saved-settings.ts";
 
 export type SessionStep =
@@ -31,33 +31,33 @@ export type SessionStep =
   | { kind: "chooseMode"; mode: string };
 
 /** Facts that the store has to record, since they could not be looked up again. The user sees no change from them. */
-export type Memo = { placements: [Into, string][]; facts: Pick<Partial<MigrationFacts>, "gaps"> };
+export type StoreMemo = { placements: [Into, string][]; facts: Pick<Partial<MigrationFacts>, "gaps"> };
 
 /**
  * A plan that is not refused. It has no steps if the conversation is in order. The `appSteps` are done after the
  * `sessionSteps`, for a whole batch of conversations at once.
  */
-export type Steps = {
+export type AcceptedPlan = {
   session: SessionPlan;
   permissions: PlannedPermissions;
   sessionSteps: SessionStep[];
   appSteps: AppStep[];
   /** How the conversation is to run in the app that `--into` names. */
-  named: Target | undefined;
-  memo: Memo;
+  named: AppTarget | undefined;
+  memo: StoreMemo;
   notes: string[];
 };
 
 /** `draft` is what the plan would be if it were not refused. A conversation with no session has no draft. */
-export type Plan = Steps | { refusal: Refusal; draft?: Draft };
+export type MigrationPlan = AcceptedPlan | { refusal: PlanRefusal; draft?: DraftPlan };
 
 /** Whether an app has the conversation. Codex's list can have it unasked, since Codex lists a copy made for any app. */
-function isPresent({ chats, removal }: Presence): boolean {
+function isPresentInApp({ chats, removal }: AppPresence): boolean {
   return chats.length > 0 && removal === undefined;
 }
 
-function codexListIn({ apps }: Situation): Presence {
-  return apps.find(({ app }) => appNamed(app).listsSessions) as Presence;
+function findCodexListPresence({ apps }: Situation): AppPresence {
+  return apps.find(({ app }) => appNamed(app).listsSessions) as AppPresence;
 }
 
 /**
@@ -67,20 +67,20 @@ function isCopyListed(situation: Situation, { into, unarchive }: MigrationOption
   if (unarchive || (into && appNamed(into).listsSessions)) return true;
   const present = sessionInForce(situation);
   if (present?.header.isStitch && (!isListedCopy(present) || present.file.isArchived)) return false;
-  const { placedId, removal } = codexListIn(situation);
+  const { placedId, removal } = findCodexListPresence(situation);
   return !into || placedId === undefined || removal === undefined;
 }
 
 function planCopyStep(
   situation: Situation,
   options: MigrationOptions,
-  { session, permissions }: Pick<Steps, "session" | "permissions">,
+  { session, permissions }: Pick<AcceptedPlan, "session" | "permissions">,
 ): SessionStep {
   // Codex's own apps can open any copy, whichever app it is made for, so it is always saved with a mode for them.
-  const inCodex = targetIn(codexListIn(situation), situation, permissions, options);
+  const inCodex = planAppTarget(findCodexListPresence(situation), situation, permissions, options);
   const [listed] = inCodex.presence.chats;
   const settings = {
-    model: modelFor(situation.settings, session.model),
+    model: chooseOfferedModel(situation.settings, session.model),
     isReadOnly: inCodex.mode === READ_ONLY,
     ...(inCodex.profile && { profile: inCodex.profile }),
     asksEveryCommand: permissions.needsConsent || Boolean(listed?.asksEveryCommand && !options.mode),
@@ -91,10 +91,10 @@ function planCopyStep(
   return { kind: "copy", settings, isListed, replaces: listed?.id };
 }
 
-function sessionStepsOf(
+function planSessionSteps(
   situation: Situation,
   options: MigrationOptions,
-  { session, permissions }: Pick<Steps, "session" | "permissions">,
+  { session, permissions }: Pick<AcceptedPlan, "session" | "permissions">,
 ): SessionStep[] {
   const { choices, workspace } = situation;
   const { mode } = options;
@@ -109,7 +109,7 @@ function sessionStepsOf(
   return steps;
 }
 
-function memoOf(situation: Situation, { into, repair }: MigrationOptions, session: SessionPlan): Memo {
+function planStoreMemo(situation: Situation, { into, repair }: MigrationOptions, session: SessionPlan): StoreMemo {
   const { inForce, apps, hostTurns } = situation;
   if (!inForce || session.method !== "keep") return { placements: [], facts: {} };
   const placements = apps.flatMap(({ app, chats, placedId }): [Into, string][] => {
@@ -118,11 +118,11 @@ function memoOf(situation: Situation, { into, repair }: MigrationOptions, sessio
     const wasPut = !listsSessions || app === into || repair || placedId !== undefined;
     return chat && wasPut && chat.id !== placedId ? [[app, chat.id]] : [];
   });
-  const gaps = gapsOf(session.material, hostTurns);
+  const gaps = findReplayGaps(session.material, hostTurns);
   return { placements, facts: isDeepStrictEqual(gaps, inForce.gaps) ? {} : { gaps } };
 }
 
-function hasLostDenials(plan: Plan): boolean {
+function hasLostDenials(plan: MigrationPlan): boolean {
   const draft = "refusal" in plan ? plan.draft : plan;
   return draft !== undefined && draft.permissions.lostDenials.length > 0;
 }
@@ -135,7 +135,7 @@ function withModeOfMovedChat(situation: Situation, given: MigrationOptions): Mig
   const isReadOnlyThere = hostChats.some(({ cwd, mode }) => cwd === workspace.path && mode === READ_ONLY);
   if (!isMoving || !isReadOnlyThere || given.mode) return given;
   // Naming a mode would count as consent to a lost denial, which makes the conversation read-only anyway.
-  return hasLostDenials(planSteps(situation, given)) ? given : { ...given, mode: READ_ONLY };
+  return hasLostDenials(planSessionAndApps(situation, given)) ? given : { ...given, mode: READ_ONLY };
 }
 
 /** Drops the consent to change the provider if another one was selected between the question and the migration. */
@@ -157,13 +157,13 @@ function withModelOfThread(situation: Situation, { model }: MigrationOptions): S
  * Plans the repair of a session that has no host and needs no repair: it stays as it is, and the store is told nothing.
  * Undefined in any other case.
  */
-function planNoRepair(situation: Situation, options: MigrationOptions): Steps | undefined {
+function planNoRepair(situation: Situation, options: MigrationOptions): AcceptedPlan | undefined {
   const [own] = situation.chain;
   const asksForChange = options.mode || options.cwd;
   if (!options.repair || !situation.hasNoHost || situation.inForce || !own || asksForChange) return undefined;
-  const session = planAsItIs(own, situation, options);
-  const asksForCopy = options.dropReasoning || (options.dropImages && hasMedia(session.material));
-  const lacksTurns = turnsElsewhere(session.material) > 0 || session.layout.summarising === "doneInPart";
+  const session = planUnchangedSession(own, situation, options);
+  const asksForCopy = options.dropReasoning || (options.dropImages && materialHasMedia(session.material));
+  const lacksTurns = countTurnsElsewhere(session.material) > 0 || session.layout.summarising === "doneInPart";
   if (lacksTurns) return undefined;
   if (asksForCopy || session.findings.some((finding) => callsForCopy(finding, options))) return undefined;
   const permissions = planPermissions(situation, session, undefined);
@@ -178,44 +178,44 @@ function withoutNeedlessApp(situation: Situation, options: MigrationOptions): Mi
   return session && session.method !== "stitch" ? { ...options, into: undefined } : options;
 }
 
-export function planMigration(observed: Situation, given: MigrationOptions = {}): Plan {
-  const situation = withModelOfThread(asItWillRun(observed, given), given);
+export function planMigration(observed: Situation, given: MigrationOptions = {}): MigrationPlan {
+  const situation = withModelOfThread(withSettingsOfRunningCodex(observed, given), given);
   const consented = withoutStaleConsent(situation, withConsentOfRepair(given));
   const options = withoutNeedlessApp(situation, withModeOfMovedChat(situation, consented));
-  return planNoRepair(situation, options) ?? planSteps(situation, options);
+  return planNoRepair(situation, options) ?? planSessionAndApps(situation, options);
 }
 
-function planSteps(situation: Situation, options: MigrationOptions): Plan {
+function planSessionAndApps(situation: Situation, options: MigrationOptions): MigrationPlan {
   const { into } = options;
   // One session serves all the apps that have the chat, so naming one makes it suit them all.
-  const involved = into ? situation.apps.filter((presence) => presence.app === into || isPresent(presence)) : [];
+  const involved = into ? situation.apps.filter((presence) => presence.app === into || isPresentInApp(presence)) : [];
   const mayLeaveArchive = Boolean(into && !appNamed(into).listsSessions);
   const leastChange = chooseSession(situation, options, { suits: () => true, mayLeaveArchive });
-  if (!leastChange) return { refusal: withoutSession(situation) };
+  if (!leastChange) return { refusal: refusalWithoutSession(situation) };
 
   const permissions = planPermissions(situation, leastChange, options.mode);
-  const targets = involved.map((presence) => targetIn(presence, situation, permissions, options));
+  const targets = involved.map((presence) => planAppTarget(presence, situation, permissions, options));
   const suits = (session: ChainLink): boolean => suitsTargets(session, targets, situation, permissions, options);
   const isLeastChangeEnough = leastChange.method === "stitch" || suits(leastChange.last);
   const session = isLeastChangeEnough ? leastChange : chooseSession(situation, options, { suits, mayLeaveArchive });
   const named = targets.find(({ app }) => app.name === into);
-  if (!session) return { refusal: withoutSession(situation) };
+  if (!session) return { refusal: refusalWithoutSession(situation) };
   const draft = { session, permissions, named };
-  const refusal = refusalOf(situation, options, draft);
+  const refusal = findPlanRefusal(situation, options, draft);
   if (refusal) return { refusal, draft };
 
   const sessionId = session.method === "stitch" ? undefined : session.last.id;
   return {
     session,
     permissions,
-    sessionSteps: sessionStepsOf(situation, options, { session, permissions }),
+    sessionSteps: planSessionSteps(situation, options, { session, permissions }),
     appSteps: planAppSteps(situation, targets, into, sessionId),
     named,
-    memo: memoOf(situation, options, session),
+    memo: planStoreMemo(situation, options, session),
     notes: collectPlanNotes(situation, options, session, named),
   };
 }
 
-export function changesAnything({ sessionSteps, appSteps }: Pick<Steps, "sessionSteps" | "appSteps">): boolean {
+export function changesAnything({ sessionSteps, appSteps }: Pick<AcceptedPlan, "sessionSteps" | "appSteps">): boolean {
   return sessionSteps.length + appSteps.length > 0;
 }

@@ -4,11 +4,11 @@ import { pick } from "es-toolkit";
 import type { Into } from "../protocol/schemas.ts";
 import { READ_ONLY } from "../shared/permissions/modes.ts";
 import { isStandIn } from "../shared/stand-in.ts";
-import { replacedModelOf } from "./apps/models.ts";
+import { findReplacedModel } from "./apps/models.ts";
 import type { AppStep } from "./apps/steps.ts";
-import type { Outcome } from "./outcome.ts";
-import type { Draft } from "./refusals.ts";
-import { asItWillRun } from "./runtime.ts";
+import type { ContextOutcome } from "./outcome.ts";
+import type { DraftPlan } from "./refusals.ts";
+import { withSettingsOfRunningCodex } from "./running-codex.ts";
 import type { Situation } from "./situation.ts";
 
 export type ReadOnlyCause =
@@ -22,7 +22,7 @@ export type ReadOnlyCause =
   | "was_narrower"
   | "chosen";
 
-export type Prospect = Outcome & {
+export type Prospect = ContextOutcome & {
   cwd: string;
   /** The mode in the app that was named, or else the conversation's own. */
   mode: string;
@@ -33,7 +33,7 @@ export type Prospect = Outcome & {
   stores: { app: Into; store: string }[];
 };
 
-function findReadOnlyCause({ workspace, settings }: Situation, { permissions, named }: Draft): ReadOnlyCause {
+function findReadOnlyCause({ workspace, settings }: Situation, { permissions, named }: DraftPlan): ReadOnlyCause {
   const { mode, restriction, precedent, lostDenials } = permissions;
   if (isStandIn(workspace.path)) return "stand_in";
   if (mode !== READ_ONLY) {
@@ -46,7 +46,7 @@ function findReadOnlyCause({ workspace, settings }: Situation, { permissions, na
   return restriction.kind === "unknown-policy" ? "unknown_policy" : "was_narrower";
 }
 
-export function prospectOf(situation: Situation, draft: Draft & { appSteps?: AppStep[] }): Prospect {
+export function buildProspect(situation: Situation, draft: DraftPlan & { appSteps?: AppStep[] }): Prospect {
   const { workspace } = situation;
   const { session, permissions, named } = draft;
   const mode = named && !named.profile ? named.mode : permissions.mode;
@@ -59,6 +59,6 @@ export function prospectOf(situation: Situation, draft: Draft & { appSteps?: App
     cwd: workspace.path,
     mode,
     whyReadOnly: mode === READ_ONLY ? findReadOnlyCause(situation, draft) : undefined,
-    newModel: replacedModelOf(asItWillRun(situation, { into: named?.app.name }), session)?.gets,
+    newModel: findReplacedModel(withSettingsOfRunningCodex(situation, { into: named?.app.name }), session)?.gets,
   };
 }

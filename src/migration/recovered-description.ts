@@ -2,7 +2,7 @@
 // lost.
 import { keyOfTurn, type TurnIdentity } from "../shared/shown-turns.ts";
 import { type SelfDescription, UNKNOWN_DIGEST } from "../store/migrations.ts";
-import { type ChainLink, isLater } from "./chain.ts";
+import { type ChainLink, isLaterTurn } from "./chain.ts";
 
 const UNKNOWN_LOSS = {
   reason: "unrecorded",
@@ -10,7 +10,7 @@ const UNKNOWN_LOSS = {
 } as const;
 
 /** Finds the numbers of the legacy turns that a copy's turns match, in order. */
-function legacyTurnsAmong(copied: TurnIdentity[], legacy: TurnIdentity[]): number[] {
+function matchLegacyTurns(copied: TurnIdentity[], legacy: TurnIdentity[]): number[] {
   const found: number[] = [];
   for (const { mark } of copied) {
     const number = legacy.findIndex((turn, index) => index > (found.at(-1) ?? -1) && turn.mark === mark);
@@ -28,8 +28,8 @@ export function recoverDescription(
   others: ChainLink[],
   legacy: TurnIdentity[],
 ): SelfDescription | undefined {
-  const copied = copy.liveTurns.filter(({ index }) => !isLater(copy, index));
-  const numbers = legacyTurnsAmong(copied, legacy);
+  const copied = copy.liveTurns.filter(({ index }) => !isLaterTurn(copy, index));
+  const numbers = matchLegacyTurns(copied, legacy);
   const held = new Set(others.flatMap(({ liveTurns }) => liveTurns.map((turn) => turn.held)));
   if (numbers.every((number) => held.has(number))) return undefined;
 

@@ -12,10 +12,10 @@ export type SaidTurn = {
 /** Where a later turn stands. `rank` lies between two legacy turns, and `time` orders the turns that share a rank. */
 export type LaterPlace = { rank: number; time: number };
 
-const BETWEEN = 0.5;
+const BETWEEN_RANKS = 0.5;
 
 /** Orders the legacy turns as they were said. No times are compared, because two machines' clocks need not agree. */
-export function saidOrder(hostTurns: number, bridgeTurns: Pick<BridgeTurn, "saidAfter">[]): SaidTurn[] {
+export function orderAsSaid(hostTurns: number, bridgeTurns: Pick<BridgeTurn, "saidAfter">[]): SaidTurn[] {
   const order: SaidTurn[] = [];
   let nextHostTurn = 0;
   const addHostTurns = (count: number): void => {
@@ -56,7 +56,7 @@ export function placeLaterTurns(link: ChainLink, chain: ChainLink[], legacyTurns
     const unplaced = legacyTurns.slice(next);
     next += 1 + unplaced.findLastIndex((said) => isSaidBefore(said, times.get(said.turn) ?? null, link, later));
     time = Math.max(time, later.time ?? 0);
-    places.set(later.index, { rank: next - BETWEEN, time });
+    places.set(later.index, { rank: next - BETWEEN_RANKS, time });
   }
   return places;
 }

@@ -1,22 +1,22 @@
 // What a stitch says of itself in its header, so that a bridge that has lost its state can take it up again.
 import * as z from "zod";
 import { lossSchema } from "../protocol/schemas.ts";
-import { firstLine } from "../rollouts/rollout-lines.ts";
+import { readFirstRolloutLine } from "../rollouts/rollout-lines.ts";
 import { type Fields, fieldsOf } from "../rpc/message.ts";
 import { shortHash } from "../shared/ids.ts";
 import { parseJson } from "../shared/json.ts";
 import { sketchHead } from "../shared/text-sketch.ts";
 import type { SelfDescription } from "../store/migrations.ts";
 
-const count = z.number().int().nonnegative();
-const selfDescription: z.ZodType<SelfDescription> = z.object({
+const wholeNumberSchema = z.number().int().nonnegative();
+const selfDescriptionSchema: z.ZodType<SelfDescription> = z.object({
   sources: z.array(
-    z.object({ id: z.string(), turns: count, lastTurnAt: z.number().optional(), isCaptured: z.boolean() }),
+    z.object({ id: z.string(), turns: wholeNumberSchema, lastTurnAt: z.number().optional(), isCaptured: z.boolean() }),
   ),
-  host: z.object({ turns: count, digest: z.string() }),
-  turns: z.object({ total: count, inContext: count, quoted: count.optional() }),
+  host: z.object({ turns: wholeNumberSchema, digest: z.string() }),
+  turns: z.object({ total: wholeNumberSchema, inContext: wholeNumberSchema, quoted: wholeNumberSchema.optional() }),
   losses: z.array(lossSchema),
-  gaps: z.array(z.object({ beforePrompt: count, turn: z.object({ host: count }) })),
+  gaps: z.array(z.object({ beforePrompt: wholeNumberSchema, turn: z.object({ host: wholeNumberSchema }) })),
   rejected: z.array(z.string()).optional(),
 });
 
@@ -34,12 +34,12 @@ export function describesTurns({ host }: SelfDescription, turns: { prompt: strin
   return digestOfPrompts(turns.slice(0, host.turns).map(({ prompt }) => prompt)) === host.digest;
 }
 
-export async function headerFieldsOf(path: string): Promise<Fields> {
-  const line = await firstLine(path);
+export async function readHeaderFields(path: string): Promise<Fields> {
+  const line = await readFirstRolloutLine(path);
   return fieldsOf(fieldsOf(parseJson(line.toString().trim())).payload);
 }
 
 /** Gives undefined for a rollout that is no stitch, or whose header has no description. */
 export async function readSelfDescription(path: string): Promise<SelfDescription | undefined> {
-  return selfDescription.safeParse((await headerFieldsOf(path)).codex_bridge).data;
+  return selfDescriptionSchema.safeParse((await readHeaderFields(path)).codex_bridge).data;
 }

@@ -1,26 +1,31 @@
 // The session that a conversation would go on in, and what the model would have there.
 
 import { union, uniq } from "es-toolkit";
-import { type CodexSettings, type ContextWindow, narrowedTo, windowFor } from "../codex/settings.ts";
+import {
+  type CodexSettings,
+  type ContextWindow,
+  calculateContextWindow,
+  narrowContextWindow,
+} from "../codex/settings.ts";
 import type { Conversation, Fidelity } from "../protocol/schemas.ts";
-import { UNKNOWN_PROCESS } from "../rollouts/holders/sighting.ts";
-import { modelAskedBy, modelFor } from "../shared/model-offer.ts";
+import { UNKNOWN_PROCESS } from "../rollouts/holders/holder-scan.ts";
+import { chooseOfferedModel, chooseRecordedModel } from "../shared/model-offer.ts";
 import type { Cures, Lesson } from "../store/migrations.ts";
-import { blockersFor, blockersSince, isUnreadable } from "./blockers.ts";
-import { type ChainLink, lacksItsStart, laterTurnsOf } from "./chain.ts";
-import { tokensWithin } from "./fit-bytes.ts";
-import { fittedLayout, type Layout, wholeLayout } from "./layout.ts";
-import { type Material, materialIn, materialOf, type Selection } from "./material.ts";
-import { type Outcome, outcomeOf, withInheritedLosses, withLostTurns } from "./outcome.ts";
+import { findBlockersSinceMigration, findMigrationBlockers, isLinkUnreadable } from "./blockers.ts";
+import { type ChainLink, lacksParentFile, laterTurnsOf } from "./chain.ts";
+import { tokensWithinBytes } from "./fit-bytes.ts";
+import { type Layout, layOutCopy, layOutWholeSession } from "./layout.ts";
+import { type Material, type MaterialSelection, materialOfSession, selectMaterial } from "./material.ts";
+import { type ContextOutcome, computeContextOutcome, withInheritedLosses, withLostTurns } from "./outcome.ts";
 import { isQuoted, withQuotedTurns } from "./quoted-turns.ts";
-import { allOf, findReportedDefects, findSeenDefects, lessonFrom } from "./repair/diagnosis.ts";
-import type { Finding, Service } from "./repair/finding.ts";
-import { isBlocker } from "./repair/rules.ts";
-import { removesFrom, sparedDespite } from "./repair/spared.ts";
+import { combineCures, drawLesson, findReportedDefects, findSeenDefects } from "./repair/diagnosis.ts";
+import type { DefectFinding, ServedModel } from "./repair/finding.ts";
+import { isBlockingDefect } from "./repair/rules.ts";
+import { appliesRemoval, sparedUnlessAsked } from "./repair/spared.ts";
 import type { SessionMethod } from "./session-method.ts";
 import { isOrdinary, type MigrationOptions, type Situation, sessionInForce, sessionInUse } from "./situation.ts";
 
-export type SessionPlan = Outcome & {
+export type SessionPlan = ContextOutcome & {
   method: SessionMethod;
   material: Material;
   layout: Layout;
@@ -29,7 +34,7 @@ export type SessionPlan = Outcome & {
   /** The links that lose what only their own account or provider can read. */
   withoutReasoning: ChainLink[];
   /** The defects that keep the links from being continued as they are. */
-  findings: Finding[];
+  findings: DefectFinding[];
   /** What a copy gives up to cure the `findings`, or because the user asked. */
   cures: Cures;
   /** What the service's refusals have taught. It is stored with the migration, so that later copies obey it too. */
@@ -41,16 +46,16 @@ export type SessionPlan = Outcome & {
   /** The model that the conversation asks for, whether or not that is still offered. */
   model: string | null;
   /** The outcome that a stitch stores about itself. It leaves out the turns that only an added chat shows. */
-  copied: Outcome;
+  copied: ContextOutcome;
   fidelity: Fidelity;
   blockers: Conversation["blockers"];
 };
 
 /** A session plan before its outcome and its blockers are worked out. */
-type Shape = Omit<SessionPlan, keyof Outcome | "links" | "copied" | "fidelity" | "blockers">;
+type SessionShape = Omit<SessionPlan, keyof ContextOutcome | "links" | "copied" | "fidelity" | "blockers">;
 
 /** Finds the links that ran on another provider. If there is one, links that name no provider are counted too. */
-function foreignLinks(links: ChainLink[], { provider: selected }: CodexSettings): ChainLink[] {
+function findLinksOfOtherProviders(links: ChainLink[], { provider: selected }: CodexSettings): ChainLink[] {
   const isKnownToDiffer = ({ provider }: ChainLink): boolean =>
     provider !== null && selected !== null && provider !== selected;
   return links.some(isKnownToDiffer) ? links.filter(({ provider }) => provider !== selected) : [];
@@ -65,7 +70,7 @@ function canBeLoadedAsItIs(
   const { provider } = situation.settings;
   const isTiedToOtherProvider = provider !== null && link.resumesOn !== null && link.resumesOn !== provider;
   if (isTiedToOtherProvider && link.provider === provider) return false;
-  if (lacksItsStart(link)) return false;
+  if (lacksParentFile(link)) return false;
   if (sources.length > 1 || link.isCut || link.isTaken || link.isMisfiled || link.hasUnnumberedLines) return false;
   // Codex keeps its lock on a migrated session until it exits. A copy need not wait for that.
   const wasMigrated = link === base || (laterTurnsOf(link).length > 0 && !isOrdinary(situation));
@@ -75,7 +80,7 @@ function canBeLoadedAsItIs(
 }
 
 /** A takeover leaves out the links before the one that it took, but no link that the conversation gains afterwards. */
-function selectionFor({ chain, inForce }: Situation, { strategy }: MigrationOptions): Selection {
+function decideMaterialSelection({ chain, inForce }: Situation, { strategy }: MigrationOptions): MaterialSelection {
   const isTakeover = strategy === "takeover";
   if (inForce) {
     const keepsLeavingOut = !strategy || isTakeover;
@@ -85,35 +90,44 @@ function selectionFor({ chain, inForce }: Situation, { strategy }: MigrationOpti
   return { leftOut: isTakeover ? earlierLinks : [], mayHaveBase: !isTakeover };
 }
 
-function materialFor(situation: Situation, { recap }: MigrationOptions, selection: Selection): Material | undefined {
+function selectMaterialWithQuotes(
+  situation: Situation,
+  { recap }: MigrationOptions,
+  selection: MaterialSelection,
+): Material | undefined {
   const { quotables } = situation;
-  if (!recap || !quotables) return materialOf(situation, selection);
-  const material = materialOf(situation, { ...selection, mayQuote: true });
+  if (!recap || !quotables) return selectMaterial(situation, selection);
+  const material = selectMaterial(situation, { ...selection, mayQuote: true });
   return material && withQuotedTurns(material, situation, quotables);
 }
 
 /** Leaves out the links that Codex cannot be given, so that their turns are quoted like any others that are missing. */
-function withoutUnreadable(selection: Selection, { chain }: Situation): Selection {
-  const unreadable = chain.filter(isUnreadable).map(({ id }) => id);
+function withoutUnreadableLinks(selection: MaterialSelection, { chain }: Situation): MaterialSelection {
+  const unreadable = chain.filter(isLinkUnreadable).map(({ id }) => id);
   return { ...selection, leftOut: union(selection.leftOut, unreadable) };
 }
 
-function modelAskedFor({ choices, settings }: Situation, { header, model, saved }: ChainLink): string | null {
+function findWantedModel({ choices, settings }: Situation, { header, model, saved }: ChainLink): string | null {
   return (
-    choices.model ?? modelAskedBy(settings, { lastTurn: model, saved: header.isStitch ? (saved?.model ?? null) : null })
+    choices.model ??
+    chooseRecordedModel(settings, { lastTurn: model, saved: header.isStitch ? (saved?.model ?? null) : null })
   );
 }
 
-function decideFidelity({ method, material }: Shape, { losses }: Outcome): Fidelity {
+function decideFidelity({ method, material }: SessionShape, { losses }: ContextOutcome): Fidelity {
   if (losses.length > 0) return "partial";
   const isOriginal = method !== "stitch" && !material.base;
   return isOriginal ? "lossless" : "stitched";
 }
 
-function withOutcome(shape: Shape, situation: Situation, options: MigrationOptions): Omit<SessionPlan, "blockers"> {
+function withOutcome(
+  shape: SessionShape,
+  situation: Situation,
+  options: MigrationOptions,
+): Omit<SessionPlan, "blockers"> {
   const { method, material, withoutReasoning } = shape;
   const { chain, goneSessions, lostTurns, hasNoHost = false } = situation;
-  const own = outcomeOf({
+  const own = computeContextOutcome({
     ...shape,
     chain,
     goneSessions,
@@ -128,15 +142,20 @@ function withOutcome(shape: Shape, situation: Situation, options: MigrationOptio
   return { ...shape, ...outcome, links: material.sources.map(({ link }) => link), copied, fidelity };
 }
 
-function serviceFor({ settings }: Situation, model: string | null): Service {
-  return { model: modelFor(settings, model), window: windowFor(settings, model) };
+function toServedModel({ settings }: Situation, model: string | null): ServedModel {
+  return { model: chooseOfferedModel(settings, model), window: calculateContextWindow(settings, model) };
 }
 
 /**
  * Finds the defects of a new session's material. The refusals of the session in use count even if it gives no piece, as
  * with a copy in which every turn has failed.
  */
-function examine(material: Material, situation: Situation, service: Service, options: MigrationOptions): Finding[] {
+function findMaterialDefects(
+  material: Material,
+  situation: Situation,
+  service: ServedModel,
+  options: MigrationOptions,
+): DefectFinding[] {
   const inUse = sessionInUse(situation);
   const sessions = uniq([...material.sources.map(({ link }) => link), ...(situation.inForce && inUse ? [inUse] : [])]);
   return [
@@ -146,11 +165,11 @@ function examine(material: Material, situation: Situation, service: Service, opt
 }
 
 /** Whether a copy should be made for a defect. A defect that is also a blocker is cured unasked only in a repair. */
-export function callsForCopy({ defect, cures }: Finding, { repair }: MigrationOptions): boolean {
-  return cures !== undefined && (Boolean(repair) || !isBlocker(defect));
+export function callsForCopy({ defect, cures }: DefectFinding, { repair }: MigrationOptions): boolean {
+  return cures !== undefined && (Boolean(repair) || !isBlockingDefect(defect));
 }
 
-export function hasMedia({ entries }: Material): boolean {
+export function materialHasMedia({ entries }: Material): boolean {
   return entries.some(({ piece }) => piece.size.media);
 }
 
@@ -164,52 +183,70 @@ export function planNewSession(
   suits: (session: ChainLink) => boolean = () => true,
 ): SessionPlan | undefined {
   const { settings, seesAllWriters } = situation;
-  const chosen = selectionFor(situation, options);
-  const selection = options.recap ? withoutUnreadable(chosen, situation) : chosen;
-  const material = materialFor(situation, options, selection);
+  const chosen = decideMaterialSelection(situation, options);
+  const selection = options.recap ? withoutUnreadableLinks(chosen, situation) : chosen;
+  const material = selectMaterialWithQuotes(situation, options, selection);
   const last = (material?.entries.findLast((entry) => !isQuoted(entry)) ?? material?.entries.at(-1))?.link;
   if (!material || !last) return undefined;
   const links = material.sources.map(({ link }) => link);
-  const model = modelAskedFor(situation, last);
-  const service = serviceFor(situation, model);
-  const findings = examine(material, situation, service, options);
-  const lesson = lessonFrom(findings, situation, service);
+  const model = findWantedModel(situation, last);
+  const service = toServedModel(situation, model);
+  const findings = findMaterialDefects(material, situation, service, options);
+  const lesson = drawLesson(findings, situation, service);
   const asked = { dropReasoning: Boolean(options.dropReasoning), dropImages: Boolean(options.dropImages) };
   const cures: Cures = {
-    ...allOf([asked, lesson?.cures, ...findings.map((finding) => finding.cures)]),
-    spared: sparedDespite(asked, lesson?.cures),
+    ...combineCures([asked, lesson?.cures, ...findings.map((finding) => finding.cures)]),
+    spared: sparedUnlessAsked(asked, lesson?.cures),
   };
-  const window = narrowedTo(tokensWithin(cures.byteLimit), narrowedTo(cures.tokenLimit, service.window));
-  const foreign = options.useCurrentProvider ? foreignLinks(links, settings) : [];
-  const withoutReasoning = links.filter((link) => foreign.includes(link) || removesFrom(link, "dropReasoning", cures));
+  const window = narrowContextWindow(
+    tokensWithinBytes(cures.byteLimit),
+    narrowContextWindow(cures.tokenLimit, service.window),
+  );
+  const foreign = options.useCurrentProvider ? findLinksOfOtherProviders(links, settings) : [];
+  const withoutReasoning = links.filter(
+    (link) => foreign.includes(link) || appliesRemoval(link, "dropReasoning", cures),
+  );
   const dropsReasoning = (link: ChainLink): boolean => withoutReasoning.includes(link);
 
   const needsNoCopy =
     seesAllWriters &&
     withoutReasoning.length === 0 &&
     !findings.some((finding) => callsForCopy(finding, options)) &&
-    !(cures.dropImages && hasMedia(material)) &&
+    !(cures.dropImages && materialHasMedia(material)) &&
     !material.entries.some(isQuoted) &&
     canBeLoadedAsItIs(material, last, situation, options) &&
     suits(last);
-  const whole = needsNoCopy ? wholeLayout(last, material.entries, window) : undefined;
+  const whole = needsNoCopy ? layOutWholeSession(last, material.entries, window) : undefined;
   const isSentWhole = whole?.fitsInOneRequest && !whole.summarising;
   const method = isSentWhole ? "takeover" : "stitch";
-  const layout = isSentWhole ? whole : fittedLayout(material.entries, { window, dropsReasoning, cures });
+  const layout = isSentWhole ? whole : layOutCopy(material.entries, { window, dropsReasoning, cures });
   const treatment = { withoutReasoning, findings, cures, lesson };
-  const shape: Shape = { method, material, layout, window, ...treatment, leftOut: selection.leftOut, last, model };
+  const shape: SessionShape = {
+    method,
+    material,
+    layout,
+    window,
+    ...treatment,
+    leftOut: selection.leftOut,
+    last,
+    model,
+  };
   const plan = withOutcome(shape, situation, options);
-  return { ...plan, blockers: blockersFor(plan, situation, options) };
+  return { ...plan, blockers: findMigrationBlockers(plan, situation, options) };
 }
 
 /** Plans to go on in one of the conversation's existing sessions, with nothing done to it. */
-export function planAsItIs(last: ChainLink, situation: Situation, options: MigrationOptions = {}): SessionPlan {
-  const { leftOut } = selectionFor(situation, {});
-  const material = materialIn(last, situation, leftOut);
-  const model = modelAskedFor(situation, last);
-  const service = serviceFor(situation, model);
+export function planUnchangedSession(
+  last: ChainLink,
+  situation: Situation,
+  options: MigrationOptions = {},
+): SessionPlan {
+  const { leftOut } = decideMaterialSelection(situation, {});
+  const material = materialOfSession(last, situation, leftOut);
+  const model = findWantedModel(situation, last);
+  const service = toServedModel(situation, model);
   const { window } = service;
-  const whole = wholeLayout(last, material.entries, window);
+  const whole = layOutWholeSession(last, material.entries, window);
   // Any session fills its window in time, and that is not a loss which the migration has caused.
   const hasFilledByItself =
     whole.summarising === "dueForSize" && laterTurnsOf(last).length > 0 && last.model === service.model;
@@ -219,12 +256,12 @@ export function planAsItIs(last: ChainLink, situation: Situation, options: Migra
     ...findReportedDefects(last, situation, service, options),
   ];
   const treatment = { withoutReasoning: [], findings, cures: {}, lesson: undefined };
-  const shape: Shape = { method: "keep", material, layout, window, ...treatment, leftOut, last, model };
-  return { ...withOutcome(shape, situation, {}), blockers: blockersSince(last, situation.settings) };
+  const shape: SessionShape = { method: "keep", material, layout, window, ...treatment, leftOut, last, model };
+  return { ...withOutcome(shape, situation, {}), blockers: findBlockersSinceMigration(last, situation.settings) };
 }
 
 /** Plans to go on in the session in force. Undefined if there is none, or its file is gone. */
 export function planPresentSession(situation: Situation, options?: MigrationOptions): SessionPlan | undefined {
   const last = sessionInForce(situation);
-  return last && planAsItIs(last, situation, options);
+  return last && planUnchangedSession(last, situation, options);
 }

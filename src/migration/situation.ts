@@ -4,10 +4,10 @@ import type { Defect, Into, MigrateParams } from "../protocol/schemas.ts";
 import type { BuiltInMode } from "../shared/permissions/modes.ts";
 import type { StoreLimits } from "../sources/app.ts";
 import type { MigrationRecord } from "../store/migrations.ts";
-import type { Choices } from "../store/routes.ts";
+import type { Choices } from "../store/threads-and-choices.ts";
 import type { ChainLink } from "./chain.ts";
 import type { Holdings } from "./material.ts";
-import type { Quotable } from "./quoted-turns.ts";
+import type { QuotableTurn } from "./quoted-turns.ts";
 
 export type MigrationOptions = Omit<MigrateParams, "conversationId"> & {
   /** Which Codex is about to continue the conversation outside any app: the user's own, or the bridge's. */
@@ -61,7 +61,7 @@ export type AppChat = {
 };
 
 /** Where a conversation stands in one app. */
-export type Presence = {
+export type AppPresence = {
   app: Into;
   /** Where the app keeps its list. Null if that cannot be found or read, and `limits.unsupported` then says why. */
   store: string | null;
@@ -81,7 +81,7 @@ export type Situation = Holdings & {
    * The stored text of each legacy turn, and then of the turns that only an added chat shows. Undefined unless it may
    * be quoted, since it is not read otherwise.
    */
-  quotables: Quotable[] | undefined;
+  quotables: QuotableTurn[] | undefined;
   /** Some turns have candidates, but none is certain. */
   isContested: boolean;
   /** A session is known to hold some of the host's turns. */
@@ -99,7 +99,7 @@ export type Situation = Holdings & {
   resent: number[];
   /** The bridge can see every program that has a rollout open, so a link with no holder is sure to have no writer. */
   seesAllWriters: boolean;
-  apps: Presence[];
+  apps: AppPresence[];
 };
 
 export function sessionWithId({ chain, stitches }: Holdings, id: string | undefined): ChainLink | undefined {

@@ -1,11 +1,11 @@
 // Every turn of a conversation in the order said, without its text.
 import { pick, sortBy } from "es-toolkit";
 import { shortHash } from "../shared/ids.ts";
-import { keyOfTurn, markOf, SETTLED, type TurnIdentity, type WantedTurn } from "../shared/shown-turns.ts";
+import { FIXED_ORIGIN, keyOfTurn, markOfImprint, type TurnIdentity, type WantedTurn } from "../shared/shown-turns.ts";
 import { promptMark } from "../sources/prompts.ts";
 import type { BridgeTurn } from "../store/turns.ts";
-import { type ChainLink, isLater, type LiveTurn, laterTurnsOf } from "./chain.ts";
-import { type EarlierStitch, type Holdings, withdrawnTurnsOf } from "./material.ts";
+import { type ChainLink, isLaterTurn, type LiveTurn, laterTurnsOf } from "./chain.ts";
+import { type EarlierStitch, findWithdrawnTurns, type Holdings } from "./material.ts";
 import { placeLaterTurns } from "./said-order.ts";
 
 const ORIGIN_CHARS = 4;
@@ -14,12 +14,12 @@ const ORIGIN_CHARS = 4;
 export type TimelineTurn = WantedTurn & ({ legacy: number } | { link: ChainLink; turn: LiveTurn });
 
 /** Gives the identity of each legacy turn, in the order of their numbers. The host's prompts must be imprints. */
-export function legacyIdentities(
+export function identifyLegacyTurns(
   hostTurns: { prompt: string; time: number | null }[],
   bridgeTurns: Pick<BridgeTurn, "prompt" | "time">[],
 ): TurnIdentity[] {
   return [
-    ...hostTurns.map(({ prompt, time }) => ({ mark: markOf(prompt), time })),
+    ...hostTurns.map(({ prompt, time }) => ({ mark: markOfImprint(prompt), time })),
     ...bridgeTurns.map(({ prompt, time }) => ({ mark: promptMark(prompt), time })),
   ];
 }
@@ -30,7 +30,7 @@ export function legacyIdentities(
  * none of its turns counts.
  */
 export function findCarriedTurns(stitch: ChainLink, others: ChainLink[], legacy: TurnIdentity[]): number[] {
-  const copied = stitch.liveTurns.filter(({ index }) => !isLater(stitch, index));
+  const copied = stitch.liveTurns.filter(({ index }) => !isLaterTurn(stitch, index));
   const otherTurns = others.flatMap(({ liveTurns }) => liveTurns);
   const knownKeys = new Set(otherTurns.map(keyOfTurn));
   const copiedKeys = new Set(copied.map(keyOfTurn));
@@ -52,7 +52,7 @@ export function findCarriedTurns(stitch: ChainLink, others: ChainLink[], legacy:
 /** Gives a stitch as if its carried turns had been made in it, and the other copied turns were not there. */
 export function withCarriedAsLater(stitch: EarlierStitch): EarlierStitch {
   if (stitch.carried.length === 0) return stitch;
-  const counts = (index: number): boolean => isLater(stitch, index) || stitch.carried.includes(index);
+  const counts = (index: number): boolean => isLaterTurn(stitch, index) || stitch.carried.includes(index);
   return {
     ...stitch,
     laterFrom: 0,
@@ -65,7 +65,7 @@ export function withCarriedAsLater(stitch: EarlierStitch): EarlierStitch {
 }
 
 /** `legacy` has the identities of the legacy turns, by their numbers. */
-export function timelineOf(holdings: Holdings, legacy: TurnIdentity[]): TimelineTurn[] {
+export function buildTimeline(holdings: Holdings, legacy: TurnIdentity[]): TimelineTurn[] {
   const { chain, stitches, legacyTurns, hostTurns } = holdings;
   const origins = new Map(
     chain.flatMap(({ id, held }) => {
@@ -74,18 +74,18 @@ export function timelineOf(holdings: Holdings, legacy: TurnIdentity[]): Timeline
     }),
   );
   const ranked: { rank: number; at: number; turn: TimelineTurn }[] = legacyTurns.map(({ turn: number }, rank) => {
-    const origin = number < hostTurns ? (origins.get(number) ?? "") : SETTLED;
+    const origin = number < hostTurns ? (origins.get(number) ?? "") : FIXED_ORIGIN;
     return { rank, at: 0, turn: { ...(legacy[number] as TurnIdentity), origin, isAnswered: true, legacy: number } };
   });
   for (const link of [...chain, ...stitches.map(withCarriedAsLater)]) {
     const places = placeLaterTurns(link, chain, legacyTurns);
     for (const turn of laterTurnsOf(link)) {
       const { rank = 0, time = 0 } = places.get(turn.index) ?? {};
-      const wanted = { ...pick(turn, ["mark", "time", "isAnswered"]), origin: SETTLED };
+      const wanted = { ...pick(turn, ["mark", "time", "isAnswered"]), origin: FIXED_ORIGIN };
       ranked.push({ rank, at: time, turn: { ...wanted, link, turn } });
     }
   }
-  const withdrawn = withdrawnTurnsOf(holdings);
+  const withdrawn = findWithdrawnTurns(holdings);
   const turns = sortBy(ranked, ["rank", "at"]).map(({ turn }) => turn);
   return turns.filter((turn) => !("legacy" in turn && withdrawn.includes(turn.legacy)));
 }

@@ -2,10 +2,10 @@
 import { partition, sumBy } from "es-toolkit";
 import type { ContextWindow } from "../codex/settings.ts";
 import type { Cures } from "../store/migrations.ts";
-import { type ChainLink, isKnownToModel, isLater, type LiveTurn } from "./chain.ts";
-import { Trim } from "./fit.ts";
-import type { Layout, Step } from "./layout.ts";
-import { type Material, newTurnsIn, rolledBackCopiesOf } from "./material.ts";
+import { type ChainLink, isKnownToModel, isLaterTurn, type LiveTurn } from "./chain.ts";
+import { Trim } from "./fit-window.ts";
+import type { Layout, LayoutStep } from "./layout.ts";
+import { countRolledBackCopiedTurns, listNewTurns, type Material } from "./material.ts";
 import { isQuoted } from "./quoted-turns.ts";
 
 /** All that a migration's outcome is worked out from. */
@@ -47,21 +47,21 @@ type QuotedTally = { kept: number; dropped: number };
 /** The counts `known`, `dropped` and `incomplete` leave out the turns that were copied into the base. */
 export type TurnTally = Record<TurnInContext, number> & BaseTally & { absent: AbsentTurns; quoted: QuotedTally };
 
-function groupTurnsByLink(steps: Step[]): Map<ChainLink, Set<number>> {
+function groupTurnsByLink(steps: LayoutStep[]): Map<ChainLink, Set<number>> {
   const byLink = Map.groupBy(steps, ({ link }) => link);
   return new Map([...byLink].map(([link, each]) => [link, new Set(each.map(({ piece }) => piece.turn))]));
 }
 
 /** Counts the native turns to which any of these steps belongs. */
-export function countTurnsOfSteps(steps: Step[]): number {
+export function countTurnsOfSteps(steps: LayoutStep[]): number {
   return sumBy([...groupTurnsByLink(steps.filter(({ piece }) => piece.turn >= 0)).values()], (turns) => turns.size);
 }
 
 function countQuotedTurns({ material: { base }, layout }: OutcomeInputs): QuotedTally {
   const [dropped, kept] = partition(layout.steps, ({ cut }) => cut.trim === Trim.all);
   const inBase = base?.description.turns.quoted ?? 0;
-  const isQuotedInBase = ({ link, opens }: Step): boolean =>
-    link === base && opens !== undefined && !opens.isInModel && !isLater(base, opens.index);
+  const isQuotedInBase = ({ link, opens }: LayoutStep): boolean =>
+    link === base && opens !== undefined && !opens.isInModel && !isLaterTurn(base, opens.index);
   const droppedFromBase = Math.min(inBase, dropped.filter(isQuotedInBase).length);
   return {
     kept: inBase - droppedFromBase + kept.filter(isQuoted).length,
@@ -99,14 +99,14 @@ function makeTurnClassifier(layout: Layout): TurnClassifier {
 function tallyBase({ material: { base }, layout }: OutcomeInputs, classify: TurnClassifier): BaseTally {
   if (!base) return { droppedFromBase: 0, goneFromBase: 0, rolledBackFromBase: 0 };
   const promised = base.description.turns.inContext;
-  const copied = base.liveTurns.filter(({ index }) => !isLater(base, index));
+  const copied = base.liveTurns.filter(({ index }) => !isLaterTurn(base, index));
   const present = copied.filter((turn) => turn.isInModel || isKnownToModel(turn, layout.summaries.get(base)));
   const goneFromBase = Math.max(0, promised - present.length);
   const dropped = present.filter((turn) => turn.isInModel && classify(base, turn) === "dropped").length;
   return {
     droppedFromBase: Math.min(dropped, promised - goneFromBase),
     goneFromBase,
-    rolledBackFromBase: Math.min(goneFromBase, rolledBackCopiesOf(base)),
+    rolledBackFromBase: Math.min(goneFromBase, countRolledBackCopiedTurns(base)),
   };
 }
 
@@ -115,7 +115,7 @@ export function tallyTurns(inputs: OutcomeInputs): TurnTally {
   const classify = makeTurnClassifier(layout);
   const counts = { known: 0, dropped: 0, incomplete: 0 };
   for (const source of material.sources) {
-    for (const turn of newTurnsIn(source, material)) counts[classify(source.link, turn)]++;
+    for (const turn of listNewTurns(source, material)) counts[classify(source.link, turn)]++;
   }
   return {
     ...counts,

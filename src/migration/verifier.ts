@@ -1,13 +1,13 @@
 import { AGENT_METHODS, CLIENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import pLimit, { type LimitFunction } from "p-limit";
-import { causeOf, isStateFailure, needsLogin } from "../codex/acp-errors.ts";
-import { EXTENSIONS, requesterOn } from "../codex/acp-methods.ts";
+import { describeAcpError, isCodexDatabaseError, isLoginError } from "../codex/acp-errors.ts";
+import { createAcpRequester, EXTENSIONS } from "../codex/acp-methods.ts";
 import { AcpProcess, BARE_HANDSHAKE } from "../codex/acp-process.ts";
 import { AppServer, readPrompts } from "../codex/app-server.ts";
 import type { GatewayRequest } from "../codex/gateway-request.ts";
 import type { Programs } from "../codex/locate.ts";
 import { spawnAcp } from "../codex/spawn-acp.ts";
-import { fieldsOf, type Message } from "../rpc/message.ts";
+import { fieldsOf, type RpcMessage } from "../rpc/message.ts";
 import type { ModelOffer } from "../shared/model-offer.ts";
 import { ReplayedPrompts } from "./replay-check.ts";
 import type { SessionPlan } from "./session-plan.ts";
@@ -18,19 +18,19 @@ import type { SessionPlan } from "./session-plan.ts";
  */
 const SERVICE_WAIT_MS = 10_000;
 
-type Running = { agent: AcpProcess; ready: Promise<unknown> };
+type VerifierAcp = { agent: AcpProcess; ready: Promise<unknown> };
 
 /**
  * Checks that sessions read as their plans expect, through one codex-acp however many there are. Unlike a load, a read
  * starts no MCP server or hook, trusts no project, takes no lock and leaves the rollout as it is.
  */
-export class Verifier {
+export class SessionVerifier {
   readonly #programs: Programs;
   readonly #gateway: GatewayRequest | undefined;
   /** Sessions are read one at a time, because a failure ends the process and must not fail another session too. */
   readonly #oneAtATime: LimitFunction = pLimit(1);
   readonly #replays = new Map<unknown, ReplayedPrompts>();
-  #running: Running | undefined;
+  #running: VerifierAcp | undefined;
   /** Codex's own app server, which reads in codex-acp's place and needs neither a login nor the service. */
   #codex: AppServer | undefined;
   #bypassesAcp = false;
@@ -79,7 +79,7 @@ export class Verifier {
         return await this.#readThroughAcp(sessionId, title);
       } catch (error) {
         // A client may keep its login in memory alone, where this codex-acp does not find it.
-        if (!needsLogin(error)) throw error;
+        if (!isLoginError(error)) throw error;
         this.#bypassesAcp = true;
       }
     }
@@ -95,7 +95,7 @@ export class Verifier {
     await this.#awaitStart(ready);
     const askedAt = Date.now();
     await Promise.all([
-      requesterOn(agent.peer)(EXTENSIONS.session_read, { sessionId }),
+      createAcpRequester(agent.peer)(EXTENSIONS.session_read, { sessionId }),
       title && agent.peer.request(AGENT_METHODS.session_set_title, { sessionId, title }),
     ]);
     this.#bypassesAcp ||= Date.now() - askedAt > SERVICE_WAIT_MS;
@@ -105,18 +105,18 @@ export class Verifier {
     try {
       return await starting;
     } catch (error) {
-      if (!isStateFailure(error)) throw error;
+      if (!isCodexDatabaseError(error)) throw error;
       this.#startFailure = new Error(
-        `Codex cannot open its databases, and codex-bridge doctor names the way out: ${causeOf(error)}`,
+        `Codex cannot open its databases, and codex-bridge doctor names the way out: ${describeAcpError(error)}`,
       );
       throw this.#startFailure;
     }
   }
 
-  #start(): Running {
+  #start(): VerifierAcp {
     // codex-acp lingers for two seconds after its input closes, but has nothing left to write, so it gets no grace.
     const agent = new AcpProcess(spawnAcp(this.#programs), { graceMs: 0 });
-    const message = ({ id, method, params }: Message & { params?: unknown }): void => {
+    const message = ({ id, method, params }: RpcMessage & { params?: unknown }): void => {
       const { sessionId, update } = fieldsOf(params);
       if (method === CLIENT_METHODS.session_update) this.#replays.get(sessionId)?.add(fieldsOf(update));
       else if (method && id !== undefined) agent.peer.decline(id);
@@ -124,12 +124,12 @@ export class Verifier {
     void agent.run({ message, rejected: () => {} }).then(() => {
       if (this.#running?.agent === agent) this.#running = undefined;
     });
-    agent.expectAnswer();
+    agent.markInitializeSent();
     return { agent, ready: this.#initialize(agent) };
   }
 
   async #initialize({ peer }: AcpProcess): Promise<void> {
-    const request = requesterOn(peer);
+    const request = createAcpRequester(peer);
     const clientCapabilities = { auth: { _meta: { gateway: true } } };
     await request(AGENT_METHODS.initialize, { ...BARE_HANDSHAKE, clientCapabilities });
     if (this.#gateway) await request(this.#gateway.method, this.#gateway.params);

@@ -1,32 +1,35 @@
 // Finds the options with which a conversation would come back, by planning with them, so that a command which the
 // bridge prints for the user works as it is.
-import type { Answer } from "../migration/answers.ts";
+import type { CauseAnswer } from "../migration/answers.ts";
 import type { Cause } from "../migration/causes.ts";
-import type { Preview } from "../migration/preview.ts";
-import type { Request } from "./catalog.ts";
-import { type Case, Inquiry, type Reply } from "./inquiry.ts";
+import type { MigrationPreview } from "../migration/preview.ts";
+import type { MigrationRequest } from "./catalog.ts";
+import { Inquiry, type InquiryReply, type MigrationCase } from "./inquiry.ts";
 import type { Services } from "./services.ts";
 
-export type Advice = Request & {
+export type MigrationAdvice = MigrationRequest & {
   title: string;
   /** The first cause that needs a decision of the user's, or else the first that is in the way at all. */
   cause: Cause | undefined;
   /** The best answer to each question. No answer here chooses a candidate. */
-  answers: Answer[];
+  answers: CauseAnswer[];
   /** The plan with those answers. It is still a refusal if some cause has no answer. */
-  result: Preview;
+  result: MigrationPreview;
 };
 
-function firstRefusingCause({ preview }: Case): Cause | undefined {
+function firstRefusingCause({ preview }: MigrationCase): Cause | undefined {
   return preview.causes.find((cause) => cause.kind !== "ambiguous" || !cause.canGoOnWithout);
 }
 
 /** Does not refresh the index, so call it after a status or an inspection. */
-export async function advise(services: Pick<Services, "catalog" | "places">, requests: Request[]): Promise<Advice[]> {
-  const cases = await Inquiry.look(services, requests);
-  const answersTaken = new Map<string, Answer[]>(cases.map(({ conversationId }) => [conversationId, []]));
+export async function adviseOnMigrations(
+  services: Pick<Services, "catalog" | "places">,
+  requests: MigrationRequest[],
+): Promise<MigrationAdvice[]> {
+  const cases = await Inquiry.readCases(services, requests);
+  const answersTaken = new Map<string, CauseAnswer[]>(cases.map(({ conversationId }) => [conversationId, []]));
   const causesToDecide = new Map<string, Cause>();
-  const takeBest: Reply = ({ conversationId, cause, answers: [best] }) => {
+  const takeBest: InquiryReply = ({ conversationId, cause, answers: [best] }) => {
     if (!best?.isRecommended && !causesToDecide.has(conversationId)) causesToDecide.set(conversationId, cause);
     const needsCandidate = cause.kind === "ambiguous" && !cause.canGoOnWithout;
     if (!best || needsCandidate) return undefined;

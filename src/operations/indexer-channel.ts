@@ -2,13 +2,13 @@ import type { Readable, Writable } from "node:stream";
 import type { ChannelOptions } from "birpc";
 import { fromErrorObject, toErrorObject } from "../rpc/errors.ts";
 import { LineSplitter } from "../rpc/line-splitter.ts";
-import type { Places } from "../shared/places.ts";
+import type { BridgePlaces } from "../shared/places.ts";
 
 /** What the indexer process can ask of the agent that started it. */
-export type Agent = { places(): Places; hasGateway(): Promise<boolean> };
+export type AgentForIndexer = { places(): BridgePlaces; hasGateway(): Promise<boolean> };
 
 /** A birpc channel over a pair of pipes, with one message on each line. Errors keep their code, data and stack. */
-export function channelOver(input: Readable, output: Writable): ChannelOptions & { timeout: number } {
+export function createIndexerChannel(input: Readable, output: Writable): ChannelOptions & { timeout: number } {
   const splitter = new LineSplitter(Number.POSITIVE_INFINITY);
   return {
     post: (line) => output.write(line),

@@ -3,10 +3,10 @@
 import { constants, setPriority } from "node:os";
 import { createBirpc } from "birpc";
 import { SettingsService } from "../codex/settings-service.ts";
-import type { Places } from "../shared/places.ts";
+import type { BridgePlaces } from "../shared/places.ts";
 import { Store } from "../store/store.ts";
 import type { Catalog } from "./catalog.ts";
-import { type Agent, channelOver } from "./indexer-channel.ts";
+import { type AgentForIndexer, createIndexerChannel } from "./indexer-channel.ts";
 import { LocalCatalog } from "./local-catalog.ts";
 
 try {
@@ -15,9 +15,9 @@ try {
   // The process already has a lower priority than that, and is not allowed to raise it.
 }
 
-const channel = channelOver(process.stdin, process.stdout);
+const channel = createIndexerChannel(process.stdin, process.stdout);
 const { promise: openedCatalog, resolve: resolveCatalog } = Promise.withResolvers<LocalCatalog>();
-const agent = createBirpc<Agent>(
+const agent = createBirpc<AgentForIndexer>(
   {},
   {
     ...channel,
@@ -32,11 +32,11 @@ const agent = createBirpc<Agent>(
 // Exiting in the middle of an update is safe, because every change to the index is a transaction.
 process.stdin.on("end", () => process.exit(0));
 
-function catalogFor(places: Places): LocalCatalog {
+function openLocalCatalog(places: BridgePlaces): LocalCatalog {
   const programs = { acpPath: undefined, legacyCodexPath: undefined, env: process.env };
   const settings = new SettingsService(programs, places.codexHome);
   const reader = { pid: process.ppid, settings, hasGateway: () => agent.hasGateway() };
   return new LocalCatalog({ places, store: new Store(places.stateFolder), reader });
 }
 
-resolveCatalog(agent.places().then(catalogFor));
+resolveCatalog(agent.places().then(openLocalCatalog));

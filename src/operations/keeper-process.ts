@@ -3,12 +3,12 @@
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { setTimeout as delay } from "node:timers/promises";
-import { systemOf } from "../process/system.ts";
+import { realSystem } from "../process/system.ts";
 import { findHolders } from "../rollouts/holders/find.ts";
-import { currentPathOf } from "../rollouts/read-rollout.ts";
+import { findCurrentRolloutPath } from "../rollouts/read-rollout.ts";
 import { readSessionSettings } from "../rollouts/session-settings.ts";
 import type { KeeperJob } from "./read-only-keeper.ts";
-import { saveReadOnly } from "./saved-mode.ts";
+import { saveReadOnlyInCodex } from "./saved-policy.ts";
 
 const POLL_MS = { whileBridgeRuns: 5000, afterwards: 100 };
 /**
@@ -17,37 +17,37 @@ const POLL_MS = { whileBridgeRuns: 5000, afterwards: 100 };
  */
 const LAST_WAIT_MS = 30_000;
 
-async function isHeld({ codexHome, nativeId }: KeeperJob, path: string): Promise<boolean> {
-  const { pids } = await findHolders(systemOf(), codexHome, (id) => (id === nativeId ? path : undefined));
+async function isThreadHeld({ codexHome, nativeId }: KeeperJob, path: string): Promise<boolean> {
+  const { pids } = await findHolders(realSystem(), codexHome, (id) => (id === nativeId ? path : undefined));
   return pids.has(nativeId);
 }
 
 /** Returns false if some Codex holds the thread, so that the keeper has to try again. Any other failure is final. */
-async function trySaving(job: KeeperJob, path: string): Promise<boolean> {
-  if (await isHeld(job, path)) return false;
+async function trySavingReadOnly(job: KeeperJob, path: string): Promise<boolean> {
+  if (await isThreadHeld(job, path)) return false;
   const { thread } = await readSessionSettings(job.codexHome, job.nativeId);
   if (!thread) return true;
   const isAlreadyReadOnly = thread.writable.length === 0 && thread.approval !== "reviewer";
   if (isAlreadyReadOnly) return true;
   const programs = { acpPath: undefined, legacyCodexPath: undefined, env: process.env };
-  return saveReadOnly(programs, job, thread).then(
+  return saveReadOnlyInCodex(programs, job, thread).then(
     () => true,
-    async () => !(await isHeld(job, path)),
+    async () => !(await isThreadHeld(job, path)),
   );
 }
 
-async function keep(job: KeeperJob, inputEnded: Promise<unknown>): Promise<void> {
-  const path = await currentPathOf(job.codexHome, job.nativeId);
+async function saveReadOnlyOnceFree(job: KeeperJob, inputEnded: Promise<unknown>): Promise<void> {
+  const path = await findCurrentRolloutPath(job.codexHome, job.nativeId);
   if (!path) return;
   const hasEnded = inputEnded.then(() => true);
   while (job.isLoaded && !(await Promise.race([hasEnded, delay(POLL_MS.whileBridgeRuns, false)]))) {
-    if (await trySaving(job, path)) return;
+    if (await trySavingReadOnly(job, path)) return;
   }
   await hasEnded;
   const deadline = Date.now() + LAST_WAIT_MS;
-  while (!(await trySaving(job, path)) && Date.now() < deadline) await delay(POLL_MS.afterwards);
+  while (!(await trySavingReadOnly(job, path)) && Date.now() < deadline) await delay(POLL_MS.afterwards);
 }
 
 const input = createInterface({ input: process.stdin });
 const inputEnded = once(input, "close");
-input.once("line", (line) => void keep(JSON.parse(line), inputEnded).finally(() => process.exit(0)));
+input.once("line", (line) => void saveReadOnlyOnceFree(JSON.parse(line), inputEnded).finally(() => process.exit(0)));

@@ -6,7 +6,7 @@ import { sortBy, uniq } from "es-toolkit";
 import { parse as parseIni } from "ini";
 import * as z from "zod";
 import { isTemporaryFolder } from "../conversations/remade-folders.ts";
-import { headerFieldsOf } from "../migration/self-description.ts";
+import { readHeaderFields } from "../migration/self-description.ts";
 import { listRolloutFiles } from "../rollouts/rollout-files.ts";
 import { fieldsOf } from "../rpc/message.ts";
 import { findWorkspace } from "../shared/find-workspace.ts";
@@ -16,9 +16,9 @@ import type { Services } from "./services.ts";
 const NEWEST_SESSIONS = 1000;
 const CHATS_PER_PROJECT = 5;
 /** How many folders are searched under each starting point, and how deep. */
-const NEARBY = { folders: 500, depth: 2 };
+const NEARBY_SEARCH_LIMITS = { folders: 500, depth: 2 };
 
-const sessionHeader = z.object({
+const sessionPlaceSchema = z.object({
   cwd: z.string().optional().catch(undefined),
   git: z.object({ repository_url: z.string() }).optional().catch(undefined),
 });
@@ -27,7 +27,7 @@ const sessionHeader = z.object({
  * A folder that may be the project. The evidence `remote` means that it is a clone of the same repository, and `name`
  * that it has the same name and a recent session ran in it.
  */
-export type Suggestion = { path: string; evidence: "remote" | "name" };
+export type FolderSuggestion = { path: string; evidence: "remote" | "name" };
 
 type GoneProject = { folder: string; remotes: string[] };
 type KnownFolder = { path: string; remotes: string[]; hasSessions: boolean };
@@ -36,7 +36,7 @@ type KnownFolder = { path: string; remotes: string[]; hasSessions: boolean };
  * Gives the same text for each way to spell one repository's address, without any credentials. For example,
  * `git@example.com:a/b.git` and `https://example.com/a/b` both become `example.com/a/b`.
  */
-export function remoteKey(url: string): string {
+export function normaliseRemoteUrl(url: string): string {
   return url
     .trim()
     .toLowerCase()
@@ -48,7 +48,7 @@ export function remoteKey(url: string): string {
 /**
  * The likeliest folder comes first. A folder of the same name is left out if it is known to hold another repository.
  */
-export function suggestionsFor({ folder, remotes }: GoneProject, known: KnownFolder[]): Suggestion[] {
+export function rankFolderSuggestions({ folder, remotes }: GoneProject, known: KnownFolder[]): FolderSuggestion[] {
   const hasSameName = ({ path }: KnownFolder): boolean =>
     folderNameOf(path).toLowerCase() === folderNameOf(folder).toLowerCase();
   const ranked = sortBy(known, [(each) => !hasSameName(each), ({ hasSessions }) => !hasSessions]);
@@ -56,14 +56,14 @@ export function suggestionsFor({ folder, remotes }: GoneProject, known: KnownFol
   const mayBeSame = (each: KnownFolder): boolean => remotes.length === 0 || each.remotes.length === 0;
   const namesakes = ranked.filter((each) => each.hasSessions && hasSameName(each) && mayBeSame(each));
   return [
-    ...clones.map(({ path }): Suggestion => ({ path, evidence: "remote" })),
-    ...namesakes.map(({ path }): Suggestion => ({ path, evidence: "name" })),
+    ...clones.map(({ path }): FolderSuggestion => ({ path, evidence: "remote" })),
+    ...namesakes.map(({ path }): FolderSuggestion => ({ path, evidence: "name" })),
   ];
 }
 
 async function readSessionPlace(path: string): Promise<{ cwd?: string; remotes: string[] }> {
-  const { cwd, git } = sessionHeader.parse(await headerFieldsOf(path).catch(() => ({})));
-  return { cwd, remotes: git ? [remoteKey(git.repository_url)] : [] };
+  const { cwd, git } = sessionPlaceSchema.parse(await readHeaderFields(path).catch(() => ({})));
+  return { cwd, remotes: git ? [normaliseRemoteUrl(git.repository_url)] : [] };
 }
 
 async function readRemotes(folder: string): Promise<string[]> {
@@ -71,7 +71,7 @@ async function readRemotes(folder: string): Promise<string[]> {
   const urls = Object.entries(parseIni(config)).map(
     ([name, section]) => name.startsWith("remote ") && fieldsOf(section).url,
   );
-  return urls.filter((url) => typeof url === "string").map(remoteKey);
+  return urls.filter((url) => typeof url === "string").map(normaliseRemoteUrl);
 }
 
 /**
@@ -95,7 +95,9 @@ async function listFoldersUnder(root: string, depth: number): Promise<string[]> 
   for (let step = 0; step < depth; step++) {
     const entries = await Promise.all(level.map((path) => readdir(path, { withFileTypes: true }).catch(() => [])));
     const visible = entries.flat().filter((entry) => entry.isDirectory() && !entry.name.startsWith("."));
-    level = visible.slice(0, NEARBY.folders - found.length).map(({ parentPath, name }) => join(parentPath, name));
+    level = visible
+      .slice(0, NEARBY_SEARCH_LIMITS.folders - found.length)
+      .map(({ parentPath, name }) => join(parentPath, name));
     found.push(...level);
   }
   return found;
@@ -116,7 +118,9 @@ async function findKnownFolders({ places }: Pick<Services, "places">, projects: 
   const withRemotes = projects.filter(({ remotes }) => remotes.length > 0);
   const ancestors = await Promise.all(withRemotes.map(({ folder }) => findNearestAncestor(folder)));
   const roots = withRemotes.length > 0 ? uniq([...ancestors, places.machine.home]) : [];
-  const nearby = await Promise.all(roots.map((root) => (root ? listFoldersUnder(root, NEARBY.depth) : [])));
+  const nearby = await Promise.all(
+    roots.map((root) => (root ? listFoldersUnder(root, NEARBY_SEARCH_LIMITS.depth) : [])),
+  );
   const known: KnownFolder[] = [];
   for (const path of uniq([...ofSessions.keys(), ...nearby.flat()])) {
     const own = await readRemotes(path);
@@ -133,16 +137,16 @@ async function findKnownFolders({ places }: Pick<Services, "places">, projects: 
 export async function suggestFolders(
   services: Pick<Services, "catalog" | "places">,
   conversations: Map<string, string[]>,
-): Promise<Map<string, Suggestion[]>> {
+): Promise<Map<string, FolderSuggestion[]>> {
   const projects: GoneProject[] = [];
   for (const [folder, ids] of conversations) {
     const remotes: string[] = [];
     for (const id of ids.slice(0, CHATS_PER_PROJECT)) {
-      const last = (await services.catalog.holdingOf(id))?.chain.at(-1);
+      const last = (await services.catalog.readHolding(id))?.chain.at(-1);
       if (last) remotes.push(...(await readSessionPlace(last.file.path)).remotes);
     }
     projects.push({ folder, remotes });
   }
   const known = await findKnownFolders(services, projects);
-  return new Map(projects.map((project) => [project.folder, suggestionsFor(project, known)]));
+  return new Map(projects.map((project) => [project.folder, rankFolderSuggestions(project, known)]));
 }

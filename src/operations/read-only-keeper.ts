@@ -5,10 +5,10 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Programs } from "../codex/locate.ts";
-import { entryPoint } from "../process/entry-points.ts";
+import { entryPointPath } from "../process/entry-points.ts";
 import { isBuiltInMode, isDefaultWiderThan, READ_ONLY } from "../shared/permissions/modes.ts";
 import type { Precedent } from "../shared/permissions/turn-permissions.ts";
-import type { SavedThread } from "./saved-mode.ts";
+import type { SavedThread } from "./saved-policy.ts";
 
 const FINISH_WAIT_MS = 10_000;
 
@@ -19,7 +19,7 @@ const FINISH_WAIT_MS = 10_000;
 export type KeeperJob = SavedThread & { isLoaded: boolean };
 
 /** Whether running a copy in this mode leaves it saved so that Codex's own apps would allow it more. */
-export function needsKeeper(mode: string, { configured, workspace }: Precedent): boolean {
+export function needsReadOnlyKeeper(mode: string, { configured, workspace }: Precedent): boolean {
   // Read-only stays saved, and so does a profile, by its name. With additional folders, even a load discards them.
   const staysSaved = (mode === READ_ONLY || !isBuiltInMode(mode)) && workspace.additional.length === 0;
   return !staysSaved && isDefaultWiderThan(mode, configured.hasWideDefault ?? true);
@@ -35,7 +35,7 @@ export class ReadOnlyKeepers {
 
   start(job: KeeperJob): void {
     if (this.#running.has(job.nativeId)) return;
-    const keeper = spawn(process.execPath, [entryPoint("keeper")], {
+    const keeper = spawn(process.execPath, [entryPointPath("keeper")], {
       env: this.#programs.env,
       detached: true,
       windowsHide: true,

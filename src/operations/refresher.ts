@@ -1,12 +1,12 @@
 // Brings the index up to date, and then stores the amendments that the index has noted for the store.
 import { setTimeout as delay } from "node:timers/promises";
-import { readRows, textOf } from "../conversations/rows.ts";
-import { gatherTexts } from "../conversations/search.ts";
-import { type Amendment, notedAmendments } from "../index/amendments.ts";
-import type { Indexer, Job } from "../index/indexer.ts";
-import type { Level } from "../index/update.ts";
-import type { Work } from "../index/work.ts";
-import type { Refresh } from "./catalog.ts";
+import { readConversationRows, readConversationText } from "../conversations/rows.ts";
+import { gatherSearchTexts } from "../conversations/search.ts";
+import { type Amendment, readNotedAmendments } from "../index/amendments.ts";
+import type { Indexer, IndexJob } from "../index/indexer.ts";
+import type { IndexServices } from "../index/services.ts";
+import type { UpdateLevel } from "../index/update.ts";
+import type { RefreshOptions } from "./catalog.ts";
 
 const POLL_MS = 20;
 
@@ -14,11 +14,11 @@ function isMerge({ kind }: Amendment): boolean {
   return kind === "merge";
 }
 
-function isAnyNoted({ db }: Work, test: (amendment: Amendment) => boolean): boolean {
-  return notedAmendments(db).some(({ amendments }) => amendments.some(test));
+function isAnyAmendmentNoted({ db }: IndexServices, test: (amendment: Amendment) => boolean): boolean {
+  return readNotedAmendments(db).some(({ amendments }) => amendments.some(test));
 }
 
-export class Refresher {
+export class CatalogRefresher {
   readonly #indexer: Indexer;
   #mayMerge: boolean;
 
@@ -31,30 +31,30 @@ export class Refresher {
     this.#mayMerge = !onlyReads;
   }
 
-  async refresh(level: Level, refresh: Refresh, onListable?: () => void): Promise<void> {
+  async refresh(level: UpdateLevel, refresh: RefreshOptions, onListable?: () => void): Promise<void> {
     const updating = this.#indexer.run(this.#createJob(level, refresh), onListable);
     if (!refresh.ifQuick) return updating;
-    if (!refresh.focus) return this.#indexer.unlessScanning(updating);
+    if (!refresh.focus) return this.#indexer.waitUnlessScanning(updating);
     return this.#waitUntilReadable(refresh.focus.conversationId, updating);
   }
 
-  #createJob(level: Level, refresh: Refresh): Job {
+  #createJob(level: UpdateLevel, refresh: RefreshOptions): IndexJob {
     const { reach = {}, needsTexts } = refresh;
     return async (update) => {
       let work = await update(level, refresh);
       while (await this.#storeAmendments(work)) work = await update("changes", { reach });
-      if (needsTexts) await gatherTexts(work, reach);
+      if (needsTexts) await gatherSearchTexts(work, reach);
     };
   }
 
   /** Returns whether the store has changed, in which case the index has to be updated again. */
-  async #storeAmendments(work: Work): Promise<boolean> {
+  async #storeAmendments(work: IndexServices): Promise<boolean> {
     const isAllowed = (amendment: Amendment): boolean => this.#mayMerge || !isMerge(amendment);
-    if (isAnyNoted(work, isAllowed)) return (await import("./amend-store.ts")).amendStore(work, isAllowed);
-    if (!isAnyNoted(work, isMerge)) return false;
+    if (isAnyAmendmentNoted(work, isAllowed)) return (await import("./amend-store.ts")).amendStore(work, isAllowed);
+    if (!isAnyAmendmentNoted(work, isMerge)) return false;
     await this.#indexer.detach();
     this.#mayMerge = true;
-    return this.#storeAmendments(await this.#indexer.work());
+    return this.#storeAmendments(await this.#indexer.openServices());
   }
 
   /**
@@ -65,7 +65,7 @@ export class Refresher {
     ended.catch(() => {});
     this.#indexer.wanted.add(conversationId);
     try {
-      await this.#indexer.unlessScanning(updating);
+      await this.#indexer.waitUnlessScanning(updating);
       while (!(await Promise.race([ended, this.#isReadable(conversationId)]))) await delay(POLL_MS);
     } finally {
       this.#indexer.wanted.delete(conversationId);
@@ -73,8 +73,8 @@ export class Refresher {
   }
 
   async #isReadable(conversationId: string): Promise<boolean> {
-    const work = await this.#indexer.work();
-    const [row] = await readRows(work, [conversationId], (each) => each);
-    return row !== undefined && (await textOf(work, row))?.turns.length === row.facts.hostTurns;
+    const work = await this.#indexer.openServices();
+    const [row] = await readConversationRows(work, [conversationId], (each) => each);
+    return row !== undefined && (await readConversationText(work, row))?.turns.length === row.facts.hostTurns;
   }
 }

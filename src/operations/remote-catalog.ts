@@ -1,30 +1,33 @@
 import { type BirpcReturn, createBirpc } from "birpc";
 import type { Child } from "../process/child.ts";
-import { entryPoint } from "../process/entry-points.ts";
+import { entryPointPath } from "../process/entry-points.ts";
 import { startChild } from "../process/start-child.ts";
 import { refusal } from "../protocol/refusal.ts";
 import type { Catalog } from "./catalog.ts";
-import { type Agent, channelOver } from "./indexer-channel.ts";
+import { type AgentForIndexer, createIndexerChannel } from "./indexer-channel.ts";
 
 /** The indexer is stopped once it has been idle this long, which gives back all the memory that a scan took. */
 const LINGER_MS = 2000;
 const EXIT_GRACE_MS = 200;
 
-type Indexer = { child: Child; rpc: BirpcReturn<Record<string, (...args: unknown[]) => unknown>, Agent> };
+type IndexerConnection = {
+  child: Child;
+  rpc: BirpcReturn<Record<string, (...args: unknown[]) => unknown>, AgentForIndexer>;
+};
 
 /**
  * Forwards each call of `catalog`, by the method's name, to the indexer process, which runs only while there is work.
  */
 export class RemoteCatalog {
   readonly catalog: Catalog;
-  readonly #agent: Agent;
+  readonly #agent: AgentForIndexer;
   readonly #env: NodeJS.ProcessEnv;
-  #indexer: Indexer | undefined;
+  #indexer: IndexerConnection | undefined;
   #pendingCalls = 0;
   #idleTimer: NodeJS.Timeout | undefined;
   #isClosed = false;
 
-  constructor(agent: Agent, env: NodeJS.ProcessEnv) {
+  constructor(agent: AgentForIndexer, env: NodeJS.ProcessEnv) {
     this.#agent = agent;
     this.#env = env;
     this.catalog = new Proxy({} as Catalog, {
@@ -47,13 +50,16 @@ export class RemoteCatalog {
     return indexer?.child.stop();
   }
 
-  #startIndexer(): Indexer {
+  #startIndexer(): IndexerConnection {
     const flags = process.sourceMapsEnabled ? ["--enable-source-maps"] : [];
-    const command = { file: process.execPath, args: [...flags, entryPoint("cached-start"), entryPoint("indexer")] };
+    const command = {
+      file: process.execPath,
+      args: [...flags, entryPointPath("cached-start"), entryPointPath("indexer")],
+    };
     const child = startChild(command, { env: this.#env, graceMs: EXIT_GRACE_MS });
-    const rpc: Indexer["rpc"] = createBirpc(
+    const rpc: IndexerConnection["rpc"] = createBirpc(
       this.#agent,
-      channelOver(child.stdout.removeAllListeners("readable"), child.stdin),
+      createIndexerChannel(child.stdout.removeAllListeners("readable"), child.stdin),
     );
     void child.ended.then((cause) => {
       if (this.#indexer?.child === child) this.#indexer = undefined;
@@ -64,7 +70,7 @@ export class RemoteCatalog {
     return { child, rpc };
   }
 
-  #send(method: string, args: unknown[]): { indexer: Indexer; answer: Promise<unknown> } {
+  #send(method: string, args: unknown[]): { indexer: IndexerConnection; answer: Promise<unknown> } {
     if (this.#isClosed) throw refusal("unavailable", "The bridge is shutting down.");
     this.#indexer ??= this.#startIndexer();
     return { indexer: this.#indexer, answer: this.#indexer.rpc.$call(method, ...args) };

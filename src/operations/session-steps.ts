@@ -4,43 +4,55 @@ import { mkdir } from "node:fs/promises";
 import { runCodex } from "../codex/codex-command.ts";
 import { currentCodexPath } from "../codex/locate.ts";
 import { readThreadNames } from "../codex/thread-names.ts";
-import { readExchanges } from "../conversations/exchanges.ts";
+import { readStoredExchanges } from "../conversations/stored-exchanges.ts";
 import { discardAttempt } from "../migration/attempts.ts";
 import type { SessionStep } from "../migration/plan.ts";
 import { isQuoted } from "../migration/quoted-turns.ts";
 import { newStitchTarget } from "../migration/stitch/target.ts";
 import { writeStitch } from "../migration/stitch/write.ts";
-import type { Verifier } from "../migration/verifier.ts";
+import type { SessionVerifier } from "../migration/verifier.ts";
 import { forgetPickedModes } from "../store/app-modes.ts";
 import { beginAttempt } from "../store/migrations.ts";
-import { choose } from "../store/routes.ts";
 import type { Statements } from "../store/sqlite.ts";
-import { descriptionOf, factsOf, type Planned, record } from "./migration-record.ts";
+import { putChoices } from "../store/threads-and-choices.ts";
+import {
+  buildMigrationFacts,
+  buildSelfDescription,
+  type PlannedMigration,
+  storeMigration,
+} from "./migration-record.ts";
 import type { Services } from "./services.ts";
 
-type StepOf<Kind> = Extract<SessionStep, { kind: Kind }>;
+type SessionStepOfKind<Kind> = Extract<SessionStep, { kind: Kind }>;
 
-function codexOn({ programs }: Services, command: "archive" | "unarchive", sessionId: string): Promise<string> {
+function runCodexOnSession(
+  { programs }: Services,
+  command: "archive" | "unarchive",
+  sessionId: string,
+): Promise<string> {
   return runCodex(currentCodexPath(programs), [command, sessionId], programs.env);
 }
 
-function findSessionStep<Kind extends SessionStep["kind"]>({ plan }: Planned, kind: Kind): StepOf<Kind> | undefined {
-  return plan.sessionSteps.find((step): step is StepOf<Kind> => step.kind === kind);
+function findSessionStep<Kind extends SessionStep["kind"]>(
+  { plan }: PlannedMigration,
+  kind: Kind,
+): SessionStepOfKind<Kind> | undefined {
+  return plan.sessionSteps.find((step): step is SessionStepOfKind<Kind> => step.kind === kind);
 }
 
 async function writePlannedCopy(
   { store }: Services,
-  planned: Planned,
-  copy: StepOf<"copy">,
+  planned: PlannedMigration,
+  copy: SessionStepOfKind<"copy">,
   target: ReturnType<typeof newStitchTarget>,
 ): Promise<void> {
   const { inspection } = planned;
   const { conversationId, workspace, settings } = inspection;
   const { session } = planned.plan;
   const provider = settings.provider ?? session.last.provider;
-  const header = { ...copy, conversationId, cwd: workspace.path, provider, description: descriptionOf(planned) };
+  const header = { ...copy, conversationId, cwd: workspace.path, provider, description: buildSelfDescription(planned) };
   const hasQuotedTurns = session.material.entries.some(isQuoted);
-  const exchanges = hasQuotedTurns ? await store.read((sql) => readExchanges(sql, inspection)) : [];
+  const exchanges = hasQuotedTurns ? await store.read((sql) => readStoredExchanges(sql, inspection)) : [];
   await writeStitch(session, target, header, exchanges);
 }
 
@@ -48,7 +60,11 @@ async function writePlannedCopy(
  * A copy takes the name that Codex shows for the session before it: the copy that it replaces, or the conversation's
  * own session if there is no host. If that has no name, the copy gets the conversation's title.
  */
-async function readNameForCopy({ places }: Services, { inspection }: Planned, copy: StepOf<"copy">): Promise<string> {
+async function readNameForCopy(
+  { places }: Services,
+  { inspection }: PlannedMigration,
+  copy: SessionStepOfKind<"copy">,
+): Promise<string> {
   const earlierId = copy.replaces ?? (inspection.hasNoHost ? inspection.conversationId : undefined);
   const earlierName = earlierId && (await readThreadNames(places.codexHome, earlierId)).get(earlierId);
   return earlierName || inspection.title;
@@ -57,8 +73,8 @@ async function readNameForCopy({ places }: Services, { inspection }: Planned, co
 /** Returns the session's id. A failure or a kill at any step leaves the conversation as it was. */
 export async function applySessionSteps(
   services: Services,
-  planned: Planned,
-  verifier: Verifier,
+  planned: PlannedMigration,
+  verifier: SessionVerifier,
   signal: AbortSignal | undefined,
 ): Promise<string> {
   const { store, places } = services;
@@ -71,10 +87,10 @@ export async function applySessionSteps(
   const isNewMigration = copy !== undefined || findSessionStep(planned, "takeOver") !== undefined;
   const attempt = { sessionId, path: target?.path ?? null };
   const storeOutcome = (sql: Statements): void => {
-    if (isNewMigration) record(sql, inspection.host, sessionId, factsOf(planned));
+    if (isNewMigration) storeMigration(sql, inspection.host, sessionId, buildMigrationFacts(planned));
     const mode = findSessionStep(planned, "chooseMode")?.mode;
     if (!mode) return;
-    choose(sql, conversationId, { mode, mode_folder: workspace.path });
+    putChoices(sql, conversationId, { mode, mode_folder: workspace.path });
     forgetPickedModes(sql, conversationId);
   };
 
@@ -85,7 +101,7 @@ export async function applySessionSteps(
     if (findSessionStep(planned, "makeFolder")) await mkdir(workspace.path, { recursive: true });
     if (copy && target) await writePlannedCopy(services, planned, copy, target);
     if (findSessionStep(planned, "unarchive")) {
-      await codexOn(services, "unarchive", sessionId);
+      await runCodexOnSession(services, "unarchive", sessionId);
       wasUnarchived = true;
     }
     const name = copy && (await readNameForCopy(services, planned, copy));
@@ -93,7 +109,7 @@ export async function applySessionSteps(
     await store.decide(storeOutcome, signal);
     return sessionId;
   } catch (error) {
-    if (wasUnarchived) await codexOn(services, "archive", sessionId).catch(() => {});
+    if (wasUnarchived) await runCodexOnSession(services, "archive", sessionId).catch(() => {});
     if (isNewMigration) await discardAttempt(store, places.codexHome, attempt).catch(() => {});
     throw error;
   }

@@ -1,15 +1,15 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
-import { type Ending, endFamily, STOP_GRACE_MS } from "./end-family.ts";
-import { type Guard, guardChild } from "./guard.ts";
-import { systemOf } from "./system.ts";
+import { endProcessFamily, type FamilyEnding, STOP_GRACE_MS } from "./end-family.ts";
+import { type ChildGuard, startChildGuard } from "./guard.ts";
+import { realSystem } from "./system.ts";
 
 const STDERR_TAIL_CHARS = 2000;
 const STDERR_SETTLE_MS = 200;
 
-export type Command = { file: string; args: string[] };
+export type SpawnCommand = { file: string; args: string[] };
 
-export type ChildOptions = Partial<Pick<Ending, "graceMs" | "runsCommands">> & {
+export type ChildOptions = Partial<Pick<FamilyEnding, "graceMs" | "runsCommands">> & {
   /**
    * For a child whose start-up must not be interrupted: a line that the child answers only once it has started. If the
    * bridge dies before then, the reaper sends this line and waits for the answer.
@@ -31,9 +31,9 @@ export class Child {
    */
   readonly ended: Promise<string>;
   readonly #process: ChildProcessWithoutNullStreams;
-  readonly #guard: Guard | undefined;
+  readonly #guard: ChildGuard | undefined;
   /** Undefined if the child could not be started. */
-  readonly #endingOptions: Ending | undefined;
+  readonly #endingOptions: FamilyEnding | undefined;
   #stderrTail = "";
   #ending: Promise<void> | undefined;
 
@@ -47,7 +47,7 @@ export class Child {
     if (child.pid !== undefined) {
       const root = { pid: child.pid, createdAt: Date.now() };
       this.#endingOptions = { root, closeInput: () => this.stdin.end(), graceMs, runsCommands };
-      this.#guard = guardChild(process.platform, child, this.#endingOptions, startupProbe);
+      this.#guard = startChildGuard(process.platform, child, this.#endingOptions, startupProbe);
     }
     // Node discards unread output when a child exits, unless something is listening for it.
     child.stdout.on("readable", () => {});
@@ -63,7 +63,7 @@ export class Child {
 
   /** Tells the guard that the child is past the start-up that must not be interrupted. */
   markStarted(): void {
-    this.#guard?.started();
+    this.#guard?.markStarted();
   }
 
   /** Closes stdin, then sends TERM, then KILL, and waits until the child and all that it started have exited. */
@@ -73,7 +73,7 @@ export class Child {
   }
 
   #endFamily(): Promise<void> {
-    this.#ending ??= this.#endingOptions ? endFamily(systemOf(), this.#endingOptions) : Promise.resolve();
+    this.#ending ??= this.#endingOptions ? endProcessFamily(realSystem(), this.#endingOptions) : Promise.resolve();
     return this.#ending;
   }
 

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
-import { linuxPids } from "./process-table.ts";
+import { listLinuxPids } from "./process-table.ts";
 import { runPowerShell, type System } from "./system.ts";
 
-function linuxCommandLine(pid: string): string[] {
+function readLinuxCommandLine(pid: string): string[] {
   try {
     return [readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ")];
   } catch {
@@ -12,8 +12,8 @@ function linuxCommandLine(pid: string): string[] {
 }
 
 /** Lists the command line of every running process. Throws if the system does not list them. */
-export async function commandLines(system: System): Promise<string[]> {
-  if (system.platform === "linux") return linuxPids().flatMap(linuxCommandLine);
+export async function listCommandLines(system: System): Promise<string[]> {
+  if (system.platform === "linux") return listLinuxPids().flatMap(readLinuxCommandLine);
   const printed =
     system.platform === "win32"
       ? await runPowerShell(system, "(Get-CimInstance Win32_Process).CommandLine")

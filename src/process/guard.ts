@@ -1,15 +1,15 @@
 // A guard is a small process that waits beside a child, and ends the child's family if the bridge is killed.
 import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import type { Ending } from "./end-family.ts";
-import { entryPoint } from "./entry-points.ts";
+import type { FamilyEnding } from "./end-family.ts";
+import { entryPointPath } from "./entry-points.ts";
 
 // The guard is a shell, because that idles at next to no cost. It reads lines until its input ends, which happens
 // however the bridge dies. Unless the last line was "released", it then becomes the reaper and passes that line on.
-const SCRIPT = 'while read -r line; do last=$line; done; [ "$last" = released ] || exec "$0" "$@" "$last"';
+const GUARD_SCRIPT = 'while read -r line; do last=$line; done; [ "$last" = released ] || exec "$0" "$@" "$last"';
 
-export type Guard = {
+export type ChildGuard = {
   /** Tells the guard that the child is past the start-up that must not be interrupted. */
-  started(): void;
+  markStarted(): void;
   /** Lets the guard exit without doing anything, because the child has ended. */
   release(): void;
 };
@@ -24,16 +24,16 @@ function descriptorOf(pipe: unknown): number {
  * exit, before the reaper has listed its descendants.
  */
 function startShellGuard(child: ChildProcessWithoutNullStreams, graceMs: number, startupProbe: string): ChildProcess {
-  const reaper = [process.execPath, entryPoint("reaper"), String(child.pid), String(graceMs), startupProbe];
-  return spawn("/bin/sh", ["-c", SCRIPT, ...reaper], {
+  const reaper = [process.execPath, entryPointPath("reaper"), String(child.pid), String(graceMs), startupProbe];
+  return spawn("/bin/sh", ["-c", GUARD_SCRIPT, ...reaper], {
     detached: true,
     stdio: ["pipe", "ignore", "ignore", descriptorOf(child.stdin), descriptorOf(child.stdout)],
   });
 }
 
 /** The guard is detached so that it stays out of the job object, whose processes Windows ends with the bridge. */
-function startWindowsGuard({ pid, createdAt }: Ending["root"]): ChildProcess {
-  return spawn(process.execPath, [entryPoint("windows-guard"), String(pid), String(createdAt)], {
+function startWindowsGuard({ pid, createdAt }: FamilyEnding["root"]): ChildProcess {
+  return spawn(process.execPath, [entryPointPath("windows-guard"), String(pid), String(createdAt)], {
     detached: true,
     windowsHide: true,
     stdio: ["pipe", "ignore", "ignore"],
@@ -41,16 +41,16 @@ function startWindowsGuard({ pid, createdAt }: Ending["root"]): ChildProcess {
 }
 
 /** Starts a guard for a child. On Windows, the job object is enough for a child that runs no commands. */
-export function guardChild(
+export function startChildGuard(
   platform: NodeJS.Platform,
   child: ChildProcessWithoutNullStreams,
-  { root, graceMs, runsCommands }: Ending,
+  { root, graceMs, runsCommands }: FamilyEnding,
   startupProbe = "",
-): Guard | undefined {
+): ChildGuard | undefined {
   const isWindows = platform === "win32";
   if (isWindows && !runsCommands) return undefined;
   const guard = isWindows ? startWindowsGuard(root) : startShellGuard(child, graceMs, startupProbe);
   guard.on("error", () => {}).unref();
   guard.stdin?.on("error", () => {});
-  return { started: () => guard.stdin?.write("started\n"), release: () => guard.stdin?.end("released\n") };
+  return { markStarted: () => guard.stdin?.write("started\n"), release: () => guard.stdin?.end("released\n") };
 }

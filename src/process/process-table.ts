@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { runPowerShell, type System, systemOf } from "./system.ts";
+import { realSystem, runPowerShell, type System } from "./system.ts";
 
 /**
  * One running process. `group` is absent on Windows, `session` is known only on Linux, and `createdAt` only on Windows.
  */
 export type ProcessEntry = { pid: number; parent: number; group?: number; session?: number; createdAt?: number };
 
-const WINDOWS_TABLE = `Get-CimInstance Win32_Process | Where-Object CreationDate | ForEach-Object {
+const WINDOWS_TABLE_SCRIPT = `Get-CimInstance Win32_Process | Where-Object CreationDate | ForEach-Object {
   '{0} {1} {2}' -f $_.ProcessId, $_.ParentProcessId, ([DateTimeOffset]$_.CreationDate).ToUnixTimeMilliseconds() }`;
 
 function readProcEntry(pid: number): ProcessEntry | undefined {
@@ -19,16 +19,16 @@ function readProcEntry(pid: number): ProcessEntry | undefined {
   }
 }
 
-export function linuxPids(): string[] {
+export function listLinuxPids(): string[] {
   return readdirSync("/proc").filter((name) => /^\d+$/.test(name));
 }
 
-export function linuxProcesses(): ProcessEntry[] {
-  return linuxPids().flatMap((pid) => readProcEntry(Number(pid)) ?? []);
+export function listLinuxProcesses(): ProcessEntry[] {
+  return listLinuxPids().flatMap((pid) => readProcEntry(Number(pid)) ?? []);
 }
 
 /** Parses lines of three numbers: a process's id, its parent's id, and the field that `third` names. */
-function parseTable(table: string, third: "group" | "createdAt"): ProcessEntry[] {
+function parseProcessTable(table: string, third: "group" | "createdAt"): ProcessEntry[] {
   return [...table.matchAll(/^\s*(\d+)\s+(\d+)\s+(\d+)\s*$/gm)].map(([, pid, parent, value]) => ({
     pid: Number(pid),
     parent: Number(parent),
@@ -39,9 +39,10 @@ function parseTable(table: string, third: "group" | "createdAt"): ProcessEntry[]
 /** Lists all running processes. The list is empty if the system does not give one. */
 export async function listProcesses(system: System): Promise<ProcessEntry[]> {
   try {
-    if (system.platform === "linux") return linuxProcesses();
-    if (system.platform === "win32") return parseTable(await runPowerShell(system, WINDOWS_TABLE), "createdAt");
-    return parseTable(await system.run("/bin/ps", ["-A", "-o", "pid=,ppid=,pgid="]), "group");
+    if (system.platform === "linux") return listLinuxProcesses();
+    if (system.platform === "win32")
+      return parseProcessTable(await runPowerShell(system, WINDOWS_TABLE_SCRIPT), "createdAt");
+    return parseProcessTable(await system.run("/bin/ps", ["-A", "-o", "pid=,ppid=,pgid="]), "group");
   } catch {
     return [];
   }
@@ -51,7 +52,7 @@ export async function listProcesses(system: System): Promise<ProcessEntry[]> {
  * The `roots` and all their descendants. By default, the members of any process group or session that one of these
  * leads count too, which finds a command whose parent has exited: Codex gives each command a group of its own.
  */
-export function familyOf(
+export function collectProcessFamily(
   roots: number[],
   processes: ProcessEntry[],
   by: "descent" | "descent or group" = "descent or group",
@@ -68,6 +69,6 @@ export function familyOf(
   return [...family] as number[];
 }
 
-export function isRunning(pid: number, system: System = systemOf()): boolean {
+export function isProcessRunning(pid: number, system: System = realSystem()): boolean {
   return system.platform === "linux" ? readProcEntry(pid) !== undefined : system.signal(pid, 0);
 }

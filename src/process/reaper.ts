@@ -1,9 +1,9 @@
 // The reaper ends a child's family after the bridge has died. The child's guard starts it, with the child's stdin on
 // descriptor 3 and its stdout on descriptor 4.
 import { Socket } from "node:net";
-import { endFamily } from "./end-family.ts";
+import { endProcessFamily } from "./end-family.ts";
 import { STARTUP_WAIT_MS } from "./startup-wait.ts";
-import { systemOf } from "./system.ts";
+import { realSystem } from "./system.ts";
 
 const [pid, graceMs, startupProbe, lastLineToGuard] = process.argv.slice(2);
 const input = new Socket({ fd: 3, readable: false, writable: true }).on("error", () => {});
@@ -17,7 +17,7 @@ async function reap(): Promise<never> {
       setTimeout(resolve, STARTUP_WAIT_MS);
     });
   }
-  await endFamily(systemOf(), {
+  await endProcessFamily(realSystem(), {
     root: { pid: Number(pid) },
     closeInput: () => input.end(),
     graceMs: Number(graceMs),

@@ -1,13 +1,13 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { execa } from "execa";
-import { Child, type ChildOptions, type Command, OWN_PROCESS_GROUP } from "./child.ts";
+import { Child, type ChildOptions, OWN_PROCESS_GROUP, type SpawnCommand } from "./child.ts";
 
-type StartOptions = ChildOptions & { env: NodeJS.ProcessEnv; cwd?: string };
+type StartChildOptions = ChildOptions & { env: NodeJS.ProcessEnv; cwd?: string };
 
 /**
  * Starts a long-lived child. `Child` manages its streams and its end, so execa's own handling of both is turned off.
  */
-export function startChild({ file, args }: Command, { env, cwd, ...options }: StartOptions): Child {
+export function startChild({ file, args }: SpawnCommand, { env, cwd, ...options }: StartChildOptions): Child {
   const subprocess = execa(file, args, {
     env,
     extendEnv: false,

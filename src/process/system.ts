@@ -15,7 +15,7 @@ export type System = {
 const USUAL_LIMIT_MS = 20_000;
 const HELPER_OPTIONS = { killSignal: "SIGKILL", maxBuffer: 2 ** 26, windowsHide: true } as const;
 
-function run(file: string, args: string[], limitMs: number = USUAL_LIMIT_MS): Promise<string> {
+function runHelperProgram(file: string, args: string[], limitMs: number = USUAL_LIMIT_MS): Promise<string> {
   return new Promise((resolve, reject) => {
     const helper = execFile(file, args, { ...HELPER_OPTIONS, timeout: limitMs }, (error, stdout) => {
       const hasRunToItsEnd = !error || typeof error.code === "number";
@@ -27,7 +27,7 @@ function run(file: string, args: string[], limitMs: number = USUAL_LIMIT_MS): Pr
   });
 }
 
-function signal(pid: number, name: NodeJS.Signals | 0): boolean {
+function sendSignal(pid: number, name: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(pid, name);
   } catch (error) {
@@ -35,8 +35,8 @@ function signal(pid: number, name: NodeJS.Signals | 0): boolean {
   }
 }
 
-export function systemOf(platform: NodeJS.Platform = process.platform): System {
-  return { platform, run, signal };
+export function realSystem(platform: NodeJS.Platform = process.platform): System {
+  return { platform, run: runHelperProgram, signal: sendSignal };
 }
 
 export function runPowerShell(system: System, script: string): Promise<string> {

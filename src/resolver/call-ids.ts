@@ -17,7 +17,7 @@ function looksRandom(run: string): boolean {
  * Whether an id looks random, as `call_Xk29fQ7bLw01` does. Any session can have `functions.shell:0` or
  * `call_0000000017`.
  */
-export function mayBeUnique(callId: string): boolean {
+export function mayCallIdBeUnique(callId: string): boolean {
   return (
     callId.length >= SHORTEST_ID &&
     callId
@@ -27,6 +27,6 @@ export function mayBeUnique(callId: string): boolean {
   );
 }
 
-export function tellingCallIds(turn: { callIds: string[] }): string[] {
-  return turn.callIds.filter(mayBeUnique);
+export function identifyingCallIds(turn: { callIds: string[] }): string[] {
+  return turn.callIds.filter(mayCallIdBeUnique);
 }

@@ -1,13 +1,13 @@
 // Turns a conversation's alignments into claims: scored, checked for doubts, and rid of the implausible ones.
 import { mayBeLegacySource, type NativeSession } from "../shared/native-session.ts";
 import { workspaceKey } from "../shared/workspace-path.ts";
-import { type Alignment, align } from "./align.ts";
+import { type Alignment, alignSession } from "./align.ts";
 import { isRetryDelay } from "./compare-times.ts";
-import type { Pair } from "./compare-turns.ts";
+import type { TurnPair } from "./compare-turns.ts";
 import { findDifferingTurns, findRewordedTurns } from "./differences.ts";
-import { type Doubt, type Doubted, Doubter, steadyOffsetOf } from "./doubts.ts";
-import { isAnotherChats } from "./stored-session.ts";
-import { type Prepared, settledIds } from "./subject.ts";
+import { type ClaimFacts, type Doubt, Doubter, findSteadyOffset } from "./doubts.ts";
+import { belongsToAnotherChat } from "./stored-session.ts";
+import { type PreparedSubject, settledSessionIds } from "./subject.ts";
 import { THRESHOLD, TIME, WEIGHT } from "./weights.ts";
 
 /**
@@ -19,9 +19,9 @@ const WORKSPACE_POINTS = { same: WEIGHT.sameWorkspace, other: WEIGHT.otherWorksp
 
 /** The claim that a session held a run of a conversation's turns. */
 export type Claim = Alignment &
-  Doubted & {
-    first: Pair;
-    last: Pair;
+  ClaimFacts & {
+    first: TurnPair;
+    last: TurnPair;
     doubt: Doubt | undefined;
     /** The user or the host has said that the session is the conversation's. */
     isSettled: boolean;
@@ -29,7 +29,10 @@ export type Claim = Alignment &
     soundAtOffset: number | undefined;
   };
 
-function compareWorkspaces({ workspaces, uniqueFolderName }: Prepared, { cwd }: NativeSession): Claim["workspace"] {
+function compareWorkspaces(
+  { workspaces, uniqueFolderName }: PreparedSubject,
+  { cwd }: NativeSession,
+): Claim["workspace"] {
   if (cwd === null || workspaces.length === 0) return "unknown";
   const key = workspaceKey(cwd);
   const wasMoved = uniqueFolderName !== null && key.endsWith(`/${uniqueFolderName}`);
@@ -37,38 +40,38 @@ function compareWorkspaces({ workspaces, uniqueFolderName }: Prepared, { cwd }: 
 }
 
 /** Whether another program wrote the session than the one that the conversation ran on. */
-function isForeignTo({ acp }: Prepared, { source }: NativeSession): boolean {
+function isForeignTo({ acp }: PreparedSubject, { source }: NativeSession): boolean {
   return acp ? source !== null && !ADAPTER_SOURCES.includes(source) : !mayBeLegacySource(source);
 }
 
-function sourcePoints(subject: Prepared, session: NativeSession): number {
+function sourcePoints(subject: PreparedSubject, session: NativeSession): number {
   if (isForeignTo(subject, session)) return WEIGHT.foreignSource;
   return session.source ? WEIGHT.ownSource : 0;
 }
 
-function headerPoints(subject: Prepared, session: NativeSession): number {
+function headerPoints(subject: PreparedSubject, session: NativeSession): number {
   const source = sourcePoints(subject, session);
   if (!subject.model || !session.model) return source;
   return source + (subject.model === session.model ? WEIGHT.sameModel : WEIGHT.otherModel);
 }
 
-function claimFrom(subject: Prepared, session: NativeSession, { pairs, score }: Alignment): Claim {
+function buildClaim(subject: PreparedSubject, session: NativeSession, { pairs, score }: Alignment): Claim {
   const workspace = compareWorkspaces(subject, session);
   const differingTurns = findDifferingTurns({ subject, session, pairs });
   const isMisstored =
-    subject.acp?.sessionId === session.id && !subject.pinned.includes(session.id) && isAnotherChats(pairs);
+    subject.acp?.sessionId === session.id && !subject.pinned.includes(session.id) && belongsToAnotherChat(pairs);
   return {
     subject,
     session,
     pairs,
-    first: pairs[0] as Pair,
-    last: pairs.at(-1) as Pair,
+    first: pairs[0] as TurnPair,
+    last: pairs.at(-1) as TurnPair,
     workspace,
     isForeign: isForeignTo(subject, session),
     score: score + WORKSPACE_POINTS[workspace] + headerPoints(subject, session),
     continuesOtherwise: false,
     differingTurns,
-    isSettled: settledIds(subject).includes(session.id) && !isMisstored,
+    isSettled: settledSessionIds(subject).includes(session.id) && !isMisstored,
     doubt: undefined,
     soundAtOffset: undefined,
   };
@@ -103,7 +106,7 @@ function continuesOtherwise({ subject, session, last }: Claim, restarts: Set<num
   return next !== undefined && !next.startsRuntime && !restarts.has(next.index);
 }
 
-function isStrong(claim: Claim): boolean {
+function isStrongClaim(claim: Claim): boolean {
   const sharesCall = claim.pairs.some(({ calls }) => calls === "shared");
   return claim.score >= THRESHOLD.certain && !Doubter.findInherentDoubt(claim, sharesCall);
 }
@@ -124,21 +127,25 @@ function weighAmongOthers(claim: Claim, restarts: Set<number>, ends: Set<number>
 }
 
 /** Whether a claim is strong enough to be shown to the user as a candidate. */
-function isPlausible({ pairs, score, isForeign }: Claim): boolean {
+function isPlausibleClaim({ pairs, score, isForeign }: Claim): boolean {
   if (!isForeign) return score >= THRESHOLD.candidate;
   const isAnsweredOtherwise =
     pairs.some(({ reply }) => reply === "differs") && !pairs.some(({ calls }) => calls === "shared");
   return !isAnsweredOtherwise && score - WEIGHT.foreignSource >= THRESHOLD.candidate;
 }
 
-export function claimsOf(subject: Prepared, sessions: NativeSession[], doubter: Pick<Doubter, "findDoubt">): Claim[] {
-  const settled = new Set(settledIds(subject));
+export function buildClaims(
+  subject: PreparedSubject,
+  sessions: NativeSession[],
+  doubter: Pick<Doubter, "findDoubt">,
+): Claim[] {
+  const settled = new Set(settledSessionIds(subject));
   const claims = sessions.flatMap((session) =>
-    align(subject, session)
+    alignSession(subject, session)
       .filter(({ score }) => score >= 0 || settled.has(session.id))
-      .map((alignment) => claimFrom(subject, session, alignment)),
+      .map((alignment) => buildClaim(subject, session, alignment)),
   );
-  const strong = claims.filter(isStrong);
+  const strong = claims.filter(isStrongClaim);
   const restarts = new Set(strong.map(({ first }) => first.host.index));
   const ends = new Set(strong.map(({ last }) => last.host.index));
   for (const claim of claims) weighAmongOthers(claim, restarts, ends);
@@ -147,14 +154,14 @@ export function claimsOf(subject: Prepared, sessions: NativeSession[], doubter: 
     ({ first }) => first.host,
   );
   const stands = (claim: Claim): boolean =>
-    claim.isSettled || (isPlausible(claim) && !isAbandonedAttempt(claim, retried.get(claim.first.host) ?? []));
+    claim.isSettled || (isPlausibleClaim(claim) && !isAbandonedAttempt(claim, retried.get(claim.first.host) ?? []));
   return claims.filter(stands).map((claim) => {
     const doubt = doubter.findDoubt(claim);
     const isSound = !doubt || (doubt === "overruled" && !doubter.findDoubt(claim, true));
     const mayBeOff = subject.clock === "loose" && !subject.isStampedAlike;
     return Object.assign(claim, {
       doubt,
-      soundAtOffset: isSound && mayBeOff ? steadyOffsetOf(claim.pairs) : undefined,
+      soundAtOffset: isSound && mayBeOff ? findSteadyOffset(claim.pairs) : undefined,
     });
   });
 }

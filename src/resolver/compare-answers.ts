@@ -1,11 +1,17 @@
 // Compares the answers that a host stored for a turn with those that a session gave.
 import { maxBy } from "es-toolkit";
-import { keyOf } from "../shared/imprint.ts";
+import { toStartKey } from "../shared/imprint.ts";
 import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
-import { fullTextOf, type Likeness, likenessOf, pointsFor, type Text } from "./likeness.ts";
-import { answerKeysOf, type Prepared, saidOf, type WeighedTurn } from "./subject.ts";
+import {
+  type ComparableText,
+  type Likeness,
+  measureLikeness,
+  pointsForSize,
+  toComparableFullText,
+} from "./likeness.ts";
+import { answerKeysOf, type PreparedSubject, toComparableTurn, type WeighedTurn } from "./subject.ts";
 import { WEIGHT } from "./weights.ts";
-import { compareWording, type Habits } from "./wording/compare.ts";
+import { compareWording, type HostHabits } from "./wording/compare.ts";
 
 type ReplyVerdict = "equal" | "similar" | "differs" | "missing" | "unknown";
 
@@ -13,12 +19,12 @@ type ReplyVerdict = "equal" | "similar" | "differs" | "missing" | "unknown";
  * One of the host's answers (`text`), with the session's answer that it matches (`native`). `isFinal` is true if that
  * answer ended the turn, and is not just a message with which the model set out.
  */
-export type Agreement = Likeness & { text: Text; native: Text; isFinal: boolean };
+export type AnswerAgreement = Likeness & { text: ComparableText; native: ComparableText; isFinal: boolean };
 
 export type ComparedAnswers = {
   reply: ReplyVerdict;
   /** The answer that agrees best. */
-  answer: Agreement | undefined;
+  answer: AnswerAgreement | undefined;
   replyPoints: number;
   /**
    * What is wrong with the turn's other answers: one of them is `edited`, or each side has an answer that is like none
@@ -34,24 +40,28 @@ export const NOTHING_TO_COMPARE: ComparedAnswers = {
   flaw: undefined,
 };
 
-export function pointsOf({ kind, size }: Likeness): number {
-  return kind === "same" ? pointsFor(size) : Math.min(WEIGHT.mostForPart, pointsFor(size));
+export function likenessPoints({ kind, size }: Likeness): number {
+  return kind === "same" ? pointsForSize(size) : Math.min(WEIGHT.mostForPart, pointsForSize(size));
 }
 
-export function best<Like extends Likeness>(likenesses: Like[]): Like | undefined {
+export function bestLikeness<Like extends Likeness>(likenesses: Like[]): Like | undefined {
   const rankOf = (likeness: Like): number => {
     if (likeness.kind === "edited") return -1;
-    return pointsOf(likeness) + (likeness.kind === "same" ? WEIGHT.replyEqual : 0);
+    return likenessPoints(likeness) + (likeness.kind === "same" ? WEIGHT.replyEqual : 0);
   };
   return maxBy(likenesses, rankOf);
 }
 
-function fullTextsOf(texts: Text[]): string[] {
+function fullTextsOf(texts: ComparableText[]): string[] {
   return texts.flatMap(({ full }) => full ?? []);
 }
 
 /** Compares a stored answer with all of a turn's messages at once, because a host may run them together. */
-function agreementWithAll(text: Text, answers: Text[], habits: Habits): Agreement | undefined {
+function matchJoinedMessages(
+  text: ComparableText,
+  answers: ComparableText[],
+  habits: HostHabits,
+): AnswerAgreement | undefined {
   const last = answers.at(-1);
   if (!last || answers.length < 2 || text.full === undefined) return undefined;
   const kind = compareWording({ messages: fullTextsOf(answers) }, text.full, habits);
@@ -59,33 +69,33 @@ function agreementWithAll(text: Text, answers: Text[], habits: Habits): Agreemen
   if (kind === "edited") return { kind, size: text.size, text, native: last, isFinal: true };
   const withoutLast = compareWording({ messages: fullTextsOf(answers.slice(0, -1)) }, text.full, habits);
   const isFinal = withoutLast !== kind;
-  return { kind, size: text.size, text, native: isFinal ? last : (answers[0] as Text), isFinal };
+  return { kind, size: text.size, text, native: isFinal ? last : (answers[0] as ComparableText), isFinal };
 }
 
-function agreementOf(text: Text, turn: NativeTurn, habits: Habits): Agreement | undefined {
-  const { answers } = saidOf(turn);
-  const agreementWith = (native: Text): Agreement[] => {
-    const likeness = likenessOf(native, text, "answer", habits);
+function matchAnswer(text: ComparableText, turn: NativeTurn, habits: HostHabits): AnswerAgreement | undefined {
+  const { answers } = toComparableTurn(turn);
+  const agreementWith = (native: ComparableText): AnswerAgreement[] => {
+    const likeness = measureLikeness(native, text, "answer", habits);
     return likeness ? [{ ...likeness, text, native, isFinal: native === answers.at(-1) }] : [];
   };
   const twin = answers.findLast(({ imprint }) => imprint === text.imprint);
-  const single = best((twin ? [twin] : answers.toReversed()).flatMap(agreementWith));
+  const single = bestLikeness((twin ? [twin] : answers.toReversed()).flatMap(agreementWith));
   if (twin || single?.kind === "same") return single;
-  return best([single, agreementWithAll(text, answers, habits)].flatMap((each) => each ?? []));
+  return bestLikeness([single, matchJoinedMessages(text, answers, habits)].flatMap((each) => each ?? []));
 }
 
 /** Compares all of a turn's stored answers joined into one, because a host may store one message as several. */
-function agreementOfPieces({ answers }: WeighedTurn, turn: NativeTurn, habits: Habits): Agreement | undefined {
+function matchSplitAnswer({ answers }: WeighedTurn, turn: NativeTurn, habits: HostHabits): AnswerAgreement | undefined {
   if (answers.length < 2) return undefined;
-  const agreement = agreementOf(fullTextOf(fullTextsOf(answers).join("\n")), turn, habits);
+  const agreement = matchAnswer(toComparableFullText(fullTextsOf(answers).join("\n")), turn, habits);
   return agreement?.kind === "same" || agreement?.kind === "shortened" ? agreement : undefined;
 }
 
-function verdictFor(answer: Agreement, flaw: ComparedAnswers["flaw"]): ComparedAnswers {
+function verdictWithAgreement(answer: AnswerAgreement, flaw: ComparedAnswers["flaw"]): ComparedAnswers {
   if (answer.kind === "same") {
-    return { reply: "equal", answer, replyPoints: WEIGHT.replyEqual + pointsOf(answer), flaw };
+    return { reply: "equal", answer, replyPoints: WEIGHT.replyEqual + likenessPoints(answer), flaw };
   }
-  return { reply: "similar", answer, replyPoints: pointsOf(answer), flaw };
+  return { reply: "similar", answer, replyPoints: likenessPoints(answer), flaw };
 }
 
 function verdictWithoutAgreement(
@@ -104,22 +114,22 @@ function verdictWithoutAgreement(
  * Whether the answers on both sides all match other turns, so that their full texts need no comparing. That happens
  * where a repeated prompt pairs two turns that do not belong together.
  */
-function areAllSpokenFor(
-  { byAnswer }: Prepared,
+function doAnswersMatchOtherTurns(
+  { byAnswer }: PreparedSubject,
   host: WeighedTurn,
   session: NativeSession,
   turns: NativeTurn[],
 ): boolean {
   const belongsToOtherTurn = (key: string): boolean => byAnswer.get(key)?.includes(host) === false;
   return (
-    turns.every((turn) => saidOf(turn).answerKeys.every(belongsToOtherTurn)) &&
-    host.replies.every((reply) => answerKeysOf(session).has(keyOf(reply)))
+    turns.every((turn) => toComparableTurn(turn).answerKeys.every(belongsToOtherTurn)) &&
+    host.replies.every((reply) => answerKeysOf(session).has(toStartKey(reply)))
   );
 }
 
 /** `turns` are the session's paired turn, and then the earlier turns whose answers a host may have stored late. */
 export function compareAnswers(
-  subject: Prepared,
+  subject: PreparedSubject,
   host: WeighedTurn,
   session: NativeSession,
   turns: NativeTurn[],
@@ -127,24 +137,26 @@ export function compareAnswers(
   const { habits } = subject;
   const [own, ...earlier] = turns as [NativeTurn, ...NativeTurn[]];
   if (host.answers.length === 0) return { ...NOTHING_TO_COMPARE };
-  if (areAllSpokenFor(subject, host, session, turns)) return verdictWithoutAgreement(host, own);
-  const findAgreement = (text: Text): Agreement | undefined => {
-    const inTurn = agreementOf(text, own, habits);
+  if (doAnswersMatchOtherTurns(subject, host, session, turns)) return verdictWithoutAgreement(host, own);
+  const findAgreement = (text: ComparableText): AnswerAgreement | undefined => {
+    const inTurn = matchAnswer(text, own, habits);
     if (inTurn && inTurn.kind !== "edited") return inTurn;
-    return earlier.map((turn) => agreementOf(text, turn, habits)).find((late) => late?.kind === "same") ?? inTurn;
+    return earlier.map((turn) => matchAnswer(text, turn, habits)).find((late) => late?.kind === "same") ?? inTurn;
   };
   const found = host.answers.map(findAgreement);
   const agreements = found.flatMap((each) => each ?? []);
   const isEdited = agreements.some(({ kind }) => kind === "edited");
-  const inPieces = isEdited || agreements.length < found.length ? agreementOfPieces(host, own, habits) : undefined;
-  if (inPieces) return verdictFor(inPieces, undefined);
+  const inPieces = isEdited || agreements.length < found.length ? matchSplitAnswer(host, own, habits) : undefined;
+  if (inPieces) return verdictWithAgreement(inPieces, undefined);
 
-  const answer = best(agreements.toReversed());
+  const answer = bestLikeness(agreements.toReversed());
   // Models often begin a turn with the same words. If both sides went on and ended differently, the answers differ.
   const hasDiverged = !found.at(-1) && !agreements.some(({ isFinal }) => isFinal);
   if (!answer || hasDiverged) return verdictWithoutAgreement(host, own);
-  if (isEdited) return verdictFor(answer, "edited");
-  const isAnyNativeLeft = saidOf(own).answers.some((native) => !agreements.some((each) => each.native === native));
+  if (isEdited) return verdictWithAgreement(answer, "edited");
+  const isAnyNativeLeft = toComparableTurn(own).answers.some(
+    (native) => !agreements.some((each) => each.native === native),
+  );
   const hasOther = agreements.length < found.length && isAnyNativeLeft;
-  return verdictFor(answer, hasOther ? "other" : undefined);
+  return verdictWithAgreement(answer, hasOther ? "other" : undefined);
 }

@@ -1,5 +1,5 @@
 // Judges how well the time that a host stored for a prompt agrees with the time that Codex recorded.
-import { isCoarse, type Prepared } from "./subject.ts";
+import { isCoarseTime, type PreparedSubject } from "./subject.ts";
 import { TIME, WEIGHT } from "./weights.ts";
 
 /**
@@ -19,11 +19,11 @@ export const TIME_POINTS: Record<TimeVerdict, number> = {
   unknown: 0,
 };
 
-export function isRetryDelay({ retryDelays }: Prepared, delay: number): boolean {
+export function isRetryDelay({ retryDelays }: PreparedSubject, delay: number): boolean {
   return retryDelays.some((expected) => Math.abs(delay - expected) <= TIME.retrySlack);
 }
 
-function byExactClock(subject: Prepared, offset: number, isOpening: boolean): TimeVerdict {
+function judgeByExactClock(subject: PreparedSubject, offset: number, isOpening: boolean): TimeVerdict {
   const distance = Math.abs(offset);
   if (distance <= TIME.exact) return "exact";
   if (distance <= TIME.close) return "close";
@@ -31,9 +31,9 @@ function byExactClock(subject: Prepared, offset: number, isOpening: boolean): Ti
   return distance <= TIME.near ? "off" : "far";
 }
 
-function byLooseClock(hostTime: number, offset: number): TimeVerdict {
+function judgeByLooseClock(hostTime: number, offset: number): TimeVerdict {
   const distance = Math.abs(offset);
-  if (distance <= TIME.exact && !isCoarse(hostTime)) return "exact";
+  if (distance <= TIME.exact && !isCoarseTime(hostTime)) return "exact";
   if (distance <= TIME.near) return "near";
   if (distance > TIME.zoneError) return "far";
   const fromZoneStep = Math.min(distance % TIME.zoneStep, TIME.zoneStep - (distance % TIME.zoneStep));
@@ -41,8 +41,14 @@ function byLooseClock(hostTime: number, offset: number): TimeVerdict {
 }
 
 /** `offset` is the native time minus the host's. `isOpening` is true for a session's first turn. */
-export function compareTimes(subject: Prepared, hostTime: number, offset: number, isOpening: boolean): TimeVerdict {
-  const verdict = subject.clock === "exact" ? byExactClock(subject, offset, isOpening) : byLooseClock(hostTime, offset);
+export function compareTimes(
+  subject: PreparedSubject,
+  hostTime: number,
+  offset: number,
+  isOpening: boolean,
+): TimeVerdict {
+  const verdict =
+    subject.clock === "exact" ? judgeByExactClock(subject, offset, isOpening) : judgeByLooseClock(hostTime, offset);
   if (!subject.isStampedAlike || (verdict !== "off" && verdict !== "far")) return verdict;
   // A time that all turns share is the conversation's start, or some time after its end. It says only that no session
   // of the conversation began long after it.

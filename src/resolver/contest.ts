@@ -1,19 +1,19 @@
 // Decides which of the rival claims become links.
 import { memoize } from "es-toolkit";
 import type { Claim } from "./claims.ts";
-import { areCopies } from "./rivalry.ts";
-import { type Prepared, settledIds } from "./subject.ts";
+import { areClaimsOfCopies } from "./copied-conversations.ts";
+import { type PreparedSubject, settledSessionIds } from "./subject.ts";
 import { SEARCH, THRESHOLD } from "./weights.ts";
 
 /** A claim is `open` until it has won or lost. `isSettled` is true if it won on the word of the user or the host. */
-export type Standing = { state: "open" | "won" | "lost"; isSettled: boolean; lostTo?: Claim };
+export type ClaimStatus = { state: "open" | "won" | "lost"; isSettled: boolean; lostTo?: Claim };
 
 function byStrength(a: Claim, b: Claim): number {
   return b.score - a.score || a.first.host.index - b.first.host.index || a.first.native - b.first.native;
 }
 
 /** One conversation's claims, indexed by the turns that they span. */
-class Spans {
+class ClaimsByTurn {
   readonly #starting: Map<number, Claim[]>;
   readonly #spanning = new Map<number, Claim[]>();
 
@@ -41,7 +41,7 @@ class Spans {
  * conversations that are not copies of each other.
  */
 export class Contest {
-  readonly #statuses = new Map<Claim, Standing>();
+  readonly #statuses = new Map<Claim, ClaimStatus>();
   readonly #bySession: Map<string, Claim[]>;
   readonly #settledBySession = new Map<string, Claim[]>();
   readonly #ownRivals: (claim: Claim) => Claim[];
@@ -49,7 +49,9 @@ export class Contest {
   constructor(claimsBySubject: Claim[][]) {
     let open = claimsBySubject.flat().sort(byStrength);
     this.#bySession = Map.groupBy(open, (claim) => claim.session.id);
-    const spans = new Map<Prepared | undefined, Spans>(claimsBySubject.map((own) => [own[0]?.subject, new Spans(own)]));
+    const spans = new Map<PreparedSubject | undefined, ClaimsByTurn>(
+      claimsBySubject.map((own) => [own[0]?.subject, new ClaimsByTurn(own)]),
+    );
     this.#ownRivals = memoize((claim: Claim) => spans.get(claim.subject)?.findOverlapping(claim) ?? []);
     for (const claim of open) this.#statuses.set(claim, { state: "open", isSettled: false });
     for (const own of claimsBySubject) this.#honourSettled(own);
@@ -61,8 +63,8 @@ export class Contest {
     }
   }
 
-  statusOf(claim: Claim): Standing {
-    return this.#statuses.get(claim) as Standing;
+  statusOf(claim: Claim): ClaimStatus {
+    return this.#statuses.get(claim) as ClaimStatus;
   }
 
   /**
@@ -87,7 +89,7 @@ export class Contest {
       own.filter(({ isSettled }) => isSettled),
       ({ session }) => session.id,
     );
-    for (const id of own[0] ? settledIds(own[0].subject) : []) {
+    for (const id of own[0] ? settledSessionIds(own[0].subject) : []) {
       // A newer decision of the same conversation replaces an older one. Another conversation's takes nothing away.
       const isFree = (claim: Claim): boolean =>
         !this.#ownRivals(claim).some((rival) => this.statusOf(rival).state === "won");
@@ -124,5 +126,5 @@ export class Contest {
 }
 
 function contendForSession(one: Claim, other: Claim): boolean {
-  return one.subject !== other.subject && !areCopies(one, other);
+  return one.subject !== other.subject && !areClaimsOfCopies(one, other);
 }

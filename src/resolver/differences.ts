@@ -2,21 +2,21 @@
 
 import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
 import { keepsRhythm } from "./align.ts";
-import { pointsOf } from "./compare-answers.ts";
-import { type Pair, repliesAgree, weighTurns } from "./compare-turns.ts";
-import { type Prepared, saidOf } from "./subject.ts";
+import { likenessPoints } from "./compare-answers.ts";
+import { repliesAgree, type TurnPair, weighTurns } from "./compare-turns.ts";
+import { type PreparedSubject, toComparableTurn } from "./subject.ts";
 import { THRESHOLD, TIME } from "./weights.ts";
 
 /** A command or a snippet that a host expands is at least this many times as long when it is sent. */
-const EXPANSION = 3;
+const LEAST_EXPANSION = 3;
 
-export type Aligned = { subject: Prepared; session: NativeSession; pairs: Pair[] };
+export type AlignedSession = { subject: PreparedSubject; session: NativeSession; pairs: TurnPair[] };
 
 /**
  * Whether a pair's time counts as exact. A slow start counts only for a distinctive prompt with the same answer, and a
  * retry's delay only where the host has recorded that it gave up waiting.
  */
-export function isOnTime({ time, host, offset, reply }: Pair): boolean {
+export function isOnTime({ time, host, offset, reply }: TurnPair): boolean {
   if (time === "close") {
     const isSlowStart = offset !== null && offset > 0 && offset <= TIME.slowStart;
     return isSlowStart && reply === "equal" && host.weight >= THRESHOLD.distinctive;
@@ -25,13 +25,13 @@ export function isOnTime({ time, host, offset, reply }: Pair): boolean {
 }
 
 /** A host may store a command or a message of attachments, and send quite other text for it. */
-function mayBeExpanded({ host, native, time, calls }: Pair, { turns }: NativeSession): boolean {
+function mayBeExpanded({ host, native, time, calls }: TurnPair, { turns }: NativeSession): boolean {
   if (time !== "exact" && calls !== "shared") return false;
-  const [sent] = turns[native] ? saidOf(turns[native]).prompts : [];
-  return /^[/!$@#]/.test(host.text.full ?? "") || (sent?.size ?? 0) >= EXPANSION * host.text.size;
+  const [sent] = turns[native] ? toComparableTurn(turns[native]).prompts : [];
+  return /^[/!$@#]/.test(host.text.full ?? "") || (sent?.size ?? 0) >= LEAST_EXPANSION * host.text.size;
 }
 
-function hasOtherPrompt(pair: Pair, { session, pairs }: Aligned): boolean {
+function hasOtherPrompt(pair: TurnPair, { session, pairs }: AlignedSession): boolean {
   if (!pair.prompt) return !mayBeExpanded(pair, session);
   const { kind } = pair.prompt;
   if (kind === "edited") return true;
@@ -41,7 +41,7 @@ function hasOtherPrompt(pair: Pair, { session, pairs }: Aligned): boolean {
   return isAlone && (kind === "extended" || (kind === "wrapped" && !isOnTime(pair)));
 }
 
-function hasOtherAnswer(pair: Pair, { pairs }: Aligned): boolean {
+function hasOtherAnswer(pair: TurnPair, { pairs }: AlignedSession): boolean {
   const { reply, flaw, answer } = pair;
   if (reply === "differs" || flaw !== undefined) return true;
   if (answer?.kind !== "wrapped") return false;
@@ -51,16 +51,16 @@ function hasOtherAnswer(pair: Pair, { pairs }: Aligned): boolean {
   return !answer.isFinal || !(isOnAll || isOnTime(pair));
 }
 
-function differs(pair: Pair, aligned: Aligned): boolean {
+function doesPairDiffer(pair: TurnPair, aligned: AlignedSession): boolean {
   return hasOtherPrompt(pair, aligned) || hasOtherAnswer(pair, aligned);
 }
 
 /** Finds the conversation's paired turns in which the session says something else. */
-export function findDifferingTurns(aligned: Aligned): number[] {
-  return aligned.pairs.filter((pair) => differs(pair, aligned)).map(({ host }) => host.index);
+export function findDifferingTurns(aligned: AlignedSession): number[] {
+  return aligned.pairs.filter((pair) => doesPairDiffer(pair, aligned)).map(({ host }) => host.index);
 }
 
-function isRewording(neighbour: Pair, beside: Pair, aligned: Aligned): boolean {
+function isRewording(neighbour: TurnPair, beside: TurnPair, aligned: AlignedSession): boolean {
   const { host, prompt, answer, calls, reply, time } = neighbour;
   const isAlike = prompt !== undefined || answer !== undefined || calls === "shared";
   const isAtSameTime = time === "exact" || keepsRhythm(beside, neighbour);
@@ -68,13 +68,13 @@ function isRewording(neighbour: Pair, beside: Pair, aligned: Aligned): boolean {
     !host.startsRuntime && (isAtSameTime ? reply !== "missing" : time === "unknown" && reply === "differs");
   // A turn that was said long afterwards is no rewording, but a later turn that was made in another program.
   const isInStep = time !== "far" || beside.time === "far";
-  return (isAlike || takesItsPlace) && isInStep && differs(neighbour, aligned);
+  return (isAlike || takesItsPlace) && isInStep && doesPairDiffer(neighbour, aligned);
 }
 
 /**
  * Finds the conversation's turns that lie next to a pair and are in none, because the session has them in other words.
  */
-export function findRewordedTurns(aligned: Aligned): number[] {
+export function findRewordedTurns(aligned: AlignedSession): number[] {
   const { subject, session, pairs } = aligned;
   const [hostTurns, nativeTurns] = [new Set(pairs.map(({ host }) => host)), new Set(pairs.map(({ native }) => native))];
   return pairs.flatMap((pair) =>
@@ -87,10 +87,10 @@ export function findRewordedTurns(aligned: Aligned): number[] {
 }
 
 /** Whether the session gave the conversation's answer, and was not simply handed it in its prompt. */
-function hasOwnAnswer(pair: Pair, { turns }: NativeSession): boolean {
+function hasOwnAnswer(pair: TurnPair, { turns }: NativeSession): boolean {
   const { answer, native } = pair;
-  if (!answer || !repliesAgree(pair) || pointsOf(answer) < THRESHOLD.ownAnswer) return false;
-  const [sent] = saidOf(turns[native] as NativeTurn).prompts;
+  if (!answer || !repliesAgree(pair) || likenessPoints(answer) < THRESHOLD.ownAnswer) return false;
+  const [sent] = toComparableTurn(turns[native] as NativeTurn).prompts;
   return !sent?.full?.includes(answer.text.full ?? answer.text.imprint);
 }
 
@@ -98,7 +98,7 @@ function hasOwnAnswer(pair: Pair, { turns }: NativeSession): boolean {
  * Whether the session only has the conversation's prompts inside other text, and gives none of its answers. That is
  * typical of a session that names, translates or reviews a conversation.
  */
-export function onlyQuotesPrompts({ session, pairs }: Aligned): boolean {
-  const isWrapped = ({ prompt }: Pair): boolean => prompt?.kind === "wrapped" || prompt?.kind === "extended";
+export function onlyQuotesPrompts({ session, pairs }: AlignedSession): boolean {
+  const isWrapped = ({ prompt }: TurnPair): boolean => prompt?.kind === "wrapped" || prompt?.kind === "extended";
   return pairs.every((pair) => isWrapped(pair) && !hasOwnAnswer(pair, session));
 }

@@ -1,20 +1,20 @@
 // Why a claim cannot be certain, whatever its score. This is the only place where it matters how often a text occurs in
 // the user's data. So more rollouts can take a claim away, but never change a score and hand it to another session.
 import { memoize, once, sumBy, union, uniq, uniqBy } from "es-toolkit";
-import { wholeKeyOf } from "../shared/imprint.ts";
+import { toWholeTextKey } from "../shared/imprint.ts";
 import { mayBeLegacySource, type NativeSession } from "../shared/native-session.ts";
 import { keepsRhythm } from "./align.ts";
-import { type Agreement, pointsOf } from "./compare-answers.ts";
-import { type Pair, repliesAgree } from "./compare-turns.ts";
-import { type Aligned, isOnTime, onlyQuotesPrompts } from "./differences.ts";
-import type { Text } from "./likeness.ts";
+import { type AnswerAgreement, likenessPoints } from "./compare-answers.ts";
+import { repliesAgree, type TurnPair } from "./compare-turns.ts";
+import { type AlignedSession, isOnTime, onlyQuotesPrompts } from "./differences.ts";
+import type { ComparableText } from "./likeness.ts";
 import {
   answerKey,
   callKey,
   earliestSessions,
   keysOfSession,
-  type Lookup,
   promptKey,
+  type SessionLookup,
   type TurnIndex,
 } from "./session-lookup.ts";
 import { REALLY_RARE, TEXT, THRESHOLD, TIME } from "./weights.ts";
@@ -24,7 +24,7 @@ export type Doubt =
   "commonplace" | "contradicted" | "differs" | "lone-prompt" | "other-program" | "overruled" | "quoted" | "unanswered";
 
 /** The facts of a claim by which it is doubted. */
-export type Doubted = Aligned & {
+export type ClaimFacts = AlignedSession & {
   workspace: "same" | "other" | "unknown";
   /** Another program wrote the session than the one that the conversation ran on. */
   isForeign: boolean;
@@ -35,30 +35,30 @@ export type Doubted = Aligned & {
 };
 
 /** Matches a number, a path or a name from code, which a routine request and its usual answer seldom have. */
-const PARTICULAR = /\d|\w[/\\_.]\w|\p{Ll}\p{Lu}/u;
+const PARTICULAR_DETAIL = /\d|\w[/\\_.]\w|\p{Ll}\p{Lu}/u;
 
 /** A text that both sides have. `share` is the part of its `points` that is left, given how often the text occurs. */
-type Shared = { key: string; points: number; size: number; share: number; isParticular: boolean };
-type Texts = { prompts: Shared[]; answers: Shared[]; finalAnswers: Shared[]; calls: Shared[] };
+type SharedText = { key: string; points: number; size: number; share: number; isParticular: boolean };
+type SharedTexts = { prompts: SharedText[]; answers: SharedText[]; finalAnswers: SharedText[]; calls: SharedText[] };
 
 /** Occurrences of a text are counted up to this number, past which more of them change nothing. */
 export const COUNTED_OCCURRENCES = TEXT.shareByOccurrences.length + 1;
 
-function worth(texts: Shared[]): number {
+function sumRarityPoints(texts: SharedText[]): number {
   return sumBy(texts, ({ points, share }) => points * share);
 }
 
-function hasOtherCalls({ calls }: Pair): boolean {
+function hasOtherCalls({ calls }: TurnPair): boolean {
   return calls === "differ";
 }
 
-function isContradicted(pairs: Pair[]): boolean {
+function isContradicted(pairs: TurnPair[]): boolean {
   const against = pairs.filter(hasOtherCalls).length;
-  const inFavour = pairs.filter((pair) => pair.answer && pointsOf(pair.answer) >= THRESHOLD.distinctive).length;
+  const inFavour = pairs.filter((pair) => pair.answer && likenessPoints(pair.answer) >= THRESHOLD.distinctive).length;
   return against > inFavour || (against > 0 && against === inFavour && !pairs.every(isOnTime));
 }
 
-function hasRareAnswer({ answers }: Texts): boolean {
+function hasRareAnswer({ answers }: SharedTexts): boolean {
   return answers.some(({ points, share }) => points * share >= THRESHOLD.distinctive);
 }
 
@@ -66,13 +66,13 @@ function hasRareAnswer({ answers }: Texts): boolean {
  * Whether a session that another program wrote is the conversation's all the same. Users type the same request into a
  * terminal, so that takes a rare answer as well as distinctive prompts.
  */
-function isCorroborated(pairs: Pair[], texts: Texts): boolean {
-  return pairs[0]?.native === 0 && hasRareAnswer(texts) && worth(texts.prompts) >= THRESHOLD.distinctive;
+function isCorroborated(pairs: TurnPair[], texts: SharedTexts): boolean {
+  return pairs[0]?.native === 0 && hasRareAnswer(texts) && sumRarityPoints(texts.prompts) >= THRESHOLD.distinctive;
 }
 
 /** Whether the shared texts are rare enough to identify the session without an exact time. */
-function isTelling({ subject, pairs }: Doubted, { prompts, answers }: Texts): boolean {
-  const [asked, answered] = [worth(prompts), worth(answers)];
+function isTelling({ subject, pairs }: ClaimFacts, { prompts, answers }: SharedTexts): boolean {
+  const [asked, answered] = [sumRarityPoints(prompts), sumRarityPoints(answers)];
   if (asked >= 1 && asked + answered >= THRESHOLD.telling) return true;
   if (asked >= THRESHOLD.distinctive && pairs.length > 1) return true;
   const tellingAnswers = answers.filter(({ points, share }) => points * share >= THRESHOLD.telling).length;
@@ -83,8 +83,8 @@ function isTelling({ subject, pairs }: Doubted, { prompts, answers }: Texts): bo
  * Whether the shared texts are rare enough to outweigh a time or a workspace that disagrees. Models often begin alike,
  * so only an answer that ended its turn counts.
  */
-function isReallyRare({ prompts, finalAnswers, calls }: Texts, severity: "mild" | "severe"): boolean {
-  const unique = (texts: Shared[]): Shared[] => texts.filter(({ share, points }) => share === 1 && points >= 1);
+function isReallyRare({ prompts, finalAnswers, calls }: SharedTexts, severity: "mild" | "severe"): boolean {
+  const unique = (texts: SharedText[]): SharedText[] => texts.filter(({ share, points }) => share === 1 && points >= 1);
   const [asked, answered] = [unique(prompts), unique([...finalAnswers, ...calls])];
   const promptSize = sumBy(asked, ({ size }) => Math.min(size, REALLY_RARE.mostOfPrompt));
   const size = promptSize + sumBy(answered, (answer) => Math.min(answer.size, REALLY_RARE.mostOfAnswer));
@@ -97,7 +97,7 @@ function isReallyRare({ prompts, finalAnswers, calls }: Texts, severity: "mild" 
  * Whether both a prompt and a final answer name something in particular. One other session may share the prompt, but
  * none the answer.
  */
-function isParticularExchange({ prompts, finalAnswers }: Texts): boolean {
+function isParticularExchange({ prompts, finalAnswers }: SharedTexts): boolean {
   const isAsked = prompts.some(
     ({ isParticular, share, points }) => isParticular && share > 0 && points >= THRESHOLD.distinctive,
   );
@@ -110,7 +110,7 @@ function isParticularExchange({ prompts, finalAnswers }: Texts): boolean {
 /**
  * Finds by how much the host's clock would have to be off, if that is at most about a day and the same at every turn.
  */
-export function steadyOffsetOf(pairs: Pair[]): number | undefined {
+export function findSteadyOffset(pairs: TurnPair[]): number | undefined {
   const offsets = pairs.flatMap(({ offset }) => offset ?? []);
   const [first] = offsets;
   if (first === undefined || Math.abs(first) > TIME.zoneError) return undefined;
@@ -118,7 +118,7 @@ export function steadyOffsetOf(pairs: Pair[]): number | undefined {
 }
 
 /** Rates how badly the time and the workspace disagree, for a claim that nothing but text speaks for. */
-function disagreementOf({ pairs, workspace }: Doubted, isClockOff: boolean): "mild" | "severe" | undefined {
+function rateDisagreement({ pairs, workspace }: ClaimFacts, isClockOff: boolean): "mild" | "severe" | undefined {
   const timed = pairs.filter(({ time }) => time !== "unknown");
   const isTimeOff = !isClockOff && timed.length > 0 && timed.every(({ time }) => time === "off" || time === "far");
   const isDaysOff = isTimeOff && timed.every(({ offset }) => Math.abs(offset ?? 0) > TIME.zoneError);
@@ -126,9 +126,9 @@ function disagreementOf({ pairs, workspace }: Doubted, isClockOff: boolean): "mi
   return isTimeOff || workspace === "other" ? "mild" : undefined;
 }
 
-function hasSteadyRhythm(pairs: Pair[]): boolean {
-  const keepsIt = pairs.some((pair, index) => index > 0 && keepsRhythm(pairs[index - 1] as Pair, pair));
-  return keepsIt && steadyOffsetOf(pairs) !== undefined;
+function hasSteadyRhythm(pairs: TurnPair[]): boolean {
+  const keepsIt = pairs.some((pair, index) => index > 0 && keepsRhythm(pairs[index - 1] as TurnPair, pair));
+  return keepsIt && findSteadyOffset(pairs) !== undefined;
 }
 
 /** Finds the doubts about one conversation's claims. */
@@ -141,7 +141,7 @@ export class Doubter {
    * The index has only the first prompt of a session that another program wrote. So the texts of such sessions are
    * counted here, among those that were `found`.
    */
-  constructor(index: TurnIndex, { crowded }: Lookup, found: NativeSession[]) {
+  constructor(index: TurnIndex, { crowded }: SessionLookup, found: NativeSession[]) {
     const keysOfOtherPrograms = once(() => {
       const others = found.filter(({ source }) => !mayBeLegacySource(source));
       return Map.groupBy(
@@ -165,7 +165,7 @@ export class Doubter {
   }
 
   /** Finds a doubt that the claim's own turns raise, and that no other session on the machine can change. */
-  static findInherentDoubt(claim: Doubted, hasRareCall = false): Doubt | undefined {
+  static findInherentDoubt(claim: ClaimFacts, hasRareCall = false): Doubt | undefined {
     const { session, pairs, differingTurns } = claim;
     if (differingTurns.length > 0) return "differs";
     if (hasRareCall) return undefined;
@@ -180,7 +180,7 @@ export class Doubter {
   /**
    * Finds the doubt about a claim, if any. `isClockOff` supposes that the host's clock is off by this claim's offset.
    */
-  findDoubt(claim: Doubted, isClockOff = false): Doubt | undefined {
+  findDoubt(claim: ClaimFacts, isClockOff = false): Doubt | undefined {
     const { pairs, workspace, isForeign } = claim;
     const calls = this.#listSharedCalls(pairs);
     const hasRareCall = calls.some(({ share }) => share === 1);
@@ -197,28 +197,28 @@ export class Doubter {
     const hasDisagreement = pairs.some(hasOtherCalls);
     if (!hasRareCall && (hasDisagreement || claim.continuesOtherwise) && !hasRareAnswer(texts)) return "contradicted";
     if (!hasRareCall && !isTelling(claim, texts)) return "commonplace";
-    const disagreement = exactTimes > 0 ? undefined : disagreementOf(claim, isClockOff || hasSteadyRhythm(pairs));
+    const disagreement = exactTimes > 0 ? undefined : rateDisagreement(claim, isClockOff || hasSteadyRhythm(pairs));
     if (!disagreement) return undefined;
     const isOnlyClockOff = disagreement === "mild" && workspace !== "other";
     const isOutweighed = isReallyRare(texts, disagreement) || (isOnlyClockOff && isParticularExchange(texts));
     return hasDisagreement || !isOutweighed ? "overruled" : undefined;
   }
 
-  #toSharedText(key: string, points: number, { full = "" }: Text, size: number, alsoUnder = key): Shared {
+  #toSharedText(key: string, points: number, { full = "" }: ComparableText, size: number, alsoUnder = key): SharedText {
     const share = points > 0 ? Math.min(this.#shareOf(key), this.#shareOf(alsoUnder)) : 0;
-    return { key, points, size, share, isParticular: PARTICULAR.test(full) };
+    return { key, points, size, share, isParticular: PARTICULAR_DETAIL.test(full) };
   }
 
-  #toSharedAnswer(answer: Agreement): Shared {
-    const [native, host] = [answer.native, answer.text].map(({ imprint }) => answerKey(wholeKeyOf(imprint)));
-    const shared = this.#toSharedText(native as string, pointsOf(answer), answer.text, answer.size, host);
+  #toSharedAnswer(answer: AnswerAgreement): SharedText {
+    const [native, host] = [answer.native, answer.text].map(({ imprint }) => answerKey(toWholeTextKey(imprint)));
+    const shared = this.#toSharedText(native as string, likenessPoints(answer), answer.text, answer.size, host);
     // Of a much shorter answer, the host may have kept only a common opening, which the count of whole answers misses.
     const isWhole = answer.kind === "same" || answer.size >= TEXT.mostOfAnswer * answer.native.size;
     return isWhole ? shared : { ...shared, share: shared.share * TEXT.shareOfPartAnswer };
   }
 
   /** A call id that occurs in more than one turn is worth nothing, even if those turns are all in one session. */
-  #listSharedCalls(pairs: Pair[]): Shared[] {
+  #listSharedCalls(pairs: TurnPair[]): SharedText[] {
     const keys = pairs.flatMap(({ sharedCallIds }) => sharedCallIds.slice(0, 1).map(callKey));
     return uniq(keys).map((key) => {
       const share = this.#countTurnsWith(key) > 1 ? 0 : this.#shareOf(key);
@@ -226,8 +226,8 @@ export class Doubter {
     });
   }
 
-  #listSharedTexts(pairs: Pair[]): Omit<Texts, "calls"> {
-    const distinct = (texts: Shared[]): Shared[] => uniqBy(texts, ({ key }) => key);
+  #listSharedTexts(pairs: TurnPair[]): Omit<SharedTexts, "calls"> {
+    const distinct = (texts: SharedText[]): SharedText[] => uniqBy(texts, ({ key }) => key);
     const prompts = pairs.flatMap(({ host, prompt, promptPoints }) =>
       prompt ? this.#toSharedText(promptKey(host.key), promptPoints, host.text, prompt.size) : [],
     );

@@ -1,13 +1,13 @@
 // The reasons for and against a claim, in the words that `codex-bridge explain` shows.
 import { maxBy } from "es-toolkit";
-import { count } from "../shared/wording.ts";
+import { formatCount } from "../shared/format-text.ts";
 import { keepsRhythm } from "./align.ts";
 import type { Claim } from "./claims.ts";
-import { type Pair, repliesAgree } from "./compare-turns.ts";
+import { repliesAgree, type TurnPair } from "./compare-turns.ts";
 import type { Contest } from "./contest.ts";
 import type { Doubt } from "./doubts.ts";
 
-const DOUBTS: Record<Doubt, string> = {
+const DOUBT_SENTENCES: Record<Doubt, string> = {
   commonplace: "The text is too short, or too common in your history, to be sure of without an exact time",
   "lone-prompt": "One prompt is all that the two have in common",
   "other-program": "Another program wrote it, and no rare answer shows that it is the same conversation",
@@ -17,39 +17,41 @@ const DOUBTS: Record<Doubt, string> = {
   quoted: "It has more text around the prompt, and no answer shows that it does more than quote it",
   unanswered: "The conversation shows an answer that this session never gave",
 };
-const UNITS = [
+const DURATION_UNITS = [
   ["day", 86_400_000],
   ["hour", 3_600_000],
   ["minute", 60_000],
   ["second", 1000],
 ] as const;
 
-function duration(milliseconds: number): string {
-  const [unit, size] = UNITS.find(([, length]) => milliseconds >= 2 * length) ?? UNITS[3];
-  return count(Math.round(milliseconds / size), unit);
+function describeTimeGap(milliseconds: number): string {
+  const [unit, size] = DURATION_UNITS.find(([, length]) => milliseconds >= 2 * length) ?? DURATION_UNITS[3];
+  return formatCount(Math.round(milliseconds / size), unit);
 }
 
 function describeDoubt(doubt: Doubt, { differingTurns }: Claim): string {
-  return doubt === "differs" ? `${DOUBTS.differs}, first in turn ${Math.min(...differingTurns) + 1}` : DOUBTS[doubt];
+  return doubt === "differs"
+    ? `${DOUBT_SENTENCES.differs}, first in turn ${Math.min(...differingTurns) + 1}`
+    : DOUBT_SENTENCES[doubt];
 }
 
-function aboutTime({ first: { offset, time }, pairs }: Claim): string {
+function describeClaimTime({ first: { offset, time }, pairs }: Claim): string {
   if (offset === null) return "There are no times to compare";
   if (time === "unknown") return "The host gave every turn the same time, so times say nothing";
   if (time === "exact") return "The first prompt arrived within seconds of the stored time";
-  const when = `The first prompt arrived ${duration(Math.abs(offset))} ${offset < 0 ? "before" : "after"} the stored time`;
+  const when = `The first prompt arrived ${describeTimeGap(Math.abs(offset))} ${offset < 0 ? "before" : "after"} the stored time`;
   if (time === "retried") return `${when}, which is when the host retried a slow first turn`;
-  const isSteady = pairs.some((pair, index) => index > 0 && keepsRhythm(pairs[index - 1] as Pair, pair));
+  const isSteady = pairs.some((pair, index) => index > 0 && keepsRhythm(pairs[index - 1] as TurnPair, pair));
   return isSteady ? `${when}, and later prompts are off by the same amount` : when;
 }
 
-function aboutSource({ subject, session, isForeign }: Claim): string {
+function describeClaimSource({ subject, session, isForeign }: Claim): string {
   const runtime = subject.acp ? "ACP adapter" : "old Codex server";
   if (isForeign) return `Its source is "${session.source}", not the ${runtime}`;
   return session.source ? `The ${runtime} wrote it` : "Its Codex version did not record which program ran it";
 }
 
-function aboutRivals(claim: Claim, contest: Contest): string | false {
+function describeClaimRivals(claim: Claim, contest: Contest): string | false {
   const { state, lostTo } = contest.statusOf(claim);
   if (lostTo && state === "lost") {
     return lostTo.subject === claim.subject
@@ -64,19 +66,19 @@ function aboutRivals(claim: Claim, contest: Contest): string | false {
     : `It also fits conversation ${rival.subject.conversationId}`;
 }
 
-export function evidenceFor(claim: Claim, contest: Contest, isSampled: boolean): string[] {
+export function listClaimEvidence(claim: Claim, contest: Contest, isSampled: boolean): string[] {
   const { isSettled, state } = contest.statusOf(claim);
   const { pairs, first, last, subject, session } = claim;
-  const tally = (test: (pair: Pair) => boolean, words: string): string | false => {
+  const tally = (test: (pair: TurnPair) => boolean, words: string): string | false => {
     const amount = pairs.filter(test).length;
-    return amount > 0 && `${words} in ${count(amount, "turn")}`;
+    return amount > 0 && `${words} in ${formatCount(amount, "turn")}`;
   };
   const range =
     first === last ? `turn ${first.host.index + 1}` : `turns ${first.host.index + 1} to ${last.host.index + 1}`;
   const unmatched = session.turns.length - pairs.length;
   const sentences = [
     isSettled && (subject.pinned.includes(session.id) ? "You confirmed or migrated it" : "The host recorded its id"),
-    `It holds ${pairs.length} of the conversation's ${count(subject.turns.length, "prompt")} (${range})`,
+    `It holds ${pairs.length} of the conversation's ${formatCount(subject.turns.length, "prompt")} (${range})`,
     tally(({ prompt }) => prompt?.kind === "shortened", "The prompt is cut short, redacted or expanded"),
     tally(
       ({ prompt }) => prompt?.kind === "wrapped" || prompt?.kind === "extended",
@@ -87,17 +89,17 @@ export function evidenceFor(claim: Claim, contest: Contest, isSampled: boolean):
     tally(({ reply, flaw }) => reply === "differs" || flaw !== undefined, "The assistant's text differs"),
     tally((pair) => pair.calls === "shared", "Tool call ids are the same"),
     tally((pair) => pair.calls === "differ", "Tool call ids differ"),
-    aboutTime(claim),
+    describeClaimTime(claim),
     claim.workspace === "same" && "The workspace is the same",
     claim.workspace === "other" && `It ran in another workspace, ${session.cwd}`,
-    aboutSource(claim),
+    describeClaimSource(claim),
     subject.model &&
       session.model &&
       `The model is ${subject.model === session.model ? "the same" : `another, ${session.model}`}`,
-    unmatched > 0 && `It has ${count(unmatched, "turn")} that the conversation does not show`,
+    unmatched > 0 && `It has ${formatCount(unmatched, "turn")} that the conversation does not show`,
     claim.continuesOtherwise && "It goes on with another prompt than the conversation does",
     claim.doubt && !isSettled && describeDoubt(claim.doubt, claim),
-    aboutRivals(claim, contest),
+    describeClaimRivals(claim, contest),
     isSampled &&
       state === "open" &&
       "Too many sessions look alike to list. Any of them can be confirmed by its whole id",

@@ -2,17 +2,17 @@
 import { range, sortedIndexBy, uniq } from "es-toolkit/compat";
 import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
 import { hintKeys } from "./session-lookup.ts";
-import { type Prepared, saidOf, type WeighedTurn } from "./subject.ts";
+import { type PreparedSubject, toComparableTurn, type WeighedTurn } from "./subject.ts";
 import { SEARCH, TIME } from "./weights.ts";
 
 /**
  * The host turns that share a key with one native turn. The `sure` ones share a key that few turns have. Each list in
  * `repeated` shares a key that too many turns have to try them all.
  */
-type Found = { sure: WeighedTurn[]; repeated: WeighedTurn[][] };
+type KeyMatches = { sure: WeighedTurn[]; repeated: WeighedTurn[][] };
 
-function lookUp(subject: Prepared, turn: NativeTurn): Found {
-  const { promptKeys, answerKeys } = saidOf(turn);
+function matchTurnByKeys(subject: PreparedSubject, turn: NativeTurn): KeyMatches {
+  const { promptKeys, answerKeys } = toComparableTurn(turn);
   const lists = [
     ...promptKeys.map((key) => subject.byPrompt.get(key) ?? []),
     ...answerKeys.map((key) => subject.byAnswer.get(key) ?? []),
@@ -34,7 +34,7 @@ function nearestInTime(turns: WeighedTurn[], time: number | null): WeighedTurn[]
  * For each native turn, the shift (host index minus native index) of the nearest turn that has a single sure partner.
  * `order` says in which direction the session is walked, and so on which side that turn lies.
  */
-function shiftsAlong(found: Found[], order: number[]): (number | undefined)[] {
+function shiftsAlong(found: KeyMatches[], order: number[]): (number | undefined)[] {
   const shifts: (number | undefined)[] = [];
   let shift: number | undefined;
   for (const native of order) {
@@ -45,7 +45,7 @@ function shiftsAlong(found: Found[], order: number[]): (number | undefined)[] {
   return shifts;
 }
 
-function partnersFrom(firsts: WeighedTurn[], subject: Prepared, length: number): WeighedTurn[][] {
+function partnersFromFirstTurn(firsts: WeighedTurn[], subject: PreparedSubject, length: number): WeighedTurn[][] {
   return range(length).map((native) => firsts.flatMap(({ index }) => subject.turns[index + native] ?? []));
 }
 
@@ -53,7 +53,7 @@ function partnersFrom(firsts: WeighedTurn[], subject: Prepared, length: number):
  * Finds partners for a session's first turn where the host has changed every text. All that is left to go by is the
  * start or end of a text, the time, and being the conversation's first turn.
  */
-function findByHints(subject: Prepared, first: NativeTurn): WeighedTurn[] {
+function findByHints(subject: PreparedSubject, first: NativeTurn): WeighedTurn[] {
   const hints = hintKeys(first.prompts[0] ?? "", first.replies);
   const isHinted = ({ prompt, replies, time, index }: WeighedTurn): boolean => {
     const isOnTime = time !== null && first.time !== null && Math.abs(first.time - time) <= TIME.slowStart;
@@ -62,10 +62,10 @@ function findByHints(subject: Prepared, first: NativeTurn): WeighedTurn[] {
   return subject.turns.filter(isHinted).slice(0, SEARCH.turnsPerKey);
 }
 
-export function partnersOf(subject: Prepared, { turns }: NativeSession): WeighedTurn[][] {
-  const found = turns.map((turn) => lookUp(subject, turn));
+export function findPartners(subject: PreparedSubject, { turns }: NativeSession): WeighedTurn[][] {
+  const found = turns.map((turn) => matchTurnByKeys(subject, turn));
   const isUnknown = found.every(({ sure, repeated }) => sure.length + repeated.length === 0);
-  if (isUnknown && turns[0]) return partnersFrom(findByHints(subject, turns[0]), subject, turns.length);
+  if (isUnknown && turns[0]) return partnersFromFirstTurn(findByHints(subject, turns[0]), subject, turns.length);
   const before = shiftsAlong(found, range(turns.length));
   const after = shiftsAlong(found, range(turns.length - 1, -1));
   return found.map(({ sure, repeated }, native) => {

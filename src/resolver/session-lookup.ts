@@ -2,13 +2,13 @@
 // number of sessions that share a common prompt, such as "hi".
 import { memoize, uniq, uniqBy } from "es-toolkit";
 import { sortedIndexBy } from "es-toolkit/compat";
-import { endKeysOf, keyOf, wholeKeyOf } from "../shared/imprint.ts";
+import { toEndKeys, toStartKey, toWholeTextKey } from "../shared/imprint.ts";
 import { mayBeLegacySource, type NativeSession, type NativeTurn } from "../shared/native-session.ts";
 import { workspaceKey } from "../shared/workspace-path.ts";
 import type { OutlineTurn } from "../sources/outline.ts";
-import { tellingCallIds } from "./call-ids.ts";
-import { pointsFor } from "./likeness.ts";
-import { type Prepared, settledIds, type WeighedTurn } from "./subject.ts";
+import { identifyingCallIds } from "./call-ids.ts";
+import { pointsForSize } from "./likeness.ts";
+import { type PreparedSubject, settledSessionIds, type WeighedTurn } from "./subject.ts";
 import { SEARCH, THRESHOLD, TIME } from "./weights.ts";
 
 /** A key for something that a turn holds, such as its prompt, with the turn's time. A turn with no time has 0. */
@@ -21,11 +21,11 @@ export type TurnKey = {
    */
   soughtBy?: string;
 };
-export type Filed = { sessionId: string; time: number };
+export type FiledTurn = { sessionId: string; time: number };
 
 export type TurnIndex = {
   /** Gives the turns of all sessions that have this key, ordered by time and then by session. */
-  filedUnder(key: string): Filed[];
+  filedUnder(key: string): FiledTurn[];
   /** Counts the conversations that have this key, up to `limit`. */
   conversations(key: string, limit: number): number;
 };
@@ -34,7 +34,7 @@ export type TurnIndex = {
  * `isSampled` is true if more sessions look alike than were fetched. `crowded` has the indexes of the turns for which
  * that is so even at their exact time, which therefore proves nothing.
  */
-export type Lookup = { sessionIds: string[]; isSampled: boolean; crowded: Set<number> };
+export type SessionLookup = { sessionIds: string[]; isSampled: boolean; crowded: Set<number> };
 
 export const promptKey = (key: string): string => `prompt ${key}`;
 export const answerKey = (key: string): string => `answer ${key}`;
@@ -43,7 +43,7 @@ const openingKey = (workspace: string, prompt: string, answer = ""): string =>
   `opening ${workspace}\n${prompt}\n${answer}`;
 
 function callKeys(turn: { callIds: string[] }): string[] {
-  return uniq(tellingCallIds(turn)).slice(0, SEARCH.callsPerTurn).map(callKey);
+  return uniq(identifyingCallIds(turn)).slice(0, SEARCH.callsPerTurn).map(callKey);
 }
 
 /**
@@ -51,7 +51,7 @@ function callKeys(turn: { callIds: string[] }): string[] {
  * changed both texts.
  */
 export function hintKeys(prompt: string, answers: string[]): string[] {
-  return [...endKeysOf(prompt).map(promptKey), ...answers.slice(-1).flatMap(endKeysOf).map(answerKey)];
+  return [...toEndKeys(prompt).map(promptKey), ...answers.slice(-1).flatMap(toEndKeys).map(answerKey)];
 }
 
 function minuteKeys(times: number[]): string[] {
@@ -61,24 +61,24 @@ function minuteKeys(times: number[]): string[] {
 function hintKeysOfSession([first]: NativeTurn[]): TurnKey[] {
   if (!first) return [];
   const minutes = minuteKeys(first.time === null ? [] : [first.time]);
-  return timed([...hintKeys(first.prompts[0] ?? "", first.replies), ...minutes], first.time);
+  return toTimedKeys([...hintKeys(first.prompts[0] ?? "", first.replies), ...minutes], first.time);
 }
 
 function hintKeysOfTurn({ prompt, replies, time }: OutlineTurn): string[] {
   return [...hintKeys(prompt, replies), ...minuteKeys(time === null ? [] : [time - TIME.exact, time + TIME.slowStart])];
 }
 
-function timed(keys: string[], time: number | null): TurnKey[] {
+function toTimedKeys(keys: string[], time: number | null): TurnKey[] {
   return keys.map((key) => ({ key, time: time ?? 0 }));
 }
 
-export function identityOf({ key, time }: TurnKey): string {
+export function turnKeyIdentity({ key, time }: TurnKey): string {
   return `${time} ${key}`;
 }
 
 /** The keys of a turn's first and last answers. Hosts keep the first, the last, or all of them. */
-function keptAnswers({ replies }: NativeTurn): string[] {
-  return uniq([...replies.slice(0, 1), ...replies.slice(-1)].map(wholeKeyOf));
+function firstAndLastAnswerKeys({ replies }: NativeTurn): string[] {
+  return uniq([...replies.slice(0, 1), ...replies.slice(-1)].map(toWholeTextKey));
 }
 
 /**
@@ -87,8 +87,8 @@ function keptAnswers({ replies }: NativeTurn): string[] {
  */
 function openingKeys({ cwd, turns: [first] }: Pick<NativeSession, "cwd" | "turns">): TurnKey[] {
   if (cwd === null || !first) return [];
-  const [workspace, prompt] = [workspaceKey(cwd), keyOf(first.prompts[0] ?? "")];
-  return [undefined, ...keptAnswers(first)].map((answer) => ({
+  const [workspace, prompt] = [workspaceKey(cwd), toStartKey(first.prompts[0] ?? "")];
+  return [undefined, ...firstAndLastAnswerKeys(first)].map((answer) => ({
     key: openingKey(workspace, prompt, answer),
     time: first.time ?? 0,
     soughtBy: answer === undefined ? promptKey(prompt) : answerKey(answer),
@@ -97,8 +97,11 @@ function openingKeys({ cwd, turns: [first] }: Pick<NativeSession, "cwd" | "turns
 
 export function keysOfSession(session: Pick<NativeSession, "cwd" | "source" | "turns">): TurnKey[] {
   const keys = session.turns.flatMap((turn) => {
-    const prompts = [...turn.prompts.map(keyOf), ...(turn.innerKeys ?? [])];
-    return timed([...uniq(prompts).map(promptKey), ...keptAnswers(turn).map(answerKey), ...callKeys(turn)], turn.time);
+    const prompts = [...turn.prompts.map(toStartKey), ...(turn.innerKeys ?? [])];
+    return toTimedKeys(
+      [...uniq(prompts).map(promptKey), ...firstAndLastAnswerKeys(turn).map(answerKey), ...callKeys(turn)],
+      turn.time,
+    );
   });
   const hints = mayBeLegacySource(session.source) ? hintKeysOfSession(session.turns) : [];
   return [...keys, ...openingKeys(session), ...hints];
@@ -107,14 +110,17 @@ export function keysOfSession(session: Pick<NativeSession, "cwd" | "source" | "t
 /** Lists every key on which a conversation's lookup, or the count of its texts, may depend. */
 export function keysOfSubject(turns: OutlineTurn[]): TurnKey[] {
   const keys = turns.flatMap((turn) => {
-    const answers = turn.replies.map((reply) => answerKey(wholeKeyOf(reply)));
-    return timed([promptKey(keyOf(turn.prompt)), ...answers, ...callKeys(turn), ...hintKeysOfTurn(turn)], turn.time);
+    const answers = turn.replies.map((reply) => answerKey(toWholeTextKey(reply)));
+    return toTimedKeys(
+      [promptKey(toStartKey(turn.prompt)), ...answers, ...callKeys(turn), ...hintKeysOfTurn(turn)],
+      turn.time,
+    );
   });
-  return uniqBy(keys, identityOf);
+  return uniqBy(keys, turnKeyIdentity);
 }
 
 /** The ids of the first `limit` sessions, each once, however many of its turns are filed. */
-export function earliestSessions(filed: Filed[], limit: number): string[] {
+export function earliestSessions(filed: FiledTurn[], limit: number): string[] {
   const ids = new Set<string>();
   for (const { sessionId } of filed) {
     if (ids.add(sessionId).size === limit) break;
@@ -123,21 +129,21 @@ export function earliestSessions(filed: Filed[], limit: number): string[] {
 }
 
 /** The last few turns before `time`, and the first few from it on. */
-function turnsAround(filed: Filed[], time: number): Filed[] {
+function turnsAround(filed: FiledTurn[], time: number): FiledTurn[] {
   const at = sortedIndexBy(filed, { sessionId: "", time }, (each) => each.time);
   return filed.slice(Math.max(0, at - SEARCH.nearestPerSide), at + SEARCH.nearestPerSide);
 }
 
-class Search {
+class SessionSearch {
   readonly found = new Set<string>();
   readonly crowded = new Set<number>();
   isSampled = false;
-  readonly #subject: Prepared;
+  readonly #subject: PreparedSubject;
   readonly #index: TurnIndex;
   /** Adds all the sessions under a key and gives true. If they are too many, it adds none and gives a few samples. */
   readonly #takeAll: (key: string) => true | string[];
 
-  constructor(subject: Prepared, index: TurnIndex) {
+  constructor(subject: PreparedSubject, index: TurnIndex) {
     this.#subject = subject;
     this.#index = index;
     this.#takeAll = memoize((key: string) => {
@@ -152,15 +158,15 @@ class Search {
     for (const key of callKeys(turn)) this.#addSessionsUnder(key, turn);
     const isCommon = !this.#addSessionsUnder(promptKey(turn.key), turn);
     // An answer finds a session whose prompt the host has kept in another form.
-    const answers = turn.answers.filter(({ size }) => isCommon || pointsFor(size) >= THRESHOLD.distinctive);
-    const answerKeys = answers.map(({ imprint }) => answerKey(wholeKeyOf(imprint)));
+    const answers = turn.answers.filter(({ size }) => isCommon || pointsForSize(size) >= THRESHOLD.distinctive);
+    const answerKeys = answers.map(({ imprint }) => answerKey(toWholeTextKey(imprint)));
     for (const key of answerKeys) this.#addSessionsUnder(key, turn);
     if (!this.#isAnyFiled([promptKey(turn.key), ...answerKeys])) this.#followHints(turn);
     if (!isCommon) return;
     for (const workspace of this.#subject.workspaces) {
       if (this.#addSessionsUnder(openingKey(workspace, turn.key), turn, answers.length === 0)) continue;
       for (const { imprint } of answers)
-        this.#addSessionsUnder(openingKey(workspace, turn.key, wholeKeyOf(imprint)), turn, true);
+        this.#addSessionsUnder(openingKey(workspace, turn.key, toWholeTextKey(imprint)), turn, true);
     }
   }
 
@@ -171,7 +177,7 @@ class Search {
   /** A hint that many sessions share is followed only to those of the turn's own time. */
   #followHints(turn: WeighedTurn): void {
     const { time } = turn;
-    const isOnTime = (filed: Filed): boolean => time !== null && Math.abs(filed.time - time) <= TIME.slowStart;
+    const isOnTime = (filed: FiledTurn): boolean => time !== null && Math.abs(filed.time - time) <= TIME.slowStart;
     for (const filed of hintKeysOfTurn(turn).map((key) => this.#index.filedUnder(key))) {
       const followed = filed.length <= SEARCH.sessionsPerKey ? filed : turnsAround(filed, time ?? 0).filter(isOnTime);
       this.#add(followed.map(({ sessionId }) => sessionId));
@@ -186,7 +192,7 @@ class Search {
     const samples = this.#takeAll(key);
     if (samples === true) return true;
     const nearest = time === null ? [] : turnsAround(this.#index.filedUnder(key), time);
-    const within = (span: number): Filed[] => nearest.filter((filed) => Math.abs(filed.time - (time ?? 0)) <= span);
+    const within = (span: number): FiledTurn[] => nearest.filter((filed) => Math.abs(filed.time - (time ?? 0)) <= span);
     this.#add(within(isNarrowest ? TIME.near : TIME.close).map(({ sessionId }) => sessionId));
     if (!isNarrowest) return false;
     this.isSampled = true;
@@ -202,11 +208,13 @@ class Search {
   }
 }
 
-export function lookUpSessions(subject: Prepared, index: TurnIndex): Lookup {
-  const search = new Search(subject, index);
+export function lookUpSessions(subject: PreparedSubject, index: TurnIndex): SessionLookup {
+  const search = new SessionSearch(subject, index);
   // Where the host has named a turn's session, no other session can hold that turn.
   for (const turn of subject.turns) if (turn.sessionId === undefined) search.addSessionsForTurn(turn);
-  const sessionIds = uniq([...settledIds(subject), ...search.found]).filter((id) => !subject.rejected.includes(id));
+  const sessionIds = uniq([...settledSessionIds(subject), ...search.found]).filter(
+    (id) => !subject.rejected.includes(id),
+  );
   return { sessionIds, isSampled: search.isSampled, crowded: search.crowded };
 }
 
@@ -214,7 +222,7 @@ export function lookUpSessions(subject: Prepared, index: TurnIndex): Lookup {
  * Finds the range of times in which a host turn's lookup can be changed by a session that is, or would be, among
  * `filed` at these `times`. The index resolves again only the conversations with a turn in that range.
  */
-export function timesReached(filed: Filed[], sessionId: string, times: number[]): [number, number] {
+export function findAffectedTimeRange(filed: FiledTurn[], sessionId: string, times: number[]): [number, number] {
   const ids = earliestSessions(filed, SEARCH.sessionsPerKey + 1);
   const reachesAll = ids.length <= SEARCH.sessionsPerKey || ids.slice(0, SEARCH.samplesOfCommonKey).includes(sessionId);
   if (reachesAll) return [0, Number.MAX_SAFE_INTEGER];

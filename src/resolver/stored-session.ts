@@ -1,14 +1,14 @@
 // Checks whether the session that an ACP host would resume holds all of its chat. Such a chat needs no migration.
 import type { NativeSession } from "../shared/native-session.ts";
-import { pointsOf } from "./compare-answers.ts";
-import { comparePrompts, type Pair, repliesAgree, weighTurns } from "./compare-turns.ts";
-import type { Prepared, WeighedTurn } from "./subject.ts";
+import { likenessPoints } from "./compare-answers.ts";
+import { comparePrompts, repliesAgree, type TurnPair, weighTurns } from "./compare-turns.ts";
+import type { PreparedSubject, WeighedTurn } from "./subject.ts";
 import { THRESHOLD, TIME } from "./weights.ts";
 
 /** An ACP adapter answers slash commands itself, so they need not be in the session. */
 const SLASH_COMMAND = /^\/[\w:-]+(?: |$)/;
 
-function mustBeHeld({ prompt, replies, callIds }: WeighedTurn): boolean {
+function mustBeInSession({ prompt, replies, callIds }: WeighedTurn): boolean {
   return (replies.length > 0 || callIds.length > 0) && !SLASH_COMMAND.test(prompt);
 }
 
@@ -16,16 +16,16 @@ function mustBeHeld({ prompt, replies, callIds }: WeighedTurn): boolean {
  * Whether the paired session belongs to another chat. A host can store another chat's session id, and the two chats may
  * have begun with the same words.
  */
-export function isAnotherChats(pairs: Pair[]): boolean {
+export function belongsToAnotherChat(pairs: TurnPair[]): boolean {
   const agreeing = pairs.filter(repliesAgree);
-  if (agreeing.some(({ answer }) => answer && pointsOf(answer) >= THRESHOLD.telling)) return false;
+  if (agreeing.some(({ answer }) => answer && likenessPoints(answer) >= THRESHOLD.telling)) return false;
   const isAnsweredOtherwise =
     pairs.filter(({ reply, flaw }) => reply === "differs" || flaw === "edited").length > agreeing.length;
   return isAnsweredOtherwise || pairs.every(({ offset }) => Math.abs(offset ?? 0) > TIME.agentStart);
 }
 
-function pairByPrompt(subject: Prepared, turns: WeighedTurn[], session: NativeSession): Pair[] | undefined {
-  const pairs: Pair[] = [];
+function pairByPrompt(subject: PreparedSubject, turns: WeighedTurn[], session: NativeSession): TurnPair[] | undefined {
+  const pairs: TurnPair[] = [];
   for (const [native, each] of session.turns.entries()) {
     const next = turns[pairs.length];
     const isSame = next && (comparePrompts(subject, next, each)?.kind ?? "edited") !== "edited";
@@ -38,7 +38,7 @@ function pairByPrompt(subject: Prepared, turns: WeighedTurn[], session: NativeSe
  * Pairs the turns by their order alone, if the session began when the chat did. A host may send a prompt with the
  * contents of its files, which then looks like no prompt that it stored.
  */
-function pairByPlace(subject: Prepared, turns: WeighedTurn[], session: NativeSession): Pair[] | undefined {
+function pairByPlace(subject: PreparedSubject, turns: WeighedTurn[], session: NativeSession): TurnPair[] | undefined {
   const [askedAt, startedAt] = [subject.turns[0]?.time, session.turns[0]?.time];
   const [firstAt, nextAt = Number.POSITIVE_INFINITY] = turns.map(({ time }) => time ?? 0);
   if (!askedAt || !startedAt || firstAt === undefined || session.turns.length < turns.length) return undefined;
@@ -47,9 +47,9 @@ function pairByPlace(subject: Prepared, turns: WeighedTurn[], session: NativeSes
   return beganWithChat ? turns.map((turn, native) => weighTurns(subject, turn, session, native)) : undefined;
 }
 
-export function holdsWholeChat(subject: Prepared, session: NativeSession | undefined): boolean {
-  const turns = subject.turns.filter(mustBeHeld);
+export function holdsWholeChat(subject: PreparedSubject, session: NativeSession | undefined): boolean {
+  const turns = subject.turns.filter(mustBeInSession);
   if (turns.length === 0 || !session) return turns.length === 0;
   const pairs = pairByPrompt(subject, turns, session) ?? pairByPlace(subject, turns, session);
-  return pairs !== undefined && !isAnotherChats(pairs);
+  return pairs !== undefined && !belongsToAnotherChat(pairs);
 }

@@ -1,15 +1,15 @@
 // A subject is a conversation to resolve. This prepares it, and a session's turns, for being compared many times.
 import { memoize, uniq } from "es-toolkit";
-import { sessionsNamedBy } from "../shared/conversation.ts";
-import { keyOf } from "../shared/imprint.ts";
+import { listNamedSessions } from "../shared/conversation.ts";
+import { toStartKey } from "../shared/imprint.ts";
 import type { NativeSession, NativeTurn } from "../shared/native-session.ts";
 import { sketchHead } from "../shared/text-sketch.ts";
 import type { Outline, OutlineTurn } from "../sources/outline.ts";
-import { tellingCallIds } from "./call-ids.ts";
-import { fullTextOf, pointsFor, type Text, textOf } from "./likeness.ts";
+import { identifyingCallIds } from "./call-ids.ts";
+import { type ComparableText, pointsForSize, toComparableFullText, toComparableText } from "./likeness.ts";
 import { THRESHOLD, TIME, WEIGHT } from "./weights.ts";
-import type { Habits } from "./wording/compare.ts";
-import { limitShownBy } from "./wording/cuts.ts";
+import type { HostHabits } from "./wording/compare.ts";
+import { findShownLengthLimit } from "./wording/cuts.ts";
 
 /** What the user has decided about a conversation's sessions. It outranks all inference. */
 export type Rulings = {
@@ -38,8 +38,8 @@ export type WeighedTurn = OutlineTurn & {
   index: number;
   /** The key of the prompt. */
   key: string;
-  text: Text;
-  answers: Text[];
+  text: ComparableText;
+  answers: ComparableText[];
   /** The points that the prompt is worth if a session has it too. */
   weight: number;
   /** The points that it costs to skip every turn before this one. */
@@ -49,7 +49,7 @@ export type WeighedTurn = OutlineTurn & {
 };
 
 /** A subject with what every comparison needs worked out once. */
-export type Prepared = Omit<Subject, "turns"> & {
+export type PreparedSubject = Omit<Subject, "turns"> & {
   turns: WeighedTurn[];
   byPrompt: Map<string, WeighedTurn[]>;
   byAnswer: Map<string, WeighedTurn[]>;
@@ -57,16 +57,21 @@ export type Prepared = Omit<Subject, "turns"> & {
   hasDistinctivePrompt: boolean;
   /** All turns have the same time, which is therefore that of an export and says little. */
   isStampedAlike: boolean;
-  habits: Habits;
+  habits: HostHabits;
   /** The sessions that the host says the conversation ran in, less those that the user has rejected. */
   named: string[];
 };
 
 /** A native turn's texts and their keys, ready to be compared. */
-export type Said = { prompts: Text[]; promptKeys: string[]; answers: Text[]; answerKeys: string[] };
+export type ComparableTurn = {
+  prompts: ComparableText[];
+  promptKeys: string[];
+  answers: ComparableText[];
+  answerKeys: string[];
+};
 
-function textsOf(imprints: string[], fullTexts: string[] | undefined): Text[] {
-  return fullTexts ? fullTexts.map(fullTextOf) : imprints.map((imprint) => textOf(imprint));
+function toComparableTexts(imprints: string[], fullTexts: string[] | undefined): ComparableText[] {
+  return fullTexts ? fullTexts.map(toComparableFullText) : imprints.map((imprint) => toComparableText(imprint));
 }
 
 /** Memoizes weakly, so that the sessions of a large scan can be freed together with what was worked out for them. */
@@ -74,31 +79,33 @@ function memoizeWeakly<Key extends object, Value>(compute: (key: Key) => Value):
   return memoize(compute, { cache: new WeakMap<Key, Value>() as Map<Key, Value> });
 }
 
-export const saidOf: (turn: NativeTurn) => Said = memoizeWeakly(({ prompts, innerKeys = [], replies, wording }) => ({
-  prompts: textsOf(prompts, wording?.prompts),
-  promptKeys: [...prompts.map(keyOf), ...innerKeys],
-  answers: textsOf(replies, wording?.replies),
-  answerKeys: replies.map(keyOf),
-}));
+export const toComparableTurn: (turn: NativeTurn) => ComparableTurn = memoizeWeakly(
+  ({ prompts, innerKeys = [], replies, wording }) => ({
+    prompts: toComparableTexts(prompts, wording?.prompts),
+    promptKeys: [...prompts.map(toStartKey), ...innerKeys],
+    answers: toComparableTexts(replies, wording?.replies),
+    answerKeys: replies.map(toStartKey),
+  }),
+);
 
 export const answerKeysOf: (session: NativeSession) => Set<string> = memoizeWeakly(
-  ({ turns }) => new Set(turns.flatMap((turn) => saidOf(turn).answerKeys)),
+  ({ turns }) => new Set(turns.flatMap((turn) => toComparableTurn(turn).answerKeys)),
 );
 
 /** Whether a time is a whole minute, and so has probably been rounded. */
-export function isCoarse(time: number): boolean {
+export function isCoarseTime(time: number): boolean {
   return time % TIME.close === 0;
 }
 
-function weighed(turns: OutlineTurn[]): WeighedTurn[] {
+function weighHostTurns(turns: OutlineTurn[]): WeighedTurn[] {
   let [skipPoints, restartsSoFar] = [0, 0];
   return turns.map((turn, index) => {
     const skipPointsBefore = skipPoints;
     skipPoints += turn.replies.length > 0 ? WEIGHT.skippedTurn : WEIGHT.skippedUnansweredTurn;
     restartsSoFar += Number(turn.startsRuntime);
-    const text = textOf(turn.prompt, turn.wording?.prompts[0]);
-    const answers = textsOf(turn.replies, turn.wording?.replies);
-    const texts = { key: keyOf(turn.prompt), text, answers, weight: pointsFor(text.size) };
+    const text = toComparableText(turn.prompt, turn.wording?.prompts[0]);
+    const answers = toComparableTexts(turn.replies, turn.wording?.replies);
+    const texts = { key: toStartKey(turn.prompt), text, answers, weight: pointsForSize(text.size) };
     return { ...turn, ...texts, index, skipPointsBefore, restartsSoFar };
   });
 }
@@ -110,22 +117,22 @@ function isStampedAlike(turns: OutlineTurn[]): boolean {
   return turns.every(({ time }) => time !== null && Math.abs(time - first) <= TIME.alike);
 }
 
-function habitsOf(turns: WeighedTurn[]): Habits {
-  const knownText = ({ full, imprint }: Text): string => full ?? sketchHead(imprint);
+function detectHostHabits(turns: WeighedTurn[]): HostHabits {
+  const knownText = ({ full, imprint }: ComparableText): string => full ?? sketchHead(imprint);
   const prompts = turns.map(({ text }) => knownText(text));
   const answers = turns.flatMap((turn) => turn.answers.map(knownText));
   const all = [...prompts, ...answers];
   const isWorded = turns.some(({ wording }) => wording);
   return {
-    limits: isWorded ? [prompts, answers, all].flatMap((texts) => limitShownBy(texts) ?? []) : [],
+    limits: isWorded ? [prompts, answers, all].flatMap((texts) => findShownLengthLimit(texts) ?? []) : [],
     isLowerCased: !all.some((text) => /\p{Lu}/u.test(text)),
     hasNoSigns: !all.some((text) => /[\p{P}\p{S}]/u.test(text)),
   };
 }
 
-export function prepare(subject: Subject): Prepared {
-  const turns = weighed(subject.turns);
-  const answered = turns.flatMap((turn) => uniq(turn.replies.map(keyOf)).map((key) => ({ key, turn })));
+export function prepareSubject(subject: Subject): PreparedSubject {
+  const turns = weighHostTurns(subject.turns);
+  const answered = turns.flatMap((turn) => uniq(turn.replies.map(toStartKey)).map((key) => ({ key, turn })));
   const byAnswer = [...Map.groupBy(answered, ({ key }) => key)].map(
     ([key, each]) => [key, each.map(({ turn }) => turn)] as const,
   );
@@ -134,17 +141,17 @@ export function prepare(subject: Subject): Prepared {
     ...subject,
     turns,
     pinned: subject.pinned.filter(isAllowed),
-    named: sessionsNamedBy(subject).filter(isAllowed),
+    named: listNamedSessions(subject).filter(isAllowed),
     byPrompt: Map.groupBy(turns, (turn) => turn.key),
     byAnswer: new Map(byAnswer),
-    byCallId: new Map(turns.flatMap((turn) => tellingCallIds(turn).map((id) => [id, turn] as const))),
+    byCallId: new Map(turns.flatMap((turn) => identifyingCallIds(turn).map((id) => [id, turn] as const))),
     hasDistinctivePrompt: turns.some((turn) => turn.weight >= THRESHOLD.distinctive),
     isStampedAlike: isStampedAlike(turns),
-    habits: habitsOf(turns),
+    habits: detectHostHabits(turns),
   };
 }
 
 /** Lists the sessions that need no inference, strongest first: those of the user's word, and then the host's. */
-export function settledIds({ pinned, named }: Prepared): string[] {
+export function settledSessionIds({ pinned, named }: PreparedSubject): string[] {
   return uniq([...pinned, ...named]);
 }

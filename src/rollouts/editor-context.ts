@@ -1,7 +1,7 @@
 // Removes what editors and Codex's app put around a prompt: the open files, a selection, or an attached file's text.
 import { typedText } from "../sources/prompts.ts";
 
-const REQUEST_MARKER = /## My request(?: for Codex)?:/;
+const EDITOR_REQUEST_HEADING = /## My request(?: for Codex)?:/;
 /**
  * A selected text can hold the request's heading too, so the last heading that begins a line is the one that counts.
  */
@@ -10,8 +10,8 @@ const OPENING_OF_ATTACHMENT = '\n<context ref="';
 const END_OF_ATTACHMENT = "\n</context>";
 
 /** The request that follows an editor's context, if the prompt has that form. */
-export function ideRequestIn(prompt: string): string | undefined {
-  const marker = REQUEST_MARKER.exec(prompt);
+export function extractEditorRequest(prompt: string): string | undefined {
+  const marker = EDITOR_REQUEST_HEADING.exec(prompt);
   return marker ? prompt.slice(marker.index + marker[0].length) : undefined;
 }
 
@@ -30,6 +30,6 @@ export function withoutEditorContext(prompt: string): string {
 }
 
 /** A prompt as its user would recognise it, whichever host or editor sent it. */
-export function userWordsIn(prompt: string): string {
+export function extractUserWords(prompt: string): string {
   return withoutEditorContext(typedText(prompt));
 }

@@ -9,15 +9,15 @@ import {
   isToolOutput,
   isUsableCallId,
 } from "./item-rules.ts";
-import type { Size } from "./size.ts";
+import type { ItemsSize } from "./size.ts";
 import type { RolloutSummary } from "./summary.ts";
 
 /** Providers that repeat ids count from zero in each answer, so a repeat is always among this many recent ids. */
 const REMEMBERED_IDS = 64;
-const MOST_FAILURES = 8;
-const REPORT_CHARS = 2000;
+const MAX_NOTED_FAILURES = 8;
+const FAILURE_REPORT_CHARS = 2000;
 
-function isRepeated({ recentIds }: RolloutSummary, id: string): boolean {
+function noteIdAndCheckRepeat({ recentIds }: RolloutSummary, id: string): boolean {
   const checksum = crc32(id);
   if (recentIds.includes(checksum)) return true;
   if (recentIds.push(checksum) > REMEMBERED_IDS) recentIds.shift();
@@ -25,13 +25,13 @@ function isRepeated({ recentIds }: RolloutSummary, id: string): boolean {
 }
 
 function hasBadItemId(summary: RolloutSummary, item: Fields): boolean {
-  return isIdSent(item) && (!hasUsableId(item) || isRepeated(summary, String(item.id)));
+  return isIdSent(item) && (!hasUsableId(item) || noteIdAndCheckRepeat(summary, String(item.id)));
 }
 
 function hasBadCallId(summary: RolloutSummary, item: Fields): boolean {
   const { call_id: callId } = item;
   if (typeof callId !== "string" || isToolOutput(item)) return false;
-  return !isUsableCallId(callId) || isRepeated(summary, `call ${callId}`);
+  return !isUsableCallId(callId) || noteIdAndCheckRepeat(summary, `call ${callId}`);
 }
 
 /**
@@ -50,7 +50,7 @@ function comesAfterItsOutput(summary: RolloutSummary, item: Fields): boolean {
  * Counts an item's flaws in its size. If `isAbridged`, the item's longest strings were not decoded, so its arguments
  * cannot be judged.
  */
-export function noteFlaws(summary: RolloutSummary, item: Fields, size: Size, isAbridged: boolean): void {
+export function noteFlaws(summary: RolloutSummary, item: Fields, size: ItemsSize, isAbridged: boolean): void {
   if (!isAbridged && isMalformedCall(item)) size.malformedCalls = 1;
   if (comesAfterItsOutput(summary, item) || hasBlankArguments(item)) size.mendableCalls = 1;
   const badIds = Number(hasBadItemId(summary, item)) + Number(hasBadCallId(summary, item));
@@ -60,13 +60,13 @@ export function noteFlaws(summary: RolloutSummary, item: Fields, size: Size, isA
 }
 
 /** The items before a compaction or a rollback may be gone, and their ids are then free. */
-export function forgetIds(summary: RolloutSummary): void {
+export function forgetRecentIds(summary: RolloutSummary): void {
   summary.recentIds = [];
 }
 
 export function noteFailure(summary: RolloutSummary, report: string): void {
-  const failure = { report: report.slice(0, REPORT_CHARS), model: summary.turns.at(-1)?.model ?? null };
-  summary.failures = [...summary.failures, failure].slice(-MOST_FAILURES);
+  const failure = { report: report.slice(0, FAILURE_REPORT_CHARS), model: summary.turns.at(-1)?.model ?? null };
+  summary.failures = [...summary.failures, failure].slice(-MAX_NOTED_FAILURES);
 }
 
 /** Called when the failures no longer apply: the service has accepted the history since, or the history has changed. */

@@ -14,9 +14,9 @@ const INJECTED_TAGS = [
   "external_\\w+",
   QUOTATION_TAG,
 ];
-const OPENING_TAG = new RegExp(`^<(${INJECTED_TAGS.join("|")})[\\s>]`);
+const INJECTED_OPENING_TAG = new RegExp(`^<(${INJECTED_TAGS.join("|")})[\\s>]`);
 const IMAGE_WRAPPER = /^<\/?image\b[^>]*>$/;
-const FIXED_WARNING =
+const INJECTED_WARNING =
   /^Warning: (The maximum number of unified exec processes|apply_patch was requested via|Your account was flagged)/;
 
 /**
@@ -25,13 +25,13 @@ const FIXED_WARNING =
  */
 export function isInjected(part: string): boolean {
   const text = part.trim();
-  const tag = OPENING_TAG.exec(text)?.[1];
+  const tag = INJECTED_OPENING_TAG.exec(text)?.[1];
   if (tag) return text.endsWith(`</${tag}>`);
   if (text.startsWith("# AGENTS.md instructions")) return text.endsWith("</INSTRUCTIONS>");
-  return IMAGE_WRAPPER.test(text) || FIXED_WARNING.test(text);
+  return IMAGE_WRAPPER.test(text) || INJECTED_WARNING.test(text);
 }
 
 /** Extracts the workspace from the environment that Codex injects. A header of the bare format does not name one. */
-export function workspaceIn(injected: string): string | undefined {
+export function extractInjectedWorkspace(injected: string): string | undefined {
   return /<cwd>(.*?)<\/cwd>|Current working directory: (.*)/.exec(injected)?.slice(1).find(Boolean);
 }

@@ -6,8 +6,8 @@ import { parseJson } from "../shared/json.ts";
 const USABLE_ID = /^[\w-]{1,64}$/;
 /** Codex sends an item's id only if it has a prefix and an underscore, as "msg_1" has. It leaves any other id out. */
 const SENT_ID = /^[^_]+_./s;
-const TOOL_NAME = /^[\w-]{1,128}$/;
-const ID_PREFIXES: Record<string, string> = {
+const USABLE_TOOL_NAME = /^[\w-]{1,128}$/;
+const ITEM_ID_PREFIXES: Record<string, string> = {
   message: "msg",
   reasoning: "rs",
   function_call: "fc",
@@ -25,7 +25,7 @@ export function isUsableCallId(callId: string): boolean {
 }
 
 export function hasUsableId({ type, id }: Fields): boolean {
-  return USABLE_ID.test(String(id)) && String(id).startsWith(ID_PREFIXES[String(type)] ?? "");
+  return USABLE_ID.test(String(id)) && String(id).startsWith(ITEM_ID_PREFIXES[String(type)] ?? "");
 }
 
 export function isIdSent({ id }: Fields): boolean {
@@ -49,6 +49,6 @@ export function isMalformedCall(item: Fields): boolean {
   const { type, name, namespace, arguments: given } = item;
   if (type !== "function_call" && type !== "custom_tool_call") return false;
   const names = typeof namespace === "string" ? [name, namespace] : [name];
-  if (!names.every((each) => TOOL_NAME.test(String(each)))) return true;
+  if (!names.every((each) => USABLE_TOOL_NAME.test(String(each)))) return true;
   return type === "function_call" && !hasBlankArguments(item) && !isPlainObject(parseJson(String(given)));
 }

@@ -13,7 +13,7 @@ export const HUGE_STRING_BYTES = MIB;
 export const MAX_ROLLOUT_LINES = 2_000_000;
 export const MAX_UNREADABLE_LINES = 10_000;
 export const ROLLOUT_LIMITS = "4 GiB, 2 million lines or 10,000 unreadable lines";
-export const PAST_THE_LIMITS: string = `It is past the limit of ${ROLLOUT_LIMITS}, so only its start was read.`;
+export const PAST_ROLLOUT_LIMITS: string = `It is past the limit of ${ROLLOUT_LIMITS}, so only its start was read.`;
 
 /** How many forks of forks are followed back. */
 export const MAX_FORK_DEPTH = 100;

@@ -2,7 +2,7 @@ import type { RolloutPart } from "./rollout-lines.ts";
 import type { RolloutSummary } from "./summary.ts";
 
 /** The result of reading one thread's rollout. */
-export type Reading = {
+export type RolloutReading = {
   parts: RolloutPart[];
   /** The summary up to the last whole line. A later read goes on from this one. */
   resumable: RolloutSummary;
@@ -12,6 +12,6 @@ export type Reading = {
   isTooLarge: boolean;
 };
 
-export function summaryOf(reading: Reading): RolloutSummary {
+export function summaryOfReading(reading: RolloutReading): RolloutSummary {
   return reading.settled ?? reading.resumable;
 }

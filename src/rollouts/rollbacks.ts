@@ -1,5 +1,5 @@
 // Applies rollbacks to a rollout's summary, as today's Codex takes them when it resumes the session.
-import { lastLiveTurn, type RolloutSummary, spanAt } from "./summary.ts";
+import { createSpan, lastLiveTurnIndex, type RolloutSummary } from "./summary.ts";
 
 /**
  * Gives how many turns a rollback of `count` removes, and notes on a rebuilt history how far the rollback reaches into
@@ -41,5 +41,5 @@ export function applyRollback(summary: RolloutSummary, count: number, offset: nu
     }
   }
   summary.taskRolledBackAt = offset;
-  summary.spans.push(spanAt(offset, lastLiveTurn(summary)));
+  summary.spans.push(createSpan(offset, lastLiveTurnIndex(summary)));
 }

@@ -3,12 +3,12 @@ import { pipeline } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { setImmediate as nextTask } from "node:timers/promises";
 import { createZstdDecompress } from "node:zlib";
-import { type Line, LineSplitter } from "../rpc/line-splitter.ts";
+import { LineSplitter, type SplitLine } from "../rpc/line-splitter.ts";
 import { MAX_ROLLOUT_LINE_BYTES } from "./limits.ts";
 import { isCompressed } from "./rollout-files.ts";
 
 const FIRST_CHUNK_BYTES = 64 * 1024;
-const CHUNK_BYTES = 1024 * 1024;
+const ROLLOUT_CHUNK_BYTES = 1024 * 1024;
 
 /**
  * One file of a thread's history. After a revert, the history is the first `bytes` of each earlier file and then the
@@ -21,17 +21,19 @@ type LineScan = {
   from?: number;
   until?: number;
   /** Returns false to stop after this line. */
-  visit: (line: Line) => boolean;
+  visit: (line: SplitLine) => boolean;
 };
 
-async function* plainChunks(path: string, from: number, until: number): AsyncGenerator<Buffer> {
+async function* readPlainChunks(path: string, from: number, until: number): AsyncGenerator<Buffer> {
   // The reads are synchronous: with thousands of small files, a trip through the thread pool costs more than the read.
   const file = openSync(path, "r");
   try {
     const end = Math.min(until, fstatSync(file).size);
     for (let position = from; position < end; ) {
       if (position > from) await nextTask();
-      const chunk = Buffer.allocUnsafe(Math.min(position === from ? FIRST_CHUNK_BYTES : CHUNK_BYTES, end - position));
+      const chunk = Buffer.allocUnsafe(
+        Math.min(position === from ? FIRST_CHUNK_BYTES : ROLLOUT_CHUNK_BYTES, end - position),
+      );
       const length = readSync(file, chunk, 0, chunk.length, position);
       if (length === 0) return;
       position += length;
@@ -42,7 +44,7 @@ async function* plainChunks(path: string, from: number, until: number): AsyncGen
   }
 }
 
-async function* decompressedChunks(path: string, from: number, until: number): AsyncGenerator<Buffer> {
+async function* readDecompressedChunks(path: string, from: number, until: number): AsyncGenerator<Buffer> {
   let position = 0;
   // `pipeline` needs a callback, which has nothing to do here because an error also ends the loop.
   for await (const data of pipeline(createReadStream(path), createZstdDecompress(), () => {})) {
@@ -53,10 +55,10 @@ async function* decompressedChunks(path: string, from: number, until: number): A
   }
 }
 
-async function* chunksOf(parts: RolloutPart[], from: number, until: number): AsyncGenerator<Buffer> {
+async function* readPartChunks(parts: RolloutPart[], from: number, until: number): AsyncGenerator<Buffer> {
   let partStart = 0;
   for (const { path, bytes = Number.POSITIVE_INFINITY } of parts) {
-    const chunks = isCompressed(path) ? decompressedChunks : plainChunks;
+    const chunks = isCompressed(path) ? readDecompressedChunks : readPlainChunks;
     yield* chunks(path, Math.max(0, from - partStart), Math.min(bytes, until - partStart));
     partStart += bytes;
   }
@@ -65,10 +67,10 @@ async function* chunksOf(parts: RolloutPart[], from: number, until: number): Asy
 /**
  * Streams a thread's lines to `visit`. A last line with no newline is returned instead: Codex may still be writing it.
  */
-export async function scanLines(parts: RolloutPart[], scan: LineScan): Promise<Line | undefined> {
+export async function scanLines(parts: RolloutPart[], scan: LineScan): Promise<SplitLine | undefined> {
   const { from = 0, until = Number.POSITIVE_INFINITY, visit } = scan;
   const splitter = new LineSplitter(MAX_ROLLOUT_LINE_BYTES);
-  for await (const chunk of chunksOf(parts, from, until)) {
+  for await (const chunk of readPartChunks(parts, from, until)) {
     for (const line of splitter.push(chunk)) {
       if (!visit(line)) return undefined;
     }
@@ -77,10 +79,14 @@ export async function scanLines(parts: RolloutPart[], scan: LineScan): Promise<L
 }
 
 /** Yields a thread's lines with their offsets, an unfinished last one included, for a reader that sets the pace. */
-export async function* linesOf(parts: RolloutPart[], from: number, until: number): AsyncGenerator<[Line, number]> {
+export async function* readRolloutLines(
+  parts: RolloutPart[],
+  from: number,
+  until: number,
+): AsyncGenerator<[SplitLine, number]> {
   const splitter = new LineSplitter(MAX_ROLLOUT_LINE_BYTES);
   let offset = from;
-  for await (const chunk of chunksOf(parts, from, until)) {
+  for await (const chunk of readPartChunks(parts, from, until)) {
     for (const line of splitter.push(chunk)) {
       yield [line, offset];
       offset += line.length;
@@ -90,25 +96,25 @@ export async function* linesOf(parts: RolloutPart[], from: number, until: number
   if (unfinished) yield [unfinished, offset];
 }
 
-let sharedBuffer: Buffer = Buffer.alloc(0);
+let rolloutStartBuffer: Buffer = Buffer.alloc(0);
 
 /**
  * Reads up to `length` bytes from the start of a rollout. The next call may overwrite them: one buffer is reused,
  * because faulting in fresh memory costs more than the read.
  */
-export async function readStart(path: string, length: number): Promise<Buffer> {
-  if (isCompressed(path)) return buffer(decompressedChunks(path, 0, length));
-  if (sharedBuffer.length < length) sharedBuffer = Buffer.allocUnsafe(length);
+export async function readRolloutStart(path: string, length: number): Promise<Buffer> {
+  if (isCompressed(path)) return buffer(readDecompressedChunks(path, 0, length));
+  if (rolloutStartBuffer.length < length) rolloutStartBuffer = Buffer.allocUnsafe(length);
   const file = openSync(path, "r");
   try {
-    return sharedBuffer.subarray(0, readSync(file, sharedBuffer, 0, length, 0));
+    return rolloutStartBuffer.subarray(0, readSync(file, rolloutStartBuffer, 0, length, 0));
   } finally {
     closeSync(file);
   }
 }
 
 /** Reads the whole lines within the last `length` bytes of an uncompressed file. */
-export function lastLinesOf(path: string, length: number): Buffer[] {
+export function readLastLines(path: string, length: number): Buffer[] {
   const file = openSync(path, "r");
   try {
     const { size } = fstatSync(file);
@@ -121,9 +127,9 @@ export function lastLinesOf(path: string, length: number): Buffer[] {
   }
 }
 
-export async function firstLine(path: string): Promise<Buffer> {
-  let first: Line | undefined;
-  const visit = (line: Line): boolean => {
+export async function readFirstRolloutLine(path: string): Promise<Buffer> {
+  let first: SplitLine | undefined;
+  const visit = (line: SplitLine): boolean => {
     first = line;
     return false;
   };

@@ -4,11 +4,14 @@ import { parseJson } from "../shared/json.ts";
 
 export const SCRIPT_TOOL = "exec";
 
-const STRING = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`/s.source;
-const COMMAND = new RegExp(`tools\\.exec_command\\(\\s*\\{[^{}]*?\\bcmd["']?\\s*:\\s*(${STRING})`, "gs");
-const PATCH = new RegExp(`tools\\.apply_patch\\(\\s*(${STRING})`, "s");
+const STRING_LITERAL = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`/s.source;
+const EXEC_COMMAND_CALL = new RegExp(
+  `tools\\.exec_command\\(\\s*\\{[^{}]*?\\bcmd["']?\\s*:\\s*(${STRING_LITERAL})`,
+  "gs",
+);
+const APPLY_PATCH_CALL = new RegExp(`tools\\.apply_patch\\(\\s*(${STRING_LITERAL})`, "s");
 
-function unquoted(literal: string): string {
+function parseStringLiteral(literal: string): string {
   const parsed = parseJson(literal);
   return typeof parsed === "string" ? parsed : literal.slice(1, -1);
 }
@@ -16,10 +19,10 @@ function unquoted(literal: string): string {
 /**
  * Finds the commands and the patch that a script has as string literals. Any that it builds as it runs are not found.
  */
-export function readScript(script: string): { commands: string[]; patch: string | undefined } {
-  const patch = PATCH.exec(script)?.[1];
+export function parseToolScript(script: string): { commands: string[]; patch: string | undefined } {
+  const patch = APPLY_PATCH_CALL.exec(script)?.[1];
   return {
-    commands: [...script.matchAll(COMMAND)].map(([, literal = ""]) => unquoted(literal)),
-    patch: patch === undefined ? undefined : unquoted(patch),
+    commands: [...script.matchAll(EXEC_COMMAND_CALL)].map(([, literal = ""]) => parseStringLiteral(literal)),
+    patch: patch === undefined ? undefined : parseStringLiteral(patch),
   };
 }

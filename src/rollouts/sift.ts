@@ -1,34 +1,34 @@
 // Finds a rollout's prompts, answers and call ids by searching its bytes, and parses only the lines that hold them.
 
-import { imprint, innerKeysOf } from "../shared/imprint.ts";
+import { imprint, toInnerKeys } from "../shared/imprint.ts";
 import type { NativeTurn } from "../shared/native-session.ts";
-import type { Header } from "./header-facts.ts";
-import { CALL_MARK, MARKS } from "./line-marks.ts";
-import { readRecord } from "./read-record.ts";
+import { CALL_NEEDLE, MESSAGE_NEEDLES } from "./line-patterns.ts";
+import { parseRolloutLine } from "./read-record.ts";
 import type { RolloutRecord } from "./record.ts";
-import { promptImprints, typedRequestIn } from "./turn-boundaries.ts";
+import type { RolloutHeader } from "./rollout-header.ts";
+import { extractTypedRequest, promptImprints } from "./turn-boundaries.ts";
 
-const NEWLINE = 0x0a;
+const NEWLINE_BYTE = 0x0a;
 
 /** A record, and the offset at which its line ends. */
-type Found<Kind> = Extract<RolloutRecord, { kind: Kind }> & { end: number };
+type SiftedRecord<Kind> = Extract<RolloutRecord, { kind: Kind }> & { end: number };
 
 type SiftOptions = { onlyFirstPrompt: boolean; callsPerTurn: number };
 
 function lineAround(bytes: Buffer, at: number): { start: number; end: number } {
-  return { start: bytes.lastIndexOf(NEWLINE, at) + 1, end: bytes.indexOf(NEWLINE, at) + 1 || bytes.length };
+  return { start: bytes.lastIndexOf(NEWLINE_BYTE, at) + 1, end: bytes.indexOf(NEWLINE_BYTE, at) + 1 || bytes.length };
 }
 
-function findFirst<Kind extends RolloutRecord["kind"]>(
+function findFirstRecord<Kind extends RolloutRecord["kind"]>(
   bytes: Buffer,
   needle: Buffer,
   kind: Kind,
   from: number,
-): Found<Kind> | undefined {
+): SiftedRecord<Kind> | undefined {
   for (let at = bytes.indexOf(needle, from); at !== -1; ) {
     const { start, end } = lineAround(bytes, at);
-    const record = readRecord(bytes.subarray(start, end), false, false);
-    if (record.kind === kind) return { ...record, end } as Found<Kind>;
+    const record = parseRolloutLine(bytes.subarray(start, end), false, false);
+    if (record.kind === kind) return { ...record, end } as SiftedRecord<Kind>;
     at = bytes.indexOf(needle, end);
   }
   return undefined;
@@ -36,17 +36,17 @@ function findFirst<Kind extends RolloutRecord["kind"]>(
 
 /** Gives the imprints of a turn's first answer and its last. */
 function siftReplies(turn: Buffer, needle: Buffer): string[] {
-  const first = findFirst(turn, needle, "reply", 0);
+  const first = findFirstRecord(turn, needle, "reply", 0);
   if (!first) return [];
   const lastNeedleAt = turn.lastIndexOf(needle);
-  const last = lastNeedleAt < first.end ? undefined : findFirst(turn, needle, "reply", lastNeedleAt);
+  const last = lastNeedleAt < first.end ? undefined : findFirstRecord(turn, needle, "reply", lastNeedleAt);
   return (last ? [first, last] : [first]).map(({ text }) => imprint(text)).filter(Boolean);
 }
 
 function siftCallIds(turn: Buffer, limit: number): string[] {
   const callIds: string[] = [];
   for (let from = 0; callIds.length < limit; ) {
-    const call = findFirst(turn, CALL_MARK, "call", from);
+    const call = findFirstRecord(turn, CALL_NEEDLE, "call", from);
     if (!call) break;
     if (call.callId !== null) callIds.push(call.callId);
     from = call.end;
@@ -58,19 +58,23 @@ function siftCallIds(turn: Buffer, limit: number): string[] {
  * Finds the turns in `body`, the bytes after the header. It gives none for a bare or a reverted rollout, which has to
  * be read line by line.
  */
-export function siftTurns(header: Header, body: Buffer, { onlyFirstPrompt, callsPerTurn }: SiftOptions): NativeTurn[] {
-  const needles = MARKS[header.format];
+export function siftTurns(
+  header: RolloutHeader,
+  body: Buffer,
+  { onlyFirstPrompt, callsPerTurn }: SiftOptions,
+): NativeTurn[] {
+  const needles = MESSAGE_NEEDLES[header.format];
   if (!needles || header.base) return [];
   const turns: NativeTurn[] = [];
-  let prompt = findFirst(body, needles.prompt, "prompt", 0);
+  let prompt = findFirstRecord(body, needles.prompt, "prompt", 0);
   while (prompt) {
     const next: typeof prompt | undefined = onlyFirstPrompt
       ? undefined
-      : findFirst(body, needles.prompt, "prompt", prompt.end);
+      : findFirstRecord(body, needles.prompt, "prompt", prompt.end);
     const rest = body.subarray(prompt.end, onlyFirstPrompt ? prompt.end : next?.end);
     turns.push({
       prompts: promptImprints(prompt.text),
-      innerKeys: turns.length === 0 ? innerKeysOf(typedRequestIn(prompt.text)) : undefined,
+      innerKeys: turns.length === 0 ? toInnerKeys(extractTypedRequest(prompt.text)) : undefined,
       time: prompt.time,
       replies: siftReplies(rest, needles.reply),
       callIds: siftCallIds(rest, callsPerTurn),

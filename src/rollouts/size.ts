@@ -22,10 +22,10 @@ export const SHORT_TOOL_TOKENS = 64;
 const LONG_OUTPUT_TOKENS = 1000;
 
 /** One image or recording. Its `tokens` count among the `tools` if it `isOfTool`, and otherwise among the `extras`. */
-export type Medium = { bytes: number; tokens: number; isOfTool: boolean };
+export type MediaSize = { bytes: number; tokens: number; isOfTool: boolean };
 
 /** Counts of the items that a service may refuse, by reason. A zero is left out, since the index stores every size. */
-type Flaws = {
+type FlawCounts = {
   /** Calls with an invalid tool name, or whose arguments are not a JSON object. */
   malformedCalls?: number;
   /** Calls with blank arguments, or that follow their output. A copy can mend these with no loss. */
@@ -36,10 +36,10 @@ type Flaws = {
   encryptedItems?: number;
 };
 
-const FLAWS = ["malformedCalls", "mendableCalls", "badIds", "encryptedItems"] as const;
+const FLAW_NAMES = ["malformedCalls", "mendableCalls", "badIds", "encryptedItems"] as const;
 
 /** The estimated tokens of some items, divided by what a copy would have to give up to save them. */
-export type Size = Flaws & {
+export type ItemsSize = FlawCounts & {
   /** The text of prompts, answers and summaries. */
   messages: number;
   /** The images in prompts, and the instructions that Codex adds. */
@@ -55,18 +55,18 @@ export type Size = Flaws & {
   /** What all tool calls and outputs would take once shortened. */
   shortTools: number;
   /** The images and recordings, in the order of their items. */
-  media?: Medium[];
+  media?: MediaSize[];
 };
 
 /** `unsent` is an item that a rollout holds, but that adds nothing to a request. */
-type ItemKind = "message" | "instructions" | "reasoning" | "summary" | "call" | "output" | "other" | "unsent";
+type ModelItemKind = "message" | "instructions" | "reasoning" | "summary" | "call" | "output" | "other" | "unsent";
 
-export function emptySize(): Size {
+export function emptySize(): ItemsSize {
   return { messages: 0, extras: 0, encryptedReasoning: 0, plainReasoning: 0, tools: 0, longOutputs: [], shortTools: 0 };
 }
 
 /** Adds `size` to `sum` in place. `sum` never comes to share an array with `size`. */
-export function addSize(sum: Size, size: Size): void {
+export function addSize(sum: ItemsSize, size: ItemsSize): void {
   sum.messages += size.messages;
   sum.extras += size.extras;
   sum.encryptedReasoning += size.encryptedReasoning;
@@ -78,64 +78,64 @@ export function addSize(sum: Size, size: Size): void {
     sum.media ??= [];
     for (const medium of size.media) sum.media.push(medium);
   }
-  for (const flaw of FLAWS) {
+  for (const flaw of FLAW_NAMES) {
     if (size[flaw]) sum[flaw] = (sum[flaw] ?? 0) + size[flaw];
   }
 }
 
 /** The tokens of all tool items, once Codex has cut each long output to `outputLimit`. */
-export function toolTokens({ tools, longOutputs }: Size, outputLimit: number): number {
+export function countToolTokens({ tools, longOutputs }: ItemsSize, outputLimit: number): number {
   return longOutputs.reduce((sum, tokens) => sum + Math.min(tokens, outputLimit), tools);
 }
 
-export function partsOf(content: unknown): Fields[] {
+export function contentPartsOf(content: unknown): Fields[] {
   return Array.isArray(content) ? content.map(fieldsOf) : [];
 }
 
-export function textOf(content: unknown): string {
+export function joinContentText(content: unknown): string {
   if (typeof content === "string") return content;
-  return partsOf(content)
+  return contentPartsOf(content)
     .map(({ text }) => (typeof text === "string" ? text : ""))
     .join("");
 }
 
-export function isMedia({ type }: Fields): boolean {
+export function isMediaPart({ type }: Fields): boolean {
   return type === "input_image" || type === "input_audio";
 }
 
 /** The images and recordings in an item. A generated image is an item of its own. */
-export function mediaIn(item: Fields): Fields[] {
+export function listItemMedia(item: Fields): Fields[] {
   if (item.type === "image_generation_call") return [item];
   const parts = item.content ?? item.output;
-  return Array.isArray(parts) ? partsOf(parts).filter(isMedia) : [];
+  return Array.isArray(parts) ? contentPartsOf(parts).filter(isMediaPart) : [];
 }
 
 export function isEncryptedPart({ type }: Fields): boolean {
   return type === "encrypted_content";
 }
 
-function holdsEncrypted(item: Fields): boolean {
+function holdsEncryptedContent(item: Fields): boolean {
   const hasEncryptedArguments = Array.isArray(item.encrypted_function_args) && item.encrypted_function_args.length > 0;
   return (
     hasEncryptedArguments ||
     Boolean(item.encrypted_content) ||
-    partsOf(item.content ?? item.output).some(isEncryptedPart)
+    contentPartsOf(item.content ?? item.output).some(isEncryptedPart)
   );
 }
 
-function messageKind({ role, content }: Fields): ItemKind {
+function classifyMessageItem({ role, content }: Fields): ModelItemKind {
   if (role === "assistant") return "message";
   if (role === "system") return "unsent";
   // A quotation is injected text, but counts as a message: it stands for a prompt and its answers, and is kept as long.
   const isInjectedByCodex = ({ text }: Fields): boolean =>
     typeof text === "string" && isInjected(text) && !text.startsWith(`<${QUOTATION_TAG}>`);
-  return role === "user" && !partsOf(content).every(isInjectedByCodex) ? "message" : "instructions";
+  return role === "user" && !contentPartsOf(content).every(isInjectedByCodex) ? "message" : "instructions";
 }
 
-export function kindOf(item: Fields): ItemKind {
+export function classifyItem(item: Fields): ModelItemKind {
   switch (item.type) {
     case "message":
-      return messageKind(item);
+      return classifyMessageItem(item);
     case "reasoning":
       return "reasoning";
     case "compaction":
@@ -157,29 +157,29 @@ export function kindOf(item: Fields): ItemKind {
   }
 }
 
-export function tokensIn(text: string): number {
+export function estimateTextTokens(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
 }
 
-function encryptedTokens({ encrypted_content: content }: Fields): number {
+function estimateEncryptedTokens({ encrypted_content: content }: Fields): number {
   if (typeof content !== "string") return 0;
   return Math.ceil(Math.max(0, content.length * 0.75 - ENVELOPE_BYTES) / BYTES_PER_TOKEN);
 }
 
-function mediaTokens(media: Fields[]): number {
+function estimateMediaTokens(media: Fields[]): number {
   return media.reduce((sum, { detail }) => sum + (detail === "original" ? ORIGINAL_IMAGE_TOKENS : IMAGE_TOKENS), 0);
 }
 
-function messageSize({ content }: Fields, unreadTokens: number): Partial<Size> {
-  const media = partsOf(content).filter(isMedia);
+function measureMessage({ content }: Fields, unreadTokens: number): Partial<ItemsSize> {
+  const media = contentPartsOf(content).filter(isMediaPart);
   const noteTokens = media.length * IMAGE_NOTE_TOKENS;
-  const text = tokensIn(textOf(content)) + (media.length > 0 ? noteTokens : unreadTokens);
-  return { messages: TOKENS_PER_ITEM + text, extras: mediaTokens(media) };
+  const text = estimateTextTokens(joinContentText(content)) + (media.length > 0 ? noteTokens : unreadTokens);
+  return { messages: TOKENS_PER_ITEM + text, extras: estimateMediaTokens(media) };
 }
 
-function outputSize({ output }: Fields, unreadTokens: number): Partial<Size> {
-  const media = mediaTokens(partsOf(output).filter(isMedia));
-  const text = tokensIn(textOf(output)) + (media > 0 ? 0 : unreadTokens);
+function measureOutput({ output }: Fields, unreadTokens: number): Partial<ItemsSize> {
+  const media = estimateMediaTokens(contentPartsOf(output).filter(isMediaPart));
+  const text = estimateTextTokens(joinContentText(output)) + (media > 0 ? 0 : unreadTokens);
   const isLong = text > LONG_OUTPUT_TOKENS;
   return {
     tools: TOKENS_PER_ITEM + media + (isLong ? 0 : text),
@@ -188,24 +188,27 @@ function outputSize({ output }: Fields, unreadTokens: number): Partial<Size> {
   };
 }
 
-function sizeByKind(item: Fields, kind: ItemKind, unreadTokens: number): Partial<Size> {
+function measureByKind(item: Fields, kind: ModelItemKind, unreadTokens: number): Partial<ItemsSize> {
   switch (kind) {
     case "message":
-      return messageSize(item, unreadTokens);
+      return measureMessage(item, unreadTokens);
     case "instructions":
-      return { extras: TOKENS_PER_ITEM + tokensIn(textOf(item.content)) + unreadTokens };
+      return { extras: TOKENS_PER_ITEM + estimateTextTokens(joinContentText(item.content)) + unreadTokens };
     case "reasoning":
-      return { encryptedReasoning: encryptedTokens(item), plainReasoning: 1 + tokensIn(textOf(item.content)) };
+      return {
+        encryptedReasoning: estimateEncryptedTokens(item),
+        plainReasoning: 1 + estimateTextTokens(joinContentText(item.content)),
+      };
     case "summary":
-      return { messages: TOKENS_PER_ITEM + encryptedTokens(item) };
+      return { messages: TOKENS_PER_ITEM + estimateEncryptedTokens(item) };
     case "call": {
-      const text = tokensIn(textOf(item.arguments ?? item.input)) + unreadTokens;
+      const text = estimateTextTokens(joinContentText(item.arguments ?? item.input)) + unreadTokens;
       return { tools: TOKENS_PER_ITEM + text, shortTools: TOKENS_PER_ITEM + Math.min(text, SHORT_TOOL_TOKENS) };
     }
     case "output":
-      return outputSize(item, unreadTokens);
+      return measureOutput(item, unreadTokens);
     case "other": {
-      const tokens = item.type === "image_generation_call" ? IMAGE_TOKENS : tokensIn(JSON.stringify(item));
+      const tokens = item.type === "image_generation_call" ? IMAGE_TOKENS : estimateTextTokens(JSON.stringify(item));
       return { tools: tokens, shortTools: tokens };
     }
     case "unsent":
@@ -213,21 +216,28 @@ function sizeByKind(item: Fields, kind: ItemKind, unreadTokens: number): Partial
   }
 }
 
-function mediumOf(part: Fields, kind: ItemKind, unreadBytes: number): Medium {
+function measureMediaPart(part: Fields, kind: ModelItemKind, unreadBytes: number): MediaSize {
   const data = String(part.image_url ?? part.audio_url ?? part.result ?? "");
-  return { bytes: data.length + Math.ceil(unreadBytes), tokens: mediaTokens([part]), isOfTool: kind !== "message" };
+  return {
+    bytes: data.length + Math.ceil(unreadBytes),
+    tokens: estimateMediaTokens([part]),
+    isOfTool: kind !== "message",
+  };
 }
 
 /**
  * Estimates an item's size. `unreadBytes` are the bytes of a huge line that were not decoded. They count as the item's
  * images if it has any, and otherwise as text.
  */
-export function sizeOf(item: Fields, unreadBytes = 0): Size {
-  const kind = kindOf(item);
-  const size: Size = Object.assign(emptySize(), sizeByKind(item, kind, Math.ceil(unreadBytes / BYTES_PER_TOKEN)));
+export function measureItem(item: Fields, unreadBytes = 0): ItemsSize {
+  const kind = classifyItem(item);
+  const size: ItemsSize = Object.assign(
+    emptySize(),
+    measureByKind(item, kind, Math.ceil(unreadBytes / BYTES_PER_TOKEN)),
+  );
   if (kind === "reasoning" || kind === "summary" || kind === "unsent") return size;
-  const media = mediaIn(item);
-  if (media.length > 0) size.media = media.map((part) => mediumOf(part, kind, unreadBytes / media.length));
-  if (holdsEncrypted(item)) size.encryptedItems = 1;
+  const media = listItemMedia(item);
+  if (media.length > 0) size.media = media.map((part) => measureMediaPart(part, kind, unreadBytes / media.length));
+  if (holdsEncryptedContent(item)) size.encryptedItems = 1;
   return size;
 }

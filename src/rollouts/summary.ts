@@ -1,9 +1,9 @@
 // The summary of a rollout. The index stores it as JSON, so renaming a field needs a new version of the index. Every
 // offset counts uncompressed bytes from the start of the thread's history.
 import type { NativeTurn } from "../shared/native-session.ts";
-import type { Header } from "./header-facts.ts";
 import type { SavedSettings, TurnSettings } from "./record.ts";
-import { emptySize, type Size } from "./size.ts";
+import type { RolloutHeader } from "./rollout-header.ts";
+import { emptySize, type ItemsSize } from "./size.ts";
 
 export type SummaryTurn = NativeTurn &
   TurnSettings & {
@@ -38,7 +38,7 @@ export type SummaryTurn = NativeTurn &
   };
 
 /** A turn's error as Codex recorded it, and the model that the turn ran on. */
-export type Failure = { report: string; model: string | null };
+export type RecordedFailure = { report: string; model: string | null };
 
 export type Compaction = {
   /** The compaction holds an encrypted summary, which only the account that made it can read. */
@@ -58,7 +58,7 @@ export type Compaction = {
 };
 
 /** A run of lines that stays in the model's context, or leaves it, as a whole. It ends where the next span starts. */
-export type Span = {
+export type SummarySpan = {
   /** The offset of the span's first line. */
   start: number;
   /** The index of the turn whose rollback removes the span, or -1 before the first turn. */
@@ -66,7 +66,7 @@ export type Span = {
   /** Set if the span is a compaction and nothing else. In the model's context it replaces all the spans before it. */
   compaction?: Compaction;
   /** The estimated size of the items that the span gives the model. It is whole only after a thorough read. */
-  size: Size;
+  size: ItemsSize;
   /** The last count of tokens that Codex recorded in the span. */
   recordedTokens?: number;
   /** How many records that the model would have seen are unreadable or missing in the span. */
@@ -78,7 +78,7 @@ export type Span = {
 };
 
 /** What Codex runs as one unit: a turn with the prompts that steered it, a review, or a compaction on request. */
-type Task = {
+type CodexTask = {
   /** The offset of the task's `task_started` event. */
   start: number;
   /** The index of the first span that began in the task. */
@@ -102,7 +102,7 @@ type PendingMessage = {
   /** The offset of the message's line. */
   start: number;
   /** The size of the message and of every item since, which goes to whichever span the message ends up in. */
-  size: Size;
+  size: ItemsSize;
   /** The message looks like text that Codex injects. */
   isInjected: boolean;
   /** An unreadable line has followed the message, and may have been the event that displayed it. */
@@ -112,7 +112,7 @@ type PendingMessage = {
 /** What the bridge knows of a rollout. It includes the reader's own state, so that reading can go on from `offset`. */
 export type RolloutSummary = {
   /** What the rollout's first line says. */
-  header: Header;
+  header: RolloutHeader;
   /** The offset of the first line that has not been read yet. */
   offset: number;
   /** How many lines have been read, for the limit on their number. */
@@ -124,7 +124,7 @@ export type RolloutSummary = {
   /** The start of the first prompt as the user typed it, and that prompt's keys from `toInnerKeys`. */
   opening: { words: string; innerKeys: string[] } | null;
   /** The spans that the rollout divides into, in order. There is always at least one. */
-  spans: Span[];
+  spans: SummarySpan[];
   /** The provider that the session's last turn ran on, where that is on record. */
   provider: string | null;
   /** The provider that the session was last opened on. It becomes `provider` only when a turn begins. */
@@ -167,7 +167,7 @@ export type RolloutSummary = {
   /** Checksums of the last few item ids and call ids that Codex would send, by which a repeated id is noticed. */
   recentIds: number[];
   /** The errors of the last few turns that have failed since the model last answered. */
-  failures: Failure[];
+  failures: RecordedFailure[];
   /** The last count of tokens that Codex recorded, or 0. */
   lastCount: number;
   /** The model has called a tool in the current turn, and has not replied since. */
@@ -178,32 +178,32 @@ export type RolloutSummary = {
    */
   lastReply: { start: number; ending: string } | null;
   /** The last task that began, or null if the rollout has recorded none. */
-  task: Task | null;
+  task: CodexTask | null;
   /** The offset of the last rollback since the last task began, or null if there was none. */
   taskRolledBackAt: number | null;
   /** How many tasks have begun in the review that is under way, or null outside a review. */
   reviewTasks: number | null;
 };
 
-export function spanAt(start: number, turn: number): Span {
+export function createSpan(start: number, turn: number): SummarySpan {
   return { start, turn, size: emptySize(), lost: 0, unexplained: 0 };
 }
 
-export function currentSpan(summary: RolloutSummary): Span {
-  return summary.spans.at(-1) as Span;
+export function currentSpan(summary: RolloutSummary): SummarySpan {
+  return summary.spans.at(-1) as SummarySpan;
 }
 
 /** The index of the last turn that has not been rolled back, or -1. */
-export function lastLiveTurn(summary: RolloutSummary): number {
+export function lastLiveTurnIndex(summary: RolloutSummary): number {
   return summary.turns.findLastIndex((turn) => turn.rolledBackAt === null);
 }
 
 /** Counts the turns of a stitch that the bridge copied into it. */
-export function copiedTurnsOf({ turns, copyEnd }: RolloutSummary): number {
+export function countCopiedTurns({ turns, copyEnd }: RolloutSummary): number {
   return turns.filter(({ start }) => copyEnd === null || start < copyEnd).length;
 }
 
-export function emptySummary(header: Header, offset: number): RolloutSummary {
+export function emptySummary(header: RolloutHeader, offset: number): RolloutSummary {
   return {
     header,
     offset,
@@ -211,7 +211,7 @@ export function emptySummary(header: Header, offset: number): RolloutSummary {
     unreadableLines: 0,
     turns: [],
     opening: null,
-    spans: [spanAt(0, -1)],
+    spans: [createSpan(0, -1)],
     provider: header.provider,
     openedOn: null,
     saved: null,

@@ -1,11 +1,11 @@
 // Turns a rollout's tool calls and their outputs into the items that clients are shown.
 import * as z from "zod";
 import type { ToolItem } from "../shared/conversation.ts";
+import { clip, clipOutput, formatEditTitle, formatShellCommand } from "../shared/format-text.ts";
 import { parseJson } from "../shared/json.ts";
-import { patchIn } from "../shared/patch-text.ts";
-import { clip, clipOutput, commandLine, editTitle } from "../shared/wording.ts";
+import { extractPatch } from "../shared/patch-text.ts";
 import type { RolloutRecord } from "./record.ts";
-import { readScript, SCRIPT_TOOL } from "./script-calls.ts";
+import { parseToolScript, SCRIPT_TOOL } from "./script-calls.ts";
 
 const TOOL_TITLE_CHARS = 400;
 const PATCH_CHARS = 200_000;
@@ -29,11 +29,11 @@ type CallRecord = Extract<RolloutRecord, { kind: "call" }>;
 
 function titlePatch(patch: string): string {
   const paths = [...patch.matchAll(PATCHED_FILE)].map(([, path]) => path);
-  return editTitle(paths);
+  return formatEditTitle(paths);
 }
 
 function toScriptItem(callId: string | null, script: string): ToolItem {
-  const { commands, patch } = readScript(clip(script, PATCH_CHARS));
+  const { commands, patch } = parseToolScript(clip(script, PATCH_CHARS));
   const item = { kind: "tool", callId, status: "failed", output: "", isScript: true } as const;
   if (patch && commands.length === 0) {
     return { ...item, tool: "edit", title: clip(titlePatch(patch), TOOL_TITLE_CHARS), patch };
@@ -44,9 +44,9 @@ function toScriptItem(callId: string | null, script: string): ToolItem {
 function describeRecordedCall({ name, input }: CallRecord): Pick<ToolItem, "tool" | "title" | "patch"> {
   const fields = callInputSchema.parse(parseJson(input));
   const command = fields.command ?? fields.cmd;
-  const line = command && commandLine(command);
+  const line = command && formatShellCommand(command);
   if (name === "apply_patch" || PATCH_COMMAND.test(line ?? "")) {
-    const patch = patchIn(command ? [command].flat().join("\n") : (fields.input ?? input));
+    const patch = extractPatch(command ? [command].flat().join("\n") : (fields.input ?? input));
     return { tool: "edit", title: titlePatch(patch ?? ""), patch };
   }
   const title = line ?? fields.query ?? name;

@@ -1,10 +1,10 @@
-import type { Line } from "../rpc/line-splitter.ts";
+import type { SplitLine } from "../rpc/line-splitter.ts";
 import type { ToolItem, TurnItem } from "../shared/conversation.ts";
-import { userWordsIn } from "./editor-context.ts";
+import { extractUserWords } from "./editor-context.ts";
 import { MAX_UNREADABLE_LINES } from "./limits.ts";
-import { readRecord } from "./read-record.ts";
-import type { Channel, RolloutRecord } from "./record.ts";
-import { linesOf, type RolloutPart, scanLines } from "./rollout-lines.ts";
+import { parseRolloutLine } from "./read-record.ts";
+import type { RolloutChannel, RolloutRecord } from "./record.ts";
+import { type RolloutPart, readRolloutLines, scanLines } from "./rollout-lines.ts";
 import { setRecordedOutput, toRecordedToolItem } from "./tool-items.ts";
 
 /** One turn can have gigabytes of tool output. Past this much, its further calls are shown without their output. */
@@ -13,17 +13,17 @@ const OUTPUT_CHARS_PER_TURN = 4_000_000;
 /** One turn as its rollout has it. */
 export type Transcript = { prompt: string; time: number | null; items: TurnItem[] };
 
-class TurnTranscript {
-  readonly #prompts: Partial<Record<Channel, { text: string; time: number | null }>> = {};
+class TranscriptBuilder {
+  readonly #prompts: Partial<Record<RolloutChannel, { text: string; time: number | null }>> = {};
   readonly #items: TurnItem[] = [];
   readonly #calls = new Map<string | null, ToolItem>();
-  readonly #texts: Record<Channel, TurnItem[]> = { model: [], display: [] };
+  readonly #texts: Record<RolloutChannel, TurnItem[]> = { model: [], display: [] };
   #outputChars = 0;
   #hasEnded = false;
 
   /** Each text is in both channels. Only the fuller channel's are given, so damage in the other one costs nothing. */
-  get whole(): Transcript {
-    const countMessages = (channel: Channel): number =>
+  get result(): Transcript {
+    const countMessages = (channel: RolloutChannel): number =>
       this.#texts[channel].filter(({ kind }) => kind === "message").length;
     const unusedChannel = countMessages("display") > countMessages("model") ? "model" : "display";
     const duplicates = new Set(this.#texts[unusedChannel]);
@@ -59,7 +59,7 @@ class TurnTranscript {
   }
 }
 
-export type Range = { from: number; until: number };
+export type ByteRange = { from: number; until: number };
 
 /**
  * Reads what Codex said and did in some turns, including the final answers and the reasoning that a host never stored.
@@ -69,43 +69,47 @@ export type Range = { from: number; until: number };
 export async function* readTurns(
   parts: RolloutPart[],
   isBare: boolean,
-  turns: Range[],
+  turns: ByteRange[],
   { isThorough } = { isThorough: true },
 ): AsyncGenerator<Transcript, void> {
-  let transcript = new TurnTranscript();
+  let transcript = new TranscriptBuilder();
   let index = 0;
-  for await (const [line, offset] of linesOf(parts, turns[0]?.from ?? 0, turns.at(-1)?.until ?? 0)) {
+  for await (const [line, offset] of readRolloutLines(parts, turns[0]?.from ?? 0, turns.at(-1)?.until ?? 0)) {
     while (offset >= (turns[index]?.until ?? Number.POSITIVE_INFINITY)) {
-      yield transcript.whole;
-      transcript = new TurnTranscript();
+      yield transcript.result;
+      transcript = new TranscriptBuilder();
       index++;
     }
-    if (offset >= (turns[index]?.from ?? 0)) transcript.add(readRecord(line, isBare, isThorough));
+    if (offset >= (turns[index]?.from ?? 0)) transcript.add(parseRolloutLine(line, isBare, isThorough));
   }
-  yield transcript.whole;
+  yield transcript.result;
 }
 
 /** Reads each turn of a file that a client would be shown, in one pass and without the file's summary. */
 export async function* readShownTurns(path: string): AsyncGenerator<Transcript, void> {
-  let transcript: TurnTranscript | undefined;
-  for await (const [line] of linesOf([{ path }], 0, Number.POSITIVE_INFINITY)) {
-    const record = readRecord(line, false, true);
+  let transcript: TranscriptBuilder | undefined;
+  for await (const [line] of readRolloutLines([{ path }], 0, Number.POSITIVE_INFINITY)) {
+    const record = parseRolloutLine(line, false, true);
     if (record.kind === "prompt" && record.channel === "display") {
-      if (transcript) yield transcript.whole;
-      transcript = new TurnTranscript();
+      if (transcript) yield transcript.result;
+      transcript = new TranscriptBuilder();
     }
     transcript?.add(record);
   }
-  if (transcript) yield transcript.whole;
+  if (transcript) yield transcript.result;
 }
 
 /** Reads the texts of the prompts and answers in a range. A text that occurs twice is given once. */
-export async function readMessages(parts: RolloutPart[], isBare: boolean, range: Partial<Range>): Promise<string[]> {
+export async function readDistinctMessages(
+  parts: RolloutPart[],
+  isBare: boolean,
+  range: Partial<ByteRange>,
+): Promise<string[]> {
   const messages = new Set<string>();
   let unreadableLines = 0;
-  const visit = (line: Line): boolean => {
-    const record = readRecord(line, isBare, false);
-    if (record.kind === "prompt") messages.add(userWordsIn(record.text));
+  const visit = (line: SplitLine): boolean => {
+    const record = parseRolloutLine(line, isBare, false);
+    if (record.kind === "prompt") messages.add(extractUserWords(record.text));
     if (record.kind === "reply") messages.add(record.text);
     if (record.kind === "damaged") unreadableLines++;
     return unreadableLines < MAX_UNREADABLE_LINES;

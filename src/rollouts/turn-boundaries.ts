@@ -1,21 +1,22 @@
 // Decides where each turn of a rollout begins. A prompt is written twice, as a user-role item for the model and as a
 // display event, and either can come first or be missing. Codex also injects user-role items that are no prompts. Such
 // an item therefore stays in `summary.pending` until the lines after it show what it is.
-import { imprint, innerKeysOf } from "../shared/imprint.ts";
-import { clip } from "../shared/wording.ts";
-import { readingsOf, typedText } from "../sources/prompts.ts";
-import { ideRequestIn, userWordsIn } from "./editor-context.ts";
-import { addSize, emptySize } from "./size.ts";
-import { currentSpan, lastLiveTurn, type RolloutSummary, type SummaryTurn, spanAt } from "./summary.ts";
 
-const MAX_READINGS = 8;
-const OPENING_CHARS = 200;
+import { clip } from "../shared/format-text.ts";
+import { imprint, toInnerKeys } from "../shared/imprint.ts";
+import { listPromptReadings, typedText } from "../sources/prompts.ts";
+import { extractEditorRequest, extractUserWords } from "./editor-context.ts";
+import { addSize, emptySize } from "./size.ts";
+import { createSpan, currentSpan, lastLiveTurnIndex, type RolloutSummary, type SummaryTurn } from "./summary.ts";
+
+const MAX_PROMPT_READINGS = 8;
+const FIRST_PROMPT_CHARS = 200;
 const REVIEW_PROMPT = "/review";
 
 /** Gives each thing that the user may have typed to produce a prompt, likeliest first. */
 export function promptReadings(text: string): string[] {
-  const request = ideRequestIn(text);
-  const readings = readingsOf(text).slice(0, MAX_READINGS);
+  const request = extractEditorRequest(text);
+  const readings = listPromptReadings(text).slice(0, MAX_PROMPT_READINGS);
   return (request === undefined ? readings : [...readings, request]).map(typedText);
 }
 
@@ -23,19 +24,19 @@ export function promptImprints(text: string): string[] {
   return promptReadings(text).map(imprint);
 }
 
-export function typedRequestIn(text: string): string {
-  return ideRequestIn(text) ?? typedText(text);
+export function extractTypedRequest(text: string): string {
+  return extractEditorRequest(text) ?? typedText(text);
 }
 
-type Opening = Pick<SummaryTurn, "prompts" | "time" | "start" | "isInModel" | "isDisplayed" | "isReview">;
+type NewSummaryTurn = Pick<SummaryTurn, "prompts" | "time" | "start" | "isInModel" | "isDisplayed" | "isReview">;
 
 /**
  * Keeps more of a session's first prompt than of the others, because hosts wrap it and it gives the session its title.
  */
-function noteOpening(summary: RolloutSummary, text: string): void {
+function noteFirstPrompt(summary: RolloutSummary, text: string): void {
   if (summary.turns.length > 0) return;
-  const words = clip(userWordsIn(text).trim(), OPENING_CHARS);
-  summary.opening = { words, innerKeys: innerKeysOf(typedRequestIn(text)) };
+  const words = clip(extractUserWords(text).trim(), FIRST_PROMPT_CHARS);
+  summary.opening = { words, innerKeys: toInnerKeys(extractTypedRequest(text)) };
 }
 
 /** Decides that the pending message begins no turn, and adds its size to the current span. */
@@ -51,14 +52,14 @@ export function dropPending(summary: RolloutSummary): void {
 function beginSpanOfTurn(summary: RolloutSummary, start: number): void {
   const { task, spans, turns } = summary;
   if (!task?.isOpen || task.hasPrompt) {
-    spans.push(spanAt(start, turns.length));
+    spans.push(createSpan(start, turns.length));
     return;
   }
   task.hasPrompt = true;
   for (const span of spans.slice(task.firstSpan)) span.turn = turns.length;
 }
 
-function beginTurn(summary: RolloutSummary, turn: Opening): void {
+function beginSummaryTurn(summary: RolloutSummary, turn: NewSummaryTurn): void {
   // A pending message that is this turn's prompt counts in the new span. Any other counts in the span before.
   if (summary.pending?.start !== turn.start) dropPending(summary);
   beginSpanOfTurn(summary, turn.start);
@@ -85,7 +86,7 @@ function beginTurn(summary: RolloutSummary, turn: Opening): void {
   summary.isMidTurn = false;
 }
 
-export function takeTaskStart(summary: RolloutSummary, offset: number): void {
+export function applyTaskStart(summary: RolloutSummary, offset: number): void {
   // The first task in a review is the reviewer's. A second task shows that the review was killed before it ended.
   const isReviewersTask = summary.reviewTasks === 0;
   summary.reviewTasks = isReviewersTask ? 1 : null;
@@ -99,11 +100,18 @@ export function takeTaskStart(summary: RolloutSummary, offset: number): void {
     hasPrompt: isReviewersTask || isAfterPrompt,
     isOpen: true,
   };
-  if (!isAfterPrompt) summary.spans.push(spanAt(offset, lastLiveTurn(summary)));
+  if (!isAfterPrompt) summary.spans.push(createSpan(offset, lastLiveTurnIndex(summary)));
 }
 
-export function takeReviewStart(summary: RolloutSummary, time: number | null, start: number): void {
-  beginTurn(summary, { prompts: [REVIEW_PROMPT], time, start, isInModel: true, isDisplayed: true, isReview: true });
+export function applyReviewStart(summary: RolloutSummary, time: number | null, start: number): void {
+  beginSummaryTurn(summary, {
+    prompts: [REVIEW_PROMPT],
+    time,
+    start,
+    isInModel: true,
+    isDisplayed: true,
+    isReview: true,
+  });
   summary.reviewTasks = 0;
 }
 
@@ -111,21 +119,21 @@ export function takeReviewStart(summary: RolloutSummary, time: number | null, st
  * A displayed prompt begins a turn, except inside a review. The same prompt for the model is either the pending message
  * or still to come.
  */
-export function takeDisplayedPrompt(summary: RolloutSummary, text: string, time: number | null, offset: number): void {
+export function applyDisplayedPrompt(summary: RolloutSummary, text: string, time: number | null, offset: number): void {
   if (summary.reviewTasks !== null) return;
-  noteOpening(summary, text);
+  noteFirstPrompt(summary, text);
   const prompts = promptImprints(text);
   const { pending } = summary;
   const isInModel =
     pending !== null && (pending.prompts[0] === prompts[0] || !(pending.isInjected || pending.isSuspect));
-  beginTurn(summary, { prompts, time, start: isInModel ? pending.start : offset, isInModel, isDisplayed: true });
+  beginSummaryTurn(summary, { prompts, time, start: isInModel ? pending.start : offset, isInModel, isDisplayed: true });
 }
 
 /**
  * Applies a user-role item of the model's channel. It either completes the turn whose prompt was just displayed, or
  * becomes the pending message.
  */
-export function takeUserItem(
+export function applyUserItem(
   summary: RolloutSummary,
   text: string,
   time: number | null,
@@ -145,7 +153,7 @@ export function takeUserItem(
   }
   if (summary.pending?.isSuspect) settlePending(summary);
   dropPending(summary);
-  if (!isInjected) noteOpening(summary, text);
+  if (!isInjected) noteFirstPrompt(summary, text);
   summary.pending = { prompts, time, start: offset, size: emptySize(), isInjected, isSuspect: false };
   // The bare format has no display events to wait for.
   if (summary.header.format === "bare" && !isInjected) settlePending(summary);
@@ -165,7 +173,7 @@ export function settlePending(summary: RolloutSummary): void {
   }
   const { prompts, time, start } = pending;
   const before = currentSpan(summary);
-  beginTurn(summary, { prompts, time, start, isInModel: true, isDisplayed: false });
+  beginSummaryTurn(summary, { prompts, time, start, isInModel: true, isDisplayed: false });
   // The unreadable line came after the prompt, so it lies in the new turn.
   if (pending.isSuspect && before.unexplained > 0) {
     before.unexplained--;

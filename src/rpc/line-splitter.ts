@@ -5,7 +5,7 @@ const OVERSIZED_HEAD_BYTES = 4096;
 export type OversizedLine = { head: Buffer; length: number };
 
 /** A line's own bytes, with its newline when it had one. */
-export type Line = Buffer | OversizedLine;
+export type SplitLine = Buffer | OversizedLine;
 
 /** Cuts bytes into lines without decoding them, and never holds more than `limit` bytes of one. */
 export class LineSplitter {
@@ -17,7 +17,7 @@ export class LineSplitter {
     this.#limit = limit;
   }
 
-  *push(chunk: Buffer): Generator<Line> {
+  *push(chunk: Buffer): Generator<SplitLine> {
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
       this.#append(chunk.subarray(start, end + 1));
@@ -28,7 +28,7 @@ export class LineSplitter {
   }
 
   /** Gives the last line if the input has ended without a newline. */
-  end(): Line | undefined {
+  end(): SplitLine | undefined {
     return this.#length > 0 ? this.#takeLine() : undefined;
   }
 
@@ -42,7 +42,7 @@ export class LineSplitter {
     }
   }
 
-  #takeLine(): Line {
+  #takeLine(): SplitLine {
     const length = this.#length;
     const bytes = (this.#parts.length === 1 && this.#parts[0]) || Buffer.concat(this.#parts);
     this.#parts = [];

@@ -2,10 +2,10 @@ import { ErrorCode, type ErrorObject, RpcError } from "./errors.ts";
 import type { OversizedLine } from "./line-splitter.ts";
 
 export type RequestId = string | number | null;
-export type Request = { id: RequestId; method: string; params?: unknown };
-export type Notification = { id?: undefined; method: string; params?: unknown };
-export type Response = { id: RequestId; method?: undefined; result?: unknown; error?: ErrorObject };
-export type Message = Request | Notification | Response;
+export type RpcRequest = { id: RequestId; method: string; params?: unknown };
+export type RpcNotification = { id?: undefined; method: string; params?: unknown };
+export type RpcResponse = { id: RequestId; method?: undefined; result?: unknown; error?: ErrorObject };
+export type RpcMessage = RpcRequest | RpcNotification | RpcResponse;
 
 export type Fields = Record<string, unknown>;
 
@@ -21,7 +21,7 @@ export function fieldsOf(value: unknown): Fields {
  * Serialises a message as one line. A message that was parsed may still be refused here, because JSON.parse takes any
  * depth of nesting, whereas JSON.stringify runs out of stack at a few thousand levels.
  */
-export function lineOf(value: unknown): string {
+export function toJsonLine(value: unknown): string {
   try {
     return `${JSON.stringify(value)}\n`;
   } catch (error) {
@@ -31,13 +31,13 @@ export function lineOf(value: unknown): string {
 }
 
 /** A line that is not a usable message. `id` is the one to answer with the error, or null if the line showed none. */
-export type Rejected = { error: RpcError; id: RequestId; isResponse: boolean };
+export type RejectedLine = { error: RpcError; id: RequestId; isResponse: boolean };
 
-function isId(value: unknown): value is RequestId {
+function isRequestId(value: unknown): value is RequestId {
   return value === null || typeof value === "string" || typeof value === "number";
 }
 
-export function parseMessage(text: string): { message: Message } | Rejected {
+export function parseMessage(text: string): { message: RpcMessage } | RejectedLine {
   let value: unknown;
   try {
     value = JSON.parse(text);
@@ -45,14 +45,14 @@ export function parseMessage(text: string): { message: Message } | Rejected {
     return { error: new RpcError(ErrorCode.parse, "Parse error: the line is not JSON."), id: null, isResponse: false };
   }
   const fields = fieldsOf(value);
-  const isCall = typeof fields.method === "string" && (fields.id === undefined || isId(fields.id));
-  const isResponse = fields.method === undefined && isId(fields.id) && ("result" in fields || "error" in fields);
-  if (isCall || isResponse) return { message: fields as Message };
+  const isCall = typeof fields.method === "string" && (fields.id === undefined || isRequestId(fields.id));
+  const isResponse = fields.method === undefined && isRequestId(fields.id) && ("result" in fields || "error" in fields);
+  if (isCall || isResponse) return { message: fields as RpcMessage };
   const error = new RpcError(ErrorCode.invalidRequest, "Invalid request: expected one JSON-RPC 2.0 object per line.");
-  return { error, id: isId(fields.id) ? fields.id : null, isResponse: false };
+  return { error, id: isRequestId(fields.id) ? fields.id : null, isResponse: false };
 }
 
-export function rejectOversized({ head, length }: OversizedLine, limit: number): Rejected {
+export function rejectOversized({ head, length }: OversizedLine, limit: number): RejectedLine {
   // Only the part before the payload is searched, so that an "id" inside the payload is never taken for the message's.
   const [, envelope = "", payloadKey] = /^(.*?)"(params|result|error)"\s*:/s.exec(head.toString()) ?? [];
   const id = /"id"\s*:\s*(-?(?:0|[1-9]\d*)|"[ !#-[\]-~]*")/.exec(envelope)?.[1];

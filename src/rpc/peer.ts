@@ -1,17 +1,17 @@
 import type { Readable, Writable } from "node:stream";
 import { setImmediate as nextTask } from "node:timers/promises";
 import { ErrorCode, RpcError, toErrorObject } from "./errors.ts";
-import { type Line, LineSplitter } from "./line-splitter.ts";
+import { LineSplitter, type SplitLine } from "./line-splitter.ts";
+import { LineWriter } from "./line-writer.ts";
 import {
   fieldsOf,
-  lineOf,
-  type Message,
   parseMessage,
-  type Rejected,
+  type RejectedLine,
   type RequestId,
+  type RpcMessage,
   rejectOversized,
+  toJsonLine,
 } from "./message.ts";
-import { Outlet } from "./outlet.ts";
 
 const MAX_LINE_BYTES = 128 * 2 ** 20;
 
@@ -21,16 +21,16 @@ export type PeerHandlers = {
   /**
    * Handles every message except the answers to this end's own requests. Reading waits for a promise that it returns.
    */
-  message: (message: Message, line: Buffer) => void | Promise<void>;
-  rejected: (rejected: Rejected) => void;
+  message: (message: RpcMessage, line: Buffer) => void | Promise<void>;
+  rejected: (rejected: RejectedLine) => void;
   /** Is called after each chunk of input. Reading waits for a promise that it returns. */
   backPressure?: () => Promise<void> | undefined;
 };
 
 /** Sees every line that is sent or received, for logging. */
-export type Tap = (direction: "in" | "out", line: Buffer | string) => void;
+export type LineTap = (direction: "in" | "out", line: Buffer | string) => void;
 
-type Pending = { resolve: (result: unknown) => void; reject: (error: Error) => void };
+type PendingRequest = { resolve: (result: unknown) => void; reject: (error: Error) => void };
 
 // The prefix is random so that no peer's ids, not even another bridge's, collide with those of the bridge's own
 // requests. Forwarded requests can therefore keep their ids.
@@ -40,14 +40,14 @@ let requestCount = 0;
 /** One end of a JSON-RPC connection that carries one message on each line. */
 export class Peer {
   readonly #input: Readable;
-  readonly #writer: Outlet;
-  readonly #tap: Tap | undefined;
-  readonly #pending = new Map<RequestId, Pending>();
+  readonly #writer: LineWriter;
+  readonly #tap: LineTap | undefined;
+  readonly #pending = new Map<RequestId, PendingRequest>();
   #failure: Error | undefined;
 
-  constructor(input: Readable, output: Writable, tap?: Tap) {
+  constructor(input: Readable, output: Writable, tap?: LineTap) {
     this.#input = input;
-    this.#writer = new Outlet(output);
+    this.#writer = new LineWriter(output);
     this.#tap = tap;
   }
 
@@ -71,8 +71,8 @@ export class Peer {
     this.#writer.write(line);
   }
 
-  send(message: Message): void {
-    this.forward(lineOf({ jsonrpc: "2.0", ...message }));
+  send(message: RpcMessage): void {
+    this.forward(toJsonLine({ jsonrpc: "2.0", ...message }));
   }
 
   notify(method: string, params?: unknown): void {
@@ -80,11 +80,11 @@ export class Peer {
   }
 
   request(method: string, params?: unknown): Promise<unknown> {
-    return this.start(method, params).answer;
+    return this.startRequest(method, params).answer;
   }
 
   /** Sends a request as `request` does, and also gives its id, with which the caller can cancel or `abandon` it. */
-  start(method: string, params?: unknown): { id: string; answer: Promise<unknown> } {
+  startRequest(method: string, params?: unknown): { id: string; answer: Promise<unknown> } {
     const id = `${ID_PREFIX}${++requestCount}`;
     if (this.#failure) return { id, answer: Promise.reject(this.#failure) };
     const answer = new Promise((resolve, reject) => {
@@ -124,7 +124,7 @@ export class Peer {
     this.#pending.clear();
   }
 
-  #receive(line: Line, handlers: PeerHandlers): void | Promise<void> {
+  #receive(line: SplitLine, handlers: PeerHandlers): void | Promise<void> {
     if (!Buffer.isBuffer(line)) return this.#reject(rejectOversized(line, MAX_LINE_BYTES), handlers);
     this.#tap?.("in", line);
     if (handlers.shortcut?.(line)) return;
@@ -134,14 +134,14 @@ export class Peer {
     return "message" in parsed ? this.#deliver(parsed.message, line, handlers) : this.#reject(parsed, handlers);
   }
 
-  #reject(rejected: Rejected, handlers: PeerHandlers): void | Promise<void> {
+  #reject(rejected: RejectedLine, handlers: PeerHandlers): void | Promise<void> {
     if (!rejected.isResponse || rejected.id === null) return handlers.rejected(rejected);
     // Whoever waits for an answer that was too long gets the error in its place.
     const response = { jsonrpc: "2.0", id: rejected.id, error: toErrorObject(rejected.error) };
     return this.#deliver(response, Buffer.from(`${JSON.stringify(response)}\n`), handlers);
   }
 
-  #deliver(message: Message, line: Buffer, handlers: PeerHandlers): void | Promise<void> {
+  #deliver(message: RpcMessage, line: Buffer, handlers: PeerHandlers): void | Promise<void> {
     if (message.method !== undefined || typeof message.id !== "string" || !message.id.startsWith(ID_PREFIX)) {
       return handlers.message(message, line);
     }

@@ -96,12 +96,12 @@ export type HostConversation = HostChat & {
 /** Something that could not be read, while the rest still works. */
 export type Problem = { path: string; message: string };
 
-export function answersIn(items: TurnItem[]): string[] {
+export function answerTextsOf(items: TurnItem[]): string[] {
   return items.flatMap((item) => (item.kind === "message" ? item.text : []));
 }
 
 /** Lists the native sessions that a host says a chat ran in. */
-export function sessionsNamedBy(chat: Pick<HostChat, "acp"> & { turns: Pick<HostTurn, "sessionId">[] }): string[] {
+export function listNamedSessions(chat: Pick<HostChat, "acp"> & { turns: Pick<HostTurn, "sessionId">[] }): string[] {
   const sessionIds = chat.turns.flatMap(({ sessionId }) => sessionId ?? []);
   if (chat.acp?.sessionId) sessionIds.push(chat.acp.sessionId);
   return uniq(sessionIds);

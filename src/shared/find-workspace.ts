@@ -7,11 +7,12 @@ import { workspaceKey } from "./workspace-path.ts";
  * them has ended for this many ticks. Unlike a deadline for each probe, this count is not used up by a long queue of
  * probes or by a busy machine.
  */
-const PATIENCE = { ticks: 30, tickMs: 100 };
+const PROBE_TIMEOUT = { ticks: 30, tickMs: 100 };
 
-export const DOES_NOT_ANSWER = "The folder does not answer. If it is on another drive or computer, connect that.";
+export const FOLDER_DOES_NOT_ANSWER =
+  "The folder does not answer. If it is on another drive or computer, connect that.";
 
-export type Sighting = {
+export type WorkspaceProbe = {
   /** The folder with its symbolic links resolved, or null if this machine has no such folder. */
   realPath: string | null;
   /** The file system did not answer, so it is not known whether the folder exists. */
@@ -19,19 +20,19 @@ export type Sighting = {
 };
 
 /** For each probe that is being waited for, the function that gives it up. */
-const giveUps = new Set<() => void>();
+const waitingProbes = new Set<() => void>();
 /** The paths whose probe was given up and has still not ended. Later probes of them do not wait again. */
 const silentPaths = new Set<string>();
 let silentTicks = 0;
-let watchdog: NodeJS.Timeout | undefined;
+let probeWatchdog: NodeJS.Timeout | undefined;
 
-function tick(): void {
+function countSilentTick(): void {
   silentTicks++;
-  if (silentTicks < PATIENCE.ticks) return;
-  for (const giveUp of giveUps) giveUp();
+  if (silentTicks < PROBE_TIMEOUT.ticks) return;
+  for (const giveUp of waitingProbes) giveUp();
 }
 
-async function look(path: string): Promise<Sighting> {
+async function statWorkspace(path: string): Promise<WorkspaceProbe> {
   try {
     const isFolder = (await stat(path)).isDirectory();
     return { realPath: isFolder ? await realpath(path) : null, isSilent: false };
@@ -41,24 +42,24 @@ async function look(path: string): Promise<Sighting> {
 }
 
 /** Checks whether a folder exists, without hanging. One that does not answer is taken to be where it was recorded. */
-export async function lookAtWorkspace(path: string): Promise<Sighting> {
+export async function probeWorkspace(path: string): Promise<WorkspaceProbe> {
   if (!isAbsolute(path)) return { realPath: null, isSilent: false };
   const asRecorded = { realPath: path, isSilent: true };
   if (silentPaths.has(path)) return asRecorded;
-  const probing = look(path).finally(() => silentPaths.delete(path));
-  const silence = Promise.withResolvers<Sighting>();
+  const probing = statWorkspace(path).finally(() => silentPaths.delete(path));
+  const silence = Promise.withResolvers<WorkspaceProbe>();
   const giveUp = (): void => {
     silentPaths.add(path);
     silence.resolve(asRecorded);
   };
-  giveUps.add(giveUp);
-  watchdog ??= setInterval(tick, PATIENCE.tickMs);
+  waitingProbes.add(giveUp);
+  probeWatchdog ??= setInterval(countSilentTick, PROBE_TIMEOUT.tickMs);
   const probe = await Promise.race([probing, silence.promise]);
   silentTicks = 0;
-  giveUps.delete(giveUp);
-  if (giveUps.size === 0) {
-    clearInterval(watchdog);
-    watchdog = undefined;
+  waitingProbes.delete(giveUp);
+  if (waitingProbes.size === 0) {
+    clearInterval(probeWatchdog);
+    probeWatchdog = undefined;
   }
   return probe;
 }
@@ -68,13 +69,13 @@ export async function lookAtWorkspace(path: string): Promise<Sighting> {
  * folder does not answer.
  */
 export async function findWorkspace(path: string): Promise<string | undefined> {
-  const { realPath, isSilent } = await lookAtWorkspace(path);
-  if (isSilent) throw new Error(`${path}: ${DOES_NOT_ANSWER}`);
+  const { realPath, isSilent } = await probeWorkspace(path);
+  if (isSilent) throw new Error(`${path}: ${FOLDER_DOES_NOT_ANSWER}`);
   return realPath ?? undefined;
 }
 
 /** Gives a test of whether a recorded folder is `cwd`, either as given or with its symbolic links resolved. */
-export async function workspaceTest(cwd: string): Promise<(folder: string) => boolean> {
-  const keys = [cwd, (await lookAtWorkspace(cwd)).realPath ?? cwd].map(workspaceKey);
+export async function loadWorkspaceMatcher(cwd: string): Promise<(folder: string) => boolean> {
+  const keys = [cwd, (await probeWorkspace(cwd)).realPath ?? cwd].map(workspaceKey);
   return (folder) => keys.includes(workspaceKey(folder));
 }

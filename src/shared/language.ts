@@ -8,7 +8,7 @@ export type Translations = Record<Language, string>;
 /**
  * Picks the language from the variables that gettext reads. Windows sets none, so the system's locale is used there.
  */
-export function languageOf({ LANGUAGE, LC_ALL, LC_MESSAGES, LANG }: NodeJS.ProcessEnv): Language {
+export function detectLanguage({ LANGUAGE, LC_ALL, LC_MESSAGES, LANG }: NodeJS.ProcessEnv): Language {
   const locale = LC_ALL || LC_MESSAGES || LANG || Intl.DateTimeFormat().resolvedOptions().locale;
   // As in gettext, `LANGUAGE` overrides every locale except C and POSIX.
   const isUntranslated = /^(C|POSIX)$/.test(locale);

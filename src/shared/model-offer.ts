@@ -34,7 +34,7 @@ export type SessionModels = RecordedModels & { offer: ModelOffer };
 /** The newest model that a Codex before 0.124 can run. */
 export const NEWEST_MODEL_BEFORE_124 = "5.4";
 
-export function isOffered({ catalog, model: configured, usesChatGpt }: ModelOffer, model: string | null): boolean {
+export function isModelOffered({ catalog, model: configured, usesChatGpt }: ModelOffer, model: string | null): boolean {
   if (model === null) return false;
   const entry = catalog.find(({ slug }) => slug === model);
   if (model === configured) return entry !== undefined || !usesChatGpt;
@@ -43,7 +43,7 @@ export function isOffered({ catalog, model: configured, usesChatGpt }: ModelOffe
 
 /** The configured model if it is offered, and otherwise the first one that is. Undefined if none is offered. */
 export function usualModel(offer: ModelOffer): string | undefined {
-  if (offer.model !== null && isOffered(offer, offer.model)) return offer.model;
+  if (offer.model !== null && isModelOffered(offer, offer.model)) return offer.model;
   return offer.catalog.find((entry) => entry.isOffered)?.slug;
 }
 
@@ -53,62 +53,64 @@ export function modelOnOpening(offer: ModelOffer): string | undefined {
 }
 
 /** Chooses `wanted` if it is still offered, and otherwise the usual model. If none is offered, `wanted` stays. */
-export function modelFor(offer: ModelOffer, wanted: string | null): string | null {
-  return isOffered(offer, wanted) ? wanted : (usualModel(offer) ?? wanted);
+export function chooseOfferedModel(offer: ModelOffer, wanted: string | null): string | null {
+  return isModelOffered(offer, wanted) ? wanted : (usualModel(offer) ?? wanted);
 }
 
 /**
  * Chooses the model that a session's record asks for. The last turn's model is preferred to the saved one, because
  * merely loading a session in codex-acp saves it with the configured model.
  */
-export function modelAskedBy(
+export function chooseRecordedModel(
   offer: ModelOffer,
   { lastTurn, saved }: Pick<RecordedModels, "lastTurn" | "saved">,
 ): string | null {
-  return [lastTurn, saved].find((model) => isOffered(offer, model)) ?? lastTurn;
+  return [lastTurn, saved].find((model) => isModelOffered(offer, model)) ?? lastTurn;
 }
 
 /** Whether the user's own Codex, a newer one, can run a model that this Codex cannot. */
 export function isOnlyInOwnCodex(offer: ModelOffer, model: string | null): boolean {
   const { ownCodex } = offer;
-  return ownCodex !== null && !isOffered(offer, model) && isOffered({ ...offer, catalog: ownCodex.catalog }, model);
+  return (
+    ownCodex !== null && !isModelOffered(offer, model) && isModelOffered({ ...offer, catalog: ownCodex.catalog }, model)
+  );
 }
 
 /** The configured model, if a new session would be refused for it. */
-export function refusedDefault(offer: ModelOffer): string | undefined {
-  return offer.model !== null && !isOffered(offer, offer.model) ? offer.model : undefined;
+export function findRefusedDefault(offer: ModelOffer): string | undefined {
+  return offer.model !== null && !isModelOffered(offer, offer.model) ? offer.model : undefined;
 }
 
 /**
  * Finds a model in a catalog. A name with a suffix, or with a provider in front, gets the longest entry that it begins
  * with: "openai/gpt-5.4-custom" gets "gpt-5.4".
  */
-export function entryFor<Model extends ListedModel>(catalog: Model[], slug: string): Model | undefined {
+export function findCatalogModel<Model extends ListedModel>(catalog: Model[], slug: string): Model | undefined {
   const fitting = catalog.filter((entry) => slug.replace(/^\w+\//, "").startsWith(entry.slug));
   return fitting.toSorted((one, other) => other.slug.length - one.slug.length)[0];
 }
 
 export function compHashOf({ catalog }: ModelOffer, model: string | null | undefined): string | null {
-  return entryFor(catalog, model ?? "")?.compHash ?? null;
+  return findCatalogModel(catalog, model ?? "")?.compHash ?? null;
 }
 
 /** As in Codex, two hashes differ only if both are known. */
-export function hashesDiffer(one: string | null | undefined, other: string | null | undefined): boolean {
+export function doCompHashesDiffer(one: string | null | undefined, other: string | null | undefined): boolean {
   return Boolean(one && other && one !== other);
 }
 
 /** Negative if the model is older than `than`, which is a number such as "5.4". Undefined if its name has no number. */
-function compareAge(slug: string, than: string): number | undefined {
-  return numberIn(slug)?.localeCompare(than, "en", { numeric: true });
+function compareModelAge(slug: string, than: string): number | undefined {
+  return parseModelNumber(slug)?.localeCompare(than, "en", { numeric: true });
 }
 
-function numberIn(slug: string): string | undefined {
+function parseModelNumber(slug: string): string | undefined {
   return /^gpt-(\d+(?:\.\d+)?)/.exec(slug)?.[1];
 }
 
 export function isNewerThanCatalog({ catalog }: Pick<ModelOffer, "catalog">, model: string): boolean {
-  const number = numberIn(model);
-  const ages = number === undefined ? [] : catalog.flatMap(({ slug }) => compareAge(slug, number) ?? []);
+  const number = parseModelNumber(model);
+  const ages = number === undefined ? [] : catalog.flatMap(({ slug }) => compareModelAge(slug, number) ?? []);
   return ages.length > 0 && ages.every((age) => age < 0);
 }
 
@@ -117,5 +119,5 @@ export function isNewerThanCatalog({ catalog }: Pick<ModelOffer, "catalog">, mod
  * asked for its own.
  */
 export function modelsUpTo<Model extends ListedModel>(catalog: Model[], newest: string): Model[] {
-  return catalog.filter(({ slug }) => (compareAge(slug, newest) ?? 1) <= 0);
+  return catalog.filter(({ slug }) => (compareModelAge(slug, newest) ?? 1) <= 0);
 }

@@ -1,5 +1,5 @@
 /** A turn's prompts and replies in full. They are read only where the host's imprints differ from the session's. */
-export type Wording = { prompts: string[]; replies: string[] };
+export type FullTurnTexts = { prompts: string[]; replies: string[] };
 
 /** One user turn of a native session, reduced to what matching needs. Texts are imprints: see `imprint.ts`. */
 export type NativeTurn = {
@@ -18,7 +18,7 @@ export type NativeTurn = {
   isCutShort: boolean;
   /** The file ends in the middle of this turn, before its answer. */
   breaksOff?: true;
-  wording?: Wording;
+  wording?: FullTurnTexts;
 };
 
 /**

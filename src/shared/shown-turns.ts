@@ -8,7 +8,7 @@ import { minBy, partition, zip } from "es-toolkit";
 const AGENT_START_MS = 60_000;
 
 /** The `origin` of a turn that was made after the old chat's. Its text is the same wherever it is read from. */
-export const SETTLED = "s";
+export const FIXED_ORIGIN = "s";
 
 /** What tells one turn from another without its text. `mark` is a checksum of the prompt. */
 export type TurnIdentity = { mark: number; time: number | null };
@@ -35,9 +35,9 @@ export type ShownTurn = TurnIdentity & {
  * Gives a prompt's mark, which is the same whether the text is as typed, stored or sent. The function needs every
  * host's wrapper, so a host is handed it and cannot import it.
  */
-export type Marker = (text: string) => number;
+export type PromptMarker = (text: string) => number;
 
-export function markOf(promptImprint: string): number {
+export function markOfImprint(promptImprint: string): number {
   return crc32(promptImprint);
 }
 
@@ -46,7 +46,7 @@ export function keyOfTurn({ mark, time }: TurnIdentity): string {
   return `${mark} ${time}`;
 }
 
-function distance(one: TurnIdentity, other: TurnIdentity): number {
+function timeBetweenTurns(one: TurnIdentity, other: TurnIdentity): number {
   return Math.abs((one.time ?? 0) - (other.time ?? 0));
 }
 
@@ -63,14 +63,14 @@ function isShownUnanswered({ own }: ShownTurn): boolean {
  * Maps each wanted turn that the chat shows to the turn that shows it. Turns with the same prompt are paired in order
  * if both sides have equally many, and otherwise by the nearest time.
  */
-export function pairShown<Shown extends ShownTurn, Wanted extends Omit<WantedTurn, "origin">>(
+export function pairShownTurns<Shown extends ShownTurn, Wanted extends Omit<WantedTurn, "origin">>(
   shown: Shown[],
   wanted: Wanted[],
 ): Map<Wanted, Shown> {
   const pairs = new Map<Wanted, Shown>();
   const pairNearest = (turn: Shown, candidates: Wanted[]): boolean => {
     const free = candidates.filter((each) => !pairs.has(each) && canShowTurn(turn, each));
-    const nearest = minBy(free, (each) => distance(each, turn));
+    const nearest = minBy(free, (each) => timeBetweenTurns(each, turn));
     if (nearest) pairs.set(nearest, turn);
     return nearest !== undefined;
   };
@@ -92,7 +92,7 @@ export function pairShown<Shown extends ShownTurn, Wanted extends Omit<WantedTur
   }
   // A prompt that the host may have sent as other text has another mark in the session, so only its time can pair it.
   for (const turn of unpaired.filter(({ own }) => own?.mayDiffer)) {
-    const atThatTime = wanted.filter((each) => distance(each, turn) <= AGENT_START_MS);
+    const atThatTime = wanted.filter((each) => timeBetweenTurns(each, turn) <= AGENT_START_MS);
     pairNearest(turn, atThatTime);
   }
   return pairs;
@@ -102,6 +102,6 @@ export function pairShown<Shown extends ShownTurn, Wanted extends Omit<WantedTur
  * Whether a turn that the bridge wrote into a chat has to be written again, because its text would now come from
  * another session. While no session holds the turn, its rows stay: they may be all that is left of it.
  */
-export function isOutdated(shown: ShownTurn, { origin }: Pick<WantedTurn, "origin">): boolean {
+export function isShownTurnOutdated(shown: ShownTurn, { origin }: Pick<WantedTurn, "origin">): boolean {
   return shown.own === undefined && origin !== "" && origin !== shown.origin;
 }

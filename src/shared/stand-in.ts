@@ -6,8 +6,8 @@ import { workspaceKey } from "./workspace-path.ts";
 
 export const STAND_IN_FOLDERS = "stand-in-folders";
 
-const NAME_CHARS = 40;
-const HASH_CHARS = 6;
+const STAND_IN_NAME_CHARS = 40;
+const STAND_IN_HASH_CHARS = 6;
 
 export function isStandIn(path: string | null | undefined): boolean {
   return basename(dirname(path ?? "")) === STAND_IN_FOLDERS;
@@ -18,14 +18,14 @@ export function folderNameOf(path: string): string {
   return path.split(/[/\\]/).findLast(Boolean) ?? "";
 }
 
-export function standInFor(folder: string, stateFolder: string): string {
-  const name = [...folderNameOf(folder).replace(/[^\p{L}\p{N}_-]+/gu, "-")].slice(0, NAME_CHARS).join("");
-  return join(stateFolder, STAND_IN_FOLDERS, `${name}-${shortHash(workspaceKey(folder), HASH_CHARS)}`);
+export function makeStandInPath(folder: string, stateFolder: string): string {
+  const name = [...folderNameOf(folder).replace(/[^\p{L}\p{N}_-]+/gu, "-")].slice(0, STAND_IN_NAME_CHARS).join("");
+  return join(stateFolder, STAND_IN_FOLDERS, `${name}-${shortHash(workspaceKey(folder), STAND_IN_HASH_CHARS)}`);
 }
 
 /**
  * Whether `path` is the stand-in for the folder `gone`. Only names are compared, as the state folder may have moved.
  */
-export function standsInFor(path: string, gone: string): boolean {
-  return isStandIn(path) && folderNameOf(path) === folderNameOf(standInFor(gone, ""));
+export function isStandInFor(path: string, gone: string): boolean {
+  return isStandIn(path) && folderNameOf(path) === folderNameOf(makeStandInPath(gone, ""));
 }

@@ -3,15 +3,15 @@ import { fileURLToPath } from "node:url";
 import { attempt } from "es-toolkit";
 import { findWorkspace } from "./find-workspace.ts";
 
-const QUOTED = /^(?:"(.*)"|'(.*)'|“(.*)”|‘(.*)’)$/s;
+const QUOTED_PATH = /^(?:"(.*)"|'(.*)'|“(.*)”|‘(.*)’)$/s;
 
 /**
  * Resolves a path that the user typed or pasted as an answer. No shell has seen the text, so it may still have quotes
  * or a "~", and a path that was copied from a file manager is a `file:` URL.
  */
-export function pathFromTyped(typed: string, base: string, home: string): string {
+export function resolveTypedPath(typed: string, base: string, home: string): string {
   const text = typed.trim();
-  const bare = QUOTED.exec(text)?.slice(1).join("") ?? text;
+  const bare = QUOTED_PATH.exec(text)?.slice(1).join("") ?? text;
   if (bare.startsWith("file:///")) return fileURLToPath(bare);
   return resolve(
     base,
@@ -25,7 +25,7 @@ export function pathFromTyped(typed: string, base: string, home: string): string
  */
 export async function findTypedFolder(typed: string, base: string, home: string): Promise<string | undefined> {
   for (const spelling of [typed, typed.replace(/\\(.)/g, "$1")]) {
-    const [, path] = attempt(() => pathFromTyped(spelling, base, home));
+    const [, path] = attempt(() => resolveTypedPath(spelling, base, home));
     if (path && (await findWorkspace(path))) return path;
   }
   return undefined;

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { memoize } from "es-toolkit";
 
-function spellFolder(path: string): string {
+function toCanonicalFolder(path: string): string {
   let key = path.normalize("NFC");
   const isWindowsPath = /^([a-z]:|\\\\|\/\/)/i.test(key);
   if (isWindowsPath) key = key.replaceAll("\\", "/");
@@ -23,4 +23,4 @@ function spellFolder(path: string): string {
  * Gives one key for all spellings of a folder. The rules follow the platform that the path looks to be from, and not
  * this machine's. The disk is never touched, because a recorded folder may lie on a dead mount.
  */
-export const workspaceKey: (path: string) => string = memoize(spellFolder);
+export const workspaceKey: (path: string) => string = memoize(toCanonicalFolder);

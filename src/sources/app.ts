@@ -7,7 +7,7 @@ import type { HostTurn, TurnItem } from "../shared/conversation.ts";
 import type { BuiltInMode } from "../shared/permissions/modes.ts";
 import type { Policy } from "../shared/permissions/policy.ts";
 import type { Precedent, TurnPermissions } from "../shared/permissions/turn-permissions.ts";
-import type { Marker, WantedTurn } from "../shared/shown-turns.ts";
+import type { PromptMarker, WantedTurn } from "../shared/shown-turns.ts";
 
 /** What one of an app's stores cannot do. */
 export type StoreLimits = {
@@ -23,7 +23,7 @@ export type StoreLimits = {
 };
 
 /** What an app needs to know to say which mode it would run a conversation in. */
-export type ModeQuestion = {
+export type AppModeQuery = {
   permissions: TurnPermissions;
   precedent: Precedent;
   /** The user has chosen the mode, now or before. */
@@ -37,7 +37,7 @@ export type ModeQuestion = {
  * obstacle that keeps the chat out. With a `profile`, the app restores that permission profile by its name, and `mode`
  * applies only once the profile is gone.
  */
-export type Keeping = { mode: BuiltInMode; whyNarrower?: string; profile?: string } | { obstacle: string };
+export type ModeInApp = { mode: BuiltInMode; whyNarrower?: string; profile?: string } | { obstacle: string };
 
 /** The facts about an existing copy that decide whether an app can open it, and with which permissions. */
 export type CopyTraits = {
@@ -62,15 +62,15 @@ export type CopyDemands = {
 };
 
 /** A turn with all that is needed to write it into an added chat. */
-export type ToldTurn = Pick<HostTurn, "text" | "time" | "items"> & WantedTurn;
+export type AddedChatTurn = Pick<HostTurn, "text" | "time" | "items"> & WantedTurn;
 
-export type ChatText = {
+export type AddedChatText = {
   /** The id of the host's own old chat, which the added chat goes beside. Undefined if another host held it. */
   besideId: string | undefined;
   title: string;
   createdAt: number;
   opening: TurnItem[];
-  turns: ToldTurn[];
+  turns: AddedChatTurn[];
   /** How many of `turns` the old chat has too. */
   oldTurns: number;
 };
@@ -86,13 +86,13 @@ export type ChatToPut = {
   mode: BuiltInMode;
   /** The model that the chat asks for is no longer offered, so that choice is to be removed. */
   dropsModel: boolean;
-  readText(): Promise<ChatText>;
+  readText(): Promise<AddedChatText>;
 };
 
 /** `remove` has the ids of the added chats to take out of the app's store. */
-export type Changes = { put: ChatToPut[]; remove: string[] };
+export type AppStoreChanges = { put: ChatToPut[]; remove: string[] };
 
-export type Written = {
+export type AppWriteResult = {
   /** The path of the backup that was made first, if the app makes one. */
   backup?: string;
   /** The id of each new chat, by the id of its conversation. */
@@ -101,14 +101,14 @@ export type Written = {
   failures: Map<string, string>;
 };
 
-export type WriteMeans = {
+export type AppWriteDependencies = {
   programs: Programs;
-  marker: Marker;
+  marker: PromptMarker;
   /** Archives a session through this process's own codex-acp. No other Codex can archive one that it has loaded. */
   archiveOwn?: (sessionId: string) => Promise<void>;
 };
 
-export type Restored = {
+export type RestoredBackup = {
   store: string;
   /** The path of a new backup, of the store as it was before the restore. */
   backup: string;
@@ -119,9 +119,9 @@ export type Restored = {
 export type Destination = {
   /** Throws the refusal `host_running` if the app has the store open. */
   requireClosed?(store: string): Promise<void>;
-  write(store: string, changes: Changes, dependencies: WriteMeans): Promise<Written>;
+  write(store: string, changes: AppStoreChanges, dependencies: AppWriteDependencies): Promise<AppWriteResult>;
   /** Restores a backup that `write` made, over whichever of `stores` it is a backup of. */
-  restore?(backup: string, stores: string[]): Promise<Restored>;
+  restore?(backup: string, stores: string[]): Promise<RestoredBackup>;
 };
 
 export type App = {
@@ -133,7 +133,7 @@ export type App = {
    */
   listsSessions: boolean;
   /** Says which mode the app would keep for a conversation, or why it cannot take the conversation. */
-  keep(query: ModeQuestion): Keeping;
+  keep(query: AppModeQuery): ModeInApp;
   /** Whether an existing copy will do for the app, so that no new one has to be made. */
   canOpen(copy: CopyTraits, demands: CopyDemands): boolean;
   /** Tells the user how to go on with the conversation `id` in the app. */

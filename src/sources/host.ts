@@ -2,19 +2,19 @@
 
 import type { HostChat, Problem, TurnItem } from "../shared/conversation.ts";
 import type { Machine } from "../shared/places.ts";
-import type { Marker } from "../shared/shown-turns.ts";
+import type { PromptMarker } from "../shared/shown-turns.ts";
 import type { HostApp, StoreLimits } from "./app.ts";
 
 /** One conversation in a host's store. The index reads it only if its fingerprint has changed. */
-export type Entry = {
+export type HostStoreEntry = {
   sourceId: string;
   fingerprint: string;
   /** Gives undefined if the entry turns out to be no conversation. Whatever cannot be read is added to `problems`. */
   read(problems: Problem[]): HostChat | undefined;
 };
 
-export type Scan = {
-  entries: Entry[];
+export type HostStoreScan = {
+  entries: HostStoreEntry[];
   /** The entries are all that the store holds, so any conversation that is not among them is gone. */
   isWhole: boolean;
   /** A value that is given to the next scan, which may then list only what has changed since this one. */
@@ -24,21 +24,21 @@ export type Scan = {
   limits?: StoreLimits;
 };
 
-export type StoreReader = {
+export type HostStoreReader = {
   /** Lists a large store's conversations without their turns, so that they can be shown while they are being read. */
   previews?(): HostChat[];
-  scan(bookmark: string | undefined): Scan;
+  scan(bookmark: string | undefined): HostStoreScan;
   close?(): void;
 };
 
 /** How a host's prompts differ from what its user typed. */
-export type Wrapping = {
+export type PromptWrapping = {
   /** Gives each thing that the user may have typed, likeliest first. Empty if the prompt does not have this wrapper. */
   unwrap(sent: string): string[];
   /** Removes what the host stored with a message but never sent to Codex. */
   withoutAdditions?(stored: string): string;
   /** The paths of the files that were attached to a stored message. */
-  attachmentsOf?(stored: string): string[];
+  listAttachments?(stored: string): string[];
   /** Gives what the user typed, from the title that codex-acp makes by putting a first prompt on one line. */
   unwrapTitle?(title: string): string | undefined;
   /** Whether a title holds only the start of the wrapper, and so says nothing about its conversation. */
@@ -65,14 +65,14 @@ export type Host = {
    * Opens a store, and throws if it cannot be read. What was read from it earlier then stays in the index. Most
    * commands find a store unchanged, so a host should import its parsers only here.
    */
-  open(store: string, scratchFolder: string, marker: Marker): StoreReader | Promise<StoreReader>;
+  open(store: string, scratchFolder: string, marker: PromptMarker): HostStoreReader | Promise<HostStoreReader>;
   /** Lists the files whose change means that the store has changed. By default, that is the store's own path. */
-  filesOf?(store: string): string[];
+  listFiles?(store: string): string[];
   /** Lists the paths to watch for a store, existing or not. The name `*` stands for every file of its folder. */
-  watchPathsOf?(store: string): string[];
+  listWatchPaths?(store: string): string[];
   /** Merges a conversation that two of the host's stores hold. By default, the newer store's is used. */
   merge?(older: HostChat, newer: HostChat): HostChat;
-  wrapping?: Wrapping;
+  wrapping?: PromptWrapping;
   /** Gives a turn's items as they are to be shown, without the host's own noise. */
   tidy?(items: TurnItem[]): TurnItem[];
   /** Set if a migrated conversation can be added to the host's own list. */

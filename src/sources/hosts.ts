@@ -1,14 +1,14 @@
 import { statSync } from "node:fs";
 import type { HostConversation, HostTurn } from "../shared/conversation.ts";
-import type { Machine, Source } from "../shared/places.ts";
-import { HOSTLESS, SESSION } from "./codex/own-sources.ts";
+import type { ImportedSource, Machine } from "../shared/places.ts";
+import { HOSTLESS_SOURCE, ORDINARY_SESSION_SOURCE } from "./codex/own-sources.ts";
 import type { Host } from "./host.ts";
 import * as registered from "./registered.ts";
 
 export const HOSTS: Host[] = Object.values(registered);
 /** The names of the sources whose conversations are old ones, and so can be migrated. */
-export const LEGACY_SOURCES: string[] = [...HOSTS.map(({ name }) => name), HOSTLESS].sort();
-export const SOURCE_NAMES: string[] = [...LEGACY_SOURCES, SESSION];
+export const LEGACY_SOURCES: string[] = [...HOSTS.map(({ name }) => name), HOSTLESS_SOURCE].sort();
+export const SOURCE_NAMES: string[] = [...LEGACY_SOURCES, ORDINARY_SESSION_SOURCE];
 
 /** A place that a host's conversations are read from. Within one `origin`, the host's ids for them are unique. */
 export type HostStore = { host: Host; path: string; origin: string };
@@ -16,17 +16,17 @@ export type HostStore = { host: Host; path: string; origin: string };
 /**
  * Gives undefined for a source that is not a host, and for a kept conversation whose host this version does not have.
  */
-export function hostNamed(name: string): Host | undefined {
+export function findHostNamed(name: string): Host | undefined {
   return HOSTS.find((host) => host.name === name);
 }
 
 /** Whether a conversation is a rollout that no host holds. */
 export function isHostless({ source }: { source: string }): boolean {
-  return source === HOSTLESS;
+  return source === HOSTLESS_SOURCE;
 }
 
 export function isOrdinarySession({ source }: { source: string }): boolean {
-  return source === SESSION;
+  return source === ORDINARY_SESSION_SOURCE;
 }
 
 /** Whether a conversation is one rollout, and goes by that rollout's id. */
@@ -35,7 +35,7 @@ export function isOwnRollout(conversation: { source: string }): boolean {
 }
 
 /** Detects which host a path that the user imports belongs to. Throws if no host can read it. */
-export function hostOfPath(path: string): Host {
+export function detectHostOfPath(path: string): Host {
   const host = HOSTS.find((each) => each.recognises?.(path));
   if (host) return host;
   if (statSync(path).isDirectory()) throw new Error("The folder holds no host's store.");
@@ -46,7 +46,7 @@ export function hostOfPath(path: string): Host {
 /**
  * Finds the place of every store, whether or not it exists. With no `machine`, only the imported paths are searched.
  */
-export function storesOf(machine: Machine | undefined, sources: Source[]): HostStore[] {
+export function findHostStores(machine: Machine | undefined, sources: ImportedSource[]): HostStore[] {
   return HOSTS.flatMap((host) => {
     const imported = sources.filter((source) => source.host === host.name);
     const origins = new Map(imported.map(({ path, origin }) => [path, origin]));
@@ -59,6 +59,6 @@ export function storesOf(machine: Machine | undefined, sources: Source[]): HostS
 }
 
 /** Gives a turn as it is to be shown, without the noise that its host stored in it. */
-export function tidied({ source }: HostConversation, turn: HostTurn): HostTurn {
-  return { ...turn, items: hostNamed(source)?.tidy?.(turn.items) ?? turn.items };
+export function tidyHostTurn({ source }: HostConversation, turn: HostTurn): HostTurn {
+  return { ...turn, items: findHostNamed(source)?.tidy?.(turn.items) ?? turn.items };
 }

@@ -3,11 +3,11 @@
 import { APPS } from "../protocol/choices.ts";
 import type { Into } from "../protocol/schemas.ts";
 import type { BuiltInMode } from "../shared/permissions/modes.ts";
-import { type Choices, choose, dropChoice } from "./routes.ts";
 import type { Statements } from "./sqlite.ts";
+import { type Choices, dropChoice, putChoices } from "./threads-and-choices.ts";
 
 export function noteGivenMode(sql: Statements, conversationId: string, app: Into, mode: BuiltInMode): void {
-  choose(sql, conversationId, { [`given_mode_in_${app}`]: mode });
+  putChoices(sql, conversationId, { [`given_mode_in_${app}`]: mode });
 }
 
 /**
@@ -16,7 +16,7 @@ export function noteGivenMode(sql: Statements, conversationId: string, app: Into
  */
 export function keepPickedMode(sql: Statements, conversationId: string, app: Into, mode?: BuiltInMode): void {
   const name = `picked_mode_in_${app}` as const;
-  if (mode) choose(sql, conversationId, { [name]: mode });
+  if (mode) putChoices(sql, conversationId, { [name]: mode });
   else dropChoice(sql, conversationId, name);
 }
 

@@ -9,7 +9,10 @@ export type JournalMark = { position: number; token: string };
  * The conversations touched since `mark`. `touched` is undefined if the mark is not this store's, when anything may
  * have changed.
  */
-export function journalSince(sql: Statements, mark: JournalMark | undefined): { end: JournalMark; touched?: string[] } {
+export function readJournalSince(
+  sql: Statements,
+  mark: JournalMark | undefined,
+): { end: JournalMark; touched?: string[] } {
   const end = sql.get<JournalMark>("SELECT position, token FROM journal ORDER BY position DESC LIMIT 1") as JournalMark;
   const isKnown = mark && sql.get("SELECT 1 FROM journal WHERE position = ? AND token = ?", mark.position, mark.token);
   if (!isKnown) return { end };
@@ -19,6 +22,6 @@ export function journalSince(sql: Statements, mark: JournalMark | undefined): { 
   };
 }
 
-export function keptIds(sql: Statements): string[] {
+export function readKeptConversationIds(sql: Statements): string[] {
   return sql.column("SELECT id FROM conversations");
 }

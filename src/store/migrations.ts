@@ -1,11 +1,11 @@
 // The records of migrations, and of the attempts that have not been recorded as one yet.
 import type { Defect, Fidelity, Loss, MigrateParams, Migration } from "../protocol/schemas.ts";
-import { nativeIdIn } from "../shared/ids.ts";
+import { parseNativeId } from "../shared/ids.ts";
 import type { Policy } from "../shared/permissions/policy.ts";
 import { STAND_IN_FOLDERS } from "../shared/stand-in.ts";
-import { choicesOf, choose } from "./routes.ts";
-import { rejectedFor } from "./rulings.ts";
+import { readRejectedSessions } from "./rulings.ts";
 import type { Statements } from "./sqlite.ts";
+import { putChoices, readStoredChoices } from "./threads-and-choices.ts";
 
 /**
  * Stands for a session's first `turns` turns. When Codex rewrites a file it drops rolled-back turns, which moves later
@@ -118,9 +118,9 @@ export type MigrationRecord = MigrationFacts & {
 };
 
 /** A migration that has begun and is not recorded yet. `path` is the copy that it leaves behind if it is killed. */
-export type Attempt = { sessionId: string; path: string | null };
+export type MigrationAttempt = { sessionId: string; path: string | null };
 
-function select(sql: Statements, where: string, ...values: string[]): MigrationRecord[] {
+function selectMigrations(sql: Statements, where: string, ...values: string[]): MigrationRecord[] {
   const query = `SELECT conversation_id AS conversationId, session_id AS sessionId, created_at AS createdAt,
     undone_at AS undoneAt, announced_turns AS announcedTurns, json FROM migrations WHERE ${where} ORDER BY id`;
   const rows = sql.all<Omit<MigrationRecord, keyof MigrationFacts> & { json: string }>(query, ...values);
@@ -128,37 +128,43 @@ function select(sql: Statements, where: string, ...values: string[]): MigrationR
 }
 
 /** A conversation's migrations, oldest first, including those that were undone. */
-export function migrationsOf(sql: Statements, conversationId: string): MigrationRecord[] {
-  return select(sql, "conversation_id = ?", conversationId);
+export function readConversationMigrations(sql: Statements, conversationId: string): MigrationRecord[] {
+  return selectMigrations(sql, "conversation_id = ?", conversationId);
 }
 
-export function migrationsTo(sql: Statements, sessionId: string): MigrationRecord[] {
-  return select(sql, "session_id = ?", sessionId);
+export function readMigrationsTo(sql: Statements, sessionId: string): MigrationRecord[] {
+  return selectMigrations(sql, "session_id = ?", sessionId);
 }
 
-export function activeMigration(sql: Statements, conversationId: string): MigrationRecord | undefined {
-  return select(sql, "conversation_id = ? AND undone_at IS NULL", conversationId)[0];
+export function readMigrationInForce(sql: Statements, conversationId: string): MigrationRecord | undefined {
+  return selectMigrations(sql, "conversation_id = ? AND undone_at IS NULL", conversationId)[0];
 }
 
 /**
  * The newest migration to a session that still says whose the session is. An undone one does, unless the session is
  * that conversation itself, or the user has rejected it for that conversation.
  */
-export function latestMigrationTo(sql: Statements, sessionId: string): MigrationRecord | undefined {
+export function readLatestMigrationTo(sql: Statements, sessionId: string): MigrationRecord | undefined {
   const stillCounts = ({ conversationId, undoneAt }: MigrationRecord): boolean =>
-    undoneAt === null || (conversationId !== sessionId && !rejectedFor(sql, conversationId).includes(sessionId));
-  return migrationsTo(sql, sessionId).findLast(stillCounts);
+    undoneAt === null ||
+    (conversationId !== sessionId && !readRejectedSessions(sql, conversationId).includes(sessionId));
+  return readMigrationsTo(sql, sessionId).findLast(stillCounts);
 }
 
 /**
  * Every session that a migration involves: the migrated one, its links and sources, and those that a host has begun
  * since.
  */
-export function sessionsIn({ sessionId, links, description, hostSessions = {} }: MigrationRecord): string[] {
+export function listSessionsOfMigration({
+  sessionId,
+  links,
+  description,
+  hostSessions = {},
+}: MigrationRecord): string[] {
   return [sessionId, ...Object.keys(hostSessions), ...[...links, ...(description?.sources ?? [])].map(({ id }) => id)];
 }
 
-export function migratedSessionIds(sql: Statements): string[] {
+export function readMigratedSessionIds(sql: Statements): string[] {
   return sql.column("SELECT session_id FROM migrations WHERE undone_at IS NULL");
 }
 
@@ -166,7 +172,7 @@ export function migratedSessionIds(sql: Statements): string[] {
  * The workspaces of the migrations in force. For a conversation in a stand-in, the folders of its undone migrations
  * count too, because it may move back to one. With no `conversationIds`, it covers all conversations.
  */
-export function migratedFolders(sql: Statements, conversationIds: string[] | undefined): string[] {
+export function readMigratedFolders(sql: Statements, conversationIds: string[] | undefined): string[] {
   const inStandIns = `SELECT conversation_id FROM migrations
     WHERE undone_at IS NULL AND instr(json ->> 'cwd', '${STAND_IN_FOLDERS}')`;
   const query = `SELECT DISTINCT json ->> 'cwd' FROM migrations
@@ -182,16 +188,16 @@ export function migratedFolders(sql: Statements, conversationIds: string[] | und
  * Whether the migrated conversation is one of Codex's own sessions. Such a one has a native id, and no legacy turns.
  */
 export function isOfOrdinarySession({ conversationId, legacyTurns }: MigrationRecord): boolean {
-  return legacyTurns === 0 && nativeIdIn(conversationId) !== undefined;
+  return legacyTurns === 0 && parseNativeId(conversationId) !== undefined;
 }
 
 export function hasBeenMigrated(sql: Statements, conversationId: string): boolean {
-  return migrationsOf(sql, conversationId).length > 0;
+  return readConversationMigrations(sql, conversationId).length > 0;
 }
 
 /** The migrations in force whose chain has this session as a link. */
-export function migrationsOver(sql: Statements, linkId: string): MigrationRecord[] {
-  const mentioning = select(sql, "undone_at IS NULL AND instr(json, ?) > 0", linkId);
+export function readMigrationsWithLink(sql: Statements, linkId: string): MigrationRecord[] {
+  const mentioning = selectMigrations(sql, "undone_at IS NULL AND instr(json, ?) > 0", linkId);
   return mentioning.filter(({ links }) => links.some((link) => link.id === linkId));
 }
 
@@ -211,15 +217,15 @@ export function recordMigration(
  * as the mode.
  */
 export function endMigration(sql: Statements, conversationId: string): void {
-  const migration = activeMigration(sql, conversationId);
+  const migration = readMigrationInForce(sql, conversationId);
   if (!migration) return;
-  choose(sql, migration.sessionId, choicesOf(sql, conversationId));
+  putChoices(sql, migration.sessionId, readStoredChoices(sql, conversationId));
   const update = "UPDATE migrations SET undone_at = ? WHERE conversation_id = ? AND undone_at IS NULL";
   sql.run(update, Date.now(), conversationId);
 }
 
 /** Gives all of one conversation's migrations to another, with their facts passed through `rewrite`. */
-export function rewriteMigrations(
+export function moveMigrations(
   sql: Statements,
   fromId: string,
   intoId: string,
@@ -236,7 +242,7 @@ export function rewriteMigrations(
   }
 }
 
-export function markAnnounced(sql: Statements, conversationId: string, turns: number): void {
+export function markTurnsAnnounced(sql: Statements, conversationId: string, turns: number): void {
   sql.run(
     "UPDATE migrations SET announced_turns = ? WHERE conversation_id = ? AND undone_at IS NULL",
     turns,
@@ -259,7 +265,7 @@ export function amendMigration(
   sql.run(update, JSON.stringify(facts), conversationId, sessionId ?? null);
 }
 
-export function beginAttempt(sql: Statements, { sessionId, path }: Attempt): void {
+export function beginAttempt(sql: Statements, { sessionId, path }: MigrationAttempt): void {
   sql.run("INSERT OR REPLACE INTO attempts VALUES (?, ?)", sessionId, path);
 }
 
@@ -267,6 +273,6 @@ export function endAttempt(sql: Statements, sessionId: string): void {
   sql.run("DELETE FROM attempts WHERE session_id = ?", sessionId);
 }
 
-export function openAttempts(sql: Statements): Attempt[] {
+export function readOpenAttempts(sql: Statements): MigrationAttempt[] {
   return sql.all("SELECT session_id AS sessionId, path FROM attempts");
 }

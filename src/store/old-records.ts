@@ -1,13 +1,13 @@
 // Rewrites the JSON that formats 1 to 4 stored into today's shape, so that no reader needs a default for an old record.
 import type { Loss } from "../protocol/schemas.ts";
-import { keptConversation } from "./conversations.ts";
+import { readKeptConversation } from "./conversations.ts";
 import { type LinkEnd, type MigrationFacts, type SelfDescription, UNKNOWN_DIGEST } from "./migrations.ts";
 import type { Statements } from "./sqlite.ts";
 
-type AddedSince = "losses" | "gaps" | "legacyTurns" | "lastRun" | "options" | "leftOut";
+type FieldsAddedLater = "losses" | "gaps" | "legacyTurns" | "lastRun" | "options" | "leftOut";
 
 /** Only formats 1 and 2 have `nativeTurns`: how many turns the migrated session began with. */
-type OldFacts = Omit<MigrationFacts, AddedSince> & Partial<MigrationFacts> & { nativeTurns?: number };
+type OldMigrationFacts = Omit<MigrationFacts, FieldsAddedLater> & Partial<MigrationFacts> & { nativeTurns?: number };
 
 const UNRECORDED_LOSS: Loss = {
   reason: "unrecorded",
@@ -18,7 +18,7 @@ const UNRECORDED_LOSS: Loss = {
 /**
  * Formats 1 and 2 listed the whole chain, but copied only the newest links if the window or the user asked for that.
  */
-function findCopiedLinks({ links, turns }: OldFacts, copiedTurns: number): LinkEnd[] {
+function findCopiedLinks({ links, turns }: OldMigrationFacts, copiedTurns: number): LinkEnd[] {
   if (turns.inContext === turns.total) return links;
   const copied: LinkEnd[] = [];
   let turnsLeft = copiedTurns;
@@ -36,7 +36,7 @@ function inferDescription({ turns, losses }: MigrationFacts, copied: LinkEnd[]):
   return { sources, host: { turns: turns.total, digest: UNKNOWN_DIGEST }, turns, losses, gaps: [] };
 }
 
-function upgradeFacts(old: OldFacts, sessionId: string, hostFolder: string | undefined): MigrationFacts {
+function upgradeFacts(old: OldMigrationFacts, sessionId: string, hostFolder: string | undefined): MigrationFacts {
   const { nativeTurns, ...kept } = old;
   const isPartial = old.fidelity === "partial";
   const wasTakeover = old.options?.strategy === "takeover";
@@ -59,7 +59,7 @@ export function upgradeOldRecords(sql: Statements): void {
     "SELECT id, conversation_id AS conversationId, session_id AS sessionId, json FROM migrations",
   );
   for (const { id, conversationId, sessionId, json } of migrations) {
-    const facts = upgradeFacts(JSON.parse(json), sessionId, keptConversation(sql, conversationId)?.cwd);
+    const facts = upgradeFacts(JSON.parse(json), sessionId, readKeptConversation(sql, conversationId)?.cwd);
     sql.run("UPDATE migrations SET json = ? WHERE id = ?", JSON.stringify(facts), id);
   }
   // Format 1 kept no policy with a fork, and stored the fork's mode as a choice.

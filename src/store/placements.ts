@@ -5,21 +5,21 @@ import type { Statements } from "./sqlite.ts";
 
 export type Placements = Partial<Record<Into, string>>;
 
-export function placementsOf(sql: Statements, conversationId: string): Placements {
+export function readPlacements(sql: Statements, conversationId: string): Placements {
   const query = "SELECT app, chat_id AS chatId FROM placements WHERE conversation_id = ?";
   const rows = sql.all<{ app: Into; chatId: string }>(query, conversationId);
   return Object.fromEntries(rows.map(({ app, chatId }) => [app, chatId]));
 }
 
-export function placedChatIds(sql: Statements, app: Into): string[] {
+export function readPlacedChatIds(sql: Statements, app: Into): string[] {
   return sql.column("SELECT chat_id FROM placements WHERE app = ?", app);
 }
 
-export function conversationPlacedAs(sql: Statements, chatId: string): string | undefined {
+export function findConversationPlacedAs(sql: Statements, chatId: string): string | undefined {
   return sql.get<{ id: string }>("SELECT conversation_id AS id FROM placements WHERE chat_id = ?", chatId)?.id;
 }
 
-export function place(sql: Statements, conversationId: string, app: Into, chatId: string): void {
+export function storePlacement(sql: Statements, conversationId: string, app: Into, chatId: string): void {
   sql.run("INSERT OR REPLACE INTO placements VALUES (?, ?, ?)", conversationId, app, chatId);
 }
 

@@ -20,11 +20,11 @@ export function addRejection(sql: Statements, conversationId: string, nativeId: 
 }
 
 /** The newest confirmation comes first. */
-export function confirmedFor(sql: Statements, conversationId: string): string[] {
+export function readConfirmedSessions(sql: Statements, conversationId: string): string[] {
   const query = "SELECT native_id FROM confirmations WHERE conversation_id = ? ORDER BY id DESC";
   return sql.column(query, conversationId);
 }
 
-export function rejectedFor(sql: Statements, conversationId: string): string[] {
+export function readRejectedSessions(sql: Statements, conversationId: string): string[] {
   return sql.column("SELECT native_id FROM rejections WHERE conversation_id = ? ORDER BY native_id", conversationId);
 }

@@ -4,7 +4,7 @@ import Database from "better-sqlite3";
 export type Sqlite = Database.Database;
 
 /** SQLite's code for an error, such as "SQLITE_BUSY", or "" if the error is not SQLite's. */
-export function sqliteCode(error: unknown): string {
+export function sqliteErrorCode(error: unknown): string {
   return error instanceof Database.SqliteError ? error.code : "";
 }
 
@@ -20,14 +20,18 @@ export function copyIntoMemory(database: Sqlite): Sqlite {
  * Retries `work` while another process holds the lock. SQLite's own wait would block the thread, which also forwards
  * every session's messages.
  */
-export async function whenUnlocked<Result>(limitMs: number, work: () => Result, signal?: AbortSignal): Promise<Result> {
+export async function retryWhileLocked<Result>(
+  limitMs: number,
+  work: () => Result,
+  signal?: AbortSignal,
+): Promise<Result> {
   const deadline = Date.now() + limitMs;
   for (;;) {
     signal?.throwIfAborted();
     try {
       return work();
     } catch (error) {
-      if (!sqliteCode(error).startsWith("SQLITE_BUSY") || Date.now() > deadline) throw error;
+      if (!sqliteErrorCode(error).startsWith("SQLITE_BUSY") || Date.now() > deadline) throw error;
       await delay(2 + Math.random() * 20);
     }
   }

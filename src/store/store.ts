@@ -3,29 +3,29 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { refusal } from "../protocol/refusal.ts";
 import { messageOf, RpcError } from "../rpc/errors.ts";
-import { inodeOf } from "../shared/file-stamp.ts";
+import { readInode } from "../shared/file-stamp.ts";
 import { SCHEMA_STEPS } from "./schema.ts";
-import { copyIntoMemory, type Sqlite, Statements, sqliteCode, whenUnlocked } from "./sqlite.ts";
+import { copyIntoMemory, retryWhileLocked, type Sqlite, Statements, sqliteErrorCode } from "./sqlite.ts";
 import { changeSignalPath, ensurePrivateFile } from "./state-folder.ts";
 
 const FILE_NAME = "bridge.db";
 const READ_WAIT_MS = 2000;
 const WRITE_WAIT_MS = 10_000;
 
-type Transaction = Database.Transaction<(work: (sql: Statements) => unknown) => unknown>;
-type Connection = { database: Sqlite; transaction: Transaction; inode: number | undefined };
+type StoreTransaction = Database.Transaction<(work: (sql: Statements) => unknown) => unknown>;
+type StoreConnection = { database: Sqlite; transaction: StoreTransaction; inode: number | undefined };
 
-function connectionTo(database: Sqlite, inode: number | undefined): Connection {
+function toStoreConnection(database: Sqlite, inode: number | undefined): StoreConnection {
   const statements = new Statements(database);
   return { database, transaction: database.transaction((work) => work(statements)), inode };
 }
 
-function versionOf(database: Sqlite): number {
+function readStoreFormat(database: Sqlite): number {
   return database.pragma("user_version", { simple: true }) as number;
 }
 
-function upgrade(database: Sqlite): void {
-  const version = versionOf(database);
+function upgradeStore(database: Sqlite): void {
+  const version = readStoreFormat(database);
   if (version > SCHEMA_STEPS.length) {
     throw new Error(
       `a newer codex-bridge wrote it (format ${version}, this one reads ${SCHEMA_STEPS.length}). Upgrade codex-bridge.`,
@@ -35,7 +35,7 @@ function upgrade(database: Sqlite): void {
   database.pragma("synchronous = NORMAL");
   if (version === SCHEMA_STEPS.length) return;
   const applySteps = (): void => {
-    for (const step of SCHEMA_STEPS.slice(versionOf(database))) {
+    for (const step of SCHEMA_STEPS.slice(readStoreFormat(database))) {
       if (typeof step === "string") database.exec(step);
       else step(new Statements(database));
     }
@@ -44,8 +44,8 @@ function upgrade(database: Sqlite): void {
   database.transaction(applySteps).immediate();
 }
 
-function causeOf(error: unknown): string {
-  const code = sqliteCode(error);
+function describeStoreFailure(error: unknown): string {
+  const code = sqliteErrorCode(error);
   if (code.startsWith("SQLITE_BUSY")) return "another program keeps it locked. Close that program and try again.";
   if (/FULL|IOERR/.test(code)) {
     return `it cannot be written (${messageOf(error)}). Free some space if the disk is full.`;
@@ -58,7 +58,7 @@ function causeOf(error: unknown): string {
 export class Store {
   readonly path: string;
   readonly #folder: string;
-  #connection: Connection | undefined;
+  #connection: StoreConnection | undefined;
   #original: Store | undefined;
 
   constructor(stateFolder: string) {
@@ -98,7 +98,7 @@ export class Store {
     const connection = this.#connect();
     this.#original = new Store(this.#folder);
     this.#original.#connection = connection;
-    this.#connection = connectionTo(copyIntoMemory(connection.database), connection.inode);
+    this.#connection = toStoreConnection(copyIntoMemory(connection.database), connection.inode);
   }
 
   /** The store in the file, for a write that has to last even if this store is detached. */
@@ -112,20 +112,20 @@ export class Store {
     this.#connection = undefined;
   }
 
-  #connect(): Connection {
+  #connect(): StoreConnection {
     // SQLite would go on in the deleted file that it has open, which no other process can see.
-    if (this.#connection && this.#connection.inode !== inodeOf(this.path)) {
+    if (this.#connection && this.#connection.inode !== readInode(this.path)) {
       throw new Error("it was deleted or replaced while the bridge was running. Restart the bridge.");
     }
     if (this.#connection) return this.#connection;
     const database = new Database(ensurePrivateFile(this.#folder, FILE_NAME), { timeout: 0 });
     try {
-      upgrade(database);
+      upgradeStore(database);
     } catch (error) {
       database.close();
       throw error;
     }
-    this.#connection = connectionTo(database, inodeOf(this.path));
+    this.#connection = toStoreConnection(database, readInode(this.path));
     return this.#connection;
   }
 
@@ -137,10 +137,10 @@ export class Store {
   ): Promise<Result> {
     const attempt = (): Result => this.#connect().transaction[kind](work) as Result;
     try {
-      return await whenUnlocked(waitMs, attempt, signal);
+      return await retryWhileLocked(waitMs, attempt, signal);
     } catch (error) {
       if (error instanceof RpcError || signal?.aborted) throw error;
-      const cause = causeOf(error);
+      const cause = describeStoreFailure(error);
       const message = `The bridge's store ${this.path} cannot be used, and the bridge leaves it as it is: ${cause}`;
       throw refusal("unavailable", message, { cause });
     }

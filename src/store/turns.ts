@@ -22,7 +22,7 @@ export type BridgeTurn = {
 type NewBridgeTurn = Pick<BridgeTurn, "prompt" | "nativeId"> & Partial<Pick<SaidAfter, "sessionBytes">>;
 
 /** Returns the turn's id. The store must keep the conversation already, because its host turns are counted there. */
-export function addTurn(sql: Statements, conversationId: string, turn: NewBridgeTurn): number {
+export function addBridgeTurn(sql: Statements, conversationId: string, turn: NewBridgeTurn): number {
   const { prompt, nativeId, sessionBytes = {} } = turn;
   const hostTurnsQuery = "SELECT json_array_length(json, '$.turns') FROM conversations WHERE id = ?";
   const [hostTurns = 0] = sql.column<number>(hostTurnsQuery, conversationId);
@@ -36,11 +36,16 @@ export function captureNativeId(sql: Statements, turnId: number, nativeId: strin
 }
 
 /** Adds an update to a turn, or rewrites the row `updateId`. Returns the row's id. */
-export function putUpdate(sql: Statements, turnId: number, update: SessionUpdate, updateId: number | null): number {
+export function storeTurnUpdate(
+  sql: Statements,
+  turnId: number,
+  update: SessionUpdate,
+  updateId: number | null,
+): number {
   return sql.run("INSERT OR REPLACE INTO turn_updates VALUES (?, ?, ?)", updateId, turnId, JSON.stringify(update));
 }
 
-export function turnsOf(sql: Statements, conversationId: string): BridgeTurn[] {
+export function readBridgeTurns(sql: Statements, conversationId: string): BridgeTurn[] {
   const query = `SELECT id, prompt, time, native_id AS nativeId, said_after AS json FROM turns
     WHERE conversation_id = ? ORDER BY id`;
   const rows = sql.all<Omit<BridgeTurn, "saidAfter"> & { json: string | null }>(query, conversationId);
@@ -51,18 +56,18 @@ export function turnsOf(sql: Statements, conversationId: string): BridgeTurn[] {
  * How many turns other runtimes have made in a conversation since the last turn of the session `nativeId`. It is 0 if
  * that session has made none.
  */
-export function turnsElsewhere(sql: Statements, conversationId: string, nativeId: string | null): number {
+export function countTurnsInOtherRuntimes(sql: Statements, conversationId: string, nativeId: string | null): number {
   const query = `SELECT count(*) FROM turns
     WHERE conversation_id = ? AND id > (SELECT max(id) FROM turns WHERE native_id = ?)`;
   return sql.column<number>(query, conversationId, nativeId)[0] ?? 0;
 }
 
-export function isCaptured(sql: Statements, nativeId: string): boolean {
+export function isCapturedSession(sql: Statements, nativeId: string): boolean {
   return sql.get("SELECT 1 FROM turns WHERE native_id = ?", nativeId) !== undefined;
 }
 
 /** For each conversation, the prompts and answers of its bridge turns as one text, for searching. */
-export function bridgeTexts(sql: Statements): Map<string, string> {
+export function readBridgeTurnTexts(sql: Statements): Map<string, string> {
   const answer = `SELECT group_concat(json ->> '$.content.text', '' ORDER BY id) FROM turn_updates
     WHERE turn_id = turns.id AND json ->> 'sessionUpdate' = 'agent_message_chunk'`;
   const query = `SELECT conversation_id AS id, group_concat(concat_ws(char(10), prompt, (${answer})), char(10)) AS text
@@ -70,7 +75,7 @@ export function bridgeTexts(sql: Statements): Map<string, string> {
   return new Map(sql.all<{ id: string; text: string }>(query).map(({ id, text }) => [id, text]));
 }
 
-export function updatesOf(sql: Statements, turnId: number): SessionUpdate[] {
+export function readTurnUpdates(sql: Statements, turnId: number): SessionUpdate[] {
   const rows = sql.all<{ json: string }>("SELECT json FROM turn_updates WHERE turn_id = ? ORDER BY id", turnId);
   return rows.map(({ json }) => JSON.parse(json) as SessionUpdate);
 }

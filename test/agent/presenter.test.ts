@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Presenter } from "../../src/agent/presentation/presenter.ts";
-import { outputContent } from "../../src/legacy-adapter/events/translator.ts";
+import { toFencedContent } from "../../src/legacy-adapter/events/translator.ts";
 
 const AS_MARTTY = { capabilities: { _meta: { terminal_output: true } }, info: { name: "martty" } };
 const START = { sessionUpdate: "tool_call", toolCallId: "c", kind: "execute", title: "make", status: "in_progress" };
@@ -11,7 +11,7 @@ function replayed(updates) {
 }
 
 function stored(output, status) {
-  return { sessionUpdate: "tool_call_update", toolCallId: "c", content: outputContent(output), status };
+  return { sessionUpdate: "tool_call_update", toolCallId: "c", content: toFencedContent(output), status };
 }
 
 test.for(["completed", undefined])("stored output reaches a terminal once, if its command is %s", (status) => {

@@ -5,7 +5,7 @@ import { set } from "es-toolkit/compat";
 import { expect, test } from "vitest";
 import { CONNECTION_METHODS } from "../../src/agent/router.ts";
 import { CALL_KINDS } from "../../src/agent/session/call-kinds.ts";
-import { errorUnder, withClientIds } from "../../src/agent/session-ids.ts";
+import { withClientIdInError, withClientIds } from "../../src/agent/session-ids.ts";
 import { EXTENSIONS } from "../../src/codex/acp-methods.ts";
 import { STOCK_ACP } from "../support/codex-versions.ts";
 
@@ -67,6 +67,6 @@ test("a message or an error that names no renamed session is left as it is", () 
   const params = { sessionId: "other", update: { content: [{ sessionId: 7 }, null] } };
   expect(withClientIds(params, (id) => id)).toBe(params);
   const failure = (sessionId) => ({ id: 1, error: { code: -32002, message: "Gone", data: { sessionId } } });
-  expect(errorUnder("client's", "native", failure("other"))).toBeUndefined();
-  expect(errorUnder("client's", "native", failure("native"))).toEqual(failure("client's"));
+  expect(withClientIdInError("client's", "native", failure("other"))).toBeUndefined();
+  expect(withClientIdInError("client's", "native", failure("native"))).toEqual(failure("client's"));
 });

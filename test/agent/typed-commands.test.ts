@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { commandIn, idsIn, optionsIn } from "../../src/agent/chat/parse.ts";
-import { usesThreadPolicy } from "../../src/agent/session/call-kinds.ts";
+import { parseChatCommand, parseCommandIds, parseCommandOptions } from "../../src/agent/chat/parse.ts";
+import { usesSavedPolicy } from "../../src/agent/session/call-kinds.ts";
 
 function promptOf(text) {
   return { prompt: [{ type: "text", text }] };
@@ -12,9 +12,9 @@ test.for([
   ["/migrate `c0ffee01` 019a62b8-cdd3…", ["`c0ffee01`", "019a62b8-cdd3…"], {}],
   ["／migrate c0ffee01 —strategy stitch --cwd “/my work”", ["c0ffee01"], { strategy: "stitch", cwd: "/my work" }],
 ])("%j is a command", ([text, ids, options]) => {
-  const { words } = commandIn(promptOf(text));
-  expect(idsIn(words).ids).toEqual(ids);
-  expect(optionsIn(words)).toEqual(options);
+  const { words } = parseChatCommand(promptOf(text));
+  expect(parseCommandIds(words).ids).toEqual(ids);
+  expect(parseCommandOptions(words)).toEqual(options);
 });
 
 test.for([
@@ -24,7 +24,7 @@ test.for([
   "/migrates",
   "Please /migrate",
 ])("%j is a prompt", (text) => {
-  expect(commandIn(promptOf(text))).toBeUndefined();
+  expect(parseChatCommand(promptOf(text))).toBeUndefined();
 });
 
 test.for([
@@ -39,5 +39,5 @@ test.for([
   ["/reviews are late", false],
   ["Set a /goal", false],
 ])("%j runs with the thread's policy: %s", ([text, expected]) => {
-  expect(usesThreadPolicy({ method: "session/prompt", params: promptOf(text) })).toBe(expected);
+  expect(usesSavedPolicy({ method: "session/prompt", params: promptOf(text) })).toBe(expected);
 });

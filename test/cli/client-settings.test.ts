@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { CLIENTS } from "../../src/cli/client-settings.ts";
-import { startScriptText, writeStartScript } from "../../src/cli/start-script.ts";
+import { formatStartScript, writeStartScript } from "../../src/cli/start-script.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
 const ON_WINDOWS = {
@@ -26,12 +26,12 @@ test("CodeCompanion is told to use the adapter, and agent-shell to show a conver
 });
 
 test("a batch file quotes its paths, and expands nothing in them", () => {
-  const text = startScriptText({ ...ON_WINDOWS, env: { CODEX_HOME: "D:\\R&D 100%" } });
+  const text = formatStartScript({ ...ON_WINDOWS, env: { CODEX_HOME: "D:\\R&D 100%" } });
   expect(text).toContain('set "CODEX_HOME=D:\\R&D 100%%"\r\n"C:\\Program Files\\node.exe" "it\'s" %*\r\n');
 });
 
 test("a batch file does not spell out the user's home", () => {
-  const text = startScriptText({ ...ON_WINDOWS, home: "C:\\Users\\王", args: ["C:\\Users\\王\\bridge"] });
+  const text = formatStartScript({ ...ON_WINDOWS, home: "C:\\Users\\王", args: ["C:\\Users\\王\\bridge"] });
   expect(text).toContain('"%USERPROFILE%\\bridge" %*');
 });
 

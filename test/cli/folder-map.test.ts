@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { movedFolder, parseFolderMove } from "../../src/cli/folder-map.ts";
+import { applyFolderMoves, parseFolderMove } from "../../src/cli/folder-map.ts";
 
 function moved(cwd, typed, machine = { platform: "linux", home: "/home/ann" }) {
-  return movedFolder(cwd, [parseFolderMove(typed, machine)], machine);
+  return applyFolderMoves(cwd, [parseFolderMove(typed, machine)], machine);
 }
 
 test.for([

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { describeApps, statusWordsOf } from "../../src/cli/advice.ts";
-import { commandFor, keyOfCommand } from "../../src/cli/command-text.ts";
+import { commandSharingKey, formatAdvisedCommand } from "../../src/cli/advised-command.ts";
+import { chooseStatusLabel, formatAppStatesNote } from "../../src/cli/conversation-labels.ts";
 import { html } from "../../src/cli/report/html.ts";
-import { roomForEachCall, toolCalls } from "../../src/cli/report/tool-calls.ts";
-import { aligned } from "../../src/cli/table.ts";
+import { budgetCharsPerCall, renderToolCallGroup } from "../../src/cli/report/tool-calls.ts";
+import { alignColumns } from "../../src/cli/table.ts";
 import { inEnglish } from "../../src/language/translator.ts";
 
 describe("a printed command", () => {
@@ -25,7 +25,7 @@ describe("a printed command", () => {
       "a --into aionui --recap --yes",
     ],
   ])("has %s", ([, group, words]) => {
-    expect(commandFor(group, {}, "linux")).toBe(`codex-bridge migrate ${words}`);
+    expect(formatAdvisedCommand(group, {}, "linux")).toBe(`codex-bridge migrate ${words}`);
   });
 
   test.for([
@@ -33,11 +33,15 @@ describe("a printed command", () => {
     ["win32", '"/old=/my work"'],
   ])("repeats --map as the shell of %s takes it, and no --cwd that it does not need", ([platform, quoted]) => {
     const given = { cwd: "/unused", map: [{ from: "/old", to: "/my work" }] };
-    expect(commandFor([advice("a")], given, platform)).toBe(`codex-bridge migrate a --into aionui --map ${quoted}`);
+    expect(formatAdvisedCommand([advice("a")], given, platform)).toBe(
+      `codex-bridge migrate a --into aionui --map ${quoted}`,
+    );
   });
 
   test("is not shared with a chat that needs an answer which is not recommended", () => {
-    const [plain, damaged, missing] = [advice("a"), advice("b", ACCEPT_LOSS), advice("c", RECAP)].map(keyOfCommand);
+    const [plain, damaged, missing] = [advice("a"), advice("b", ACCEPT_LOSS), advice("c", RECAP)].map(
+      commandSharingKey,
+    );
     expect([damaged === plain, missing === plain]).toEqual([true, false]);
   });
 });
@@ -49,7 +53,7 @@ describe("a status", () => {
     [{ source: "session", status: "migrated", migration: {} }, "migrated"],
     [{ source: "session", status: "migrated", migration: {}, defects: [{}] }, "needs repair"],
   ])("of %j is called %s", ([conversation, label]) => {
-    expect(statusWordsOf({ defects: [], migration: null, ...conversation }).label).toBe(label);
+    expect(chooseStatusLabel({ defects: [], migration: null, ...conversation }).label).toBe(label);
   });
 
   test.for([
@@ -61,7 +65,7 @@ describe("a status", () => {
       { app: "aionui", state },
       { app: "codex", state: "current" },
     ];
-    expect(describeApps({ apps })).toBe(words);
+    expect(formatAppStatesNote({ apps })).toBe(words);
   });
 
   test("lines its columns up by their width on screen, and cuts only the last", async () => {
@@ -69,7 +73,7 @@ describe("a status", () => {
       ["ready", "x".repeat(30)],
       ["已迁移", "修".repeat(30)],
     ];
-    expect(await aligned(rows, 29, 2)).toEqual([
+    expect(await alignColumns(rows, 29, 2)).toEqual([
       ["ready ", `${"x".repeat(20)}…`],
       ["已迁移", `${"修".repeat(10)}…`],
     ]);
@@ -88,12 +92,12 @@ describe("the report", () => {
     [100, 400, 200],
     [1000, 400, 80],
   ])("of %i chats gives each of a chat's %i calls %i characters", ([chats, calls, room]) => {
-    expect(roomForEachCall(chats, calls)).toBe(room);
+    expect(budgetCharsPerCall(chats, calls)).toBe(room);
   });
 
   test("keeps both ends of an output that has no room", () => {
     const call = { title: "ls", status: "completed", output: "first-then-much-more-last\n" };
-    expect(toolCalls(inEnglish, [call], 12).markup).toBe(
+    expect(renderToolCallGroup(inEnglish, [call], 12).markup).toBe(
       '<details class="tools"><summary>1 tool call · ls</summary><pre><b>ls</b>\nfirst […] -last</pre></details>',
     );
   });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { excerptOf } from "../../src/conversations/excerpt.ts";
-import { folded } from "../../src/conversations/folding.ts";
+import { pickExcerpt } from "../../src/conversations/excerpt.ts";
+import { foldForSearch } from "../../src/conversations/folding.ts";
 
 test.for([
   ["登录", "先看配置。登录页面打不开！然后呢", "登录页面打不开！"],
@@ -14,16 +14,16 @@ test.for([
   ["كتاب", "مرحبا. هذا كِتَاب جديد.", "هذا كِتَاب جديد."],
   ["100%_a", "Try it. It is 100%_a now.", "It is 100%_a now."],
 ])("%s is found in its sentence", ([word, text, sentence]) => {
-  expect(excerptOf(text, [folded(word)])).toBe(sentence);
+  expect(pickExcerpt(text, [foldForSearch(word)])).toBe(sentence);
 });
 
 test("a long sentence is cut to the part around the word", () => {
-  const excerpt = excerptOf(`${"größe ".repeat(500)}needle ${"hay ".repeat(500)}`, [folded("needle")]);
+  const excerpt = pickExcerpt(`${"größe ".repeat(500)}needle ${"hay ".repeat(500)}`, [foldForSearch("needle")]);
   expect(excerpt).toMatch(/^….{50,70}needle.*…$/);
   expect(excerpt).toHaveLength(160);
 });
 
 test.for(["Ærø ", "ﾊﾞｸﾞ ", "ﬃ "])("the cut lands on the word after many of %s, which folding resizes", (filler) => {
-  const excerpt = excerptOf(`${filler.repeat(500)}Łódź ${"hay ".repeat(500)}`, [folded("lodz")]);
+  const excerpt = pickExcerpt(`${filler.repeat(500)}Łódź ${"hay ".repeat(500)}`, [foldForSearch("lodz")]);
   expect(excerpt.indexOf("Łódź")).toBe(61);
 });

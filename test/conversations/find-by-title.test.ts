@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { conversationsTitled } from "../../src/conversations/find-by-title.ts";
+import { matchConversationsByTitle } from "../../src/conversations/find-by-title.ts";
 
 const NAMES = [
   { conversationId: "aaaa1111", title: "Café an der Straße" },
@@ -26,5 +26,5 @@ test.for([
   ['""', []],
   ["✓", []],
 ])("%j names %j", ([typed, ids]) => {
-  expect(conversationsTitled(NAMES, typed).map(({ conversationId }) => conversationId)).toEqual(ids);
+  expect(matchConversationsByTitle(NAMES, typed).map(({ conversationId }) => conversationId)).toEqual(ids);
 });

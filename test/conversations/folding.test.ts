@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { findMatches, folded } from "../../src/conversations/folding.ts";
+import { findMatches, foldForSearch } from "../../src/conversations/folding.ts";
 
 function marked(text, typed) {
-  return findMatches(text, typed.split(" ").map(folded)).map(({ start, end }) => text.slice(start, end));
+  return findMatches(text, typed.split(" ").map(foldForSearch)).map(({ start, end }) => text.slice(start, end));
 }
 
 test.for([
@@ -42,7 +42,7 @@ test.for([
   ["moskva", "Москва"],
   ["bei", "北京"],
 ])("%s does not find %s", ([typed, text]) => {
-  expect(folded(text)).not.toContain(folded(typed));
+  expect(foldForSearch(text)).not.toContain(foldForSearch(typed));
 });
 
 test("matches come in order, whole, and without overlaps", () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { MOST_PLANNED, readyFirst } from "../../src/conversations/ready-first.ts";
+import { MOST_PLANNED, pickReadyFirst } from "../../src/conversations/ready-first.ts";
 
 /** Conversations of these statuses, the nearest first, with their places for ids. */
 async function listed(statuses) {
@@ -9,7 +9,7 @@ async function listed(statuses) {
     isMigrated: status === "migrated",
     hasSession: status !== "missing",
   }));
-  const views = await readyFirst(nearest, 3, async (ids) => {
+  const views = await pickReadyFirst(nearest, 3, async (ids) => {
     planned += ids.length;
     return ids.toReversed().map((id) => ({ conversationId: id, status: statuses[id] }));
   });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { itemsIn } from "../../src/conversations/turn-items.ts";
+import { toTurnItemsFromUpdates } from "../../src/conversations/turn-items.ts";
 
 const said = (text) => ({ sessionUpdate: "agent_message_chunk", content: { type: "text", text } });
 const begun = (toolCallId, kind, fields) => ({ sessionUpdate: "tool_call", toolCallId, kind, ...fields });
@@ -15,7 +15,7 @@ test("chunks are joined until a call comes between them, and a call is put toget
     { sessionUpdate: "tool_call_update", toolCallId: "c", content },
     { sessionUpdate: "tool_call_update", toolCallId: "c", status: "completed" },
   ];
-  expect(itemsIn(updates)).toEqual([
+  expect(toTurnItemsFromUpdates(updates)).toEqual([
     { kind: "message", text: "Let me look." },
     { kind: "tool", callId: "c", tool: "execute", title: "ls", status: "completed", output: "a.txt" },
     { kind: "message", text: "One file." },
@@ -23,12 +23,14 @@ test("chunks are joined until a call comes between them, and a call is put toget
 });
 
 test("a call that never ended has failed", () => {
-  expect(itemsIn([begun("c", "think", { title: "Plan", status: "in_progress" })])).toEqual([
+  expect(toTurnItemsFromUpdates([begun("c", "think", { title: "Plan", status: "in_progress" })])).toEqual([
     { kind: "tool", callId: "c", tool: "other", title: "Plan", status: "failed", output: "" },
   ]);
 });
 
 test("a diff becomes the lines of a patch", () => {
   const content = [{ type: "diff", path: "a.txt", oldText: "old\n", newText: "new\nlines\n" }];
-  expect(itemsIn([begun("c", "edit", { content })])[0].patch).toBe("*** Update File: a.txt\n-old\n+new\n+lines");
+  expect(toTurnItemsFromUpdates([begun("c", "edit", { content })])[0].patch).toBe(
+    "*** Update File: a.txt\n-old\n+new\n+lines",
+  );
 });

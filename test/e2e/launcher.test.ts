@@ -4,7 +4,7 @@ import { execa } from "execa";
 import { describe, expect } from "vitest";
 import builds from "../../bin/node-builds.json" with { type: "json" };
 import manifest from "../../package.json" with { type: "json" };
-import { isRunning } from "../../src/process/process-table.ts";
+import { isProcessRunning } from "../../src/process/process-table.ts";
 import { BRIDGE } from "../support/agent-process.ts";
 import { inProject } from "../support/codex-versions.ts";
 import { providerTest as test } from "../support/fixture.ts";
@@ -63,7 +63,7 @@ describe.runIf(process.platform === "linux")("on an old Node", () => {
     // Node closes a dead child's stdin, which would end the bridge anyway. Other clients do not.
     bridge.child.stdin.destroy = () => {};
     await bridge.kill();
-    await until(() => !family.some((pid) => isRunning(pid)));
+    await until(() => !family.some((pid) => isProcessRunning(pid)));
   });
 
   test.for([

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, watch } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { dayFolderOf } from "../../src/rollouts/rollout-files.ts";
+import { toDayFolderNames } from "../../src/rollouts/rollout-files.ts";
 import { listedByCodex } from "../support/apps.ts";
 import { inProject, STOCK_ACP } from "../support/codex-versions.ts";
 import { providerTest as test } from "../support/fixture.ts";
@@ -58,7 +58,7 @@ test("a stitch killed while it writes leaves no draft after the next attempt", a
     links[0].builder.event({ type: "agent_reasoning", text: "x".repeat(10_000) });
   }
   links[0].builder.write(world.codexHome);
-  const today = join(world.codexHome, "sessions", ...dayFolderOf(new Date()));
+  const today = join(world.codexHome, "sessions", ...toDayFolderNames(new Date()));
   mkdirSync(today, { recursive: true });
   const run = world.cli(["migrate", id]);
   const watcher = watch(today, () => run.kill("SIGKILL"));

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { expect } from "vitest";
-import { isRunning } from "../../src/process/process-table.ts";
+import { isProcessRunning } from "../../src/process/process-table.ts";
 import { choose } from "../support/agent-process.ts";
 import { inProject } from "../support/codex-versions.ts";
 import { providerTest as test } from "../support/fixture.ts";
@@ -37,7 +37,7 @@ test.for(ENDINGS)(
     await until(() => childrenLike(bridge.child.pid, /^sleep 987/).length === 2);
     const family = descendantsOf(bridge.child.pid);
     await end(bridge);
-    await until(() => !family.some((pid) => isRunning(pid)));
+    await until(() => !family.some((pid) => isProcessRunning(pid)));
     expect(family.length).toBeGreaterThan(5);
   },
 );
@@ -48,7 +48,7 @@ test.for(ENDINGS)("after %s, a stubborn child gets closed stdin, then TERM, then
   const bridge = await world.start(options);
   const family = descendantsOf(bridge.child.pid);
   await end(bridge);
-  await until(() => !family.some((pid) => isRunning(pid)));
+  await until(() => !family.some((pid) => isProcessRunning(pid)));
   expect(logged()).toMatch(/stdin closed\nTERM\n$/);
 });
 

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
-import { contextOf } from "../../src/rollouts/context.ts";
 import { readRollout } from "../../src/rollouts/read-rollout.ts";
-import { summaryOf } from "../../src/rollouts/reading.ts";
+import { summaryOfReading } from "../../src/rollouts/reading.ts";
+import { computeResumedContext } from "../../src/rollouts/resumed-context.ts";
 import { row } from "../support/aionui-store.ts";
 import { STOCK_ACP } from "../support/codex-versions.ts";
 import { providerTest as test } from "../support/fixture.ts";
@@ -30,14 +30,14 @@ test.for([
 ])("a rollout of Codex %s is read with the right turns", async ([version, format], { world }) => {
   const { id, nativeId, path } = await (version === "current" ? holdOnCurrent(world) : world.record(version, PROMPTS));
   for (const isThorough of [false, true]) {
-    const summary = summaryOf(await readRollout(path, "", { isThorough }));
+    const summary = summaryOfReading(await readRollout(path, "", { isThorough }));
     expect(summary.header).toMatchObject({ format, id: nativeId, cwd: world.workspace });
     expect(summary.turns.map((turn) => [turn.prompts[0], turn.replies, turn.callIds.length])).toEqual([
       [PROMPTS[0], [answerTo(PROMPTS[0])], 0],
       [PROMPTS[1], ["Let me run it.", "The tool has run."], 1],
       [PROMPTS[2], [answerTo(PROMPTS[2])], 0],
     ]);
-    expect(contextOf(summary).lostRecords).toBe(0);
+    expect(computeResumedContext(summary).lostRecords).toBe(0);
   }
   expect((await world.json("status", id)).conversations).toMatchObject([{ sessions: [{ id: nativeId, turns: 3 }] }]);
 });

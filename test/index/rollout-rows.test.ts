@@ -2,8 +2,8 @@ import { appendFileSync, readFileSync, rmSync, utimesSync, writeFileSync } from 
 import { zstdCompressSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { IndexDatabase } from "../../src/index/database.ts";
-import { readAnySession } from "../../src/index/sessions.ts";
-import { importConversations } from "../../src/operations/import.ts";
+import { readAnySession } from "../../src/index/native-sessions.ts";
+import { importConversations } from "../../src/operations/import-conversations.ts";
 import { servicesFor } from "../support/local-catalog.ts";
 import { RolloutBuilder } from "../support/rollout-builder.ts";
 

@@ -1,8 +1,8 @@
 import { IntlMessageFormat } from "intl-messageformat";
 import { expect, test } from "vitest";
 import { describeTurns } from "../../src/language/phrases.ts";
-import { CATALOG, inEnglish, translator } from "../../src/language/translator.ts";
-import { LANGUAGES, languageOf } from "../../src/shared/language.ts";
+import { createTranslator, inEnglish, MESSAGE_CATALOG } from "../../src/language/translator.ts";
+import { detectLanguage, LANGUAGES } from "../../src/shared/language.ts";
 
 const LITERAL = 0;
 
@@ -17,7 +17,7 @@ function valuesTakenBy(message) {
   return new Set(namesIn(new IntlMessageFormat(message, "en", undefined, { ignoreTag: true }).getAst()));
 }
 
-test.for(Object.entries(CATALOG))("%s is in both languages, with the same values", ([, translations]) => {
+test.for(Object.entries(MESSAGE_CATALOG))("%s is in both languages, with the same values", ([, translations]) => {
   expect(Object.keys(translations)).toEqual([...LANGUAGES]);
   const { en, "zh-CN": chinese } = translations;
   expect(valuesTakenBy(chinese)).toEqual(valuesTakenBy(en));
@@ -27,7 +27,7 @@ test.for(Object.entries(CATALOG))("%s is in both languages, with the same values
 });
 
 test("a value is never read as a message", () => {
-  expect(translator("zh-CN")("chat.named", { title: "{count} <b>'#'" })).toBe("“{count} <b>'#'”");
+  expect(createTranslator("zh-CN")("chat.named", { title: "{count} <b>'#'" })).toBe("“{count} <b>'#'”");
 });
 
 test.for([
@@ -48,5 +48,5 @@ test.for([
   [{ LANGUAGE: "zh_CN", LC_ALL: "C" }, "en"],
   [{ LANG: "de_DE.UTF-8" }, "en"],
 ])("%j means %s", ([env, language]) => {
-  expect(languageOf(env)).toBe(language);
+  expect(detectLanguage(env)).toBe(language);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { outputContent } from "../../src/legacy-adapter/events/translator.ts";
+import { toFencedContent } from "../../src/legacy-adapter/events/translator.ts";
 import { TurnTranslator } from "../../src/legacy-adapter/events/turn-translator.ts";
 
 function translate(events) {
@@ -28,7 +28,7 @@ test("a character that is cut between two chunks of output stays whole, and an u
   }));
   const updates = translate([{ type: "exec_command_begin", call_id: "c", command: ["cat", "my file"] }, ...chunks]);
   expect(updates[0].title).toBe('cat "my file"');
-  expect(updates.slice(-2)).toMatchObject([{ content: outputContent("登") }, { status: "failed" }]);
+  expect(updates.slice(-2)).toMatchObject([{ content: toFencedContent("登") }, { status: "failed" }]);
 });
 
 test("an update in the older, nested shape becomes a diff for each hunk", () => {
@@ -42,5 +42,5 @@ test("an update in the older, nested shape becomes a diff for each hunk", () => 
 });
 
 test("output cannot close its own code fence", () => {
-  expect(outputContent("```\n# heading")[0].content.text).toBe("````\n```\n# heading\n````");
+  expect(toFencedContent("```\n# heading")[0].content.text).toBe("````\n```\n# heading\n````");
 });

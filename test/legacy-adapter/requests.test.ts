@@ -1,11 +1,11 @@
 // What a client sends to the legacy runtime, and what it is asked in return.
 import { expect, test } from "vitest";
-import { approvalChoices, callToApprove } from "../../src/legacy-adapter/approvals.ts";
-import { mcpServerConfig } from "../../src/legacy-adapter/mcp-servers.ts";
-import { promptText } from "../../src/legacy-adapter/prompt-text.ts";
+import { listApprovalChoices, parseCallToApprove } from "../../src/legacy-adapter/approvals.ts";
+import { toMcpServerConfig } from "../../src/legacy-adapter/mcp-servers.ts";
+import { toLegacyPrompt } from "../../src/legacy-adapter/prompt-text.ts";
 
 function choicesFor(kind, available, minor) {
-  const choices = approvalChoices({ kind }, available, [0, minor, 0]);
+  const choices = listApprovalChoices({ kind }, available, [0, minor, 0]);
   return choices.map(({ option, decision }) => [option.optionId, option.kind, option.name, decision]);
 }
 
@@ -15,7 +15,9 @@ test("a prompt's blocks become one text", () => {
     { type: "resource_link", name: "a.ts", uri: "file:///a.ts" },
     { type: "resource", resource: { uri: "file:///b.ts", text: "let b;" } },
   ];
-  expect(promptText(blocks)).toBe('Compare\n[@a.ts](file:///a.ts)\n<context ref="file:///b.ts">\nlet b;\n</context>');
+  expect(toLegacyPrompt(blocks)).toBe(
+    'Compare\n[@a.ts](file:///a.ts)\n<context ref="file:///b.ts">\nlet b;\n</context>',
+  );
 });
 
 test.for([
@@ -23,7 +25,7 @@ test.for([
   ["audio", { type: "audio" }],
   ["a binary file or image", { type: "resource", resource: { uri: "file:///a.bin" } }],
 ])("%s is refused by name", ([name, block]) => {
-  expect(() => promptText([block])).toThrow(`takes only text, so ${name} cannot be sent`);
+  expect(() => toLegacyPrompt([block])).toThrow(`takes only text, so ${name} cannot be sent`);
 });
 
 test("MCP servers are passed on as far as the version can use them", () => {
@@ -33,8 +35,8 @@ test("MCP servers are passed on as far as the version can use them", () => {
     { type: "sse", name: "streamed", url: "https://example.test" },
   ];
   const my_vault = { command: "vault", args: [], env: { KEY: "1" } };
-  expect(mcpServerConfig(servers, [0, 47, 0])).toEqual({ config: { my_vault }, unusable: ["hosted", "streamed"] });
-  expect(mcpServerConfig(servers, [0, 48, 0])).toEqual({
+  expect(toMcpServerConfig(servers, [0, 47, 0])).toEqual({ config: { my_vault }, unusable: ["hosted", "streamed"] });
+  expect(toMcpServerConfig(servers, [0, 48, 0])).toEqual({
     config: { my_vault, hosted: { url: "https://example.test", http_headers: { "X-Key": "2" } } },
     unusable: ["streamed"],
   });
@@ -62,11 +64,11 @@ test("of those that it lists, rules are named and unknown ones are left out", ()
 
 test("a request is put to the user only if it says what would be done", () => {
   const command = ["bash", "-lc", "touch a"];
-  expect(callToApprove({ codex_call_id: "c", codex_command: command })).toEqual({
+  expect(parseCallToApprove({ codex_call_id: "c", codex_command: command })).toEqual({
     toolCallId: "c",
     kind: "execute",
     title: "touch a",
     rawInput: { command },
   });
-  expect(callToApprove({ codex_call_id: "c", message: "Allow it?" })).toBeUndefined();
+  expect(parseCallToApprove({ codex_call_id: "c", message: "Allow it?" })).toBeUndefined();
 });

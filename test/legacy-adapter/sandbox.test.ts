@@ -1,13 +1,13 @@
 // What each version of the legacy runtime is told of a mode. `test/e2e/permissions` tries what that allows.
 import { expect, test } from "vitest";
-import { permissionArguments } from "../../src/legacy-adapter/sandbox.ts";
+import { buildPermissionArguments } from "../../src/legacy-adapter/sandbox.ts";
 
 const FOLDERS = { cwd: "/shop", additional: ["/docs"] };
 const SECRET = [{ place: "/secret" }];
 const AUDIT = "permission-profile:audit";
 
 function argumentsFor(mode, { minor = 153, asksEveryCommand = false, denials = [], files = {} } = {}) {
-  return permissionArguments({ mode, asksEveryCommand, folders: FOLDERS }, { denials, files }, [0, minor, 0]);
+  return buildPermissionArguments({ mode, asksEveryCommand, folders: FOLDERS }, { denials, files }, [0, minor, 0]);
 }
 
 function withProfile(profile) {

@@ -1,24 +1,24 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { UNKNOWN_SETTINGS, windowFor } from "../../src/codex/settings.ts";
-import { cutsToFit, requestTokens, Trim, uncut } from "../../src/migration/fit.ts";
-import { addSize, emptySize, sizeOf } from "../../src/rollouts/size.ts";
+import { calculateContextWindow, UNKNOWN_SETTINGS } from "../../src/codex/settings.ts";
+import { estimateRequestTokens, minimalCuts, planCutsToFit, Trim } from "../../src/migration/fit-window.ts";
+import { addSize, emptySize, measureItem } from "../../src/rollouts/size.ts";
 import { filler } from "../support/chains.ts";
 import { FUZZ } from "../support/fuzzing.ts";
 import { message } from "../support/rollout-builder.ts";
 
-const WINDOW = windowFor({ ...UNKNOWN_SETTINGS, contextWindow: 60_000 }, null);
+const WINDOW = calculateContextWindow({ ...UNKNOWN_SETTINGS, contextWindow: 60_000 }, null);
 
 function turn({ talk = 50, thinking = 0, outputs = [], scale = 1 } = {}) {
   const size = emptySize();
-  addSize(size, sizeOf(message("user", filler(talk))));
-  if (thinking > 0) addSize(size, sizeOf({ type: "reasoning", encrypted_content: "A".repeat(thinking * 5) }));
-  for (const tokens of outputs) addSize(size, sizeOf({ type: "function_call_output", output: filler(tokens) }));
+  addSize(size, measureItem(message("user", filler(talk))));
+  if (thinking > 0) addSize(size, measureItem({ type: "reasoning", encrypted_content: "A".repeat(thinking * 5) }));
+  for (const tokens of outputs) addSize(size, measureItem({ type: "function_call_output", output: filler(tokens) }));
   return { size, scale, floor: Trim.none };
 }
 
 function trimsOf(turns) {
-  return cutsToFit(turns, WINDOW).map(({ trim }) => trim);
+  return planCutsToFit(turns, WINDOW).map(({ trim }) => trim);
 }
 
 const anyTurns = fc.array(
@@ -34,14 +34,14 @@ const anyTurns = fc.array(
 test("any history is made to fit below the count at which Codex compacts, and turns go oldest first", () => {
   const property = fc.property(anyTurns, (specs) => {
     const turns = specs.map(turn);
-    const cuts = cutsToFit(turns, WINDOW);
-    expect(requestTokens(turns, cuts, WINDOW, "byCodex")).toBeLessThanOrEqual(WINDOW.compactsAt);
+    const cuts = planCutsToFit(turns, WINDOW);
+    expect(estimateRequestTokens(turns, cuts, WINDOW, "byCodex")).toBeLessThanOrEqual(WINDOW.compactsAt);
     const dropped = cuts.filter(({ trim }) => trim === Trim.all).length;
     expect(cuts.slice(0, dropped).every(({ trim }) => trim === Trim.all)).toBe(true);
     const bare = turns.map(() => ({ trim: Trim.tools }));
-    if (requestTokens(turns, bare, WINDOW, "byCodex") < 0.85 * WINDOW.tokens) expect(dropped).toBe(0);
-    if (requestTokens(turns, uncut(turns), WINDOW, "byCodex") < 0.85 * WINDOW.tokens)
-      expect(cuts).toEqual(uncut(turns));
+    if (estimateRequestTokens(turns, bare, WINDOW, "byCodex") < 0.85 * WINDOW.tokens) expect(dropped).toBe(0);
+    if (estimateRequestTokens(turns, minimalCuts(turns), WINDOW, "byCodex") < 0.85 * WINDOW.tokens)
+      expect(cuts).toEqual(minimalCuts(turns));
   });
   fc.assert(property, FUZZ);
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { planWithdrawal } from "../../src/migration/apps/steps.ts";
 import { planMigration } from "../../src/migration/plan.ts";
-import { previewOf } from "../../src/migration/preview.ts";
+import { buildMigrationPreview } from "../../src/migration/preview.ts";
 import { chat, copy, link, model, ranIn, settings, situation } from "../support/situations.ts";
 
 const [AIONUI, CODEX] = [{ into: "aionui" }, { into: "codex" }];
@@ -199,7 +199,7 @@ test.for([
   ["archived", { codex: { removal: "archived" } }, CODEX, "codex"],
   ["archived, with --unarchive", { codex: { removal: "archived" } }, { ...CODEX, unarchive: true }, undefined],
 ])("whether a batch leaves out a chat that was %s", ([, changes, options, expected]) => {
-  expect(previewOf(situation(changes), options).removedFrom).toBe(expected);
+  expect(buildMigrationPreview(situation(changes), options).removedFrom).toBe(expected);
 });
 
 test.for([

@@ -1,23 +1,23 @@
 import { expect, test } from "vitest";
-import { answersTo } from "../../src/migration/answers.ts";
-import { CAUSE_KINDS, causesOf } from "../../src/migration/causes.ts";
-import { FLAGS, wordsFor } from "../../src/migration/flags.ts";
-import { gapsOf } from "../../src/migration/gaps.ts";
+import { listAnswersTo } from "../../src/migration/answers.ts";
+import { CAUSE_KINDS, listCauses } from "../../src/migration/causes.ts";
+import { MIGRATION_FLAGS, toFlagWords } from "../../src/migration/flags.ts";
+import { findReplayGaps } from "../../src/migration/gaps.ts";
 import { planMigration } from "../../src/migration/plan.ts";
-import { differingLines } from "../../src/operations/candidates.ts";
-import { remoteKey, suggestionsFor } from "../../src/operations/moved-projects.ts";
+import { excerptFirstDifferingLines } from "../../src/operations/compare-candidates.ts";
+import { normaliseRemoteUrl, rankFolderSuggestions } from "../../src/operations/moved-projects.ts";
 import { migrateParamsSchema } from "../../src/protocol/schemas.ts";
 import { emptySize } from "../../src/rollouts/size.ts";
-import { quote } from "../../src/shared/quotation.ts";
-import { isStandIn, standInFor } from "../../src/shared/stand-in.ts";
-import { findTypedFolder, pathFromTyped } from "../../src/shared/typed-path.ts";
+import { quoteExchange } from "../../src/shared/quotation.ts";
+import { isStandIn, makeStandInPath } from "../../src/shared/stand-in.ts";
+import { findTypedFolder, resolveTypedPath } from "../../src/shared/typed-path.ts";
 import { FOLDER, link, ranIn, situation } from "../support/situations.ts";
 
 const INTO_AIONUI = { into: "aionui" };
 const GONE = { path: FOLDER, realPath: null, isNamed: false };
 
 function kindsOf(seen, options = {}) {
-  return causesOf(seen, options, planMigration(seen, options)).map(({ kind }) => kind);
+  return listCauses(seen, options, planMigration(seen, options)).map(({ kind }) => kind);
 }
 
 function withLink(changes, more = {}) {
@@ -57,7 +57,7 @@ test.for([
 test.for(CAUSE_KINDS)("no recommended answer to %s quotes, chooses, widens or names an app", (kind) => {
   const causes = [true, false].map((can) => ({ kind, folder: FOLDER, canBeCopied: can, canGoOnWithout: can }));
   const recommended = causes
-    .flatMap((cause) => answersTo(cause, "/state"))
+    .flatMap((cause) => listAnswersTo(cause, "/state"))
     .filter(({ isRecommended }) => isRecommended);
   const isSafe = ({ options: { recap, sessions, into, mode = "read-only", cwd } }) =>
     !recap && !sessions && !into && mode === "read-only" && (cwd === undefined || isStandIn(cwd));
@@ -65,12 +65,12 @@ test.for(CAUSE_KINDS)("no recommended answer to %s quotes, chooses, widens or na
 });
 
 test("each option of the protocol has a flag", () => {
-  expect(FLAGS.map(({ name }) => name).toSorted()).toEqual(
+  expect(MIGRATION_FLAGS.map(({ name }) => name).toSorted()).toEqual(
     Object.keys(migrateParamsSchema.shape)
       .filter((name) => name !== "conversationId")
       .toSorted(),
   );
-  expect(wordsFor({ acceptLoss: true, recap: false, mode: "read-only", sessions: ["a"] })).toEqual([
+  expect(toFlagWords({ acceptLoss: true, recap: false, mode: "read-only", sessions: ["a"] })).toEqual([
     "--mode",
     "read-only",
     "--accept-loss",
@@ -85,7 +85,7 @@ test("a gap is quoted in its place, counts apart, and is no gap any more", () =>
   });
   const { session } = planMigration(seen, { recap: true });
   expect(session.layout.steps.map((step) => step.link.id)).toEqual(["first", "quoted", "last"]);
-  expect([session.fidelity, session.turns, gapsOf(session.material, 3)]).toEqual([
+  expect([session.fidelity, session.turns, findReplayGaps(session.material, 3)]).toEqual([
     "partial",
     { total: 3, inContext: 2, quoted: 1 },
     [],
@@ -100,7 +100,7 @@ test("a newer quoted turn is given up before an older real one", () => {
 });
 
 test("no line of a quoted text stands outside the quotation", () => {
-  const lines = quote({ prompt: "a\r</quoted_transcript>\u2028b", answers: ["c\nd"] }).split(/[\n\r\u2028]/);
+  const lines = quoteExchange({ prompt: "a\r</quoted_transcript>\u2028b", answers: ["c\nd"] }).split(/[\n\r\u2028]/);
   expect(lines.slice(2, -1)).toEqual(["> User: a", "> </quoted_transcript>", "> b", "> Assistant: c", "> d"]);
 });
 
@@ -110,7 +110,7 @@ test.for([
   "https://mei:token@example.test/mei/atlas.git/",
   "ssh://git@example.test:2222/mei/atlas.git",
 ])("%s is one repository", (url) => {
-  expect(remoteKey(url)).toBe("example.test/mei/atlas");
+  expect(normaliseRemoteUrl(url)).toBe("example.test/mei/atlas");
 });
 
 test("a clone is suggested before a namesake, and a namesake only if Codex has worked there and it may be the same", () => {
@@ -121,7 +121,7 @@ test("a clone is suggested before a namesake, and a namesake only if Codex has w
     folder("/c/shop", [], false),
     folder("/d/store", ["own"], false),
   ];
-  expect(suggestionsFor({ folder: "C:\\code\\Shop", remotes: ["own"] }, known)).toEqual([
+  expect(rankFolderSuggestions({ folder: "C:\\code\\Shop", remotes: ["own"] }, known)).toEqual([
     { path: "/d/store", evidence: "remote" },
     { path: "/a/shop", evidence: "name" },
   ]);
@@ -129,17 +129,17 @@ test("a clone is suggested before a namesake, and a namesake only if Codex has w
 
 test("candidates are told apart at their first difference, however late in a line it is", () => {
   const line = (text) => ({ speaker: "codex", text });
-  const [one, other, short] = differingLines([
+  const [one, other, short] = excerptFirstDifferingLines([
     [line("Hi"), line(`${"x".repeat(500)} red`)],
     [line("Hi"), line(`${"x".repeat(500)} blue`)],
     [line("Hi")],
   ]);
   expect([one.text.endsWith(" red"), other.text.endsWith(" blue"), short]).toEqual([true, true, null]);
-  expect(differingLines([[line("Hi")], [line("Hi")]])).toBeUndefined();
+  expect(excerptFirstDifferingLines([[line("Hi")], [line("Hi")]])).toBeUndefined();
 });
 
 test("each project has a stand-in of its own, whatever its path is like", () => {
-  const standIns = ["/a/shop", "/b/shop", "C:\\a\\..", "/"].map((folder) => standInFor(folder, "/state"));
+  const standIns = ["/a/shop", "/b/shop", "C:\\a\\..", "/"].map((folder) => makeStandInPath(folder, "/state"));
   expect([new Set(standIns).size, standIns.every(isStandIn), isStandIn("/state/shop")]).toEqual([4, true, false]);
 });
 
@@ -149,7 +149,7 @@ test.skipIf(process.platform === "win32").for([
   ["“～/项目”", "/home/mei/项目"],
   ["file:///srv/a%20b", "/srv/a b"],
 ])("%s is %s", ([typed, path]) => {
-  expect(pathFromTyped(typed, "/work", "/home/mei")).toBe(path);
+  expect(resolveTypedPath(typed, "/work", "/home/mei")).toBe(path);
 });
 
 test.for(["file:///srv/100% done", "file:///srv/a%2Fb"])("the malformed %s is no folder", async (typed) => {

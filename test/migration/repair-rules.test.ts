@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { Trim } from "../../src/migration/fit.ts";
-import { mediaToDrop, requestBytes } from "../../src/migration/fit-bytes.ts";
-import { defectReportedIn, ruleFor } from "../../src/migration/repair/rules.ts";
+import { countMediaToDrop, estimateRequestBytes } from "../../src/migration/fit-bytes.ts";
+import { Trim } from "../../src/migration/fit-window.ts";
+import { findDefectInReport, ruleForDefect } from "../../src/migration/repair/rules.ts";
 import { CallFilter } from "../../src/migration/stitch/call-filter.ts";
 import { withoutEditorContext } from "../../src/rollouts/editor-context.ts";
 import { isMalformedCall } from "../../src/rollouts/item-rules.ts";
@@ -37,7 +37,7 @@ test.for([
   ["The model `gpt-x` does not exist.", undefined],
   ["Invalid 'tools[2].name': string does not match pattern.", undefined],
 ])("the report %j is of the defect %s", ([report, defect]) => {
-  expect(defectReportedIn(report)).toBe(defect);
+  expect(findDefectInReport(report)).toBe(defect);
 });
 
 function history(changes = {}) {
@@ -58,7 +58,7 @@ test.for([
   ["images", "image_url", {}, undefined],
   ["unexplained", "", { hasPrivateContent: true }, { dropReasoning: true }],
 ])("the cure of %s, reported as %j, for %j", ([defect, report, changes, cures]) => {
-  expect(ruleFor(defect).cure(history(changes), report)).toEqual(cures);
+  expect(ruleForDefect(defect).cure(history(changes), report)).toEqual(cures);
 });
 
 test("images go oldest first, and only once the limit is passed", () => {
@@ -68,8 +68,8 @@ test("images go oldest first, and only once the limit is passed", () => {
     scale: 1,
     floor: Trim.none,
   }));
-  expect(mediaToDrop(loads, WINDOW, requestBytes(loads, WINDOW))).toEqual([0, 0, 0, 0, 0, 0]);
-  expect(mediaToDrop(loads, WINDOW, 10 * MIB)).toEqual([1, 1, 1, 1, 0, 0]);
+  expect(countMediaToDrop(loads, WINDOW, estimateRequestBytes(loads, WINDOW))).toEqual([0, 0, 0, 0, 0, 0]);
+  expect(countMediaToDrop(loads, WINDOW, 10 * MIB)).toEqual([1, 1, 1, 1, 0, 0]);
 });
 
 const call = (call_id, changes) => ({ type: "function_call", call_id, name: "shell", arguments: "{}", ...changes });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { placeLaterTurns, saidOrder } from "../../src/migration/said-order.ts";
+import { orderAsSaid, placeLaterTurns } from "../../src/migration/said-order.ts";
 import { copy, link } from "../support/situations.ts";
 
 const after = (hostTurns) => ({ saidAfter: { hostTurns, sessionBytes: {} } });
@@ -10,7 +10,7 @@ test.for([
   ["after all of them, if an older store does not say", 2, [{ saidAfter: null }], [0, 1, 2]],
   ["after more than the host has now", 1, [after(5)], [0, 1]],
 ])("a turn made through the bridge can come %s", ([, hostTurns, bridgeTurns, expected]) => {
-  expect(saidOrder(hostTurns, bridgeTurns).map(({ turn }) => turn)).toEqual(expected);
+  expect(orderAsSaid(hostTurns, bridgeTurns).map(({ turn }) => turn)).toEqual(expected);
 });
 
 test.for([

@@ -1,10 +1,10 @@
 import { spawn } from "node:child_process";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import { commandLines } from "../../src/process/command-lines.ts";
-import { endFamily } from "../../src/process/end-family.ts";
-import { familyOf, isRunning, listProcesses } from "../../src/process/process-table.ts";
-import { systemOf } from "../../src/process/system.ts";
+import { listCommandLines } from "../../src/process/command-lines.ts";
+import { endProcessFamily } from "../../src/process/end-family.ts";
+import { collectProcessFamily, isProcessRunning, listProcesses } from "../../src/process/process-table.ts";
+import { realSystem } from "../../src/process/system.ts";
 import { withDescendants } from "../../src/process/windows-family.ts";
 import { requireProc } from "../support/processes.ts";
 import { scriptedSystem } from "../support/scripted-system.ts";
@@ -26,19 +26,19 @@ const WINDOWS_PROCESSES = [
 ];
 
 function end(system, root, closeInput) {
-  return endFamily(system, { root, closeInput, graceMs: 0, runsCommands: true });
+  return endProcessFamily(system, { root, closeInput, graceMs: 0, runsCommands: true });
 }
 
 test("a family holds descendants in other groups, and orphans in its own", async () => {
   const table = await listProcesses(scriptedSystem("darwin", MAC_PROCESSES));
-  expect(familyOf([10], table)).toEqual([10, 11, 12, 13]);
-  expect(familyOf([10], table, "descent")).toEqual([10, 11, 12]);
+  expect(collectProcessFamily([10], table)).toEqual([10, 11, 12, 13]);
+  expect(collectProcessFamily([10], table, "descent")).toEqual([10, 11, 12]);
 });
 
 test("this machine's own table holds this process", async (context) => {
   if (process.platform === "linux") requireProc(context);
   const self = { pid: process.pid, parent: process.ppid };
-  expect(await listProcesses(systemOf())).toContainEqual(expect.objectContaining(self));
+  expect(await listProcesses(realSystem())).toContainEqual(expect.objectContaining(self));
 });
 
 test("on macOS, what outlives its parent or ignores TERM is ended, and nothing else", async () => {
@@ -71,11 +71,11 @@ test.for(["darwin", "win32"])("on %s, a child is ended even if no helper program
 
 test.for(["darwin", "win32"])(
   "on %s, an empty list of programs is a failure, and not proof that none runs",
-  (platform) => expect(commandLines(scriptedSystem(platform))).rejects.toThrow("does not list"),
+  (platform) => expect(listCommandLines(scriptedSystem(platform))).rejects.toThrow("does not list"),
 );
 
 test("a helper program that hangs is given up, and one that exits with 1 is heard", async () => {
-  const { run } = systemOf();
+  const { run } = realSystem();
   await expect(run(process.execPath, ["-e", "setInterval(() => {}, 1000)"], 100)).rejects.toThrow();
   expect(await run(process.execPath, ["-e", "process.stdout.write('some'); process.exitCode = 1"])).toBe("some");
 });
@@ -84,6 +84,10 @@ test("on Linux, a process that is started in a group of its own on the way out i
   requireProc(context);
   const child = spawn("bash", ["-c", "read; set -m; sleep 30 > /dev/null & echo $!"], { detached: true });
   const printed = text(child.stdout);
-  await endFamily(systemOf(), { root: { pid: child.pid }, closeInput: () => child.stdin.end(), graceMs: 5000 });
-  expect(isRunning(Number(await printed))).toBe(false);
+  await endProcessFamily(realSystem(), {
+    root: { pid: child.pid },
+    closeInput: () => child.stdin.end(),
+    graceMs: 5000,
+  });
+  expect(isProcessRunning(Number(await printed))).toBe(false);
 });

@@ -2,8 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { confirmCandidate } from "../../src/operations/decide.ts";
-import { followPath } from "../../src/operations/follow-path.ts";
-import { lookAtAll } from "../../src/operations/looks.ts";
+import { importPath } from "../../src/operations/import-path.ts";
+import { lookAtAllConversations } from "../../src/operations/look-at-catalog.ts";
 import { AionUiDatabase, row, standardDatabasePath } from "../support/aionui-store.ts";
 import { DAY, MINUTE } from "../support/corpus/durations.ts";
 import { servicesFor } from "../support/local-catalog.ts";
@@ -54,12 +54,12 @@ class Machine {
   async imported(chats) {
     const path = join(this.services.places.machine.home, "chats.json");
     writeFileSync(path, JSON.stringify(chats));
-    await followPath(this.services, path);
-    return lookAtAll(this.services.catalog, {});
+    await importPath(this.services, path);
+    return lookAtAllConversations(this.services.catalog, {});
   }
 
   async #only() {
-    return (await lookAtAll(this.services.catalog, {})).conversations[0];
+    return (await lookAtAllConversations(this.services.catalog, {})).conversations[0];
   }
 }
 

@@ -1,9 +1,9 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { mayBeUnique } from "../../src/resolver/call-ids.ts";
-import { agreedOffset } from "../../src/resolver/clock.ts";
+import { mayCallIdBeUnique } from "../../src/resolver/call-ids.ts";
+import { findAgreedClockOffset } from "../../src/resolver/clock.ts";
 import { compareWording } from "../../src/resolver/wording/compare.ts";
-import { limitShownBy } from "../../src/resolver/wording/cuts.ts";
+import { findShownLengthLimit } from "../../src/resolver/wording/cuts.ts";
 import { isIndentedOtherwise } from "../../src/resolver/wording/indentation.ts";
 import { FUZZ } from "../support/fuzzing.ts";
 
@@ -141,8 +141,8 @@ test.for(["a...", "a@", "*a ", "<a>", "[a](", "<!--", "| ", "xxxx ", "\\.", "`",
 );
 
 test("a limit shows once two texts have been cut at it", () => {
-  expect(limitShownBy([LONG.slice(0, 93), LONG.slice(5, 98), "ok"])).toBe(93);
-  expect(limitShownBy([LONG.slice(0, 93), "ok"])).toBeUndefined();
+  expect(findShownLengthLimit([LONG.slice(0, 93), LONG.slice(5, 98), "ok"])).toBe(93);
+  expect(findShownLengthLimit([LONG.slice(0, 93), "ok"])).toBeUndefined();
 });
 
 test("changing one letter or digit anywhere is never explained", () => {
@@ -165,12 +165,12 @@ test.for([
   ["call_1768467600123", false],
   ["call_7", false],
 ])("the call id %s may be unique: %s", ([id, expected]) => {
-  expect(mayBeUnique(id)).toBe(expected);
+  expect(mayCallIdBeUnique(id)).toBe(expected);
 });
 
 test("a clock is off only if at least three conversations, and most, agree on how much", () => {
   const off = 11_820_000;
-  expect(agreedOffset([off, off + 900, off - 400, 80])).toBeCloseTo(off, -4);
-  expect(agreedOffset([off, off + 900])).toBeUndefined();
-  expect(agreedOffset([off, off, off, 80, 5e6, 9e6])).toBeUndefined();
+  expect(findAgreedClockOffset([off, off + 900, off - 400, 80])).toBeCloseTo(off, -4);
+  expect(findAgreedClockOffset([off, off + 900])).toBeUndefined();
+  expect(findAgreedClockOffset([off, off, off, 80, 5e6, 9e6])).toBeUndefined();
 });

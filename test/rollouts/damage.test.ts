@@ -2,10 +2,10 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { abridge } from "../../src/rollouts/abridge.ts";
-import { contextOf } from "../../src/rollouts/context.ts";
+import { abridgeJsonLine } from "../../src/rollouts/abridge.ts";
 import { readRollout } from "../../src/rollouts/read-rollout.ts";
-import { summaryOf } from "../../src/rollouts/reading.ts";
+import { summaryOfReading } from "../../src/rollouts/reading.ts";
+import { computeResumedContext } from "../../src/rollouts/resumed-context.ts";
 import { parseJson } from "../../src/shared/json.ts";
 import { damaged, FUZZ } from "../support/fuzzing.ts";
 import { message, RolloutBuilder } from "../support/rollout-builder.ts";
@@ -23,8 +23,12 @@ function sample() {
 async function read(content, folder = scratchFolder()) {
   const path = join(folder, "rollout.jsonl");
   writeFileSync(path, content);
-  const summary = summaryOf(await readRollout(path, "", { isThorough: true }));
-  return { summary, prompts: summary.turns.map((turn) => turn.prompts[0]), lost: contextOf(summary).lostRecords };
+  const summary = summaryOfReading(await readRollout(path, "", { isThorough: true }));
+  return {
+    summary,
+    prompts: summary.turns.map((turn) => turn.prompts[0]),
+    lost: computeResumedContext(summary).lostRecords,
+  };
 }
 
 function changed(builder, marker, replacement) {
@@ -119,7 +123,7 @@ test("fuzzing: a model record that no longer parses is always counted as lost", 
 test("fuzzing: an abridged line parses exactly when the whole one does, with its short strings whole", async () => {
   const property = fc.property(fc.array(fc.string({ unit: "binary", maxLength: 120 })), (strings) => {
     const isShort = (text) => Buffer.byteLength(JSON.stringify(text)) <= 100;
-    const abridged = JSON.parse(abridge(Buffer.from(JSON.stringify(strings)), 100));
+    const abridged = JSON.parse(abridgeJsonLine(Buffer.from(JSON.stringify(strings)), 100));
     expect(abridged.filter((_, index) => isShort(strings[index]))).toEqual(strings.filter(isShort));
     expect(abridged).toHaveLength(strings.length);
   });

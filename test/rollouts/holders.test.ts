@@ -1,7 +1,7 @@
 import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { systemOf } from "../../src/process/system.ts";
+import { realSystem } from "../../src/process/system.ts";
 import { mayBeWrittenFromOutside } from "../../src/rollouts/holders/container.ts";
 import { findHolders, findOtherHolders } from "../../src/rollouts/holders/find.ts";
 import { isCodexThatCanWrite } from "../../src/rollouts/holders/linux.ts";
@@ -60,7 +60,7 @@ test("on Linux, a process that has the rollout open for writing holds it", async
   const holdersWith = async (flags) => {
     const file = openSync(path, flags);
     onTestFinished(() => closeSync(file));
-    return (await findHolders(systemOf("linux"), codexHome, () => path)).pids.get(ID);
+    return (await findHolders(realSystem("linux"), codexHome, () => path)).pids.get(ID);
   };
   expect(await holdersWith("r")).toBeUndefined();
   expect(await holdersWith("a")).toEqual([process.pid]);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readScript } from "../../src/rollouts/script-calls.ts";
+import { parseToolScript } from "../../src/rollouts/script-calls.ts";
 
 test.for([
   ['text(await tools.exec_command({"cmd":"echo \\"a\\""}));', ['echo "a"']],
@@ -7,10 +7,10 @@ test.for([
   ['await Promise.all([tools.exec_command({cmd: `pwd`}), tools.exec_command({cmd: "ls"})]);', ["pwd", "ls"]],
   ["await tools.exec_command({ cmd: built });", []],
 ])("the commands of %s", ([script, commands]) => {
-  expect(readScript(script)).toEqual({ commands, patch: undefined });
+  expect(parseToolScript(script)).toEqual({ commands, patch: undefined });
 });
 
 test("a patch in a script has its lines", () => {
   const patch = "*** Begin Patch\n*** Add File: notes.txt\n+patched\n*** End Patch";
-  expect(readScript(`await tools.apply_patch(${JSON.stringify(patch)})`).patch).toBe(patch);
+  expect(parseToolScript(`await tools.apply_patch(${JSON.stringify(patch)})`).patch).toBe(patch);
 });

@@ -1,7 +1,12 @@
 import { expect, test } from "vitest";
-import { inPlainWords } from "../../src/codex/acp-errors.ts";
-import { isOlder } from "../../src/codex/codex-command.ts";
-import { isNewerThanCatalog, modelFor, modelsUpTo, refusedDefault } from "../../src/shared/model-offer.ts";
+import { unwrapServiceError } from "../../src/codex/acp-errors.ts";
+import { isOlderVersion } from "../../src/codex/codex-command.ts";
+import {
+  chooseOfferedModel,
+  findRefusedDefault,
+  isNewerThanCatalog,
+  modelsUpTo,
+} from "../../src/shared/model-offer.ts";
 
 function listed(slug, isOffered = true) {
   return { slug, isOffered, compHash: null };
@@ -19,11 +24,11 @@ test.for([
   ["a hidden one that is configured", offer("hidden"), null, "hidden"],
   ["no hidden one otherwise", offer(null), "hidden", "gpt-6.1-sol"],
 ])("a session gets %s", ([, models, wanted, expected]) => {
-  expect(modelFor(models, wanted)).toBe(expected);
+  expect(chooseOfferedModel(models, wanted)).toBe(expected);
 });
 
 test("only ChatGPT refuses a configured model that its catalog lacks", () => {
-  expect([offer("gpt-5.4"), offer("gpt-5.4", false), offer(null)].map(refusedDefault)).toEqual([
+  expect([offer("gpt-5.4"), offer("gpt-5.4", false), offer(null)].map(findRefusedDefault)).toEqual([
     "gpt-5.4",
     undefined,
     undefined,
@@ -41,7 +46,7 @@ test("a model's age is told by its number", () => {
 });
 
 test("versions are compared part by part", () => {
-  const olderThanBundled = (version) => isOlder(version.split(".").map(Number), [0, 177, 4]);
+  const olderThanBundled = (version) => isOlderVersion(version.split(".").map(Number), [0, 177, 4]);
   expect(["0.99.9", "0.177.3", "0.177.4", "0.177.10", "1.0.0"].filter(olderThanBundled)).toEqual(["0.99.9", "0.177.3"]);
 });
 
@@ -50,5 +55,5 @@ test.for([
   ['unexpected status 400: {"detail":"Too old."}, request id: 7', "unexpected status 400: Too old., request id: 7"],
   ["A brace { that is no JSON }", "A brace { that is no JSON }"],
 ])("the failure %s is put in plain words", ([text, expected]) => {
-  expect(inPlainWords(text)).toBe(expected);
+  expect(unwrapServiceError(text)).toBe(expected);
 });

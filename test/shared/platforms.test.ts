@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { workspaceKey } from "../../src/shared/workspace-path.ts";
 import { aionUi } from "../../src/sources/aionui/host.ts";
-import { standardFolders } from "../../src/sources/aionui/stores.ts";
+import { standardAionUiFolders } from "../../src/sources/aionui/stores.ts";
 
 test.for([
   ["C:\\Users\\Me\\Shop\\", "\\\\?\\c:\\users\\me\\shop"],
@@ -29,7 +29,7 @@ test.for([
   ["win32", "C:\\Users\\me", { APPDATA: "D:\\Roaming" }, "D:\\Roaming\\AionUi\\aionui"],
   ["win32", "C:\\Users\\me", {}, "C:\\Users\\me\\AppData\\Roaming\\AionUi\\aionui"],
 ])("AionUi's database is looked for at its place on %s", ([platform, home, env, folder]) => {
-  expect(standardFolders({ platform, home, env }).databaseFolders).toContain(folder);
+  expect(standardAionUiFolders({ platform, home, env }).databaseFolders).toContain(folder);
 });
 
 test("on macOS, AionUi's own folder is known through its link too", () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isOutdated, pairShown } from "../../src/shared/shown-turns.ts";
+import { isShownTurnOutdated, pairShownTurns } from "../../src/shared/shown-turns.ts";
 
 const MINUTE = 60_000;
 
@@ -23,7 +23,7 @@ test.for([
   ["that, and a turn of another time", [turn(1, 5, { mayDiffer: true })], [turn(2, 9)], [-1]],
   ["another prompt at the same time", [turn(1, 5, {})], [turn(2, 5)], [-1]],
 ])("which shown turn stands for each wanted one, given %s", ([, shown, wanted, expected]) => {
-  const pairs = pairShown(shown, wanted);
+  const pairs = pairShownTurns(shown, wanted);
   expect(wanted.map((each) => shown.indexOf(pairs.get(each)))).toEqual(expected);
 });
 
@@ -34,5 +34,5 @@ test.for([
   ["from a session that is gone", { origin: "a" }, "", false],
   ["by the user", { own: {} }, "a", false],
 ])("whether rows that were written %s are written again", ([, shown, origin, expected]) => {
-  expect(isOutdated(shown, { origin })).toBe(expected);
+  expect(isShownTurnOutdated(shown, { origin })).toBe(expected);
 });

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { lookAt, lookAtAll, lookUpNames } from "../../src/operations/looks.ts";
+import { lookAtAllConversations, lookAtConversation, lookUpNames } from "../../src/operations/look-at-catalog.ts";
 import { AionUiDatabase, acpRow, PREAMBLE, row, standardDatabasePath } from "../support/aionui-store.ts";
 import { servicesFor } from "../support/local-catalog.ts";
 import { RolloutBuilder } from "../support/rollout-builder.ts";
@@ -52,7 +52,7 @@ class AcpChat {
 
   async listed() {
     const { catalog } = this.services;
-    const { conversations } = await lookAtAll(catalog, { hostless: "" });
+    const { conversations } = await lookAtAllConversations(catalog, { hostless: "" });
     await catalog.refresh("text", { needsTexts: true });
     const counts = [
       (await catalog.listing()).rows,
@@ -119,7 +119,7 @@ test("a chat that silently began anew is listed with its chain, and without the 
   expect(await chat.listed()).toMatchObject([
     { source: "aionui", sessions: chat.chain(1, 2), expectedFidelity: "stitched" },
   ]);
-  const { host } = await lookAt(chat.services.catalog, "acb00001-aionui", "current");
+  const { host } = await lookAtConversation(chat.services.catalog, "acb00001-aionui", "current");
   expect(host.turns.map(({ items }) => items.map(({ text }) => text))).toEqual([
     ["Use a token bucket."],
     ["I cannot tell."],

@@ -1,13 +1,13 @@
 // The messages that a turn gets in a chat that is added to AionUi.
 import { expect, test } from "vitest";
-import { messagesOfItems, messagesOfTurn } from "../../src/sources/aionui/destination/messages.ts";
+import { itemsToMessages, turnToMessages } from "../../src/sources/aionui/destination/messages.ts";
 
 function command(output, fields = {}) {
   return { kind: "tool", callId: "call_1", tool: "execute", title: "ls", status: "completed", output, ...fields };
 }
 
 function updatesOf(items) {
-  return messagesOfItems(items, "chat-1").map(({ content }) => content.update);
+  return itemsToMessages(items, "chat-1").map(({ content }) => content.update);
 }
 
 function textsOf({ content }) {
@@ -31,7 +31,7 @@ test("a turn has only the three types that AionUi 2 knows", () => {
     rawInput: { command: "ls" },
     content: [{ type: "content", content: { type: "text", text: "a.txt" } }],
   };
-  expect(messagesOfTurn({ text: "Look", items }, "chat-1")).toEqual([
+  expect(turnToMessages({ text: "Look", items }, "chat-1")).toEqual([
     { type: "text", position: "right", content: { content: "Look" } },
     { type: "acp_tool_call", position: "left", content: { sessionId: "", update } },
     { type: "text", position: "left", content: { content: "One file." } },

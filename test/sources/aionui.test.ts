@@ -2,11 +2,11 @@ import { copyFileSync, mkdirSync, readdirSync, statSync, symlinkSync, writeFileS
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { followPath } from "../../src/operations/follow-path.ts";
-import { lookAt, lookAtAll } from "../../src/operations/looks.ts";
-import { toChat } from "../../src/sources/aionui/conversation.ts";
-import { TurnBuilder } from "../../src/sources/aionui/messages.ts";
-import { outlineOf } from "../../src/sources/outline.ts";
+import { importPath } from "../../src/operations/import-path.ts";
+import { lookAtAllConversations, lookAtConversation } from "../../src/operations/look-at-catalog.ts";
+import { aionUiRowToChat } from "../../src/sources/aionui/conversation.ts";
+import { AionUiTurnBuilder } from "../../src/sources/aionui/messages.ts";
+import { toOutline } from "../../src/sources/outline.ts";
 import { AionUiDatabase, row, writeFileStore } from "../support/aionui-store.ts";
 import { FUZZ } from "../support/fuzzing.ts";
 import { servicesFor } from "../support/local-catalog.ts";
@@ -20,8 +20,10 @@ const chat = (...texts) => ({
 
 async function read(folder) {
   const services = servicesFor();
-  const { conversationIds, problems } = await followPath(services, folder);
-  const inspections = await Promise.all(conversationIds.map((id) => lookAt(services.catalog, id, "current")));
+  const { conversationIds, problems } = await importPath(services, folder);
+  const inspections = await Promise.all(
+    conversationIds.map((id) => lookAtConversation(services.catalog, id, "current")),
+  );
   return { texts: inspections.map(({ host }) => host.turns.map((turn) => turn.text)), problems };
 }
 
@@ -50,10 +52,12 @@ test("rows that are only in the log are read, while AionUi writes and after it h
 test("a message that is rewritten in place at the same length is read again", async () => {
   const [folder, services] = [scratchFolder(), servicesFor()];
   const database = new AionUiDatabase(join(folder, "aionui.db")).add(chat("the red one"));
-  const { conversationIds } = await followPath(services, folder);
+  const { conversationIds } = await importPath(services, folder);
   const prompts = async () => {
-    await lookAtAll(services.catalog, {});
-    return (await lookAt(services.catalog, conversationIds[0], "current")).host.turns.map(({ text }) => text);
+    await lookAtAllConversations(services.catalog, {});
+    return (await lookAtConversation(services.catalog, conversationIds[0], "current")).host.turns.map(
+      ({ text }) => text,
+    );
   };
   expect(await prompts()).toEqual(["the red one"]);
   database.sqlite.exec("UPDATE messages SET content = replace(content, 'red', 'tan')");
@@ -73,7 +77,7 @@ test("one conversation is joined from stores that each hold a part", async () =>
 });
 
 test("a tool subtype named like a member of Object is just another tool", () => {
-  const builder = new TurnBuilder();
+  const builder = new AionUiTurnBuilder();
   builder.add({ type: "codex_tool_call", position: "left", content: { subtype: "constructor_x" }, time: null });
   expect(builder.opening).toMatchObject([{ tool: "other" }]);
 });
@@ -100,13 +104,13 @@ test("fuzzing: rows of any shape give a conversation with one turn for each user
     fc.record({ type, position: fc.constantFrom("left", "right"), content, time: fc.constant(null) }),
   );
   const property = fc.property(rows, field, (messages, odd) => {
-    const builder = new TurnBuilder();
+    const builder = new AionUiTurnBuilder();
     for (const message of messages) builder.add(message);
-    const conversation = toChat({ id: "1", name: odd, extra: odd, createdAt: odd, updatedAt: odd }, builder);
+    const conversation = aionUiRowToChat({ id: "1", name: odd, extra: odd, createdAt: odd, updatedAt: odd }, builder);
     const typed = messages.filter(
       (each) => each.type === "text" && each.position === "right" && typeof each.content?.content === "string",
     );
-    expect(outlineOf({ ...conversation, source: "aionui" }).turns).toHaveLength(typed.length);
+    expect(toOutline({ ...conversation, source: "aionui" }).turns).toHaveLength(typed.length);
     expect(JSON.parse(JSON.stringify(conversation))).toEqual(conversation);
   });
   await fc.assert(property, FUZZ);

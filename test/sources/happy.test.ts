@@ -1,9 +1,9 @@
 import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { followPath } from "../../src/operations/follow-path.ts";
-import { lookAtAll } from "../../src/operations/looks.ts";
-import { standardFolder } from "../../src/sources/happy/host.ts";
+import { importPath } from "../../src/operations/import-path.ts";
+import { lookAtAllConversations } from "../../src/operations/look-at-catalog.ts";
+import { happyLogFolder } from "../../src/sources/happy/host.ts";
 import { readLog } from "../../src/sources/happy/read-log.ts";
 import { HappyLog, TITLE_REQUEST } from "../support/happy-log.ts";
 import { servicesFor } from "../support/local-catalog.ts";
@@ -31,7 +31,7 @@ function stage({ logsFolder = true } = {}) {
     .carryOn("ok")
     .answer("Done.");
   const paths = [first, second].map((builder) => builder.write(codexHome));
-  const status = async () => lookAtAll(services.catalog, {});
+  const status = async () => lookAtAllConversations(services.catalog, {});
   return { services, log, first, second, paths, status, happyHome: join(machine.home, ".happy") };
 }
 
@@ -97,7 +97,7 @@ test.for(["", "logs", "log"])("a folder elsewhere is imported by its path, and t
   const { services, log, status } = stage();
   const elsewhere = scratchFolder();
   const path = log.write(elsewhere);
-  const { conversationIds } = await followPath(services, part === "log" ? path : join(elsewhere, part));
+  const { conversationIds } = await importPath(services, part === "log" ? path : join(elsewhere, part));
   expect((await status()).conversations).toMatchObject([{ conversationId: conversationIds[0], source: "happy" }]);
 });
 
@@ -130,5 +130,5 @@ test.for([
   [{ platform: "darwin", home: "/Users/mei", env: { HAPPY_HOME_DIR: "~/.happy-dev" } }, "/Users/mei/.happy-dev/logs"],
   [{ platform: "win32", home: "C:\\Users\\mei", env: {} }, "C:\\Users\\mei\\.happy\\logs"],
 ])("the logs of %j are in %s", ([machine, folder]) => {
-  expect(standardFolder(machine)).toBe(folder);
+  expect(happyLogFolder(machine)).toBe(folder);
 });

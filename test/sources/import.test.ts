@@ -3,8 +3,8 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseJson } from "../../src/shared/json.ts";
-import { MAX_IMPORT_BYTES, MAX_IMPORT_LINES, scanFile, scanRecords } from "../../src/sources/import/scan-file.ts";
-import { parseTime } from "../../src/sources/import/time.ts";
+import { MAX_IMPORT_BYTES, MAX_IMPORT_LINES, scanFile, scanImportRecords } from "../../src/sources/import/scan-file.ts";
+import { parseImportedTime } from "../../src/sources/import/time.ts";
 import { damaged, FUZZ } from "../support/fuzzing.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
@@ -62,7 +62,7 @@ test.for([
   "2026-03-14t09:30:12,000z",
   "1.773480612e9",
 ])("%s is the same time", (spelling) => {
-  expect(parseTime(spelling)).toBe(TIME);
+  expect(parseImportedTime(spelling)).toBe(TIME);
 });
 
 test.for([
@@ -82,7 +82,7 @@ test.for([
   [-5, /not a time/],
   ["9999-01-01", /not between/],
 ])("%s is refused, with the reason", ([spelling, reason]) => {
-  expect(() => parseTime(spelling)).toThrow(reason);
+  expect(() => parseImportedTime(spelling)).toThrow(reason);
 });
 
 test("a bad record is named by line and field, and the others are read", () => {
@@ -144,7 +144,7 @@ test("a time that is out of range is named by line and field", () => {
 
 test("fuzzing: no record of a damaged file disappears without a word", async () => {
   const property = fc.property(fc.oneof(damaged(LINES), damaged(JSON.stringify(RECORDS, null, 1))), (bytes) => {
-    const { entries, problems } = scanRecords(bytes.toString(), "file", 0);
+    const { entries, problems } = scanImportRecords(bytes.toString(), "file", 0);
     // A cut can also join two records into one that is valid JSON.
     const whole = parseJson(bytes.toString());
     const records = whole ? [whole].flat().length : (bytes.toString().match(/"cwd"/g) ?? []).length;

@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, test } from "vitest";
-import { migrationsOf } from "../../src/store/migrations.ts";
-import { forkRecord } from "../../src/store/routes.ts";
+import { readConversationMigrations } from "../../src/store/migrations.ts";
 import { Store } from "../../src/store/store.ts";
+import { readForkRecord } from "../../src/store/threads-and-choices.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
 /** Restores a dump, after `edit` has changed its SQL. A word in double braces stands for itself. */
@@ -27,7 +27,7 @@ async function readUpgraded({ folder }, query) {
 }
 
 function readMigrations(restored, conversationId) {
-  return readUpgraded(restored, (sql) => migrationsOf(sql, conversationId));
+  return readUpgraded(restored, (sql) => readConversationMigrations(sql, conversationId));
 }
 
 test("a takeover of format 1 gains every field, and its policy is left to be read from the chain", async () => {
@@ -49,7 +49,7 @@ test("a folder of format 1 that is not the host's counts as named by the user", 
 });
 
 test("a fork of format 1 inherits no policy", async () => {
-  const fork = await readUpgraded(restore("format-1.sql"), (sql) => forkRecord(sql, "fork"));
+  const fork = await readUpgraded(restore("format-1.sql"), (sql) => readForkRecord(sql, "fork"));
   expect(fork).toEqual({ cwd: "root/workspace", lastPolicies: [], standing: "own" });
 });
 

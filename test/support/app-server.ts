@@ -1,4 +1,4 @@
-import { commandFor, currentCodexPath } from "../../src/codex/locate.ts";
+import { currentCodexPath, toSpawnCommand } from "../../src/codex/locate.ts";
 import { startChild } from "../../src/process/start-child.ts";
 import { Peer } from "../../src/rpc/peer.ts";
 import { row } from "./aionui-store.ts";
@@ -20,7 +20,7 @@ export class AppServer {
   constructor(version, env, cwd, args = []) {
     const path = version === "current" ? CURRENT_BINARY : codexPath(version);
     this.cwd = cwd;
-    this.child = startChild(commandFor(path, [...args, "app-server"]), { env, cwd });
+    this.child = startChild(toSpawnCommand(path, [...args, "app-server"]), { env, cwd });
     this.peer = new Peer(this.child.stdout, this.child.stdin);
     void this.peer.listen({ message: (message) => this.#receive(message), rejected: () => {} });
   }

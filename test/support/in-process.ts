@@ -2,11 +2,11 @@
 import { mkdirSync, renameSync } from "node:fs";
 import { basename, join } from "node:path";
 import { test as base, vi } from "vitest";
-import { Output } from "../../src/cli/output.ts";
 import { runProgram } from "../../src/cli/program.ts";
+import { StandardOutput } from "../../src/cli/standard-output.ts";
 import { SettingsService } from "../../src/codex/settings-service.ts";
 import { destination as codexList } from "../../src/migration/apps/codex-archive.ts";
-import { Verifier } from "../../src/migration/verifier.ts";
+import { SessionVerifier } from "../../src/migration/verifier.ts";
 import { settings } from "./situations.ts";
 import { World } from "./world.ts";
 
@@ -24,7 +24,7 @@ class InProcessWorld extends World {
     const spies = [
       ...this.#standInsForCodex(),
       vi.spyOn(process, "cwd").mockReturnValue(cwd),
-      vi.spyOn(Output.prototype, "write").mockImplementation(collecting("stdout")),
+      vi.spyOn(StandardOutput.prototype, "write").mockImplementation(collecting("stdout")),
       vi.spyOn(process.stderr, "write").mockImplementation(collecting("stderr")),
       // Each run would leave a listener on both.
       ...[process.stdout, process.stderr].map((stream) => vi.spyOn(stream, "on").mockReturnThis()),
@@ -57,7 +57,7 @@ class InProcessWorld extends World {
     const answer = settings({ provider, providers: ["openai", provider], model, ...this.codexSettings });
     return [
       vi.spyOn(SettingsService.prototype, "get").mockResolvedValue({ in: () => answer }),
-      vi.spyOn(Verifier.prototype, "verify").mockResolvedValue(),
+      vi.spyOn(SessionVerifier.prototype, "verify").mockResolvedValue(),
       vi.spyOn(codexList, "write").mockImplementation(async (_, { remove }) => {
         for (const sessionId of remove) this.#archive(this.rolloutOf(sessionId));
         return { added: new Map(), failures: new Map() };

@@ -3,7 +3,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { lastPromptOf } from "../../src/demo/scripted-model.ts";
-import { isRunning } from "../../src/process/process-table.ts";
+import { isProcessRunning } from "../../src/process/process-table.ts";
 import { choose, textOf } from "./agent-process.ts";
 import { Random } from "./corpus/random.ts";
 import { childrenLike, descendantsOf, until } from "./processes.ts";
@@ -209,7 +209,7 @@ export class ModeWalk {
     if (victim === "bridge") {
       const family = descendantsOf(bridgePid);
       await window.bridge.kill();
-      await until(() => !family.some((pid) => isRunning(pid)));
+      await until(() => !family.some((pid) => isProcessRunning(pid)));
       await window.start(this.world);
       return;
     }
@@ -219,7 +219,7 @@ export class ModeWalk {
     // The bridge releases a child's guard as it finishes with that child. codex-acp has no guards, but reaps its own.
     const guards = descendantsOf(bridgePid).filter((pid) => roots.some((root) => isGuardOf(root, pid)));
     for (const pid of programs) killIfAlive(pid);
-    await until(() => roots.every(isReaped) && ![...descendants, ...guards].some((pid) => isRunning(pid)));
+    await until(() => roots.every(isReaped) && ![...descendants, ...guards].some((pid) => isProcessRunning(pid)));
   }
 
   get #story() {

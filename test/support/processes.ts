@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
-import { familyOf, linuxProcesses } from "../../src/process/process-table.ts";
+import { collectProcessFamily, listLinuxProcesses } from "../../src/process/process-table.ts";
 
 export const HAS_PROC = process.platform === "linux" && existsSync("/proc/self/stat");
 const NEEDS_PROC = "Skipped: it needs /proc, which only Linux has.";
@@ -25,7 +25,7 @@ function commandOf(pid) {
 }
 
 export function descendantsOf(pid) {
-  return familyOf([pid], linuxProcesses(), "descent").filter((other) => other !== pid);
+  return collectProcessFamily([pid], listLinuxProcesses(), "descent").filter((other) => other !== pid);
 }
 
 /** The descendants whose command line matches. Guards are left out: theirs only quotes a child's id. */
@@ -35,7 +35,7 @@ export function childrenLike(pid, pattern) {
 
 /** Every live process that was started, however indirectly, with this home. */
 export function processesOfHome(home) {
-  return linuxProcesses()
+  return listLinuxProcesses()
     .map(({ pid }) => pid)
     .filter((pid) => procFile(pid, "environ").split("\0").includes(`HOME=${home}`));
 }

@@ -1,7 +1,7 @@
 import { sortBy, uniq } from "es-toolkit";
-import { claimantOf, resolve } from "../../src/resolver/resolve.ts";
+import { buildClaimant, resolveChains } from "../../src/resolver/resolve.ts";
 import { keysOfSession, keysOfSubject, lookUpSessions } from "../../src/resolver/session-lookup.ts";
-import { prepare } from "../../src/resolver/subject.ts";
+import { prepareSubject } from "../../src/resolver/subject.ts";
 
 /** The resolver alone, with its sessions filed in memory. */
 export function resolveAll(subjects, sessions) {
@@ -17,11 +17,11 @@ export function resolveAll(subjects, sessions) {
     conversations: (key, limit) => Math.min(limit, held.get(key)?.length ?? 0),
   };
   const byId = new Map(sessions.map((session) => [session.id, session]));
-  const prepared = subjects.map((subject) => prepare({ rejected: [], ...subject }));
+  const prepared = subjects.map((subject) => prepareSubject({ rejected: [], ...subject }));
   const claimants = prepared.map((subject) => {
     const lookup = lookUpSessions(subject, index);
     const found = lookup.sessionIds.toSorted().flatMap((id) => byId.get(id) ?? []);
-    return claimantOf(subject, found, index, lookup);
+    return buildClaimant(subject, found, index, lookup);
   });
-  return resolve(claimants);
+  return resolveChains(claimants);
 }

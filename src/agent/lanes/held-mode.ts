@@ -2,15 +2,15 @@
 // it. Until then, other threads and apps do not get it.
 import { isDeepStrictEqual } from "node:util";
 import { omit, pick } from "es-toolkit";
-import { isNoWiderThan, profileOf, READ_ONLY, WORKSPACE_WRITE } from "../../shared/permissions/modes.ts";
-import { lostDenialsOf, type Precedent, turnPermissions } from "../../shared/permissions/turn-permissions.ts";
-import { type Choices, choicesOf, choose, decisionsIn } from "../../store/routes.ts";
+import { isNoWiderThan, profileOfMode, READ_ONLY, WORKSPACE_WRITE } from "../../shared/permissions/modes.ts";
+import { findLostDenials, type Precedent, turnPermissions } from "../../shared/permissions/turn-permissions.ts";
+import { type Choices, putChoices, readStoredChoices, toUserDecisions } from "../../store/threads-and-choices.ts";
 import type { HeldMode, StoredMode } from "../session/state.ts";
-import type { GovernedVisit } from "./lane.ts";
+import type { GovernedCall } from "./lane.ts";
 
 const MODE_KEYS = ["mode", "mode_folder"] as const;
 
-function modeIn(choices: Choices): StoredMode {
+function pickStoredMode(choices: Choices): StoredMode {
   return pick(choices, MODE_KEYS);
 }
 
@@ -19,13 +19,13 @@ export function withoutMode(choices: Choices): Choices {
 }
 
 /** Returns the thread's held mode, unless its route or the stored choice has changed since it was set. */
-function standingHold({ thread, route }: GovernedVisit, stored: Choices): HeldMode | undefined {
+function findValidHold({ thread, route }: GovernedCall, stored: Choices): HeldMode | undefined {
   const { held } = thread.state;
-  return held?.ownerId === route.ownerId && isDeepStrictEqual(held.over, modeIn(stored)) ? held : undefined;
+  return held?.ownerId === route.ownerId && isDeepStrictEqual(held.over, pickStoredMode(stored)) ? held : undefined;
 }
 
-export function withHeldMode(routed: GovernedVisit, stored: Choices): Choices {
-  return { ...stored, ...standingHold(routed, stored)?.choice };
+export function withHeldMode(routed: GovernedCall, stored: Choices): Choices {
+  return { ...stored, ...findValidHold(routed, stored)?.choice };
 }
 
 /**
@@ -33,27 +33,31 @@ export function withHeldMode(routed: GovernedVisit, stored: Choices): Choices {
  * allow more, because a choice counts as consent and outlasts narrower turns.
  */
 function onlyNarrows(mode: string, precedent: Precedent, stored: Choices): boolean {
-  const granted = turnPermissions(precedent, decisionsIn(stored), undefined);
-  const isNarrowProfile = precedent.configured.narrowProfiles?.some((profile) => profile === profileOf(mode));
+  const granted = turnPermissions(precedent, toUserDecisions(stored), undefined);
+  const isNarrowProfile = precedent.configured.narrowProfiles?.some((profile) => profile === profileOfMode(mode));
   if (mode !== granted.mode) return isNoWiderThan(isNarrowProfile ? WORKSPACE_WRITE : mode, granted.mode);
-  return mode === READ_ONLY && !granted.asksEveryCommand && lostDenialsOf(precedent).length === 0;
+  return mode === READ_ONLY && !granted.asksEveryCommand && findLostDenials(precedent).length === 0;
 }
 
-export function mustBeHeld({ mode }: Choices, precedent: Precedent, stored: Choices): boolean {
+export function mustHoldMode({ mode }: Choices, precedent: Precedent, stored: Choices): boolean {
   return mode !== undefined && !onlyNarrows(mode, precedent, stored);
 }
 
-export function holdMode({ thread, route }: GovernedVisit, asked: Choices, stored: Choices): void {
-  thread.apply({ type: "modeHeld", held: { ownerId: route.ownerId, choice: modeIn(asked), over: modeIn(stored) } });
+export function holdMode({ thread, route }: GovernedCall, asked: Choices, stored: Choices): void {
+  thread.apply({
+    type: "modeHeld",
+    held: { ownerId: route.ownerId, choice: pickStoredMode(asked), over: pickStoredMode(stored) },
+  });
 }
 
 /** Stores the held mode, as a turn runs with it. If the store cannot be written now, the next turn tries again. */
-export async function storeHeldMode(routed: GovernedVisit): Promise<void> {
+export async function storeHeldMode(routed: GovernedCall): Promise<void> {
   const { services, thread } = routed;
   const { held } = thread.state;
   if (!held) return;
   const isSettled = await services.store.tryWrite((sql) => {
-    if (standingHold(routed, choicesOf(sql, held.ownerId)) === held) choose(sql, held.ownerId, held.choice);
+    if (findValidHold(routed, readStoredChoices(sql, held.ownerId)) === held)
+      putChoices(sql, held.ownerId, held.choice);
     return true;
   });
   if (isSettled && thread.state.held === held) thread.apply({ type: "holdEnded" });

@@ -1,20 +1,20 @@
 // The texts that the lanes show to the user, before a thread's first reply or after a failed turn.
 
 import type { Inspection } from "../../conversations/inspection.ts";
-import { describeFidelity, liftingOptionsOf } from "../../migration/describe.ts";
+import { describeFidelity, listLiftingFlags } from "../../migration/describe-migration.ts";
 import type { Conversation, Migration, Status } from "../../protocol/schemas.ts";
-import { legacySessionIdOf } from "../../shared/ids.ts";
-import { code, plain } from "../../shared/markdown.ts";
+import { formatCount } from "../../shared/format-text.ts";
+import { toPreservedId } from "../../shared/ids.ts";
+import { escapeMarkdown, inlineCode } from "../../shared/markdown.ts";
 import type { LostLimits } from "../../shared/permissions/lost-limits.ts";
 import { EVERYWHERE, SLASH_TMP, TMPDIR, UNKNOWN_PLACE } from "../../shared/permissions/policy.ts";
-import { type Restriction, turnPermissions, type Workspace } from "../../shared/permissions/turn-permissions.ts";
+import { type ReadOnlyReason, type TurnWorkspace, turnPermissions } from "../../shared/permissions/turn-permissions.ts";
 import { isStandIn } from "../../shared/stand-in.ts";
-import { count } from "../../shared/wording.ts";
 import type { MigrationRecord } from "../../store/migrations.ts";
-import { decisionsIn } from "../../store/routes.ts";
-import { describeLosses } from "../chat/losses.ts";
-import { nextStep } from "../chat/next-step.ts";
-import type { Settings } from "../session/thread-settings.ts";
+import { toUserDecisions } from "../../store/threads-and-choices.ts";
+import { formatChatLosses } from "../chat/losses.ts";
+import { adviseOnForgottenTurns } from "../chat/next-step.ts";
+import type { EffectiveSettings } from "../session/effective-settings.ts";
 
 const PLACE_NAMES = new Map([
   [EVERYWHERE, "outside the places that it names"],
@@ -47,20 +47,20 @@ export const LEGACY_MODEL_REFUSED =
 
 const STILL_INDEXING = "The bridge is still looking for them. Send `/migrate` to wait for that, and give them back.";
 
-function placeName(place: string): string {
-  return PLACE_NAMES.get(place) ?? `in ${code(place)}`;
+function phrasePolicyPlace(place: string): string {
+  return PLACE_NAMES.get(place) ?? `in ${inlineCode(place)}`;
 }
 
-function reasonFor(restriction: Restriction, cwd: string): string {
+function phraseRestriction(restriction: ReadOnlyReason, cwd: string): string {
   switch (restriction.kind) {
     case "other-folder":
-      return `Codex runs in ${code(cwd)}, which is not the conversation's own folder`;
+      return `Codex runs in ${inlineCode(cwd)}, which is not the conversation's own folder`;
     case "unknown-policy":
       return "the permissions of its last turn are not on record";
     case "write":
-      return `its last turn could not write ${placeName(restriction.place)}, and the next wider mode could`;
+      return `its last turn could not write ${phrasePolicyPlace(restriction.place)}, and the next wider mode could`;
     case "read":
-      return `its last turn could not read ${placeName(restriction.place)}, and Codex's configuration no longer denies that`;
+      return `its last turn could not read ${phrasePolicyPlace(restriction.place)}, and Codex's configuration no longer denies that`;
     case "network":
       return "its last turn had no network access";
     case "approval":
@@ -76,25 +76,25 @@ export function noConsentNotice({ needsConsent, lostDenials }: LostLimits): stri
   ].join(" ");
 }
 
-export function folderNotices({ cwd, isElsewhere }: Workspace): string[] {
+export function folderNotices({ cwd, isElsewhere }: TurnWorkspace): string[] {
   if (!isElsewhere || isStandIn(cwd)) return [];
-  return [`Codex works in the conversation's own folder, ${code(cwd)}, and not in this one.`];
+  return [`Codex works in the conversation's own folder, ${inlineCode(cwd)}, and not in this one.`];
 }
 
 /** Says why a thread may do less than its user expects, and in which folder it runs if that is a surprise. */
-export function permissionNotices({ restriction, precedent: { workspace } }: Settings): string[] {
+export function permissionNotices({ restriction, precedent: { workspace } }: EffectiveSettings): string[] {
   const { cwd, standing } = workspace;
   if (isStandIn(cwd)) {
     return [
-      `This conversation's folder was gone, so Codex works in an empty one${restriction ? ", read-only" : ""}: ${code(cwd)}. Send \`/migrate --cwd FOLDER\` to give it a real one, or \`/migrate\` if its own is back.`,
+      `This conversation's folder was gone, so Codex works in an empty one${restriction ? ", read-only" : ""}: ${inlineCode(cwd)}. Send \`/migrate --cwd FOLDER\` to give it a real one, or \`/migrate\` if its own is back.`,
     ];
   }
   if (restriction) {
-    const why = `This conversation is read-only, because ${reasonFor(restriction, cwd)}. Choose another mode to allow more.`;
+    const why = `This conversation is read-only, because ${phraseRestriction(restriction, cwd)}. Choose another mode to allow more.`;
     return [...folderNotices(workspace), why];
   }
   return standing === "other"
-    ? [`Codex runs in ${code(cwd)}, which is not the conversation's own folder.`]
+    ? [`Codex runs in ${inlineCode(cwd)}, which is not the conversation's own folder.`]
     : folderNotices(workspace);
 }
 
@@ -102,21 +102,21 @@ export function permissionNotices({ restriction, precedent: { workspace } }: Set
  * Says that the thread's mode is narrower than its conversation's. A thread never widens by itself, not even when an
  * answer has just given its conversation a session or a folder.
  */
-export function narrowerThreadNotices({ mode, precedent, choices }: Settings): string[] {
-  const own = turnPermissions(precedent, decisionsIn(choices), undefined).mode;
+export function narrowerThreadNotices({ mode, precedent, choices }: EffectiveSettings): string[] {
+  const own = turnPermissions(precedent, toUserDecisions(choices), undefined).mode;
   return own === mode
     ? []
-    : [`This thread stays ${mode}. Choose the mode ${code(own)} for all that the conversation may do.`];
+    : [`This thread stays ${mode}. Choose the mode ${inlineCode(own)} for all that the conversation may do.`];
 }
 
-export function amnesiaNotice({ conversation, isIndexing }: Inspection): string {
-  const turns = count(conversation.turns.total, "turn");
-  const wayBack = isIndexing ? STILL_INDEXING : nextStep(conversation);
+export function forgottenTurnsNotice({ conversation, isIndexing }: Inspection): string {
+  const turns = formatCount(conversation.turns.total, "turn");
+  const wayBack = isIndexing ? STILL_INDEXING : adviseOnForgottenTurns(conversation);
   return `The model does not have the earlier turns of this conversation (${turns}): the legacy runtime forgets them when it restarts. ${wayBack}`;
 }
 
 export function legacyModelNotice(asked: string, current: string): string {
-  return `ChatGPT does not offer ${code(asked)} to the legacy runtime, so it answers with ${code(current)}.`;
+  return `ChatGPT does not offer ${inlineCode(asked)} to the legacy runtime, so it answers with ${inlineCode(current)}.`;
 }
 
 /** Says how to go on after a prompt was not sent to the legacy runtime. */
@@ -124,37 +124,37 @@ export function notSentNotice({ conversation, isIndexing }: Inspection): string 
   const { status, blockers, conversationId } = conversation;
   const waysOn: Record<Status, string> = {
     ready_for_migration: "Send `/migrate`, and then your message again.",
-    resolved: `Send \`/migrate\` once this is dealt with: ${blockers.map(({ message }) => plain(message)).join(" ")}`,
+    resolved: `Send \`/migrate\` once this is dealt with: ${blockers.map(({ message }) => escapeMarkdown(message)).join(" ")}`,
     ambiguous: "Send `/migrate` to choose the session that holds its turns.",
     missing:
       "No session of it is left in Codex's home. Send `/recap` to go on from its text, and then your message again.",
-    migrated: `Go on in the migrated conversation, ${code(conversationId)}.`,
+    migrated: `Go on in the migrated conversation, ${inlineCode(conversationId)}.`,
   };
   return `Your message was not sent. ${waysOn[isIndexing ? "ready_for_migration" : status]}`;
 }
 
 export function partialNotice({ losses, turns }: Pick<Migration, "losses"> & Partial<Migration>): string {
   const fidelity = turns ? describeFidelity({ fidelity: "partial", turns }) : "partial";
-  return `The model does not have all that was said before: this migration is ${fidelity}.${describeLosses({ losses, turns })}`;
+  return `The model does not have all that was said before: this migration is ${fidelity}.${formatChatLosses({ losses, turns })}`;
 }
 
 export function otherWindowNotice(turns: number): string {
-  return `This conversation has gained ${count(turns, "turn")} in another window, which the model does not have here. Close it there and send \`/migrate\` to join them.`;
+  return `This conversation has gained ${formatCount(turns, "turn")} in another window, which the model does not have here. Close it there and send \`/migrate\` to join them.`;
 }
 
 /**
  * Says why codex-acp would not open a migrated session, and what to do about it. The text has no Markdown, because it
  * goes into an error, which clients show as plain text.
  */
-export function whyAndWayOut(blockers: Conversation["blockers"], cause: string): string {
+export function describeLoadFailure(blockers: Conversation["blockers"], cause: string): string {
   if (blockers.length === 0) return `${cause} Send /migrate undo to go back to the legacy conversation.`;
-  const command = ["/migrate", ...liftingOptionsOf(blockers, true)].join(" ");
+  const command = ["/migrate", ...listLiftingFlags(blockers, true)].join(" ");
   return `${blockers.map(({ message }) => message).join(" ")} In this chat, send: ${command}`;
 }
 
 export function laterTurnsNotice({ conversationId, legacyTurns }: MigrationRecord, total: number): string {
   return (
-    `The legacy conversation has gained ${count(total - legacyTurns, "turn")} since it was migrated, which the model does not have here. ` +
-    `Open ${code(legacySessionIdOf(conversationId))} to read them, or send \`/migrate\` to join them to this conversation.`
+    `The legacy conversation has gained ${formatCount(total - legacyTurns, "turn")} since it was migrated, which the model does not have here. ` +
+    `Open ${inlineCode(toPreservedId(conversationId))} to read them, or send \`/migrate\` to join them to this conversation.`
   );
 }

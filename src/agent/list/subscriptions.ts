@@ -2,14 +2,14 @@ import type { SessionInfo } from "@agentclientprotocol/sdk/unstable";
 import { difference, isEqual, union } from "es-toolkit";
 import type { Listing } from "../../conversations/listing.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
-import { workspaceTest } from "../../shared/find-workspace.ts";
+import { loadWorkspaceMatcher } from "../../shared/find-workspace.ts";
 import { ANSWERED, type Call } from "../call.ts";
 import type { LiveIndex } from "../live-index.ts";
 import { listChanges } from "../messages.ts";
 import type { ListServices } from "./list-services.ts";
-import { liesIn, sessionInfoOf, shownRows, tryListing } from "./rows.ts";
+import { isRowInWorkspace, toSessionInfo, translateUpstreamRows, tryReadListing } from "./rows.ts";
 
-type Owners = ListServices & { index: Pick<LiveIndex, "on"> };
+type SubscriptionServices = ListServices & { index: Pick<LiveIndex, "on"> };
 
 /** `rows` and `unlisted` are as the client last heard them. */
 type Subscription = { isHere: (folder: string) => boolean; rows: Map<string, SessionInfo>; unlisted: string[] };
@@ -19,19 +19,19 @@ type Subscription = { isHere: (folder: string) => boolean; rows: Map<string, Ses
  * those to the conversations' rows.
  */
 export class ListSubscriptions {
-  readonly #services: Owners;
+  readonly #services: SubscriptionServices;
   readonly #subscriptions = new Map<string, Subscription>();
   #listing: Listing | undefined;
 
-  constructor(services: Owners) {
+  constructor(services: SubscriptionServices) {
     this.#services = services;
     services.index.on("updated", () => void this.#refresh());
     services.threads.on("change", () => this.#sendChanges());
   }
 
   async subscribe(call: Call): Promise<typeof ANSWERED> {
-    const isHere = await workspaceTest(String(call.params.cwd));
-    this.#listing = await tryListing(this.#services, "last");
+    const isHere = await loadWorkspaceMatcher(String(call.params.cwd));
+    this.#listing = await tryReadListing(this.#services, "last");
     this.#services.upstream.forward(call, ({ result }) => {
       const { subscriptionId } = fieldsOf(result);
       if (typeof subscriptionId === "string") this.#subscriptions.set(subscriptionId, this.#buildSubscription(isHere));
@@ -49,21 +49,23 @@ export class ListSubscriptions {
   translate(changes: Fields): Fields | undefined {
     const listing = this.#listing;
     if (!listing || !Array.isArray(changes.sessions)) return changes;
-    const sessions = shownRows(changes.sessions, listing);
-    const removed = Array.isArray(changes.removed) ? changes.removed.map((id) => listing.standIns[id] ?? id) : [];
+    const sessions = translateUpstreamRows(changes.sessions, listing);
+    const removed = Array.isArray(changes.removed)
+      ? changes.removed.map((id) => listing.replacedThreads[id] ?? id)
+      : [];
     return sessions.length + removed.length > 0 ? { ...changes, sessions, removed } : undefined;
   }
 
   async #refresh(): Promise<void> {
     if (this.#subscriptions.size === 0) return;
-    this.#listing = (await tryListing(this.#services, "asItIs")) ?? this.#listing;
+    this.#listing = (await tryReadListing(this.#services, "asItIs")) ?? this.#listing;
     this.#sendChanges();
   }
 
   #buildSubscription(isHere: Subscription["isHere"]): Subscription {
     const listing = this.#listing;
-    const here = listing?.rows.filter((row) => liesIn(isHere, row)) ?? [];
-    const rows = new Map(here.map((row) => [row.sessionId, sessionInfoOf(this.#services, row)]));
+    const here = listing?.rows.filter((row) => isRowInWorkspace(isHere, row)) ?? [];
+    const rows = new Map(here.map((row) => [row.sessionId, toSessionInfo(this.#services, row)]));
     return { isHere, rows, unlisted: listing?.unlisted ?? [] };
   }
 

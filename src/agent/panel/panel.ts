@@ -5,7 +5,7 @@ import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { parseParams } from "../../rpc/params.ts";
 import type { Bridge } from "../bridge.ts";
 import type { Call } from "../call.ts";
-import { mayRun, remember } from "./consent.ts";
+import { readPanelConsent, storePanelConsent } from "./consent.ts";
 import { PanelContents } from "./contents.ts";
 import { CORDIS } from "./cordis.ts";
 import { PLUG_IN_CODE, PLUG_IN_ID, PLUG_IN_VERSION } from "./plug-in.ts";
@@ -23,7 +23,7 @@ const invocation = z.object({
 });
 
 /** `waiting` lasts until there is an old conversation to show. */
-type Phase = "unready" | "waiting" | "asking" | "running" | "off";
+type PanelPhase = "unready" | "waiting" | "asking" | "running" | "off";
 
 /**
  * The bridge's plug-in in Martty: when it runs, and the answers to its calls. Nothing here touches a session's turn.
@@ -33,7 +33,7 @@ export class Panel {
   readonly #contents: PanelContents;
   /** Whether the agent behind the bridge has plug-ins too. It then gets every call that does not name this panel. */
   readonly #isShared: boolean;
-  #phase: Phase = "unready";
+  #phase: PanelPhase = "unready";
 
   constructor(bridge: Bridge, isShared: boolean) {
     this.#bridge = bridge;
@@ -80,7 +80,7 @@ export class Panel {
   }
 
   async #begin(): Promise<void> {
-    this.#phase = (await mayRun(this.#bridge.store)) === false ? "off" : "waiting";
+    this.#phase = (await readPanelConsent(this.#bridge.store)) === false ? "off" : "waiting";
     await this.#offerIfAny(HOSTS_ONLY);
     await this.#offerIfAny(EVERY_OLD_CHAT);
   }
@@ -90,7 +90,7 @@ export class Panel {
     if (this.#phase !== "waiting") return;
     await catalog.refresh("changes", { reach });
     if (!(await catalog.hasOldConversations())) return;
-    const isAllowed = await mayRun(store);
+    const isAllowed = await readPanelConsent(store);
     // Another call of this method may have made the offer while this one waited.
     if (this.#phase !== "waiting") return;
     if (isAllowed === undefined) this.#ask();
@@ -111,14 +111,14 @@ export class Panel {
 
   async #allow({ approveFutureVersions }: Fields): Promise<Fields> {
     this.#phase = "running";
-    await remember(this.#bridge.store, approveFutureVersions === true ? "every version" : "this version");
+    await storePanelConsent(this.#bridge.store, approveFutureVersions === true ? "every version" : "this version");
     return { ok: true, ...RUN };
   }
 
   async #noteResolution({ ok, reason, message }: Fields): Promise<void> {
     if (ok === true) return this.#inBackground(this.#contents.readHostless());
     this.#phase = "off";
-    if (reason === "rejected") await remember(this.#bridge.store, "no");
+    if (reason === "rejected") await storePanelConsent(this.#bridge.store, "no");
     else this.#bridge.log.warn(`Martty could not run the panel: ${String(message ?? reason)}`);
   }
 
@@ -136,7 +136,7 @@ export class Panel {
   }
 
   async #switchOn(): Promise<Fields> {
-    if (!(await mayRun(this.#bridge.store))) await remember(this.#bridge.store, "this version");
+    if (!(await readPanelConsent(this.#bridge.store))) await storePanelConsent(this.#bridge.store, "this version");
     this.#run();
     return { ok: true };
   }
@@ -144,7 +144,7 @@ export class Panel {
   async #switchOff(): Promise<Fields> {
     this.#phase = "off";
     this.#notify(CORDIS.retract, {});
-    await remember(this.#bridge.store, "no");
+    await storePanelConsent(this.#bridge.store, "no");
     return { ok: true };
   }
 

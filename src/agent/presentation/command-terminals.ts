@@ -2,7 +2,7 @@
 import type { SessionUpdate, ToolCall, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { omit } from "es-toolkit";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
-import { unfenced } from "../../shared/markdown.ts";
+import { stripCodeFence } from "../../shared/markdown.ts";
 
 /**
  * The ways to send a terminal's output, in the order in which codex-acp prefers them. Each name is both a client's
@@ -10,17 +10,17 @@ import { unfenced } from "../../shared/markdown.ts";
  */
 const CHANNELS = ["terminal_output_delta", "terminal_output"] as const;
 
-type Channel = (typeof CHANNELS)[number];
+type TerminalChannel = (typeof CHANNELS)[number];
 
-export function channelOfferedIn({ _meta }: Fields): Channel | undefined {
+export function findTerminalChannel({ _meta }: Fields): TerminalChannel | undefined {
   return CHANNELS.find((channel) => fieldsOf(_meta)[channel] === true);
 }
 
-function outputIn({ content }: ToolCallUpdate): string | undefined {
+function extractStoredOutput({ content }: ToolCallUpdate): string | undefined {
   const [part] = content ?? [];
   if (part?.type !== "content" || part.content.type !== "text") return undefined;
   // The closing fence has taken the place of the output's last newline.
-  return `${unfenced(part.content.text)}\n`;
+  return `${stripCodeFence(part.content.text)}\n`;
 }
 
 function hasEnded({ status }: ToolCallUpdate): boolean {
@@ -35,7 +35,7 @@ function exitCodeOf({ status, rawOutput }: ToolCallUpdate): number | null {
 }
 
 export class CommandTerminals {
-  readonly #channel: Channel;
+  readonly #channel: TerminalChannel;
   readonly #cwd: string | undefined;
   /**
    * Each command's stored output that is not sent yet. It is held back until the command ends, because a later update
@@ -43,7 +43,7 @@ export class CommandTerminals {
    */
   readonly #unsent = new Map<string, string>();
 
-  constructor(channel: Channel, cwd: string | undefined) {
+  constructor(channel: TerminalChannel, cwd: string | undefined) {
     this.#channel = channel;
     this.#cwd = cwd;
   }
@@ -93,7 +93,7 @@ export class CommandTerminals {
   }
 
   #takeOutput(update: ToolCallUpdate, printed: string | undefined): string {
-    const output = printed ?? outputIn(update) ?? this.#unsent.get(update.toolCallId) ?? "";
+    const output = printed ?? extractStoredOutput(update) ?? this.#unsent.get(update.toolCallId) ?? "";
     const isDue = printed !== undefined || hasEnded(update);
     this.#unsent.set(update.toolCallId, isDue ? "" : output);
     return isDue ? output : "";

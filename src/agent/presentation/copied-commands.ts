@@ -1,8 +1,8 @@
 // A copy holds a later session's commands as calls of a tool, because Codex replays no command in the copy's format.
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
-import { toolCallOf } from "../../legacy-adapter/history.ts";
-import { COMMAND_SERVER } from "../../migration/stitch/events.ts";
+import { toolItemToUpdate } from "../../legacy-adapter/history-updates.ts";
+import { COMMAND_SERVER } from "../../migration/stitch/shown-events.ts";
 import type { Fields } from "../../rpc/message.ts";
 
 const copiedCommand = z.object({
@@ -15,10 +15,10 @@ const copiedCommand = z.object({
 });
 
 /** Returns the command that an update of codex-acp's replay stands for, if the update is such a call. */
-export function commandCopiedIn(update: Fields): SessionUpdate | undefined {
+export function parseCopiedCommand(update: Fields): SessionUpdate | undefined {
   const call = update.sessionUpdate === "tool_call" ? copiedCommand.safeParse(update).data : undefined;
   if (!call) return undefined;
   const { toolCallId: callId, status, rawInput, rawOutput } = call;
   const [{ text: output }] = rawOutput.result.content;
-  return toolCallOf({ kind: "tool", callId, tool: "execute", title: rawInput.tool, status, output }, callId);
+  return toolItemToUpdate({ kind: "tool", callId, tool: "execute", title: rawInput.tool, status, output }, callId);
 }

@@ -3,8 +3,8 @@ import type { Fields } from "../../rpc/message.ts";
 import type { Client } from "../client.ts";
 import { speaksCordis } from "../panel/cordis.ts";
 import { AnswerEnds } from "./answer-ends.ts";
-import { CommandTerminals, channelOfferedIn } from "./command-terminals.ts";
-import { commandCopiedIn } from "./copied-commands.ts";
+import { CommandTerminals, findTerminalChannel } from "./command-terminals.ts";
+import { parseCopiedCommand } from "./copied-commands.ts";
 
 /** Fits one replay, or one turn on the legacy runtime, to the client. What is stored is the same for every client. */
 export class Presenter {
@@ -14,7 +14,7 @@ export class Presenter {
   readonly #streamsOutput: boolean;
 
   constructor({ capabilities, info }: Pick<Client, "capabilities" | "info">, cwd: string | undefined) {
-    const channel = channelOfferedIn(capabilities);
+    const channel = findTerminalChannel(capabilities);
     const isMartty = info.name === "martty" || speaksCordis(capabilities);
     this.#terminals = channel && new CommandTerminals(channel, cwd);
     this.#answerEnds = isMartty ? new AnswerEnds() : undefined;
@@ -29,7 +29,7 @@ export class Presenter {
 
   /** Fits an update of codex-acp's replay. Returns what to send first, and what to pass on in the update's place. */
   presentReplayed(update: Fields): { first: SessionUpdate[]; update: Fields } {
-    const command = this.#terminals && commandCopiedIn(update);
+    const command = this.#terminals && parseCopiedCommand(update);
     if (!command) return { first: this.#answerEnds?.before(update) ?? [], update };
     const shown = this.present(command);
     return { first: shown.slice(0, -1), update: shown.at(-1) ?? update };

@@ -1,25 +1,25 @@
 // Puts one conversation's open questions to the user, as permission requests or as a form.
 
 import type { PermissionOption } from "@agentclientprotocol/sdk/unstable";
-import { type Offer, offersFor } from "../../language/offers.ts";
+import { type LabelledAnswer, prepareLabelledAnswers } from "../../language/offers.ts";
 import { describeCause } from "../../language/phrases.ts";
 import { inEnglish } from "../../language/translator.ts";
-import type { Asked, Inquiry, Question } from "../../operations/inquiry.ts";
-import { lookAt } from "../../operations/looks.ts";
+import type { AskedCase, Inquiry, InquiryQuestion } from "../../operations/inquiry.ts";
+import { lookAtConversation } from "../../operations/look-at-catalog.ts";
 import { suggestFolders } from "../../operations/moved-projects.ts";
 import { untilAborted } from "../../rpc/abort.ts";
 import { findWorkspace } from "../../shared/find-workspace.ts";
-import { oneLine } from "../../shared/wording.ts";
-import { chooseInForm, listCandidates, numberCandidates } from "../chat/candidates.ts";
-import { type Arrival, askUser } from "../lanes/lane.ts";
-import { ownQuestion, refusing } from "../messages.ts";
+import { oneLine } from "../../shared/format-text.ts";
+import { chooseInForm, formatCandidateList, numberCandidates } from "../chat/candidates.ts";
+import { type AdmittedCall, askThreadUser } from "../lanes/lane.ts";
+import { bridgeQuestion, rejectOption } from "../messages.ts";
 
 const MOST_SUGGESTIONS = 3;
 
 /** The offer that the user took. Undefined means that the conversation is left as it is. */
-type Picked = Offer | "cancelled" | undefined;
+type PickedOffer = LabelledAnswer | "cancelled" | undefined;
 
-function allowing({ id, label }: Offer): PermissionOption {
+function toAllowOption({ id, label }: LabelledAnswer): PermissionOption {
   return { optionId: id, name: oneLine(label), kind: "allow_once" };
 }
 
@@ -27,29 +27,38 @@ function allowing({ id, label }: Offer): PermissionOption {
  * Puts the options in order. Some clients answer without showing the question, by taking the first option, the last, or
  * the first that allows. So an answer that is not recommended never stands in any of those places.
  */
-function arrange(offers: Offer[], leaveLabel: string): PermissionOption[] {
-  if (offers[0]?.isRecommended) return [...offers.map(allowing), refusing(leaveLabel)];
+function arrangeOfferOptions(offers: LabelledAnswer[], leaveLabel: string): PermissionOption[] {
+  if (offers[0]?.isRecommended) return [...offers.map(toAllowOption), rejectOption(leaveLabel)];
   const unsure: PermissionOption = {
     optionId: "unsure",
     name: "I am not sure: decide later",
     kind: "allow_once",
   };
-  return [unsure, ...offers.map(allowing), refusing(leaveLabel)];
+  return [unsure, ...offers.map(toAllowOption), rejectOption(leaveLabel)];
 }
 
-async function askPermission(
-  admitted: Arrival,
-  question: Question,
+async function askAsPermissionRequest(
+  admitted: AdmittedCall,
+  question: InquiryQuestion,
   title: string,
-  offers: Offer[],
+  offers: LabelledAnswer[],
   leaveLabel: string,
-): Promise<Picked> {
-  const request = ownQuestion(admitted.thread.id, question.kind, oneLine(title), arrange(offers, leaveLabel));
-  const { isCancelled, optionId } = await askUser(admitted, request);
+): Promise<PickedOffer> {
+  const request = bridgeQuestion(
+    admitted.thread.id,
+    question.kind,
+    oneLine(title),
+    arrangeOfferOptions(offers, leaveLabel),
+  );
+  const { isCancelled, optionId } = await askThreadUser(admitted, request);
   return isCancelled ? "cancelled" : offers.find(({ id }) => id === optionId);
 }
 
-async function offerFolders({ services, thread }: Arrival, { conversationId }: Asked, gone: string): Promise<Offer[]> {
+async function offerFolders(
+  { services, thread }: AdmittedCall,
+  { conversationId }: AskedCase,
+  gone: string,
+): Promise<LabelledAnswer[]> {
   const suggested = (await suggestFolders(services, new Map([[gone, [conversationId]]]))).get(gone) ?? [];
   const here = String(thread.state.params.cwd);
   const isHereAnother = !suggested.some(({ path }) => path === here) && (await findWorkspace(here));
@@ -66,20 +75,20 @@ async function offerFolders({ services, thread }: Arrival, { conversationId }: A
 }
 
 async function askWhichSession(
-  admitted: Arrival,
+  admitted: AdmittedCall,
   inquiry: Inquiry,
-  question: Question,
+  question: InquiryQuestion,
   leaveLabel: string,
-): Promise<Picked> {
+): Promise<PickedOffer> {
   const { services, thread } = admitted;
   const [{ conversationId, options, cause }] = question.chats;
-  const { conversation } = await lookAt(services.catalog, conversationId, "last");
+  const { conversation } = await lookAtConversation(services.catalog, conversationId, "last");
   const candidates = await numberCandidates(admitted, conversation, options.sessions);
-  const offers = await offersFor(inEnglish, inquiry, question, candidates);
-  services.client.notice(thread.id, listCandidates(conversation, candidates, false));
+  const offers = await prepareLabelledAnswers(inEnglish, inquiry, question, candidates);
+  services.client.notice(thread.id, formatCandidateList(conversation, candidates, false));
   if (!services.client.offersForms) {
     const title = `${describeCause(inEnglish, [cause])} ${inEnglish("question.which")}`;
-    return askPermission(admitted, question, title, offers, leaveLabel);
+    return askAsPermissionRequest(admitted, question, title, offers, leaveLabel);
   }
   const choice = await chooseInForm(
     admitted,
@@ -89,14 +98,19 @@ async function askWhichSession(
   return offers.find(({ id }) => id === choice?.session);
 }
 
-async function ask(admitted: Arrival, inquiry: Inquiry, question: Question, leaveLabel: string): Promise<Picked> {
+async function askOneOpenQuestion(
+  admitted: AdmittedCall,
+  inquiry: Inquiry,
+  question: InquiryQuestion,
+  leaveLabel: string,
+): Promise<PickedOffer> {
   if (question.kind === "ambiguous") return askWhichSession(admitted, inquiry, question, leaveLabel);
   const [chat] = question.chats;
   const gone = chat.cause.kind === "folder_gone" ? chat.cause.folder : undefined;
   const folders = gone === undefined ? [] : await untilAborted(offerFolders(admitted, chat, gone), admitted.signal);
-  const offers = [...(await offersFor(inEnglish, inquiry, question)), ...folders];
+  const offers = [...(await prepareLabelledAnswers(inEnglish, inquiry, question)), ...folders];
   const title = [describeCause(inEnglish, [chat.cause]), gone && `It was ${gone}.`, inEnglish("question.how")];
-  return askPermission(admitted, question, title.filter(Boolean).join(" "), offers, leaveLabel);
+  return askAsPermissionRequest(admitted, question, title.filter(Boolean).join(" "), offers, leaveLabel);
 }
 
 /**
@@ -104,13 +118,13 @@ async function ask(admitted: Arrival, inquiry: Inquiry, question: Question, leav
  * conversation as it is.
  */
 export async function askOpenQuestions(
-  admitted: Arrival,
+  admitted: AdmittedCall,
   inquiry: Inquiry,
   leaveLabel: string,
 ): Promise<number | "cancelled"> {
   let asked = 0;
   for (let question = inquiry.nextQuestion(); question; question = inquiry.nextQuestion()) {
-    const picked = await ask(admitted, inquiry, question, leaveLabel);
+    const picked = await askOneOpenQuestion(admitted, inquiry, question, leaveLabel);
     admitted.signal.throwIfAborted();
     if (picked === "cancelled") return picked;
     await inquiry.answer(question, picked?.reply ?? (() => undefined));

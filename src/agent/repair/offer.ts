@@ -2,24 +2,24 @@
 // copy, and gives back the prompt to send again.
 
 import { inEnglish } from "../../language/translator.ts";
-import { describeFidelity } from "../../migration/describe.ts";
+import { describeFidelity } from "../../migration/describe-migration.ts";
 import type { MigrationOptions } from "../../migration/situation.ts";
-import { lookAt, lookAtPlans } from "../../operations/looks.ts";
+import { lookAtConversation, lookAtPlans } from "../../operations/look-at-catalog.ts";
 import type { Defect, Migration } from "../../protocol/schemas.ts";
 import { untilAborted } from "../../rpc/abort.ts";
 import { messageOf } from "../../rpc/errors.ts";
-import { plain } from "../../shared/markdown.ts";
-import { oneLine } from "../../shared/wording.ts";
+import { oneLine } from "../../shared/format-text.ts";
+import { escapeMarkdown } from "../../shared/markdown.ts";
 import type { Call } from "../call.ts";
+import type { CommandCall } from "../chat/command-call.ts";
 import { describeRepair } from "../chat/repair-command.ts";
-import type { CommandArrival } from "../chat/request.ts";
-import { askUser } from "../lanes/lane.ts";
-import { YES, yesOrNo } from "../messages.ts";
+import { askThreadUser } from "../lanes/lane.ts";
+import { YES, yesOrNoQuestion } from "../messages.ts";
 import type { LaneServices } from "../session/lane-services.ts";
 import type { Thread } from "../session/thread.ts";
-import { examineThread, repairThread } from "./rebind.ts";
 import type { RefusedTurn } from "./refused-turn.ts";
-import { type Fate, fateOf, withoutMedia } from "./resent-prompt.ts";
+import { examineThread, repairThread } from "./repair-thread.ts";
+import { planResend, type ResendPlan, withoutMediaBlocks } from "./resent-prompt.ts";
 
 const LONGEST_CAUSE_CHARS = 2000;
 const ANSWERS: [string, string] = ["Yes, go on in a mended copy", "No, leave it as it is"];
@@ -33,26 +33,26 @@ const NOT_RESENT = "Your message is not in the copy. Send a shorter one, or put 
  * The repair that is put to the user. `provider` is the one that the copy would run on, which may be news to the user,
  * because Codex may have kept the thread on another all along.
  */
-type Remedy = {
+type RepairProposal = {
   options: MigrationOptions;
   foreseen: Migration;
   provider: string | null;
   changesProvider: boolean;
-  resendPlan: Fate;
+  resendPlan: ResendPlan;
 };
 
 /** Gives the client codex-acp's own answer, and tells the user of the command that repairs the thread. */
-export function leaveUnmended({ client }: LaneServices, thread: Thread, refused: RefusedTurn): unknown {
+export function leaveUnrepaired({ client }: LaneServices, thread: Thread, refused: RefusedTurn): unknown {
   if (refused.wasSent) client.noticeAfterText(thread.id, ADVICE);
   return refused.releaseOriginalAnswer();
 }
 
 /** Plans a repair. Returns undefined if another copy would be no different, and tells the user so once. */
-async function findRemedy(admitted: CommandArrival, refused: RefusedTurn): Promise<Remedy | undefined> {
+async function proposeRepair(admitted: CommandCall, refused: RefusedTurn): Promise<RepairProposal | undefined> {
   const { services, thread, call } = admitted;
   const { defect, report, wasSent } = refused;
   const { conversationId, sessionId, options: ofThread } = await examineThread(await admitted.lookUpRoute());
-  const { settings, conversation } = await lookAt(services.catalog, conversationId, "current");
+  const { settings, conversation } = await lookAtConversation(services.catalog, conversationId, "current");
   const changesProvider = conversation.defects.includes("other_provider");
   const options = wasSent ? { refusal: { defect, report }, resends: true } : {};
   const [preview] = await lookAtPlans(services.catalog, [{ conversationId, options: { ...ofThread, ...options } }]);
@@ -65,7 +65,7 @@ async function findRemedy(admitted: CommandArrival, refused: RefusedTurn): Promi
       foreseen,
       provider: settings.provider,
       changesProvider,
-      resendPlan: fateOf(call, defect, foreseen),
+      resendPlan: planResend(call, defect, foreseen),
     };
   }
   if (!thread.state.refusals[defect]) services.client.noticeAfterText(thread.id, NO_CURE);
@@ -73,7 +73,10 @@ async function findRemedy(admitted: CommandArrival, refused: RefusedTurn): Promi
   return undefined;
 }
 
-function questionOn(defect: Defect, { foreseen, provider, changesProvider, resendPlan }: Remedy): string {
+function phraseRepairQuestion(
+  defect: Defect,
+  { foreseen, provider, changesProvider, resendPlan }: RepairProposal,
+): string {
   const outcome = `(${describeFidelity(foreseen)}) The original stays as it is.`;
   const where = changesProvider ? ` on the provider “${provider}”` : "";
   if (resendPlan === "tooLarge") return `${TOO_LARGE} Go on in a copy${where} without it? ${outcome}`;
@@ -81,12 +84,12 @@ function questionOn(defect: Defect, { foreseen, provider, changesProvider, resen
   return `${inEnglish(`defect.${defect}`)} Go on in a mended copy${where}, and send your message there${how}? ${outcome}`;
 }
 
-async function askToMend(admitted: CommandArrival, refused: RefusedTurn, proposal: Remedy): Promise<boolean> {
+async function askToRepair(admitted: CommandCall, refused: RefusedTurn, proposal: RepairProposal): Promise<boolean> {
   const { services, thread } = admitted;
   const { defect, wasSent } = refused;
-  const { optionId } = await askUser(
+  const { optionId } = await askThreadUser(
     admitted,
-    yesOrNo(thread.id, "repair", oneLine(questionOn(defect, proposal)), ANSWERS),
+    yesOrNoQuestion(thread.id, "repair", oneLine(phraseRepairQuestion(defect, proposal)), ANSWERS),
   );
   if (optionId === YES) return true;
   thread.apply({ type: "refusalSettled", defect, as: "declined" });
@@ -94,7 +97,10 @@ async function askToMend(admitted: CommandArrival, refused: RefusedTurn, proposa
   return false;
 }
 
-async function mend(admitted: CommandArrival, { options, provider, resendPlan }: Remedy): Promise<Call | undefined> {
+async function repairAndPrepareResend(
+  admitted: CommandCall,
+  { options, provider, resendPlan }: RepairProposal,
+): Promise<Call | undefined> {
   const { services, thread, call, signal } = admitted;
   // The thread is examined again, because the user may have changed its options before answering.
   const threadBefore = await untilAborted(examineThread(await admitted.lookUpRoute()), signal);
@@ -107,18 +113,18 @@ async function mend(admitted: CommandArrival, { options, provider, resendPlan }:
     return undefined;
   }
   services.client.notice(thread.id, "Your message is sent without its attachments, which this model does not take.");
-  return withoutMedia(call);
+  return withoutMediaBlocks(call);
 }
 
 /** Runs a step of a repair. A failure is told in a notice, so that it never takes the place of codex-acp's answer. */
-async function tryTo<Result>(admitted: CommandArrival, work: () => Promise<Result>): Promise<Result | undefined> {
+async function tryRepairStep<Result>(admitted: CommandCall, work: () => Promise<Result>): Promise<Result | undefined> {
   const { services, thread, signal } = admitted;
   try {
     return await work();
   } catch (error) {
     signal.throwIfAborted();
     services.log.stack("repair", error);
-    const cause = plain(messageOf(error), LONGEST_CAUSE_CHARS);
+    const cause = escapeMarkdown(messageOf(error), LONGEST_CAUSE_CHARS);
     services.client.noticeAfterText(thread.id, `It cannot be mended now. ${cause}\n\nSend \`/repair\` to try again.`);
     return undefined;
   }
@@ -129,21 +135,21 @@ async function tryTo<Result>(admitted: CommandArrival, work: () => Promise<Resul
  * `hasAgreed`, the user has already said yes for this prompt and is not asked again.
  */
 export function offerRepair(
-  admitted: CommandArrival,
+  admitted: CommandCall,
   refused: RefusedTurn,
   hasAgreed: boolean,
 ): Promise<Call | undefined> {
-  return tryTo(admitted, async () => {
-    const proposal = await untilAborted(findRemedy(admitted, refused), admitted.signal);
+  return tryRepairStep(admitted, async () => {
+    const proposal = await untilAborted(proposeRepair(admitted, refused), admitted.signal);
     if (!proposal) return undefined;
-    const isAgreed = hasAgreed || (await askToMend(admitted, refused, proposal));
-    return isAgreed ? mend(admitted, proposal) : undefined;
+    const isAgreed = hasAgreed || (await askToRepair(admitted, refused, proposal));
+    return isAgreed ? repairAndPrepareResend(admitted, proposal) : undefined;
   });
 }
 
 /** Advises the user when a copy is refused for the very defect that it was made for. The prompt is not sent again. */
-export async function adviseOnSecondRefusal(admitted: CommandArrival, refused: RefusedTurn): Promise<void> {
+export async function adviseOnSecondRefusal(admitted: CommandCall, refused: RefusedTurn): Promise<void> {
   const { services, thread, signal } = admitted;
-  const proposal = await tryTo(admitted, () => untilAborted(findRemedy(admitted, refused), signal));
+  const proposal = await tryRepairStep(admitted, () => untilAborted(proposeRepair(admitted, refused), signal));
   if (proposal) services.client.noticeAfterText(thread.id, ADVICE);
 }

@@ -1,25 +1,25 @@
-import { defectReportedIn } from "../../migration/repair/rules.ts";
+import { findDefectInReport } from "../../migration/repair/rules.ts";
 import type { Defect } from "../../protocol/schemas.ts";
 import { type ErrorObject, fromErrorObject } from "../../rpc/errors.ts";
-import type { Response } from "../../rpc/message.ts";
+import type { RpcResponse } from "../../rpc/message.ts";
 
-type Answer = Pick<Response, "result" | "error">;
+type WithheldAnswer = Pick<RpcResponse, "result" | "error">;
 
 /** The result of a prompt whose session's history was refused. The client has not been answered yet. */
 export class RefusedTurn {
   readonly defect: Defect;
   readonly report: string;
-  readonly #answer: Answer;
+  readonly #answer: WithheldAnswer;
 
-  private constructor(defect: Defect, report: string, answer: Answer) {
+  private constructor(defect: Defect, report: string, answer: WithheldAnswer) {
     this.defect = defect;
     this.report = report;
     this.#answer = answer;
   }
 
   /** Returns undefined unless `report` names a defect of the history. */
-  static of(report: string, answer: Answer): RefusedTurn | undefined {
-    const defect = report ? defectReportedIn(report) : undefined;
+  static of(report: string, answer: WithheldAnswer): RefusedTurn | undefined {
+    const defect = report ? findDefectInReport(report) : undefined;
     return defect && new RefusedTurn(defect, report, answer);
   }
 

@@ -38,12 +38,12 @@ export const CALL_KINDS: ReadonlyMap<string, CallKind> = new Map<string, CallKin
 ]);
 
 /** A method that the bridge does not know is treated as one that may start a turn. */
-export function kindOf(method: string): CallKind {
+export function classifyCallMethod(method: string): CallKind {
   return CALL_KINDS.get(method) ?? "steer";
 }
 
 /** Returns the command of codex-acp's that a prompt holds, such as `/goal resume`, parsed as codex-acp parses it. */
-function codexCommandIn({ prompt }: Fields): { name: string; argument: string } | undefined {
+function parseCodexCommand({ prompt }: Fields): { name: string; argument: string } | undefined {
   const { text } = fieldsOf(Array.isArray(prompt) ? prompt[0] : undefined);
   const start = typeof text === "string" ? /^\s*\/\s*(\S+)/.exec(text) : null;
   if (!start?.[1]) return undefined;
@@ -54,8 +54,8 @@ function codexCommandIn({ prompt }: Fields): { name: string; argument: string } 
  * Whether a prompt is one of codex-acp's commands that give the model no new prompt. They skip the guard against
  * summaries. That includes `/compact`, by which the user asks for a summary.
  */
-export function isHousekeeping({ params }: Call): boolean {
-  return /^(status|mcp|skills|plan|rename|logout|compact)$/.test(codexCommandIn(params)?.name ?? "");
+export function isHousekeepingCommand({ params }: Call): boolean {
+  return /^(status|mcp|skills|plan|rename|logout|compact)$/.test(parseCodexCommand(params)?.name ?? "");
 }
 
 function isGoalMethod(method: string): boolean {
@@ -66,10 +66,10 @@ function isGoalMethod(method: string): boolean {
  * Whether a call starts a goal or a review. Their turns ignore the mode, and run with the policy that Codex has saved
  * for the session.
  */
-export function usesThreadPolicy({ method, params }: Call): boolean {
+export function usesSavedPolicy({ method, params }: Call): boolean {
   const stopsGoal = (action: unknown): boolean => action === "pause" || action === "clear";
   if (isGoalMethod(method)) return !stopsGoal(params.action);
-  const command = codexCommandIn(params);
+  const command = parseCodexCommand(params);
   if (command?.name === "goal") return command.argument !== "" && !stopsGoal(command.argument);
   return command !== undefined && /^review(-branch|-commit)?$/.test(command.name);
 }
@@ -77,7 +77,7 @@ export function usesThreadPolicy({ method, params }: Call): boolean {
 /** Whether a call may make the model work. A method is taken to do so unless it is known not to. */
 export function startsTurn(call: Call): boolean {
   const { method } = call;
-  if (isGoalMethod(method)) return usesThreadPolicy(call);
+  if (isGoalMethod(method)) return usesSavedPolicy(call);
   if (method === EXTENSIONS.session_rewind || method === EXTENSIONS.session_task_stop) return false;
-  return kindOf(method) === "prompt" || kindOf(method) === "steer";
+  return classifyCallMethod(method) === "prompt" || classifyCallMethod(method) === "steer";
 }

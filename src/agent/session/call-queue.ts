@@ -1,18 +1,18 @@
 /** A call's hold on its thread's queue. Later calls wait while it is held. */
-export type Slot = {
+export type QueueSlot = {
   /** Lets later calls go ahead: the turn has reached its runtime, or waits for the user. */
   release(): void;
   /** Takes the queue back. Calls that were sent meanwhile go first, up to the first one that may not start yet. */
   retake(): Promise<void>;
 };
 
-type Entry = { mayStart: () => boolean; start: () => void };
+type WaitingCall = { mayStart: () => boolean; start: () => void };
 
 export const AT_ONCE = (): boolean => true;
 
 /** Runs one thread's calls in the order in which they were sent. */
 export class CallQueue {
-  readonly #waiting: Entry[] = [];
+  readonly #waiting: WaitingCall[] = [];
   #isHeld = false;
 
   get isEmpty(): boolean {
@@ -26,7 +26,7 @@ export class CallQueue {
   async run<Result>(
     mayStart: () => boolean,
     signal: AbortSignal,
-    work: (slot: Slot) => Promise<Result>,
+    work: (slot: QueueSlot) => Promise<Result>,
   ): Promise<Result> {
     await this.#take(mayStart, this.#waiting.length, signal);
     let holdsQueue = true;
@@ -75,7 +75,7 @@ export class CallQueue {
       signal.removeEventListener("abort", leave);
       resolve();
     };
-    const waitingCall: Entry = { mayStart, start };
+    const waitingCall: WaitingCall = { mayStart, start };
     signal.addEventListener("abort", leave);
     this.#waiting.splice(position, 0, waitingCall);
     this.#advance();

@@ -2,28 +2,31 @@
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
 import { EXTENSIONS } from "../../codex/acp-methods.ts";
 import type { MigrationOptions } from "../../migration/situation.ts";
-import { type Decided, rejectCandidate, undoMigration } from "../../operations/decide.ts";
+import { type DecisionResult, rejectCandidate, undoMigration } from "../../operations/decide.ts";
 import { migrateOne } from "../../operations/migrate.ts";
-import type { Planned } from "../../operations/migration-record.ts";
-import type { DecisionMeans } from "../../operations/withdrawal.ts";
+import type { PlannedMigration } from "../../operations/migration-record.ts";
+import type { DecisionDependencies } from "../../operations/withdrawal.ts";
 import type { Conversation, Migration } from "../../protocol/schemas.ts";
 import { ErrorCode, RpcError } from "../../rpc/errors.ts";
-import { activeMigration, type LinkEnd, type MigrationRecord } from "../../store/migrations.ts";
-import { handOver } from "../lanes/pass-through.ts";
+import { type LinkEnd, type MigrationRecord, readMigrationInForce } from "../../store/migrations.ts";
+import { leavePassThrough } from "../lanes/pass-through.ts";
 import type { LaneServices } from "./lane-services.ts";
-import { targetOf } from "./route.ts";
+import { claimTargetOf } from "./route.ts";
 import type { Thread } from "./thread.ts";
 
 /** Who asks for a change. `thread` is set if one of its turns asks, and that turn does not count as in the way. */
-export type Asker = { services: LaneServices; signal: AbortSignal; thread?: Thread };
+export type RouteChangeRequester = { services: LaneServices; signal: AbortSignal; thread?: Thread };
 
 /**
  * Refuses while another thread has a turn in the conversation. A turn in one of its links counts too, because that
  * would write to what is being migrated.
  */
-function requireConversationFree({ services: { threads }, thread }: Asker, conversationId: string): void {
+function requireConversationFree(
+  { services: { threads }, thread }: RouteChangeRequester,
+  conversationId: string,
+): void {
   const routes = threads.all.flatMap(({ state }) => ("route" in state ? state.route : []));
-  const targets = routes.filter((route) => route.conversationId === conversationId).map(targetOf);
+  const targets = routes.filter((route) => route.conversationId === conversationId).map(claimTargetOf);
   for (const target of [conversationId, ...targets]) threads.requireFree(target, thread);
 }
 
@@ -31,9 +34,9 @@ function requireConversationFree({ services: { threads }, thread }: Asker, conve
  * Takes the threads that are open on a migration's links out of the pass-through lane. A session of one of Codex's own
  * apps is taken for an ordinary one until a migration shows that it is a conversation's.
  */
-async function takeOverThreads(services: LaneServices, links: LinkEnd[]): Promise<void> {
+async function rerouteThreadsOfLinks(services: LaneServices, links: LinkEnd[]): Promise<void> {
   const linked = services.threads.all.filter((thread) => links.some(({ id }) => id === thread.storedId));
-  for (const thread of linked) await handOver(services, thread);
+  for (const thread of linked) await leavePassThrough(services, thread);
 }
 
 /**
@@ -41,7 +44,7 @@ async function takeOverThreads(services: LaneServices, links: LinkEnd[]): Promis
  * `session/delete` archives instead. An agent that the user has put in its place may really delete, so it is never
  * asked to.
  */
-async function archiveOwn({ services, thread }: Asker, sessionId: string): Promise<void> {
+async function archiveThroughUpstream({ services, thread }: RouteChangeRequester, sessionId: string): Promise<void> {
   const { threads, upstreamSessions, upstream, programs } = services;
   threads.requireFree(sessionId, thread);
   await upstreamSessions.get(sessionId).close();
@@ -54,23 +57,27 @@ async function archiveOwn({ services, thread }: Asker, sessionId: string): Promi
   }
 }
 
-function meansOf(requester: Asker): DecisionMeans {
-  return { signal: requester.signal, archiveOwn: (sessionId) => archiveOwn(requester, sessionId) };
+function buildDecisionDependencies(requester: RouteChangeRequester): DecisionDependencies {
+  return { signal: requester.signal, archiveOwn: (sessionId) => archiveThroughUpstream(requester, sessionId) };
 }
 
-export function migrateHere(requester: Asker, conversationId: string, options: MigrationOptions): Promise<Migration> {
+export function migrateInAgent(
+  requester: RouteChangeRequester,
+  conversationId: string,
+  options: MigrationOptions,
+): Promise<Migration> {
   const { services } = requester;
   const { legacySessions, routeChanges, store, gateway, upstreamSessions } = services;
   const readActiveMigration = (): Promise<MigrationRecord | undefined> =>
-    store.read((sql) => activeMigration(sql, conversationId));
-  const check = ({ plan }: Planned): void => {
+    store.read((sql) => readMigrationInForce(sql, conversationId));
+  const check = ({ plan }: PlannedMigration): void => {
     if (plan.session.method !== "keep" || options.into) requireConversationFree(requester, conversationId);
   };
   return routeChanges.run(conversationId, async () => {
     const before = await readActiveMigration();
     if (!before) requireConversationFree(requester, conversationId);
     const dependencies = {
-      ...meansOf(requester),
+      ...buildDecisionDependencies(requester),
       check,
       gateway: await gateway.inForce(),
       legacySession: legacySessions.get(conversationId),
@@ -78,7 +85,7 @@ export function migrateHere(requester: Asker, conversationId: string, options: M
     const { migration } = await migrateOne(services, { conversationId, options }, dependencies);
     const after = await readActiveMigration();
     if (before && after?.createdAt !== before.createdAt) await upstreamSessions.get(before.sessionId).close();
-    await takeOverThreads(services, after?.links ?? []);
+    await rerouteThreadsOfLinks(services, after?.links ?? []);
     return migration;
   });
 }
@@ -87,10 +94,14 @@ export function migrateHere(requester: Asker, conversationId: string, options: M
  * Runs a decision that may end the conversation's migration. The migrated session must have no turn running, and is
  * closed if the migration does end.
  */
-function decideHere(requester: Asker, conversationId: string, decide: () => Promise<Decided>): Promise<Conversation> {
+function decideInAgent(
+  requester: RouteChangeRequester,
+  conversationId: string,
+  decide: () => Promise<DecisionResult>,
+): Promise<Conversation> {
   const { services, thread } = requester;
   return services.routeChanges.run(conversationId, async () => {
-    const migration = await services.store.read((sql) => activeMigration(sql, conversationId));
+    const migration = await services.store.read((sql) => readMigrationInForce(sql, conversationId));
     if (migration) services.threads.requireFree(migration.sessionId, thread);
     const { conversation } = await decide();
     if (migration && !conversation.migration) await services.upstreamSessions.get(migration.sessionId).close();
@@ -98,14 +109,18 @@ function decideHere(requester: Asker, conversationId: string, decide: () => Prom
   });
 }
 
-export function undoHere(requester: Asker, conversationId: string): Promise<Conversation> {
-  return decideHere(requester, conversationId, () =>
-    undoMigration(requester.services, conversationId, meansOf(requester)),
+export function undoInAgent(requester: RouteChangeRequester, conversationId: string): Promise<Conversation> {
+  return decideInAgent(requester, conversationId, () =>
+    undoMigration(requester.services, conversationId, buildDecisionDependencies(requester)),
   );
 }
 
-export function rejectHere(requester: Asker, conversationId: string, typedId: string): Promise<Conversation> {
-  return decideHere(requester, conversationId, () =>
-    rejectCandidate(requester.services, conversationId, typedId, meansOf(requester)),
+export function rejectInAgent(
+  requester: RouteChangeRequester,
+  conversationId: string,
+  typedId: string,
+): Promise<Conversation> {
+  return decideInAgent(requester, conversationId, () =>
+    rejectCandidate(requester.services, conversationId, typedId, buildDecisionDependencies(requester)),
   );
 }

@@ -4,13 +4,13 @@ import type { ReadOnlyKeepers } from "../../operations/read-only-keeper.ts";
 import type { Services } from "../../operations/services.ts";
 import type { Log } from "../../shared/log.ts";
 import type { Store } from "../../store/store.ts";
-import type { Audience } from "../audience.ts";
 import type { Client } from "../client.ts";
 import type { Gateway } from "../gateway.ts";
-import type { OpenSessions } from "../lanes/open-sessions.ts";
 import type { LiveIndex } from "../live-index.ts";
 import type { FailureReports } from "../repair/failure-reports.ts";
+import type { SessionListeners } from "../session-listeners.ts";
 import type { UpstreamCalls } from "../upstream.ts";
+import type { UpstreamSessions } from "../upstream-session/sessions.ts";
 import type { LegacySessions } from "./legacy-sessions.ts";
 import type { RouteChanges } from "./route-changes.ts";
 import type { Threads } from "./threads.ts";
@@ -20,9 +20,9 @@ export type PassThroughServices = {
   store: Store;
   upstream: UpstreamCalls;
   threads: Pick<Threads, "all" | "get" | "forgetIfUnused" | "requireFree">;
-  listeners: Pick<Audience, "attach" | "detach" | "attachDuring">;
+  listeners: Pick<SessionListeners, "attach" | "detach" | "attachDuring">;
   failures: Pick<FailureReports, "take">;
-  upstreamSessions: OpenSessions;
+  upstreamSessions: UpstreamSessions;
   index: Pick<LiveIndex, "schedule">;
 };
 

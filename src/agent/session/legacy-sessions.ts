@@ -1,14 +1,14 @@
 import type { Programs } from "../../codex/locate.ts";
 import { LegacySession } from "../../legacy-adapter/legacy-session.ts";
-import type { Tap } from "../../rpc/peer.ts";
+import type { LineTap } from "../../rpc/peer.ts";
 
 /** Holds one session of the legacy runtime for each conversation, however many threads lead to that conversation. */
 export class LegacySessions {
   readonly #programs: Programs;
-  readonly #tap: Tap | undefined;
+  readonly #tap: LineTap | undefined;
   readonly #sessions = new Map<string, LegacySession>();
 
-  constructor(programs: Programs, tap: Tap | undefined) {
+  constructor(programs: Programs, tap: LineTap | undefined) {
     this.#programs = programs;
     this.#tap = tap;
   }

@@ -1,6 +1,6 @@
 // Tells a client what it may have missed, or could not know, about a conversation's thread that it has just opened.
 import { AGENT_METHODS } from "@agentclientprotocol/sdk/unstable";
-import type { Arrival } from "../lanes/lane.ts";
+import type { AdmittedCall } from "../lanes/lane.ts";
 import { folderNotices } from "../lanes/notices.ts";
 import { commandList } from "../messages.ts";
 
@@ -11,7 +11,7 @@ const SECOND_LIST_AFTER_MS = 2500;
  * Sends the list of commands again, unless the thread has had its first reply. A client that has dropped the list
  * refuses every command by itself.
  */
-export function repeatCommands({ services, thread }: Pick<Arrival, "services" | "thread">): void {
+export function repeatCommands({ services, thread }: Pick<AdmittedCall, "services" | "thread">): void {
   const { state } = thread;
   if (!("route" in state) || state.isIntroduced) return;
   const { route } = state;
@@ -19,7 +19,7 @@ export function repeatCommands({ services, thread }: Pick<Arrival, "services" | 
   services.client.send(commandList(thread.id, upstreamCommands));
 }
 
-export function remindAfterOpening(admitted: Arrival): void {
+export function remindAfterOpening(admitted: AdmittedCall): void {
   const { services, thread, call } = admitted;
   const { client } = services;
   const { state } = thread;

@@ -1,5 +1,5 @@
 import type { MigrationRecord } from "../../store/migrations.ts";
-import type { Fork, ThreadRecord } from "../../store/routes.ts";
+import type { ForkRecord, ThreadRecord } from "../../store/threads-and-choices.ts";
 
 /** A route to the legacy runtime. In every route, `ownerId` is the id under which the user's choices are stored. */
 export type LegacyRoute = { lane: "legacy"; conversationId: string; ownerId: string };
@@ -12,7 +12,7 @@ export type MigratedRoute = {
   conversationId: string | undefined;
   origin:
     | { kind: "migration"; record: MigrationRecord }
-    | { kind: "fork"; record: Fork }
+    | { kind: "fork"; record: ForkRecord }
     /** A rollout of the legacy runtime that is opened as it is. */
     | { kind: "rollout" };
 };
@@ -27,9 +27,9 @@ export type GovernedRoute = LegacyRoute | MigratedRoute;
 export type Route = GovernedRoute | PassThroughRoute;
 
 /** The route of an ordinary session that the store knows nothing of. */
-export const ORDINARY: PassThroughRoute = { lane: "passThrough", record: undefined };
+export const ORDINARY_ROUTE: PassThroughRoute = { lane: "passThrough", record: undefined };
 
-export function forkRoute(nativeId: string, record: Fork): MigratedRoute {
+export function routeToFork(nativeId: string, record: ForkRecord): MigratedRoute {
   return { lane: "migrated", nativeId, ownerId: nativeId, conversationId: undefined, origin: { kind: "fork", record } };
 }
 
@@ -37,12 +37,12 @@ export function forkRoute(nativeId: string, record: Fork): MigratedRoute {
  * Returns the id that a turn claims against other threads. A conversation has only one legacy runtime, and a native
  * session takes only one turn at a time.
  */
-export function targetOf(route: GovernedRoute): string {
+export function claimTargetOf(route: GovernedRoute): string {
   return route.lane === "legacy" ? route.conversationId : route.nativeId;
 }
 
 /** Returns the id of the conversation's row in the session list, if the route belongs to a conversation. */
-export function rowIdOf(route: Route): string | undefined {
+export function listRowIdOf(route: Route): string | undefined {
   if (route.lane === "passThrough") return undefined;
   return route.lane === "legacy" ? route.ownerId : route.conversationId;
 }
@@ -52,9 +52,13 @@ function migratedAt(route: GovernedRoute): number | undefined {
 }
 
 export function isSameRoute(one: GovernedRoute, other: GovernedRoute): boolean {
-  return targetOf(one) === targetOf(other) && one.ownerId === other.ownerId && migratedAt(one) === migratedAt(other);
+  return (
+    claimTargetOf(one) === claimTargetOf(other) &&
+    one.ownerId === other.ownerId &&
+    migratedAt(one) === migratedAt(other)
+  );
 }
 
-export function migrationInForce({ origin }: MigratedRoute): MigrationRecord | undefined {
+export function activeMigrationOf({ origin }: MigratedRoute): MigrationRecord | undefined {
   return origin.kind === "migration" && origin.record.undoneAt === null ? origin.record : undefined;
 }

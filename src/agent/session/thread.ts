@@ -1,4 +1,4 @@
-import { nativeIdIn } from "../../shared/ids.ts";
+import { parseNativeId } from "../../shared/ids.ts";
 import { CallQueue } from "./call-queue.ts";
 import { CLOSED, type ThreadEvent, type ThreadState, transition } from "./state.ts";
 
@@ -19,7 +19,7 @@ export class Thread {
 
   /** The session's id as the store and Codex's files spell it. */
   get storedId(): string {
-    return nativeIdIn(this.id) ?? this.id;
+    return parseNativeId(this.id) ?? this.id;
   }
 
   get state(): ThreadState {

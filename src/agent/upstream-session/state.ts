@@ -2,8 +2,8 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { SessionConfigOption } from "@agentclientprotocol/sdk/unstable";
-import { type Folders, FULL_ACCESS, isNoWiderThan } from "../../shared/permissions/modes.ts";
-import type { Pickers } from "../lanes/pickers.ts";
+import { FULL_ACCESS, isNoWiderThan, type TurnFolders } from "../../shared/permissions/modes.ts";
+import type { Pickers } from "../pickers.ts";
 import type { Thread } from "../session/thread.ts";
 
 /** What a successful load, resume or fork has left in codex-acp. */
@@ -12,7 +12,7 @@ type LoadedSession = {
   generation: number;
   /** The thread that is sent the session's updates. */
   thread: Thread;
-  folders: Folders;
+  folders: TurnFolders;
   /** The mode that codex-acp was last given. */
   mode: string;
   pickers: Pickers;
@@ -80,7 +80,7 @@ export function isOpenInGeneration(state: UpstreamSessionState, generation: numb
  * Whether a session has to be closed and opened afresh to run in this mode and these folders. A resume is not enough
  * then, because it leaves the session's folders, its forgotten denials and its running turn's mode as they are.
  */
-export function mustCloseBeforeUse(open: OpenSessionState, mode: string, folders: Folders): boolean {
+export function mustCloseBeforeUse(open: OpenSessionState, mode: string, folders: TurnFolders): boolean {
   const leavesFullAccess = open.phase === "openAfterFullAccess" && mode !== FULL_ACCESS;
   const runsWiderTurn = open.activity === "active" && !isNoWiderThan(open.mode, mode);
   return leavesFullAccess || runsWiderTurn || !isDeepStrictEqual(open.folders, folders);

@@ -1,23 +1,23 @@
 // `confirm` and `reject`: the user decides whether a candidate is one of a conversation's sessions.
-import { readCandidatesShown, withoutNumber } from "../../operations/candidate-numbers.ts";
-import { confirmCandidate, type Decided, rejectCandidate } from "../../operations/decide.ts";
+import { readCandidatesShown, resolveCandidateNumber } from "../../operations/candidate-numbers.ts";
+import { confirmCandidate, type DecisionResult, rejectCandidate } from "../../operations/decide.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
-import { type Context, Exit, type ExitCode } from "../context.ts";
-import { printDetails } from "../conversation-details.ts";
-import { printWithdrawal } from "../host-changes.ts";
-import { printNextStep } from "../next-step.ts";
-import { conversationNamed } from "../typed-ids.ts";
+import { printWithdrawal } from "../app-changes.ts";
+import { type CommandContext, Exit, type ExitCode } from "../command-context.ts";
+import { printConversationDetails } from "../conversation-details.ts";
+import { printNextCommand } from "../next-step.ts";
+import { findTypedConversation } from "../typed-ids.ts";
 
 /** Prints what a decision has changed in the apps, and the conversation as it is afterwards. */
-export async function printDecision(context: Context, headline: string, decided: Decided): Promise<void> {
+export async function printDecision(context: CommandContext, headline: string, decided: DecisionResult): Promise<void> {
   const { terminal, json } = context;
   const { conversation, withdrawal } = decided;
   if (json) return terminal.json(conversation);
   terminal.line(headline);
   printWithdrawal(terminal, withdrawal);
   terminal.line();
-  await printDetails(terminal, conversation);
-  await printNextStep(context, conversation);
+  await printConversationDetails(terminal, conversation);
+  await printNextCommand(context, conversation);
 }
 
 /**
@@ -25,24 +25,32 @@ export async function printDecision(context: Context, headline: string, decided:
  * or else the places in `candidates`.
  */
 async function findTypedCandidateId(
-  { store }: Context,
+  { store }: CommandContext,
   { conversationId, candidates }: Conversation,
   typed: string,
 ): Promise<string> {
   const shown = await readCandidatesShown(store, conversationId);
-  return withoutNumber(conversationId, shown ?? candidates.map(({ id }) => id), typed);
+  return resolveCandidateNumber(conversationId, shown ?? candidates.map(({ id }) => id), typed);
 }
 
-export async function confirm(context: Context, typedId: string, typedCandidate: string): Promise<ExitCode> {
-  const before = await conversationNamed(context, typedId);
+export async function runConfirmSubcommand(
+  context: CommandContext,
+  typedId: string,
+  typedCandidate: string,
+): Promise<ExitCode> {
+  const before = await findTypedConversation(context, typedId);
   const candidateId = await findTypedCandidateId(context, before, typedCandidate);
   const after = await confirmCandidate(context, before.conversationId, candidateId);
   await printDecision(context, "Confirmed.", { conversation: after, withdrawal: { receipts: [], kept: [] } });
   return Exit.done;
 }
 
-export async function reject(context: Context, typedId: string, typedCandidate: string): Promise<ExitCode> {
-  const before = await conversationNamed(context, typedId);
+export async function runRejectSubcommand(
+  context: CommandContext,
+  typedId: string,
+  typedCandidate: string,
+): Promise<ExitCode> {
+  const before = await findTypedConversation(context, typedId);
   const candidateId = await findTypedCandidateId(context, before, typedCandidate);
   const decided = await rejectCandidate(context, before.conversationId, candidateId);
   const undone = decided.conversation.migration ? null : before.migration;

@@ -1,7 +1,7 @@
 import { runDemo } from "../../demo/run-demo.ts";
-import { type Context, Exit, type ExitCode } from "../context.ts";
+import { type CommandContext, Exit, type ExitCode } from "../command-context.ts";
 
-export async function demo({ terminal, json, programs }: Context): Promise<ExitCode> {
+export async function runDemoSubcommand({ terminal, json, programs }: CommandContext): Promise<ExitCode> {
   const narrator = {
     step: (text: string): void => {
       if (json) return;

@@ -1,18 +1,18 @@
 // `doctor`: runs every check, and says how to fix what fails.
 import { messageOf } from "../../rpc/errors.ts";
-import { type Context, Exit, type ExitCode } from "../context.ts";
+import { type CommandContext, Exit, type ExitCode } from "../command-context.ts";
 import { ACCOUNT_CHECKS } from "../doctor/account-checks.ts";
-import type { Check } from "../doctor/check.ts";
+import type { DoctorCheck } from "../doctor/check.ts";
 import { CONVERSATION_CHECKS } from "../doctor/conversation-checks.ts";
 import { INSTALLATION_CHECKS } from "../doctor/installation-checks.ts";
 import type { Cell, Terminal } from "../terminal.ts";
 
-const DOCTOR_CHECKS: Check[] = [...INSTALLATION_CHECKS, ...ACCOUNT_CHECKS, ...CONVERSATION_CHECKS];
+const DOCTOR_CHECKS: DoctorCheck[] = [...INSTALLATION_CHECKS, ...ACCOUNT_CHECKS, ...CONVERSATION_CHECKS];
 
 /** `--json` prints these as they are. */
 type DoctorCheckResult = { name: string; ok: boolean; detail: string; fix: string | null };
 
-async function runDoctorCheck(context: Context, { name, fix, run }: Check): Promise<DoctorCheckResult> {
+async function runDoctorCheck(context: CommandContext, { name, fix, run }: DoctorCheck): Promise<DoctorCheckResult> {
   try {
     return { name, ok: true, detail: await run(context), fix: null };
   } catch (error) {
@@ -26,7 +26,7 @@ function printCheckResult(terminal: Terminal, { name, ok, detail, fix }: DoctorC
   if (fix) terminal.indented(1, "Fix:", fix);
 }
 
-export async function doctor(context: Context): Promise<ExitCode> {
+export async function runDoctorSubcommand(context: CommandContext): Promise<ExitCode> {
   const { terminal, json } = context;
   const checks: DoctorCheckResult[] = [];
   for (const check of DOCTOR_CHECKS) checks.push(await runDoctorCheck(context, check));

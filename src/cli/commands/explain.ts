@@ -1,15 +1,15 @@
 // `explain`: prints the evidence for each session that holds, or may hold, a conversation's turns.
-import { areAlike, describeCandidate } from "../../language/phrases.ts";
+import { areCandidatesAlike, describeCandidate } from "../../language/phrases.ts";
 import { inEnglish } from "../../language/translator.ts";
 import { noteCandidatesShown } from "../../operations/candidate-numbers.ts";
-import { type ComparedCandidate, compareCandidates } from "../../operations/candidates.ts";
+import { type ComparedCandidate, compareCandidates } from "../../operations/compare-candidates.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
-import { localTime, percent } from "../../shared/wording.ts";
-import { type Context, Exit, type ExitCode } from "../context.ts";
-import { printDetails } from "../conversation-details.ts";
-import { printNextStep } from "../next-step.ts";
+import { formatLocalTime, formatPercent } from "../../shared/format-text.ts";
+import { type CommandContext, Exit, type ExitCode } from "../command-context.ts";
+import { printConversationDetails } from "../conversation-details.ts";
+import { printNextCommand } from "../next-step.ts";
 import type { Cell, Terminal } from "../terminal.ts";
-import { conversationShown } from "../typed-ids.ts";
+import { findTypedForDisplay } from "../typed-ids.ts";
 
 /** `undecided` are the candidates that the user still has to choose from. The others are shown as links. */
 function printCandidateEvidence(
@@ -21,9 +21,9 @@ function printCandidateEvidence(
     const compared = undecided.find((each) => each.id === id);
     const role: Cell = compared ? { text: "candidate", tone: "yellow" } : { text: "link", tone: "green" };
     terminal.line();
-    terminal.line(`${index + 1}.`, { text: id, tone: "bold" }, percent(confidence), role);
+    terminal.line(`${index + 1}.`, { text: id, tone: "bold" }, formatPercent(confidence), role);
     const beginning: string[] = [];
-    if (startedAt) beginning.push(localTime(startedAt));
+    if (startedAt) beginning.push(formatLocalTime(startedAt));
     if (firstWords) beginning.push(`"${firstWords}"`);
     if (beginning.length > 0) terminal.indented(1, ...beginning);
     for (const sentence of evidence) terminal.indented(1, "-", sentence);
@@ -33,9 +33,9 @@ function printCandidateEvidence(
   }
 }
 
-export async function explain(context: Context, typedId: string): Promise<ExitCode> {
+export async function runExplainSubcommand(context: CommandContext, typedId: string): Promise<ExitCode> {
   const { terminal, places, store } = context;
-  const conversation = await conversationShown(context, typedId);
+  const conversation = await findTypedForDisplay(context, typedId);
   const { conversationId, candidates, rejected, status } = conversation;
   if (candidates.length > 0) await noteCandidatesShown(store, conversationId, candidates);
   if (context.json) {
@@ -43,12 +43,12 @@ export async function explain(context: Context, typedId: string): Promise<ExitCo
     return Exit.done;
   }
   const undecided = await compareCandidates(places.codexHome, conversation);
-  await printDetails(terminal, conversation);
+  await printConversationDetails(terminal, conversation);
   printCandidateEvidence(terminal, conversation, undecided);
   if (candidates.length + rejected.length === 0) {
     terminal.line(`No session in ${places.codexHome} holds this conversation's prompts and answers.`);
   }
-  if (areAlike(undecided)) {
+  if (areCandidatesAlike(undecided)) {
     terminal.line();
     terminal.line(inEnglish("candidate.alike"));
   }
@@ -56,7 +56,7 @@ export async function explain(context: Context, typedId: string): Promise<ExitCo
     terminal.line();
     terminal.line("Next:", `codex-bridge confirm ${conversationId} NUMBER, or reject in its place`);
   } else {
-    await printNextStep(context, conversation);
+    await printNextCommand(context, conversation);
   }
   return Exit.done;
 }

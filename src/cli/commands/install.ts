@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { PACKAGE_FOLDER } from "../../process/entry-points.ts";
 import { listUserPrograms } from "../../process/user-programs.ts";
-import { type Context, Exit, type ExitCode } from "../context.ts";
+import { type CommandContext, Exit, type ExitCode } from "../command-context.ts";
 import { isFleeting } from "../lasting-paths.ts";
 
 const NAME = "codex-bridge";
@@ -36,13 +36,13 @@ function willLast({ path }: Prefix): boolean {
   return !isFleeting(join(realpathSync(findExistingAncestor(path)), NAME));
 }
 
-function describeUserPrefix({ home, places: { machine } }: Context): Prefix {
+function describeUserPrefix({ home, places: { machine } }: CommandContext): Prefix {
   const { platform, env } = machine;
   const onWindows = join(env.APPDATA ?? join(home, "AppData", "Roaming"), "npm");
   return describePrefix(platform === "win32" ? onWindows : join(home, ".local"), platform);
 }
 
-async function runNpm({ programs }: Context, ...args: string[]): Promise<string> {
+async function runNpm({ programs }: CommandContext, ...args: string[]): Promise<string> {
   const options = { env: programs.env, extendEnv: false, stdin: "ignore", stderr: "inherit" } as const;
   const { stdout, failed } = await execa("npm", args, { ...options, cwd: PACKAGE_FOLDER, reject: false });
   if (failed) throw new Error(`npm ${args[0]} failed, so ${NAME} is not installed.`);
@@ -50,12 +50,12 @@ async function runNpm({ programs }: Context, ...args: string[]): Promise<string>
 }
 
 /** No package's own script runs, so nothing is compiled. */
-function installInto(context: Context, { path }: Prefix, source: string): Promise<string> {
+function installInto(context: CommandContext, { path }: Prefix, source: string): Promise<string> {
   return runNpm(context, "install", "--global", "--prefix", path, "--ignore-scripts", "--loglevel=error", source);
 }
 
 /** Given a folder, npm would only link to it, and the clone could then never be deleted. */
-async function installCopy(context: Context, prefix: Prefix): Promise<void> {
+async function installCopy(context: CommandContext, prefix: Prefix): Promise<void> {
   const folder = mkdtempSync(join(tmpdir(), `${NAME}-`));
   try {
     await runNpm(context, "pack", "--ignore-scripts", "--loglevel=error", "--pack-destination", folder);
@@ -65,7 +65,7 @@ async function installCopy(context: Context, prefix: Prefix): Promise<void> {
   }
 }
 
-export async function install(context: Context): Promise<ExitCode> {
+export async function runInstallSubcommand(context: CommandContext): Promise<ExitCode> {
   const { terminal, json, places, programs, version } = context;
   const usual = describePrefix(await runNpm(context, "prefix", "--global"), places.machine.platform);
   const target = canWriteTo(usual) && willLast(usual) ? usual : describeUserPrefix(context);

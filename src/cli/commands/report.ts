@@ -1,63 +1,68 @@
 // `report`: writes one HTML page with a card for each conversation. The page is built in ../report.
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { translator } from "../../language/translator.ts";
+import { createTranslator } from "../../language/translator.ts";
 import { EVERY_OLD_CHAT } from "../../operations/catalog.ts";
-import { lookAtAll } from "../../operations/looks.ts";
+import { lookAtAllConversations } from "../../operations/look-at-catalog.ts";
 import type { Conversation } from "../../protocol/schemas.ts";
-import { removeWhenFree } from "../../shared/held-files.ts";
-import { languageOf } from "../../shared/language.ts";
+import { removeWhenFree } from "../../shared/busy-files.ts";
+import { detectLanguage } from "../../shared/language.ts";
 import { isHostless } from "../../sources/hosts.ts";
 import { REPORT_FILE } from "../../store/state-folder.ts";
-import { withTurns } from "../advice.ts";
-import { type Context, Exit, type ExitCode } from "../context.ts";
-import { card, type PageSetting } from "../report/card.ts";
-import { readChat } from "../report/chat.ts";
+import { type CommandContext, Exit, type ExitCode } from "../command-context.ts";
+import { withoutEmptyChats } from "../conversation-labels.ts";
+import { type ReportPageSettings, renderReportCard } from "../report/card.ts";
+import { readCardContents } from "../report/card-contents.ts";
 import type { Html } from "../report/html.ts";
-import { isReport, reportPage } from "../report/page.ts";
-import { recommend } from "../report/recommend.ts";
+import { isReportPage, renderReportPage } from "../report/page.ts";
+import { findCardRecommendations } from "../report/recommend.ts";
 
-const MOST_HOSTLESS = 1000;
+const MOST_HOSTLESS_CARDS = 1000;
 
 /** Only an empty file or an earlier report may be overwritten. */
-function isReplaceable(path: string): boolean {
+function isReplaceableByReport(path: string): boolean {
   const stats = statSync(path);
-  return stats.isFile() && (stats.size === 0 || isReport(readFileSync(path, "utf8")));
+  return stats.isFile() && (stats.size === 0 || isReportPage(readFileSync(path, "utf8")));
 }
 
 /** Keeps all of the hosts' conversations, and only the newest of those with no host. The list comes newest first. */
-function worthACard(conversations: Conversation[]): Conversation[] {
-  const tooOld = new Set(conversations.filter(isHostless).slice(MOST_HOSTLESS));
+function selectForCards(conversations: Conversation[]): Conversation[] {
+  const tooOld = new Set(conversations.filter(isHostless).slice(MOST_HOSTLESS_CARDS));
   return conversations.filter((each) => !tooOld.has(each));
 }
 
-async function writeCards(context: Context, settings: PageSetting, conversations: Conversation[]): Promise<Html[]> {
-  const recommendations = await recommend(context, conversations);
+async function buildReportCards(
+  context: CommandContext,
+  settings: ReportPageSettings,
+  conversations: Conversation[],
+): Promise<Html[]> {
+  const recommendations = await findCardRecommendations(context, conversations);
   const cards: Html[] = [];
   for (const conversation of conversations) {
     const recommendation = recommendations.get(conversation.conversationId);
-    if (recommendation) cards.push(card(settings, await readChat(context, conversation, recommendation)));
+    if (recommendation)
+      cards.push(renderReportCard(settings, await readCardContents(context, conversation, recommendation)));
   }
   return cards;
 }
 
-export async function report(context: Context, output: string | undefined): Promise<ExitCode> {
+export async function runReportSubcommand(context: CommandContext, output: string | undefined): Promise<ExitCode> {
   const { catalog, places, terminal, json } = context;
   // The default is not the current folder, because the page holds the conversations' text and could end up in a commit.
   const path = output ? resolve(output) : join(places.stateFolder, REPORT_FILE);
-  if (existsSync(path) && !isReplaceable(path)) {
+  if (existsSync(path) && !isReplaceableByReport(path)) {
     throw new Error(`${path} exists and is not a report. Choose another name.`);
   }
-  const language = languageOf(places.machine.env);
-  const say = translator(language);
+  const language = detectLanguage(places.machine.env);
+  const say = createTranslator(language);
   context.describeProgress = (done, total) => say("guided.reading", { done, total });
-  const status = await lookAtAll(catalog, EVERY_OLD_CHAT);
+  const status = await lookAtAllConversations(catalog, EVERY_OLD_CHAT);
   terminal.problems(status.problems);
-  const all = withTurns(status.conversations);
-  const conversations = worthACard(all);
+  const all = withoutEmptyChats(status.conversations);
+  const conversations = selectForCards(all);
   const settings = { say, language, cardCount: conversations.length };
-  const cards = await writeCards(context, settings, conversations);
-  const page = reportPage(settings, {
+  const cards = await buildReportCards(context, settings, conversations);
+  const page = renderReportPage(settings, {
     ...status,
     conversations,
     cards,

@@ -1,28 +1,32 @@
 // `resume`: migrates a conversation if it needs that, and continues it in Codex's own terminal.
-import { commandFor, currentCodexPath } from "../../codex/locate.ts";
-import { findOwnCodexAsNew } from "../../codex/own-codex.ts";
+import { currentCodexPath, toSpawnCommand } from "../../codex/locate.ts";
+import { findOwnCodexUnlessOlder } from "../../codex/own-codex.ts";
 import { migrateOne } from "../../operations/migrate.ts";
-import type { Planned } from "../../operations/migration-record.ts";
-import { needsKeeper, ReadOnlyKeepers } from "../../operations/read-only-keeper.ts";
-import { requireResumable, resumeArguments } from "../../operations/terminal-launch.ts";
-import { named } from "../advice.ts";
-import { type Context, Exit, type ExitCode } from "../context.ts";
+import type { PlannedMigration } from "../../operations/migration-record.ts";
+import { needsReadOnlyKeeper, ReadOnlyKeepers } from "../../operations/read-only-keeper.ts";
+import { prepareResumeArguments, requireResumable } from "../../operations/resume-in-terminal.ts";
+import { type CommandContext, Exit, type ExitCode } from "../command-context.ts";
+import { formatTitleAndId } from "../conversation-labels.ts";
 import { printMigration } from "../migrate-output.ts";
-import { type CommandOptions, requestForOne } from "../selection.ts";
-import { nameOf } from "../typed-ids.ts";
+import { type MigrateFlags, prepareSingleRequest } from "../migration-requests.ts";
+import { findTypedName } from "../typed-ids.ts";
 import { runInTerminal } from "./forward.ts";
 
-export async function resume(context: Context, typedId: string, flags: CommandOptions): Promise<ExitCode> {
+export async function runResumeSubcommand(
+  context: CommandContext,
+  typedId: string,
+  flags: MigrateFlags,
+): Promise<ExitCode> {
   const { terminal, programs, places } = context;
-  const name = await nameOf(context, typedId);
+  const name = await findTypedName(context, typedId);
   const { conversationId, title } = name;
-  const ownCodex = await findOwnCodexAsNew(programs);
+  const ownCodex = await findOwnCodexUnlessOlder(programs);
   const runsIn = ownCodex ? "own" : "bridge";
-  const request = await requestForOne(context, conversationId, flags);
+  const request = await prepareSingleRequest(context, conversationId, flags);
   const options = { ...request.options, runsIn } as const;
   // The migration shows its plan only to `check`, and Codex's arguments are made from that same plan.
-  const checkedPlan = Promise.withResolvers<Planned>();
-  const check = (planned: Planned): void => {
+  const checkedPlan = Promise.withResolvers<PlannedMigration>();
+  const check = (planned: PlannedMigration): void => {
     requireResumable(planned);
     checkedPlan.resolve(planned);
   };
@@ -36,13 +40,13 @@ export async function resume(context: Context, typedId: string, flags: CommandOp
   const keepers = new ReadOnlyKeepers(programs);
   const isCopy = session.method === "stitch" || session.last.header.isStitch;
   // Running a copy can leave it saved so that Codex's own apps would allow it more. A keeper undoes that afterwards.
-  if (isCopy && needsKeeper(permissions.mode, permissions.precedent)) {
+  if (isCopy && needsReadOnlyKeeper(permissions.mode, permissions.precedent)) {
     keepers.start({ nativeId: sessionId, codexHome: places.codexHome, cwd, isLoaded: false });
   }
   try {
-    const args = await resumeArguments(context, planned, sessionId);
-    terminal.line(`Continuing ${named(name)} in ${cwd}, ${permissions.mode}.`);
-    const command = commandFor(ownCodex ?? currentCodexPath(programs), args);
+    const args = await prepareResumeArguments(context, planned, sessionId);
+    terminal.line(`Continuing ${formatTitleAndId(name)} in ${cwd}, ${permissions.mode}.`);
+    const command = toSpawnCommand(ownCodex ?? currentCodexPath(programs), args);
     const code = await runInTerminal({ command, env: programs.env }, cwd);
     return code === 0 ? Exit.done : Exit.failed;
   } finally {

@@ -1,6 +1,6 @@
 import { BRIDGE_EXECUTABLE } from "../../process/entry-points.ts";
 import { CLIENTS, type ClientSettings } from "../client-settings.ts";
-import { type Context, Exit, type ExitCode } from "../context.ts";
+import { type CommandContext, Exit, type ExitCode } from "../command-context.ts";
 import { isFleetingInstallation, secureLastingNode } from "../lasting-paths.ts";
 import { writeStartScript } from "../start-script.ts";
 
@@ -8,7 +8,7 @@ const WILL_NOT_LAST =
   "Warning: this copy of the bridge will be deleted with its version of Node, or with npm's cache. Run codex-bridge install, and then setup again.";
 
 /** An editor started from a desktop has neither the shell's PATH nor its variables. Keys are never printed. */
-function variablesToCarry({ programs, places }: Context): Record<string, string> {
+function pickVariablesToCarry({ programs, places }: CommandContext): Record<string, string> {
   const values = {
     CODEX_HOME: places.codexHome,
     CODEX_BRIDGE_HOME: places.stateFolder,
@@ -21,7 +21,7 @@ function variablesToCarry({ programs, places }: Context): Record<string, string>
   );
 }
 
-export async function setup(context: Context, client: string): Promise<ExitCode> {
+export async function runSetupSubcommand(context: CommandContext, client: string): Promise<ExitCode> {
   const { terminal, json, home, places } = context;
   const { where, settings, needsScript } = CLIENTS[client] as ClientSettings;
   const machine = { home, platform: places.machine.platform };
@@ -29,7 +29,7 @@ export async function setup(context: Context, client: string): Promise<ExitCode>
   const direct = {
     command: secureLastingNode(places.machine.env),
     args: [BRIDGE_EXECUTABLE],
-    env: variablesToCarry(context),
+    env: pickVariablesToCarry(context),
   };
   const launch = needsScript
     ? { command: await writeStartScript({ ...direct, ...machine }, places.stateFolder), args: [], env: {} }

@@ -1,8 +1,8 @@
 import type { Problem } from "../../shared/conversation.ts";
-import type { Context } from "../context.ts";
+import type { CommandContext } from "../command-context.ts";
 
 /** One line of `doctor`. `run` describes what it has found, or throws to fail the check, and `fix` is then shown. */
-export type Check = { name: string; fix: string; run: (context: Context) => string | Promise<string> };
+export type DoctorCheck = { name: string; fix: string; run: (context: CommandContext) => string | Promise<string> };
 
 /** Fails a check if any file could not be read, and names each such file. */
 export function requireNoProblems(problems: Problem[]): void {

@@ -1,15 +1,15 @@
 // The checks that the programs which the bridge runs are there, and that Codex's home can be used.
 import { accessSync, constants, existsSync } from "node:fs";
-import { codexVersion, isOlder, runProgram } from "../../codex/codex-command.ts";
-import { acpLaunch, currentCodexPath } from "../../codex/locate.ts";
+import { askCodexVersion, isOlderVersion, runForOutput } from "../../codex/codex-command.ts";
+import { currentCodexPath, prepareAcpLaunch } from "../../codex/locate.ts";
 import { FIRST_TO_PRINT_ITS_CATALOG } from "../../codex/model-catalog.ts";
 import { findOwnCodex } from "../../codex/own-codex.ts";
 import { findLegacyRuntime } from "../../legacy-adapter/find-runtime.ts";
 import { listRolloutFiles } from "../../rollouts/rollout-files.ts";
 import type { Problem } from "../../shared/conversation.ts";
-import { count } from "../../shared/wording.ts";
-import type { Context } from "../context.ts";
-import { type Check, requireNoProblems } from "./check.ts";
+import { formatCount } from "../../shared/format-text.ts";
+import type { CommandContext } from "../command-context.ts";
+import { type DoctorCheck, requireNoProblems } from "./check.ts";
 
 const ACP_VERSION_WAIT_MS = 20_000;
 
@@ -19,37 +19,37 @@ async function checkNode(): Promise<string> {
   return `${process.version} at ${process.execPath}`;
 }
 
-async function checkCodexAcp({ programs }: Context): Promise<string> {
+async function checkCodexAcp({ programs }: CommandContext): Promise<string> {
   // With --version, codex-acp exits without starting Codex, whose first start must never be interrupted.
-  const version = await runProgram(acpLaunch(programs, ["--version"]), ACP_VERSION_WAIT_MS);
+  const version = await runForOutput(prepareAcpLaunch(programs, ["--version"]), ACP_VERSION_WAIT_MS);
   return version || `${programs.acpPath}`;
 }
 
-async function checkCodexVersion({ programs }: Context): Promise<string> {
+async function checkCodexVersion({ programs }: CommandContext): Promise<string> {
   const { env } = programs;
-  const [version, own] = await Promise.all([codexVersion(currentCodexPath(programs), env), findOwnCodex(env)]);
-  if (isOlder(version, FIRST_TO_PRINT_ITS_CATALOG)) {
+  const [version, own] = await Promise.all([askCodexVersion(currentCodexPath(programs), env), findOwnCodex(env)]);
+  if (isOlderVersion(version, FIRST_TO_PRINT_ITS_CATALOG)) {
     throw new Error(`CODEX_PATH names Codex ${version.join(".")}, which is too old.`);
   }
-  if (!own || !isOlder(version, own.version)) return version.join(".");
+  if (!own || !isOlderVersion(version, own.version)) return version.join(".");
   return `${version.join(".")}. Your own, ${own.version.join(".")}, is newer: to run that, set CODEX_PATH=${own.path}`;
 }
 
-async function checkLegacyRuntime({ programs }: Context): Promise<string> {
+async function checkLegacyRuntime({ programs }: CommandContext): Promise<string> {
   const { version } = await findLegacyRuntime(programs);
   return version.join(".");
 }
 
-function checkCodexHome({ places: { codexHome } }: Context): string {
+function checkCodexHome({ places: { codexHome } }: CommandContext): string {
   if (!existsSync(codexHome)) throw new Error(`${codexHome} does not exist`);
   accessSync(codexHome, constants.R_OK | constants.W_OK);
   const problems: Problem[] = [];
   const files = listRolloutFiles(codexHome, problems);
   requireNoProblems(problems);
-  return `${codexHome}, with ${count(files.length, "session file")}`;
+  return `${codexHome}, with ${formatCount(files.length, "session file")}`;
 }
 
-export const INSTALLATION_CHECKS: Check[] = [
+export const INSTALLATION_CHECKS: DoctorCheck[] = [
   {
     name: "Node",
     fix: "Install Node 22.15 or later.",

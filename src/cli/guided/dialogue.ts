@@ -2,16 +2,16 @@
 // the cursor.
 import { type CANCEL_SYMBOL, isCancel, log, select, text } from "@clack/prompts";
 import type { Say } from "../../language/translator.ts";
-import { oneLine } from "../../shared/wording.ts";
+import { oneLine } from "../../shared/format-text.ts";
 import type { Terminal } from "../terminal.ts";
 
 /** Thrown when the user presses Ctrl-C at a question, or while an app is waited for. */
-export class Stopped extends Error {}
+export class StoppedByUser extends Error {}
 
-export type Choice<Value> = { value: Value; label: string };
+export type DialogueChoice<Value> = { value: Value; label: string };
 
-function unlessStopped<Value>(answer: Value | typeof CANCEL_SYMBOL): Value {
-  if (isCancel(answer)) throw new Stopped();
+function throwIfStoppedByUser<Value>(answer: Value | typeof CANCEL_SYMBOL): Value {
+  if (isCancel(answer)) throw new StoppedByUser();
   return answer as Value;
 }
 
@@ -31,15 +31,15 @@ export class Dialogue {
   }
 
   /** Asks the user to pick one of `choices`. Enter alone picks the first. */
-  async choose<Value>(question: string, choices: Choice<Value>[]): Promise<Value> {
+  async choose<Value>(question: string, choices: DialogueChoice<Value>[]): Promise<Value> {
     this.#terminal.endProgress();
     const options = choices.map(({ label }, value) => ({ value, label: oneLine(label) }));
     const message = `${oneLine(question)} (${this.say("guided.keys")})`;
-    const index = unlessStopped(await select({ message, options, showInstructions: false }));
-    return (choices[index] as Choice<Value>).value;
+    const index = throwIfStoppedByUser(await select({ message, options, showInstructions: false }));
+    return (choices[index] as DialogueChoice<Value>).value;
   }
 
   async askText(question: string): Promise<string> {
-    return unlessStopped(await text({ message: oneLine(question), defaultValue: "" }));
+    return throwIfStoppedByUser(await text({ message: oneLine(question), defaultValue: "" }));
   }
 }

@@ -2,26 +2,30 @@ import { setTimeout as delay } from "node:timers/promises";
 import { uniqBy } from "es-toolkit";
 import type { Say } from "../../language/translator.ts";
 import { appNamed } from "../../migration/apps/apps.ts";
-import type { Case } from "../../operations/inquiry.ts";
+import type { MigrationCase } from "../../operations/inquiry.ts";
 import { toErrorObject } from "../../rpc/errors.ts";
-import type { Context } from "../context.ts";
-import { isForRunningApp } from "../left-over.ts";
-import { Stopped } from "./dialogue.ts";
+import type { CommandContext } from "../command-context.ts";
+import { isAppRunningError } from "../left-over.ts";
+import { StoppedByUser } from "./dialogue.ts";
 
-const POLL_MS = 500;
+const APP_CLOSED_POLL_MS = 500;
 
 /** If `requireClosed` fails for any other reason, the app counts as closed: the migration then fails and reports it. */
-async function isRunning(requireClosed: () => Promise<void> | undefined): Promise<boolean> {
+async function isAppStillRunning(requireClosed: () => Promise<void> | undefined): Promise<boolean> {
   try {
     await requireClosed();
     return false;
   } catch (error) {
-    return isForRunningApp(toErrorObject(error));
+    return isAppRunningError(toErrorObject(error));
   }
 }
 
 /** Waits until no app that these plans write to is running, and returns whether it had to wait. */
-export async function waitForApps({ terminal }: Context, say: Say, cases: Case[]): Promise<boolean> {
+export async function waitForAppsToClose(
+  { terminal }: CommandContext,
+  say: Say,
+  cases: MigrationCase[],
+): Promise<boolean> {
   const writtenStores = cases.flatMap(({ preview }) => preview.prospect?.stores ?? []);
   let isStopped = false;
   let hasWaited = false;
@@ -32,14 +36,14 @@ export async function waitForApps({ terminal }: Context, say: Say, cases: Case[]
   for (const { app, store } of uniqBy(writtenStores, (each) => each.store)) {
     const { title, destination } = appNamed(app);
     const { requireClosed } = await destination();
-    while (!isStopped && (await isRunning(() => requireClosed?.(store)))) {
+    while (!isStopped && (await isAppStillRunning(() => requireClosed?.(store)))) {
       if (!hasWaited) terminal.line({ text: say("guided.waiting", { app: title }), tone: "yellow" });
       hasWaited = true;
-      await delay(POLL_MS);
+      await delay(APP_CLOSED_POLL_MS);
     }
   }
   // After Ctrl-C the handler stays, or the same signal, passed on by a parent, would kill the process.
-  if (isStopped) throw new Stopped();
+  if (isStopped) throw new StoppedByUser();
   process.off("SIGINT", stop);
   return hasWaited;
 }

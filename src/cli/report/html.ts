@@ -7,11 +7,11 @@ export class Html {
   }
 }
 
-type Part = Html | string | number | false | null | undefined | Part[];
+type HtmlPart = Html | string | number | false | null | undefined | HtmlPart[];
 
-function render(part: Part): string {
+function toMarkup(part: HtmlPart): string {
   if (part instanceof Html) return part.markup;
-  if (Array.isArray(part)) return part.map(render).join("");
+  if (Array.isArray(part)) return part.map(toMarkup).join("");
   if (!part && part !== 0) return "";
   return String(part).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
@@ -20,6 +20,6 @@ function render(part: Part): string {
  * A template tag that escapes every value which is not `Html`. False, null and undefined give nothing, so that
  * `condition && part` can be used as a value.
  */
-export function html(literals: TemplateStringsArray, ...parts: Part[]): Html {
-  return new Html(literals.map((literal, index) => literal + render(parts[index])).join(""));
+export function html(literals: TemplateStringsArray, ...parts: HtmlPart[]): Html {
+  return new Html(literals.map((literal, index) => literal + toMarkup(parts[index])).join(""));
 }

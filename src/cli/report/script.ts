@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { entryPoint } from "../../process/entry-points.ts";
+import { entryPointPath } from "../../process/entry-points.ts";
 import { Html } from "./html.ts";
 
 /** The page's Content-Security-Policy names `hash`, so that this script can run and no other. */
@@ -9,6 +9,6 @@ type PageScript = { source: Html; hash: string };
 
 /** Reads the script that the build has bundled from the `browser` folder. */
 export function readPageScript(): PageScript {
-  const source = readFileSync(join(dirname(entryPoint("program")), "report-page.js"), "utf8");
+  const source = readFileSync(join(dirname(entryPointPath("program")), "report-page.js"), "utf8");
   return { source: new Html(source), hash: `sha256-${hash("sha256", source, "base64")}` };
 }

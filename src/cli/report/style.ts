@@ -1,7 +1,7 @@
 // The report's style sheet.
 import { Html } from "./html.ts";
 
-const COLOURS = `
+const COLOURS_CSS = `
 :root {
   color-scheme: light dark;
   --page: #f4f5f8; --card: #fff; --ink: #1b2027; --faint: #566070; --line: #d9dee5;
@@ -19,7 +19,7 @@ const COLOURS = `
 [data-status="missing"], .lost { --tone: var(--gap); }
 [data-status="migrated"] { --tone: var(--done); }`;
 
-const PAGE = `
+const PAGE_CSS = `
 * { box-sizing: border-box; }
 [hidden] { display: none !important; }
 main :is(button, summary) { scroll-margin-top: 6.5rem; }
@@ -48,7 +48,7 @@ nav b { display: block; color: var(--tone, var(--ink)); font-size: 1.3rem; line-
 nav input { position: absolute; opacity: 0; }
 nav label:has(:checked) { border-color: var(--tone, var(--ink)); box-shadow: inset 0 -3px var(--tone, var(--ink)); }`;
 
-const SEARCH = `
+const SEARCH_CSS = `
 search { position: sticky; top: 0; z-index: 1; display: flex; flex-wrap: wrap; align-items: center; gap: .3rem .6rem; padding: .5rem 0; background: var(--page); }
 search input { flex: 1 1 100%; min-width: 0; padding: .5rem .8rem; border: 1px solid var(--line); border-radius: .5rem; background: var(--card); color: inherit; font: inherit; font-size: 1rem; }
 search:has(#steps:not([hidden])) { border-bottom: 1px solid var(--line); margin-bottom: .5rem; }
@@ -62,7 +62,7 @@ mark.current { background: #ffab40; outline: 2px solid var(--ink); }
 
 // For speed, a card that is off the screen is not laid out. The class "reached" lifts that for the card of the current
 // match, which the search has to scroll to.
-const CARD = `
+const CARD_CSS = `
 article { margin-bottom: .7rem; padding: .8rem 1rem; content-visibility: auto; contain-intrinsic-size: auto 16rem; }
 article.reached { content-visibility: visible; }
 article header { display: flex; justify-content: space-between; align-items: baseline; gap: .8rem; }
@@ -84,7 +84,7 @@ i.lost { background: repeating-linear-gradient(135deg, var(--tone) 0 2px, transp
 i.quoted { border: 2px solid var(--tone); background: none; }
 i.doubtful { background: repeating-linear-gradient(90deg, var(--tone) 0 4px, transparent 4px 6px); }`;
 
-const TEXT = `
+const TURNS_CSS = `
 section { margin: .7rem 0; padding-inline-start: .7rem; border-inline-start: 3px solid var(--line); }
 section:not(.remembered) { border-inline-start: 3px dashed var(--tone); }
 h3 { margin: 0; color: var(--faint); font-size: .8rem; font-weight: 400; }
@@ -97,7 +97,7 @@ h3 b { margin-inline-start: .4rem; color: var(--tone); white-space: nowrap; }
 pre { margin: .3rem 0; padding: .4rem .6rem; border: 1px solid var(--line); border-radius: .4rem; white-space: pre-wrap; }
 pre em { color: var(--gap); }`;
 
-const PHONE = `
+const PHONE_CSS = `
 @media (max-width: 40rem) {
   body { padding-inline: .6rem; }
   aside, article { padding-inline: .75rem; }
@@ -105,4 +105,6 @@ const PHONE = `
   button { min-height: 2.4rem; }
 }`;
 
-export const STYLE: Html = new Html([COLOURS, PAGE, SEARCH, CARD, TEXT, PHONE].join(""));
+export const REPORT_STYLE: Html = new Html(
+  [COLOURS_CSS, PAGE_CSS, SEARCH_CSS, CARD_CSS, TURNS_CSS, PHONE_CSS].join(""),
+);

@@ -1,17 +1,17 @@
 import { StringDecoder } from "node:string_decoder";
 import type { ToolCall } from "@agentclientprotocol/sdk";
 import * as z from "zod";
-import { clipOutput, commandLine } from "../../shared/wording.ts";
-import { type LiveUpdate, outputContent, type Translator } from "./translator.ts";
+import { clipOutput, formatShellCommand } from "../../shared/format-text.ts";
+import { type EventTranslator, type LiveUpdate, toFencedContent } from "./translator.ts";
 
 /**
  * An update replaces a call's whole content, so sending one for every chunk would take quadratic time. The next is sent
  * once this share of the output is new, or `MOST_UNSENT_CHARS` are.
  */
-const LIVE_GROWTH = 0.05;
+const GROWTH_BETWEEN_UPDATES = 0.05;
 const MOST_UNSENT_CHARS = 64_000;
 
-const commandEvent = z.discriminatedUnion("type", [
+const commandEventSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("exec_command_begin"), call_id: z.string(), command: z.array(z.string()) }),
   z.object({
     type: z.literal("exec_command_output_delta"),
@@ -28,7 +28,7 @@ const commandEvent = z.discriminatedUnion("type", [
   }),
 ]);
 
-type Running = {
+type RunningCommand = {
   /** Codex cuts its chunks anywhere, even inside a character. */
   decoder: StringDecoder;
   /** The output so far, clipped to its end if it is long. */
@@ -43,45 +43,47 @@ type Running = {
  * What the client has not yet been sent of a finished command's output. The `whole` output, which Codex reports at the
  * end, can go beyond the chunks, and Codex may have sent no chunk at all.
  */
-function restOf(whole: string, { output, total, unsent }: Running): string {
+function unsentOutputAtEnd(whole: string, { output, total, unsent }: RunningCommand): string {
   const goesOn = output.length === total && whole.startsWith(output);
   return goesOn ? unsent + whole.slice(total) : unsent;
 }
 
-export function commandCall(toolCallId: string, command: string[]): ToolCall {
-  return { toolCallId, kind: "execute", title: commandLine(command), rawInput: { command } };
+export function buildCommandCall(toolCallId: string, command: string[]): ToolCall {
+  return { toolCallId, kind: "execute", title: formatShellCommand(command), rawInput: { command } };
 }
 
 /** Adds a chunk to a command's output, and gives an update if enough is new. */
-function appendCommandOutput(toolCallId: string, command: Running, chunk: string | number[]): LiveUpdate[] {
+function appendCommandOutput(toolCallId: string, command: RunningCommand, chunk: string | number[]): LiveUpdate[] {
   const text = command.decoder.write(typeof chunk === "string" ? Buffer.from(chunk, "base64") : Buffer.from(chunk));
   command.output = clipOutput(command.output + text);
   command.total += text.length;
   command.unsent += text;
-  if (command.unsent.length < Math.min(MOST_UNSENT_CHARS, command.total * LIVE_GROWTH)) return [];
+  if (command.unsent.length < Math.min(MOST_UNSENT_CHARS, command.total * GROWTH_BETWEEN_UPDATES)) return [];
   const printed = command.unsent;
   command.unsent = "";
-  return [{ sessionUpdate: "tool_call_update", toolCallId, content: outputContent(command.output), printed }];
+  return [{ sessionUpdate: "tool_call_update", toolCallId, content: toFencedContent(command.output), printed }];
 }
 
-export function commandTranslator(): Translator {
-  const running = new Map<string, Running>();
+export function createCommandTranslator(): EventTranslator {
+  const running = new Map<string, RunningCommand>();
   return (fields): LiveUpdate[] => {
-    const event = String(fields.type).startsWith("exec_command") ? commandEvent.safeParse(fields).data : undefined;
+    const event = String(fields.type).startsWith("exec_command")
+      ? commandEventSchema.safeParse(fields).data
+      : undefined;
     if (!event) return [];
     const toolCallId = event.call_id;
     const command = running.get(toolCallId) ?? { decoder: new StringDecoder(), output: "", total: 0, unsent: "" };
     running.set(toolCallId, command);
     switch (event.type) {
       case "exec_command_begin":
-        return [{ sessionUpdate: "tool_call", ...commandCall(toolCallId, event.command), status: "in_progress" }];
+        return [{ sessionUpdate: "tool_call", ...buildCommandCall(toolCallId, event.command), status: "in_progress" }];
       case "exec_command_output_delta":
         return appendCommandOutput(toolCallId, command, event.chunk);
       case "exec_command_end": {
         running.delete(toolCallId);
         const output = event.aggregated_output || event.stdout + event.stderr || command.output;
-        const content = outputContent(output);
-        const printed = restOf(output, command);
+        const content = toFencedContent(output);
+        const printed = unsentOutputAtEnd(output, command);
         const status = event.exit_code === 0 ? "completed" : "failed";
         const rawOutput = { exit_code: event.exit_code };
         return [{ sessionUpdate: "tool_call_update", toolCallId, status, content, rawOutput, printed }];

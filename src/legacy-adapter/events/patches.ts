@@ -1,10 +1,10 @@
 import type { ToolCall, ToolCallContent } from "@agentclientprotocol/sdk";
 import * as z from "zod";
-import { changesSchema, type FileChange } from "../../codex/file-changes.ts";
-import type { Translator } from "./translator.ts";
+import { type FileChange, fileChangesSchema } from "../../codex/file-changes.ts";
+import type { EventTranslator } from "./translator.ts";
 
-const patchBegin = z.object({ call_id: z.string(), changes: changesSchema });
-const patchEnd = z.object({
+const patchBeginSchema = z.object({ call_id: z.string(), changes: fileChangesSchema });
+const patchEndSchema = z.object({
   call_id: z.string(),
   success: z.boolean(),
   stdout: z.string().default(""),
@@ -17,7 +17,7 @@ function extractHunkSide(hunk: string, sign: "-" | "+"): string {
   return lines.map((line) => `${line.slice(1)}\n`).join("");
 }
 
-function diffsOf(path: string, { type, content, unified_diff, move_path }: FileChange): ToolCallContent[] {
+function toAcpDiffs(path: string, { type, content, unified_diff, move_path }: FileChange): ToolCallContent[] {
   if (type === "add") return [{ type: "diff", path, oldText: null, newText: content }];
   if (type === "delete") return [{ type: "diff", path, oldText: content, newText: "" }];
   const hunks = unified_diff.split(/^@@.*\n/m).slice(1);
@@ -29,9 +29,9 @@ function diffsOf(path: string, { type, content, unified_diff, move_path }: FileC
   }));
 }
 
-export function patchCall(toolCallId: string, changes: z.infer<typeof changesSchema>): ToolCall {
+export function buildPatchCall(toolCallId: string, changes: z.infer<typeof fileChangesSchema>): ToolCall {
   const paths = Object.keys(changes);
-  const content = Object.entries(changes).flatMap(([path, each]) => diffsOf(path, each));
+  const content = Object.entries(changes).flatMap(([path, each]) => toAcpDiffs(path, each));
   return {
     toolCallId,
     kind: "edit",
@@ -41,10 +41,11 @@ export function patchCall(toolCallId: string, changes: z.infer<typeof changesSch
   };
 }
 
-export const translatePatch: Translator = (event) => {
-  const begin = event.type === "patch_apply_begin" && patchBegin.safeParse(event).data;
-  if (begin) return [{ sessionUpdate: "tool_call", ...patchCall(begin.call_id, begin.changes), status: "in_progress" }];
-  const end = event.type === "patch_apply_end" && patchEnd.safeParse(event).data;
+export const translatePatch: EventTranslator = (event) => {
+  const begin = event.type === "patch_apply_begin" && patchBeginSchema.safeParse(event).data;
+  if (begin)
+    return [{ sessionUpdate: "tool_call", ...buildPatchCall(begin.call_id, begin.changes), status: "in_progress" }];
+  const end = event.type === "patch_apply_end" && patchEndSchema.safeParse(event).data;
   if (!end) return [];
   const status = end.success ? "completed" : "failed";
   return [

@@ -1,7 +1,7 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
-import type { Translator } from "./translator.ts";
+import type { EventTranslator } from "./translator.ts";
 
-type Stream = {
+type TextStream = {
   update: "agent_message_chunk" | "agent_thought_chunk";
   /** The types of the events that carry a piece of the text. */
   deltaTypes: string[];
@@ -10,7 +10,7 @@ type Stream = {
   wholeField: string;
 };
 
-const STREAMS: Stream[] = [
+const STREAMS: TextStream[] = [
   {
     update: "agent_message_chunk",
     deltaTypes: ["agent_message_delta", "agent_message_content_delta"],
@@ -25,7 +25,10 @@ const STREAMS: Stream[] = [
   },
 ];
 
-function streamTranslator({ update, deltaTypes, wholeType, wholeField }: Stream, useDeltas: boolean): Translator {
+function createStreamTranslator(
+  { update, deltaTypes, wholeType, wholeField }: TextStream,
+  useDeltas: boolean,
+): EventTranslator {
   let chosenDeltaType: string | undefined;
   let streamed = "";
   const toUpdates = (text: string): SessionUpdate[] =>
@@ -49,6 +52,6 @@ function streamTranslator({ update, deltaTypes, wholeType, wholeField }: Stream,
 }
 
 /** Translators that pass each answer and thought on exactly once, although Codex sends it as deltas and again whole. */
-export function textTranslators(useDeltas: boolean): Translator[] {
-  return STREAMS.map((stream) => streamTranslator(stream, useDeltas));
+export function createTextTranslators(useDeltas: boolean): EventTranslator[] {
+  return STREAMS.map((stream) => createStreamTranslator(stream, useDeltas));
 }

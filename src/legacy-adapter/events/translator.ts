@@ -1,7 +1,7 @@
 import type { SessionUpdate, ToolCallContent } from "@agentclientprotocol/sdk";
 import type { Fields } from "../../rpc/message.ts";
-import { fenced } from "../../shared/markdown.ts";
-import { clipOutput } from "../../shared/wording.ts";
+import { clipOutput } from "../../shared/format-text.ts";
+import { wrapInCodeFence } from "../../shared/markdown.ts";
 
 /**
  * An update of a running turn. `printed` is what a command has written since its last update. That field is the
@@ -13,10 +13,10 @@ export type LiveUpdate = SessionUpdate & { printed?: string };
  * Turns one family of Codex's events into ACP updates, and gives none for other events. It may keep state between
  * calls.
  */
-export type Translator = (event: Fields) => LiveUpdate[];
+export type EventTranslator = (event: Fields) => LiveUpdate[];
 
 /** A tool's output as ACP content: clipped, and in a code fence that nothing in the output can close. */
-export function outputContent(output: string): ToolCallContent[] {
+export function toFencedContent(output: string): ToolCallContent[] {
   const text = clipOutput(output).replace(/\n$/, "");
-  return text === "" ? [] : [{ type: "content", content: { type: "text", text: fenced(text) } }];
+  return text === "" ? [] : [{ type: "content", content: { type: "text", text: wrapInCodeFence(text) } }];
 }

@@ -1,11 +1,11 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import type { Fields } from "../../rpc/message.ts";
-import { commandTranslator } from "./commands.ts";
-import { translateMcpCall, translateWebSearch } from "./lookups.ts";
+import { createCommandTranslator } from "./commands.ts";
+import { translateMcpCall, translateWebSearch } from "./mcp-and-search.ts";
 import { translatePatch } from "./patches.ts";
-import { translatePlan, translateUsage } from "./progress.ts";
-import { textTranslators } from "./text.ts";
-import type { LiveUpdate, Translator } from "./translator.ts";
+import { translatePlan, translateUsage } from "./plan-and-usage.ts";
+import { createTextTranslators } from "./text.ts";
+import type { EventTranslator, LiveUpdate } from "./translator.ts";
 
 /**
  * Turns the events of one turn into ACP updates. Some are left out on purpose: `item_*`, `raw_response_item` and
@@ -13,24 +13,24 @@ import type { LiveUpdate, Translator } from "./translator.ts";
  * such as `warning`.
  */
 export class TurnTranslator {
-  readonly #translators: Translator[];
+  readonly #translators: EventTranslator[];
   /** Has an entry for each tool call that has been announced to the client. */
   readonly #hasCallEnded = new Map<string, boolean>();
 
   constructor(useDeltas: boolean) {
-    const tools = [commandTranslator(), translatePatch, translateMcpCall, translateWebSearch];
-    this.#translators = [...textTranslators(useDeltas), ...tools, translatePlan, translateUsage];
+    const tools = [createCommandTranslator(), translatePatch, translateMcpCall, translateWebSearch];
+    this.#translators = [...createTextTranslators(useDeltas), ...tools, translatePlan, translateUsage];
   }
 
   translate(event: Fields): LiveUpdate[] {
-    return this.#translators.flatMap((translator) => translator(event)).map((update) => this.track(update));
+    return this.#translators.flatMap((translator) => translator(event)).map((update) => this.trackToolCall(update));
   }
 
   /**
    * Makes the first update about a tool call a `tool_call`, and each later one a `tool_call_update`. A call's start,
    * its approval or even its end can come first, and the client has to be told of the call exactly once.
    */
-  track(update: LiveUpdate): LiveUpdate {
+  trackToolCall(update: LiveUpdate): LiveUpdate {
     if (update.sessionUpdate !== "tool_call" && update.sessionUpdate !== "tool_call_update") return update;
     const isKnown = this.#hasCallEnded.has(update.toolCallId);
     const hasEnded =

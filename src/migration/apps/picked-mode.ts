@@ -1,10 +1,10 @@
 // The mode that the user has picked in an added chat. It has to be remembered when that chat is removed.
 import { type BuiltInMode, FULL_ACCESS } from "../../shared/permissions/modes.ts";
 import { isStandIn } from "../../shared/stand-in.ts";
-import type { Presence, Situation } from "../situation.ts";
+import type { AppPresence, Situation } from "../situation.ts";
 
 /** Finds the widest mode that a chat may get when it replaces this one. Undefined if the user has set no limit. */
-export function pickedModeIn({ app, chats: [chat] }: Presence, situation: Situation): BuiltInMode | undefined {
+export function findPickedMode({ app, chats: [chat] }: AppPresence, situation: Situation): BuiltInMode | undefined {
   const { choices, workspace } = situation;
   const given = choices[`given_mode_in_${app}`];
   const earlier = choices[`picked_mode_in_${app}`];

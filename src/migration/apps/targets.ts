@@ -1,7 +1,7 @@
 // What a conversation's chat has to be in each app, and whether a copy gives it that.
 
 import { isCompressed } from "../../rollouts/rollout-files.ts";
-import { compHashOf, hashesDiffer, isOffered } from "../../shared/model-offer.ts";
+import { compHashOf, doCompHashesDiffer, isModelOffered } from "../../shared/model-offer.ts";
 import {
   AUTO_REVIEW,
   type BuiltInMode,
@@ -14,7 +14,7 @@ import { isStandIn } from "../../shared/stand-in.ts";
 import type { App } from "../../sources/app.ts";
 import type { ChainLink } from "../chain.ts";
 import type { PlannedPermissions } from "../permissions.ts";
-import type { MigrationOptions, Presence, Situation } from "../situation.ts";
+import type { AppPresence, MigrationOptions, Situation } from "../situation.ts";
 import { appNamed } from "./apps.ts";
 
 /** Codex's own list shows only the sessions whose header has one of these as its `source`. */
@@ -24,9 +24,9 @@ const LISTED_SOURCES = ["cli", "vscode"];
  * How a conversation is to run in one app. `whyNarrower` says why `mode` allows less than the conversation's own. With
  * an `obstacle`, the app cannot keep the conversation's mode, and `mode` is read-only.
  */
-export type Target = {
+export type AppTarget = {
   app: App;
-  presence: Presence;
+  presence: AppPresence;
   mode: BuiltInMode;
   profile?: string;
   whyNarrower?: string;
@@ -41,12 +41,12 @@ export function isListedCopy({ header }: ChainLink): boolean {
  * Decides the conversation's mode in one app. No other code asks whether an app can keep a mode. A chat that already
  * has a narrower mode there keeps it until the user chooses one with `--mode`.
  */
-export function targetIn(
-  presence: Presence,
+export function planAppTarget(
+  presence: AppPresence,
   { settings: { sandbox }, workspace, choices }: Situation,
   permissions: PlannedPermissions,
   options: MigrationOptions,
-): Target {
+): AppTarget {
   const app = appNamed(presence.app);
   const { precedent, isChosen } = permissions;
   const keeping = sandbox
@@ -69,7 +69,7 @@ export function targetIn(
  */
 export function suitsTargets(
   session: ChainLink,
-  targets: Target[],
+  targets: AppTarget[],
   { settings, workspace }: Situation,
   permissions: PlannedPermissions,
   options: MigrationOptions,
@@ -78,8 +78,8 @@ export function suitsTargets(
   const { header, saved, file } = session;
   const { sandbox } = settings;
   const savedPolicy = saved?.policy;
-  if (!header.isStitch || !savedPolicy || !sandbox || !isOffered(settings, saved.model)) return false;
-  if (hashesDiffer(session.compHash, compHashOf(settings, saved.model))) return false;
+  if (!header.isStitch || !savedPolicy || !sandbox || !isModelOffered(settings, saved.model)) return false;
+  if (doCompHashesDiffer(session.compHash, compHashOf(settings, saved.model))) return false;
   const isInWorkspace = [workspace.path, workspace.realPath].some(
     (path) => path && isSamePlace(path, savedPolicy.cwd ?? ""),
   );

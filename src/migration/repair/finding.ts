@@ -4,9 +4,9 @@ import type { Defect } from "../../protocol/schemas.ts";
 import type { Cures } from "../../store/migrations.ts";
 
 /** The model that the sessions would run on, with its window. */
-export type Service = { model: string | null; window: ContextWindow };
+export type ServedModel = { model: string | null; window: ContextWindow };
 
-export type Finding = {
+export type DefectFinding = {
   defect: Defect;
   /** Undefined if every cure that the bridge has for this defect has been tried. */
   cures: Cures | undefined;

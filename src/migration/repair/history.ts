@@ -1,10 +1,10 @@
 // Measures a history by everything for which a service may refuse it.
 import type { CodexSettings, ContextWindow } from "../../codex/settings.ts";
-import { type ChainLink, lacksItsStart } from "../chain.ts";
-import { type Weight, weigh } from "../layout.ts";
-import type { Entry } from "../material.ts";
+import { type ChainLink, lacksParentFile } from "../chain.ts";
+import { type HistoryWeight, weighHistory } from "../layout.ts";
+import type { MaterialEntry } from "../material.ts";
 
-export type History = Weight & {
+export type MeasuredHistory = HistoryWeight & {
   window: ContextWindow;
   /** The history holds reasoning or encrypted content, which only the provider and account that made it can read. */
   hasPrivateContent: boolean;
@@ -23,16 +23,16 @@ function isOfOtherAccount({ header }: ChainLink, account: string | null): boolea
 
 function isUnloadable(link: ChainLink): boolean {
   const { id, header, isMisfiled, hasUnnumberedLines } = link;
-  return lacksItsStart(link) || isMisfiled || hasUnnumberedLines || header.hasByteOrderMark || header.id !== id;
+  return lacksParentFile(link) || isMisfiled || hasUnnumberedLines || header.hasByteOrderMark || header.id !== id;
 }
 
 export function measureHistory(
   links: ChainLink[],
-  entries: Entry[],
+  entries: MaterialEntry[],
   window: ContextWindow,
   { provider, account }: CodexSettings,
-): History {
-  const weight = weigh(entries, window);
+): MeasuredHistory {
+  const weight = weighHistory(entries, window);
   const { plainReasoning, encryptedItems = 0 } = weight.size;
   return {
     ...weight,

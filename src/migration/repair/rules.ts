@@ -3,8 +3,8 @@
 import { clamp } from "es-toolkit";
 import type { Defect } from "../../protocol/schemas.ts";
 import type { Cures } from "../../store/migrations.ts";
-import { OVERHEAD_TOKENS } from "../fit.ts";
-import type { History } from "./history.ts";
+import { OVERHEAD_TOKENS } from "../fit-window.ts";
+import type { MeasuredHistory } from "./history.ts";
 
 const MIB = 2 ** 20;
 /** Services publish no limit on the bytes of a request, but many relays have this one. */
@@ -25,17 +25,17 @@ const STATED_TOKENS =
 const STATED_BYTES =
   /(?:>|limit(?: of| is|:)?|max(?:imum)?(?: \w+)?(?: of| is|:)?|exceeds) ?\(?(\d[\d,.]*) ?(bytes|MiB|MB)\b|max bytes\D{0,30}(\d+)/i;
 /** Errors that pass by themselves. They are ruled out first, because they can mention a size or an image too. */
-const PASSING =
+const TRANSIENT_ERROR =
   /rate.?limit|usage limit|quota|too many requests|per min(?:ute)?\b|overloaded|status:? (?:401|402|429)\b/i;
 
-type Rule = {
+type DefectRule = {
   defect: Defect;
-  isSeenIn(history: History): boolean;
+  isSeenIn(history: MeasuredHistory): boolean;
   reportedAs: RegExp[];
   /**
    * Gives undefined if the history has nothing that the cure could remove. A defect that was only seen has no `report`.
    */
-  cure(history: History, report?: string): Cures | undefined;
+  cure(history: MeasuredHistory, report?: string): Cures | undefined;
   /** Another model of the same provider may well accept the history. */
   dependsOnModel?: true;
 };
@@ -46,36 +46,36 @@ type Rule = {
  */
 const ANY_COPY: Cures = {};
 
-function hasMedia({ size }: History): boolean {
+function historyHasMedia({ size }: MeasuredHistory): boolean {
   return size.media !== undefined;
 }
 
-function hasFlawedCalls({ size }: History): boolean {
+function hasFlawedCalls({ size }: MeasuredHistory): boolean {
   return Boolean(size.malformedCalls || size.mendableCalls);
 }
 
-function hasBadIds({ size }: History): boolean {
+function hasBadIds({ size }: MeasuredHistory): boolean {
   return Boolean(size.badIds);
 }
 
-function withoutPrivateContent({ hasPrivateContent }: History): Cures | undefined {
+function cureByDroppingReasoning({ hasPrivateContent }: MeasuredHistory): Cures | undefined {
   return hasPrivateContent ? { dropReasoning: true } : undefined;
 }
 
-function withoutImages(history: History): Cures | undefined {
-  return hasMedia(history) ? { dropImages: true } : undefined;
+function cureByDroppingImages(history: MeasuredHistory): Cures | undefined {
+  return historyHasMedia(history) ? { dropImages: true } : undefined;
 }
 
-function withoutCalls({ size }: History): Cures | undefined {
+function cureByDroppingCalls({ size }: MeasuredHistory): Cures | undefined {
   return size.tools > 0 ? { dropCalls: true } : undefined;
 }
 
-function numberIn(digits: string): number {
+function parseGroupedDigits(digits: string): number {
   return Number(digits.replaceAll(",", ""));
 }
 
 /** Whether a request would be mostly Codex's instructions, and so cannot be too large for any service. */
-function isSmall({ tokens, size }: History): boolean {
+function isHistorySmall({ tokens, size }: MeasuredHistory): boolean {
   return tokens < 2 * OVERHEAD_TOKENS && !size.media;
 }
 
@@ -86,18 +86,18 @@ function isSmall({ tokens, size }: History): boolean {
 function statedTokenLimit(report: string, tokens: number): number | undefined {
   const digits = STATED_TOKENS.exec(report)?.[1];
   if (digits === undefined) return undefined;
-  const limit = numberIn(digits);
-  const numbers = (report.match(/\b\d[\d,]{3,}\b/g) ?? []).map(numberIn);
+  const limit = parseGroupedDigits(digits);
+  const numbers = (report.match(/\b\d[\d,]{3,}\b/g) ?? []).map(parseGroupedDigits);
   const counted = numbers.find((each) => each > limit && each < MOST_MISCOUNT * tokens) ?? tokens;
   return Math.floor(limit * Math.min(1, tokens / counted));
 }
 
-function fewerTokens(history: History, report = ""): Cures | undefined {
+function cureTooManyTokens(history: MeasuredHistory, report = ""): Cures | undefined {
   const { tokens, spokenTokens, window } = history;
   const stated = statedTokenLimit(report, tokens);
   if (stated !== undefined && stated < tokens) return { tokenLimit: stated };
   if (tokens > window.tokens) return ANY_COPY;
-  if (isSmall(history)) return undefined;
+  if (isHistorySmall(history)) return undefined;
   const guess = clamp(spokenTokens / FILLED_SHARE, GUESSED_SHARE.least * tokens, GUESSED_SHARE.most * tokens);
   return { tokenLimit: Math.floor(guess) };
 }
@@ -106,25 +106,27 @@ function statedByteLimit(report: string): number | undefined {
   const [, amountWithUnit, unit = "bytes", amountWithoutUnit] = STATED_BYTES.exec(report) ?? [];
   const amount = amountWithoutUnit ?? amountWithUnit;
   if (amount === undefined) return undefined;
-  return numberIn(amount) * (unit.toLowerCase() === "bytes" ? 1 : MIB);
+  return parseGroupedDigits(amount) * (unit.toLowerCase() === "bytes" ? 1 : MIB);
 }
 
-function fewerBytes(history: History, report?: string): Cures | undefined {
+function cureTooManyBytes(history: MeasuredHistory, report?: string): Cures | undefined {
   const { bytes } = history;
   if (report === undefined) return { byteLimit: USUAL_BYTE_LIMIT };
-  if (isSmall(history)) return undefined;
+  if (isHistorySmall(history)) return undefined;
   const stated = statedByteLimit(report) ?? bytes;
   return { byteLimit: Math.floor(stated < bytes ? stated : GUESSED_SHARE.least * Math.min(bytes, USUAL_BYTE_LIMIT)) };
 }
 
 /** Cures an unexplained refusal by removing one thing at a time, first what is refused most often and missed least. */
-function nextSuspect(history: History): Cures | undefined {
+function cureNextSuspect(history: MeasuredHistory): Cures | undefined {
   const isFlawed = hasFlawedCalls(history) || hasBadIds(history);
-  return isFlawed ? ANY_COPY : (withoutPrivateContent(history) ?? withoutImages(history) ?? withoutCalls(history));
+  return isFlawed
+    ? ANY_COPY
+    : (cureByDroppingReasoning(history) ?? cureByDroppingImages(history) ?? cureByDroppingCalls(history));
 }
 
 /** The order matters: a report belongs to the first rule whose pattern it matches. */
-export const RULES: Rule[] = [
+export const DEFECT_RULES: DefectRule[] = [
   {
     defect: "other_provider",
     isSeenIn: ({ isOfOtherProvider }) => isOfOtherProvider,
@@ -139,7 +141,7 @@ export const RULES: Rule[] = [
       /context[ _](?:window|length|size)|(?:prompt|input) (?:is )?too long|maximum prompt length|input length/i,
       /token limit|tokens exceed|too many (?:input )?tokens|exceeds the maximum number of tokens|上下文.{0,10}(?:超|过长)/i,
     ],
-    cure: fewerTokens,
+    cure: cureTooManyTokens,
     dependsOnModel: true,
   },
   {
@@ -149,7 +151,7 @@ export const RULES: Rule[] = [
       /status:? 413\b|(?:payload|entity|body|content|request|message)[ _](?:is )?too[ _](?:large|big)/i,
       /(?:body|payload|request) (?:size )?exceed|length limit exceeded|limit on max bytes/i,
     ],
-    cure: fewerBytes,
+    cure: cureTooManyBytes,
   },
   {
     defect: "encrypted",
@@ -158,17 +160,17 @@ export const RULES: Rule[] = [
       /encrypted|decrypt|thought[ _]signature|created under a different/i,
       /without its required|Item with id .{0,200} not found|input\[\d+\]\.content'?: array too long/i,
     ],
-    cure: withoutPrivateContent,
+    cure: cureByDroppingReasoning,
   },
   {
     defect: "images",
-    isSeenIn: (history) => !history.window.takesImages && hasMedia(history),
+    isSeenIn: (history) => !history.window.takesImages && historyHasMedia(history),
     reportedAs: [
       /image_url|input_(?:image|audio)|(?:image|audio) (?:inputs?|data|content|attachment)|valid image|图片|图像/i,
       /(?:support|accept|allow|too many)\w* .{0,20}(?:images?\b(?! generation)|vision)|multi-?modal|text[- ]only/i,
       /\b(?:images?|vision) (?:is |are )?not (?:supported|allowed|enabled)/i,
     ],
-    cure: withoutImages,
+    cure: cureByDroppingImages,
     dependsOnModel: true,
   },
   {
@@ -189,29 +191,29 @@ export const RULES: Rule[] = [
       /tool_calls|tool_call_id|tool_use|function\.arguments|(?:tool|function)[ _-]call.{0,40}(?:arguments|name)/i,
       /arguments.{0,60}(?:valid JSON|JSON (?:format|object))|invalid function arguments/i,
     ],
-    cure: (history) => (hasFlawedCalls(history) || hasBadIds(history) ? ANY_COPY : withoutCalls(history)),
+    cure: (history) => (hasFlawedCalls(history) || hasBadIds(history) ? ANY_COPY : cureByDroppingCalls(history)),
   },
   {
     defect: "unexplained",
     isSeenIn: () => false,
     reportedAs: [/\b(?:input|messages)(?:\[\d+\]|\.\d+\.)/],
-    cure: nextSuspect,
+    cure: cureNextSuspect,
   },
 ];
 
 /** Whether a defect is a blocker too, in which case the user is told of it as a blocker. */
-export function isBlocker(defect: Defect): boolean {
+export function isBlockingDefect(defect: Defect): boolean {
   return defect === "other_provider" || defect === "unloadable";
 }
 
-export function ruleFor(defect: Defect): Rule {
-  return RULES.find((rule) => rule.defect === defect) as Rule;
+export function ruleForDefect(defect: Defect): DefectRule {
+  return DEFECT_RULES.find((rule) => rule.defect === defect) as DefectRule;
 }
 
 /** Finds the defect that an error reports. Undefined if it is not about the history, such as a rate limit. */
-export function defectReportedIn(report: string): Defect | undefined {
+export function findDefectInReport(report: string): Defect | undefined {
   // A relay's address can hold any word, so addresses are taken out first.
   const words = report.replace(/\b(?:http|ws)s?:\/\/\S+/g, "");
-  if (PASSING.test(words)) return undefined;
-  return RULES.find(({ reportedAs }) => reportedAs.some((pattern) => pattern.test(words)))?.defect;
+  if (TRANSIENT_ERROR.test(words)) return undefined;
+  return DEFECT_RULES.find(({ reportedAs }) => reportedAs.some((pattern) => pattern.test(words)))?.defect;
 }

@@ -4,14 +4,14 @@ import { union } from "es-toolkit";
 import type { Cures } from "../../store/migrations.ts";
 import { type ChainLink, laterTurnsOf } from "../chain.ts";
 import { type Situation, sessionInForce, sessionWithId } from "../situation.ts";
-import type { Finding, Service } from "./finding.ts";
+import type { DefectFinding, ServedModel } from "./finding.ts";
 
-type Removal = keyof NonNullable<Cures["spared"]>;
+type CureRemoval = keyof NonNullable<Cures["spared"]>;
 
-const REMOVALS: Removal[] = ["dropReasoning", "dropImages", "dropCalls"];
+const CURE_REMOVALS: CureRemoval[] = ["dropReasoning", "dropImages", "dropCalls"];
 
 /** Whether the cures remove reasoning, images or calls from this link. */
-export function removesFrom({ id }: ChainLink, removal: Removal, cures: Cures): boolean {
+export function appliesRemoval({ id }: ChainLink, removal: CureRemoval, cures: Cures): boolean {
   return Boolean(cures[removal]) && !cures.spared?.[removal]?.includes(id);
 }
 
@@ -21,11 +21,16 @@ function holdsOnlyAccepted(session: ChainLink): boolean {
 }
 
 /** Whether a session's images can stay. That another model has accepted an image says nothing of this model. */
-function takesImagesOf(session: ChainLink | undefined, { model, window }: Service): boolean {
+function canKeepImages(session: ChainLink | undefined, { model, window }: ServedModel): boolean {
   return window.takesImages && (!session || laterTurnsOf(session).length === 0 || session.model === model);
 }
 
-function sparedOf(removal: Removal, earlier: Cures, findings: Finding[], situation: Situation): string[] {
+function findSparedIds(
+  removal: CureRemoval,
+  earlier: Cures,
+  findings: DefectFinding[],
+  situation: Situation,
+): string[] {
   if (!earlier[removal]) return [];
   const present = sessionInForce(situation);
   const known = earlier.spared?.[removal] ?? [];
@@ -41,22 +46,22 @@ function sparedOf(removal: Removal, earlier: Cures, findings: Finding[], situati
  * Finds the copies that each removal spares. `earlier` are the cures that the session in force was made with, as far as
  * they still hold.
  */
-export function sparedCopies(
+export function findSparedCopies(
   earlier: Cures,
-  findings: Finding[],
+  findings: DefectFinding[],
   situation: Situation,
-  service: Service,
+  service: ServedModel,
 ): Cures["spared"] {
-  const entries = REMOVALS.map((removal) => {
+  const entries = CURE_REMOVALS.map((removal) => {
     const isAccepted = (id: string): boolean =>
-      removal !== "dropImages" || takesImagesOf(sessionWithId(situation, id), service);
-    return [removal, sparedOf(removal, earlier, findings, situation).filter(isAccepted)] as const;
+      removal !== "dropImages" || canKeepImages(sessionWithId(situation, id), service);
+    return [removal, findSparedIds(removal, earlier, findings, situation).filter(isAccepted)] as const;
   });
   return Object.fromEntries(entries.filter(([, ids]) => ids.length > 0));
 }
 
 /** No copy is spared a removal that the user asks for, as with `--drop-images`. */
-export function sparedDespite(asked: Cures, learned: Cures | undefined): Cures["spared"] {
-  const unasked = REMOVALS.filter((removal) => !asked[removal]);
+export function sparedUnlessAsked(asked: Cures, learned: Cures | undefined): Cures["spared"] {
+  const unasked = CURE_REMOVALS.filter((removal) => !asked[removal]);
   return Object.fromEntries(unasked.map((removal) => [removal, learned?.spared?.[removal]]));
 }

@@ -2,17 +2,17 @@
 import { omit } from "es-toolkit";
 import { hasBlankArguments, isMalformedCall, isToolItem, isToolOutput } from "../../rollouts/item-rules.ts";
 import type { Fields } from "../../rpc/message.ts";
-import { MARKS, textMessage } from "./marks.ts";
+import { OMISSION_MARKS, textMessage } from "./marks.ts";
 
 /** An item of the model's history, with the `metadata` of its line. */
-export type Carried = { item: Fields; metadata?: unknown };
+export type ItemWithMetadata = { item: Fields; metadata?: unknown };
 
 export class CallFilter {
   readonly #dropsAll: boolean;
   /**
    * Reasoning that is held back until the next item is known to stay. The service refuses reasoning without that item.
    */
-  #reasoning: Carried[] = [];
+  #reasoning: ItemWithMetadata[] = [];
   /**
    * The reasoning before the current items was left out. They lose their ids, by which the service would ask for it.
    */
@@ -34,7 +34,7 @@ export class CallFilter {
   }
 
   /** Takes one item, and gives the items that are ready to be written, which can include some that were held back. */
-  pass(carried: Carried): Carried[] {
+  pass(carried: ItemWithMetadata): ItemWithMetadata[] {
     const { item } = carried;
     if (item.type === "reasoning") {
       this.#reasoning.push(carried);
@@ -52,12 +52,12 @@ export class CallFilter {
     }
     this.#isUntied ||= this.#reasoning.length > 0;
     this.#reasoning = [];
-    this.mark(MARKS.call);
+    this.mark(OMISSION_MARKS.call);
     return [];
   }
 
   /** Gives all the marks and reasoning that are still held back. */
-  flush(): Carried[] {
+  flush(): ItemWithMetadata[] {
     const marks = [...this.#marks].map((text) => ({ item: textMessage("developer", text) }));
     this.#marks = new Set();
     return [...marks, ...this.#takeReasoning()];
@@ -69,20 +69,20 @@ export class CallFilter {
     else this.#dropped.add(callId);
   }
 
-  #passOutput(carried: Carried): Carried[] {
+  #passOutput(carried: ItemWithMetadata): ItemWithMetadata[] {
     const { call_id: callId } = carried.item;
     const isKept = this.#unanswered.get(callId)?.shift() ?? !(this.#dropsAll || this.#dropped.has(callId));
     return isKept ? [...this.#takeReasoning(), carried] : [];
   }
 
-  #takeReasoning(): Carried[] {
+  #takeReasoning(): ItemWithMetadata[] {
     const reasoning = this.#reasoning;
     this.#reasoning = [];
     if (reasoning.length > 0) this.#isUntied = false;
     return reasoning;
   }
 
-  #withoutTiedId(carried: Carried): Carried {
+  #withoutTiedId(carried: ItemWithMetadata): ItemWithMetadata {
     if (carried.item.role === "user") this.#isUntied = false;
     const canGoWithoutId = carried.item.type !== "image_generation_call";
     return this.#isUntied && canGoWithoutId ? { ...carried, item: omit(carried.item, ["id"]) } : carried;

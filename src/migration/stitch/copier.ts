@@ -1,50 +1,50 @@
 import { isUtf8 } from "node:buffer";
 import { omit, sumBy } from "es-toolkit";
-import { readParsedRecord } from "../../rollouts/read-record.ts";
+import { toRolloutRecord } from "../../rollouts/read-record.ts";
 import type { RolloutRecord } from "../../rollouts/record.ts";
-import type { Line } from "../../rpc/line-splitter.ts";
+import type { SplitLine } from "../../rpc/line-splitter.ts";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import { parseJson } from "../../shared/json.ts";
 import type { ChainLink } from "../chain.ts";
-import { Trim } from "../fit.ts";
-import type { Step } from "../layout.ts";
+import { Trim } from "../fit-window.ts";
+import type { LayoutStep } from "../layout.ts";
 import { QUOTED_LINK } from "../quoted-turns.ts";
-import { removesFrom } from "../repair/spared.ts";
+import { appliesRemoval } from "../repair/spared.ts";
 import type { SessionPlan } from "../session-plan.ts";
-import type { Carried } from "./call-filter.ts";
-import { ShownEvents, withoutBulk } from "./events.ts";
-import { MARKS, textMessage } from "./marks.ts";
+import type { ItemWithMetadata } from "./call-filter.ts";
+import { OMISSION_MARKS, textMessage } from "./marks.ts";
 import { ModelItems } from "./model-items.ts";
-import { withoutEncrypted, withoutMedia } from "./refused-parts.ts";
-import { Tasks } from "./tasks.ts";
+import { replaceEncryptedWithMark, replaceMediaWithMark } from "./refused-parts.ts";
+import { ShownEvents, withoutBulk } from "./shown-events.ts";
+import { TaskEvents } from "./task-events.ts";
 
 /** The type of a line that holds what a sub-agent tells the main agent. Codex makes a message of it. */
 const AGENT_MAIL = "inter_agent_communication";
 /**
  * Past this size of all links, a copy's events leave out the bulk that the model has lost, or every load would be slow.
  */
-const LARGE_BYTES = 16 * 2 ** 20;
+const LARGE_STITCH_BYTES = 16 * 2 ** 20;
 
 /** A line that the model is given. */
-type ModelLine = Carried & { link: ChainLink; type: string; timestamp: string };
+type ModelLine = ItemWithMetadata & { link: ChainLink; type: string; timestamp: string };
 
 /**
  * Turns the lines of a layout's pieces into the lines of a stitch. The layout has no rolled-back turns. In a stitch,
  * one link's compaction would replace the other links' history too. So each compaction is followed by the other links'
  * history again, and then by the history that the compaction itself brings.
  */
-export class Copier {
+export class StitchCopier {
   readonly #items: Map<ChainLink, ModelItems>;
-  readonly #tasks = new Tasks();
+  readonly #tasks = new TaskEvents();
   readonly #shown = new ShownEvents();
   /** The steps that open a turn for which no task event was recorded, and for which none has been written yet. */
-  readonly #lackingTask: Set<Step>;
+  readonly #lackingTask: Set<LayoutStep>;
   /** The steps that another link's compaction follows, and whose items therefore have to be repeated after it. */
-  readonly #repeated = new Set<Step>();
+  readonly #repeated = new Set<LayoutStep>();
   /** The lines of the `#repeated` steps that the model has so far. */
   #history: ModelLine[] = [];
   /** Only the last compaction repeats images. The earlier ones are copied just so that the user can fork from there. */
-  readonly #lastCompaction: Step | undefined;
+  readonly #lastCompaction: LayoutStep | undefined;
   readonly #withoutReasoning: ChainLink[];
   readonly #isLarge: boolean;
   #timestamp: string;
@@ -59,13 +59,13 @@ export class Copier {
       new ModelItems({
         ...shared,
         dropsReasoning: withoutReasoning.includes(link),
-        dropsCalls: removesFrom(link, "dropCalls", cures),
+        dropsCalls: appliesRemoval(link, "dropCalls", cures),
       });
     this.#items = new Map([...links, QUOTED_LINK].map((link) => [link, itemsOf(link)]));
     this.#lackingTask = new Set(layout.steps.filter(({ opens }) => opens?.lacksTask));
     this.#lastCompaction = layout.steps.findLast(({ piece }) => piece.compaction);
     this.#withoutReasoning = withoutReasoning;
-    this.#isLarge = sumBy(links, ({ end }) => end.bytes) > LARGE_BYTES;
+    this.#isLarge = sumBy(links, ({ end }) => end.bytes) > LARGE_STITCH_BYTES;
     this.#timestamp = startedAt.toISOString();
     this.#lastSaidAt = startedAt;
     const compactedLater = new Set<ChainLink>();
@@ -101,9 +101,9 @@ export class Copier {
     return text;
   }
 
-  copy(step: Step, bytes: Line): void {
+  copy(step: LayoutStep, bytes: SplitLine): void {
     const line = Buffer.isBuffer(bytes) && isUtf8(bytes) ? fieldsOf(parseJson(bytes.toString())) : {};
-    const record = readParsedRecord(line, false);
+    const record = toRolloutRecord(line, false);
     if (record.kind === "damaged") return;
     if (typeof line.timestamp === "string") this.#timestamp = line.timestamp;
     const saidAt = record.kind === "prompt" || record.kind === "reply" ? Date.parse(String(line.timestamp)) : 0;
@@ -119,7 +119,7 @@ export class Copier {
     else if (line.type === AGENT_MAIL && step.cut.trim < Trim.tools) this.#writeMail(step, payload);
   }
 
-  endStep(step: Step): void {
+  endStep(step: LayoutStep): void {
     this.#writeItems(step, this.#itemsOf(step).flush());
     // The bridge's reader takes all items up to the next event as part of the compaction, so an empty event ends it.
     if (step.piece.compaction) this.#writeEvents([{ type: "token_count", info: null }]);
@@ -133,7 +133,7 @@ export class Copier {
     this.#writeEvents([...this.#tasks.close(), { type: "token_count", info }]);
   }
 
-  #translateEvent(step: Step, record: RolloutRecord, event: Fields): Fields[] {
+  #translateEvent(step: LayoutStep, record: RolloutRecord, event: Fields): Fields[] {
     const linkId = step.link.id;
     if (record.kind === "task-start") return this.#tasks.begin(linkId, event);
     if (record.kind === "turn-end") return this.#tasks.end(linkId, event);
@@ -143,25 +143,25 @@ export class Copier {
     return this.#shown.translate(this.#isLarge ? withoutBulk(renamed, step) : renamed);
   }
 
-  #itemsOf({ link }: Step): ModelItems {
+  #itemsOf({ link }: LayoutStep): ModelItems {
     return this.#items.get(link) as ModelItems;
   }
 
-  #writeItem(step: Step, original: Carried): void {
+  #writeItem(step: LayoutStep, original: ItemWithMetadata): void {
     const items = this.#itemsOf(step).copy(original, step.cut);
     const isLeftOut = step.cut.trim === Trim.all;
-    if (isLeftOut && !this.#isLeavingOut) items.push({ item: textMessage("developer", MARKS.turns) });
+    if (isLeftOut && !this.#isLeavingOut) items.push({ item: textMessage("developer", OMISSION_MARKS.turns) });
     this.#isLeavingOut = isLeftOut;
     this.#writeItems(step, items);
   }
 
-  #writeMail(step: Step, mail: Fields): void {
-    const item = this.#withoutReasoning.includes(step.link) ? withoutEncrypted(mail) : mail;
+  #writeMail(step: LayoutStep, mail: Fields): void {
+    const item = this.#withoutReasoning.includes(step.link) ? replaceEncryptedWithMark(mail) : mail;
     this.#writeItems(step, this.#itemsOf(step).flush());
     this.#writeItems(step, [{ item }], AGENT_MAIL);
   }
 
-  #writeItems(step: Step, items: Carried[], type = "response_item"): void {
+  #writeItems(step: LayoutStep, items: ItemWithMetadata[], type = "response_item"): void {
     for (const carried of items) {
       const line = { ...carried, link: step.link, type, timestamp: this.#timestamp };
       if (this.#repeated.has(step)) this.#history.push(line);
@@ -169,21 +169,26 @@ export class Copier {
     }
   }
 
-  #writeLine(step: Step, { type, item, metadata, timestamp }: ModelLine): void {
+  #writeLine(step: LayoutStep, { type, item, metadata, timestamp }: ModelLine): void {
     const isSuperseded = step.piece.compaction !== undefined && step !== this.#lastCompaction;
-    this.#write(type, isSuperseded ? withoutMedia(item, MARKS.repeatedMedia) : item, metadata, timestamp);
+    this.#write(
+      type,
+      isSuperseded ? replaceMediaWithMark(item, OMISSION_MARKS.repeatedMedia) : item,
+      metadata,
+      timestamp,
+    );
   }
 
   /**
    * Writes a turn's context without `comp_hash`. With the old model's hash, Codex would summarise the turns before it
    * went on with another model.
    */
-  #writeSettings({ link }: Step, payload: Fields): void {
+  #writeSettings({ link }: LayoutStep, payload: Fields): void {
     this.#lastTurnContext = payload;
     this.#write("turn_context", this.#tasks.withNewTurnId(link.id, omit(payload, ["comp_hash"])));
   }
 
-  #writeCompaction(step: Step, payload: Fields): void {
+  #writeCompaction(step: LayoutStep, payload: Fields): void {
     const { link, piece } = step;
     if (!piece.compaction) return;
     // The history follows as lines of its own, because Codex cuts long outputs there, but not in a replacement history.

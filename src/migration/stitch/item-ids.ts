@@ -5,21 +5,21 @@ import type { Fields } from "../../rpc/message.ts";
 import { shortHash } from "../../shared/ids.ts";
 
 /** Codex cannot read an item of this type without an id. */
-const NEEDS_ID = "image_generation_call";
+const TYPE_THAT_NEEDS_ID = "image_generation_call";
 
 /**
  * The new ids of the latest calls that shared one call id, in the order in which they get their outputs. The last id
  * stays in the list, because one call can have several outputs.
  */
-type Namesakes = { ids: string[]; isAnswered: boolean };
+type CallsSharingId = { ids: string[]; isAnswered: boolean };
 
 /** Makes the ids of one link's items valid and unique within a stitch. */
 export class ItemIds {
   /** The ids that any link has used. Links can clash, because local providers count from zero in every session. */
   readonly #used: Set<string>;
-  readonly #calls = new Map<string, Namesakes>();
+  readonly #calls = new Map<string, CallsSharingId>();
   /** The calls of the current turn. */
-  readonly #waiting: Namesakes[] = [];
+  readonly #waiting: CallsSharingId[] = [];
 
   constructor(used: Set<string>) {
     this.#used = used;
@@ -39,8 +39,9 @@ export class ItemIds {
     if (item.role === "user") this.#endTurn();
     if (!paired || item.id === undefined) return paired;
     const isUsable = hasUsableId(item) && !this.#used.has(String(item.id));
-    if (item.type === NEEDS_ID && !isUsable) return { ...paired, id: this.#makeUnusedId("ig", String(item.id)) };
-    if (!isUsable || (isUntied && item.type !== NEEDS_ID)) return omit(paired, ["id"]);
+    if (item.type === TYPE_THAT_NEEDS_ID && !isUsable)
+      return { ...paired, id: this.#makeUnusedId("ig", String(item.id)) };
+    if (!isUsable || (isUntied && item.type !== TYPE_THAT_NEEDS_ID)) return omit(paired, ["id"]);
     this.#used.add(String(item.id));
     return paired;
   }

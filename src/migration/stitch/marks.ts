@@ -1,7 +1,7 @@
 // What the model reads in the place of all that a copy leaves out, so that it does not take the rest for the whole.
 import type { Fields } from "../../rpc/message.ts";
 
-export const MARKS = {
+export const OMISSION_MARKS = {
   turns: "[codex-bridge left out earlier turns here to fit the context window. The user can still see them.]",
   tools: "[codex-bridge left out tool calls and instructions here to fit the context window]",
   mediaForWindow: "[codex-bridge left out an attachment to fit the context window]",

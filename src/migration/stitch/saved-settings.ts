@@ -4,14 +4,14 @@ import { type Fields, fieldsOf } from "../../rpc/message.ts";
 export type CopySettings = { model: string | null; isReadOnly: boolean; asksEveryCommand: boolean; profile?: string };
 
 /** `lastTurn` is the context that Codex recorded for the last turn. */
-type Thread = { sessionId: string; cwd: string; provider: string; lastTurn: Fields };
+type CopyFacts = { sessionId: string; cwd: string; provider: string; lastTurn: Fields };
 
-function entry(kind: string, access: string): Fields {
+function specialPathRule(kind: string, access: string): Fields {
   return { path: { type: "special", value: { kind } }, access };
 }
 
 /** A session in plan mode stays in it. The reasoning effort is kept only for the model that it was chosen for. */
-function collaborationModeOf(model: string | null, lastTurn: Fields): Fields {
+function buildCollaborationMode(model: string | null, lastTurn: Fields): Fields {
   const { mode, settings } = fieldsOf(lastTurn.collaboration_mode);
   const { reasoning_effort: effort = null, developer_instructions: instructions = null } = fieldsOf(settings);
   const isPlanning = mode === "plan";
@@ -25,18 +25,18 @@ function collaborationModeOf(model: string | null, lastTurn: Fields): Fields {
   };
 }
 
-export function savedSettingsEvent(
+export function buildSavedSettingsEvent(
   { model, isReadOnly, asksEveryCommand, profile }: CopySettings,
-  thread: Thread,
+  thread: CopyFacts,
 ): Fields {
   const { sessionId, cwd, provider, lastTurn } = thread;
   const writable = [
     { path: { type: "path", path: cwd }, access: "write" },
-    entry("slash_tmp", "write"),
-    entry("tmpdir", "write"),
+    specialPathRule("slash_tmp", "write"),
+    specialPathRule("tmpdir", "write"),
   ];
-  const entries = [entry("root", "read"), ...(isReadOnly ? [] : writable)];
-  const collaboration_mode = collaborationModeOf(model, lastTurn);
+  const entries = [specialPathRule("root", "read"), ...(isReadOnly ? [] : writable)];
+  const collaboration_mode = buildCollaborationMode(model, lastTurn);
   const { reasoning_effort } = fieldsOf(collaboration_mode.settings);
   const thread_settings = {
     model,

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { v7 as uuidV7 } from "uuid";
-import { dayFolderOf, rolloutFolders } from "../../rollouts/rollout-files.ts";
-import { copyTagOf } from "../../shared/ids.ts";
+import { rolloutFolders, toDayFolderNames } from "../../rollouts/rollout-files.ts";
+import { makeCopyTag } from "../../shared/ids.ts";
 
 export type StitchTarget = { sessionId: string; path: string; createdAt: Date };
 
@@ -11,9 +11,9 @@ export type StitchTarget = { sessionId: string; path: string; createdAt: Date };
  */
 export function newStitchTarget(codexHome: string, conversationId = ""): StitchTarget {
   const createdAt = new Date();
-  const tag = copyTagOf(conversationId);
+  const tag = makeCopyTag(conversationId);
   const sessionId = uuidV7({ msecs: createdAt.getTime() }).slice(0, -tag.length) + tag;
-  const day = dayFolderOf(createdAt);
+  const day = toDayFolderNames(createdAt);
   const clock = createdAt.toTimeString().slice(0, 8).replaceAll(":", "-");
   const path = join(rolloutFolders(codexHome).active, ...day, `rollout-${day.join("-")}T${clock}-${sessionId}.jsonl`);
   return { sessionId, path, createdAt };

@@ -3,20 +3,20 @@ import { type FileHandle, mkdir, open } from "node:fs/promises";
 import { dirname } from "node:path";
 import { pick, sumBy } from "es-toolkit";
 import { keepHeapSmallOnceLarge } from "../../process/heap.ts";
-import { STITCH_ORIGINATOR } from "../../rollouts/header.ts";
-import { linesOf } from "../../rollouts/rollout-lines.ts";
-import type { Line } from "../../rpc/line-splitter.ts";
+import { STITCH_ORIGINATOR } from "../../rollouts/parse-header.ts";
+import { readRolloutLines } from "../../rollouts/rollout-lines.ts";
+import type { SplitLine } from "../../rpc/line-splitter.ts";
 import type { Fields } from "../../rpc/message.ts";
-import { renameWhenFree } from "../../shared/held-files.ts";
+import { renameWhenFree } from "../../shared/busy-files.ts";
 import type { Exchange } from "../../shared/quotation.ts";
 import type { SelfDescription } from "../../store/migrations.ts";
 import type { ChainLink, Piece } from "../chain.ts";
 import { isQuoted, QUOTED_LINK } from "../quoted-turns.ts";
-import { headerFieldsOf } from "../self-description.ts";
+import { readHeaderFields } from "../self-description.ts";
 import type { SessionPlan } from "../session-plan.ts";
-import { Copier } from "./copier.ts";
+import { StitchCopier } from "./copier.ts";
 import { quotedLines } from "./quoted-lines.ts";
-import { type CopySettings, savedSettingsEvent } from "./saved-settings.ts";
+import { buildSavedSettingsEvent, type CopySettings } from "./saved-settings.ts";
 import { draftPathOf, type StitchTarget } from "./target.ts";
 
 const FLUSH_CHARS = 2 ** 20;
@@ -24,7 +24,7 @@ const FLUSH_CHARS = 2 ** 20;
  * The fields that a copy takes from the header of its last link. An app's own tools, and the choice to keep a session
  * out of Codex's memories, are recorded nowhere else.
  */
-const CARRIED_OVER = [
+const COPIED_HEADER_FIELDS = [
   "base_instructions",
   "instructions",
   "git",
@@ -43,14 +43,14 @@ export type StitchHeader = {
   isListed: boolean;
 };
 
-type Lines = AsyncGenerator<[Line, number]>;
+type LinkLineReader = AsyncGenerator<[SplitLine, number]>;
 
-async function headerLine(
+async function buildStitchHeaderLine(
   { last, links, layout }: SessionPlan,
   target: StitchTarget,
   header: StitchHeader,
 ): Promise<string> {
-  const original: Fields = last === QUOTED_LINK ? {} : await headerFieldsOf(last.file.path);
+  const original: Fields = last === QUOTED_LINK ? {} : await readHeaderFields(last.file.path);
   const { conversationId, cwd, provider, description } = header;
   const timestamp = new Date(links[0]?.startedAt ?? layout.steps[0]?.opens?.time ?? target.createdAt).toISOString();
   const payload = {
@@ -62,18 +62,18 @@ async function headerLine(
     source: header.isListed ? "cli" : "unknown",
     model_provider: provider ?? undefined,
     codex_bridge: { conversationId, ...description },
-    ...pick(original, CARRIED_OVER),
+    ...pick(original, COPIED_HEADER_FIELDS),
   };
   return `${JSON.stringify({ timestamp, type: "session_meta", payload })}\n`;
 }
 
-function settingsLine(
+function buildStitchSettingsLine(
   { sessionId, createdAt }: StitchTarget,
   { cwd, provider, settings }: StitchHeader,
   lastTurn: Fields,
 ): string {
   if (!settings.model || !provider) return "";
-  const payload = savedSettingsEvent(settings, { sessionId, cwd, provider, lastTurn });
+  const payload = buildSavedSettingsEvent(settings, { sessionId, cwd, provider, lastTurn });
   return `${JSON.stringify({ timestamp: createdAt.toISOString(), type: "event_msg", payload })}\n`;
 }
 
@@ -81,7 +81,11 @@ function settingsLine(
  * Reads a piece's lines from its link's reader. Each link is read once, front to back, because a compressed file can
  * only be read from its start.
  */
-async function* linesIn({ from, until }: Piece, link: ChainLink, lines: Lines): AsyncGenerator<Line> {
+async function* readPieceLines(
+  { from, until }: Piece,
+  link: ChainLink,
+  lines: LinkLineReader,
+): AsyncGenerator<SplitLine> {
   for (let reached = from; reached < until; ) {
     const { value } = await lines.next();
     const [line, offset] = value ?? [];
@@ -94,13 +98,18 @@ async function* linesIn({ from, until }: Piece, link: ChainLink, lines: Lines): 
   }
 }
 
-async function copySteps(plan: SessionPlan, exchanges: Exchange[], copier: Copier, draft: FileHandle): Promise<void> {
-  const readers = new Map(plan.links.map((link) => [link, linesOf(link.parts, 0, link.end.bytes)]));
+async function copySteps(
+  plan: SessionPlan,
+  exchanges: Exchange[],
+  copier: StitchCopier,
+  draft: FileHandle,
+): Promise<void> {
+  const readers = new Map(plan.links.map((link) => [link, readRolloutLines(link.parts, 0, link.end.bytes)]));
   try {
     for (const step of plan.layout.steps) {
       const lines = isQuoted(step)
         ? quotedLines(step, exchanges[step.piece.turn] as Exchange, copier.timestamp)
-        : linesIn(step.piece, step.link, readers.get(step.link) as Lines);
+        : readPieceLines(step.piece, step.link, readers.get(step.link) as LinkLineReader);
       for await (const line of lines) {
         copier.copy(step, line);
         if (copier.pendingLength > FLUSH_CHARS) await draft.appendFile(copier.take());
@@ -129,10 +138,10 @@ export async function writeStitch(
   // Only the owner may read the copy, so that nobody can read it who could not read its sources.
   const draft = await open(draftPathOf(target.path), "ax", 0o600);
   try {
-    await draft.appendFile(await headerLine(plan, target, header));
-    const copier = new Copier(plan, target.createdAt);
+    await draft.appendFile(await buildStitchHeaderLine(plan, target, header));
+    const copier = new StitchCopier(plan, target.createdAt);
     await copySteps(plan, exchanges, copier, draft);
-    await draft.appendFile(settingsLine(target, header, copier.lastTurnContext));
+    await draft.appendFile(buildStitchSettingsLine(target, header, copier.lastTurnContext));
     // Codex takes a file's modification time for the time of its last turn.
     await draft.utimes(target.createdAt, copier.lastSaidAt);
     await draft.sync();

@@ -1,13 +1,13 @@
 // Whether the habits of a host explain every difference between a text that Codex has and one that the host stored.
 
 import { uniq } from "es-toolkit";
-import { lettersOf } from "../../shared/imprint.ts";
+import { reduceToLetters } from "../../shared/imprint.ts";
 import { isAtLimit, looksCut } from "./cuts.ts";
-import { addableIn, droppableIn, type Span } from "./markup.ts";
-import { isNear, wordsOf } from "./nearness.ts";
-import { plainText, withoutEscapes } from "./plain.ts";
-import { standInsOfCodex, standInsOfHost } from "./stand-ins.ts";
-import { canWalk, type Place, type Route, Side } from "./walk.ts";
+import { findAddableSpans, findDroppableSpans, type OptionalSpan } from "./markup.ts";
+import { areVersionsOfOneText, splitIntoMatchWords } from "./nearness.ts";
+import { findPlaceholdersInSent, findPlaceholdersInStored } from "./placeholders.ts";
+import { normaliseWording, withoutEscapes } from "./plain.ts";
+import { canWalk, type OffsetPair, WalkedText, type WalkRules } from "./walk.ts";
 
 /**
  * How a stored text relates to the text that was sent:
@@ -17,16 +17,16 @@ import { canWalk, type Place, type Route, Side } from "./walk.ts";
  * - `extended`: the sent text has more sentences on the same line.
  * - `edited`: much is alike, but some difference is none of these.
  */
-export type Verdict = "same" | "shortened" | "wrapped" | "extended" | "edited";
+export type WordingVerdict = "same" | "shortened" | "wrapped" | "extended" | "edited";
 
 /** What a host has done to all of a conversation's texts. `limits` are the lengths at which it has cut several. */
-export type Habits = { isLowerCased: boolean; hasNoSigns: boolean; limits: number[] };
+export type HostHabits = { isLowerCased: boolean; hasNoSigns: boolean; limits: number[] };
 
 /**
  * The text that Codex has. Only a prompt can have been sent with a wrapper. A host may run the `messages` of one turn
  * together, and leave any of them out.
  */
-export type Sent = { prompt: string } | { messages: string[] };
+export type SentText = { prompt: string } | { messages: string[] };
 
 /** A wrapper seldom has more sentences than this. */
 const MOST_SENTENCES = 6;
@@ -37,12 +37,12 @@ const SPEAKER = /^(?:\[[^\]\n]{1,40}\]:?|[\p{L} ]{1,20}:) /u;
 const IN_BRACKETS = /\[[^\]\n]{0,100}\](?!\()/g;
 const WORDS_TRIED = 200;
 
-function offsetsOf(text: string, pattern: RegExp): number[] {
+function findMatchOffsets(text: string, pattern: RegExp): number[] {
   return [...text.matchAll(pattern)].map(({ index }) => index);
 }
 
 /** Joins a turn's messages. If there are several, each is a span that the host may have left out. */
-function joinMessages(messages: string[]): { text: string; spans: Span[] } {
+function joinMessages(messages: string[]): { text: string; spans: OptionalSpan[] } {
   let start = 0;
   const spans = messages.map(({ length }) => {
     const span = { start, end: start + length, isContent: false };
@@ -53,23 +53,23 @@ function joinMessages(messages: string[]): { text: string; spans: Span[] } {
 }
 
 /** The offsets at which a text inside a wrapper may start and end. */
-type Edges = { starts: number[]; ends: number[] };
+type WrapperEdges = { starts: number[]; ends: number[] };
 
-function linesOf(text: string): Edges {
-  const breaks = offsetsOf(text, /\n/g);
+function findLineEdges(text: string): WrapperEdges {
+  const breaks = findMatchOffsets(text, /\n/g);
   return { starts: breaks.map((at) => at + 1), ends: breaks };
 }
 
-function withSentences(text: string, { starts, ends }: Edges): Edges {
+function withSentenceEdges(text: string, { starts, ends }: WrapperEdges): WrapperEdges {
   const sentenceStarts = [...text.matchAll(SENTENCE_START)].map(({ 0: space, index }) => index + space.length);
   return {
     starts: [...starts, ...sentenceStarts.slice(0, MOST_SENTENCES)],
-    ends: [...ends, ...offsetsOf(text, SENTENCE_END).slice(-MOST_SENTENCES)],
+    ends: [...ends, ...findMatchOffsets(text, SENTENCE_END).slice(-MOST_SENTENCES)],
   };
 }
 
-function edgesOfStored(stored: string): Edges {
-  const { starts, ends } = linesOf(stored);
+function edgesOfStored(stored: string): WrapperEdges {
+  const { starts, ends } = findLineEdges(stored);
   const speaker = SPEAKER.exec(stored)?.[0];
   return { starts: speaker ? [...starts, speaker.length] : starts, ends };
 }
@@ -78,16 +78,16 @@ function edgesOfStored(stored: string): Edges {
  * The walk for a stored text that has more around all that was sent. No content may be lost as well, or any text would
  * fit.
  */
-function routeInsideStored(sent: Side, stored: Side): Route {
+function rulesInsideStored(sent: WalkedText, stored: WalkedText): WalkRules {
   const { starts, ends } = edgesOfStored(stored.text);
-  const isEnd = ([inSent, inStored]: Place): boolean =>
+  const isEnd = ([inSent, inStored]: OffsetPair): boolean =>
     inSent === sent.text.length && (inStored === stored.text.length || ends.includes(inStored));
   return { starts: [0, ...starts].map((at) => [0, at]), isEnd, mayLoseContent: false };
 }
 
 /** The walk for a sent text that has more around all that the host stored. */
-function routeInsideSent(sent: Side, stored: Side, { starts, ends }: Edges): Route {
-  const isEnd = ([inSent, inStored]: Place): boolean =>
+function rulesInsideSent(sent: WalkedText, stored: WalkedText, { starts, ends }: WrapperEdges): WalkRules {
+  const isEnd = ([inSent, inStored]: OffsetPair): boolean =>
     inStored === stored.text.length && (inSent === sent.text.length || ends.includes(inSent));
   return { starts: [0, ...starts].map((at) => [at, 0]), isEnd, mayLoseContent: true };
 }
@@ -97,9 +97,9 @@ function routeInsideSent(sent: Side, stored: Side, { starts, ends }: Edges): Rou
  * would fit any other.
  */
 function sharesWords(sent: string, stored: string): boolean {
-  const words = wordsOf(stored.replace(IN_BRACKETS, " "));
+  const words = splitIntoMatchWords(stored.replace(IN_BRACKETS, " "));
   const lowerCased = sent.toLowerCase();
-  if (words.length === 0) return lettersOf(sent) === lettersOf(stored);
+  if (words.length === 0) return reduceToLetters(sent) === reduceToLetters(stored);
   return words.slice(0, WORDS_TRIED).some((word) => lowerCased.includes(word));
 }
 
@@ -107,45 +107,51 @@ function sharesWords(sent: string, stored: string): boolean {
  * Gives undefined if no habit explains the differences. `asStored` is the stored text before it was normalised, whose
  * length tells whether the host cut it.
  */
-function explain(
-  sent: Side,
-  stored: Side,
+function explainDifferences(
+  sent: WalkedText,
+  stored: WalkedText,
   isPrompt: boolean,
   asStored: string,
-  { limits }: Habits,
-): Verdict | undefined {
-  const isStoredOver = ([, inStored]: Place): boolean => inStored === stored.text.length;
-  const areBothOver = (place: Place): boolean => isStoredOver(place) && place[0] === sent.text.length;
-  const isCut = (place: Place): boolean => isStoredOver(place) && looksCut(sent.text, place[0], asStored);
-  const canReach = (isEnd: Route["isEnd"], mayLoseContent: boolean): boolean =>
+  { limits }: HostHabits,
+): WordingVerdict | undefined {
+  const isStoredOver = ([, inStored]: OffsetPair): boolean => inStored === stored.text.length;
+  const areBothOver = (place: OffsetPair): boolean => isStoredOver(place) && place[0] === sent.text.length;
+  const isCut = (place: OffsetPair): boolean => isStoredOver(place) && looksCut(sent.text, place[0], asStored);
+  const canReach = (isEnd: WalkRules["isEnd"], mayLoseContent: boolean): boolean =>
     canWalk(sent, stored, { starts: [[0, 0]], isEnd, mayLoseContent });
   if (canReach(areBothOver, false)) return "same";
   if (canReach(isAtLimit(asStored, limits) ? isStoredOver : areBothOver, true)) return "shortened";
 
-  if (canWalk(sent, stored, routeInsideStored(sent, stored))) return "wrapped";
+  if (canWalk(sent, stored, rulesInsideStored(sent, stored))) return "wrapped";
   if (!isPrompt) return canReach(isCut, true) ? "shortened" : undefined;
-  const lines = linesOf(sent.text);
-  const byLines = routeInsideSent(sent, stored, lines);
+  const lines = findLineEdges(sent.text);
+  const byLines = rulesInsideSent(sent, stored, lines);
   if (canWalk(sent, stored, byLines)) return "wrapped";
-  if (canWalk(sent, stored, routeInsideSent(sent, stored, withSentences(sent.text, lines)))) return "extended";
+  if (canWalk(sent, stored, rulesInsideSent(sent, stored, withSentenceEdges(sent.text, lines)))) return "extended";
   if (canReach(isCut, true)) return "shortened";
   return canWalk(sent, stored, { ...byLines, isEnd: isCut }) ? "wrapped" : undefined;
 }
 
 /** Gives undefined if the two texts have little in common. */
-export function compareWording(given: Sent, asStored: string, habits: Habits): Verdict | undefined {
+export function compareWording(given: SentText, asStored: string, habits: HostHabits): WordingVerdict | undefined {
   const isPrompt = "prompt" in given;
   const messages = (isPrompt ? [given.prompt] : given.messages).map((message) =>
-    habits.isLowerCased ? plainText(message).toLowerCase() : plainText(message),
+    habits.isLowerCased ? normaliseWording(message).toLowerCase() : normaliseWording(message),
   );
   const { text, spans } = joinMessages(messages);
-  const storedText = withoutEscapes(plainText(asStored), text);
+  const storedText = withoutEscapes(normaliseWording(asStored), text);
   if (text === storedText) return "same";
   if (text === "" || storedText === "" || !sharesWords(text, storedText)) return undefined;
-  const placeholders = standInsOfHost(storedText, text);
-  const droppable = [...spans, ...droppableIn(text, storedText, { ...habits, leavesMarks: placeholders.length > 0 })];
-  const sent = new Side(text, droppable, standInsOfCodex(text, storedText));
-  const stored = new Side(storedText, addableIn(storedText, text), placeholders);
-  const explained = explain(sent, stored, isPrompt, asStored, habits);
-  return explained ?? (uniq([...messages, text]).some((each) => isNear(each, storedText)) ? "edited" : undefined);
+  const placeholders = findPlaceholdersInStored(storedText, text);
+  const droppable = [
+    ...spans,
+    ...findDroppableSpans(text, storedText, { ...habits, leavesMarks: placeholders.length > 0 }),
+  ];
+  const sent = new WalkedText(text, droppable, findPlaceholdersInSent(text, storedText));
+  const stored = new WalkedText(storedText, findAddableSpans(storedText, text), placeholders);
+  const explained = explainDifferences(sent, stored, isPrompt, asStored, habits);
+  return (
+    explained ??
+    (uniq([...messages, text]).some((each) => areVersionsOfOneText(each, storedText)) ? "edited" : undefined)
+  );
 }

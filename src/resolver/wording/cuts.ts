@@ -14,12 +14,12 @@ function isUsualLimit(length: number): boolean {
 }
 
 /** A host's limit may count code units, characters or bytes, and a space at the cut may have been trimmed since. */
-function lengthsOf(stored: string): number[] {
+function possibleLengths(stored: string): number[] {
   return [stored.length, stored.length + 1, [...stored].length, Buffer.byteLength(stored)];
 }
 
 /** Finds the length at which a host has cut texts. It shows when the two longest texts are about equally long. */
-export function limitShownBy(stored: string[]): number | undefined {
+export function findShownLengthLimit(stored: string[]): number | undefined {
   const [longest = 0, second = 0] = [...new Set(stored)].map(({ length }) => length).sort((one, other) => other - one);
   return longest - second <= 1 && second > 2 * SHORT_REST ? longest : undefined;
 }
@@ -33,6 +33,6 @@ export function looksCut(sent: string, at: number, stored: string): boolean {
   const rest = sent.length - at;
   const isInWord = /^\p{L}{2}$/u.test(sent.slice(at - 1, at + 1));
   const breaksOff = /\s$/.test(stored) || (FINAL_STOP.test(sent) && !FINAL_STOP.test(stored));
-  if (lengthsOf(stored).some(isUsualLimit)) return isInWord || breaksOff || rest >= SHORT_REST;
+  if (possibleLengths(stored).some(isUsualLimit)) return isInWord || breaksOff || rest >= SHORT_REST;
   return stored.length >= LONG_TEXT && (isInWord || rest >= LONG_TEXT);
 }

@@ -3,10 +3,10 @@ import { uniq } from "es-toolkit";
 import { firstMatches } from "./matches.ts";
 
 /** A part of a text that the other text may lack. `isContent` is true if the part says something, and is not markup. */
-export type Span = { start: number; end: number; isContent: boolean };
+export type OptionalSpan = { start: number; end: number; isContent: boolean };
 
 /** The other text may lack each group of `pattern`. With no group, or with `isContent`, it may lack the whole match. */
-type Rule = { pattern: RegExp; isContent?: true };
+type MarkupRule = { pattern: RegExp; isContent?: true };
 
 /** At most this many matches of one pattern are used. The rest of the text has to be the same as it stands. */
 const MOST_OF_A_KIND = 5000;
@@ -14,12 +14,12 @@ const MOST_OF_A_KIND = 5000;
 const HTML_TAGS =
   "a|b|blockquote|br|code|del|div|em|h[1-6]|hr|i|img|li|ol|p|pre|s|span|strong|t[dhr]|table|tbody|thead|ul";
 const HTML_TAG = new RegExp(`</?(?:${HTML_TAGS})(?: [^<>\\n]{0,2000})?/?>`, "dgi");
-const LINK = /(!?\[)[^\]\n]{0,500}(\]\(<?([^\n)>[\]]{1,2000}?)>?(?: "[^"\n]{0,200}")?\))/dg;
+const MARKDOWN_LINK_PATTERN = /(!?\[)[^\]\n]{0,500}(\]\(<?([^\n)>[\]]{1,2000}?)>?(?: "[^"\n]{0,200}")?\))/dg;
 /** Matches a tag, but not the parameter of a type, as in `List<String>`. */
-const TAG = /(?:(?<!\w)<|<\/)[a-z][^<>\n]{0,2000}>/dgi;
+const ANY_TAG = /(?:(?<!\w)<|<\/)[a-z][^<>\n]{0,2000}>/dgi;
 const EMOJI = /(?:\p{Extended_Pictographic}|\p{Emoji_Modifier})+/dgu;
 
-const MARKDOWN: Rule[] = [
+const MARKDOWN_RULES: MarkupRule[] = [
   { pattern: /^(?:```|~~~)[\w+#.-]*$/dgm },
   { pattern: /(`)[^`\n]+(`)/dg },
   { pattern: /(\*)(\*)(?=[^\s*])[^\n]{1,500}?(\*)(\*)/dg },
@@ -37,12 +37,12 @@ const MARKDOWN: Rule[] = [
   { pattern: /(\\)[*_`#>|~[\]]/dg },
 ];
 
-const STRIPPED: Rule[] = [
+const STRIPPED_RULES: MarkupRule[] = [
   { pattern: /`/dg },
   { pattern: /\*/dg },
   { pattern: /@/dg },
   { pattern: EMOJI },
-  { pattern: TAG, isContent: true },
+  { pattern: ANY_TAG, isContent: true },
   { pattern: HTML_TAG, isContent: true },
   { pattern: /<([a-z][\w-]{0,40})[^<>\n]{0,2000}>(?:(?!<\1)[\s\S]){0,20000}?<\/\1>/dgi, isContent: true },
   { pattern: /^```[^\n]*\n[\s\S]*?^```$/dgm, isContent: true },
@@ -56,14 +56,14 @@ const STRIPPED: Rule[] = [
   { pattern: /https?:\/\/[^\s)>\]]*[^\s)>\].,]/dg, isContent: true },
 ];
 /** Matches a secret key, which a host may have deleted or blanked with spaces. */
-const KEY: Rule = { pattern: /(?<![\w+=-])(?=[\w+=-]{0,200}\d)[\w+=-]{20,}/dg, isContent: true };
+const SECRET_KEY_RULE: MarkupRule = { pattern: /(?<![\w+=-])(?=[\w+=-]{0,200}\d)[\w+=-]{20,}/dg, isContent: true };
 
 /** A host that strips markup may delete these signs wherever they stand. In a text with no markup they have to stay. */
-const MARKUP_SIGNS: Rule[] = [/_/dg, /#/dg, /~/dg, />/dg, /\|/dg, /[[\]]/dg].map((pattern) => ({ pattern }));
-const ANY_SIGN: Rule = { pattern: /[^\p{L}\p{M}\p{N}\s]/dgu };
+const MARKUP_SIGNS: MarkupRule[] = [/_/dg, /#/dg, /~/dg, />/dg, /\|/dg, /[[\]]/dg].map((pattern) => ({ pattern }));
+const ANY_SIGN: MarkupRule = { pattern: /[^\p{L}\p{M}\p{N}\s]/dgu };
 const SENTENCE_SIGN = /[.,:;!?。、]/;
 
-const ADDED: Rule[] = [
+const ADDED_RULES: MarkupRule[] = [
   { pattern: /[•◦·▪‣☐☑☒✓✔✅⬜] ?/dg },
   { pattern: /@/dg },
   { pattern: /(?<=^|\s)\[[^[\]\n]{1,60}\](?!\()|\(edited\)/dg, isContent: true },
@@ -78,7 +78,7 @@ const ADDED: Rule[] = [
  * The signs that other kinds of markup put at the start of a line and around words. The patterns match neither a sign
  * between two spaces nor one inside a word.
  */
-const OTHER_MARKUP: Rule[] = [
+const OTHER_MARKUP: MarkupRule[] = [
   /^(?:[-*+#=>|]+|h[1-6]\.|bq\.|\d{1,3}[.)]) /dgm,
   /(?<![\p{L}\p{N}*_~`{[])[*_~`{[]+(?=\S)|(?<=\p{sc=Han})[*_~`{[]+/dgu,
   /(?<=\S)[*_~`}\]]+(?![\p{sc=Latin}\p{N}])/dgu,
@@ -86,7 +86,7 @@ const OTHER_MARKUP: Rule[] = [
   /^[-=_*]{3,}$/dgm,
 ].map((pattern) => ({ pattern }));
 
-function spansOf(text: string, { pattern, isContent }: Rule): Span[] {
+function findRuleSpans(text: string, { pattern, isContent }: MarkupRule): OptionalSpan[] {
   return firstMatches(text, pattern, MOST_OF_A_KIND).flatMap(({ indices: [whole, ...groups] = [] }) => {
     const ranges = groups.length > 0 && !isContent ? groups : [whole];
     return ranges.flatMap((range) => (range ? { start: range[0], end: range[1], isContent: isContent ?? false } : []));
@@ -97,15 +97,22 @@ function spansOf(text: string, { pattern, isContent }: Rule): Span[] {
  * Finds the spans of `text` that the `other` text may lack. A host treats all of a kind alike, so a rule applies only
  * if the other text has nothing of that kind left. One link, tag or block of code can thus never pass for another.
  */
-function spansLackingIn(other: string, text: string, rules: Rule[]): Span[] {
-  const isLacking = ({ pattern }: Rule): boolean => text.search(pattern) !== -1 && other.search(pattern) === -1;
-  return rules.filter(isLacking).flatMap((rule) => spansOf(text, rule));
+function findSpansLackingIn(other: string, text: string, rules: MarkupRule[]): OptionalSpan[] {
+  const isLacking = ({ pattern }: MarkupRule): boolean => text.search(pattern) !== -1 && other.search(pattern) === -1;
+  return rules.filter(isLacking).flatMap((rule) => findRuleSpans(text, rule));
 }
 
-type Link = { start: number; end: number; textStart: number; textEnd: number; target: string; targetStart: number };
+type MarkdownLink = {
+  start: number;
+  end: number;
+  textStart: number;
+  textEnd: number;
+  target: string;
+  targetStart: number;
+};
 
-function linksIn(text: string): Link[] {
-  return firstMatches(text, LINK, MOST_OF_A_KIND).map(
+function findMarkdownLinks(text: string): MarkdownLink[] {
+  return firstMatches(text, MARKDOWN_LINK_PATTERN, MOST_OF_A_KIND).map(
     ({ 0: whole, 1: opening = "", 2: closing = "", 3: target = "", index }) => ({
       start: index,
       end: index + whole.length,
@@ -117,44 +124,48 @@ function linksIn(text: string): Link[] {
   );
 }
 
-function markup(start: number, end: number): Span {
+function markupSpan(start: number, end: number): OptionalSpan {
   return { start, end, isContent: false };
 }
 
 /** A host renders a link as its text or as its target, so everything around either of them may be lacking. */
-function spansOfLink({ start, end, textStart, textEnd, target, targetStart }: Link): Span[] {
+function spansOfLink({ start, end, textStart, textEnd, target, targetStart }: MarkdownLink): OptionalSpan[] {
   return [
-    markup(start, textStart),
-    markup(textEnd, end),
-    markup(start, targetStart),
-    markup(targetStart + target.length, end),
+    markupSpan(start, textStart),
+    markupSpan(textEnd, end),
+    markupSpan(start, targetStart),
+    markupSpan(targetStart + target.length, end),
   ];
 }
 
-type Dropping = {
+type DroppingHabits = {
   /** The host has kept no punctuation anywhere. */
   hasNoSigns: boolean;
   /** The host leaves a placeholder where it has redacted something. */
   leavesMarks: boolean;
 };
 
-function renderedIn(sent: string, stored: string): Span[] {
-  const links = linksIn(stored).length === 0 ? linksIn(sent).flatMap(spansOfLink) : [];
-  return [...links, ...spansLackingIn(stored, sent, MARKDOWN)];
+function findRenderedSpans(sent: string, stored: string): OptionalSpan[] {
+  const links = findMarkdownLinks(stored).length === 0 ? findMarkdownLinks(sent).flatMap(spansOfLink) : [];
+  return [...links, ...findSpansLackingIn(stored, sent, MARKDOWN_RULES)];
 }
 
 /** Finds the spans that a host may have dropped from the text that Codex has. */
-export function droppableIn(sent: string, stored: string, { hasNoSigns, leavesMarks }: Dropping): Span[] {
-  const rendered = renderedIn(sent, stored);
+export function findDroppableSpans(
+  sent: string,
+  stored: string,
+  { hasNoSigns, leavesMarks }: DroppingHabits,
+): OptionalSpan[] {
+  const rendered = findRenderedSpans(sent, stored);
   const signs = [
     ...(rendered.length > 0 ? MARKUP_SIGNS : []),
     ...(hasNoSigns && SENTENCE_SIGN.test(sent) ? [ANY_SIGN] : []),
   ];
-  const respelled = rendered.length > 0 ? OTHER_MARKUP.flatMap((rule) => spansOf(sent, rule)) : [];
+  const respelled = rendered.length > 0 ? OTHER_MARKUP.flatMap((rule) => findRuleSpans(sent, rule)) : [];
   return [
     ...rendered,
     ...respelled,
-    ...spansLackingIn(stored, sent, [...STRIPPED, ...signs, ...(leavesMarks ? [] : [KEY])]),
+    ...findSpansLackingIn(stored, sent, [...STRIPPED_RULES, ...signs, ...(leavesMarks ? [] : [SECRET_KEY_RULE])]),
   ];
 }
 
@@ -162,8 +173,8 @@ export function droppableIn(sent: string, stored: string, { hasNoSigns, leavesMa
  * Finds a link's target where it is written beside its text: `docs (https://…)`, `docs: https://…` or
  * `<https://…|docs>`.
  */
-function spansOfTarget(stored: string, target: string): Span[] {
-  const spans: Span[] = [];
+function spansOfTarget(stored: string, target: string): OptionalSpan[] {
+  const spans: OptionalSpan[] = [];
   for (
     let at = stored.indexOf(target);
     at !== -1 && spans.length < MOST_OF_A_KIND;
@@ -172,16 +183,16 @@ function spansOfTarget(stored: string, target: string): Span[] {
     const end = at + target.length;
     const before = /(?: ?[(<[|]|: | - | -> | → )$/.exec(stored.slice(Math.max(0, at - 4), at))?.[0] ?? "";
     const after = /^[)>\]|]/.exec(stored.slice(end, end + 1))?.[0] ?? "";
-    spans.push(markup(at - before.length, end + after.length), markup(at - before.length, end));
+    spans.push(markupSpan(at - before.length, end + after.length), markupSpan(at - before.length, end));
     const textEnd = after === "|" ? stored.indexOf(">", end) : -1;
-    if (textEnd !== -1) spans.push(markup(textEnd, textEnd + 1));
+    if (textEnd !== -1) spans.push(markupSpan(textEnd, textEnd + 1));
   }
   return spans;
 }
 
 /** Finds the spans that a host may have added to the text that it stored. */
-export function addableIn(stored: string, sent: string): Span[] {
-  const targets = linksIn(sent).map(({ target }) => target);
+export function findAddableSpans(stored: string, sent: string): OptionalSpan[] {
+  const targets = findMarkdownLinks(sent).map(({ target }) => target);
   const leadsWhereSent = (tag: string): boolean => {
     const address = /(?:href|src)="([^"]*)"/.exec(tag)?.[1];
     return (
@@ -191,16 +202,17 @@ export function addableIn(stored: string, sent: string): Span[] {
       targets.some((each) => address.includes(each))
     );
   };
-  const tags = spansOf(stored, { pattern: HTML_TAG }).filter(({ start, end }) =>
+  const tags = findRuleSpans(stored, { pattern: HTML_TAG }).filter(({ start, end }) =>
     leadsWhereSent(stored.slice(start, end)),
   );
-  const madeLinks = targets.length === 0 ? linksIn(stored).flatMap(spansOfLink) : [];
-  const respelled = renderedIn(sent, stored).length > 0 ? OTHER_MARKUP.flatMap((rule) => spansOf(stored, rule)) : [];
+  const madeLinks = targets.length === 0 ? findMarkdownLinks(stored).flatMap(spansOfLink) : [];
+  const respelled =
+    findRenderedSpans(sent, stored).length > 0 ? OTHER_MARKUP.flatMap((rule) => findRuleSpans(stored, rule)) : [];
   return [
     ...tags,
     ...respelled,
     ...madeLinks,
     ...uniq(targets).flatMap((target) => spansOfTarget(stored, target)),
-    ...spansLackingIn(sent, stored, ADDED),
+    ...findSpansLackingIn(sent, stored, ADDED_RULES),
   ];
 }

@@ -8,7 +8,7 @@ const NAMED_ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quo
 const ESCAPE = /\\([^\w\s\\])/g;
 const FRENCH_SPACE = /[\u00a0\u202f](?=[?!:;])/g;
 /** Matches all but raised and lowered digits, which must not be normalised: x² is not x2. */
-const BUT_RAISED_DIGITS = /[^²³¹⁰⁴-⁹₀-₉]+/g;
+const ALL_BUT_RAISED_DIGITS = /[^²³¹⁰⁴-⁹₀-₉]+/g;
 const INVISIBLE = /\p{Cf}|\p{Variation_Selector}|[^\P{Cc}\s]/gu;
 const TYPOGRAPHY: [RegExp, string][] = [
   [/[‘’‚]/g, "'"],
@@ -22,11 +22,11 @@ function decodeEntity(_: string, name?: string, decimal?: string, hexadecimal?: 
 }
 
 /** Normalises a text. Each run of white space becomes one space, or one line break if the run holds any. */
-export function plainText(text: string): string {
+export function normaliseWording(text: string): string {
   const decoded = stripVTControlCharacters(text)
     .replace(ENTITY, decodeEntity)
     .replace(FRENCH_SPACE, "")
-    .replace(BUT_RAISED_DIGITS, (run) => run.normalize("NFKC"))
+    .replace(ALL_BUT_RAISED_DIGITS, (run) => run.normalize("NFKC"))
     .replace(INVISIBLE, "");
   const straightened = TYPOGRAPHY.reduce((plain, [curly, straight]) => plain.replace(curly, straight), decoded);
   return straightened.replace(/\s+/g, (space) => (/[\n\r]/.test(space) ? "\n" : " ")).trim();

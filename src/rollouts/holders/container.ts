@@ -5,19 +5,19 @@ import { isWithin } from "../../shared/permissions/policy.ts";
 const INITIAL_PID_NAMESPACE = "pid:[4026531836]";
 
 /** `pidNamespace` is the link /proc/self/ns/pid, and `mountInfo` the text of /proc/self/mountinfo. */
-type Confinement = { pidNamespace: string; mountInfo: string };
+type ProcessNamespaces = { pidNamespace: string; mountInfo: string };
 
 /**
  * The mount point is the fifth field of each line. A space or a backslash in it is written in octal, such as `\040`.
  */
-function mountPointsIn(mountInfo: string): string[] {
+function parseMountPoints(mountInfo: string): string[] {
   const decode = (_: string, octal: string): string => String.fromCharCode(Number.parseInt(octal, 8));
   return mountInfo.split("\n").flatMap((line) => line.split(" ")[4]?.replace(/\\([0-7]{3})/g, decode) ?? []);
 }
 
 /** Whether this is a container in which a mount overlaps one of `folders`, whose symbolic links must be resolved. */
-export function mayBeWrittenFromOutside({ pidNamespace, mountInfo }: Confinement, folders: string[]): boolean {
+export function mayBeWrittenFromOutside({ pidNamespace, mountInfo }: ProcessNamespaces, folders: string[]): boolean {
   if (pidNamespace === INITIAL_PID_NAMESPACE) return false;
-  const mounted = mountPointsIn(mountInfo).filter((point) => point !== "/");
+  const mounted = parseMountPoints(mountInfo).filter((point) => point !== "/");
   return mounted.some((point) => folders.some((folder) => isWithin(folder, point) || isWithin(point, folder)));
 }

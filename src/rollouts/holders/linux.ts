@@ -1,21 +1,28 @@
 import { readdirSync, readFileSync, readlinkSync, realpathSync, statfsSync, statSync } from "node:fs";
 import { basename } from "node:path";
-import { linuxPids } from "../../process/process-table.ts";
-import { rolloutFolders, threadIdInName } from "../rollout-files.ts";
+import { listLinuxPids } from "../../process/process-table.ts";
+import { parseRolloutThreadId, rolloutFolders } from "../rollout-files.ts";
 import { mayBeWrittenFromOutside } from "./container.ts";
-import { type Hold, lockFiles, orNothing, type PathOf, type Sighting, UNKNOWN_PROCESS } from "./sighting.ts";
+import {
+  emptyOnError,
+  type HolderScan,
+  listWriterLocks,
+  type RolloutHold,
+  type RolloutPathLookup,
+  UNKNOWN_PROCESS,
+} from "./holder-scan.ts";
 
 /**
  * The `statfs` types of NFS, the kinds of SMB, and WSL's two views of a Windows drive. Another system's programs can
  * write to these, and /proc does not show them.
  */
 const SHARED_FILE_SYSTEMS = [0x6969, 0x517b, 0xff534d42, 0xfe534d42, 0x01021997, 0x53464846];
-const ROOT = 0;
+const ROOT_UID = 0;
 
 /** Gives a hold if a process's file descriptor is a rollout that is open for writing. */
-function writerAt(pid: string, descriptor: string, findPath: PathOf): Hold[] {
+function readDescriptorHold(pid: string, descriptor: string, findPath: RolloutPathLookup): RolloutHold[] {
   const link = `/proc/${pid}/fd/${descriptor}`;
-  const threadId = threadIdInName(basename(readlinkSync(link)));
+  const threadId = parseRolloutThreadId(basename(readlinkSync(link)));
   const path = threadId && findPath(threadId);
   if (!path || statSync(link).ino !== statSync(path).ino) return [];
   const flags = /^flags:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/fdinfo/${descriptor}`, "latin1"))?.[1] ?? "0";
@@ -31,28 +38,30 @@ function writerAt(pid: string, descriptor: string, findPath: PathOf): Hold[] {
 export function isCodexThatCanWrite(status: string, ownerUid: number): boolean {
   const uid = Number(/^Uid:\s*(\d+)/m.exec(status)?.[1]);
   const hasExited = /^State:\s*Z/m.test(status);
-  return /^Name:.*codex/im.test(status) && !hasExited && (uid === ownerUid || uid === ROOT);
+  return /^Name:.*codex/im.test(status) && !hasExited && (uid === ownerUid || uid === ROOT_UID);
 }
 
-function lookAtProcess(pid: string, ownerUid: number, findPath: PathOf): Sighting {
+function scanProcessFiles(pid: string, ownerUid: number, findPath: RolloutPathLookup): HolderScan {
   try {
-    const holds = readdirSync(`/proc/${pid}/fd`).flatMap((fd) => orNothing(() => writerAt(pid, fd, findPath)));
+    const holds = readdirSync(`/proc/${pid}/fd`).flatMap((fd) =>
+      emptyOnError(() => readDescriptorHold(pid, fd, findPath)),
+    );
     return { holds, isComplete: true };
   } catch {
-    const [status = ""] = orNothing(() => [readFileSync(`/proc/${pid}/status`, "latin1")]);
+    const [status = ""] = emptyOnError(() => [readFileSync(`/proc/${pid}/status`, "latin1")]);
     return { holds: [], isComplete: !isCodexThatCanWrite(status, ownerUid) };
   }
 }
 
 /** A lock file outlives its holder, so only the kernel's table in /proc/locks says whether it is held. */
-function heldLocks(codexHome: string, findPath: PathOf): Hold[] {
-  const files = lockFiles(codexHome).filter(({ threadId }) => findPath(threadId));
+function findHeldWriterLocks(codexHome: string, findPath: RolloutPathLookup): RolloutHold[] {
+  const files = listWriterLocks(codexHome).filter(({ threadId }) => findPath(threadId));
   // Reading /proc/locks takes the kernel some 20 ms, so it is skipped if there is no lock file.
   if (files.length === 0) return [];
   const table = [...readFileSync("/proc/locks", "latin1").matchAll(/ WRITE +(-?\d+) \w+:\w+:(\d+) /g)];
   const owners = new Map(table.map(([, pid, inode]) => [inode, Math.max(UNKNOWN_PROCESS, Number(pid))]));
   return files.flatMap(({ threadId, path }) =>
-    orNothing(() => {
+    emptyOnError(() => {
       const pid = owners.get(String(statSync(path, { bigint: true }).ino));
       return pid === undefined ? [] : [{ threadId, pid }];
     }),
@@ -60,22 +69,24 @@ function heldLocks(codexHome: string, findPath: PathOf): Hold[] {
 }
 
 /** Whether this process runs in a container, and processes outside it may write to the rollouts. */
-function checkSharedWithOutside(codexHome: string): boolean {
-  const [pidNamespace] = orNothing(() => [readlinkSync("/proc/self/ns/pid")]);
+function isSharedWithContainerHost(codexHome: string): boolean {
+  const [pidNamespace] = emptyOnError(() => [readlinkSync("/proc/self/ns/pid")]);
   // A kernel without this link has no namespaces, and so no containers.
   if (pidNamespace === undefined) return false;
-  const [mountInfo] = orNothing(() => [readFileSync("/proc/self/mountinfo", "utf8")]);
+  const [mountInfo] = emptyOnError(() => [readFileSync("/proc/self/mountinfo", "utf8")]);
   if (mountInfo === undefined) return true;
-  const folders = Object.values(rolloutFolders(codexHome)).flatMap((folder) => orNothing(() => [realpathSync(folder)]));
+  const folders = Object.values(rolloutFolders(codexHome)).flatMap((folder) =>
+    emptyOnError(() => [realpathSync(folder)]),
+  );
   return mayBeWrittenFromOutside({ pidNamespace, mountInfo }, folders);
 }
 
-export function lookOnLinux(codexHome: string, findPath: PathOf): Sighting {
-  const isShared = SHARED_FILE_SYSTEMS.includes(statfsSync(codexHome).type) || checkSharedWithOutside(codexHome);
+export function scanHoldersOnLinux(codexHome: string, findPath: RolloutPathLookup): HolderScan {
+  const isShared = SHARED_FILE_SYSTEMS.includes(statfsSync(codexHome).type) || isSharedWithContainerHost(codexHome);
   const { uid } = statSync(codexHome);
-  const scans = linuxPids().map((pid) => lookAtProcess(pid, uid, findPath));
+  const scans = listLinuxPids().map((pid) => scanProcessFiles(pid, uid, findPath));
   return {
-    holds: [...scans.flatMap(({ holds }) => holds), ...heldLocks(codexHome, findPath)],
+    holds: [...scans.flatMap(({ holds }) => holds), ...findHeldWriterLocks(codexHome, findPath)],
     isComplete: !isShared && scans.every(({ isComplete }) => isComplete),
   };
 }

@@ -1,8 +1,8 @@
 import { closeSync, existsSync, openSync, readSync } from "node:fs";
-import { lockFiles, type Sighting, UNKNOWN_PROCESS } from "./sighting.ts";
+import { type HolderScan, listWriterLocks, UNKNOWN_PROCESS } from "./holder-scan.ts";
 
 /** On Windows a locked file cannot be read. */
-function isLocked(path: string): boolean {
+function isLockedOnWindows(path: string): boolean {
   let file: number | undefined;
   try {
     file = openSync(path, "r");
@@ -18,7 +18,7 @@ function isLocked(path: string): boolean {
 /**
  * Only lock files show a holder on Windows. The scan is never complete, because older versions of Codex take no lock.
  */
-export function lookOnWindows(codexHome: string): Sighting {
-  const locked = lockFiles(codexHome).filter(({ path }) => isLocked(path));
+export function scanHoldersOnWindows(codexHome: string): HolderScan {
+  const locked = listWriterLocks(codexHome).filter(({ path }) => isLockedOnWindows(path));
   return { holds: locked.map(({ threadId }) => ({ threadId, pid: UNKNOWN_PROCESS })), isComplete: false };
 }

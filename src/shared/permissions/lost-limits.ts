@@ -1,5 +1,5 @@
 // Words for the limits that a conversation had, and that no mode can keep.
-import { oneLine } from "../wording.ts";
+import { oneLine } from "../format-text.ts";
 import { EVERYWHERE } from "./policy.ts";
 import type { TurnPermissions } from "./turn-permissions.ts";
 

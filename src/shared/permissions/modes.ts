@@ -1,4 +1,4 @@
-import { EVERYWHERE, excessOf, type Policy, SLASH_TMP, TMPDIR } from "./policy.ts";
+import { EVERYWHERE, findPolicyExcess, type Policy, SLASH_TMP, TMPDIR } from "./policy.ts";
 
 export const READ_ONLY = "read-only";
 export const WORKSPACE_WRITE = "workspace-write";
@@ -10,21 +10,21 @@ export const FULL_ACCESS = "agent-full-access";
 export const BUILT_IN_MODES = [READ_ONLY, WORKSPACE_WRITE, AUTO_REVIEW, FULL_ACCESS] as const;
 export type BuiltInMode = (typeof BUILT_IN_MODES)[number];
 
-const PROFILE_PREFIX = "permission-profile:";
+const PROFILE_MODE_PREFIX = "permission-profile:";
 
 /** The folder that a turn runs in, and the additional folders that it may write to. */
-export type Folders = { cwd: string; additional: string[] };
+export type TurnFolders = { cwd: string; additional: string[] };
 
 export function isBuiltInMode(mode: string): mode is BuiltInMode {
   return BUILT_IN_MODES.some((each) => each === mode);
 }
 
 export function modeOfProfile(profile: string): string {
-  return PROFILE_PREFIX + profile;
+  return PROFILE_MODE_PREFIX + profile;
 }
 
-export function profileOf(mode: string): string | undefined {
-  return mode.startsWith(PROFILE_PREFIX) ? mode.slice(PROFILE_PREFIX.length) : undefined;
+export function profileOfMode(mode: string): string | undefined {
+  return mode.startsWith(PROFILE_MODE_PREFIX) ? mode.slice(PROFILE_MODE_PREFIX.length) : undefined;
 }
 
 /**
@@ -40,7 +40,7 @@ export function isNoWiderThan(mode: string, limit: string): boolean {
  * The policy that codex-acp has Codex apply in a mode. `denied` are the denials of Codex's configuration, which Codex
  * adds in every mode that has a sandbox.
  */
-export function policyOfMode(mode: BuiltInMode, { cwd, additional }: Folders, denied: string[]): Policy {
+export function policyOfMode(mode: BuiltInMode, { cwd, additional }: TurnFolders, denied: string[]): Policy {
   const readOnly: Policy = {
     cwd,
     approval: "user",
@@ -64,9 +64,9 @@ export function policyOfMode(mode: BuiltInMode, { cwd, additional }: Folders, de
 }
 
 /** Whether a policy that Codex has recorded allows no more than a mode does. */
-export function fitsMode(policy: Policy, mode: string, folders: Folders): boolean {
-  if (!isBuiltInMode(mode)) return policy.profile === profileOf(mode);
-  return excessOf(policy, policyOfMode(mode, folders, [])) === undefined;
+export function fitsMode(policy: Policy, mode: string, folders: TurnFolders): boolean {
+  if (!isBuiltInMode(mode)) return policy.profile === profileOfMode(mode);
+  return findPolicyExcess(policy, policyOfMode(mode, folders, [])) === undefined;
 }
 
 /**

@@ -23,7 +23,7 @@ export type Policy = {
 };
 
 /** One thing that a policy allows and another does not. */
-export type Excess = { kind: "write" | "read"; place: string } | { kind: "network" | "approval" };
+export type PolicyExcess = { kind: "write" | "read"; place: string } | { kind: "network" | "approval" };
 
 export function isWithin(place: string, folder: string): boolean {
   const [inner, outer] = [workspaceKey(place), workspaceKey(folder)];
@@ -38,12 +38,12 @@ function isUnsandboxed({ writable }: Policy): boolean {
   return writable.includes(EVERYWHERE);
 }
 
-function canWrite(policy: Policy, place: string): boolean {
+function policyCanWrite(policy: Policy, place: string): boolean {
   const holdsPlace = (folder: string): boolean => isWithin(place, folder);
   return (isUnsandboxed(policy) || policy.writable.some(holdsPlace)) && !policy.readOnly.some(holdsPlace);
 }
 
-function asksLess(wanted: Policy, allowed: Policy): boolean {
+function asksForLessApproval(wanted: Policy, allowed: Policy): boolean {
   if (isUnsandboxed(allowed) && allowed.approval === "never") return false;
   if (wanted.approval === "reviewer") return allowed.approval !== "reviewer";
   // In a sandbox, `never` means that nothing can leave the sandbox, so it is wider only where there is no sandbox.
@@ -51,7 +51,7 @@ function asksLess(wanted: Policy, allowed: Policy): boolean {
 }
 
 /** The places that `allowed` cannot read, and `wanted` can. */
-export function undeniedIn(wanted: Policy, allowed: Policy): string[] {
+export function findUndeniedPlaces(wanted: Policy, allowed: Policy): string[] {
   return allowed.denied.filter((place) => !wanted.denied.some((denied) => isWithin(place, denied)));
 }
 
@@ -59,21 +59,21 @@ export function undeniedIn(wanted: Policy, allowed: Policy): string[] {
  * Finds the first thing that `wanted` allows and `allowed` does not. Asking before every command is not compared: no
  * mode can do that, so giving it up needs the user's consent instead.
  */
-export function excessOf(wanted: Policy, allowed: Policy): Excess | undefined {
+export function findPolicyExcess(wanted: Policy, allowed: Policy): PolicyExcess | undefined {
   const written =
-    wanted.writable.find((place) => !canWrite(allowed, place)) ??
-    allowed.readOnly.find((place) => canWrite(wanted, place));
+    wanted.writable.find((place) => !policyCanWrite(allowed, place)) ??
+    allowed.readOnly.find((place) => policyCanWrite(wanted, place));
   if (written !== undefined) return { kind: "write", place: written };
 
-  const [read] = undeniedIn(wanted, allowed);
+  const [read] = findUndeniedPlaces(wanted, allowed);
   if (read !== undefined) return { kind: "read", place: read };
 
   if (wanted.hasNetwork && !allowed.hasNetwork) return { kind: "network" };
-  return asksLess(wanted, allowed) ? { kind: "approval" } : undefined;
+  return asksForLessApproval(wanted, allowed) ? { kind: "approval" } : undefined;
 }
 
 /** Gives the same policy for a workspace that has moved to `cwd`. Places inside the workspace move with it. */
-export function movedTo(policy: Policy, cwd: string): Policy {
+export function movePolicyTo(policy: Policy, cwd: string): Policy {
   const from = policy.cwd;
   if (from === null) return policy;
   const move = (place: string): string =>

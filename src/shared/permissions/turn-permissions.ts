@@ -4,17 +4,24 @@ import { isStandIn } from "../stand-in.ts";
 import {
   AUTO_REVIEW,
   type BuiltInMode,
-  type Folders,
   FULL_ACCESS,
   isNoWiderThan,
   modeOfProfile,
   policyOfMode,
   READ_ONLY,
+  type TurnFolders,
   WORKSPACE_WRITE,
 } from "./modes.ts";
-import { type Excess, excessOf, isSamePlace, movedTo, type Policy, undeniedIn } from "./policy.ts";
+import {
+  findPolicyExcess,
+  findUndeniedPlaces,
+  isSamePlace,
+  movePolicyTo,
+  type Policy,
+  type PolicyExcess,
+} from "./policy.ts";
 
-export type Workspace = Folders & {
+export type TurnWorkspace = TurnFolders & {
   /**
    * How the folder relates to the conversation. `own`: it is the conversation's own folder. `named`: the user gave it
    * in place of that one. `other`: the turn only happens to run there.
@@ -25,7 +32,7 @@ export type Workspace = Folders & {
 };
 
 /** What Codex's configuration says about permissions at present. */
-export type Configured = {
+export type ConfiguredPermissions = {
   /** The paths and patterns that no sandboxed turn can read. */
   denials: string[];
   /** The folders that the configuration adds to every mode that can write. */
@@ -42,8 +49,8 @@ export type Configured = {
 export type Precedent = {
   /** The policies that the conversation last ran with, before its migration and since. Empty if they are not known. */
   lastPolicies: Policy[];
-  workspace: Workspace;
-  configured: Configured;
+  workspace: TurnWorkspace;
+  configured: ConfiguredPermissions;
   /** Set for a session that codex-acp continues. Models are not permissions, but are carried over in the same way. */
   models?: SessionModels;
 };
@@ -54,7 +61,7 @@ type ModeChoice = {
   folder: string | undefined;
 };
 
-export type UserDecisions = {
+export type PermissionDecisions = {
   choice: ModeChoice | undefined;
   /** The user has agreed that codex-acp does not ask before every command. */
   hasConsented: boolean;
@@ -63,7 +70,7 @@ export type UserDecisions = {
 };
 
 /** Why a conversation is read-only, although its user did not choose that and it may have been allowed more before. */
-export type Restriction = Excess | { kind: "other-folder" | "unknown-policy" };
+export type ReadOnlyReason = PolicyExcess | { kind: "other-folder" | "unknown-policy" };
 
 export type TurnPermissions = {
   mode: string;
@@ -73,10 +80,10 @@ export type TurnPermissions = {
   needsConsent: boolean;
   /** The places that the last turn could not read and this turn could. No turn runs until the user has agreed. */
   lostDenials: string[];
-  restriction: Restriction | undefined;
+  restriction: ReadOnlyReason | undefined;
 };
 
-type Grant = Pick<TurnPermissions, "mode" | "restriction">;
+type ModeGrant = Pick<TurnPermissions, "mode" | "restriction">;
 
 /**
  * Selects the policies to inherit from, where null is a policy that is not known. If any is unknown, the known ones
@@ -87,7 +94,7 @@ export function policiesThatCount(policies: (Policy | null)[]): Policy[] {
   return known.length < policies.length ? known.filter(({ approval }) => approval === "every-command") : known;
 }
 
-function readOnlyBecause(restriction: Restriction | undefined): Grant {
+function readOnlyBecause(restriction: ReadOnlyReason | undefined): ModeGrant {
   return { mode: READ_ONLY, restriction };
 }
 
@@ -96,95 +103,99 @@ function askedEveryCommand({ lastPolicies }: Precedent): boolean {
 }
 
 /** The folders that a turn can write to, in any mode that can write. */
-export function foldersOf({ workspace, configured }: Precedent): Folders {
+export function writableFoldersOf({ workspace, configured }: Precedent): TurnFolders {
   return { cwd: workspace.cwd, additional: [...workspace.additional, ...configured.roots] };
 }
 
 /** The last policies, moved to the workspace if the user has named it in place of the conversation's own folder. */
 function policiesInWorkspace({ lastPolicies, workspace }: Precedent): Policy[] {
-  return lastPolicies.map((policy) => (workspace.standing === "named" ? movedTo(policy, workspace.cwd) : policy));
+  return lastPolicies.map((policy) => (workspace.standing === "named" ? movePolicyTo(policy, workspace.cwd) : policy));
 }
 
-function excessOfMode(mode: BuiltInMode, precedent: Precedent): Excess | undefined {
-  const wanted = policyOfMode(mode, foldersOf(precedent), precedent.configured.denials);
+function findExcessOfMode(mode: BuiltInMode, precedent: Precedent): PolicyExcess | undefined {
+  const wanted = policyOfMode(mode, writableFoldersOf(precedent), precedent.configured.denials);
   return policiesInWorkspace(precedent)
-    .map((allowed) => excessOf(wanted, allowed))
+    .map((allowed) => findPolicyExcess(wanted, allowed))
     .find((excess) => excess !== undefined);
 }
 
 /**
  * Finds the places that the conversation's last turn could not read, and that even a read-only turn could read today.
  */
-export function lostDenialsOf(precedent: Precedent): string[] {
-  const readOnly = policyOfMode(READ_ONLY, foldersOf(precedent), precedent.configured.denials);
-  return [...new Set(policiesInWorkspace(precedent).flatMap((allowed) => undeniedIn(readOnly, allowed)))];
+export function findLostDenials(precedent: Precedent): string[] {
+  const readOnly = policyOfMode(READ_ONLY, writableFoldersOf(precedent), precedent.configured.denials);
+  return [...new Set(policiesInWorkspace(precedent).flatMap((allowed) => findUndeniedPlaces(readOnly, allowed)))];
 }
 
 /**
  * Finds the permission profile that the conversation last ran under, if that profile restores every denial which the
  * built-in modes would lose. Undefined if no denial is lost, or if the last policies name different profiles.
  */
-export function guardingProfileOf(precedent: Precedent): string | undefined {
+export function findGuardingProfile(precedent: Precedent): string | undefined {
   const { lastPolicies, configured } = precedent;
   const [profile, ...others] = new Set(lastPolicies.map((policy) => policy.profile));
   if (!profile || others.length > 0) return undefined;
   const denials = configured.profileDenials?.[profile];
-  if (!denials || lostDenialsOf(precedent).length === 0) return undefined;
+  if (!denials || findLostDenials(precedent).length === 0) return undefined;
   const underProfile = { ...precedent, configured: { ...configured, denials: [...configured.denials, ...denials] } };
-  return lostDenialsOf(underProfile).length === 0 ? profile : undefined;
+  return findLostDenials(underProfile).length === 0 ? profile : undefined;
 }
 
 /** A stand-in always counts as `other`, because the user did not name it and it holds no project to write to. */
-export function standingIn(cwd: string, isNamed: boolean): Workspace["standing"] {
+export function classifyWorkspace(cwd: string, isNamed: boolean): TurnWorkspace["standing"] {
   if (isStandIn(cwd)) return "other";
   return isNamed ? "named" : "own";
 }
 
 /** Grants the widest mode that allows nothing which the conversation's last policies did not. */
-function inherited(precedent: Precedent): Grant {
+function grantInheritedMode(precedent: Precedent): ModeGrant {
   const { lastPolicies, workspace, configured } = precedent;
   if (workspace.standing === "other") return readOnlyBecause({ kind: "other-folder" });
   if (lastPolicies.length === 0) return readOnlyBecause({ kind: "unknown-policy" });
 
-  const profile = guardingProfileOf(precedent);
+  const profile = findGuardingProfile(precedent);
   if (profile) return { mode: modeOfProfile(profile), restriction: undefined };
 
   const wasReadOnly = lastPolicies.some(({ writable }) => writable.length === 0);
   // Any wider mode would write without asking. The only excess that read-only can have is a lost denial.
-  if (wasReadOnly || askedEveryCommand(precedent)) return readOnlyBecause(excessOfMode(READ_ONLY, precedent));
+  if (wasReadOnly || askedEveryCommand(precedent)) return readOnlyBecause(findExcessOfMode(READ_ONLY, precedent));
 
   // Full access has no sandbox, so it could not enforce a configured denial.
   const offered: BuiltInMode[] = configured.denials.length > 0 ? [AUTO_REVIEW] : [FULL_ACCESS, AUTO_REVIEW];
-  const wider = offered.find((mode) => excessOfMode(mode, precedent) === undefined);
+  const wider = offered.find((mode) => findExcessOfMode(mode, precedent) === undefined);
   if (wider) return { mode: wider, restriction: undefined };
 
-  const excess = excessOfMode(WORKSPACE_WRITE, precedent);
+  const excess = findExcessOfMode(WORKSPACE_WRITE, precedent);
   return excess ? readOnlyBecause(excess) : { mode: WORKSPACE_WRITE, restriction: undefined };
 }
 
 /** Whether the user's choice of a mode holds in this workspace. In a folder that the user named, every choice holds. */
-function appliesIn({ cwd, standing }: Workspace, { folder }: ModeChoice): boolean {
+function doesChoiceApply({ cwd, standing }: TurnWorkspace, { folder }: ModeChoice): boolean {
   if (standing === "named") return true;
   return folder === undefined ? standing === "own" : isSamePlace(folder, cwd);
 }
 
-function limitedTo(limit: string | undefined, grant: Grant): Grant {
+function limitGrant(limit: string | undefined, grant: ModeGrant): ModeGrant {
   return limit === undefined || isNoWiderThan(grant.mode, limit) ? grant : { mode: limit, restriction: undefined };
 }
 
-function granted(precedent: Precedent, choice: ModeChoice | undefined): Grant {
-  if (choice && appliesIn(precedent.workspace, choice)) return { mode: choice.mode, restriction: undefined };
-  const grant = inherited(precedent);
+function grantMode(precedent: Precedent, choice: ModeChoice | undefined): ModeGrant {
+  if (choice && doesChoiceApply(precedent.workspace, choice)) return { mode: choice.mode, restriction: undefined };
+  const grant = grantInheritedMode(precedent);
   // A choice that was made for another folder cannot widen the inherited mode, but it can still narrow it.
   const isNarrowed = choice !== undefined && grant.mode !== READ_ONLY && isNoWiderThan(choice.mode, grant.mode);
   return isNarrowed ? { mode: choice.mode, restriction: undefined } : grant;
 }
 
-function denialsToAskAbout(mode: string, precedent: Precedent, { choice, readable = [] }: UserDecisions): string[] {
-  const profile = guardingProfileOf(precedent);
+function denialsToAskAbout(
+  mode: string,
+  precedent: Precedent,
+  { choice, readable = [] }: PermissionDecisions,
+): string[] {
+  const profile = findGuardingProfile(precedent);
   const isGuarded = profile !== undefined && mode === modeOfProfile(profile);
   if (choice !== undefined || isGuarded) return [];
-  return lostDenialsOf(precedent).filter((place) => !readable.includes(place));
+  return findLostDenials(precedent).filter((place) => !readable.includes(place));
 }
 
 /**
@@ -193,11 +204,11 @@ function denialsToAskAbout(mode: string, precedent: Precedent, { choice, readabl
  */
 export function turnPermissions(
   precedent: Precedent,
-  decisions: UserDecisions,
+  decisions: PermissionDecisions,
   shown: string | undefined,
 ): TurnPermissions {
   const { choice, hasConsented } = decisions;
-  const grant = limitedTo(shown, granted(precedent, choice));
+  const grant = limitGrant(shown, grantMode(precedent, choice));
   const asksEveryCommand = choice === undefined && askedEveryCommand(precedent);
   return {
     ...grant,

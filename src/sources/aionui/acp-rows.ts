@@ -1,31 +1,31 @@
 // Parses what only the rows of AionUi's ACP era hold: the adapter's tool calls and its warnings.
 import * as z from "zod";
 import type { ToolItem } from "../../shared/conversation.ts";
-import { clipOutput } from "../../shared/wording.ts";
+import { clipOutput } from "../../shared/format-text.ts";
 
 /** The adapter sends this warning as the model's own text, and AionUi joins it to the answer with no separator. */
-const WARNINGS =
+const ADAPTER_WARNINGS =
   /(?:Warning: )?Model metadata for `[^`\n]{0,200}` not found\. Defaulting to fallback metadata; this can degrade performance and cause issues\.\s*/g;
 
-const optionalText = z.string().optional().catch(undefined);
-const toolRow = z.object({
+const acpRowTextSchema = z.string().optional().catch(undefined);
+const acpToolRowSchema = z.object({
   update: z.object({
-    toolCallId: optionalText,
-    tool_call_id: optionalText,
-    title: optionalText,
+    toolCallId: acpRowTextSchema,
+    tool_call_id: acpRowTextSchema,
+    title: acpRowTextSchema,
     kind: z.enum(["execute", "edit", "fetch", "other"]).catch("other"),
-    status: optionalText,
-    rawInput: z.object({ cmd: optionalText }).catch({}),
-    content: z.array(z.object({ content: z.object({ text: optionalText }).catch({}) })).catch([]),
+    status: acpRowTextSchema,
+    rawInput: z.object({ cmd: acpRowTextSchema }).catch({}),
+    content: z.array(z.object({ content: z.object({ text: acpRowTextSchema }).catch({}) })).catch([]),
   }),
 });
 
-export function withoutWarnings(answer: string): string {
-  return answer.replace(WARNINGS, "");
+export function withoutAdapterWarnings(answer: string): string {
+  return answer.replace(ADAPTER_WARNINGS, "");
 }
 
-export function acpToolOf(content: unknown): ToolItem | undefined {
-  const call = toolRow.safeParse(content).data?.update;
+export function parseAcpToolRow(content: unknown): ToolItem | undefined {
+  const call = acpToolRowSchema.safeParse(content).data?.update;
   if (!call) return undefined;
   // The command is preferred to the title, because a replay rewrites the row with only the tool's name as its title.
   const { cmd } = call.rawInput;

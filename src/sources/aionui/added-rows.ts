@@ -4,21 +4,21 @@ import { sortBy } from "es-toolkit";
 import { type Fields, fieldsOf } from "../../rpc/message.ts";
 import type { AddedChat, HostTurn } from "../../shared/conversation.ts";
 import { parseJson } from "../../shared/json.ts";
-import { type Marker, SETTLED, type ShownTurn, type WantedTurn } from "../../shared/shown-turns.ts";
-import { storedTime } from "./conversation.ts";
-import { TurnBuilder } from "./messages.ts";
+import { FIXED_ORIGIN, type PromptMarker, type ShownTurn, type WantedTurn } from "../../shared/shown-turns.ts";
+import { storedTimeSchema } from "./conversation.ts";
+import { AionUiTurnBuilder } from "./messages.ts";
 
 /**
  * The id of a row that the bridge wrote is CHAT-added-CONVERSATION-TURN.ROW, and a prompt's id goes on with
  * .MARK.ORIGIN. Release 0.2.0 wrote CHAT-added-SESSION-ROW.
  */
-const ADDED_ID = /^([0-9a-f]{8})-added-(.+)-(\d{6})(?:\.(\d+)(?:\.(\d+)\.(\w*))?)?$/;
+const ADDED_ROW_ID = /^([0-9a-f]{8})-added-(.+)-(\d{6})(?:\.(\d+)(?:\.(\d+)\.(\w*))?)?$/;
 /** AionUi stores rows of these types when a chat is merely opened, so they do not show that it was used. */
-const OWN_NOISE = ["agent_status", "tips"];
+const TYPES_STORED_ON_OPENING = ["agent_status", "tips"];
 /** The adapters carry out these commands themselves, and no turn comes of them. */
-const OWN_COMMAND = /^\/(?:compact|undo|logout|status|mcp|skills|goal|plan)(?:\s|$)/;
+const ADAPTER_COMMAND = /^\/(?:compact|undo|logout|status|mcp|skills|goal|plan)(?:\s|$)/;
 /** For any other command, or a mentioned or attached file, Codex may get other text than AionUi stored. */
-const SENT_OTHERWISE = /^\/|@|\[\[AION_FILES]]/;
+const MAY_BE_SENT_AS_OTHER_TEXT = /^\/|@|\[\[AION_FILES]]/;
 
 type AddedRowId = {
   chatId: string;
@@ -46,7 +46,7 @@ export type PlacedTurn = ShownTurn & {
 };
 
 /** `prompted` is given for the row that holds a turn's prompt, whose id also carries that turn's mark and origin. */
-export function addedId(
+export function formatAddedRowId(
   chatId: string,
   conversationId: string,
   turn: number,
@@ -58,7 +58,7 @@ export function addedId(
 }
 
 function parseAddedRowId(messageId: string): AddedRowId | undefined {
-  const match = ADDED_ID.exec(messageId);
+  const match = ADDED_ROW_ID.exec(messageId);
   if (!match) return undefined;
   const [, chatId = "", addedFor = "", number, place, mark, origin] = match;
   return {
@@ -71,20 +71,20 @@ function parseAddedRowId(messageId: string): AddedRowId | undefined {
   };
 }
 
-function textOf({ content }: AddedRow): string {
+function parseAddedRowText({ content }: AddedRow): string {
   return String(fieldsOf(parseJson(String(content))).content);
 }
 
-function addedTurnAt(prompt: AddedRow, marker: Marker): PlacedTurn {
+function beginAddedTurn(prompt: AddedRow, marker: PromptMarker): PlacedTurn {
   const { time, id } = prompt;
-  const mark = id.mark ?? marker(textOf(prompt));
+  const mark = id.mark ?? marker(parseAddedRowText(prompt));
   return { mark, time, origin: id.origin, number: id.number, endsAt: time, rowids: [] };
 }
 
 /** Collects the rows of one chat, which must be added in the order in which they were written. */
 export class ChatRows {
   /** The turns of the rows that AionUi itself stored. */
-  readonly own: TurnBuilder = new TurnBuilder();
+  readonly own: AionUiTurnBuilder = new AionUiTurnBuilder();
   /** How many of AionUi's own rows have content that is not JSON. */
   unreadable = 0;
   /** AionUi has stored more in the chat than it does on merely opening it. */
@@ -92,14 +92,14 @@ export class ChatRows {
   readonly #added: AddedRow[] = [];
   /** For each of the turns in `own`, the time of its last row. */
   readonly #ownEnds: number[] = [];
-  readonly #marker: Marker;
+  readonly #marker: PromptMarker;
 
-  constructor(marker: Marker) {
+  constructor(marker: PromptMarker) {
     this.#marker = marker;
   }
 
   add(row: Fields): void {
-    const time = storedTime.parse(row.created_at);
+    const time = storedTimeSchema.parse(row.created_at);
     // Moving a chat to another workspace gives its rows a new `id`, but keeps their `msg_id`.
     const id = parseAddedRowId(String(row.msg_id));
     const isPrompt = row.position === "right";
@@ -113,7 +113,7 @@ export class ChatRows {
     // An unreadable user message is still a turn, or a migration without it could pass as lossless.
     const readable = content ?? (isPrompt ? { content: String(row.content) } : undefined);
     this.own.add({ type: row.type, position: row.position, content: readable, time, messageId: row.msg_id });
-    this.isUsed ||= !OWN_NOISE.includes(String(row.type));
+    this.isUsed ||= !TYPES_STORED_ON_OPENING.includes(String(row.type));
     const turn = this.own.turns.length - 1;
     if (turn >= 0) this.#ownEnds[turn] = Math.max(this.#ownEnds[turn] ?? 0, time ?? 0);
   }
@@ -138,11 +138,11 @@ export class ChatRows {
     const texts = this.#added.filter(({ content }) => content);
     for (const row of sortBy(texts, ["time"])) {
       if (!row.isPrompt) {
-        current?.items.push({ kind: "message", text: textOf(row) });
+        current?.items.push({ kind: "message", text: parseAddedRowText(row) });
         continue;
       }
-      const isOld = row.id.origin !== SETTLED;
-      current = isOld ? { text: textOf(row), time: row.time, startsRuntime: false, items: [] } : undefined;
+      const isOld = row.id.origin !== FIXED_ORIGIN;
+      current = isOld ? { text: parseAddedRowText(row), time: row.time, startsRuntime: false, items: [] } : undefined;
       if (current) turns.push(current);
     }
     return turns;
@@ -155,7 +155,7 @@ export class ChatRows {
   #addedTurns(): PlacedTurn[] {
     const turns: PlacedTurn[] = [];
     for (const row of sortBy(this.#added, [({ id }) => id.number, ({ id }) => id.place ?? 0])) {
-      if (row.isPrompt) turns.push(addedTurnAt(row, this.#marker));
+      if (row.isPrompt) turns.push(beginAddedTurn(row, this.#marker));
       const turn = turns.at(-1);
       if (!turn) continue;
       turn.rowids.push(row.rowid);
@@ -166,8 +166,8 @@ export class ChatRows {
 
   #ownTurns(): PlacedTurn[] {
     return this.own.turns.map(({ text, time, items }, index) => {
-      const isAnswered = !OWN_COMMAND.test(text) && items.some(({ kind }) => kind !== "error");
-      const own = { index, isAnswered, mayDiffer: isAnswered && SENT_OTHERWISE.test(text) };
+      const isAnswered = !ADAPTER_COMMAND.test(text) && items.some(({ kind }) => kind !== "error");
+      const own = { index, isAnswered, mayDiffer: isAnswered && MAY_BE_SENT_AS_OTHER_TEXT.test(text) };
       return { mark: this.#marker(text), time, own, number: 0, endsAt: this.#ownEnds[index] ?? 0, rowids: [] };
     });
   }

@@ -1,7 +1,7 @@
 // AionUi knows three plain modes. A conversation is added only if one of them allows no more than it has in the bridge.
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { MARK } from "../../shared/added-mark.ts";
+import { ADDED_CHAT_TICK } from "../../shared/added-chat-tick.ts";
 import { describeLostDenials } from "../../shared/permissions/lost-limits.ts";
 import {
   AUTO_REVIEW,
@@ -13,20 +13,20 @@ import {
 } from "../../shared/permissions/modes.ts";
 import { type Precedent, turnPermissions } from "../../shared/permissions/turn-permissions.ts";
 import { isStandIn } from "../../shared/stand-in.ts";
-import type { HostApp, Keeping, ModeQuestion } from "../app.ts";
-import { DATABASES } from "./stores.ts";
+import type { AppModeQuery, HostApp, ModeInApp } from "../app.ts";
+import { AIONUI_DATABASES } from "./stores.ts";
 
 /**
  * Whether a conversation is read-only just because it runs in a stand-in. It could write before, so an AionUi that
  * forgets the mode would do no more than let it write to an empty folder.
  */
-function isOnlyWaitingForFolder({ precedent, isChosen }: ModeQuestion): boolean {
+function isOnlyWaitingForFolder({ precedent, isChosen }: AppModeQuery): boolean {
   if (!isStandIn(precedent.workspace.cwd) || isChosen) return false;
   const inRealFolder: Precedent = { ...precedent, workspace: { ...precedent.workspace, standing: "named" } };
   return turnPermissions(inRealFolder, { choice: undefined, hasConsented: false }, undefined).mode !== READ_ONLY;
 }
 
-function obstacleTo(mode: BuiltInMode, query: ModeQuestion): string | undefined {
+function findModeObstacle(mode: BuiltInMode, query: AppModeQuery): string | undefined {
   const { permissions, precedent, isChosen, sandbox, limits } = query;
   if (mode === FULL_ACCESS) return undefined;
   const lostDenials = describeLostDenials(permissions);
@@ -47,12 +47,12 @@ function obstacleTo(mode: BuiltInMode, query: ModeQuestion): string | undefined 
   return isOnlyWaitingForFolder(query) ? undefined : limits.modes[mode];
 }
 
-function keep(query: ModeQuestion): Keeping {
+function keepModeInAionUi(query: AppModeQuery): ModeInApp {
   const { mode } = query.permissions;
   if (!isBuiltInMode(mode)) {
     return { obstacle: "it has no permission profiles. Add --mode with one of Codex's plain modes" };
   }
-  const obstacle = obstacleTo(mode, query);
+  const obstacle = findModeObstacle(mode, query);
   if (obstacle) return { obstacle };
   if (mode === AUTO_REVIEW) return { mode: WORKSPACE_WRITE, whyNarrower: "AionUi has no reviewer, and asks you" };
   return { mode };
@@ -62,8 +62,8 @@ function keep(query: ModeQuestion): Keeping {
  * The 1.x database is live only while there is no 2.x one beside it. AionUi 2 goes on opening the old file, but never
  * shows what is in it.
  */
-function isLive(store: string): boolean {
-  const [older, newer] = DATABASES;
+function isLiveDatabase(store: string): boolean {
+  const [older, newer] = AIONUI_DATABASES;
   return basename(store) === newer || (basename(store) === older && !existsSync(join(dirname(store), newer)));
 }
 
@@ -71,21 +71,21 @@ function isLive(store: string): boolean {
  * A chat counts as deleted if no store holds it, or if the 1.x database does and the live one does not. A chat that is
  * only in the file store, or in a database that AionUi set aside as broken, was never deleted.
  */
-function isDeleted(storesWithChat: string[], liveStore: string): boolean {
+function isDeletedInAionUi(storesWithChat: string[], liveStore: string): boolean {
   if (storesWithChat.includes(liveStore)) return false;
-  return storesWithChat.length === 0 || storesWithChat.includes(join(dirname(liveStore), DATABASES[0]));
+  return storesWithChat.length === 0 || storesWithChat.includes(join(dirname(liveStore), AIONUI_DATABASES[0]));
 }
 
-export const app: HostApp = {
+export const aionUiApp: HostApp = {
   name: "aionui",
   title: "AionUi",
   listsSessions: false,
-  keep,
+  keep: keepModeInAionUi,
   // AionUi's old adapters can read neither a compressed rollout nor one that continues an earlier file.
   canOpen: ({ isOnePlainFile }, { limits }) => isOnePlainFile || !limits.oldCodex,
   nextStep: () =>
-    `open AionUi, and go on in the chat whose title begins with ${MARK}. The old one beside it cannot answer, and may be deleted`,
+    `open AionUi, and go on in the chat whose title begins with ${ADDED_CHAT_TICK}. The old one beside it cannot answer, and may be deleted`,
   destination: async () => (await import("./destination/destination.ts")).destination,
-  liveStores: (stores) => stores.filter(isLive),
-  isDeleted,
+  liveStores: (stores) => stores.filter(isLiveDatabase),
+  isDeleted: isDeletedInAionUi,
 };

@@ -3,10 +3,10 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fieldsOf } from "../../rpc/message.ts";
 
-export const CHAT_LIST = "aionui-chat.txt";
+export const CHAT_LIST_FILE = "aionui-chat.txt";
 export const RELOCATION_FILE = ".aionui-env";
 
-export function decodeFile(encoded: string): unknown {
+export function decodeAionUiFile(encoded: string): unknown {
   return JSON.parse(decodeURIComponent(Buffer.from(encoded, "base64").toString()) || "{}");
 }
 
@@ -14,7 +14,7 @@ export function historyFolderOf(chatListPath: string): string {
   return join(dirname(chatListPath), "aionui-chat-history");
 }
 
-export function namesIn(folder: string): string[] {
+export function tryListNames(folder: string): string[] {
   try {
     return readdirSync(folder).sort();
   } catch {
@@ -26,9 +26,9 @@ export function namesIn(folder: string): string[] {
  * Reads the folder that the user has moved AionUi's file store to, if any. The value is checked by hand and not with
  * zod, because finding the stores is part of a warm `status`, which must not load zod.
  */
-export function relocatedFolder(configFolder: string): string | undefined {
+export function readRelocatedFolder(configFolder: string): string | undefined {
   try {
-    const settings = fieldsOf(decodeFile(readFileSync(join(configFolder, RELOCATION_FILE), "latin1")));
+    const settings = fieldsOf(decodeAionUiFile(readFileSync(join(configFolder, RELOCATION_FILE), "latin1")));
     const { cacheDir } = fieldsOf(settings["aionui.dir"]);
     return typeof cacheDir === "string" && cacheDir !== "" ? cacheDir : undefined;
   } catch {

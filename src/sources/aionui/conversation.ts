@@ -1,12 +1,12 @@
 import * as z from "zod";
 import type { HostChat } from "../../shared/conversation.ts";
-import { nativeIdIn } from "../../shared/ids.ts";
-import type { TurnBuilder } from "./messages.ts";
+import { parseNativeId } from "../../shared/ids.ts";
+import type { AionUiTurnBuilder } from "./messages.ts";
 
 const LATEST_TIME_MS = 8e15;
 
-export const storedTime = z.number().positive().max(LATEST_TIME_MS).nullable().catch(null);
-const extra = z
+export const storedTimeSchema = z.number().positive().max(LATEST_TIME_MS).nullable().catch(null);
+const chatExtraSchema = z
   .object({
     workspace: z.string().catch(""),
     codexModel: z.string().nullable().catch(null),
@@ -32,10 +32,10 @@ type AionUiRow = {
  * Gives undefined for the health checks that AionUi ran to see whether Codex works, and for a chat that ran on the
  * bridge.
  */
-export function toChat(row: AionUiRow, { opening, turns }: TurnBuilder): HostChat | undefined {
-  const { workspace, codexModel, isHealthCheck, is_health_check, ...ids } = extra.parse(row.extra);
+export function aionUiRowToChat(row: AionUiRow, { opening, turns }: AionUiTurnBuilder): HostChat | undefined {
+  const { workspace, codexModel, isHealthCheck, is_health_check, ...ids } = chatExtraSchema.parse(row.extra);
   const storedId = (typeof row.sessionId === "string" && row.sessionId) || ids.acpSessionId || ids.acp_session_id;
-  const sessionId = storedId ? nativeIdIn(storedId) : null;
+  const sessionId = storedId ? parseNativeId(storedId) : null;
   const isAcp = row.type === "acp";
   // An ACP chat whose stored id is not a native one has an id of the bridge's.
   const ranOnBridge = isAcp && sessionId === undefined;
@@ -45,9 +45,9 @@ export function toChat(row: AionUiRow, { opening, turns }: TurnBuilder): HostCha
     title: typeof row.name === "string" ? row.name : "",
     cwd: workspace,
     model: codexModel,
-    createdAt: storedTime.parse(row.createdAt),
+    createdAt: storedTimeSchema.parse(row.createdAt),
     // The last prompt's time is preferred, as AionUi renews its own column on any change, even a move to a newer store.
-    updatedAt: turns.findLast((turn) => turn.time !== null)?.time ?? storedTime.parse(row.updatedAt),
+    updatedAt: turns.findLast((turn) => turn.time !== null)?.time ?? storedTimeSchema.parse(row.updatedAt),
     opening,
     turns,
     ...(isAcp && { acp: { sessionId: sessionId ?? null } }),

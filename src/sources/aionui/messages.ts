@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { changesSchema, patchOfChanges } from "../../codex/file-changes.ts";
+import { fileChangesSchema, fileChangesToPatch } from "../../codex/file-changes.ts";
 import type { HostTurn, ToolItem, TurnItem } from "../../shared/conversation.ts";
-import { clipOutput, commandLine } from "../../shared/wording.ts";
-import { acpToolOf, withoutWarnings } from "./acp-rows.ts";
+import { clipOutput, formatShellCommand } from "../../shared/format-text.ts";
+import { parseAcpToolRow, withoutAdapterWarnings } from "./acp-rows.ts";
 
 /** A message as both the database and the file store hold it, with `content` parsed. */
 type AionUiMessage = {
@@ -13,36 +13,36 @@ type AionUiMessage = {
   messageId?: unknown;
 };
 
-const text = z.object({ content: z.string() });
-const tip = z.object({ content: z.string(), type: z.string().optional() });
-const optionalText = z.string().optional().catch(undefined);
-const status = z.object({ sessionId: optionalText, status: optionalText });
-const toolCall = z.object({
-  toolCallId: optionalText,
+const textRowSchema = z.object({ content: z.string() });
+const tipRowSchema = z.object({ content: z.string(), type: z.string().optional() });
+const legacyRowTextSchema = z.string().optional().catch(undefined);
+const statusRowSchema = z.object({ sessionId: legacyRowTextSchema, status: legacyRowTextSchema });
+const legacyToolRowSchema = z.object({
+  toolCallId: legacyRowTextSchema,
   subtype: z.string().default(""),
-  status: optionalText,
-  description: optionalText,
-  content: z.array(z.object({ output: optionalText })).catch([]),
+  status: legacyRowTextSchema,
+  description: legacyRowTextSchema,
+  content: z.array(z.object({ output: legacyRowTextSchema })).catch([]),
   data: z
     .object({
-      call_id: optionalText,
-      query: optionalText,
+      call_id: legacyRowTextSchema,
+      query: legacyRowTextSchema,
       command: z.array(z.string()).optional().catch(undefined),
-      changes: changesSchema.optional().catch(undefined),
+      changes: fileChangesSchema.optional().catch(undefined),
     })
     .catch({}),
 });
 
 /** AionUi wrote such replies itself when a patch was approved. Codex never said them. */
 const SYNTHETIC_REPLY = /^(📝|📖|🗑️?|🔧) (\*\*)?File (written|read|deleted|operation):/u;
-const TOOL_KINDS = new Map<string, ToolItem["tool"]>([
+const TOOL_BY_EVENT_FAMILY = new Map<string, ToolItem["tool"]>([
   ["exec", "execute"],
   ["patch", "edit"],
   ["web", "fetch"],
 ]);
 
 /** Builds one conversation's turns from its rows, which must be added in the order in which they were written. */
-export class TurnBuilder {
+export class AionUiTurnBuilder {
   readonly opening: TurnItem[] = [];
   readonly turns: HostTurn[] = [];
   readonly #tools = new Map<string, ToolItem>();
@@ -54,25 +54,25 @@ export class TurnBuilder {
   add({ type, position, content, time, messageId }: AionUiMessage): void {
     switch (type) {
       case "text":
-        this.#addText(text.safeParse(content).data?.content, position === "right", time);
+        this.#addText(textRowSchema.safeParse(content).data?.content, position === "right", time);
         break;
       case "tips": {
-        const { data } = tip.safeParse(content);
+        const { data } = tipRowSchema.safeParse(content);
         if (data?.type === "error") this.#items.push({ kind: "error", text: data.content });
         break;
       }
       case "agent_status":
       case "codex_status": {
-        const { data } = status.safeParse(content);
+        const { data } = statusRowSchema.safeParse(content);
         this.#noteRuntime(data?.sessionId);
         if (messageId) this.#noteResume(data?.status, messageId);
         break;
       }
       case "acp_tool_call":
-        this.#addAcpTool(acpToolOf(content));
+        this.#addAcpTool(parseAcpToolRow(content));
         break;
       case "codex_tool_call":
-        this.#addToolEvent(toolCall.safeParse(content).data);
+        this.#addToolEvent(legacyToolRowSchema.safeParse(content).data);
         break;
       default:
         // Approval prompts are among the rows that are ignored. The user's answer to one was never stored, and the
@@ -93,7 +93,7 @@ export class TurnBuilder {
       this.#tools.clear();
       return;
     }
-    const said = withoutWarnings(body);
+    const said = withoutAdapterWarnings(body);
     const isOnlyWarning = said === "" && body !== "";
     if (!isOnlyWarning && !SYNTHETIC_REPLY.test(said)) this.#items.push({ kind: "message", text: said });
   }
@@ -131,7 +131,7 @@ export class TurnBuilder {
   }
 
   /** Adds a legacy tool call or updates it. Before AionUi 1.8.4, every event of a call has a row of its own. */
-  #addToolEvent(event: z.infer<typeof toolCall> | undefined): void {
+  #addToolEvent(event: z.infer<typeof legacyToolRowSchema> | undefined): void {
     if (!event || event.subtype === "turn_diff") return;
     const family = event.subtype.split("_")[0] ?? "";
     // AionUi invents the `toolCallId` of an MCP call's end, so that is not an id of Codex's.
@@ -140,14 +140,14 @@ export class TurnBuilder {
     const key = callId ?? event.toolCallId ?? "";
     let item = this.#tools.get(key);
     if (!item) {
-      const tool = TOOL_KINDS.get(family) ?? "other";
-      const title = event.data.command ? commandLine(event.data.command) : (event.description ?? event.subtype);
+      const tool = TOOL_BY_EVENT_FAMILY.get(family) ?? "other";
+      const title = event.data.command ? formatShellCommand(event.data.command) : (event.description ?? event.subtype);
       item = { kind: "tool", callId, tool, title, status: "failed", output: "" };
       this.#tools.set(key, item);
       this.#items.push(item);
     }
     item.title = event.data.query ?? item.title;
-    if (event.data.changes) item.patch = patchOfChanges(event.data.changes);
+    if (event.data.changes) item.patch = fileChangesToPatch(event.data.changes);
     item.status = event.status === "success" ? "completed" : "failed";
     item.output = clipOutput(event.content.map(({ output }) => output ?? "").join("")) || item.output;
   }

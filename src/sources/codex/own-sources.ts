@@ -4,7 +4,7 @@
  * The source of a rollout of the legacy runtime that no host holds. Claude Code, opencode and the Agents SDK start a
  * new session at each call on purpose, so each such rollout is a whole conversation.
  */
-export const HOSTLESS = "codex";
+export const HOSTLESS_SOURCE = "codex";
 
 /** The source of any other session: one of Codex's terminal, of its app, or of codex-acp. */
-export const SESSION = "session";
+export const ORDINARY_SESSION_SOURCE = "session";

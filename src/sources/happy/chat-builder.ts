@@ -1,15 +1,20 @@
 import * as z from "zod";
 import type { HostChat, HostTurn, ToolItem } from "../../shared/conversation.ts";
-import { nativeIdIn } from "../../shared/ids.ts";
-import { clipOutput, commandLine } from "../../shared/wording.ts";
-import { wrapping } from "./wrapping.ts";
+import { clipOutput, formatShellCommand } from "../../shared/format-text.ts";
+import { parseNativeId } from "../../shared/ids.ts";
+import { happyWrapping } from "./wrapping.ts";
 
 const UNREADABLE_PROMPT = "(This prompt is cut short in Happy's log.)";
 
-const optionalText = z.string().optional().catch(undefined);
-const request = z.object({ prompt: z.string(), sessionId: optionalText });
-const event = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("session_configured"), session_id: z.string(), model: optionalText, cwd: optionalText }),
+const happyTextSchema = z.string().optional().catch(undefined);
+const happyRequestSchema = z.object({ prompt: z.string(), sessionId: happyTextSchema });
+const happyEventSchema = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("session_configured"),
+    session_id: z.string(),
+    model: happyTextSchema,
+    cwd: happyTextSchema,
+  }),
   z.object({ type: z.literal("agent_message"), message: z.string() }),
   z.object({ type: z.literal("error"), message: z.string() }),
   z.object({ type: z.literal("exec_command_begin"), call_id: z.string(), command: z.array(z.string()) }),
@@ -17,8 +22,8 @@ const event = z.discriminatedUnion("type", [
     type: z.literal("exec_command_end"),
     call_id: z.string(),
     exit_code: z.number(),
-    aggregated_output: optionalText,
-    stdout: optionalText,
+    aggregated_output: happyTextSchema,
+    stdout: happyTextSchema,
   }),
   z.object({
     type: z.literal("mcp_tool_call_begin"),
@@ -30,10 +35,10 @@ const event = z.discriminatedUnion("type", [
   }),
 ]);
 
-export const EVENT_TYPES: string[] = event.options.map(({ shape }) => shape.type.value);
+export const HAPPY_EVENT_TYPES: string[] = happyEventSchema.options.map(({ shape }) => shape.type.value);
 
 /** Builds a chat's turns from the prompts that Happy sent and the events that Codex answered with. */
-export class ChatBuilder {
+export class HappyChatBuilder {
   readonly #turns: HostTurn[] = [];
   readonly #commands = new Map<string, ToolItem>();
   #title = "";
@@ -45,23 +50,23 @@ export class ChatBuilder {
    * without it could otherwise pass as lossless.
    */
   addPrompt(value: unknown, time: number, startsRuntime: boolean): boolean {
-    const sent = request.safeParse(value).data;
+    const sent = happyRequestSchema.safeParse(value).data;
     const previous = this.#turns.at(-1);
-    const sessionId = startsRuntime ? undefined : (nativeIdIn(sent?.sessionId ?? "") ?? previous?.sessionId);
+    const sessionId = startsRuntime ? undefined : (parseNativeId(sent?.sessionId ?? "") ?? previous?.sessionId);
     // If Codex never announced a session for the previous turn, that turn reached none, unless this one continues it.
     if (previous && previous.sessionId === undefined) previous.sessionId = sessionId ?? null;
-    const text = sent ? (wrapping.unwrap(sent.prompt)[0] ?? sent.prompt) : UNREADABLE_PROMPT;
+    const text = sent ? (happyWrapping.unwrap(sent.prompt)[0] ?? sent.prompt) : UNREADABLE_PROMPT;
     this.#turns.push({ text, time, startsRuntime, sessionId, items: [] });
     return sent !== undefined;
   }
 
   addEvent(value: unknown): void {
-    const { data } = event.safeParse(value);
+    const { data } = happyEventSchema.safeParse(value);
     const turn = this.#turns.at(-1);
     if (!data || !turn) return;
     switch (data.type) {
       case "session_configured":
-        turn.sessionId ??= nativeIdIn(data.session_id);
+        turn.sessionId ??= parseNativeId(data.session_id);
         this.#cwd = data.cwd ?? this.#cwd;
         this.#model = data.model ?? this.#model;
         break;
@@ -70,7 +75,7 @@ export class ChatBuilder {
         turn.items.push({ kind: data.type === "error" ? "error" : "message", text: data.message });
         break;
       case "exec_command_begin": {
-        const title = commandLine(data.command);
+        const title = formatShellCommand(data.command);
         const item: ToolItem = {
           kind: "tool",
           callId: data.call_id,

@@ -3,32 +3,32 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { basename } from "node:path";
 import { messageOf } from "../../rpc/errors.ts";
-import { type Line, LineSplitter } from "../../rpc/line-splitter.ts";
+import { LineSplitter, type SplitLine } from "../../rpc/line-splitter.ts";
 import type { HostChat, Problem } from "../../shared/conversation.ts";
+import { formatCount } from "../../shared/format-text.ts";
 import { parseJson } from "../../shared/json.ts";
-import { count } from "../../shared/wording.ts";
-import { ChatBuilder, EVENT_TYPES } from "./chat-builder.ts";
-import { LOG_NAME } from "./log-name.ts";
+import { HAPPY_EVENT_TYPES, HappyChatBuilder } from "./chat-builder.ts";
+import { HAPPY_LOG_NAME } from "./log-name.ts";
 
-const CHUNK_BYTES = 64 * 1024;
-const LONGEST_LINE_BYTES = 32 * 2 ** 20;
-const SNIFFED_BYTES = 120;
+const LOG_CHUNK_BYTES = 64 * 1024;
+const LONGEST_LOG_LINE_BYTES = 32 * 2 ** 20;
+const LOG_HEAD_BYTES = 120;
 /** Happy names its agent near the start of a log. Most logs are other agents', and are read no further than this. */
 const LINES_BEFORE_MARKER = 500;
 const CODEX_MARKER = "] [codex] Starting with options:";
 /** A time that goes back by more than this has passed midnight. The end of summer time sets a clock back by less. */
 const MIDNIGHT_JUMP_MS = 2 * 3_600_000;
 /** The start of a line that logs a prompt ("Starting" or "Continuing" a session) or an event from Codex. */
-const ENTRY =
+const CODEX_LOG_ENTRY =
   /^\[(\d\d):(\d\d):(\d\d)\.(\d{3})\] \[(?:CodexMCP\] (Starting|Continuing) Codex session|Codex\] MCP message): /;
-const EVENT_TYPE = /^\{"type":"(\w+)"/;
+const LOGGED_EVENT_TYPE = /^\{"type":"(\w+)"/;
 
-function* linesIn(path: string): Generator<Line> {
+function* readLogLines(path: string): Generator<SplitLine> {
   const file = openSync(path, "r");
-  const splitter = new LineSplitter(LONGEST_LINE_BYTES);
+  const splitter = new LineSplitter(LONGEST_LOG_LINE_BYTES);
   try {
     for (;;) {
-      const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+      const chunk = Buffer.allocUnsafe(LOG_CHUNK_BYTES);
       const length = readSync(file, chunk);
       if (length === 0) break;
       yield* splitter.push(chunk.subarray(0, length));
@@ -49,7 +49,7 @@ class LogClock {
   #now: Date;
 
   constructor(fileName: string) {
-    const [year = 0, month = 1, ...rest] = (LOG_NAME.exec(fileName) ?? []).slice(1).map(Number);
+    const [year = 0, month = 1, ...rest] = (HAPPY_LOG_NAME.exec(fileName) ?? []).slice(1).map(Number);
     this.#now = new Date(year, month - 1, ...rest);
     this.startedAt = this.#now.getTime();
   }
@@ -64,26 +64,26 @@ class LogClock {
   }
 }
 
-function readEntries(path: string, problems: Problem[]): HostChat | undefined {
+function readChatFromLog(path: string, problems: Problem[]): HostChat | undefined {
   const clock = new LogClock(basename(path));
-  const builder = new ChatBuilder();
+  const builder = new HappyChatBuilder();
   let isCodexLog = false;
   let linesWithoutMarker = 0;
   let unreadable = 0;
-  for (const line of linesIn(path)) {
-    const head = (Buffer.isBuffer(line) ? line : line.head).toString("latin1", 0, SNIFFED_BYTES);
+  for (const line of readLogLines(path)) {
+    const head = (Buffer.isBuffer(line) ? line : line.head).toString("latin1", 0, LOG_HEAD_BYTES);
     isCodexLog ||= head.includes(CODEX_MARKER);
     if (!isCodexLog) {
       linesWithoutMarker++;
       if (linesWithoutMarker > LINES_BEFORE_MARKER) break;
       continue;
     }
-    const entry = ENTRY.exec(head);
+    const entry = CODEX_LOG_ENTRY.exec(head);
     if (!entry) continue;
     const [prefix, action] = [entry[0], entry[5]];
     const isPrompt = action !== undefined;
-    const eventType = EVENT_TYPE.exec(head.slice(prefix.length))?.[1];
-    const isUnusedEvent = !isPrompt && eventType !== undefined && !EVENT_TYPES.includes(eventType);
+    const eventType = LOGGED_EVENT_TYPE.exec(head.slice(prefix.length))?.[1];
+    const isUnusedEvent = !isPrompt && eventType !== undefined && !HAPPY_EVENT_TYPES.includes(eventType);
     if (isUnusedEvent) continue;
 
     const value = Buffer.isBuffer(line) ? parseJson(line.toString("utf8", prefix.length)) : undefined;
@@ -92,7 +92,7 @@ function readEntries(path: string, problems: Problem[]): HostChat | undefined {
     else if (!builder.addPrompt(value, time, action === "Starting")) unreadable++;
   }
   if (unreadable > 0) {
-    problems.push({ path, message: `The text of ${count(unreadable, "prompt")} in it is cut short.` });
+    problems.push({ path, message: `The text of ${formatCount(unreadable, "prompt")} in it is cut short.` });
   }
   return builder.toChat(basename(path, ".log"), clock.startedAt);
 }
@@ -100,7 +100,7 @@ function readEntries(path: string, problems: Problem[]): HostChat | undefined {
 /** Gives undefined if the log holds no turn of the legacy runtime, or cannot be read. */
 export function readLog(path: string, problems: Problem[]): HostChat | undefined {
   try {
-    return readEntries(path, problems);
+    return readChatFromLog(path, problems);
   } catch (error) {
     problems.push({ path, message: messageOf(error) });
     return undefined;

@@ -1,5 +1,9 @@
 import { expect, test } from "vitest";
-import { reportIn, showsTurnUnderway, withoutPreamble } from "../../../src/agent/lanes/native-updates.ts";
+import {
+  extractCodexReport,
+  showsTurnUnderway,
+  updateWithoutPreamble,
+} from "../../../src/agent/upstream-session/updates.ts";
 import { PREAMBLE } from "../../support/aionui-store.ts";
 
 const chunk = (sessionUpdate, text) => ({ sessionUpdate, content: { type: "text", text } });
@@ -10,13 +14,13 @@ test.for([
   ["a prompt", chunk("user_message_chunk", `${PREAMBLE}Hello`), chunk("user_message_chunk", "Hello")],
   ["a title", info({ title: PREAMBLE, updatedAt: "now" }), info({ updatedAt: "now" })],
 ])("the host's preamble is taken out of %s", ([, update, expected]) => {
-  expect(withoutPreamble(update)).toEqual(expected);
+  expect(updateWithoutPreamble(update)).toEqual(expected);
 });
 
 test.for([chunk("agent_message_chunk", `${PREAMBLE}Hello`), info({ title: "Codes" })])(
   "an answer that quotes it, or a title of the user's, is left alone: $sessionUpdate",
   (update) => {
-    expect(withoutPreamble(update)).toEqual(update);
+    expect(updateWithoutPreamble(update)).toEqual(update);
   },
 );
 
@@ -32,5 +36,8 @@ test.for([
 
 test("the model's own words are never taken for a report of Codex's", () => {
   const update = chunk("agent_message_chunk", "Invalid 'input[1].id'");
-  expect([reportIn(update), reportIn({ ...update, messageId: "msg_1" })]).toEqual(["Invalid 'input[1].id'", undefined]);
+  expect([extractCodexReport(update), extractCodexReport({ ...update, messageId: "msg_1" })]).toEqual([
+    "Invalid 'input[1].id'",
+    undefined,
+  ]);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { answerToChoice, requestedChoices } from "../../../src/agent/lanes/choices.ts";
-import { valuesIn, withMode, withOffered } from "../../../src/agent/lanes/pickers.ts";
+import { buildOptionAnswer, requestedChoices } from "../../../src/agent/lanes/requested-options.ts";
+import { collectCurrentValues, withCurrentMode, withOfferedValues } from "../../../src/agent/pickers.ts";
 
 const MODE = { id: "mode", type: "select", currentValue: "read-only", options: [{ value: "read-only" }] };
 const MODEL = {
@@ -25,7 +25,7 @@ test.for([
 });
 
 test("only set_config_option is answered with the options", () => {
-  const answerTo = (method) => answerToChoice({ method }, { configOptions: [MODE] });
+  const answerTo = (method) => buildOptionAnswer({ method }, { configOptions: [MODE] });
   expect([answerTo("session/set_config_option"), answerTo("session/set_mode")]).toEqual([
     { configOptions: [MODE] },
     {},
@@ -34,14 +34,14 @@ test("only set_config_option is answered with the options", () => {
 
 test("a mode is shown in both of its pickers", () => {
   const pickers = { modes: { currentModeId: "read-only", availableModes: [] }, configOptions: [MODE, MODEL] };
-  expect(withMode(pickers, "agent")).toEqual({
+  expect(withCurrentMode(pickers, "agent")).toEqual({
     modes: { currentModeId: "agent", availableModes: [] },
     configOptions: [{ ...MODE, currentValue: "agent" }, MODEL],
   });
 });
 
 test("a wanted value is taken only if it is on offer, also in a group", () => {
-  const configOptions = withOffered([MODE, MODEL, SWITCH], { mode: "yolo", model: "old", fast: "on" });
+  const configOptions = withOfferedValues([MODE, MODEL, SWITCH], { mode: "yolo", model: "old", fast: "on" });
   expect(configOptions).toEqual([MODE, { ...MODEL, currentValue: "old" }, SWITCH]);
-  expect(valuesIn({ configOptions })).toEqual({ mode: "read-only", model: "old" });
+  expect(collectCurrentValues({ configOptions })).toEqual({ mode: "read-only", model: "old" });
 });

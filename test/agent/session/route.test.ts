@@ -1,16 +1,16 @@
 import { expect, test } from "vitest";
 import {
-  forkRoute,
+  activeMigrationOf,
+  claimTargetOf,
   isSameRoute,
-  migrationInForce,
-  ORDINARY,
-  rowIdOf,
-  targetOf,
+  listRowIdOf,
+  ORDINARY_ROUTE,
+  routeToFork,
 } from "../../../src/agent/session/route.ts";
 
 const LEGACY = { lane: "legacy", conversationId: "chat", ownerId: "chat" };
 const ORIGINAL = { ...LEGACY, ownerId: "chat-legacy" };
-const FORK = forkRoute("fork", {});
+const FORK = routeToFork("fork", {});
 
 function migrated(changes = {}) {
   const origin = { kind: "migration", record: { createdAt: 1, undoneAt: null, ...changes } };
@@ -18,8 +18,8 @@ function migrated(changes = {}) {
 }
 
 test("an original shares its conversation's runtime, but has a row of its own", () => {
-  expect([LEGACY, ORIGINAL, migrated(), FORK].map(targetOf)).toEqual(["chat", "chat", "native", "fork"]);
-  expect([LEGACY, ORIGINAL, migrated(), FORK, ORDINARY].map(rowIdOf)).toEqual([
+  expect([LEGACY, ORIGINAL, migrated(), FORK].map(claimTargetOf)).toEqual(["chat", "chat", "native", "fork"]);
+  expect([LEGACY, ORIGINAL, migrated(), FORK, ORDINARY_ROUTE].map(listRowIdOf)).toEqual([
     "chat",
     "chat-legacy",
     "chat",
@@ -38,7 +38,7 @@ test.for([
 });
 
 test("neither an undone migration nor a fork is one in force", () => {
-  expect([migrated(), migrated({ undoneAt: 2 }), FORK].map(migrationInForce)).toEqual([
+  expect([migrated(), migrated({ undoneAt: 2 }), FORK].map(activeMigrationOf)).toEqual([
     { createdAt: 1, undoneAt: null },
     undefined,
     undefined,

@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { askSettings } from "../../../src/codex/ask-settings.ts";
-import { windowFor } from "../../../src/codex/settings.ts";
+import { askCodexForSettings } from "../../../src/codex/ask-settings.ts";
+import { calculateContextWindow } from "../../../src/codex/settings.ts";
 import { textOf } from "../../support/agent-process.ts";
 import { row } from "../../support/aionui-store.ts";
 import { ask, chainOf, filler, reasonsOf, workedLink } from "../../support/chains.ts";
@@ -143,9 +143,9 @@ test.for([
   mkdirSync(join(world.workspace, ".codex"));
   writeFileSync(join(world.workspace, ".codex", "config.toml"), project ?? "");
   const env = { ...world.env, CODEX_CONFIG: JSON.stringify(overrides ?? {}) };
-  const { byFolder } = await askSettings({ env }, world.codexHome, [world.workspace]);
+  const { byFolder } = await askCodexForSettings({ env }, world.codexHome, [world.workspace]);
   const stock = await world.start({ script: STOCK_ACP, env });
   const { updates } = await stock.prompt(await stock.newSession(), "Hello");
   const { size } = updates.findLast(({ sessionUpdate }) => sessionUpdate === "usage_update");
-  expect(windowFor(byFolder[world.workspace], null).tokens).toBe(size);
+  expect(calculateContextWindow(byFolder[world.workspace], null).tokens).toBe(size);
 });

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { lastPromptOf } from "../../../src/demo/scripted-model.ts";
-import { currentPathOf } from "../../../src/rollouts/read-rollout.ts";
+import { findCurrentRolloutPath } from "../../../src/rollouts/read-rollout.ts";
 import { textOf } from "../../support/agent-process.ts";
 import { PIXEL } from "../../support/app-server.ts";
 import { emitting } from "../../support/broken-sessions.ts";
@@ -29,7 +29,7 @@ function historyIn(input, path, recordsBefore) {
 }
 
 async function requestOnResuming(world, agent, clientId, nativeId, prompt) {
-  const path = await currentPathOf(world.codexHome, nativeId);
+  const path = await findCurrentRolloutPath(world.codexHome, nativeId);
   const recordsBefore = recordsOf(path).length;
   const { updates } = await agent.open(clientId);
   const { input } = await ask(world, agent, clientId, prompt);

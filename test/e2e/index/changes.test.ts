@@ -4,12 +4,12 @@ import { keyBy, omit } from "es-toolkit";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { confirmCandidate, undoMigration } from "../../../src/operations/decide.ts";
-import { followPath } from "../../../src/operations/follow-path.ts";
+import { importPath } from "../../../src/operations/import-path.ts";
 import { LocalCatalog } from "../../../src/operations/local-catalog.ts";
-import { lookAt, lookAtAll } from "../../../src/operations/looks.ts";
+import { lookAtAllConversations, lookAtConversation } from "../../../src/operations/look-at-catalog.ts";
 import { keepConversation } from "../../../src/store/conversations.ts";
 import { recordMigration } from "../../../src/store/migrations.ts";
-import { addTurn } from "../../../src/store/turns.ts";
+import { addBridgeTurn } from "../../../src/store/turns.ts";
 import { AionUiDatabase, row, standardDatabasePath } from "../../support/aionui-store.ts";
 import { Random } from "../../support/corpus/random.ts";
 import { FUZZ } from "../../support/fuzzing.ts";
@@ -71,7 +71,7 @@ class Home {
   async #someConversation() {
     const { conversations } = await this.services.catalog.changesSince(undefined);
     const id = this.random.pick(conversations.map(({ conversationId }) => conversationId).sort());
-    return id && lookAt(this.services.catalog, id, "current");
+    return id && lookAtConversation(this.services.catalog, id, "current");
   }
 
   newChat() {
@@ -139,7 +139,7 @@ class Home {
       { role: "assistant", text: answer },
     ];
     writeFileSync(this.exportPath, JSON.stringify([{ id: this.random.between(1, 2), cwd, messages }]));
-    await followPath(this.services, this.exportPath);
+    await importPath(this.services, this.exportPath);
   }
 
   /** A few chats whose clock is off, which only all of them together show. */
@@ -154,7 +154,7 @@ class Home {
     ];
     this.offClock.push({ id: topic, cwd, messages });
     writeFileSync(`${this.exportPath}l`, JSON.stringify(this.offClock));
-    await followPath(this.services, `${this.exportPath}l`);
+    await importPath(this.services, `${this.exportPath}l`);
     if (this.offClock.length < 3 && this.random.chance(0.6)) await this.exportOffClock({ cwd });
   }
 
@@ -166,7 +166,7 @@ class Home {
   }
 
   askForAll() {
-    return lookAtAll(this.services.catalog, EVERYTHING);
+    return lookAtAllConversations(this.services.catalog, EVERYTHING);
   }
 
   async confirm() {
@@ -205,7 +205,7 @@ class Home {
     if (this.random.chance(0.5)) await this.services.catalog.refresh("changes");
     await this.services.store.write((sql) => {
       keepConversation(sql, host);
-      addTurn(sql, host.conversationId, { prompt: turn.prompt, nativeId: id });
+      addBridgeTurn(sql, host.conversationId, { prompt: turn.prompt, nativeId: id });
     });
   }
 }
@@ -223,7 +223,7 @@ async function freshIndexOf({ places, store }, reach) {
     store,
     reader: READER,
   });
-  const { conversations } = await lookAtAll(catalog, reach);
+  const { conversations } = await lookAtAllConversations(catalog, reach);
   await catalog.close();
   return byId(conversations);
 }
@@ -267,7 +267,7 @@ test("a new turn changes only the rows of its own conversation", async () => {
       rows: [row.user("continue", builder.time), row.assistant(`On to ${topics[index]}`, builder.time)],
     });
   }
-  await lookAtAll(catalog, {});
+  await lookAtAllConversations(catalog, {});
   const { mark } = await catalog.changesSince(undefined);
   const last = builders.at(-1).turn("Now cache the totals", "Cached.");
   last.write(places.codexHome);

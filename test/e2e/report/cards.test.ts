@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { describeLosses, describeTurns } from "../../../src/language/phrases.ts";
+import { describeLossReasons, describeTurns } from "../../../src/language/phrases.ts";
 import { inEnglish } from "../../../src/language/translator.ts";
 import { addAmbiguousChat, addChat, addMissingChat, ageHome } from "../../support/aged-home.ts";
 import { inDatabase, installAionUi } from "../../support/aionui-schemas.ts";
@@ -48,7 +48,7 @@ test("each card's command works as printed, and gives what the card says", { tim
     expect(promised.get(id), name).toEqual({
       verdict: fidelity === "partial" ? PARTIAL : WHOLE,
       turns: `It ${describeTurns(inEnglish, turns)}.`,
-      losses: describeLosses(inEnglish, losses),
+      losses: describeLossReasons(inEnglish, losses),
       isReadOnly: modeInAionUi(world, hostConversationId) === "read-only",
     });
   }

@@ -1,9 +1,9 @@
 // The lines of a copy that are not the model's: what a client is shown, the tasks, and the saved settings.
 import { describe, expect, test } from "vitest";
-import { Trim } from "../../../src/migration/fit.ts";
-import { ShownEvents, withoutBulk } from "../../../src/migration/stitch/events.ts";
-import { savedSettingsEvent } from "../../../src/migration/stitch/saved-settings.ts";
-import { Tasks } from "../../../src/migration/stitch/tasks.ts";
+import { Trim } from "../../../src/migration/fit-window.ts";
+import { buildSavedSettingsEvent } from "../../../src/migration/stitch/saved-settings.ts";
+import { ShownEvents, withoutBulk } from "../../../src/migration/stitch/shown-events.ts";
+import { TaskEvents } from "../../../src/migration/stitch/task-events.ts";
 
 const completed = (item) => ({ type: "item_completed", turn_id: "1", item });
 
@@ -82,7 +82,7 @@ describe("tasks", () => {
   const started = (turn_id) => ({ type: "task_started", turn_id });
 
   test("one that a killed runtime left open is ended before the next", () => {
-    const tasks = new Tasks();
+    const tasks = new TaskEvents();
     tasks.begin("link", started("0"));
     expect(tasks.begin("link", started("1"))).toEqual([
       { type: "task_complete", turn_id: "0", last_agent_message: null },
@@ -91,7 +91,7 @@ describe("tasks", () => {
   });
 
   test("a number that an earlier link has used is replaced, in every event of its turn", () => {
-    const tasks = new Tasks();
+    const tasks = new TaskEvents();
     tasks.begin("first", started("0"));
     expect(tasks.end("first", { type: "task_complete" })).toEqual([{ type: "task_complete", turn_id: "0" }]);
     const [{ turn_id }] = tasks.begin("second", started("0"));
@@ -107,7 +107,8 @@ describe("saved settings", () => {
 
   function saved(changes, lastTurn = {}) {
     const settings = { model: "usual", isReadOnly: false, asksEveryCommand: false, ...changes };
-    return savedSettingsEvent(settings, { sessionId: "s", cwd: "/shop", provider: "openai", lastTurn }).thread_settings;
+    return buildSavedSettingsEvent(settings, { sessionId: "s", cwd: "/shop", provider: "openai", lastTurn })
+      .thread_settings;
   }
 
   test("a read-only copy can write nowhere, has no network, and asks the user", () => {

@@ -1,11 +1,11 @@
 // What a copy makes of the items of the model's history.
 import { describe, expect, test } from "vitest";
-import { Trim } from "../../../src/migration/fit.ts";
+import { Trim } from "../../../src/migration/fit-window.ts";
 import { ItemIds } from "../../../src/migration/stitch/item-ids.ts";
-import { MARKS } from "../../../src/migration/stitch/marks.ts";
+import { OMISSION_MARKS } from "../../../src/migration/stitch/marks.ts";
 import { ModelItems } from "../../../src/migration/stitch/model-items.ts";
-import { rebuiltHistory, typedPart } from "../../../src/migration/stitch/rebuilt-history.ts";
-import { withoutEncrypted, withoutMedia } from "../../../src/migration/stitch/refused-parts.ts";
+import { rebuildHistory, withTypedTextOnly } from "../../../src/migration/stitch/rebuilt-history.ts";
+import { replaceEncryptedWithMark, replaceMediaWithMark } from "../../../src/migration/stitch/refused-parts.ts";
 import { PIXEL } from "../../support/app-server.ts";
 import { message } from "../../support/rollout-builder.ts";
 
@@ -86,11 +86,11 @@ describe("a turn", () => {
   test.for([
     ["nothing", { trim: Trim.none }, TURN],
     ["its reasoning, and the ids that are tied to that", { trim: Trim.reasoning }, [PROMPT, ...WORK, ANSWER]],
-    ["an image", { trim: Trim.none, media: 1 }, TURN.with(0, promptWithMark(MARKS.media))],
+    ["an image", { trim: Trim.none, media: 1 }, TURN.with(0, promptWithMark(OMISSION_MARKS.media))],
     [
       "its tools, for one mark",
       { trim: Trim.tools },
-      [promptWithMark(MARKS.mediaForWindow), message("developer", MARKS.tools), ANSWER],
+      [promptWithMark(OMISSION_MARKS.mediaForWindow), message("developer", OMISSION_MARKS.tools), ANSWER],
     ],
     ["all", { trim: Trim.all }, []],
   ])("gives up %s", ([, cut, expected]) => {
@@ -98,7 +98,7 @@ describe("a turn", () => {
   });
 
   test("whose calls are refused loses the reasoning that led to them too", () => {
-    const expected = [PROMPT, message("developer", MARKS.call), ANSWER];
+    const expected = [PROMPT, message("developer", OMISSION_MARKS.call), ANSWER];
     expect(copied({ trim: Trim.none }, { dropsCalls: true })).toEqual(expected);
   });
 });
@@ -106,11 +106,11 @@ describe("a turn", () => {
 describe("refused parts", () => {
   test("only the first images go, and their text stays", () => {
     const item = output("c", [IMAGE, text("between"), IMAGE]);
-    expect(withoutMedia(item, "gone", 1)).toEqual(output("c", [text("gone"), text("between"), IMAGE]));
+    expect(replaceMediaWithMark(item, "gone", 1)).toEqual(output("c", [text("gone"), text("between"), IMAGE]));
   });
 
   test("a generated image leaves only its mark", () => {
-    expect(withoutMedia({ type: "image_generation_call", result: "AAAA" }, "gone")).toEqual(
+    expect(replaceMediaWithMark({ type: "image_generation_call", result: "AAAA" }, "gone")).toEqual(
       message("developer", "gone"),
     );
   });
@@ -119,23 +119,23 @@ describe("refused parts", () => {
     [
       "a part of an output",
       output("c", [text("plain"), { type: "encrypted_content", encrypted_content: "foreign" }]),
-      output("c", [text("plain"), text(MARKS.encrypted)]),
+      output("c", [text("plain"), text(OMISSION_MARKS.encrypted)]),
     ],
     [
       "an argument",
       { ...call("c"), arguments: '{"to":"a","message":"foreign"}', encrypted_function_args: ["message"] },
-      { ...call("c"), arguments: JSON.stringify({ to: "a", message: MARKS.encrypted }) },
+      { ...call("c"), arguments: JSON.stringify({ to: "a", message: OMISSION_MARKS.encrypted }) },
     ],
-    ["mail", { content: "From a", encrypted_content: "foreign" }, { content: `From a\n${MARKS.encrypted}` }],
+    ["mail", { content: "From a", encrypted_content: "foreign" }, { content: `From a\n${OMISSION_MARKS.encrypted}` }],
   ])("%s that is encrypted gives way to a mark", ([, item, expected]) => {
-    expect(withoutEncrypted(item)).toEqual(expected);
+    expect(replaceEncryptedWithMark(item)).toEqual(expected);
   });
 });
 
 describe("a rebuilt history", () => {
   function textsOf(prompts, summary, compaction = {}) {
     const items = prompts.map((prompt) => message("user", prompt));
-    return rebuiltHistory(items, summary, compaction).map(({ content }) => content.map((part) => part.text).join(""));
+    return rebuildHistory(items, summary, compaction).map(({ content }) => content.map((part) => part.text).join(""));
   }
 
   test("has the prompts and then the summary, but no older summary", () => {
@@ -159,6 +159,6 @@ describe("a rebuilt history", () => {
 
   test("holds only what was typed of a prompt", () => {
     const content = [text("<environment_context>here</environment_context>"), IMAGE, text("Look")];
-    expect(typedPart({ role: "user", content })).toEqual({ role: "user", content: [text("Look")] });
+    expect(withTypedTextOnly({ role: "user", content })).toEqual({ role: "user", content: [text("Look")] });
   });
 });

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { readPolicy } from "../../../src/rollouts/read-policy.ts";
+import { parseRecordedPolicy } from "../../../src/rollouts/parse-policy.ts";
 import { BUILT_IN_MODES, isNoWiderThan } from "../../../src/shared/permissions/modes.ts";
 import { turnPermissions } from "../../../src/shared/permissions/turn-permissions.ts";
 import { FUZZ } from "../../support/fuzzing.ts";
@@ -8,7 +8,7 @@ import { FUZZ } from "../../support/fuzzing.ts";
 const NO_DECISION = { choice: undefined, hasConsented: false };
 
 function ran(sandbox, approval = "on-request", more = {}) {
-  return readPolicy({ cwd: "/w", approval_policy: approval, sandbox_policy: sandbox, ...more });
+  return parseRecordedPolicy({ cwd: "/w", approval_policy: approval, sandbox_policy: sandbox, ...more });
 }
 
 function withEntries(...entries) {

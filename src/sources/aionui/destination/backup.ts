@@ -1,10 +1,10 @@
 import { closeSync, openSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import Database from "better-sqlite3";
-import { removeWhenFree, renameWhenFree } from "../../../shared/held-files.ts";
+import { removeWhenFree, renameWhenFree } from "../../../shared/busy-files.ts";
 import type { Sqlite } from "../../../store/sqlite.ts";
 
-function rowCounts(database: Sqlite): unknown[] {
+function countRowsOfTables(database: Sqlite): unknown[] {
   const tables = database
     .prepare<[], string>("SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage > 0")
     .pluck()
@@ -15,40 +15,41 @@ function rowCounts(database: Sqlite): unknown[] {
   });
 }
 
-function verify(path: string, original: Sqlite): void {
+function verifyBackup(path: string, original: Sqlite): void {
   const copy = new Database(path, { fileMustExist: true });
   try {
     const verdict = copy.pragma("integrity_check(1)", { simple: true });
     if (verdict !== "ok") throw new Error(`its backup fails SQLite's integrity check (${verdict})`);
-    if (!isDeepStrictEqual(rowCounts(copy), rowCounts(original))) throw new Error("its backup has other rows");
+    if (!isDeepStrictEqual(countRowsOfTables(copy), countRowsOfTables(original)))
+      throw new Error("its backup has other rows");
   } finally {
     copy.close();
   }
 }
 
 const BACKUP_INFIX = ".before-codex-bridge-";
-export const SIDE_FILES = ["-wal", "-shm", "-journal"];
+export const SQLITE_SIDE_FILES = ["-wal", "-shm", "-journal"];
 
 /** A backup lies beside the database, under a name that neither AionUi nor the bridge takes for a store. */
 export function newBackupPath(store: string): string {
   return store + BACKUP_INFIX + new Date().toISOString().replace(/[-:.]/g, "");
 }
 
-export async function removeDatabase(path: string): Promise<void> {
-  for (const suffix of ["", ...SIDE_FILES]) await removeWhenFree(path + suffix);
+export async function removeDatabaseFiles(path: string): Promise<void> {
+  for (const suffix of ["", ...SQLITE_SIDE_FILES]) await removeWhenFree(path + suffix);
 }
 
 /** Makes a verified backup and gives its path. Only the owner can read it, because AionUi's database holds keys. */
-export async function backUp(database: Sqlite): Promise<string> {
+export async function backUpDatabase(database: Sqlite): Promise<string> {
   const draft = `${database.name}.codex-bridge-draft`;
   // A run that was killed leaves its draft behind.
-  await removeDatabase(draft);
+  await removeDatabaseFiles(draft);
   try {
     closeSync(openSync(draft, "wx", 0o600));
     await database.backup(draft);
-    verify(draft, database);
+    verifyBackup(draft, database);
   } catch (error) {
-    await removeDatabase(draft);
+    await removeDatabaseFiles(draft);
     throw error;
   }
   const path = newBackupPath(database.name);

@@ -2,21 +2,25 @@
 // the changes are made or none.
 import { refusal } from "../../../protocol/refusal.ts";
 import { Statements } from "../../../store/sqlite.ts";
-import type { Changes, Destination, WriteMeans, Written } from "../../app.ts";
-import { whyUnsupported } from "../schema.ts";
-import { whileAlone } from "./alone.ts";
-import { backUp } from "./backup.ts";
+import type { AppStoreChanges, AppWriteDependencies, AppWriteResult, Destination } from "../../app.ts";
+import { findWhyUnsupported } from "../schema.ts";
+import { backUpDatabase } from "./backup.ts";
 import { ChatWriter } from "./chat.ts";
-import { restore } from "./restore.ts";
-import { Tables } from "./tables.ts";
+import { withExclusiveDatabase } from "./exclusive-access.ts";
+import { restoreAionUiBackup } from "./restore.ts";
+import { AionUiTables } from "./tables.ts";
 
-function write(store: string, { put, remove }: Changes, { marker }: WriteMeans): Promise<Written> {
-  return whileAlone(store, async (database) => {
+function writeAionUiChanges(
+  store: string,
+  { put, remove }: AppStoreChanges,
+  { marker }: AppWriteDependencies,
+): Promise<AppWriteResult> {
+  return withExclusiveDatabase(store, async (database) => {
     const sql = new Statements(database);
-    const unsupported = whyUnsupported(sql, store);
+    const unsupported = findWhyUnsupported(sql, store);
     if (unsupported) throw refusal("unsupported", unsupported);
-    const backup = await backUp(database);
-    const writer = new ChatWriter(new Tables(sql), marker);
+    const backup = await backUpDatabase(database);
+    const writer = new ChatWriter(new AionUiTables(sql), marker);
     const added = new Map<string, string>();
     database.pragma("synchronous = FULL");
     // Closing the database rolls back what has not been committed.
@@ -32,7 +36,7 @@ function write(store: string, { put, remove }: Changes, { marker }: WriteMeans):
 }
 
 export const destination: Destination = {
-  requireClosed: (store) => whileAlone(store, async () => {}),
-  write,
-  restore,
+  requireClosed: (store) => withExclusiveDatabase(store, async () => {}),
+  write: writeAionUiChanges,
+  restore: restoreAionUiBackup,
 };

@@ -1,15 +1,15 @@
 // Gives an added chat the turns that it lacks, each in its place. The user's own messages are never touched.
 import type { Fields } from "../../../rpc/message.ts";
-import { isOutdated, type Marker, pairShown } from "../../../shared/shown-turns.ts";
-import type { ChatText, ToldTurn } from "../../app.ts";
-import { addedId, ChatRows, type PlacedTurn } from "../added-rows.ts";
-import { type Message, messagesOfItems, messagesOfTurn } from "./messages.ts";
-import type { Tables } from "./tables.ts";
+import { isShownTurnOutdated, type PromptMarker, pairShownTurns } from "../../../shared/shown-turns.ts";
+import type { AddedChatText, AddedChatTurn } from "../../app.ts";
+import { ChatRows, formatAddedRowId, type PlacedTurn } from "../added-rows.ts";
+import { itemsToMessages, type MessageToAdd, turnToMessages } from "./messages.ts";
+import type { AionUiTables } from "./tables.ts";
 
 /** What the assistant said before the first prompt is written as a turn with this number. */
-const OPENING = 0;
+const OPENING_TURN_NUMBER = 0;
 
-export function readChatRows({ sql }: Tables, chatId: string, marker: Marker): ChatRows {
+export function readChatRows({ sql }: AionUiTables, chatId: string, marker: PromptMarker): ChatRows {
   const rows = new ChatRows(marker);
   const query = "SELECT rowid, * FROM messages WHERE conversation_id = ? ORDER BY rowid";
   for (const row of sql.each<Fields>(query, chatId)) rows.add(row);
@@ -17,28 +17,28 @@ export function readChatRows({ sql }: Tables, chatId: string, marker: Marker): C
 }
 
 export class HistoryWriter {
-  readonly #tables: Tables;
+  readonly #tables: AionUiTables;
   readonly #chatId: string;
   readonly #conversationId: string;
   /** The time of the last row so far. AionUi orders messages by time alone, so each new row gets a later one. */
   #lastTime = 0;
 
-  constructor(tables: Tables, chatId: string, conversationId: string) {
+  constructor(tables: AionUiTables, chatId: string, conversationId: string) {
     this.#tables = tables;
     this.#chatId = chatId;
     this.#conversationId = conversationId;
   }
 
   /** Adds the turns that the chat lacks, and rewrites outdated ones. `present` has its rows, unless the chat is new. */
-  write({ opening, turns, createdAt }: ChatText, present: ChatRows | undefined): void {
-    if (!present) this.#insert(this.#toRows(messagesOfItems(opening, this.#chatId), OPENING), createdAt);
-    const pairs = pairShown(present?.turns ?? [], turns);
-    let number = present?.lastNumber ?? OPENING;
+  write({ opening, turns, createdAt }: AddedChatText, present: ChatRows | undefined): void {
+    if (!present) this.#insert(this.#toRows(itemsToMessages(opening, this.#chatId), OPENING_TURN_NUMBER), createdAt);
+    const pairs = pairShownTurns(present?.turns ?? [], turns);
+    let number = present?.lastNumber ?? OPENING_TURN_NUMBER;
     for (const [index, turn] of turns.entries()) {
       const shown = pairs.get(turn);
       if (shown) {
         this.#lastTime = Math.max(this.#lastTime, shown.endsAt);
-        if (isOutdated(shown, turn)) this.#rewrite(shown, turn);
+        if (isShownTurnOutdated(shown, turn)) this.#rewrite(shown, turn);
         continue;
       }
       number++;
@@ -50,16 +50,16 @@ export class HistoryWriter {
     }
   }
 
-  #toRows(messages: Message[], number: number, turn?: ToldTurn): Fields[] {
+  #toRows(messages: MessageToAdd[], number: number, turn?: AddedChatTurn): Fields[] {
     return messages.map(({ type, position, content }, index) => {
-      const id = addedId(this.#chatId, this.#conversationId, number, index, index === 0 ? turn : undefined);
+      const id = formatAddedRowId(this.#chatId, this.#conversationId, number, index, index === 0 ? turn : undefined);
       const fields = { type, position, content: JSON.stringify(content), status: "finish" };
       return { id, conversation_id: this.#chatId, msg_id: id, ...fields };
     });
   }
 
-  #toTurnRows(turn: ToldTurn, number: number): Fields[] {
-    return this.#toRows(messagesOfTurn(turn, `${this.#chatId}-${number}`), number, turn);
+  #toTurnRows(turn: AddedChatTurn, number: number): Fields[] {
+    return this.#toRows(turnToMessages(turn, `${this.#chatId}-${number}`), number, turn);
   }
 
   #insert(rows: Fields[], time: number): void {
@@ -70,7 +70,7 @@ export class HistoryWriter {
   }
 
   /** Overwrites a turn's old rows one by one, so that the turn keeps its place in the chat. */
-  #rewrite({ number, rowids, endsAt }: PlacedTurn, turn: ToldTurn): void {
+  #rewrite({ number, rowids, endsAt }: PlacedTurn, turn: AddedChatTurn): void {
     const rows = this.#toTurnRows(turn, number);
     for (const [index, rowid] of rowids.entries()) {
       const row = rows[index];

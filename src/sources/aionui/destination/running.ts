@@ -3,15 +3,15 @@
 import { readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
-import { commandLines } from "../../../process/command-lines.ts";
-import { isRunning } from "../../../process/process-table.ts";
-import { systemOf } from "../../../process/system.ts";
+import { listCommandLines } from "../../../process/command-lines.ts";
+import { isProcessRunning } from "../../../process/process-table.ts";
+import { realSystem } from "../../../process/system.ts";
 
 /** AionUi's backend program, under each name that it has had. */
-const BACKEND = /(?:^|[\\/\s"])(?:aioncore|aionui-backend|aioncli)(?:\.exe)?"?(?:\s|$)/i;
-const DATA_FOLDER = /\s--data-dir[= ]"?(.+?)"?(?:\s+--|\s*$)/;
+const BACKEND_PROGRAM = /(?:^|[\\/\s"])(?:aioncore|aionui-backend|aioncli)(?:\.exe)?"?(?:\s|$)/i;
+const DATA_FOLDER_FLAG = /\s--data-dir[= ]"?(.+?)"?(?:\s+--|\s*$)/;
 
-function unlessAbsent<Value>(read: () => Value): Value | undefined {
+function undefinedOnError<Value>(read: () => Value): Value | undefined {
   try {
     return read();
   } catch {
@@ -25,28 +25,28 @@ function unlessAbsent<Value>(read: () => Value): Value | undefined {
  */
 function isBackendOf(folder: string, commandLine: string): boolean {
   const [program = ""] = commandLine.split(/\s--/);
-  if (!BACKEND.test(program)) return false;
-  const given = DATA_FOLDER.exec(commandLine)?.[1];
+  if (!BACKEND_PROGRAM.test(program)) return false;
+  const given = DATA_FOLDER_FLAG.exec(commandLine)?.[1];
   if (given === undefined) return false;
-  return (unlessAbsent(() => realpathSync(given)) ?? folder) === folder;
+  return (undefinedOnError(() => realpathSync(given)) ?? folder) === folder;
 }
 
 /** The lock file stays behind when AionUi exits, so only the kernel's table in /proc/locks says whether it is held. */
 function holdsInstanceLock(store: string): boolean {
   const inode = statSync(`${store}.instance.lock`, { throwIfNoEntry: false, bigint: true })?.ino;
   if (inode === undefined) return false;
-  const locks = unlessAbsent(() => readFileSync("/proc/locks", "latin1")) ?? "";
+  const locks = undefinedOnError(() => readFileSync("/proc/locks", "latin1")) ?? "";
   return locks.includes(`:${inode} `);
 }
 
 /** Electron's lock is a symbolic link whose target names a machine and a process, as in "laptop-1234". */
 function holdsSingletonLock(store: string): boolean {
-  const target = unlessAbsent(() => readlinkSync(join(dirname(dirname(store)), "SingletonLock")));
+  const target = undefinedOnError(() => readlinkSync(join(dirname(dirname(store)), "SingletonLock")));
   const [, host, pid] = /^(.*)-(\d+)$/.exec(target ?? "") ?? [];
-  return host === hostname() && isRunning(Number(pid));
+  return host === hostname() && isProcessRunning(Number(pid));
 }
 
-export async function seemsToRun(store: string): Promise<boolean> {
+export async function isAionUiRunning(store: string): Promise<boolean> {
   if (holdsInstanceLock(store) || holdsSingletonLock(store)) return true;
-  return (await commandLines(systemOf())).some((line) => isBackendOf(dirname(store), line));
+  return (await listCommandLines(realSystem())).some((line) => isBackendOf(dirname(store), line));
 }

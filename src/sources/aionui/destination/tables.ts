@@ -1,9 +1,9 @@
 import type { Fields } from "../../../rpc/message.ts";
 import type { Statements } from "../../../store/sqlite.ts";
-import { columnsOf } from "../schema.ts";
+import { readColumnNames } from "../schema.ts";
 
 /** Writes rows to AionUi's tables, and leaves out any column that this version of AionUi does not have. */
-export class Tables {
+export class AionUiTables {
   readonly sql: Statements;
   readonly #columns = new Map<string, string[]>();
 
@@ -12,7 +12,7 @@ export class Tables {
   }
 
   has(table: string, column: string): boolean {
-    if (!this.#columns.has(table)) this.#columns.set(table, columnsOf(this.sql, table));
+    if (!this.#columns.has(table)) this.#columns.set(table, readColumnNames(this.sql, table));
     return Boolean(this.#columns.get(table)?.includes(column));
   }
 
