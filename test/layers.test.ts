@@ -4,7 +4,7 @@ import { build } from "esbuild";
 import { expect, test } from "vitest";
 import { inProject } from "./support/codex-versions.ts";
 
-/** A folder of `src` imports only from those after it, so there is no cycle between folders. Biome finds the others. */
+/** A folder of `src` imports only from those after it, so there is no cycle between folders. */
 const LAYERS = [
   "cli",
   "demo",
@@ -33,6 +33,11 @@ function textOf(file) {
   return readFileSync(inProject(`src/${file}`), "utf8");
 }
 
+function listImports(file) {
+  const imports = [...textOf(file).matchAll(/(?:from |import\()"(\.[^"]+\.ts)"/g)];
+  return imports.map(([, path]) => join(dirname(file), path));
+}
+
 function layerOf(file) {
   return file.split(sep)[0];
 }
@@ -42,15 +47,29 @@ test("each folder is a layer", () => {
 });
 
 test("imports run down the layers", () => {
-  const upward = FILES.flatMap((file) => {
-    const imported = [...textOf(file).matchAll(/(?:from |import\()"(\.[^"]+\.ts)"/g)].map(([, path]) =>
-      join(dirname(file), path),
-    );
-    return imported
+  const upward = FILES.flatMap((file) =>
+    listImports(file)
       .filter((other) => LAYERS.indexOf(layerOf(other)) < LAYERS.indexOf(layerOf(file)))
-      .map((other) => `${file} → ${other}`);
-  });
+      .map((other) => `${file} → ${other}`),
+  );
   expect(upward).toEqual([]);
+});
+
+test("imports form no cycle, even counting those of types", () => {
+  const checked = new Set();
+  const visit = (file, importers) => {
+    expect(importers).not.toContain(file);
+    if (checked.has(file)) return;
+    for (const imported of listImports(file)) visit(imported, [...importers, file]);
+    checked.add(file);
+  };
+  for (const file of FILES) visit(file, []);
+});
+
+test("no two types or classes have the same name", () => {
+  const declarations = FILES.flatMap((file) => [...textOf(file).matchAll(/^(?:export )?(?:type|class) (\w+)/gm)]);
+  const names = declarations.map(([, name]) => name);
+  expect(names.filter((name, index) => names.indexOf(name) !== index)).toEqual([]);
 });
 
 test("a warm status loads no parser, and nothing that starts a program", async () => {
@@ -74,7 +93,9 @@ test("the index never writes to the store", () => {
 
 test("one page describes each table of the index", () => {
   const tables = [...textOf("index/database.ts").matchAll(/CREATE TABLE IF NOT EXISTS (\w+)/g)].map(([, name]) => name);
-  const described = readFileSync(inProject("docs/index.md"), "utf8").split("## The tables")[1].split("##")[0];
+  const described = readFileSync(inProject("docs/contributing/index.md"), "utf8")
+    .split("## The tables")[1]
+    .split("##")[0];
   expect([...described.matchAll(/^\| `(\w+)`/gm)].map(([, name]) => name)).toEqual(tables);
 });
 

@@ -152,10 +152,10 @@ export class LiveIndex extends EventEmitter<{ updated: [] }> {
   }
 
   async #watchPaths(hostPaths: string[]): Promise<void> {
-    const { watchForChanges, readWatchKey: watchKeyOf } = await import("../capture/watcher.ts");
+    const { watchForChanges, readWatchKey } = await import("../capture/watcher.ts");
     const { codexHome, stateFolder } = this.#services.places;
     const targets = { codexHome, hostPaths: [changeSignalPath(stateFolder), ...hostPaths] };
-    const key = watchKeyOf(targets);
+    const key = readWatchKey(targets);
     if (this.#watch?.key === key) return;
     await this.#watch?.close();
     if (this.#isStopped) return;

@@ -17,18 +17,18 @@ function formatChatCount(app: AppWriteReceipt["app"], amount: number): string {
   return appNamed(app).listsSessions ? formatCount(amount, "session") : formatCount(amount, "added chat");
 }
 
-function printChatsPut(terminal: Terminal, heading: string, errands: ConversationAppStep[]): void {
-  if (errands.length === 0) return;
+function printChatsPut(terminal: Terminal, heading: string, steps: ConversationAppStep[]): void {
+  if (steps.length === 0) return;
   terminal.line(heading);
-  for (const errand of errands) {
-    if (errand.kind === "put")
-      terminal.indented(1, `${formatTitleAndId(errand)}: ${formatCount(errand.turns, "turn")}, ${errand.mode}`);
+  for (const step of steps) {
+    if (step.kind === "put")
+      terminal.indented(1, `${formatTitleAndId(step)}: ${formatCount(step.turns, "turn")}, ${step.mode}`);
   }
 }
 
-function printChatsRemoved(terminal: Terminal, { app, steps: errands, failures, isDryRun }: AppWriteReceipt): void {
+function printChatsRemoved(terminal: Terminal, { app, steps, failures, isDryRun }: AppWriteReceipt): void {
   const { title, listsSessions } = appNamed(app);
-  const removed = errands.filter(({ kind, chatId = "" }) => kind === "remove" && !failures.has(chatId));
+  const removed = steps.filter(({ kind, chatId = "" }) => kind === "remove" && !failures.has(chatId));
   if (removed.length > 0) {
     const chats = formatChatCount(app, removed.length);
     const archiving = `${isDryRun ? "Would archive" : "Archived"} ${chats} that ${title} no longer needs to list.`;
@@ -40,10 +40,10 @@ function printChatsRemoved(terminal: Terminal, { app, steps: errands, failures, 
 
 export function printReceipts(terminal: Terminal, receipts: AppWriteReceipt[]): void {
   for (const receipt of receipts) {
-    const { app, store, steps: errands, backup, isDryRun } = receipt;
+    const { app, store, steps, backup, isDryRun } = receipt;
     const { title } = appNamed(app);
-    const added = errands.filter(({ kind, chatId }) => kind === "put" && chatId === undefined);
-    const updated = errands.filter(({ kind, chatId }) => kind === "put" && chatId !== undefined);
+    const added = steps.filter(({ kind, chatId }) => kind === "put" && chatId === undefined);
+    const updated = steps.filter(({ kind, chatId }) => kind === "put" && chatId !== undefined);
     const addVerb = isDryRun ? "Would add" : "Added";
     const updateVerb = isDryRun ? "Would update" : "Updated";
     printChatsPut(terminal, `${addVerb} ${formatCount(added.length, "chat")} to ${title}, in ${store}:`, added);

@@ -32,8 +32,10 @@ export async function findNextCommand(
   if (status === "ambiguous") return `codex-bridge explain ${conversationId}`;
   const opensAsItIs = isHostless(conversation) && !conversation.migration && blockers.length === 0;
   if (turns.total === 0 || opensAsItIs) return undefined;
-  const { adviseOnMigrations: advise } = await import("../operations/advice.ts");
-  const [advice] = await advise(context, [{ conversationId, options: { into: findAppBehind(conversation) } }]);
+  const { adviseOnMigrations } = await import("../operations/advice.ts");
+  const [advice] = await adviseOnMigrations(context, [
+    { conversationId, options: { into: findAppBehind(conversation) } },
+  ]);
   if (!advice || needsNothing(advice.result)) return undefined;
   if (advice.cause?.kind === "ambiguous") return `codex-bridge explain ${conversationId}`;
   return formatAdvisedCommand([advice], {}, context.places.machine.platform);

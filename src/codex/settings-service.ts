@@ -149,8 +149,8 @@ export class SettingsService implements SettingsSource {
     if (kept && foldersToAsk.length === 0) return kept;
 
     // The import is lazy, so that a status which is answered from the index does not wait for this code to load.
-    const { askCodexForSettings: askSettings } = await import("./ask-settings.ts");
-    const answer = await askSettings(this.#programs, this.#codexHome, foldersToAsk);
+    const { askCodexForSettings } = await import("./ask-settings.ts");
+    const answer = await askCodexForSettings(this.#programs, this.#codexHome, foldersToAsk);
     const { general, byFolder, catalogFiles } = answer;
     const fresh: KeptSettings = {
       ...answer,

@@ -9,7 +9,7 @@ import { ensurePrivateFile } from "../store/state-folder.ts";
 import { eraseIndexes } from "./erase-indexes.ts";
 
 /** Raise this whenever the tables, the reading of rollouts or hosts, or the resolver's rules change. */
-const INDEX_VERSION = 13;
+const INDEX_VERSION = 14;
 const RESOLVED_NOTE = "isAnyResolved";
 const LOCK_WAIT_MS = 5000;
 /**
@@ -19,7 +19,7 @@ const CHECKPOINT_PAGES = 5000;
 /** A row of `readings` is a little over 2 KB, and would leave nearly half of a default page empty. */
 const PAGE_BYTES = 8192;
 
-/** docs/index.md describes each table. */
+/** docs/contributing/index.md describes each table. */
 const SCHEMA = `
   CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, json TEXT NOT NULL);
   INSERT OR IGNORE INTO notes VALUES ('identity', json_quote(hex(randomblob(8))));

@@ -11,8 +11,11 @@ import { parseModelItem } from "./model-items.ts";
 import { parseRecordedPolicy } from "./parse-policy.ts";
 import { IGNORED_RECORD, LOST_CONTEXT_RECORD, type RolloutRecord } from "./record.ts";
 
-/** Longer strings in a `turn_context` are taken to be instructions, and are not decoded. */
-const SETTINGS_STRING_BYTES = 512;
+/**
+ * Longer strings in a `turn_context` are instructions, and are not decoded. The limit is twice that of a path, because
+ * a writable folder that was cut short would stand for a larger one.
+ */
+const SETTINGS_STRING_BYTES = 8192;
 const DISPLAY_ONLY_TYPES = new Set(["event_msg", "turn_context", "world_state", "token_usage_record"]);
 /** Text by which a cut line shows that it held something for the model, even if its start is gone. */
 const CONTEXT_FRAGMENTS = [

@@ -1,7 +1,8 @@
 import { chmodSync, closeSync, existsSync, mkdirSync, openSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 
-const OWN_ENTRY = /^(bridge\.db|index[-.]|migrate\.lock|changed$|snapshot-|report\.html$|start-agent)/;
+const OWN_ENTRY =
+  /^(bridge\.db|index[-.]|migrate\.lock|changed$|snapshot-|report\.html$|start-agent|(stand-in|chat)-folders$)/;
 export const REPORT_FILE = "report.html";
 export const START_SCRIPT = "start-agent";
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { abridgeJsonLine } from "../../src/rollouts/abridge.ts";
+import { parseRolloutLine } from "../../src/rollouts/read-record.ts";
 import { readRollout } from "../../src/rollouts/read-rollout.ts";
 import { summaryOfReading } from "../../src/rollouts/reading.ts";
 import { computeResumedContext } from "../../src/rollouts/resumed-context.ts";
@@ -159,4 +160,12 @@ test("a turn that was killed unanswered keeps its own policy, whatever a later p
     (await read(text)).summary.turns.map((turn) => turn.policy.writable.length > 0);
   expect(await couldWrite(builder)).toEqual([false, true]);
   expect(await couldWrite(older)).toEqual([false, true, false]);
+});
+
+test("a writable folder with a very long path is not cut to a larger one", () => {
+  const folder = `/srv/${"deep/".repeat(400)}cache`;
+  const sandbox_policy = { type: "workspace-write", writable_roots: [folder] };
+  const payload = { cwd: "/shop", approval_policy: "on-request", sandbox_policy };
+  const line = Buffer.from(JSON.stringify({ timestamp: "2026-01-15T00:00:00.000Z", type: "turn_context", payload }));
+  expect(parseRolloutLine(line, false, true).settings.policy.writable).toContain(folder);
 });

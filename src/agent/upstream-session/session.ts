@@ -148,7 +148,9 @@ export class UpstreamSession {
   }
 
   #apply(event: UpstreamSessionEvent): void {
-    this.#state = transitionSession(this.#state, event);
+    // A turn that was running when codex-acp died has ended with it, and no update says so.
+    const hasDied = this.#state.phase !== "closed" && !this.open;
+    this.#state = transitionSession(hasDied ? CLOSED_SESSION : this.#state, event);
   }
 
   #needsClosing({ mode, precedent }: EffectiveSettings): boolean {

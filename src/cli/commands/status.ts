@@ -81,8 +81,8 @@ export function printStatusTotals(terminal: Terminal, conversations: Conversatio
 
 async function printStatusOfOne(context: CommandContext, typedId: string): Promise<void> {
   const { terminal, catalog } = context;
-  const { findConversationToShow: findShown } = await import("../../operations/find-by-typed-name.ts");
-  const { id, reach } = await findShown(context, typedId);
+  const { findConversationToShow } = await import("../../operations/find-by-typed-name.ts");
+  const { id, reach } = await findConversationToShow(context, typedId);
   const result = await lookAtAllConversations(catalog, reach);
   const conversation = findConversationById(result.conversations, id);
   terminal.problems(result.problems);

@@ -18,7 +18,7 @@ function describeSingleUndo({ migration }: Conversation, { receipts }: Withdrawa
   if (!migration) return "It is not migrated, so there is nothing to undo.";
   if (isDryRun) return "This would undo the migration. Nothing has changed.";
   // An undo archives the migrated session only if no turn was made in it.
-  const wasUnused = receipts.some(({ steps: errands }) => errands.some(({ chatId }) => chatId === migration.sessionId));
+  const wasUnused = receipts.some(({ steps }) => steps.some(({ chatId }) => chatId === migration.sessionId));
   if (wasUnused) return "Undone.";
   return `Undone. Any turns made since the migration are kept in session ${migration.sessionId}.`;
 }

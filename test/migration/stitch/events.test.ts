@@ -45,13 +45,13 @@ describe("shown events", () => {
       { type: "web_search_end", call_id: "w", turn_id: "1", query: "herons" },
     ],
   ])("the paginated item of case %# is put in the legacy format", ([item, expected]) => {
-    expect(new ShownEvents().of(completed(item))).toEqual([expected]);
+    expect(new ShownEvents().translate(completed(item))).toEqual([expected]);
   });
 
   test("a runtime's bookkeeping is left out", () => {
     const shown = new ShownEvents();
     const types = ["token_count", "agent_message", "thread_rolled_back", "patch_apply_end"];
-    expect(types.flatMap((type) => shown.of({ type }))).toEqual([
+    expect(types.flatMap((type) => shown.translate({ type }))).toEqual([
       { type: "agent_message" },
       { type: "patch_apply_end" },
     ]);
@@ -64,7 +64,7 @@ describe("shown events", () => {
       { id: "a", summary_text: ["One", "Two"] },
       { id: "b", summary_text: ["Three"] },
     ];
-    const events = items.flatMap((item) => shown.of(completed({ type: "Reasoning", ...item })));
+    const events = items.flatMap((item) => shown.translate(completed({ type: "Reasoning", ...item })));
     expect(events.map(({ text }) => text)).toEqual(["One", "Two", "Three"]);
   });
 
@@ -96,7 +96,7 @@ describe("tasks", () => {
     expect(tasks.end("first", { type: "task_complete" })).toEqual([{ type: "task_complete", turn_id: "0" }]);
     const [{ turn_id }] = tasks.begin("second", started("0"));
     expect(turn_id).toMatch(/^[0-9a-f-]{36}$/);
-    expect(tasks.renamed("second", { turn_id: "0", model: "m" })).toEqual({ turn_id, model: "m" });
+    expect(tasks.withNewTurnId("second", { turn_id: "0", model: "m" })).toEqual({ turn_id, model: "m" });
     expect(tasks.end("second", { type: "task_complete", turn_id: "0" })).toEqual([{ type: "task_complete", turn_id }]);
     expect(tasks.close()).toEqual([]);
   });

@@ -19,7 +19,7 @@ const output = (call_id, printed = "done") => ({ type: "function_call_output", c
 describe("ids", () => {
   function validated(items, used = new Set()) {
     const ids = new ItemIds(used);
-    return items.map((item) => ids.valid(item, false));
+    return items.map((item) => ids.withValidIds(item, false));
   }
 
   test.for([
