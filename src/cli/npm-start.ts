@@ -7,7 +7,7 @@ import { withSubcommandFirst } from "./leading-flags.ts";
 import { findFlagsKeptByNpm, withDefaultSubcommand } from "./npm-words.ts";
 
 const USAGE_ERROR = 2;
-/** These print no command for the user to run next. */
+/** The subcommands whose output does not tell the user to run `codex-bridge` with other words. */
 const NEED_NO_HINT = ["demo", "install", "setup", "show", "login", "cli"];
 const NOT_INSTALLED = `
 The command codex-bridge is not installed yet. To get it, run: npm start install

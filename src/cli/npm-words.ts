@@ -2,6 +2,9 @@
 import { findSubcommandIndex, OWN_FLAGS } from "./leading-flags.ts";
 
 const ASKS_ABOUT_PROGRAM = /^(-h|--help|-V|--version)$/;
+const NPM_SETTING = "npm_config_";
+/** npm keeps unknown flags too. A slip in `--dry-run` or `--mode` would make the command do more than was meant. */
+const MISSPELT_SAFEGUARD = /^(dry|mod.?$)/;
 
 /** Alone, or with only flags, it is the guided command. */
 export function withDefaultSubcommand(words: string[]): string[] {
@@ -14,8 +17,8 @@ export function withDefaultSubcommand(words: string[]): string[] {
  * really migrate. `--yes` is not looked for: many machines set it for npm itself, and without it the bridge only asks more.
  */
 export function findFlagsKeptByNpm(env: NodeJS.ProcessEnv): string[] {
-  const wasKept = (flag: string): boolean => Boolean(env[`npm_config_${flag.replaceAll("-", "_")}`]);
-  return Object.keys(OWN_FLAGS)
-    .filter((flag) => flag !== "yes" && wasKept(flag))
-    .map((flag) => `--${flag}`);
+  const kept = Object.keys(env).filter((name) => name.startsWith(NPM_SETTING) && env[name]);
+  const flags = kept.map((name) => name.slice(NPM_SETTING.length).replaceAll("_", "-"));
+  const isOwn = (flag: string): boolean => Object.hasOwn(OWN_FLAGS, flag) || MISSPELT_SAFEGUARD.test(flag);
+  return flags.filter((flag) => flag !== "yes" && isOwn(flag)).map((flag) => `--${flag}`);
 }

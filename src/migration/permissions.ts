@@ -1,6 +1,12 @@
 // The mode that a conversation has once it is migrated, from the facts that a plan has.
 import { toConfiguredLimits } from "../codex/sandbox-config.ts";
-import { findPolicyExcess, isSamePlace, movePolicyTo, type Policy } from "../shared/permissions/policy.ts";
+import {
+  findPolicyExcess,
+  isSamePlace,
+  keepOnlyLimits,
+  movePolicyTo,
+  type Policy,
+} from "../shared/permissions/policy.ts";
 import {
   classifyWorkspace,
   type Precedent,
@@ -20,11 +26,13 @@ export type PlannedPermissions = TurnPermissions & {
   precedent: Precedent;
   inherited: Policy | null;
   isChosen: boolean;
+  /** The lost denials that the user agrees to in this run. */
+  givenUpDenials: string[];
 };
 
 /**
- * Finds the policy of a conversation's last turn. It is null if that turn's record is gone, because an earlier turn may
- * have been allowed more.
+ * Finds the policy of a conversation's last turn. If that turn's record is gone, only an earlier turn's limits count,
+ * because the earlier turn may have been allowed more.
  */
 export function findLastTurnPolicy(situation: Situation): Policy | null {
   const { chain, hostTurns, legacyTurns } = situation;
@@ -37,8 +45,8 @@ export function findLastTurnPolicy(situation: Situation): Policy | null {
   const sinceHost = legacyTurns.slice(legacyTurns.findIndex(({ turn }) => turn === hostTurns - 1));
   const lastTurns = new Set((hostTurns > 0 ? sinceHost : legacyTurns).map(({ turn }) => turn));
   const holdsLastTurn = last?.held.some(({ turn }) => lastTurns.has(turn));
-  const canOnlyNarrow = last?.policy?.approval === "every-command";
-  return holdsLastTurn || canOnlyNarrow ? (last?.policy ?? null) : null;
+  const policy = last?.policy ?? null;
+  return holdsLastTurn ? policy : keepOnlyLimits(policy);
 }
 
 /**
@@ -50,9 +58,10 @@ function findInheritedPolicy(situation: Situation, { method, turns }: SessionPla
   const { inForce, legacyTurns } = situation;
   const recorded = inForce?.lastRun.policy;
   if (!inForce || recorded === undefined) return newest;
-  if (method === "keep" || !recorded || recorded.approval === "every-command") return recorded;
+  const isNarrowest = !recorded || recorded.isOfEarlierTurn || recorded.approval === "every-command";
+  if (method === "keep" || isNarrowest) return recorded;
   const quotesNewerTurn = Boolean(turns.quoted) && legacyTurns.length > inForce.legacyTurns;
-  if (!newest) return quotesNewerTurn ? null : recorded;
+  if (!newest || newest.isOfEarlierTurn) return quotesNewerTurn ? (keepOnlyLimits(recorded) ?? newest) : recorded;
   const allowsMore = findPolicyExcess(newest, newest.cwd ? movePolicyTo(recorded, newest.cwd) : recorded) !== undefined;
   return allowsMore ? recorded : newest;
 }
@@ -76,5 +85,7 @@ export function planPermissions(
   };
   const choices = mode ? { ...situation.choices, mode, mode_folder: cwd } : situation.choices;
   const permissions = turnPermissions(precedent, toUserDecisions(choices), undefined);
-  return { ...permissions, precedent, inherited, isChosen: choices.mode !== undefined };
+  // The refusal names the lost denials and asks for `--mode`, so a mode that is given in this run is the consent.
+  const denials = mode ? { lostDenials: [], givenUpDenials: permissions.lostDenials } : { givenUpDenials: [] };
+  return { ...permissions, ...denials, precedent, inherited, isChosen: choices.mode !== undefined };
 }

@@ -98,8 +98,8 @@ function planSessionSteps(
 ): SessionStep[] {
   const { choices, workspace } = situation;
   const { mode } = options;
-  const isModeNew =
-    mode && (choices.mode !== mode || choices.mode_folder !== workspace.path || hasPickedModes(choices));
+  const isModeStored = choices.mode === mode && choices.mode_folder === workspace.path && !hasPickedModes(choices);
+  const isModeNew = mode && (!isModeStored || permissions.givenUpDenials.length > 0);
   const steps: SessionStep[] = [];
   if (workspace.isToBeMade) steps.push({ kind: "makeFolder" });
   if (session.method === "stitch") steps.push(planCopyStep(situation, options, { session, permissions }));

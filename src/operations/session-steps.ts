@@ -14,7 +14,7 @@ import type { SessionVerifier } from "../migration/verifier.ts";
 import { forgetPickedModes } from "../store/app-modes.ts";
 import { beginAttempt } from "../store/migrations.ts";
 import type { Statements } from "../store/sqlite.ts";
-import { putChoices } from "../store/threads-and-choices.ts";
+import { allowReading, putChoices } from "../store/threads-and-choices.ts";
 import {
   buildMigrationFacts,
   buildSelfDescription,
@@ -92,6 +92,8 @@ export async function applySessionSteps(
     if (!mode) return;
     putChoices(sql, conversationId, { mode, mode_folder: workspace.path });
     forgetPickedModes(sql, conversationId);
+    const { givenUpDenials } = planned.plan.permissions;
+    if (givenUpDenials.length > 0) allowReading(sql, conversationId, givenUpDenials);
   };
 
   let wasUnarchived = false;

@@ -37,6 +37,15 @@ test("the flags that npm has kept are found, apart from the --yes that machines 
   expect(findFlagsKeptByNpm(env)).toEqual(["--dry-run", "--into"]);
 });
 
+test("a misspelt --dry-run or --mode counts as kept, and another program's setting does not", () => {
+  const env = {
+    npm_config_dryrun: "true",
+    npm_config_mod: "read-only",
+    npm_config_module_mirror: "https://example.org",
+  };
+  expect(findFlagsKeptByNpm(env)).toEqual(["--dryrun", "--mod"]);
+});
+
 // npm drops this line whenever it rewrites the lock file. Without it, `npm ci` runs node-gyp, which needs Python.
 test('the lock file has "gypfile": false for better-sqlite3', () => {
   expect(lock.packages["node_modules/better-sqlite3"].gypfile).toBe(false);

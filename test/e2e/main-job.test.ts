@@ -16,8 +16,9 @@ test.for(["ChatGPT", "a custom provider"].flatMap((account) => VERSIONS.map((ver
   "a conversation held by Codex %s continues with its real context, on %s",
   async ([version, account], { world }) => {
     if (account !== "ChatGPT") world.useCustomProvider();
-    // Codex would summarise that session for another model, so it goes on in a copy.
-    const isCopied = account === "ChatGPT" && version === "0.153.4";
+    const wouldBeSummarised = account === "ChatGPT" && version === "0.153.4";
+    // Windows cannot rule out another writer.
+    const isCopied = wouldBeSummarised || process.platform === "win32";
     const fidelity = isCopied ? "stitched" : "lossless";
     const { id, nativeId } = await world.record(version, TURNS);
     const before = checksumOf(world.databasePath);

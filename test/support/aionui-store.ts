@@ -49,7 +49,8 @@ export const acpRow = {
 };
 
 export function standardDatabasePath(home) {
-  return join(home, ".config", "AionUi", "aionui", "aionui.db");
+  const folders = { darwin: "Library/Application Support", win32: "AppData/Roaming" };
+  return join(home, folders[process.platform] ?? ".config", "AionUi", "aionui", "aionui.db");
 }
 
 /** An `aionui.db` with the columns that every version has, open for writing as AionUi holds it. */

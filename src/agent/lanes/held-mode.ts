@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { omit, pick } from "es-toolkit";
 import { isNoWiderThan, profileOfMode, READ_ONLY, WORKSPACE_WRITE } from "../../shared/permissions/modes.ts";
-import { findLostDenials, type Precedent, turnPermissions } from "../../shared/permissions/turn-permissions.ts";
+import { type Precedent, turnPermissions } from "../../shared/permissions/turn-permissions.ts";
 import { type Choices, putChoices, readStoredChoices, toUserDecisions } from "../../store/threads-and-choices.ts";
 import type { HeldMode, StoredMode } from "../session/state.ts";
 import type { GovernedCall } from "./lane.ts";
@@ -36,7 +36,7 @@ function onlyNarrows(mode: string, precedent: Precedent, stored: Choices): boole
   const granted = turnPermissions(precedent, toUserDecisions(stored), undefined);
   const isNarrowProfile = precedent.configured.narrowProfiles?.some((profile) => profile === profileOfMode(mode));
   if (mode !== granted.mode) return isNoWiderThan(isNarrowProfile ? WORKSPACE_WRITE : mode, granted.mode);
-  return mode === READ_ONLY && !granted.asksEveryCommand && findLostDenials(precedent).length === 0;
+  return mode === READ_ONLY && !granted.asksEveryCommand;
 }
 
 export function mustHoldMode({ mode }: Choices, precedent: Precedent, stored: Choices): boolean {

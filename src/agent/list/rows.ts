@@ -41,11 +41,11 @@ export function isRowInWorkspace(isHere: (folder: string) => boolean, { cwd, rea
   return isHere(cwd) || isHere(realCwd);
 }
 
-function withClientIdsInRow(row: Fields, { owners, replacedThreads: standIns, released }: Listing): Fields {
-  const threadId = standIns[String(row.sessionId)];
+function withClientIdsInRow(row: Fields, { owners, replacedThreads, released }: Listing): Fields {
+  const threadId = replacedThreads[String(row.sessionId)];
   const renamed = threadId ? { ...row, sessionId: threadId } : row;
   const parentId = String(airFieldsOf(row).forkedFrom);
-  const forkedFrom = standIns[parentId] ?? (released.includes(parentId) ? undefined : owners[parentId]);
+  const forkedFrom = replacedThreads[parentId] ?? (released.includes(parentId) ? undefined : owners[parentId]);
   return forkedFrom ? withAirFields(renamed, { forkedFrom }) : renamed;
 }
 

@@ -18,7 +18,6 @@ import { ensureMigratedPrecedent } from "../lanes/migrated/migrated-turn.ts";
 import { leavePassThrough, ordinaryNativeIdOf } from "../lanes/pass-through.ts";
 import {
   chooseThreadMode,
-  computeEffectiveSettings,
   decideSettings,
   previewThreadSettings,
   sendPickers,
@@ -91,11 +90,8 @@ async function keepShownMode(routed: MigratedCall, before: ThreadState): Promise
   const { shown, unsaved } = routed.thread.state;
   if (shown === undefined || unsaved !== undefined) return;
   const precedent = await ensureMigratedPrecedent(routed);
-  const { mode, choices } = await previewThreadSettings(routed, precedent);
+  const { mode } = await previewThreadSettings(routed, precedent);
   const wasOrdinary = before.lane === "passThrough";
-  const wasPicked = wasOrdinary && before.options.mode !== undefined;
-  // A choice counts as consent, which a mode that nobody picked must not give.
-  if (!wasPicked && computeEffectiveSettings(precedent, choices, shown).lostDenials.length > 0) return;
   if (mode !== shown && (wasOrdinary || isNoWiderThan(shown, mode))) await chooseThreadMode(routed, shown, precedent);
 }
 

@@ -7,7 +7,10 @@ import { writeStartScript } from "../start-script.ts";
 const WILL_NOT_LAST =
   "Warning: this copy of the bridge will be deleted with its version of Node, or with npm's cache. Run codex-bridge install, and then setup again.";
 
-/** An editor started from a desktop has neither the shell's PATH nor its variables. Keys are never printed. */
+/**
+ * Picks the user's variables that the settings have to repeat, because an editor that is started from a desktop does not
+ * have the shell's. No key is among them.
+ */
 function pickVariablesToCarry({ programs, places }: CommandContext): Record<string, string> {
   const values = {
     CODEX_HOME: places.codexHome,

@@ -20,7 +20,20 @@ export type Policy = {
   hasNetwork: boolean;
   /** The name of the permission profile that the policy came from, if any. */
   profile: string | null;
+  /** The last turn's own policy is not known, and this holds only the denials of an earlier turn. */
+  isOfEarlierTurn?: true;
 };
+
+/**
+ * Gives what still counts of an earlier turn's policy when the last turn's is not known. The earlier turn cannot
+ * justify any permission, but its limits may still have held. Null if it had no limit beyond those of read-only.
+ */
+export function keepOnlyLimits(policy: Policy | null): Policy | null {
+  if (!policy || policy.approval === "every-command") return policy;
+  if (policy.denied.length === 0) return null;
+  const allowsNothing = { writable: [], readOnly: [], hasNetwork: false, profile: null };
+  return { ...policy, ...allowsNothing, approval: "user", isOfEarlierTurn: true };
+}
 
 /** One thing that a policy allows and another does not. */
 export type PolicyExcess = { kind: "write" | "read"; place: string } | { kind: "network" | "approval" };

@@ -8,6 +8,7 @@ import {
   isNoWiderThan,
   modeOfProfile,
   policyOfMode,
+  profileOfMode,
   READ_ONLY,
   type TurnFolders,
   WORKSPACE_WRITE,
@@ -16,6 +17,7 @@ import {
   findPolicyExcess,
   findUndeniedPlaces,
   isSamePlace,
+  keepOnlyLimits,
   movePolicyTo,
   type Policy,
   type PolicyExcess,
@@ -87,11 +89,11 @@ type ModeGrant = Pick<TurnPermissions, "mode" | "restriction">;
 
 /**
  * Selects the policies to inherit from, where null is a policy that is not known. If any is unknown, the known ones
- * cannot justify a mode, so only those that ask before every command are kept: they can only narrow.
+ * cannot justify a mode, so only their limits are kept.
  */
 export function policiesThatCount(policies: (Policy | null)[]): Policy[] {
   const known = policies.filter((policy) => policy !== null);
-  return known.length < policies.length ? known.filter(({ approval }) => approval === "every-command") : known;
+  return known.length < policies.length ? known.flatMap((policy) => keepOnlyLimits(policy) ?? []) : known;
 }
 
 function readOnlyBecause(restriction: ReadOnlyReason | undefined): ModeGrant {
@@ -127,18 +129,20 @@ export function findLostDenials(precedent: Precedent): string[] {
   return [...new Set(policiesInWorkspace(precedent).flatMap((allowed) => findUndeniedPlaces(readOnly, allowed)))];
 }
 
+function withDenialsOfProfile(precedent: Precedent, profile: string | undefined): Precedent {
+  const { configured } = precedent;
+  const added = (profile && configured.profileDenials?.[profile]) || [];
+  return { ...precedent, configured: { ...configured, denials: [...configured.denials, ...added] } };
+}
+
 /**
  * Finds the permission profile that the conversation last ran under, if that profile restores every denial which the
  * built-in modes would lose. Undefined if no denial is lost, or if the last policies name different profiles.
  */
 export function findGuardingProfile(precedent: Precedent): string | undefined {
-  const { lastPolicies, configured } = precedent;
-  const [profile, ...others] = new Set(lastPolicies.map((policy) => policy.profile));
-  if (!profile || others.length > 0) return undefined;
-  const denials = configured.profileDenials?.[profile];
-  if (!denials || findLostDenials(precedent).length === 0) return undefined;
-  const underProfile = { ...precedent, configured: { ...configured, denials: [...configured.denials, ...denials] } };
-  return findLostDenials(underProfile).length === 0 ? profile : undefined;
+  const [profile, ...others] = new Set(precedent.lastPolicies.map((policy) => policy.profile));
+  if (!profile || others.length > 0 || findLostDenials(precedent).length === 0) return undefined;
+  return findLostDenials(withDenialsOfProfile(precedent, profile)).length === 0 ? profile : undefined;
 }
 
 /** A stand-in always counts as `other`, because the user did not name it and it holds no project to write to. */
@@ -151,7 +155,8 @@ export function classifyWorkspace(cwd: string, isNamed: boolean): TurnWorkspace[
 function grantInheritedMode(precedent: Precedent): ModeGrant {
   const { lastPolicies, workspace, configured } = precedent;
   if (workspace.standing === "other") return readOnlyBecause({ kind: "other-folder" });
-  if (lastPolicies.length === 0) return readOnlyBecause({ kind: "unknown-policy" });
+  const isKnown = lastPolicies.length > 0 && !lastPolicies.some(({ isOfEarlierTurn }) => isOfEarlierTurn);
+  if (!isKnown) return readOnlyBecause({ kind: "unknown-policy" });
 
   const profile = findGuardingProfile(precedent);
   if (profile) return { mode: modeOfProfile(profile), restriction: undefined };
@@ -187,15 +192,14 @@ function grantMode(precedent: Precedent, choice: ModeChoice | undefined): ModeGr
   return isNarrowed ? { mode: choice.mode, restriction: undefined } : grant;
 }
 
-function denialsToAskAbout(
-  mode: string,
-  precedent: Precedent,
-  { choice, readable = [] }: PermissionDecisions,
-): string[] {
-  const profile = findGuardingProfile(precedent);
-  const isGuarded = profile !== undefined && mode === modeOfProfile(profile);
-  if (choice !== undefined || isGuarded) return [];
-  return findLostDenials(precedent).filter((place) => !readable.includes(place));
+/**
+ * Choosing a mode is no consent to read these places: the mode may have been chosen while they were still denied, or
+ * set by the client itself. Full access is the exception, because no denial ever holds in it.
+ */
+function findDenialsToAskAbout(mode: string, precedent: Precedent, { readable = [] }: PermissionDecisions): string[] {
+  if (mode === FULL_ACCESS) return [];
+  const lost = findLostDenials(withDenialsOfProfile(precedent, profileOfMode(mode)));
+  return lost.filter((place) => !readable.includes(place));
 }
 
 /**
@@ -214,6 +218,6 @@ export function turnPermissions(
     ...grant,
     asksEveryCommand,
     needsConsent: asksEveryCommand && !hasConsented,
-    lostDenials: denialsToAskAbout(grant.mode, precedent, decisions),
+    lostDenials: findDenialsToAskAbout(grant.mode, precedent, decisions),
   };
 }

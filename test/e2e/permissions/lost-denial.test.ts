@@ -1,9 +1,11 @@
 // A file that the last turn could not read, and that Codex's configuration no longer denies. Even read-only can read it.
+
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { canRead, canWrite, denying } from "../../support/acts.ts";
 import { choose } from "../../support/agent-process.ts";
 import { installAionUi } from "../../support/aionui-schemas.ts";
+import { row } from "../../support/aionui-store.ts";
 import { INTO_AIONUI, INTO_CODEX, listedByCodex, statusOf, succeed } from "../../support/apps.ts";
 import { brokenSession, CAUSES } from "../../support/broken-sessions.ts";
 import { sharedProviderTest as sharedTest, providerTest as test } from "../../support/fixture.ts";
@@ -14,12 +16,16 @@ function secretsIn(world) {
   return ["secret.txt", "key.pem"].map((name) => join(world.workspace, name));
 }
 
-function seedDenied(world, denied, options = {}) {
+function fileSystemDenying(denied) {
   const entries = [
     { path: { type: "special", value: { kind: "root" } }, access: "read" },
     ...denied.map((path) => ({ path: { type: "path", path }, access: "none" })),
   ];
-  return world.seed(FIRST, { fileSystem: { kind: "restricted", entries }, ...options }).id;
+  return { kind: "restricted", entries };
+}
+
+function seedDenied(world, denied, options = {}) {
+  return world.seed(FIRST, { fileSystem: fileSystemDenying(denied), ...options }).id;
 }
 
 function isMigrationOffer({ toolCall }) {
@@ -65,12 +71,14 @@ describe.for(["legacy", "migrated"])("a lost denial on the %s lane", (lane) => {
     expect(await canWrite(world, restarted, id)).toBe(false);
   });
 
-  sharedTest("is given up by choosing a mode", async ({ world }) => {
+  sharedTest("is not given up by a mode that the client sets, as Zed does by itself", async ({ world }) => {
     const [secret] = secretsIn(world);
     const id = seedDenied(world, [secret]);
     const bridge = await opened(world, id);
-    await bridge.setMode(id, "read-only");
-    expect(await canRead(world, bridge, id, secret)).toBe(true);
+    for (const mode of ["read-only", "workspace-write"]) {
+      await bridge.setMode(id, mode);
+      await expectRefusedRead(world, bridge, id, secret);
+    }
   });
 });
 
@@ -122,6 +130,28 @@ test("a consent covers only the lost denials and limits that its question named"
 
   world.configure();
   await expectRefusedRead(world, await world.start(), id, key);
+});
+
+test("only a --mode that is given once the denial is lost gives it up", async ({ world }) => {
+  const [secret] = secretsIn(world);
+  const id = seedDenied(world, [secret]);
+  world.configure(denying(secret));
+  await succeed(world, "migrate", id, "--mode", "read-only");
+  world.configure();
+  const bridge = await world.start();
+  await expectRefusedRead(world, bridge, id, secret);
+  await succeed(world, "migrate", id, "--mode", "read-only");
+  expect(await canRead(world, bridge, id, secret)).toBe(true);
+});
+
+test("a denial outlasts a later turn whose session is gone", async ({ world }) => {
+  const [secret] = secretsIn(world);
+  const { rows, time } = world.fabricate(FIRST, { fileSystem: fileSystemDenying([secret]) });
+  const later = time + 3_600_000;
+  const id = world.store([...rows, row.user("And the alarm code?", later), row.assistant("It is HERON.", later + 900)]);
+  expect((await world.json("migrate", id, ...INTO_CODEX)).error.message).toContain(secret);
+  await succeed(world, "migrate", id, "--recap");
+  await expectRefusedRead(world, await world.start(), id, secret);
 });
 
 test("a lost denial keeps a chat out of every app until --mode is given", async ({ world }) => {

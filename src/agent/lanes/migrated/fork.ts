@@ -19,11 +19,10 @@ import { prepareSavedPolicy, startKeeperIfNeeded } from "./saved-policy.ts";
 /** Returns the choices with which a fork runs as its parent would with `parentChoices`. */
 function inheritForkChoices({ thread }: MigratedCall, precedent: Precedent, parentChoices: Choices): Choices {
   const { unsaved, shown } = thread.state;
-  const { mode, lostDenials } = computeEffectiveSettings(precedent, parentChoices, unsaved ?? shown);
+  const { mode } = computeEffectiveSettings(precedent, parentChoices, unsaved ?? shown);
   // An inherited mode is not stored as a choice, because that would count as consent.
-  const awaitsConsent = unsaved === undefined && lostDenials.length > 0;
   const isOwnMode = mode === computeEffectiveSettings(precedent, parentChoices, undefined).mode;
-  const isInherited = parentChoices.mode === undefined && (isOwnMode || awaitsConsent);
+  const isInherited = parentChoices.mode === undefined && isOwnMode;
   return {
     ...omit(parentChoices, ["title"]),
     ...(!isInherited && { mode, mode_folder: precedent.workspace.cwd }),
