@@ -1,5 +1,6 @@
 // Writes to standard output, and remembers a write that failed, so that the subcommand can fail too.
-import { fstatSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
+import { Socket } from "node:net";
 
 /** The error codes which only mean that a reader such as `head` has left early. That is no failure. */
 const CLOSED_PIPE_CODES = ["EPIPE", "ERR_STREAM_DESTROYED", "EOF"];
@@ -7,15 +8,13 @@ const CLOSED_PIPE_CODES = ["EPIPE", "ERR_STREAM_DESTROYED", "EOF"];
 export class StandardOutput {
   /**
    * Whether stdout is a file or a device. Node's stream for those does not notice a write that is cut short, as on a
-   * full disk, so they are written to directly.
+   * full disk, so they are written to directly. Its stream for a pipe or a terminal is a socket.
    */
-  readonly #isFile: boolean;
+  readonly #isFile: boolean = !(process.stdout instanceof Socket);
   #failure: Error | undefined;
   #lastWrite: Promise<void> = Promise.resolve();
 
   constructor() {
-    const stats = fstatSync(process.stdout.fd);
-    this.#isFile = stats.isFile() || (stats.isCharacterDevice() && !process.stdout.isTTY);
     // The error also goes to the callback of the write, which handles it.
     process.stdout.on("error", () => {});
     // Losing progress or a warning does not fail the subcommand, and there is nowhere left to report it.
