@@ -6,6 +6,8 @@ import { minBy, partition, zip } from "es-toolkit";
  * A host stamps a prompt before its agent has started and Codex only afterwards, so their times can differ this much.
  */
 const AGENT_START_MS = 60_000;
+/** How long after sending a prompt a host may still stamp it. */
+const STAMP_DELAY_MS = 500;
 
 /** The `origin` of a turn that was made after the old chat's. Its text is the same wherever it is read from. */
 export const FIXED_ORIGIN = "s";
@@ -50,6 +52,15 @@ function timeBetweenTurns(one: TurnIdentity, other: TurnIdentity): number {
   return Math.abs((one.time ?? 0) - (other.time ?? 0));
 }
 
+/**
+ * Codex cannot record a prompt before the user has sent it. So for a turn that was said in the chat, a turn that Codex
+ * recorded after a slow start is nearer than one with the same prompt from just before.
+ */
+function distanceFromShown(shown: ShownTurn, wanted: TurnIdentity): number {
+  const isTooEarly = shown.own !== undefined && (wanted.time ?? 0) < (shown.time ?? 0) - STAMP_DELAY_MS;
+  return timeBetweenTurns(shown, wanted) + (isTooEarly ? AGENT_START_MS : 0);
+}
+
 /** A prompt that the chat shows with no answer cannot stand for a turn that has one. */
 function canShowTurn(shown: ShownTurn, wanted: Pick<WantedTurn, "isAnswered">): boolean {
   return !isShownUnanswered(shown) || !wanted.isAnswered;
@@ -70,7 +81,7 @@ export function pairShownTurns<Shown extends ShownTurn, Wanted extends Omit<Want
   const pairs = new Map<Wanted, Shown>();
   const pairNearest = (turn: Shown, candidates: Wanted[]): boolean => {
     const free = candidates.filter((each) => !pairs.has(each) && canShowTurn(turn, each));
-    const nearest = minBy(free, (each) => timeBetweenTurns(each, turn));
+    const nearest = minBy(free, (each) => distanceFromShown(turn, each));
     if (nearest) pairs.set(nearest, turn);
     return nearest !== undefined;
   };

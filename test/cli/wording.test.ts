@@ -53,7 +53,7 @@ describe("a status", () => {
     [{ source: "session", status: "migrated", migration: {} }, "migrated"],
     [{ source: "session", status: "migrated", migration: {}, defects: [{}] }, "needs repair"],
   ])("of %j is called %s", ([conversation, label]) => {
-    expect(chooseStatusLabel({ defects: [], migration: null, ...conversation }).label).toBe(label);
+    expect(chooseStatusLabel({ defects: [], migration: null, sessions: [{}], ...conversation }).label).toBe(label);
   });
 
   test.for([

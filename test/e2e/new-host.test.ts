@@ -35,7 +35,7 @@ async function buildWithParrot(folder) {
   mkdirSync(join(folder, "src/sources/parrot"));
   writeFileSync(join(folder, "src/sources/parrot/host.ts"), HOST);
   appendFileSync(join(folder, "src/sources/registered.ts"), 'export { parrot } from "./parrot/host.ts";\n');
-  await execa(process.execPath, ["scripts/build.js"], { cwd: folder });
+  await execa(process.execPath, ["scripts/bundle.js"], { cwd: folder });
   return join(folder, "bin/codex-bridge");
 }
 

@@ -36,3 +36,9 @@ test.for([
 ])("whether rows that were written %s are written again", ([, shown, origin, expected]) => {
   expect(isShownTurnOutdated(shown, { origin })).toBe(expected);
 });
+
+test("a repeated prompt that the user said in the chat is paired with the turn after it, however slow the start", () => {
+  const shown = { mark: 1, time: 100_000, own: { index: 0, isAnswered: true, mayDiffer: false } };
+  const [before, after] = [95_000, 120_000].map((time) => ({ mark: 1, time, isAnswered: true }));
+  expect([...pairShownTurns([shown], [before, after]).keys()]).toEqual([after]);
+});
