@@ -8,7 +8,7 @@ import { READ_ONLY } from "../shared/permissions/modes.ts";
 import { hasPickedModes } from "../store/app-modes.ts";
 import type { MigrationFacts } from "../store/migrations.ts";
 import { appNamed } from "./apps/apps.ts";
-import { type AppStep, planAppSteps } from "./apps/steps.ts";
+import { type AppStep, findSupersededCopies, planAppSteps } from "./apps/steps.ts";
 import { type AppTarget, isListedCopy, planAppTarget, suitsTargets } from "./apps/targets.ts";
 import type { ChainLink } from "./chain.ts";
 import { chooseSession } from "./choose-session.ts";
@@ -171,11 +171,16 @@ function planNoRepair(situation: Situation, options: MigrationOptions): Accepted
   return { session, permissions, sessionSteps: [], appSteps: [], named: undefined, memo, notes: [] };
 }
 
-/** Ignores `--into codex` in a repair that needs no copy, so that no copy is made only for the sake of Codex's list. */
+/**
+ * Ignores `--into codex` in a repair that needs no copy, so that no copy is made only for the sake of Codex's list. The
+ * apps still have to follow a copy that has been made, as when a repair is planned again for its delivery.
+ */
 function withoutNeedlessApp(situation: Situation, options: MigrationOptions): MigrationOptions {
   if (!options.repair || !options.into || !appNamed(options.into).listsSessions) return options;
   const session = chooseSession(situation, options, { suits: () => true, mayLeaveArchive: false });
-  return session && session.method !== "stitch" ? { ...options, into: undefined } : options;
+  if (!session || session.method === "stitch") return options;
+  const hasReplacedCopy = isListedCopy(session.last) && findSupersededCopies(situation, session.last.id).length > 0;
+  return hasReplacedCopy ? options : { ...options, into: undefined };
 }
 
 export function planMigration(observed: Situation, given: MigrationOptions = {}): MigrationPlan {
