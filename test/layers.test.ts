@@ -74,7 +74,14 @@ test("no two types or classes have the same name", () => {
 
 test("a warm status loads no parser, and nothing that starts a program", async () => {
   const entryPoints = ["src/cli/program.ts", "src/cli/commands/status.ts"];
-  const options = { bundle: true, packages: "external", platform: "node", write: false, outdir: "unused" };
+  const options = {
+    bundle: true,
+    packages: "external",
+    platform: "node",
+    format: "esm",
+    write: false,
+    outdir: "unused",
+  };
   const { metafile } = await build({ ...options, absWorkingDir: inProject(""), entryPoints, metafile: true });
   const loaded = new Set(entryPoints);
   for (const file of loaded) {
