@@ -16,7 +16,7 @@ import {
 } from "../shared/permissions/turn-permissions.ts";
 import { toUserDecisions } from "../store/threads-and-choices.ts";
 import type { SessionPlan } from "./session-plan.ts";
-import { isOrdinary, type Situation } from "./situation.ts";
+import { isOrdinary, type MigrationOptions, type Situation } from "./situation.ts";
 
 /**
  * `inherited` is the policy from before the migration, which the mode has to fit. `isChosen` is true if the user has
@@ -66,11 +66,11 @@ function findInheritedPolicy(situation: Situation, { method, turns }: SessionPla
   return allowsMore ? recorded : newest;
 }
 
-/** `mode` is the mode that the user is choosing in this run, if any. */
+/** `mode` is the mode that this run chooses, if any. */
 export function planPermissions(
   situation: Situation,
   session: SessionPlan,
-  mode: string | null | undefined,
+  { mode, isModeFromApp }: Pick<MigrationOptions, "mode" | "isModeFromApp">,
 ): PlannedPermissions {
   const { workspace, settings } = situation;
   const { path: cwd, realPath, isNamed } = workspace;
@@ -85,7 +85,8 @@ export function planPermissions(
   };
   const choices = mode ? { ...situation.choices, mode, mode_folder: cwd } : situation.choices;
   const permissions = turnPermissions(precedent, toUserDecisions(choices), undefined);
-  // The refusal names the lost denials and asks for `--mode`, so a mode that is given in this run is the consent.
-  const denials = mode ? { lostDenials: [], givenUpDenials: permissions.lostDenials } : { givenUpDenials: [] };
+  // The refusal names the lost denials and asks for `--mode`, so a mode that the user gives is the consent.
+  const isConsent = Boolean(mode) && !isModeFromApp;
+  const denials = isConsent ? { lostDenials: [], givenUpDenials: permissions.lostDenials } : { givenUpDenials: [] };
   return { ...permissions, ...denials, precedent, inherited, isChosen: choices.mode !== undefined };
 }

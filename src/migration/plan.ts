@@ -122,11 +122,6 @@ function planStoreMemo(situation: Situation, { into, repair }: MigrationOptions,
   return { placements, facts: isDeepStrictEqual(gaps, inForce.gaps) ? {} : { gaps } };
 }
 
-function hasLostDenials(plan: MigrationPlan): boolean {
-  const draft = "refusal" in plan ? plan.draft : plan;
-  return draft !== undefined && draft.permissions.lostDenials.length > 0;
-}
-
 /** A conversation that follows its added chat to another folder is made read-only if that chat is read-only. */
 function withModeOfMovedChat(situation: Situation, given: MigrationOptions): MigrationOptions {
   const { workspace, inForce, apps } = situation;
@@ -134,8 +129,7 @@ function withModeOfMovedChat(situation: Situation, given: MigrationOptions): Mig
   const hostChats = apps.flatMap(({ app, chats }) => (appNamed(app).listsSessions ? [] : chats));
   const isReadOnlyThere = hostChats.some(({ cwd, mode }) => cwd === workspace.path && mode === READ_ONLY);
   if (!isMoving || !isReadOnlyThere || given.mode) return given;
-  // Naming a mode would count as consent to a lost denial, which makes the conversation read-only anyway.
-  return hasLostDenials(planSessionAndApps(situation, given)) ? given : { ...given, mode: READ_ONLY };
+  return { ...given, mode: READ_ONLY, isModeFromApp: true };
 }
 
 /** Drops the consent to change the provider if another one was selected between the question and the migration. */
@@ -166,7 +160,7 @@ function planNoRepair(situation: Situation, options: MigrationOptions): Accepted
   const lacksTurns = countTurnsElsewhere(session.material) > 0 || session.layout.summarising === "doneInPart";
   if (lacksTurns) return undefined;
   if (asksForCopy || session.findings.some((finding) => callsForCopy(finding, options))) return undefined;
-  const permissions = planPermissions(situation, session, undefined);
+  const permissions = planPermissions(situation, session, {});
   const memo = { placements: [], facts: {} };
   return { session, permissions, sessionSteps: [], appSteps: [], named: undefined, memo, notes: [] };
 }
@@ -198,7 +192,7 @@ function planSessionAndApps(situation: Situation, options: MigrationOptions): Mi
   const leastChange = chooseSession(situation, options, { suits: () => true, mayLeaveArchive });
   if (!leastChange) return { refusal: refusalWithoutSession(situation) };
 
-  const permissions = planPermissions(situation, leastChange, options.mode);
+  const permissions = planPermissions(situation, leastChange, options);
   const targets = involved.map((presence) => planAppTarget(presence, situation, permissions, options));
   const suits = (session: ChainLink): boolean => suitsTargets(session, targets, situation, permissions, options);
   const isLeastChangeEnough = leastChange.method === "stitch" || suits(leastChange.last);

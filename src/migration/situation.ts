@@ -24,6 +24,8 @@ export type MigrationOptions = Omit<MigrateParams, "conversationId"> & {
   refusal?: { defect: Defect; report: string };
   /** The last prompt was refused, and is about to be sent again. */
   resends?: boolean;
+  /** `mode` was taken from an added chat and not given by the user, so it is no consent to a lost denial. */
+  isModeFromApp?: boolean;
   /** The model of the thread that is to continue the conversation. */
   model?: string;
 };

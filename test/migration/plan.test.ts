@@ -217,3 +217,10 @@ test.for([
   const { steps, kept } = planWithdrawal(given);
   expect([steps.map(describeAppStep), kept.map(({ reason }) => reason)]).toEqual([expectedSteps, expectedKept]);
 });
+
+test("a conversation follows its read-only chat to another folder as read-only, and keeps asking about a denial", () => {
+  const choices = { mode: "workspace-write", mode_folder: "/before" };
+  const before = { ...lastRanIn("workspace-write", { denied: ["/secret"] }), choices, workspace: MOVED };
+  const { permissions } = planMigration(delivered(before, { cwd: MOVED.path, mode: "read-only" }));
+  expect(permissions).toMatchObject({ mode: "read-only", lostDenials: ["/secret"], givenUpDenials: [] });
+});
