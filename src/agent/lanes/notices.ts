@@ -70,7 +70,7 @@ function phraseRestriction(restriction: ReadOnlyReason, cwd: string): string {
 
 export function noConsentNotice({ needsConsent, lostDenials }: LostLimits): string {
   return [
-    "Your message was not sent. Send it again and agree, or choose a mode.",
+    `Your message was not sent. Send it again and agree${lostDenials.length > 0 ? "" : ", or choose a mode"}.`,
     ...(lostDenials.length > 0 ? [HOW_TO_KEEP_DENIAL] : []),
     ...(needsConsent ? [HOW_TO_KEEP_ASKING] : []),
   ].join(" ");

@@ -112,7 +112,7 @@ export const CHAT_MESSAGES = {
   },
   "readOnly.lost_denial": {
     en: "a file that was unreadable before is no longer denied. Agreeing, or giving --mode, lets Codex read it",
-    "zh-CN": "以前不能读取的文件已不再被禁止。同意继续或指定模式后，Codex 就能读取该文件",
+    "zh-CN": "以前不能读取的文件已不再被禁止。同意继续或指定 --mode 后，Codex 就能读取该文件",
   },
   "readOnly.asked_every_command": {
     en: "Codex used to ask before every command, which today’s Codex cannot do",
