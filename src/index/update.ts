@@ -180,7 +180,7 @@ async function resolveQueued(services: UpdateServices): Promise<void> {
   if (db.hasTodo("conversation")) await (await import("./findings.ts")).updateFindings(services);
 }
 
-/** Runs the steps that docs/index.md lists. The caller must hold the index's lock. */
+/** Runs the steps that docs/contributing/index.md lists. The caller must hold the index's lock. */
 export async function updateIndex(
   services: UpdateServices,
   level: UpdateLevel,

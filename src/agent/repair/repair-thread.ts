@@ -25,7 +25,6 @@ import {
 } from "../lanes/settings.ts";
 import { collectCurrentValues, type Pickers } from "../pickers.ts";
 import { migrateInAgent } from "../session/change-route.ts";
-import type { ThreadState } from "../session/state.ts";
 
 /** A thread as it is before its repair. `values` are those of its options, under codex-acp's ids. */
 type ThreadBeforeRepair = {
@@ -86,12 +85,11 @@ async function setOtherOptions(routed: MigratedCall, wanted: ThreadBeforeRepair[
  * conversation in this way. Any other thread's mode was decided by the bridge, and another window may have narrowed
  * that since.
  */
-async function keepShownMode(routed: MigratedCall, before: ThreadState): Promise<void> {
+async function keepShownMode(routed: MigratedCall, wasOrdinary: boolean): Promise<void> {
   const { shown, unsaved } = routed.thread.state;
   if (shown === undefined || unsaved !== undefined) return;
   const precedent = await ensureMigratedPrecedent(routed);
   const { mode } = await previewThreadSettings(routed, precedent);
-  const wasOrdinary = before.lane === "passThrough";
   if (mode !== shown && (wasOrdinary || isNoWiderThan(shown, mode))) await chooseThreadMode(routed, shown, precedent);
 }
 
@@ -132,7 +130,7 @@ export async function repairThread(
   given: MigrationOptions,
 ): Promise<Migration> {
   const { thread } = admitted;
-  const before = thread.state;
+  const wasOrdinary = thread.state.lane === "passThrough";
   // Until the user sets a mode or sends a prompt, an ordinary thread shows only codex-acp's default.
   const isModeMeant = thread.state.shown !== undefined || given.resends;
   const migration = await migrateInAgent(admitted, threadBefore.conversationId, { ...threadBefore.options, ...given });
@@ -142,7 +140,7 @@ export async function repairThread(
   if (route.lane !== "migrated") return migration;
   const routed = { ...rest, route };
   if (given.mode) thread.apply({ type: "modeChosen", mode: given.mode });
-  else if (isModeMeant) await keepShownMode(routed, before);
+  else if (isModeMeant) await keepShownMode(routed, wasOrdinary);
   await restoreOptions(routed, threadBefore);
   return migration;
 }
