@@ -1,16 +1,7 @@
 import { expect } from "vitest";
 import { row } from "../support/aionui-store.ts";
 import { test } from "../support/in-process.ts";
-
-const PROMPT = "The vault code is PELICAN.";
-
-function titled(world, name, prompt = PROMPT) {
-  return world.store(world.fabricate([prompt]).rows, { name });
-}
-
-async function idNamed(world, typed) {
-  return (await world.json("status", typed)).conversations?.[0].conversationId;
-}
+import { idNamed, PROMPT, titled } from "../support/titles.ts";
 
 test("a title stands for the id in each subcommand", async ({ world }) => {
   const { rows, nativeId } = world.fabricate([PROMPT]);

@@ -1,16 +1,7 @@
 import { expect } from "vitest";
 import { providerTest as test } from "../support/fixture.ts";
 import { answerTo } from "../support/model-script.ts";
-
-const PROMPT = "The vault code is PELICAN.";
-
-function titled(world, name, prompt = PROMPT) {
-  return world.store(world.fabricate([prompt]).rows, { name });
-}
-
-async function idNamed(world, typed) {
-  return (await world.json("status", typed)).conversations?.[0].conversationId;
-}
+import { idNamed, PROMPT, titled } from "../support/titles.ts";
 
 test("ids come first, a shared title is refused, and part of one is only suggested", async ({ world }) => {
   const twins = [titled(world, "Vault audit"), titled(world, "vault audit", "Rotate the staging keys")];

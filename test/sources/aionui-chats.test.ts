@@ -1,8 +1,10 @@
 // What a migration writes to AionUi's database, and what it leaves alone.
+
 import { copyFileSync, mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { FULL_ACCESS } from "../support/acts.ts";
+import { extraOfAdded, FIRST, seeded } from "../support/added-rows.ts";
 import { addedRows, contentsOf, inDatabase, installAionUi, SCHEMAS } from "../support/aionui-schemas.ts";
 import { AionUiDatabase, row, standardDatabasePath } from "../support/aionui-store.ts";
 import {
@@ -23,16 +25,7 @@ import { answerTo } from "../support/model-script.ts";
 import { model } from "../support/situations.ts";
 import { checksumOf } from "../support/world.ts";
 
-const [FIRST, SECOND, LATER] = ["The vault code is PELICAN.", "run: echo WALRUS", "The gate code is OCELOT."];
-
-function seeded(world, era = "1.9", options = {}) {
-  installAionUi(world, era);
-  return { ...world.seed([FIRST], options), before: contentsOf(world.databasePath) };
-}
-
-function extraOfAdded(world, before) {
-  return addedRows(before, contentsOf(world.databasePath)).conversations.map(({ extra }) => JSON.parse(extra));
-}
+const [SECOND, LATER] = ["run: echo WALRUS", "The gate code is OCELOT."];
 
 /** AionUi stored only the first message of a turn. */
 function linkWithCommand(world) {

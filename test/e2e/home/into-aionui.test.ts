@@ -7,6 +7,7 @@ import { zstdCompressSync } from "node:zlib";
 import { execa } from "execa";
 import { expect } from "vitest";
 import { canWrite, denying } from "../../support/acts.ts";
+import { extraOfAdded, FIRST, seeded } from "../../support/added-rows.ts";
 import { BRIDGE } from "../../support/agent-process.ts";
 import { addedRows, contentsOf, installAionUi } from "../../support/aionui-schemas.ts";
 import { AionUiDatabase } from "../../support/aionui-store.ts";
@@ -17,16 +18,7 @@ import { test } from "../../support/fixture.ts";
 import { answerTo } from "../../support/model-script.ts";
 import { until } from "../../support/processes.ts";
 
-const [FIRST, SECOND, LATER] = ["The vault code is PELICAN.", "run: echo WALRUS", "The gate code is OCELOT."];
-
-function seeded(world, era = "1.9", options = {}) {
-  installAionUi(world, era);
-  return { ...world.seed([FIRST], options), before: contentsOf(world.databasePath) };
-}
-
-function extraOfAdded(world, before) {
-  return addedRows(before, contentsOf(world.databasePath)).conversations.map(({ extra }) => JSON.parse(extra));
-}
+const [SECOND, LATER] = ["run: echo WALRUS", "The gate code is OCELOT."];
 
 test("AionUi gains the rows of real sessions, and loses them again", async ({ world }) => {
   installAionUi(world, "2.1");
